@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ARENA_BLOCK_SIZE (64UL << 10)
+
+struct arena_block {
+	struct arena_block *next;
+	char data[];
+};
+
+static void *checked(void *memory)
+{
+	if (!memory) {
+		fputs("profring: out of memory\n", stderr);
+		_exit(1);
+	}
+	return memory;
+}
+
+void *xmalloc(size_t size)
+{
+	return checked(malloc(size ?: 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return checked(calloc(count ?: 1, size ?: 1));
+}
+
+void *xrealloc(void *old, size_t count, size_t size)
+{
+	return checked(reallocarray(old, count ?: 1, size ?: 1));
+}
+
+void *xmemdup(const void *data, size_t size)
+{
+	void *copy = xmalloc(size);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *xstrdup(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t limit)
+{
+	return checked(strndup(text, limit));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int len;
+
+	va_start(args, format);
+	len = vasprintf(&text, format, args);
+	va_end(args);
+	return checked(len < 0 ? NULL : text);
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	void *memory;
+
+	size = ALIGN(size, 8);
+	if (size > arena->left || !arena->blocks) {
+		size_t room = max(size, ARENA_BLOCK_SIZE);
+		struct arena_block *block = xcalloc(1, sizeof(*block) + room);
+
+		block->next = arena->blocks;
+		*arena = (struct arena){ block, block->data, room };
+	}
+	memory = arena->next;
+	arena->next += size;
+	arena->left -= size;
+	return memory;
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t len)
+{
+	return memcpy(arena_alloc(arena, len + 1), text, len);
+}
+
+void arena_free(struct arena *arena)
+{
+	struct arena_block *block, *next;
+
+	for (block = arena->blocks; block; block = next) {
+		next = block->next;
+		free(block);
+	}
+	*arena = (struct arena){};
+}

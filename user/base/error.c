@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/error.h"
+
+#include "base/buffer.h"
+
+#define MAX_WARNINGS 1000
+
+void error_format(struct error *err, int code, const char *format, ...)
+{
+	va_list args;
+
+	err->code = errno = code > 0 ? code : EIO;
+	va_start(args, format);
+	vsnprintf(err->text, sizeof(err->text), format, args);
+	va_end(args);
+}
+
+static bool listed(const struct warnings *list, const char *text)
+{
+	vec_for_each(item, list) {
+		if (!strcmp(*item, text))
+			return true;
+	}
+	return false;
+}
+
+void warnings_add(struct warnings *list, const char *format, ...)
+{
+	struct buffer text = {};
+	va_list args;
+
+	va_start(args, format);
+	buffer_vprintf(&text, format, args);
+	va_end(args);
+
+	pthread_mutex_lock(&list->lock);
+	if (list->len < MAX_WARNINGS && !listed(list, buffer_text(&text)))
+		vec_push(list, text.items);
+	else
+		vec_free(&text);
+	pthread_mutex_unlock(&list->lock);
+}
+
+void warnings_free(struct warnings *list)
+{
+	vec_for_each(item, list)
+		free(*item);
+	vec_free(list);
+}

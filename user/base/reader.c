@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+void reader_init(struct reader *reader, int fd)
+{
+	reader->next = reader->end = reader->data;
+	reader->fd = fd;
+	reader->timeout = reader->error = 0;
+}
+
+void reader_init_memory(struct reader *reader, const void *data, size_t size)
+{
+	reader_init(reader, -1);
+	if (size) {
+		reader->next = data;
+		reader->end = reader->next + size;
+	}
+}
+
+int reader_open(struct reader *reader, const char *path)
+{
+	reader_init(reader, open(path, O_RDONLY | O_CLOEXEC));
+	if (reader->fd < 0)
+		return -errno;
+	if (reader_fill(reader) && reader->end - reader->next >= 3 &&
+	    !memcmp(reader->next, "\xef\xbb\xbf", 3))
+		reader->next += 3;
+	return 0;
+}
+
+void reader_close(struct reader *reader)
+{
+	if (reader->fd >= 0)
+		close(reader->fd);
+	reader->fd = -1;
+}
+
+bool reader_fill(struct reader *reader)
+{
+	struct pollfd wait = { .fd = reader->fd, .events = POLLIN };
+	ssize_t got;
+
+	if (reader->fd < 0 || reader->error)
+		return false;
+	if (reader->timeout && !TEMP_FAILURE_RETRY(poll(&wait, 1, reader->timeout))) {
+		reader->error = ETIMEDOUT;
+		return false;
+	}
+	got = TEMP_FAILURE_RETRY(read(reader->fd, reader->data, sizeof(reader->data)));
+	if (got < 0)
+		reader->error = errno;
+	reader->next = reader->data;
+	reader->end = reader->data + max(got, 0);
+	return got > 0;
+}
+
+/* A digit's value plus one. Hex digits and letters alternate at random, which defeats branches. */
+static const u8 digit_values[256] = {
+	['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['A'] = 11,
+	12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+};
+
+bool reader_hex(struct reader *reader, u64 *value)
+{
+	u64 sum = 0, overflow = 0;
+	bool any = reader_peek(reader) == '0';
+
+	if (any) {
+		reader->next++;
+		if ((reader_peek(reader) | 0x20) == 'x') {
+			reader->next++;
+			any = false;
+		}
+	}
+	do {
+		const char *at = reader->next;
+		u8 digit;
+
+		for (; at < reader->end && (digit = digit_values[(u8)*at]); at++) {
+			overflow |= sum;
+			sum = (sum << 4) + digit - 1;
+		}
+		any |= at != reader->next;
+		reader->next = at;
+	} while (reader->next == reader->end && reader_fill(reader));
+	*value = sum;
+	return any && !(overflow >> 60);
+}
+
+bool reader_decimal(struct reader *reader, u64 *value)
+{
+	bool any = false, overflow = false;
+	int c;
+
+	for (*value = 0; (c = reader_peek(reader)) >= '0' && c <= '9'; reader->next++) {
+		overflow |= __builtin_mul_overflow(*value, 10, value);
+		overflow |= __builtin_add_overflow(*value, c - '0', value);
+		any = true;
+	}
+	return any && !overflow;
+}
+
+bool reader_until(struct reader *reader, char delimiter, struct buffer *text)
+{
+	const char *found = NULL;
+	bool any = false;
+
+	if (text)
+		text->len = 0;
+	while (!found && reader_peek(reader) != READER_END) {
+		size_t len = reader->end - reader->next;
+
+		found = memchr(reader->next, delimiter, len);
+		if (found)
+			len = found - reader->next;
+		if (text)
+			buffer_add(text, reader->next, min(len, READER_MAX_STRING - text->len));
+		reader->next += len + !!found;
+		any = true;
+	}
+	if (text)
+		buffer_text(text);
+	return any;
+}
+
+bool reader_line(struct reader *reader, struct buffer *text)
+{
+	bool any = reader_until(reader, '\n', text);
+
+	if (text && text->len && *vec_last(text) == '\r')
+		text->items[--text->len] = 0;
+	return any;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The records, other than samples, that tell of processes and of loss. Each parser takes the
+ * body's size from sample_parse_trailer(), and returns false for a malformed record. Strings lead
+ * into the record, and need not be terminated.
+ */
+#ifndef PROFRING_DECODE_RECORDS_H
+#define PROFRING_DECODE_RECORDS_H
+
+#include "decode/sample.h"
+
+/* perf's name without PERF_RECORD_, or NULL for a private or unknown type. */
+const char *record_type_name(u32 type);
+
+struct mmap_record {
+	u32 pid, tid;
+	u64 start, len, offset;
+	/* PROT_* and MAP_*. */
+	u32 prot, flags;
+	/* The kernel gives either a build id or these. */
+	u32 major, minor;
+	u64 inode;
+	struct build_id build_id;
+	const char *path;
+	size_t path_len;
+};
+
+/* MMAP and MMAP2. */
+bool mmap_parse(const struct record *record, size_t size, struct mmap_record *mmap);
+
+struct comm_record {
+	u32 pid, tid;
+	bool exec;
+	const char *name;
+	size_t name_len;
+};
+
+bool comm_parse(const struct record *record, size_t size, struct comm_record *comm);
+
+struct task_record {
+	u32 pid, ppid, tid, ptid;
+	u64 time;
+};
+
+/* FORK and EXIT. */
+bool task_parse(const struct record *record, size_t size, struct task_record *task);
+
+struct lost_record {
+	const struct event *event;
+	u64 count;
+	/* The gap. Only our own LOST records know it; others have the record's time for both. */
+	u64 first_time, last_time;
+};
+
+/* LOST and LOST_SAMPLES. */
+bool lost_parse(const struct recording *recording, const struct record *record, size_t size,
+		const struct sample *trailer, struct lost_record *lost);
+
+#endif

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Samples, and the few of their fields that other records carry in a trailer. */
+#ifndef PROFRING_DECODE_SAMPLE_H
+#define PROFRING_DECODE_SAMPLE_H
+
+#include "decode/recording.h"
+
+/* A pid, tid or CPU that the record does not give. */
+#define NO_ID U32_MAX
+
+struct branch {
+	u64 from, to, flags;
+} __packed;
+
+#define BRANCH_MISPREDICTED (1 << 0)
+#define BRANCH_PREDICTED (1 << 1)
+#define BRANCH_IN_TX (1 << 2)
+#define BRANCH_ABORT (1 << 3)
+#define BRANCH_CYCLES(flags) ((flags) >> 4 & 0xffff)
+
+/* Pointers lead into the record. What the record lacks is 0, or NO_ID. */
+struct sample {
+	const struct event *event;
+	u64 ip, time, id, addr;
+	/* The attr's, where the record has none. */
+	u64 period;
+	u32 pid, tid, cpu;
+	/* PERF_RECORD_MISC_KERNEL, _USER and so on. */
+	u32 cpumode;
+
+	/* Innermost first, with PERF_CONTEXT_* markers. */
+	const unaligned_u64 *chain;
+	const struct branch *branches;
+	/* PERF_SAMPLE_READ: see counter_value(). */
+	const unaligned_u64 *counters;
+	const u8 *raw;
+	/* One for each bit of attr.sample_regs_user; NULL when user_abi is none. */
+	const unaligned_u64 *user_regs;
+	const u8 *user_stack;
+	u32 chain_len, nr_branches, nr_counters, raw_size, user_abi;
+	/* Only the bytes that were really copied. */
+	u32 user_stack_size;
+
+	/* The low 32 bits, under PERF_SAMPLE_WEIGHT_STRUCT. */
+	u64 weight;
+	u64 data_src, phys_addr;
+	u16 insn_latency;
+};
+
+/**
+ * sample_parse() - decode a PERF_RECORD_SAMPLE
+ *
+ * Return: 0, -ENOENT when its id belongs to no event, or -EBADMSG when its fields overrun it.
+ */
+int sample_parse(const struct recording *recording, const struct record *record,
+		 struct sample *sample);
+
+/**
+ * sample_parse_trailer() - decode the event, id, time, pid, tid and CPU of any other record
+ *
+ * Records that tools write have none; a record with no known id counts as the first event's.
+ *
+ * Return: the size of the record's body less the trailer, or -EBADMSG.
+ */
+int sample_parse_trailer(const struct recording *recording, const struct record *record,
+			 struct sample *sample);
+
+struct counter_value {
+	u64 value, id;
+};
+
+/* The @i-th of @sample->nr_counters values. */
+struct counter_value counter_value(const struct sample *sample, u32 i);
+
+#endif

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The things that code is mapped from, and the names of the addresses in them.
+ *
+ * An address *in an object* is an offset in the file for OBJECT_FILE and OBJECT_VDSO, and the
+ * address as sampled for the kernel, its modules and JIT code.
+ *
+ * objects_add() is for one thread. All else may be called from many at once, and loads what it
+ * needs on first use: an object that is never asked about costs no I/O.
+ */
+#ifndef PROFRING_NAMES_OBJECTS_H
+#define PROFRING_NAMES_OBJECTS_H
+
+#include "decode/recording.h"
+
+enum object_kind {
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_JIT,
+	/* Heap, stack and other memory that holds no code. */
+	OBJECT_DATA,
+};
+
+/* What a recording says of an object. Equal descriptions are one object. */
+struct object_desc {
+	enum object_kind kind;
+	/* As recorded. The kernel's may end in the symbol that @anchor is the address of. */
+	const char *path;
+	/* As perf shows it: "libc.so.6", "[snd_pcm]", "[JIT] tid 7". */
+	const char *name;
+	/* From the mapping, else from the recording's table; size 0 if from neither. */
+	struct build_id build_id;
+	u32 major, minor;
+	u64 inode;
+	/* The kernel: the address of its reference symbol, or 0. A module: where it was loaded. */
+	u64 anchor;
+	/* OBJECT_JIT: whose map to read. */
+	u32 pid;
+};
+
+/* names/ keeps its own state behind this. */
+struct object {
+	struct object_desc desc;
+};
+
+struct symbol {
+	/* Addresses in the object. */
+	u64 start, end;
+	/* As in the symbol table, so perhaps mangled. */
+	const char *name;
+};
+
+struct names_options {
+	const char *symfs;
+	const char *kallsyms;
+	bool no_demangle;
+};
+
+struct objects;
+
+/* All three arguments outlive the set. @recording may still grow. */
+struct objects *objects_new(const struct recording *recording, const struct names_options *options,
+			    struct warnings *warnings);
+void objects_free(struct objects *objects);
+
+/* Copies the strings. Cheap, as it is called for every mapping. */
+struct object *objects_add(struct objects *objects, const struct object_desc *desc);
+
+/* The function around @addr, or NULL. A function has one struct symbol, for the life of the set. */
+const struct symbol *object_symbol(struct object *object, u64 addr);
+
+/* The name to show, demangled as perf would. The caller frees it. */
+char *symbol_demangle(const struct object *object, const struct symbol *symbol);
+
+struct source_frame {
+	/* Inlined functions only, else NULL: one struct symbol for each, as object_symbol() has. */
+	const struct symbol *inlined;
+	/* NULL if unknown. Lives as long as the set. */
+	const char *file;
+	u32 line;
+};
+
+/* The source position of @addr, innermost first: each inlined function, then the real one. Returns how many of @limit were filled, 0 with no debug information. */
+size_t object_source(struct object *object, u64 addr, struct source_frame *frames, size_t limit);
+
+/* Why addresses in @object have no names and what to do about it, as one line. */
+const char *object_advice(struct object *object);
+
+#endif
