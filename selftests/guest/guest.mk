@@ -42,10 +42,10 @@ $(BUILD)/guest/x86_64/bin/%: $(GUEST)/programs/%.c
 
 # $(call harness_rule,OUTPUT FOLDER,SOURCE FOLDER): harness programs that link the library.
 define harness_rule
-$(1)/%: $(2)/%.c $(LIB) $(HARNESS)/kselftest_harness.h
+$(1)/%: $(2)/%.c $(STAGES) $(HARNESS)/kselftest_harness.h
 	@mkdir -p $$(@D)
 	@echo "  CC      $$@"
-	@$$(CC) $$(USER_CFLAGS) $(HARNESS_CFLAGS) -o $$@ $$< $(LIB) $$(USER_LIBS)
+	@$$(CC) $$(USER_CFLAGS) $(HARNESS_CFLAGS) -o $$@ $$< $(STAGES) $$(USER_LIBS)
 endef
 $(eval $(call harness_rule,$(BUILD)/guest/x86_64/bin,$(GUEST)/tests))
 $(eval $(call harness_rule,$(BUILD)/unit,selftests/unit))
