@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One event's format. libtraceevent trusts its input, which here comes from a file, so it is given
+ * only the lines that describe fields, and only once they are seen to have tracefs's shape.
+ */
+#include "decode/fields.h"
+
+#include <regex.h>
+#include <strings.h>
+#include <traceevent/event-parse.h>
+
+#define FORMAT_MARK "\nformat:\n"
+#define PRINT_MARK "\nprint fmt:"
+/* A record is under 64 KiB. */
+#define MAX_OFFSET 65535
+#define MAX_LAYOUT (256 << 10)
+
+#define WORD "[A-Za-z_][A-Za-z0-9_]*"
+#define BRACKETS "(\\[[A-Za-z0-9_ ()*/+<>-]*\\])?"
+#define NUMBER "[0-9]{1,5};"
+#define FIELD_LINE                                                                      \
+	"^[ \t]*field: ?" WORD "( " WORD ")*( ?\\*( ?const)?)*(\\[[A-Za-z0-9_]*\\])? *" \
+	"[ *]" WORD BRACKETS ";[ \t]*offset:" NUMBER "[ \t]*size:" NUMBER "([ \t]*signed:[01];)?$"
+
+/* Checks the fields' lines, and writes the layout that libtraceevent is to see. */
+static bool copy_layout(char *lines, struct buffer *out)
+{
+	bool common = true;
+	regex_t shape;
+	char *line;
+
+	if (regcomp(&shape, FIELD_LINE, REG_EXTENDED | REG_NOSUB))
+		return false;
+	while ((line = strsep(&lines, "\n"))) {
+		if (!*line && common) {
+			buffer_putc(out, '\n');
+			common = false;
+		} else if (*line) {
+			if (strlen(line) > 512 || regexec(&shape, line, 0, NULL, 0))
+				break;
+			buffer_printf(out, "%s\n", line);
+		}
+	}
+	regfree(&shape);
+	buffer_puts(out, common ? "\n\n" : "\n");
+	return !line;
+}
+
+static const char *keep(struct event_format *format, const char *text)
+{
+	return arena_strndup(&format->arena, text, strlen(text));
+}
+
+/* Takes the name, id, layout and print format from @text, which it cuts up. */
+static bool split(struct event_format *format, const char *system, char *text)
+{
+	char *print = strstr(text, PRINT_MARK), *name;
+	struct buffer layout = {};
+	bool sound;
+
+	if (!print || print - text > MAX_LAYOUT || strncmp(text, "name: ", 6))
+		return false;
+	*print = 0;
+	format->print = keep(format, print + strlen(PRINT_MARK));
+	name = strsep(&text, "\n") + 6;
+	if (!text || strncmp(text, "ID: ", 4))
+		return false;
+	format->id = strtoull(text + 4, &text, 10);
+	if (strncmp(text, FORMAT_MARK, strlen(FORMAT_MARK)) != 0)
+		return false;
+
+	buffer_printf(&layout, "%s:%s", system, name);
+	format->name = keep(format, buffer_text(&layout));
+	layout.len = 0;
+	buffer_puts(&layout, "name: event\nID: 1\nformat:\n");
+	sound = copy_layout(text + strlen(FORMAT_MARK), &layout);
+	format->layout = keep(format, buffer_text(&layout));
+	vec_free(&layout);
+	return sound;
+}
+
+/* Reads { VALUE, "NAME" } pairs for as long as they are that simple. */
+static void take_labels(struct event_format *format, struct field *field, const char *at)
+{
+	for (;;) {
+		struct field_label label;
+		const char *end;
+		char *rest;
+
+		at += strspn(at, " ,");
+		if (*at != '{')
+			return;
+		at += 1 + strspn(at + 1, " (");
+		label.value = strtoull(at, &rest, 0);
+		if (rest == at)
+			return;
+		at = rest + strspn(rest, "uUlL) ,");
+		end = *at == '"' ? strchr(at + 1, '"') : NULL;
+		if (!end)
+			return;
+		label.name = arena_strndup(&format->arena, at + 1, end - at - 1);
+		vec_push(&field->labels, label);
+		at = end + 1 + strspn(end + 1, " }");
+	}
+}
+
+static void find_labels(struct event_format *format, struct field *field)
+{
+	char *call = xasprintf("__print_symbolic(REC->%s,", field->name);
+	const char *at = strstr(format->print, call);
+
+	if (at)
+		take_labels(format, field, at + strlen(call));
+	free(call);
+}
+
+static bool is_integer_size(unsigned int size)
+{
+	return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+/* The type's last word, as in "const char[16]", is @word, and "unsigned" or "signed" is not in it. */
+static bool is_plain(const char *type, const char *word)
+{
+	size_t end = strcspn(type, "["), len = strlen(word);
+
+	return end >= len && !strncmp(type + end - len, word, len) &&
+	       (end == len || type[end - len - 1] == ' ') && !strstr(type, "signed");
+}
+
+static enum field_kind array_kind(struct field *field, const struct tep_format_field *from)
+{
+	unsigned int item = from->elementsize;
+
+	if (is_plain(from->type, "char"))
+		return FIELD_STRING;
+	/* Older kernels give the length as an expression, which libtraceevent cannot evaluate. */
+	if (!is_integer_size(item) || (field->place == FIELD_FIXED && field->size % item))
+		return FIELD_BYTES;
+	field->item_size = item;
+	return item == 1 && field->place != FIELD_FIXED ? FIELD_BYTES : FIELD_ARRAY;
+}
+
+static enum field_kind scalar_kind(struct field *field, const struct tep_format_field *from)
+{
+	if (!is_integer_size(field->size) ||
+	    (!strncmp(from->type, "struct ", 7) && !(from->flags & TEP_FIELD_IS_POINTER)))
+		return FIELD_BYTES;
+	field->item_size = field->size;
+	if (from->flags & TEP_FIELD_IS_POINTER) {
+		field->is_signed = false;
+		return FIELD_POINTER;
+	}
+	if (is_plain(from->type, "bool") || is_plain(from->type, "_Bool"))
+		return FIELD_BOOL;
+	return strncmp(from->type, "enum ", 5) ? FIELD_INTEGER : FIELD_ENUM;
+}
+
+static bool add_field(struct event_format *format, const struct tep_format_field *from, bool common)
+{
+	struct field field = {
+		.name = keep(format, from->name),
+		.offset = from->offset,
+		.size = from->size,
+		.item_size = 1,
+		.is_signed = from->flags & TEP_FIELD_IS_SIGNED,
+		.common = common,
+		.swapped = format->swapped,
+	};
+	bool array = from->flags & TEP_FIELD_IS_ARRAY;
+
+	/* Not every version of libtraceevent flags a location that has no brackets. */
+	if (!strncmp(from->type, "__data_loc", 10))
+		field.place = FIELD_DATA_LOC;
+	else if (!strncmp(from->type, "__rel_loc", 9))
+		field.place = FIELD_REL_LOC;
+	else if (!field.size)
+		field.place = FIELD_TRAILING;
+	if (field.offset + field.size > MAX_OFFSET ||
+	    (field.place >= FIELD_DATA_LOC && field.size != sizeof(u32)))
+		return false;
+
+	field.kind = array || field.place != FIELD_FIXED ? array_kind(&field, from) :
+							   scalar_kind(&field, from);
+	if (field.kind == FIELD_ENUM)
+		find_labels(format, &field);
+	vec_push(&format->fields, field);
+	return true;
+}
+
+static bool add_fields(struct event_format *format, const struct tep_event *event)
+{
+	const struct tep_format_field *from;
+	bool sound = true;
+
+	for (from = event->format.common_fields; sound && from; from = from->next)
+		sound = add_field(format, from, !strncmp(from->name, "common_", 7));
+	for (from = event->format.fields; sound && from; from = from->next)
+		sound = add_field(format, from, false);
+	return sound;
+}
+
+struct tep_event *format_to_tep(const struct event_format *format, const char *print)
+{
+	/* libtraceevent's tokenizer keeps its place in variables of its own. */
+	static pthread_mutex_t tokenizer = PTHREAD_MUTEX_INITIALIZER;
+	char *text = xasprintf("%sprint fmt:%s\n", format->layout, print);
+	struct tep_handle *tep = tep_alloc();
+	struct tep_event *event = NULL;
+
+	if (tep) {
+		tep_set_long_size(tep, format->long_size);
+		tep_set_file_bigendian(tep, tep_is_bigendian() != format->swapped);
+		pthread_mutex_lock(&tokenizer);
+		if (tep_parse_format(tep, &event, text, strlen(text), "system")) {
+			tep_free(tep);
+			event = NULL;
+		}
+		pthread_mutex_unlock(&tokenizer);
+	}
+	free(text);
+	return event;
+}
+
+struct event_format *format_parse(const char *system, const char *text, size_t len, bool swapped,
+				  unsigned int long_size)
+{
+	struct event_format *format = xcalloc(1, sizeof(*format));
+	char *copy = xstrndup(text, len);
+	struct tep_event *event = NULL;
+
+	format->swapped = swapped;
+	format->long_size = long_size;
+	if (split(format, system, copy))
+		event = format_to_tep(format, " \"\"");
+	if (!event || !add_fields(format, event)) {
+		format_free(format);
+		format = NULL;
+	}
+	if (event)
+		tep_free(event->tep);
+	free(copy);
+	return format;
+}
+
+void format_free(struct event_format *format)
+{
+	if (!format)
+		return;
+	vec_for_each(field, &format->fields)
+		vec_free(&field->labels);
+	vec_free(&format->fields);
+	arena_free(&format->arena);
+	free(format);
+}
+
+const struct field *format_field(const struct event_format *format, const char *name)
+{
+	const struct field *near = NULL;
+
+	vec_for_each(field, &format->fields) {
+		if (!strcmp(field->name, name))
+			return field;
+		if (!near && !strcasecmp(field->name, name))
+			near = field;
+	}
+	return near;
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The fields of tracepoints and of producers' typed events. Formats never change once they are
+ * made, so any number of threads may read them. No format and no payload, however malformed,
+ * leads a call outside the sample's raw data.
+ */
+#ifndef PROFRING_DECODE_FIELDS_H
+#define PROFRING_DECODE_FIELDS_H
+
+#include "decode/sample.h"
+
+enum field_kind {
+	FIELD_INTEGER,
+	/* An integer that is best read in hexadecimal. */
+	FIELD_POINTER,
+	FIELD_BOOL,
+	/* An integer with field_label(). */
+	FIELD_ENUM,
+	FIELD_STRING,
+	/* A dynamic array of bytes, or something that has no other kind, such as a struct. */
+	FIELD_BYTES,
+	/* Of integers, each @item_size bytes long. */
+	FIELD_ARRAY,
+};
+
+enum field_place {
+	/* @size bytes at @offset. */
+	FIELD_FIXED,
+	/* From @offset to the payload's end. */
+	FIELD_TRAILING,
+	/* At @offset, 32 bits: the length above the offset, from the payload's start... */
+	FIELD_DATA_LOC,
+	/* ...or from the end of those bits. */
+	FIELD_REL_LOC,
+};
+
+struct field_label {
+	u64 value;
+	const char *name;
+};
+
+struct field {
+	const char *name;
+	enum field_kind kind;
+	enum field_place place;
+	u32 offset, size;
+	/* 1, 2, 4 or 8. */
+	u8 item_size;
+	bool is_signed;
+	/* One of the common_* fields that every tracepoint begins with. */
+	bool common;
+	/* The payload is in the other byte order. */
+	bool swapped;
+	VEC(struct field_label) labels;
+};
+
+struct event_format {
+	/* "system:event". */
+	const char *name;
+	/* The attr's config. */
+	u64 id;
+	VEC(struct field) fields;
+	/* The text that describes the fields, which is checked, and the print format, which is not. */
+	const char *layout, *print;
+	bool swapped;
+	u8 long_size;
+	struct arena arena;
+};
+
+/* From the text of one of tracefs's format files; NULL if that is malformed. */
+struct event_format *format_parse(const char *system, const char *text, size_t len, bool swapped,
+				  unsigned int long_size);
+void format_free(struct event_format *format);
+
+/* The layout with @print as its print format, or NULL. tep_free() on its handle frees it. */
+struct tep_event *format_to_tep(const struct event_format *format, const char *print);
+
+/* The field of that name, or failing that of that name in another letter case, or NULL. */
+const struct field *format_field(const struct event_format *format, const char *name);
+
+struct formats;
+
+/* The formats in the tracing data that @recording has now; none if it has none. Never NULL. */
+struct formats *formats_new(const struct recording *recording, struct warnings *warnings);
+void formats_free(struct formats *formats);
+
+/* NULL for an event that is no tracepoint, or whose format is missing or malformed. */
+const struct event_format *formats_find(const struct formats *formats, const struct event *event);
+
+/* A field's bytes within a payload. A string's end before its NUL. */
+struct field_data {
+	const u8 *bytes;
+	u32 size;
+};
+
+/* False if the payload is too short to hold the field. */
+bool field_find(const struct field *field, const struct sample *sample, struct field_data *data);
+
+/* The integer at @bytes, which is @field->item_size long, sign-extended if the field is signed. */
+u64 field_integer(const struct field *field, const u8 *bytes);
+
+/* The name of an enum's @value, or NULL. */
+const char *field_label(const struct field *field, u64 value);
+
+/**
+ * field_text() - append a field's value: -5, 0xffff8880, true, NAME, text, 0a0b or [1,2]
+ *
+ * Strings and names are bytes from the recording, still to be escaped.
+ *
+ * Return: false, with nothing appended, if the payload is too short to hold the field.
+ */
+bool field_text(const struct field *field, const struct sample *sample, struct buffer *out);
+
+/* Appends two hexadecimal digits for each byte. */
+void bytes_text(const u8 *bytes, size_t size, struct buffer *out);
+
+#endif
