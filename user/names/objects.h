@@ -85,6 +85,19 @@ struct source_frame {
 /* The source position of @addr, innermost first: each inlined function, then the real one. Returns how many of @limit were filled, 0 with no debug information. */
 size_t object_source(struct object *object, u64 addr, struct source_frame *frames, size_t limit);
 
+struct symbol_code {
+	/* From the symbol's start. They live as long as the set. */
+	const u8 *bytes;
+	size_t size;
+	/* Of the first byte, as objdump shows it. */
+	u64 link_address;
+	/* EM_X86_64 and so on. */
+	u16 machine;
+};
+
+/* False when no file holds @symbol's instructions: JIT code, or a kernel with no vmlinux. */
+bool symbol_code(struct object *object, const struct symbol *symbol, struct symbol_code *code);
+
 /* Why addresses in @object have no names and what to do about it, as one line. */
 const char *object_advice(struct object *object);
 
