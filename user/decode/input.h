@@ -37,6 +37,27 @@ int input_next(struct input *input, const struct record **record, struct error *
 /* Fails with the file's name and the offset of the record last returned, and @what is wrong with it. */
 int input_corrupt(const struct input *input, const char *what, struct error *err);
 
+/* What is known of samples without decoding them. */
+struct skimmed {
+	u64 count, first_time, last_time;
+	/* A bit for each PERF_RECORD_MISC_KERNEL, _USER and so on. */
+	u32 cpumodes;
+};
+
+static inline void skimmed_add(struct skimmed *skimmed, const struct record *record, u64 time)
+{
+	skimmed->count++;
+	skimmed->first_time = min(skimmed->first_time, time);
+	skimmed->last_time = max(skimmed->last_time, time);
+	skimmed->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+}
+
+/* Passes over those of the next records that are samples and need no work, given sample_time_offset(). */
+void input_skim(struct input *input, size_t time_offset, struct skimmed *skimmed);
+
+/* How much has been read, from 0 to 1. */
+double input_progress(const struct input *input);
+
 /* False once the input has turned out cut or unfinished. */
 bool input_complete(const struct input *input);
 

@@ -9,6 +9,8 @@
 #include "decode/format.h"
 
 #define MAX_EVENTS 65536
+/* Of anything that is held in memory whole: a feature section, tracing data, ids. */
+#define MAX_SECTION_SIZE (1UL << 30)
 
 struct event {
 	/* Zero-extended or cut to the size that we know. */
@@ -17,6 +19,8 @@ struct event {
 	char *name;
 	/* Its place in the recording's events. */
 	u32 index;
+	/* The recording gave @name. */
+	bool named;
 };
 
 struct build_id {
@@ -70,6 +74,9 @@ static inline const struct event *recording_find_id(const struct recording *reco
 
 /* Keeps a copy of a feature section, and takes from it what it knows. False if it is malformed. */
 bool recording_add_feature(struct recording *recording, u64 feature, const void *data, size_t size);
+
+/* Adds one entry of the build-id table, given its record's misc and body. False if it is short. */
+bool recording_add_file(struct recording *recording, u16 misc, const void *body, size_t size);
 
 /* The value of @key in FEATURE_PROFRING_INFO, or NULL. */
 const char *recording_info(const struct recording *recording, const char *key);

@@ -45,6 +45,16 @@ struct task_record {
 /* FORK and EXIT. */
 bool task_parse(const struct record *record, size_t size, struct task_record *task);
 
+struct ksymbol_record {
+	u64 start;
+	u32 len;
+	bool removed;
+	const char *name;
+	size_t name_len;
+};
+
+bool ksymbol_parse(const struct record *record, size_t size, struct ksymbol_record *ksymbol);
+
 struct lost_record {
 	const struct event *event;
 	u64 count;

@@ -65,6 +65,12 @@ int sample_parse(const struct recording *recording, const struct record *record,
 int sample_parse_trailer(const struct recording *recording, const struct record *record,
 			 struct sample *sample);
 
+/* As the two above, but swaps the bytes of each field in place. */
+int sample_swap(const struct recording *recording, struct record *record);
+
+/* Where in its record every sample has its time; 0 if the events differ in that, or have none. */
+size_t sample_time_offset(const struct recording *recording);
+
 struct counter_value {
 	u64 value, id;
 };

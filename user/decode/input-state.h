@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What input.c, the first reading, shares with batch.c, the second. */
+#ifndef PROFRING_DECODE_INPUT_STATE_H
+#define PROFRING_DECODE_INPUT_STATE_H
+
+#include "decode/inflate.h"
+#include "decode/input.h"
+#include "decode/metadata.h"
+
+/* Whole records that can be used just as they lie in a file. */
+struct chunk {
+	struct file_section section;
+	u32 part;
+};
+
+struct input {
+	struct recording recording;
+	struct source source;
+	struct inflater inflater;
+	struct metadata metadata;
+	struct warnings *warnings;
+	/* Of the record last returned, or of the COMPRESSED record that held it. */
+	u64 record_offset;
+	/* The bytes that follow the record last returned, and whether they are tracing data. */
+	u64 payload_size;
+	bool payload_formats;
+	bool incomplete;
+
+	/* Records were swapped or inflated, so the second reading has to be like the first. */
+	bool transformed;
+	bool again, rewound;
+	VEC(struct chunk) chunks;
+	/* Where the chunk that is still growing began. */
+	u64 chunk_start;
+	/* Guards all of the input during the second reading. */
+	pthread_mutex_t lock;
+	size_t next_chunk;
+};
+
+#endif

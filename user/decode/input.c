@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <byteswap.h>
+
+#include "decode/input-state.h"
+#include "decode/sample.h"
+#include "decode/swap.h"
+
+static void mark_incomplete(struct input *input, const char *flaw)
+{
+	if (!input->incomplete)
+		warnings_add(input->warnings, "%s %s; all of its whole records were read",
+			     input->source.file.name, flaw);
+	input->incomplete = true;
+}
+
+struct input *input_open(const char *path, bool again, struct warnings *warnings, struct error *err)
+{
+	struct input *input = xcalloc(1, sizeof(*input));
+
+	input->warnings = warnings;
+	input->again = again;
+	if (source_open(&input->source, path, again, &input->recording, err)) {
+		input_close(input);
+		return NULL;
+	}
+	input->transformed = input->recording.swapped;
+	input->chunk_start = input->source.offset;
+	if (input->source.layout.flaw)
+		mark_incomplete(input, input->source.layout.flaw);
+	return input;
+}
+
+void input_close(struct input *input)
+{
+	if (!input)
+		return;
+	source_close(&input->source);
+	inflate_reset(&input->inflater);
+	recording_free(&input->recording);
+	vec_free(&input->metadata.pieces);
+	vec_free(&input->chunks);
+	free(input);
+}
+
+struct recording *input_recording(struct input *input)
+{
+	return &input->recording;
+}
+
+bool input_complete(const struct input *input)
+{
+	return !input->incomplete;
+}
+
+int input_corrupt(const struct input *input, const char *what, struct error *err)
+{
+	return error_corrupt(err, input->source.file.name, input->record_offset, what);
+}
+
+static u64 position(const struct input *input)
+{
+	return input->source.offset + input->source.window.next;
+}
+
+double input_progress(const struct input *input)
+{
+	return input->source.part ? 1 :
+				    (double)position(input) / (double)max(input->source.limit, 1);
+}
+
+/* Called before the window moves on, so that a chunk never outgrows one. */
+static void end_chunk(struct input *input)
+{
+	struct file_section section = { input->chunk_start, position(input) - input->chunk_start };
+
+	if (input->again && !input->transformed && section.size)
+		vec_push(&input->chunks, (struct chunk){ section, input->source.part });
+	input->chunk_start = position(input);
+}
+
+/* 1 with the window's next record, 0 while that is not all there, or -EBADMSG for a size that can't be. */
+static int take_record(struct input *input, struct window *window, struct record **record)
+{
+	size_t left = window->end - window->next;
+	struct record *next;
+	u16 size;
+
+	if (left < sizeof(*next))
+		return 0;
+	next = (struct record *)(window->data + window->next);
+	size = input->recording.swapped ? bswap_16(next->size) : next->size;
+	if (size < sizeof(*next))
+		return -EBADMSG;
+	if (size > left)
+		return 0;
+	window->next += size;
+	if (input->recording.swapped) {
+		next->size = size;
+		swap_record(&input->recording, next);
+	}
+	*record = next;
+	return 1;
+}
+
+static int next_inflated(struct input *input, struct record **record, struct error *err)
+{
+	const char *why = "a compressed record holds one that is smaller than its header";
+	int ret;
+
+	while (!(ret = take_record(input, &input->inflater.window, record))) {
+		ret = inflate_fill(&input->inflater, &why);
+		if (ret <= 0)
+			break;
+	}
+	return ret < 0 ? input_corrupt(input, why, err) : ret;
+}
+
+static int take_payload(struct input *input, struct error *err)
+{
+	bool keep = input->payload_formats && !input->rewound;
+	struct buffer formats = {};
+	int ret;
+
+	if (keep && input->payload_size > MAX_SECTION_SIZE)
+		return input_corrupt(input, "tracing data is past the limit of 1 GiB", err);
+	end_chunk(input);
+	ret = source_take(&input->source, input->payload_size, keep ? &formats : NULL, err);
+	if (!ret)
+		mark_incomplete(input, "is cut short");
+	else if (ret > 0)
+		recording_add_feature(&input->recording, FEATURE_TRACING_DATA, formats.items,
+				      formats.len);
+	vec_free(&formats);
+	input->payload_size = 0;
+	input->chunk_start = position(input);
+	return min(ret, 0);
+}
+
+static int next_part(struct input *input, struct error *err)
+{
+	struct window *outer = &input->source.window, *inner = &input->inflater.window;
+	int ret;
+
+	if (outer->next != outer->end && !input->incomplete &&
+	    input->source.limit < input->source.file.size)
+		return input_corrupt(input, "a record runs past the end of the records", err);
+	if (outer->next != outer->end || inner->next != inner->end)
+		mark_incomplete(input, "is cut short");
+	inflate_reset(&input->inflater);
+	ret = source_seek_part(&input->source, input->source.part + 1, err);
+	input->chunk_start = position(input);
+	return ret;
+}
+
+static int next_plain(struct input *input, struct record **record, struct error *err)
+{
+	static const struct record zeros;
+	struct source *source = &input->source;
+	int ret;
+
+	for (;;) {
+		input->record_offset = position(input);
+		ret = take_record(input, &source->window, record);
+		if (ret > 0)
+			return ret;
+		/* After a crash, a file may end in blocks that were never written. */
+		if (ret && !(input->incomplete && !memcmp(source->window.data + source->window.next,
+							  &zeros, sizeof(zeros))))
+			return input_corrupt(input, "a record is smaller than its header", err);
+		end_chunk(input);
+		ret = (ret ? 0 : source_fill(source, err)) ?: next_part(input, err);
+		if (ret <= 0)
+			return ret;
+	}
+}
+
+static bool is_compressed(const struct record *record)
+{
+	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+}
+
+static int apply_tool_record(struct input *input, const struct record *record, bool inflated,
+			     struct error *err)
+{
+	const char *flaw = NULL;
+
+	input->payload_size = record_payload_size(record);
+	input->payload_formats = record->type == RECORD_HEADER_TRACING_DATA;
+	if (inflated && (is_compressed(record) || input->payload_size)) {
+		flaw = "a compressed record holds one that can't be there";
+	} else if (is_compressed(record)) {
+		input->transformed = true;
+		if (!inflate_feed(&input->inflater, record))
+			flaw = "a compressed record is cut short";
+	} else if (!input->rewound) {
+		flaw = metadata_apply(&input->metadata, &input->recording, record);
+	}
+	return flaw ? input_corrupt(input, flaw, err) : 1;
+}
+
+int input_next(struct input *input, const struct record **next, struct error *err)
+{
+	struct record *record = NULL;
+	bool inflated;
+	int ret;
+
+	do {
+		ret = input->payload_size ? take_payload(input, err) : 0;
+		if (!ret && input->inflater.context)
+			ret = next_inflated(input, &record, err);
+		inflated = ret;
+		ret = ret ?: next_plain(input, &record, err);
+		if (ret <= 0)
+			return ret;
+	} while (record->type == RECORD_FINISHED_ROUND && input->source.layout.has_parts);
+
+	*next = record;
+	return record->type < RECORD_HEADER_ATTR ? 1 :
+						   apply_tool_record(input, record, inflated, err);
+}
+
+void input_skim(struct input *input, size_t time_offset, struct skimmed *skimmed)
+{
+	struct window *window = &input->source.window;
+	const u8 *next = window->data + window->next, *end = window->data + window->end;
+	struct skimmed seen = *skimmed;
+
+	if (input->transformed || input->payload_size || !time_offset)
+		return;
+	while ((size_t)(end - next) >= sizeof(struct record)) {
+		const struct record *record = (const struct record *)next;
+
+		if (record->type != PERF_RECORD_SAMPLE || record->size > end - next ||
+		    record->size < time_offset + sizeof(u64))
+			break;
+		skimmed_add(&seen, record, *(const unaligned_u64 *)(next + time_offset));
+		next += record->size;
+	}
+	window->next = next - window->data;
+	*skimmed = seen;
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "decode/source.h"
+
+#include <byteswap.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void window_slide(struct window *window)
+{
+	memmove(window->data, window->data + window->next, window->end - window->next);
+	window->end -= window->next;
+	window->next = 0;
+}
+
+int source_fill(struct source *source, struct error *err)
+{
+	struct window *window = &source->window;
+	size_t room;
+	ssize_t got;
+
+	source->offset += window->next;
+	window_slide(window);
+	room = min(WINDOW_SIZE, source->limit - source->offset) - window->end;
+	if (source->seekable)
+		got = pread(source->file.fd, window->data + window->end, room,
+			    (off_t)(source->offset + window->end));
+	else
+		got = TEMP_FAILURE_RETRY(read(source->file.fd, window->data + window->end, room));
+	if (got < 0)
+		return error_set(err, errno, "cannot read %s: %m", source->file.name);
+	window->end += got;
+	return got > 0;
+}
+
+int source_take(struct source *source, u64 size, struct buffer *keep, struct error *err)
+{
+	struct window *window = &source->window;
+
+	for (;;) {
+		size_t here = min(size, window->end - window->next);
+		int ret;
+
+		if (keep)
+			buffer_add(keep, window->data + window->next, here);
+		window->next += here;
+		size -= here;
+		if (!size)
+			return 1;
+		if (source->seekable && !keep &&
+		    size <= source->limit - source->offset - window->end) {
+			source->offset += window->end + size;
+			window->next = window->end = 0;
+			return 1;
+		}
+		ret = source_fill(source, err);
+		if (ret <= 0)
+			return ret;
+	}
+}
+
+/* Takes over @name, even on failure. */
+static int open_file(struct header_file *file, char *name, struct stat *status, struct error *err)
+{
+	bool standard = !strcmp(name, "-");
+
+	if (standard) {
+		free(name);
+		name = xstrdup("standard input");
+	}
+	file->name = name;
+	file->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+			      open(name, O_RDONLY | O_CLOEXEC);
+	if (file->fd < 0 || fstat(file->fd, status))
+		return error_set(
+			err, errno, "cannot open %s: %m%s", name,
+			errno == ENOENT ?
+				"; make a recording with profring-record, or name one with -i" :
+				"");
+	file->size = status->st_size;
+	return 0;
+}
+
+static void close_file(struct header_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	free((char *)file->name);
+	*file = (struct header_file){ .fd = -1 };
+}
+
+static int open_part(const struct source *source, u32 part, struct header_file *file,
+		     struct error *err)
+{
+	struct stat status;
+
+	return open_file(file, xasprintf("%s.%u", source->first.name, part - 1), &status, err);
+}
+
+int source_seek_part(struct source *source, u32 part, struct error *err)
+{
+	struct header_file file = source->first;
+
+	if (part) {
+		int ret = source->layout.has_parts ? open_part(source, part, &file, err) : 1;
+
+		if (ret < 0)
+			close_file(&file);
+		if (ret)
+			return ret > 0 || ret == -ENOENT ? 0 : ret;
+	}
+	if (source->part)
+		close_file(&source->file);
+	source->file = file;
+	source->part = part;
+	source->offset = part ? 0 : source->layout.data_start;
+	source->limit = part ? file.size : source->layout.data_end;
+	source->window.next = source->window.end = 0;
+	return 1;
+}
+
+int source_reread(const struct source *source, u32 part, struct file_section section, void *data,
+		  struct error *err)
+{
+	struct header_file file = source->first;
+	int ret = part ? open_part(source, part, &file, err) : 0;
+	ssize_t got = ret ? 0 : pread(file.fd, data, section.size, (off_t)section.offset);
+
+	if (got < 0)
+		ret = error_set(err, errno, "cannot read %s: %m", file.name);
+	else if (!ret && (u64)got != section.size)
+		ret = error_set(err, EIO, "%s changed while it was being read", file.name);
+	if (part)
+		close_file(&file);
+	return ret;
+}
+
+/* Copies the pipe, from the window's first byte on, to a file with no name, and goes on with that. */
+static int save_pipe(struct source *source, struct error *err)
+{
+	const char *folder = secure_getenv("TMPDIR") ?: P_tmpdir;
+	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), ret = 1;
+	struct window *window = &source->window;
+
+	while (ret > 0) {
+		ssize_t put =
+			fd < 0 ? -1 :
+				 write(fd, window->data + window->next, window->end - window->next);
+
+		if (put < 0)
+			ret = error_set(
+				err, errno,
+				"cannot save %s in %s: %m; set TMPDIR to a folder with room",
+				source->first.name, folder);
+		else if ((window->next += put) == window->end)
+			ret = source_fill(source, err);
+	}
+	close(source->first.fd);
+	source->first.fd = fd;
+	source->first.size = source->offset;
+	source->seekable = true;
+	return ret;
+}
+
+/* Returns the header's size, which tells a pipe's format from a file's. */
+static s64 read_magic(struct source *source, struct recording *recording, struct error *err)
+{
+	const unaligned_u64 *words = (const unaligned_u64 *)source->window.data;
+	const char *name = source->first.name;
+	int ret = 1;
+
+	while (ret > 0 && source->window.end < PIPE_HEADER_SIZE)
+		ret = source_fill(source, err);
+	if (ret < 0)
+		return ret;
+	if (!source->window.end)
+		return error_set(err, ENODATA, "%s is empty", name);
+	if (source->window.end < sizeof(u64) ||
+	    (words[0] != FILE_MAGIC && words[0] != bswap_64(FILE_MAGIC)))
+		return error_set(err, EBADMSG,
+				 "%s is not a perf.data recording: no PERFILE2 at offset 0", name);
+	if (!ret)
+		return error_set(err, EBADMSG, "%s is cut short at offset %zu, within its header",
+				 name, source->window.end);
+	recording->swapped = words[0] != FILE_MAGIC;
+	return (s64)min(recording->swapped ? bswap_64(words[1]) : words[1], U32_MAX);
+}
+
+static int open_first(struct source *source, const char *path, struct error *err)
+{
+	struct stat status;
+	int ret = open_file(&source->first, xstrdup(path), &status, err);
+
+	if (!ret && S_ISDIR(status.st_mode)) {
+		close_file(&source->first);
+		ret = open_file(&source->first, xasprintf("%s/data", path), &status, err);
+		if (ret == -ENOENT)
+			return error_set(
+				err, EISDIR,
+				"%s is a directory, but not a recording: it has no file named data",
+				path);
+	}
+	if (!ret && isatty(source->first.fd))
+		return error_set(err, EUSAGE, "%s is a terminal; name a recording with -i",
+				 source->first.name);
+	source->seekable = !ret && S_ISREG(status.st_mode);
+	return ret;
+}
+
+int source_open(struct source *source, const char *path, bool again, struct recording *recording,
+		struct error *err)
+{
+	s64 header_size;
+	int ret;
+
+	*source = (struct source){ .window.data = xmalloc(WINDOW_SIZE), .limit = PIPE_HEADER_SIZE };
+	ret = open_first(source, path, err);
+	source->file = source->first;
+	header_size = ret ?: read_magic(source, recording, err);
+	if (header_size < 0)
+		return (int)header_size;
+
+	source->limit = U64_MAX;
+	if (!source->seekable && (again || header_size != PIPE_HEADER_SIZE))
+		ret = save_pipe(source, err);
+	source->layout.data_start = PIPE_HEADER_SIZE;
+	source->layout.data_end = source->seekable ? source->first.size : U64_MAX;
+	if (!ret && header_size != PIPE_HEADER_SIZE)
+		ret = header_read(&source->first, recording, &source->layout, err);
+	return ret ?: min(source_seek_part(source, 0, err), 0);
+}
+
+void source_close(struct source *source)
+{
+	if (source->part)
+		close_file(&source->file);
+	close_file(&source->first);
+	free(source->window.data);
+}
