@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Time from the cycle counter.  An anchor pairs one reading of the counter with one of
+ * CLOCK_MONOTONIC, and serves one CPU for a moment.  The first writer to find it expired reads the
+ * real clock and sets the next, so no timer is needed and an error cannot build up.
+ */
+#include <linux/delay.h>
+#include <linux/math64.h>
+#include <linux/moduleparam.h>
+#include <linux/timekeeping.h>
+
+#include "clock.h"
+#include "compat.h"
+#include "ring.h"
+
+#define ANCHOR_NS (250 * NSEC_PER_USEC) /* how long an anchor serves */
+#define PAIRING_NS 500 /* how long its two readings may take */
+#define MEASURE_NS (4 * NSEC_PER_MSEC) /* the least time over which the rate is measured */
+#define AGREEMENT_SHIFT 10 /* two rates agree within one part in 2^this */
+#define CALIBRATION_TRIES 8
+
+static bool cycle_clock = true;
+module_param(cycle_clock, bool, 0644);
+MODULE_PARM_DESC(cycle_clock, "take times from the cycle counter where it is steady");
+
+/* The rate found at load time, with which every ring starts; 0 if none was. */
+static u64 first_mult;
+
+static bool cycles_usable(void)
+{
+	return READ_ONCE(cycle_clock) && profring_cycles_steady();
+}
+
+static void measure_rate(struct profring_clock *clock, struct profring_anchor *anchor, u64 cycles,
+			 u64 ns)
+{
+	u64 elapsed = ns - clock->since_ns;
+
+	if (elapsed < MEASURE_NS)
+		return;
+	if (clock->since_ns && elapsed <= U32_MAX && cycles != clock->since_cycles) {
+		u64 mult = div64_u64(elapsed << 32, cycles - clock->since_cycles);
+
+		clock->steady = abs((s64)(mult - anchor->mult)) < mult >> AGREEMENT_SHIFT;
+		anchor->mult = mult;
+	}
+	clock->since_cycles = cycles;
+	clock->since_ns = ns;
+}
+
+/* Returns the time, and anchors the counter to it if the two could be read close together. */
+static u64 renew_anchor(struct profring_clock *clock, struct profring_anchor *anchor)
+{
+	u64 before = get_cycles();
+	u64 ns = ktime_get_mono_fast_ns();
+	u64 took = get_cycles() - before;
+
+	if (ns < clock->floor || mul_u64_u64_shr(took, anchor->mult, 32) > PAIRING_NS)
+		return ns;
+
+	/* A writer that interrupts from here on finds no anchor, or the whole new one. */
+	WRITE_ONCE(anchor->span, 0);
+	barrier();
+	anchor->cycles = before + took / 2;
+	anchor->ns = ns;
+	measure_rate(clock, anchor, anchor->cycles, ns);
+	barrier();
+	if (clock->steady)
+		WRITE_ONCE(anchor->span, div64_u64((u64)ANCHOR_NS << 32, anchor->mult));
+	return ns;
+}
+
+/* The time for a writer that found the anchor expired. */
+u64 __profring_clock(struct profring_cursor *cursor)
+{
+	struct profring_clock *clock = &profring_ring_of(cursor)->clock;
+	struct profring_anchor *anchor = &cursor->anchor;
+	u64 ns;
+
+	/* An anchor that ran fast must not make time go back. */
+	if (anchor->span)
+		WRITE_ONCE(clock->floor, anchor->ns + ANCHOR_NS);
+	if (cursor->nest == 1 && cycles_usable())
+		ns = renew_anchor(clock, anchor);
+	else
+		ns = ktime_get_mono_fast_ns();
+	return max(ns, READ_ONCE(clock->floor));
+}
+EXPORT_SYMBOL_GPL(__profring_clock);
+
+void profring_clock_init(struct profring_clock *clock, struct profring_anchor *anchor)
+{
+	anchor->mult = first_mult;
+	clock->steady = first_mult != 0;
+}
+
+/* Spares a new ring the milliseconds that it would take to measure the rate for itself. */
+void profring_clock_calibrate(void)
+{
+	struct profring_anchor anchor = {};
+	struct profring_clock clock = {};
+
+	migrate_disable();
+	for (int i = 0; i < CALIBRATION_TRIES && !clock.steady && cycles_usable(); i++) {
+		fsleep(MEASURE_NS / NSEC_PER_USEC);
+		renew_anchor(&clock, &anchor);
+	}
+	migrate_enable();
+	if (clock.steady)
+		first_mult = anchor.mult;
+}

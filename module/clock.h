@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PROFRING_CLOCK_H
+#define _PROFRING_CLOCK_H
+
+#include <linux/profring_cursor.h>
+
+/**
+ * struct profring_clock - what keeps a ring's anchor in step with CLOCK_MONOTONIC
+ * @floor: no time above this was taken from an anchor
+ * @since_cycles: the start of the current measurement of the rate
+ * @since_ns: the same instant
+ * @steady: the last two measurements agreed
+ */
+struct profring_clock {
+	u64 floor;
+	u64 since_cycles;
+	u64 since_ns;
+	bool steady;
+};
+
+void profring_clock_calibrate(void);
+void profring_clock_init(struct profring_clock *clock, struct profring_anchor *anchor);
+
+#endif /* _PROFRING_CLOCK_H */

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/profring: each open file is a session. */
+#include <linux/compat.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/uaccess.h>
+
+#include "device.h"
+#include "mapping.h"
+#include "overwrite.h"
+#include "registry.h"
+#include "session.h"
+
+/* A request's number without its size, which grows with the structure. */
+#define ANY_SIZE(command) ((command) & ~IOCSIZE_MASK)
+
+union request {
+	struct profring_next_event next_event;
+	struct profring_add_ring add_ring;
+	struct profring_add_event add_event;
+	struct profring_attach attach;
+	struct profring_snapshot snapshot;
+};
+
+/* By number, with the sizes that this module knows. */
+static const unsigned int commands[] = {
+	PROFRING_IOC_NEXT_EVENT, PROFRING_IOC_ADD_RING, PROFRING_IOC_ADD_EVENT,
+	PROFRING_IOC_ATTACH,	 PROFRING_IOC_START,	PROFRING_IOC_STOP,
+	PROFRING_IOC_FLUSH,	 PROFRING_IOC_HOLD,	PROFRING_IOC_SNAPSHOT,
+};
+
+static int serve(struct profring_session *session, unsigned int command, union request *request)
+{
+	switch (command) {
+	case PROFRING_IOC_NEXT_EVENT:
+		return profring_registry_next(&request->next_event);
+	case PROFRING_IOC_ADD_RING:
+		profring_mapping_offsets(&request->add_ring);
+		return profring_session_add_ring(session, &request->add_ring);
+	case PROFRING_IOC_ADD_EVENT:
+		return profring_session_add_event(session, &request->add_event);
+	case PROFRING_IOC_ATTACH:
+		return profring_session_attach(session, &request->attach);
+	case PROFRING_IOC_START:
+		return profring_session_start(session);
+	case PROFRING_IOC_STOP:
+		profring_session_stop(session);
+		return 0;
+	case PROFRING_IOC_FLUSH:
+		return profring_session_flush(session);
+	case PROFRING_IOC_HOLD:
+		return profring_overwrite_hold(session);
+	default:
+		return profring_overwrite_snapshot(session, &request->snapshot);
+	}
+}
+
+static long device_ioctl(struct file *file, unsigned int asked, unsigned long argument)
+{
+	struct profring_session *session = file->private_data;
+	void __user *user = (void __user *)argument;
+	union request request;
+	unsigned int command;
+	int result;
+
+	if (_IOC_NR(asked) >= ARRAY_SIZE(commands))
+		return -ENOTTY;
+	command = commands[array_index_nospec(_IOC_NR(asked), ARRAY_SIZE(commands))];
+	if (ANY_SIZE(asked) != ANY_SIZE(command))
+		return -ENOTTY;
+	result = copy_struct_from_user(&request, _IOC_SIZE(command), user, _IOC_SIZE(asked));
+	if (result)
+		return result;
+
+	if (mutex_lock_killable(&session->lock))
+		return -EINTR;
+	result = serve(session, command, &request);
+	mutex_unlock(&session->lock);
+
+	if (!result && _IOC_DIR(command) & _IOC_READ &&
+	    copy_to_user(user, &request, min(_IOC_SIZE(command), _IOC_SIZE(asked))))
+		return -EFAULT;
+	return result;
+}
+
+static __poll_t device_poll(struct file *file, poll_table *table)
+{
+	struct profring_session *session = file->private_data;
+
+	poll_wait(file, &session->readers, table);
+	return profring_session_poll(session);
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	file->private_data = profring_session_create();
+	return PTR_ERR_OR_ZERO(file->private_data) ?: nonseekable_open(inode, file);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	profring_session_destroy(file->private_data);
+	return 0;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = profring_mapping_mmap,
+	.poll = device_poll,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "profring",
+	.fops = &operations,
+	.mode = 0600,
+};
+
+int profring_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void profring_device_exit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PROFRING_FILTER_H
+#define _PROFRING_FILTER_H
+
+#include <linux/profring_abi.h>
+
+struct profring_test *profring_filter_from_user(const void __user *from, u32 count);
+bool profring_filter_accepts(const struct profring_test *tests, const void *raw, size_t size);
+
+#endif /* _PROFRING_FILTER_H */

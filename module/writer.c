@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reserving and publishing, in the cases that the inline path leaves alone.  The barriers' letters
+ * are those of <linux/profring_cursor.h>.
+ */
+#include <linux/export.h>
+
+#include "loss.h"
+#include "overwrite.h"
+#include "session.h"
+#include "writer.h"
+
+/* A limit that no record fits under, and that a loser's 0 can be told from. */
+#define LIMIT_IN_FLUX 1
+
+/*
+ * The reader may store anything, so believe only a tail that moved forward within what was
+ * published.  An interrupted caller may put back an older tail, which errs on the safe side.
+ */
+static u64 refresh_tail(struct profring_ring *ring)
+{
+	u64 known = READ_ONCE(ring->tail);
+	/* A */
+	u64 tail = smp_load_acquire(ring->shared_tail);
+
+	if (tail <= known || tail > READ_ONCE(ring->cursor.shared->head))
+		return known;
+	WRITE_ONCE(ring->tail, tail);
+	return tail;
+}
+
+/* Whether the ring has room up to position @end. */
+bool profring_writer_fits(struct profring_ring *ring, u64 end)
+{
+	return end <= READ_ONCE(ring->tail) + ring->size || end <= refresh_tail(ring) + ring->size;
+}
+
+/* Takes @length bytes if @spare more would fit after them, or returns NULL. */
+void *profring_writer_claim(struct profring_ring *ring, size_t length, size_t spare, u64 *time)
+{
+	struct profring_cursor *cursor = &ring->cursor;
+	u64 head;
+
+	do {
+		head = READ_ONCE(cursor->head);
+		barrier();
+		if (!profring_writer_fits(ring, head + length + spare))
+			return NULL;
+		*time = profring_cursor_time(cursor);
+	} while (cmpxchg_local(&cursor->head, head, head + length) != head);
+	return profring_ring_at(ring, head);
+}
+
+/* Lets the inline path run up to the next thing that needs attention. */
+static void raise_limit(struct profring_ring *ring)
+{
+	struct profring_cursor *cursor = &ring->cursor;
+	u64 head = READ_ONCE(cursor->head), limit;
+	size_t left;
+
+	WRITE_ONCE(cursor->limit, LIMIT_IN_FLUX);
+	barrier();
+	if (profring_loss_pending(ring))
+		return;
+	cursor->base = profring_ring_block(ring, head, &left) - head;
+	if (ring->keep)
+		left = min(left, profring_overwrite_stride(ring));
+	limit = min(head + left, READ_ONCE(ring->tail) + ring->size);
+	/* Fails if an interrupting writer has lost a record since the check above. */
+	cmpxchg_local(&cursor->limit, LIMIT_IN_FLUX, limit);
+}
+
+/* Takes @length bytes, behind any lost records that are due, or counts a loss and returns NULL. */
+void *profring_writer_reserve(struct profring_tap *tap, size_t length, u64 *time)
+{
+	struct profring_ring *ring = profring_ring_of(tap->stream.cursor);
+	bool outermost = ring->cursor.nest == 1;
+	void *record = NULL;
+
+	if (ring->keep && outermost)
+		profring_overwrite_make_room(ring, length);
+	if (!profring_loss_pending(ring) || profring_loss_report(ring, length))
+		record = profring_writer_claim(ring, length, 0, time);
+	if (!record)
+		profring_loss_count(tap);
+	else if (outermost && READ_ONCE(ring->cursor.head) >= READ_ONCE(ring->cursor.limit))
+		raise_limit(ring);
+	return record;
+}
+
+/* The rest of profring_cursor_leave(), for an outermost writer that has published once. */
+void __profring_left(struct profring_cursor *cursor, u64 published)
+{
+	struct profring_ring *ring = profring_ring_of(cursor);
+	u64 due;
+
+	while (published != READ_ONCE(cursor->head)) {
+		profring_cursor_enter(cursor);
+		published = profring_cursor_publish(cursor);
+	}
+	if (published < READ_ONCE(cursor->wake_at))
+		return;
+	due = refresh_tail(ring) + ring->watermark;
+	if (published < due) {
+		WRITE_ONCE(cursor->wake_at, due);
+	} else {
+		WRITE_ONCE(cursor->wake_at, published + ring->watermark);
+		profring_session_wake(ring->session);
+	}
+}
+EXPORT_SYMBOL_GPL(__profring_left);
+
+/* For poll(), on any CPU. */
+bool profring_writer_readable(const struct profring_ring *ring)
+{
+	return !ring->keep &&
+	       (profring_ring_published(ring) - READ_ONCE(*ring->shared_tail) >= ring->watermark ||
+		READ_ONCE(ring->cursor.shared->lost_pending));
+}
