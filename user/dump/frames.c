@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "dump/frames.h"
+
+#include "unwind/unwind.h"
+
+#define MAX_UNWOUND 1024
+#define MAX_INLINED 64
+#define RECENT_FRAMES 4096
+
+struct symbol_name {
+	const struct symbol *key;
+	char *name;
+};
+
+/* The functions inlined at an address: a range of namer.inlined. */
+struct inlining {
+	struct {
+		struct object *object;
+		u64 addr;
+	} key;
+	u32 first, count;
+};
+
+struct namer {
+	const struct recording *recording;
+	struct unwinder *unwinder;
+	struct frames chain;
+	TABLE(struct symbol_name) names;
+	TABLE(struct inlining) inlinings;
+	VEC(const struct symbol *) inlined;
+	struct frame recent[RECENT_FRAMES];
+};
+
+struct namer *namer_new(const struct recording *recording)
+{
+	struct namer *namer = xcalloc(1, sizeof(*namer));
+
+	namer->recording = recording;
+	return namer;
+}
+
+void namer_free(struct namer *namer)
+{
+	if (namer->unwinder)
+		unwinder_free(namer->unwinder);
+	table_for_each(entry, &namer->names)
+		free(entry->name);
+	table_free(&namer->names);
+	table_free(&namer->inlinings);
+	vec_free(&namer->inlined);
+	vec_free(&namer->chain);
+	free(namer);
+}
+
+static void name_frame(struct namer *namer, struct frame *frame, const struct symbol *symbol)
+{
+	struct symbol_name *entry = symbol ? table_add(&namer->names, &symbol) : NULL;
+
+	if (entry && !entry->name)
+		entry->name = symbol_demangle(frame->object, symbol);
+	frame->symbol = symbol;
+	frame->name = entry ? entry->name : "[unknown]";
+}
+
+static void resolve(struct namer *namer, const struct maps *maps, u64 ip, struct frame *frame)
+{
+	const struct map *map = maps_find(maps, ip);
+	struct frame *recent;
+	u64 addr;
+
+	if (!map) {
+		*frame = (struct frame){ .ip = ip, .addr = ip, .name = "[unknown]" };
+		return;
+	}
+	addr = ip + map->shift;
+	recent = &namer->recent[hash_mix((uintptr_t)map->object, addr) % RECENT_FRAMES];
+	if (recent->object != map->object || recent->addr != addr) {
+		recent->object = map->object;
+		recent->addr = addr;
+		name_frame(namer, recent, object_symbol(map->object, addr));
+		recent->offset = recent->symbol ? addr - recent->symbol->start : 0;
+	}
+	*frame = *recent;
+	frame->ip = ip;
+}
+
+static const struct maps *maps_of(const struct item *item, u32 cpumode)
+{
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		return item->actor->view.kernel;
+	return cpumode == PERF_RECORD_MISC_USER ? item->actor->view.user : NULL;
+}
+
+void namer_sample(struct namer *namer, const struct item *item, struct frame *frame)
+{
+	resolve(namer, maps_of(item, item->sample.cpumode), item->sample.ip, frame);
+}
+
+void namer_address(struct namer *namer, const struct item *item, u64 ip, struct frame *frame)
+{
+	resolve(namer, item->actor->view.user, ip, frame);
+	if (!frame->object)
+		resolve(namer, item->actor->view.kernel, ip, frame);
+}
+
+static const struct inlining *find_inlining(struct namer *namer, const struct frame *frame)
+{
+	typeof(namer->inlinings.items->key) key = { frame->object, frame->addr };
+	struct inlining *inlining = table_find(&namer->inlinings, &key);
+	struct source_frame sources[MAX_INLINED];
+	size_t count;
+
+	if (inlining)
+		return inlining;
+	inlining = table_add(&namer->inlinings, &key);
+	inlining->first = namer->inlined.len;
+	count = object_source(frame->object, frame->addr, sources, MAX_INLINED);
+	for (; inlining->count < count && sources[inlining->count].inlined; inlining->count++)
+		vec_push(&namer->inlined, sources[inlining->count].inlined);
+	return inlining;
+}
+
+static void add_inlined(struct namer *namer, struct frame frame)
+{
+	const struct inlining *inlining = find_inlining(namer, &frame);
+
+	frame.inlined = true;
+	for (u32 i = 0; i < inlining->count; i++) {
+		name_frame(namer, &frame, namer->inlined.items[inlining->first + i]);
+		vec_push(&namer->chain, frame);
+	}
+}
+
+/* As in perf, unwound frames show what was inlined into them. */
+static void add_unwound(struct namer *namer, const struct item *item)
+{
+	const struct maps *maps = item->actor->view.user;
+	u64 ips[MAX_UNWOUND];
+	size_t count;
+
+	namer->unwinder = namer->unwinder ?: unwinder_new(namer->recording);
+	count = unwind_user(namer->unwinder, maps, &item->sample, ips, MAX_UNWOUND);
+	for (size_t i = 0; i < count; i++) {
+		struct frame frame;
+
+		resolve(namer, maps, ips[i], &frame);
+		if (frame.symbol)
+			add_inlined(namer, frame);
+		vec_push(&namer->chain, frame);
+	}
+}
+
+static u32 context_mode(u64 marker)
+{
+	if (marker == (u64)PERF_CONTEXT_KERNEL)
+		return PERF_RECORD_MISC_KERNEL;
+	return marker == (u64)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER :
+						  PERF_RECORD_MISC_HYPERVISOR;
+}
+
+const struct frames *namer_chain(struct namer *namer, const struct item *item)
+{
+	const struct sample *sample = &item->sample;
+	struct frames *chain = &namer->chain;
+	u32 cpumode = sample->cpumode;
+	bool has_user = false;
+
+	chain->len = 0;
+	vec_reserve(chain, sample->chain_len);
+	for (u32 i = 0; i < sample->chain_len; i++) {
+		if (sample->chain[i] >= (u64)PERF_CONTEXT_MAX) {
+			cpumode = context_mode(sample->chain[i]);
+			continue;
+		}
+		has_user |= cpumode == PERF_RECORD_MISC_USER;
+		resolve(namer, maps_of(item, cpumode), sample->chain[i],
+			&chain->items[chain->len++]);
+	}
+	/* A writer that unwound for itself may still have kept the stack. */
+	if (sample->user_regs && sample->user_stack_size && !has_user)
+		add_unwound(namer, item);
+	return chain;
+}

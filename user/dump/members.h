@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a record says beyond its time, thread, address and payload, for text and JSON alike. */
+#ifndef PROFRING_DUMP_MEMBERS_H
+#define PROFRING_DUMP_MEMBERS_H
+
+#include "dump/stream.h"
+
+enum member_kind {
+	/* Signed. */
+	MEMBER_ID,
+	MEMBER_NUMBER,
+	/* Hexadecimal, and in JSON a string, as many readers keep only 53 bits of a number. */
+	MEMBER_ADDRESS,
+	MEMBER_TIME,
+	MEMBER_BOOL,
+	/* @value bytes at @data. */
+	MEMBER_STRING,
+	MEMBER_BYTES,
+};
+
+struct member {
+	const char *name;
+	enum member_kind kind;
+	u64 value;
+	const void *data;
+};
+
+struct members {
+	struct member items[8];
+	size_t len;
+	/* For values that are not in the record as they stand. */
+	char text[4];
+	struct build_id build_id;
+};
+
+void members_of(const struct item *item, struct members *members);
+
+/* perf's name for the record's type, or "UNKNOWN". */
+const char *item_type_name(const struct item *item);
+
+/* The event that a sample or a loss is of, or NULL. */
+const struct event *item_event(const struct item *item);
+
+#endif

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a format implements, and what it is given to work with. */
+#ifndef PROFRING_DUMP_PRINTER_H
+#define PROFRING_DUMP_PRINTER_H
+
+#include "base/escape.h"
+#include "dump/dump.h"
+#include "dump/frames.h"
+#include "dump/members.h"
+
+/* Text that many lines share is put together once. */
+struct kept_text {
+	u64 stamp;
+	struct buffer text;
+};
+
+struct dump {
+	struct stream *stream;
+	const struct dump_options *options;
+	struct namer *namer;
+	FILE *file;
+	/* Printers append to this. */
+	struct buffer out;
+	/* Anyone's, within one call. */
+	struct buffer scratch;
+	/* The printer's: printer.state_size bytes, at first zero. */
+	void *state;
+
+	struct kept_text actors[ACTOR_SLOTS];
+	VEC(struct kept_text) events;
+	u64 edition;
+	/* The digits of the last time written, less its last eight. */
+	u64 time_high;
+	struct buffer time_digits;
+};
+
+/* All but @item may be NULL. */
+struct printer {
+	size_t state_size;
+	void (*begin)(struct dump *dump);
+	void (*item)(struct dump *dump, const struct item *item);
+	/* The stream is about to wait. */
+	void (*pause)(struct dump *dump);
+	void (*end)(struct dump *dump);
+};
+
+#define put_literal(out, text) buffer_add(out, "" text, sizeof(text) - 1)
+
+static inline void put_escaped(struct buffer *out, const char *text)
+{
+	escape_terminal(out, text, strlen(text));
+}
+
+static inline void put_json_string(struct buffer *out, const char *text)
+{
+	escape_json(out, text, strlen(text));
+}
+
+static inline void put_signed(struct buffer *out, s64 value)
+{
+	if (value < 0)
+		buffer_putc(out, '-');
+	buffer_decimal(out, value < 0 ? -(u64)value : (u64)value);
+}
+
+/* Without 0x. */
+void put_hex(struct buffer *out, u64 value);
+
+/* Moves what was appended since @start to the right, so that it is at least @width bytes. */
+void align_right(struct buffer *out, size_t start, size_t width);
+
+/* Appends @time, in nanoseconds, with a point before its last @decimals digits unless that is 0. */
+void put_time(struct dump *dump, u64 time, unsigned int decimals);
+
+/* " [007]". */
+void put_cpu_number(struct buffer *out, u32 cpu);
+
+/* "name+0x1f", or "[unknown]". */
+void put_function(struct buffer *out, const struct frame *frame);
+
+/* Appends what @render makes of the item's actor, which it is asked once for each. */
+static inline void put_actor(struct dump *dump, const struct item *item,
+			     void (*render)(struct buffer *out, const struct actor *actor))
+{
+	struct kept_text *kept = &dump->actors[item->actor->slot];
+
+	if (unlikely(kept->stamp != item->actor->serial)) {
+		kept->stamp = item->actor->serial;
+		kept->text.len = 0;
+		render(&kept->text, item->actor);
+	}
+	buffer_add(&dump->out, kept->text.items, kept->text.len);
+}
+
+/* The same for the item's event. */
+static inline void put_event(struct dump *dump, const struct item *item,
+			     void (*render)(struct buffer *out, const struct event *event))
+{
+	struct kept_text *kept = &dump->events.items[item->sample.event->index];
+
+	if (unlikely(kept->stamp != dump->edition)) {
+		kept->stamp = dump->edition;
+		kept->text.len = 0;
+		render(&kept->text, item->sample.event);
+	}
+	buffer_add(&dump->out, kept->text.items, kept->text.len);
+}
+
+/* A sample's payload as a JSON member after a comma: "fields", "raw", or nothing. */
+void json_payload(struct dump *dump, const struct item *item);
+
+/* The same as text, each part after a space. */
+void text_payload(struct dump *dump, const struct item *item);
+
+#endif

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The layout of `perf script`, which stack-collapse scripts and profile viewers parse. */
+#include "dump/print-format.h"
+#include "dump/printer.h"
+
+struct script {
+	/* Of the longest event name, as of @edition. */
+	size_t name_width;
+	u64 edition;
+	struct print_formats formats;
+};
+
+static void put_padded(struct buffer *out, s64 value, size_t width)
+{
+	size_t start = out->len;
+
+	put_signed(out, value);
+	align_right(out, start, width);
+}
+
+static void put_frame(struct buffer *out, const struct frame *frame, u64 address)
+{
+	size_t start = out->len;
+
+	put_hex(out, address);
+	align_right(out, start, 16);
+	buffer_putc(out, ' ');
+	put_function(out, frame);
+	put_literal(out, " (");
+	if (frame->inlined)
+		put_literal(out, "inlined");
+	else if (!frame->object || frame->object->desc.kind == OBJECT_KERNEL)
+		put_escaped(out, frame_dso(frame));
+	else if (frame->object->desc.kind == OBJECT_JIT)
+		buffer_printf(out, "/tmp/perf-%u.map", frame->object->desc.pid);
+	else
+		put_escaped(out, frame->object->desc.path);
+	buffer_putc(out, ')');
+}
+
+static void put_head(struct dump *dump, const struct item *item, bool chained)
+{
+	struct buffer *out = &dump->out;
+	size_t start = out->len;
+
+	put_escaped(out, item->actor->view.comm);
+	align_right(out, start, chained ? 0 : 16);
+	buffer_putc(out, ' ');
+	put_padded(out, (s32)item->sample.tid, 5);
+	if (item->sample.cpu != NO_ID)
+		put_cpu_number(out, item->sample.cpu);
+	buffer_putc(out, ' ');
+	start = out->len;
+	put_time(dump, item->time, 9);
+	out->len -= 3;
+	align_right(out, start, 12);
+	put_literal(out, ": ");
+}
+
+static void put_name(struct dump *dump, const struct event *event)
+{
+	struct script *script = dump->state;
+	size_t start = dump->out.len;
+
+	put_escaped(&dump->out, event->name);
+	align_right(&dump->out, start, script->name_width);
+	put_literal(&dump->out, ": ");
+}
+
+static void put_payload(struct dump *dump, const struct item *item)
+{
+	struct script *script = dump->state;
+	struct buffer *text = &dump->scratch;
+
+	text->len = 0;
+	if (item->format &&
+	    print_format_apply(&script->formats, item->format, &item->sample, text)) {
+		escape_terminal(&dump->out, buffer_text(text), text->len);
+	} else if (item->sample.raw) {
+		dump->out.len--;
+		text_payload(dump, item);
+	}
+}
+
+static void put_sample(struct dump *dump, const struct item *item)
+{
+	const struct sample *sample = &item->sample;
+	struct buffer *out = &dump->out;
+	struct frame own;
+
+	put_head(dump, item, sample_has_chain(sample));
+	if (sample->event->attr.type != PERF_TYPE_TRACEPOINT) {
+		put_padded(out, (s64)sample->period, 10);
+		buffer_putc(out, ' ');
+	}
+	put_name(dump, sample->event);
+	if (event_is_written(sample->event))
+		put_payload(dump, item);
+	if (sample_has_chain(sample)) {
+		const struct frames *chain = namer_chain(dump->namer, item);
+
+		vec_for_each(frame, chain) {
+			put_literal(out, "\n\t");
+			put_frame(out, frame, frame->addr);
+		}
+		buffer_putc(out, '\n');
+	} else if (event_is_located(sample->event)) {
+		namer_sample(dump->namer, item, &own);
+		buffer_putc(out, ' ');
+		put_frame(out, &own, own.ip);
+	}
+	buffer_putc(out, '\n');
+}
+
+static void script_item(struct dump *dump, const struct item *item)
+{
+	struct script *script = dump->state;
+
+	if (!item_is_sample(item))
+		return;
+	if (unlikely(script->edition != dump->edition)) {
+		script->edition = dump->edition;
+		script->name_width = 0;
+		vec_for_each(event, &stream_recording(dump->stream)->events)
+			script->name_width = max(script->name_width, strlen((*event)->name));
+		print_formats_free(&script->formats);
+	}
+	put_sample(dump, item);
+}
+
+static void script_end(struct dump *dump)
+{
+	struct script *script = dump->state;
+
+	print_formats_free(&script->formats);
+}
+
+const struct printer script_printer = {
+	.state_size = sizeof(struct script),
+	.item = script_item,
+	.end = script_end,
+};
