@@ -5,9 +5,9 @@
  */
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "dump/printer.h"
 
 #define MAX_ROWS 8192
@@ -33,14 +33,6 @@ struct top {
 	/* When the last screen was drawn, and @samples then. */
 	u64 drawn, drawn_samples;
 };
-
-static u64 now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
 
 static int heaviest_first(const void *left, const void *right)
 {
@@ -148,7 +140,7 @@ static void draw(struct dump *dump)
 	struct winsize size = {}, *screen = NULL;
 	struct top *top = dump->state;
 	struct buffer *out = &dump->out;
-	u64 time = now();
+	u64 time = monotonic_now();
 	size_t start;
 
 	if (stream_is_live(dump->stream) && !ioctl(fileno(dump->file), TIOCGWINSZ, &size)) {
@@ -180,7 +172,7 @@ static void top_begin(struct dump *dump)
 {
 	struct top *top = dump->state;
 
-	top->drawn = now();
+	top->drawn = monotonic_now();
 }
 
 static void top_pause(struct dump *dump)
@@ -195,7 +187,7 @@ static void top_pause(struct dump *dump)
 		if (key == 'q' || key == 'Q')
 			stream_stop(dump->stream);
 	}
-	if (now() - top->drawn < dump->options->refresh)
+	if (monotonic_now() - top->drawn < dump->options->refresh)
 		return;
 	draw(dump);
 	top->weight /= 2;

@@ -1,0 +1,266 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * libprofring: the records of live rings or of a perf.data, in time order. See libprofring(3).
+ *
+ * Calls return a negative errno when they fail. A structure that the caller allocates begins with
+ * its own size, and so can grow: set @size to sizeof, and zero what is not set. A reader is for
+ * one thread at a time; different readers are independent.
+ */
+#ifndef PROFRING_PROFRING_H
+#define PROFRING_PROFRING_H
+
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PROFRING_API __attribute__((visibility("default")))
+
+struct profring_reader;
+
+/* Is told, in one line, why a call fails (@error is its result) or of a warning (@error is 0). */
+typedef void profring_message_fn(void *context, int error, const char *text);
+
+/**
+ * struct profring_file_options - how to read a recording
+ * @size: of this structure
+ * @message: NULL for silence
+ * @context: passed to @message
+ * @symfs: look for binaries below this folder
+ * @kallsyms: a file with the kernel's symbols
+ */
+struct profring_file_options {
+	size_t size;
+	profring_message_fn *message;
+	void *context;
+	const char *symfs;
+	const char *kallsyms;
+};
+
+/* Record call chains, by frame pointers. */
+#define PROFRING_LIVE_CALL_CHAINS (1U << 0)
+/* Sample the whole system, although there is a command. */
+#define PROFRING_LIVE_SYSTEM_WIDE (1U << 1)
+/* Use only profring.ko, or only perf_event_open. */
+#define PROFRING_LIVE_MODULE (1U << 2)
+#define PROFRING_LIVE_PERF (1U << 3)
+
+/**
+ * struct profring_live_options - what to read from live rings; zero is each member's default
+ * @size: of this structure
+ * @message: NULL for silence
+ * @context: passed to @message
+ * @events: as profring-read's -e; NULL for every producer's events, else cpu-clock
+ * @filter: as --filter, for @events
+ * @command: an argv to run; the session ends with it
+ * @frequency: samples a second
+ * @period: events for each sample, in place of @frequency
+ * @duration_ns: stop after this long
+ * @pid: sample this process; with neither this nor @command, the whole system
+ * @pages: of each CPU's ring
+ * @timeout_ms: profring_next() gives -EAGAIN after about this long without a record
+ * @flags: PROFRING_LIVE_*
+ */
+struct profring_live_options {
+	size_t size;
+	profring_message_fn *message;
+	void *context;
+	const char *events;
+	const char *filter;
+	char *const *command;
+	uint64_t frequency;
+	uint64_t period;
+	uint64_t duration_ns;
+	int32_t pid;
+	uint32_t pages;
+	uint32_t timeout_ms;
+	uint32_t flags;
+};
+
+/**
+ * struct profring_record - one record; the library's, and later versions may add to its end
+ * @type: PERF_RECORD_*
+ * @cpu: or -1, as are @pid and @tid, where the record does not say
+ * @pid: the process
+ * @tid: the thread
+ * @time: in nanoseconds
+ * @type_name: "SAMPLE", "LOST" and so on
+ * @event: the name of the event that a sample or a loss is of, else NULL
+ * @comm: the thread's name at @time
+ * @ip: a sample's address
+ * @period: how many events a sample stands for
+ * @raw: a sample's payload, perhaps with zero padding, or NULL
+ * @raw_size: its size
+ * @lost: how many records a PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES stands for
+ * @first_time: of the first of those
+ * @last_time: of the last of those
+ * @bytes: the whole record, from its perf_event_header on, at any alignment
+ */
+struct profring_record {
+	uint32_t type;
+	int32_t cpu;
+	int32_t pid;
+	int32_t tid;
+	uint64_t time;
+	const char *type_name;
+	const char *event;
+	const char *comm;
+	uint64_t ip;
+	uint64_t period;
+	const void *raw;
+	size_t raw_size;
+	uint64_t lost;
+	uint64_t first_time;
+	uint64_t last_time;
+	const void *bytes;
+};
+
+enum profring_field_kind {
+	PROFRING_FIELD_UNSIGNED,
+	PROFRING_FIELD_SIGNED,
+	PROFRING_FIELD_BOOL,
+	PROFRING_FIELD_ENUM,
+	PROFRING_FIELD_STRING,
+	PROFRING_FIELD_BYTES,
+	PROFRING_FIELD_ARRAY,
+};
+
+/**
+ * struct profring_field - a field of the present record; good until the next
+ * @size: of this structure; the caller sets it
+ * @name: the field's
+ * @text: the value as profring-read prints it, but neither quoted nor escaped
+ * @value: of an integer, a bool or an enum; cast a signed one to int64_t
+ * @items: an array's values, each as @value would be
+ * @data: the field's bytes in the payload; a string's without its NUL
+ * @count: how many @items an array has, else how many bytes @data has
+ * @kind: an enum profring_field_kind
+ * @is_signed: whether @value and @items are
+ */
+struct profring_field {
+	size_t size;
+	const char *name;
+	const char *text;
+	uint64_t value;
+	const uint64_t *items;
+	const void *data;
+	size_t count;
+	uint32_t kind;
+	uint32_t is_signed;
+};
+
+/**
+ * struct profring_symbol - what is at an address; the strings last as long as the reader
+ * @size: of this structure; the caller sets it
+ * @name: the function, demangled, or NULL
+ * @object: the binary as a report names it, such as "libc.so.6", or NULL
+ * @path: the binary as it was recorded, or NULL
+ * @address: as sampled
+ * @offset: of @address from the start of the function
+ */
+struct profring_symbol {
+	size_t size;
+	const char *name;
+	const char *object;
+	const char *path;
+	uint64_t address;
+	uint64_t offset;
+};
+
+/**
+ * profring_open_file() - open a recording, or "-" for standard input
+ * @path: the recording
+ * @options: NULL for the defaults; not needed after the call
+ * @reader: gets the reader, or NULL
+ *
+ * Return: 0, -E2BIG if @options has members that this version does not know, or another error.
+ */
+PROFRING_API int profring_open_file(const char *path, const struct profring_file_options *options,
+				    struct profring_reader **reader);
+
+/**
+ * profring_open_live() - start a session, and its command
+ * @options: NULL for the defaults; not needed after the call
+ * @reader: gets the reader, or NULL
+ *
+ * Return: as profring_open_file().
+ */
+PROFRING_API int profring_open_live(const struct profring_live_options *options,
+				    struct profring_reader **reader);
+
+/**
+ * profring_next() - wait for the next record
+ * @reader: the reader
+ * @record: gets the record, which is good until the next call
+ *
+ * Return: 1, 0 at the end, -EAGAIN after a time-out, or another error.
+ */
+PROFRING_API int profring_next(struct profring_reader *reader,
+			       const struct profring_record **record);
+
+/**
+ * profring_stop() - end a session; profring_next() still gives what the rings hold
+ * @reader: the reader
+ *
+ * Safe in a signal handler and from another thread. It does nothing to a file's reader.
+ */
+PROFRING_API void profring_stop(struct profring_reader *reader);
+
+/**
+ * profring_close() - free a reader, after ending its command with SIGTERM
+ * @reader: the reader, or NULL
+ */
+PROFRING_API void profring_close(struct profring_reader *reader);
+
+/**
+ * profring_get_field() - read a field of the present record by its name
+ * @reader: the reader
+ * @name: the field's
+ * @field: gets the field
+ *
+ * Return: 0, -ENOENT if there is no such field, or -EBADMSG if the payload is too short for it.
+ */
+PROFRING_API int profring_get_field(struct profring_reader *reader, const char *name,
+				    struct profring_field *field);
+
+/**
+ * profring_get_field_at() - read the present record's fields in turn, less the common_* ones
+ * @reader: the reader
+ * @index: from 0
+ * @field: gets the field
+ *
+ * Return: as profring_get_field().
+ */
+PROFRING_API int profring_get_field_at(struct profring_reader *reader, size_t index,
+				       struct profring_field *field);
+
+/**
+ * profring_resolve() - name an address, as the present record's thread saw it at that time
+ * @reader: the reader
+ * @address: in the thread's process or in the kernel
+ * @symbol: gets what is known
+ *
+ * Return: 0, or -ENOENT if the address is in no known function.
+ */
+PROFRING_API int profring_resolve(struct profring_reader *reader, uint64_t address,
+				  struct profring_symbol *symbol);
+
+/**
+ * profring_frame() - name a frame of the present record's call chain, which is unwound if need be
+ * @reader: the reader
+ * @index: from 0, the innermost
+ * @symbol: gets what is known
+ *
+ * Return: 0, or -ENOENT past the outermost frame.
+ */
+PROFRING_API int profring_frame(struct profring_reader *reader, size_t index,
+				struct profring_symbol *symbol);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The fields and the symbols of the present record. */
+#include "lib/reader.h"
+
+/* Fills in a structure of the size that the caller knows it by, and keeps that size. */
+static int copy_result(void *theirs, const void *ours, size_t size)
+{
+	size_t their_size = *(size_t *)theirs;
+
+	if (their_size < sizeof(size_t))
+		return -EINVAL;
+	memset(theirs, 0, their_size);
+	memcpy(theirs, ours, min(size, their_size));
+	*(size_t *)theirs = their_size;
+	return 0;
+}
+
+static enum profring_field_kind public_kind(const struct field *field)
+{
+	static const enum profring_field_kind kinds[] = {
+		[FIELD_INTEGER] = PROFRING_FIELD_UNSIGNED,
+		[FIELD_POINTER] = PROFRING_FIELD_UNSIGNED,
+		[FIELD_BOOL] = PROFRING_FIELD_BOOL,
+		[FIELD_ENUM] = PROFRING_FIELD_ENUM,
+		[FIELD_STRING] = PROFRING_FIELD_STRING,
+		[FIELD_BYTES] = PROFRING_FIELD_BYTES,
+		[FIELD_ARRAY] = PROFRING_FIELD_ARRAY,
+	};
+
+	return field->kind == FIELD_INTEGER && field->is_signed ? PROFRING_FIELD_SIGNED :
+								  kinds[field->kind];
+}
+
+static int read_field(struct profring_reader *reader, const struct field *field,
+		      struct profring_field *result)
+{
+	const struct item *item = reader->item;
+	struct profring_field ours = { .name = field->name,
+				       .kind = public_kind(field),
+				       .is_signed = field->is_signed };
+	struct field_store *store;
+	struct field_data data;
+
+	if (!field_find(field, &item->sample, &data))
+		return -EBADMSG;
+	while (reader->stores.len < item->format->fields.len)
+		vec_push(&reader->stores, {});
+	store = &reader->stores.items[field - item->format->fields.items];
+	store->text.len = store->items.len = 0;
+	field_text(field, &item->sample, &store->text);
+	ours.text = buffer_text(&store->text);
+	ours.data = data.bytes;
+	ours.count = data.size;
+	if (field->kind == FIELD_ARRAY) {
+		ours.count /= field->item_size;
+		for (size_t i = 0; i < ours.count; i++)
+			vec_push(&store->items,
+				 field_integer(field, data.bytes + i * field->item_size));
+		ours.items = store->items.items;
+	} else if (field->kind != FIELD_STRING && field->kind != FIELD_BYTES) {
+		ours.value = field_integer(field, data.bytes);
+	}
+	return copy_result(result, &ours, sizeof(ours));
+}
+
+static const struct event_format *present_format(const struct profring_reader *reader)
+{
+	return reader->item && item_is_sample(reader->item) ? reader->item->format : NULL;
+}
+
+int profring_get_field(struct profring_reader *reader, const char *name,
+		       struct profring_field *result)
+{
+	const struct event_format *format = present_format(reader);
+	const struct field *field = format ? format_field(format, name) : NULL;
+
+	return field ? read_field(reader, field, result) : -ENOENT;
+}
+
+int profring_get_field_at(struct profring_reader *reader, size_t index,
+			  struct profring_field *result)
+{
+	const struct event_format *format = present_format(reader);
+
+	for (size_t i = 0; format && i < format->fields.len; i++) {
+		if (!format->fields.items[i].common && !index--)
+			return read_field(reader, &format->fields.items[i], result);
+	}
+	return -ENOENT;
+}
+
+static int give_symbol(const struct frame *frame, struct profring_symbol *result)
+{
+	struct profring_symbol ours = {
+		.name = frame->symbol ? frame->name : NULL,
+		.object = frame->object ? frame->object->desc.name : NULL,
+		.path = frame->object ? frame->object->desc.path : NULL,
+		.address = frame->ip,
+		.offset = frame->offset,
+	};
+
+	return copy_result(result, &ours, sizeof(ours));
+}
+
+int profring_resolve(struct profring_reader *reader, uint64_t address,
+		     struct profring_symbol *result)
+{
+	struct frame frame = { .ip = address };
+
+	if (reader->item)
+		namer_address(reader->namer, reader->item, address, &frame);
+	return give_symbol(&frame, result) ?: frame.symbol ? 0 : -ENOENT;
+}
+
+int profring_frame(struct profring_reader *reader, size_t index, struct profring_symbol *result)
+{
+	if (reader->item && !reader->chain)
+		reader->chain = namer_chain(reader->namer, reader->item);
+	if (!reader->chain || index >= reader->chain->len)
+		return -ENOENT;
+	return give_symbol(&reader->chain->items[index], result);
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opening, iterating and closing. */
+#include "lib/reader.h"
+
+#include "base/clock.h"
+#include "dump/members.h"
+
+/* The longest that a live record waits to be handed out, in milliseconds. */
+#define INTERVAL 50U
+#define LIVE_FLAGS                                                                      \
+	(PROFRING_LIVE_CALL_CHAINS | PROFRING_LIVE_SYSTEM_WIDE | PROFRING_LIVE_MODULE | \
+	 PROFRING_LIVE_PERF)
+
+/* Takes an older caller's shorter structure, and a newer one's if all that we do not know is zero. */
+static int copy_options(void *ours, size_t size, const void *theirs)
+{
+	size_t their_size = theirs ? *(const size_t *)theirs : sizeof(size_t);
+
+	if (their_size < sizeof(size_t))
+		return -EINVAL;
+	for (size_t at = size; at < their_size; at++) {
+		if (((const u8 *)theirs)[at])
+			return -E2BIG;
+	}
+	if (theirs)
+		memcpy(ours, theirs, min(size, their_size));
+	return 0;
+}
+
+static const char *keep(struct profring_reader *reader, const char *text)
+{
+	return text ? arena_strndup(&reader->arena, text, strlen(text)) : NULL;
+}
+
+/* Passes on the new warnings, and @err if @ret is a failure. Gives the caller's result for @ret. */
+static int tell(struct profring_reader *reader, int ret, const struct error *err)
+{
+	if (ret == -EUSAGE)
+		ret = -EINVAL;
+	if (!reader->message)
+		return ret;
+	while (reader->told < reader->warnings.len)
+		reader->message(reader->context, 0, reader->warnings.items[reader->told++]);
+	if (ret < 0)
+		reader->message(reader->context, ret, err->text);
+	return ret;
+}
+
+static struct profring_reader *reader_new(profring_message_fn *message, void *context)
+{
+	struct profring_reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->message = message;
+	reader->context = context;
+	return reader;
+}
+
+static int finish_open(struct profring_reader *reader, int ret, const struct error *err,
+		       struct profring_reader **result)
+{
+	ret = tell(reader, ret, err);
+	if (ret) {
+		profring_close(reader);
+		return ret;
+	}
+	reader->namer = namer_new(stream_recording(reader->stream));
+	*result = reader;
+	return 0;
+}
+
+int profring_open_file(const char *path, const struct profring_file_options *options,
+		       struct profring_reader **result)
+{
+	struct profring_file_options ours = {};
+	int ret = copy_options(&ours, sizeof(ours), options);
+	struct profring_reader *reader;
+	struct error err;
+
+	*result = NULL;
+	if (ret || !path)
+		return ret ?: -EINVAL;
+	reader = reader_new(ours.message, ours.context);
+	reader->names.symfs = keep(reader, ours.symfs);
+	reader->names.kallsyms = keep(reader, ours.kallsyms);
+	reader->stream =
+		stream_from_file(keep(reader, path), &reader->names, &reader->warnings, &err);
+	return finish_open(reader, reader->stream ? 0 : -err.code, &err, result);
+}
+
+static char *const *keep_command(struct profring_reader *reader, char *const *command)
+{
+	size_t count = 0;
+	char **copy;
+
+	while (command && command[count])
+		count++;
+	if (!count)
+		return NULL;
+	copy = arena_alloc(&reader->arena, (count + 1) * sizeof(*copy));
+	while (count--)
+		copy[count] = (char *)keep(reader, command[count]);
+	return copy;
+}
+
+static int translate(struct profring_reader *reader, const struct profring_live_options *options,
+		     struct error *err)
+{
+	struct session_options *live = &reader->live;
+	u32 flags = options->flags;
+
+	if (flags & ~LIVE_FLAGS || (flags & PROFRING_LIVE_MODULE && flags & PROFRING_LIVE_PERF))
+		return error_set(err, EINVAL, "the flags are unknown, or name both back ends");
+	if (options->filter && !options->events)
+		return error_set(err, EINVAL, "a filter needs events to apply to");
+	if (options->pid < 0)
+		return error_set(err, EINVAL, "%d is not a pid", options->pid);
+	if (options->events)
+		vec_push(&live->events,
+			 { keep(reader, options->events), keep(reader, options->filter) });
+	if (options->pid)
+		vec_push(&live->pids, options->pid);
+	if (flags & (PROFRING_LIVE_MODULE | PROFRING_LIVE_PERF))
+		live->backend = flags & PROFRING_LIVE_MODULE ? BACKEND_MODULE : BACKEND_PERF;
+	live->call_graph = flags & PROFRING_LIVE_CALL_CHAINS ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
+	live->system_wide = flags & PROFRING_LIVE_SYSTEM_WIDE;
+	live->default_to_producers = true;
+	live->command = keep_command(reader, options->command);
+	live->frequency = options->frequency;
+	live->period = options->period;
+	live->duration = options->duration_ns;
+	live->pages = options->pages;
+	live->interval = min(options->timeout_ms ?: INTERVAL, INTERVAL);
+	reader->timeout_ms = options->timeout_ms;
+	return 0;
+}
+
+static int start(struct profring_reader *reader, struct error *err)
+{
+	reader->session = session_open(&reader->live, &reader->warnings, err);
+	if (!reader->session)
+		return -err->code;
+	reader->stream = stream_from_session(reader->session, &reader->names, &reader->warnings);
+	return session_start(reader->session, err);
+}
+
+int profring_open_live(const struct profring_live_options *options, struct profring_reader **result)
+{
+	struct profring_live_options ours = {};
+	int ret = copy_options(&ours, sizeof(ours), options);
+	struct profring_reader *reader;
+	struct error err;
+
+	*result = NULL;
+	if (ret)
+		return ret;
+	reader = reader_new(ours.message, ours.context);
+	ret = translate(reader, &ours, &err) ?: start(reader, &err);
+	return finish_open(reader, ret, &err, result);
+}
+
+static void publish(const struct item *item, struct profring_record *record)
+{
+	const struct event *event = item_event(item);
+	const struct sample *sample = &item->sample;
+	bool thread = item_has_thread(item);
+
+	*record = (struct profring_record){
+		.type = item->record->type,
+		.cpu = (s32)sample->cpu,
+		.pid = thread ? (s32)sample->pid : -1,
+		.tid = thread ? (s32)sample->tid : -1,
+		.time = item->time,
+		.type_name = item_type_name(item),
+		.event = event ? event->name : NULL,
+		.comm = thread ? item->actor->view.comm : "",
+		.ip = sample->ip,
+		.period = sample->period,
+		.raw = sample->raw,
+		.raw_size = sample->raw_size,
+		.bytes = item->record,
+	};
+	if (item_is_loss(item)) {
+		record->lost = item->lost.count;
+		record->first_time = item->lost.first_time;
+		record->last_time = item->lost.last_time;
+	}
+}
+
+int profring_next(struct profring_reader *reader, const struct profring_record **record)
+{
+	const struct item *item;
+	u64 deadline = 0;
+	struct error err;
+	int ret;
+
+	reader->item = NULL;
+	reader->chain = NULL;
+	*record = NULL;
+	while (!(ret = stream_next(reader->stream, &item, &err))) {
+		if (deadline && monotonic_now() >= deadline)
+			return -EAGAIN;
+		if (reader->timeout_ms && !deadline)
+			deadline = monotonic_now() + reader->timeout_ms * NSEC_PER_MSEC;
+		ret = stream_fill(reader->stream, &err);
+		if (ret <= 0)
+			return tell(reader, ret, &err);
+	}
+	if (ret > 0) {
+		publish(item, &reader->record);
+		reader->item = item;
+		*record = &reader->record;
+	}
+	return tell(reader, ret, &err);
+}
+
+void profring_stop(struct profring_reader *reader)
+{
+	stream_stop(reader->stream);
+}
+
+void profring_close(struct profring_reader *reader)
+{
+	if (!reader)
+		return;
+	vec_for_each(store, &reader->stores) {
+		vec_free(&store->text);
+		vec_free(&store->items);
+	}
+	vec_free(&reader->stores);
+	if (reader->namer)
+		namer_free(reader->namer);
+	stream_close(reader->stream);
+	session_close(reader->session);
+	vec_free(&reader->live.events);
+	vec_free(&reader->live.pids);
+	warnings_free(&reader->warnings);
+	arena_free(&reader->arena);
+	free(reader);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is behind the public struct profring_reader. */
+#ifndef PROFRING_LIB_READER_H
+#define PROFRING_LIB_READER_H
+
+#include <profring/profring.h>
+
+#include "dump/frames.h"
+
+/* What a struct profring_field points to. */
+struct field_store {
+	struct buffer text;
+	VEC(uint64_t) items;
+};
+
+struct profring_reader {
+	profring_message_fn *message;
+	void *context;
+	struct warnings warnings;
+	/* How many of @warnings were passed on. */
+	size_t told;
+
+	/* The stages keep pointers to these, so their strings are copies, in @arena. */
+	struct names_options names;
+	struct session_options live;
+	struct arena arena;
+	u32 timeout_ms;
+
+	struct session *session;
+	struct stream *stream;
+	struct namer *namer;
+
+	/* The present record, or NULL, and its chain once that has been asked for. */
+	const struct item *item;
+	const struct frames *chain;
+	struct profring_record record;
+	/* One for each of the record's fields. */
+	VEC(struct field_store) stores;
+};
+
+#endif
