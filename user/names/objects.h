@@ -36,6 +36,8 @@ struct object_desc {
 	u64 inode;
 	/* The kernel: the address of its reference symbol, or 0. A module: where it was loaded. */
 	u64 anchor;
+	/* An OBJECT_MODULE with a size is one function called @name, as a KSYMBOL record gives it. */
+	u64 size;
 	/* OBJECT_JIT: whose map to read. */
 	u32 pid;
 };
@@ -97,6 +99,35 @@ struct symbol_code {
 
 /* False when no file holds @symbol's instructions: JIT code, or a kernel with no vmlinux. */
 bool symbol_code(struct object *object, const struct symbol *symbol, struct symbol_code *code);
+
+/* By their DWARF numbers. arm64 has the most that matter: x0 to x30, and sp. */
+#define FRAME_REGISTERS 32
+
+/* Stand for the canonical frame address, as a base, and for the return address, as a target. */
+#define FRAME_CFA FRAME_REGISTERS
+#define FRAME_RETURN (FRAME_REGISTERS + 1)
+
+/* Register @target of the caller is @base + @offset, or with @load the word at that address. */
+struct frame_step {
+	u8 target, base;
+	bool load;
+	s32 offset;
+};
+
+/* How to get from one instruction to its caller. A register with no step keeps its value. */
+struct frame_rule {
+	/* @cfa_addend is added after the load. */
+	struct frame_step cfa;
+	s32 cfa_addend;
+	u8 nr_steps;
+	/* The caller was interrupted, so its address is not one to return to. */
+	bool signal;
+	/* The first step gives FRAME_RETURN. The outermost frame has none at all. */
+	struct frame_step steps[FRAME_REGISTERS + 1];
+};
+
+/* From .eh_frame or .debug_frame. Slow, so callers cache it. False when @addr has no rule. */
+bool object_frame_rule(struct object *object, u64 addr, struct frame_rule *rule);
 
 /* Why addresses in @object have no names and what to do about it, as one line. */
 const char *object_advice(struct object *object);

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "names/kallsyms.h"
+
+#define PAGE 4096ULL
+
+/* Until symbols get their ends, that member holds one of these. */
+enum { IS_DATA, IS_CODE };
+
+static void add_to_module(struct kallsyms *kallsyms, const char *module)
+{
+	size_t len = strcspn(module, " \t");
+	struct module_run *run = kallsyms->runs.len ? vec_last(&kallsyms->runs) : NULL;
+
+	if (!run || strncmp(run->name, module, len) != 0 || run->name[len]) {
+		struct module_run next = {
+			.name = arena_strndup(&kallsyms->modules.names, module, len),
+			.first = kallsyms->modules.symbols.len,
+		};
+
+		vec_push(&kallsyms->runs, next);
+	}
+	vec_last(&kallsyms->runs)->count++;
+}
+
+/* @line is what follows the address. Returns true at the end of the kernel's code. */
+static bool add_line(struct kallsyms *kallsyms, u64 addr, char *line)
+{
+	struct symbol_list *list = &kallsyms->kernel;
+	int type = line[0] | 0x20;
+	char *name = line + 1, *rest;
+	size_t len;
+
+	if (!line[0] || (*name != ' ' && *name != '\t'))
+		return false;
+	while (*name == ' ' || *name == '\t')
+		name++;
+	len = strcspn(name, " \t");
+	for (rest = name + len; *rest == ' ' || *rest == '\t';)
+		rest++;
+	/* perf's choice of types. Arm marks the changes between code and data with "$x" and "$d". */
+	if (!len || name[0] == '$' || (type != 't' && type != 'w' && type != 'd' && type != 'b'))
+		return false;
+	if (addr && *rest == '[') {
+		add_to_module(kallsyms, rest);
+		list = &kallsyms->modules;
+	}
+	if (addr)
+		list_add(list, addr, type == 't' || type == 'w' ? IS_CODE : IS_DATA, name, len);
+	if (name[0] != '_' || len > 6 || *rest == '[')
+		return false;
+	name[len] = 0;
+	if (!strcmp(name, "_text"))
+		kallsyms->text = addr;
+	else if (!strcmp(name, "_stext"))
+		kallsyms->stext = addr;
+	/* Where addresses are hidden, there is no point in reading on. */
+	return !strcmp(name, addr ? "_etext" : "_stext");
+}
+
+void kallsyms_parse(struct kallsyms *kallsyms, struct reader *reader, bool code_only)
+{
+	struct buffer line = {};
+
+	while (reader_peek(reader) != READER_END) {
+		bool valid;
+		u64 addr;
+
+		reader_blanks(reader);
+		valid = reader_hex(reader, &addr);
+		reader_blanks(reader);
+		reader_line(reader, &line);
+		if (valid && add_line(kallsyms, addr, line.items) && code_only)
+			break;
+	}
+	vec_free(&line);
+}
+
+/* The end is the line's number for now, so that aliases keep their order. */
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return compare(a->start, b->start) ?: compare(a->end, b->end);
+}
+
+/* A symbol reaches to the next, so of several at one address the last names it, as in perf. */
+static void finish(struct symbol_list *list, u64 shift)
+{
+	struct symbol *symbols = list->symbols.items;
+	size_t count = list->symbols.len;
+	bool sorted = true;
+
+	for (size_t i = 0; i < count; i++) {
+		symbols[i].start += shift;
+		symbols[i].end = i;
+		sorted &= !i || symbols[i - 1].start <= symbols[i].start;
+	}
+	if (!sorted)
+		vec_sort(&list->symbols, by_address);
+	for (size_t i = 0; i < count; i++)
+		symbols[i].end = i + 1 < count ? symbols[i + 1].start :
+						 ALIGN(symbols[i].start + PAGE, PAGE);
+	list_finish(list);
+}
+
+void kallsyms_take_kernel(struct kallsyms *kallsyms, u64 shift, struct symbol_list *list)
+{
+	*list = kallsyms->kernel;
+	kallsyms->kernel = (struct symbol_list){};
+	finish(list, shift);
+}
+
+u64 kallsyms_module_base(const struct kallsyms *kallsyms, const char *module)
+{
+	const struct symbol *symbols = kallsyms->modules.symbols.items;
+	u64 lowest = U64_MAX;
+
+	vec_for_each(run, &kallsyms->runs) {
+		if (strcmp(run->name, module) != 0)
+			continue;
+		for (size_t i = run->first; i < run->first + run->count; i++)
+			if (symbols[i].end == IS_CODE)
+				lowest = min(lowest, symbols[i].start);
+	}
+	return lowest == U64_MAX ? 0 : lowest & ~(PAGE - 1);
+}
+
+void kallsyms_copy_module(const struct kallsyms *kallsyms, const char *module, u64 shift,
+			  struct symbol_list *list)
+{
+	vec_for_each(run, &kallsyms->runs)
+		if (!strcmp(run->name, module))
+			vec_append(&list->symbols, kallsyms->modules.symbols.items + run->first,
+				   run->count);
+	finish(list, shift);
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	list_free(&kallsyms->kernel);
+	list_free(&kallsyms->modules);
+	vec_free(&kallsyms->runs);
+}

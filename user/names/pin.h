@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What objects_pin() holds, for the objects that turn out to need it. */
+#ifndef PROFRING_NAMES_PIN_H
+#define PROFRING_NAMES_PIN_H
+
+#include "names/state.h"
+
+/* Hands the object its pinned files. False if it has none. */
+bool pin_take(struct object_state *state);
+
+/* Sets both where a JIT object's process has a /tmp or a pid of its own. */
+bool pin_jit_folder(struct object_state *state, int *tmp, u32 *pid);
+
+void pins_free(struct objects *objects);
+
+#endif
