@@ -2,10 +2,14 @@
 #include "names/demangle.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 
 #include "base/buffer.h"
+
+/* Keeps out libiberty.h, which declares other functions under the names of our allocators. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
+#include <libiberty/demangle.h>
 
 /* Back references let a short name stand for one of any length. */
 #define MAX_DEMANGLED (64UL << 10)

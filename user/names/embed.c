@@ -113,8 +113,9 @@ void embed_object(struct buffer *section, struct object_state *state, bool rules
 	struct writer writer = { .out = section, .object = &state->object };
 	const struct object_desc *desc = &state->object.desc;
 
-	buffer_printf(section, "O%x %x %x %llx %x %llx %llx %x ", desc->kind, desc->major, desc->minor,
-		      desc->inode, desc->pid, desc->anchor, desc->size, desc->build_id.size);
+	buffer_printf(section, "O%x %x %x %llx %x %llx %llx %x ", desc->kind, desc->major,
+		      desc->minor, desc->inode, desc->pid, desc->anchor, desc->size,
+		      desc->build_id.size);
 	for (int i = 0; i < desc->build_id.size; i++)
 		buffer_printf(section, "%x ", desc->build_id.bytes[i]);
 	put_text(section, desc->path);

@@ -177,7 +177,8 @@ static bool compile(Dwarf_Frame *frame, u16 machine, u64 addr, struct frame_rule
 {
 	int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->signal), found;
 	/* On x86 the return address has the number of the program counter. */
-	struct evaluation start = { .pc_register = machine == EM_AARCH64 ? U64_MAX : (u64)return_column,
+	struct evaluation start = { .pc_register =
+					    machine == EM_AARCH64 ? U64_MAX : (u64)return_column,
 				    .pc = addr,
 				    .is_value = true };
 	int registers = machine == EM_X86_64 ? 16 : machine == EM_386 ? 8 : FRAME_REGISTERS;
@@ -210,7 +211,8 @@ static bool arm64_signal_rule(const struct image *image, u64 addr, struct frame_
 		if (!code || memcmp(code, sigreturn, sizeof(sigreturn)) != 0)
 			continue;
 		rule->signal = true;
-		rule->cfa = (struct frame_step){ FRAME_CFA, sp, true, ARM64_SIGFRAME_REGISTERS + 8 * sp };
+		rule->cfa = (struct frame_step){ FRAME_CFA, sp, true,
+						 ARM64_SIGFRAME_REGISTERS + 8 * sp };
 		add_step(rule, FRAME_RETURN, sp, true, ARM64_SIGFRAME_REGISTERS + 8 * (sp + 1));
 		for (int number = 0; number < sp; number++)
 			add_step(rule, number, sp, true, ARM64_SIGFRAME_REGISTERS + 8 * number);

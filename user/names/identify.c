@@ -12,7 +12,7 @@ struct build_id_text build_id_text(const struct build_id *id)
 {
 	struct build_id_text text = {};
 
-	for (size_t i = 0; i < min(id->size, BUILD_ID_MAX); i++)
+	for (size_t i = 0; i < min(id->size, sizeof(id->bytes)); i++)
 		snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
 	return text;
 }

@@ -4,7 +4,10 @@
 #define PAGE 4096ULL
 
 /* Until symbols get their ends, that member holds one of these. */
-enum { IS_DATA, IS_CODE };
+enum {
+	IS_DATA,
+	IS_CODE
+};
 
 static void add_to_module(struct kallsyms *kallsyms, const char *module)
 {
@@ -98,8 +101,8 @@ static void finish(struct symbol_list *list, u64 shift)
 	if (!sorted)
 		vec_sort(&list->symbols, by_address);
 	for (size_t i = 0; i < count; i++)
-		symbols[i].end = i + 1 < count ? symbols[i + 1].start :
-						 ALIGN(symbols[i].start + PAGE, PAGE);
+		symbols[i].end =
+			i + 1 < count ? symbols[i + 1].start : ALIGN(symbols[i].start + PAGE, PAGE);
 	list_finish(list);
 }
 

@@ -43,7 +43,8 @@ static int add_to_cache(struct object_state *state, const struct build_id *id)
 		return cache_add_kallsyms(id);
 	if (!state->binary)
 		return 0;
-	ret = cache_add_image(desc->path, desc->kind == OBJECT_VDSO ? "vdso" : "elf", state->binary);
+	ret = cache_add_image(desc->path, desc->kind == OBJECT_VDSO ? "vdso" : "elf",
+			      state->binary);
 	if (ret || image_section_of_type(state->binary, SHT_SYMTAB))
 		return ret;
 	object_need(state, PART_DEBUG);
@@ -92,7 +93,8 @@ static int keep_object(struct object_state *state, const struct keep_options *op
 			ret = add_to_cache(state, &file.build_id);
 	}
 	if (options->embed || !can_be_found_again(state))
-		embed_object(&kept->symbols, state, !kernel && has_user_stacks(state->set->recording));
+		embed_object(&kept->symbols, state,
+			     !kernel && has_user_stacks(state->set->recording));
 	if (state->binary)
 		image_release_pages(state->binary);
 	return ret;
@@ -109,7 +111,8 @@ void objects_keep(struct objects *objects, const struct keep_options *options, s
 		table_free(&entry->state->noted);
 	}
 	if (failure)
-		warnings_add(objects->warnings,
-			     "cannot write to the build-id cache in ~/.debug (%s), so a program that is rebuilt will lose its names: set PERF_BUILDID_DIR, or use --embed-symbols",
-			     strerror(-failure));
+		warnings_add(
+			objects->warnings,
+			"cannot write to the build-id cache in ~/.debug (%s), so a program that is rebuilt will lose its names: set PERF_BUILDID_DIR, or use --embed-symbols",
+			strerror(-failure));
 }

@@ -10,13 +10,22 @@
 #include "names/kallsyms.h"
 #include "names/locate.h"
 
-#define HIDDEN_ADVICE                                                                   \
+#define HIDDEN_ADVICE                                                                       \
 	"kernel.kptr_restrict or kernel.perf_event_paranoid hides the kernel's addresses: " \
 	"run as root with kernel.kptr_restrict below 2, or give a copy with --kallsyms"
 
-enum progress { READ_NOTHING, READ_CODE, READ_ALL };
+enum progress {
+	READ_NOTHING,
+	READ_CODE,
+	READ_ALL
+};
 
-enum origin { FROM_NOWHERE, FROM_USER, FROM_RUNNING, FROM_CACHE };
+enum origin {
+	FROM_NOWHERE,
+	FROM_USER,
+	FROM_RUNNING,
+	FROM_CACHE
+};
 
 struct kernel {
 	struct objects *set;
@@ -93,7 +102,8 @@ static int start_reading(struct kernel *kernel, const struct object_desc *desc, 
 		forget(kernel);
 		return ret;
 	}
-	listed = strcmp(anchor_name(desc), "_text") ? kernel->kallsyms.stext : kernel->kallsyms.text;
+	listed =
+		strcmp(anchor_name(desc), "_text") ? kernel->kallsyms.stext : kernel->kallsyms.text;
 	kernel->shift = desc->anchor && listed ? desc->anchor - listed : 0;
 	kernel->origin = origin;
 	return 0;
@@ -115,13 +125,15 @@ static void read_users_file(struct kernel *kernel, const struct object_desc *des
 	int ret = start_reading(kernel, desc, FROM_USER, xstrdup(path));
 
 	if (ret == -ENODATA)
-		warnings_add(kernel->set->warnings,
-			     "%s has no line of the form \"ADDRESS TYPE name\", or only zeroes for addresses (kernel.kptr_restrict): copy /proc/kallsyms as root",
-			     path);
+		warnings_add(
+			kernel->set->warnings,
+			"%s has no line of the form \"ADDRESS TYPE name\", or only zeroes for addresses (kernel.kptr_restrict): copy /proc/kallsyms as root",
+			path);
 	else if (ret)
 		warnings_add(kernel->set->warnings, "cannot read %s: %s", path, strerror(-ret));
 	if (ret)
-		kernel->problem = "the file given with --kallsyms has no symbols: copy /proc/kallsyms as root";
+		kernel->problem =
+			"the file given with --kallsyms has no symbols: copy /proc/kallsyms as root";
 }
 
 static void read_running(struct kernel *kernel, const struct object_desc *desc)
@@ -133,7 +145,8 @@ static void read_running(struct kernel *kernel, const struct object_desc *desc)
 	if (desc->build_id.size ? !is_running_build(set, NULL, &desc->build_id) :
 				  !set->options->symfs && is_other_release(recording))
 		return;
-	ret = start_reading(kernel, desc, FROM_RUNNING, xasprintf("%s/proc/kallsyms", root_of(set)));
+	ret = start_reading(kernel, desc, FROM_RUNNING,
+			    xasprintf("%s/proc/kallsyms", root_of(set)));
 	if (ret == -ENODATA || ret == -EACCES)
 		kernel->problem = HIDDEN_ADVICE;
 	if (ret)
@@ -142,7 +155,9 @@ static void read_running(struct kernel *kernel, const struct object_desc *desc)
 	if (!desc->build_id.size && !set->options->symfs && kernel->shift)
 		forget(kernel);
 	else if (!desc->anchor && desc->kind == OBJECT_KERNEL)
-		warnings_add(set->warnings, "the recording does not say where the kernel was loaded (kernel.kptr_restrict), so its names are wrong if this machine has restarted since");
+		warnings_add(
+			set->warnings,
+			"the recording does not say where the kernel was loaded (kernel.kptr_restrict), so its names are wrong if this machine has restarted since");
 }
 
 static void read_code(struct kernel *kernel)
@@ -153,9 +168,11 @@ static void read_code(struct kernel *kernel)
 	pthread_mutex_lock(&kernel->set->lock);
 	desc = kernel->set->kernel_desc ?: &unknown;
 	pthread_mutex_unlock(&kernel->set->lock);
-	kernel->problem = "the recorded kernel is not the one that runs here: give a copy of its /proc/kallsyms with --kallsyms, or record with --embed-symbols";
+	kernel->problem =
+		"the recorded kernel is not the one that runs here: give a copy of its /proc/kallsyms with --kallsyms, or record with --embed-symbols";
 	if (options->symfs)
-		kernel->problem = "--symfs has no vmlinux or proc/kallsyms of the recorded kernel: add one, or give --kallsyms";
+		kernel->problem =
+			"--symfs has no vmlinux or proc/kallsyms of the recorded kernel: add one, or give --kallsyms";
 	if (options->kallsyms) {
 		read_users_file(kernel, desc, options->kallsyms);
 	} else {
@@ -222,9 +239,10 @@ void kernel_list_module(struct kernel *kernel, const struct object_desc *module,
 	else
 		same = !kernel->shift && base == module->anchor;
 	if (same)
-		kallsyms_copy_module(&kernel->kallsyms, module->name,
-				     kernel->shift || kernel->origin != FROM_USER ?
-					     module->anchor - base : 0, list);
+		kallsyms_copy_module(
+			&kernel->kallsyms, module->name,
+			kernel->shift || kernel->origin != FROM_USER ? module->anchor - base : 0,
+			list);
 }
 
 const char *kernel_advice(struct kernel *kernel, const struct object_desc *desc)

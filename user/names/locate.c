@@ -161,8 +161,10 @@ static struct image *find_file(struct object_state *state)
 	struct image *image = open_recorded(state, &why) ?: open_elsewhere(state);
 
 	if (!image && why)
-		object_problem(state, "%s; name a folder that has the recorded file with --symfs, or record with --embed-symbols",
-			       why);
+		object_problem(
+			state,
+			"%s; name a folder that has the recorded file with --symfs, or record with --embed-symbols",
+			why);
 	else if (!image)
 		object_problem(state, "no file holds it");
 	if (state->replaced && image)
@@ -199,7 +201,9 @@ static struct image *find_vdso(struct object_state *state)
 	image_close(image);
 	image = open_cached(set, &desc->build_id, "vdso");
 	if (!image)
-		object_problem(state, "the recorded vdso is not at hand: report where it was recorded, or record with --embed-symbols");
+		object_problem(
+			state,
+			"the recorded vdso is not at hand: report where it was recorded, or record with --embed-symbols");
 	return image;
 }
 
@@ -224,8 +228,8 @@ static struct image *find_vmlinux(const struct object_state *state)
 	if (!release || strchr(release, '/'))
 		return image;
 	for (size_t i = 0; !image && i < ARRAY_SIZE(places); i++)
-		image = open_build(id, xasprintf("%s%s%s%s", root, places[i][0], release,
-						 places[i][1]));
+		image = open_build(
+			id, xasprintf("%s%s%s%s", root, places[i][0], release, places[i][1]));
 	return image;
 }
 
@@ -245,15 +249,17 @@ void locate_binary(struct object_state *state)
 
 static struct image *open_debug_link(const char *root, const char *path, const struct image *binary)
 {
-	static const char *const places[][2] = { { "", "" }, { "", "/.debug" }, { DEBUG_FOLDER, "" } };
+	static const char *const places[][2] = { { "", "" },
+						 { "", "/.debug" },
+						 { DEBUG_FOLDER, "" } };
 	GElf_Word crc;
 	const char *name = dwelf_elf_gnu_debuglink(binary->elf, &crc);
 	int folder = (int)(strrchr(path, '/') - path);
 
 	for (size_t i = 0; name && !strchr(name, '/') && i < ARRAY_SIZE(places); i++) {
-		struct image *image = open_build(&binary->build_id,
-						 xasprintf("%s%s%.*s%s/%s", root, places[i][0],
-							   folder, path, places[i][1], name));
+		struct image *image =
+			open_build(&binary->build_id, xasprintf("%s%s%.*s%s/%s", root, places[i][0],
+								folder, path, places[i][1], name));
 
 		/* The link may give the binary's own name, meaning the one in another folder. */
 		if (image && image->fingerprint != binary->fingerprint &&
@@ -300,8 +306,9 @@ struct image *locate_shared_debug(const struct objects *set, const struct image 
 	if (!image && is_plain_path(name))
 		image = open_build(id, xasprintf("%s%s", root_of(set), name));
 	if (!image && name[0] != '/' && debug->path && !set->options->symfs)
-		image = open_build(id, xasprintf("%.*s%s", (int)(basename(debug->path) - debug->path),
-						 debug->path, name));
+		image = open_build(id,
+				   xasprintf("%.*s%s", (int)(basename(debug->path) - debug->path),
+					     debug->path, name));
 	return image ?: download(set, id, "debuginfod_find_debuginfo");
 }
 
@@ -315,9 +322,12 @@ void locate_jit_map(struct object_state *state)
 	int dir = AT_FDCWD, fd;
 	char *path;
 
-	if (!set->options->symfs && is_other_release(set->recording) && is_other_host(set->recording)) {
-		object_problem(state, "it was recorded on another machine: copy that one's /tmp/perf-%u.map to DIR/tmp, and give --symfs DIR",
-			       pid);
+	if (!set->options->symfs && is_other_release(set->recording) &&
+	    is_other_host(set->recording)) {
+		object_problem(
+			state,
+			"it was recorded on another machine: copy that one's /tmp/perf-%u.map to DIR/tmp, and give --symfs DIR",
+			pid);
 		return;
 	}
 	if (pin_jit_folder(state, &dir, &pid))
@@ -326,8 +336,10 @@ void locate_jit_map(struct object_state *state)
 		path = xasprintf("%s/tmp/perf-%u.map", root_of(set), pid);
 	fd = open_regular(dir, path, &info);
 	if (fd < 0) {
-		object_problem(state, "there is no JIT map in %s: have the runtime write one (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf)",
-			       path);
+		object_problem(
+			state,
+			"there is no JIT map in %s: have the runtime write one (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf)",
+			path);
 	} else {
 		reader_init(&reader, fd);
 		jit_map_parse(&reader, &state->list);

@@ -74,7 +74,8 @@ struct object *objects_add(struct objects *objects, const struct object_desc *de
 	struct object_entry *entry;
 	struct object_state *state;
 
-	identity.path_hash = hash_mix(identity.path_hash, hash_bytes(desc->name, strlen(desc->name)));
+	identity.path_hash =
+		hash_mix(identity.path_hash, hash_bytes(desc->name, strlen(desc->name)));
 	entry = table_add(&objects->entries, &identity);
 	if (entry->state)
 		return &entry->state->object;

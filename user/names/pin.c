@@ -52,10 +52,11 @@ static void pin_file(struct pin *pin, const struct mmap_record *mmap, const char
 	pin->binary = open_mapped(mmap, xstrdup(path));
 	if (!pin->binary) {
 		/* map_files has even deleted files, but only for root, and only while they stay. */
-		pin->binary = open_mapped(mmap, xasprintf("%s%s", root, path)) ?:
-			      open_mapped(mmap, xasprintf("/proc/%u/exe", mmap->tid)) ?:
-			      open_mapped(mmap, xasprintf("/proc/%u/map_files/%llx-%llx", mmap->tid,
-							  mmap->start, mmap->start + mmap->len));
+		pin->binary = open_mapped(mmap, xasprintf("%s%s", root, path))		      ?:
+				      open_mapped(mmap, xasprintf("/proc/%u/exe", mmap->tid)) ?:
+				      open_mapped(mmap, xasprintf("/proc/%u/map_files/%llx-%llx",
+								  mmap->tid, mmap->start,
+								  mmap->start + mmap->len));
 		if (pin->binary && !image_section_of_type(pin->binary, SHT_SYMTAB))
 			pin->debug = locate_debug_under(root, path, pin->binary);
 	}

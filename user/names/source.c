@@ -144,7 +144,8 @@ static void index_units(struct source *source)
 {
 	struct unit unit = {};
 
-	for (Dwarf_CU *cu = NULL; !dwarf_get_units(source->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL);) {
+	for (Dwarf_CU *cu = NULL;
+	     !dwarf_get_units(source->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL);) {
 		size_t before = source->extents.all.len;
 
 		if (unit.die.addr)
@@ -157,7 +158,8 @@ static void index_units(struct source *source)
 
 static bool has_dwarf(const struct image *image)
 {
-	return image && (image_section(image, ".debug_info") || image_section(image, ".zdebug_info"));
+	return image &&
+	       (image_section(image, ".debug_info") || image_section(image, ".zdebug_info"));
 }
 
 void source_load(struct object_state *state)
@@ -237,7 +239,8 @@ static void walk(struct unit *unit, Dwarf_Die *parent, u32 outer, int depth)
 		case DW_TAG_structure_type:
 		case DW_TAG_class_type:
 			/* The code of a lambda lies within its type, within its function. */
-			if (dwarf_tag(parent) == DW_TAG_subprogram || dwarf_tag(parent) == DW_TAG_lexical_block)
+			if (dwarf_tag(parent) == DW_TAG_subprogram ||
+			    dwarf_tag(parent) == DW_TAG_lexical_block)
 				walk(unit, &die, NOT_FOUND, depth + 1);
 			break;
 		default:
@@ -273,7 +276,8 @@ static const char *full_path(struct source *source, struct unit *unit, const cha
 	if (!entry->value) {
 		folder = text_of(&unit->die, DW_AT_comp_dir);
 		entry->value = folder && folder[0] == '/' ?
-				       strings_addf(&source->strings, "%s/%s", folder, file) : file;
+				       strings_addf(&source->strings, "%s/%s", folder, file) :
+				       file;
 	}
 	return entry->value;
 }
@@ -295,7 +299,7 @@ static const struct symbol *function_named(struct source *source, const char *na
 
 static void describe_call(struct source *source, struct unit *unit, struct call *call)
 {
-	const char *name = text_of(&call->die, DW_AT_linkage_name) ?:
+	const char *name = text_of(&call->die, DW_AT_linkage_name)		?:
 				   text_of(&call->die, DW_AT_MIPS_linkage_name) ?:
 				   text_of(&call->die, DW_AT_name);
 	u64 file = number_of(&call->die, DW_AT_call_file, U64_MAX);

@@ -234,7 +234,7 @@ static struct candidate candidate_at(const struct symtab *symtab, u32 at, u64 *s
 static bool is_better(const struct candidate *a, const struct candidate *b)
 {
 	char *name_a, *name_b;
-	int order = compare(!b->size, !a->size) ?:
+	int order = compare(!b->size, !a->size)					    ?:
 			    compare(b->binding == STB_WEAK, a->binding == STB_WEAK) ?:
 			    compare(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL);
 
