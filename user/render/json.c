@@ -163,15 +163,20 @@ static void put_loss(struct buffer *out, const struct histogram *histogram)
 	vec_free(&cpus);
 }
 
-static void put_event(struct view *view, const struct histogram *histogram)
+void json_begin_event(struct buffer *out, const struct histogram *histogram)
 {
-	struct buffer *out = &view->text;
-
 	json_open(out, NULL, '{');
 	json_string(out, "name", histogram->event->name);
 	json_number(out, "samples", histogram->total.samples);
 	json_number(out, "period", histogram->total.period);
 	put_loss(out, histogram);
+}
+
+static void put_event(struct view *view, const struct histogram *histogram)
+{
+	struct buffer *out = &view->text;
+
+	json_begin_event(out, histogram);
 	json_open(out, "rows", '[');
 	vec_for_each(row, &histogram->rows) {
 		json_key(out, NULL);

@@ -23,4 +23,7 @@ void json_cells(struct buffer *out, const struct report *report, const struct ce
 /* Opens the outermost object, with the members that every report has. */
 void json_begin_report(struct view *view);
 
+/* Opens an item of "events", with its name, totals and loss. */
+void json_begin_event(struct buffer *out, const struct histogram *histogram);
+
 #endif

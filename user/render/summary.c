@@ -80,11 +80,12 @@ static void put_time(struct view *view, const char *name, u64 time)
 		    time % NSEC_PER_SEC / NSEC_PER_USEC);
 }
 
-int render_header(struct view *view, struct error *err)
+void put_header(struct view *view)
 {
 	const struct report *report = view->report;
 
-	(void)err;
+	if (!view->options->header)
+		return;
 	vec_for_each(recording, &report->recordings) {
 		put_comment(view, "========");
 		put_recording(view, *recording);
@@ -97,17 +98,14 @@ int render_header(struct view *view, struct error *err)
 	}
 	put_comment(view, "========");
 	put_comment(view, "%s", "");
-	return 0;
 }
 
-int render_stats(struct view *view, struct error *err)
+static void put_stats(struct view *view)
 {
 	const u64 *records = view->report->records;
 	struct buffer *out = &view->text;
 	u64 total = 0;
 
-	if (view->options->header)
-		render_header(view, err);
 	for (u32 type = 0; type < RECORD_TYPES; type++)
 		total += records[type];
 	buffer_printf(out, "\nAggregated stats:\n%16s events: %10llu\n", "TOTAL", total);
@@ -129,5 +127,13 @@ int render_stats(struct view *view, struct error *err)
 			buffer_printf(out, "%16s events: %10llu\n", "LOST_SAMPLES",
 				      histogram->lost);
 	}
+}
+
+int render_summary(struct view *view, struct error *err)
+{
+	(void)err;
+	put_header(view);
+	if (view->options->stats)
+		put_stats(view);
 	return 0;
 }

@@ -104,6 +104,16 @@ size_t put_name(struct buffer *out, const char *text, size_t limit)
 	return width + 1;
 }
 
+void put_folded_name(struct buffer *out, const char *text)
+{
+	size_t start = out->len;
+
+	escape_terminal(out, text, strlen(text));
+	for (size_t i = start; i < out->len; i++)
+		if (out->items[i] == ';')
+			out->items[i] = ':';
+}
+
 size_t columns_left(const struct view *view, size_t used)
 {
 	size_t width = view->options->width;

@@ -25,6 +25,9 @@ void put_percent(struct view *view, double value, size_t width);
 /* Escapes text from a recording, cuts it to @limit columns unless that is 0, and gives its width. */
 size_t put_name(struct buffer *out, const char *text, size_t limit);
 
+/* The same, whole, as one frame of a folded stack: a semicolon becomes a colon. */
+void put_folded_name(struct buffer *out, const char *text);
+
 /* The columns that the terminal has after the first @used, as a limit for put_name(). */
 size_t columns_left(const struct view *view, size_t used);
 

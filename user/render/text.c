@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table that `perf report --stdio` prints. */
 #include "render/columns.h"
+#include "render/graph.h"
 #include "render/loss.h"
 #include "render/terminal.h"
 
@@ -38,6 +39,7 @@ static void put_numbers(struct view *view, const struct row *row, u64 total)
 
 static void put_event(struct view *view, const struct histogram *histogram)
 {
+	struct paths *paths = graph_paths(view, histogram);
 	struct columns columns;
 
 	put_comment(view, "%s", "");
@@ -55,7 +57,11 @@ static void put_event(struct view *view, const struct histogram *histogram)
 	vec_for_each(row, &histogram->rows) {
 		put_numbers(view, row, histogram->total.period);
 		columns_put(&columns, row->cells);
+		if (paths)
+			graph_put(view, paths, histogram, row - histogram->rows.items);
 	}
+	if (paths)
+		paths_free(paths);
 	buffer_putc(&view->text, '\n');
 }
 
@@ -63,8 +69,8 @@ int render_text(struct view *view, struct error *err)
 {
 	bool any = false;
 
-	if (view->options->header)
-		render_header(view, err);
+	(void)err;
+	put_header(view);
 	put_comment(view, "Total Lost Samples: %llu", loss_total(view->report));
 	put_notes(view);
 	vec_for_each(histogram, &view->histograms) {

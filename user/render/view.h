@@ -34,7 +34,7 @@ struct graph_options {
 	enum graph_value value;
 	/* Branches below this percentage are left out. */
 	double threshold;
-	/* The most lines under one row, or 0. */
+	/* The most branches from one frame, or paths under one row; or 0. */
 	u32 limit;
 };
 
@@ -42,7 +42,10 @@ struct view_options {
 	struct graph_options graph;
 	/* Show only this event, or NULL. */
 	const char *event;
-	bool header, show_samples, show_period, quiet, colour;
+	/* The function to annotate. */
+	const char *symbol;
+	bool intel_syntax;
+	bool header, stats, show_samples, show_period, quiet, colour;
 	/* Lines are cut to this many columns; 0 leaves them whole. */
 	u32 width;
 };
@@ -50,6 +53,8 @@ struct view_options {
 struct view {
 	const struct view_options *options;
 	const struct report *report;
+	/* What it is compared with, or NULL. */
+	const struct diff *diff;
 	/* The report's histograms, or the one that was asked for. */
 	VEC(const struct histogram *) histograms;
 	/* The report's own, then its loss and its missing names, in words. */
@@ -83,6 +88,10 @@ static inline double percent(u64 part, u64 whole)
 /* Whether a numeric column's cell, which may also be "N/A" or the like, can stand unquoted. */
 bool is_integer(const char *text);
 
+bool event_is_clock(const struct event *event);
+/* Whether its period is in nanoseconds. */
+bool event_counts_time(const struct event *event);
+
 u64 unnamed_total(const struct report *report);
 const char *unnamed_advice(const struct unnamed *unnamed);
 
@@ -90,7 +99,13 @@ const char *unnamed_advice(const struct unnamed *unnamed);
 int render_text(struct view *view, struct error *err);
 int render_json(struct view *view, struct error *err);
 int render_csv(struct view *view, struct error *err);
-int render_header(struct view *view, struct error *err);
-int render_stats(struct view *view, struct error *err);
+int render_folded(struct view *view, struct error *err);
+int render_html(struct view *view, struct error *err);
+int render_pprof(struct view *view, struct error *err);
+/* The header, the counts of records, or both. */
+int render_summary(struct view *view, struct error *err);
+
+/* What the recordings say of themselves, if the options ask for it. */
+void put_header(struct view *view);
 
 #endif

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0
+# The assembler embeds the page's files, where the compiler's dependency lists can't see them.
+$(BUILD)/user/render/html.o: $(wildcard user/render/page/*)
