@@ -70,20 +70,18 @@ void objects_free(struct objects *objects)
 
 struct object *objects_add(struct objects *objects, const struct object_desc *desc)
 {
-	struct identity identity = identity_of(desc);
-	struct object_entry *entry;
+	struct object_key key = { identity_of(desc), strings_add(&objects->strings, desc->path),
+				  strings_add(&objects->strings, desc->name) };
+	struct object_entry *entry = table_add(&objects->entries, &key);
 	struct object_state *state;
 
-	identity.path_hash =
-		hash_mix(identity.path_hash, hash_bytes(desc->name, strlen(desc->name)));
-	entry = table_add(&objects->entries, &identity);
 	if (entry->state)
 		return &entry->state->object;
 
 	entry->state = state = xcalloc(1, sizeof(*state));
 	state->object.desc = *desc;
-	state->object.desc.path = strings_add(&objects->strings, desc->path);
-	state->object.desc.name = strings_add(&objects->strings, desc->name);
+	state->object.desc.path = key.path;
+	state->object.desc.name = key.name;
 	state->set = objects;
 	state->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	pthread_mutex_lock(&objects->lock);

@@ -58,8 +58,14 @@ struct object_state {
 	TABLE(struct noted_address) noted;
 };
 
+struct object_key {
+	struct identity identity;
+	/* Pooled. */
+	const char *path, *name;
+};
+
 struct object_entry {
-	struct identity key;
+	struct object_key key;
 	struct object_state *state;
 };
 
