@@ -6,6 +6,7 @@
 int input_rewind(struct input *input, struct error *err)
 {
 	input->rewound = true;
+	input->samples = 0;
 	return min(source_seek_part(&input->source, 0, err), 0);
 }
 
@@ -15,6 +16,7 @@ static int copy_samples(struct input *input, struct batch *batch, struct error *
 	const struct record *record;
 	int ret = 0;
 
+	batch->first_sample = input->samples;
 	while (batch->records.len < WINDOW_SIZE / 2 &&
 	       (ret = input_next(input, &record, err)) > 0) {
 		if (!batch->records.len)
@@ -45,6 +47,7 @@ int input_next_batch(struct input *input, struct batch *batch, struct error *err
 	vec_reserve(&batch->records, WINDOW_SIZE);
 	batch->records.len = chunk->section.size;
 	batch->offset = chunk->section.offset;
+	batch->first_sample = chunk->first_sample;
 	batch->progress = (double)(chunk - input->chunks.items) / (double)input->chunks.len;
 	return source_reread(&input->source, chunk->part, chunk->section, batch->records.items, err) ?:
 		       1;

@@ -12,6 +12,8 @@ struct batch {
 	/* The batch's place in its file; for one that was swapped or inflated, only roughly. */
 	u64 offset;
 	bool exact;
+	/* How many samples come before it. */
+	u64 first_sample;
 	/* How much of the input has been handed out, from 0 to 1. */
 	double progress;
 };

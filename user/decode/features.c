@@ -111,7 +111,9 @@ bool recording_add_feature(struct recording *recording, u64 feature, const void 
 
 	if (feature >= FEATURE_BITS || !size)
 		return true;
-	recording->features[feature].len = 0;
+	/* Symbols can be too large for one record of a pipe, so their pieces add up. */
+	if (feature != FEATURE_PROFRING_SYMBOLS)
+		recording->features[feature].len = 0;
 	buffer_add(&recording->features[feature], data, size);
 
 	if (string) {

@@ -90,6 +90,11 @@ enum {
 	FEATURE_PROFRING_INFO = 224,
 	/* What --embed-symbols saves; its layout belongs to names/. */
 	FEATURE_PROFRING_SYMBOLS,
+	/*
+	 * Empty. The recorder was still writing: data.size is as of its last round, and the table
+	 * of sections is at event_types.offset, since the one after the data gets overwritten.
+	 */
+	FEATURE_PROFRING_UNFINISHED,
 };
 
 /* In a build-id entry's misc: the byte after the id's twenty gives its length. */

@@ -153,10 +153,10 @@ static bool wanted(unsigned int feature)
 	return feature <= FEATURE_CLOCK_DATA || feature >= FEATURE_PROFRING_INFO;
 }
 
-static int load_features(struct loader *loader, const struct file_header *header,
+static int load_features(struct loader *loader, const struct file_header *header, u64 table_offset,
 			 struct layout *layout)
 {
-	struct file_section index = { layout->data_end, 0 };
+	struct file_section index = { min(table_offset, loader->file->size), 0 };
 	struct buffer table = {}, bytes = {};
 	struct cursor entries, body;
 	int ret;
@@ -173,7 +173,7 @@ static int load_features(struct loader *loader, const struct file_header *header
 			continue;
 		section = take_section(&entries);
 		if (entries.overrun || !within(loader, section)) {
-			layout->flaw = "is cut short after its records";
+			layout->flaw = layout->flaw ?: "is cut short after its records";
 		} else if (wanted(feature)) {
 			ret = load(loader, section, &bytes, &body);
 			if (!ret && !recording_add_feature(loader->recording, feature, body.next,
@@ -194,6 +194,7 @@ int header_read(const struct header_file *file, struct recording *recording, str
 	struct loader loader = { file, recording, err, file->size + sizeof(struct file_header) };
 	struct file_header header = {};
 	int ret = load_header(&loader, &header) ?: load_events(&loader, &header);
+	bool unfinished;
 
 	if (ret)
 		return ret;
@@ -202,14 +203,15 @@ int header_read(const struct header_file *file, struct recording *recording, str
 		.data_end = file->size,
 		.has_parts = has_feature(&header, FEATURE_DIR_FORMAT),
 	};
-	if (!header.data.size) {
+	unfinished = has_feature(&header, FEATURE_PROFRING_UNFINISHED);
+	if (unfinished || !header.data.size)
 		layout->flaw =
 			"was never finished, as when the recorder is killed or still running";
-	} else if (!within(&loader, header.data)) {
+	else if (!within(&loader, header.data))
 		layout->flaw = "is cut short";
-	} else {
+	if (within(&loader, header.data) && (unfinished || header.data.size))
 		layout->data_end = header.data.offset + header.data.size;
-		ret = load_features(&loader, &header, layout);
-	}
-	return ret;
+	if (unfinished)
+		return load_features(&loader, &header, header.event_types.offset, layout);
+	return layout->flaw ? 0 : load_features(&loader, &header, layout->data_end, layout);
 }

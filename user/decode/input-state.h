@@ -11,6 +11,7 @@
 struct chunk {
 	struct file_section section;
 	u32 part;
+	u64 first_sample;
 };
 
 struct input {
@@ -25,13 +26,17 @@ struct input {
 	u64 payload_size;
 	bool payload_formats;
 	bool incomplete;
+	void (*before_change)(void *context);
+	void *before_change_context;
 
 	/* Records were swapped or inflated, so the second reading has to be like the first. */
 	bool transformed;
 	bool again, rewound;
 	VEC(struct chunk) chunks;
 	/* Where the chunk that is still growing began. */
-	u64 chunk_start;
+	u64 chunk_start, chunk_first_sample;
+	/* How many have been returned. */
+	u64 samples;
 	/* Guards all of the input during the second reading. */
 	pthread_mutex_t lock;
 	size_t next_chunk;

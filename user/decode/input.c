@@ -30,15 +30,20 @@ struct input *input_open(const char *path, bool again, struct warnings *warnings
 	return input;
 }
 
+void input_release(struct input *input)
+{
+	source_close(&input->source);
+	inflate_reset(&input->inflater);
+	vec_free(&input->metadata.pieces);
+	vec_free(&input->chunks);
+}
+
 void input_close(struct input *input)
 {
 	if (!input)
 		return;
-	source_close(&input->source);
-	inflate_reset(&input->inflater);
+	input_release(input);
 	recording_free(&input->recording);
-	vec_free(&input->metadata.pieces);
-	vec_free(&input->chunks);
 	free(input);
 }
 
@@ -55,6 +60,12 @@ bool input_complete(const struct input *input)
 int input_corrupt(const struct input *input, const char *what, struct error *err)
 {
 	return error_corrupt(err, input->source.file.name, input->record_offset, what);
+}
+
+void input_before_change(struct input *input, void (*call)(void *context), void *context)
+{
+	input->before_change = call;
+	input->before_change_context = context;
 }
 
 static u64 position(const struct input *input)
@@ -74,8 +85,10 @@ static void end_chunk(struct input *input)
 	struct file_section section = { input->chunk_start, position(input) - input->chunk_start };
 
 	if (input->again && !input->transformed && section.size)
-		vec_push(&input->chunks, (struct chunk){ section, input->source.part });
+		vec_push(&input->chunks,
+			 (struct chunk){ section, input->source.part, input->chunk_first_sample });
 	input->chunk_start = position(input);
+	input->chunk_first_sample = input->samples;
 }
 
 /* 1 with the window's next record, 0 while that is not all there, or -EBADMSG for a size that can't be. */
@@ -193,6 +206,9 @@ static int apply_tool_record(struct input *input, const struct record *record, b
 		if (!inflate_feed(&input->inflater, record))
 			flaw = "a compressed record is cut short";
 	} else if (!input->rewound) {
+		if (input->before_change && (record->type == RECORD_HEADER_FEATURE ||
+					     record->type == RECORD_HEADER_BUILD_ID))
+			input->before_change(input->before_change_context);
 		flaw = metadata_apply(&input->metadata, &input->recording, record);
 	}
 	return flaw ? input_corrupt(input, flaw, err) : 1;
@@ -215,6 +231,7 @@ int input_next(struct input *input, const struct record **next, struct error *er
 	} while (record->type == RECORD_FINISHED_ROUND && input->source.layout.has_parts);
 
 	*next = record;
+	input->samples += record->type == PERF_RECORD_SAMPLE;
 	return record->type < RECORD_HEADER_ATTR ? 1 :
 						   apply_tool_record(input, record, inflated, err);
 }
@@ -237,5 +254,6 @@ void input_skim(struct input *input, size_t time_offset, struct skimmed *skimmed
 		next += record->size;
 	}
 	window->next = next - window->data;
+	input->samples += seen.count - skimmed->count;
 	*skimmed = seen;
 }

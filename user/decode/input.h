@@ -20,6 +20,9 @@ struct input *input_open(const char *path, bool again, struct warnings *warnings
 			 struct error *err);
 void input_close(struct input *input);
 
+/* Lets go of the file early. Only input_recording() and input_close() may follow. */
+void input_release(struct input *input);
+
 /* Lives as long as @input. A pipe adds to it as its records go by. */
 struct recording *input_recording(struct input *input);
 
@@ -39,7 +42,7 @@ int input_corrupt(const struct input *input, const char *what, struct error *err
 
 /* What is known of samples without decoding them. */
 struct skimmed {
-	u64 count, first_time, last_time;
+	u64 count, bytes, first_time, last_time;
 	/* A bit for each PERF_RECORD_MISC_KERNEL, _USER and so on. */
 	u32 cpumodes;
 };
@@ -47,6 +50,7 @@ struct skimmed {
 static inline void skimmed_add(struct skimmed *skimmed, const struct record *record, u64 time)
 {
 	skimmed->count++;
+	skimmed->bytes += record->size;
 	skimmed->first_time = min(skimmed->first_time, time);
 	skimmed->last_time = max(skimmed->last_time, time);
 	skimmed->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
@@ -54,6 +58,9 @@ static inline void skimmed_add(struct skimmed *skimmed, const struct record *rec
 
 /* Passes over those of the next records that are samples and need no work, given sample_time_offset(). */
 void input_skim(struct input *input, size_t time_offset, struct skimmed *skimmed);
+
+/* Has @call made before any record changes the recording's features or files. */
+void input_before_change(struct input *input, void (*call)(void *context), void *context);
 
 /* How much has been read, from 0 to 1. */
 double input_progress(const struct input *input);

@@ -56,6 +56,8 @@ struct recording {
 	struct buffer features[FEATURE_BITS];
 	/* Written in the other byte order. Records reach callers in ours, but for raw payloads and user stacks. */
 	bool swapped;
+	/* When its file was last written; 0 for a pipe or a live session. */
+	struct timespec modified;
 
 	TABLE(struct event_id) ids;
 };

@@ -186,7 +186,8 @@ static s64 read_magic(struct source *source, struct recording *recording, struct
 	return (s64)min(recording->swapped ? bswap_64(words[1]) : words[1], U32_MAX);
 }
 
-static int open_first(struct source *source, const char *path, struct error *err)
+static int open_first(struct source *source, const char *path, struct recording *recording,
+		      struct error *err)
 {
 	struct stat status;
 	int ret = open_file(&source->first, xstrdup(path), &status, err);
@@ -204,6 +205,8 @@ static int open_first(struct source *source, const char *path, struct error *err
 		return error_set(err, EUSAGE, "%s is a terminal; name a recording with -i",
 				 source->first.name);
 	source->seekable = !ret && S_ISREG(status.st_mode);
+	if (source->seekable)
+		recording->modified = status.st_mtim;
 	return ret;
 }
 
@@ -214,7 +217,7 @@ int source_open(struct source *source, const char *path, bool again, struct reco
 	int ret;
 
 	*source = (struct source){ .window.data = xmalloc(WINDOW_SIZE), .limit = PIPE_HEADER_SIZE };
-	ret = open_first(source, path, err);
+	ret = open_first(source, path, recording, err);
 	source->file = source->first;
 	header_size = ret ?: read_magic(source, recording, err);
 	if (header_size < 0)
@@ -236,4 +239,5 @@ void source_close(struct source *source)
 		close_file(&source->file);
 	close_file(&source->first);
 	free(source->window.data);
+	*source = (struct source){ .first.fd = -1 };
 }

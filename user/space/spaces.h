@@ -37,6 +37,12 @@ void spaces_free(struct spaces *spaces);
 /* Takes note of a MMAP, MMAP2, COMM, FORK, EXIT or KSYMBOL, and ignores any other type. False if it is malformed. */
 bool spaces_add(struct spaces *spaces, const struct record *record);
 
+/* The same, at *@time unless that is NULL: for a recording whose records have no times. */
+bool spaces_add_at(struct spaces *spaces, const struct record *record, const u64 *time);
+
+/* The kernel's own map, as soon as it has been added and until the next commit. */
+bool spaces_kernel_image(struct spaces *spaces, struct map *map);
+
 /* Applies the records added since the last call, in time order. A live reader calls it each round. */
 void spaces_commit(struct spaces *spaces);
 
