@@ -29,6 +29,8 @@ enum {
 	GATHER_ADDRESSES = 1 << 2,
 	/* Nothing but report.records and each event's totals, for --stats and --header-only. */
 	GATHER_TOTALS_ONLY = 1 << 3,
+	/* GATHER_STACKS, if the recording has call chains. */
+	GATHER_CHAINS = 1 << 4,
 };
 
 /* Strings are as typed, or NULL; report_build() checks them. Zeroed options are perf's defaults. */
@@ -78,7 +80,7 @@ struct count {
 struct column {
 	/* As --sort and JSON spell it, and as a table's heading. */
 	const char *key, *title;
-	/* Its cells are decimal numbers. */
+	/* Its cells are decimal numbers, or "N/A". */
 	bool numeric;
 };
 
@@ -141,7 +143,9 @@ struct gap {
 
 struct histogram {
 	const struct event *event;
-	/* Samples that passed the filters on CPU, time, pid and tid, which percentages are of. In MODE_BRANCH it counts branches, and in MODE_MEM @period is weight. */
+	/* Samples that passed -C, --time and -U, which percentages are of; as in perf, other filters
+	 * only hide rows.
+	 * In MODE_BRANCH it counts branches, and in MODE_MEM @period is weight. */
 	struct count total;
 	u64 lost;
 	/* Heaviest first. */
@@ -176,6 +180,8 @@ struct report {
 	/* Most samples first, out of @samples. */
 	VEC(struct unnamed) unnamed;
 	u64 samples;
+	/* The size of all SAMPLE records. */
+	u64 sample_bytes;
 	/* Of the first and the last sample. */
 	u64 first_time, last_time;
 	/* By type; see record_type_name(). */

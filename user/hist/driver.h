@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The one driver of every mode. A mode is an iterator over the entries that a sample gives, in a
+ * file of its own, which calls drive() with it. The driver is inline and the iterator constant,
+ * so each mode is compiled to one loop with no indirect call.
+ */
+#ifndef PROFRING_HIST_DRIVER_H
+#define PROFRING_HIST_DRIVER_H
+
+#include "hist/worker.h"
+
+/* Any step may be NULL. */
+struct iterator {
+	void (*prepare)(struct visit *visit);
+	/* Adds the entry of the sample's own address. */
+	void (*add_first)(struct visit *visit);
+	/* Moves to the next entry; false when there is none. */
+	bool (*next)(struct visit *visit);
+	void (*add_next)(struct visit *visit);
+	void (*finish)(struct visit *visit);
+};
+
+/* Each counts the samples of the worker's batch, and returns 0 or a negative errno. */
+int count_normal(struct worker *worker);
+int count_branch(struct worker *worker);
+int count_mem(struct worker *worker);
+int count_cumulative(struct worker *worker);
+
+/* driver.c */
+bool sample_wanted(const struct worker *worker, const struct sample *sample);
+/* Turns @sample into that of its group's @i-th member. False if that counter stood still. */
+bool sample_of_member(struct worker *worker, const struct sample *leader, u32 i,
+		      struct sample *sample);
+
+/* Finds all that the iterators share. False if the sample is not to be counted. */
+static __always_inline bool visit_begin(struct visit *visit, u64 time)
+{
+	const struct sample *sample = visit->sample;
+	struct worker *worker = visit->worker;
+	const struct plan *plan = worker->plan;
+	struct thread *thread = worker->thread;
+	const struct spot *spot;
+
+	if (unlikely(plan->filter.cpus || plan->filter.times.len) && !sample_wanted(worker, sample))
+		return false;
+	visit->total = &worker->totals[worker->job->histogram_of[sample->event->index]];
+	if (unlikely(plan->gather & GATHER_TOTALS_ONLY)) {
+		count_add(visit->total, visit->count);
+		return false;
+	}
+	if (unlikely(!thread || thread->key != ((u64)sample->pid << 32 | sample->tid) ||
+		     time < thread->view.since || time >= thread->view.until))
+		thread = worker_find_thread(worker, sample, time);
+	visit->thread = thread;
+	if (plan->follows_stacks || plan->needs & NEEDS_PARENT)
+		chain_gather(visit);
+	if (unlikely(thread->event != sample->event || plan->scopes >> SCOPE_SAMPLE & 1))
+		worker_set_context(worker, thread, visit);
+
+	spot = spot_in(worker, thread, sample->cpumode, 0, sample->ip);
+	if (unlikely(!spot->named && plan->options->hide_unresolved))
+		return false;
+	visit->row = spot->row;
+	worker->samples += spot->row != HIDDEN_ROW;
+	if (unlikely(!spot->named || plan->gather & GATHER_ADDRESSES) && spot->row != HIDDEN_ROW)
+		count_add(&worker->frames.items[spot->frame].self, visit->count);
+	if (plan->follows_stacks)
+		stack_follow(visit);
+	return true;
+}
+
+static __always_inline void drive_sample(struct worker *worker, const struct sample *sample,
+					 u64 time, const struct iterator *iterator)
+{
+	struct visit visit;
+
+	visit.worker = worker;
+	visit.sample = sample;
+	visit.count = (struct count){ 1, sample->period };
+	if (!visit_begin(&visit, time))
+		return;
+	if (iterator->prepare)
+		iterator->prepare(&visit);
+	if (iterator->add_first)
+		iterator->add_first(&visit);
+	while (iterator->next && iterator->next(&visit))
+		iterator->add_next(&visit);
+	if (iterator->finish)
+		iterator->finish(&visit);
+}
+
+static __always_inline int drive(struct worker *worker, const struct iterator *iterator)
+{
+	const struct scan *scan = worker->job->scan;
+	const struct batch *batch = &worker->batch;
+	const char *next = batch->records.items, *end = next + batch->records.len;
+	u64 ordinal = batch->first_sample;
+
+	while ((size_t)(end - next) >= sizeof(struct record)) {
+		const struct record *record = (const struct record *)next;
+		struct sample sample, member;
+		u64 time;
+		int ret;
+
+		if (unlikely(record->size < sizeof(*record) || record->size > end - next))
+			return batch_corrupt(scan->input, batch, record,
+					     "it changed while it was being read", &worker->error);
+		next += record->size;
+		if (record->type != PERF_RECORD_SAMPLE)
+			continue;
+		ret = sample_parse(scan->recording, record, &sample);
+		time = scan->untimed ? ordinal++ : sample.time;
+		if (unlikely(ret == -EBADMSG))
+			return batch_corrupt(scan->input, batch, record,
+					     "a sample's fields overrun it", &worker->error);
+		worker->strays += ret != 0;
+		if (likely(!ret && !sample.counters))
+			drive_sample(worker, &sample, time, iterator);
+		for (u32 i = 0; !ret && i < sample.nr_counters; i++) {
+			if (sample_of_member(worker, &sample, i, &member))
+				drive_sample(worker, &member, time, iterator);
+		}
+	}
+	return 0;
+}
+
+#endif

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One entry for each distinct row among a sample's own address and its callers.
+ *
+ * A row is open while a frame of it is on the worker's stack. A sample is added to the innermost
+ * frame alone; a frame that leaves the stack hands its sum to its caller, and to its row if no
+ * outer frame has that open. So a sample costs only the frames that it changed, and recursion
+ * counts once.
+ */
+#include "hist/driver.h"
+
+static inline void close_rows(struct worker *worker, size_t keep)
+{
+	struct count carried = {};
+
+	for (; worker->open_rows.len > keep; worker->open_rows.len--) {
+		const struct open_row *open = vec_last(&worker->open_rows);
+
+		count_add(&carried, open->pending);
+		if (open->first) {
+			struct tally *tally = worker_tally(worker, open->row);
+
+			count_add(&tally->children, carried);
+			tally->open = false;
+		}
+	}
+	if (worker->open_rows.len)
+		count_add(&vec_last(&worker->open_rows)->pending, carried);
+}
+
+static inline void close_left_frames(struct visit *visit)
+{
+	close_rows(visit->worker, visit->worker->stack.kept);
+}
+
+static inline void add_self(struct visit *visit)
+{
+	count_add(&worker_tally(visit->worker, visit->row)->self, visit->count);
+	count_add(visit->total, visit->count);
+}
+
+static inline bool next_frame(struct visit *visit)
+{
+	visit->at = visit->worker->open_rows.len;
+	return visit->at < visit->worker->stack.steps.len;
+}
+
+static inline void open_frame(struct visit *visit)
+{
+	struct worker *worker = visit->worker;
+	u32 row = worker->stack.steps.items[visit->at].row;
+	struct tally *tally = worker_tally(worker, row);
+
+	vec_push(&worker->open_rows, (struct open_row){ .row = row, .first = !tally->open });
+	tally->open = true;
+}
+
+static inline void add_to_callers(struct visit *visit)
+{
+	struct worker *worker = visit->worker;
+	struct tally *own = worker_tally(worker, visit->row);
+
+	if (worker->open_rows.len)
+		count_add(&vec_last(&worker->open_rows)->pending, visit->count);
+	if (!own->open)
+		count_add(&own->children, visit->count);
+}
+
+int count_cumulative(struct worker *worker)
+{
+	static const struct iterator cumulative = { close_left_frames, add_self, next_frame,
+						    open_frame, add_to_callers };
+	int ret = drive(worker, &cumulative);
+
+	close_rows(worker, 0);
+	return ret;
+}

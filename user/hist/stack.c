@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Samples that follow one another in a file are mostly of one thread, and share most of their
+ * stack. Only the words that differ from the last sample's are looked up.
+ */
+#include "hist/worker.h"
+
+static void push_step(struct worker *worker, u32 frame, u32 row)
+{
+	struct stack *stack = &worker->stack;
+	struct step step = { .row = row };
+
+	if (worker->plan->gather & GATHER_STACKS) {
+		struct twig_key key = { stack->steps.len ? vec_last(&stack->steps)->twig :
+							   stack->root,
+					frame };
+		const struct twig *twig = table_add(&worker->twigs, &key);
+
+		step.twig = table_index(&worker->twigs, twig);
+	}
+	vec_push(&stack->steps, step);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_INLINE_DEPTH at most. */
+static void push_inlined(struct worker *worker, u32 index)
+{
+	const struct frame *frame = &worker->frames.items[index];
+
+	if (frame->key.outer != NO_INDEX)
+		push_inlined(worker, frame->key.outer);
+	push_step(worker, index, frame->row);
+}
+
+static void push_word(struct worker *worker, const struct thread *thread, u32 cpumode, u64 word)
+{
+	const struct plan *plan = worker->plan;
+	const struct spot *spot =
+		spot_in(worker, thread, cpumode, plan->inlines ? VIEW_INLINES : 0, word);
+
+	if (unlikely(spot->inlined))
+		push_inlined(worker, spot->frame);
+	else if (spot->named || !plan->options->hide_unresolved)
+		push_step(worker, spot->frame, spot->row);
+}
+
+/* How many of the outermost words are the last sample's, and were resolved as these would be. */
+static size_t shared_words(struct stack *stack, const struct visit *visit)
+{
+	const struct thread *thread = visit->thread;
+	size_t most = min(stack->words.len, visit->chain_len), shared = 0;
+	const unaligned_u64 *outermost = visit->chain + visit->chain_len - 1;
+
+	if (stack->context != thread->context || stack->root != thread->root ||
+	    stack->user != thread->view.user || stack->kernel != thread->view.kernel) {
+		stack->context = thread->context;
+		stack->root = thread->root;
+		stack->user = thread->view.user;
+		stack->kernel = thread->view.kernel;
+		return 0;
+	}
+	while (shared < most && stack->words.items[shared] == *(outermost - shared))
+		shared++;
+	return shared;
+}
+
+static void count_in_tree(struct worker *worker, const struct visit *visit)
+{
+	const struct skimmed *all = &worker->job->scan->samples;
+	const struct stack *stack = &worker->stack;
+	struct twig_slice_key key = { stack->steps.len ? vec_last(&stack->steps)->twig :
+							 stack->root,
+				      0 };
+
+	count_add(&worker->twigs.items[key.twig].self, visit->count);
+	if (worker->plan->gather & GATHER_TIMELINE) {
+		double share = (double)(visit->sample->time - all->first_time) /
+			       ((double)(all->last_time - all->first_time) + 1);
+
+		key.slot = (u32)min(share * TIMELINE_SLOTS, TIMELINE_SLOTS - 1.0);
+		count_add(&table_add(&worker->slices, &key)->count, visit->count);
+	}
+}
+
+void stack_follow(struct visit *visit)
+{
+	struct worker *worker = visit->worker;
+	struct stack *stack = &worker->stack;
+	size_t len = visit->chain_len, shared = shared_words(stack, visit), at = len;
+	u32 cpumode = PERF_RECORD_MISC_USER;
+
+	if (len > stack->words.room) {
+		vec_reserve(&stack->words, len);
+		stack->levels = xrealloc(stack->levels, stack->words.room, sizeof(*stack->levels));
+	}
+	/* Markers act outward, so a shared word still changes its meaning with a marker within it. */
+	while (at) {
+		u64 word = visit->chain[len - at--];
+
+		cpumode = chain_cpumode(word, cpumode);
+		if (at < shared && stack->levels[at].cpumode == cpumode)
+			break;
+		shared = min(shared, at);
+		stack->words.items[at] = word;
+		stack->levels[at].cpumode = cpumode;
+	}
+	stack->words.len = len;
+	stack->kept = stack->steps.len = shared ? stack->levels[shared - 1].steps : 0;
+
+	for (at = shared; at < len; at++) {
+		if (stack->words.items[at] < (u64)PERF_CONTEXT_MAX)
+			push_word(worker, visit->thread, stack->levels[at].cpumode,
+				  stack->words.items[at]);
+		stack->levels[at].steps = stack->steps.len;
+	}
+	if (worker->plan->gather & GATHER_STACKS && visit->row != HIDDEN_ROW)
+		count_in_tree(worker, visit);
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "hist/worker.h"
+
+struct worker *worker_new(struct job *job)
+{
+	struct worker *worker = xcalloc(1, sizeof(*worker));
+	u64 hidden[1 + MAX_KEYS] = { KEY_HIDDEN };
+
+	worker->job = job;
+	worker->plan = job->plan;
+	worker->key_size = (1 + job->plan->nr_keys) * sizeof(u64);
+	worker->totals = xcalloc(job->nr_histograms, sizeof(*worker->totals));
+	worker->spots = xcalloc(1 << SPOT_BITS, sizeof(*worker->spots));
+	table_append(&worker->rows, hidden, worker->key_size,
+		     worker->key_size + sizeof(struct tally));
+	return worker;
+}
+
+void worker_release(struct worker *worker)
+{
+	free(worker->spots);
+	worker->spots = NULL;
+	table_free(&worker->threads);
+	table_free(&worker->counters);
+	vec_free(&worker->stack.words);
+	vec_free(&worker->stack.steps);
+	free(worker->stack.levels);
+	worker->stack.levels = NULL;
+	vec_free(&worker->open_rows);
+	vec_free(&worker->chain);
+	if (worker->unwinder)
+		unwinder_free(worker->unwinder);
+	worker->unwinder = NULL;
+	vec_free(&worker->scratch);
+	vec_free(&worker->batch.records);
+}
+
+void worker_free(struct worker *worker)
+{
+	worker_release(worker);
+	table_release(&worker->contexts);
+	table_release(&worker->rows);
+	table_free(&worker->frames);
+	table_free(&worker->twigs);
+	table_free(&worker->roots);
+	table_free(&worker->slices);
+	free(worker->totals);
+	free(worker);
+}
+
+struct thread *worker_find_thread(struct worker *worker, const struct sample *sample, u64 time)
+{
+	u64 key = (u64)sample->pid << 32 | sample->tid;
+	struct thread *thread = table_add(&worker->threads, &key);
+	const struct job *job = worker->job;
+	const char *comm = thread->view.comm;
+
+	worker->thread = thread;
+	if (thread->task && time >= thread->view.since && time < thread->view.until)
+		return thread;
+	spaces_view(job->scan->spaces, sample->pid, sample->tid, time, &thread->view);
+	if (!thread->task || comm != thread->view.comm) {
+		thread->task = catalog_task(job->catalog, job->host, thread->view.comm, sample->pid,
+					    sample->tid);
+		thread->hidden = !filter_task(&worker->plan->filter, &thread->task->task);
+		thread->event = NULL;
+	}
+	return thread;
+}
+
+static u32 intern_context(struct worker *worker, const u64 *words)
+{
+	const char *context =
+		table_insert(&worker->contexts, words, worker->key_size, worker->key_size);
+
+	return (context - (const char *)worker->contexts.items) / worker->key_size;
+}
+
+/* The innermost caller that matches -p. */
+static const struct known_site *find_parent(struct worker *worker, struct thread *thread,
+					    const struct visit *visit)
+{
+	const u64 no_rows[1 + MAX_KEYS] = { KEY_HIDDEN };
+	u32 cpumode = PERF_RECORD_MISC_USER;
+
+	thread->context = intern_context(worker, no_rows);
+	for (size_t i = 0; i < visit->chain_len; i++) {
+		const struct known_site *site;
+		u64 word = visit->chain[i];
+		u32 frame;
+
+		cpumode = chain_cpumode(word, cpumode);
+		if (word >= (u64)PERF_CONTEXT_MAX)
+			continue;
+		frame = spot_in(worker, thread, cpumode, 0, word)->frame;
+		site = worker->frames.items[frame].place.site;
+		if (site->parent)
+			return site;
+	}
+	return NULL;
+}
+
+static u32 find_root(struct worker *worker, const struct known_task *task, u32 histogram)
+{
+	struct root_key key = { task, histogram };
+	const struct root *root = table_add(&worker->roots, &key);
+	struct twig_key top = { NO_INDEX, table_index(&worker->roots, root) };
+	const struct twig *twig = table_add(&worker->twigs, &top);
+
+	return table_index(&worker->twigs, twig);
+}
+
+void worker_set_context(struct worker *worker, struct thread *thread, struct visit *visit)
+{
+	const struct plan *plan = worker->plan;
+	const struct event *event = visit->sample->event;
+	u32 histogram = worker->job->histogram_of[event->index];
+	u64 words[1 + MAX_KEYS];
+	struct entry entry = {
+		.catalog = worker->job->catalog,
+		.task = &thread->task->task,
+		.sample = visit->sample,
+		.view = &thread->view,
+		.format = plan->needs & NEEDS_FORMAT ?
+				  formats_find(worker->job->scan->formats, event) :
+				  NULL,
+		.scratch = &worker->scratch,
+	};
+
+	if (plan->needs & NEEDS_PARENT)
+		entry.parent = find_parent(worker, thread, visit);
+	words[0] = histogram;
+	if (thread->hidden || (plan->options->exclude_other && !entry.parent))
+		words[0] |= KEY_HIDDEN;
+	for (size_t i = 0; i < plan->nr_keys; i++) {
+		const struct key *key = &plan->keys[i];
+
+		words[1 + i] = key->scope <= SCOPE_SAMPLE ? key->word(key, &entry) : 0;
+	}
+	thread->context = intern_context(worker, words);
+	if (thread->event != event && plan->gather & GATHER_STACKS)
+		thread->root = find_root(worker, thread->task, histogram);
+	thread->event = event;
+}
+
+u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry)
+{
+	size_t row_size = worker->key_size + sizeof(struct tally);
+	const struct plan *plan = worker->plan;
+	u64 words[1 + MAX_KEYS];
+	u32 kernel = 0, row;
+	const char *found;
+
+	memcpy(words, worker_context(worker, context), worker->key_size);
+	if (words[0] & KEY_HIDDEN || entry->at->site->hidden)
+		return HIDDEN_ROW;
+	entry->catalog = worker->job->catalog;
+	entry->scratch = &worker->scratch;
+	for (size_t i = 0; i < plan->nr_keys; i++) {
+		const struct key *key = &plan->keys[i];
+
+		if (key->scope <= SCOPE_SAMPLE)
+			continue;
+		words[1 + i] = key->word(key, entry);
+		kernel |= (u32)(key->flags & KEY_FROM ? entry->from : entry->at)->site->site.kernel
+			  << i;
+	}
+	found = table_insert(&worker->rows, words, worker->key_size, row_size);
+	row = (found - (const char *)worker->rows.items) / row_size;
+	worker_tally(worker, row)->kernel |= kernel;
+	return row;
+}

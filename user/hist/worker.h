@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One thread's share of the counting. It has its own tables and takes no lock for a sample.
+ *
+ *   context  an event, with the words of the keys that do not look at code addresses
+ *   frame    a function (or an address, when the keys tell them apart) in a context
+ *   row      a context with the words of the other keys; many frames may fall in one
+ *
+ * A cache leads from a sampled address straight to its frame and row.
+ */
+#ifndef PROFRING_HIST_WORKER_H
+#define PROFRING_HIST_WORKER_H
+
+#include "decode/batch.h"
+#include "hist/plan.h"
+#include "hist/scan.h"
+#include "unwind/unwind.h"
+
+/* What the workers on one input share. */
+struct job {
+	const struct plan *plan;
+	const struct scan *scan;
+	struct catalog *catalog;
+	/* The histogram of each of the input's events. */
+	u32 *histogram_of;
+	size_t nr_histograms;
+	const char *host;
+	bool failed;
+};
+
+/* A context's or a row's key: this word, then one for each sort key. */
+#define KEY_HIDDEN (1ULL << 32)
+
+struct tally {
+	struct count self, children;
+	/* A bit for each column whose symbol was the kernel's. */
+	u32 kernel;
+	/* The cumulative iterator has it open. */
+	u32 open;
+};
+
+/* Takes what the filters reject, so that counting needs no test. */
+#define HIDDEN_ROW 0
+
+/* With a context's index above them, these say how to look an address up. */
+enum {
+	VIEW_VALID = 1,
+	VIEW_KERNEL = 2,
+	VIEW_INLINES = 4,
+	VIEW_SHIFT = 3
+};
+
+struct frame_key {
+	u32 view;
+	/* The frame that this one is inlined in, or NO_INDEX. */
+	u32 outer;
+	struct object *object;
+	const struct symbol *symbol;
+	u64 addr;
+};
+
+struct frame {
+	struct frame_key key;
+	struct place place;
+	/* Kept only for those with no symbol, and under GATHER_ADDRESSES. */
+	struct count self;
+	u32 row;
+};
+
+struct spot {
+	u64 addr;
+	const struct maps *maps;
+	u32 view;
+	/* The innermost frame at @addr, and its row. */
+	u32 frame, row;
+	bool named, inlined;
+};
+
+#define SPOT_BITS 15
+
+struct thread {
+	u64 key;
+	struct thread_view view;
+	const struct known_task *task;
+	bool hidden;
+	/* As of its last sample. */
+	const struct event *event;
+	u32 context, root;
+};
+
+/* A node of the worker's call tree. A root's key is NO_INDEX and an index in worker.roots. */
+struct twig {
+	struct twig_key {
+		u32 parent, frame;
+	} key;
+	struct count self;
+};
+
+struct root {
+	struct root_key {
+		const struct known_task *task;
+		u64 histogram;
+	} key;
+};
+
+struct twig_slice {
+	struct twig_slice_key {
+		u32 twig, slot;
+	} key;
+	struct count count;
+};
+
+struct counter {
+	u64 key[2];
+	u64 value;
+};
+
+struct step {
+	u32 row, twig;
+};
+
+/* The last sample's stack, outermost first. The next one mostly shares its base. */
+struct stack {
+	/* One for each word of the chain, markers included. */
+	VEC(u64) words;
+	struct level {
+		u32 cpumode;
+		/* The number of steps up to and including this word's. */
+		u32 steps;
+	} * levels;
+	/* One for each frame. */
+	VEC(struct step) steps;
+	/* How many of the steps were the previous sample's too. */
+	size_t kept;
+	/* What the words were resolved under. */
+	const struct maps *user, *kernel;
+	u32 context, root;
+};
+
+struct open_row {
+	u32 row;
+	/* This is the row's outermost frame on the stack. */
+	bool first;
+	/* Samples at or below this frame, not yet given to the row. */
+	struct count pending;
+};
+
+struct worker {
+	struct job *job;
+	const struct plan *plan;
+	size_t key_size;
+
+	struct table contexts, rows;
+	TABLE(struct frame) frames;
+	TABLE(struct twig) twigs;
+	TABLE(struct root) roots;
+	TABLE(struct twig_slice) slices;
+	/* By histogram. */
+	struct count *totals;
+	u64 samples, strays;
+
+	struct spot *spots;
+	TABLE(struct thread) threads;
+	struct thread *thread;
+	TABLE(struct counter) counters;
+	struct stack stack;
+	VEC(struct open_row) open_rows;
+	VEC(u64) chain;
+	struct unwinder *unwinder;
+	struct buffer scratch;
+	struct batch batch;
+	struct error error;
+};
+
+/* A sample on its way through an iterator. */
+struct visit {
+	struct worker *worker;
+	const struct sample *sample;
+	const struct thread *thread;
+	struct count *total;
+	/* One sample, and its period. */
+	struct count count;
+	/* The row of the sample's own address. */
+	u32 row;
+	/* The iterator's place. */
+	size_t at;
+	/* Innermost first, with markers; only if the plan needs it. */
+	const unaligned_u64 *chain;
+	size_t chain_len;
+};
+
+static inline void count_add(struct count *sum, struct count count)
+{
+	sum->samples += count.samples;
+	sum->period += count.period;
+}
+
+static inline u64 *worker_context(const struct worker *worker, u32 context)
+{
+	return (u64 *)((char *)worker->contexts.items + context * worker->key_size);
+}
+
+static inline u64 *worker_row(const struct worker *worker, u32 row)
+{
+	return (u64 *)((char *)worker->rows.items +
+		       row * (worker->key_size + sizeof(struct tally)));
+}
+
+static inline struct tally *worker_tally(const struct worker *worker, u32 row)
+{
+	return (struct tally *)((char *)worker_row(worker, row) + worker->key_size);
+}
+
+/* worker.c */
+struct worker *worker_new(struct job *job);
+/* Frees all but the counts. */
+void worker_release(struct worker *worker);
+void worker_free(struct worker *worker);
+struct thread *worker_find_thread(struct worker *worker, const struct sample *sample, u64 time);
+void worker_set_context(struct worker *worker, struct thread *thread, struct visit *visit);
+/* The row for @entry's places in @context. */
+u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry);
+
+/* frames.c */
+void spot_fill(struct worker *worker, struct spot *spot);
+
+/* The result is good until the next call. */
+static inline const struct spot *spot_at(struct worker *worker, const struct maps *maps, u32 view,
+					 u64 addr)
+{
+	u64 hash = (addr + (uintptr_t)maps * 0x10001 + ((u64)view << 40)) * 0x9e3779b97f4a7c15ULL;
+	struct spot *spot = &worker->spots[hash >> (64 - SPOT_BITS)];
+
+	if (unlikely(spot->addr != addr || spot->maps != maps || spot->view != view)) {
+		*spot = (struct spot){ .addr = addr, .maps = maps, .view = view };
+		spot_fill(worker, spot);
+	}
+	return spot;
+}
+
+/* Looks @addr up in the maps that @cpumode picks. A guest's and a hypervisor's are not known. */
+static inline const struct spot *spot_in(struct worker *worker, const struct thread *thread,
+					 u32 cpumode, u32 flags, u64 addr)
+{
+	u32 view = thread->context << VIEW_SHIFT | VIEW_VALID | flags;
+
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		return spot_at(worker, thread->view.kernel, view | VIEW_KERNEL, addr);
+	return spot_at(worker, cpumode == PERF_RECORD_MISC_USER ? thread->view.user : NULL, view,
+		       addr);
+}
+
+/* chain.c: sets @visit's chain, never an empty one, from all that its sample says of its callers. */
+void chain_gather(struct visit *visit);
+
+/* A chain's words are in user mode until a marker says otherwise. */
+static inline u32 chain_cpumode(u64 word, u32 cpumode)
+{
+	if (word < (u64)PERF_CONTEXT_MAX)
+		return cpumode;
+	if (word == (u64)PERF_CONTEXT_KERNEL)
+		return PERF_RECORD_MISC_KERNEL;
+	return word == (u64)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
+}
+
+/* stack.c: makes worker.stack that of @visit, and counts it in the call tree if there is one. */
+void stack_follow(struct visit *visit);
+
+#endif
