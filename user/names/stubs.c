@@ -123,6 +123,17 @@ static const char *target_name(const struct image *image, const struct section *
 	return elf_strptr(image->elf, symbols->link, symbol.st_name) ?: "";
 }
 
+/* A resolver's name may have a version, and in glibc often ends in _ifunc. */
+static void put_stub_name(struct buffer *name, const char *target)
+{
+	size_t len = strcspn(target, "@"), ending = strlen("_ifunc");
+
+	if (len > ending && !strncmp(target + len - ending, "_ifunc", ending))
+		len -= ending;
+	buffer_add(name, target, len);
+	buffer_puts(name, PLT_SUFFIX);
+}
+
 static void name_stubs(struct stubs *stubs, const struct section *relocations,
 		       struct symtab *symtab, struct symbol_list *list)
 {
@@ -142,8 +153,7 @@ static void name_stubs(struct stubs *stubs, const struct section *relocations,
 		stub->named = true;
 		stubs->named++;
 		name.len = 0;
-		buffer_puts(&name, target_name(stubs->image, relocations, &rela, symtab));
-		buffer_puts(&name, PLT_SUFFIX);
+		put_stub_name(&name, target_name(stubs->image, relocations, &rela, symtab));
 		start = image_offset(stubs->image, stub->addr);
 		list_add(list, start, start + stub->size, name.items, name.len);
 	}

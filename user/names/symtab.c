@@ -249,14 +249,28 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 	return order > 0;
 }
 
-/* The best of the aliases that end at @last. */
+/* Whether a symbol with a size reaches over the address at @last, where none has one. */
+static bool is_inner_label(const struct symtab *symtab, u32 last)
+{
+	u64 start = address_at(symtab, last), end;
+
+	for (u32 at = last + 1; at-- && last - at <= MAX_NESTED;) {
+		u64 size = candidate_at(symtab, at, &end).size;
+
+		if (size)
+			return address_at(symtab, at) < start && start - address_at(symtab, at) < size;
+	}
+	return false;
+}
+
+/* The best of the aliases that end at @last. A label within a function stays empty. */
 static struct symbol choose_symbol(const struct symtab *symtab, u32 last)
 {
 	u64 start = address_at(symtab, last), end;
 	struct candidate best = candidate_at(symtab, last, &end);
 
 	/* As in perf, but that it stops with its section: _init is no name for the PLT after it. */
-	if (!best.size && end > start) {
+	if (!best.size && end > start && !is_inner_label(symtab, last)) {
 		if (last + 1 < symtab->index.keys.len)
 			end = min(end, address_at(symtab, last + 1));
 		best.size = end - start;
