@@ -27,7 +27,8 @@ deps: ## install the packages that are missing
 test: deps ## every test: on the host, and in guests of both kernels
 	rm -rf $(BUILD)/results
 	$(MAKE) -j$$(nproc) tools
-	$(MAKE) -k test-unit test-host test-guest; scripts/tally $(BUILD)/results
+	$(MAKE) -k test-unit test-host $(EXTRA_TESTS) test-guest; status=$$?; \
+		BUILD=$(BUILD) scripts/tally && exit $$status
 
 lint: ## formatters, linters and type checkers
 	scripts/lint

@@ -74,7 +74,9 @@ def compile_program(tmp_path_factory):
             out = tmp_path_factory.mktemp("program") / Path(source).stem
             compiler = "c++" if source.endswith(".cpp") else "cc"
             usual = ["-O1", "-g", "-D_GNU_SOURCE", "-fno-omit-frame-pointer", "-pthread"]
-            subprocess.run([compiler, *usual, HERE / "programs" / source, "-o", out, *flags], check=True)
+            subprocess.run(
+                [compiler, *usual, HERE / "programs" / source, "-o", out, *flags], check=True
+            )
             built[source, flags] = out
         return built[source, flags]
 
