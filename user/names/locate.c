@@ -83,6 +83,11 @@ static bool is_plain_path(const char *path)
 	return path[0] == '/' && !strstr(path, "/../");
 }
 
+static bool is_later(const struct timespec *a, const struct timespec *b)
+{
+	return (compare(a->tv_sec, b->tv_sec) ?: compare(a->tv_nsec, b->tv_nsec)) > 0;
+}
+
 /* With no build id to go by: what shows that @image is not what was mapped, or NULL. */
 static const char *doubt_without_id(const struct object_state *state, const struct image *image)
 {
@@ -96,7 +101,8 @@ static const char *doubt_without_id(const struct object_state *state, const stru
 	if (image->file.st_dev == makedev(desc->major, desc->minor) &&
 	    image->file.st_ino != desc->inode)
 		return "has been replaced since it was recorded";
-	/*MODIFIED*/
+	if (recording->modified.tv_sec && is_later(&image->file.st_mtim, &recording->modified))
+		return "has been modified since it was recorded";
 	return NULL;
 }
 

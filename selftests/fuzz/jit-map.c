@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A JIT map. Whatever it holds, each address has the name of the last line that covers it. */
+#include "names/jit.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
+static void check(const struct symbol_list *list, u64 addr)
+{
+	const struct symbol *last = NULL;
+
+	vec_for_each(symbol, &list->symbols)
+		if (symbol->start <= addr && addr < symbol->end)
+			last = symbol;
+	if (list_find(list, addr) != last)
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct symbol_list list = {};
+	struct reader reader;
+
+	reader_init_memory(&reader, data, size);
+	jit_map_parse(&reader, &list);
+	vec_for_each(symbol, &list.symbols) {
+		check(&list, symbol->start - 1);
+		check(&list, symbol->start);
+		check(&list, symbol->end - 1);
+		check(&list, symbol->end);
+	}
+	list_free(&list);
+	return 0;
+}
