@@ -13,14 +13,16 @@
 #define PRINT_MARK "\nprint fmt:"
 /* A record is under 64 KiB. */
 #define MAX_OFFSET 65535
-#define MAX_LAYOUT (256 << 10)
+/* The kernel's largest formats are a tenth of this. */
+#define MAX_TEXT (256 << 10)
 
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
-#define BRACKETS "(\\[[A-Za-z0-9_ ()*/+<>-]*\\])?"
+#define TYPE WORD "( " WORD ")*( ?\\*( ?const)?)*"
+#define FIXED TYPE " *[ *]" WORD "(\\[([A-Za-z0-9_(][A-Za-z0-9_ ()*/+-]*)?\\])?"
+#define LOCATED "__(data|rel)_loc " TYPE " ?\\[\\] " WORD
 #define NUMBER "[0-9]{1,5};"
-#define FIELD_LINE                                                                      \
-	"^[ \t]*field: ?" WORD "( " WORD ")*( ?\\*( ?const)?)*(\\[[A-Za-z0-9_]*\\])? *" \
-	"[ *]" WORD BRACKETS ";[ \t]*offset:" NUMBER "[ \t]*size:" NUMBER "([ \t]*signed:[01];)?$"
+#define FIELD_LINE \
+	"^[ \t]*field: ?(" FIXED "|" LOCATED ");[ \t]*offset:" NUMBER "[ \t]*size:" NUMBER "([ \t]*signed:[01];)?$"
 
 /* Checks the fields' lines, and writes the layout that libtraceevent is to see. */
 static bool copy_layout(char *lines, struct buffer *out)
@@ -58,7 +60,7 @@ static bool split(struct event_format *format, const char *system, char *text)
 	struct buffer layout = {};
 	bool sound;
 
-	if (!print || print - text > MAX_LAYOUT || strncmp(text, "name: ", 6))
+	if (!print || strlen(text) > MAX_TEXT || strncmp(text, "name: ", 6))
 		return false;
 	*print = 0;
 	format->print = keep(format, print + strlen(PRINT_MARK));
@@ -141,7 +143,21 @@ static enum field_kind array_kind(struct field *field, const struct tep_format_f
 	return item == 1 && field->place != FIELD_FIXED ? FIELD_BYTES : FIELD_ARRAY;
 }
 
-static enum field_kind scalar_kind(struct field *field, const struct tep_format_field *from)
+/* Whether the print format has "NAME=0x%". */
+static bool is_printed_in_hex(const struct event_format *format, const struct field *field)
+{
+	size_t len = strlen(field->name);
+
+	for (const char *at = format->print; (at = strstr(at, "=0x%")); at++) {
+		if ((size_t)(at - format->print) > len && !memcmp(at - len, field->name, len) &&
+		    strchr(" \"", at[-1 - (ptrdiff_t)len]))
+			return true;
+	}
+	return false;
+}
+
+static enum field_kind scalar_kind(const struct event_format *format, struct field *field,
+				   const struct tep_format_field *from)
 {
 	if (!is_integer_size(field->size) ||
 	    (!strncmp(from->type, "struct ", 7) && !(from->flags & TEP_FIELD_IS_POINTER)))
@@ -153,7 +169,9 @@ static enum field_kind scalar_kind(struct field *field, const struct tep_format_
 	}
 	if (is_plain(from->type, "bool") || is_plain(from->type, "_Bool"))
 		return FIELD_BOOL;
-	return strncmp(from->type, "enum ", 5) ? FIELD_INTEGER : FIELD_ENUM;
+	if (!strncmp(from->type, "enum ", 5))
+		return FIELD_ENUM;
+	return !field->is_signed && is_printed_in_hex(format, field) ? FIELD_POINTER : FIELD_INTEGER;
 }
 
 static bool add_field(struct event_format *format, const struct tep_format_field *from, bool common)
@@ -181,7 +199,7 @@ static bool add_field(struct event_format *format, const struct tep_format_field
 		return false;
 
 	field.kind = array || field.place != FIELD_FIXED ? array_kind(&field, from) :
-							   scalar_kind(&field, from);
+							   scalar_kind(format, &field, from);
 	if (field.kind == FIELD_ENUM)
 		find_labels(format, &field);
 	vec_push(&format->fields, field);

@@ -36,7 +36,7 @@ bool print_format_apply(struct print_formats *formats, const struct event_format
 	struct tep_record record = { .size = (int)sample->raw_size, .cpu = (int)sample->cpu };
 	struct trace_seq text;
 
-	if (!event || !holds_all_fields(format, sample))
+	if (!event || event->flags & TEP_EVENT_FL_FAILED || !holds_all_fields(format, sample))
 		return false;
 	formats->payload = formats->payload ?: xcalloc(1, PAYLOAD_ROOM);
 	record.data = memcpy(formats->payload, sample->raw, sample->raw_size);

@@ -58,6 +58,15 @@ static bool string(struct parser *parser)
 	return take(parser, "\"");
 }
 
+static bool strings(struct parser *parser)
+{
+	while (string(parser)) {
+		if (peek(parser) != '"')
+			return true;
+	}
+	return false;
+}
+
 static const struct field *field_name(struct parser *parser)
 {
 	size_t len = word(parser);
@@ -163,7 +172,7 @@ static bool operand(struct parser *parser)
 		return expression(parser) && take(parser, ")");
 	}
 	if (peek(parser) == '"')
-		return string(parser);
+		return strings(parser);
 	if (!strncmp(parser->at, "__", 2))
 		return call(parser);
 	if (parser->at[0] == '\'' && parser->at[1] && !strchr("\\'", parser->at[1])) {
@@ -203,7 +212,7 @@ static bool expression(struct parser *parser)
 	return sound;
 }
 
-/* Counts the conversions in the text from @at to @end; -1 if one is not a plain one. */
+/* Counts the arguments that the text from @at to @end takes; -1 if a conversion is not plain. */
 static int conversions(const char *at, const char *end)
 {
 	int count = 0;
@@ -213,6 +222,11 @@ static int conversions(const char *at, const char *end)
 
 		if (at[1] == '%') {
 			at += 2;
+			continue;
+		}
+		if (!strncmp(at, "%.*s", 4)) {
+			at += 4;
+			count += 2;
 			continue;
 		}
 		at += 1 + min(strspn(at + 1, "#-"), 2U);
