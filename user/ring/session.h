@@ -12,7 +12,7 @@
 #include <sys/types.h>
 
 #include "base/parse.h"
-#include "decode/recording.h"
+#include "decode/records.h"
 
 enum backend_choice {
 	BACKEND_AUTO,
@@ -84,7 +84,7 @@ struct round {
 	size_t count;
 	/* Later rounds hold no record older than this. U64_MAX in the last round. */
 	u64 settled;
-	/* Under @overwrite: this round is a snapshot, of what came since the one before. */
+	/* A snapshot was asked for. Under @overwrite, only such a round has samples. */
 	bool snapshot;
 };
 
@@ -104,7 +104,7 @@ struct session *session_open(const struct session_options *options, struct warni
  */
 int session_start(struct session *session, struct error *err);
 
-/* Events, ids, tracing data and the host. Lives as long as @session; a round may add ids. */
+/* Events, ids, tracing data and the host. Lives as long as @session. */
 struct recording *session_recording(struct session *session);
 
 /**
@@ -116,10 +116,21 @@ struct recording *session_recording(struct session *session);
  */
 int session_next(struct session *session, struct round *round, struct error *err);
 
+/* Gives back the last round's memory now, for a caller that is done with it but has more to do. */
+void session_release(struct session *session);
+
+/* Releases the last round, and has the next begin as the first did: with what is running, at time 0. */
+void session_describe(struct session *session);
+
+/* Has @identify add the build id to each mapping found in /proc. The kernel's have the pid HOST_PID. */
+void session_identify_with(struct session *session,
+			   void (*identify)(void *context, struct mmap_record *mmap),
+			   void *context);
+
 /* Makes the next round the last. Safe in a signal handler and from another thread. */
 void session_stop(struct session *session);
 
-/* Under @overwrite, makes the next round a snapshot. As safe as session_stop(). */
+/* Makes the next round a snapshot, at once. As safe as session_stop(). */
 void session_snapshot(struct session *session);
 
 /**

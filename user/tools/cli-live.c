@@ -183,6 +183,8 @@ void live_signals(struct session *session)
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART }, hangup;
 
 	signalled = session;
+	/* If it is ignored, the command's status is thrown away. */
+	signal(SIGCHLD, SIG_DFL);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGUSR2, &action, NULL);

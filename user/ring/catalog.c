@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ring/catalog.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <linux/profring_abi.h>
+#include <mntent.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "ring/system.h"
+
+#define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
+#define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
+#define CACHE(cache, op, result)                                                             \
+	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##op << 8 | \
+				    PERF_COUNT_HW_CACHE_RESULT_##result << 16
+
+static const struct counter_name {
+	const char *name;
+	u32 type, config;
+	const char *alias;
+} counters[] = {
+	{ "cycles", HARDWARE(CPU_CYCLES), "cpu-cycles" },
+	{ "instructions", HARDWARE(INSTRUCTIONS), "" },
+	{ "cache-references", HARDWARE(CACHE_REFERENCES), "" },
+	{ "cache-misses", HARDWARE(CACHE_MISSES), "" },
+	{ "branches", HARDWARE(BRANCH_INSTRUCTIONS), "branch-instructions" },
+	{ "branch-misses", HARDWARE(BRANCH_MISSES), "" },
+	{ "bus-cycles", HARDWARE(BUS_CYCLES), "" },
+	{ "stalled-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND), "idle-cycles-frontend" },
+	{ "stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND), "idle-cycles-backend" },
+	{ "ref-cycles", HARDWARE(REF_CPU_CYCLES), "" },
+	{ "L1-dcache-loads", CACHE(L1D, READ, ACCESS), "" },
+	{ "L1-dcache-load-misses", CACHE(L1D, READ, MISS), "" },
+	{ "L1-dcache-stores", CACHE(L1D, WRITE, ACCESS), "" },
+	{ "L1-icache-load-misses", CACHE(L1I, READ, MISS), "" },
+	{ "LLC-loads", CACHE(LL, READ, ACCESS), "" },
+	{ "LLC-load-misses", CACHE(LL, READ, MISS), "" },
+	{ "LLC-stores", CACHE(LL, WRITE, ACCESS), "" },
+	{ "LLC-store-misses", CACHE(LL, WRITE, MISS), "" },
+	{ "dTLB-loads", CACHE(DTLB, READ, ACCESS), "" },
+	{ "dTLB-load-misses", CACHE(DTLB, READ, MISS), "" },
+	{ "dTLB-store-misses", CACHE(DTLB, WRITE, MISS), "" },
+	{ "iTLB-load-misses", CACHE(ITLB, READ, MISS), "" },
+	{ "cpu-clock", SOFTWARE(CPU_CLOCK), "" },
+	{ "task-clock", SOFTWARE(TASK_CLOCK), "" },
+	{ "page-faults", SOFTWARE(PAGE_FAULTS), "faults" },
+	{ "minor-faults", SOFTWARE(PAGE_FAULTS_MIN), "" },
+	{ "major-faults", SOFTWARE(PAGE_FAULTS_MAJ), "" },
+	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES), "cs" },
+	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "migrations" },
+	{ "alignment-faults", SOFTWARE(ALIGNMENT_FAULTS), "" },
+	{ "emulation-faults", SOFTWARE(EMULATION_FAULTS), "" },
+	{ "dummy", SOFTWARE(DUMMY), "" },
+};
+
+void offer_free(struct offer *offer)
+{
+	free(offer->name);
+	vec_free(&offer->format);
+}
+
+void offers_free(struct offers *offers)
+{
+	vec_for_each(offer, offers)
+		offer_free(offer);
+	vec_free(offers);
+}
+
+static bool add_counter(struct offers *offers, const char *name, u32 type, u64 config)
+{
+	vec_push(offers, { .name = xstrdup(name),
+			   .source = type == PERF_TYPE_SOFTWARE ? SOURCE_SOFTWARE : SOURCE_HARDWARE,
+			   .type = type,
+			   .config = config });
+	return true;
+}
+
+bool offer_counter(struct offers *offers, const char *name)
+{
+	size_t len = strlen(name);
+
+	for (size_t i = 0; len && i < ARRAY_SIZE(counters); i++) {
+		if (!strcmp(name, counters[i].name) || !strcmp(name, counters[i].alias))
+			return add_counter(offers, name, counters[i].type, counters[i].config);
+	}
+	if (*name != 'r' || len < 2 || len > 17 ||
+	    strspn(name + 1, "0123456789abcdefABCDEF") != len - 1)
+		return false;
+	return add_counter(offers, name, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16));
+}
+
+bool counter_exists(const struct offer *offer)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = offer->type,
+		.config = offer->config,
+		.sample_period = 1000000,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	int fd;
+
+	if (offer->source == SOURCE_SOFTWARE)
+		return true;
+	fd = open_counter(&attr, 0, -1, -1);
+	return fd >= 0 && !close(fd);
+}
+
+int device_open(struct error *err)
+{
+	int fd = open(PROFRING_DEVICE, O_RDWR | O_CLOEXEC);
+
+	if (fd >= 0)
+		return fd;
+	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
+		return error_set(err, ENODEV,
+				 "the module is not loaded (no " PROFRING_DEVICE
+				 "): run 'sudo insmod profring.ko'");
+	if (errno == EACCES || errno == EPERM)
+		return error_set(err, EACCES,
+				 "no permission to open " PROFRING_DEVICE
+				 ": run as root, or join the group that owns it");
+	return error_set(err, errno, "cannot open " PROFRING_DEVICE ": %m");
+}
+
+/* Fills in @next and @format with the first event from @next->type on. */
+static bool next_producer(int fd, struct profring_next_event *next, struct buffer *format)
+{
+	u64 wanted = 4096;
+
+	do {
+		vec_reserve(format, wanted);
+		*next = (struct profring_next_event){
+			.type = next->type,
+			.format = (uintptr_t)format->items,
+			.format_size = format->room,
+		};
+		if (ioctl(fd, PROFRING_IOC_NEXT_EVENT, next))
+			return false;
+		wanted = next->format_size;
+	} while (wanted > format->room);
+	return true;
+}
+
+int offer_producers(struct offers *offers, const char *pattern, struct error *err)
+{
+	struct profring_next_event next = {};
+	struct buffer format = {};
+	int fd = device_open(err);
+
+	if (fd < 0)
+		return fd;
+	for (; next_producer(fd, &next, &format); next.type++) {
+		bool typed = next.flags & PROFRING_EVENT_TYPED;
+
+		if (fnmatch(pattern, next.name, 0))
+			continue;
+		/* perf prints the raw data of a BPF output event as plain bytes. */
+		vec_push(offers, { .name = xstrdup(next.name),
+				   .source = SOURCE_PRODUCER,
+				   .type = typed ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE,
+				   .config = typed ? next.type : PERF_COUNT_SW_BPF_OUTPUT,
+				   .producer = next.type,
+				   .busy = next.flags & PROFRING_EVENT_BUSY });
+		buffer_add(&vec_last(offers)->format, format.items, next.format_size);
+	}
+	vec_free(&format);
+	close(fd);
+	return 0;
+}
+
+char *tracefs_path(struct error *err)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char line[4096], *path = NULL;
+	struct mntent mount;
+
+	while (mounts && getmntent_r(mounts, &mount, line, sizeof(line))) {
+		bool direct = !strcmp(mount.mnt_type, "tracefs");
+
+		if (direct || (!path && !strcmp(mount.mnt_type, "debugfs"))) {
+			free(path);
+			path = xasprintf("%s%s", mount.mnt_dir, direct ? "" : "/tracing");
+		}
+		if (direct)
+			break;
+	}
+	if (mounts)
+		endmntent(mounts);
+
+	if (!path)
+		error_format(
+			err, ENOENT,
+			"tracefs is not mounted: run 'sudo mount -t tracefs nodev /sys/kernel/tracing'");
+	else if (access(path, R_OK | X_OK))
+		error_format(err, errno, "cannot read tracefs at %s (%m): run as root", path);
+	else
+		return path;
+	free(path);
+	return NULL;
+}
+
+/* @path is "@events/SYSTEM/EVENT/id". */
+static int add_tracepoint(struct offers *offers, const char *events, const char *path, bool formats,
+			  struct error *err)
+{
+	struct offer offer = { .source = SOURCE_TRACEPOINT, .type = PERF_TYPE_TRACEPOINT };
+	size_t folder = strlen(path) - strlen("/id"), skip = strlen(events) + 1;
+	int ret = 0;
+
+	offer.name = xstrndup(path + skip, folder - skip);
+	*strchr(offer.name, '/') = ':';
+	if (formats) {
+		ret = read_text(&offer.format, "%s", path);
+		offer.config = strtoull(offer.format.items, NULL, 10);
+		ret = ret ?: read_text(&offer.format, "%.*s/format", (int)folder, path);
+	}
+	vec_push(offers, offer);
+	return ret ? error_set(err, -ret, "cannot read %s (%m): run as root", path) : 0;
+}
+
+int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, struct error *err)
+{
+	const char *colon = strchr(pattern, ':');
+	char *tracefs = tracefs_path(err), *events, *wanted;
+	glob_t found = {};
+	int ret = 0;
+
+	if (!tracefs)
+		return -err->code;
+	events = xasprintf("%s/events", tracefs);
+	wanted = xasprintf("%s/%.*s/%s/id", events, (int)strcspn(pattern, ":"), pattern,
+			   colon ? colon + 1 : "*");
+	if (!strchr(pattern, '/') && !glob(wanted, 0, NULL, &found)) {
+		for (size_t i = 0; !ret && i < found.gl_pathc; i++)
+			ret = add_tracepoint(offers, events, found.gl_pathv[i], formats, err);
+	}
+	globfree(&found);
+	free(wanted);
+	free(events);
+	free(tracefs);
+	return ret;
+}
+
+static int compare_listed(const void *left, const void *right)
+{
+	const struct listed_event *a = left, *b = right;
+
+	return compare(a->source, b->source) ?: strcmp(a->name, b->name);
+}
+
+void event_list_all(struct event_list *list, struct warnings *warnings)
+{
+	struct offers offers = {};
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		offer_counter(&offers, counters[i].name);
+		if (!counter_exists(vec_last(&offers)))
+			offer_free(&offers.items[--offers.len]);
+	}
+	if (offer_producers(&offers, "*", &err))
+		warnings_add(warnings, "producers' events are not listed: %s", err.text);
+	if (offer_tracepoints(&offers, "*:*", false, &err))
+		warnings_add(warnings, "tracepoints are not listed: %s", err.text);
+	vec_for_each(offer, &offers)
+		vec_push(list, { xstrdup(offer->name), offer->source });
+	vec_sort(list, compare_listed);
+	offers_free(&offers);
+}
+
+void event_list_free(struct event_list *list)
+{
+	vec_for_each(event, list)
+		free(event->name);
+	vec_free(list);
+}

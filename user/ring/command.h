@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command that a session runs. It is forked early and held, so that events can be set on it. */
+#ifndef PROFRING_RING_COMMAND_H
+#define PROFRING_RING_COMMAND_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* A zeroed command is none. */
+struct command {
+	const char *name;
+	pid_t pid;
+	/* Readable once it has exited. */
+	int pidfd;
+	/* A byte sent here lets it go; the errno of a failed exec comes back. */
+	int gate;
+	bool released, reaped;
+	int status;
+};
+
+int command_fork(struct command *command, char *const *argv, bool to_stderr, struct error *err);
+
+/* Returns once it has been executed, or could not be. */
+int command_release(struct command *command, struct error *err);
+
+/* See session_status(). One that outlasts SIGTERM by seconds is left running, with a warning. */
+int command_finish(struct command *command, struct warnings *warnings);
+
+#endif
