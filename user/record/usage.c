@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/usage.h"
+
+#include "ring/spans.h"
+#include "unwind/unwind.h"
+
+#define NOTED_SLOTS 8192
+#define MAX_UNWOUND_FRAMES 1024
+#define RECORDS_PER_TRIM 65536
+
+struct noted {
+	const struct maps *maps;
+	u64 addr;
+};
+
+struct usage {
+	const struct recording *recording;
+	struct names_options names;
+	struct objects *objects;
+	struct spaces *spaces;
+	/* Made at the first use. */
+	struct unwinder *unwinder;
+	bool uncommitted;
+	size_t records_since_trim;
+
+	/* The thread of the last sample, which is most often the next one's too. */
+	u32 pid, tid;
+	struct thread_view view;
+	/* Most addresses have been noted before. */
+	struct noted *noted;
+};
+
+static void forget_noted(struct usage *usage)
+{
+	free(usage->noted);
+	usage->noted = xcalloc(NOTED_SLOTS, sizeof(*usage->noted));
+	usage->view.until = 0;
+}
+
+struct usage *usage_new(const struct recording *recording, struct warnings *warnings)
+{
+	struct usage *usage = xcalloc(1, sizeof(*usage));
+
+	usage->recording = recording;
+	usage->objects = objects_new(recording, &usage->names, warnings);
+	usage->spaces = spaces_new(recording, usage->objects);
+	forget_noted(usage);
+	return usage;
+}
+
+void usage_free(struct usage *usage)
+{
+	if (!usage)
+		return;
+	if (usage->unwinder)
+		unwinder_free(usage->unwinder);
+	spaces_free(usage->spaces);
+	objects_free(usage->objects);
+	free(usage->noted);
+	free(usage);
+}
+
+void usage_identify(void *context, struct mmap_record *mmap)
+{
+	struct usage *usage = context;
+	char *module;
+
+	if (mmap->pid != HOST_PID) {
+		objects_pin_existing(usage->objects, mmap);
+		return;
+	}
+	module = xstrndup(mmap->path + 1, strcspn(mmap->path + 1, "]"));
+	running_build_id(strcmp(module, "kernel.kallsyms") ? module : NULL, &mmap->build_id);
+	free(module);
+}
+
+void usage_follow(struct usage *usage, const struct record *record)
+{
+	struct mmap_record mmap;
+
+	/* What came from /proc has no id, and was pinned as it was found. */
+	if (record->type == PERF_RECORD_MMAP2 && record_origin(record).id &&
+	    mmap_parse(record, record_body_size(record), &mmap))
+		objects_pin(usage->objects, &mmap);
+	spaces_add(usage->spaces, record);
+	usage->uncommitted = true;
+	usage->records_since_trim++;
+}
+
+static void commit(struct usage *usage)
+{
+	if (!usage->uncommitted)
+		return;
+	spaces_commit(usage->spaces);
+	usage->uncommitted = false;
+	usage->view.until = 0;
+}
+
+static void find_thread(struct usage *usage, const struct sample *sample)
+{
+	commit(usage);
+	if (sample->tid == usage->tid && sample->pid == usage->pid &&
+	    sample->time >= usage->view.since && sample->time < usage->view.until)
+		return;
+	usage->pid = sample->pid;
+	usage->tid = sample->tid;
+	spaces_view(usage->spaces, sample->pid, sample->tid, sample->time, &usage->view);
+}
+
+static void note(struct usage *usage, const struct maps *maps, u64 addr)
+{
+	struct noted *noted = &usage->noted[hash_mix((uintptr_t)maps, addr) % NOTED_SLOTS];
+	const struct map *map;
+
+	if (noted->maps == maps && noted->addr == addr)
+		return;
+	*noted = (struct noted){ maps, addr };
+	map = maps_find(maps, addr);
+	if (map)
+		object_note(map->object, addr + map->shift);
+}
+
+/* Notes all but the frames that take unwinding. False for a malformed sample. */
+static bool note_sample(struct usage *usage, const struct record *record, struct sample *sample)
+{
+	const struct thread_view *view = &usage->view;
+	const struct maps *maps;
+
+	if (sample_parse(usage->recording, record, sample))
+		return false;
+	find_thread(usage, sample);
+	maps = sample->cpumode == PERF_RECORD_MISC_KERNEL ? view->kernel : view->user;
+	note(usage, maps, sample->ip);
+	for (u32 i = 0; i < sample->chain_len; i++) {
+		u64 addr = sample->chain[i];
+
+		if (addr < (u64)PERF_CONTEXT_MAX)
+			note(usage, maps, addr);
+		else
+			maps = addr == (u64)PERF_CONTEXT_KERNEL ? view->kernel : view->user;
+	}
+	return true;
+}
+
+/* Notes the frames of @sample's user stack, and returns how many of @limit it put in @frames. */
+static size_t note_stack(struct usage *usage, const struct sample *sample, u64 *frames,
+			 size_t limit)
+{
+	size_t count;
+
+	usage->unwinder = usage->unwinder ?: unwinder_new(usage->recording);
+	count = unwind_user(usage->unwinder, usage->view.user, sample, frames, limit);
+	for (size_t i = 0; i < count; i++)
+		note(usage, usage->view.user, frames[i]);
+	return count;
+}
+
+void usage_note(struct usage *usage, const struct record *record)
+{
+	u64 frames[MAX_UNWOUND_FRAMES];
+	struct sample sample;
+
+	if (note_sample(usage, record, &sample) && sample.user_regs)
+		note_stack(usage, &sample, frames, ARRAY_SIZE(frames));
+}
+
+void usage_unwind(struct usage *usage, const struct record *record, struct buffer *out)
+{
+	u64 frames[1 + MAX_UNWOUND_FRAMES], count;
+	const u8 *chain, *after, *end;
+	size_t start = out->len, room;
+	struct sample sample;
+
+	if (!note_sample(usage, record, &sample))
+		return;
+	/* The chain has its length before it, and the raw data, if any, after it. */
+	chain = (const u8 *)sample.chain - sizeof(u64);
+	after = (const u8 *)(sample.chain + sample.chain_len);
+	end = sample.raw ? sample.raw + sample.raw_size : after;
+	room = (UINT16_MAX - (end - (const u8 *)record)) / sizeof(u64);
+
+	frames[0] = PERF_CONTEXT_USER;
+	count = note_stack(usage, &sample, frames + 1, min(room - !!room, MAX_UNWOUND_FRAMES));
+	count += !!count;
+
+	buffer_add(out, record, after - (const u8 *)record);
+	buffer_add(out, frames, count * sizeof(u64));
+	buffer_add(out, after, end - after);
+	*(unaligned_u64 *)(out->items + start + (chain - (const u8 *)record)) += count;
+	((struct record *)(out->items + start))->size = out->len - start;
+}
+
+void usage_settle(struct usage *usage)
+{
+	if (usage->records_since_trim < RECORDS_PER_TRIM)
+		return;
+	commit(usage);
+	spaces_trim(usage->spaces);
+	usage->records_since_trim = 0;
+	forget_noted(usage);
+	/* Its rules may be keyed by the maps that have just gone. */
+	if (usage->unwinder)
+		unwinder_free(usage->unwinder);
+	usage->unwinder = NULL;
+}
+
+void usage_keep(struct usage *usage, const struct keep_options *options, struct layout *layout)
+{
+	struct kept kept = {};
+
+	objects_keep(usage->objects, options, &kept);
+	vec_for_each(file, &kept.files)
+		layout_add_build_id(layout, file);
+	layout->features[FEATURE_PROFRING_SYMBOLS] = kept.symbols;
+	vec_free(&kept.files);
+	forget_noted(usage);
+}
