@@ -6,6 +6,8 @@
 /* What perf uses unless told otherwise; its files don't say. */
 #define PERF_RING_PAGES 128
 #define MOST_RING_PAGES (1 << 18)
+#define RING_PAGE_SIZE 4096
+#define USUAL_RECORD_SIZE 64
 #define CPUS_SHOWN 16
 
 static int by_cpu(const void *a, const void *b)
@@ -49,14 +51,22 @@ static u64 recorded_pages(const struct report *report)
 	return min(most, MOST_RING_PAGES) ?: PERF_RING_PAGES;
 }
 
+/* The ring should also have held each event's longest gap, as they may have come together. */
 u64 loss_ring_pages(const struct report *report)
 {
-	double lost = (double)loss_total(report), kept = (double)max(report->samples, 1);
-	u64 had = recorded_pages(report), pages = 2 * had;
+	u64 had = recorded_pages(report), pages = 2 * had, records = 0;
+	u64 size = report->samples ? report->sample_bytes / report->samples : USUAL_RECORD_SIZE;
 
-	if (!lost)
+	vec_for_each(histogram, &report->histograms) {
+		u64 longest = 0;
+
+		vec_for_each(gap, &histogram->gaps)
+			longest = max(longest, gap->count);
+		records += min(longest, U32_MAX);
+	}
+	if (!records)
 		return 0;
-	while (pages < MOST_RING_PAGES && (double)pages < (double)had * (lost + kept) / kept)
+	while (pages < MOST_RING_PAGES && pages < had + records * size / RING_PAGE_SIZE)
 		pages *= 2;
 	return pages;
 }

@@ -264,13 +264,26 @@ static void put_mapping(struct profile *profile, const struct mapping *mapping)
 	vec_free(&hex);
 }
 
+/* Samples have no time of day, but a recording ends when its file was last written. */
+static void put_times(struct profile *profile)
+{
+	const struct report *report = profile->view->report;
+	u64 duration = report->last_time - report->first_time, end = 0;
+
+	vec_for_each(each, &report->recordings)
+		end = max(end, (*each)->modified.tv_sec * NSEC_PER_SEC + (*each)->modified.tv_nsec);
+	put_number(&profile->fields, PROFILE_DURATION, duration);
+	if (end > duration)
+		put_number(&profile->fields, PROFILE_TIME, end - duration);
+}
+
 static void put_profile(struct profile *profile)
 {
 	const struct report *report = profile->view->report;
 
 	string(profile, "");
 	put_types(profile);
-	put_number(&profile->fields, PROFILE_DURATION, report->last_time - report->first_time);
+	put_times(profile);
 	vec_for_each(text, &profile->view->warnings)
 		put_number(&profile->fields, PROFILE_COMMENT, string(profile, *text));
 	for (size_t i = 0; i < profile->events.len; i++)

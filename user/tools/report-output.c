@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <locale.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "tools/report.h"
+
+/* Work that is over sooner than this shows no bar. */
+#define PROGRESS_DELAY (500 * NSEC_PER_MSEC)
+#define PROGRESS_INTERVAL (100 * NSEC_PER_MSEC)
+#define DEFAULT_WIDTH 80
+#define DEFAULT_PAGER "$(command -v less || echo cat)"
+
+static struct progress {
+	u64 next_time;
+	bool shown;
+} progress;
+
+static void show_progress(void *context, double done)
+{
+	static const char full[] = "==============================";
+	const int width = sizeof(full) - 1;
+	struct progress *bar = context;
+
+	if (monotonic_now() < bar->next_time)
+		return;
+	bar->next_time = monotonic_now() + PROGRESS_INTERVAL;
+	bar->shown = true;
+	fprintf(stderr, "\rReading [%-*.*s] %3.0f%%", width, (int)(done * width), full, 100 * done);
+}
+
+void output_end_progress(const struct flags *flags)
+{
+	struct progress *bar = flags->report.progress_context;
+
+	if (bar && bar->shown) {
+		fputs("\r\033[K", stderr);
+		bar->shown = false;
+	}
+}
+
+bool output_is_terminal(const struct flags *flags)
+{
+	return !flags->output && isatty(STDOUT_FILENO);
+}
+
+static bool terminal_is_dumb(void)
+{
+	return !strcmp(getenv("TERM") ?: "", "dumb");
+}
+
+static u32 terminal_width(void)
+{
+	struct winsize size;
+
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col)
+		return size.ws_col;
+	return (u16)strtoul(getenv("COLUMNS") ?: "", NULL, 10) ?: DEFAULT_WIDTH;
+}
+
+void output_adapt(struct flags *flags)
+{
+	bool terminal = output_is_terminal(flags);
+
+	/* For the widths of characters. Names are taken to be UTF-8, whatever the user's locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	if (terminal)
+		flags->view.width = terminal_width();
+	if (flags->colour == CHOICE_DEFAULT)
+		flags->view.colour =
+			terminal && !terminal_is_dumb() && !*(getenv("NO_COLOR") ?: "");
+	else
+		flags->view.colour = flags->colour == CHOICE_YES;
+	if (!flags->view.quiet && isatty(STDERR_FILENO) && !terminal_is_dumb()) {
+		progress.next_time = monotonic_now() + PROGRESS_DELAY;
+		flags->report.progress = show_progress;
+		flags->report.progress_context = &progress;
+	}
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+int output_spare(const struct flags *flags, const char *input, struct error *err)
+{
+	struct stat in, out;
+
+	if (!flags->output || stat(flags->output, &out) || !S_ISREG(out.st_mode))
+		return 0;
+	if (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in))
+		return 0;
+	if (same_file(&in, &out))
+		return error_set(err, EUSAGE, "-o %s is the recording itself: name another file",
+				 flags->output);
+	return 0;
+}
+
+static FILE *open_pager(struct output *output)
+{
+	const char *pager = getenv("PERF_PAGER") ?: getenv("PAGER") ?: DEFAULT_PAGER;
+	char *command;
+	FILE *file;
+
+	if (!*pager || terminal_is_dumb())
+		return stdout;
+	/* Leave at once if it all fits, pass colour through, and keep the screen. */
+	setenv("LESS", "FRX", 0);
+	/* With no such program, the report is shown as it is. */
+	command = xasprintf("%s\ntest $? != 127 || cat", pager);
+	file = popen(command, "we"); /* NOLINT(cert-env33-c): $PAGER is a shell command. */
+	free(command);
+	if (!file)
+		return stdout;
+	/* Ctrl-C now belongs to the pager, which would be left fighting the shell for the keys. */
+	signal(SIGINT, SIG_IGN);
+	output->paged = true;
+	return file;
+}
+
+static FILE *open_draft(struct output *output, mode_t mode)
+{
+	int fd;
+
+	output->path = realpath(output->name, NULL) ?: xstrdup(output->name);
+	output->draft = xasprintf("%s.XXXXXX", output->path);
+	fd = mkstemp(output->draft);
+	if (fd < 0)
+		return NULL;
+	fchmod(fd, mode);
+	return fdopen(fd, "w");
+}
+
+static FILE *open_file(struct output *output)
+{
+	struct stat old, standard;
+
+	if (stat(output->name, &old)) {
+		mode_t mask = umask(0);
+
+		umask(mask);
+		return open_draft(output, 0666 & ~mask);
+	}
+	if (!fstat(STDOUT_FILENO, &standard) && same_file(&old, &standard))
+		return stdout;
+	if (!S_ISREG(old.st_mode))
+		return fopen(output->name, "we");
+	return access(output->name, W_OK) ? NULL : open_draft(output, old.st_mode & 0777);
+}
+
+int output_open(struct output *output, const struct flags *flags, struct error *err)
+{
+	int ret;
+
+	*output = (struct output){ .file = stdout, .name = flags->output ?: "standard output" };
+	/* A limit on file size is then a write error like any other. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (flags->output)
+		output->file = open_file(output);
+	else if (flags->format == FORMAT_TEXT && !flags->no_pager && output_is_terminal(flags))
+		output->file = open_pager(output);
+	if (output->file)
+		return 0;
+	ret = error_set(err, errno, "cannot write %s: %m", output->name);
+	free(output->draft);
+	free(output->path);
+	return ret;
+}
+
+int output_close(struct output *output, int result, struct error *err)
+{
+	bool failed;
+
+	if (output->paged) {
+		pclose(output->file);
+		return result;
+	}
+	failed = ferror(output->file);
+	failed |= !!fclose(output->file);
+	if (!failed && result >= 0 && output->draft)
+		failed = rename(output->draft, output->path);
+	if (failed && result >= 0)
+		result = error_set(err, errno ?: EIO, "cannot write %s: %m", output->name);
+	if (result < 0 && output->draft)
+		unlink(output->draft);
+	free(output->draft);
+	free(output->path);
+	return result;
+}
