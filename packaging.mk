@@ -18,7 +18,7 @@ $(call $(1),$(LIBDIR),$(BUILD)/lib/libprofring.a $(BUILD)/lib/$(SHARED_LIB))
 $(call $(1)_link,$(LIBDIR),libprofring.so.0,$(SHARED_LIB))
 $(call $(1)_link,$(LIBDIR),libprofring.so,libprofring.so.0)
 $(call $(1)_template,$(LIBDIR)/pkgconfig,user/lib/libprofring.pc.in)
-$(call $(1),$(INCLUDEDIR),$(wildcard user/include/*.h))
+$(call $(1),$(INCLUDEDIR)/profring,$(wildcard user/include/profring/*.h))
 $(call $(1),$(INCLUDEDIR)/linux,$(wildcard uapi/linux/*.h))
 $(call $(1),$(DATADIR)/man/man1,$(wildcard Documentation/man/*.1))
 $(call $(1),$(DATADIR)/man/man3,$(wildcard Documentation/man/*.3))
@@ -58,7 +58,7 @@ install: tools lib ## the tools, library, headers and manual (PREFIX=/usr/local,
 
 uninstall: ## remove them, given the same PREFIX and DESTDIR
 	@$(call installed_files,take)
-	@$(call remove_empty,$(DATADIR)/profring $(DATADIR)/doc/profring)
+	@$(call remove_empty,$(INCLUDEDIR)/profring $(DATADIR)/profring $(DATADIR)/doc/profring)
 	@$(refresh_loader)
 
 install-dkms: ## the module's source, for DKMS to build

@@ -78,4 +78,14 @@ test-unit: $(if $(T),$(BUILD)/unit/$(firstword $(T)),$(UNIT_TESTS)) ## the C uni
 		echo "#> begin $${test##*/}"; $$test $(wordlist 2,99,$(T)) 2>&1; echo "#> end $$?"; \
 	done | scripts/tap-merge unit
 
-.PHONY: FORCE guest-build test-guest test-debug test-arm64 test-unit
+test-model: ## the ring's protocol, model-checked by spin (some alone: T=REGEX)
+	@{ echo "#> begin ring"; selftests/model/check $(T) 2>&1; echo "#> end $$?"; } | \
+		scripts/tap-merge model
+EXTRA_TESTS += test-model
+
+$(BUILD)/bench/ring-bench: $(wildcard selftests/bench/ring/*.[ch] uapi/linux/*.h)
+	@mkdir -p $(@D)
+	@echo "  CC      $@"
+	@$(CC) $(GUEST_CFLAGS) -o $@ $(filter %.c,$^)
+
+.PHONY: FORCE test-model guest-build test-guest test-debug test-arm64 test-unit
