@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints what a record costs in each ring.  Documentation/ring-benchmark.md has the method.
+ *
+ * usage: ring-bench instructions|nanoseconds [write] [drain]
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "ring_bench.h"
+#include "rings.h"
+
+#define MAX_ROUNDS 101
+#define DRAIN_RECORDS (100 * BENCH_BATCH)
+#define NR_SIZES 4
+
+static const unsigned int sizes[NR_SIZES] = { 16, 64, 256, 1024 };
+static int device;
+static bool counting; /* a nanosecond is an instruction */
+
+struct measurement {
+	const struct ring *ring; /* or NULL */
+	const char *event;
+	enum bench_loop loop;
+	unsigned int size;
+	int cpu;
+	pthread_barrier_t *together;
+	double cost;
+};
+
+static void move_to(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	must(sched_setaffinity(0, sizeof(set), &set), "the benchmark needs CPUs 0 and 1");
+}
+
+static double time_batch(enum bench_loop loop, unsigned int size)
+{
+	struct bench_run run = { loop, size, BENCH_BATCH };
+
+	return (double)must(ioctl(device, BENCH_RUN, &run), "running a loop") / BENCH_BATCH;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+/*
+ * Both CPUs advance the instruction clock, so the least of the rounds is the one that ran alone.
+ * Times get the median, which keeps whatever two CPUs cost each other.
+ */
+static double typical(double *costs, int rounds)
+{
+	qsort(costs, rounds, sizeof(*costs), compare_doubles);
+	return costs[counting ? 0 : rounds / 2];
+}
+
+static void *run_rounds(void *arg)
+{
+	double costs[MAX_ROUNDS], empty[MAX_ROUNDS];
+	int rounds = counting ? 5 : MAX_ROUNDS;
+	struct measurement *m = arg;
+
+	move_to(m->cpu);
+	for (int i = 0; i < rounds; i++) {
+		size_t delivered;
+
+		empty[i] = time_batch(BENCH_EMPTY, 0);
+		if (m->together)
+			pthread_barrier_wait(m->together);
+		costs[i] = time_batch(m->loop, m->size);
+		/* Dropping a record is cheaper than writing it. */
+		delivered = m->ring ? m->ring->drain(m->cpu) : BENCH_BATCH;
+		if (delivered != BENCH_BATCH)
+			errx(1, "loop %d delivered %zu of %d records", m->loop, delivered,
+			     BENCH_BATCH);
+	}
+	m->cost = typical(costs, rounds) - typical(empty, rounds);
+	return NULL;
+}
+
+static double measure(struct measurement m)
+{
+	if (m.ring)
+		m.ring->open(m.event, m.size);
+	run_rounds(&m);
+	if (m.ring)
+		m.ring->close();
+	return m.cost;
+}
+
+static double measure_on_two_cpus(struct measurement first)
+{
+	pthread_barrier_t together;
+	struct measurement second;
+	pthread_t thread;
+
+	pthread_barrier_init(&together, NULL, 2);
+	first.together = &together;
+	second = first;
+	second.cpu = 1;
+	first.ring->open(first.event, first.size);
+	if (pthread_create(&thread, NULL, run_rounds, &second))
+		errx(1, "cannot start a thread");
+	run_rounds(&first);
+	pthread_join(thread, NULL);
+	first.ring->close();
+	pthread_barrier_destroy(&together);
+	return (first.cost + second.cost) / 2;
+}
+
+static void print_row(const char *name, const double *costs, int count)
+{
+	printf("%-46s", name);
+	for (int i = 0; i < count; i++)
+		printf("%8.1f", costs[i]);
+	putchar('\n');
+}
+
+static void measure_row(const char *name, const struct ring *ring, enum bench_loop loop,
+			double *costs)
+{
+	for (int i = 0; i < NR_SIZES; i++) {
+		costs[i] = measure((struct measurement){
+			.ring = ring, .event = "bench:blob", .loop = loop, .size = sizes[i] });
+	}
+	print_row(name, costs, NR_SIZES);
+}
+
+static void compare_sizes(void)
+{
+	static const struct peer {
+		const char *name;
+		const struct ring *ring;
+		enum bench_loop loop;
+	} peers[] = {
+		{ "TRACE_EVENT into perf", &perf_ring, BENCH_TRACEPOINT },
+		{ "TRACE_EVENT into ftrace", &ftrace_ring, BENCH_TRACEPOINT },
+		{ "ftrace's ring alone", NULL, BENCH_FTRACE_RING },
+		{ "raw tracepoint into BPF's ring (no time)", &bpf_ring, BENCH_TRACEPOINT },
+		{ "relay (no time, no loss count, no NMI)", NULL, BENCH_RELAY },
+	};
+	double copy[NR_SIZES], clock[NR_SIZES], ours[NR_SIZES], costs[NR_SIZES];
+
+	printf("%-46s%8u%8u%8u%8u\n", "payload, bytes", sizes[0], sizes[1], sizes[2], sizes[3]);
+	measure_row("memcpy", NULL, BENCH_MEMCPY, copy);
+	measure_row("one clock read (ktime_get_mono_fast_ns)", NULL, BENCH_CLOCK, clock);
+	measure_row("profring: begin, copy, end", &profring_ring, BENCH_BLOB, ours);
+	for (int i = 0; i < NR_SIZES; i++)
+		costs[i] = ours[i] - copy[i] - clock[i];
+	print_row("  beyond memcpy and one clock read", costs, NR_SIZES);
+	for (size_t peer = 0; peer < sizeof(peers) / sizeof(*peers); peer++) {
+		measure_row(peers[peer].name, peers[peer].ring, peers[peer].loop, costs);
+		for (int i = 0; i < NR_SIZES; i++)
+			costs[i] /= ours[i];
+		print_row("  times profring's", costs, NR_SIZES);
+	}
+}
+
+static void print_cost(const char *name, double cost)
+{
+	print_row(name, &cost, 1);
+}
+
+static void compare_typed(void)
+{
+	struct measurement typed = { &profring_ring, "bench:typed", .loop = BENCH_TYPED };
+	struct measurement in_place = { &profring_ring, "bench:typed", .loop = BENCH_IN_PLACE };
+
+	printf("\na typed event of 16 bytes, with its time\n");
+	print_cost("  emitted", measure(typed));
+	print_cost("  reserved and filled in place", measure(in_place));
+	print_cost("  off", measure((struct measurement){ .loop = BENCH_TYPED }));
+	print_cost("  on two CPUs at once", measure_on_two_cpus(typed));
+	must(ioctl(device, BENCH_ADD_CROWD), "registering the crowd");
+	print_cost("  with 1,000 more events registered and on", measure(typed));
+}
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+/* How long @tool takes to finish once it finds @records in its ring. */
+static double time_drain(const char *tool, int records)
+{
+	double start;
+	int status;
+	pid_t pid;
+
+	pid = must(fork(), "fork");
+	if (!pid) {
+		execlp("sh", "sh", "-c",
+		       "exec $0 -e bench:typed -m 4096 -- sh -c 'kill -STOP $PPID' >/dev/null 2>&1",
+		       tool, NULL);
+		err(1, "sh");
+	}
+	must(waitpid(pid, &status, WUNTRACED), "waitpid");
+	if (!WIFSTOPPED(status))
+		errx(1, "'%s' did not start", tool);
+	for (int i = 0; i < records / BENCH_BATCH; i++)
+		time_batch(BENCH_TYPED, 0);
+	start = now();
+	kill(pid, SIGCONT);
+	must(waitpid(pid, &status, 0), "waitpid");
+	if (status)
+		errx(1, "'%s' failed", tool);
+	return now() - start;
+}
+
+static void compare_readers(const char *unit)
+{
+	static const char *const tools[] = {
+		"profring-record -o -",
+		"profring-read",
+		"profring-read --format json",
+	};
+
+	move_to(0);
+	printf("\n%-38s%16s%s\n", "draining typed events", unit, counting ? "" : "  records/s");
+	for (size_t i = 0; i < sizeof(tools) / sizeof(*tools); i++) {
+		double full[3], idle[3], cost;
+
+		for (int round = 0; round < 3; round++) {
+			full[round] = time_drain(tools[i], DRAIN_RECORDS);
+			idle[round] = time_drain(tools[i], 0);
+		}
+		cost = (typical(full, 3) - typical(idle, 3)) / DRAIN_RECORDS;
+		printf("  %-44s%8.1f", tools[i], cost);
+		if (!counting)
+			printf("%11.0f", 1e9 / cost);
+		putchar('\n');
+	}
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 3)
+		errx(2, "usage: ring-bench instructions|nanoseconds [write] [drain]");
+	counting = !strcmp(argv[1], "instructions");
+	device = must(open("/dev/ring_bench", O_RDWR | O_CLOEXEC), "/dev/ring_bench");
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	for (int i = 2; i < argc; i++) {
+		if (strcmp(argv[i], "write")) {
+			compare_readers(argv[1]);
+			continue;
+		}
+		printf("%s per record\n\n", argv[1]);
+		compare_sizes();
+		compare_typed();
+	}
+	return 0;
+}

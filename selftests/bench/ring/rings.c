@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <fcntl.h>
+#include <linux/bpf.h>
+#include <linux/profring_abi.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "ring_bench.h"
+#include "rings.h"
+
+#define PAGE ((size_t)getpagesize())
+#define EVENT "events/ring_bench/bench_payload"
+#define INSTANCE "/sys/kernel/tracing/instances/ring_bench"
+
+/* One ring is open at a time, and these are what it holds. */
+static int fds[4], nr_fds;
+static struct mapping {
+	char *at;
+	size_t size;
+} mappings[2 * BENCH_CPUS];
+static int nr_mappings;
+
+long must(long result, const char *what)
+{
+	if (result < 0)
+		err(1, "%s", what);
+	return result;
+}
+
+static int hold_fd(long fd, const char *what)
+{
+	return fds[nr_fds++] = must(fd, what);
+}
+
+static void hold_mapping(int fd, size_t size, int protection, off_t offset)
+{
+	char *at = mmap(NULL, size, protection, MAP_SHARED, fd, offset);
+
+	if (at == MAP_FAILED)
+		err(1, "mmap");
+	mappings[nr_mappings++] = (struct mapping){ at, size };
+}
+
+static void release(void)
+{
+	for (; nr_mappings; nr_mappings--)
+		munmap(mappings[nr_mappings - 1].at, mappings[nr_mappings - 1].size);
+	while (nr_fds)
+		close(fds[--nr_fds]);
+}
+
+/* Counts the samples from *@tail to @head in a ring of perf's records, and gives the room back. */
+static size_t drain_records(const char *data, __u64 head, __u64 *tail)
+{
+	size_t count = 0;
+
+	for (__u64 at = *tail; at != head;) {
+		const struct perf_event_header *header = (void *)(data + at % BENCH_RING_SIZE);
+
+		count += header->type == PERF_RECORD_SAMPLE;
+		at += header->size;
+	}
+	__atomic_store_n(tail, head, __ATOMIC_RELEASE);
+	return count;
+}
+
+static void profring_open(const char *name, unsigned int size __attribute__((unused)))
+{
+	int fd = hold_fd(open(PROFRING_DEVICE, O_RDWR), PROFRING_DEVICE);
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.sample_type = PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW,
+	};
+	struct profring_next_event next = { 0 };
+
+	for (int cpu = 0; cpu < BENCH_CPUS; cpu++) {
+		struct profring_add_ring ring = { .cpu = cpu, .size = BENCH_RING_SIZE };
+
+		must(ioctl(fd, PROFRING_IOC_ADD_RING, &ring), "adding a ring");
+		hold_mapping(fd, PAGE + 2 * ring.size, PROT_READ, ring.head_offset);
+		hold_mapping(fd, PAGE, PROT_READ | PROT_WRITE, ring.tail_offset);
+	}
+	/* @name is a prefix, so that the crowd can be enabled together with its leader. */
+	while (!ioctl(fd, PROFRING_IOC_NEXT_EVENT, &next)) {
+		struct profring_add_event event = { .attr = (uintptr_t)&attr,
+						    .producer = next.type };
+
+		if (!strncmp(next.name, name, strlen(name)))
+			must(ioctl(fd, PROFRING_IOC_ADD_EVENT, &event), next.name);
+		next = (struct profring_next_event){ .type = next.type + 1 };
+	}
+	must(ioctl(fd, PROFRING_IOC_START), "starting the session");
+}
+
+static size_t profring_drain(int cpu)
+{
+	struct profring_head_page *head = (void *)mappings[2 * cpu].at;
+	struct profring_tail_page *tail = (void *)mappings[2 * cpu + 1].at;
+
+	return drain_records((char *)head + PAGE, __atomic_load_n(&head->head, __ATOMIC_ACQUIRE),
+			     &tail->tail);
+}
+
+const struct ring profring_ring = { profring_open, profring_drain, release };
+
+/* The number that follows @label in the file at @path. */
+static size_t read_number(const char *path, const char *label)
+{
+	int fd = must(open(path, O_RDONLY), path);
+	char text[512] = "", *at;
+
+	must(read(fd, text, sizeof(text) - 1), path);
+	close(fd);
+	at = strstr(text, label);
+	if (!at)
+		errx(1, "%s has no '%s'", path, label);
+	return strtoul(at + strlen(label), NULL, 10);
+}
+
+static void write_number(const char *path, int number)
+{
+	int fd = must(open(path, O_WRONLY | O_TRUNC), path);
+
+	must(dprintf(fd, "%d\n", number), path);
+	close(fd);
+}
+
+static void perf_open(const char *name __attribute__((unused)),
+		      unsigned int size __attribute__((unused)))
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT,
+		.size = sizeof(attr),
+		.config = read_number("/sys/kernel/tracing/" EVENT "/id", ""),
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_TIME,
+	};
+	int fd = hold_fd(syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0), "perf_event_open");
+
+	hold_mapping(fd, PAGE + BENCH_RING_SIZE, PROT_READ | PROT_WRITE, 0);
+}
+
+static size_t perf_drain(int cpu __attribute__((unused)))
+{
+	struct perf_event_mmap_page *page = (void *)mappings[0].at;
+
+	return drain_records((char *)page + PAGE,
+			     __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), &page->data_tail);
+}
+
+const struct ring perf_ring = { perf_open, perf_drain, release };
+
+/* An instance of its own leaves the machine's trace buffer alone. */
+static void ftrace_open(const char *name __attribute__((unused)),
+			unsigned int size __attribute__((unused)))
+{
+	must(mkdir(INSTANCE, 0700), INSTANCE);
+	write_number(INSTANCE "/per_cpu/cpu0/buffer_size_kb", BENCH_RING_SIZE >> 10);
+	write_number(INSTANCE "/" EVENT "/enable", 1);
+}
+
+static size_t ftrace_drain(int cpu __attribute__((unused)))
+{
+	size_t count = read_number(INSTANCE "/per_cpu/cpu0/stats", "entries:");
+
+	write_number(INSTANCE "/per_cpu/cpu0/trace", 0);
+	return count;
+}
+
+static void ftrace_close(void)
+{
+	must(rmdir(INSTANCE), INSTANCE);
+}
+
+const struct ring ftrace_ring = { ftrace_open, ftrace_drain, ftrace_close };
+
+static int hold_bpf(enum bpf_cmd command, union bpf_attr attr)
+{
+	return hold_fd(syscall(SYS_bpf, command, &attr, sizeof(attr)), "bpf");
+}
+
+/* return bpf_ringbuf_output(ring, &payload[0], size, BPF_RB_NO_WAKEUP), at a raw tracepoint */
+static void bpf_attach(int ring, int payload, int size)
+{
+	const struct bpf_insn program[] = {
+		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_MAP_FD, 0, ring },
+		{ 0 },
+		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_2, BPF_PSEUDO_MAP_VALUE, 0, payload },
+		{ 0 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3, 0, 0, size },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_4, 0, 0, BPF_RB_NO_WAKEUP },
+		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_ringbuf_output },
+		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
+	};
+	union bpf_attr attr;
+	int fd;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT;
+	attr.insn_cnt = sizeof(program) / sizeof(*program);
+	attr.insns = (uintptr_t)program;
+	attr.license = (uintptr_t) "GPL";
+	fd = hold_bpf(BPF_PROG_LOAD, attr);
+
+	memset(&attr, 0, sizeof(attr));
+	attr.raw_tracepoint.name = (uintptr_t) "bench_payload";
+	attr.raw_tracepoint.prog_fd = fd;
+	hold_bpf(BPF_RAW_TRACEPOINT_OPEN, attr);
+}
+
+static int bpf_map(enum bpf_map_type type, int key_size, int value_size, int entries)
+{
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.map_type = type;
+	attr.key_size = key_size;
+	attr.value_size = value_size;
+	attr.max_entries = entries;
+	return hold_bpf(BPF_MAP_CREATE, attr);
+}
+
+static void bpf_open(const char *name __attribute__((unused)), unsigned int size)
+{
+	int ring = bpf_map(BPF_MAP_TYPE_RINGBUF, 0, 0, BENCH_RING_SIZE);
+
+	bpf_attach(ring, bpf_map(BPF_MAP_TYPE_ARRAY, sizeof(__u32), BENCH_MAX_PAYLOAD, 1), size);
+	hold_mapping(ring, PAGE + BENCH_RING_SIZE, PROT_READ, PAGE);
+	hold_mapping(ring, PAGE, PROT_READ | PROT_WRITE, 0);
+}
+
+static size_t bpf_drain(int cpu __attribute__((unused)))
+{
+	unsigned long head = __atomic_load_n((unsigned long *)mappings[0].at, __ATOMIC_ACQUIRE);
+	unsigned long *tail = (unsigned long *)mappings[1].at;
+	const char *data = mappings[0].at + PAGE;
+	size_t count = 0;
+
+	for (unsigned long at = *tail; at != head; count++)
+		at += BPF_RINGBUF_HDR_SZ + *(const __u32 *)(data + at % BENCH_RING_SIZE);
+	__atomic_store_n(tail, head, __ATOMIC_RELEASE);
+	return count;
+}
+
+const struct ring bpf_ring = { bpf_open, bpf_drain, release };
