@@ -279,6 +279,11 @@ void order_release(struct order *order, u64 time)
 	order->released = max(order->released, time);
 }
 
+u64 order_released(const struct order *order)
+{
+	return order->released;
+}
+
 void order_finish_round(struct order *order)
 {
 	order_release(order, order->round_latest);

@@ -84,6 +84,12 @@ static void resolve(struct namer *namer, const struct maps *maps, u64 ip, struct
 	frame->ip = ip;
 }
 
+static void add_frame(struct namer *namer, const struct maps *maps, u64 ip)
+{
+	vec_reserve(&namer->chain, 1);
+	resolve(namer, maps, ip, &namer->chain.items[namer->chain.len++]);
+}
+
 static const struct maps *maps_of(const struct item *item, u32 cpumode)
 {
 	if (cpumode == PERF_RECORD_MISC_KERNEL)
@@ -158,26 +164,38 @@ static u32 context_mode(u64 marker)
 						  PERF_RECORD_MISC_HYPERVISOR;
 }
 
+/* In call-stack mode, the branch stack holds the calls that have not returned. */
+static void add_branch_calls(struct namer *namer, const struct item *item)
+{
+	const struct sample *sample = &item->sample;
+
+	add_frame(namer, item->actor->view.user, sample->branches[0].to);
+	for (u32 i = 0; i < sample->nr_branches; i++)
+		add_frame(namer, item->actor->view.user, sample->branches[i].from);
+}
+
 const struct frames *namer_chain(struct namer *namer, const struct item *item)
 {
 	const struct sample *sample = &item->sample;
+	bool calls = sample->nr_branches &&
+		     sample->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 	struct frames *chain = &namer->chain;
-	u32 cpumode = sample->cpumode;
+	u32 cpumode = PERF_RECORD_MISC_USER;
 	bool has_user = false;
 
 	chain->len = 0;
-	vec_reserve(chain, sample->chain_len);
 	for (u32 i = 0; i < sample->chain_len; i++) {
 		if (sample->chain[i] >= (u64)PERF_CONTEXT_MAX) {
 			cpumode = context_mode(sample->chain[i]);
-			continue;
+		} else if (!calls || cpumode != PERF_RECORD_MISC_USER) {
+			has_user |= cpumode == PERF_RECORD_MISC_USER;
+			add_frame(namer, maps_of(item, cpumode), sample->chain[i]);
 		}
-		has_user |= cpumode == PERF_RECORD_MISC_USER;
-		resolve(namer, maps_of(item, cpumode), sample->chain[i],
-			&chain->items[chain->len++]);
 	}
 	/* A writer that unwound for itself may still have kept the stack. */
-	if (sample->user_regs && sample->user_stack_size && !has_user)
+	if (calls)
+		add_branch_calls(namer, item);
+	else if (sample->user_regs && sample->user_stack && !has_user)
 		add_unwound(namer, item);
 	return chain;
 }

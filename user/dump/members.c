@@ -30,46 +30,20 @@ static void of_sample(const struct sample *sample, struct members *members)
 		add(members, "data_src", MEMBER_ADDRESS, sample->data_src);
 }
 
-static void of_mmap(const struct item *item, struct members *members)
+static void of_mmap(const struct mmap_record *map, struct members *members)
 {
-	struct mmap_record map;
-
-	if (!mmap_parse(item->record, item->size, &map))
-		return;
-	members->text[0] = map.prot & PROT_READ ? 'r' : '-';
-	members->text[1] = map.prot & PROT_WRITE ? 'w' : '-';
-	members->text[2] = map.prot & PROT_EXEC ? 'x' : '-';
-	members->text[3] = map.flags & MAP_SHARED ? 's' : 'p';
-	add(members, "start", MEMBER_ADDRESS, map.start);
-	add(members, "len", MEMBER_ADDRESS, map.len);
-	add(members, "pgoff", MEMBER_ADDRESS, map.offset);
-	add_data(members, "prot", MEMBER_STRING, members->text, 4);
-	if (map.build_id.size) {
-		members->build_id = map.build_id;
-		add_data(members, "build_id", MEMBER_BYTES, members->build_id.bytes,
-			 map.build_id.size);
-	}
-	add_data(members, "path", MEMBER_STRING, map.path, map.path_len);
-}
-
-static void of_task(const struct item *item, struct members *members)
-{
-	struct task_record task;
-
-	if (!task_parse(item->record, item->size, &task))
-		return;
-	add(members, "ppid", MEMBER_ID, task.ppid);
-	add(members, "ptid", MEMBER_ID, task.ptid);
-}
-
-static void of_comm(const struct item *item, struct members *members)
-{
-	struct comm_record comm;
-
-	if (!comm_parse(item->record, item->size, &comm))
-		return;
-	add_data(members, "name", MEMBER_STRING, comm.name, comm.name_len);
-	add(members, "exec", MEMBER_BOOL, comm.exec);
+	members->prot[0] = map->prot & PROT_READ ? 'r' : '-';
+	members->prot[1] = map->prot & PROT_WRITE ? 'w' : '-';
+	members->prot[2] = map->prot & PROT_EXEC ? 'x' : '-';
+	members->prot[3] = map->flags & MAP_SHARED ? 's' : 'p';
+	add(members, "start", MEMBER_ADDRESS, map->start);
+	add(members, "len", MEMBER_ADDRESS, map->len);
+	add(members, "pgoff", MEMBER_ADDRESS, map->offset);
+	add_data(members, "prot", MEMBER_STRING, members->prot, sizeof(members->prot));
+	if (map->build_id.size)
+		add_data(members, "build_id", MEMBER_BYTES, map->build_id.bytes,
+			 map->build_id.size);
+	add_data(members, "path", MEMBER_STRING, map->path, map->path_len);
 }
 
 static void of_switch(const struct item *item, struct members *members)
@@ -116,12 +90,14 @@ void members_of(const struct item *item, struct members *members)
 		return add(members, "last_time", MEMBER_TIME, item->lost.last_time);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return of_mmap(item, members);
+		return of_mmap(&item->mmap, members);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		return of_task(item, members);
+		add(members, "ppid", MEMBER_ID, item->task.ppid);
+		return add(members, "ptid", MEMBER_ID, item->task.ptid);
 	case PERF_RECORD_COMM:
-		return of_comm(item, members);
+		add_data(members, "name", MEMBER_STRING, item->comm.name, item->comm.name_len);
+		return add(members, "exec", MEMBER_BOOL, item->comm.exec);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		return of_switch(item, members);

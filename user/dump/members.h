@@ -28,9 +28,8 @@ struct member {
 struct members {
 	struct member items[8];
 	size_t len;
-	/* For values that are not in the record as they stand. */
-	char text[4];
-	struct build_id build_id;
+	/* A mapping's "r-xp". */
+	char prot[4];
 };
 
 void members_of(const struct item *item, struct members *members);

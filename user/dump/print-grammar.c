@@ -96,6 +96,11 @@ static bool dynamic_field(struct parser *parser)
 	return field && field->place >= FIELD_DATA_LOC && take(parser, ")");
 }
 
+static bool name(struct parser *parser)
+{
+	return take(parser, "((void *)0)") || strings(parser);
+}
+
 /* , { VALUE, NAME } ... ) */
 static bool names(struct parser *parser)
 {
@@ -104,7 +109,7 @@ static bool names(struct parser *parser)
 	parser->constant = true;
 	do {
 		sound = take(parser, ",") && take(parser, "{") && expression(parser) &&
-			take(parser, ",") && expression(parser) && take(parser, "}");
+			take(parser, ",") && name(parser) && take(parser, "}");
 	} while (sound && !take(parser, ")"));
 	parser->constant = false;
 	return sound;
@@ -172,7 +177,7 @@ static bool operand(struct parser *parser)
 		return expression(parser) && take(parser, ")");
 	}
 	if (peek(parser) == '"')
-		return strings(parser);
+		return !parser->constant && strings(parser);
 	if (!strncmp(parser->at, "__", 2))
 		return call(parser);
 	if (parser->at[0] == '\'' && parser->at[1] && !strchr("\\'", parser->at[1])) {

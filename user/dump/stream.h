@@ -39,8 +39,13 @@ struct item {
 	const struct event_format *format;
 	/* Of the body of any other record, less its trailer. */
 	size_t size;
-	/* LOST and LOST_SAMPLES only. */
-	struct lost_record lost;
+	/* That body, for the types that have one of these. */
+	union {
+		struct mmap_record mmap;
+		struct comm_record comm;
+		struct task_record task;
+		struct lost_record lost;
+	};
 };
 
 static inline bool item_is_sample(const struct item *item)
