@@ -56,9 +56,9 @@ static void put_site(struct buffer *out, const struct site *site, size_t limit)
 }
 
 /* Returns the columns used. A tree too deep for the terminal loses its left side, not its names. */
-static size_t put_prefix(struct graph *graph, size_t len)
+static size_t put_prefix(struct graph *graph)
 {
-	size_t width = graph->view->options->width;
+	size_t len = graph->prefix.len, width = graph->view->options->width;
 	size_t hidden = width && len > width / 2 ? len - width / 2 : 0;
 
 	if (hidden)
@@ -76,7 +76,7 @@ static void end_line(struct graph *graph, const struct site *site, size_t used)
 
 static void put_stem(struct graph *graph)
 {
-	put_prefix(graph, graph->prefix.len);
+	put_prefix(graph);
 	buffer_puts(&graph->view->text, "|\n");
 }
 
@@ -109,7 +109,7 @@ static void put_run(struct graph *graph, const struct fork *fork, struct forks *
 	while (next->len == 1 && next->items->count.samples == fork->count.samples) {
 		struct forks after = {};
 
-		end_line(graph, next->items->site, put_prefix(graph, graph->prefix.len));
+		end_line(graph, next->items->site, put_prefix(graph));
 		paths_follow(graph->paths, next->items, &after);
 		forks_free(next);
 		*next = after;
@@ -119,10 +119,8 @@ static void put_run(struct graph *graph, const struct fork *fork, struct forks *
 static void put_branch(struct graph *graph, const struct fork *fork, u64 whole, bool last)
 {
 	struct buffer *out = &graph->view->text;
-	size_t used;
+	size_t used = put_prefix(graph);
 
-	put_stem(graph);
-	used = put_prefix(graph, graph->prefix.len);
 	buffer_puts(out, last ? " --" : "|--");
 	put_value(graph, fork->count, whole);
 	buffer_puts(out, "--");
@@ -143,6 +141,7 @@ static void put_tree(struct graph *graph, const struct forks *forks, u64 whole)
 		bool last = i == shown - 1 && !rest;
 		struct forks next = {};
 
+		put_stem(graph);
 		put_branch(graph, &forks->items[i], whole, last);
 		buffer_puts(&graph->prefix, last ? " " INDENT : "|" INDENT);
 		put_run(graph, &forks->items[i], &next);
@@ -171,7 +170,7 @@ static void put_trees(struct graph *graph, const struct forks *forks)
 		/* A lone trunk needs no figure: it is the row's. */
 		put_stem(graph);
 		buffer_puts(&graph->prefix, "---");
-		end_line(graph, forks->items->site, put_prefix(graph, graph->prefix.len));
+		end_line(graph, forks->items->site, put_prefix(graph));
 		memset(graph->prefix.items, ' ', graph->prefix.len);
 		put_run(graph, forks->items, &next);
 		forks = &next;

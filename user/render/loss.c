@@ -3,7 +3,7 @@
 
 #include "render/view.h"
 
-/* What perf uses unless told otherwise; its files don't say. */
+/* What perf uses unless told otherwise. */
 #define PERF_RING_PAGES 128
 #define MOST_RING_PAGES (1 << 18)
 #define RING_PAGE_SIZE 4096
@@ -39,23 +39,43 @@ u64 loss_total(const struct report *report)
 	return lost;
 }
 
+/* perf's files tell of their ring only in the command line: -m PAGES, or a size such as 4M. */
+static u64 pages_in_command(const char *command)
+{
+	static const char units[] = "BKMG";
+	const char *flag = strstr(command, " -m") ?: strstr(command, " --mmap-pages");
+	const char *program = strstr(command, " -- "), *unit;
+	char *end;
+	u64 count;
+
+	if (!flag || (program && flag > program))
+		return 0;
+	count = (u32)strtoull(flag + strspn(flag, " -=mapges"), &end, 10);
+	unit = *end ? strchr(units, *end) : NULL;
+	return unit ? (count << 10 * (unit - units)) / RING_PAGE_SIZE : count;
+}
+
 static u64 recorded_pages(const struct report *report)
 {
-	u64 most = 0;
+	u64 most = 0, pages = 1;
 
 	vec_for_each(recording, &report->recordings) {
-		const char *pages = recording_info(*recording, "ring_pages");
+		const char *ours = recording_info(*recording, "ring_pages");
 
-		most = max(most, pages ? strtoull(pages, NULL, 10) : 0);
+		most = max(most, ours ? strtoull(ours, NULL, 10) :
+					pages_in_command((*recording)->host.command ?: ""));
 	}
-	return min(most, MOST_RING_PAGES) ?: PERF_RING_PAGES;
+	while (pages < min(most ?: PERF_RING_PAGES, MOST_RING_PAGES))
+		pages *= 2;
+	return pages;
 }
 
 /* The ring should also have held each event's longest gap, as they may have come together. */
 u64 loss_ring_pages(const struct report *report)
 {
 	u64 had = recorded_pages(report), pages = 2 * had, records = 0;
-	u64 size = report->samples ? report->sample_bytes / report->samples : USUAL_RECORD_SIZE;
+	u64 kept = report->records[PERF_RECORD_SAMPLE];
+	u64 size = kept && report->sample_bytes ? report->sample_bytes / kept : USUAL_RECORD_SIZE;
 
 	vec_for_each(histogram, &report->histograms) {
 		u64 longest = 0;
@@ -87,9 +107,7 @@ static void warn_of_event(const struct histogram *histogram, struct warnings *wa
 		buffer_printf(&where, "%s%llu on CPU %llu", where.len ? ", " : ": ", cpu->lost,
 			      cpu->key);
 	}
-	warnings_add(warnings, "%s lost %llu records (%.2f%%)%s", histogram->event->name,
-		     histogram->lost,
-		     percent(histogram->lost, histogram->lost + histogram->total.samples),
+	warnings_add(warnings, "%s lost %llu records%s", histogram->event->name, histogram->lost,
 		     buffer_text(&where));
 	vec_free(&where);
 	vec_free(&cpus);
@@ -104,7 +122,8 @@ void loss_warn(const struct report *report, struct warnings *warnings)
 	warnings_add(
 		warnings,
 		"%llu records were lost, %.2f%% of all; record again with a larger ring (-m %llu) or at a lower rate",
-		lost, percent(lost, lost + report->samples), loss_ring_pages(report));
+		lost, percent(lost, lost + report->records[PERF_RECORD_SAMPLE]),
+		loss_ring_pages(report));
 	vec_for_each(histogram, &report->histograms)
 		if (histogram->lost)
 			warn_of_event(histogram, warnings);

@@ -5,14 +5,15 @@
 
 /* Nearly every recording has a stray address or two. */
 #define UNNAMED_WARNING_PERCENT 1.0
-#define UNNAMED_OBJECTS_SHOWN 5
+#define UNNAMED_OBJECT_PERCENT 0.05
+#define UNNAMED_OBJECTS_SHOWN 10
 
 static void tell_unnamed(struct view *view)
 {
 	const struct report *report = view->report;
 	u64 all = unnamed_total(report), rest = all;
 	struct warnings *list;
-	size_t shown = min(report->unnamed.len, UNNAMED_OBJECTS_SHOWN);
+	size_t shown = 0;
 
 	if (!all)
 		return;
@@ -20,17 +21,19 @@ static void tell_unnamed(struct view *view)
 									  &view->remarks;
 	warnings_add(list, "%.2f%% of the samples (%llu of %llu) have no symbol name",
 		     percent(all, report->samples), all, report->samples);
-	for (size_t i = 0; i < shown; i++) {
-		const struct unnamed *unnamed = &report->unnamed.items[i];
+	vec_for_each(unnamed, &report->unnamed) {
+		double share = percent(unnamed->samples, report->samples);
 
-		warnings_add(list, "%.2f%% unnamed in %s: %s",
-			     percent(unnamed->samples, report->samples), unnamed->dso,
+		if (shown == UNNAMED_OBJECTS_SHOWN || (shown && share < UNNAMED_OBJECT_PERCENT))
+			break;
+		warnings_add(list, "%.2f%% unnamed in %s: %s", share, unnamed->dso,
 			     unnamed_advice(unnamed));
 		rest -= unnamed->samples;
+		shown++;
 	}
 	if (rest)
-		warnings_add(list, "%.2f%% unnamed in %zu more objects: --format json lists them",
-			     percent(rest, report->samples), report->unnamed.len - shown);
+		warnings_add(list, "%.2f%% unnamed in other objects, which --format json lists",
+			     percent(rest, report->samples));
 }
 
 const char *unnamed_advice(const struct unnamed *unnamed)

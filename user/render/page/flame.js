@@ -4,6 +4,8 @@
 /* exported Flame */
 
 const ROW_HEIGHT = 19;
+const TRUNK_SHARE = 0.75;
+const SHORT_TRUNK = 10;
 const LEAST_WIDTH = 2;
 const LEAST_LABELLED_WIDTH = 24;
 
@@ -42,6 +44,21 @@ class Flame {
 		}
 		this.current = this.zoomed;
 		this.draw();
+		this.scrollPastTrunk();
+	}
+
+	// A runtime's start-up can be a screenful of frames that nearly every sample shares.
+	scrollPastTrunk() {
+		let box = this.zoomed;
+
+		for (let next = box; next && next.weight > TRUNK_SHARE * this.zoomed.weight;
+			next = this.profile.children(box)[0])
+			box = next;
+		this.scrollTo(box);
+	}
+
+	scrollTo({ depth }) {
+		this.view.scrollTop = depth < SHORT_TRUNK ? 0 : (depth - 2) * ROW_HEIGHT;
 	}
 
 	invert() {
@@ -49,13 +66,12 @@ class Flame {
 		byId('invert').setAttribute('aria-pressed', this.inverted);
 		this.zoomed = null;
 		this.show(this.profile);
-		this.view.scrollTop = 0;
 	}
 
 	zoom(box) {
 		this.current = this.zoomed = box;
 		this.draw();
-		this.view.scrollTop = Math.max(box.depth - 3, 0) * ROW_HEIGHT;
+		this.scrollTo(box);
 		if (box.parent && this.functionOf(box).kind !== 'thread')
 			this.onChoose(box.fn);
 	}

@@ -7,8 +7,9 @@ const GAPS_SHOWN = 200;
 
 function readFacts() {
 	const facts = JSON.parse(byId('facts').textContent);
-	// The old recording's threads are not listed, and a diff does not show them.
-	const trees = readTrees(byId('trees').textContent, (task) => (facts.tasks[task] || facts.tasks[0] || [0])[0]);
+	// An old recording's threads are not listed. A diff never shows a root, so any name will do.
+	const functionOfTask = (task) => (facts.tasks[task] || facts.tasks[0])[0];
+	const trees = readTrees(byId('trees').textContent, functionOfTask);
 
 	facts.functions = facts.functions.map(([name, dso, kind]) => ({ name, dso, kind }));
 	facts.events.forEach((event, i) => {
