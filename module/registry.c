@@ -17,9 +17,6 @@
 /* common_type has 16 bits, and the kernel numbers its tracepoints from the bottom. */
 #define TYPES XA_LIMIT(0x8000, 0xffff)
 
-DEFINE_STATIC_KEY_FALSE(profring_untyped_key);
-EXPORT_SYMBOL_GPL(profring_untyped_key);
-
 /* Covers the tables and every entry.  Taken after a session's lock. */
 static DEFINE_MUTEX(registry_lock);
 static DEFINE_XARRAY_ALLOC(by_type);
@@ -41,26 +38,13 @@ static struct profring_entry *find_name(const char *name)
 	return NULL;
 }
 
-/* Both do nothing unless the producer is there and a running session has its event. */
-static void turn_on(struct profring_entry *entry)
+/* Turns the producer's event on or off, to match its entry. */
+static void update_event(struct profring_entry *entry)
 {
-	if (!entry->event || !entry->streams)
+	if (!entry->event)
 		return;
 	/* Writers reach the streams through this pointer, and must find them set up. */
 	smp_store_release(&entry->event->streams, entry->streams);
-	static_branch_enable(&entry->event->key);
-	if (!entry->format)
-		static_branch_inc(&profring_untyped_key);
-}
-
-static void turn_off(struct profring_entry *entry)
-{
-	if (!entry->event || !entry->streams)
-		return;
-	WRITE_ONCE(entry->event->streams, NULL);
-	static_branch_disable(&entry->event->key);
-	if (!entry->format)
-		static_branch_dec(&profring_untyped_key);
 }
 
 static void drop_if_unused(struct profring_entry *entry)
@@ -126,14 +110,14 @@ static int add_event(struct profring_event *event)
 		return PTR_ERR(entry);
 	entry->event = event;
 	event->entry = entry;
-	turn_on(entry);
+	update_event(entry);
 	return 0;
 }
 
 /* No grace period: a writer under way holds the session's memory, which outlives it. */
 static void remove_event(struct profring_entry *entry)
 {
-	turn_off(entry);
+	WRITE_ONCE(entry->event->streams, NULL);
 	entry->event->entry = NULL;
 	entry->event = NULL;
 	drop_if_unused(entry);
@@ -220,7 +204,7 @@ void profring_registry_enable(struct profring_entry *entry,
 {
 	mutex_lock(&registry_lock);
 	entry->streams = streams;
-	turn_on(entry);
+	update_event(entry);
 	mutex_unlock(&registry_lock);
 }
 
@@ -228,8 +212,8 @@ void profring_registry_enable(struct profring_entry *entry,
 void profring_registry_release(struct profring_entry *entry)
 {
 	mutex_lock(&registry_lock);
-	turn_off(entry);
 	entry->streams = NULL;
+	update_event(entry);
 	entry->claimed = false;
 	drop_if_unused(entry);
 	mutex_unlock(&registry_lock);
@@ -253,7 +237,6 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 
 static struct notifier_block module_notifier = {
 	.notifier_call = module_changed,
-	.priority = 2, /* before the module's static branches are forgotten */
 };
 
 int profring_registry_init(void)

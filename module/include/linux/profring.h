@@ -7,7 +7,6 @@
 #define _LINUX_PROFRING_H
 
 #include <linux/errno.h>
-#include <linux/jump_label.h>
 #include <linux/kernel.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
@@ -30,7 +29,6 @@ struct profring_event {
 	const struct profring_field *fields;
 	/* private: */
 	struct profring_stream __percpu *streams; /* NULL while off */
-	struct static_key_false key;
 	struct profring_entry *entry;
 };
 
@@ -88,8 +86,21 @@ void profring_event_unregister(struct profring_event *event);
  */
 void profring_trigger(struct profring_event *event);
 
+/**
+ * profring_enabled - whether a session records an event
+ * @event: the event
+ *
+ * A comparison and a branch.  Documentation/ring.md says why this is not a static branch.
+ */
+static __always_inline bool profring_enabled(struct profring_event *event)
+{
+	/* As READ_ONCE(), but the compiler may compare in memory, which saves an instruction. */
+	asm volatile("" : "+m"(event->streams));
+	/* A stale answer is harmless: the write path loads the pointer again. */
+	return unlikely(data_race(event->streams));
+}
+
 /* What the inline paths need; not for producers to use. */
-DECLARE_STATIC_KEY_FALSE(profring_untyped_key);
 int __profring_begin(struct profring_handle *handle, struct profring_stream *stream, size_t size,
 		     unsigned long ip);
 int __profring_reserve(struct profring_handle *handle, struct profring_stream *stream, size_t size,
@@ -172,8 +183,7 @@ static __always_inline int __profring_open(struct profring_handle *handle,
 static __always_inline int profring_output_begin(struct profring_handle *handle,
 						 struct profring_event *event, size_t size)
 {
-	/* A static branch needs its key at link time, and @event may be any pointer. */
-	if (!static_branch_unlikely(&profring_untyped_key))
+	if (!profring_enabled(event))
 		return -ENOENT;
 	return __profring_open(handle, event, size, false);
 }
@@ -259,7 +269,8 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
  *
  * Also declares struct @var_fields, which profring_reserve() points to.
  */
-#define DECLARE_PROFRING_TYPED_EVENT(var, ...) __PROFRING_DECLARE(extern, var, ##__VA_ARGS__)
+#define DECLARE_PROFRING_TYPED_EVENT(var, ...) \
+	__PROFRING_DECLARE(var, __PROFRING_NONE, ##__VA_ARGS__) extern struct profring_event var
 
 /**
  * DEFINE_PROFRING_TYPED_EVENT - define, in one file, an event that a header has declared
@@ -275,15 +286,9 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
  * @event_name: "system:event"
  * @...: as for DECLARE_PROFRING_TYPED_EVENT()
  */
-#define PROFRING_EVENT(var, event_name, ...)            \
-	__PROFRING_DECLARE(static, var, ##__VA_ARGS__); \
-	static DEFINE_PROFRING_TYPED_EVENT(var, event_name)
-
-/**
- * profring_enabled - whether a session records an event; a static branch
- * @var: the event's variable, not a pointer to it
- */
-#define profring_enabled(var) static_branch_unlikely(&(var).key)
+#define PROFRING_EVENT(var, event_name, ...)                    \
+	__PROFRING_DECLARE(var, __PROFRING_NONE, ##__VA_ARGS__) \
+	static struct profring_event var = { .name = event_name, .fields = __profring_fields_##var }
 
 /**
  * profring_emit - write one record of a typed event
@@ -293,9 +298,9 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
  * Context: any.
  * Return: as profring_output_begin(); -ENOENT also if the reader's filter rejects the record.
  */
-#define profring_emit(var, ...)                                                                  \
-	__profring_result(profring_enabled(var) ? __profring_emit_##var(&(var), ##__VA_ARGS__) : \
-						  -ENOENT)
+#define profring_emit(var, ...) \
+	__profring_result(      \
+		profring_enabled(&(var)) ? __profring_emit_##var(&(var), ##__VA_ARGS__) : -ENOENT)
 
 /**
  * profring_reserve - reserve a record of a typed event, to be filled in place
@@ -308,7 +313,7 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
  * Return: a zeroed struct @var_fields in the ring, or NULL if the event is off or was lost.
  */
 #define profring_reserve(handle, var) \
-	(profring_enabled(var) ? __profring_reserve_##var(&(var), handle) : NULL)
+	(profring_enabled(&(var)) ? __profring_reserve_##var(&(var), handle) : NULL)
 
 /* Lets a caller ignore the result of a conditional expression without a warning. */
 static __always_inline int __profring_result(int err)
@@ -317,12 +322,12 @@ static __always_inline int __profring_result(int err)
 }
 
 /* clang-format off */
-#define __PROFRING_DECLARE(storage, var, ...)							\
+#define __PROFRING_DECLARE(var, ...)								\
 	struct var##_fields {									\
-		__profring_each(__profring_member, ##__VA_ARGS__)				\
+		__profring_each(__profring_member, __VA_ARGS__)					\
 	};											\
 	static const struct profring_field __profring_fields_##var[] __maybe_unused = {		\
-		__profring_each(__profring_description, ##__VA_ARGS__) {}			\
+		__profring_each(__profring_description, __VA_ARGS__) {}				\
 	};											\
 	static __always_inline __maybe_unused struct var##_fields *				\
 	__profring_reserve_##var(struct profring_event *event, struct profring_handle *handle)	\
@@ -333,22 +338,21 @@ static __always_inline int __profring_result(int err)
 	}											\
 	static __always_inline __maybe_unused int						\
 	__profring_emit_##var(struct profring_event *event					\
-			      __profring_each(__profring_parameters, ##__VA_ARGS__))		\
+			      __profring_each(__profring_parameters, __VA_ARGS__))		\
 	{											\
 		struct var##_fields *__fields;							\
 		struct profring_handle handle;							\
 		size_t __size = sizeof(*__fields);						\
-		__profring_each(__profring_measure, ##__VA_ARGS__)				\
+		__profring_each(__profring_measure, __VA_ARGS__)				\
 		int err = __profring_open_typed(&handle, event, sizeof(*__fields), __size);	\
 												\
 		if (!err) {									\
 			__fields = handle.addr;							\
-			__profring_each(__profring_fill, ##__VA_ARGS__)				\
+			__profring_each(__profring_fill, __VA_ARGS__)				\
 			err = profring_output_end(&handle);					\
 		}										\
 		return err;									\
-	}											\
-	storage struct profring_event var
+	}
 /* clang-format on */
 
 #endif /* _LINUX_PROFRING_H */

@@ -76,8 +76,8 @@ struct profring_common {
  * @field: its name
  * @...: { VALUE, "name" } for each value that has one
  */
-#define PROFRING_ENUM(type, field, ...)						\
-	__PROFRING_SCALAR(type, field, PROFRING_KIND_ENUM,			\
+#define PROFRING_ENUM(type, field, ...)								\
+	__PROFRING_SCALAR(type, field, PROFRING_KIND_ENUM,					\
 			  ((const struct profring_label[]) { __VA_ARGS__, {} }))
 
 /**
@@ -86,60 +86,61 @@ struct profring_common {
  * @field: its name
  * @n: the number of elements
  */
-#define PROFRING_ARRAY(type, field, n)						\
-	__PROFRING_FIELD(type field[n], (const type __arg_##field[static n]),	\
-			 ({ #field, __profring_array_kind(type), sizeof(type),	\
-			    is_signed_type(type), n }), (),			\
+#define PROFRING_ARRAY(type, field, n)								\
+	__PROFRING_FIELD(type field[n], (const type __arg_##field[static n]),			\
+			 ({ #field, __profring_array_kind(type), sizeof(type),			\
+			    is_signed_type(type), n }), (),					\
 			 memcpy(__fields->field, __arg_##field, sizeof(__fields->field)))
 
 /**
  * PROFRING_STRING - a string of any length, emitted from a pointer; NULL gives "(null)"
  * @field: its name
  */
-#define PROFRING_STRING(field)							\
-	__PROFRING_DYNAMIC(field, PROFRING_KIND_STRING, (const char *__arg_##field),\
+#define PROFRING_STRING(field)									\
+	__PROFRING_DYNAMIC(field, PROFRING_KIND_STRING, (const char *__arg_##field),		\
 			   __profring_string_size(&__arg_##field), __profring_put_string)
 
 /**
  * PROFRING_BYTES - any number of bytes, emitted from two arguments: a pointer and a length
  * @field: its name
  */
-#define PROFRING_BYTES(field)							\
-	__PROFRING_DYNAMIC(field, PROFRING_KIND_BYTES,				\
-			   (const void *__arg_##field, size_t __len_##field),	\
+#define PROFRING_BYTES(field)									\
+	__PROFRING_DYNAMIC(field, PROFRING_KIND_BYTES,						\
+			   (const void *__arg_##field, size_t __len_##field),			\
 			   __len_##field, __profring_put_bytes)
 
-#define __PROFRING_SCALAR(type, field, kind, labels)				\
-	__PROFRING_FIELD(type field, (type __arg_##field),			\
-			 ({ #field, kind, sizeof(type), is_signed_type(type), 1, labels }),\
+#define __PROFRING_SCALAR(type, field, kind, labels)						\
+	__PROFRING_FIELD(type field, (type __arg_##field),					\
+			 ({ #field, kind, sizeof(type), is_signed_type(type), 1, labels }),	\
 			 (), __fields->field = __arg_##field)
 
-#define __PROFRING_DYNAMIC(field, kind, parameters, length, put)		\
-	__PROFRING_FIELD(u32 field, parameters, ({ #field, kind, sizeof(u32), false, 1 }),\
-			 (u32 __loc_##field = __profring_locate(&__size, length);),\
+#define __PROFRING_DYNAMIC(field, kind, parameters, length, put)				\
+	__PROFRING_FIELD(u32 field, parameters, ({ #field, kind, sizeof(u32), false, 1 }),	\
+			 (u32 __loc_##field = __profring_locate(&__size, length);),		\
 			 __fields->field = put(__fields, __loc_##field, __arg_##field))
 
-#define __PROFRING_FIELD(member, parameters, description, measure, fill)	\
-	((member;), (, __profring_unwrap parameters), (__profring_unwrap description,),\
-	 measure, (fill;))
+#define __PROFRING_FIELD(member, parameters, description, measure, fill)			\
+	((member;), (, __profring_unwrap parameters), (__profring_unwrap description,		\
+	), measure, (fill;))
 #define __PROFRING_NONE ((), (), (), (), ())
 
+/* Each takes one of the five fragments out of its parentheses, by rotating it to the front. */
 #define __profring_unwrap(...) __VA_ARGS__
-#define __profring_member(a, ...) __profring_unwrap a
-#define __profring_parameters(a, b, ...) __profring_unwrap b
-#define __profring_description(a, b, c, ...) __profring_unwrap c
-#define __profring_measure(a, b, c, d, ...) __profring_unwrap d
-#define __profring_fill(a, b, c, d, e) __profring_unwrap e
+#define __profring_member(first, ...) __profring_unwrap(__profring_unwrap first)
+#define __profring_parameters(first, ...) __profring_member(__VA_ARGS__, first)
+#define __profring_description(first, ...) __profring_parameters(__VA_ARGS__, first)
+#define __profring_measure(first, ...) __profring_description(__VA_ARGS__, first)
+#define __profring_fill(first, ...) __profring_measure(__VA_ARGS__, first)
 
-/* Applies @place to each field, after padding the list with fields that give nothing. */
-#define __profring_each(place, ...) __profring_pad(__PROFRING_NONE, place, ##__VA_ARGS__)
-#define __profring_pad(_, ...)							\
-	__profring_apply(__VA_ARGS__, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _,\
-			 _, _, _, _, _)
-#define __profring_apply(_, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w,\
-			 x, ...)						\
-	_ a _ b _ c _ d _ e _ f _ g _ h _ i _ j _ k _ l _ m _ n _ o _ p _ q _ r _ s _ t _ u _ v	\
-	_ w _ x
+/* Applies one of those to each field, after padding the list with fields that give nothing. */
+#define __profring_each(place, ...) __profring_pad(__PROFRING_NONE, place, __VA_ARGS__)
+#define __profring_pad(_, ...)									\
+	__profring_apply(__VA_ARGS__, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _,	\
+			 _, _, _, _, _, _)
+#define __profring_apply(_, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v,	\
+			 w, x, y, ...)								\
+	__profring_unwrap(_ a _ b _ c _ d _ e _ f _ g _ h _ i _ j _ k _ l _ m _ n _ o _ p _ q	\
+			  _ r _ s _ t _ u _ v _ w _ x _ y)
 
 /* clang-format on */
 
