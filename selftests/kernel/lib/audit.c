@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/audit.h"
+
+static unsigned char pattern[PROBE_PERIOD + PROFRING_MAX_PAYLOAD];
+
+void audit_start(struct audit *audit, unsigned int events, size_t size, __u32 flags)
+{
+	static const char *const names[] = PROBE_NAMES;
+	struct probe_totals totals = {};
+
+	for (size_t i = pattern[0] ? sizeof(pattern) : 0; i < sizeof(pattern); i++)
+		pattern[i] = probe_byte(0, i);
+	memset(audit, 0, sizeof(*audit));
+	reader_open(&audit->reader, size, flags);
+	/* An event that is off produces nothing, so its totals stand still. */
+	REQUIRE(!probe(PROBE_TOTALS, &totals));
+	for (int event = 0; event < PROBE_EVENTS; event++) {
+		if (!(events & 1U << event))
+			continue;
+		REQUIRE(add_producer(audit->reader.fd, names[event]) == audit->nr_events);
+		audit->events[audit->nr_events++] = event;
+		for (int cpu = 0; cpu < PROBE_CPUS; cpu++)
+			audit->tallies[event][cpu].first = totals.produced[event][cpu];
+	}
+	reader_start(&audit->reader);
+}
+
+static void check_sample(struct audit *audit, enum probe_event event, struct tally *tally,
+			 const struct profring_sample *sample)
+{
+	size_t skip = event == PROBE_TYPED ? FIELDS_OFFSET : 0;
+	const unsigned char *at = (const unsigned char *)raw_of(sample) + skip;
+	size_t size = sample->header.size - RAW_OFFSET - skip;
+	struct probe_payload payload;
+
+	memcpy(&payload, at, sizeof(payload));
+	REQUIRE(*(const __u32 *)(sample + 1) == size + skip);
+	REQUIRE(payload.size <= size && size - payload.size < 8 && payload.depth < 4);
+	REQUIRE(payload.check == probe_check(payload.seq));
+	REQUIRE(event == PROBE_SHARED ||
+		payload.seq == tally->first + tally->delivered + tally->lost);
+	REQUIRE(payload.size == sizeof(payload) ||
+		!memcmp(at + sizeof(payload), pattern + payload.seq % PROBE_PERIOD,
+			payload.size - sizeof(payload)));
+	for (size_t i = payload.size; i < size; i++)
+		REQUIRE(!at[i]);
+	tally->delivered++;
+	tally->last_time = sample->time;
+	audit->delivered++;
+	audit->at_depth[event][payload.depth]++;
+}
+
+static void check_gap(struct audit *audit, enum probe_event event, struct tally *tally,
+		      const struct profring_lost *gap)
+{
+	REQUIRE(gap->header.size == sizeof(*gap) && gap->identifier == gap->id && gap->lost);
+	REQUIRE(gap->first_time && gap->first_time <= gap->last_time &&
+		gap->last_time <= gap->time);
+	REQUIRE(event == PROBE_SHARED || gap->first_time >= tally->last_time);
+	tally->lost += gap->lost;
+	tally->last_time = gap->last_time;
+	audit->lost += gap->lost;
+	audit->last_gap = *gap;
+}
+
+void audit_record(struct audit *audit, int cpu, const void *record)
+{
+	const struct profring_sample *sample = record;
+	const struct profring_lost *gap = record;
+	__u64 index = sample->id - PROFRING_ID_BASE, time;
+	enum probe_event event;
+
+	REQUIRE(index < (__u64)audit->nr_events);
+	event = audit->events[index];
+	if (sample->header.type == PERF_RECORD_SAMPLE) {
+		REQUIRE(sample->cpu == (__u32)cpu && !sample->reserved);
+		check_sample(audit, event, &audit->tallies[event][cpu], sample);
+		time = sample->time;
+	} else {
+		REQUIRE(gap->header.type == PERF_RECORD_LOST && gap->cpu == (__u32)cpu);
+		check_gap(audit, event, &audit->tallies[event][cpu], gap);
+		time = gap->time;
+	}
+	REQUIRE(time >= audit->last_time[cpu]);
+	audit->last_time[cpu] = time;
+}
+
+void audit_drain(struct audit *audit)
+{
+	struct reader *reader = &audit->reader;
+
+	for (int cpu = 0; cpu < PROBE_CPUS; cpu++) {
+		__u64 end = reader->rings[cpu].position + reader->size;
+		const void *record;
+
+		/* Room comes back record by record, so that writers meet the tail often. */
+		while (reader->rings[cpu].position < end && (record = reader_next(reader, cpu))) {
+			audit_record(audit, cpu, record);
+			reader_release(reader, cpu);
+		}
+	}
+}
+
+void audit_drain_for(struct audit *audit, __u64 ns)
+{
+	for (__u64 end = now() + ns; now() < end;) {
+		audit_drain(audit);
+		REQUIRE(call(audit->reader.fd, PROFRING_IOC_FLUSH, NULL) >= 0);
+	}
+}
+
+size_t audit_snapshot(struct audit *audit)
+{
+	size_t room = PROFRING_SNAPSHOT_SIZE(audit->reader.size, audit->nr_events), total = 0;
+	char *buffer = malloc(room);
+
+	REQUIRE(buffer);
+	for (int cpu = 0; cpu < PROBE_CPUS; cpu++) {
+		struct profring_snapshot request = { cpu, 0, (uintptr_t)buffer, room };
+
+		REQUIRE(!call(audit->reader.fd, PROFRING_IOC_SNAPSHOT, &request));
+		for (size_t at = 0; at < request.size;) {
+			audit_record(audit, cpu, buffer + at);
+			at += ((struct perf_event_header *)(buffer + at))->size;
+		}
+		total += request.size;
+	}
+	free(buffer);
+	return total;
+}
+
+void audit_finish(struct audit *audit)
+{
+	int more;
+
+	REQUIRE(!call(audit->reader.fd, PROFRING_IOC_STOP, NULL));
+	do {
+		if (audit->reader.rings[0].head) {
+			more = call(audit->reader.fd, PROFRING_IOC_FLUSH, NULL);
+			audit_drain(audit);
+		} else {
+			more = audit_snapshot(audit) != 0;
+		}
+		REQUIRE(more >= 0);
+	} while (more);
+	reader_close(&audit->reader);
+}
+
+bool audit_balances(const struct audit *audit)
+{
+	struct probe_totals totals = {};
+	bool balances = true;
+
+	REQUIRE(!probe(PROBE_TOTALS, &totals));
+	for (int i = 0; i < audit->nr_events * PROBE_CPUS; i++) {
+		int event = audit->events[i / PROBE_CPUS], cpu = i % PROBE_CPUS;
+		const struct tally *tally = &audit->tallies[event][cpu];
+		__u64 produced = totals.produced[event][cpu] - tally->first;
+
+		if (tally->delivered + tally->lost == produced)
+			continue;
+		fprintf(stderr, "# event %d, CPU %d: %llu delivered + %llu lost != %llu produced\n",
+			event, cpu, tally->delivered, tally->lost, produced);
+		balances = false;
+	}
+	return balances;
+}

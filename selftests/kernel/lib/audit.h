@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A session on the probe's numbered events that checks all it reads: every byte, the order of
+ * times, and that each lost record stands exactly where that many numbers are missing.
+ */
+#ifndef LIB_AUDIT_H
+#define LIB_AUDIT_H
+
+#include "lib/reader.h"
+
+#define ALL_EVENTS ((1U << PROBE_EVENTS) - 1)
+
+struct tally {
+	__u64 first; /* the number of the session's first record */
+	__u64 delivered, lost;
+	__u64 last_time;
+};
+
+struct audit {
+	struct reader reader;
+	enum probe_event events[PROBE_EVENTS]; /* by index in the session */
+	int nr_events;
+	struct tally tallies[PROBE_EVENTS][PROBE_CPUS];
+	__u64 last_time[PROBE_CPUS];
+	__u64 delivered, lost;
+	__u64 at_depth[PROBE_EVENTS][4];
+	struct profring_lost last_gap;
+};
+
+/* Starts a session on the events whose bits are set. */
+void audit_start(struct audit *audit, unsigned int events, size_t size, __u32 flags);
+void audit_record(struct audit *audit, int cpu, const void *record);
+
+/* Reads at most a ring's worth from each CPU. */
+void audit_drain(struct audit *audit);
+void audit_drain_for(struct audit *audit, __u64 ns);
+
+/* For an overwriting session, held or stopped.  Returns the bytes read. */
+size_t audit_snapshot(struct audit *audit);
+
+/* Stops the session, reads the rest, and closes it. */
+void audit_finish(struct audit *audit);
+
+/* Whether delivered + lost = produced, for each event on each CPU. */
+bool audit_balances(const struct audit *audit);
+
+#endif
