@@ -21,8 +21,9 @@
 #define FIXED TYPE " *[ *]" WORD "(\\[([A-Za-z0-9_(][A-Za-z0-9_ ()*/+-]*)?\\])?"
 #define LOCATED "__(data|rel)_loc " TYPE " ?\\[\\] " WORD
 #define NUMBER "[0-9]{1,5};"
-#define FIELD_LINE \
-	"^[ \t]*field: ?(" FIXED "|" LOCATED ");[ \t]*offset:" NUMBER "[ \t]*size:" NUMBER "([ \t]*signed:[01];)?$"
+#define FIELD_LINE                                                                         \
+	"^[ \t]*field: ?(" FIXED "|" LOCATED ");[ \t]*offset:" NUMBER "[ \t]*size:" NUMBER \
+	"([ \t]*signed:[01];)?$"
 
 /* Checks the fields' lines, and writes the layout that libtraceevent is to see. */
 static bool copy_layout(char *lines, struct buffer *out)
@@ -143,7 +144,7 @@ static enum field_kind array_kind(struct field *field, const struct tep_format_f
 	return item == 1 && field->place != FIELD_FIXED ? FIELD_BYTES : FIELD_ARRAY;
 }
 
-/* Whether the print format has "NAME=0x%". */
+/* Whether the print format has "NAME=0x%", or the field is the address of a kprobe or uprobe. */
 static bool is_printed_in_hex(const struct event_format *format, const struct field *field)
 {
 	size_t len = strlen(field->name);
@@ -153,7 +154,7 @@ static bool is_printed_in_hex(const struct event_format *format, const struct fi
 		    strchr(" \"", at[-1 - (ptrdiff_t)len]))
 			return true;
 	}
-	return false;
+	return !strncmp(field->name, "__probe_", 8);
 }
 
 static enum field_kind scalar_kind(const struct event_format *format, struct field *field,
@@ -171,13 +172,15 @@ static enum field_kind scalar_kind(const struct event_format *format, struct fie
 		return FIELD_BOOL;
 	if (!strncmp(from->type, "enum ", 5))
 		return FIELD_ENUM;
-	return !field->is_signed && is_printed_in_hex(format, field) ? FIELD_POINTER : FIELD_INTEGER;
+	return !field->is_signed && is_printed_in_hex(format, field) ? FIELD_POINTER :
+								       FIELD_INTEGER;
 }
 
 static bool add_field(struct event_format *format, const struct tep_format_field *from, bool common)
 {
 	struct field field = {
 		.name = keep(format, from->name),
+		.name_len = strlen(from->name),
 		.offset = from->offset,
 		.size = from->size,
 		.item_size = 1,

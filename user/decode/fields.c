@@ -2,15 +2,6 @@
 /* Values out of a payload. */
 #include "decode/fields.h"
 
-#include <byteswap.h>
-
-static u32 load32(const u8 *bytes, bool swapped)
-{
-	u32 value = *(const unaligned_u32 *)bytes;
-
-	return swapped ? bswap_32(value) : value;
-}
-
 bool field_find(const struct field *field, const struct sample *sample, struct field_data *data)
 {
 	u32 offset = field->offset, size = field->size;
@@ -20,7 +11,7 @@ bool field_find(const struct field *field, const struct sample *sample, struct f
 	if (field->place == FIELD_TRAILING) {
 		size = sample->raw_size - offset;
 	} else if (field->place != FIELD_FIXED) {
-		u32 location = load32(sample->raw + offset, field->swapped);
+		u32 location = payload_u32(sample->raw + offset, field->swapped);
 
 		offset = (location & 0xffff) + (field->place == FIELD_REL_LOC ? offset + size : 0);
 		size = location >> 16;
@@ -30,30 +21,6 @@ bool field_find(const struct field *field, const struct sample *sample, struct f
 	data->bytes = sample->raw + offset;
 	data->size = field->kind == FIELD_STRING ? strnlen((const char *)data->bytes, size) : size;
 	return true;
-}
-
-u64 field_integer(const struct field *field, const u8 *bytes)
-{
-	unsigned int spare = 64 - 8 * field->item_size;
-	u64 value;
-	u16 half;
-
-	switch (field->item_size) {
-	case 1:
-		value = *bytes;
-		break;
-	case 2:
-		memcpy(&half, bytes, sizeof(half));
-		value = field->swapped ? bswap_16(half) : half;
-		break;
-	case 4:
-		value = load32(bytes, field->swapped);
-		break;
-	default:
-		value = *(const unaligned_u64 *)bytes;
-		return field->swapped ? bswap_64(value) : value;
-	}
-	return field->is_signed ? (u64)((s64)(value << spare) >> spare) : value;
 }
 
 const char *field_label(const struct field *field, u64 value)
@@ -68,27 +35,34 @@ const char *field_label(const struct field *field, u64 value)
 	return NULL;
 }
 
+static void hex_of_eight(const u8 *bytes, char *to)
+{
+	typedef signed char lanes __attribute__((vector_size(16)));
+	typedef u64 words __attribute__((vector_size(16)));
+	words in = { *(const unaligned_u64 *)bytes };
+	lanes digits = __builtin_shufflevector((lanes)(in >> 4), (lanes)in, 0, 16, 1, 17, 2, 18, 3,
+					       19, 4, 20, 5, 21, 6, 22, 7, 23) &
+		       15;
+
+	digits += '0' + ((digits > 9) & ('a' - '0' - 10));
+	memcpy(to, &digits, sizeof(digits));
+}
+
 void bytes_text(const u8 *bytes, size_t size, struct buffer *out)
 {
-	typedef u8 lanes __attribute__((vector_size(16)));
-	typedef signed char signed_lanes __attribute__((vector_size(16)));
 	char *to;
 
 	vec_reserve(out, 2 * size);
 	to = out->items + out->len;
 	out->len += 2 * size;
-	for (; size >= 8; size -= 8, bytes += 8, to += 16) {
-		lanes in = {}, digits;
-
-		memcpy(&in, bytes, 8);
-		digits = __builtin_shufflevector(in >> 4, in & 15, 0, 16, 1, 17, 2, 18, 3, 19, 4,
-						 20, 5, 21, 6, 22, 7, 23);
-		digits += '0' + ((lanes)((signed_lanes)digits > 9) & ('a' - '0' - 10));
-		memcpy(to, &digits, 16);
+	/* The last piece overlaps the one before it, rather than go byte by byte. */
+	for (size_t at = 0; size >= 8 && at < size; at += 8) {
+		at = min(at, size - 8);
+		hex_of_eight(bytes + at, to + 2 * at);
 	}
-	for (; size; size--, bytes++) {
-		*to++ = "0123456789abcdef"[*bytes >> 4];
-		*to++ = "0123456789abcdef"[*bytes & 15];
+	for (size_t at = 0; size < 8 && at < size; at++) {
+		*to++ = "0123456789abcdef"[bytes[at] >> 4];
+		*to++ = "0123456789abcdef"[bytes[at] & 15];
 	}
 }
 

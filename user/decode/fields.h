@@ -7,6 +7,8 @@
 #ifndef PROFRING_DECODE_FIELDS_H
 #define PROFRING_DECODE_FIELDS_H
 
+#include <byteswap.h>
+
 #include "decode/sample.h"
 
 enum field_kind {
@@ -40,7 +42,9 @@ struct field_label {
 };
 
 struct field {
+	/* An identifier. It can be read up to the next multiple of 8 bytes. */
 	const char *name;
+	u32 name_len;
 	enum field_kind kind;
 	enum field_place place;
 	u32 offset, size;
@@ -96,8 +100,37 @@ struct field_data {
 /* False if the payload is too short to hold the field. */
 bool field_find(const struct field *field, const struct sample *sample, struct field_data *data);
 
+static inline u32 payload_u32(const u8 *bytes, bool swapped)
+{
+	u32 value = *(const unaligned_u32 *)bytes;
+
+	return swapped ? bswap_32(value) : value;
+}
+
 /* The integer at @bytes, which is @field->item_size long, sign-extended if the field is signed. */
-u64 field_integer(const struct field *field, const u8 *bytes);
+static inline u64 field_integer(const struct field *field, const u8 *bytes)
+{
+	unsigned int spare = 64 - 8 * field->item_size;
+	u64 value;
+	u16 half;
+
+	switch (field->item_size) {
+	case 1:
+		value = *bytes;
+		break;
+	case 2:
+		memcpy(&half, bytes, sizeof(half));
+		value = field->swapped ? bswap_16(half) : half;
+		break;
+	case 4:
+		value = payload_u32(bytes, field->swapped);
+		break;
+	default:
+		value = *(const unaligned_u64 *)bytes;
+		return field->swapped ? bswap_64(value) : value;
+	}
+	return field->is_signed ? (u64)((s64)(value << spare) >> spare) : value;
+}
 
 /* The name of an enum's @value, or NULL. */
 const char *field_label(const struct field *field, u64 value);

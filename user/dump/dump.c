@@ -45,7 +45,6 @@ static void dump_free(struct dump *dump)
 	vec_for_each(kept, &dump->events)
 		vec_free(&kept->text);
 	vec_free(&dump->events);
-	vec_free(&dump->time_digits);
 	vec_free(&dump->scratch);
 	vec_free(&dump->out);
 	namer_free(dump->namer);

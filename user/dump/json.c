@@ -63,12 +63,9 @@ void json_payload(struct dump *dump, const struct item *item)
 	}
 	put_literal(out, ",\"fields\":");
 	opening = out->len;
-	/* A field's name is an identifier, so it needs no escaping. */
 	vec_for_each(field, &item->format->fields) {
-		if (field->common)
-			continue;
-		put_key(out, field->name);
-		put_field(out, field, &item->sample);
+		if (!field->common && !put_plain_field(out, ",\"", field, "\":", &item->sample))
+			put_field(out, field, &item->sample);
 	}
 	if (out->len == opening)
 		buffer_putc(out, '{');
@@ -187,9 +184,10 @@ static void put_sample(struct dump *dump, const struct item *item)
 	struct buffer *out = &dump->out;
 
 	put_event(dump, item, render_event);
-	put_time(dump, item->time, 0);
+	put_time(out, item->time, 0);
 	put_actor(dump, item, render_actor);
-	put_members(out, item);
+	if (sample_has_members(sample))
+		put_members(out, item);
 	if (event_is_located(sample->event)) {
 		struct frame frame;
 
@@ -216,7 +214,7 @@ static void put_other(struct dump *dump, const struct item *item)
 		put_json_string(out, event->name);
 	}
 	put_literal(out, ",\"time\":");
-	put_time(dump, item->time, 0);
+	put_time(out, item->time, 0);
 	if (item_has_thread(item))
 		put_actor(dump, item, render_actor);
 	else

@@ -32,6 +32,16 @@ struct members {
 	char prot[4];
 };
 
+/* False for a producer's plain record, which need not pay for members_of(). */
+static inline bool sample_has_members(const struct sample *sample)
+{
+	const u64 extras = PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_WEIGHT_TYPE |
+			   PERF_SAMPLE_DATA_SRC;
+
+	return sample->period != 1 || sample->event->attr.sample_type & extras ||
+	       !event_is_written(sample->event);
+}
+
 void members_of(const struct item *item, struct members *members);
 
 /* perf's name for the record's type, or "UNKNOWN". */

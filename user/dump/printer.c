@@ -4,8 +4,6 @@
 
 #include <endian.h>
 
-#define EIGHT_DIGITS 100000000
-
 void put_hex(struct buffer *out, u64 value)
 {
 	size_t digits = (67 - __builtin_clzll(value | 1)) / 4;
@@ -27,44 +25,32 @@ void align_right(struct buffer *out, size_t start, size_t width)
 	out->len += width - len;
 }
 
-/* Splits the lanes of one word in two, three times over: four digits each, then two, then one. */
-static u64 eight_digits(u32 value)
+void put_time(struct buffer *out, u64 time, unsigned int decimals)
 {
-	u64 lanes = value / 10000 | (u64)(value % 10000) << 32;
-	u64 high = (lanes * 10486 >> 20) & 0x0000007f0000007fULL;
+	char *to;
 
-	lanes = high | (lanes - 100 * high) << 16;
-	high = (lanes * 103 >> 10) & 0x000f000f000f000fULL;
-	lanes = high | (lanes - 10 * high) << 8;
-	return htole64(lanes | 0x3030303030303030ULL);
+	vec_reserve(out, 2 * DECIMAL_ROOM);
+	to = out->items + out->len;
+	if (unlikely(time < NSEC_PER_SEC))
+		to += sprintf(to, "%0*llu", (int)decimals + 1, time);
+	else
+		to = write_decimal(to, time);
+	if (decimals) {
+		char fraction[16];
+
+		memcpy(fraction, to - decimals, sizeof(fraction));
+		*(to - decimals) = '.';
+		memcpy(++to - decimals, fraction, sizeof(fraction));
+	}
+	out->len = to - out->items;
 }
 
-void put_time(struct dump *dump, u64 time, unsigned int decimals)
+void put_seconds(struct buffer *out, u64 time, unsigned int decimals)
 {
-	struct buffer *out = &dump->out, *high = &dump->time_digits;
-	char *at;
-
-	if (unlikely(time < NSEC_PER_SEC)) {
-		buffer_printf(out, "%0*llu", (int)decimals + 1, time);
-	} else {
-		if (unlikely(time / EIGHT_DIGITS != dump->time_high)) {
-			dump->time_high = time / EIGHT_DIGITS;
-			high->len = 0;
-			vec_reserve(high, 16);
-			buffer_decimal(high, dump->time_high);
-		}
-		vec_reserve(out, 24);
-		at = out->items + out->len;
-		memcpy(at, high->items, 16);
-		*(unaligned_u64 *)(at + high->len) = eight_digits(time % EIGHT_DIGITS);
-		out->len += high->len + 8;
-	}
-	if (!decimals)
-		return;
-	vec_reserve(out, 16);
-	at = out->items + out->len++ - decimals;
-	memmove(at + 1, at, 9);
-	*at = '.';
+	for (u64 least = 10000 * NSEC_PER_SEC; time < least && least > NSEC_PER_SEC; least /= 10)
+		buffer_putc(out, ' ');
+	put_time(out, time, 9);
+	out->len -= 9 - decimals;
 }
 
 void put_cpu_number(struct buffer *out, u32 cpu)

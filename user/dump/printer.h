@@ -3,6 +3,7 @@
 #ifndef PROFRING_DUMP_PRINTER_H
 #define PROFRING_DUMP_PRINTER_H
 
+#include "base/digits.h"
 #include "base/escape.h"
 #include "dump/dump.h"
 #include "dump/frames.h"
@@ -29,9 +30,6 @@ struct dump {
 	struct kept_text actors[ACTOR_SLOTS];
 	VEC(struct kept_text) events;
 	u64 edition;
-	/* The digits of the last time written, less its last eight. */
-	u64 time_high;
-	struct buffer time_digits;
 };
 
 /* All but @item may be NULL. */
@@ -70,7 +68,10 @@ void put_hex(struct buffer *out, u64 value);
 void align_right(struct buffer *out, size_t start, size_t width);
 
 /* Appends @time, in nanoseconds, with a point before its last @decimals digits unless that is 0. */
-void put_time(struct dump *dump, u64 time, unsigned int decimals);
+void put_time(struct buffer *out, u64 time, unsigned int decimals);
+
+/* As "%5u.%0*u" would. */
+void put_seconds(struct buffer *out, u64 time, unsigned int decimals);
 
 /* " [007]". */
 void put_cpu_number(struct buffer *out, u32 cpu);
@@ -104,6 +105,34 @@ static inline void put_event(struct dump *dump, const struct item *item,
 		render(&kept->text, item->sample.event);
 	}
 	buffer_add(&dump->out, kept->text.items, kept->text.len);
+}
+
+/* Appends @before, the field's name and @after; and its value, if that is a plain integer. */
+static __always_inline bool put_plain_field(struct buffer *out, const char *before,
+					    const struct field *field, const char *after,
+					    const struct sample *sample)
+{
+	bool plain =
+		field->kind == FIELD_INTEGER && field->offset + field->size <= sample->raw_size;
+	size_t len = field->name_len;
+	char *to;
+
+	vec_reserve(out, len + 2 * DECIMAL_ROOM);
+	to = mempcpy(out->items + out->len, before, strlen(before));
+	for (size_t at = 0; at < len; at += 8)
+		*(unaligned_u64 *)(to + at) = *(const unaligned_u64 *)(field->name + at);
+	to = mempcpy(to + len, after, strlen(after));
+	if (plain) {
+		u64 value = field_integer(field, sample->raw + field->offset);
+
+		if (field->is_signed && (s64)value < 0) {
+			*to++ = '-';
+			value = -value;
+		}
+		to = write_decimal(to, value);
+	}
+	out->len = to - out->items;
+	return plain;
 }
 
 /* A sample's payload as a JSON member after a comma: "fields", "raw", or nothing. */

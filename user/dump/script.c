@@ -29,7 +29,8 @@ static void put_frame(struct buffer *out, const struct frame *frame, u64 address
 	put_literal(out, " (");
 	if (frame->inlined)
 		put_literal(out, "inlined");
-	else if (!frame->object || frame->object->desc.kind == OBJECT_KERNEL)
+	else if (!frame->object || frame->object->desc.kind == OBJECT_KERNEL ||
+		 frame->object->desc.kind == OBJECT_MODULE)
 		put_escaped(out, frame_dso(frame));
 	else if (frame->object->desc.kind == OBJECT_JIT)
 		buffer_printf(out, "/tmp/perf-%u.map", frame->object->desc.pid);
@@ -50,10 +51,7 @@ static void put_head(struct dump *dump, const struct item *item, bool chained)
 	if (item->sample.cpu != NO_ID)
 		put_cpu_number(out, item->sample.cpu);
 	buffer_putc(out, ' ');
-	start = out->len;
-	put_time(dump, item->time, 9);
-	out->len -= 3;
-	align_right(out, start, 12);
+	put_seconds(out, item->time, 6);
 	put_literal(out, ": ");
 }
 

@@ -2,8 +2,6 @@
 /* For people: "TIME [CPU] COMM PID/TID EVENT: name=value ...", and a chain's frames below it. */
 #include "dump/printer.h"
 
-#define TIME_WIDTH 15
-
 /* Quoted only where the value would otherwise be hard to tell from what follows it. */
 static void put_string(struct buffer *out, const char *text, size_t len)
 {
@@ -42,9 +40,8 @@ void text_payload(struct dump *dump, const struct item *item)
 	vec_for_each(field, &item->format->fields) {
 		bool foreign = field->kind == FIELD_STRING || field->kind == FIELD_ENUM;
 
-		if (field->common)
+		if (field->common || put_plain_field(out, " ", field, "=", sample))
 			continue;
-		put_key(out, field->name);
 		dump->scratch.len = 0;
 		if (!field_text(field, sample, foreign ? &dump->scratch : out))
 			buffer_putc(out, '?');
@@ -53,9 +50,8 @@ void text_payload(struct dump *dump, const struct item *item)
 	}
 }
 
-static void put_members(struct dump *dump, const struct item *item)
+static void put_members(struct buffer *out, const struct item *item)
 {
-	struct buffer *out = &dump->out;
 	struct members members;
 
 	members_of(item, &members);
@@ -70,7 +66,7 @@ static void put_members(struct dump *dump, const struct item *item)
 			buffer_decimal(out, member->value);
 			break;
 		case MEMBER_TIME:
-			put_time(dump, member->value, 9);
+			put_time(out, member->value, 9);
 			break;
 		case MEMBER_ADDRESS:
 			put_literal(out, "0x");
@@ -132,7 +128,8 @@ static void put_sample(struct dump *dump, const struct item *item)
 	struct buffer *out = &dump->out;
 
 	put_event(dump, item, render_event);
-	put_members(dump, item);
+	if (sample_has_members(&item->sample))
+		put_members(&dump->out, item);
 	text_payload(dump, item);
 	if (event_is_located(item->sample.event)) {
 		struct frame frame;
@@ -159,16 +156,14 @@ static void put_other(struct dump *dump, const struct item *item)
 	buffer_puts(&dump->out, item_type_name(item));
 	if (event)
 		render_event(&dump->out, event);
-	put_members(dump, item);
+	put_members(&dump->out, item);
 }
 
 static void text_item(struct dump *dump, const struct item *item)
 {
 	struct buffer *out = &dump->out;
-	size_t start = out->len;
 
-	put_time(dump, item->time, 9);
-	align_right(out, start, TIME_WIDTH);
+	put_seconds(out, item->time, 9);
 	if (item_has_thread(item))
 		put_actor(dump, item, render_actor);
 	else

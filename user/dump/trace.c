@@ -53,7 +53,7 @@ static void open_event(struct dump *dump, char phase, const char *name, u64 trac
 	put_literal(out, ",\"tid\":");
 	put_signed(out, (s32)track);
 	put_literal(out, ",\"ts\":");
-	put_time(dump, time, 3);
+	put_time(out, time, 3);
 	if (name) {
 		put_literal(out, ",\"name\":");
 		put_json_string(out, name);
@@ -183,7 +183,7 @@ static void put_loss(struct dump *dump, const struct item *item)
 	}
 	open_event(dump, 'X', "LOST", track, lost->first_time ?: item->time);
 	put_literal(&dump->out, ",\"cat\":\"loss\",\"dur\":");
-	put_time(dump, max(lost->last_time, lost->first_time) - lost->first_time, 3);
+	put_time(&dump->out, max(lost->last_time, lost->first_time) - lost->first_time, 3);
 	put_literal(&dump->out, ",\"args\":{\"event\":");
 	put_json_string(&dump->out, event);
 	buffer_printf(&dump->out, ",\"count\":%llu}}", lost->count);
