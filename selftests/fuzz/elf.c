@@ -3,8 +3,6 @@
  * An ELF file: its symbols, stubs, source lines and unwind rules. Its own bytes then serve as the
  * registers and the stack that those rules are run on.
  */
-#include <sys/mman.h>
-
 #include "names/state.h"
 #include "space/maps.h"
 #include "unwind/unwind.h"
@@ -42,18 +40,19 @@ static void unwind_everywhere(struct recording *recording, struct object *object
 		.user_stack_size = size,
 	};
 	struct unwinder *unwinder = unwinder_new(recording);
-	struct arena arena = {};
-	const struct maps *maps = maps_insert(&arena, NULL, &map);
+	struct map_store store = {};
+	struct maps maps = {};
 
+	maps_insert(&store, &maps, &map);
 	recording->host.arch = xstrdup(image->machine == EM_AARCH64 ? "aarch64" : "x86_64");
 	for (u64 addr = 0; addr < min(size, MAX_OFFSET); addr += STEP) {
 		for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
 			registers[i] = addr;
-		unwind_user(unwinder, maps, &sample, ips, ARRAY_SIZE(ips));
+		unwind_user(unwinder, &maps, &sample, ips, ARRAY_SIZE(ips));
 		ask(object, addr);
 	}
 	unwinder_free(unwinder);
-	arena_free(&arena);
+	arena_free(&store.arena);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -4,30 +4,33 @@
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
-static void check(const struct symbol_list *list, u64 addr)
+static void check(const struct symbol_list *list, const struct jit_history *history, u64 addr)
 {
 	const struct symbol *last = NULL;
 
 	vec_for_each(symbol, &list->symbols)
 		if (symbol->start <= addr && addr < symbol->end)
 			last = symbol;
-	if (list_find(list, addr) != last)
+	if (list_find(list, addr) != last || jit_history_find(history, list, addr, U64_MAX) != last)
 		abort();
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct symbol_list list = {};
+	struct jit_history history = {};
 	struct reader reader;
 
 	reader_init_memory(&reader, data, size);
 	jit_map_parse(&reader, &list);
+	jit_history_build(&history, &list);
 	vec_for_each(symbol, &list.symbols) {
-		check(&list, symbol->start - 1);
-		check(&list, symbol->start);
-		check(&list, symbol->end - 1);
-		check(&list, symbol->end);
+		check(&list, &history, symbol->start - 1);
+		check(&list, &history, symbol->start);
+		check(&list, &history, symbol->end - 1);
+		check(&list, &history, symbol->end);
 	}
+	vec_free(&history.lines);
 	list_free(&list);
 	return 0;
 }

@@ -64,7 +64,8 @@ static void reread_jit_map(struct object_state *state)
 {
 	list_free(&state->list);
 	state->list = (struct symbol_list){};
-	state->loaded &= ~(1U << PART_LIST);
+	vec_free(&state->history.lines);
+	state->loaded &= ~(1U << PART_LIST | 1U << PART_HISTORY);
 }
 
 static int keep_object(struct object_state *state, const struct keep_options *options,
@@ -79,8 +80,6 @@ static int keep_object(struct object_state *state, const struct keep_options *op
 	};
 	int ret = 0;
 
-	if (desc->kind == OBJECT_JIT)
-		reread_jit_map(state);
 	if (desc->kind != OBJECT_KERNEL)
 		object_need(state, PART_BINARY);
 	if (!file.build_id.size && kernel)
@@ -105,6 +104,9 @@ void objects_keep(struct objects *objects, const struct keep_options *options, s
 	int failure = 0;
 
 	objects->keeping = !options->embed;
+	table_for_each(entry, &objects->entries)
+		if (entry->state->object.desc.kind == OBJECT_JIT)
+			reread_jit_map(entry->state);
 	table_for_each(entry, &objects->entries) {
 		if (entry->state->noted.len && entry->state->object.desc.kind != OBJECT_DATA)
 			failure = keep_object(entry->state, options, kept) ?: failure;

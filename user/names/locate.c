@@ -83,6 +83,13 @@ static bool is_plain_path(const char *path)
 	return path[0] == '/' && !strstr(path, "/../");
 }
 
+/* Either alone is no proof: kernels are upgraded, and containers have names of their own. */
+static bool is_from_elsewhere(const struct objects *set)
+{
+	return !set->options->symfs && is_other_release(set->recording) &&
+	       is_other_host(set->recording);
+}
+
 static bool is_later(const struct timespec *a, const struct timespec *b)
 {
 	return (compare(a->tv_sec, b->tv_sec) ?: compare(a->tv_nsec, b->tv_nsec)) > 0;
@@ -96,7 +103,7 @@ static const char *doubt_without_id(const struct object_state *state, const stru
 
 	if (state->set->options->symfs)
 		return NULL;
-	if (is_other_release(recording) && is_other_host(recording))
+	if (is_from_elsewhere(state->set))
 		return "was recorded on another machine, with no build id to check this one's by";
 	if (image->file.st_dev == makedev(desc->major, desc->minor) &&
 	    image->file.st_ino != desc->inode)
@@ -318,29 +325,33 @@ struct image *locate_shared_debug(const struct objects *set, const struct image 
 	return image ?: download(set, id, "debuginfod_find_debuginfo");
 }
 
-/* Anyone may write to /tmp, so a map counts only as long as it is a regular file. */
+int open_jit_map(struct objects *set, u32 pid, struct stat *info, char **path)
+{
+	int dir = AT_FDCWD;
+
+	if (pin_jit_folder(set, &dir, &pid))
+		*path = xasprintf("perf-%u.map", pid);
+	else
+		*path = xasprintf("%s/tmp/perf-%u.map", root_of(set), pid);
+	return open_regular(dir, *path, info);
+}
+
 void locate_jit_map(struct object_state *state)
 {
-	const struct objects *set = state->set;
-	u32 pid = state->object.desc.pid;
+	struct objects *set = state->set;
 	struct reader reader;
 	struct stat info;
-	int dir = AT_FDCWD, fd;
 	char *path;
+	int fd;
 
-	if (!set->options->symfs && is_other_release(set->recording) &&
-	    is_other_host(set->recording)) {
+	if (is_from_elsewhere(set)) {
 		object_problem(
 			state,
 			"it was recorded on another machine: copy that one's /tmp/perf-%u.map to DIR/tmp, and give --symfs DIR",
-			pid);
+			state->object.desc.pid);
 		return;
 	}
-	if (pin_jit_folder(state, &dir, &pid))
-		path = xasprintf("perf-%u.map", pid);
-	else
-		path = xasprintf("%s/tmp/perf-%u.map", root_of(set), pid);
-	fd = open_regular(dir, path, &info);
+	fd = open_jit_map(set, state->object.desc.pid, &info, &path);
 	if (fd < 0) {
 		object_problem(
 			state,

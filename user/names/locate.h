@@ -10,6 +10,9 @@ void locate_binary(struct object_state *state);
 void locate_debug(struct object_state *state);
 void locate_jit_map(struct object_state *state);
 
+/* A descriptor or a negative errno. Either way the caller frees @path, which is for messages. */
+int open_jit_map(struct objects *set, u32 pid, struct stat *info, char **path);
+
 /* The separate debug file of @binary, which is at @path in the file system under @root. */
 struct image *locate_debug_under(const char *root, const char *path, const struct image *binary);
 

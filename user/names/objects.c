@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/clock.h"
 #include "names/demangle.h"
 #include "names/embed.h"
 #include "names/frames.h"
@@ -6,6 +7,7 @@
 #include "names/locate.h"
 #include "names/pin.h"
 #include "names/source.h"
+#include "names/watch.h"
 
 struct identity identity_of(const struct object_desc *desc)
 {
@@ -32,6 +34,7 @@ struct objects *objects_new(const struct recording *recording, const struct name
 	objects->recording = recording;
 	objects->options = options;
 	objects->warnings = warnings;
+	objects->last_look = monotonic_now();
 	objects->kernel = kernel_new(objects);
 	pthread_mutex_init(&objects->lock, NULL);
 	return objects;
@@ -43,6 +46,7 @@ static void object_free(struct object_state *state)
 	source_free(state->source);
 	symtab_free(state->symtab);
 	list_free(&state->list);
+	vec_free(&state->history.lines);
 	image_close(state->mini_debug);
 	image_close(state->debug);
 	image_close(state->binary);
@@ -61,6 +65,7 @@ void objects_free(struct objects *objects)
 		object_free(entry->state);
 	table_free(&objects->entries);
 	pins_free(objects);
+	watches_free(objects);
 	embedded_free(objects->embedded);
 	kernel_free(objects->kernel);
 	strings_free(&objects->strings);
@@ -68,7 +73,18 @@ void objects_free(struct objects *objects)
 	free(objects);
 }
 
-struct object *objects_add(struct objects *objects, const struct object_desc *desc)
+bool path_is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[heap]", "[stack",    "[anon:" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return false;
+}
+
+static struct object_state *add_state(struct objects *objects, const struct object_desc *desc)
 {
 	struct object_key key = { identity_of(desc), strings_add(&objects->strings, desc->path),
 				  strings_add(&objects->strings, desc->name) };
@@ -76,7 +92,7 @@ struct object *objects_add(struct objects *objects, const struct object_desc *de
 	struct object_state *state;
 
 	if (entry->state)
-		return &entry->state->object;
+		return entry->state;
 
 	entry->state = state = xcalloc(1, sizeof(*state));
 	state->object.desc = *desc;
@@ -88,6 +104,21 @@ struct object *objects_add(struct objects *objects, const struct object_desc *de
 	if (desc->kind == OBJECT_KERNEL && !objects->kernel_desc)
 		objects->kernel_desc = &state->object.desc;
 	pthread_mutex_unlock(&objects->lock);
+	return state;
+}
+
+struct object *objects_add(struct objects *objects, const struct object_desc *desc)
+{
+	struct object_state *state = add_state(objects, desc);
+
+	if (desc->kind == OBJECT_JIT && !state->origin) {
+		struct object_desc first = *desc;
+
+		first.inode = 0;
+		state->origin = add_state(objects, &first);
+		if (!state->origin->first_generation)
+			state->origin->first_generation = desc->inode;
+	}
 	return &state->object;
 }
 
@@ -138,6 +169,12 @@ static void load_list(struct object_state *state)
 	}
 }
 
+static void load_history(struct object_state *state)
+{
+	object_need(state, PART_LIST);
+	jit_history_build(&state->history, &state->list);
+}
+
 static void load_embedded(struct object_state *state)
 {
 	const struct buffer *section = &state->set->recording->features[FEATURE_PROFRING_SYMBOLS];
@@ -157,7 +194,7 @@ void object_load(struct object_state *state, enum part part)
 		[PART_EMBEDDED] = load_embedded, [PART_BINARY] = locate_binary,
 		[PART_DEBUG] = locate_debug,	 [PART_SYMTAB] = load_symtab,
 		[PART_LIST] = load_list,	 [PART_SOURCE] = source_load,
-		[PART_FRAMES] = frames_load,
+		[PART_FRAMES] = frames_load,	 [PART_HISTORY] = load_history,
 	};
 
 	pthread_mutex_lock(&state->lock);
@@ -183,6 +220,19 @@ static const struct symbol *listed_symbol(struct object_state *state, u64 addr)
 {
 	object_need(state, PART_LIST);
 	return list_find(&state->list, addr);
+}
+
+static const struct symbol *jit_symbol(const struct object_state *state, u64 addr)
+{
+	struct object_state *origin = state->origin;
+	const struct symbol *last = listed_symbol(origin, addr);
+	/* With no generations at all, this wraps around to every line. */
+	u64 known = state->object.desc.inode ?: origin->first_generation - 1;
+
+	if (!last || (u64)(last - origin->list.symbols.items) < known)
+		return last;
+	object_need(origin, PART_HISTORY);
+	return jit_history_find(&origin->history, &origin->list, addr, known);
 }
 
 static bool may_be_stub(const struct object_state *state, u64 link)
@@ -227,7 +277,7 @@ const struct symbol *object_symbol(struct object *object, u64 addr)
 		symbol = listed_symbol(state, addr);
 		return state->list.symbols.len ? symbol : elf_symbol(state, addr);
 	case OBJECT_JIT:
-		return listed_symbol(state, addr);
+		return jit_symbol(state, addr);
 	case OBJECT_DATA:
 		break;
 	}
@@ -313,10 +363,13 @@ static const char *find_advice(struct object_state *state)
 		return "this memory holds data, which has no symbols";
 	if (is_kernel_code(state))
 		return kernel_advice(state->set->kernel, &state->object.desc);
-	object_need(state, kind == OBJECT_JIT ? PART_LIST : PART_SYMTAB);
-	if (kind == OBJECT_JIT && (state->embedded || !state->problem))
-		return "its JIT map does not list this code: have the runtime write all of it "
-		       "(node --perf-basic-prof, java -XX:+DumpPerfMapAtExit)";
+	if (kind == OBJECT_JIT) {
+		object_need(state->origin, PART_LIST);
+		return state->origin->problem ?:
+			       "its JIT map does not list this code: have the runtime write all of it "
+			       "(node --perf-basic-prof, java -XX:+DumpPerfMapAtExit)";
+	}
+	object_need(state, PART_SYMTAB);
 	if (state->problem && !state->embedded)
 		return state->problem;
 	if (kind == OBJECT_VDSO)

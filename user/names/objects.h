@@ -33,6 +33,7 @@ struct object_desc {
 	/* From the mapping, else from the recording's table; size 0 if from neither. */
 	struct build_id build_id;
 	u32 major, minor;
+	/* OBJECT_JIT: the generation, from the process's last anonymous mapping that had one. */
 	u64 inode;
 	/* The kernel: the address of its reference symbol, or 0. A module: where it was loaded. */
 	u64 anchor;
@@ -66,6 +67,9 @@ struct objects;
 struct objects *objects_new(const struct recording *recording, const struct names_options *options,
 			    struct warnings *warnings);
 void objects_free(struct objects *objects);
+
+/* Whether a mapping of @path has no file, so that any code in it comes from a JIT compiler. */
+bool path_is_anonymous(const char *path);
 
 /* Copies the strings. Cheap, as it is called for every mapping. */
 struct object *objects_add(struct objects *objects, const struct object_desc *desc);

@@ -10,6 +10,7 @@
 #include "names/identify.h"
 #include "names/keep.h"
 #include "names/locate.h"
+#include "names/watch.h"
 
 #define MAX_VDSO_SIZE (1UL << 20)
 
@@ -123,13 +124,6 @@ static void pin_jit(struct pin *pin, const struct mmap_record *mmap)
 	pin->inner_pid = pid;
 }
 
-static bool is_anonymous(const char *path)
-{
-	return !strcmp(path, "//anon") || !strncmp(path, "/dev/zero", 9) ||
-	       !strncmp(path, "/anon_hugepage", 14) || !strncmp(path, "/SYSV", 5) ||
-	       !strcmp(path, "[heap]") || !strncmp(path, "[stack", 6);
-}
-
 /* False for a mapping that needs no pin. */
 static bool describe(const struct mmap_record *mmap, const char *path, struct object_desc *desc)
 {
@@ -142,7 +136,7 @@ static bool describe(const struct mmap_record *mmap, const char *path, struct ob
 		.inode = mmap->inode,
 		.pid = mmap->pid,
 	};
-	if (is_anonymous(path)) {
+	if (path_is_anonymous(path)) {
 		desc->kind = OBJECT_JIT;
 	} else if (!strcmp(path, "[vdso]") && mmap->start <= U32_MAX) {
 		desc->kind = OBJECT_VDSO;
@@ -153,7 +147,8 @@ static bool describe(const struct mmap_record *mmap, const char *path, struct ob
 	return mmap->prot & PROT_EXEC;
 }
 
-static struct pin *pin_mapping(struct objects *objects, const struct mmap_record *mmap)
+static struct pin *pin_mapping(struct objects *objects, const struct mmap_record *mmap,
+			       bool existing)
 {
 	char *path = xstrndup(mmap->path, mmap->path_len);
 	struct object_desc desc;
@@ -163,6 +158,8 @@ static struct pin *pin_mapping(struct objects *objects, const struct mmap_record
 
 	if (!describe(mmap, path, &desc))
 		goto out;
+	if (desc.kind == OBJECT_JIT)
+		watch_mapping(objects, mmap, existing);
 	key = pin_key(&desc);
 	seen = table_find(&objects->pins, &key);
 	pin = table_add(&objects->pins, &key);
@@ -182,7 +179,7 @@ out:
 void objects_pin(struct objects *objects, const struct mmap_record *mmap)
 {
 	pthread_mutex_lock(&objects->lock);
-	pin_mapping(objects, mmap);
+	pin_mapping(objects, mmap, false);
 	pthread_mutex_unlock(&objects->lock);
 }
 
@@ -195,7 +192,7 @@ void objects_pin_existing(struct objects *objects, struct mmap_record *mmap)
 	char *path;
 
 	pthread_mutex_lock(&objects->lock);
-	by_inode = pin_mapping(objects, mmap);
+	by_inode = pin_mapping(objects, mmap, true);
 	if (by_inode && by_inode->build_id.size && !mmap->build_id.size) {
 		/* The object will be known by its id from here on. */
 		moved = *by_inode;
@@ -233,20 +230,20 @@ bool pin_take(struct object_state *state)
 	return state->binary;
 }
 
-bool pin_jit_folder(struct object_state *state, int *tmp, u32 *pid)
+bool pin_jit_folder(struct objects *set, int *tmp, u32 *pid)
 {
-	struct identity key = pin_key(&state->object.desc);
+	struct identity key = pin_key(&(struct object_desc){ .kind = OBJECT_JIT, .pid = *pid });
 	const struct pin *pin;
 	bool found;
 
-	pthread_mutex_lock(&state->set->lock);
-	pin = table_find(&state->set->pins, &key);
+	pthread_mutex_lock(&set->lock);
+	pin = table_find(&set->pins, &key);
 	found = pin && pin->inner_pid;
 	if (found) {
 		*tmp = pin->tmp;
 		*pid = pin->inner_pid;
 	}
-	pthread_mutex_unlock(&state->set->lock);
+	pthread_mutex_unlock(&set->lock);
 	return found;
 }
 

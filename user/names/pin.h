@@ -8,8 +8,8 @@
 /* Hands the object its pinned files. False if it has none. */
 bool pin_take(struct object_state *state);
 
-/* Sets both where a JIT object's process has a /tmp or a pid of its own. */
-bool pin_jit_folder(struct object_state *state, int *tmp, u32 *pid);
+/* Changes both where the process @pid has a /tmp or a pid of its own. */
+bool pin_jit_folder(struct objects *set, int *tmp, u32 *pid);
 
 void pins_free(struct objects *objects);
 

@@ -4,6 +4,7 @@
 #define PROFRING_NAMES_STATE_H
 
 #include "base/strings.h"
+#include "names/jit.h"
 #include "names/symtab.h"
 
 /* What tells one object from another, short of the text of its path. */
@@ -23,6 +24,7 @@ enum part {
 	PART_DEBUG,
 	PART_SYMTAB,
 	PART_LIST,
+	PART_HISTORY,
 	PART_SOURCE,
 	PART_FRAMES,
 };
@@ -47,6 +49,10 @@ struct object_state {
 	u64 shift;
 	/* A file's stubs, a JIT map, or a module's part of kallsyms. */
 	struct symbol_list list;
+	/* JIT code: the object of generation 0, which reads the map for all, and its first heir. */
+	struct object_state *origin;
+	u64 first_generation;
+	struct jit_history history;
 	struct source *source;
 	struct frames *frames;
 
@@ -88,6 +94,8 @@ struct objects {
 	struct strings strings;
 	/* Names are being saved for later, which is no time to wait for a server. */
 	bool keeping;
+	struct watches *watches;
+	u64 last_look;
 
 	/* Guards the rest. It is taken within an object's lock, never around one. */
 	pthread_mutex_t lock;

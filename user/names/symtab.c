@@ -258,7 +258,8 @@ static bool is_inner_label(const struct symtab *symtab, u32 last)
 		u64 size = candidate_at(symtab, at, &end).size;
 
 		if (size)
-			return address_at(symtab, at) < start && start - address_at(symtab, at) < size;
+			return address_at(symtab, at) < start &&
+			       start - address_at(symtab, at) < size;
 	}
 	return false;
 }
