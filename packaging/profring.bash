@@ -10,19 +10,25 @@ _profring_list() {
 	__ltrim_colon_completions "$cur"
 }
 
+_profring_flags() {
+	"$1" --help | sed -E 's/--\[no-\]([a-z-]+)/--\1 --no-\1/' | grep -oE -- '--[a-z][a-z-]+' | sort -u
+}
+
 # Completes the value of the flag in $prev, and fails if that flag has none that we know.
 _profring_value() {
-	local tool=${1##*/profring-}
-
-	case ${tool#profring-}:$prev in
+	case ${1##*-}:$prev in
 	*:-i | *:--input | *:-o | *:--output | *:--kallsyms | *:--diff) _filedir ;;
 	*:--symfs) _filedir -d ;;
 	read:--format) _profring_list READ_FORMATS ;;
-	report:--format) _profring_list REPORT_FORMATS ;;
-	report:-s | report:--sort) _profring_list SORT_KEYS ;;
+	report:--format) _profring_list text json csv folded html pprof trace ;;
+	report:-s | report:--sort)
+		_profring_list comm pid tid dso sym cpu parent srcline host {dso,sym}_{from,to} \
+			mispredict mem tlb snoop locked local_weight
+		;;
+	report:--stdio-color) _profring_list always never auto ;;
 	report:*) return 1 ;;
 	*:--backend) _profring_list auto module perf ;;
-	*:--call-graph) _profring_list CALL_GRAPHS ;;
+	*:--call-graph) _profring_list fp dwarf ;;
 	*:-p | *:--pid | *:-t | *:--tid) _pids ;;
 	*:-e | *:--event)
 		_profring_list "$("${1%-*}-read" --list 2>/dev/null | awk '{ print $1 }')"
@@ -44,9 +50,9 @@ _profring() {
 		_command_offset $((i + 1))
 		return
 	done
-	_profring_value "$1" || [ "$split" = true ] ||
-		mapfile -t COMPREPLY < <(compgen -W "$("$1" --help | grep -oE -- '--[a-z][a-z-]+' |
-			sort -u)" -- "$cur")
+	if ! _profring_value "$1" && [ "$split" = false ]; then
+		mapfile -t COMPREPLY < <(compgen -W "$(_profring_flags "$1")" -- "$cur")
+	fi
 }
 
 complete -F _profring profring-read profring-record profring-report

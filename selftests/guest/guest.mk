@@ -64,6 +64,11 @@ test-guest: guest-build ## the guest tests (one alone: KERNELS=6.12 T='NAME [ARG
 	@status=0; for kernel in $(KERNELS); do $(GUEST)/suite $$kernel $(T) || status=1; done; \
 		exit $$status
 
+demo: ## set up, build, and run the main job in a throwaway guest
+	@scripts/deps tools guest
+	@$(MAKE) -j$$(nproc) tools guest-modules-$(lastword $(KERNELS))
+	@scripts/demo $(lastword $(KERNELS))
+
 test-debug: ## the guest tests on a KASAN, lockdep and kmemleak kernel, built once
 	@scripts/deps guest debug-kernel
 	@$(MAKE) --no-print-directory test-guest KERNELS=debug
@@ -88,4 +93,4 @@ $(BUILD)/bench/ring-bench: $(wildcard selftests/bench/ring/*.[ch] uapi/linux/*.h
 	@echo "  CC      $@"
 	@$(CC) $(GUEST_CFLAGS) -o $@ $(filter %.c,$^)
 
-.PHONY: FORCE test-model guest-build test-guest test-debug test-arm64 test-unit
+.PHONY: FORCE demo test-model guest-build test-guest test-debug test-arm64 test-unit

@@ -191,9 +191,9 @@ static int hold_bpf(enum bpf_cmd command, union bpf_attr attr)
 static void bpf_attach(int ring, int payload, int size)
 {
 	const struct bpf_insn program[] = {
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_MAP_FD, 0, ring },
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_FD, 0, ring },
 		{ 0 },
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_2, BPF_PSEUDO_MAP_VALUE, 0, payload },
+		{ BPF_LD | BPF_DW, BPF_REG_2, BPF_PSEUDO_MAP_VALUE, 0, payload },
 		{ 0 },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3, 0, 0, size },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_4, 0, 0, BPF_RB_NO_WAKEUP },

@@ -54,7 +54,7 @@ static __always_inline void write_blob(u32 size)
 	}
 }
 
-static __always_inline void write_in_place(u32 index)
+static __always_inline void write_in_place(u32 index, u32 size)
 {
 	struct profring_handle handle;
 	struct typed_fields *fields = profring_reserve(&handle, typed);
@@ -62,7 +62,7 @@ static __always_inline void write_in_place(u32 index)
 	if (fields) {
 		fields->address = (unsigned long)payload;
 		fields->index = index;
-		fields->length = sizeof(payload);
+		fields->length = size;
 		profring_output_end(&handle);
 	}
 }
@@ -77,26 +77,27 @@ static __always_inline void write_ftrace(u32 size)
 	}
 }
 
-/* The size is hidden anew each time round, so that no work on it moves out of the loop. */
 #define DEFINE_LOOP(name, statement)                         \
 	static noinline void loop_##name(u32 size, u32 left) \
 	{                                                    \
 		for (; left; left--) {                       \
-			asm volatile("" : "+r"(size));       \
 			statement;                           \
 			barrier();                           \
 		}                                            \
 	}
 
+/* The size is hidden anew each time round, so that no work on it moves out of the loop. */
+#define DEFINE_SIZED_LOOP(name, statement) DEFINE_LOOP(name, OPTIMIZER_HIDE_VAR(size); statement)
+
 DEFINE_LOOP(empty, barrier())
-DEFINE_LOOP(memcpy, memcpy(hidden(scratch), hidden(payload), size))
 DEFINE_LOOP(clock, ktime_get_mono_fast_ns())
-DEFINE_LOOP(blob, write_blob(size))
-DEFINE_LOOP(typed, profring_emit(typed, (unsigned long)payload, left, sizeof(payload)))
-DEFINE_LOOP(in_place, write_in_place(left))
-DEFINE_LOOP(tracepoint, trace_bench_payload(payload, size))
-DEFINE_LOOP(ftrace_ring, write_ftrace(size))
-DEFINE_LOOP(relay, relay_write(relay, payload, size))
+DEFINE_LOOP(typed, profring_emit(typed, (unsigned long)payload, left, size))
+DEFINE_LOOP(in_place, write_in_place(left, size))
+DEFINE_SIZED_LOOP(memcpy, memcpy(hidden(scratch), hidden(payload), size))
+DEFINE_SIZED_LOOP(blob, write_blob(size))
+DEFINE_SIZED_LOOP(tracepoint, trace_bench_payload(payload, size))
+DEFINE_SIZED_LOOP(ftrace_ring, write_ftrace(size))
+DEFINE_SIZED_LOOP(relay, relay_write(relay, payload, size))
 
 static void (*const loops[BENCH_LOOPS])(u32 size, u32 count) = {
 	[BENCH_EMPTY] = loop_empty,	      [BENCH_MEMCPY] = loop_memcpy,
