@@ -11,7 +11,7 @@ static void check(const struct symbol_list *list, const struct jit_history *hist
 	vec_for_each(symbol, &list->symbols)
 		if (symbol->start <= addr && addr < symbol->end)
 			last = symbol;
-	if (list_find(list, addr) != last || jit_history_find(history, list, addr, U64_MAX) != last)
+	if (list_find(list, addr, NULL) != last || jit_history_find(history, list, addr, U64_MAX) != last)
 		abort();
 }
 

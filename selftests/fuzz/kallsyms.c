@@ -4,35 +4,40 @@
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
-static void check_and_free(struct symbol_list *list)
+static void check_kernel(struct kallsyms *kallsyms)
 {
-	vec_for_each(symbol, &list->symbols) {
-		const struct symbol *found = list_find(list, symbol->start);
+	struct kallsyms_table table;
 
-		if (symbol->start < symbol->end && found != symbol)
+	kallsyms_take_kernel(kallsyms, kallsyms->text, &table);
+	vec_for_each(symbol, &table.symbols)
+		if (symbol->start < symbol->end && kallsyms_find(&table, symbol->start) != symbol)
 			abort();
-	}
-	list_free(list);
-	*list = (struct symbol_list){};
+	kallsyms_table_free(&table);
+}
+
+static void check_module(const struct kallsyms *kallsyms, const char *name)
+{
+	struct symbol_list list = {};
+
+	kallsyms_copy_module(kallsyms, name, -kallsyms_module_base(kallsyms, name), &list);
+	vec_for_each(symbol, &list.symbols)
+		if (symbol->start < symbol->end && list_find(&list, symbol->start, NULL) != symbol)
+			abort();
+	list_free(&list);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct kallsyms kallsyms = {};
-	struct symbol_list list = {};
 	struct reader reader;
 
 	reader_init_memory(&reader, data, size);
 	for (int step = 0; step < 2; step++) {
 		kallsyms_parse(&kallsyms, &reader, !step);
-		kallsyms_take_kernel(&kallsyms, kallsyms.text, &list);
-		check_and_free(&list);
+		check_kernel(&kallsyms);
 	}
-	vec_for_each(run, &kallsyms.runs) {
-		kallsyms_copy_module(&kallsyms, run->name,
-				     -kallsyms_module_base(&kallsyms, run->name), &list);
-		check_and_free(&list);
-	}
+	vec_for_each(run, &kallsyms.runs)
+		check_module(&kallsyms, run->name);
 	kallsyms_free(&kallsyms);
 	return 0;
 }

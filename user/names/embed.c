@@ -321,7 +321,7 @@ bool embedded_symbol(const struct embedded_object *object, u64 addr, const struc
 	if (address)
 		*symbol = address->symbol ? &object->list.symbols.items[address->symbol - 1] : NULL;
 	else
-		*symbol = list_find(&object->list, addr);
+		*symbol = list_find(&object->list, addr, NULL);
 	return address || *symbol;
 }
 

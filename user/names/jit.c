@@ -25,7 +25,9 @@ void jit_map_parse(struct reader *reader, struct symbol_list *list)
 
 		reader_blanks(reader);
 		reader_line(reader, &name);
-		if (valid && name.items[0] && size <= U64_MAX - start)
+		while (name.len && (*vec_last(&name) == ' ' || *vec_last(&name) == '\t'))
+			name.len--;
+		if (valid && name.len && size <= U64_MAX - start)
 			list_add(list, start, start + size, name.items, name.len);
 	}
 	vec_free(&name);

@@ -16,7 +16,7 @@ static void add_to_module(struct kallsyms *kallsyms, const char *module)
 
 	if (!run || strncmp(run->name, module, len) != 0 || run->name[len]) {
 		struct module_run next = {
-			.name = arena_strndup(&kallsyms->modules.names, module, len),
+			.name = arena_strndup(&kallsyms->names, module, len),
 			.first = kallsyms->modules.symbols.len,
 		};
 
@@ -28,7 +28,7 @@ static void add_to_module(struct kallsyms *kallsyms, const char *module)
 /* @line is what follows the address. Returns true at the end of the kernel's code. */
 static bool add_line(struct kallsyms *kallsyms, u64 addr, char *line)
 {
-	struct symbol_list *list = &kallsyms->kernel;
+	struct kallsyms_table *table = &kallsyms->kernel;
 	int type = line[0] | 0x20;
 	char *name = line + 1, *rest;
 	size_t len;
@@ -45,10 +45,12 @@ static bool add_line(struct kallsyms *kallsyms, u64 addr, char *line)
 		return false;
 	if (addr && *rest == '[') {
 		add_to_module(kallsyms, rest);
-		list = &kallsyms->modules;
+		table = &kallsyms->modules;
 	}
 	if (addr)
-		list_add(list, addr, type == 't' || type == 'w' ? IS_CODE : IS_DATA, name, len);
+		vec_push(&table->symbols,
+			 (struct symbol){ addr, type == 't' || type == 'w' ? IS_CODE : IS_DATA,
+					  arena_strndup(&kallsyms->names, name, len) });
 	if (name[0] != '_' || len > 6 || *rest == '[')
 		return false;
 	name[len] = 0;
@@ -87,10 +89,8 @@ static int by_address(const void *left, const void *right)
 }
 
 /* A symbol reaches to the next, so of several at one address the last names it, as in perf. */
-static void finish(struct symbol_list *list, u64 shift)
+static void place(struct symbol *symbols, size_t count, u64 shift)
 {
-	struct symbol *symbols = list->symbols.items;
-	size_t count = list->symbols.len;
 	bool sorted = true;
 
 	for (size_t i = 0; i < count; i++) {
@@ -99,18 +99,24 @@ static void finish(struct symbol_list *list, u64 shift)
 		sorted &= !i || symbols[i - 1].start <= symbols[i].start;
 	}
 	if (!sorted)
-		vec_sort(&list->symbols, by_address);
+		qsort(symbols, count, sizeof(*symbols), by_address);
 	for (size_t i = 0; i < count; i++)
 		symbols[i].end =
 			i + 1 < count ? symbols[i + 1].start : ALIGN(symbols[i].start + PAGE, PAGE);
-	list_finish(list);
 }
 
-void kallsyms_take_kernel(struct kallsyms *kallsyms, u64 shift, struct symbol_list *list)
+void kallsyms_take_kernel(struct kallsyms *kallsyms, u64 shift, struct kallsyms_table *table)
 {
-	*list = kallsyms->kernel;
-	kallsyms->kernel = (struct symbol_list){};
-	finish(list, shift);
+	*table = kallsyms->kernel;
+	kallsyms->kernel = (struct kallsyms_table){};
+	place(table->symbols.items, table->symbols.len, shift);
+	directory_of(&table->directory, &table->symbols);
+}
+
+void kallsyms_table_free(struct kallsyms_table *table)
+{
+	vec_free(&table->symbols);
+	directory_free(&table->directory);
 }
 
 u64 kallsyms_module_base(const struct kallsyms *kallsyms, const char *module)
@@ -135,12 +141,14 @@ void kallsyms_copy_module(const struct kallsyms *kallsyms, const char *module, u
 		if (!strcmp(run->name, module))
 			vec_append(&list->symbols, kallsyms->modules.symbols.items + run->first,
 				   run->count);
-	finish(list, shift);
+	place(list->symbols.items, list->symbols.len, shift);
+	list_finish(list);
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
-	list_free(&kallsyms->kernel);
-	list_free(&kallsyms->modules);
+	kallsyms_table_free(&kallsyms->kernel);
+	kallsyms_table_free(&kallsyms->modules);
+	arena_free(&kallsyms->names);
 	vec_free(&kallsyms->runs);
 }

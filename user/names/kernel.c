@@ -37,7 +37,7 @@ struct kernel {
 	u64 shift;
 	struct reader reader;
 	struct kallsyms kallsyms;
-	struct symbol_list code, rest;
+	struct kallsyms_table code, rest;
 };
 
 struct kernel *kernel_new(struct objects *set)
@@ -54,8 +54,8 @@ void kernel_free(struct kernel *kernel)
 {
 	reader_close(&kernel->reader);
 	kallsyms_free(&kernel->kallsyms);
-	list_free(&kernel->code);
-	list_free(&kernel->rest);
+	kallsyms_table_free(&kernel->code);
+	kallsyms_table_free(&kernel->rest);
 	pthread_mutex_destroy(&kernel->lock);
 	free(kernel);
 }
@@ -208,15 +208,18 @@ static void read_up_to(struct kernel *kernel, enum progress wanted)
 	pthread_mutex_unlock(&kernel->lock);
 }
 
-bool kernel_symbol(struct kernel *kernel, u64 addr, const struct symbol **symbol)
+bool kernel_symbol(struct kernel *kernel, u64 addr, const struct symbol **symbol,
+		   struct range *around)
 {
 	read_up_to(kernel, READ_CODE);
 	if (!kernel->origin)
 		return false;
-	*symbol = list_find(&kernel->code, addr);
+	*symbol = kallsyms_find(&kernel->code, addr);
 	if (!kernel->code.symbols.len || addr >= vec_last(&kernel->code.symbols)->start) {
 		read_up_to(kernel, READ_ALL);
-		*symbol = list_find(&kernel->rest, addr) ?: *symbol;
+		*symbol = kallsyms_find(&kernel->rest, addr) ?: *symbol;
+	} else if (*symbol) {
+		*around = (struct range){ (*symbol)->start, (*symbol)->end };
 	}
 	return true;
 }

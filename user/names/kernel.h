@@ -9,8 +9,9 @@
 struct kernel *kernel_new(struct objects *set);
 void kernel_free(struct kernel *kernel);
 
-/* False when there is no kallsyms to ask. */
-bool kernel_symbol(struct kernel *kernel, u64 addr, const struct symbol **symbol);
+/* False when there is no kallsyms to ask. May set @around to addresses with the same symbol. */
+bool kernel_symbol(struct kernel *kernel, u64 addr, const struct symbol **symbol,
+		   struct range *around);
 
 /* Leaves @list empty unless kallsyms has the very module that was recorded. */
 void kernel_list_module(struct kernel *kernel, const struct object_desc *module,

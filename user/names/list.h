@@ -26,9 +26,10 @@ static inline void list_finish(struct symbol_list *list)
 	ranges_of(&list->ranges, &list->symbols);
 }
 
-static inline const struct symbol *list_find(const struct symbol_list *list, u64 addr)
+static inline const struct symbol *list_find(const struct symbol_list *list, u64 addr,
+					     struct range *around)
 {
-	u32 found = ranges_find(&list->ranges, addr);
+	u32 found = ranges_find(&list->ranges, addr, around);
 
 	return found == NOT_FOUND ? NULL : &list->symbols.items[found];
 }

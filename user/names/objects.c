@@ -216,21 +216,24 @@ bool object_link_address(struct object_state *state, u64 addr, u64 *link)
 	return state->binary && image_address(state->binary, addr, link);
 }
 
-static const struct symbol *listed_symbol(struct object_state *state, u64 addr)
+static const struct symbol *listed_symbol(struct object_state *state, u64 addr,
+					  struct range *around)
 {
 	object_need(state, PART_LIST);
-	return list_find(&state->list, addr);
+	return list_find(&state->list, addr, around);
 }
 
-static const struct symbol *jit_symbol(const struct object_state *state, u64 addr)
+static const struct symbol *jit_symbol(const struct object_state *state, u64 addr,
+				       struct range *around)
 {
 	struct object_state *origin = state->origin;
-	const struct symbol *last = listed_symbol(origin, addr);
+	const struct symbol *last = listed_symbol(origin, addr, around);
 	/* With no generations at all, this wraps around to every line. */
 	u64 known = state->object.desc.inode ?: origin->first_generation - 1;
 
 	if (!last || (u64)(last - origin->list.symbols.items) < known)
 		return last;
+	*around = (struct range){ addr, addr + 1 };
 	object_need(origin, PART_HISTORY);
 	return jit_history_find(&origin->history, &origin->list, addr, known);
 }
@@ -243,7 +246,7 @@ static bool may_be_stub(const struct object_state *state, u64 link)
 	return state->object.desc.kind == OBJECT_VDSO;
 }
 
-static const struct symbol *elf_symbol(struct object_state *state, u64 addr)
+static const struct symbol *elf_symbol(struct object_state *state, u64 addr, struct range *around)
 {
 	const struct symbol *symbol;
 	u64 link;
@@ -251,37 +254,58 @@ static const struct symbol *elf_symbol(struct object_state *state, u64 addr)
 	if (!object_link_address(state, addr, &link))
 		return NULL;
 	object_need(state, PART_SYMTAB);
-	symbol = symtab_find(state->symtab, link);
+	symbol = symtab_find(state->symtab, link, around);
 	if (!symbol && !is_kernel_code(state) && may_be_stub(state, link))
-		return listed_symbol(state, addr);
+		return listed_symbol(state, addr, around);
+	return symbol;
+}
+
+static const struct symbol *symbol_from_files(struct object_state *state, u64 addr,
+					      struct range *around)
+{
+	const struct symbol *symbol;
+
+	switch (state->object.desc.kind) {
+	case OBJECT_FILE:
+	case OBJECT_VDSO:
+		return elf_symbol(state, addr, around);
+	case OBJECT_KERNEL:
+		if (kernel_symbol(state->set->kernel, addr, &symbol, around))
+			return symbol;
+		return elf_symbol(state, addr, around);
+	case OBJECT_MODULE:
+		symbol = listed_symbol(state, addr, around);
+		return state->list.symbols.len ? symbol : elf_symbol(state, addr, around);
+	case OBJECT_JIT:
+		return jit_symbol(state, addr, around);
+	case OBJECT_DATA:
+		break;
+	}
+	return NULL;
+}
+
+const struct symbol *object_symbol_around(struct object *object, u64 addr, u64 *low, u64 *high)
+{
+	struct object_state *state = state_of(object);
+	const struct symbol *symbol;
+	struct range around = {};
+
+	object_need(state, PART_EMBEDDED);
+	if (!state->embedded || !embedded_symbol(state->embedded, addr, &symbol))
+		symbol = symbol_from_files(state, addr, &around);
+	/* What is embedded for an address need not hold for its neighbours. */
+	if (state->embedded || addr < around.start || addr >= around.end)
+		around = (struct range){ addr, addr + 1 };
+	*low = around.start;
+	*high = around.end;
 	return symbol;
 }
 
 const struct symbol *object_symbol(struct object *object, u64 addr)
 {
-	struct object_state *state = state_of(object);
-	const struct symbol *symbol;
+	u64 low, high;
 
-	object_need(state, PART_EMBEDDED);
-	if (state->embedded && embedded_symbol(state->embedded, addr, &symbol))
-		return symbol;
-	switch (object->desc.kind) {
-	case OBJECT_FILE:
-	case OBJECT_VDSO:
-		return elf_symbol(state, addr);
-	case OBJECT_KERNEL:
-		if (kernel_symbol(state->set->kernel, addr, &symbol))
-			return symbol;
-		return elf_symbol(state, addr);
-	case OBJECT_MODULE:
-		symbol = listed_symbol(state, addr);
-		return state->list.symbols.len ? symbol : elf_symbol(state, addr);
-	case OBJECT_JIT:
-		return jit_symbol(state, addr);
-	case OBJECT_DATA:
-		break;
-	}
-	return NULL;
+	return object_symbol_around(object, addr, &low, &high);
 }
 
 char *symbol_demangle(const struct object *object, const struct symbol *symbol)

@@ -77,6 +77,9 @@ struct object *objects_add(struct objects *objects, const struct object_desc *de
 /* The function around @addr, or NULL. A function has one struct symbol, for the life of the set. */
 const struct symbol *object_symbol(struct object *object, u64 addr);
 
+/* The same, and every address from @low until before @high, which hold @addr, has that answer. */
+const struct symbol *object_symbol_around(struct object *object, u64 addr, u64 *low, u64 *high);
+
 /* The name to show, demangled as perf would. The caller frees it. */
 char *symbol_demangle(const struct object *object, const struct symbol *symbol);
 

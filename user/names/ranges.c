@@ -3,35 +3,28 @@
 
 #define KEYS_PER_BUCKET 4
 
-void key_index_build(struct key_index *index)
+void directory_build(struct directory *directory, const void *items, size_t count, size_t size)
 {
-	const u64 *keys = index->keys.items;
-	size_t count = index->keys.len, nr_buckets;
-	u64 span;
+	const char *bytes = items;
+	size_t nr_buckets;
+	u32 shift = 0, *buckets;
+	u64 first, last;
 
 	if (!count)
 		return;
-	span = keys[count - 1] - keys[0];
-	while (span >> index->shift > count / KEYS_PER_BUCKET + 1)
-		index->shift++;
-	nr_buckets = (span >> index->shift) + 2;
-	/* Each holds the last key of the buckets before it, which is where its search begins. */
-	index->buckets = xcalloc(nr_buckets, sizeof(u32));
+	first = *(const u64 *)bytes;
+	last = *(const u64 *)(bytes + (count - 1) * size);
+	while ((last - first) >> shift > count / KEYS_PER_BUCKET + 1)
+		shift++;
+	nr_buckets = ((last - first) >> shift) + 2;
+	/* Each holds the last item of the buckets before it, which is where its search begins. */
+	buckets = xcalloc(nr_buckets, sizeof(*buckets));
 	for (size_t i = 0; i < count; i++)
-		index->buckets[((keys[i] - keys[0]) >> index->shift) + 1] = i;
+		buckets[((*(const u64 *)(bytes + i * size) - first) >> shift) + 1] = i;
 	for (size_t i = 1; i < nr_buckets; i++)
-		index->buckets[i] = max(index->buckets[i], index->buckets[i - 1]);
+		buckets[i] = max(buckets[i], buckets[i - 1]);
+	*directory = (struct directory){ items, count, shift, first, last, buckets };
 }
-
-void key_index_free(struct key_index *index)
-{
-	vec_free(&index->keys);
-	free(index->buckets);
-}
-
-struct range {
-	u64 start, end;
-};
 
 struct sweep {
 	const char *items;
@@ -95,8 +88,7 @@ void ranges_build(struct ranges *ranges, const void *items, size_t count, size_t
 	u32 *order = order_by_start(&sweep, count), owner = NOT_FOUND;
 	size_t next = 0;
 
-	vec_reserve(&ranges->starts.keys, count);
-	vec_reserve(&ranges->owners, count);
+	vec_reserve(&ranges->pieces, 2 * count);
 	while (next < count || owner != NOT_FOUND) {
 		u64 at = next < count ? range_at(&sweep, order[next])->start : U64_MAX;
 		u32 before = owner;
@@ -109,18 +101,16 @@ void ranges_build(struct ranges *ranges, const void *items, size_t count, size_t
 			if (range_at(&sweep, order[next])->end > at)
 				open_item(&sweep, order[next]);
 		owner = sweep.open.len ? sweep.open.items[0] : NOT_FOUND;
-		if (owner != before) {
-			vec_push(&ranges->starts.keys, at);
-			vec_push(&ranges->owners, owner);
-		}
+		if (owner != before)
+			vec_push(&ranges->pieces, (struct piece){ at, owner });
 	}
-	key_index_build(&ranges->starts);
+	directory_of(&ranges->directory, &ranges->pieces);
 	vec_free(&sweep.open);
 	free(order);
 }
 
 void ranges_free(struct ranges *ranges)
 {
-	key_index_free(&ranges->starts);
-	vec_free(&ranges->owners);
+	directory_free(&ranges->directory);
+	vec_free(&ranges->pieces);
 }

@@ -7,53 +7,77 @@
 
 #define NOT_FOUND U32_MAX
 
-/* Sorted keys, with a directory by their high bits that leaves only a few to search. */
-struct key_index {
-	VEC(u64) keys;
-	u32 *buckets;
-	unsigned int shift;
+struct range {
+	u64 start, end;
 };
 
-/* Call it once @index->keys are all there, in order. */
-void key_index_build(struct key_index *index);
-void key_index_free(struct key_index *index);
+/*
+ * For an array of items that each begin with a u64 key and are sorted by it: a directory by the
+ * keys' high bits, which leaves only a few to search. A zeroed one is of an empty array.
+ */
+struct directory {
+	const char *items;
+	u32 count, shift;
+	u64 first, last;
+	u32 *buckets;
+};
 
-/* The position of the last key that is not above @key, or NOT_FOUND. */
-static inline u32 key_index_find(const struct key_index *index, u64 key)
+void directory_build(struct directory *directory, const void *items, size_t count, size_t size);
+#define directory_of(directory, vec) \
+	directory_build(directory, (vec)->items, (vec)->len, sizeof(*(vec)->items))
+
+static inline void directory_free(struct directory *directory)
 {
-	const u64 *keys = index->keys.items, *at;
-	size_t bucket, count;
-
-	if (!index->keys.len || key < keys[0])
-		return NOT_FOUND;
-	if (key >= keys[index->keys.len - 1])
-		return index->keys.len - 1;
-	bucket = (key - keys[0]) >> index->shift;
-	at = keys + index->buckets[bucket];
-	count = index->buckets[bucket + 1] - index->buckets[bucket] + 1;
-	for (; count > 1; count -= count / 2)
-		at += at[count / 2] <= key ? count / 2 : 0;
-	return at - keys;
+	free(directory->buckets);
 }
+
+/* The position of the last item whose key is not above @key, or NOT_FOUND. */
+static inline u32 directory_find(const struct directory *directory, size_t size, u64 key)
+{
+	const u32 *bucket;
+	size_t at, count;
+
+	if (!directory->count || key < directory->first)
+		return NOT_FOUND;
+	if (key >= directory->last)
+		return directory->count - 1;
+	bucket = &directory->buckets[(key - directory->first) >> directory->shift];
+	at = bucket[0];
+	for (count = bucket[1] - at + 1; count > 1; count -= count / 2)
+		at += *(const u64 *)(directory->items + (at + count / 2) * size) <= key ?
+			      count / 2 :
+			      0;
+	return at;
+}
+
+/* It ends where the next starts. */
+struct piece {
+	u64 start;
+	u32 owner;
+};
 
 /* Ranges that may overlap, cut into pieces that do not. A zeroed one is empty. */
 struct ranges {
-	/* A piece ends where the next starts. */
-	struct key_index starts;
-	VEC(u32) owners;
+	VEC(struct piece) pieces;
+	struct directory directory;
 };
 
-/* Each item begins with its u64 start and end. Where items overlap, the later one wins. */
+/* Each item begins as a struct range does. Where items overlap, the later one wins. */
 void ranges_build(struct ranges *ranges, const void *items, size_t count, size_t item_size);
 #define ranges_of(ranges, vec) ranges_build(ranges, (vec)->items, (vec)->len, sizeof(*(vec)->items))
 void ranges_free(struct ranges *ranges);
 
-/* The index of the item at @addr, or NOT_FOUND. */
-static inline u32 ranges_find(const struct ranges *ranges, u64 addr)
+/* The index of the item at @addr, or NOT_FOUND. @around, unless NULL, gets how far an item's piece goes. */
+static inline u32 ranges_find(const struct ranges *ranges, u64 addr, struct range *around)
 {
-	u32 piece = key_index_find(&ranges->starts, addr);
+	u32 at = directory_find(&ranges->directory, sizeof(struct piece), addr);
+	const struct piece *pieces = ranges->pieces.items;
 
-	return piece == NOT_FOUND ? NOT_FOUND : ranges->owners.items[piece];
+	if (at == NOT_FOUND || pieces[at].owner == NOT_FOUND)
+		return NOT_FOUND;
+	if (around)
+		*around = (struct range){ pieces[at].start, pieces[at + 1].start };
+	return pieces[at].owner;
 }
 
 #endif

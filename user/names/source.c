@@ -72,7 +72,7 @@ static void add_extents(struct extents *extents, Dwarf_Die *die, u32 index)
 
 static u32 find_extent(const struct extents *extents, u64 addr)
 {
-	u32 found = ranges_find(&extents->ranges, addr);
+	u32 found = ranges_find(&extents->ranges, addr, NULL);
 
 	return found == NOT_FOUND ? found : extents->all.items[found].index;
 }

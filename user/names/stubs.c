@@ -112,7 +112,7 @@ static const char *target_name(const struct image *image, const struct section *
 
 	/* An IFUNC of this same file is known by the address of its resolver. */
 	if (!GELF_R_SYM(rela->r_info)) {
-		resolver = symtab_find(symtab, rela->r_addend);
+		resolver = symtab_find(symtab, rela->r_addend, NULL);
 		return resolver ? resolver->name : "";
 	}
 	if (relocations->link >= image->sections.len)
@@ -213,7 +213,7 @@ void vdso_add_bodies(struct symbol_list *list, const struct image *image, struct
 	if (!text || image->machine != EM_X86_64 || !image_bytes(image, text->addr, text->size))
 		return;
 	for (u64 addr = text->addr; addr + 16 <= text->addr + text->size; addr += 16) {
-		const struct symbol *entry = symtab_find(symtab, addr);
+		const struct symbol *entry = symtab_find(symtab, addr, NULL);
 		const u8 *code = image_bytes(image, addr, 16);
 		u64 jump = code ? skip_endbr(code) : 0, body;
 

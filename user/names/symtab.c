@@ -30,7 +30,8 @@ struct symtab {
 	const struct image *mapped;
 	u64 shift;
 	u64 base;
-	struct key_index index;
+	VEC(u64) keys;
+	struct directory directory;
 	/* For the last key of each address: its symbol, once that has been asked for. */
 	const struct symbol **resolved;
 	/* Guards @arena and the writing of @resolved. */
@@ -115,10 +116,10 @@ static inline bool is_wanted(const struct table_source *source, const Elf64_Sym 
 }
 
 /* By address alone, so that aliases stay in the order of the file. @used has each bit of any key. */
-static void sort_keys(struct key_index *index, u64 used)
+static void sort_keys(struct symtab *symtab, u64 used)
 {
-	size_t count = index->keys.len;
-	u64 *from = index->keys.items, *to = xmalloc(count * sizeof(u64));
+	size_t count = symtab->keys.len;
+	u64 *from = symtab->keys.items, *to = xmalloc(count * sizeof(u64));
 
 	for (unsigned int shift = NUMBER_BITS; shift < 64 && used >> shift; shift += RADIX_BITS) {
 		u32 starts[1 << RADIX_BITS] = {}, sum = 0;
@@ -135,8 +136,8 @@ static void sort_keys(struct key_index *index, u64 used)
 		to = from;
 		from = sorted;
 	}
-	index->keys.items = from;
-	index->keys.room = count;
+	symtab->keys.items = from;
+	symtab->keys.room = count;
 	free(to);
 }
 
@@ -153,10 +154,9 @@ static u64 lowest_address(const struct image *image)
 
 static void index_symbols(struct symtab *symtab)
 {
-	struct key_index *index = &symtab->index;
 	u64 used = 0, number = 0;
 
-	vec_reserve(&index->keys, symtab->sources[0].count + symtab->sources[1].count);
+	vec_reserve(&symtab->keys, symtab->sources[0].count + symtab->sources[1].count);
 	for (size_t s = 0; s < ARRAY_SIZE(symtab->sources); s++) {
 		const struct table_source *source = &symtab->sources[s];
 
@@ -166,12 +166,12 @@ static void index_symbols(struct symtab *symtab)
 
 			if (addr >= MAX_SPAN || !is_wanted(source, &symbol))
 				continue;
-			index->keys.items[index->keys.len++] = addr << NUMBER_BITS | number;
+			symtab->keys.items[symtab->keys.len++] = addr << NUMBER_BITS | number;
 			used |= addr << NUMBER_BITS;
 		}
 	}
-	sort_keys(index, used);
-	key_index_build(index);
+	sort_keys(symtab, used);
+	directory_of(&symtab->directory, &symtab->keys);
 }
 
 struct symtab *symtab_new(const struct image *full, const struct image *dynamic)
@@ -187,7 +187,7 @@ struct symtab *symtab_new(const struct image *full, const struct image *dynamic)
 	if (full || dynamic)
 		symtab->base = lowest_address(full ?: dynamic);
 	index_symbols(symtab);
-	symtab->resolved = xcalloc(symtab->index.keys.len, sizeof(void *));
+	symtab->resolved = xcalloc(symtab->keys.len, sizeof(void *));
 	pthread_mutex_init(&symtab->lock, NULL);
 	return symtab;
 }
@@ -202,7 +202,8 @@ void symtab_free(struct symtab *symtab)
 {
 	if (!symtab)
 		return;
-	key_index_free(&symtab->index);
+	directory_free(&symtab->directory);
+	vec_free(&symtab->keys);
 	free(symtab->resolved);
 	arena_free(&symtab->arena);
 	pthread_mutex_destroy(&symtab->lock);
@@ -211,13 +212,13 @@ void symtab_free(struct symtab *symtab)
 
 static u64 address_at(const struct symtab *symtab, u32 at)
 {
-	return (symtab->index.keys.items[at] >> NUMBER_BITS) + symtab->base;
+	return (symtab->keys.items[at] >> NUMBER_BITS) + symtab->base;
 }
 
 static struct candidate candidate_at(const struct symtab *symtab, u32 at, u64 *section_end)
 {
 	const struct table_source *source = symtab->sources;
-	u32 number = symtab->index.keys.items[at] % MAX_SYMBOLS;
+	u32 number = symtab->keys.items[at] % MAX_SYMBOLS;
 	const struct section *section;
 	Elf64_Sym symbol;
 
@@ -272,7 +273,7 @@ static struct symbol choose_symbol(const struct symtab *symtab, u32 last)
 
 	/* As in perf, but that it stops with its section: _init is no name for the PLT after it. */
 	if (!best.size && end > start && !is_inner_label(symtab, last)) {
-		if (last + 1 < symtab->index.keys.len)
+		if (last + 1 < symtab->keys.len)
 			end = min(end, address_at(symtab, last + 1));
 		best.size = end - start;
 	}
@@ -309,20 +310,27 @@ static u32 last_at_or_below(const struct symtab *symtab, u64 addr)
 {
 	if (addr - symtab->base >= MAX_SPAN)
 		return NOT_FOUND;
-	return key_index_find(&symtab->index,
+	return directory_find(&symtab->directory, sizeof(u64),
 			      (addr - symtab->base) << NUMBER_BITS | (MAX_SYMBOLS - 1));
 }
 
-const struct symbol *symtab_find(struct symtab *symtab, u64 addr)
+const struct symbol *symtab_find(struct symtab *symtab, u64 addr, struct range *around)
 {
 	u32 at = last_at_or_below(symtab, addr);
+	u64 low = 0, high = at + 1 < symtab->keys.len ? address_at(symtab, at + 1) : U64_MAX;
 
 	for (int tries = 0; at != NOT_FOUND && tries <= MAX_NESTED; tries++) {
 		const struct symbol *symbol = resolve(symtab, at);
-		u64 start = address_at(symtab, at);
+		u64 start = address_at(symtab, at), size = symbol->end - symbol->start;
 
-		if (addr - start < symbol->end - symbol->start)
+		if (addr - start < size) {
+			if (around) {
+				around->start = symbol->start + (max(low, start) - start);
+				around->end = symbol->start + min(high - start, size);
+			}
 			return symbol;
+		}
+		low = max(low, start + size);
 		at = last_at_or_below(symtab, start - 1);
 	}
 	return NULL;
@@ -330,7 +338,7 @@ const struct symbol *symtab_find(struct symtab *symtab, u64 addr)
 
 bool symtab_address_of(const struct symtab *symtab, const char *name, u64 *addr)
 {
-	for (u32 at = 0; at < symtab->index.keys.len; at++) {
+	for (u32 at = 0; at < symtab->keys.len; at++) {
 		u64 end;
 
 		if (!strcmp(candidate_at(symtab, at, &end).name, name)) {
