@@ -129,6 +129,12 @@ static void set_call_graph(struct perf_event_attr *attr, const struct session_op
 	attr->exclude_callchain_user = 1;
 }
 
+/* Newer kernels want the right to sample the kernel for its call chains, though there would be none. */
+static void leave_out_kernel(struct perf_event_attr *attr)
+{
+	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
+}
+
 static void set_attr(struct planner *planner, struct planned *event,
 		     const struct modifiers *modifiers)
 {
@@ -154,7 +160,8 @@ static void set_attr(struct planner *planner, struct planned *event,
 	attr->inherit = 1;
 	attr->exclude_guest = 1;
 	attr->exclude_user = chosen && !modifiers->user;
-	attr->exclude_kernel = chosen && !modifiers->kernel;
+	if (chosen && !modifiers->kernel)
+		leave_out_kernel(attr);
 	attr->exclude_hv = chosen && !modifiers->hypervisor;
 	attr->precise_ip = min(modifiers->precise, 3U);
 }
@@ -372,7 +379,8 @@ static int fit_to_permission(struct event_plan *plan, bool off_cpu, struct error
 		if (event->attr.exclude_hv || event->attr.exclude_user ||
 		    event->offer.source == SOURCE_TRACEPOINT)
 			return refuse_kernel(name, err);
-		event->attr.exclude_kernel = event->attr.exclude_hv = 1;
+		leave_out_kernel(&event->attr);
+		event->attr.exclude_hv = 1;
 		event->offer.name = xasprintf("%s%su", name, strpbrk(name, ":/") ? "" : ":");
 		free(name);
 	}

@@ -53,6 +53,15 @@ int sampling_allowed(bool *user_only, struct error *err)
 		"perf_event_open is refused (%m): it needs CONFIG_PERF_EVENTS, kernel.perf_event_paranoid at 2 or less and, in a container, CAP_PERFMON");
 }
 
+/* The kernel asks the same of whoever follows this link. */
+static bool may_inspect(pid_t tid)
+{
+	char path[32], first;
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", tid);
+	return readlink(path, &first, 1) >= 0;
+}
+
 static int refuse_access(const char *name, const struct perf_event_attr *attr, pid_t tid,
 			 struct error *err)
 {
@@ -60,7 +69,7 @@ static int refuse_access(const char *name, const struct perf_event_attr *attr, p
 		return refuse_setting(name, ", a tracepoint", -1, err);
 	if (tid < 0 && geteuid())
 		return refuse_setting("recording the whole system", "", 0, err);
-	if (tid > 0 && geteuid())
+	if (tid > 0 && geteuid() && !may_inspect(tid))
 		return error_set(err, EACCES,
 				 "no permission to record thread %d: run as its owner, or as root",
 				 tid);

@@ -1,0 +1,1 @@
+../../host/programs/subject.c

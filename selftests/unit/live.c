@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The parts of a live session that need no kernel. */
+#include <kselftest_harness.h>
+
+#undef ARRAY_SIZE
+#undef __printf
+#include "ring/filter.h"
+#include "ring/ring.h"
+#include "ring/running.h"
+
+static struct field_label labels[] = { { 1, "drop" }, { U32_MAX, "broken" } };
+static struct field fields[] = {
+	{ .name = "n", .size = 1, .is_signed = true },
+	{ .name = "e", .kind = FIELD_ENUM, .size = 4, .is_signed = true, .labels = { labels, 2 } },
+	{ .name = "on", .kind = FIELD_BOOL, .size = 1 },
+	{ .name = "s", .kind = FIELD_STRING, .size = 16 },
+	{ .name = "list", .kind = FIELD_ARRAY, .size = 16 },
+};
+static const struct event_format format = { .name = "a:b",
+					    .fields = { fields, ARRAY_SIZE(fields) } };
+
+/* Runs a filter on the field n, as <linux/profring_abi.h> says that the module does. */
+static bool accepts(const struct field_filter *filter, s64 n)
+{
+	u16 at = 0;
+
+	while (at < PROFRING_FILTER_REJECT) {
+		const struct profring_test *test = &filter->tests.items[at];
+		s64 value = (s64)test->value;
+		bool outcomes[] = { n == value, n < value, n <= value, n & value };
+
+		at = outcomes[test->op] ? test->on_true : test->on_false;
+	}
+	return at == PROFRING_FILTER_ACCEPT;
+}
+
+static bool random_any(unsigned int *seed, struct buffer *text, int n, int depth);
+
+/* Each of these writes a random expression, and returns its truth for @n. */
+static bool random_term(unsigned int *seed, struct buffer *text, int n, int depth)
+{
+	static const char *const signs[] = { "==", "!=", "<", "<=", ">", ">=", "&" };
+	int sign = rand_r(seed) % 7, value = rand_r(seed) % 9 - 4, negated = !(rand_r(seed) % 4);
+	bool truths[] = { n == value, n != value, n<value, n <= value, n> value, n >= value,
+			  n & value };
+	bool truth = truths[sign];
+
+	buffer_puts(text, negated ? "!" : "");
+	if (depth && !(rand_r(seed) % 3)) {
+		buffer_putc(text, '(');
+		truth = random_any(seed, text, n, depth - 1);
+		buffer_putc(text, ')');
+	} else {
+		buffer_printf(text, "n%s%d", signs[sign], value);
+	}
+	return truth != negated;
+}
+
+static bool random_any(unsigned int *seed, struct buffer *text, int n, int depth)
+{
+	bool any = false, all = random_term(seed, text, n, depth);
+
+	for (int more = rand_r(seed) % 3; more; more--) {
+		bool either = rand_r(seed) % 2;
+
+		buffer_puts(text, either ? " || " : " && ");
+		any |= either && all;
+		all = random_term(seed, text, n, depth) && (either || all);
+	}
+	return any || all;
+}
+
+TEST(a_compiled_filter_means_what_its_text_means)
+{
+	for (unsigned int round = 0; round < 20000; round++) {
+		struct field_filter filter = {};
+		int n = (int)(round % 11) - 5;
+		unsigned int seed = round;
+		struct buffer text = {};
+		struct error err;
+		bool truth = random_any(&seed, &text, n, 3);
+
+		ASSERT_EQ(0, field_filter_compile(&filter, buffer_text(&text), &format, &err));
+		ASSERT_EQ(truth, accepts(&filter, n))
+		TH_LOG("n = %d: %s", n, text.items);
+		field_filter_free(&filter);
+		vec_free(&text);
+	}
+}
+
+TEST(filters_become_the_kernels_syntax_or_say_what_is_wrong)
+{
+	static const char *const cases[][2] = {
+		{ " E==Drop&&on != true\n", "(e == 1) && (on != 1)" },
+		{ "e == broken || n == -128", "(e == -1) || (n == -128)" },
+		{ "s ~ eth* && !s == 'a\"b'", "(s ~ \"eth*\") && !(s == 'a\"b')" },
+		{ "n == 128", "no value of n" },
+		{ "on == -1", "no value of on" },
+		{ "n = 1", "expected ==" },
+		{ "n && n", "expected ==" },
+		{ "s < a", "expected ==, != or ~" },
+		{ "s == 'a", "closing quote" },
+		{ "(n == 1", "expected ')' at the end" },
+		{ "n == 1 n", "expected && or || at 'n'" },
+		{ "list == 1", "cannot be compared" },
+		{ "", "expected a field's name" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct field_filter filter = {};
+		struct error err;
+		int ret = field_filter_compile(&filter, cases[i][0], &format, &err);
+		const char *got = ret ? err.text : filter.text.items;
+
+		EXPECT_TRUE(strstr(got, cases[i][1]))
+		TH_LOG("%s gave %s", cases[i][0], got);
+		field_filter_free(&filter);
+	}
+}
+
+TEST(records_come_out_whole_wherever_the_ring_wraps)
+{
+	u64 data[32], words[30], head, tail;
+	struct ring ring = { &head, &tail, (const u8 *)data, .size = sizeof(data) };
+	struct buffer got = {};
+	struct span span;
+
+	/* Records of 8, 16, ... 56 bytes, and a last of 16. */
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = ~i;
+	for (size_t at = 0, size = 1; at < ARRAY_SIZE(words); at += size++)
+		((struct record *)&words[at])->size = 8 * min(size, ARRAY_SIZE(words) - at);
+
+	for (size_t start = 0; start < ARRAY_SIZE(data); start++) {
+		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+			data[(start + i) % ARRAY_SIZE(data)] = words[i];
+		ring.tail = tail = 8 * start;
+		head = tail + sizeof(words);
+		ring_mark(&ring);
+		for (got.len = 0; ring_next(&ring, &span);) {
+			span_for_each(record, &span) {
+				ASSERT_LE((const u8 *)record + record->size,
+					  (const u8 *)span.data + span.size);
+				buffer_add(&got, record, record->size);
+			}
+		}
+		ASSERT_EQ(sizeof(words), got.len);
+		ASSERT_EQ(0, memcmp(buffer_text(&got), words, sizeof(words)));
+		ASSERT_EQ(8 * start, tail);
+		ring_release(&ring);
+		ASSERT_EQ(head, tail);
+	}
+	vec_free(&got);
+	vec_free(&ring.wrapped);
+}
+
+TEST(a_mappings_path_is_the_one_that_the_kernel_would_report)
+{
+	static const char *const cases[][2] = {
+		{ "1000-3000 r-xp 00002000 fe:01 77     /a b/c\\012d (deleted)",
+		  "/a b/c\nd (deleted)" },
+		{ "1000-3000 rwxp 00000000 00:00 0 ", "//anon" },
+		{ "1000-3000 rwxp 00000000 00:00 0     [anon:jit code]", "//anon" },
+		{ "1000-3000 rw-p 00000000 00:00 0     [heap]", NULL },
+		{ "1000-3000 r-x", NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *line = xstrdup(cases[i][0]);
+		struct mmap_record mmap;
+
+		ASSERT_EQ(!!cases[i][1], maps_line_parse(line, &mmap));
+		if (cases[i][1]) {
+			EXPECT_STREQ(cases[i][1], mmap.path);
+			EXPECT_EQ(0x2000ULL, mmap.len);
+		}
+		free(line);
+	}
+}
+
+TEST_HARNESS_MAIN
