@@ -180,7 +180,7 @@ int output_close(struct output *output, int result, struct error *err)
 		return result;
 	}
 	failed = ferror(output->file);
-	failed |= !!fclose(output->file);
+	failed |= !!(output->file == stdout ? fflush(stdout) : fclose(output->file));
 	if (!failed && result >= 0 && output->draft)
 		failed = rename(output->draft, output->path);
 	if (failed && result >= 0)

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--annotate, with objdump as the oracle."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from perfdata import Recording
+from stacks import NAMED, small
+
+SOURCE = Path(__file__).parent / "programs" / "hot-line.c"
+HOT_LINE = 1 + next(i for i, text in enumerate(SOURCE.open()) if "the hot line" in text)
+
+
+def objdump(program):
+    """The offset in the file and the source line of each of churn()'s instructions, by address."""
+    argv = ["objdump", "--disassemble=churn", "-l", "-F", "--no-show-raw-insn", program]
+    listing = subprocess.check_output(argv, text=True)
+    [(start, offset)] = re.findall(r"^(\w+) <churn> \(File Offset: (\w+)\)", listing, re.MULTILINE)
+    found, line = {}, 0
+    for number, address in re.findall(r"^(?:/.*\.c:(\d+)| +(\w+):\t)", listing, re.MULTILINE):
+        line = int(number or line)
+        if address:
+            found[int(address, 16)] = (int(address, 16) - int(start, 16) + int(offset, 16), line)
+    return found
+
+
+def sample_every_instruction(program):
+    """Once each, but ten times on the hot line."""
+    data, instructions = Recording(), objdump(program)
+    data.event()
+    data.mmap(1, 0x5000000, 0x100000, program)
+    for offset, line in instructions.values():
+        for _ in range(10 if line == HOT_LINE else 1):
+            data.sample(ip=0x5000000 + offset, time=1)
+    data.write()
+    return instructions
+
+
+@pytest.mark.parametrize("link", ["-pie", "-no-pie"])
+def test_samples_fall_on_their_instructions_and_lines(report, compile_program, link):
+    instructions = sample_every_instruction(compile_program("hot-line.c", link))
+    [churn] = report.json("--annotate", "churn")["annotations"]
+    assert {int(i["address"], 16): (i["line"], i["samples"]) for i in churn["instructions"]} == {
+        address: (line, 10 if line == HOT_LINE else 1)
+        for address, (_, line) in instructions.items()
+    }
+    assert churn["lines"][0]["line"] == HOT_LINE and "the hot line" in churn["lines"][0]["text"]
+    assert sum(line["samples"] for line in churn["lines"]) == churn["samples"]
+
+    text = report("--annotate", "churn").stdout
+    assert re.search(rf"Source line\n#\n +[\d.]+% +\d+  hot-line.c:{HOT_LINE}  sink = sink", text)
+    assert re.search(r"(call|bl).* <finish>\n", text) and "<churn+0x" in text
+
+
+def test_without_debug_information_there_are_still_instructions(report, compile_program):
+    sample_every_instruction(compile_program("hot-line.c", "-g0"))
+    done = report("--annotate", "churn")
+    assert "no line information" in done.stderr and " <finish>" in done.stdout
+
+
+def test_without_code_there_are_still_addresses(report):
+    data = small()
+    data.run([data.address("draw") + 0x10], 5).write()
+    done = report(*NAMED, "--annotate", "draw")
+    assert re.search(r"90.00% +45 .*<draw\+0>\n +10.00% +5 .*<draw\+0x10>", done.stdout)
+    assert "by address only" in done.stderr
+
+
+def test_an_unknown_function_is_an_error_with_a_hint(report):
+    small().write()
+    done = report(*NAMED, "--annotate", "allo", status=1)
+    assert "did you mean 'alloc'" in done.stderr and done.stdout == ""

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--diff and --fail-above."""
+
+import random
+
+from stacks import NAMED, Stacks
+
+DIFF = (*NAMED, "--diff", "old.data")
+USUAL = {"parse": 400, "draw": 400, "idle": 195, "rare": 5}
+
+
+def write(old, new):
+    """The new program has another name, pid and address, and its functions in another order."""
+    before, after = Stacks(), Stacks(pid=9, comm="rebuilt", base=0x70000000)
+    for name, count in old.items():
+        before.run(["main", name], count)
+    for name, count in reversed(new.items()):
+        after.run(["main", name], count)
+    before.write("old.data")
+    after.write()
+
+
+def test_regressions_come_first_and_noise_is_marked(report):
+    write(USUAL, {"parse": 500, "draw": 1000, "idle": 400, "rare": 8, "added": 92})
+    event = report.json(*DIFF)["events"][0]
+    assert (event["old_samples"], event["samples"]) == (1000, 2000)
+    assert [(row["sym"], row["change"], row["noise"]) for row in event["rows"]] == [
+        ("draw", 10.0, False),
+        ("added", 4.6, False),
+        ("idle", 0.5, True),
+        ("rare", -0.1, True),
+        ("parse", -15.0, False),
+    ]
+    text = report(*DIFF, "-q").stdout.splitlines()
+    assert text[0].split() == ["+10.00", "rose", "40.00%", "50.00%", "[JIT]", "[.]", "draw"]
+    assert text[2].split()[:2] == ["+0.50", "noise"]
+    table = report(*DIFF, "--format", "csv").stdout.splitlines()
+    assert table[-1] == "cpu-clock,[JIT],parse,400,500,40.00,25.00,-15.00,fell"
+    assert "main;draw 400 1000\n" in report(*DIFF, "--format", "folded").stdout
+
+
+def test_fail_above_needs_more_than_the_points(report):
+    write(USUAL, {**USUAL, "parse": 300, "draw": 500})
+    report(*DIFF, "--fail-above", "10")
+    done = report(*DIFF, "--fail-above", "9.9", "-o", "kept", status=1)
+    assert "draw rose by 10.00 points" in done.stderr and "draw" in open("kept").read()
+
+
+def test_fail_above_needs_more_than_noise(report):
+    write({"parse": 10, "draw": 10}, {"parse": 6, "draw": 14})
+    assert "+20.00    noise" in report(*DIFF, "--fail-above", "0").stdout
+
+
+def test_two_runs_of_one_program_pass(report):
+    rng, names = random.Random(5), [f"f{i}" for i in range(300)]
+    for _ in range(5):
+        runs = [rng.choices(names, [1 / (1 + i) for i in range(300)], k=3000) for _ in "12"]
+        write(*({name: run.count(name) for name in names} for run in runs))
+        report(*DIFF, "--fail-above", "0")
+
+
+def test_bare_addresses_are_compared_as_one(report):
+    write({0x1111: 100, "draw": 100}, {0x2222: 50, 0x3333: 50, "draw": 100})
+    rows = report.json(*DIFF)["events"][0]["rows"]
+    assert {row["sym"]: row["change"] for row in rows} == {"[unknown]": 0, "draw": 0}
+
+
+def test_percent_limit_hides_rows_after_they_are_compared(report):
+    write(USUAL, {**USUAL, "idle": 5, "draw": 590})
+    rows = report.json(*DIFF, "--percent-limit", "10")["events"][0]["rows"]
+    assert {row["sym"]: row["samples"] for row in rows} == {"draw": 590, "parse": 400, "idle": 5}
+
+
+def test_children_are_compared_when_asked(report):
+    write(USUAL, USUAL)
+    assert "main" not in report(*DIFF).stdout
+    assert "100.00%  100.00%  [JIT]" in report(*DIFF, "--children").stdout
+
+
+def test_an_empty_or_missing_recording_never_passes(report):
+    for old, new in ((USUAL, {}), ({}, USUAL)):
+        write(old, new)
+        assert "nothing to compare" in report(*DIFF, "--fail-above", "1", status=1).stderr
+    assert "missing.data" in report("--diff", "missing.data", status=1).stderr
