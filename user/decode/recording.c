@@ -21,6 +21,7 @@ struct event *recording_add_event(struct recording *recording, const void *attr,
 
 void recording_add_id(struct recording *recording, const struct event *event, u64 id)
 {
+	vec_push(&recording->events.items[event->index]->ids, id);
 	table_add(&recording->ids, &id)->event = event;
 }
 
@@ -58,6 +59,7 @@ void recording_free(struct recording *recording)
 		free(strings[i]);
 	vec_for_each(event, &recording->events) {
 		free((*event)->name);
+		vec_free(&(*event)->ids);
 		free(*event);
 	}
 	vec_free(&recording->events);

@@ -21,6 +21,8 @@ struct event {
 	u32 index;
 	/* The recording gave @name. */
 	bool named;
+	/* One for each CPU and thread that it was opened on. */
+	VEC(u64) ids;
 };
 
 struct build_id {
