@@ -163,7 +163,7 @@ static __always_inline size_t __profring_string_size(const char **string)
 {
 	if (!*string)
 		*string = "(null)";
-	return strnlen(*string, PROFRING_MAX_PAYLOAD) + 1;
+	return strlen(*string) + 1;
 }
 
 static __always_inline char *__profring_located(void *fields, u32 loc)
