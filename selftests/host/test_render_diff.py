@@ -27,15 +27,15 @@ def test_regressions_come_first_and_noise_is_marked(report):
     assert [(row["sym"], row["change"], row["noise"]) for row in event["rows"]] == [
         ("draw", 10.0, False),
         ("added", 4.6, False),
+        ("parse", -15.0, False),
         ("idle", 0.5, True),
         ("rare", -0.1, True),
-        ("parse", -15.0, False),
     ]
     text = report(*DIFF, "-q").stdout.splitlines()
     assert text[0].split() == ["+10.00", "rose", "40.00%", "50.00%", "[JIT]", "[.]", "draw"]
-    assert text[2].split()[:2] == ["+0.50", "noise"]
+    assert text[3].split()[:2] == ["+0.50", "noise"]
     table = report(*DIFF, "--format", "csv").stdout.splitlines()
-    assert table[-1] == "cpu-clock,[JIT],parse,400,500,40.00,25.00,-15.00,fell"
+    assert table[3] == "cpu-clock,[JIT],parse,400,500,40.00,25.00,-15.00,fell"
     assert "main;draw 400 1000\n" in report(*DIFF, "--format", "folded").stdout
 
 

@@ -149,6 +149,13 @@ def test_folded_is_of_one_event(report):
     assert "it has: cpu-clock, offcpu-time" in report("-e", "cycles", status=1).stderr
 
 
+def test_text_gives_the_time_of_events_that_count_it(report):
+    data = small().run("main", period=10**8)
+    waiting, faults = (data.event(n, data.events[0].sample_type) for n in ("offcpu-time", "faults"))
+    data.run("main", period=3 * 10**8, event=waiting).run("main", event=faults).write()
+    assert re.findall("# Time: (.*)", report(*NAMED).stdout) == ["0.100 s", "0.300 s"]
+
+
 def test_trace_is_trace_event_json(report):
     small().write()
     assert "alloc" in json.dumps(json.loads(report(*NAMED, "--format", "trace").stdout))

@@ -210,7 +210,7 @@ int annotations_build(struct view *view, struct annotations *annotations, struct
 					 name, site->sym);
 	return error_set(
 		err, ENOENT,
-		"no samples fell in '%s'; -s sym --no-children lists the functions that have some",
+		"no samples fell in '%s'; -s sym --no-children lists the functions that have some, with inlined code counted for its caller",
 		name);
 }
 

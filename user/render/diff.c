@@ -87,11 +87,15 @@ static void judge(struct change *change, const struct comparison *comparison)
 			comparison->noise_limit * sqrt(pooled * (1 - pooled) * scale);
 }
 
+static int rank(const struct change *change)
+{
+	return change->noise ? 2 : change->points < 0;
+}
+
 static int worst_first(const void *left, const void *right)
 {
 	const struct change *a = left, *b = right;
-	int order = compare(b->noise ? 0 : b->points, a->noise ? 0 : a->points) ?:
-			    compare(b->points, a->points);
+	int order = compare(rank(a), rank(b)) ?: compare(fabs(b->points), fabs(a->points));
 
 	for (size_t i = 0; !order && i < MAX_KEYS && a->cells[i].text; i++)
 		order = strcmp(a->cells[i].text, b->cells[i].text);

@@ -19,7 +19,7 @@ struct comparison {
 	const struct histogram *old, *new;
 	/* How many standard errors a change must pass to be more than noise. */
 	double noise_limit;
-	/* Rises, largest first; then noise; then falls. */
+	/* Rises, then falls, then noise; the largest of each first. */
 	VEC(struct change) changes;
 };
 

@@ -48,6 +48,8 @@ static void put_event(struct view *view, const struct histogram *histogram)
 	put_comment(view, "%s: %llu",
 		    view->report->mode == MODE_MEM ? "Total weight" : "Event count (approx.)",
 		    histogram->total.period);
+	if (event_counts_time(histogram->event) && view->report->mode != MODE_BRANCH)
+		put_comment(view, "Time: %.3f s", (double)histogram->total.period / NSEC_PER_SEC);
 	put_comment(view, "%s", "");
 
 	columns_init(&columns, view);

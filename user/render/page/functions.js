@@ -70,14 +70,14 @@ class Functions {
 			order: (a, b) => b[key] - a[key],
 		});
 		const text = (column, key) => ({ ...column, order: (a, b) => a[key].localeCompare(b[key]) });
-		const real = (row) => (row.verdict === 'noise' ? 0 : row.points);
+		const rank = (row) => ['rose', 'fell', 'noise'].indexOf(row.verdict);
 		const change = {
 			title: 'Change',
 			kind: 'number',
 			cell: ({ verdict, points }) => element('td',
 				{ className: `number ${verdict}`, title: verdict },
 				`${verdict === 'noise' ? '~ ' : ''}${formatPoints(points)}`),
-			order: (a, b) => real(b) - real(a) || b.points - a.points,
+			order: (a, b) => rank(a) - rank(b) || Math.abs(b.points) - Math.abs(a.points),
 		};
 
 		return [
