@@ -19,7 +19,7 @@ _profring_value() {
 	case ${1##*-}:$prev in
 	*:-i | *:--input | *:-o | *:--output | *:--kallsyms | *:--diff) _filedir ;;
 	*:--symfs) _filedir -d ;;
-	read:--format) _profring_list READ_FORMATS ;;
+	read:--format) _profring_list text json script trace ;;
 	report:--format) _profring_list text json csv folded html pprof trace ;;
 	report:-s | report:--sort)
 		_profring_list comm pid tid dso sym cpu parent srcline host {dso,sym}_{from,to} \
