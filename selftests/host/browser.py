@@ -4,8 +4,8 @@
 import os
 import shutil
 
-from selenium import webdriver  # type: ignore[import]
-from selenium.webdriver.chrome.service import Service  # type: ignore[import]
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
@@ -13,9 +13,9 @@ FLAGS = (
 )
 
 
-def start_browser():
+def start_browser() -> webdriver.Chrome:
     options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
+    options.binary_location = shutil.which("chromium") or "chromium"
     for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(flag)
-    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+    return webdriver.Chrome(service=Service("chromedriver"), options=options)

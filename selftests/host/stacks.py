@@ -35,10 +35,9 @@ class Stacks(Recording):
         return self.addresses.setdefault(frame, self.base + SIZE * len(self.addresses))
 
     def run(self, stack, count=1, period=1000, **more):
-        """`stack` is outermost first: names or bare addresses, or one string with blanks between."""
-        chain = [self.address(f) for f in (stack.split() if isinstance(stack, str) else stack)][
-            ::-1
-        ]
+        """`stack` is outermost first: names or addresses, or one string with blanks between."""
+        frames = stack.split() if isinstance(stack, str) else stack
+        chain = [self.address(frame) for frame in frames][::-1]
         for _ in range(count):
             self.time += 1000
             self.sample(
@@ -68,12 +67,12 @@ def hostile():
 
 def write_random(seed):
     """Writes recursive stacks in three threads, and gives the number of samples of each."""
-    rng, data, counts = random.Random(seed), Stacks(), Counter()
+    rng, data, stacks = random.Random(seed), Stacks(), []
     for tid in (8, 9):
         data.fork(data.pid, data.pid, tid=tid)
     for _ in range(300):
         stack = tuple(rng.choices("abcd", k=rng.randint(1, 6)))
         data.run(stack, tid=rng.choice((7, 8, 9)), cpu=rng.randrange(2))
-        counts[stack] += 1
+        stacks.append(stack)
     data.write()
-    return counts
+    return Counter(stacks)

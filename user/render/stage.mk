@@ -3,6 +3,6 @@
 $(BUILD)/user/render/html.o: $(wildcard user/render/page/*)
 
 .PHONY: test-fleet
-test-fleet: tools ## load CSV reports into a real ClickHouse on loopback
+test-fleet: ## load CSV reports into a real ClickHouse on loopback
 	scripts/deps fleet
-	BUILD=$(BUILD) selftests/fleet/clickhouse
+	$(MAKE) test-host T=selftests/host/test_render_fleet.py

@@ -19,17 +19,17 @@ struct renderer {
 
 static const struct renderer profiles[FORMATS] = {
 	[FORMAT_TEXT] = { render_text, GATHER_CHAINS },
-	[FORMAT_JSON] = { render_json },
-	[FORMAT_CSV] = { render_csv },
+	[FORMAT_JSON] = { render_json, 0 },
+	[FORMAT_CSV] = { render_csv, 0 },
 	[FORMAT_FOLDED] = { render_folded, GATHER_STACKS },
 	[FORMAT_HTML] = { render_html, GATHER_TIMELINE },
 	[FORMAT_PPROF] = { render_pprof, GATHER_STACKS },
 };
 
 static const struct renderer diffs[FORMATS] = {
-	[FORMAT_TEXT] = { render_diff_text },
-	[FORMAT_JSON] = { render_diff_json },
-	[FORMAT_CSV] = { render_diff_csv },
+	[FORMAT_TEXT] = { render_diff_text, 0 },
+	[FORMAT_JSON] = { render_diff_json, 0 },
+	[FORMAT_CSV] = { render_diff_csv, 0 },
 	[FORMAT_FOLDED] = { render_folded, GATHER_STACKS },
 	[FORMAT_HTML] = { render_html, GATHER_TIMELINE },
 };
