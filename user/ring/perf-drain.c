@@ -50,22 +50,27 @@ static bool is_duplicate(struct perf *perf, struct perf_cpu *cpu, struct perf_ri
 	return twice;
 }
 
+u64 perf_take_loss(struct perf_counter *counter)
+{
+	u64 before = counter->lost;
+	struct {
+		u64 value, lost;
+	} totals;
+
+	if (!counter->redundant && read(counter->fd, &totals, sizeof(totals)) == sizeof(totals))
+		counter->lost = totals.lost;
+	return counter->lost - before;
+}
+
 static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 {
 	struct perf_ring *ring = &cpu->lanes[lane];
 
 	vec_for_each(counter, &ring->counters) {
-		struct {
-			u64 value, lost;
-		} totals;
-		struct gap gap = { .first_time = ring->last_time };
+		struct gap gap = { .count = perf_take_loss(counter),
+				   .first_time = ring->last_time };
 
-		if (counter->redundant ||
-		    read(counter->fd, &totals, sizeof(totals)) != sizeof(totals))
-			continue;
-		gap.count = totals.lost - counter->lost;
 		gap.last_time = monotonic_now();
-		counter->lost = totals.lost;
 		if (lane == LANE_PROCESSES)
 			perf->lost_process_records += gap.count;
 		else if (gap.count)

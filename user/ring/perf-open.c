@@ -293,6 +293,8 @@ int perf_start(struct perf *perf, enum lane lane, struct error *err)
 			if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 				return error_set(err, errno, "cannot give %s its ring: %m",
 						 perf->kinds.items[counter->kind].name);
+			/* Newer kernels count as lost what had no ring to go to. */
+			perf_take_loss(counter);
 		}
 	}
 	return 0;

@@ -108,6 +108,9 @@ int perf_attach(struct perf *perf, enum lane lane, const struct found_thread *th
 int perf_start(struct perf *perf, enum lane lane, struct error *err);
 void perf_stop(struct perf *perf);
 
+/* What @counter has lost since the last call. */
+u64 perf_take_loss(struct perf_counter *counter);
+
 /* Fixes the extent of a lane in the next round. */
 void perf_mark(struct perf *perf, enum lane lane);
 
