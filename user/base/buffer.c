@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/buffer.h"
 
+#include "base/digits.h"
+
 void buffer_decimal(struct buffer *buffer, u64 value)
 {
-	char digits[20], *first = digits + sizeof(digits);
-
-	do {
-		*--first = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	buffer_add(buffer, first, digits + sizeof(digits) - first);
+	vec_reserve(buffer, DECIMAL_ROOM);
+	buffer->len = write_decimal(buffer->items + buffer->len, value) - buffer->items;
 }
 
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)

@@ -34,6 +34,9 @@ struct table {
 #define table_find(t, k) ((typeof((t)->items))table_lookup(&(t)->raw, table_args(t, k)))
 /* The same, but a missing entry is added, zeroed apart from its key. */
 #define table_add(t, k) ((typeof((t)->items))table_insert(&(t)->raw, table_args(t, k)))
+/* Starts the load that a lookup of @k will begin with. */
+#define table_prefetch(t, k) \
+	__builtin_prefetch(&(t)->raw.slots[hash_bytes(k, sizeof((t)->items->key)) & (t)->raw.mask])
 #define table_index(t, entry) ((u32)((entry) - (t)->items))
 #define table_free(t) table_release(&(t)->raw)
 #define table_for_each(item, t) \

@@ -100,14 +100,13 @@ static int open_part(const struct source *source, u32 part, struct header_file *
 int source_seek_part(struct source *source, u32 part, struct error *err)
 {
 	struct header_file file = source->first;
+	struct error why;
 
-	if (part) {
-		int ret = source->layout.has_parts ? open_part(source, part, &file, err) : 1;
-
-		if (ret < 0)
-			close_file(&file);
-		if (ret)
-			return ret > 0 || ret == -ENOENT ? 0 : ret;
+	if (part && !source->layout.has_parts)
+		return 0;
+	if (part && open_part(source, part, &file, &why)) {
+		close_file(&file);
+		return why.code == ENOENT ? 0 : error_set(err, why.code, "%s", why.text);
 	}
 	if (source->part)
 		close_file(&source->file);

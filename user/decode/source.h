@@ -5,8 +5,8 @@
 
 #include "decode/header.h"
 
-/* Holds several of the largest records, and stays in a core's own cache. */
-#define WINDOW_SIZE (256UL << 10)
+/* Holds the largest record, and leaves most room to other things in a core's own cache. */
+#define WINDOW_SIZE (96UL << 10)
 
 /* The bytes from @next to @end of @data are still to be taken. */
 struct window {

@@ -66,20 +66,48 @@ static u32 intern_frame(struct worker *worker, const struct frame_key *key,
 	return table_index(&worker->frames, frame);
 }
 
-void spot_fill(struct worker *worker, struct spot *spot)
+static void add_inlined(struct worker *worker, struct spot *spot, struct frame_key *key,
+			const struct source_frame *sources, size_t depth)
 {
-	const struct map *map = maps_find(spot->maps, spot->addr);
-	u64 addr = spot->addr + (map ? map->shift : 0);
+	while (depth--) {
+		if (!sources[depth].inlined)
+			continue;
+		key->outer = spot->frame;
+		key->symbol = sources[depth].inlined;
+		spot->frame = intern_frame(worker, key, &sources[depth]);
+		spot->inlined = true;
+	}
+}
+
+/* Widens @spot to the part of its block that lies in @map, and from @low to @high in the object. */
+static void widen(struct spot *spot, const struct map *map, u64 low, u64 high)
+{
+	u64 addr = spot->start, in_object = addr + map->shift, in_block = addr % SPOT_BLOCK;
+	u64 before = min(in_object - low, addr - map->start),
+	    after = min(high - in_object, map->end - addr);
+
+	before = min(before, in_block);
+	spot->start -= before;
+	spot->size = before + min(after, SPOT_BLOCK - in_block);
+}
+
+static void spot_fill(struct worker *worker, struct spot *spot)
+{
+	const struct map *map = maps_find(spot->maps, spot->start);
+	u64 addr = spot->start + (map ? map->shift : 0), low, high;
 	struct source_frame sources[MAX_INLINE_DEPTH];
 	struct frame_key key = { .view = spot->view, .outer = NO_INDEX };
+	unsigned int needs = worker->plan->needs;
 	size_t depth = 0;
 
 	if (map) {
 		key.object = map->object;
-		key.symbol = object_symbol(map->object, addr);
+		key.symbol = object_symbol_around(map->object, addr, &low, &high);
 	}
-	if (!key.symbol || worker->plan->needs & NEEDS_ADDRESS)
+	if (needs & (key.symbol ? NEEDS_ADDRESS : NEEDS_ADDRESS | NEEDS_SITES))
 		key.addr = addr;
+	else if (key.symbol && !(spot->view & VIEW_INLINES))
+		widen(spot, map, low, high);
 	if (key.symbol && spot->view & VIEW_INLINES)
 		depth = object_source(key.object, addr, sources, ARRAY_SIZE(sources));
 	/* With nothing inlined, both views have the same frame. */
@@ -88,13 +116,28 @@ void spot_fill(struct worker *worker, struct spot *spot)
 
 	spot->named = key.symbol;
 	spot->frame = intern_frame(worker, &key, depth ? &sources[depth - 1] : NULL);
-	while (depth--) {
-		if (!sources[depth].inlined)
-			continue;
-		key.outer = spot->frame;
-		key.symbol = sources[depth].inlined;
-		spot->frame = intern_frame(worker, &key, &sources[depth]);
-		spot->inlined = true;
-	}
+	add_inlined(worker, spot, &key, sources, depth);
 	spot->row = worker->frames.items[spot->frame].row;
+	/* One frame has stood for all the nameless addresses of the object, but each has its row. */
+	if (!key.symbol && key.addr != addr) {
+		struct place place = { .site = worker->frames.items[spot->frame].place.site,
+				       .addr = addr };
+
+		spot->row = worker_row_of(worker, spot->view >> VIEW_SHIFT,
+					  &(struct entry){ .at = &place });
+	}
+}
+
+const struct spot *spot_seek(struct worker *worker, const struct maps *maps, u32 view, u64 addr)
+{
+	struct spot *own = spot_slot(worker, maps, view, ~addr),
+		    *block = spot_of_block(worker, maps, view, addr);
+	struct spot found = { .start = addr, .size = 1, .maps = maps, .view = view };
+	bool taken = block->size && block->start / SPOT_BLOCK == addr / SPOT_BLOCK &&
+		     block->maps == maps && block->view == view;
+
+	if (taken && spot_has(own, maps, view, addr))
+		return own;
+	spot_fill(worker, &found);
+	return memcpy(taken ? own : block, &found, sizeof(found));
 }

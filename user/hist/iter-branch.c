@@ -37,7 +37,7 @@ static inline void add_branch(struct visit *visit)
 	    !(from.site->site.symbol && to.site->site.symbol))
 		return;
 	row = worker_row_of(worker, visit->thread->context, &entry);
-	count_add(&worker_tally(worker, row)->self, visit->count);
+	count_add(&worker->tallies.self[row], visit->count);
 	count_add(visit->total, visit->count);
 }
 

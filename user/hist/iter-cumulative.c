@@ -18,10 +18,8 @@ static inline void close_rows(struct worker *worker, size_t keep)
 
 		count_add(&carried, open->pending);
 		if (open->first) {
-			struct tally *tally = worker_tally(worker, open->row);
-
-			count_add(&tally->children, carried);
-			tally->open = false;
+			count_add(&worker->tallies.children[open->row], carried);
+			worker->tallies.open[open->row] = false;
 		}
 	}
 	if (worker->open_rows.len)
@@ -35,7 +33,7 @@ static inline void close_left_frames(struct visit *visit)
 
 static inline void add_self(struct visit *visit)
 {
-	count_add(&worker_tally(visit->worker, visit->row)->self, visit->count);
+	count_add(&visit->worker->tallies.self[visit->row], visit->count);
 	count_add(visit->total, visit->count);
 }
 
@@ -49,21 +47,20 @@ static inline void open_frame(struct visit *visit)
 {
 	struct worker *worker = visit->worker;
 	u32 row = worker->stack.steps.items[visit->at].row;
-	struct tally *tally = worker_tally(worker, row);
 
-	vec_push(&worker->open_rows, (struct open_row){ .row = row, .first = !tally->open });
-	tally->open = true;
+	vec_push(&worker->open_rows,
+		 (struct open_row){ .row = row, .first = !worker->tallies.open[row] });
+	worker->tallies.open[row] = true;
 }
 
 static inline void add_to_callers(struct visit *visit)
 {
 	struct worker *worker = visit->worker;
-	struct tally *own = worker_tally(worker, visit->row);
 
 	if (worker->open_rows.len)
 		count_add(&vec_last(&worker->open_rows)->pending, visit->count);
-	if (!own->open)
-		count_add(&own->children, visit->count);
+	if (!worker->tallies.open[visit->row])
+		count_add(&worker->tallies.children[visit->row], visit->count);
 }
 
 int count_cumulative(struct worker *worker)

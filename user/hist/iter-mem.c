@@ -9,7 +9,7 @@ static inline void take_weight(struct visit *visit)
 
 static inline void add_access(struct visit *visit)
 {
-	count_add(&worker_tally(visit->worker, visit->row)->self, visit->count);
+	count_add(&visit->worker->tallies.self[visit->row], visit->count);
 	count_add(visit->total, visit->count);
 }
 

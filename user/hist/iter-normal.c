@@ -4,7 +4,7 @@
 
 static inline void add_sample(struct visit *visit)
 {
-	count_add(&worker_tally(visit->worker, visit->row)->self, visit->count);
+	count_add(&visit->worker->tallies.self[visit->row], visit->count);
 	count_add(visit->total, visit->count);
 }
 

@@ -29,7 +29,7 @@ DEFINE_WORD(tid, (s32)entry->task->tid)
 DEFINE_WORD(cpu, (s32)entry->sample->cpu)
 DEFINE_WORD(parent, (uintptr_t)(entry->parent ? entry->parent->site.sym : NULL))
 DEFINE_WORD(dso, (uintptr_t)place_of(key, entry)->site->site.dso)
-DEFINE_WORD(sym, (uintptr_t)place_of(key, entry)->site->site.sym)
+
 DEFINE_WORD(srcline, (uintptr_t)place_of(key, entry)->line)
 DEFINE_WORD(prediction, entry->branch->flags &(BRANCH_MISPREDICTED | BRANCH_PREDICTED))
 DEFINE_WORD(in_tx, entry->branch->flags &BRANCH_IN_TX)
@@ -41,6 +41,24 @@ DEFINE_WORD(insn_latency, entry->sample->insn_latency)
 DEFINE_WORD(phys_addr, entry->sample->phys_addr)
 DEFINE_WORD(cache_line, entry->sample->addr & ~63ULL)
 
+static u64 address_word(const struct entry *entry, u64 addr)
+{
+	char text[ADDRESS_TEXT_SIZE];
+
+	if (word_address(addr << 1 | 1) == addr)
+		return addr << 1 | 1;
+	address_text(text, addr);
+	return pooled(entry, text);
+}
+
+static u64 sym(const struct key *key, const struct entry *entry)
+{
+	const struct place *place = place_of(key, entry);
+
+	return place->site->site.symbol ? (uintptr_t)place->site->site.sym :
+					  address_word(entry, place->addr);
+}
+
 static u64 symoff(const struct key *key, const struct entry *entry)
 {
 	const struct place *place = place_of(key, entry);
@@ -49,7 +67,7 @@ static u64 symoff(const struct key *key, const struct entry *entry)
 	entry->scratch->len = 0;
 	buffer_puts(entry->scratch, site->sym);
 	if (site->symbol && !site->inlined)
-		buffer_printf(entry->scratch, "+%#llx", place->addr - site->addr);
+		buffer_printf(entry->scratch, "+0x%llx", place->addr - site->addr);
 	return pooled(entry, buffer_text(entry->scratch));
 }
 
@@ -59,7 +77,23 @@ static const struct map *data_map(const struct entry *entry)
 		       maps_find(entry->view->kernel, entry->sample->addr);
 }
 
-DEFINE_WORD(data_addr, entry->sample->addr)
+static u64 data_symbol(const struct key *key, const struct entry *entry)
+{
+	const struct map *map = data_map(entry);
+	u64 addr = entry->sample->addr + (map ? map->shift : 0);
+	const struct symbol *symbol = map ? object_symbol(map->object, addr) : NULL;
+	char *name;
+
+	(void)key;
+	if (!symbol)
+		return address_word(entry, addr);
+	name = symbol_demangle(map->object, symbol);
+	entry->scratch->len = 0;
+	buffer_printf(entry->scratch, "%s+0x%llx", name, addr - symbol->start);
+	free(name);
+	return pooled(entry, buffer_text(entry->scratch));
+}
+
 DEFINE_WORD(data_object, (uintptr_t)(data_map(entry) ?: &(struct map){})->object)
 
 static u64 field(const struct key *key, const struct entry *entry)
@@ -164,7 +198,7 @@ static const struct key keys[] = {
 	  buffer_decimal },
 	{ "ins_lat", "INSTR Latency", SCOPE_SAMPLE, KEY_NUMERIC | KEY_SUMMED, insn_latency,
 	  buffer_decimal },
-	{ "symbol_daddr", "Data Symbol", SCOPE_SAMPLE, 0, data_addr, hex_text },
+	{ "symbol_daddr", "Data Symbol", SCOPE_SAMPLE, 0, data_symbol, NULL },
 	{ "dso_daddr", "Data Object", SCOPE_SAMPLE, 0, data_object, object_text },
 	{ "dcacheline", "Data Cacheline", SCOPE_SAMPLE, 0, cache_line, hex_text },
 	{ "phys_daddr", "Data Physical Address", SCOPE_SAMPLE, 0, phys_addr, hex_text },

@@ -10,8 +10,9 @@
 /* A code address, as far as the keys tell addresses apart. */
 struct place {
 	const struct known_site *site;
-	/* In the object, and "file:line"; only under NEEDS_ADDRESS and NEEDS_LINE. */
+	/* In the object; where there is a symbol, only under NEEDS_ADDRESS. */
 	u64 addr;
+	/* "file:line", under NEEDS_LINE. */
 	const char *line;
 };
 
@@ -46,13 +47,15 @@ enum {
 	NEEDS_LINE = 1 << 2,
 	NEEDS_PARENT = 1 << 3,
 	NEEDS_FORMAT = 1 << 4,
+	/* A site for each address that has no symbol, rather than one for all those of an object. */
+	NEEDS_SITES = 1 << 5,
 	/* The key is of a branch's source: it looks at @from where its twin looks at @at. */
-	KEY_FROM = 1 << 5,
+	KEY_FROM = 1 << 6,
 	/* Its cells carry a level. */
-	KEY_SYMBOL = 1 << 6,
-	KEY_NUMERIC = 1 << 7,
+	KEY_SYMBOL = 1 << 7,
+	KEY_NUMERIC = 1 << 8,
 	/* A row shows the sum over its samples. */
-	KEY_SUMMED = 1 << 8,
+	KEY_SUMMED = 1 << 9,
 };
 
 struct key {
@@ -60,9 +63,23 @@ struct key {
 	enum key_scope scope;
 	unsigned int flags;
 	u64 (*word)(const struct key *key, const struct entry *entry);
-	/* NULL when the word is a string of the catalog. */
+	/* NULL when the word is a string of the catalog, or an address: see word_is_address(). */
 	void (*text)(struct buffer *out, u64 word);
 };
+
+/*
+ * A stripped program has a row for each address, so those are not made into strings until they are
+ * shown. Strings are aligned, and an odd word holds an address above its lowest bit.
+ */
+static inline bool word_is_address(u64 word)
+{
+	return word & 1;
+}
+
+static inline u64 word_address(u64 word)
+{
+	return (s64)word >> 1;
+}
 
 /* One of the keys that every recording has, in any letter case; or NULL. */
 const struct key *key_find(const char *name);

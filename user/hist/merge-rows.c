@@ -2,26 +2,29 @@
 /* Rows are merged by the text of their cells, so that no two rows of a report read the same. */
 #include "hist/merge.h"
 
-/* The key of a merged row is as a worker's, but every word is a string of the catalog. */
-struct merged {
-	struct table rows;
-	size_t key_size, row_size;
-};
-
-struct ranked {
+struct sum {
 	struct count children, self;
-	const u64 *key;
-	u32 nr_keys, index;
+	u16 kernel;
 };
 
-static u64 *merged_row(const struct merged *merged, size_t index)
-{
-	return (u64 *)((char *)merged->rows.items + index * merged->row_size);
-}
+/* The keys are as a worker's, but no word needs a key's text() any more. */
+struct merged {
+	struct table keys;
+	size_t key_size;
+	VEC(struct sum) sums;
+};
 
-static struct tally *tally_of(const struct merged *merged, const u64 *row)
+/* Enough to order most rows by, without a look at the merged ones. */
+struct rank {
+	u64 children, self;
+	/* Its last word, and an id for the words before that. */
+	u64 last;
+	u32 rest, index;
+};
+
+static const u64 *merged_key(const struct merged *merged, size_t index)
 {
-	return (struct tally *)((char *)row + merged->key_size);
+	return (const u64 *)((const char *)merged->keys.items + index * merged->key_size);
 }
 
 static const char *text_of(u64 word)
@@ -29,72 +32,109 @@ static const char *text_of(u64 word)
 	return (const char *)(uintptr_t)word;
 }
 
-static u32 add_row(struct merge *merge, struct merged *merged, const u64 *row, struct buffer *text)
+static u32 add_row(struct merge *merge, struct merged *merged, const struct worker *worker, u32 row,
+		   struct buffer *text)
 {
-	const struct tally *tally = tally_of(merged, row);
-	u64 words[1 + MAX_KEYS] = { row[0] };
-	struct tally *sum;
-	const u64 *found;
+	const struct tallies *tallies = &worker->tallies;
+	const u64 *key = worker_row(worker, row);
+	u64 words[1 + MAX_KEYS];
+	struct sum *sum;
+	u32 index;
 
-	if (row[0] & KEY_HIDDEN || !(tally->self.samples || tally->children.samples))
+	/* An empty row stays for now: it is a frame's, and another worker may have samples in it. */
+	if (key[0] & KEY_HIDDEN)
 		return NO_INDEX;
+	memcpy(words, key, merged->key_size);
 	for (size_t i = 0; i < merge->plan->nr_keys; i++) {
-		words[1 + i] = row[1 + i];
 		if (merge->plan->keys[i].text) {
 			text->len = 0;
-			merge->plan->keys[i].text(text, row[1 + i]);
+			merge->plan->keys[i].text(text, key[1 + i]);
 			words[1 + i] =
 				(uintptr_t)strings_add(&merge->catalog->strings, buffer_text(text));
 		}
 	}
-	found = table_insert(&merged->rows, words, merged->key_size, merged->row_size);
-	sum = tally_of(merged, found);
-	count_add(&sum->self, tally->self);
+	index = words_intern(&merged->keys, words, merged->key_size);
+	if (index == merged->sums.len)
+		vec_push(&merged->sums, (struct sum){});
+	sum = &merged->sums.items[index];
+	count_add(&sum->self, tallies->self[row]);
 	count_add(&sum->children,
-		  merge->plan->mode == MODE_CUMULATIVE ? tally->children : tally->self);
-	sum->kernel |= tally->kernel;
-	return ((const char *)found - (char *)merged->rows.items) / merged->row_size;
+		  (merge->plan->mode == MODE_CUMULATIVE ? tallies->children : tallies->self)[row]);
+	sum->kernel |= tallies->kernel[row];
+	return index;
 }
 
-static int by_weight(const void *left, const void *right)
+static int order_words(u64 a, u64 b)
 {
-	const struct ranked *a = left, *b = right;
-	int order = compare(b->children.period, a->children.period) ?:
-			    compare(b->self.period, a->self.period) ?:
-			    compare(b->children.samples, a->children.samples);
+	if (a == b)
+		return 0;
+	if (word_is_address(a) || word_is_address(b))
+		return compare(word_is_address(a), word_is_address(b)) ?: compare(a, b);
+	return strcmp(text_of(a), text_of(b));
+}
 
-	for (size_t i = 1; !order && i <= a->nr_keys; i++) {
-		if (a->key[i] != b->key[i])
-			order = strcmp(text_of(a->key[i]), text_of(b->key[i]));
+static int by_weight(const void *left, const void *right, void *context)
+{
+	const struct rank *a = left, *b = right;
+	const struct merged *rests = context;
+	int order = compare(b->children, a->children) ?: compare(b->self, a->self);
+
+	for (size_t i = 1; !order && a->rest != b->rest && i < rests->key_size / sizeof(u64); i++)
+		order = order_words(merged_key(rests, a->rest)[i], merged_key(rests, b->rest)[i]);
+	return order ?: order_words(a->last, b->last);
+}
+
+static struct rank *rank_rows(const struct merged *merged)
+{
+	size_t last = merged->key_size / sizeof(u64) - 1;
+	struct rank *ranks = xcalloc(merged->sums.len, sizeof(*ranks));
+	struct merged rests = { .key_size = max(last, 1) * sizeof(u64) };
+
+	for (u32 i = 0; i < merged->sums.len; i++) {
+		const struct sum *sum = &merged->sums.items[i];
+		const u64 *key = merged_key(merged, i);
+
+		ranks[i] =
+			(struct rank){ sum->children.period, sum->self.period, last ? key[last] : 0,
+				       words_intern(&rests.keys, key, rests.key_size), i };
 	}
-	return order;
+	qsort_r(ranks, merged->sums.len, sizeof(*ranks), by_weight, &rests);
+	table_release(&rests.keys);
+	return ranks;
 }
 
-static struct cell make_cell(struct merge *merge, const struct key *key, const char *text,
-			     bool kernel, u64 samples)
+static const char *cell_text(struct catalog *catalog, const struct key *key, u64 word, u64 samples)
 {
+	char *address;
+
 	if (key->flags & KEY_SUMMED)
-		text = strings_addf(&merge->catalog->strings, "%llu",
-				    strtoull(text, NULL, 10) * samples);
-	return (struct cell){ text, (char)(!(key->flags & KEY_SYMBOL) ? 0 : kernel ? 'k' : '.') };
+		return strings_addf(&catalog->strings, "%llu",
+				    strtoull(text_of(word), NULL, 10) * samples);
+	if (!word_is_address(word))
+		return text_of(word);
+	address = arena_alloc(&catalog->arena, ADDRESS_TEXT_SIZE);
+	address_text(address, word_address(word));
+	return address;
 }
 
-/* Returns the row's index in its histogram, or NO_INDEX if it is too light. */
-static u32 publish_row(struct merge *merge, const struct merged *merged,
-		       const struct ranked *ranked)
+/* Returns the row's index in its histogram, or NO_INDEX if it is empty or too light. */
+static u32 publish_row(struct merge *merge, const u64 *key, const struct sum *sum)
 {
-	struct histogram *histogram = &merge->report->histograms.items[ranked->key[0]];
+	struct histogram *histogram = &merge->report->histograms.items[key[0]];
 	const struct plan *plan = merge->plan;
-	struct row row = { .self = ranked->self, .children = ranked->children };
+	struct row row = { .self = sum->self, .children = sum->children };
 
-	if (100.0 * (double)row.children.period <
-	    plan->options->percent_limit * (double)histogram->total.period)
+	if (!row.children.samples ||
+	    100.0 * (double)row.children.period <
+		    plan->options->percent_limit * (double)histogram->total.period)
 		return NO_INDEX;
 	row.cells = arena_alloc(&merge->catalog->arena, plan->nr_keys * sizeof(*row.cells));
-	for (size_t i = 0; i < plan->nr_keys; i++)
-		row.cells[i] =
-			make_cell(merge, &plan->keys[i], text_of(ranked->key[1 + i]),
-				  tally_of(merged, ranked->key)->kernel >> i & 1, row.self.samples);
+	for (size_t i = 0; i < plan->nr_keys; i++) {
+		row.cells[i].text =
+			cell_text(merge->catalog, &plan->keys[i], key[1 + i], row.self.samples);
+		if (plan->keys[i].flags & KEY_SYMBOL)
+			row.cells[i].level = sum->kernel >> i & 1 ? 'k' : '.';
+	}
 	vec_push(&histogram->rows, row);
 	return histogram->rows.len - 1;
 }
@@ -102,47 +142,46 @@ static u32 publish_row(struct merge *merge, const struct merged *merged,
 /* Returns where each merged row went. */
 static u32 *publish_rows(struct merge *merge, const struct merged *merged)
 {
-	struct ranked *ranks = xcalloc(merged->rows.len, sizeof(*ranks));
-	u32 *index_of = xcalloc(merged->rows.len, sizeof(*index_of));
+	u32 *index_of = xcalloc(merged->sums.len, sizeof(*index_of));
+	struct rank *ranks = rank_rows(merged);
+	size_t count = merged->sums.len;
 
-	for (u32 i = 0; i < merged->rows.len; i++) {
-		const u64 *row = merged_row(merged, i);
-		const struct tally *tally = tally_of(merged, row);
+	for (size_t i = 0; i < count; i++) {
+		u32 index = ranks[i].index, ahead = ranks[min(i + 8, count - 1)].index;
 
-		ranks[i] = (struct ranked){ tally->children, tally->self, row, merge->plan->nr_keys,
-					    i };
+		__builtin_prefetch(merged_key(merged, ahead));
+		__builtin_prefetch(&merged->sums.items[ahead]);
+		index_of[index] =
+			publish_row(merge, merged_key(merged, index), &merged->sums.items[index]);
 	}
-	qsort(ranks, merged->rows.len, sizeof(*ranks), by_weight);
-	for (u32 i = 0; i < merged->rows.len; i++)
-		index_of[ranks[i].index] = publish_row(merge, merged, &ranks[i]);
 	free(ranks);
 	return index_of;
 }
 
 void merge_rows(struct merge *merge)
 {
-	size_t key_size = (1 + merge->plan->nr_keys) * sizeof(u64);
-	struct merged merged = { .key_size = key_size,
-				 .row_size = key_size + sizeof(struct tally) };
+	struct merged merged = { .key_size = (1 + merge->plan->nr_keys) * sizeof(u64) };
 	struct buffer text = {};
 	u32 *index_of;
 
 	vec_for_each(share, &merge->shares) {
-		const struct worker *worker = share->worker;
+		struct worker *worker = share->worker;
 
-		share->row_of = xcalloc(worker->rows.len, sizeof(*share->row_of));
-		for (u32 row = 0; row < worker->rows.len; row++)
-			share->row_of[row] =
-				add_row(merge, &merged, worker_row(worker, row), &text);
+		share->nr_rows = worker->rows.len;
+		share->row_of = xcalloc(share->nr_rows, sizeof(*share->row_of));
+		for (u32 row = 0; row < share->nr_rows; row++)
+			share->row_of[row] = add_row(merge, &merged, worker, row, &text);
+		worker_free_rows(worker);
 	}
 	index_of = publish_rows(merge, &merged);
 	vec_for_each(share, &merge->shares) {
-		for (u32 row = 0; row < share->worker->rows.len; row++) {
+		for (u32 row = 0; row < share->nr_rows; row++) {
 			if (share->row_of[row] != NO_INDEX)
 				share->row_of[row] = index_of[share->row_of[row]];
 		}
 	}
 	free(index_of);
 	vec_free(&text);
-	table_release(&merged.rows);
+	vec_free(&merged.sums);
+	table_release(&merged.keys);
 }

@@ -71,15 +71,15 @@ static void plant(struct walk *walk, u32 index, const struct share *share)
 
 		if (!twig->self.samples && !grove->links[i].child)
 			continue;
-		if (twig->key.parent == NO_INDEX) {
-			const struct root_key *root = &worker->roots.items[twig->key.frame].key;
+		if (twig->parent == NO_INDEX) {
+			const struct root_key *root = &worker->roots.items[twig->frame].key;
 
 			vec_push(&walk->shoots,
 				 (struct shoot){ root->histogram << 32 | root->task->index, index,
 						 i, NO_INDEX });
 		} else {
-			grove->links[i].sibling = grove->links[twig->key.parent].child;
-			grove->links[twig->key.parent].child = i;
+			grove->links[i].sibling = grove->links[twig->parent].child;
+			grove->links[twig->parent].child = i;
 		}
 	}
 }
@@ -152,7 +152,7 @@ static void grow_node(struct walk *walk, struct histogram *histogram)
 		for (u32 child = grove->links[shoot.twig].child; child;
 		     child = grove->links[child].sibling)
 			vec_push(&walk->shoots,
-				 (struct shoot){ grove->orders[grove->twigs[child].key.frame],
+				 (struct shoot){ grove->orders[grove->twigs[child].frame],
 						 shoot.grove, child, histogram->nodes.len });
 	}
 	memmove(&walk->shoots.items[first], &walk->shoots.items[end],

@@ -8,7 +8,7 @@
 /* A worker, and where each of its rows went: an index in its histogram's rows, or NO_INDEX. */
 struct share {
 	struct worker *worker;
-	u32 *row_of;
+	u32 *row_of, nr_rows;
 };
 
 struct merge {

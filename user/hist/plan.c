@@ -157,12 +157,13 @@ int plan_settle(struct plan *plan, const struct recording *recording, const stru
 	if (plan->gather & GATHER_ADDRESSES)
 		plan->needs |= NEEDS_ADDRESS;
 	if (options->exclude_other) {
-		plan->needs |= NEEDS_PARENT;
+		plan->needs |= NEEDS_PARENT | NEEDS_NAME;
 		plan->scopes |= 1U << SCOPE_SAMPLE;
 	}
-	if (plan->gather & (GATHER_STACKS | GATHER_ADDRESSES) || options->symbols ||
-	    options->exclude_other)
-		plan->needs |= NEEDS_NAME;
+	if (plan->gather & (GATHER_STACKS | GATHER_ADDRESSES) || options->symbols)
+		plan->needs |= NEEDS_NAME | NEEDS_SITES;
+	if (plan->mode == MODE_BRANCH)
+		plan->needs |= NEEDS_SITES;
 	plan->follows_stacks = plan->mode == MODE_CUMULATIVE || plan->gather & GATHER_STACKS;
 	plan->inlines = plan->follows_stacks && plan->has_chains && options->inlines != CHOICE_NO;
 	return ret;

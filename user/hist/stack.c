@@ -5,20 +5,12 @@
  */
 #include "hist/worker.h"
 
-static void push_step(struct worker *worker, u32 frame, u32 row)
+/* How many twigs ahead of the search to prefetch. */
+#define LOOK_AHEAD 2
+
+static inline void push_step(struct worker *worker, u32 frame, u32 row)
 {
-	struct stack *stack = &worker->stack;
-	struct step step = { .row = row };
-
-	if (worker->plan->gather & GATHER_STACKS) {
-		struct twig_key key = { stack->steps.len ? vec_last(&stack->steps)->twig :
-							   stack->root,
-					frame };
-		const struct twig *twig = table_add(&worker->twigs, &key);
-
-		step.twig = table_index(&worker->twigs, twig);
-	}
-	vec_push(&stack->steps, step);
+	vec_push(&worker->stack.steps, (struct step){ .row = row, .frame = frame });
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_INLINE_DEPTH at most. */
@@ -63,13 +55,44 @@ static size_t shared_words(struct stack *stack, const struct visit *visit)
 	return shared;
 }
 
+static void trace_paths(struct worker *worker)
+{
+	struct stack *stack = &worker->stack;
+	u64 path = stack->kept ? stack->steps.items[stack->kept - 1].path :
+				 worker->twigs.items[stack->root].key;
+
+	for (size_t i = stack->kept; i < stack->steps.len; i++)
+		stack->steps.items[i].path = path = hash_mix(path, stack->steps.items[i].frame);
+}
+
+/* The twig of the whole stack, which is made, after those above it that are missing, if it is new. */
+static u32 find_twig(struct worker *worker)
+{
+	const struct stack *stack = &worker->stack;
+	const struct step *steps = stack->steps.items;
+	size_t depth = stack->steps.len;
+	u32 index = stack->root;
+	struct twig *twig = NULL;
+
+	for (; depth && !(twig = table_find(&worker->twigs, &steps[depth - 1].path)); depth--) {
+		if (depth > LOOK_AHEAD)
+			table_prefetch(&worker->twigs, &steps[depth - 1 - LOOK_AHEAD].path);
+	}
+	if (twig)
+		index = table_index(&worker->twigs, twig);
+	for (; depth < stack->steps.len; depth++) {
+		twig = table_add(&worker->twigs, &steps[depth].path);
+		twig->parent = index;
+		twig->frame = steps[depth].frame;
+		index = table_index(&worker->twigs, twig);
+	}
+	return index;
+}
+
 static void count_in_tree(struct worker *worker, const struct visit *visit)
 {
 	const struct skimmed *all = &worker->job->scan->samples;
-	const struct stack *stack = &worker->stack;
-	struct twig_slice_key key = { stack->steps.len ? vec_last(&stack->steps)->twig :
-							 stack->root,
-				      0 };
+	struct twig_slice_key key = { find_twig(worker), 0 };
 
 	count_add(&worker->twigs.items[key.twig].self, visit->count);
 	if (worker->plan->gather & GATHER_TIMELINE) {
@@ -102,6 +125,8 @@ void stack_follow(struct visit *visit)
 		shared = min(shared, at);
 		stack->words.items[at] = word;
 		stack->levels[at].cpumode = cpumode;
+		spot_prefetch(worker, visit->thread, cpumode,
+			      worker->plan->inlines ? VIEW_INLINES : 0, word);
 	}
 	stack->words.len = len;
 	stack->kept = stack->steps.len = shared ? stack->levels[shared - 1].steps : 0;
@@ -112,6 +137,9 @@ void stack_follow(struct visit *visit)
 				  stack->words.items[at]);
 		stack->levels[at].steps = stack->steps.len;
 	}
-	if (worker->plan->gather & GATHER_STACKS && visit->row != HIDDEN_ROW)
+	if (!(worker->plan->gather & GATHER_STACKS))
+		return;
+	trace_paths(worker);
+	if (visit->row != HIDDEN_ROW)
 		count_in_tree(worker, visit);
 }

@@ -1,6 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "hist/worker.h"
 
+static u32 intern_row(struct worker *worker, const u64 *words)
+{
+	struct tallies *tallies = &worker->tallies;
+	u32 known = worker->rows.len, row = words_intern(&worker->rows, words, worker->key_size);
+
+	if (row < known)
+		return row;
+	if (row == tallies->room) {
+		tallies->room = 2 * row + 64;
+		tallies->self = xrealloc(tallies->self, tallies->room, sizeof(*tallies->self));
+		tallies->children =
+			xrealloc(tallies->children, tallies->room, sizeof(*tallies->children));
+		tallies->open = xrealloc(tallies->open, tallies->room, sizeof(*tallies->open));
+		tallies->kernel =
+			xrealloc(tallies->kernel, tallies->room, sizeof(*tallies->kernel));
+	}
+	tallies->self[row] = tallies->children[row] = (struct count){};
+	tallies->open[row] = false;
+	tallies->kernel[row] = 0;
+	return row;
+}
+
 struct worker *worker_new(struct job *job)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));
@@ -10,16 +32,17 @@ struct worker *worker_new(struct job *job)
 	worker->plan = job->plan;
 	worker->key_size = (1 + job->plan->nr_keys) * sizeof(u64);
 	worker->totals = xcalloc(job->nr_histograms, sizeof(*worker->totals));
-	worker->spots = xcalloc(1 << SPOT_BITS, sizeof(*worker->spots));
-	table_append(&worker->rows, hidden, worker->key_size,
-		     worker->key_size + sizeof(struct tally));
+	/* Aligned, so that a spot lies in one cache line. */
+	worker->spot_memory = xcalloc((1 << SPOT_BITS) + 1, sizeof(struct spot));
+	worker->spots = (struct spot *)ALIGN((uintptr_t)worker->spot_memory, sizeof(struct spot));
+	intern_row(worker, hidden);
 	return worker;
 }
 
 void worker_release(struct worker *worker)
 {
-	free(worker->spots);
-	worker->spots = NULL;
+	free(worker->spot_memory);
+	worker->spot_memory = NULL;
 	table_free(&worker->threads);
 	table_free(&worker->counters);
 	vec_free(&worker->stack.words);
@@ -35,11 +58,21 @@ void worker_release(struct worker *worker)
 	vec_free(&worker->batch.records);
 }
 
+void worker_free_rows(struct worker *worker)
+{
+	table_release(&worker->rows);
+	free(worker->tallies.self);
+	free(worker->tallies.children);
+	free(worker->tallies.open);
+	free(worker->tallies.kernel);
+	worker->tallies = (struct tallies){};
+}
+
 void worker_free(struct worker *worker)
 {
 	worker_release(worker);
 	table_release(&worker->contexts);
-	table_release(&worker->rows);
+	worker_free_rows(worker);
 	table_free(&worker->frames);
 	table_free(&worker->twigs);
 	table_free(&worker->roots);
@@ -68,14 +101,6 @@ struct thread *worker_find_thread(struct worker *worker, const struct sample *sa
 	return thread;
 }
 
-static u32 intern_context(struct worker *worker, const u64 *words)
-{
-	const char *context =
-		table_insert(&worker->contexts, words, worker->key_size, worker->key_size);
-
-	return (context - (const char *)worker->contexts.items) / worker->key_size;
-}
-
 /* The innermost caller that matches -p. */
 static const struct known_site *find_parent(struct worker *worker, struct thread *thread,
 					    const struct visit *visit)
@@ -83,7 +108,7 @@ static const struct known_site *find_parent(struct worker *worker, struct thread
 	const u64 no_rows[1 + MAX_KEYS] = { KEY_HIDDEN };
 	u32 cpumode = PERF_RECORD_MISC_USER;
 
-	thread->context = intern_context(worker, no_rows);
+	thread->context = words_intern(&worker->contexts, no_rows, worker->key_size);
 	for (size_t i = 0; i < visit->chain_len; i++) {
 		const struct known_site *site;
 		u64 word = visit->chain[i];
@@ -104,9 +129,11 @@ static u32 find_root(struct worker *worker, const struct known_task *task, u32 h
 {
 	struct root_key key = { task, histogram };
 	const struct root *root = table_add(&worker->roots, &key);
-	struct twig_key top = { NO_INDEX, table_index(&worker->roots, root) };
-	const struct twig *twig = table_add(&worker->twigs, &top);
+	u64 path = hash_mix(0, table_index(&worker->roots, root));
+	struct twig *twig = table_add(&worker->twigs, &path);
 
+	twig->parent = NO_INDEX;
+	twig->frame = table_index(&worker->roots, root);
 	return table_index(&worker->twigs, twig);
 }
 
@@ -137,7 +164,7 @@ void worker_set_context(struct worker *worker, struct thread *thread, struct vis
 
 		words[1 + i] = key->scope <= SCOPE_SAMPLE ? key->word(key, &entry) : 0;
 	}
-	thread->context = intern_context(worker, words);
+	thread->context = words_intern(&worker->contexts, words, worker->key_size);
 	if (thread->event != event && plan->gather & GATHER_STACKS)
 		thread->root = find_root(worker, thread->task, histogram);
 	thread->event = event;
@@ -145,11 +172,10 @@ void worker_set_context(struct worker *worker, struct thread *thread, struct vis
 
 u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry)
 {
-	size_t row_size = worker->key_size + sizeof(struct tally);
+
 	const struct plan *plan = worker->plan;
 	u64 words[1 + MAX_KEYS];
 	u32 kernel = 0, row;
-	const char *found;
 
 	memcpy(words, worker_context(worker, context), worker->key_size);
 	if (words[0] & KEY_HIDDEN || entry->at->site->hidden)
@@ -165,8 +191,8 @@ u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry)
 		kernel |= (u32)(key->flags & KEY_FROM ? entry->from : entry->at)->site->site.kernel
 			  << i;
 	}
-	found = table_insert(&worker->rows, words, worker->key_size, row_size);
-	row = (found - (const char *)worker->rows.items) / row_size;
-	worker_tally(worker, row)->kernel |= kernel;
+	row = intern_row(worker, words);
+	if (kernel)
+		worker->tallies.kernel[row] |= kernel;
 	return row;
 }

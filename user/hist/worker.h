@@ -31,12 +31,17 @@ struct job {
 /* A context's or a row's key: this word, then one for each sort key. */
 #define KEY_HIDDEN (1ULL << 32)
 
-struct tally {
-	struct count self, children;
+/*
+ * By row. Counting waits on memory more than anything, so what it touches is packed apart from
+ * the rows' keys.
+ */
+struct tallies {
+	struct count *self, *children;
+	/* The cumulative iterator has the row open. */
+	bool *open;
 	/* A bit for each column whose symbol was the kernel's. */
-	u32 kernel;
-	/* The cumulative iterator has it open. */
-	u32 open;
+	u16 *kernel;
+	size_t room;
 };
 
 /* Takes what the filters reject, so that counting needs no test. */
@@ -44,10 +49,9 @@ struct tally {
 
 /* With a context's index above them, these say how to look an address up. */
 enum {
-	VIEW_VALID = 1,
-	VIEW_KERNEL = 2,
-	VIEW_INLINES = 4,
-	VIEW_SHIFT = 3
+	VIEW_KERNEL = 1,
+	VIEW_INLINES = 2,
+	VIEW_SHIFT = 2
 };
 
 struct frame_key {
@@ -67,16 +71,24 @@ struct frame {
 	u32 row;
 };
 
+/* Sampled addresses that all lead to the same frame. */
 struct spot {
-	u64 addr;
+	u64 start;
 	const struct maps *maps;
 	u32 view;
-	/* The innermost frame at @addr, and its row. */
+	/* The innermost frame there, and its row. */
 	u32 frame, row;
+	u16 size;
 	bool named, inlined;
 };
 
 #define SPOT_BITS 15
+
+/*
+ * An address is sought first where all of its block would be, which serves the first function met
+ * in the block, and then in a place of its own.
+ */
+#define SPOT_BLOCK 128ULL
 
 struct thread {
 	u64 key;
@@ -88,11 +100,14 @@ struct thread {
 	u32 context, root;
 };
 
-/* A node of the worker's call tree. A root's key is NO_INDEX and an index in worker.roots. */
+/*
+ * A node of the worker's call tree. Its key is a 64-bit hash of the frames from its root down, so
+ * a stack that was seen before is found with one lookup rather than one for each frame.
+ */
 struct twig {
-	struct twig_key {
-		u32 parent, frame;
-	} key;
+	u64 key;
+	/* A root has NO_INDEX, and an index in worker.roots. */
+	u32 parent, frame;
 	struct count self;
 };
 
@@ -116,7 +131,9 @@ struct counter {
 };
 
 struct step {
-	u32 row, twig;
+	u32 row, frame;
+	/* The key of its twig. */
+	u64 path;
 };
 
 /* The last sample's stack, outermost first. The next one mostly shares its base. */
@@ -151,6 +168,7 @@ struct worker {
 	size_t key_size;
 
 	struct table contexts, rows;
+	struct tallies tallies;
 	TABLE(struct frame) frames;
 	TABLE(struct twig) twigs;
 	TABLE(struct root) roots;
@@ -160,6 +178,7 @@ struct worker {
 	u64 samples, strays;
 
 	struct spot *spots;
+	void *spot_memory;
 	TABLE(struct thread) threads;
 	struct thread *thread;
 	TABLE(struct counter) counters;
@@ -195,6 +214,14 @@ static inline void count_add(struct count *sum, struct count count)
 	sum->period += count.period;
 }
 
+/* The index of @words in a table whose entries are nothing but keys of @size bytes. */
+static inline u32 words_intern(struct table *table, const u64 *words, size_t size)
+{
+	const char *entry = table_insert(table, words, size, size);
+
+	return (u32)((entry - (const char *)table->items) / size);
+}
+
 static inline u64 *worker_context(const struct worker *worker, u32 context)
 {
 	return (u64 *)((char *)worker->contexts.items + context * worker->key_size);
@@ -202,19 +229,14 @@ static inline u64 *worker_context(const struct worker *worker, u32 context)
 
 static inline u64 *worker_row(const struct worker *worker, u32 row)
 {
-	return (u64 *)((char *)worker->rows.items +
-		       row * (worker->key_size + sizeof(struct tally)));
-}
-
-static inline struct tally *worker_tally(const struct worker *worker, u32 row)
-{
-	return (struct tally *)((char *)worker_row(worker, row) + worker->key_size);
+	return (u64 *)((char *)worker->rows.items + row * worker->key_size);
 }
 
 /* worker.c */
 struct worker *worker_new(struct job *job);
 /* Frees all but the counts. */
 void worker_release(struct worker *worker);
+void worker_free_rows(struct worker *worker);
 void worker_free(struct worker *worker);
 struct thread *worker_find_thread(struct worker *worker, const struct sample *sample, u64 time);
 void worker_set_context(struct worker *worker, struct thread *thread, struct visit *visit);
@@ -222,32 +244,62 @@ void worker_set_context(struct worker *worker, struct thread *thread, struct vis
 u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry);
 
 /* frames.c */
-void spot_fill(struct worker *worker, struct spot *spot);
+const struct spot *spot_seek(struct worker *worker, const struct maps *maps, u32 view, u64 addr);
+
+static inline struct spot *spot_slot(const struct worker *worker, const struct maps *maps, u32 view,
+				     u64 addr)
+{
+	u64 hash = (addr + ((uintptr_t)maps << 20) + ((u64)view << 44)) * 0x9e3779b97f4a7c15ULL;
+
+	return &worker->spots[hash >> (64 - SPOT_BITS)];
+}
+
+static inline struct spot *spot_of_block(const struct worker *worker, const struct maps *maps,
+					 u32 view, u64 addr)
+{
+	return spot_slot(worker, maps, view, addr / SPOT_BLOCK);
+}
+
+static inline bool spot_has(const struct spot *spot, const struct maps *maps, u32 view, u64 addr)
+{
+	return addr - spot->start < spot->size && spot->maps == maps && spot->view == view;
+}
 
 /* The result is good until the next call. */
 static inline const struct spot *spot_at(struct worker *worker, const struct maps *maps, u32 view,
 					 u64 addr)
 {
-	u64 hash = (addr + (uintptr_t)maps * 0x10001 + ((u64)view << 40)) * 0x9e3779b97f4a7c15ULL;
-	struct spot *spot = &worker->spots[hash >> (64 - SPOT_BITS)];
+	const struct spot *spot = spot_of_block(worker, maps, view, addr);
 
-	if (unlikely(spot->addr != addr || spot->maps != maps || spot->view != view)) {
-		*spot = (struct spot){ .addr = addr, .maps = maps, .view = view };
-		spot_fill(worker, spot);
-	}
-	return spot;
+	return likely(spot_has(spot, maps, view, addr)) ? spot :
+							  spot_seek(worker, maps, view, addr);
 }
 
-/* Looks @addr up in the maps that @cpumode picks. A guest's and a hypervisor's are not known. */
+/* The maps that @cpumode picks. A guest's and a hypervisor's are not known. */
+static inline const struct maps *maps_in(const struct thread *thread, u32 cpumode)
+{
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		return thread->view.kernel;
+	return cpumode == PERF_RECORD_MISC_USER ? thread->view.user : NULL;
+}
+
+static inline u32 view_in(const struct thread *thread, u32 cpumode, u32 flags)
+{
+	return thread->context << VIEW_SHIFT | flags |
+	       (cpumode == PERF_RECORD_MISC_KERNEL ? VIEW_KERNEL : 0);
+}
+
+static inline void spot_prefetch(const struct worker *worker, const struct thread *thread,
+				 u32 cpumode, u32 flags, u64 addr)
+{
+	__builtin_prefetch(spot_of_block(worker, maps_in(thread, cpumode),
+					 view_in(thread, cpumode, flags), addr));
+}
+
 static inline const struct spot *spot_in(struct worker *worker, const struct thread *thread,
 					 u32 cpumode, u32 flags, u64 addr)
 {
-	u32 view = thread->context << VIEW_SHIFT | VIEW_VALID | flags;
-
-	if (cpumode == PERF_RECORD_MISC_KERNEL)
-		return spot_at(worker, thread->view.kernel, view | VIEW_KERNEL, addr);
-	return spot_at(worker, cpumode == PERF_RECORD_MISC_USER ? thread->view.user : NULL, view,
-		       addr);
+	return spot_at(worker, maps_in(thread, cpumode), view_in(thread, cpumode, flags), addr);
 }
 
 /* chain.c: sets @visit's chain, never an empty one, from all that its sample says of its callers. */

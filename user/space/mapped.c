@@ -65,28 +65,32 @@ static bool finish(struct mapper *mapper, const struct mmap_record *mmap, struct
 	return map->start < map->end;
 }
 
-static bool is_anonymous(const struct mmap_record *mmap)
+/* A mapping that a recorder made up starts a generation, which later ones belong to: see names/jit.h. */
+static u64 jit_generation(struct mapper *mapper, const struct mmap_record *mmap)
 {
-	const char *path = mmap->path;
+	u64 pid = mmap->pid;
+	struct jit_generation *generation = table_add(&mapper->generations, &pid);
 
-	return !strcmp(path, "//anon") || begins(path, "/dev/zero") ||
-	       begins(path, "/anon_hugepage") || !strcmp(path, "[heap]") ||
-	       begins(path, "[stack") || begins(path, "/SYSV") || begins(path, "[anon:");
+	if (mmap->inode && !strcmp(mmap->path, "//anon"))
+		generation->number = mmap->inode;
+	return generation->number;
 }
 
 bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
 {
 	struct object_desc desc = { .path = mmap->path, .name = base_name(mmap->path) };
-	bool anonymous = is_anonymous(mmap);
+	bool anonymous = path_is_anonymous(mmap->path);
 	char name[32];
 
 	index_build_ids(mapper);
 	map->shift = 0;
 	if (anonymous && mmap->prot & PROT_EXEC) {
 		snprintf(name, sizeof(name), "[JIT] tid %d", (int)mmap->pid);
-		desc = (struct object_desc){
-			.kind = OBJECT_JIT, .path = "//anon", .name = name, .pid = mmap->pid
-		};
+		desc = (struct object_desc){ .kind = OBJECT_JIT,
+					     .path = "//anon",
+					     .name = name,
+					     .inode = jit_generation(mapper, mmap),
+					     .pid = mmap->pid };
 	} else if (anonymous) {
 		desc.kind = OBJECT_DATA;
 	} else if (!strcmp(mmap->path, "[vdso]")) {
@@ -159,5 +163,6 @@ bool map_ksymbol(struct mapper *mapper, const struct mmap_record *mmap, struct m
 void mapper_free(struct mapper *mapper)
 {
 	table_free(&mapper->ids);
+	table_free(&mapper->generations);
 	strings_free(&mapper->paths);
 }

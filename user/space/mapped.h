@@ -12,6 +12,12 @@ struct path_id {
 	struct build_id build_id;
 };
 
+struct jit_generation {
+	/* A pid. */
+	u64 key;
+	u64 number;
+};
+
 struct mapper {
 	const struct recording *recording;
 	struct objects *objects;
@@ -21,6 +27,7 @@ struct mapper {
 	size_t nr_files;
 	/* The kernel's own entry among them, or NULL. */
 	const char *kernel_path;
+	TABLE(struct jit_generation) generations;
 };
 
 /* These take a mapping whose path is a string of @mapper->paths, and return false for one to ignore. */
