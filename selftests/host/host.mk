@@ -5,7 +5,7 @@ SUITE ?= host
 .PHONY: test-host test-asan test-tsan
 
 test-host: tools ## the tools' tests (T='-k NAME' runs some)
-	@mkdir -p $(BUILD)/results
+	@mkdir -p $(or $(RESULTS),$(BUILD)/results)
 	BUILD=$(abspath $(BUILD)) TAP=$(abspath $(or $(RESULTS),$(BUILD)/results))/$(SUITE).tap \
 		pytest-3 -q -ra -p no:cacheprovider $(if $(T),,-n auto) --rootdir selftests/host $(if $(filter %.py,$(T)),,selftests/host) $(T)
 

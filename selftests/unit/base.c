@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <kselftest_harness.h>
+
+#undef ARRAY_SIZE
+#undef __printf
+#include "base/escape.h"
+#include "base/parse.h"
+#include "base/reader.h"
+#include "base/strings.h"
+
+#define EXPECT_ESCAPED(escape, text, expected)             \
+	do {                                               \
+		struct buffer out = {};                    \
+		escape(&out, text, sizeof(text) - 1);      \
+		EXPECT_STREQ(expected, buffer_text(&out)); \
+		vec_free(&out);                            \
+	} while (0)
+
+static void csv(struct buffer *out, const char *text, size_t len)
+{
+	(void)len;
+	escape_csv(out, text);
+}
+
+TEST(a_terminal_gets_no_control_bytes)
+{
+	EXPECT_ESCAPED(escape_terminal, "a\033[2J\n\177", "a\\x1b[2J\\x0a\\x7f");
+	EXPECT_ESCAPED(escape_terminal, "caf\xc3\xa9 \xf0\x9f\x94\xa5",
+		       "caf\xc3\xa9 \xf0\x9f\x94\xa5");
+	/* CSI as a C1 control, an overlong slash, a surrogate and a cut sequence. */
+	EXPECT_ESCAPED(escape_terminal, "\xc2\x9b\xc0\xaf\xed\xa0\x80\xe2\x82",
+		       "\\xc2\\x9b\\xc0\\xaf\\xed\\xa0\\x80\\xe2\\x82");
+}
+
+TEST(json_is_valid_and_ends_no_script)
+{
+	EXPECT_ESCAPED(escape_json, "\"\\\n\xff\xc3\xa9", "\"\\\"\\\\\\u000a\\ufffd\xc3\xa9\"");
+	EXPECT_ESCAPED(escape_json, "a<b></script><!--", "\"a<b>\\u003c/script>\\u003c!--\"");
+}
+
+TEST(a_csv_cell_is_no_formula)
+{
+	EXPECT_ESCAPED(csv, "plain", "plain");
+	EXPECT_ESCAPED(csv, "=1+1", "'=1+1");
+	EXPECT_ESCAPED(csv, " @a,\"b\"", "\"' @a,\"\"b\"\"\"");
+}
+
+TEST(lists_lose_their_blanks_and_keep_bracketed_commas)
+{
+	struct words words = {};
+
+	words_split(&words, " a b ,, map<int, int>::at, operator<,z,");
+	ASSERT_EQ(4U, words.len);
+	EXPECT_STREQ("a b", words.items[0]);
+	EXPECT_STREQ("map<int, int>::at", words.items[1]);
+	EXPECT_STREQ("operator<", words.items[2]);
+	words_free(&words);
+}
+
+TEST(numbers_and_lines_may_straddle_the_readers_buffer)
+{
+	FILE *file = tmpfile();
+	struct buffer line = {};
+	struct reader reader;
+	u64 value;
+
+	for (u64 i = 0; i < 9000; i++)
+		fprintf(file, "0x%llx %llu name\r\n", i << 40, i);
+	rewind(file);
+	reader_init(&reader, fileno(file));
+	for (u64 i = 0; i < 9000; i++) {
+		ASSERT_TRUE(reader_hex(&reader, &value) && value == i << 40);
+		reader_blanks(&reader);
+		ASSERT_TRUE(reader_decimal(&reader, &value) && value == i);
+		ASSERT_TRUE(reader_line(&reader, &line));
+		ASSERT_STREQ(" name", line.items);
+	}
+	EXPECT_FALSE(reader_line(&reader, &line));
+	vec_free(&line);
+	fclose(file);
+}
+
+TEST(the_reader_refuses_a_number_that_overflows)
+{
+	static const char text[] = "ffffffffffffffff 10000000000000000 18446744073709551616";
+	struct reader reader;
+	u64 value;
+
+	reader_init_memory(&reader, text, strlen(text));
+	EXPECT_TRUE(reader_hex(&reader, &value));
+	reader_blanks(&reader);
+	EXPECT_FALSE(reader_hex(&reader, &value));
+	reader_blanks(&reader);
+	EXPECT_FALSE(reader_decimal(&reader, &value));
+}
+
+TEST(the_reader_gives_up_on_a_silent_pipe)
+{
+	struct reader reader;
+	int ends[2];
+
+	ASSERT_EQ(0, pipe(ends));
+	reader_init(&reader, ends[0]);
+	reader.timeout = 1;
+	EXPECT_EQ(READER_END, reader_char(&reader));
+	EXPECT_EQ(ETIMEDOUT, reader.error);
+}
+
+TEST(pooled_strings_keep_their_addresses_as_the_pool_grows)
+{
+	struct strings pool = {};
+	const char *first = strings_addn(&pool, "7 and more", 1);
+
+	for (int i = 0; i < 50000; i++)
+		strings_addf(&pool, "%d", i);
+	EXPECT_EQ(50000U, pool.index.len);
+	EXPECT_EQ(first, strings_add(&pool, "7"));
+	strings_free(&pool);
+}
+
+TEST_HARNESS_MAIN
