@@ -17,6 +17,7 @@ module: ## profring.ko alone
 
 include user/build.mk
 include selftests/host/host.mk
+include selftests/fuzz/fuzz.mk
 -include user/lib/lib.mk
 -include selftests/guest/guest.mk
 -include packaging.mk
