@@ -9,7 +9,7 @@
 #define PLENTY (1UL << 30)
 
 struct numbered {
-	struct record header;
+	struct perf_event_header header;
 	u32 number;
 	u8 fill[60000];
 } __packed;
@@ -28,7 +28,7 @@ static int add(struct order *order, u32 number, u64 time)
 	record.header.size = size_of(number);
 	record.number = number;
 	memset(record.fill, (u8)number, size_of(number) - offsetof(struct numbered, fill));
-	return order_add(order, &record.header, time, &err);
+	return order_add(order, (struct record *)&record, time, &err);
 }
 
 /* The next record's number, or -1 if there is none or it is damaged. */
@@ -55,22 +55,23 @@ static void check_shuffled(struct __test_metadata *_metadata, size_t memory, u32
 	static u64 times[COUNT];
 	unsigned int seed = 1;
 	u64 time, last_time = 0;
+	bool in_order = true;
 	long last = -1;
 
 	for (u32 i = 0; i < COUNT; i++) {
 		times[i] = rand_r(&seed) % spread;
-		ASSERT_EQ(0, add(order, i, times[i]));
+		in_order &= !add(order, i, times[i]);
 	}
 	order_release(order, U64_MAX);
 	for (u32 i = 0; i < COUNT; i++) {
 		long number = next(order, &time);
 
-		ASSERT_LE(0, number);
-		ASSERT_EQ(times[number], time);
-		ASSERT_TRUE(time > last_time || (time == last_time && number > last));
+		in_order &= number >= 0 && times[number] == time &&
+			    (time > last_time || (time == last_time && number > last));
 		last_time = time;
 		last = number;
 	}
+	EXPECT_TRUE(in_order);
 	EXPECT_EQ(-1, next(order, &time));
 	order_free(order);
 }

@@ -15,6 +15,7 @@
 #define MAX_OFFSET 65535
 /* The kernel's largest formats are a tenth of this. */
 #define MAX_TEXT (256 << 10)
+#define MAX_LINE 512
 
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
 #define TYPE WORD "( " WORD ")*( ?\\*( ?const)?)*"
@@ -24,6 +25,25 @@
 #define FIELD_LINE                                                                         \
 	"^[ \t]*field: ?(" FIXED "|" LOCATED ");[ \t]*offset:" NUMBER "[ \t]*size:" NUMBER \
 	"([ \t]*signed:[01];)?$"
+
+/* A kernel built with type tags has them in its declarations. They say nothing of the layout. */
+static void drop_attributes(char *line)
+{
+	char *start, *end;
+
+	while ((start = strstr(line, " __attribute__((")) && (end = strstr(start, "))"))) {
+		end += strspn(end, ")");
+		memmove(start, end, strlen(end) + 1);
+	}
+}
+
+static bool is_field_line(const regex_t *shape, char *line)
+{
+	if (strlen(line) > MAX_LINE)
+		return false;
+	drop_attributes(line);
+	return !regexec(shape, line, 0, NULL, 0);
+}
 
 /* Checks the fields' lines, and writes the layout that libtraceevent is to see. */
 static bool copy_layout(char *lines, struct buffer *out)
@@ -39,7 +59,7 @@ static bool copy_layout(char *lines, struct buffer *out)
 			buffer_putc(out, '\n');
 			common = false;
 		} else if (*line) {
-			if (strlen(line) > 512 || regexec(&shape, line, 0, NULL, 0))
+			if (!is_field_line(&shape, line))
 				break;
 			buffer_printf(out, "%s\n", line);
 		}
@@ -224,7 +244,7 @@ static bool add_fields(struct event_format *format, const struct tep_event *even
 struct tep_event *format_to_tep(const struct event_format *format, const char *print)
 {
 	/* libtraceevent's tokenizer keeps its place in variables of its own. */
-	static pthread_mutex_t tokenizer = PTHREAD_MUTEX_INITIALIZER;
+	static pthread_mutex_t tokenizer;
 	char *text = xasprintf("%sprint fmt:%s\n", format->layout, print);
 	struct tep_handle *tep = tep_alloc();
 	struct tep_event *event = NULL;

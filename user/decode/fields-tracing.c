@@ -7,6 +7,8 @@
 
 #include <endian.h>
 
+#include "decode/cursor.h"
+
 #define SIGNATURE "\027\010Dtracing"
 
 struct format_entry {
@@ -19,49 +21,28 @@ struct formats {
 };
 
 struct tracing {
-	const char *at, *end;
-	bool big_endian, bad;
+	struct cursor cursor;
 	unsigned int long_size, malformed;
 };
 
-/* Once anything is missing, so is all that follows. */
-static const char *take(struct tracing *data, u64 size)
+static const char *take_string(struct cursor *cursor)
 {
-	data->bad |= size > (u64)(data->end - data->at);
-	if (data->bad)
-		return NULL;
-	data->at += size;
-	return data->at - size;
-}
-
-static u64 take_number(struct tracing *data, unsigned int size)
-{
-	const u8 *bytes = (const u8 *)take(data, size);
-	u64 value = 0;
-
-	for (unsigned int i = 0; bytes && i < size; i++)
-		value = value << 8 | bytes[data->big_endian ? i : size - 1 - i];
-	return value;
-}
-
-static const char *take_string(struct tracing *data)
-{
-	return take(data, strnlen(data->at, data->end - data->at) + 1);
+	return cursor_take(cursor, strnlen((const char *)cursor->next, cursor->left) + 1);
 }
 
 static void take_system(struct formats *formats, struct tracing *data, const char *system)
 {
-	bool swapped = data->big_endian != (BYTE_ORDER == BIG_ENDIAN);
+	struct cursor *cursor = &data->cursor;
 
-	for (u64 count = take_number(data, 4); count && !data->bad; count--) {
-		u64 size = take_number(data, 8);
-		const char *text = take(data, size);
+	for (u64 count = cursor_u32(cursor); count && !cursor->overrun; count--) {
+		u64 size = cursor_u64(cursor);
+		const char *text = cursor_take(cursor, size);
 		struct event_format *format;
 		struct format_entry *entry;
 
 		if (!text)
 			return;
-		format = format_parse(system, text, size, swapped, data->long_size);
+		format = format_parse(system, text, size, cursor->swapped, data->long_size);
 		if (!format) {
 			data->malformed++;
 			continue;
@@ -74,38 +55,43 @@ static void take_system(struct formats *formats, struct tracing *data, const cha
 
 static void take_formats(struct formats *formats, struct tracing *data)
 {
-	const char *signature = take(data, strlen(SIGNATURE));
+	struct cursor *cursor = &data->cursor;
+	const char *signature = take_string(cursor);
+	const u8 *machine = cursor_take(cursor, 2);
 
-	data->bad |= signature && memcmp(signature, SIGNATURE, strlen(SIGNATURE)) != 0;
-	take_string(data);
-	data->big_endian = take_number(data, 1);
-	data->long_size = take_number(data, 1) == 4 ? 4 : 8;
-	take_number(data, 4);
+	cursor->overrun |= !machine || strncmp(signature, SIGNATURE, strlen(SIGNATURE)) != 0;
+	if (cursor->overrun)
+		return;
+	cursor->swapped = !!machine[0] != (BYTE_ORDER == BIG_ENDIAN);
+	data->long_size = machine[1] == 4 ? 4 : 8;
+	cursor_u32(cursor); /* the page size */
 	for (int header = 0; header < 2; header++) {
-		take_string(data);
-		take(data, take_number(data, 8));
+		take_string(cursor);
+		cursor_take(cursor, cursor_u64(cursor));
 	}
 	take_system(formats, data, "ftrace");
-	for (u64 systems = take_number(data, 4); systems && !data->bad; systems--) {
-		const char *system = take_string(data);
-
-		take_system(formats, data, system);
-	}
+	for (u32 systems = cursor_u32(cursor); systems && !cursor->overrun; systems--)
+		take_system(formats, data, take_string(cursor));
 }
 
 struct formats *formats_new(const struct recording *recording, struct warnings *warnings)
 {
 	const struct buffer *section = &recording->features[FEATURE_TRACING_DATA];
+	struct tracing data = { .cursor = { .next = (u8 *)section->items, .left = section->len } };
 	struct formats *formats = xcalloc(1, sizeof(*formats));
-	struct tracing data = { .at = section->items };
 
 	if (!section->len)
 		return formats;
-	data.end = data.at + section->len;
 	take_formats(formats, &data);
-	if (data.bad || data.malformed)
+	if (data.cursor.overrun || data.malformed)
 		warnings_add(warnings, "the tracing data is %s, so some events have no fields",
-			     data.bad ? "cut or corrupt" : "partly malformed");
+			     data.cursor.overrun ? "cut or corrupt" : "partly malformed");
+	vec_for_each(event, &recording->events) {
+		const struct event_format *format = formats_find(formats, *event);
+
+		if (format && !(*event)->named)
+			event_set_name(*event, format->name, strlen(format->name));
+	}
 	return formats;
 }
 

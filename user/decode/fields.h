@@ -84,7 +84,7 @@ const struct field *format_field(const struct event_format *format, const char *
 
 struct formats;
 
-/* The formats in the tracing data that @recording has now; none if it has none. Never NULL. */
+/* The formats in the tracing data that @recording has now, which also name its nameless events. */
 struct formats *formats_new(const struct recording *recording, struct warnings *warnings);
 void formats_free(struct formats *formats);
 

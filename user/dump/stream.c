@@ -57,6 +57,11 @@ u64 stream_edition(const struct stream *stream)
 	return stream->edition;
 }
 
+static bool has_clock(const struct event *event)
+{
+	return event && event->attr.sample_type & PERF_SAMPLE_TIME;
+}
+
 /* The body says whom a process record is about. The trailer says who ran, or nothing. */
 static bool parse_body(const struct stream *stream, struct item *item)
 {
@@ -103,27 +108,22 @@ int stream_parse(const struct stream *stream, const struct record *record, struc
 		return size;
 	item->size = size;
 	/* A record that a tool made up has a trailer of zeroes. */
-	if (!item->sample.time && !item->sample.pid)
+	if (!item->sample.time && has_clock(item->sample.event))
 		item->sample.pid = item->sample.tid = item->sample.cpu = NO_ID;
 	return parse_body(stream, item) ? 0 : -EBADMSG;
-}
-
-static bool has_clock(const struct event *event)
-{
-	return event && event->attr.sample_type & PERF_SAMPLE_TIME;
 }
 
 static int queue_change(struct stream *stream, const struct item *item, struct error *err)
 {
 	const struct event *event = item->sample.event;
+	u64 place = has_clock(event) ? stream->queued_time + 1 : stream->samples_queued;
 
 	stream->untrimmed++;
 	if (has_clock(event) && event->attr.sample_id_all)
 		return order_add(stream->changes, item->record,
 				 is_timed(&item->sample) ? item->sample.time : 0, err);
 	/* With no trailer, its place among the samples is all that is known of its time. */
-	spaces_add_at(stream->spaces, item->record,
-		      has_clock(event) ? &stream->queued_time : &stream->samples_queued);
+	spaces_add_at(stream->spaces, item->record, &place);
 	return 0;
 }
 

@@ -24,3 +24,10 @@ $(BUILD)/lib/libprofring.a: $(PUBLIC_OBJECTS) $(STAGES)
 	@$(OBJCOPY) --wildcard --keep-global-symbol='profring_*' $(@:.a=.o)
 	@rm -f $@
 	@$(AR) rcs $@ $(@:.a=.o)
+
+# The tests install the library, and check its symbols.
+test-host: lib
+
+.PHONY: update-interfaces
+update-interfaces: tools lib ## add new flags, JSON members, symbols and layouts to those that CI guards
+	BUILD=$(abspath $(BUILD)) /usr/bin/python3 -B selftests/host/interfaces.py

@@ -270,7 +270,7 @@ static int read_live(struct request *request, struct warnings *warnings, struct 
 	if (ret && (status == 126 || status == 127))
 		request->failure = status;
 	else if (status)
-		warnings_add(warnings, "%s ended with status %d", request->live.command[0], status);
+		warnings_add(warnings, "the command ended with status %d", status);
 	live_signals(NULL);
 	session_close(session);
 	return ret;

@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Lists what others may rely on, one fact a line. Run, it adds the new facts to interfaces.txt."""
+
+import json
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import perfdata as p
+from conftest import BUILD, HERE, ROOT, Tool
+from test_read_fields import every_kind
+
+BASELINE = HERE / "interfaces.txt"
+INCLUDES = [f"-I{ROOT / folder}" for folder in ("uapi", "user/include", "user")]
+
+
+def output(*argv, **options):
+    return subprocess.run(argv, stdout=subprocess.PIPE, text=True, check=True, **options).stdout
+
+
+def members(body):
+    for declaration in re.sub(r"\b(struct|union) *{|}", "", body).split(";")[:-1]:
+        names = [re.search(r"(\w+)\s*(\[.*)?$", part, re.S) for part in declaration.split(",")]
+        for name in filter(None, names):
+            yield " ".join(declaration[: names[0].start()].split()), name[1]
+
+
+def header_facts(header, folder):
+    """Has the compiler say each member's place and each constant's value."""
+    text = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S).replace("\\\n", " ")
+    says = []
+    for struct, body in re.findall(r"^(struct \w+) {(.*?)^}", text, re.S | re.M):
+        for kind, name in members(body):
+            place = f"offsetof({struct}, {name}), sizeof((({struct} *)0)->{name})"
+            says.append(f'"{struct}: {kind} {name} at %zu, %zu bytes", {place}')
+        # The rest say their own size, or have a page to themselves, and so may grow.
+        if "uapi" in header.parts and not re.search(rf"{struct}\)|{struct}(?<=_page)", text):
+            says.append(f'"{struct}: %zu bytes", sizeof({struct})')
+    constants = re.findall(r"^#define (PROFRING_\w+) +(\S.*)", text, re.M)
+    for body in re.findall(r"^enum[^{;]*{(.*?)}", text, re.S | re.M):
+        constants += [(name, "") for name in re.findall(r"^\s*(\w+)", body, re.M)]
+    for name, value in constants:
+        if value.startswith('"'):
+            says.append(f'"constant {name} %s", {name}')
+        elif not value.startswith("__attribute__"):
+            number = f"{name} & ~IOCSIZE_MASK" if value.startswith("_IO") else name
+            says.append(f'"constant {name} %#llx", (unsigned long long)({number})')
+    source = f'#include <stddef.h>\n#include <stdio.h>\n#include "{header}"\nint main(void) {{\n'
+    source += "".join(f'printf({say}); puts("");\n' for say in says) + "}\n"
+    program, calls = folder / "facts", folder / "calls"
+    output("gcc", "-xc", "-", "-o", program, "-aux-info", calls, input=source)
+    yield from output(program).splitlines()
+    yield from (f"call {c}" for c in re.findall(r"extern (.*profring_.*);", calls.read_text()))
+    for name, parameters in re.findall(r"^typedef (.*?)\((.*?)\);", text, re.S | re.M):
+        yield f"typedef {name}({', '.join(re.sub(r'[a-z_]+$', '', x) for x in parameters.split(', '))})"
+
+
+def symbol_facts():
+    library = BUILD / "lib/libprofring.so"
+    yield from (
+        f"soname {n}" for n in re.findall(r"SONAME +(\S+)", output("objdump", "-p", library))
+    )
+    listed = output("nm", "-D", "--defined-only", library)
+    yield from (f"symbol {name}" for name in re.findall(r" T (\S+)", listed))
+
+
+def flag_facts(tool):
+    """From getopt_long()'s tables, which hold the aliases too."""
+    sources = sorted(ROOT.glob(f"user/tools/{tool}*.c"))
+    text = output("gcc", "-E", "-P", "-D_GNU_SOURCE", '-DPROFRING_VERSION=""', *INCLUDES, *sources)
+    takes = ("", " VALUE", " [VALUE]")
+    for name, arity, short in re.findall(r'{\s*"([\w-]+)",\s*([012])\s*,[^,]+,\s*(\'.\')?', text):
+        yield f"flag {tool} --{name}{takes[int(arity)]}" + (f" is -{short[1]}" if short else "")
+    (letters,) = re.findall(r'"\+?:([a-zA-Z:]{8,})"', re.sub(r'"\s+"', "", text))
+    for letter, colons in re.findall(r"(\w)(:*)", letters):
+        yield f"flag {tool} -{letter}{takes[len(colons)]}"
+
+
+def shapes(where, value):
+    kinds = {dict: "object", list: "array", str: "string", bool: "boolean"}
+    if value is not None:
+        yield f"json {where}: {kinds.get(type(value), 'number')}"
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from shapes(f"{where}.{key}", member)
+    elif isinstance(value, list):
+        for item in value:
+            yield from shapes(f"{where}[]", item)
+
+
+def everything(folder):
+    """A recording with one of each thing that has a member in some JSON."""
+    data, raw = every_kind()
+    extras = p.CALLCHAIN | p.BRANCH_STACK | p.ADDR | p.WEIGHT | p.DATA_SRC
+    cycles = data.event("cycles", p.USUAL | extras, branch_sample_type=8)
+    blob = data.event("demo:blob", data.events[0].sample_type, type=1, config=10)
+    (folder / "kallsyms").write_text("1000 T _text\n1100 T work\n1200 T _etext\n")
+    data.kernel_mmap(0x1000, 0x1000)
+    data.fork(pid=1, parent=2, time=1)
+    data.comm(pid=1, name="sh", time=2)
+    data.mmap(pid=1, start=0x4000, size=0x1000, path="/no/sh", time=3, build_id=bytes(range(20)))
+    data.sample(time=4, raw=raw)
+    data.sample(time=5, event=blob)
+    chain = [p.CONTEXT_KERNEL, 0x1100, p.CONTEXT_USER, 0x4100]
+    for mode, ip in ((p.KERNEL, 0x1100), (p.USER, 0x4100)):
+        data.sample(
+            ip=ip, time=6, mode=mode, event=cycles, chain=chain, branches=[(0x1100, 0x4100)]
+        )
+    data.lost(2, time=9, span=(7, 8))
+    data.lost_samples(1, event=cycles, time=10)
+    data.side(14, b"", pid=1, time=11)  # SWITCH
+    data.side(15, bytes(8), pid=1, time=12)  # SWITCH_CPU_WIDE
+    data.side(p.KSYMBOL, data.pack("QIHH", 0x9000, 16, 1, 0) + p.padded("bpf"), pid=1, time=13)
+    data.exit(pid=1, time=14)
+    data.add(5000, b"")
+    return ["-i", data.write(folder / "all.data"), "--kallsyms", folder / "kallsyms"]
+
+
+def json_facts(folder):
+    read, report, args = Tool("read"), Tool("report"), everything(folder)
+    for line in read.json_lines(*args):
+        yield from shapes(f"read {line['type']}", line)
+    yield from shapes("read --list", read.json_lines("--list")[0])
+    for event in json.loads(read(*args, "--format", "trace").stdout)["traceEvents"]:
+        yield from shapes(f"trace {event['ph']}", event)
+    for flags in (
+        "--no-branch-stack --children -s comm,pid,tid,dso,sym,cpu,parent,srcline,host --header",
+        "-b -s dso_from,dso_to,sym_from,sym_to,mispredict",
+        "--no-branch-stack --mem-mode -s mem,tlb,snoop,locked,local_weight",
+        "--stats",
+    ):
+        yield from shapes("report", report.json(*args, *flags.split()))
+    yield from shapes("diff", report.json(*args, "--no-branch-stack", "--diff", args[1]))
+
+
+def facts():
+    with tempfile.TemporaryDirectory() as name:
+        found = {*symbol_facts(), *json_facts(Path(name))}
+        for header in [*ROOT.glob("uapi/**/*.h"), *ROOT.glob("user/include/**/*.h")]:
+            found.update(header_facts(header, Path(name)))
+    return found.union(*map(flag_facts, ("read", "record", "report")))
+
+
+def baseline():
+    return {line for line in BASELINE.read_text().splitlines() if not line.startswith("#")}
+
+
+if __name__ == "__main__":
+    heading = [line for line in BASELINE.read_text().splitlines() if line.startswith("#")]
+    BASELINE.write_text("\n".join(heading + sorted(baseline() | facts())) + "\n")

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Checks libprofring's contract, given a recording whose one sample has a field of every kind. */
+#include <errno.h>
+#include <profring/profring.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CHECK(condition) check(condition, #condition)
+
+/* One of the library's inner names, which must not meet ours. */
+int stream_next;
+
+static void check(int holds, const char *text)
+{
+	if (holds)
+		return;
+	fprintf(stderr, "failed: %s\n", text);
+	exit(1);
+}
+
+static void keep_error(void *context, int error, const char *text)
+{
+	if (error)
+		snprintf(context, 200, "%s", text);
+}
+
+static void check_sizes(const char *path)
+{
+	struct {
+		struct profring_file_options known;
+		long unknown;
+	} newer = { .known.size = sizeof(newer) };
+	size_t oldest = sizeof(oldest);
+	struct profring_reader *reader;
+
+	CHECK(!profring_open_file(path, &newer.known, &reader));
+	profring_close(reader);
+	CHECK(!profring_open_file(path, (void *)&oldest, &reader));
+	profring_close(reader);
+	newer.unknown = 1;
+	CHECK(profring_open_file(path, &newer.known, &reader) == -E2BIG && !reader);
+	newer.known.size = 0;
+	CHECK(profring_open_file(path, &newer.known, &reader) == -EINVAL);
+}
+
+static void check_errors(void)
+{
+	char said[200] = "";
+	struct profring_file_options file = { sizeof(file), keep_error, said, NULL, NULL };
+	struct profring_live_options live = {
+		.size = sizeof(live), .message = keep_error, .context = said, .events = "nonesuch"
+	};
+	struct profring_reader *reader;
+
+	CHECK(profring_open_file("missing", &file, &reader) == -ENOENT && strstr(said, "missing"));
+	CHECK(profring_open_live(&live, &reader) < 0 && strstr(said, "nonesuch"));
+	live.flags = 1U << 31;
+	CHECK(profring_open_live(&live, &reader) == -EINVAL);
+}
+
+static void check_fields(const char *path)
+{
+	struct profring_field a = { .size = sizeof(a) }, b = a;
+	const struct profring_record *record;
+	struct profring_reader *reader;
+
+	CHECK(!profring_open_file(path, NULL, &reader));
+	CHECK(profring_get_field(reader, "small", &a) == -ENOENT);
+	CHECK(profring_next(reader, &record) == 1 && !strcmp(record->event, "demo:all"));
+	CHECK(!profring_get_field(reader, "state", &a) && !profring_get_field_at(reader, 0, &b));
+	CHECK(a.kind == PROFRING_FIELD_ENUM && (int64_t)a.value == -1 && !strcmp(a.text, "GONE"));
+	CHECK(b.kind == PROFRING_FIELD_SIGNED && (int64_t)b.value == -128);
+	CHECK(!profring_get_field(reader, "pair", &a) && a.count == 2 && a.items[1] == 2);
+	CHECK(!profring_get_field(reader, "bytes", &a) && !memcmp(a.data, "A\0\xff", a.count));
+	CHECK(profring_get_field(reader, "nonesuch", &a) == -ENOENT);
+
+	/* An older caller's structure is written only as far as it goes. */
+	b = (struct profring_field){ .size = offsetof(struct profring_field, value), .value = 1 };
+	CHECK(!profring_get_field(reader, "port", &b) && !strcmp(b.text, "65535") && b.value == 1);
+
+	CHECK(profring_next(reader, &record) == 1 && record->lost == 3 && record->last_time == 5);
+	CHECK(profring_next(reader, &record) == 0 && profring_next(reader, &record) == 0);
+	profring_close(reader);
+}
+
+static void check_timeout_and_stop(void)
+{
+	struct profring_live_options options = { .size = sizeof(options),
+						 .events = "alignment-faults",
+						 .pid = getpid(),
+						 .timeout_ms = 10 };
+	const struct profring_record *record;
+	struct profring_reader *reader;
+	int ret;
+
+	CHECK(!profring_open_live(&options, &reader));
+	while ((ret = profring_next(reader, &record)) > 0)
+		;
+	CHECK(ret == -EAGAIN);
+	profring_stop(reader);
+	while ((ret = profring_next(reader, &record)) > 0)
+		;
+	CHECK(ret == 0);
+	profring_close(reader);
+}
+
+int main(int argc, char **argv)
+{
+	CHECK(argc == 2);
+	check_sizes(argv[1]);
+	check_errors();
+	check_fields(argv[1]);
+	check_timeout_and_stop();
+	return 0;
+}

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The uapi layout, exported symbols, flags and JSON members can only be added to."""
+
+import interfaces
+
+
+def test_nothing_that_others_rely_on_has_gone_or_changed():
+    promised = interfaces.baseline()
+    kinds = {line.split()[0] for line in promised}
+    assert kinds >= {"struct", "constant", "call", "symbol", "flag", "json"}
+    broken = sorted(promised - interfaces.facts())
+    assert not broken, "these no longer hold:\n" + "\n".join(broken)

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0
+"""libprofring as a stranger has it: installed, and found through pkg-config."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from conftest import BUILD, HERE, ROOT, Tool
+from live import require_perf_events, with_tracefs
+from test_read_fields import every_kind
+
+EXAMPLES = ROOT / "examples/library"
+LINKS = {
+    "shared": "$(pkg-config --libs libprofring) -Wl,-rpath,$PREFIX/lib",
+    "static": "-l:libprofring.a -Wl,--as-needed $(pkg-config --static --libs libprofring)",
+}
+
+
+def run(*argv, **options):
+    done = subprocess.run(list(map(str, argv)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    root = tmp_path_factory.mktemp("root")
+    build = os.path.relpath(BUILD, ROOT)
+    run("make", "-C", ROOT, "install", f"BUILD={build}", f"DESTDIR={root}", "PREFIX=/opt/p")
+    return root
+
+
+@pytest.fixture
+def build(installed, tmp_path):
+    require_perf_events()
+
+    def build_program(source, link="shared", compiler="cc"):
+        found = {
+            "PREFIX": f"{installed}/opt/p",
+            "PKG_CONFIG_PATH": f"{installed}/opt/p/lib/pkgconfig",
+            "PKG_CONFIG_SYSROOT_DIR": str(installed),
+        }
+        line = f'{compiler} $CFLAGS -Wall -Werror "$0" $(pkg-config --cflags libprofring)'
+        run(
+            "sh", "-c", f'{line} {LINKS[link]} -o "$1"', source, source.stem, env=os.environ | found
+        )
+        return tmp_path / source.stem
+
+    return build_program
+
+
+def test_the_examples_are_short():
+    assert all(len(path.read_text().splitlines()) < 60 for path in EXAMPLES.glob("*.c"))
+
+
+@pytest.mark.parametrize("link", LINKS)
+def test_the_file_example_names_a_hot_function_and_its_caller(build, record, compile_program, link):
+    program = build(EXAMPLES / "file.c", link)
+    record("-g", "--", compile_program("subject.c"), "spin", 50)
+    assert re.search(r"subject \S+ hot_function \(subject\) .*<- main", run(program))
+    assert ("libprofring.so.0" in run("readelf", "-d", program)) == (link == "shared")
+
+
+def test_the_live_example_prints_fields(build, tmp_path):
+    example = Tool("read")
+    example.path = build(EXAMPLES / "live.c")
+    (tmp_path / "wrapped").mkdir()
+    out = with_tracefs(example, tmp_path / "wrapped")(
+        "sched:sched_process_exec", "/bin/true"
+    ).stdout
+    assert re.fullmatch(r"\d+ true sched:sched_process_exec filename=/bin/true pid=.*\n", out)
+
+
+@pytest.mark.parametrize("link", LINKS)
+def test_sizes_errors_fields_and_stopping_keep_the_contract(build, link):
+    data, raw = every_kind()
+    data.sample(time=1, raw=raw)
+    data.lost(3, time=9, span=(2, 5))
+    run(build(HERE / "programs/library-user.c", link), data.write(), timeout=60)
+
+
+def test_the_header_serves_cxx(build, tmp_path):
+    source = tmp_path / "user.cpp"
+    source.write_text("#include <profring/profring.h>\nint main() { profring_close(nullptr); }\n")
+    run(build(source, compiler="c++ -pedantic"))
+
+
+def test_only_the_headers_calls_are_exposed(installed):
+    header = (installed / "opt/p/include/profring/profring.h").read_text()
+    calls = set(re.findall(r"^PROFRING_API \w+ (\w+)", header, re.M))
+    for flag, name in (("-g", "libprofring.a"), ("-D", "libprofring.so")):
+        listed = run("nm", flag, "--defined-only", installed / "opt/p/lib" / name)
+        assert set(re.findall(r" [^A] ([^@\n]+)", listed)) == calls

@@ -1,0 +1,176 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The fields of tracepoints and typed events, sound and malformed."""
+
+import random
+
+import perfdata
+import pytest
+from tracingdata import add_tracepoint, format_text, payload, tracing_data
+
+FIELDS = [
+    ("s8 small", 8, 1, 1),
+    ("bool flag", 9, 1, 0),
+    ("u16 port", 10, 2, 0),
+    ("enum state state", 12, 4, 1),
+    ("s64 least", 16, 8, 1),
+    ("u64 most", 24, 8, 0),
+    ('const struct page __attribute__((btf_type_tag("user"))) * page', 32, 8, 0),
+    ("char name[8]", 40, 8, 0),
+    ("s16 pair[2]", 48, 4, 1),
+    ("u8 mac[4]", 52, 4, 0),
+    ("__data_loc char[] path", 56, 4, 0),
+    ("__rel_loc u8[] bytes", 60, 4, 0),
+    ("__data_loc u32[] words", 64, 4, 0),
+    ("u32 mask", 68, 4, 0),
+]
+PRINTED = (
+    '"state=%s mask=0x%x", '
+    '__print_symbolic(REC->state, { 0, "IDLE" }, { 4294967295, "GONE" }), REC->mask'
+)
+VALUES = {
+    "small": -128,
+    "flag": True,
+    "port": 65535,
+    "state": "GONE",
+    "least": -(2**63),
+    "most": 2**64 - 1,
+    "page": 0xFFFF888000001000,
+    "name": "fullname",
+    "pair": [-1, 2],
+    "mac": [65, 66, 0, 255],
+    "path": 'a "b"',
+    "bytes": "4100ff",
+    "words": [1, 2**32 - 1],
+    "mask": 255,
+}
+
+
+def every_kind(order="<", state=-1):
+    data = perfdata.Recording(order)
+    add_tracepoint(data, "demo:all", FIELDS, PRINTED)
+    fixed = (-128, 1, 65535, state, -(2**63), 2**64 - 1, VALUES["page"], b"fullname", -1, 2)
+    places = (6 << 16 | 72, 3 << 16 | 78 - 64, 8 << 16 | 81)
+    rest = (b'a "b"\0', b"A\0\xff", 1, 2**32 - 1)
+    raw = payload(data, "bBHiqQQ8s2h4s3II6s3s2I", *fixed, b"AB\0\xff", *places, 255, *rest)
+    return data, raw
+
+
+def fields_of(read, data, form="file"):
+    lines = read.json_lines("-i", data.write(form=form), "--show", "samples")
+    return [line.get("fields") for line in lines]
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("form", ["file", "pipe"])
+def test_every_kind_of_field_is_decoded(read, form, order):
+    data, raw = every_kind(order)
+    data.sample(time=1, raw=raw)
+    assert fields_of(read, data, form) == [VALUES]
+    assert read("-i", "perf.data").stdout.endswith(
+        " demo:all: small=-128 flag=true port=65535 state=GONE least=-9223372036854775808"
+        " most=18446744073709551615 page=0xffff888000001000 name=fullname pair=[-1,2]"
+        ' mac=[65,66,0,255] path="a \\"b\\"" bytes=4100ff words=[1,4294967295] mask=0xff\n'
+    )
+    assert read("-i", "perf.data", "--format", "script").stdout.endswith(" state=GONE mask=0xff\n")
+
+
+def test_an_enum_value_with_no_name_is_its_number(read):
+    data, raw = every_kind(state=-7)
+    data.sample(time=1, raw=raw)
+    assert fields_of(read, data)[0]["state"] == -7
+
+
+def test_integers_of_every_length_are_written_right(read):
+    data, rng = perfdata.Recording(), random.Random(3)
+    add_tracepoint(data, "demo:one", [("u64 a_rather_long_name", 8, 8, 0)])
+    values = [10**n + step for n in range(20) for step in (-1, 0)]
+    values += [rng.getrandbits(rng.randint(1, 64)) for _ in range(2000)]
+    for value in values:
+        data.sample(time=1, raw=payload(data, "Q", value))
+    assert fields_of(read, data) == [{"a_rather_long_name": value} for value in values]
+
+
+def test_a_32_bit_machines_longs_are_four_bytes(read):
+    data = perfdata.Recording()
+    fields = [("unsigned long args[2]", 8, 8, 0), ("long ret", 16, 4, 1)]
+    add_tracepoint(data, "raw_syscalls:call", fields, long_size=4)
+    data.sample(time=1, raw=payload(data, "IIi", 1, 2, -3))
+    assert fields_of(read, data) == [{"args": [1, 2], "ret": -3}]
+
+
+def test_an_event_with_no_fields_and_no_name_is_named_by_its_format(read):
+    data = perfdata.Recording()
+    add_tracepoint(data, "demo:bare", []).name = None
+    data.sample(time=1, raw=payload(data, ""))
+    (line,) = read.json_lines("-i", data.write())
+    assert (line["event"], line["fields"]) == ("demo:bare", {})
+
+
+def test_fields_that_a_short_payload_lacks_are_null(read):
+    data, raw = every_kind()
+    data.sample(time=1, raw=raw[:12])
+    data.sample(time=2, raw=raw[:76])
+    short, cut = fields_of(read, data)
+    assert short == dict.fromkeys(VALUES) | {"small": -128, "flag": True, "port": 65535}
+    assert cut == VALUES | dict.fromkeys(("path", "bytes", "words"))
+    assert "port=65535 state=? " in read("-i", "perf.data", "--format", "script").stdout
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        ("u8[] a", 8, 4, 0),
+        ("u8 a[", 8, 4, 0),
+        ('u8 a"', 8, 1, 0),
+        ("u8 a", -8, 1, 0),
+        ("u8 a", 99999, 1, 0),
+        ("__data_loc char[] a", 8, 1, 0),
+    ],
+)
+def test_a_malformed_format_gives_a_warning_and_raw_bytes(read, field):
+    data = perfdata.Recording()
+    add_tracepoint(data, "demo:bad", [field])
+    data.sample(time=1, raw=b"\x07\0\0\0")
+    done = read("-i", data.write())
+    assert done.stdout.endswith("demo:bad: raw=07000000\n")
+    (warning,) = done.stderr.splitlines()
+    assert "malformed" in warning
+
+
+def test_tracing_data_that_is_cut_keeps_the_formats_before_the_cut(read):
+    data = perfdata.Recording()
+    add_tracepoint(data, "demo:one", [])
+    texts = [format_text("one", number, [("u32 a", 8, 4, 0)]) for number in (7, 8)]
+    data.features[perfdata.F_TRACING_DATA] = tracing_data(data, "demo", texts)[:-50]
+    data.sample(time=1, raw=payload(data, "I", 5))
+    done = read("-i", data.write())
+    assert done.stdout.endswith(" a=5\n") and "cut" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        '"%d", 1 / REC->a',
+        '"%d", REC->a % 0',
+        '"%d", REC->b[REC->c]',
+        '"%*d", REC->c, 1',
+        '"%s", __print_hex(REC->b, REC->c)',
+        '"%s", __print_symbolic(REC->a, { 1, !"a" })',
+        '"%d %d", REC->nonesuch',
+        pytest.param('"%d", ' + "(" * 30000 + "1" + ")" * 30000, id="deep"),
+    ],
+)
+def test_a_print_format_that_libtraceevent_could_die_of_is_not_applied(read, printed):
+    data = perfdata.Recording()
+    fields = [("u32 a", 8, 4, 0), ("u32 b[1]", 12, 4, 0), ("u32 c", 16, 4, 0)]
+    add_tracepoint(data, "demo:odd", fields, printed)
+    data.sample(time=1, raw=payload(data, "III", 0, 1, 2**31 - 1))
+    done = read("-i", data.write(), "--format", "script")
+    assert done.stdout.endswith("demo:odd: a=0 b=[1] c=2147483647\n")
+    assert not done.stderr
+
+
+def test_user_events_and_uprobes_of_the_corpus_have_fields(read, corpus):
+    lines = read.json_lines("-i", corpus / "files/user-events.data", "--show", "samples")
+    assert lines and all("level" in line["fields"] for line in lines if "user_" in line["event"])
+    assert "main: __probe_ip=0x55d1db028560\n" in read("-i", corpus / "files/uprobe.data").stdout
