@@ -114,6 +114,11 @@ def test_name_that_would_demangle_without_end_stays_as_it_is(report):
     assert names_at(report, mapping(library), [BASE + addresses(library)[name]]) == [name]
 
 
+def test_mangled_name_with_an_empty_part(report):
+    library = assemble(function("_RNvNtCs1_0a1b") + ".skip 16")
+    assert names_at(report, mapping(library), [BASE + 0x1000]) == ["_RNvNtCs1_0a1b"]
+
+
 def test_build_id_must_match(report, library):
     right = bytes.fromhex(build_id(library))
     assert name_in(report, mapping(library, build_id=right), library) == "known"

@@ -153,8 +153,8 @@ int cache_add_kallsyms(const struct build_id *id)
 	if (!path)
 		return -ENOENT;
 	if (!shows_addresses(path) && shows_addresses("/proc/kallsyms")) {
-		ret = make_entry("[kernel.kallsyms]", id) ?:
-							    reader_open(&contents, "/proc/kallsyms");
+		ret = make_entry("[kernel.kallsyms]", id);
+		ret = ret ?: reader_open(&contents, "/proc/kallsyms");
 		if (!ret) {
 			ret = copy_to(path, &contents);
 			reader_close(&contents);

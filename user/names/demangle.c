@@ -25,7 +25,9 @@ static void add_text(const char *text, size_t len, void *context)
 
 	if (output->text->len + len > MAX_DEMANGLED)
 		longjmp(output->too_long, 1);
-	buffer_add(output->text, text, len);
+	/* The Rust demangler passes NULL for an empty name. */
+	if (len)
+		buffer_add(output->text, text, len);
 }
 
 /* Rust goes first, since its older names are valid C++ ones that end in a hash. */

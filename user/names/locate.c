@@ -164,8 +164,8 @@ static struct image *open_elsewhere(const struct object_state *state)
 	/* A module's debug file lays it out as well as the module does; a program's does not. */
 	if (desc->kind == OBJECT_MODULE)
 		return open_by_id(root_of(state->set), id, ".debug");
-	return open_by_id(root_of(state->set), id, "") ?:
-		       download(state->set, id, "debuginfod_find_executable");
+	image = open_by_id(root_of(state->set), id, "");
+	return image ?: download(state->set, id, "debuginfod_find_executable");
 }
 
 static struct image *find_file(struct object_state *state)
@@ -292,7 +292,8 @@ struct image *locate_debug_under(const char *root, const char *path, const struc
 	image = open_debug_link(root, path, binary);
 	if (image || !binary->build_id.size)
 		return image;
-	return open_build(&binary->build_id, xasprintf("%s" DEBUG_FOLDER "%s.debug", root, path)) ?:
+	image = open_build(&binary->build_id, xasprintf("%s" DEBUG_FOLDER "%s.debug", root, path));
+	return image ?:
 		       open_build(&binary->build_id, xasprintf("%s" DEBUG_FOLDER "%s", root, path));
 }
 
@@ -305,8 +306,9 @@ void locate_debug(struct object_state *state)
 	if (!state->binary || state->debug)
 		return;
 	id = &state->binary->build_id;
-	state->debug = locate_debug_under(root_of(set), state->object.desc.path, state->binary) ?:
-			       open_cached(set, id, "debug");
+	state->debug = locate_debug_under(root_of(set), state->object.desc.path, state->binary);
+	if (!state->debug)
+		state->debug = open_cached(set, id, "debug");
 	if (!state->debug)
 		state->debug = download(set, id, "debuginfod_find_debuginfo");
 }

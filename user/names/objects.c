@@ -389,9 +389,10 @@ static const char *find_advice(struct object_state *state)
 		return kernel_advice(state->set->kernel, &state->object.desc);
 	if (kind == OBJECT_JIT) {
 		object_need(state->origin, PART_LIST);
-		return state->origin->problem ?:
-			       "its JIT map does not list this code: have the runtime write all of it "
-			       "(node --perf-basic-prof, java -XX:+DumpPerfMapAtExit)";
+		if (state->origin->problem && !state->embedded)
+			return state->origin->problem;
+		return "its JIT map does not list this code: have the runtime write all of it "
+		       "(node --perf-basic-prof, java -XX:+DumpPerfMapAtExit)";
 	}
 	object_need(state, PART_SYMTAB);
 	if (state->problem && !state->embedded)

@@ -46,18 +46,26 @@ static struct image *open_mapped(const struct mmap_record *mmap, char *path)
 	return NULL;
 }
 
+/* map_files has even deleted files, but only for root, and only while they stay mapped. */
+static struct image *open_through_proc(const struct mmap_record *mmap, const char *path)
+{
+	struct image *image = open_mapped(mmap, xasprintf("/proc/%u/root%s", mmap->tid, path));
+
+	if (!image)
+		image = open_mapped(mmap, xasprintf("/proc/%u/exe", mmap->tid));
+	if (!image)
+		image = open_mapped(mmap, xasprintf("/proc/%u/map_files/%llx-%llx", mmap->tid,
+						    mmap->start, mmap->start + mmap->len));
+	return image;
+}
+
 static void pin_file(struct pin *pin, const struct mmap_record *mmap, const char *path)
 {
 	char *root = xasprintf("/proc/%u/root", mmap->tid);
 
 	pin->binary = open_mapped(mmap, xstrdup(path));
 	if (!pin->binary) {
-		/* map_files has even deleted files, but only for root, and only while they stay. */
-		pin->binary = open_mapped(mmap, xasprintf("%s%s", root, path))		      ?:
-				      open_mapped(mmap, xasprintf("/proc/%u/exe", mmap->tid)) ?:
-				      open_mapped(mmap, xasprintf("/proc/%u/map_files/%llx-%llx",
-								  mmap->tid, mmap->start,
-								  mmap->start + mmap->len));
+		pin->binary = open_through_proc(mmap, path);
 		if (pin->binary && !image_section_of_type(pin->binary, SHT_SYMTAB))
 			pin->debug = locate_debug_under(root, path, pin->binary);
 	}

@@ -299,12 +299,12 @@ static const struct symbol *function_named(struct source *source, const char *na
 
 static void describe_call(struct source *source, struct unit *unit, struct call *call)
 {
-	const char *name = text_of(&call->die, DW_AT_linkage_name)		?:
-				   text_of(&call->die, DW_AT_MIPS_linkage_name) ?:
-				   text_of(&call->die, DW_AT_name);
+	const char *name = text_of(&call->die, DW_AT_linkage_name);
 	u64 file = number_of(&call->die, DW_AT_call_file, U64_MAX);
 	Dwarf_Files *files;
 
+	name = name ?: text_of(&call->die, DW_AT_MIPS_linkage_name);
+	name = name ?: text_of(&call->die, DW_AT_name);
 	call->frame.inlined = function_named(source, name ?: "??");
 	call->frame.line = number_of(&call->die, DW_AT_call_line, 0);
 	if (!dwarf_getsrcfiles(&unit->die, &files, NULL))

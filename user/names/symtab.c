@@ -231,20 +231,24 @@ static struct candidate candidate_at(const struct symtab *symtab, u32 at, u64 *s
 				   ELF64_ST_BIND(symbol.st_info) };
 }
 
+static int rank(const struct candidate *symbol)
+{
+	return 4 * !!symbol->size + 2 * (symbol->binding != STB_WEAK) +
+	       (symbol->binding == STB_GLOBAL);
+}
+
 /* perf's order: sized, not weak, global, fewer leading underscores, longer. It demangles first. */
 static bool is_better(const struct candidate *a, const struct candidate *b)
 {
 	char *name_a, *name_b;
-	int order = compare(!b->size, !a->size)					    ?:
-			    compare(b->binding == STB_WEAK, a->binding == STB_WEAK) ?:
-			    compare(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL);
+	int order;
 
-	if (order)
-		return order > 0;
+	if (rank(a) != rank(b))
+		return rank(a) > rank(b);
 	name_a = demangle(a->name);
 	name_b = demangle(b->name);
-	order = compare(strspn(name_b, "_"), strspn(name_a, "_")) ?:
-			compare(strlen(name_a), strlen(name_b));
+	order = compare(strspn(name_b, "_"), strspn(name_a, "_"));
+	order = order ?: compare(strlen(name_a), strlen(name_b));
 	free(name_a);
 	free(name_b);
 	return order > 0;

@@ -262,8 +262,9 @@ size_t unwind_user(struct unwinder *unwinder, const struct maps *maps, const str
 			break;
 		wanted.key.object = map->object;
 		wanted.key.addr = ip + map->shift;
-		rule = table_find(&unwinder->rules, &wanted.key) ?:
-			       add_rule(unwinder, walk.machine, wanted);
+		rule = table_find(&unwinder->rules, &wanted.key);
+		if (!rule)
+			rule = add_rule(unwinder, walk.machine, wanted);
 		if (!step_out(&walk, rule, unwinder->steps.items + rule->first_step))
 			break;
 	}
