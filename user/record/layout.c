@@ -19,10 +19,10 @@ static void put_attr(const struct layout *layout, const struct event *event, str
 	buffer_add(out, &attr, ATTR_SIZE);
 }
 
-static void put_ids(const struct id_list *ids, size_t limit, struct buffer *out)
+static void put_ids(const struct event *event, size_t limit, struct buffer *out)
 {
-	if (ids->len)
-		buffer_add(out, ids->items, min(ids->len, limit) * sizeof(u64));
+	if (event->ids.len)
+		buffer_add(out, event->ids.items, min(event->ids.len, limit) * sizeof(u64));
 }
 
 static void pad(struct buffer *out, size_t start)
@@ -57,32 +57,21 @@ static void describe_events(struct layout *layout)
 	put_u32(out, layout->recording->events.len);
 	put_u32(out, ATTR_SIZE);
 	vec_for_each(event, &layout->recording->events) {
-		const struct id_list *ids = &layout->ids[(*event)->index];
-
 		put_attr(layout, *event, out);
-		put_u32(out, ids->len);
+		put_u32(out, (*event)->ids.len);
 		put_string(out, (*event)->name);
-		put_ids(ids, ids->len, out);
+		put_ids(*event, SIZE_MAX, out);
 	}
 }
 
 void layout_init(struct layout *layout, const struct recording *recording, bool unwound)
 {
-	*layout = (struct layout){
-		.recording = recording,
-		.unwound = unwound,
-		.ids = xcalloc(recording->events.len, sizeof(*layout->ids)),
-	};
-	table_for_each(id, &recording->ids)
-		vec_push(&layout->ids[id->event->index], id->key);
+	*layout = (struct layout){ .recording = recording, .unwound = unwound };
 	describe_events(layout);
 }
 
 void layout_free(struct layout *layout)
 {
-	for (size_t i = 0; i < layout->recording->events.len; i++)
-		vec_free(&layout->ids[i]);
-	free(layout->ids);
 	for (size_t i = 0; i < FEATURE_BITS; i++)
 		vec_free(&layout->features[i]);
 }
@@ -111,12 +100,12 @@ void layout_file_start(const struct layout *layout, struct file_header *header, 
 	};
 	buffer_add(out, header, sizeof(*header));
 	vec_for_each(event, &layout->recording->events)
-		put_ids(&layout->ids[(*event)->index], SIZE_MAX, out);
+		put_ids(*event, SIZE_MAX, out);
 
 	header->attrs.offset = out->len;
 	vec_for_each(event, &layout->recording->events) {
 		ids.offset += ids.size;
-		ids.size = layout->ids[(*event)->index].len * sizeof(u64);
+		ids.size = (*event)->ids.len * sizeof(u64);
 		put_attr(layout, *event, out);
 		buffer_add(out, &ids, sizeof(ids));
 	}
@@ -164,7 +153,7 @@ static int pipe_events(const struct layout *layout, struct buffer *out, struct e
 		size_t start = begin_record(out, RECORD_HEADER_ATTR, 0);
 
 		put_attr(layout, *event, out);
-		put_ids(&layout->ids[(*event)->index], limit, out);
+		put_ids(*event, limit, out);
 		if (!end_record(out, start))
 			return error_set(
 				err, E2BIG,
@@ -177,14 +166,13 @@ static int pipe_events(const struct layout *layout, struct buffer *out, struct e
 static void pipe_names(const struct layout *layout, struct buffer *out)
 {
 	vec_for_each(event, &layout->recording->events) {
-		const struct id_list *ids = &layout->ids[(*event)->index];
 		size_t start;
 
-		if (!ids->len)
+		if (!(*event)->ids.len)
 			continue;
 		start = begin_record(out, RECORD_EVENT_UPDATE, 0);
 		put_u64(out, EVENT_UPDATE_NAME);
-		put_u64(out, ids->items[0]);
+		put_u64(out, (*event)->ids.items[0]);
 		buffer_add(out, (*event)->name, strlen((*event)->name) + 1);
 		end_record(out, start);
 	}

@@ -5,18 +5,11 @@
 
 #include "decode/recording.h"
 
-struct id_list {
-	u64 *items;
-	size_t len, room;
-};
-
 /* What one file says of itself. */
 struct layout {
 	const struct recording *recording;
 	/* Samples have lost their registers and stacks, and have user call chains instead. */
 	bool unwound;
-	/* For each event. */
-	struct id_list *ids;
 	/* The sections that are this file's own. Where one is empty, the recording's is written. */
 	struct buffer features[FEATURE_BITS];
 };

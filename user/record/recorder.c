@@ -25,6 +25,9 @@ struct recorder {
 	struct writer *writer;
 	struct tally tally;
 	struct buffer unwound;
+	/* Mappings of JIT code still to be written, and whether this round has looked for them. */
+	struct buffer reused;
+	bool looked;
 	/* The writer has had records since the last FINISHED_ROUND. */
 	bool unmarked;
 	u64 marked_at, flushed_at, switch_at;
@@ -121,7 +124,24 @@ void recorder_free(struct recorder *recorder)
 	usage_free(recorder->usage);
 	free(recorder->tally.lost);
 	vec_free(&recorder->unwound);
+	vec_free(&recorder->reused);
 	free(recorder);
+}
+
+/* Once a round, between its process records and its samples. */
+static void watch_jit(struct recorder *recorder)
+{
+	if (!recorder->looked && usage_watch_jit(recorder->usage, &recorder->reused))
+		session_due(recorder->session, monotonic_now() + JIT_WATCH_MSEC * NSEC_PER_MSEC);
+	recorder->looked = true;
+}
+
+static int write_reused(struct recorder *recorder, struct error *err)
+{
+	size_t size = recorder->reused.len;
+
+	recorder->reused.len = 0;
+	return size ? writer_add(recorder->writer, recorder->reused.items, size, err) : 0;
 }
 
 static void take_record(struct recorder *recorder, const struct record *record)
@@ -132,6 +152,7 @@ static void take_record(struct recorder *recorder, const struct record *record)
 	if (record->type == PERF_RECORD_SAMPLE) {
 		u64 time = record_origin(record).time;
 
+		watch_jit(recorder);
 		tally->samples++;
 		tally->first_time = min(tally->first_time, time);
 		tally->last_time = max(tally->last_time, time);
@@ -160,6 +181,8 @@ static int take_span(struct recorder *recorder, const struct span *span, struct 
 	span_for_each(record, span)
 		take_record(recorder, record);
 	recorder->unmarked = true;
+	if (write_reused(recorder, err))
+		return -err->code;
 	if (recorder->options->unwind)
 		return writer_add(recorder->writer, buffer_text(unwound), unwound->len, err);
 	return writer_add(recorder->writer, span->data, span->size, err);
@@ -169,11 +192,15 @@ static int take_round(struct recorder *recorder, const struct round *round, stru
 {
 	u64 now;
 
+	recorder->looked = false;
 	for (size_t i = 0; i < round->count; i++) {
 		if (take_span(recorder, &round->spans[i], err))
 			return -err->code;
 	}
 	session_release(recorder->session);
+	watch_jit(recorder);
+	if (write_reused(recorder, err))
+		return -err->code;
 	if (!recorder->overwrite || round->snapshot)
 		usage_settle(recorder->usage);
 
@@ -198,6 +225,8 @@ static bool time_to_switch(struct recorder *recorder, const struct round *round)
 
 	if (round->settled == U64_MAX)
 		return false;
+	if (!late)
+		session_due(recorder->session, recorder->switch_at);
 	if (recorder->overwrite && !round->snapshot) {
 		if (late)
 			session_snapshot(recorder->session);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/usage.h"
 
+#include "ring/running.h"
 #include "ring/spans.h"
 #include "unwind/unwind.h"
 
@@ -78,13 +79,31 @@ void usage_follow(struct usage *usage, const struct record *record)
 {
 	struct mmap_record mmap;
 
-	/* What came from /proc has no id, and was pinned as it was found. */
+	/* A record of our own has no id, and what it maps is pinned already. */
 	if (record->type == PERF_RECORD_MMAP2 && record_origin(record).id &&
 	    mmap_parse(record, record_body_size(record), &mmap))
 		objects_pin(usage->objects, &mmap);
 	spaces_add(usage->spaces, record);
 	usage->uncommitted = true;
 	usage->records_since_trim++;
+}
+
+static void announce(void *out, const struct mmap_record *reused, u64 time)
+{
+	struct mmap_record mmap = *reused;
+
+	describe_mapping(&(struct describer){ .out = out, .time = time }, &mmap);
+}
+
+bool usage_watch_jit(struct usage *usage, struct buffer *out)
+{
+	size_t start = out->len;
+	bool watching = objects_watch_jit(usage->objects, announce, out);
+	const struct span announced = { buffer_text(out) + start, out->len - start };
+
+	span_for_each(record, &announced)
+		usage_follow(usage, record);
+	return watching;
 }
 
 static void commit(struct usage *usage)

@@ -17,6 +17,9 @@ void usage_identify(void *context, struct mmap_record *mmap);
 /* Takes a record other than a sample. */
 void usage_follow(struct usage *usage, const struct record *record);
 
+/* Appends a mapping for each address that a JIT compiler has reused. True while there is one to watch. */
+bool usage_watch_jit(struct usage *usage, struct buffer *out);
+
 /* Notes the addresses of @record, a sample. */
 void usage_note(struct usage *usage, const struct record *record);
 

@@ -199,11 +199,16 @@ void session_release(struct session *session)
 		perf_release(session->perf);
 }
 
+void session_due(struct session *session, u64 time)
+{
+	session->next_tick = min(session->next_tick, time);
+}
+
 void session_describe(struct session *session)
 {
 	session_release(session);
 	describe_running(session, 0);
-	session->next_tick = 0;
+	session_due(session, 0);
 }
 
 int session_next(struct session *session, struct round *round, struct error *err)

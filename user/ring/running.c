@@ -53,7 +53,7 @@ void describe_name(const struct describer *describer, pid_t pid, pid_t tid, cons
 		  sizeof(body), name, strnlen(name, COMM_MAX));
 }
 
-static void put_mapping(const struct describer *describer, struct mmap_record *mmap)
+void describe_mapping(const struct describer *describer, struct mmap_record *mmap)
 {
 	struct perf_event_header header = {
 		.type = PERF_RECORD_MMAP2,
@@ -155,7 +155,7 @@ static bool describe_maps(const struct describer *describer, pid_t pid, pid_t ti
 		struct mmap_record mmap = { .pid = pid, .tid = tid };
 
 		if (maps_line_parse(line.items, &mmap))
-			put_mapping(describer, &mmap);
+			describe_mapping(describer, &mmap);
 		any = true;
 	}
 	reader_close(&reader);
@@ -197,7 +197,7 @@ static void put_kernel_mapping(const struct describer *describer, const char *pa
 		.path_len = strlen(path),
 	};
 
-	put_mapping(describer, &mmap);
+	describe_mapping(describer, &mmap);
 }
 
 struct loaded_module {

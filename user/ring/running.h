@@ -17,6 +17,7 @@ struct describer {
 };
 
 void describe_name(const struct describer *describer, pid_t pid, pid_t tid, const char *name);
+void describe_mapping(const struct describer *describer, struct mmap_record *mmap);
 
 /* The names of its threads, and with @maps the code that it has mapped. False if it has gone. */
 bool describe_process(const struct describer *describer, pid_t pid, bool maps);

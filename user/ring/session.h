@@ -119,6 +119,9 @@ int session_next(struct session *session, struct round *round, struct error *err
 /* Gives back the last round's memory now, for a caller that is done with it but has more to do. */
 void session_release(struct session *session);
 
+/* Has the next round come by @time at the latest. */
+void session_due(struct session *session, u64 time);
+
 /* Releases the last round, and has the next begin as the first did: with what is running, at time 0. */
 void session_describe(struct session *session);
 

@@ -169,11 +169,7 @@ static int parse_arguments(int argc, char **argv, struct arguments *args, struct
 	       (flag = getopt_long(argc, argv, "+:" LIVE_SHORT_FLAGS "hNo:qVz::", long_flags,
 				   NULL)) != -1) {
 		if (flag == '?' || flag == ':')
-			return error_set(err, EUSAGE, "%s '%s': see 'profring-record --help'",
-					 flag == '?' ? "unknown option" : "a value must follow",
-					 flag == '?' && optopt > 0 && optopt < 128 ?
-						 (char[]){ '-', (char)optopt, 0 } :
-						 argv[optind - 1]);
+			return live_bad_flag(flag, argv, err);
 		if (flag == FLAG_SWITCH_OUTPUT)
 			take_detached_switch(argc, argv);
 		ret = live_flag(&args->live, flag, optarg, err) ?: own_flag(args, flag, err);
@@ -184,8 +180,6 @@ static int parse_arguments(int argc, char **argv, struct arguments *args, struct
 		return error_set(err, EUSAGE, "--switch-max-files needs --switch-output");
 	if (args->recorder.unwind)
 		args->live.call_graph = CALL_GRAPH_DWARF;
-	if (switching->nanoseconds)
-		args->live.interval = 50;
 	args->live.command = optind < argc ? argv + optind : NULL;
 	args->live.command_to_stderr =
 		!strcmp(args->recorder.path, "-") || !strcmp(args->recorder.path, "/dev/stdout");
