@@ -56,6 +56,9 @@ install: tools lib ## the tools, library, headers and manual (PREFIX=/usr/local,
 	@$(call installed_files,put)
 	@$(refresh_loader)
 
+# Several tests run "make install" at once, and must find nothing left to build.
+test-host: lib
+
 uninstall: ## remove them, given the same PREFIX and DESTDIR
 	@$(call installed_files,take)
 	@$(call remove_empty,$(INCLUDEDIR)/profring $(DATADIR)/profring $(DATADIR)/doc/profring)

@@ -38,4 +38,8 @@ wanted != "" { seen += index($0, wanted); next }
 /clocksource: |workqueue: .* hogged CPU|perf: interrupt took too long/ { next }
 
 { complain($0) }
-END { exit failed }
+END {
+	if (wanted != "")
+		complain("no expect-warning-end after: " wanted)
+	exit failed
+}
