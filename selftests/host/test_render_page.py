@@ -87,6 +87,15 @@ def test_flame_graph_zooms_inverts_and_searches(show):
     ]
 
 
+def test_flame_graph_opens_past_a_long_trunk_and_stays_there(show):
+    trunk = [f"start{i}" for i in range(60)]
+    Stacks().run([*trunk, "parse"], 5).run([*trunk, "draw"], 5).write()
+    page = show()
+    hidden = page.each("#flame", "e.scrollTop")
+    page.find("#search").send_keys("draw")
+    assert page.each("#flame", "e.scrollTop") == hidden != [0]
+
+
 def test_table_sorts_and_shows_callers_and_callees(show):
     small().write()
     page = show()

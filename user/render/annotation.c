@@ -169,9 +169,9 @@ static int heaviest_first(const void *left, const void *right)
 {
 	const struct annotation *a = left, *b = right;
 
-	return compare(a->histogram, b->histogram)		 ?:
-		       compare(b->total.period, a->total.period) ?:
-								   compare(a->site, b->site);
+	if (a->histogram != b->histogram)
+		return compare(a->histogram, b->histogram);
+	return compare(b->total.period, a->total.period) ?: compare(a->site, b->site);
 }
 
 static void annotate_event(struct view *view, const struct histogram *histogram,

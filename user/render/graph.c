@@ -46,15 +46,6 @@ static void put_value(struct graph *graph, struct count count, u64 whole)
 			       graph->options->value == VALUE_COUNT ? count.samples : count.period);
 }
 
-static void put_site(struct buffer *out, const struct site *site, size_t limit)
-{
-	static const char note[] = " (inlined)";
-	size_t width = put_name(out, site->sym, limit);
-
-	if (site->inlined && (!limit || width + strlen(note) <= limit))
-		buffer_puts(out, note);
-}
-
 /* Returns the columns used. A tree too deep for the terminal loses its left side, not its names. */
 static size_t put_prefix(struct graph *graph)
 {
@@ -69,7 +60,7 @@ static size_t put_prefix(struct graph *graph)
 
 static void end_line(struct graph *graph, const struct site *site, size_t used)
 {
-	put_site(&graph->view->text, site, columns_left(graph->view, used));
+	put_name(&graph->view->text, site->sym, columns_left(graph->view, used));
 	buffer_putc(&graph->view->text, '\n');
 	view_drain(graph->view);
 }
@@ -190,7 +181,7 @@ static void extend_path(struct graph *graph, const struct site *site)
 		put_folded_name(path, site->sym);
 	} else {
 		put_repeated(path, ' ', MARGIN + 4);
-		put_site(path, site, columns_left(graph->view, MARGIN + 4));
+		put_name(path, site->sym, columns_left(graph->view, MARGIN + 4));
 		buffer_putc(path, '\n');
 	}
 }

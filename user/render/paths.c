@@ -64,8 +64,7 @@ struct paths *paths_new(const struct report *report, const struct histogram *his
 	paths->fork_of = xcalloc(report->sites.len + 1, sizeof(u32));
 	paths->first_of_name = xcalloc(report->sites.len + 1, sizeof(u32));
 	for (u32 i = 1; i < report->sites.len; i++) {
-		bool same = sites[i].inlined == sites[i - 1].inlined &&
-			    !strcmp(sites[i].sym, sites[i - 1].sym);
+		bool same = !strcmp(sites[i].sym, sites[i - 1].sym);
 
 		paths->first_of_name[i] = same ? paths->first_of_name[i - 1] : i;
 	}
