@@ -60,7 +60,7 @@ def records(path="perf.data", kind="SAMPLE"):
 
 
 def lost(path="perf.data"):
-    totals = Counter()
+    totals: Counter[str] = Counter()
     for gap in records(path, "LOST"):
         assert 0 < gap["first_time"] <= gap["last_time"] <= gap["time"]
         totals[gap["event"]] += gap["count"]

@@ -110,7 +110,7 @@ def test_unwinding_while_recording_keeps_the_stacks_in_a_twentieth(record, repor
 def test_off_cpu_gives_blocked_time_beside_time_on_the_cpu(record, report, subject, flags):
     steps = ["sleep", 100, "spin", 100, "sleep", 200]
     command = ["sh", "-c", 'echo $$; exec "$@"', "sh", subject, *steps]
-    done = record("-e", "cpu-clock", "--off-cpu", "-N", *flags, "--", *command)
+    done = record("--off-cpu", "-N", *flags, "--", *command)
     pid, *sleeps = map(int, done.stdout.split())
     slept = sum(sleeps)
     waits = [s for s in records() if s["event"] == "offcpu-time" and s["pid"] == pid]
@@ -166,9 +166,9 @@ def as_nobody(record, subject):
         os.chdir(folder)
         tool = shutil.copy(record.path, folder)
         shutil.copy(subject, folder)
-        options = {"user": 65534, "group": 65534, "extra_groups": [], "capture_output": True}
+        drop = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
         yield lambda *args: subprocess.run(
-            [tool, *args], text=True, env={**os.environ, "HOME": folder}, timeout=120, **options
+            [*drop, "env", f"HOME={folder}", tool, *args], capture_output=True, text=True, timeout=120
         )
 
 

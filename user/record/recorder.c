@@ -242,9 +242,9 @@ static int switch_file(struct recorder *recorder, struct error *err)
 {
 	/* First, so that few processes can exit between the last file's records and this. */
 	session_describe(recorder->session);
-	return end_file(recorder, err)		 ?:
-		       begin_file(recorder, err) ?:
-						   place_claim(&recorder->place, err);
+	if (end_file(recorder, err) || begin_file(recorder, err))
+		return -err->code;
+	return place_claim(&recorder->place, err);
 }
 
 int recorder_run(struct recorder *recorder, struct error *err)

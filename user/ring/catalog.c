@@ -261,7 +261,7 @@ void event_list_all(struct event_list *list, struct warnings *warnings)
 	struct error err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		offer_counter(&offers, counters[i].name);
+		add_counter(&offers, counters[i].name, counters[i].type, counters[i].config);
 		if (!counter_exists(vec_last(&offers)))
 			offer_free(&offers.items[--offers.len]);
 	}

@@ -243,7 +243,9 @@ static int parse_term(struct parser *parser)
 		ret = error_set(parser->err, EUSAGE, "--filter: brackets nest over %d deep",
 				MAX_DEPTH);
 	} else {
-		ret = parse_any(parser) ?: take(parser, ")") ? 0 : expected(parser, "')'");
+		ret = parse_any(parser);
+		if (!ret && !take(parser, ")"))
+			ret = expected(parser, "')'");
 		parser->depth--;
 	}
 	buffer_putc(&filter->text, ')');

@@ -4,6 +4,8 @@
 
 #include <signal.h>
 
+#include "ring/system.h"
+
 #define LEAST_TO_PRUNE 4096
 
 static void describe_processes(struct session *session)
@@ -45,9 +47,17 @@ void describe_running(struct session *session, u64 time)
 
 void follow_modules(struct session *session)
 {
+	struct buffer count = {};
+	u64 uevents;
+
+	/* Loading a module sends a uevent, and their count is cheaper to read than the list. */
+	read_text(&count, "/sys/kernel/uevent_seqnum");
+	uevents = strtoull(count.items, NULL, 10);
+	vec_free(&count);
 	session->describer.time = session->settled;
-	if (!session->plan.user_only)
+	if (uevents != session->uevents && !session->plan.user_only)
 		describe_modules(&session->describer, &session->modules);
+	session->uevents = uevents;
 }
 
 static void forget_exited(struct session *session)

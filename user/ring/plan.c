@@ -100,7 +100,9 @@ static u64 allowed_frequency(struct planner *planner, u64 asked)
 static void set_rate(struct planner *planner, struct planned *event,
 		     const struct modifiers *modifiers)
 {
-	u64 period = modifiers->period ?: modifiers->frequency ? 0 : planner->options->period;
+	bool own = modifiers->period || modifiers->frequency;
+	u64 period = own ? modifiers->period : planner->options->period;
+	u64 frequency = own ? modifiers->frequency : planner->options->frequency;
 	struct perf_event_attr *attr = &event->attr;
 
 	if (event->offer.source == SOURCE_TRACEPOINT && !modifiers->frequency)
@@ -109,8 +111,7 @@ static void set_rate(struct planner *planner, struct planned *event,
 		attr->sample_period = period;
 	} else {
 		attr->freq = 1;
-		attr->sample_freq = allowed_frequency(planner, modifiers->frequency ?:
-								       planner->options->frequency);
+		attr->sample_freq = allowed_frequency(planner, frequency);
 	}
 	/* Asked for the period, the kernel samples every software event, whatever the attr's. */
 	if (period <= 1)
@@ -204,30 +205,33 @@ static int set_filter(struct planned *event, const char *text, struct error *err
 
 static int find_events(struct planner *planner, const char *name, struct offers *offers)
 {
-	bool module = planner->options->backend != BACKEND_PERF;
-	struct error no_producers, no_tracepoints;
-	int producers = 0, tracepoints = 0;
+	struct buffer hints = {};
+	struct error why;
+	int ret = 0;
 
 	if (offer_counter(offers, name))
 		return 0;
 	if (strchr(name, ':')) {
-		producers = module ? offer_producers(offers, name, &no_producers) : 0;
-		tracepoints = offer_tracepoints(offers, name, true, &no_tracepoints);
+		size_t producers;
+
+		if (planner->options->backend == BACKEND_PERF)
+			buffer_puts(&hints, "producers' events need --backend module; ");
+		else if (offer_producers(offers, name, &why))
+			buffer_printf(&hints, "for producers' events, %s; ", why.text);
+		producers = offers->len;
+		if (offer_tracepoints(offers, name, true, &why)) {
+			buffer_printf(&hints, "for tracepoints, %s; ", why.text);
+			/* Some were found, but could not be read. */
+			if (offers->len > producers)
+				ret = error_set(planner->err, why.code, "%s", why.text);
+		}
 	}
-	if (tracepoints && offers->len && !vec_last(offers)->producer) {
-		*planner->err = no_tracepoints;
-		return tracepoints;
-	}
-	if (offers->len)
-		return 0;
-	return error_set(planner->err, ENOENT,
-			 "unknown event '%s': %s%s%s%s%s'profring-read --list' names the events",
-			 name, producers ? "for producers' events, " : "",
-			 producers		      ? no_producers.text :
-			 !module && strchr(name, ':') ? "producers' events need --backend module" :
-							"",
-			 producers || (!module && strchr(name, ':')) ? "; " : "",
-			 tracepoints ? no_tracepoints.text : "", tracepoints ? "; " : "");
+	if (!offers->len)
+		ret = error_set(planner->err, ENOENT,
+				"unknown event '%s': %s'profring-read --list' names the events",
+				name, buffer_text(&hints));
+	vec_free(&hints);
+	return ret;
 }
 
 /* Adds the events of one name or glob. Returns how many of them took @filter, or a negative errno. */
@@ -346,7 +350,9 @@ static int add_default(struct planner *planner)
 	if (planner->plan->events.len)
 		return 0;
 	offer_counter(&cycles, "cycles");
-	use_cycles = !options->default_to_producers && counter_exists(cycles.items);
+	/* Blocked time is in nanoseconds, so the time beside it should be too. */
+	use_cycles =
+		!options->default_to_producers && !options->off_cpu && counter_exists(cycles.items);
 	offers_free(&cycles);
 	return add_named(planner, use_cycles ? "cycles" : "cpu-clock", "", NULL);
 }

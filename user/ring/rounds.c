@@ -9,7 +9,8 @@
 #define WRITER_DELAY (100 * NSEC_PER_MSEC)
 /* Process records wake us at once, but no more often than this. */
 #define PROCESS_PAUSE (5 * NSEC_PER_MSEC)
-#define MODULE_SCAN_INTERVAL NSEC_PER_SEC
+/* A new module is dated at the last settled time, which this keeps before its loading. */
+#define MODULE_SCAN_INTERVAL WRITER_DELAY
 
 enum {
 	POLL_DOORBELL,

@@ -229,6 +229,7 @@ static bool next_module(struct reader *reader, struct loaded_module *module)
 void describe_modules(const struct describer *describer, struct strings *known)
 {
 	struct loaded_module module;
+	struct strings loaded = {};
 	struct reader reader;
 
 	if (reader_open(&reader, "/proc/modules"))
@@ -236,11 +237,13 @@ void describe_modules(const struct describer *describer, struct strings *known)
 	while (next_module(&reader, &module)) {
 		u32 before = known->index.len;
 
-		strings_addf(known, "%s%llx", module.name, module.start);
+		strings_add(known, strings_addf(&loaded, "%s%llx", module.name, module.start));
 		if (known->index.len != before)
 			put_kernel_mapping(describer, module.name, module.start, module.size, 0);
 	}
 	reader_close(&reader);
+	strings_free(known);
+	*known = loaded;
 }
 
 /* How far the kernel's mapping reaches from @start without covering a module. */

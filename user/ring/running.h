@@ -25,7 +25,7 @@ bool describe_process(const struct describer *describer, pid_t pid, bool maps);
 /* False if the kernel hides its addresses from this user. */
 bool describe_kernel(const struct describer *describer);
 
-/* Describes the loaded modules that @known lacks, and adds them to it. */
+/* Describes the loaded modules that @known lacks, and makes it the set of those loaded. */
 void describe_modules(const struct describer *describer, struct strings *known);
 
 /* Reads one line of /proc/PID/maps. False unless it maps code. The path leads into @line, which is changed. */

@@ -169,26 +169,22 @@ static int set_up(struct session *session, struct error *err)
 {
 	const struct session_options *options = session->options;
 	struct cpus cpus = {};
-	int ret;
 
 	if (options->system_wide && has_targets(options))
 		warnings_add(session->warnings, "-p and -t override -a");
-	ret = choose_cpus(options, &cpus, err) ?:
-		      event_plan_make(&session->plan, options, session->warnings, err);
-	if (!ret && options->command)
-		ret = command_fork(&session->command, options->command, options->command_to_stderr,
-				   err);
-	if (ret)
-		return ret;
+	if (choose_cpus(options, &cpus, err) ||
+	    event_plan_make(&session->plan, options, session->warnings, err))
+		return -err->code;
+	if (options->command &&
+	    command_fork(&session->command, options->command, options->command_to_stderr, err))
+		return -err->code;
 
 	allow_many_files();
 	add_events(session);
 	session->watches_all = counts_all(options) || session->plan.producers;
-	ret = open_module(session, &cpus, err)	     ?:
-		      open_perf(session, &cpus, err) ?:
-						       attach_targets(session, err);
-	if (ret)
-		return ret;
+	if (open_module(session, &cpus, err) || open_perf(session, &cpus, err) ||
+	    attach_targets(session, err))
+		return -err->code;
 	if (options->off_cpu)
 		session->offcpu =
 			offcpu_new(&session->recording, *vec_last(&session->recording.events),

@@ -39,9 +39,9 @@ static inline void spans_add(struct spans *spans, const void *data, size_t size)
 	     record = (const void *)((const u8 *)record + record->size))
 
 /* @record as a structure of the ABI. Unlike a file's records, a ring's are aligned. */
-static inline const void *record_aligned(const struct record *record)
+static inline const void *record_aligned(const void *record)
 {
-	return __builtin_assume_aligned(record, 8);
+	return record;
 }
 
 /* What the parsers of decode/records.h take as the size of a record other than a sample. */

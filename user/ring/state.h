@@ -35,6 +35,7 @@ struct session {
 	struct pid_set processes;
 	u32 processes_at_pruning;
 	struct strings modules;
+	u64 uevents;
 	struct describer describer;
 	/* Records from /proc, for the next round or in the present one. */
 	struct buffer described;

@@ -45,12 +45,12 @@ refused() {
 test_a_programs_hot_function_is_named_with_its_callers() {
 	record -g -F 1000 -- subject spin 300
 	expect hottest "$(hottest)" = "subject hot_function"
-	profring-report --format folded >folded
-	expect_line ';main;hot_function [0-9]+$' folded
+	profring-report --format folded >stacks
+	expect_line ';main;hot_function [0-9]+$' stacks
 	cp perf.data /out/samples.data
 	record --unwind -F 250 -- subject spin 200
-	profring-report --format folded >folded
-	expect_line ';_start;.*;main;.*hot_function [0-9]+$' folded
+	profring-report --format folded >stacks
+	expect_line ';_start;.*;main;.*hot_function [0-9]+$' stacks
 }
 
 test_read_shows_samples_or_else_every_producer() {
@@ -92,8 +92,8 @@ test_producers_tracepoints_and_samples_share_a_timeline() {
 		-e syscalls:sys_enter_lseek --filter 'fd == 9999 && offset != 1' -- sh -c \
 		"echo 64 >$RECEIVE; subject mark 3 spin 30; echo 2000 >$RECEIVE; echo 1 >$BURST"
 	expect order "$(dump 'map(.fields | .len // .offset // empty)')" = '[64,0,2,2000]'
-	profring-report --format folded >folded
-	expect_line '^sh;.*;vfs_write;.*receive.* 2$' folded
+	profring-report --format folded >stacks
+	expect_line '^sh;.*;vfs_write;.*receive.* 2$' stacks
 	cp perf.data /out/mixed.data
 }
 
@@ -136,6 +136,12 @@ test_attaching_misses_no_thread_and_counts_none_twice() {
 	record -e syscalls:sys_enter_lseek -p $! -- sh -c "kill -USR1 $!; cat >threads" <&3
 	expect "threads, and their counts" "$(dump 'map(select(.type == "SAMPLE").tid) | group_by(.) |
 		map(length) | [length, unique]')" = "[$(cat threads),[10]]"
+}
+
+test_a_module_that_is_loaded_meanwhile_has_its_names() {
+	record -e cpu-clock:k -F 1000 -- sh -c "insmod /modules/profring_demo.ko; echo 2000000 >$BURST"
+	profring-report -s dso,sym >table
+	expect_line '\[profring_demo\].* (produce|set_burst)' table
 }
 
 test_the_whole_system_includes_what_was_running() {
