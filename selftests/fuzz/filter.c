@@ -9,13 +9,18 @@ static struct field fields[] = {
 	{ .name = "a", .size = 1 },
 	{ .name = "b", .offset = 8, .size = 8, .is_signed = true },
 	{ .name = "c", .kind = FIELD_BOOL, .offset = 1, .size = 1 },
-	{ .name = "e", .kind = FIELD_ENUM, .size = 4, .is_signed = true, .labels = { labels, 2, 2 } },
+	{ .name = "e",
+	  .kind = FIELD_ENUM,
+	  .size = 4,
+	  .is_signed = true,
+	  .labels = { labels, 2, 2 } },
 	{ .name = "s", .kind = FIELD_STRING, .offset = 16, .size = 16 },
 	{ .name = "t", .kind = FIELD_STRING, .place = FIELD_DATA_LOC, .offset = 32, .size = 4 },
 	{ .name = "x", .kind = FIELD_ARRAY, .offset = 36, .size = 12 },
 };
-static const struct event_format format = { .name = "a:b",
-					    .fields = { .items = fields, .len = ARRAY_SIZE(fields) } };
+static const struct event_format format = {
+	.name = "a:b", .fields = { .items = fields, .len = ARRAY_SIZE(fields) }
+};
 
 static bool leads_forward(const struct field_filter *filter, size_t from, u16 to)
 {

@@ -168,7 +168,10 @@ def as_nobody(record, subject):
         shutil.copy(subject, folder)
         drop = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
         yield lambda *args: subprocess.run(
-            [*drop, "env", f"HOME={folder}", tool, *args], capture_output=True, text=True, timeout=120
+            [*drop, "env", f"HOME={folder}", tool, *args],
+            capture_output=True,
+            text=True,
+            timeout=120,
         )
 
 

@@ -193,7 +193,13 @@ def test_the_whole_system_includes_what_was_running(record, report, subject, eve
     with running(subject, "ready", "spin", 100_000, preexec_fn=on_one_cpu) as target:
         target.stdout.readline()
         record(
-            "-e", "cpu-clock", "-N", *(["-a"] if everywhere else ["-C", str(cpu)]), "--", "sleep", 0.3
+            "-e",
+            "cpu-clock",
+            "-N",
+            *(["-a"] if everywhere else ["-C", str(cpu)]),
+            "--",
+            "sleep",
+            0.3,
         )
     assert hottest(report.json("--pid", target.pid))["sym"] == "hot_function"
     assert everywhere or {sample["cpu"] for sample in records()} == {cpu}

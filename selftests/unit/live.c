@@ -8,16 +8,22 @@
 #include "ring/ring.h"
 #include "ring/running.h"
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness's assertions end in a for */
 static struct field_label labels[] = { { 1, "drop" }, { U32_MAX, "broken" } };
 static struct field fields[] = {
 	{ .name = "n", .size = 1, .is_signed = true },
-	{ .name = "e", .kind = FIELD_ENUM, .size = 4, .is_signed = true, .labels = { labels, 2, 2 } },
+	{ .name = "e",
+	  .kind = FIELD_ENUM,
+	  .size = 4,
+	  .is_signed = true,
+	  .labels = { labels, 2, 2 } },
 	{ .name = "on", .kind = FIELD_BOOL, .size = 1 },
 	{ .name = "s", .kind = FIELD_STRING, .size = 16 },
 	{ .name = "list", .kind = FIELD_ARRAY, .size = 16 },
 };
-static const struct event_format format = { .name = "a:b",
-					    .fields = { .items = fields, .len = ARRAY_SIZE(fields) } };
+static const struct event_format format = {
+	.name = "a:b", .fields = { .items = fields, .len = ARRAY_SIZE(fields) }
+};
 
 /* Runs a filter on the field n, as <linux/profring_abi.h> says that the module does. */
 static bool accepts(const struct field_filter *filter, s64 n)
@@ -178,4 +184,5 @@ TEST(a_mappings_path_is_the_one_that_the_kernel_would_report)
 	}
 }
 
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 TEST_HARNESS_MAIN
