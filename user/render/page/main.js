@@ -163,7 +163,7 @@ class Page {
 		}[event.key];
 
 		if (!action || event.ctrlKey || event.metaKey || event.altKey ||
-		    event.target.matches('select, #search'))
+			event.target.matches('select, #search'))
 			return;
 		event.preventDefault();
 		action();
