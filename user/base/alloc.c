@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define ARENA_BLOCK_SIZE (64UL << 10)
@@ -64,6 +65,15 @@ char *xasprintf(const char *format, ...)
 	len = vasprintf(&text, format, args);
 	va_end(args);
 	return checked(len < 0 ? NULL : text);
+}
+
+void prefault(void *memory, size_t size)
+{
+	size_t before = (uintptr_t)memory % getpagesize();
+
+	/* Only a hint: without it, the pages come as they are touched. */
+	if (size >= ARENA_BLOCK_SIZE)
+		madvise((char *)memory - before, before + size, MADV_POPULATE_WRITE);
 }
 
 void *arena_alloc(struct arena *arena, size_t size)

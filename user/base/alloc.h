@@ -18,6 +18,9 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t limit) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __printf(1, 2) __attribute__((returns_nonnull));
 
+/* For a large, fresh block that is about to be read and written all over: one fault for all its pages, rather than two for each. */
+void prefault(void *memory, size_t size);
+
 /* Objects that die together. A zeroed arena is empty. Not thread-safe. */
 struct arena {
 	struct arena_block *blocks;

@@ -24,6 +24,7 @@ static void grow(struct table *table, size_t entry_size)
 	table->items = xrealloc(table->items, count / 2, entry_size);
 	table->slots = xcalloc(count, sizeof(*old));
 	table->mask = count - 1;
+	prefault(table->slots, count * sizeof(*old));
 	for (size_t i = 0; i < old_count; i++) {
 		if (old[i])
 			place(table, old[i]);

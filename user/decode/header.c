@@ -35,6 +35,8 @@ static int load(struct loader *loader, struct file_section section, struct buffe
 {
 	ssize_t got;
 
+	*cursor = (struct cursor){ .overrun = true };
+
 	if (section.size > MAX_SECTION_SIZE)
 		return corrupt(loader, section.offset, "a section is past the limit of 1 GiB");
 	if (section.size > loader->budget)
@@ -117,6 +119,18 @@ out:
 	return ret;
 }
 
+static void map_ids(struct recording *recording)
+{
+	size_t count = 0;
+
+	vec_for_each(event, &recording->events)
+		count += (*event)->ids.len;
+	id_map_reserve(&recording->ids, count);
+	vec_for_each(event, &recording->events)
+		id_map_add(&recording->ids, (*event)->index, (*event)->ids.items,
+			   (*event)->ids.len);
+}
+
 static int load_events(struct loader *loader, const struct file_header *header)
 {
 	size_t attr_size = header->attr_size - sizeof(struct file_section);
@@ -137,6 +151,7 @@ static int load_events(struct loader *loader, const struct file_header *header)
 			metadata_add_ids(loader->recording, event, ids.next,
 					 ids.left / sizeof(u64));
 	}
+	map_ids(loader->recording);
 	vec_free(&table);
 	vec_free(&bytes);
 	return ret;

@@ -28,12 +28,11 @@ struct event *metadata_add_event(struct recording *recording, const void *attr, 
 void metadata_add_ids(struct recording *recording, const struct event *event, const void *ids,
 		      size_t count)
 {
-	struct cursor cursor = { .next = ids,
-				 .left = count * sizeof(u64),
-				 .swapped = recording->swapped };
+	struct event *own = recording->events.items[event->index];
 
-	while (cursor.left)
-		recording_add_id(recording, event, cursor_u64(&cursor));
+	vec_append(&own->ids, ids, count);
+	for (size_t i = 0; recording->swapped && i < count; i++)
+		own->ids.items[i] = bswap_64(own->ids.items[i]);
 }
 
 static void take_attr(struct recording *recording, struct cursor *cursor)
@@ -48,10 +47,12 @@ static void take_attr(struct recording *recording, struct cursor *cursor)
 	attr = cursor_take(cursor, size);
 	if (attr && size >= PERF_ATTR_SIZE_VER0)
 		event = metadata_add_event(recording, attr, size);
-	if (event)
-		metadata_add_ids(recording, event, cursor->next, cursor->left / sizeof(u64));
-	else
+	if (!event) {
 		cursor->overrun = true;
+		return;
+	}
+	metadata_add_ids(recording, event, cursor->next, cursor->left / sizeof(u64));
+	id_map_add(&recording->ids, event->index, event->ids.items, event->ids.len);
 }
 
 static void take_update(struct recording *recording, struct cursor *cursor)

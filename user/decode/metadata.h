@@ -12,6 +12,7 @@ struct metadata {
 
 /* @attr and @ids are in the writer's byte order. NULL past MAX_EVENTS. */
 struct event *metadata_add_event(struct recording *recording, const void *attr, size_t size);
+/* Gives a new event its list of ids, which the caller then enters in the recording's map. */
 void metadata_add_ids(struct recording *recording, const struct event *event, const void *ids,
 		      size_t count);
 

@@ -22,7 +22,7 @@ struct event *recording_add_event(struct recording *recording, const void *attr,
 void recording_add_id(struct recording *recording, const struct event *event, u64 id)
 {
 	vec_push(&recording->events.items[event->index]->ids, id);
-	table_add(&recording->ids, &id)->event = event;
+	id_map_add(&recording->ids, event->index, &id, 1);
 }
 
 void event_set_name(struct event *event, const char *name, size_t limit)
@@ -68,5 +68,5 @@ void recording_free(struct recording *recording)
 	vec_free(&recording->files);
 	for (size_t i = 0; i < FEATURE_BITS; i++)
 		vec_free(&recording->features[i]);
-	table_free(&recording->ids);
+	free(recording->ids.slots);
 }

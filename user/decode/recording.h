@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/table.h"
 #include "decode/format.h"
+#include "decode/ids.h"
 
 #define MAX_EVENTS 65536
 /* Of anything that is held in memory whole: a feature section, tracing data, ids. */
@@ -44,11 +45,6 @@ struct host {
 	u64 memory_kb;
 };
 
-struct event_id {
-	u64 key;
-	const struct event *event;
-};
-
 /* A zeroed recording is empty. */
 struct recording {
 	VEC(struct event *) events;
@@ -61,7 +57,7 @@ struct recording {
 	/* When its file was last written; 0 for a pipe or a live session. */
 	struct timespec modified;
 
-	TABLE(struct event_id) ids;
+	struct id_map ids;
 };
 
 /* @attr is in our byte order. Returns NULL past MAX_EVENTS. */
@@ -71,9 +67,9 @@ void event_set_name(struct event *event, const char *name, size_t limit);
 
 static inline const struct event *recording_find_id(const struct recording *recording, u64 id)
 {
-	const struct event_id *entry = table_find(&recording->ids, &id);
+	u32 event = recording->ids.len ? id_slot(&recording->ids, id)->event : 0;
 
-	return entry ? entry->event : NULL;
+	return event ? recording->events.items[event - 1] : NULL;
 }
 
 /* Keeps a copy of a feature section, and takes from it what it knows. False if it is malformed. */

@@ -206,19 +206,32 @@ static __always_inline u64 word_at(const struct record *record, size_t at, bool 
 	return swap ? bswap_64(word) : word;
 }
 
+static __always_inline u64 sample_id(const struct recording *recording, const struct record *record,
+				     bool swap)
+{
+	u64 type = recording->events.items[0]->attr.sample_type;
+
+	return word_at(record, type & PERF_SAMPLE_IDENTIFIER ? 0 : count_bits(type & BEFORE_ID),
+		       swap);
+}
+
+void sample_prefetch(const struct recording *recording, const struct record *record)
+{
+	if (has_ids(recording))
+		id_prefetch(&recording->ids, sample_id(recording, record, false));
+}
+
 static __always_inline const struct event *sample_event(const struct recording *recording,
 							const struct record *record, bool swap)
 {
 	const struct event *first = recording->events.len ? recording->events.items[0] : NULL;
-	u64 type, id;
+	u64 id;
 
 	if (!has_ids(recording))
 		return first;
-	type = first->attr.sample_type;
-	id = word_at(record, type & PERF_SAMPLE_IDENTIFIER ? 0 : count_bits(type & BEFORE_ID),
-		     swap);
+	id = sample_id(recording, record, swap);
 	/* Records that a tool made up have id 0. */
-	return recording_find_id(recording, id) ?: id ? NULL : first;
+	return id ? recording_find_id(recording, id) : first;
 }
 
 static __always_inline struct walk start(const struct record *record, const struct event *event,

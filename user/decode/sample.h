@@ -65,7 +65,10 @@ int sample_parse(const struct recording *recording, const struct record *record,
 int sample_parse_trailer(const struct recording *recording, const struct record *record,
 			 struct sample *sample);
 
-/* As the two above, but swaps the bytes of each field in place. */
+/* Starts the load that finding @record's event will wait for, when there are very many ids. */
+void sample_prefetch(const struct recording *recording, const struct record *record);
+
+/* As sample_parse() or sample_parse_trailer(), but swaps the bytes of each field in place. */
 int sample_swap(const struct recording *recording, struct record *record);
 
 /* Where in its record every sample has its time; 0 if the events differ in that, or have none. */

@@ -188,7 +188,7 @@ static s64 read_magic(struct source *source, struct recording *recording, struct
 static int open_first(struct source *source, const char *path, struct recording *recording,
 		      struct error *err)
 {
-	struct stat status;
+	struct stat status = {};
 	int ret = open_file(&source->first, xstrdup(path), &status, err);
 
 	if (!ret && S_ISDIR(status.st_mode)) {
