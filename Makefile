@@ -32,6 +32,7 @@ test: deps ## every test: on the host, and in guests of both kernels
 		BUILD=$(BUILD) scripts/tally && exit $$status
 
 lint: ## formatters, linters and type checkers
+	scripts/deps tools guest lint
 	scripts/lint
 
 bench: deps ## every benchmark, beside its peers (B=report runs one)

@@ -9,6 +9,7 @@ from pathlib import Path
 import perfdata as pd
 import pytest
 from perfdata import Recording
+from tracingdata import add_tracepoint, payload
 
 TEXT = 0xFFFFFFFF81000000
 NAMES = ["entry", "sys_read", "vfs_read", "copy", "end"]
@@ -188,7 +189,7 @@ def test_inputs_merge_by_event_name(report):
 )
 def test_perf_agrees_on_its_own_recording(report, how):
     job = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; ls / | wc"
-    record = ["perf", "record", "-o", "perf.data", "--no-bpf-event", "-N", "-e", "cpu-clock:u", *how]
+    record = "perf record -o perf.data --no-bpf-event -N -e cpu-clock:u".split() + how
     if subprocess.run([*record, "--", "sh", "-c", job], capture_output=True).returncode:
         pytest.skip("perf cannot record here")
     table = ["perf", "report", "-i", "perf.data", "--stdio", "-n", "-s", "comm,dso"]
@@ -198,3 +199,15 @@ def test_perf_agrees_on_its_own_recording(report, how):
     )
     ours = report.json("-s", "comm,dso")["events"][0]["rows"]
     assert theirs and theirs == {(row["comm"], row["dso"]): row["samples"] for row in ours}
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_fields_are_sort_keys(report, order):
+    data = Recording(order)
+    event = add_tracepoint(data, "net:rx", [("int len", 8, 4, 1), ("char dev[4]", 12, 4, 0)])
+    for length, device in ((-5, b"lo"), (60, b"eth"), (60, b"eth")):
+        data.sample(event=event, raw=payload(data, "i4s", length, device))
+    data.write()
+    found = report.json("-s", "LEN, rx.dev")["events"][0]["rows"]
+    assert [(r["len"], r["rx.dev"], r["samples"]) for r in found] == [(60, "eth", 2), (-5, "lo", 1)]
+    assert report.json("-s", "trace")["events"][0]["rows"][0]["trace"] == "len=60 dev=eth"

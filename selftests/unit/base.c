@@ -69,9 +69,11 @@ TEST(numbers_and_lines_may_straddle_the_readers_buffer)
 	rewind(file);
 	reader_init(&reader, fileno(file));
 	for (u64 i = 0; i < 9000; i++) {
-		ASSERT_TRUE(reader_hex(&reader, &value) && value == i << 40);
+		ASSERT_TRUE(reader_hex(&reader, &value));
+		ASSERT_EQ(i << 40, value);
 		reader_blanks(&reader);
-		ASSERT_TRUE(reader_decimal(&reader, &value) && value == i);
+		ASSERT_TRUE(reader_decimal(&reader, &value));
+		ASSERT_EQ(i, value);
 		ASSERT_TRUE(reader_line(&reader, &line));
 		ASSERT_STREQ(" name", line.items);
 	}

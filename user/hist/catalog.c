@@ -109,43 +109,41 @@ const struct known_task *catalog_task(struct catalog *catalog, const char *host,
 static int order_objects(const struct object *left, const struct object *right)
 {
 	const struct object_desc *a, *b;
+	int order;
 
 	if (left == right || !left || !right)
 		return compare(!!left, !!right);
 	a = &left->desc;
 	b = &right->desc;
-	return strcmp(a->path, b->path)					       ?:
-		       memcmp(&a->build_id, &b->build_id, sizeof(a->build_id)) ?:
-		       compare(a->inode, b->inode)			       ?:
-		       compare(a->major, b->major)			       ?:
-		       compare(a->minor, b->minor)			       ?:
-		       compare(a->anchor, b->anchor);
+	order = strcmp(a->path, b->path);
+	order = order ?: memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
+	order = order ?: compare(a->inode, b->inode);
+	order = order ?: compare(a->major, b->major);
+	order = order ?: compare(a->minor, b->minor);
+	return order ?: compare(a->anchor, b->anchor);
 }
 
 /* The order that they were met in depends on the threads' luck, so it must decide nothing. */
 static int by_site(const void *left, const void *right)
 {
-	const struct known_site *x = ((const struct site_slot *)left)->known,
-				*y = ((const struct site_slot *)right)->known;
-	const struct site *a = &x->site, *b = &y->site;
+	const struct known_site *a = ((const struct site_slot *)left)->known;
+	const struct known_site *b = ((const struct site_slot *)right)->known;
+	int order = strcmp(a->site.sym, b->site.sym);
 
-	return strcmp(a->sym, b->sym)			   ?:
-		       strcmp(a->dso, b->dso)		   ?:
-		       compare(x->input, y->input)	   ?:
-		       order_objects(a->object, b->object) ?:
-		       compare(a->addr, b->addr)	   ?:
-							     compare(a->kernel, b->kernel);
+	order = order ?: strcmp(a->site.dso, b->site.dso);
+	order = order ?: compare(a->input, b->input);
+	order = order ?: order_objects(a->site.object, b->site.object);
+	order = order ?: compare(a->site.addr, b->site.addr);
+	return order ?: compare(a->site.kernel, b->site.kernel);
 }
 
 static int by_task(const void *left, const void *right)
 {
-	const struct task *a = &((const struct task_slot *)left)->key,
-			  *b = &((const struct task_slot *)right)->key;
+	const struct task *a = &((const struct task_slot *)left)->key;
+	const struct task *b = &((const struct task_slot *)right)->key;
+	int order = strcmp(a->host, b->host) ?: strcmp(a->comm, b->comm);
 
-	return strcmp(a->host, b->host)		?:
-		       strcmp(a->comm, b->comm) ?:
-		       compare(a->pid, b->pid)	?:
-						  compare(a->tid, b->tid);
+	return order ?: compare(a->pid, b->pid) ?: compare(a->tid, b->tid);
 }
 
 /* Sorting the entries spoils the tables for lookups, of which there are no more. */

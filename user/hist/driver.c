@@ -1,6 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The driver's rarer paths. */
+/* The parts of the driver that are the same for every mode. */
 #include "hist/driver.h"
+
+/* More ids than this are not all in the cache. */
+#define MANY_IDS 4096
+#define ID_LOOK_AHEAD 1024
+
+/* The innermost frames are those most likely to differ from the last sample's. */
+#define CHAIN_LOOK_AHEAD 4
+
+/* NULL at the end of the batch, or where it no longer is what the scan read. */
+static inline const struct record *record_at(const struct batch *batch, const char *at)
+{
+	const struct record *record = (const struct record *)at;
+	size_t left = batch->records.items + batch->records.len - at;
+
+	return left >= sizeof(*record) && record->size >= sizeof(*record) && record->size <= left ?
+		       record :
+		       NULL;
+}
+
+static void prefetch_ids(const struct worker *worker, struct handful *handful)
+{
+	const struct record *record;
+
+	handful->ahead = handful->ahead ?: handful->next;
+	while (handful->ahead - handful->next < ID_LOOK_AHEAD &&
+	       (record = record_at(&worker->batch, handful->ahead))) {
+		sample_prefetch(worker->job->scan->recording, record);
+		handful->ahead += record->size;
+	}
+}
+
+/* Guesses that @sample is of the same thread as the last one that was counted. */
+static __always_inline void prefetch_spots(const struct worker *worker, const struct sample *sample)
+{
+	const struct plan *plan = worker->plan;
+
+	spot_prefetch(worker, worker->thread, sample->cpumode, 0, sample->ip);
+	/* The chain opens with a marker. */
+	for (u32 i = 1; plan->follows_stacks && i < min(sample->chain_len, CHAIN_LOOK_AHEAD); i++)
+		spot_prefetch(worker, worker->thread, sample->cpumode,
+			      chain_flags(plan, sample->chain, i), sample->chain[i]);
+}
+
+int take_handful(struct worker *worker, struct handful *handful)
+{
+	const struct scan *scan = worker->job->scan;
+	const struct batch *batch = &worker->batch;
+	const struct record *record;
+	size_t count = 0;
+
+	while (count < ARRAY_SIZE(handful->samples) && (record = record_at(batch, handful->next))) {
+		struct sample *sample = &handful->samples[count];
+
+		if (unlikely(scan->recording->ids.len > MANY_IDS))
+			prefetch_ids(worker, handful);
+		handful->next += record->size;
+		if (record->type != PERF_RECORD_SAMPLE)
+			continue;
+		if (unlikely(sample_parse(scan->recording, record, sample) == -EBADMSG))
+			return batch_corrupt(scan->input, batch, record,
+					     "a sample's fields overrun it", &worker->error);
+		if (likely(worker->thread))
+			prefetch_spots(worker, sample);
+		count++;
+	}
+	return (int)count;
+}
 
 bool sample_wanted(const struct worker *worker, const struct sample *sample)
 {
@@ -22,7 +89,9 @@ bool sample_of_member(struct worker *worker, const struct sample *leader, u32 i,
 	struct counter *counter = table_add(&worker->counters, &key);
 
 	*sample = *leader;
-	sample->event = recording_find_id(recording, now.id) ?: i ? NULL : leader->event;
+	sample->event = recording_find_id(recording, now.id);
+	if (!sample->event && !i)
+		sample->event = leader->event;
 	sample->period = now.value - counter->value;
 	counter->value = now.value;
 	worker->strays += !sample->event;

@@ -26,7 +26,15 @@ int count_branch(struct worker *worker);
 int count_mem(struct worker *worker);
 int count_cumulative(struct worker *worker);
 
-/* driver.c */
+/* A few samples, decoded ahead of their counting so that the loads that it needs overlap. */
+struct handful {
+	/* In the worker's batch: the next record to decode, and the next whose id to prefetch. */
+	const char *next, *ahead;
+	struct sample samples[16];
+};
+
+/* driver.c: returns how many samples it took, 0 at the batch's end, or a negative errno. */
+int take_handful(struct worker *worker, struct handful *handful);
 bool sample_wanted(const struct worker *worker, const struct sample *sample);
 /* Turns @sample into that of its group's @i-th member. False if that counter stood still. */
 bool sample_of_member(struct worker *worker, const struct sample *leader, u32 i,
@@ -91,37 +99,26 @@ static __always_inline void drive_sample(struct worker *worker, const struct sam
 
 static __always_inline int drive(struct worker *worker, const struct iterator *iterator)
 {
-	const struct scan *scan = worker->job->scan;
-	const struct batch *batch = &worker->batch;
-	const char *next = batch->records.items, *end = next + batch->records.len;
-	u64 ordinal = batch->first_sample;
+	struct handful handful = { .next = worker->batch.records.items };
+	u64 ordinal = worker->batch.first_sample;
+	bool untimed = worker->job->scan->untimed;
+	struct sample member;
+	int count;
 
-	while ((size_t)(end - next) >= sizeof(struct record)) {
-		const struct record *record = (const struct record *)next;
-		struct sample sample, member;
-		u64 time;
-		int ret;
+	while ((count = take_handful(worker, &handful)) > 0) {
+		for (const struct sample *sample = handful.samples; count--; sample++) {
+			u64 time = untimed ? ordinal++ : sample->time;
 
-		if (unlikely(record->size < sizeof(*record) || record->size > end - next))
-			return batch_corrupt(scan->input, batch, record,
-					     "it changed while it was being read", &worker->error);
-		next += record->size;
-		if (record->type != PERF_RECORD_SAMPLE)
-			continue;
-		ret = sample_parse(scan->recording, record, &sample);
-		time = scan->untimed ? ordinal++ : sample.time;
-		if (unlikely(ret == -EBADMSG))
-			return batch_corrupt(scan->input, batch, record,
-					     "a sample's fields overrun it", &worker->error);
-		worker->strays += ret != 0;
-		if (likely(!ret && !sample.counters))
-			drive_sample(worker, &sample, time, iterator);
-		for (u32 i = 0; !ret && i < sample.nr_counters; i++) {
-			if (sample_of_member(worker, &sample, i, &member))
-				drive_sample(worker, &member, time, iterator);
+			worker->strays += !sample->event;
+			if (likely(sample->event && !sample->counters))
+				drive_sample(worker, sample, time, iterator);
+			for (u32 i = 0; i < sample->nr_counters; i++) {
+				if (sample_of_member(worker, sample, i, &member))
+					drive_sample(worker, &member, time, iterator);
+			}
 		}
 	}
-	return 0;
+	return count;
 }
 
 #endif

@@ -132,10 +132,11 @@ int filter_init(struct filter *filter, const struct report_options *options, str
 		if (parse_cpus("-C", options->cpus, filter->cpus, err))
 			return -err->code;
 	}
-	return parse_ids("--pid", options->pids, &filter->pids, err)	     ?:
-		       parse_ids("--tid", options->tids, &filter->tids, err) ?:
-		       parse_times(filter, options->time ?: "", err)	     ?:
-		       parse_parent(filter, options->parent ?: DEFAULT_PARENT, err);
+	if (parse_ids("--pid", options->pids, &filter->pids, err) ||
+	    parse_ids("--tid", options->tids, &filter->tids, err) ||
+	    parse_times(filter, options->time ?: "", err))
+		return -err->code;
+	return parse_parent(filter, options->parent ?: DEFAULT_PARENT, err);
 }
 
 void filter_free(struct filter *filter)

@@ -109,10 +109,12 @@ static void spot_fill(struct worker *worker, struct spot *spot)
 	else if (key.symbol && !(spot->view & VIEW_INLINES))
 		widen(spot, map, low, high);
 	if (key.symbol && spot->view & VIEW_INLINES)
-		depth = object_source(key.object, addr, sources, ARRAY_SIZE(sources));
-	/* With nothing inlined, both views have the same frame. */
-	if (depth <= 1)
-		key.view &= ~VIEW_INLINES;
+		depth = object_source(key.object,
+				      addr - (spot->view & VIEW_RETURN && addr > key.symbol->start),
+				      sources, ARRAY_SIZE(sources));
+	/* Only its line depends on how a frame was come by. */
+	if (!(needs & NEEDS_LINE))
+		key.view &= ~(VIEW_INLINES | VIEW_RETURN);
 
 	spot->named = key.symbol;
 	spot->frame = intern_frame(worker, &key, depth ? &sources[depth - 1] : NULL);

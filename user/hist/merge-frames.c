@@ -19,9 +19,9 @@ static int by_samples(const void *left, const void *right)
 {
 	const struct unnamed *a = left, *b = right;
 
-	return compare(b->samples, a->samples) ?:
-		       strcmp(a->dso, b->dso)  ?:
-						 strcmp(a->advice ?: "", b->advice ?: "");
+	int order = compare(b->samples, a->samples) ?: strcmp(a->dso, b->dso);
+
+	return order ?: strcmp(a->advice ?: "", b->advice ?: "");
 }
 
 void merge_unnamed(struct merge *merge)

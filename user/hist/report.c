@@ -83,9 +83,9 @@ static int by_time(const void *left, const void *right)
 {
 	const struct gap *a = left, *b = right;
 
-	return compare(a->first_time, b->first_time) ?:
-		       compare(a->cpu, b->cpu)	     ?:
-						       compare(a->count, b->count);
+	int order = compare(a->first_time, b->first_time) ?: compare(a->cpu, b->cpu);
+
+	return order ?: compare(a->count, b->count);
 }
 
 static void merge_all(struct whole *whole)
@@ -130,9 +130,9 @@ struct report *report_build(const struct report_options *options, struct error *
 		struct scan *scan = &whole->scans[i];
 
 		whole->catalog.input = i;
-		ret = scan_run(scan, path, options, report, err) ?:
-			      i					 ? 0 :
-								   settle(whole, scan, err);
+		ret = scan_run(scan, path, options, report, err);
+		if (!ret && !i)
+			ret = settle(whole, scan, err);
 		ret = ret ?: count_input(whole, scan, path, err);
 		scan_release(scan);
 	}

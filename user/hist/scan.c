@@ -115,12 +115,7 @@ int scan_run(struct scan *scan, const char *path, const struct report_options *o
 		return ret;
 	spaces_commit(scan->spaces);
 	scan->formats = formats_new(scan->recording, &report->warnings);
-	vec_for_each(event, &scan->recording->events) {
-		const struct event_format *format = formats_find(scan->formats, *event);
 
-		if (format && !(*event)->named)
-			event_set_name(*event, format->name, strlen(format->name));
-	}
 	report->complete &= input_complete(scan->input);
 	report->records[PERF_RECORD_SAMPLE] += scan->samples.count;
 	report->sample_bytes += scan->samples.bytes;

@@ -23,15 +23,14 @@ static void push_inlined(struct worker *worker, u32 index)
 	push_step(worker, index, frame->row);
 }
 
-static void push_word(struct worker *worker, const struct thread *thread, u32 cpumode, u64 word)
+static void push_word(struct worker *worker, const struct thread *thread, const struct level *level,
+		      u64 word)
 {
-	const struct plan *plan = worker->plan;
-	const struct spot *spot =
-		spot_in(worker, thread, cpumode, plan->inlines ? VIEW_INLINES : 0, word);
+	const struct spot *spot = spot_in(worker, thread, level->cpumode, level->flags, word);
 
 	if (unlikely(spot->inlined))
 		push_inlined(worker, spot->frame);
-	else if (spot->named || !plan->options->hide_unresolved)
+	else if (spot->named || !worker->plan->options->hide_unresolved)
 		push_step(worker, spot->frame, spot->row);
 }
 
@@ -117,23 +116,24 @@ void stack_follow(struct visit *visit)
 	}
 	/* Markers act outward, so a shared word still changes its meaning with a marker within it. */
 	while (at) {
+		u32 flags = chain_flags(worker->plan, visit->chain, len - at);
 		u64 word = visit->chain[len - at--];
 
 		cpumode = chain_cpumode(word, cpumode);
-		if (at < shared && stack->levels[at].cpumode == cpumode)
+		if (at < shared && stack->levels[at].cpumode == cpumode &&
+		    stack->levels[at].flags == flags)
 			break;
 		shared = min(shared, at);
 		stack->words.items[at] = word;
-		stack->levels[at].cpumode = cpumode;
-		spot_prefetch(worker, visit->thread, cpumode,
-			      worker->plan->inlines ? VIEW_INLINES : 0, word);
+		stack->levels[at] = (struct level){ .cpumode = cpumode, .flags = flags };
+		spot_prefetch(worker, visit->thread, cpumode, flags, word);
 	}
 	stack->words.len = len;
 	stack->kept = stack->steps.len = shared ? stack->levels[shared - 1].steps : 0;
 
 	for (at = shared; at < len; at++) {
 		if (stack->words.items[at] < (u64)PERF_CONTEXT_MAX)
-			push_word(worker, visit->thread, stack->levels[at].cpumode,
+			push_word(worker, visit->thread, &stack->levels[at],
 				  stack->words.items[at]);
 		stack->levels[at].steps = stack->steps.len;
 	}

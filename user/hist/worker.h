@@ -51,7 +51,9 @@ struct tallies {
 enum {
 	VIEW_KERNEL = 1,
 	VIEW_INLINES = 2,
-	VIEW_SHIFT = 2
+	/* A return address, whose call lies just before it. Only with VIEW_INLINES. */
+	VIEW_RETURN = 4,
+	VIEW_SHIFT = 3
 };
 
 struct frame_key {
@@ -141,7 +143,8 @@ struct stack {
 	/* One for each word of the chain, markers included. */
 	VEC(u64) words;
 	struct level {
-		u32 cpumode;
+		/* With the VIEW_* flags, how the word was looked up. */
+		u16 cpumode, flags;
 		/* The number of steps up to and including this word's. */
 		u32 steps;
 	} * levels;
@@ -289,8 +292,9 @@ static inline u32 view_in(const struct thread *thread, u32 cpumode, u32 flags)
 	       (cpumode == PERF_RECORD_MISC_KERNEL ? VIEW_KERNEL : 0);
 }
 
-static inline void spot_prefetch(const struct worker *worker, const struct thread *thread,
-				 u32 cpumode, u32 flags, u64 addr)
+/* Always inline, as are its callers: gcc drops a call to a function that only prefetches. */
+static __always_inline void spot_prefetch(const struct worker *worker, const struct thread *thread,
+					  u32 cpumode, u32 flags, u64 addr)
 {
 	__builtin_prefetch(spot_of_block(worker, maps_in(thread, cpumode),
 					 view_in(thread, cpumode, flags), addr));
@@ -313,6 +317,14 @@ static inline u32 chain_cpumode(u64 word, u32 cpumode)
 	if (word == (u64)PERF_CONTEXT_KERNEL)
 		return PERF_RECORD_MISC_KERNEL;
 	return word == (u64)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
+}
+
+/* The VIEW_* flags for a chain's @i-th word. Each mode's first address is where it was stopped. */
+static inline u32 chain_flags(const struct plan *plan, const unaligned_u64 *chain, size_t i)
+{
+	if (!plan->inlines)
+		return 0;
+	return VIEW_INLINES | (i && chain[i - 1] < (u64)PERF_CONTEXT_MAX ? VIEW_RETURN : 0);
 }
 
 /* stack.c: makes worker.stack that of @visit, and counts it in the call tree if there is one. */
