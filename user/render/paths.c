@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "render/paths.h"
 
+/* Steps lie all over the tree, so their nodes are fetched this many early. */
+#define LOOK_AHEAD 8
+
 struct path_step {
 	u32 node;
 	/* Going down: whether it stands for the row's own samples below @node, or for the rest. */
 	bool own;
+	/* Going down: the row's nodes that are @node or below it, as a range of paths.mine. */
+	u32 first, end;
 	struct count count;
 };
 
@@ -123,10 +128,9 @@ static void finish(struct paths *paths, struct forks *forks)
 	vec_sort(forks, heaviest_first);
 }
 
-static struct count own_before(const struct paths *paths, u32 node)
+/* The first of the row's nodes, from @low up to @high, that is not before @node. */
+static u32 find_mine(const struct paths *paths, u32 node, u32 low, u32 high)
 {
-	u32 low = 0, high = paths->nr_mine;
-
 	while (low < high) {
 		u32 middle = low + (high - low) / 2;
 
@@ -135,28 +139,36 @@ static struct count own_before(const struct paths *paths, u32 node)
 		else
 			high = middle;
 	}
-	return paths->own_before.items[low];
+	return low;
 }
 
-static void step_down_to(struct paths *paths, struct forks *forks, u32 node, bool own)
+/* @step's range may go on too far. Returns where it really ends. */
+static u32 step_down_to(struct paths *paths, struct forks *forks, struct path_step step)
 {
-	const struct node *to = &paths->nodes[node];
-	struct count count = minus(own_before(paths, to->end), own_before(paths, node));
+	const struct node *to = &paths->nodes[step.node];
 
-	add_step(paths, forks,
-		 (struct path_step){ node, own, own ? count : minus(to->total, count) });
+	step.end = find_mine(paths, to->end, step.first, step.end);
+	step.count = minus(paths->own_before.items[step.end], paths->own_before.items[step.first]);
+	if (!step.own)
+		step.count = minus(to->total, step.count);
+	add_step(paths, forks, step);
+	return step.end;
 }
 
-static void step_down_from(struct paths *paths, struct forks *forks, u32 node, bool own)
+static void step_down_from(struct paths *paths, struct forks *forks, struct path_step step)
 {
-	for (u32 child = node + 1; child < paths->nodes[node].end; child = paths->nodes[child].end)
-		step_down_to(paths, forks, child, own);
+	u32 end = paths->nodes[step.node].end;
+
+	step.first += step.first < step.end && paths->mine[step.first] == step.node;
+	for (step.node++; step.node < end && (!step.own || step.first < step.end);
+	     step.node = paths->nodes[step.node].end)
+		step.first = step_down_to(paths, forks, step);
 }
 
 static void start_down(struct paths *paths, struct forks *forks)
 {
 	struct count sum = {};
-	u32 covered = 0;
+	struct path_step step = { .own = true, .end = paths->nr_mine };
 
 	paths->own_before.len = 0;
 	vec_push(&paths->own_before, sum);
@@ -164,15 +176,15 @@ static void start_down(struct paths *paths, struct forks *forks)
 		sum = plus(sum, paths->nodes[paths->mine[i]].self);
 		vec_push(&paths->own_before, sum);
 	}
-	for (u32 root = 0; sum.samples && root < paths->nr_nodes; root = paths->nodes[root].end)
-		step_down_from(paths, forks, root, true);
-	if (paths->report->mode != MODE_CUMULATIVE)
-		return;
-	for (u32 i = 0; i < paths->nr_mine; i++) {
-		if (paths->mine[i] < covered)
-			continue;
-		step_down_to(paths, forks, paths->mine[i], false);
-		covered = paths->nodes[paths->mine[i]].end;
+	for (; sum.samples && step.node < paths->nr_nodes;
+	     step.node = paths->nodes[step.node].end) {
+		step.first = find_mine(paths, step.node, step.first, step.end);
+		step_down_from(paths, forks, step);
+	}
+	step.own = false;
+	for (step.first = 0; paths->report->mode == MODE_CUMULATIVE && step.first < step.end;) {
+		step.node = paths->mine[step.first];
+		step.first = step_down_to(paths, forks, step);
 	}
 }
 
@@ -190,8 +202,8 @@ static void start_up(struct paths *paths, struct forks *forks)
 			count = minus(count, later.items[--later.len]->total);
 		vec_push(&later, node);
 		add_step(paths, forks,
-			 (struct path_step){ paths->mine[i], false,
-					     cumulative ? count : node->self });
+			 (struct path_step){ .node = paths->mine[i],
+					     .count = cumulative ? count : node->self });
 	}
 	vec_free(&later);
 }
@@ -212,10 +224,13 @@ void paths_follow(struct paths *paths, const struct fork *from, struct forks *fo
 	vec_for_each(step, &from->steps) {
 		u32 parent = paths->nodes[step->node].parent;
 
+		if (step + LOOK_AHEAD <= vec_last(&from->steps))
+			__builtin_prefetch(&paths->nodes[step[LOOK_AHEAD].node + paths->downward]);
 		if (paths->downward)
-			step_down_from(paths, forks, step->node, step->own);
+			step_down_from(paths, forks, *step);
 		else if (paths->nodes[parent].parent != NO_INDEX)
-			add_step(paths, forks, (struct path_step){ parent, false, step->count });
+			add_step(paths, forks,
+				 (struct path_step){ .node = parent, .count = step->count });
 	}
 	finish(paths, forks);
 }
