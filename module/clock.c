@@ -70,8 +70,7 @@ static u64 renew_anchor(struct profring_clock *clock, struct profring_anchor *an
 	return ns;
 }
 
-/* The time for a writer that found the anchor expired. */
-u64 __profring_clock(struct profring_cursor *cursor)
+static noinline u64 past_anchor(struct profring_cursor *cursor)
 {
 	struct profring_clock *clock = &profring_ring_of(cursor)->clock;
 	struct profring_anchor *anchor = &cursor->anchor;
@@ -86,12 +85,21 @@ u64 __profring_clock(struct profring_cursor *cursor)
 		ns = ktime_get_mono_fast_ns();
 	return max(ns, READ_ONCE(clock->floor));
 }
+
+/* The time for a writer that found the anchor expired: every writer, if there never is one. */
+u64 __profring_clock(struct profring_cursor *cursor)
+{
+	if (profring_ring_of(cursor)->clock.no_cycles)
+		return ktime_get_mono_fast_ns();
+	return past_anchor(cursor);
+}
 EXPORT_SYMBOL_GPL(__profring_clock);
 
 void profring_clock_init(struct profring_clock *clock, struct profring_anchor *anchor)
 {
 	anchor->mult = first_mult;
 	clock->steady = first_mult != 0;
+	clock->no_cycles = !cycles_usable();
 }
 
 /* Spares a new ring the milliseconds that it would take to measure the rate for itself. */
