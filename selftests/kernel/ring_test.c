@@ -264,17 +264,41 @@ TEST_F(session, poll_wakes_at_the_watermark_and_not_before)
 	}
 }
 
-/* Each record holds CLOCK_MONOTONIC from just before it, so its time lies between two of those. */
-TEST(times_keep_step_with_clock_monotonic)
+FIXTURE(clock)
 {
-	const __u64 tolerance = 1000, burst = 2000;
 	struct reader reader;
+};
 
+FIXTURE_VARIANT(clock)
+{
+	const char *cycle_clock;
+	__u64 tolerance;
+};
+
+FIXTURE_VARIANT_ADD(clock, exact){ "N", 0 };
+FIXTURE_VARIANT_ADD(clock, cycles){ "Y", 1000 };
+
+FIXTURE_SETUP(clock)
+{
+	ASSERT_EQ(write_text(PARAMETERS "cycle_clock", variant->cycle_clock), 0);
 	probe_load();
 	pin(0);
-	reader_open(&reader, 64 * PAGE, 0);
-	ASSERT_EQ(add_producer(reader.fd, "probe:clock"), 0);
-	reader_start(&reader);
+	reader_open(&self->reader, 64 * PAGE, 0);
+	ASSERT_EQ(add_producer(self->reader.fd, "probe:clock"), 0);
+	reader_start(&self->reader);
+}
+
+FIXTURE_TEARDOWN(clock)
+{
+	write_text(PARAMETERS "cycle_clock", "Y");
+}
+
+/* Each record holds CLOCK_MONOTONIC from just before it, so its time lies between two of those. */
+TEST_F(clock, times_keep_step_with_clock_monotonic)
+{
+	const __u64 tolerance = variant->tolerance, burst = 2000;
+	struct reader reader = self->reader;
+
 	for (int round = 0; round < 30; round++) {
 		const struct profring_sample *sample;
 		__u64 previous = 0, before;

@@ -78,6 +78,19 @@ TEST_F_TIMEOUT(flood, nmis_nest_at_every_depth_in_a_ring_that_is_always_full, TI
 	EXPECT_GT(audit->tallies[PROBE_NMI][0].lost + audit->tallies[PROBE_NMI][1].lost, 0U);
 }
 
+TEST_F_TIMEOUT(flood, call_chains_and_filters_nest_too, TIMEOUT)
+{
+	struct audit *audit = &self->audit;
+	const int deepest = HAS_NMI ? PROBE_NMI : PROBE_IRQ;
+
+	audit_start(audit, ALL_EVENTS | WITH_OPTIONS, RING, 0);
+	do
+		audit_drain_for(audit, 1500 * MSEC);
+	while (!audit->at_depth[deepest][deepest] || !audit->at_depth[PROBE_SHARED][deepest]);
+	audit_finish(audit);
+	EXPECT_TRUE(audit_balances(audit));
+}
+
 TEST_F_TIMEOUT(flood, a_killed_reader_frees_its_events, TIMEOUT)
 {
 	for (int round = 0; round < 5; round++) {

@@ -8,21 +8,35 @@
 
 static unsigned char pattern[PROBE_PERIOD + PROFRING_MAX_PAYLOAD];
 
+static int add_with_options(int fd, const char *name)
+{
+	const struct perf_event_attr attr = { .sample_type = RAW_SAMPLE | PERF_SAMPLE_CALLCHAIN };
+	const struct profring_test any = { .size = 1,
+					   .on_true = PROFRING_FILTER_ACCEPT,
+					   .on_false = PROFRING_FILTER_ACCEPT };
+	struct profring_next_event event = {};
+
+	REQUIRE(find_event(fd, name, &event));
+	return add_event(fd, event.type, attr, &any, event.flags & PROFRING_EVENT_TYPED ? 1 : 0);
+}
+
 void audit_start(struct audit *audit, unsigned int events, size_t size, __u32 flags)
 {
 	static const char *const names[] = PROBE_NAMES;
+	int (*add)(int, const char *) = events & WITH_OPTIONS ? add_with_options : add_producer;
 	struct probe_totals totals = {};
 
 	for (size_t i = pattern[0] ? sizeof(pattern) : 0; i < sizeof(pattern); i++)
 		pattern[i] = probe_byte(0, i);
 	memset(audit, 0, sizeof(*audit));
+	audit->with_options = events & WITH_OPTIONS;
 	reader_open(&audit->reader, size, flags);
 	/* An event that is off produces nothing, so its totals stand still. */
 	REQUIRE(!probe(PROBE_TOTALS, &totals));
 	for (int event = 0; event < PROBE_EVENTS; event++) {
 		if (!(events & 1U << event))
 			continue;
-		REQUIRE(add_producer(audit->reader.fd, names[event]) == audit->nr_events);
+		REQUIRE(add(audit->reader.fd, names[event]) == audit->nr_events);
 		audit->events[audit->nr_events++] = event;
 		for (int cpu = 0; cpu < PROBE_CPUS; cpu++)
 			audit->tallies[event][cpu].first = totals.produced[event][cpu];
@@ -30,16 +44,24 @@ void audit_start(struct audit *audit, unsigned int events, size_t size, __u32 fl
 	reader_start(&audit->reader);
 }
 
+static size_t check_chain(const __u64 *chain)
+{
+	REQUIRE(chain[0] > 2 && chain[0] <= PROFRING_MAX_CHAIN + 2);
+	REQUIRE(chain[1] == (__u64)PERF_CONTEXT_KERNEL && (__s64)chain[2] < 0);
+	return (1 + chain[0]) * sizeof(*chain);
+}
+
 static void check_sample(struct audit *audit, enum probe_event event, struct tally *tally,
 			 const struct profring_sample *sample)
 {
-	size_t skip = event == PROBE_TYPED ? FIELDS_OFFSET : 0;
-	const unsigned char *at = (const unsigned char *)raw_of(sample) + skip;
-	size_t size = sample->header.size - RAW_OFFSET - skip;
+	size_t chain = audit->with_options ? check_chain((const __u64 *)(sample + 1)) : 0;
+	size_t skip = event >= PROBE_TYPED ? FIELDS_OFFSET : 0;
+	const unsigned char *at = (const unsigned char *)raw_of(sample) + chain + skip;
+	size_t size = sample->header.size - RAW_OFFSET - chain - skip;
 	struct probe_payload payload;
 
 	memcpy(&payload, at, sizeof(payload));
-	REQUIRE(*(const __u32 *)(sample + 1) == size + skip);
+	REQUIRE(((const __u32 *)(at - skip))[-1] == size + skip);
 	REQUIRE(payload.size <= size && size - payload.size < 8 && payload.depth < 4);
 	REQUIRE(payload.check == probe_check(payload.seq));
 	REQUIRE(event == PROBE_SHARED ||

@@ -10,6 +10,9 @@
 
 #define ALL_EVENTS ((1U << PROBE_EVENTS) - 1)
 
+/* Beside the events' bits: give them call chains, and typed ones a filter that passes all. */
+#define WITH_OPTIONS (1U << PROBE_EVENTS)
+
 struct tally {
 	__u64 first; /* the number of the session's first record */
 	__u64 delivered, lost;
@@ -20,6 +23,7 @@ struct audit {
 	struct reader reader;
 	enum probe_event events[PROBE_EVENTS]; /* by index in the session */
 	int nr_events;
+	bool with_options;
 	struct tally tallies[PROBE_EVENTS][PROBE_CPUS];
 	__u64 last_time[PROBE_CPUS];
 	__u64 delivered, lost;

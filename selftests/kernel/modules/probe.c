@@ -18,6 +18,9 @@ DECLARE_PROFRING_TYPED_EVENT(typed, PROFRING_INT(u64, seq), PROFRING_HEX(u32, ch
 			     PROFRING_INT(u16, size), PROFRING_INT(u16, depth));
 DEFINE_PROFRING_TYPED_EVENT(typed, "probe:typed");
 
+PROFRING_EVENT(shared, "probe:shared", PROFRING_INT(u64, seq), PROFRING_HEX(u32, check),
+	       PROFRING_INT(u16, size), PROFRING_INT(u16, depth));
+
 PROFRING_EVENT(kinds, "probe:kinds", PROFRING_INT(s8, small), PROFRING_INT(long, number),
 	       PROFRING_BOOL(odd),
 	       PROFRING_ENUM(enum colour, colour, { NONE, "none" }, { GREEN, "green" }),
@@ -27,7 +30,7 @@ PROFRING_EVENT(clock, "probe:clock", PROFRING_INT(u64, before));
 PROFRING_EVENT(empty, "probe:empty");
 
 static const char *const names[] = PROBE_NAMES;
-static struct profring_event untyped[PROBE_EVENTS], many[PROBE_MANY];
+static struct profring_event untyped[PROBE_TYPED], many[PROBE_MANY];
 static char many_names[PROBE_MANY][16];
 static u8 pattern[PROBE_PERIOD + PROFRING_MAX_PAYLOAD + 1];
 
@@ -36,7 +39,9 @@ static DEFINE_PER_CPU(unsigned int, open_records);
 
 static struct profring_event *event_of(enum probe_event index)
 {
-	return index == PROBE_TYPED ? &typed : &untyped[index];
+	if (index < PROBE_TYPED)
+		return &untyped[index];
+	return index == PROBE_TYPED ? &typed : &shared;
 }
 
 static void copy_bytes(struct profring_handle *handle, const struct probe_write *request, u64 seq)
@@ -91,6 +96,9 @@ int probe_produce(const struct probe_write *request, void (*inside)(void))
 	if (request->event == PROBE_TYPED)
 		err = profring_emit(typed, payload.seq, payload.check, sizeof(payload),
 				    payload.depth);
+	else if (request->event == PROBE_SHARED)
+		err = profring_emit(shared, payload.seq, payload.check, sizeof(payload),
+				    payload.depth);
 	else
 		err = produce_bytes(request, &payload, inside);
 	if (!err || err == -ENOSPC)
@@ -130,6 +138,17 @@ static noinline int probe_write_kinds(struct probe_kinds *request)
 	fields->number = request->number;
 	return profring_output_end(&handle);
 }
+
+/* For the shell: echo NUMBER >/sys/module/profring_probe/parameters/kinds */
+static int set_kinds(const char *text, const struct kernel_param *param)
+{
+	struct probe_kinds request = { .data_size = 3, .text = "two words" };
+
+	return kstrtos32(text, 0, &request.number) ?: probe_write_kinds(&request);
+}
+
+static const struct kernel_param_ops kinds_ops = { .set = set_kinds };
+module_param_cb(kinds, &kinds_ops, NULL, 0200);
 
 static int write_clock(unsigned long count)
 {
@@ -183,7 +202,7 @@ static int register_numbered(bool on)
 	int err = 0;
 
 	for (int i = 0; i < PROBE_EVENTS && !err; i++) {
-		untyped[i].name = names[i];
+		event_of(i)->name = names[i];
 		if (on)
 			err = profring_event_register(event_of(i));
 		else

@@ -17,7 +17,7 @@ enum probe_event {
 	PROBE_IRQ,
 	PROBE_NMI,
 	PROBE_TYPED, /* from tasks; a struct probe_payload with no bytes */
-	PROBE_SHARED, /* from every context, so its numbers may be out of order */
+	PROBE_SHARED, /* the same from every context, so its numbers may be out of order */
 	PROBE_EVENTS
 };
 
