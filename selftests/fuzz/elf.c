@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void ask(struct object *object, u64 addr)
 {
-	const struct symbol *symbol = object_symbol(object, addr);
+	u64 low, high;
+	const struct symbol *symbol = object_symbol_around(object, addr, &low, &high);
 	struct source_frame frames[8];
 	struct symbol_code code;
 
@@ -23,6 +24,7 @@ static void ask(struct object *object, u64 addr)
 	if (symbol)
 		free(symbol_demangle(object, symbol));
 	object_source(object, addr, frames, ARRAY_SIZE(frames));
+	object_inlines(object, addr, frames, ARRAY_SIZE(frames), &low, &high);
 }
 
 static void unwind_everywhere(struct recording *recording, struct object *object, const u8 *stack,

@@ -146,7 +146,9 @@ def test_rust_names(record, report, compile_program, symbol):
     assert hottest(report, "--no-demangle") == symbol
 
 
-def test_source_line(record, report, hot):
+@pytest.mark.parametrize("packing", ["none", "zlib", "zlib-gnu", "zstd"])
+def test_source_line(record, report, hot, packing):
+    run("objcopy", f"--compress-debug-sections={packing}", hot)
     source = (Path(__file__).parent / "programs" / "hot.c").read_text()
     line = source[: source.index("the hot line")].count("\n") + 1
     profile(record, hot)

@@ -8,7 +8,8 @@
 #include "names/frames.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
+
+#include "names/unpack.h"
 
 #define CONSTANT 0xff
 #define MAX_OPERANDS 8
@@ -225,7 +226,7 @@ static bool arm64_signal_rule(const struct image *image, u64 addr, struct frame_
 static Dwarf_CFI *debug_frame(struct object_state *state)
 {
 	struct frames *frames = state->frames;
-	const struct image *image = state->binary;
+	struct image *image = state->binary;
 
 	if (!frames->tried_debug_frame) {
 		frames->tried_debug_frame = true;
@@ -234,7 +235,7 @@ static Dwarf_CFI *debug_frame(struct object_state *state)
 			image = state->debug;
 		}
 		if (image && image_section(image, ".debug_frame"))
-			frames->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+			frames->dwarf = image_dwarf(image);
 	}
 	return dwarf_getcfi(frames->dwarf);
 }

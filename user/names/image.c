@@ -101,7 +101,8 @@ static struct image *image_new(Elf *elf, void *owned)
 	ssize_t id_size;
 
 	image->elf = elf;
-	image->owned = owned;
+	if (owned)
+		vec_push(&image->owned, owned);
 	if (!gelf_getehdr(elf, &header) ||
 	    !(image->data = (const u8 *)elf_rawfile(elf, &image->size))) {
 		image_close(image);
@@ -203,7 +204,9 @@ void image_close(struct image *image)
 	elf_end(image->elf);
 	vec_free(&image->segments);
 	vec_free(&image->sections);
-	free(image->owned);
+	vec_for_each(memory, &image->owned)
+		free(*memory);
+	vec_free(&image->owned);
 	free(image->path);
 	free(image);
 }

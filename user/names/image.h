@@ -36,7 +36,8 @@ struct image {
 	VEC(struct segment) segments;
 	/* By their ELF index. */
 	VEC(struct section) sections;
-	void *owned;
+	/* Memory that libelf has been pointed at. */
+	VEC(void *) owned;
 	/* A hash of the headers at its start. */
 	u64 fingerprint;
 };

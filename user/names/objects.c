@@ -294,7 +294,7 @@ const struct symbol *object_symbol_around(struct object *object, u64 addr, u64 *
 	if (!state->embedded || !embedded_symbol(state->embedded, addr, &symbol))
 		symbol = symbol_from_files(state, addr, &around);
 	/* What is embedded for an address need not hold for its neighbours. */
-	if (state->embedded || addr < around.start || addr >= around.end)
+	if (!symbol || state->embedded || addr < around.start || addr >= around.end)
 		around = (struct range){ addr, addr + 1 };
 	*low = around.start;
 	*high = around.end;
@@ -318,21 +318,35 @@ char *symbol_demangle(const struct object *object, const struct symbol *symbol)
 	return demangle(symbol->name);
 }
 
-size_t object_source(struct object *object, u64 addr, struct source_frame *frames, size_t limit)
+static size_t find_source(struct object_state *state, u64 addr, struct source_query *query)
 {
-	struct object_state *state = state_of(object);
 	size_t count;
-	u64 link;
 
 	object_need(state, PART_EMBEDDED);
-	if (state->embedded && embedded_source(state->embedded, addr, frames, limit, &count))
-		return count;
+	if (state->embedded) {
+		query->around = (struct range){ addr, addr + 1 };
+		if (embedded_source(state->embedded, addr, query->frames, query->limit, &count))
+			return count;
+	}
 	object_need(state, PART_SOURCE);
-	if (!state->source || !limit || !object_link_address(state, addr, &link))
-		return 0;
-	pthread_mutex_lock(&state->lock);
-	count = source_find(state->source, link, frames, limit);
-	pthread_mutex_unlock(&state->lock);
+	return state->source && query->limit ? source_find(state, addr, query) : 0;
+}
+
+size_t object_source(struct object *object, u64 addr, struct source_frame *frames, size_t limit)
+{
+	struct source_query query = { frames, limit, true, { addr, addr + 1 } };
+
+	return find_source(state_of(object), addr, &query);
+}
+
+size_t object_inlines(struct object *object, u64 addr, struct source_frame *frames, size_t limit,
+		      u64 *low, u64 *high)
+{
+	struct source_query query = { frames, limit, false, { *low, *high } };
+	size_t count = find_source(state_of(object), addr, &query);
+
+	*low = query.around.start;
+	*high = query.around.end;
 	return count;
 }
 

@@ -107,6 +107,13 @@ struct symbol_code {
 /* False when no file holds @symbol's instructions: JIT code, or a kernel with no vmlinux. */
 bool symbol_code(struct object *object, const struct symbol *symbol, struct symbol_code *code);
 
+/*
+ * Much cheaper, as files and lines may be left out, and with them a frame that has nothing inlined.
+ * Narrows @low and @high, from object_symbol_around(), to the addresses with the same functions.
+ */
+size_t object_inlines(struct object *object, u64 addr, struct source_frame *frames, size_t limit,
+		      u64 *low, u64 *high);
+
 /* By their DWARF numbers. arm64 has the most that matter: x0 to x30, and sp. */
 #define FRAME_REGISTERS 32
 

@@ -67,17 +67,17 @@ void ranges_build(struct ranges *ranges, const void *items, size_t count, size_t
 #define ranges_of(ranges, vec) ranges_build(ranges, (vec)->items, (vec)->len, sizeof(*(vec)->items))
 void ranges_free(struct ranges *ranges);
 
-/* The index of the item at @addr, or NOT_FOUND. @around, unless NULL, gets how far an item's piece goes. */
+/* The index of the item at @addr, or NOT_FOUND. @around, unless NULL, gets how far that holds. */
 static inline u32 ranges_find(const struct ranges *ranges, u64 addr, struct range *around)
 {
 	u32 at = directory_find(&ranges->directory, sizeof(struct piece), addr);
 	const struct piece *pieces = ranges->pieces.items;
 
-	if (at == NOT_FOUND || pieces[at].owner == NOT_FOUND)
-		return NOT_FOUND;
-	if (around)
-		*around = (struct range){ pieces[at].start, pieces[at + 1].start };
-	return pieces[at].owner;
+	if (around) {
+		around->start = at == NOT_FOUND ? 0 : pieces[at].start;
+		around->end = at + 1 < ranges->pieces.len ? pieces[at + 1].start : U64_MAX;
+	}
+	return at == NOT_FOUND ? NOT_FOUND : pieces[at].owner;
 }
 
 #endif

@@ -10,6 +10,7 @@
 #include <elfutils/libdwfl.h>
 
 #include "names/locate.h"
+#include "names/unpack.h"
 
 #define __unused __attribute__((unused))
 
@@ -30,8 +31,8 @@ struct call {
 	Dwarf_Die die;
 	/* The inlined call that this one is in, or NOT_FOUND. */
 	u32 outer;
-	/* Filled in on first use: the function called, and the place of the call. */
-	struct source_frame frame;
+	/* Filled in on first use. */
+	const struct symbol *function;
 };
 
 struct unit {
@@ -52,7 +53,7 @@ struct source {
 	struct image *shared_image;
 	/* A module's DWARF has to be relocated, and then this owns it. */
 	Dwfl *relocated;
-	Dwfl_Module *module;
+	Elf *relocated_elf;
 	VEC(struct unit) units;
 	struct extents extents;
 	struct strings strings;
@@ -70,10 +71,13 @@ static void add_extents(struct extents *extents, Dwarf_Die *die, u32 index)
 			vec_push(&extents->all, (struct extent){ start, end, index });
 }
 
-static u32 find_extent(const struct extents *extents, u64 addr)
+/* Narrows @around to the addresses that have the same answer. */
+static u32 find_extent(const struct extents *extents, u64 addr, struct range *around)
 {
-	u32 found = ranges_find(&extents->ranges, addr, NULL);
+	struct range piece;
+	u32 found = ranges_find(&extents->ranges, addr, &piece);
 
+	*around = (struct range){ max(around->start, piece.start), min(around->end, piece.end) };
 	return found == NOT_FOUND ? found : extents->all.items[found].index;
 }
 
@@ -97,24 +101,25 @@ static Dwarf *open_relocated(struct source *source)
 		.find_debuginfo = no_debug_file,
 		.section_address = dwfl_offline_section_address,
 	};
+	Dwfl_Module *module;
 	Dwarf_Addr bias;
 
 	source->relocated = dwfl_begin(&callbacks);
-	source->module = dwfl_report_offline(source->relocated, "", source->image->path, -1);
+	module = dwfl_report_offline(source->relocated, "", source->image->path, -1);
 	dwfl_report_end(source->relocated, NULL, NULL);
-	return dwfl_module_getdwarf(source->module, &bias);
+	source->relocated_elf = dwfl_module_getelf(module, &bias);
+	return dwfl_module_getdwarf(module, &bias);
 }
 
 /* From the kernel's layout of a module to the one that libdw has relocated it for. */
 static u64 relocated_address(const struct source *source, u64 addr)
 {
-	Dwarf_Addr bias;
-	Elf *elf = dwfl_module_getelf(source->module, &bias);
 	GElf_Shdr header;
 
 	vec_for_each(section, &source->image->sections)
 		if (section->flags & SHF_ALLOC && addr - section->addr < section->size &&
-		    gelf_getshdr(elf_getscn(elf, elf_ndxscn(section->scn)), &header))
+		    gelf_getshdr(elf_getscn(source->relocated_elf, elf_ndxscn(section->scn)),
+				 &header))
 			return addr - section->addr + header.sh_addr;
 	return 0;
 }
@@ -133,7 +138,7 @@ static bool attach_shared(struct source *source, const struct objects *set)
 	memcpy(id.bytes, bytes, id.size);
 	source->shared_image = locate_shared_debug(set, source->image, name, &id);
 	if (source->shared_image)
-		source->shared = dwarf_begin_elf(source->shared_image->elf, DWARF_C_READ, NULL);
+		source->shared = image_dwarf(source->shared_image);
 	if (source->shared)
 		dwarf_setalt(source->dwarf, source->shared);
 	return source->shared;
@@ -164,8 +169,8 @@ static bool has_dwarf(const struct image *image)
 
 void source_load(struct object_state *state)
 {
-	const struct image *image;
 	struct source *source;
+	struct image *image;
 
 	object_need(state, PART_BINARY);
 	image = state->binary;
@@ -180,7 +185,7 @@ void source_load(struct object_state *state)
 	if (image->type == ET_REL && image->path)
 		source->dwarf = open_relocated(source);
 	else
-		source->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+		source->dwarf = image_dwarf(image);
 	if (!source->dwarf || !attach_shared(source, state->set)) {
 		source_free(source);
 		return;
@@ -297,55 +302,88 @@ static const struct symbol *function_named(struct source *source, const char *na
 	return entry->value;
 }
 
-static void describe_call(struct source *source, struct unit *unit, struct call *call)
+static const struct symbol *function_called(struct source *source, struct call *call)
 {
-	const char *name = text_of(&call->die, DW_AT_linkage_name);
+	const char *name;
+
+	if (!call->function) {
+		name = text_of(&call->die, DW_AT_linkage_name);
+		name = name ?: text_of(&call->die, DW_AT_MIPS_linkage_name);
+		name = name ?: text_of(&call->die, DW_AT_name);
+		call->function = function_named(source, name ?: "??");
+	}
+	return call->function;
+}
+
+static void place_call(struct source *source, struct unit *unit, struct call *call,
+		       struct source_frame *frame)
+{
 	u64 file = number_of(&call->die, DW_AT_call_file, U64_MAX);
 	Dwarf_Files *files;
 
-	name = name ?: text_of(&call->die, DW_AT_MIPS_linkage_name);
-	name = name ?: text_of(&call->die, DW_AT_name);
-	call->frame.inlined = function_named(source, name ?: "??");
-	call->frame.line = number_of(&call->die, DW_AT_call_line, 0);
+	frame->line = number_of(&call->die, DW_AT_call_line, 0);
 	if (!dwarf_getsrcfiles(&unit->die, &files, NULL))
-		call->frame.file = full_path(source, unit, dwarf_filesrc(files, file, NULL, NULL));
+		frame->file = full_path(source, unit, dwarf_filesrc(files, file, NULL, NULL));
 }
 
-size_t source_find(struct source *source, u64 addr, struct source_frame *frames, size_t limit)
+static void place_address(struct source *source, struct unit *unit, u64 addr,
+			  struct source_frame *frame)
 {
-	struct unit *unit;
-	size_t count = 0;
-	Dwarf_Line *line;
+	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, addr);
 	int number = 0;
-	u32 at;
 
-	if (source->relocated)
-		addr = relocated_address(source, addr);
-	at = find_extent(&source->extents, addr);
-	if (at == NOT_FOUND)
-		return 0;
-	unit = &source->units.items[at];
+	dwarf_lineno(line, &number);
+	frame->file = full_path(source, unit, dwarf_linesrc(line, NULL, NULL));
+	frame->line = number;
+}
+
+static size_t find_in_unit(struct source *source, struct unit *unit, u64 addr,
+			   struct source_query *query)
+{
+	struct source_frame *frames = query->frames;
+	size_t count = 0;
+
 	if (!unit->walked) {
 		walk(unit, &unit->die, NOT_FOUND, 0);
 		ranges_of(&unit->extents.ranges, &unit->extents.all);
 		unit->walked = true;
 	}
-	line = dwarf_getsrc_die(&unit->die, addr);
-	dwarf_lineno(line, &number);
-	frames[0] = (struct source_frame){
-		.file = full_path(source, unit, dwarf_linesrc(line, NULL, NULL)),
-		.line = number,
-	};
-	for (at = find_extent(&unit->extents, addr); at != NOT_FOUND;) {
+	frames[0] = (struct source_frame){};
+	if (query->lines)
+		place_address(source, unit, addr, &frames[0]);
+	for (u32 at = find_extent(&unit->extents, addr, &query->around); at != NOT_FOUND;) {
 		struct call *call = &unit->calls.items[at];
 
-		if (!call->frame.inlined)
-			describe_call(source, unit, call);
-		frames[count].inlined = call->frame.inlined;
-		if (++count == limit)
+		frames[count].inlined = function_called(source, call);
+		if (++count == query->limit)
 			return count;
-		frames[count] = (struct source_frame){ NULL, call->frame.file, call->frame.line };
+		frames[count] = (struct source_frame){};
+		if (query->lines)
+			place_call(source, unit, call, &frames[count]);
 		at = call->outer;
 	}
-	return count || line ? count + 1 : 0;
+	return count || frames[0].file ? count + 1 : 0;
+}
+
+size_t source_find(struct object_state *state, u64 addr, struct source_query *query)
+{
+	struct source *source = state->source;
+	u64 link = 0;
+	size_t count = 0;
+	u32 unit;
+
+	object_link_address(state, addr, &link);
+	if (source->relocated)
+		link = relocated_address(source, link);
+	query->around.start = link - min(addr - query->around.start, link);
+	query->around.end = link + min(query->around.end - addr, U64_MAX - link);
+	unit = find_extent(&source->extents, link, &query->around);
+	if (unit != NOT_FOUND) {
+		pthread_mutex_lock(&state->lock);
+		count = find_in_unit(source, &source->units.items[unit], link, query);
+		pthread_mutex_unlock(&state->lock);
+	}
+	query->around.start += addr - link;
+	query->around.end += addr - link;
+	return count;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Source lines and inlined functions, from DWARF. For one thread at a time. */
+/* Source lines and inlined functions, from DWARF. */
 #ifndef PROFRING_NAMES_SOURCE_H
 #define PROFRING_NAMES_SOURCE_H
 
@@ -9,7 +9,17 @@
 void source_load(struct object_state *state);
 void source_free(struct source *source);
 
-/* As object_source(), for a link-time address and a @limit of at least 1. */
-size_t source_find(struct source *source, u64 addr, struct source_frame *frames, size_t limit);
+struct source_query {
+	struct source_frame *frames;
+	/* At least 1. */
+	size_t limit;
+	/* Files and lines are wanted, which cost more than functions do. */
+	bool lines;
+	/* Holds the address, within one symbol. Is narrowed to where the functions are the same. */
+	struct range around;
+};
+
+/* As object_source(), from any thread, for an object that has a source. */
+size_t source_find(struct object_state *state, u64 addr, struct source_query *query);
 
 #endif
