@@ -82,10 +82,22 @@ static void stop_nmis(void)
 	unregister_nmi_handler(NMI_LOCAL, "profring_probe");
 }
 #else
-#define send_nmi(cpu) ((void)(cpu))
-#define call_nmi NULL
-#define start_nmis() 0
-#define stop_nmis()
+static void send_nmi(unsigned int cpu)
+{
+}
+
+static void call_nmi(void)
+{
+}
+
+static int start_nmis(void)
+{
+	return 0;
+}
+
+static void stop_nmis(void)
+{
+}
 #endif
 
 static void on_irq(struct irq_work *work)
