@@ -42,6 +42,9 @@ static void dump_free(struct dump *dump)
 {
 	for (size_t i = 0; i < ACTOR_SLOTS; i++)
 		vec_free(&dump->actors[i].text);
+	for (size_t i = 0; i < FRAME_SLOTS; i++)
+		free(dump->frames[i].text.items);
+	free(dump->frames);
 	vec_for_each(kept, &dump->events)
 		vec_free(&kept->text);
 	vec_free(&dump->events);
@@ -60,6 +63,7 @@ int dump_stream(struct stream *stream, const struct dump_options *options, FILE 
 		.options = options,
 		.namer = namer_new(stream_recording(stream)),
 		.file = out,
+		.frames = xcalloc(FRAME_SLOTS, sizeof(*dump.frames)),
 		.state = xcalloc(1, printer->state_size + 1),
 	};
 	struct error late;

@@ -5,7 +5,6 @@
 
 #define MAX_UNWOUND 1024
 #define MAX_INLINED 64
-#define RECENT_FRAMES 4096
 
 struct symbol_name {
 	const struct symbol *key;
@@ -28,7 +27,8 @@ struct namer {
 	TABLE(struct symbol_name) names;
 	TABLE(struct inlining) inlinings;
 	VEC(const struct symbol *) inlined;
-	struct frame recent[RECENT_FRAMES];
+	u64 serial;
+	struct frame recent[FRAME_SLOTS];
 };
 
 struct namer *namer_new(const struct recording *recording)
@@ -65,23 +65,18 @@ static void name_frame(struct namer *namer, struct frame *frame, const struct sy
 static void resolve(struct namer *namer, const struct maps *maps, u64 ip, struct frame *frame)
 {
 	const struct map *map = maps_find(maps, ip);
-	struct frame *recent;
-	u64 addr;
+	struct object *object = map ? map->object : NULL;
+	u64 addr = map ? ip + map->shift : ip;
+	u32 slot = hash_mix((uintptr_t)object, ip) % FRAME_SLOTS;
+	struct frame *recent = &namer->recent[slot];
 
-	if (!map) {
-		*frame = (struct frame){ .ip = ip, .addr = ip, .name = "[unknown]" };
-		return;
-	}
-	addr = ip + map->shift;
-	recent = &namer->recent[hash_mix((uintptr_t)map->object, addr) % RECENT_FRAMES];
-	if (recent->object != map->object || recent->addr != addr) {
-		recent->object = map->object;
-		recent->addr = addr;
-		name_frame(namer, recent, object_symbol(map->object, addr));
+	if (recent->ip != ip || recent->object != object || recent->addr != addr || !recent->name) {
+		*recent = (struct frame){ .ip = ip, .addr = addr, .object = object, .slot = slot };
+		recent->serial = ++namer->serial;
+		name_frame(namer, recent, object ? object_symbol(object, addr) : NULL);
 		recent->offset = recent->symbol ? addr - recent->symbol->start : 0;
 	}
 	*frame = *recent;
-	frame->ip = ip;
 }
 
 static void add_frame(struct namer *namer, const struct maps *maps, u64 ip)
@@ -131,6 +126,7 @@ static void add_inlined(struct namer *namer, struct frame frame)
 	const struct inlining *inlining = find_inlining(namer, &frame);
 
 	frame.inlined = true;
+	frame.serial = 0;
 	for (u32 i = 0; i < inlining->count; i++) {
 		name_frame(namer, &frame, namer->inlined.items[inlining->first + i]);
 		vec_push(&namer->chain, frame);

@@ -5,6 +5,8 @@
 
 #include "dump/stream.h"
 
+#define FRAME_SLOTS 16384
+
 struct frame {
 	u64 ip;
 	/* In @object; @ip where there is none. */
@@ -16,7 +18,10 @@ struct frame {
 	const struct symbol *symbol;
 	/* Demangled, or "[unknown]". A symbol's name has one address for as long as the namer lives. */
 	const char *name;
+	/* Below FRAME_SLOTS. With @serial, unless that is 0, it lets a printer keep its text for this. */
+	u32 slot;
 	bool inlined;
+	u64 serial;
 };
 
 struct frames {

@@ -105,7 +105,7 @@ static void put_members(struct buffer *out, const struct item *item)
 	}
 }
 
-static void put_frame(struct buffer *out, const struct frame *frame)
+static void render_frame(struct buffer *out, const struct frame *frame)
 {
 	put_literal(out, "\"ip\":");
 	put_address(out, frame->ip);
@@ -117,14 +117,17 @@ static void put_frame(struct buffer *out, const struct frame *frame)
 		put_literal(out, ",\"inlined\":true");
 }
 
-static void put_chain(struct buffer *out, const struct frames *chain)
+static void put_chain(struct dump *dump, const struct frames *chain)
 {
+	struct buffer *out = &dump->out;
+
 	put_literal(out, ",\"callchain\":[");
 	vec_for_each(frame, chain) {
-		buffer_puts(out, frame == chain->items ? "{" : ",{");
-		put_frame(out, frame);
-		buffer_putc(out, '}');
+		buffer_putc(out, '{');
+		put_frame(dump, frame, 0, render_frame);
+		put_literal(out, "},");
 	}
+	out->len -= !!chain->len;
 	buffer_putc(out, ']');
 }
 
@@ -139,10 +142,10 @@ static void put_branches(struct dump *dump, const struct item *item)
 
 		buffer_puts(out, i ? ",{\"from\":{" : "{\"from\":{");
 		namer_address(dump->namer, item, branch->from, &frame);
-		put_frame(out, &frame);
+		put_frame(dump, &frame, 0, render_frame);
 		put_literal(out, "},\"to\":{");
 		namer_address(dump->namer, item, branch->to, &frame);
-		put_frame(out, &frame);
+		put_frame(dump, &frame, 0, render_frame);
 		put_literal(out, "},\"mispredicted\":");
 		buffer_puts(out, branch->flags & BRANCH_MISPREDICTED ? "true" : "false");
 		put_literal(out, ",\"cycles\":");
@@ -193,11 +196,11 @@ static void put_sample(struct dump *dump, const struct item *item)
 
 		namer_sample(dump->namer, item, &frame);
 		buffer_putc(out, ',');
-		put_frame(out, &frame);
+		put_frame(dump, &frame, 0, render_frame);
 	}
 	json_payload(dump, item);
 	if (sample_has_chain(sample))
-		put_chain(out, namer_chain(dump->namer, item));
+		put_chain(dump, namer_chain(dump->namer, item));
 	if (sample->branches)
 		put_branches(dump, item);
 }

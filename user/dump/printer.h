@@ -28,6 +28,8 @@ struct dump {
 	void *state;
 
 	struct kept_text actors[ACTOR_SLOTS];
+	/* FRAME_SLOTS of them. */
+	struct kept_text *frames;
 	VEC(struct kept_text) events;
 	u64 edition;
 };
@@ -58,7 +60,8 @@ static inline void put_signed(struct buffer *out, s64 value)
 {
 	if (value < 0)
 		buffer_putc(out, '-');
-	buffer_decimal(out, value < 0 ? -(u64)value : (u64)value);
+	vec_reserve(out, DECIMAL_ROOM);
+	out->len = write_decimal(out->items + out->len, value < 0 ? -(u64)value : (u64)value) - out->items;
 }
 
 /* Without 0x. */
@@ -103,6 +106,22 @@ static inline void put_event(struct dump *dump, const struct item *item,
 		kept->stamp = dump->edition;
 		kept->text.len = 0;
 		render(&kept->text, item->sample.event);
+	}
+	buffer_add(&dump->out, kept->text.items, kept->text.len);
+}
+
+/* The same for a frame. A printer that has two ways to show one tells them apart by @way, 0 or 1. */
+static inline void put_frame(struct dump *dump, const struct frame *frame, unsigned int way,
+			     void (*render)(struct buffer *out, const struct frame *frame))
+{
+	struct kept_text *kept = &dump->frames[frame->slot];
+
+	if (!frame->serial)
+		return render(&dump->out, frame);
+	if (kept->stamp != 2 * frame->serial + way) {
+		kept->stamp = 2 * frame->serial + way;
+		kept->text.len = 0;
+		render(&kept->text, frame);
 	}
 	buffer_add(&dump->out, kept->text.items, kept->text.len);
 }

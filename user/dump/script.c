@@ -18,7 +18,7 @@ static void put_padded(struct buffer *out, s64 value, size_t width)
 	align_right(out, start, width);
 }
 
-static void put_frame(struct buffer *out, const struct frame *frame, u64 address)
+static void render_frame(struct buffer *out, const struct frame *frame, u64 address)
 {
 	size_t start = out->len;
 
@@ -39,6 +39,26 @@ static void put_frame(struct buffer *out, const struct frame *frame, u64 address
 	buffer_putc(out, ')');
 }
 
+static void render_own(struct buffer *out, const struct frame *frame)
+{
+	render_frame(out, frame, frame->ip);
+}
+
+/* In a chain, perf gives the address within the object. */
+static void render_caller(struct buffer *out, const struct frame *frame)
+{
+	render_frame(out, frame, frame->addr);
+}
+
+static void render_actor(struct buffer *out, const struct actor *actor)
+{
+	buffer_putc(out, ' ');
+	put_padded(out, (s32)actor->tid, 5);
+	if (actor->cpu != NO_ID)
+		put_cpu_number(out, actor->cpu);
+	buffer_putc(out, ' ');
+}
+
 static void put_head(struct dump *dump, const struct item *item, bool chained)
 {
 	struct buffer *out = &dump->out;
@@ -46,11 +66,7 @@ static void put_head(struct dump *dump, const struct item *item, bool chained)
 
 	put_escaped(out, item->actor->view.comm);
 	align_right(out, start, chained ? 0 : 16);
-	buffer_putc(out, ' ');
-	put_padded(out, (s32)item->sample.tid, 5);
-	if (item->sample.cpu != NO_ID)
-		put_cpu_number(out, item->sample.cpu);
-	buffer_putc(out, ' ');
+	put_actor(dump, item, render_actor);
 	put_seconds(out, item->time, 6);
 	put_literal(out, ": ");
 }
@@ -99,13 +115,13 @@ static void put_sample(struct dump *dump, const struct item *item)
 
 		vec_for_each(frame, chain) {
 			put_literal(out, "\n\t");
-			put_frame(out, frame, frame->addr);
+			put_frame(dump, frame, 1, render_caller);
 		}
 		buffer_putc(out, '\n');
 	} else if (event_is_located(sample->event)) {
 		namer_sample(dump->namer, item, &own);
 		buffer_putc(out, ' ');
-		put_frame(out, &own, own.ip);
+		put_frame(dump, &own, 0, render_own);
 	}
 	buffer_putc(out, '\n');
 }

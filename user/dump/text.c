@@ -85,7 +85,7 @@ static void put_members(struct buffer *out, const struct item *item)
 	}
 }
 
-static void put_frame(struct buffer *out, const struct frame *frame)
+static void render_frame(struct buffer *out, const struct frame *frame)
 {
 	put_hex(out, frame->ip);
 	buffer_putc(out, ' ');
@@ -136,14 +136,14 @@ static void put_sample(struct dump *dump, const struct item *item)
 
 		namer_sample(dump->namer, item, &frame);
 		buffer_putc(out, ' ');
-		put_frame(out, &frame);
+		put_frame(dump, &frame, 0, render_frame);
 	}
 	if (sample_has_chain(&item->sample)) {
 		const struct frames *chain = namer_chain(dump->namer, item);
 
 		vec_for_each(frame, chain) {
 			put_literal(out, "\n\t");
-			put_frame(out, frame);
+			put_frame(dump, frame, 0, render_frame);
 		}
 	}
 }
