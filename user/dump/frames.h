@@ -5,7 +5,7 @@
 
 #include "dump/stream.h"
 
-#define FRAME_SLOTS 16384
+#define FRAME_SLOTS 1024
 
 struct frame {
 	u64 ip;

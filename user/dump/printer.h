@@ -60,8 +60,7 @@ static inline void put_signed(struct buffer *out, s64 value)
 {
 	if (value < 0)
 		buffer_putc(out, '-');
-	vec_reserve(out, DECIMAL_ROOM);
-	out->len = write_decimal(out->items + out->len, value < 0 ? -(u64)value : (u64)value) - out->items;
+	buffer_decimal(out, value < 0 ? -(u64)value : (u64)value);
 }
 
 /* Without 0x. */
