@@ -21,7 +21,8 @@
 #include "rings.h"
 
 #define MAX_ROUNDS 101
-#define DRAIN_RECORDS (100 * BENCH_BATCH)
+#define DRAIN_RECORDS (90 * BENCH_BATCH) /* fewer than fill the 4096 pages of a ring */
+#define DRAIN_ROUNDS 3
 #define NR_SIZES 4
 
 static const unsigned int sizes[NR_SIZES] = { 16, 64, 256, 1024 };
@@ -229,7 +230,7 @@ static double time_drain(const char *tool, int records)
 static void compare_readers(const char *unit)
 {
 	static const char *const tools[] = {
-		"profring-record -o -",
+		"profring-record -N -o -",
 		"profring-read",
 		"profring-read --format json",
 	};
@@ -237,13 +238,15 @@ static void compare_readers(const char *unit)
 	move_to(0);
 	printf("\n%-38s%16s%s\n", "draining typed events", unit, counting ? "" : "  records/s");
 	for (size_t i = 0; i < sizeof(tools) / sizeof(*tools); i++) {
-		double full[3], idle[3], cost;
+		int rounds = counting ? 1 : DRAIN_ROUNDS;
+		double many[DRAIN_ROUNDS], few[DRAIN_ROUNDS], cost;
 
-		for (int round = 0; round < 3; round++) {
-			full[round] = time_drain(tools[i], DRAIN_RECORDS);
-			idle[round] = time_drain(tools[i], 0);
+		/* The difference leaves out what a tool does once, such as naming the kernel. */
+		for (int round = 0; round < rounds; round++) {
+			many[round] = time_drain(tools[i], BENCH_BATCH + DRAIN_RECORDS);
+			few[round] = time_drain(tools[i], BENCH_BATCH);
 		}
-		cost = (typical(full, 3) - typical(idle, 3)) / DRAIN_RECORDS;
+		cost = (typical(many, rounds) - typical(few, rounds)) / DRAIN_RECORDS;
 		printf("  %-44s%8.1f", tools[i], cost);
 		if (!counting)
 			printf("%11.0f", 1e9 / cost);
