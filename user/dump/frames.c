@@ -109,13 +109,14 @@ static const struct inlining *find_inlining(struct namer *namer, const struct fr
 	typeof(namer->inlinings.items->key) key = { frame->object, frame->addr };
 	struct inlining *inlining = table_find(&namer->inlinings, &key);
 	struct source_frame sources[MAX_INLINED];
+	u64 low = frame->addr, high = low + 1;
 	size_t count;
 
 	if (inlining)
 		return inlining;
 	inlining = table_add(&namer->inlinings, &key);
 	inlining->first = namer->inlined.len;
-	count = object_source(frame->object, frame->addr, sources, MAX_INLINED);
+	count = object_inlines(frame->object, frame->addr, sources, MAX_INLINED, &low, &high);
 	for (; inlining->count < count && sources[inlining->count].inlined; inlining->count++)
 		vec_push(&namer->inlined, sources[inlining->count].inlined);
 	return inlining;

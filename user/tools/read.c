@@ -155,13 +155,8 @@ static int parse_flags(struct request *request, int argc, char **argv, struct er
 	int flag, ret;
 
 	while ((flag = getopt_long(argc, argv, "+:hi:" LIVE_SHORT_FLAGS, long_flags, NULL)) >= 0) {
-		if (flag == ':')
-			return error_set(err, EUSAGE, "%s needs a value", argv[optind - 1]);
-		if (flag == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
-			return error_set(err, EUSAGE, "unknown flag -%c; see --help", optopt);
-		if (flag == '?')
-			return error_set(err, EUSAGE, "unknown flag %s; see --help",
-					 argv[optind - 1]);
+		if (flag == ':' || flag == '?')
+			return live_bad_flag(flag, argv, err);
 		ret = take_flag(request, flag, optarg, err);
 		if (ret)
 			return ret;
