@@ -11,7 +11,8 @@ static void check(const struct symbol_list *list, const struct jit_history *hist
 	vec_for_each(symbol, &list->symbols)
 		if (symbol->start <= addr && addr < symbol->end)
 			last = symbol;
-	if (list_find(list, addr, NULL) != last || jit_history_find(history, list, addr, U64_MAX) != last)
+	if (list_find(list, addr, NULL) != last ||
+	    jit_history_find(history, list, addr, U64_MAX) != last)
 		abort();
 }
 
@@ -19,10 +20,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct symbol_list list = {};
 	struct jit_history history = {};
-	struct reader reader;
 
-	reader_init_memory(&reader, data, size);
-	jit_map_parse(&reader, &list);
+	jit_map_parse((const char *)data, size, &list);
+	list_finish(&list);
 	jit_history_build(&history, &list);
 	vec_for_each(symbol, &list.symbols) {
 		check(&list, &history, symbol->start - 1);

@@ -278,6 +278,16 @@ def test_jit_functions_that_reuse_one_address(record, report, lives):
     assert sum("first" in stack[-1] and "é" in stack[-1] for stack in stacks(report)) == 1
 
 
+def test_jit_map_that_grows_behind_a_pipe(record, read, lives):
+    Path("run").write_text(
+        f"{record.path} -q -e cpu-clock:u -o - -- sh -c '{lives} jit early late later >map' | "
+        f"{read.path} -i - --format script"
+    )
+    said = run("sh", "run")
+    os.unlink(Path("map").read_text().strip())
+    assert min(said.count(f" {name}+") for name in ("early", "late", "later")) > MANY
+
+
 def test_jit_map_in_another_namespace(record, report, lives, namespaces):
     shutil.copy(lives, "lives")
     script = "mount -t tmpfs - /tmp && exec ./lives jit contained"

@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "names/jit.h"
 
+#include <unistd.h>
+
+#include "base/reader.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* A longer line is cut there. */
+#define BLOCK_SIZE (64L << 10)
+
 static bool read_number(struct reader *reader, u64 *value)
 {
 	int next;
@@ -12,26 +20,45 @@ static bool read_number(struct reader *reader, u64 *value)
 	return next == ' ' || next == '\t';
 }
 
-void jit_map_parse(struct reader *reader, struct symbol_list *list)
+void jit_map_parse(const char *text, size_t size, struct symbol_list *list)
 {
 	struct buffer name = {};
+	struct reader reader;
 
-	/* A UTF-8 byte order mark. */
-	if (reader_peek(reader) == 0xef)
-		reader_until(reader, (char)0xbf, NULL);
-	while (reader_peek(reader) != READER_END) {
-		u64 start, size;
-		bool valid = read_number(reader, &start) && read_number(reader, &size);
+	reader_init_memory(&reader, text, size);
+	if (size >= 3 && !memcmp(text, BYTE_ORDER_MARK, 3))
+		reader.next += 3;
+	while (reader_peek(&reader) != READER_END) {
+		u64 start, len;
+		bool valid = read_number(&reader, &start) && read_number(&reader, &len);
 
-		reader_blanks(reader);
-		reader_line(reader, &name);
+		reader_blanks(&reader);
+		reader_line(&reader, &name);
 		while (name.len && (*vec_last(&name) == ' ' || *vec_last(&name) == '\t'))
 			name.len--;
-		if (valid && name.len && size <= U64_MAX - start)
-			list_add(list, start, start + size, name.items, name.len);
+		if (valid && name.len && len <= U64_MAX - start)
+			list_add(list, start, start + len, name.items, name.len);
 	}
 	vec_free(&name);
-	list_finish(list);
+}
+
+void jit_map_read(int fd, struct jit_position *at, off_t end, struct symbol_list *list)
+{
+	char *text = xmalloc(BLOCK_SIZE);
+	ssize_t got;
+
+	while (at->offset < end &&
+	       (got = pread(fd, text, min(end - at->offset, BLOCK_SIZE), at->offset)) > 0) {
+		const char *newline = memrchr(text, '\n', got);
+		size_t size = newline ? newline + 1 - text : got, before = list->symbols.len;
+
+		jit_map_parse(text, size, list);
+		if (!newline && got < BLOCK_SIZE)
+			break;
+		at->offset += (off_t)size;
+		at->lines += list->symbols.len - before;
+	}
+	free(text);
 }
 
 static int by_start(const void *left, const void *right)

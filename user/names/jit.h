@@ -9,11 +9,21 @@
 #ifndef PROFRING_NAMES_JIT_H
 #define PROFRING_NAMES_JIT_H
 
-#include "base/reader.h"
+#include <sys/types.h>
+
 #include "names/list.h"
 
-/* Fills and finishes @list. Lines of another form are skipped, and do not count. */
-void jit_map_parse(struct reader *reader, struct symbol_list *list);
+/* Adds to @list. Lines of another form are skipped, and do not count. */
+void jit_map_parse(const char *text, size_t size, struct symbol_list *list);
+
+/* The start of a line. */
+struct jit_position {
+	off_t offset;
+	u64 lines;
+};
+
+/* Adds the lines from @at up to @end. A last one with no newline is added, but @at stays before it. */
+void jit_map_read(int fd, struct jit_position *at, off_t end, struct symbol_list *list);
 
 struct jit_line {
 	u64 start;

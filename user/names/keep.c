@@ -59,15 +59,6 @@ static bool has_user_stacks(const struct recording *recording)
 	return false;
 }
 
-/* A JIT map grows, so what was read of it for an earlier file is out of date. */
-static void reread_jit_map(struct object_state *state)
-{
-	list_free(&state->list);
-	state->list = (struct symbol_list){};
-	vec_free(&state->history.lines);
-	state->loaded &= ~(1U << PART_LIST | 1U << PART_HISTORY);
-}
-
 static int keep_object(struct object_state *state, const struct keep_options *options,
 		       struct kept *kept)
 {
@@ -84,7 +75,8 @@ static int keep_object(struct object_state *state, const struct keep_options *op
 		object_need(state, PART_BINARY);
 	if (!file.build_id.size && kernel)
 		running_build_id(desc->kind == OBJECT_MODULE ? desc->name : NULL, &file.build_id);
-	else if (!file.build_id.size && state->binary)
+	/* The table goes by path, so an id there would also be taken for the file that is at it now. */
+	else if (!file.build_id.size && state->binary && can_be_found_again(state))
 		file.build_id = state->binary->build_id;
 	if (file.build_id.size) {
 		vec_push(&kept->files, file);
@@ -104,9 +96,6 @@ void objects_keep(struct objects *objects, const struct keep_options *options, s
 	int failure = 0;
 
 	objects->keeping = !options->embed;
-	table_for_each(entry, &objects->entries)
-		if (entry->state->object.desc.kind == OBJECT_JIT)
-			reread_jit_map(entry->state);
 	table_for_each(entry, &objects->entries) {
 		if (entry->state->noted.len && entry->state->object.desc.kind != OBJECT_DATA)
 			failure = keep_object(entry->state, options, kept) ?: failure;

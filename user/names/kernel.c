@@ -242,10 +242,7 @@ void kernel_list_module(struct kernel *kernel, const struct object_desc *module,
 	else
 		same = !kernel->shift && base == module->anchor;
 	if (same)
-		kallsyms_copy_module(
-			&kernel->kallsyms, module->name,
-			kernel->shift || kernel->origin != FROM_USER ? module->anchor - base : 0,
-			list);
+		kallsyms_copy_module(&kernel->kallsyms, module->name, module->anchor - base, list);
 }
 
 const char *kernel_advice(struct kernel *kernel, const struct object_desc *desc)

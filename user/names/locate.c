@@ -11,7 +11,6 @@
 
 #include "names/cache.h"
 #include "names/identify.h"
-#include "names/jit.h"
 #include "names/pin.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -84,7 +83,7 @@ static bool is_plain_path(const char *path)
 }
 
 /* Either alone is no proof: kernels are upgraded, and containers have names of their own. */
-static bool is_from_elsewhere(const struct objects *set)
+bool is_from_elsewhere(const struct objects *set)
 {
 	return !set->options->symfs && is_other_release(set->recording) &&
 	       is_other_host(set->recording);
@@ -180,6 +179,8 @@ static struct image *find_file(struct object_state *state)
 			why);
 	else if (!image)
 		object_problem(state, "no file holds it");
+	/* kallsyms may still have the names of a module whose file has been rebuilt. */
+	state->replaced &= state->object.desc.kind == OBJECT_FILE;
 	if (state->replaced && image)
 		warnings_add(state->set->warnings, "%s, so names come from %s", why, image->path);
 	else if (state->replaced)
@@ -336,33 +337,4 @@ int open_jit_map(struct objects *set, u32 pid, struct stat *info, char **path)
 	else
 		*path = xasprintf("%s/tmp/perf-%u.map", root_of(set), pid);
 	return open_regular(dir, *path, info);
-}
-
-void locate_jit_map(struct object_state *state)
-{
-	struct objects *set = state->set;
-	struct reader reader;
-	struct stat info;
-	char *path;
-	int fd;
-
-	if (is_from_elsewhere(set)) {
-		object_problem(
-			state,
-			"it was recorded on another machine: copy that one's /tmp/perf-%u.map to DIR/tmp, and give --symfs DIR",
-			state->object.desc.pid);
-		return;
-	}
-	fd = open_jit_map(set, state->object.desc.pid, &info, &path);
-	if (fd < 0) {
-		object_problem(
-			state,
-			"there is no JIT map in %s: have the runtime write one (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf)",
-			path);
-	} else {
-		reader_init(&reader, fd);
-		jit_map_parse(&reader, &state->list);
-		reader_close(&reader);
-	}
-	free(path);
 }

@@ -5,10 +5,12 @@
 
 #include "names/state.h"
 
-/* The loaders of PART_BINARY, PART_DEBUG and a JIT object's PART_LIST. */
+/* The loaders of PART_BINARY and PART_DEBUG. */
 void locate_binary(struct object_state *state);
 void locate_debug(struct object_state *state);
-void locate_jit_map(struct object_state *state);
+
+/* Whether this machine's files, short of a build id, say nothing of the recording's. */
+bool is_from_elsewhere(const struct objects *set);
 
 /* A descriptor or a negative errno. Either way the caller frees @path, which is for messages. */
 int open_jit_map(struct objects *set, u32 pid, struct stat *info, char **path);

@@ -3,6 +3,7 @@
 #include "names/demangle.h"
 #include "names/embed.h"
 #include "names/frames.h"
+#include "names/jit-code.h"
 #include "names/kernel.h"
 #include "names/locate.h"
 #include "names/pin.h"
@@ -46,7 +47,7 @@ static void object_free(struct object_state *state)
 	source_free(state->source);
 	symtab_free(state->symtab);
 	list_free(&state->list);
-	vec_free(&state->history.lines);
+	jit_code_free(state->chunks);
 	image_close(state->mini_debug);
 	image_close(state->debug);
 	image_close(state->binary);
@@ -153,7 +154,7 @@ static void load_list(struct object_state *state)
 	const struct object_desc *desc = &state->object.desc;
 
 	if (desc->kind == OBJECT_JIT) {
-		locate_jit_map(state);
+		jit_code_load(state);
 	} else if (desc->kind == OBJECT_MODULE && desc->size) {
 		list_add(&state->list, desc->anchor, desc->anchor + desc->size, desc->name,
 			 strlen(desc->name));
@@ -167,12 +168,6 @@ static void load_list(struct object_state *state)
 			plt_add_stubs(&state->list, state->binary, state->symtab);
 		list_finish(&state->list);
 	}
-}
-
-static void load_history(struct object_state *state)
-{
-	object_need(state, PART_LIST);
-	jit_history_build(&state->history, &state->list);
 }
 
 static void load_embedded(struct object_state *state)
@@ -194,7 +189,7 @@ void object_load(struct object_state *state, enum part part)
 		[PART_EMBEDDED] = load_embedded, [PART_BINARY] = locate_binary,
 		[PART_DEBUG] = locate_debug,	 [PART_SYMTAB] = load_symtab,
 		[PART_LIST] = load_list,	 [PART_SOURCE] = source_load,
-		[PART_FRAMES] = frames_load,	 [PART_HISTORY] = load_history,
+		[PART_FRAMES] = frames_load,
 	};
 
 	pthread_mutex_lock(&state->lock);
@@ -221,21 +216,6 @@ static const struct symbol *listed_symbol(struct object_state *state, u64 addr,
 {
 	object_need(state, PART_LIST);
 	return list_find(&state->list, addr, around);
-}
-
-static const struct symbol *jit_symbol(const struct object_state *state, u64 addr,
-				       struct range *around)
-{
-	struct object_state *origin = state->origin;
-	const struct symbol *last = listed_symbol(origin, addr, around);
-	/* With no generations at all, this wraps around to every line. */
-	u64 known = state->object.desc.inode ?: origin->first_generation - 1;
-
-	if (!last || (u64)(last - origin->list.symbols.items) < known)
-		return last;
-	*around = (struct range){ addr, addr + 1 };
-	object_need(origin, PART_HISTORY);
-	return jit_history_find(&origin->history, &origin->list, addr, known);
 }
 
 static bool may_be_stub(const struct object_state *state, u64 link)
@@ -277,7 +257,7 @@ static const struct symbol *symbol_from_files(struct object_state *state, u64 ad
 		symbol = listed_symbol(state, addr, around);
 		return state->list.symbols.len ? symbol : elf_symbol(state, addr, around);
 	case OBJECT_JIT:
-		return jit_symbol(state, addr, around);
+		return jit_code_find(state, addr, around);
 	case OBJECT_DATA:
 		break;
 	}
@@ -403,7 +383,7 @@ static const char *find_advice(struct object_state *state)
 		return kernel_advice(state->set->kernel, &state->object.desc);
 	if (kind == OBJECT_JIT) {
 		object_need(state->origin, PART_LIST);
-		if (state->origin->problem && !state->embedded)
+		if (!state->origin->chunks && !state->embedded)
 			return state->origin->problem;
 		return "its JIT map does not list this code: have the runtime write all of it "
 		       "(node --perf-basic-prof, java -XX:+DumpPerfMapAtExit)";

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/reader.h"
@@ -62,12 +63,20 @@ static struct image *open_through_proc(const struct mmap_record *mmap, const cha
 static void pin_file(struct pin *pin, const struct mmap_record *mmap, const char *path)
 {
 	char *root = xasprintf("/proc/%u/root", mmap->tid);
+	struct image *theirs = NULL;
 
 	pin->binary = open_mapped(mmap, xstrdup(path));
-	if (!pin->binary) {
-		pin->binary = open_through_proc(mmap, path);
-		if (pin->binary && !image_section_of_type(pin->binary, SHT_SYMTAB))
-			pin->debug = locate_debug_under(root, path, pin->binary);
+	/* Two file systems may well give one path the same inode. */
+	if (!pin->binary ||
+	    (!mmap->build_id.size && pin->binary->file.st_dev != makedev(mmap->major, mmap->minor)))
+		theirs = open_through_proc(mmap, path);
+	if (theirs && (!pin->binary || theirs->file.st_dev != pin->binary->file.st_dev)) {
+		image_close(pin->binary);
+		pin->binary = theirs;
+		if (!image_section_of_type(theirs, SHT_SYMTAB))
+			pin->debug = locate_debug_under(root, path, theirs);
+	} else {
+		image_close(theirs);
 	}
 	if (pin->binary) {
 		pin->build_id = pin->binary->build_id;

@@ -11,6 +11,12 @@ struct range {
 	u64 start, end;
 };
 
+static inline void range_narrow(struct range *range, const struct range *to)
+{
+	range->start = max(range->start, to->start);
+	range->end = min(range->end, to->end);
+}
+
 /*
  * For an array of items that each begin with a u64 key and are sorted by it: a directory by the
  * keys' high bits, which leaves only a few to search. A zeroed one is of an empty array.

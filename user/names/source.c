@@ -77,7 +77,7 @@ static u32 find_extent(const struct extents *extents, u64 addr, struct range *ar
 	struct range piece;
 	u32 found = ranges_find(&extents->ranges, addr, &piece);
 
-	*around = (struct range){ max(around->start, piece.start), min(around->end, piece.end) };
+	range_narrow(around, &piece);
 	return found == NOT_FOUND ? found : extents->all.items[found].index;
 }
 

@@ -24,7 +24,6 @@ enum part {
 	PART_DEBUG,
 	PART_SYMTAB,
 	PART_LIST,
-	PART_HISTORY,
 	PART_SOURCE,
 	PART_FRAMES,
 };
@@ -47,12 +46,12 @@ struct object_state {
 	struct symtab *symtab;
 	/* The kernel and its modules: an address in the object, less its link-time address. */
 	u64 shift;
-	/* A file's stubs, a JIT map, or a module's part of kallsyms. */
+	/* A file's stubs, or a module's part of kallsyms. */
 	struct symbol_list list;
 	/* JIT code: the object of generation 0, which reads the map for all, and its first heir. */
 	struct object_state *origin;
 	u64 first_generation;
-	struct jit_history history;
+	struct jit_chunk *chunks;
 	struct source *source;
 	struct frames *frames;
 

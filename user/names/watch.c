@@ -23,9 +23,7 @@ struct watch {
 	u64 key;
 	/* Around the process's anonymous code. Runtimes list bytecode too, which no CPU runs. */
 	u64 low, high;
-	/* How much of the map has been read. */
-	off_t offset;
-	u64 lines;
+	struct jit_position read;
 	TABLE(struct covered) covered;
 	/* The lines to come were written before the recording, at times that no longer matter. */
 	bool behind;
@@ -94,56 +92,48 @@ static u64 written_at(const struct stat *info, const struct look *look)
 	return look->now - min((u64)max(age, 0), look->now - look->since);
 }
 
+static void announce_line(const struct watch *watch, const struct symbol *symbol, u64 line,
+			  u64 time, const struct look *look)
+{
+	struct mmap_record mmap = {
+		.pid = watch->key,
+		.tid = watch->key,
+		.start = symbol->start,
+		.len = symbol->end - symbol->start,
+		.offset = symbol->start,
+		.prot = PROT_READ | PROT_EXEC,
+		.flags = MAP_PRIVATE,
+		.inode = line,
+		.path = "//anon",
+		.path_len = strlen("//anon"),
+	};
+
+	look->announce(look->context, &mmap, time);
+}
+
 /*
  * Only the last line's time is known. The others count from the look before, since code is dead
  * for a while before its memory is reused, and runs as soon as it is listed.
  */
-static void take_lines(struct watch *watch, const struct symbol_list *list, u64 last_time,
-		       const struct look *look)
-{
-	vec_for_each(symbol, &list->symbols) {
-		struct mmap_record mmap = {
-			.pid = watch->key,
-			.tid = watch->key,
-			.start = symbol->start,
-			.len = symbol->end - symbol->start,
-			.offset = symbol->start,
-			.prot = PROT_READ | PROT_EXEC,
-			.flags = MAP_PRIVATE,
-			.inode = ++watch->lines,
-			.path = "//anon",
-			.path_len = strlen("//anon"),
-		};
-
-		if (symbol->start < watch->low || symbol->end > watch->high)
-			continue;
-		if (cover(watch, symbol) && !watch->behind)
-			look->announce(look->context, &mmap,
-				       symbol == vec_last(&list->symbols) ? last_time :
-									    look->since);
-	}
-}
-
 static void read_new_lines(struct watch *watch, int fd, const struct stat *info,
 			   const struct look *look)
 {
-	size_t wanted = min(info->st_size - watch->offset, MAX_READ);
-	char *text = xmalloc(wanted);
-	const char *last = memrchr(text, '\n', max(pread(fd, text, wanted, watch->offset), 0));
+	off_t end = min(info->st_size, watch->read.offset + MAX_READ);
+	u64 before = watch->read.lines;
 	struct symbol_list list = {};
-	struct reader reader;
 
-	if (last) {
-		reader_init_memory(&reader, text, last + 1 - text);
-		jit_map_parse(&reader, &list);
-		watch->offset += last + 1 - text;
-		take_lines(watch, &list,
-			   watch->offset == info->st_size ? written_at(info, look) : look->since,
-			   look);
+	jit_map_read(fd, &watch->read, end, &list);
+	for (u64 line = before + 1; line <= watch->read.lines; line++) {
+		const struct symbol *symbol = &list.symbols.items[line - before - 1];
+		bool last = line == watch->read.lines && watch->read.offset == info->st_size;
+
+		if (symbol->start >= watch->low && symbol->end <= watch->high &&
+		    cover(watch, symbol) && !watch->behind)
+			announce_line(watch, symbol, line,
+				      last ? written_at(info, look) : look->since, look);
 	}
-	watch->behind &= wanted == MAX_READ;
+	watch->behind &= end < info->st_size;
 	list_free(&list);
-	free(text);
 }
 
 static void look_at(struct objects *objects, struct watch *watch, const struct look *look)
@@ -158,9 +148,8 @@ static void look_at(struct objects *objects, struct watch *watch, const struct l
 		watch->behind = false;
 	} else {
 		/* What was read before was left by an earlier process of this pid. */
-		if (info.st_size < watch->offset) {
-			watch->offset = 0;
-			watch->lines = 0;
+		if (info.st_size < watch->read.offset) {
+			watch->read = (struct jit_position){};
 			table_free(&watch->covered);
 		}
 		read_new_lines(watch, fd, &info, look);

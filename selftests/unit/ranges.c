@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <kselftest_harness.h>
+
+#undef ARRAY_SIZE
+#undef __printf
+#include "names/jit.h"
+
+#define ROUNDS 200
+#define SPAN 400
+
+/* Near 0, near the top, and spread so widely that most of the directory is empty. */
+static u64 place(int round, u64 at)
+{
+	static const u64 bases[] = { 0, U64_MAX - 2 * SPAN, 0 }, scales[] = { 1, 1, 1ULL << 50 };
+
+	return bases[round % 3] + at * scales[round % 3];
+}
+
+static void fill_at_random(struct symbol_list *list, int round)
+{
+	srandom(round);
+	for (int i = 0; i < round / 2; i++) {
+		u64 start = random() % SPAN, size = random() % (i % 7 ? 12 : SPAN);
+
+		list_add(list, place(round, start), place(round, start + size), "", 0);
+	}
+	list_finish(list);
+}
+
+static const struct symbol *search(const struct symbol_list *list, u64 addr, size_t known)
+{
+	const struct symbol *found = NULL;
+
+	vec_for_each(symbol, &list->symbols)
+		if (symbol->start <= addr && addr < symbol->end &&
+		    (!found || symbol < list->symbols.items + known))
+			found = symbol;
+	return found;
+}
+
+TEST(last_range_wins_and_holds_as_far_as_it_says)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		struct symbol_list list = {};
+
+		fill_at_random(&list, round);
+		for (u64 at = 0; at < 2 * SPAN; at++) {
+			u64 addr = place(round, at);
+			const struct symbol *wanted = search(&list, addr, list.symbols.len);
+			struct range around;
+
+			ASSERT_EQ(wanted, list_find(&list, addr, &around));
+			ASSERT_TRUE(around.start <= addr && addr < around.end);
+			ASSERT_EQ(wanted, search(&list, around.start, list.symbols.len));
+			ASSERT_EQ(wanted, search(&list, around.end - 1, list.symbols.len));
+		}
+		list_free(&list);
+	}
+}
+
+TEST(jit_history_gives_the_line_that_was_current)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		struct jit_history history = {};
+		struct symbol_list list = {};
+
+		fill_at_random(&list, round);
+		jit_history_build(&history, &list);
+		for (u64 at = 0; at < 2 * SPAN; at++) {
+			size_t known = random() % (list.symbols.len + 1);
+			u64 addr = place(round, at);
+
+			ASSERT_EQ(search(&list, addr, known),
+				  jit_history_find(&history, &list, addr, known));
+		}
+		vec_free(&history.lines);
+		list_free(&list);
+	}
+}
+
+TEST_HARNESS_MAIN
