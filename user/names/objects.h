@@ -23,6 +23,9 @@ enum object_kind {
 	OBJECT_DATA,
 };
 
+/* No device has this number. It marks a mapping whose inode is a generation: see names/jit.h. */
+#define JIT_GENERATION_MAJOR 0x4a4954
+
 /* What a recording says of an object. Equal descriptions are one object. */
 struct object_desc {
 	enum object_kind kind;

@@ -103,6 +103,7 @@ static void announce_line(const struct watch *watch, const struct symbol *symbol
 		.offset = symbol->start,
 		.prot = PROT_READ | PROT_EXEC,
 		.flags = MAP_PRIVATE,
+		.major = JIT_GENERATION_MAJOR,
 		.inode = line,
 		.path = "//anon",
 		.path_len = strlen("//anon"),

@@ -71,7 +71,7 @@ static u64 jit_generation(struct mapper *mapper, const struct mmap_record *mmap)
 	u64 pid = mmap->pid;
 	struct jit_generation *generation = table_add(&mapper->generations, &pid);
 
-	if (mmap->inode && !strcmp(mmap->path, "//anon"))
+	if (mmap->major == JIT_GENERATION_MAJOR)
 		generation->number = mmap->inode;
 	return generation->number;
 }
