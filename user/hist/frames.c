@@ -4,6 +4,11 @@
 
 #define MAX_INLINE_DEPTH 32
 
+/* Addresses in an object, from @low to before @high. */
+struct span {
+	u64 low, high;
+};
+
 /* Without debug information, perf gives the offset in the function, or else in the object. */
 static const char *source_line(struct worker *worker, const struct place *place,
 			       const struct source_frame *source)
@@ -79,12 +84,29 @@ static void add_inlined(struct worker *worker, struct spot *spot, struct frame_k
 	}
 }
 
-/* Widens @spot to the part of its block that lies in @map, and from @low to @high in the object. */
-static void widen(struct spot *spot, const struct map *map, u64 low, u64 high)
+/* Narrows @span to the addresses that have the same inlined functions as @addr. */
+static size_t find_inlined(const struct frame_key *key, u64 addr, bool lines,
+			   struct source_frame *sources, struct span *span)
+{
+	struct span same = { key->symbol->start, key->symbol->end };
+	bool back = key->view & VIEW_RETURN && addr > key->symbol->start;
+	size_t depth;
+
+	if (lines)
+		return object_source(key->object, addr - back, sources, MAX_INLINE_DEPTH);
+	depth = object_inlines(key->object, addr - back, sources, MAX_INLINE_DEPTH, &same.low,
+			       &same.high);
+	span->low = max(span->low, same.low + back);
+	span->high = min(span->high, same.high + back);
+	return depth;
+}
+
+/* Widens @spot to the part of its block that lies in @map, and in @span. */
+static void widen(struct spot *spot, const struct map *map, struct span span)
 {
 	u64 addr = spot->start, in_object = addr + map->shift, in_block = addr % SPOT_BLOCK;
-	u64 before = min(in_object - low, addr - map->start),
-	    after = min(high - in_object, map->end - addr);
+	u64 before = min(in_object - span.low, addr - map->start),
+	    after = min(span.high - in_object, map->end - addr);
 
 	before = min(before, in_block);
 	spot->start -= before;
@@ -94,7 +116,8 @@ static void widen(struct spot *spot, const struct map *map, u64 low, u64 high)
 static void spot_fill(struct worker *worker, struct spot *spot)
 {
 	const struct map *map = maps_find(spot->maps, spot->start);
-	u64 addr = spot->start + (map ? map->shift : 0), low, high;
+	u64 addr = spot->start + (map ? map->shift : 0);
+	struct span span = {};
 	struct source_frame sources[MAX_INLINE_DEPTH];
 	struct frame_key key = { .view = spot->view, .outer = NO_INDEX };
 	unsigned int needs = worker->plan->needs;
@@ -102,16 +125,14 @@ static void spot_fill(struct worker *worker, struct spot *spot)
 
 	if (map) {
 		key.object = map->object;
-		key.symbol = object_symbol_around(map->object, addr, &low, &high);
+		key.symbol = object_symbol_around(map->object, addr, &span.low, &span.high);
 	}
 	if (needs & (key.symbol ? NEEDS_ADDRESS : NEEDS_ADDRESS | NEEDS_SITES))
 		key.addr = addr;
-	else if (key.symbol && !(spot->view & VIEW_INLINES))
-		widen(spot, map, low, high);
 	if (key.symbol && spot->view & VIEW_INLINES)
-		depth = object_source(key.object,
-				      addr - (spot->view & VIEW_RETURN && addr > key.symbol->start),
-				      sources, ARRAY_SIZE(sources));
+		depth = find_inlined(&key, addr, needs & NEEDS_LINE, sources, &span);
+	if (key.symbol && !(needs & NEEDS_ADDRESS))
+		widen(spot, map, span);
 	/* Only its line depends on how a frame was come by. */
 	if (!(needs & NEEDS_LINE))
 		key.view &= ~(VIEW_INLINES | VIEW_RETURN);

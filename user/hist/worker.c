@@ -27,13 +27,18 @@ struct worker *worker_new(struct job *job)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 	u64 hidden[1 + MAX_KEYS] = { KEY_HIDDEN };
+	unsigned int bits = MIN_SPOT_BITS;
 
 	worker->job = job;
 	worker->plan = job->plan;
 	worker->key_size = (1 + job->plan->nr_keys) * sizeof(u64);
 	worker->totals = xcalloc(job->nr_histograms, sizeof(*worker->totals));
+	while (bits < MAX_SPOT_BITS && sizeof(struct spot) << bits < job->scan->samples.bytes)
+		bits++;
+	worker->spot_shift = 64 - bits;
 	/* Aligned, so that a spot lies in one cache line. */
-	worker->spot_memory = xcalloc((1 << SPOT_BITS) + 1, sizeof(struct spot));
+	worker->spot_memory = xcalloc((1 << bits) + 1, sizeof(struct spot));
+	prefault(worker->spot_memory, sizeof(struct spot) << bits);
 	worker->spots = (struct spot *)ALIGN((uintptr_t)worker->spot_memory, sizeof(struct spot));
 	intern_row(worker, hidden);
 	return worker;

@@ -84,7 +84,9 @@ struct spot {
 	bool named, inlined;
 };
 
-#define SPOT_BITS 15
+/* A small input gets a small cache, whose pages cost less to touch. */
+#define MIN_SPOT_BITS 8
+#define MAX_SPOT_BITS 15
 
 /*
  * An address is sought first where all of its block would be, which serves the first function met
@@ -182,6 +184,7 @@ struct worker {
 
 	struct spot *spots;
 	void *spot_memory;
+	unsigned int spot_shift;
 	TABLE(struct thread) threads;
 	struct thread *thread;
 	TABLE(struct counter) counters;
@@ -254,7 +257,7 @@ static inline struct spot *spot_slot(const struct worker *worker, const struct m
 {
 	u64 hash = (addr + ((uintptr_t)maps << 20) + ((u64)view << 44)) * 0x9e3779b97f4a7c15ULL;
 
-	return &worker->spots[hash >> (64 - SPOT_BITS)];
+	return &worker->spots[hash >> worker->spot_shift];
 }
 
 static inline struct spot *spot_of_block(const struct worker *worker, const struct maps *maps,
