@@ -6,7 +6,8 @@
 int input_rewind(struct input *input, struct error *err)
 {
 	input->rewound = true;
-	input->samples = 0;
+	input->samples = input->payload_size = input->next_batch = 0;
+	inflate_reset(&input->inflater);
 	return min(source_seek_part(&input->source, 0, err), 0);
 }
 
@@ -35,10 +36,11 @@ int input_next_batch(struct input *input, struct batch *batch, struct error *err
 
 	batch->records.len = 0;
 	pthread_mutex_lock(&input->lock);
+	batch->index = input->next_batch++;
 	if (input->transformed)
 		ret = copy_samples(input, batch, err);
-	else if (input->next_chunk < input->chunks.len)
-		chunk = &input->chunks.items[input->next_chunk++];
+	else if (batch->index < input->chunks.len)
+		chunk = &input->chunks.items[batch->index];
 	pthread_mutex_unlock(&input->lock);
 
 	batch->exact = chunk;
@@ -48,7 +50,7 @@ int input_next_batch(struct input *input, struct batch *batch, struct error *err
 	batch->records.len = chunk->section.size;
 	batch->offset = chunk->section.offset;
 	batch->first_sample = chunk->first_sample;
-	batch->progress = (double)(chunk - input->chunks.items) / (double)input->chunks.len;
+	batch->progress = (double)batch->index / (double)input->chunks.len;
 	return source_reread(&input->source, chunk->part, chunk->section, batch->records.items, err) ?:
 		       1;
 }

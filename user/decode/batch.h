@@ -12,13 +12,14 @@ struct batch {
 	/* The batch's place in its file; for one that was swapped or inflated, only roughly. */
 	u64 offset;
 	bool exact;
-	/* How many samples come before it. */
+	/* How many batches, and how many samples, come before it. */
+	size_t index;
 	u64 first_sample;
 	/* How much of the input has been handed out, from 0 to 1. */
 	double progress;
 };
 
-/* Once, when input_next() has reached the end of an input that was opened to be read again. */
+/* To the first batch, once input_next() has reached the end of an input opened to be read again. */
 int input_rewind(struct input *input, struct error *err);
 
 /* Returns 1, 0 when none is left, or a negative errno. Batches are handed out in file order. */

@@ -39,7 +39,7 @@ struct input {
 	u64 samples;
 	/* Guards all of the input during the second reading. */
 	pthread_mutex_t lock;
-	size_t next_chunk;
+	size_t next_batch;
 };
 
 #endif

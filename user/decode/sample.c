@@ -23,6 +23,8 @@
 struct walk {
 	u8 *next, *end;
 	bool swap, overrun;
+	/* The record is known to hold what will be taken. */
+	bool trusted;
 };
 
 static __always_inline size_t count_bits(u64 bits)
@@ -34,7 +36,7 @@ static __always_inline void *take_bytes(struct walk *walk, u64 size)
 {
 	void *data = walk->next;
 
-	if (unlikely(size > (size_t)(walk->end - walk->next))) {
+	if (!walk->trusted && unlikely(size > (size_t)(walk->end - walk->next))) {
 		walk->overrun = true;
 		walk->next = walk->end;
 		return NULL;
@@ -56,7 +58,7 @@ static __always_inline u64 take_u64(struct walk *walk)
 {
 	const unaligned_u64 *value = take_words(walk, 1);
 
-	return value ? *value : 0;
+	return walk->trusted || value ? *value : 0;
 }
 
 static __always_inline u32 take_u32(struct walk *walk)
@@ -65,7 +67,7 @@ static __always_inline u32 take_u32(struct walk *walk)
 
 	if (value && walk->swap)
 		*value = bswap_32(*value);
-	return value ? *value : 0;
+	return walk->trusted || value ? *value : 0;
 }
 
 /* The fields of fixed size that open a sample. A trailer has some of them, in the same order. */
@@ -245,7 +247,9 @@ static __always_inline struct walk start(const struct record *record, const stru
 	*sample = *from;
 	sample->event = event;
 	sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	return (struct walk){ (u8 *)record->body, (u8 *)record + record->size, swap, false };
+	return (struct walk){ .next = (u8 *)record->body,
+			      .end = (u8 *)record + record->size,
+			      .swap = swap };
 }
 
 static __always_inline int walk_sample(const struct recording *recording,
@@ -315,6 +319,24 @@ int sample_parse(const struct recording *recording, const struct record *record,
 		 struct sample *sample)
 {
 	return walk_sample(recording, record, false, sample);
+}
+
+int sample_parse_over(const struct recording *recording, const struct record *record,
+		      struct sample *sample)
+{
+	const struct event *event = sample_event(recording, record, false);
+	struct walk walk = { .next = (u8 *)record->body, .trusted = true };
+	int ret;
+
+	if (likely(event == sample->event && record->size == sample->fixed_size)) {
+		sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+		take_head(&walk, event->attr.sample_type, sample);
+		return 0;
+	}
+	ret = sample_parse(recording, record, sample);
+	if (!ret && !(event->attr.sample_type & ~(u64)IN_HEAD))
+		sample->fixed_size = record->size;
+	return ret;
 }
 
 int sample_parse_trailer(const struct recording *recording, const struct record *record,

@@ -45,6 +45,8 @@ struct sample {
 	u64 weight;
 	u64 data_src, phys_addr;
 	u16 insn_latency;
+	/* For sample_parse_over(): the record's size, if none of its fields can vary in size. */
+	u16 fixed_size;
 };
 
 /**
@@ -54,6 +56,10 @@ struct sample {
  */
 int sample_parse(const struct recording *recording, const struct record *record,
 		 struct sample *sample);
+
+/* The same, but quicker when @sample, which is zeroed or was decoded before, is of the same event. */
+int sample_parse_over(const struct recording *recording, const struct record *record,
+		      struct sample *sample);
 
 /**
  * sample_parse_trailer() - decode the event, id, time, pid, tid and CPU of any other record

@@ -35,13 +35,12 @@ static void prefetch_ids(const struct worker *worker, struct handful *handful)
 /* Guesses that @sample is of the same thread as the last one that was counted. */
 static __always_inline void prefetch_spots(const struct worker *worker, const struct sample *sample)
 {
-	const struct plan *plan = worker->plan;
-
 	spot_prefetch(worker, worker->thread, sample->cpumode, 0, sample->ip);
 	/* The chain opens with a marker. */
-	for (u32 i = 1; plan->follows_stacks && i < min(sample->chain_len, CHAIN_LOOK_AHEAD); i++)
+	for (u32 i = 1;
+	     i < min(sample->chain_len, CHAIN_LOOK_AHEAD) && worker->plan->follows_stacks; i++)
 		spot_prefetch(worker, worker->thread, sample->cpumode,
-			      chain_flags(plan, sample->chain, i), sample->chain[i]);
+			      chain_flags(worker->plan, sample->chain, i), sample->chain[i]);
 }
 
 int take_handful(struct worker *worker, struct handful *handful)
@@ -57,9 +56,10 @@ int take_handful(struct worker *worker, struct handful *handful)
 		if (unlikely(scan->recording->ids.len > MANY_IDS))
 			prefetch_ids(worker, handful);
 		handful->next += record->size;
-		if (record->type != PERF_RECORD_SAMPLE)
+		if (record->type != PERF_RECORD_SAMPLE ||
+		    !(worker->cpumodes >> (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) & 1))
 			continue;
-		if (unlikely(sample_parse(scan->recording, record, sample) == -EBADMSG))
+		if (unlikely(sample_parse_over(scan->recording, record, sample) == -EBADMSG))
 			return batch_corrupt(scan->input, batch, record,
 					     "a sample's fields overrun it", &worker->error);
 		if (likely(worker->thread))
@@ -69,7 +69,7 @@ int take_handful(struct worker *worker, struct handful *handful)
 	return (int)count;
 }
 
-bool sample_wanted(const struct worker *worker, const struct sample *sample)
+static bool passes_filters(const struct worker *worker, const struct sample *sample)
 {
 	const struct skimmed *all = &worker->job->scan->samples;
 	const struct filter *filter = &worker->plan->filter;
@@ -77,6 +77,17 @@ bool sample_wanted(const struct worker *worker, const struct sample *sample)
 	if (filter->cpus && !cpu_mask_has(filter->cpus, sample->cpu))
 		return false;
 	return !sample->time || filter_time(filter, sample->time, all->first_time, all->last_time);
+}
+
+bool sample_wanted(struct worker *worker, const struct sample *sample)
+{
+	if (!passes_filters(worker, sample))
+		return false;
+	if (!(worker->plan->gather & GATHER_TOTALS_ONLY))
+		return true;
+	count_add(&worker->totals[worker->job->histogram_of[sample->event->index]],
+		  (struct count){ 1, sample->period });
+	return false;
 }
 
 bool sample_of_member(struct worker *worker, const struct sample *leader, u32 i,

@@ -35,13 +35,17 @@ struct handful {
 
 /* driver.c: returns how many samples it took, 0 at the batch's end, or a negative errno. */
 int take_handful(struct worker *worker, struct handful *handful);
-bool sample_wanted(const struct worker *worker, const struct sample *sample);
+/* False if a filter drops @sample, or if to add it to its total was all there was to do. */
+bool sample_wanted(struct worker *worker, const struct sample *sample);
 /* Turns @sample into that of its group's @i-th member. False if that counter stood still. */
 bool sample_of_member(struct worker *worker, const struct sample *leader, u32 i,
 		      struct sample *sample);
 
-/* Finds all that the iterators share. False if the sample is not to be counted. */
-static __always_inline bool visit_begin(struct visit *visit, u64 time)
+/*
+ * Finds all that the iterators share. False if the sample is not to be counted. @plain is
+ * plan.plain as a constant, which spares the commonest report every test for an option.
+ */
+static __always_inline bool visit_begin(struct visit *visit, u64 time, bool plain)
 {
 	const struct sample *sample = visit->sample;
 	struct worker *worker = visit->worker;
@@ -49,43 +53,41 @@ static __always_inline bool visit_begin(struct visit *visit, u64 time)
 	struct thread *thread = worker->thread;
 	const struct spot *spot;
 
-	if (unlikely(plan->filter.cpus || plan->filter.times.len) && !sample_wanted(worker, sample))
+	if (!plain && plan->screens && !sample_wanted(worker, sample))
 		return false;
-	visit->total = &worker->totals[worker->job->histogram_of[sample->event->index]];
-	if (unlikely(plan->gather & GATHER_TOTALS_ONLY)) {
-		count_add(visit->total, visit->count);
-		return false;
-	}
-	if (unlikely(!thread || thread->key != ((u64)sample->pid << 32 | sample->tid) ||
+	if (unlikely(!thread || thread->key != ((u64)sample->tid << 32 | sample->pid) ||
 		     time < thread->view.since || time >= thread->view.until))
 		thread = worker_find_thread(worker, sample, time);
 	visit->thread = thread;
-	if (plan->follows_stacks || plan->needs & NEEDS_PARENT)
+	if (!plain && (plan->follows_stacks || plan->needs & NEEDS_PARENT))
 		chain_gather(visit);
-	if (unlikely(thread->event != sample->event || plan->scopes >> SCOPE_SAMPLE & 1))
+	if (unlikely(thread->event != sample->event ||
+		     (!plain && plan->scopes >> SCOPE_SAMPLE & 1)))
 		worker_set_context(worker, thread, visit);
+	visit->total = thread->total;
 
 	spot = spot_in(worker, thread, sample->cpumode, 0, sample->ip);
-	if (unlikely(!spot->named && plan->options->hide_unresolved))
+	if (!plain && !spot->named && plan->options->hide_unresolved)
 		return false;
 	visit->row = spot->row;
 	worker->samples += spot->row != HIDDEN_ROW;
-	if (unlikely(!spot->named || plan->gather & GATHER_ADDRESSES) && spot->row != HIDDEN_ROW)
+	if (unlikely(!spot->named || (!plain && plan->gather & GATHER_ADDRESSES)) &&
+	    spot->row != HIDDEN_ROW)
 		count_add(&worker->frames.items[spot->frame].self, visit->count);
-	if (plan->follows_stacks)
+	if (!plain && plan->follows_stacks)
 		stack_follow(visit);
 	return true;
 }
 
 static __always_inline void drive_sample(struct worker *worker, const struct sample *sample,
-					 u64 time, const struct iterator *iterator)
+					 u64 time, bool plain, const struct iterator *iterator)
 {
 	struct visit visit;
 
 	visit.worker = worker;
 	visit.sample = sample;
 	visit.count = (struct count){ 1, sample->period };
-	if (!visit_begin(&visit, time))
+	if (!visit_begin(&visit, time, plain))
 		return;
 	if (iterator->prepare)
 		iterator->prepare(&visit);
@@ -101,7 +103,7 @@ static __always_inline int drive(struct worker *worker, const struct iterator *i
 {
 	struct handful handful = { .next = worker->batch.records.items };
 	u64 ordinal = worker->batch.first_sample;
-	bool untimed = worker->job->scan->untimed;
+	bool untimed = worker->job->scan->untimed, plain = worker->plan->plain;
 	struct sample member;
 	int count;
 
@@ -109,12 +111,15 @@ static __always_inline int drive(struct worker *worker, const struct iterator *i
 		for (const struct sample *sample = handful.samples; count--; sample++) {
 			u64 time = untimed ? ordinal++ : sample->time;
 
-			worker->strays += !sample->event;
-			if (likely(sample->event && !sample->counters))
-				drive_sample(worker, sample, time, iterator);
+			if (unlikely(!sample->event))
+				worker->strays++;
+			else if (!sample->counters && plain)
+				drive_sample(worker, sample, time, true, iterator);
+			else if (!sample->counters)
+				drive_sample(worker, sample, time, false, iterator);
 			for (u32 i = 0; i < sample->nr_counters; i++) {
 				if (sample_of_member(worker, sample, i, &member))
-					drive_sample(worker, &member, time, iterator);
+					drive_sample(worker, &member, time, false, iterator);
 			}
 		}
 	}

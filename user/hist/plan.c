@@ -166,5 +166,9 @@ int plan_settle(struct plan *plan, const struct recording *recording, const stru
 		plan->needs |= NEEDS_SITES;
 	plan->follows_stacks = plan->mode == MODE_CUMULATIVE || plan->gather & GATHER_STACKS;
 	plan->inlines = plan->follows_stacks && plan->has_chains && options->inlines != CHOICE_NO;
+	plan->screens =
+		plan->filter.cpus || plan->filter.times.len || plan->gather & GATHER_TOTALS_ONLY;
+	plan->plain = !plan->screens && !plan->follows_stacks && !options->hide_unresolved &&
+		      !(plan->scopes >> SCOPE_SAMPLE & 1) && !(plan->gather & GATHER_ADDRESSES);
 	return ret;
 }

@@ -18,6 +18,10 @@ struct plan {
 	bool has_chains, inlines;
 	/* Workers keep each sample's stack resolved. */
 	bool follows_stacks;
+	/* Some samples go no further than sample_wanted(). */
+	bool screens;
+	/* A sample's thread and address are all that matter. */
+	bool plain;
 	/* The key names as typed, which field keys point into. */
 	struct words typed;
 };

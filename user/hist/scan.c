@@ -13,9 +13,10 @@ void scan_progress(const struct report_options *options, size_t input, double do
 
 static void *load_kernel(void *arg)
 {
-	const struct map *kernel = arg;
+	struct scan *scan = arg;
 
-	object_symbol(kernel->object, kernel->start + kernel->shift);
+	object_symbol(scan->kernel.object, scan->kernel.start + scan->kernel.shift);
+	__atomic_store_n(&scan->loaded, true, __ATOMIC_RELAXED);
 	return NULL;
 }
 
@@ -26,7 +27,7 @@ static void start_loader(struct scan *scan, const struct report_options *options
 
 	if (options->jobs != 1 && !(options->gather & GATHER_TOTALS_ONLY) &&
 	    spaces_kernel_image(scan->spaces, &scan->kernel))
-		scan->loading = !pthread_create(&scan->loader, NULL, load_kernel, &scan->kernel);
+		scan->loading = !pthread_create(&scan->loader, NULL, load_kernel, scan);
 }
 
 /* Also before a record changes the recording, which the loader reads. */

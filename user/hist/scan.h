@@ -22,8 +22,14 @@ struct scan {
 	/* Reads the kernel's symbols meanwhile, which takes the kernel itself a long time. */
 	pthread_t loader;
 	struct map kernel;
-	bool loading;
+	bool loading, loaded;
 };
+
+/* Whether to look up a kernel address now would mean waiting. */
+static inline bool scan_kernel_pending(const struct scan *scan)
+{
+	return scan->loading && !__atomic_load_n(&scan->loaded, __ATOMIC_RELAXED);
+}
 
 /* Opens @path and reads it through, counting its records in @report. Call scan_free() in any case. */
 int scan_run(struct scan *scan, const char *path, const struct report_options *options,

@@ -88,7 +88,7 @@ void worker_free(struct worker *worker)
 
 struct thread *worker_find_thread(struct worker *worker, const struct sample *sample, u64 time)
 {
-	u64 key = (u64)sample->pid << 32 | sample->tid;
+	u64 key = (u64)sample->tid << 32 | sample->pid;
 	struct thread *thread = table_add(&worker->threads, &key);
 	const struct job *job = worker->job;
 	const char *comm = thread->view.comm;
@@ -173,6 +173,7 @@ void worker_set_context(struct worker *worker, struct thread *thread, struct vis
 	if (thread->event != event && plan->gather & GATHER_STACKS)
 		thread->root = find_root(worker, thread->task, histogram);
 	thread->event = event;
+	thread->total = &worker->totals[histogram];
 }
 
 u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry)

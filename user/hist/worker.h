@@ -26,6 +26,8 @@ struct job {
 	size_t nr_histograms;
 	const char *host;
 	bool failed;
+	/* In the batches before this one, all but the kernel's samples have been counted. */
+	size_t half_done;
 };
 
 /* A context's or a row's key: this word, then one for each sort key. */
@@ -102,6 +104,7 @@ struct thread {
 	/* As of its last sample. */
 	const struct event *event;
 	u32 context, root;
+	struct count *total;
 };
 
 /*
@@ -194,6 +197,8 @@ struct worker {
 	struct unwinder *unwinder;
 	struct buffer scratch;
 	struct batch batch;
+	/* A bit for each cpumode whose samples to take from it. */
+	u32 cpumodes;
 	struct error error;
 };
 
