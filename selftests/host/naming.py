@@ -22,7 +22,7 @@ def profile(record, *command, flags=(), event="cpu-clock:u"):
 
 def rows(report, *flags, keys="sym"):
     """Samples by row: by its one cell, or by a tuple of them."""
-    counts = Counter()
+    counts = Counter[object]()
     for row in report.json("-s", keys, "--no-children", *flags)["events"][0]["rows"]:
         cells = tuple(row[key] for key in keys.split(","))
         counts[cells if len(cells) > 1 else cells[0]] += row["samples"]
@@ -40,7 +40,7 @@ def stacks(report, *flags):
 
 
 def build_id(path):
-    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path))[1]
+    return re.findall(r"Build ID: (\w+)", run("readelf", "-n", path))[0]
 
 
 def addresses(path):

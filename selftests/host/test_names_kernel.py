@@ -133,7 +133,7 @@ def test_unloaded_module_is_named_from_its_file(report):
     Path("pcm.c").write_text(
         """__attribute__((section(".init.text"))) int start(int x) { return x; }
         int plain(int x) { return x + 1; }
-        __attribute__((section(".text.unlikely"), aligned(256))) int rare(int x) { return x + 2; }"""
+        __attribute__((section(".text.unlikely"), aligned(256))) int rare(int x) { return 2; }"""
     )
     run("cc", "-g", "-r", "-nostdlib", "-Wl,--build-id", "pcm.c", "-o", "pcm.ko")
     write("root/lib/modules/snd-pcm.ko.xz", lzma.compress(Path("pcm.ko").read_bytes()))

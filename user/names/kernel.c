@@ -30,7 +30,8 @@ enum origin {
 struct kernel {
 	struct objects *set;
 	pthread_mutex_t lock;
-	enum progress progress;
+	/* An enum progress. */
+	unsigned int progress;
 	enum origin origin;
 	const char *problem;
 	/* A recorded address, less the one that kallsyms gives. */

@@ -85,6 +85,16 @@ bool path_is_anonymous(const char *path)
 	return false;
 }
 
+static void init_recursive(pthread_mutex_t *lock)
+{
+	pthread_mutexattr_t recursive;
+
+	pthread_mutexattr_init(&recursive);
+	pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+	pthread_mutex_init(lock, &recursive);
+	pthread_mutexattr_destroy(&recursive);
+}
+
 static struct object_state *add_state(struct objects *objects, const struct object_desc *desc)
 {
 	struct object_key key = { identity_of(desc), strings_add(&objects->strings, desc->path),
@@ -100,7 +110,7 @@ static struct object_state *add_state(struct objects *objects, const struct obje
 	state->object.desc.path = key.path;
 	state->object.desc.name = key.name;
 	state->set = objects;
-	state->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+	init_recursive(&state->lock);
 	pthread_mutex_lock(&objects->lock);
 	if (desc->kind == OBJECT_KERNEL && !objects->kernel_desc)
 		objects->kernel_desc = &state->object.desc;

@@ -16,7 +16,7 @@ static inline long burnt_msec(void)
 }
 
 /* A macro, so that the time is spent in the function that says it. */
-#define BURN_DOING(work)                                                  \
+#define BURN_DOING(work)                                                   \
 	for (long until = burnt_msec() + BURN_MSEC; burnt_msec() < until;) \
 		for (volatile int turn = 0; turn < 50000; turn = turn + 1) \
 	work

@@ -19,7 +19,7 @@ template <typename T> struct Box {
 		middle();
 	}
 };
-}
+} // namespace shapes
 
 int main()
 {

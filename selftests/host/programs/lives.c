@@ -12,10 +12,10 @@
 
 #include "burn.h"
 
-#define BUSY(name)                                         \
+#define BUSY(name)                                       \
 	static __attribute__((noinline)) void name(void) \
-	{                                                  \
-		BURN();                                    \
+	{                                                \
+		BURN();                                  \
 	}
 
 BUSY(in_parent)
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(char **args);
 	} lives[] = {
-		{ "dlopen", open_in_turn }, { "fork", fork_alone },	{ "exec", exec_other },
+		{ "dlopen", open_in_turn }, { "fork", fork_alone },    { "exec", exec_other },
 		{ "leave", leave_first },   { "delete", delete_self }, { "plt", call_library },
 		{ "vdso", ask_the_time },   { "signal", take_signal }, { "jit", compile_each },
 	};
