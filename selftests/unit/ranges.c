@@ -38,6 +38,7 @@ static const struct symbol *search(const struct symbol_list *list, u64 addr, siz
 	return found;
 }
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness's assertions end in a for */
 TEST(last_range_wins_and_holds_as_far_as_it_says)
 {
 	for (int round = 0; round < ROUNDS; round++) {
@@ -77,5 +78,7 @@ TEST(jit_history_gives_the_line_that_was_current)
 		list_free(&list);
 	}
 }
+
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN
