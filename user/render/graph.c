@@ -50,7 +50,7 @@ static void put_value(struct graph *graph, struct count count, u64 whole)
 static size_t put_prefix(struct graph *graph)
 {
 	size_t len = graph->prefix.len, width = graph->view->options->width;
-	size_t hidden = width && len > width / 2 ? len - width / 2 : 0;
+	size_t hidden = width && len > width * 2 / 3 ? len - width * 2 / 3 : 0;
 
 	if (hidden)
 		buffer_puts(&graph->view->text, "…");
@@ -120,6 +120,16 @@ static void put_branch(struct graph *graph, const struct fork *fork, u64 whole, 
 	end_line(graph, fork->site, used);
 }
 
+/* Past a quarter of a terminal, levels close up, and an only branch's go straight below it. */
+static size_t indent(const struct graph *graph, size_t depth, bool only)
+{
+	size_t width = graph->view->options->width;
+
+	if (!width || depth < width / 4)
+		return 1 + strlen(INDENT);
+	return only ? 0 : 3;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a chain, which fits in one record. */
 static void put_tree(struct graph *graph, const struct forks *forks, u64 whole)
 {
@@ -136,6 +146,7 @@ static void put_tree(struct graph *graph, const struct forks *forks, u64 whole)
 		put_branch(graph, &forks->items[i], whole, last);
 		buffer_puts(&graph->prefix, last ? " " INDENT : "|" INDENT);
 		put_run(graph, &forks->items[i], &next);
+		graph->prefix.len = depth + indent(graph, depth, shown == 1 && !rest);
 		put_tree(graph, &next, fractal ? forks_sum(&next, next.len).period : whole);
 		forks_free(&next);
 		graph->prefix.len = depth;
