@@ -85,7 +85,7 @@ def test_a_pipe_carries_the_recording_and_not_the_commands_output(record, subjec
 
 
 def test_the_header_names_the_back_end_the_machine_and_the_binaries(record, subject):
-    record(*CLOCK, "--backend", "perf", "--", subject, "spin", 20)
+    record(*CLOCK, "--backend", "perf", "--no-bpf-event", "-Tk", "mono", "--", subject, "spin", 20)
     header = perf("report", "--header-only")
     assert "perf back end" in header and os.uname().release in header
     assert str(subject) in perf("buildid-list")
@@ -189,7 +189,7 @@ def test_an_unprivileged_user_profiles_their_own_program(as_nobody, report):
         ("-e cpu-clock:k", "kernel.perf_event_paranoid=1"),
         ("--off-cpu", "kernel.perf_event_paranoid=1"),
         ("-m 1G", "kernel.perf_event_mlock_kb"),
-        (f"-p {os.getpid()}", "run as its owner"),
+        (f"-p {os.getpid()}", f"process {os.getpid()}: run as its owner"),
     ],
     ids=["all", "kernel", "off-cpu", "ring", "other"],
 )

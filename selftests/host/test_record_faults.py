@@ -111,6 +111,7 @@ def test_a_device_is_written_to_and_never_replaced(record):
         ("-e cpu-clock --filter a==1 -- true", 2, "needs an event with fields"),
         ("--call-graph lbr -- true", 2, "fp or dwarf"),
         ("--embed-symbols -o - -- true", 2, "needs a file"),
+        ("-k realtime -- true", 2, "only mono"),
         ("--frob", 2, "--frob"),
         ("-e", 2, "-e"),
     ],

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "ring/system.h"
+#include "ring/targets.h"
 
 static long paranoia(void)
 {
@@ -71,8 +72,8 @@ static int refuse_access(const char *name, const struct perf_event_attr *attr, p
 		return refuse_setting("recording the whole system", "", 0, err);
 	if (tid > 0 && geteuid() && !may_inspect(tid))
 		return error_set(err, EACCES,
-				 "no permission to record thread %d: run as its owner, or as root",
-				 tid);
+				 "no permission to record process %d: run as its owner, or as root",
+				 thread_process(tid));
 	return error_set(err, EACCES,
 			 "no permission for %s: the kernel forbids it, or CAP_PERFMON is missing",
 			 name);

@@ -73,6 +73,13 @@ static pid_t look_up(pid_t tid, bool *alive)
 	return pid;
 }
 
+pid_t thread_process(pid_t tid)
+{
+	bool alive;
+
+	return look_up(tid, &alive);
+}
+
 /* A process lives on after its main thread. */
 static bool process_alive(pid_t pid)
 {
@@ -143,7 +150,7 @@ static int find_processes(const struct session_options *options, struct pid_set 
 		if (!process_alive(*pid))
 			return error_set(err, ESRCH, "no such process: %d; check the pid with ps",
 					 *pid);
-		pid_set_add(processes, look_up(*pid, &alive));
+		pid_set_add(processes, thread_process(*pid));
 	}
 	vec_for_each(tid, &options->tids) {
 		pid_set_add(processes, look_up(*tid, &alive));

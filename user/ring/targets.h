@@ -20,6 +20,9 @@ bool pid_set_add(struct pid_set *set, pid_t pid);
 void list_processes(struct pid_list *list);
 void list_threads(pid_t pid, struct pid_list *list);
 
+/* The process that a thread is of, or 0 if it has gone. */
+pid_t thread_process(pid_t tid);
+
 struct found_thread {
 	pid_t tid;
 	/* False for the other threads of a -t's process, which are watched only for what they map. */

@@ -27,6 +27,12 @@ static const struct option long_flags[] = {
 	{ "switch-output", optional_argument, NULL, FLAG_SWITCH_OUTPUT },
 	{ "unwind", no_argument, NULL, FLAG_UNWIND },
 	{ "version", no_argument, NULL, 'V' },
+	/* Flags of perf's that ask for what is always so. */
+	{ "buildid-mmap", no_argument, NULL, 'T' },
+	{ "clockid", required_argument, NULL, 'k' },
+	{ "no-bpf-event", no_argument, NULL, 'T' },
+	{ "sample-cpu", no_argument, NULL, 'T' },
+	{ "timestamp", no_argument, NULL, 'T' },
 	{},
 };
 
@@ -108,6 +114,15 @@ static int parse_switch(const char *text, struct switch_options *switching, stru
 	return 0;
 }
 
+static int check_clock(const char *name, struct error *err)
+{
+	if (strcmp(name, "1") != 0 && strcasecmp(name, "mono") != 0 &&
+	    strcasecmp(name, "monotonic") != 0 && strcasecmp(name, "CLOCK_MONOTONIC") != 0)
+		return error_set(err, EUSAGE,
+				 "-k takes only mono, the clock of every record, not '%s'", name);
+	return 0;
+}
+
 static int own_flag(struct arguments *args, int flag, struct error *err)
 {
 	struct recorder_options *options = &args->recorder;
@@ -121,6 +136,10 @@ static int own_flag(struct arguments *args, int flag, struct error *err)
 	case 'V':
 		cli_version();
 		args->done = true;
+		return 0;
+	case 'k':
+		return check_clock(optarg, err);
+	case 'T':
 		return 0;
 	case 'N':
 		options->keep.no_cache = true;
@@ -166,7 +185,7 @@ static int parse_arguments(int argc, char **argv, struct arguments *args, struct
 	int flag, ret = 0;
 
 	while (ret >= 0 && !args->done &&
-	       (flag = getopt_long(argc, argv, "+:" LIVE_SHORT_FLAGS "hNo:qVz::", long_flags,
+	       (flag = getopt_long(argc, argv, "+:" LIVE_SHORT_FLAGS "hk:No:qTVz::", long_flags,
 				   NULL)) != -1) {
 		if (flag == '?' || flag == ':')
 			return live_bad_flag(flag, argv, err);
