@@ -19,6 +19,10 @@
 #define AGREEMENT_SHIFT 10 /* two rates agree within one part in 2^this */
 #define CALIBRATION_TRIES 8
 
+/* For anchor->cycles: so far from any reading that every writer finds the anchor expired. */
+#define NO_ANCHOR BIT_ULL(63)
+#define ANCHOR_IN_FLUX (NO_ANCHOR + 1)
+
 static bool cycle_clock = true;
 module_param(cycle_clock, bool, 0644);
 MODULE_PARM_DESC(cycle_clock, "take times from the cycle counter where it is steady");
@@ -48,58 +52,66 @@ static void measure_rate(struct profring_clock *clock, struct profring_anchor *a
 	clock->since_ns = ns;
 }
 
-/* Returns the time, and anchors the counter to it if the two could be read close together. */
-static u64 renew_anchor(struct profring_clock *clock, struct profring_anchor *anchor)
+/*
+ * Returns @ns, or the floor if that is later.  The clock itself can step back a little between an
+ * NMI and its neighbours, above all with an HPET, and an anchor can run a little fast.
+ */
+static u64 raise_floor(struct profring_clock *clock, u64 ns)
 {
-	u64 before = get_cycles();
-	u64 ns = ktime_get_mono_fast_ns();
-	u64 took = get_cycles() - before;
+	u64 floor;
 
-	if (ns < clock->floor || mul_u64_u64_shr(took, anchor->mult, 32) > PAIRING_NS)
+	do {
+		floor = READ_ONCE(clock->floor);
+	} while (ns > floor && cmpxchg_local(&clock->floor, floor, ns) != floor);
+	return max(ns, floor);
+}
+
+/* Returns the time, and anchors the counter to it if the two could be read close together. */
+static noinline u64 renew_anchor(struct profring_clock *clock, struct profring_anchor *anchor)
+{
+	u64 before, ns, took;
+
+	WRITE_ONCE(anchor->cycles, ANCHOR_IN_FLUX);
+	barrier();
+	before = get_cycles();
+	ns = ktime_get_mono_fast_ns();
+	took = get_cycles() - before;
+	if (ns < READ_ONCE(clock->floor) || mul_u64_u64_shr(took, anchor->mult, 32) > PAIRING_NS)
 		return ns;
 
-	/* A writer that interrupts from here on finds no anchor, or the whole new one. */
-	WRITE_ONCE(anchor->span, 0);
-	barrier();
-	anchor->cycles = before + took / 2;
-	anchor->ns = ns;
-	measure_rate(clock, anchor, anchor->cycles, ns);
-	barrier();
-	if (clock->steady)
-		WRITE_ONCE(anchor->span, div64_u64((u64)ANCHOR_NS << 32, anchor->mult));
+	measure_rate(clock, anchor, before + took / 2, ns);
+	if (clock->steady) {
+		anchor->ns = ns;
+		anchor->span = div64_u64((u64)ANCHOR_NS << 32, anchor->mult);
+		/* Fails if an interrupting writer has taken a time, which may be the later one. */
+		cmpxchg_local(&anchor->cycles, ANCHOR_IN_FLUX, before + took / 2);
+	}
 	return ns;
 }
 
-static noinline u64 past_anchor(struct profring_cursor *cursor)
+/* The time for a writer that found no anchor, or an expired one. */
+u64 __profring_clock(struct profring_cursor *cursor)
 {
 	struct profring_clock *clock = &profring_ring_of(cursor)->clock;
 	struct profring_anchor *anchor = &cursor->anchor;
-	u64 ns;
+	u64 cycles = READ_ONCE(anchor->cycles);
 
-	/* An anchor that ran fast must not make time go back. */
-	if (anchor->span)
-		WRITE_ONCE(clock->floor, anchor->ns + ANCHOR_NS);
+	if (cycles != NO_ANCHOR) {
+		if (cycles != ANCHOR_IN_FLUX)
+			raise_floor(clock, anchor->ns + ANCHOR_NS);
+		WRITE_ONCE(anchor->cycles, NO_ANCHOR);
+	}
 	if (cursor->nest == 1 && cycles_usable())
-		ns = renew_anchor(clock, anchor);
-	else
-		ns = ktime_get_mono_fast_ns();
-	return max(ns, READ_ONCE(clock->floor));
-}
-
-/* The time for a writer that found the anchor expired: every writer, if there never is one. */
-u64 __profring_clock(struct profring_cursor *cursor)
-{
-	if (profring_ring_of(cursor)->clock.no_cycles)
-		return ktime_get_mono_fast_ns();
-	return past_anchor(cursor);
+		return raise_floor(clock, renew_anchor(clock, anchor));
+	return raise_floor(clock, ktime_get_mono_fast_ns());
 }
 EXPORT_SYMBOL_GPL(__profring_clock);
 
 void profring_clock_init(struct profring_clock *clock, struct profring_anchor *anchor)
 {
+	anchor->cycles = NO_ANCHOR;
 	anchor->mult = first_mult;
 	clock->steady = first_mult != 0;
-	clock->no_cycles = !cycles_usable();
 }
 
 /* Spares a new ring the milliseconds that it would take to measure the rate for itself. */

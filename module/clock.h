@@ -6,18 +6,16 @@
 
 /**
  * struct profring_clock - what keeps a ring's anchor in step with CLOCK_MONOTONIC
- * @floor: no time above this was taken from an anchor
+ * @floor: no time above this was given out, but by the current anchor
  * @since_cycles: the start of the current measurement of the rate
  * @since_ns: the same instant
  * @steady: the last two measurements agreed
- * @no_cycles: the counter was of no use when the ring was made
  */
 struct profring_clock {
 	u64 floor;
 	u64 since_cycles;
 	u64 since_ns;
 	bool steady;
-	bool no_cycles;
 };
 
 void profring_clock_calibrate(void);

@@ -122,7 +122,8 @@ static void put_format(struct text *text, const struct profring_event *event, u3
 		put(text, "\tfield:");
 		put_declaration(text, field);
 		put(text, ";\toffset:%zu;\tsize:%zu;\tsigned:%d;\n",
-		    sizeof(struct profring_common) + offset, size, field->is_signed);
+		    sizeof(struct profring_common) + offset, size,
+		    field->is_signed && field->kind != PROFRING_KIND_CHARS);
 		offset += size;
 	}
 	put(text, "\nprint fmt: \"");

@@ -42,7 +42,7 @@ struct profring_anchor {
  * @nest: the number of writers under way
  * @anchor: the clock
  *
- * Only the outermost writer raises @limit or changes @base or @anchor.
+ * Only the outermost writer raises @limit, changes @base or sets an @anchor.
  */
 struct profring_cursor {
 	u64 head;
