@@ -51,6 +51,18 @@ static void index_build_ids(struct mapper *mapper)
 	}
 }
 
+static bool place(const struct mmap_record *mmap, struct object *object, struct map *map)
+{
+	*map = (struct map){ .start = mmap->start, .object = object };
+	if (__builtin_add_overflow(mmap->start, mmap->len, &map->end))
+		map->end = U64_MAX;
+	if (object->desc.kind == OBJECT_FILE)
+		map->shift = mmap->offset - mmap->start;
+	else if (object->desc.kind == OBJECT_VDSO)
+		map->shift = -mmap->start;
+	return map->start < map->end;
+}
+
 /* @listed_as is the object's path in the recording's build-id table. */
 static bool finish(struct mapper *mapper, const struct mmap_record *mmap, struct object_desc *desc,
 		   const char *listed_as, struct map *map)
@@ -58,11 +70,7 @@ static bool finish(struct mapper *mapper, const struct mmap_record *mmap, struct
 	const struct path_id *listed = table_find(&mapper->ids, &listed_as);
 
 	desc->build_id = mmap->build_id.size || !listed ? mmap->build_id : listed->build_id;
-	map->start = mmap->start;
-	if (__builtin_add_overflow(mmap->start, mmap->len, &map->end))
-		map->end = U64_MAX;
-	map->object = objects_add(mapper->objects, desc);
-	return map->start < map->end;
+	return place(mmap, objects_add(mapper->objects, desc), map);
 }
 
 /* A mapping that a recorder made up starts a generation, which later ones belong to: see names/jit.h. */
@@ -76,14 +84,13 @@ static u64 jit_generation(struct mapper *mapper, const struct mmap_record *mmap)
 	return generation->number;
 }
 
-bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
+static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
 {
 	struct object_desc desc = { .path = mmap->path, .name = base_name(mmap->path) };
 	bool anonymous = path_is_anonymous(mmap->path);
 	char name[32];
 
 	index_build_ids(mapper);
-	map->shift = 0;
 	if (anonymous && mmap->prot & PROT_EXEC) {
 		snprintf(name, sizeof(name), "[JIT] tid %d", (int)mmap->pid);
 		desc = (struct object_desc){ .kind = OBJECT_JIT,
@@ -96,15 +103,24 @@ bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct map 
 	} else if (!strcmp(mmap->path, "[vdso]")) {
 		desc.kind = OBJECT_VDSO;
 		desc.path = mmap->start >> 32 ? mmap->path : "[vdso32]";
-		map->shift = -mmap->start;
 	} else {
 		desc.kind = OBJECT_FILE;
 		desc.major = mmap->major;
 		desc.minor = mmap->minor;
 		desc.inode = mmap->inode;
-		map->shift = mmap->offset - mmap->start;
 	}
 	return finish(mapper, mmap, &desc, mmap->path, map);
+}
+
+bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct object **known,
+	      struct map *map)
+{
+	bool wanted = *known ? place(mmap, *known, map) : map_new_user(mapper, mmap, map);
+
+	/* The other kinds depend on the process, or on the address. */
+	if (map->object->desc.kind == OBJECT_FILE)
+		*known = map->object;
+	return wanted;
 }
 
 static bool map_image(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
@@ -133,7 +149,6 @@ bool map_kernel(struct mapper *mapper, const struct mmap_record *mmap, struct ma
 	bool wanted;
 
 	index_build_ids(mapper);
-	map->shift = 0;
 	if (is_kernel_image(mmap->path))
 		return map_image(mapper, mmap, map);
 	if (mmap->path[0] != '/' && mmap->path[0] != '[')
@@ -155,8 +170,6 @@ bool map_ksymbol(struct mapper *mapper, const struct mmap_record *mmap, struct m
 				    .name = mmap->path,
 				    .anchor = mmap->start,
 				    .size = mmap->len };
-
-	map->shift = 0;
 	return finish(mapper, mmap, &desc, NULL, map);
 }
 

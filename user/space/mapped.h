@@ -31,8 +31,11 @@ struct mapper {
 };
 
 /* These take a mapping whose path is a string of @mapper->paths, and return false for one to ignore. */
-bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct map *map);
 bool map_kernel(struct mapper *mapper, const struct mmap_record *mmap, struct map *map);
+
+/* *@known, at first NULL, is kept by the caller for all mappings of the same file. */
+bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct object **known,
+	      struct map *map);
 
 /* Code that the kernel made while running, such as a BPF program; the path is its name. */
 bool map_ksymbol(struct mapper *mapper, const struct mmap_record *mmap, struct map *map);

@@ -1,21 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Address spaces as persistent treaps. A new version shares all but a path with the old one, so
- * a fork costs nothing, a mapping costs a logarithm, and every version stays readable.
+ * Versions of address spaces. Each is a persistent treap, which shares all but a few paths with
+ * the one before, and a short list of the maps that came after it. Most processes map a handful
+ * of files and exit, and so cost one list entry for each.
  */
 #ifndef PROFRING_SPACE_MAPS_H
 #define PROFRING_SPACE_MAPS_H
 
 #include "space/spaces.h"
 
-struct map_node;
-
-struct maps {
-	struct map_node *root;
-	/* Serves the addresses that @root does not: the kernel, beneath its modules. */
-	const struct map *beneath;
-};
-
+/* Holds versions until its arena is freed. A zeroed one is empty. */
 struct map_store {
 	struct arena arena;
 	/* Nodes of this generation belong to no finished version, so they may change in place. */
@@ -23,12 +17,18 @@ struct map_store {
 	u64 random;
 };
 
-const struct map *maps_keep(struct map_store *store, const struct map *map);
+/* @maps with @map, which replaces what it overlaps. */
+const struct maps *maps_with(struct map_store *store, const struct maps *maps,
+			     const struct map *map);
 
-/* Changes @maps so that @map, which is copied, replaces what it overlaps. */
-void maps_insert(struct map_store *store, struct maps *maps, const struct map *map);
+/* @maps with @map serving the addresses that nothing else does: the kernel, beneath its modules. */
+const struct maps *maps_over(struct map_store *store, const struct maps *maps,
+			     const struct map *map);
 
-/* A copy of @maps in @store, which shares nothing with the original. */
-struct maps *maps_copy(struct map_store *store, const struct maps *maps);
+/* The same maps with an empty list, for a parent whose children will all start from them. */
+const struct maps *maps_settled(struct map_store *store, const struct maps *maps);
+
+/* The same maps, sharing no memory with the original. */
+const struct maps *maps_copy(struct map_store *store, const struct maps *maps);
 
 #endif

@@ -3,23 +3,34 @@
 #include "space/mapped.h"
 #include "space/maps.h"
 
+/* What the mappings of one file have in common. Thousands of processes map the same few. */
+struct mapped_file {
+	/* A mapping of it, less the process and the addresses. */
+	struct mmap_record common;
+	/* For map_user(). */
+	struct object *object;
+};
+
+struct file_slot {
+	struct mmap_record key;
+	struct mapped_file *file;
+};
+
 /* A process record that waits for its turn. */
 struct change {
 	u64 time;
-	u32 type;
-	u16 misc;
+	u32 arrival;
+	u16 type, misc;
 	union {
 		/* KSYMBOL too. */
-		struct mmap_record mmap;
+		struct {
+			struct mapped_file *file;
+			u64 start, len, offset;
+			u32 pid;
+		} mmap;
 		struct comm_record comm;
 		struct task_record task;
 	};
-};
-
-struct turn {
-	u64 time;
-	size_t arrival;
-	const struct change *change;
 };
 
 struct histories {
@@ -33,11 +44,10 @@ struct spaces {
 	/* Of comms, and of struct maps. */
 	struct histories threads, processes;
 	struct history kernel;
-	/* The version that the store's present generation is building, if any. */
-	struct maps *open;
 
-	VEC(struct turn) pending;
+	VEC(const struct change *) pending;
 	struct arena changes;
+	TABLE(struct file_slot) files;
 	const struct change *pending_image;
 };
 
@@ -84,6 +94,7 @@ void spaces_free(struct spaces *spaces)
 	free_past(spaces);
 	mapper_free(&spaces->mapper);
 	vec_free(&spaces->pending);
+	table_free(&spaces->files);
 	arena_free(&spaces->changes);
 	free(spaces);
 }
@@ -93,15 +104,54 @@ static bool is_mmap(u32 type)
 	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
 }
 
+static u32 cpumode_of(const struct change *change)
+{
+	return change->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
 static bool in_kernel(const struct change *change)
 {
-	return (change->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	return cpumode_of(change) == PERF_RECORD_MISC_KERNEL;
+}
+
+static void set_mapping(struct spaces *spaces, struct change *change,
+			const struct mmap_record *mmap)
+{
+	struct mmap_record key;
+	struct file_slot *slot;
+
+	/* A key is compared as bytes, its padding too. */
+	memset(&key, 0, sizeof(key));
+	key.path = strings_addn(&spaces->mapper.paths, mmap->path, mmap->path_len);
+	key.prot = mmap->prot;
+	key.major = mmap->major;
+	key.minor = mmap->minor;
+	key.inode = mmap->inode;
+	key.build_id = mmap->build_id;
+	slot = table_add(&spaces->files, &key);
+	if (!slot->file) {
+		slot->file = arena_alloc(&spaces->changes, sizeof(*slot->file));
+		slot->file->common = key;
+	}
+	change->mmap = (typeof(change->mmap)){ slot->file, mmap->start, mmap->len, mmap->offset,
+					       mmap->pid };
+}
+
+static struct mmap_record mapping_of(const struct change *change)
+{
+	struct mmap_record mmap = change->mmap.file->common;
+
+	mmap.pid = change->mmap.pid;
+	mmap.start = change->mmap.start;
+	mmap.len = change->mmap.len;
+	mmap.offset = change->mmap.offset;
+	return mmap;
 }
 
 static bool parse_change(struct spaces *spaces, const struct record *record, size_t size,
 			 struct change *change)
 {
-	struct mmap_record *mmap = &change->mmap;
+	struct mmap_record mmap;
 	struct comm_record *comm = &change->comm;
 	struct ksymbol_record ksymbol;
 
@@ -117,14 +167,14 @@ static bool parse_change(struct spaces *spaces, const struct record *record, siz
 		if (!ksymbol_parse(record, size, &ksymbol))
 			return false;
 		/* No sample falls in removed code, until other code replaces it. */
-		*mmap = (struct mmap_record){ .start = ksymbol.start,
-					      .len = ksymbol.removed ? 0 : ksymbol.len,
-					      .path = ksymbol.name,
-					      .path_len = ksymbol.name_len };
-	} else if (!mmap_parse(record, size, mmap)) {
+		mmap = (struct mmap_record){ .start = ksymbol.start,
+					     .len = ksymbol.removed ? 0 : ksymbol.len,
+					     .path = ksymbol.name,
+					     .path_len = ksymbol.name_len };
+	} else if (!mmap_parse(record, size, &mmap)) {
 		return false;
 	}
-	mmap->path = strings_addn(&spaces->mapper.paths, mmap->path, mmap->path_len);
+	set_mapping(spaces, change, &mmap);
 	return true;
 }
 
@@ -146,9 +196,10 @@ bool spaces_add_at(struct spaces *spaces, const struct record *record, const u64
 	change->time = time ? *time : trailer.time == U64_MAX ? 0 : trailer.time;
 	change->type = type;
 	change->misc = record->misc;
-	if (is_mmap(type) && in_kernel(change) && is_kernel_image(change->mmap.path))
+	if (is_mmap(type) && in_kernel(change) && is_kernel_image(change->mmap.file->common.path))
 		spaces->pending_image = change;
-	vec_push(&spaces->pending, (struct turn){ change->time, spaces->pending.len, change });
+	change->arrival = spaces->pending.len;
+	vec_push(&spaces->pending, change);
 	return true;
 }
 
@@ -159,54 +210,41 @@ bool spaces_add(struct spaces *spaces, const struct record *record)
 
 bool spaces_kernel_image(struct spaces *spaces, struct map *map)
 {
-	return spaces->pending_image &&
-	       map_kernel(&spaces->mapper, &spaces->pending_image->mmap, map);
+	struct mmap_record mmap;
+
+	if (!spaces->pending_image)
+		return false;
+	mmap = mapping_of(spaces->pending_image);
+	return map_kernel(&spaces->mapper, &mmap, map);
 }
 
-/* The maps to change in order to change @history at @time. A run of changes at one time, as from /proc, makes one version. */
-static struct maps *open_version(struct spaces *spaces, struct history *history, u64 time)
+static void set_maps(struct history *history, u64 time, const struct maps *maps)
 {
-	const struct maps *latest = history_latest(history);
-
-	if (!latest || latest != spaces->open || vec_last(&history->versions)->since < time) {
-		spaces->store.generation++;
-		spaces->open = arena_alloc(&spaces->store.arena, sizeof(*latest));
-		if (latest)
-			*spaces->open = *latest;
-		history_set(history, time, spaces->open);
-	}
-	return spaces->open;
-}
-
-static void add_map(struct spaces *spaces, struct history *history, u64 time, const struct map *map)
-{
-	const struct map *old = maps_find(history_latest(history), map->start);
-
-	/* An allocator maps the same range over and over, which changes nothing. */
-	if (!old || old->object != map->object || old->shift != map->shift || old->end < map->end)
-		maps_insert(&spaces->store, open_version(spaces, history, time), map);
+	if (maps != history_latest(history))
+		history_set(history, time, maps);
 }
 
 static void apply_mmap(struct spaces *spaces, const struct change *change)
 {
-	u32 cpumode = change->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool kernel = change->type == PERF_RECORD_KSYMBOL || in_kernel(change);
+	struct mmap_record mmap = mapping_of(change);
+	struct history *history;
 	struct map map;
+	bool wanted;
 
-	if (change->type == PERF_RECORD_KSYMBOL) {
-		if (change->mmap.len && map_ksymbol(&spaces->mapper, &change->mmap, &map))
-			add_map(spaces, &spaces->kernel, change->time, &map);
-	} else if (!in_kernel(change)) {
-		if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
-		    map_user(&spaces->mapper, &change->mmap, &map))
-			add_map(spaces, history_of(&spaces->processes, change->mmap.pid),
-				change->time, &map);
-	} else if (map_kernel(&spaces->mapper, &change->mmap, &map)) {
-		if (map.object->desc.kind == OBJECT_KERNEL)
-			open_version(spaces, &spaces->kernel, change->time)->beneath =
-				maps_keep(&spaces->store, &map);
-		else
-			add_map(spaces, &spaces->kernel, change->time, &map);
-	}
+	if (change->type == PERF_RECORD_KSYMBOL)
+		wanted = mmap.len && map_ksymbol(&spaces->mapper, &mmap, &map);
+	else if (kernel)
+		wanted = map_kernel(&spaces->mapper, &mmap, &map);
+	else
+		wanted = cpumode_of(change) != PERF_RECORD_MISC_GUEST_KERNEL &&
+			 map_user(&spaces->mapper, &mmap, &change->mmap.file->object, &map);
+	if (!wanted)
+		return;
+	history = kernel ? &spaces->kernel : history_of(&spaces->processes, mmap.pid);
+	set_maps(history, change->time,
+		 (map.object->desc.kind == OBJECT_KERNEL ? maps_over : maps_with)(
+			 &spaces->store, history_latest(history), &map));
 }
 
 /* A thread that had no name takes its first one for its earlier samples too. */
@@ -228,21 +266,24 @@ static void apply_fork(struct spaces *spaces, const struct change *change)
 {
 	const struct task_record *task = &change->task;
 	const char *comm = history_latest(history_find(&spaces->threads, task->ptid));
-	const struct maps *maps = history_latest(history_find(&spaces->processes, task->ppid));
+	struct history *parent = table_find(&spaces->processes.by_id, &(u64){ task->ppid });
+	const struct maps *maps = NULL;
 
 	name_thread(history_of(&spaces->threads, task->tid), task->pid, change->time, comm);
 	if (task->pid == task->ppid || task->pid != task->tid)
 		return;
 	/* The flag marks a process that was running already, whose own mappings follow. */
-	if (change->misc & PERF_RECORD_MISC_FORK_EXEC)
-		maps = NULL;
+	if (history_latest(parent) && !(change->misc & PERF_RECORD_MISC_FORK_EXEC)) {
+		maps = maps_settled(&spaces->store, history_latest(parent));
+		history_set(parent, 0, maps);
+	}
 	history_set(history_of(&spaces->processes, task->pid), change->time, maps);
-	spaces->open = NULL;
 }
 
 static int by_turn(const void *left, const void *right)
 {
-	const struct turn *a = left, *b = right;
+	const struct change *a = *(const struct change *const *)left;
+	const struct change *b = *(const struct change *const *)right;
 
 	return compare(a->time, b->time) ?: compare(a->arrival, b->arrival);
 }
@@ -251,7 +292,7 @@ void spaces_commit(struct spaces *spaces)
 {
 	vec_sort(&spaces->pending, by_turn);
 	vec_for_each(turn, &spaces->pending) {
-		const struct change *change = turn->change;
+		const struct change *change = *turn;
 
 		if (change->type == PERF_RECORD_COMM)
 			apply_comm(spaces, change);
@@ -262,9 +303,9 @@ void spaces_commit(struct spaces *spaces)
 		else
 			apply_mmap(spaces, change);
 	}
-	spaces->pending.len = 0;
+	vec_free(&spaces->pending);
 	spaces->pending_image = NULL;
-	spaces->open = NULL;
+	table_free(&spaces->files);
 	arena_free(&spaces->changes);
 }
 
