@@ -37,6 +37,8 @@ struct table {
 /* Starts the load that a lookup of @k will begin with. */
 #define table_prefetch(t, k) \
 	__builtin_prefetch(&(t)->raw.slots[hash_bytes(k, sizeof((t)->items->key)) & (t)->raw.mask])
+/* A while after that, starts the load of the entry. False if there is none. */
+#define table_prefetch_entry(t, k) table_guess(&(t)->raw, table_args(t, k))
 #define table_index(t, entry) ((u32)((entry) - (t)->items))
 #define table_free(t) table_release(&(t)->raw)
 #define table_for_each(item, t) \
@@ -88,6 +90,21 @@ static inline void *table_lookup(const struct table *table, const void *key, siz
 		if (likely(!memcmp(entry, key, key_size)))
 			return entry;
 	}
+}
+
+static inline bool table_guess(const struct table *table, const void *key, size_t key_size,
+			       size_t entry_size)
+{
+	u32 hash = hash_bytes(key, key_size);
+	u64 slot;
+
+	for (u32 at = hash; (slot = table->slots[at & table->mask]); at++) {
+		if (slot >> 32 == hash) {
+			__builtin_prefetch((char *)table->items + ((u32)slot - 1) * entry_size);
+			return true;
+		}
+	}
+	return false;
 }
 
 static inline void *table_insert(struct table *table, const void *key, size_t key_size,

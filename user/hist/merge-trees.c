@@ -41,7 +41,7 @@ static void link_slices(struct grove *grove, const struct worker *worker)
 	grove->first_slice = xcalloc(worker->twigs.len, sizeof(u32));
 	grove->next_slice = xcalloc(worker->slices.len, sizeof(u32));
 	for (u32 i = 0; i < worker->slices.len; i++) {
-		u32 *first = &grove->first_slice[grove->slices[i].key.twig];
+		u32 *first = &grove->first_slice[grove->slices[i].twig];
 
 		grove->next_slice[i] = *first;
 		*first = i + 1;
@@ -115,15 +115,14 @@ static void add_slices(struct histogram *histogram, size_t first, const struct g
 		size_t at = first;
 
 		vec_reserve(&histogram->slices, 1);
-		while (at < histogram->slices.len &&
-		       histogram->slices.items[at].slot < slice->key.slot)
+		while (at < histogram->slices.len && histogram->slices.items[at].slot < slice->slot)
 			at++;
 		if (at == histogram->slices.len ||
-		    histogram->slices.items[at].slot != slice->key.slot) {
+		    histogram->slices.items[at].slot != slice->slot) {
 			memmove(&histogram->slices.items[at + 1], &histogram->slices.items[at],
 				(histogram->slices.len++ - at) * sizeof(struct slice));
-			histogram->slices.items[at] = (struct slice){ .node = histogram->nodes.len,
-								      .slot = slice->key.slot };
+			histogram->slices.items[at] =
+				(struct slice){ .node = histogram->nodes.len, .slot = slice->slot };
 		}
 		count_add(&histogram->slices.items[at].count, slice->count);
 	}

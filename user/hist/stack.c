@@ -5,9 +5,6 @@
  */
 #include "hist/worker.h"
 
-/* How many twigs ahead of the search to prefetch. */
-#define LOOK_AHEAD 2
-
 static inline void push_step(struct worker *worker, u32 frame, u32 row)
 {
 	vec_push(&worker->stack.steps, (struct step){ .row = row, .frame = frame });
@@ -64,45 +61,6 @@ static void trace_paths(struct worker *worker)
 		stack->steps.items[i].path = path = hash_mix(path, stack->steps.items[i].frame);
 }
 
-/* The twig of the whole stack, which is made, after those above it that are missing, if it is new. */
-static u32 find_twig(struct worker *worker)
-{
-	const struct stack *stack = &worker->stack;
-	const struct step *steps = stack->steps.items;
-	size_t depth = stack->steps.len;
-	u32 index = stack->root;
-	struct twig *twig = NULL;
-
-	for (; depth && !(twig = table_find(&worker->twigs, &steps[depth - 1].path)); depth--) {
-		if (depth > LOOK_AHEAD)
-			table_prefetch(&worker->twigs, &steps[depth - 1 - LOOK_AHEAD].path);
-	}
-	if (twig)
-		index = table_index(&worker->twigs, twig);
-	for (; depth < stack->steps.len; depth++) {
-		twig = table_add(&worker->twigs, &steps[depth].path);
-		twig->parent = index;
-		twig->frame = steps[depth].frame;
-		index = table_index(&worker->twigs, twig);
-	}
-	return index;
-}
-
-static void count_in_tree(struct worker *worker, const struct visit *visit)
-{
-	const struct skimmed *all = &worker->job->scan->samples;
-	struct twig_slice_key key = { find_twig(worker), 0 };
-
-	count_add(&worker->twigs.items[key.twig].self, visit->count);
-	if (worker->plan->gather & GATHER_TIMELINE) {
-		double share = (double)(visit->sample->time - all->first_time) /
-			       ((double)(all->last_time - all->first_time) + 1);
-
-		key.slot = (u32)min(share * TIMELINE_SLOTS, TIMELINE_SLOTS - 1.0);
-		count_add(&table_add(&worker->slices, &key)->count, visit->count);
-	}
-}
-
 void stack_follow(struct visit *visit)
 {
 	struct worker *worker = visit->worker;
@@ -141,5 +99,5 @@ void stack_follow(struct visit *visit)
 		return;
 	trace_paths(worker);
 	if (visit->row != HIDDEN_ROW)
-		count_in_tree(worker, visit);
+		twigs_count(worker, visit);
 }

@@ -46,6 +46,7 @@ struct worker *worker_new(struct job *job)
 
 void worker_release(struct worker *worker)
 {
+	twigs_finish(worker);
 	free(worker->spot_memory);
 	worker->spot_memory = NULL;
 	table_free(&worker->threads);

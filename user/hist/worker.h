@@ -126,9 +126,9 @@ struct root {
 };
 
 struct twig_slice {
-	struct twig_slice_key {
-		u32 twig, slot;
-	} key;
+	/* A hash of the twig's key and the slot. */
+	u64 key;
+	u32 twig, slot;
 	struct count count;
 };
 
@@ -141,6 +141,17 @@ struct step {
 	u32 row, frame;
 	/* The key of its twig. */
 	u64 path;
+};
+
+#define WAITING_LEAVES 8
+
+/* A sample that has yet to be counted in the tree; or, with no samples, a free place. */
+struct leaf {
+	VEC(struct step) steps;
+	/* The keys of its twig and of its slice. */
+	u64 path, slice;
+	u32 root, slot;
+	struct count count;
 };
 
 /* The last sample's stack, outermost first. The next one mostly shares its base. */
@@ -181,6 +192,8 @@ struct worker {
 	TABLE(struct twig) twigs;
 	TABLE(struct root) roots;
 	TABLE(struct twig_slice) slices;
+	struct leaf leaves[WAITING_LEAVES];
+	u32 next_leaf;
 	/* By histogram. */
 	struct count *totals;
 	u64 samples, strays;
@@ -334,6 +347,10 @@ static inline u32 chain_flags(const struct plan *plan, const unaligned_u64 *chai
 		return 0;
 	return VIEW_INLINES | (i && chain[i - 1] < (u64)PERF_CONTEXT_MAX ? VIEW_RETURN : 0);
 }
+
+/* twigs.c: counts worker.stack in the call tree, at the latest by twigs_finish(). */
+void twigs_count(struct worker *worker, const struct visit *visit);
+void twigs_finish(struct worker *worker);
 
 /* stack.c: makes worker.stack that of @visit, and counts it in the call tree if there is one. */
 void stack_follow(struct visit *visit);
