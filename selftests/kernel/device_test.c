@@ -321,16 +321,18 @@ static int fail_each(int (*action)(__u32), __u32 argument)
 
 	for (int nth = 1;; nth++) {
 		char left[16] = "";
+		bool spared;
 		int err;
 
 		REQUIRE(dprintf(control, "%d", nth) > 0);
 		err = action(argument);
-		REQUIRE(pread(control, left, sizeof(left) - 1, 0) > 0);
+		/* A fault that the action did not use up is still counting, or hits this read. */
+		spared = pread(control, left, sizeof(left) - 1, 0) < 0 || strtol(left, NULL, 10);
 		REQUIRE(dprintf(control, "0") > 0);
 		REQUIRE(!err || err == -ENOMEM || err == -EFAULT);
 		REQUIRE(!locked_kb());
 		failures += err == -ENOMEM;
-		if (strtol(left, NULL, 10)) {
+		if (spared) {
 			REQUIRE(!err);
 			return failures;
 		}
