@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -33,6 +34,26 @@ def test_a_command_is_sampled_by_name_in_monotonic_time(read, subject):
     assert len(hot) > 50 and {line["comm"] for line in hot} == {"subject"}
     assert all("main" in [frame["sym"] for frame in line["callchain"]] for line in hot)
     assert {"COMM", "MMAP2", "EXIT"} <= {line["type"] for line in lines}
+
+
+def test_code_that_is_compiled_while_we_watch_gets_its_name(read, subject):
+    if not shutil.which("node"):
+        pytest.skip("needs node")
+    spin = "function {0}(n) {{ let s = 0; while (n--) s = (s * {1} + n) % 7; return s; }}"
+    spin += "for (let end = Date.now() + 700; Date.now() < end; ) {0}(1e5);"
+    script = spin.format("early", 2) + spin.format("late", 3)
+    lines = read.json_lines("-e", "cpu-clock", "--", "node", "--perf-basic-prof", "-e", script)
+    Path(f"/tmp/perf-{lines[0]['pid']}.map").unlink()
+    assert any(re.search(r"[*~^]late ", line.get("sym", "")) for line in lines)
+
+
+def test_a_program_that_is_deleted_as_it_runs_keeps_its_names(read, subject):
+    argv = ["timeout", 60, read.path, "-e", "cpu-clock:u", "--"]
+    doomed = shutil.copy(subject, "doomed")
+    with running(*argv, f"./{doomed}", "ready", "sleep", 500, "spin", 50) as process:
+        process.stderr.readline()
+        os.unlink(doomed)
+        assert "hot_function" in process.stdout.read()
 
 
 def test_a_stalled_reader_accounts_for_every_record(read, subject, tmp_path):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "dump/frames.h"
 
+#include "base/strings.h"
 #include "unwind/unwind.h"
 
 #define MAX_UNWOUND 1024
@@ -8,7 +9,7 @@
 
 struct symbol_name {
 	const struct symbol *key;
-	char *name;
+	const char *name;
 };
 
 /* The functions inlined at an address: a range of namer.inlined. */
@@ -24,6 +25,7 @@ struct namer {
 	const struct recording *recording;
 	struct unwinder *unwinder;
 	struct frames chain;
+	struct strings pool;
 	TABLE(struct symbol_name) names;
 	TABLE(struct inlining) inlinings;
 	VEC(const struct symbol *) inlined;
@@ -43,8 +45,7 @@ void namer_free(struct namer *namer)
 {
 	if (namer->unwinder)
 		unwinder_free(namer->unwinder);
-	table_for_each(entry, &namer->names)
-		free(entry->name);
+	strings_free(&namer->pool);
 	table_free(&namer->names);
 	table_free(&namer->inlinings);
 	vec_free(&namer->inlined);
@@ -52,14 +53,29 @@ void namer_free(struct namer *namer)
 	free(namer);
 }
 
-static void name_frame(struct namer *namer, struct frame *frame, const struct symbol *symbol)
+static const char *symbol_name(struct namer *namer, struct object *object,
+			       const struct symbol *symbol)
 {
-	struct symbol_name *entry = symbol ? table_add(&namer->names, &symbol) : NULL;
+	struct symbol_name *entry = table_add(&namer->names, &symbol);
 
-	if (entry && !entry->name)
-		entry->name = symbol_demangle(frame->object, symbol);
-	frame->symbol = symbol;
-	frame->name = entry ? entry->name : "[unknown]";
+	if (!entry->name) {
+		char *name = symbol_demangle(object, symbol);
+
+		entry->name = strings_add(&namer->pool, name);
+		free(name);
+	}
+	return entry->name;
+}
+
+static void name_frame(struct namer *namer, struct frame *frame)
+{
+	const struct symbol *symbol =
+		frame->object ? object_symbol(frame->object, frame->addr) : NULL;
+
+	frame->serial = ++namer->serial;
+	frame->named = symbol;
+	frame->name = symbol ? symbol_name(namer, frame->object, symbol) : "[unknown]";
+	frame->offset = symbol ? frame->addr - symbol->start : 0;
 }
 
 static void resolve(struct namer *namer, const struct maps *maps, u64 ip, struct frame *frame)
@@ -70,11 +86,11 @@ static void resolve(struct namer *namer, const struct maps *maps, u64 ip, struct
 	u32 slot = hash_mix((uintptr_t)object, ip) % FRAME_SLOTS;
 	struct frame *recent = &namer->recent[slot];
 
-	if (recent->ip != ip || recent->object != object || recent->addr != addr || !recent->name) {
+	/* A JIT compiler goes on naming code while it is watched. */
+	if (recent->ip != ip || recent->object != object || recent->addr != addr || !recent->name ||
+	    (object && object->desc.kind == OBJECT_JIT)) {
 		*recent = (struct frame){ .ip = ip, .addr = addr, .object = object, .slot = slot };
-		recent->serial = ++namer->serial;
-		name_frame(namer, recent, object ? object_symbol(object, addr) : NULL);
-		recent->offset = recent->symbol ? addr - recent->symbol->start : 0;
+		name_frame(namer, recent);
 	}
 	*frame = *recent;
 }
@@ -129,7 +145,8 @@ static void add_inlined(struct namer *namer, struct frame frame)
 	frame.inlined = true;
 	frame.serial = 0;
 	for (u32 i = 0; i < inlining->count; i++) {
-		name_frame(namer, &frame, namer->inlined.items[inlining->first + i]);
+		frame.name =
+			symbol_name(namer, frame.object, namer->inlined.items[inlining->first + i]);
 		vec_push(&namer->chain, frame);
 	}
 }
@@ -147,7 +164,7 @@ static void add_unwound(struct namer *namer, const struct item *item)
 		struct frame frame;
 
 		resolve(namer, maps, ips[i], &frame);
-		if (frame.symbol)
+		if (frame.named)
 			add_inlined(namer, frame);
 		vec_push(&namer->chain, frame);
 	}

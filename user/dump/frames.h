@@ -13,14 +13,13 @@ struct frame {
 	u64 addr;
 	/* From the start of the function that holds it, which for inlined code is the real one. */
 	u64 offset;
-	/* Either may be NULL. */
+	/* May be NULL. */
 	struct object *object;
-	const struct symbol *symbol;
-	/* Demangled, or "[unknown]". A symbol's name has one address for as long as the namer lives. */
+	/* Demangled, or "[unknown]". Equal names have one address, for as long as the namer lives. */
 	const char *name;
 	/* Below FRAME_SLOTS. With @serial, unless that is 0, it lets a printer keep its text for this. */
 	u32 slot;
-	bool inlined;
+	bool named, inlined;
 	u64 serial;
 };
 

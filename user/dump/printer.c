@@ -63,7 +63,7 @@ void put_cpu_number(struct buffer *out, u32 cpu)
 void put_function(struct buffer *out, const struct frame *frame)
 {
 	put_escaped(out, frame->name);
-	if (frame->symbol) {
+	if (frame->named) {
 		put_literal(out, "+0x");
 		put_hex(out, frame->offset);
 	}

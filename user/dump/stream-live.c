@@ -54,6 +54,9 @@ struct stream *stream_from_session(struct session *session, const struct names_o
 
 	stream->fill = fill_from_session;
 	stream->session = session;
+	vec_for_each(event, &stream->recording->events)
+		stream->pins |= event_is_located(*event) ||
+				(*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	stream->time_offset = sample_time_offset(stream->recording);
 	return stream;
 }

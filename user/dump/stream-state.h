@@ -29,6 +29,8 @@ struct stream {
 	u64 queued_time;
 	/* Where a live sample has its time. */
 	size_t time_offset;
+	/* Live, with addresses to name: mapped files are held on to. */
+	bool pins;
 	bool ended;
 	/* What ended a file early; its code is 0 otherwise. */
 	struct error fault;

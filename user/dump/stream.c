@@ -2,6 +2,8 @@
 /* From the queue on: each record decoded, with its thread and its format. */
 #include "dump/stream-state.h"
 
+#include "names/keep.h"
+
 void stream_take_formats(struct stream *stream)
 {
 	formats_free(stream->formats);
@@ -119,6 +121,9 @@ static int queue_change(struct stream *stream, const struct item *item, struct e
 	u64 place = has_clock(event) ? stream->queued_time + 1 : stream->samples_queued;
 
 	stream->untrimmed++;
+	/* A container's files can be reached only while its process lives. */
+	if (stream->pins && item->record->type == PERF_RECORD_MMAP2 && item->mmap.pid != HOST_PID)
+		objects_pin(stream->objects, &item->mmap);
 	if (has_clock(event) && event->attr.sample_id_all)
 		return order_add(stream->changes, item->record,
 				 is_timed(&item->sample) ? item->sample.time : 0, err);

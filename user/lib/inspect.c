@@ -92,7 +92,7 @@ int profring_get_field_at(struct profring_reader *reader, size_t index,
 static int give_symbol(const struct frame *frame, struct profring_symbol *result)
 {
 	struct profring_symbol ours = {
-		.name = frame->symbol ? frame->name : NULL,
+		.name = frame->named ? frame->name : NULL,
 		.object = frame->object ? frame->object->desc.name : NULL,
 		.path = frame->object ? frame->object->desc.path : NULL,
 		.address = frame->ip,
@@ -109,7 +109,7 @@ int profring_resolve(struct profring_reader *reader, uint64_t address,
 
 	if (reader->item)
 		namer_address(reader->namer, reader->item, address, &frame);
-	return give_symbol(&frame, result) ?: frame.symbol ? 0 : -ENOENT;
+	return give_symbol(&frame, result) ?: frame.named ? 0 : -ENOENT;
 }
 
 int profring_frame(struct profring_reader *reader, size_t index, struct profring_symbol *result)
