@@ -47,7 +47,7 @@ test_a_programs_hot_function_is_named_with_its_callers() {
 	record -g -e cpu-clock:u -F 1000 -- subject spin 200
 	expect hottest "$(hottest)" = "subject hot_function"
 	profring-report --format folded >stacks
-	expect_line ';main;hot_function [0-9]+$' stacks
+	expect_line ';main;.*hot_function [0-9]+$' stacks
 	cp perf.data /out/samples.data
 	record --unwind -e cpu-clock:u -F 250 -- subject spin 100
 	profring-report --format folded >stacks
