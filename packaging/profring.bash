@@ -38,17 +38,15 @@ _profring_value() {
 }
 
 _profring() {
+	# shellcheck disable=SC2034 # _init_completion sets them all
 	local cur prev words cword split i
 
 	_init_completion -s -n : || return
-	for ((i = 1; i < cword; i++)); do
-		[ "${words[i]}" = -- ] || continue
-		# Bash splits words at colons, so find the same place in its own list.
-		for ((i = 1; i < COMP_CWORD; i++)); do
-			[ "${COMP_WORDS[i]}" != -- ] || break
-		done
-		_command_offset $((i + 1))
-		return
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		if [ "${COMP_WORDS[i]}" = -- ]; then
+			_command_offset $((i + 1))
+			return
+		fi
 	done
 	if ! _profring_value "$1" && [ "$split" = false ]; then
 		mapfile -t COMPREPLY < <(compgen -W "$(_profring_flags "$1")" -- "$cur")
