@@ -1,87 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The workers' call trees, walked together. The twigs that make one node are visited at once,
+ * The workers' call trees, walked together. The limbs that make one node are visited at once,
  * and their children sorted and grouped in turn, so the nodes come out merged and in order with
  * no table of all of them.
  */
-#include "hist/merge.h"
+#include "base/parallel.h"
+#include "hist/grove.h"
 
-/* Indexes of twigs, 0 for none: twig 0 is a root, so it is nobody's child. */
-struct links {
-	u32 child, sibling;
-};
-
-struct grove {
-	const struct twig *twigs;
-	struct links *links;
-	/* By frame: its site's index above its row's. */
-	u64 *orders;
-	/* By twig: the first of its slices, plus one; by slice: the next of the same twig. */
-	u32 *first_slice, *next_slice;
-	const struct twig_slice *slices;
-};
-
-/* A twig that waits to become part of a node. */
+/* A limb that waits to become part of a node. */
 struct shoot {
-	/* Equal for the twigs of one node. For a root, its histogram above its task. */
+
 	u64 order;
-	u32 grove, twig;
+	u32 grove, limb;
 	u32 parent;
 };
 
 struct walk {
+	const struct share *shares;
 	struct grove *groves;
 	/* The next to visit is the last. */
 	VEC(struct shoot) shoots;
 };
 
-static void link_slices(struct grove *grove, const struct worker *worker)
+static void plant(struct walk *walk, u32 index)
 {
-	grove->slices = worker->slices.items;
-	grove->first_slice = xcalloc(worker->twigs.len, sizeof(u32));
-	grove->next_slice = xcalloc(worker->slices.len, sizeof(u32));
-	for (u32 i = 0; i < worker->slices.len; i++) {
-		u32 *first = &grove->first_slice[grove->slices[i].twig];
+	const struct grove *grove = &walk->groves[index];
 
-		grove->next_slice[i] = *first;
-		*first = i + 1;
-	}
+	for (u32 root = 0; root < grove->len; root += grove->limbs[root].size)
+		vec_push(&walk->shoots,
+			 (struct shoot){ grove->limbs[root].order, index, root, NO_INDEX });
 }
 
-static void plant(struct walk *walk, u32 index, const struct share *share)
+static void lay_out(void *context, size_t index)
 {
-	const struct worker *worker = share->worker;
-	struct grove *grove = &walk->groves[index];
+	struct walk *walk = context;
 
-	grove->twigs = worker->twigs.items;
-	grove->links = xcalloc(worker->twigs.len, sizeof(*grove->links));
-	grove->orders = xcalloc(worker->frames.len, sizeof(*grove->orders));
-	for (u32 i = 0; i < worker->frames.len; i++) {
-		const struct frame *frame = &worker->frames.items[i];
-
-		grove->orders[i] = (u64)frame->place.site->index << 32 |
-				   (frame->row == NO_INDEX ? NO_INDEX : share->row_of[frame->row]);
-	}
-	if (worker->slices.len)
-		link_slices(grove, worker);
-
-	/* Children come after their parents, so going backward finds the twigs that no sample is under. */
-	for (u32 i = worker->twigs.len; i--;) {
-		const struct twig *twig = &grove->twigs[i];
-
-		if (!twig->self.samples && !grove->links[i].child)
-			continue;
-		if (twig->parent == NO_INDEX) {
-			const struct root_key *root = &worker->roots.items[twig->frame].key;
-
-			vec_push(&walk->shoots,
-				 (struct shoot){ root->histogram << 32 | root->task->index, index,
-						 i, NO_INDEX });
-		} else {
-			grove->links[i].sibling = grove->links[twig->parent].child;
-			grove->links[twig->parent].child = i;
-		}
-	}
+	grove_init(&walk->groves[index], &walk->shares[index]);
 }
 
 static int last_first(const void *left, const void *right)
@@ -105,13 +59,12 @@ static void sort_shoots(struct shoot *shoots, size_t count)
 	}
 }
 
-/* Merges a twig's slices into those of the last node, which begin at @first. */
+/* Merges a limb's slices into those of the last node, which begin at @first. */
 static void add_slices(struct histogram *histogram, size_t first, const struct grove *grove,
-		       u32 twig)
+		       u32 limb)
 {
-	for (u32 i = grove->first_slice ? grove->first_slice[twig] : 0; i;
-	     i = grove->next_slice[i - 1]) {
-		const struct twig_slice *slice = &grove->slices[i - 1];
+	for (u32 i = grove->limbs[limb].first_slice; i < grove->limbs[limb + 1].first_slice; i++) {
+		const struct slice *slice = &grove->slices[i];
 		size_t at = first;
 
 		vec_reserve(&histogram->slices, 1);
@@ -145,14 +98,14 @@ static void grow_node(struct walk *walk, struct histogram *histogram)
 	for (size_t i = first; i < end; i++) {
 		struct shoot shoot = walk->shoots.items[i];
 		const struct grove *grove = &walk->groves[shoot.grove];
+		const struct limb *limbs = grove->limbs;
+		u32 after = shoot.limb + limbs[shoot.limb].size;
 
-		count_add(&node.self, grove->twigs[shoot.twig].self);
-		add_slices(histogram, first_slice, grove, shoot.twig);
-		for (u32 child = grove->links[shoot.twig].child; child;
-		     child = grove->links[child].sibling)
-			vec_push(&walk->shoots,
-				 (struct shoot){ grove->orders[grove->twigs[child].frame],
-						 shoot.grove, child, histogram->nodes.len });
+		count_add(&node.self, limbs[shoot.limb].self);
+		add_slices(histogram, first_slice, grove, shoot.limb);
+		for (u32 child = shoot.limb + 1; child < after; child += limbs[child].size)
+			vec_push(&walk->shoots, (struct shoot){ limbs[child].order, shoot.grove,
+								child, histogram->nodes.len });
 	}
 	memmove(&walk->shoots.items[first], &walk->shoots.items[end],
 		(walk->shoots.len - end) * sizeof(top));
@@ -179,11 +132,14 @@ static void sum_up(struct histogram *histogram)
 
 void merge_trees(struct merge *merge)
 {
-	struct walk walk = { .groves = xcalloc(merge->shares.len, sizeof(*walk.groves)) };
+	struct walk walk = { .shares = merge->shares.items };
 	struct histogram *histogram = merge->report->histograms.items;
 
+	walk.groves = xcalloc(merge->shares.len, sizeof(*walk.groves));
+	parallel_for(merge->plan->options->jobs ?: parallel_cpus(), merge->shares.len, lay_out,
+		     &walk);
 	for (u32 i = 0; i < merge->shares.len; i++)
-		plant(&walk, i, &merge->shares.items[i]);
+		plant(&walk, i);
 	vec_sort(&walk.shoots, last_first);
 	while (walk.shoots.len) {
 		if (vec_last(&walk.shoots)->parent == NO_INDEX)
@@ -194,12 +150,8 @@ void merge_trees(struct merge *merge)
 	vec_for_each(each, &merge->report->histograms)
 		sum_up(each);
 
-	for (size_t i = 0; i < merge->shares.len; i++) {
-		free(walk.groves[i].links);
-		free(walk.groves[i].orders);
-		free(walk.groves[i].first_slice);
-		free(walk.groves[i].next_slice);
-	}
+	for (size_t i = 0; i < merge->shares.len; i++)
+		grove_free(&walk.groves[i]);
 	free(walk.groves);
 	vec_free(&walk.shoots);
 }
