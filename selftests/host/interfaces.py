@@ -2,6 +2,7 @@
 """Lists what others may rely on, one fact a line. Run, it adds the new facts to interfaces.txt."""
 
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -21,8 +22,9 @@ def output(*argv, **options):
 
 def members(body):
     for declaration in re.sub(r"\b(struct|union) *{|}", "", body).split(";")[:-1]:
-        names = [re.search(r"(\w+)\s*(\[.*)?$", part, re.S) for part in declaration.split(",")]
-        for name in filter(None, names):
+        parts = [re.search(r"(\w+)\s*(\[.*)?$", part, re.S) for part in declaration.split(",")]
+        names = [name for name in parts if name]
+        for name in names:
             yield " ".join(declaration[: names[0].start()].split()), name[1]
 
 
@@ -53,7 +55,8 @@ def header_facts(header, folder):
     yield from output(program).splitlines()
     yield from (f"call {c}" for c in re.findall(r"extern (.*profring_.*);", calls.read_text()))
     for name, parameters in re.findall(r"^typedef (.*?)\((.*?)\);", text, re.S | re.M):
-        yield f"typedef {name}({', '.join(re.sub(r'[a-z_]+$', '', x) for x in parameters.split(', '))})"
+        kinds = (re.sub(r"\w+$", "", parameter).strip() for parameter in parameters.split(","))
+        yield f"typedef {name}({', '.join(kinds)})"
 
 
 def symbol_facts():
@@ -117,6 +120,19 @@ def everything(folder):
     return ["-i", data.write(folder / "all.data"), "--kallsyms", folder / "kallsyms"]
 
 
+def annotation(folder):
+    """A sample in a real function, whose file and line are known."""
+    program = folder / "program"
+    (folder / "program.c").write_text("int main(void) { return 0; }\n")
+    output("gcc", "-g", "-pie", "-fPIE", folder / "program.c", "-o", program)
+    main = int(re.findall(r"(\w+) T main", output("nm", program))[0], 16)
+    data = p.Recording(host=os.uname().nodename)
+    data.event()
+    data.mmap(pid=1, start=0x100000, size=0x10000, path=program)
+    data.sample(ip=0x100000 + main, time=1)
+    return Tool("report").json("-i", data.write(folder / "main.data"), "--annotate", "main")
+
+
 def json_facts(folder):
     read, report, args = Tool("read"), Tool("report"), everything(folder)
     for line in read.json_lines(*args):
@@ -131,6 +147,7 @@ def json_facts(folder):
         "--stats",
     ):
         yield from shapes("report", report.json(*args, *flags.split()))
+    yield from shapes("annotate", annotation(folder))
     yield from shapes("diff", report.json(*args, "--no-branch-stack", "--diff", args[1]))
 
 

@@ -191,6 +191,7 @@ def test_a_pipe_is_dumped_while_it_is_still_open(read):
         data.round()
     argv = ["timeout", "60", read.path, "-i", "-", "--show", "samples"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdin and process.stdout
         process.stdin.write(data.as_pipe())
         process.stdin.flush()
         assert b"0.000000001" in process.stdout.readline()

@@ -14,12 +14,12 @@ from tracingdata import add_tracepoint, payload
 
 def collapse(script):
     """As stack-collapse scripts do: the comm, then each frame's function, less its offset."""
-    stacks = Counter()
+    stacks = []
     for sample in script.strip().split("\n\n"):
         head, *frames = sample.split("\n")
-        names = [re.fullmatch(r"\t *\w+ (.+?)(\+0x\w+)? \(.*\)", frame)[1] for frame in frames]
-        stacks[(re.match(r"(\S.*?) +\d+ ", head)[1], *reversed(names))] += 1
-    return stacks
+        names = [re.findall(r"^\t *\w+ (.+?)(?:\+0x\w+)? \(.*\)$", frame)[0] for frame in frames]
+        stacks.append((re.findall(r"^(\S.*?) +\d+ ", head)[0], *reversed(names)))
+    return Counter(stacks)
 
 
 def spaced(text):

@@ -84,7 +84,7 @@ def has_ended(pid):
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGPIPE"])
 def test_a_signal_or_a_closed_pipe_ends_the_command_too(read, subject, ending):
     with running(read.path, "-e", "cpu-clock", "--", subject, "spin", 100000) as process:
-        command = re.search(r" (\d+)/", process.stdout.readline())[1]
+        command = re.findall(r" (\d+)/", process.stdout.readline())[0]
         if ending == "SIGPIPE":
             process.stdout.close()
         else:

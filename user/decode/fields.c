@@ -35,35 +35,23 @@ const char *field_label(const struct field *field, u64 value)
 	return NULL;
 }
 
-static void hex_of_eight(const u8 *bytes, char *to)
-{
-	typedef signed char lanes __attribute__((vector_size(16)));
-	typedef u64 words __attribute__((vector_size(16)));
-	words in = { *(const unaligned_u64 *)bytes };
-	lanes digits = __builtin_shufflevector((lanes)(in >> 4), (lanes)in, 0, 16, 1, 17, 2, 18, 3,
-					       19, 4, 20, 5, 21, 6, 22, 7, 23) &
-		       15;
-
-	digits += '0' + ((digits > 9) & ('a' - '0' - 10));
-	memcpy(to, &digits, sizeof(digits));
-}
+#define HEX_ROW(high)                                                                         \
+	high "0" high "1" high "2" high "3" high "4" high "5" high "6" high "7" high "8" high \
+	     "9" high "a" high "b" high "c" high "d" high "e" high "f"
 
 void bytes_text(const u8 *bytes, size_t size, struct buffer *out)
 {
+	static const char pairs[] = HEX_ROW("0") HEX_ROW("1") HEX_ROW("2") HEX_ROW("3") HEX_ROW("4")
+		HEX_ROW("5") HEX_ROW("6") HEX_ROW("7") HEX_ROW("8") HEX_ROW("9") HEX_ROW("a")
+			HEX_ROW("b") HEX_ROW("c") HEX_ROW("d") HEX_ROW("e") HEX_ROW("f");
 	char *to;
 
 	vec_reserve(out, 2 * size);
 	to = out->items + out->len;
 	out->len += 2 * size;
-	/* The last piece overlaps the one before it, rather than go byte by byte. */
-	for (size_t at = 0; size >= 8 && at < size; at += 8) {
-		at = min(at, size - 8);
-		hex_of_eight(bytes + at, to + 2 * at);
-	}
-	for (size_t at = 0; size < 8 && at < size; at++) {
-		*to++ = "0123456789abcdef"[bytes[at] >> 4];
-		*to++ = "0123456789abcdef"[bytes[at] & 15];
-	}
+#pragma GCC unroll 4
+	for (size_t i = 0; i < size; i++)
+		memcpy(to + 2 * i, pairs + 2UL * bytes[i], 2);
 }
 
 static void integer_text(const struct field *field, const u8 *bytes, struct buffer *out)
