@@ -114,8 +114,8 @@ def test_debuginfod_is_asked_only_when_set(record, report, hot, monkeypatch):
 
 
 def test_plt_stub(record, report, lives):
-    profile(record, lives, "plt", flags=["-F", 10000])
-    assert rows(report, keys="dso,sym")["lives", "pthread_testcancel@plt"]
+    record("--backend", "perf", "-e", "page-faults:u", "-c", 1, "--", lives, "stub")
+    assert rows(report, keys="dso,sym")["lives", "pthread_testcancel@plt"] > MANY
 
 
 def test_vdso(record, report, lives):

@@ -82,6 +82,17 @@ static void call_library(char **args __attribute__((unused)))
 	BURN_DOING(pthread_testcancel());
 }
 
+/* A timer seldom lands on a stub, but a page fault does once the stubs' page has been dropped. */
+static __attribute__((aligned(4096))) void fault_in_stub(char **args __attribute__((unused)))
+{
+	extern char before_stubs[] __asm__("_init");
+
+	for (int i = 0; i < 100; i++) {
+		madvise(before_stubs - (size_t)before_stubs % 4096, 4096, MADV_DONTNEED);
+		pthread_testcancel();
+	}
+}
+
 static void ask_the_time(char **args __attribute__((unused)))
 {
 	struct timespec now;
@@ -148,6 +159,7 @@ int main(int argc, char **argv)
 		{ "dlopen", open_in_turn }, { "fork", fork_alone },    { "exec", exec_other },
 		{ "leave", leave_first },   { "delete", delete_self }, { "plt", call_library },
 		{ "vdso", ask_the_time },   { "signal", take_signal }, { "jit", compile_each },
+		{ "stub", fault_in_stub },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(lives) / sizeof(lives[0]); i++) {
