@@ -4,6 +4,7 @@
 import os
 import shutil
 import signal
+import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -48,7 +49,7 @@ def test_the_default_event_is_cycles_or_else_cpu_clock(record, read, subject):
 def test_the_rate_is_the_one_asked_for(record, report, subject, flags, period):
     record(*flags.split(), "--", subject, "spin", 50)
     (event,) = report.json()["events"]
-    assert event["samples"] and event["period"] == event["samples"] * period
+    assert event["samples"] and statistics.mode(s["period"] for s in records()) == period
 
 
 def test_a_count_thins_out_software_events(record, subject):

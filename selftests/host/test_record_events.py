@@ -94,6 +94,13 @@ def test_a_stalled_recorder_counts_each_events_loss_exactly(trace, subject, afte
         assert f"lost {event['lost']} records of {event['name']}" in done.stderr
 
 
+def test_a_clock_reports_loss_when_its_ring_was_full_and_only_then(record, subject):
+    for pages, some in ((8, True), (64, False)):
+        steps = ["stall", "spin", 300, "resume"]
+        record("-e", "cpu-clock:u", "-F", 10_000, "-m", pages, "--", subject, *steps)
+        assert bool(lost()) == some
+
+
 def test_a_flood_adds_up(trace, report, subject):
     trace(*MARKS, "-m", 1, "--", subject, "mark", 300_000)
     (event,) = report.json()["events"]

@@ -9,6 +9,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/* A clock's sample with registers and a call chain of a thousand frames. */
+#define MAX_STACKLESS_SAMPLE (12 << 10)
+
 static int compare_id(const void *id, const void *counter)
 {
 	return compare(*(const u64 *)id, ((const struct perf_counter *)counter)->id);
@@ -62,10 +65,31 @@ u64 perf_take_loss(struct perf_counter *counter)
 	return counter->lost - before;
 }
 
+/*
+ * Newer kernels also call it loss when a clock's timer fires late, though the next sample's period
+ * makes up for it. While the ring has always had room for a sample, that is all the total can be.
+ */
+static bool only_late_ticks(const struct perf_ring *ring, const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK &&
+	       ring->least_room > attr->sample_stack_user + MAX_STACKLESS_SAMPLE;
+}
+
+/* Notes and returns the least room that the ring can have had while its tail was at @tail. */
+static u64 note_room(struct perf_ring *ring, u64 tail)
+{
+	u64 used = __atomic_load_n(ring->ring.shared_head, __ATOMIC_SEQ_CST) - tail;
+	u64 room = ring->ring.size - min(used, ring->ring.size);
+
+	ring->least_room = min(ring->least_room, room);
+	return room;
+}
+
 static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 {
 	struct perf_ring *ring = &cpu->lanes[lane];
 
+	note_room(ring, *ring->ring.shared_tail);
 	vec_for_each(counter, &ring->counters) {
 		struct gap gap = { .count = perf_take_loss(counter),
 				   .first_time = ring->last_time };
@@ -73,7 +97,8 @@ static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 		gap.last_time = monotonic_now();
 		if (lane == LANE_PROCESSES)
 			perf->lost_process_records += gap.count;
-		else if (gap.count)
+		else if (gap.count &&
+			 !only_late_ticks(ring, &perf->kinds.items[counter->kind].attr))
 			put_lost(&cpu->losses, counter->id, cpu->cpu, &gap);
 	}
 }
@@ -154,11 +179,11 @@ void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last, s
 /* Making room ends a gap, so that is when a ring that was nearly full has its loss counted. */
 static void release_ring(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 {
-	struct ring *ring = &cpu->lanes[lane].ring;
-	u64 used = __atomic_load_n(ring->shared_head, __ATOMIC_RELAXED) - *ring->shared_tail;
+	struct perf_ring *ring = &cpu->lanes[lane];
+	u64 tail = *ring->ring.shared_tail;
 
-	ring_release(ring);
-	if (used > ring->size / 4 * 3)
+	ring_release(&ring->ring);
+	if (note_room(ring, tail) < ring->ring.size / 4)
 		count_loss(perf, cpu, lane);
 }
 

@@ -96,6 +96,7 @@ static int map_ring(struct perf_ring *ring, u32 cpu, enum lane lane, u32 pages, 
 		return code == EPERM ? -EPERM : -ENOMEM;
 	}
 	ring->page = page;
+	ring->least_room = size;
 	ring->ring = (struct ring){
 		.shared_head = &page->data_head,
 		.shared_tail = &page->data_tail,

@@ -53,6 +53,8 @@ struct perf_ring {
 	VEC(struct perf_counter) counters;
 	/* No gap that is still unreported began before this. */
 	u64 last_time;
+	/* The least room that it has had. */
+	u64 least_room;
 };
 
 struct perf_cpu {
