@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
-#include "lib/reader.h"
+#include "lib/ring_reader.h"
 
 #ifdef __x86_64__
 #define USER_REGS (1ULL << PERF_REG_X86_SP | 1ULL << PERF_REG_X86_IP)

@@ -6,7 +6,7 @@
 #ifndef LIB_AUDIT_H
 #define LIB_AUDIT_H
 
-#include "lib/reader.h"
+#include "lib/ring_reader.h"
 
 #define ALL_EVENTS ((1U << PROBE_EVENTS) - 1)
 

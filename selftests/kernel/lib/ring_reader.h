@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A session, through the module's ABI and nothing else. */
-#ifndef LIB_READER_H
-#define LIB_READER_H
+#ifndef LIB_RING_READER_H
+#define LIB_RING_READER_H
 
 #include <linux/profring_abi.h>
 

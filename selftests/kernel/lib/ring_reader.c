@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/reader.h"
+#include "lib/ring_reader.h"
 
 static void *map(int fd, size_t size, int protection, __u64 offset)
 {
