@@ -108,7 +108,7 @@ TEST_F(events, every_kind_of_field_arrives_with_zeros_between)
 	ASSERT_EQ(add_producer(self->reader.fd, "probe:kinds"), 0);
 	reader_start(&self->reader);
 	for (int n = -100; n < 100; n++) {
-		const char *text = n % 5 ? "abcdefgh" + (n & 7) : "(null)";
+		const char *text = n % 5 ? &"abcdefgh"[n & 7] : "(null)";
 		size_t size = (n + 100) * 13, length = strlen(text) + 1;
 		struct kinds expected = {
 			.type = self->kinds.type,
