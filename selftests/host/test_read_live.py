@@ -56,6 +56,12 @@ def test_a_program_that_is_deleted_as_it_runs_keeps_its_names(read, subject):
         assert "hot_function" in process.stdout.read()
 
 
+def test_names_outlast_the_forgetting_of_old_mappings(read, subject):
+    steps = ["map", 1000, "sleep", 5] * 70 + ["sleep", 300, "spin", 50]
+    last = read("-e", "cpu-clock:u", "--", subject, *steps).stdout.splitlines()[-50:]
+    assert any(re.search(r" subject .* hot_function\+", line) for line in last)
+
+
 def test_a_stalled_reader_accounts_for_every_record(read, subject, tmp_path):
     steps = ["mark", 10, "stall", "mark", 5000, "resume", "sleep", 100, "mark", 10]
     done = with_tracefs(read, tmp_path)(*MARKS, "-m", 4, "--format", "json", "--", subject, *steps)
