@@ -43,14 +43,13 @@ static void unwind_everywhere(struct recording *recording, struct object *object
 	};
 	struct unwinder *unwinder = unwinder_new(recording);
 	struct map_store store = {};
-	struct maps maps = {};
+	const struct maps *maps = maps_with(&store, NULL, &map);
 
-	maps_insert(&store, &maps, &map);
 	recording->host.arch = xstrdup(image->machine == EM_AARCH64 ? "aarch64" : "x86_64");
 	for (u64 addr = 0; addr < min(size, MAX_OFFSET); addr += STEP) {
 		for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
 			registers[i] = addr;
-		unwind_user(unwinder, &maps, &sample, ips, ARRAY_SIZE(ips));
+		unwind_user(unwinder, maps, &sample, ips, ARRAY_SIZE(ips));
 		ask(object, addr);
 	}
 	unwinder_free(unwinder);
