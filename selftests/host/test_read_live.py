@@ -78,6 +78,7 @@ def test_one_record_is_shown_while_the_command_still_runs(read, subject, tmp_pat
     with running("timeout", 60, tool, *MARKS, "--", subject, "mark", 1, "go") as process:
         assert "fd=9999" in process.stdout.readline()
         process.terminate()
+        process.wait(60)
 
 
 def has_ended(pid):
