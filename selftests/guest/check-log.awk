@@ -27,6 +27,8 @@ function complain(text)
 	wanted = ""
 	next
 }
+# A test that fails each allocation in turn fails kmemleak's own too.
+/kmemleak: Cannot allocate a scan area/ { next }
 /BUG:|Oops|Kernel panic|UBSAN:|kmemleak: / { complain($0); next }
 wanted != "" { seen += index($0, wanted); next }
 /WARNING:/ { complain($0); next }

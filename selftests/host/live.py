@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from conftest import Tool
 
 MARKS = ["-e", "syscalls:sys_enter_lseek", "--filter", "fd == 9999"]
 MOUNT = "mount -t tracefs nodev /sys/kernel/tracing"
@@ -23,19 +22,13 @@ def require_perf_events():
         pytest.skip("kernel.perf_event_paranoid forbids profiling")
 
 
-def with_tracefs(tool, folder):
-    """The same tool, run in a mount namespace of its own that has tracefs."""
-    mounted = f"test -d /sys/kernel/tracing/events || {MOUNT}"
-    probe = f"{mounted}; test -d /sys/kernel/tracing/events/syscalls"
+def tracing(tool):
+    """The tool, if it may use the tracepoints of system calls. tracefs need not be mounted."""
+    events = "/sys/kernel/tracing/events"
+    probe = f"test -d {events} || {MOUNT}; test -d {events}/syscalls"
     if subprocess.run(["unshare", "-m", "sh", "-c", probe], capture_output=True).returncode:
         pytest.skip("needs root, and the tracepoints of system calls")
-    wrapped = Tool("record")
-    wrapped.path = folder / tool.path.name
-    wrapped.path.write_text(
-        f"#!/bin/sh\nexec unshare -m sh -c '{mounted}; exec \"$@\"' sh '{tool.path}' \"$@\"\n"
-    )
-    wrapped.path.chmod(0o755)
-    return wrapped
+    return tool
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import perfdata
 import pytest
-from live import MARKS, require_perf_events, running, wait_for, with_tracefs
+from live import MARKS, require_perf_events, running, wait_for, tracing
 
 
 @pytest.fixture
@@ -62,9 +62,9 @@ def test_names_outlast_the_forgetting_of_old_mappings(read, subject):
     assert any(re.search(r" subject .* hot_function\+", line) for line in last)
 
 
-def test_a_stalled_reader_accounts_for_every_record(read, subject, tmp_path):
+def test_a_stalled_reader_accounts_for_every_record(read, subject):
     steps = ["mark", 10, "stall", "mark", 5000, "resume", "sleep", 100, "mark", 10]
-    done = with_tracefs(read, tmp_path)(*MARKS, "-m", 4, "--format", "json", "--", subject, *steps)
+    done = tracing(read)(*MARKS, "-m", 4, "--format", "json", "--", subject, *steps)
     lines = [json.loads(line) for line in done.stdout.splitlines()]
     offsets = [line["fields"]["offset"] for line in lines if line["type"] == "SAMPLE"]
     lost = sum(line["count"] for line in lines if line["type"] == "LOST")
@@ -73,8 +73,8 @@ def test_a_stalled_reader_accounts_for_every_record(read, subject, tmp_path):
     assert f"{lost} of 5020 records were lost" in done.stderr
 
 
-def test_one_record_is_shown_while_the_command_still_runs(read, subject, tmp_path):
-    tool = with_tracefs(read, tmp_path).path
+def test_one_record_is_shown_while_the_command_still_runs(read, subject):
+    tool = tracing(read).path
     with running("timeout", 60, tool, *MARKS, "--", subject, "mark", 1, "go") as process:
         assert "fd=9999" in process.stdout.readline()
         process.terminate()

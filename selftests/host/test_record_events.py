@@ -19,7 +19,7 @@ from live import (
     require_perf_events,
     running,
     wait_for,
-    with_tracefs,
+    tracing,
 )
 
 LSEEK = "syscalls:sys_enter_lseek"
@@ -32,8 +32,8 @@ def subject(compile_program):
 
 
 @pytest.fixture
-def trace(record, tmp_path):
-    return with_tracefs(record, tmp_path)
+def trace(record):
+    return tracing(record)
 
 
 def marks(path="perf.data"):

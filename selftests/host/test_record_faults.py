@@ -19,7 +19,7 @@ from live import (
     require_perf_events,
     running,
     wait_for,
-    with_tracefs,
+    tracing,
 )
 
 CLOCK = ["-e", "cpu-clock:u"]
@@ -39,8 +39,8 @@ def gone(pid):
 
 
 @pytest.mark.parametrize("flags", [[], ["-z"]])
-def test_kill_9_leaves_every_sample_with_its_names_and_format(record, subject, tmp_path, flags):
-    trace = with_tracefs(record, tmp_path)
+def test_kill_9_leaves_every_sample_with_its_names_and_format(record, subject, flags):
+    trace = tracing(record)
     steps = ["spin", 50, "mark", 9, "ready", "sleep", 60_000]
     with running(trace.path, *CLOCK, *MARKS, *flags, "--", subject, *steps) as recorder:
         recorder.stdout.readline()

@@ -58,7 +58,7 @@ static __always_inline u64 take_u64(struct walk *walk)
 {
 	const unaligned_u64 *value = take_words(walk, 1);
 
-	return walk->trusted || value ? *value : 0;
+	return value ? *value : 0;
 }
 
 static __always_inline u32 take_u32(struct walk *walk)
@@ -67,7 +67,7 @@ static __always_inline u32 take_u32(struct walk *walk)
 
 	if (value && walk->swap)
 		*value = bswap_32(*value);
-	return walk->trusted || value ? *value : 0;
+	return value ? *value : 0;
 }
 
 /* The fields of fixed size that open a sample. A trailer has some of them, in the same order. */

@@ -6,11 +6,13 @@
 #include <fnmatch.h>
 #include <glob.h>
 #include <linux/profring_abi.h>
-#include <mntent.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "ring/system.h"
+
+#define TRACEFS "/sys/kernel/tracing"
 
 #define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
 #define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
@@ -175,35 +177,35 @@ int offer_producers(struct offers *offers, const char *pattern, struct error *er
 	return 0;
 }
 
-char *tracefs_path(struct error *err)
+/* A mount that is attached nowhere, and goes with its descriptor: the machine is left as it was. */
+static int mount_tracefs(void)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	char line[4096], *path = NULL;
-	struct mntent mount;
+	int context = fsopen("tracefs", FSOPEN_CLOEXEC), fd = -1;
 
-	while (mounts && getmntent_r(mounts, &mount, line, sizeof(line))) {
-		bool direct = !strcmp(mount.mnt_type, "tracefs");
+	if (context < 0)
+		return -1;
+	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		fd = fsmount(context, FSMOUNT_CLOEXEC, 0);
+	close(context);
+	return fd;
+}
 
-		if (direct || (!path && !strcmp(mount.mnt_type, "debugfs"))) {
-			free(path);
-			path = xasprintf("%s%s", mount.mnt_dir, direct ? "" : "/tracing");
-		}
-		if (direct)
-			break;
-	}
-	if (mounts)
-		endmntent(mounts);
+int tracefs_open(struct error *err)
+{
+	int fd;
 
-	if (!path)
-		error_format(
-			err, ENOENT,
-			"tracefs is not mounted: run 'sudo mount -t tracefs nodev /sys/kernel/tracing'");
-	else if (access(path, R_OK | X_OK))
-		error_format(err, errno, "cannot read tracefs at %s (%m): run as root", path);
+	if (!access(TRACEFS "/events", R_OK | X_OK))
+		fd = open(TRACEFS, O_PATH | O_CLOEXEC);
+	else if (errno == EACCES)
+		return error_set(err, EACCES,
+				 "cannot read tracefs at " TRACEFS " (%m): run as root");
 	else
-		return path;
-	free(path);
-	return NULL;
+		fd = mount_tracefs();
+	if (fd < 0)
+		return error_set(err, ENOENT,
+				 "tracefs is not mounted: run 'sudo mount -t tracefs nodev " TRACEFS
+				 "'");
+	return fd;
 }
 
 /* @path is "@events/SYSTEM/EVENT/id". */
@@ -222,19 +224,21 @@ static int add_tracepoint(struct offers *offers, const char *events, const char 
 		ret = ret ?: read_text(&offer.format, "%.*s/format", (int)folder, path);
 	}
 	vec_push(offers, offer);
-	return ret ? error_set(err, -ret, "cannot read %s (%m): run as root", path) : 0;
+	return ret ? error_set(err, -ret, "cannot read the format of %s (%m): run as root",
+			       offer.name) :
+		     0;
 }
 
 int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, struct error *err)
 {
 	const char *colon = strchr(pattern, ':');
-	char *tracefs = tracefs_path(err), *events, *wanted;
+	int tracefs = tracefs_open(err), ret = 0;
+	char *events, *wanted;
 	glob_t found = {};
-	int ret = 0;
 
-	if (!tracefs)
-		return -err->code;
-	events = xasprintf("%s/events", tracefs);
+	if (tracefs < 0)
+		return tracefs;
+	events = xasprintf("/proc/self/fd/%d/events", tracefs);
 	wanted = xasprintf("%s/%.*s/%s/id", events, (int)strcspn(pattern, ":"), pattern,
 			   colon ? colon + 1 : "*");
 	if (!strchr(pattern, '/') && !glob(wanted, 0, NULL, &found)) {
@@ -244,7 +248,7 @@ int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, 
 	globfree(&found);
 	free(wanted);
 	free(events);
-	free(tracefs);
+	close(tracefs);
 	return ret;
 }
 

@@ -37,8 +37,8 @@ bool counter_exists(const struct offer *offer);
 int offer_producers(struct offers *offers, const char *pattern, struct error *err);
 int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, struct error *err);
 
-/* Where tracefs is mounted, for the caller to free; NULL with the remedy in @err. */
-char *tracefs_path(struct error *err);
+/* A descriptor of the top of tracefs, which root need not have mounted; or a negative errno. */
+int tracefs_open(struct error *err);
 
 /* A new session of the module: a descriptor, or a negative errno. */
 int device_open(struct error *err);

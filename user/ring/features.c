@@ -173,14 +173,15 @@ static void put_constant_strings(struct buffer *out, bool wanted)
 {
 	struct buffer text = {};
 	struct error ignored;
-	char *tracefs = wanted ? tracefs_path(&ignored) : NULL;
+	int tracefs = wanted ? tracefs_open(&ignored) : -1;
 
-	if (tracefs)
-		read_text(&text, "%s/printk_formats", tracefs);
+	if (tracefs >= 0) {
+		read_text(&text, "/proc/self/fd/%d/printk_formats", tracefs);
+		close(tracefs);
+	}
 	put_u32(out, text.len);
 	buffer_add(out, buffer_text(&text), text.len);
 	vec_free(&text);
-	free(tracefs);
 }
 
 /* Each event goes in as a system of its own, which readers take as they take any other. */
