@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from conftest import Tool
 
 MARKS = ["-e", "syscalls:sys_enter_lseek", "--filter", "fd == 9999"]
 MOUNT = "mount -t tracefs nodev /sys/kernel/tracing"
