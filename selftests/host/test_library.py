@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from conftest import BUILD, HERE, ROOT, Tool
-from live import require_perf_events, with_tracefs
+from live import require_perf_events, tracing
 from test_read_fields import every_kind
 
 EXAMPLES = ROOT / "examples/library"
@@ -65,10 +65,7 @@ def test_the_file_example_names_a_hot_function_and_its_caller(build, record, com
 def test_the_live_example_prints_fields(build, tmp_path):
     example = Tool("read")
     example.path = build(EXAMPLES / "live.c")
-    (tmp_path / "wrapped").mkdir()
-    out = with_tracefs(example, tmp_path / "wrapped")(
-        "sched:sched_process_exec", "/bin/true"
-    ).stdout
+    out = tracing(example)("sched:sched_process_exec", "/bin/true").stdout
     assert re.fullmatch(r"\d+ true sched:sched_process_exec filename=/bin/true pid=.*\n", out)
 
 

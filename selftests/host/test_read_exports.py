@@ -8,7 +8,7 @@ from pathlib import Path
 
 import perfdata
 import pytest
-from live import perf, require_perf_events, with_tracefs
+from live import perf, require_perf_events, tracing
 from tracingdata import add_tracepoint, payload
 
 
@@ -47,8 +47,8 @@ def test_script_collapses_to_the_stacks_that_perf_script_does(read, record, comp
     assert hot[0] == hot[1] and hot[0].total() > ours.total() / 2
 
 
-def test_script_prints_a_kernel_tracepoint_as_perf_script_does(read, record, tmp_path):
-    with_tracefs(record, tmp_path)("-e", "sched:sched_switch,kmem:kmalloc", "--", "sleep", 0.01)
+def test_script_prints_a_kernel_tracepoint_as_perf_script_does(read, record):
+    tracing(record)("-e", "sched:sched_switch,kmem:kmalloc", "--", "sleep", 0.01)
     ours, theirs = read("-i", "perf.data", "--format", "script").stdout, perf("script")
     switches = [[line for line in spaced(text) if "==>" in line] for text in (ours, theirs)]
     assert switches[0] and switches[0] == switches[1]
