@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sample's callers: its chain, with the user part from a stack copy or from the branch stack. */
-#include "hist/worker.h"
+#include "hist/stack.h"
 
 static bool has_user_frames(const struct sample *sample)
 {

@@ -7,7 +7,7 @@
 #ifndef PROFRING_HIST_DRIVER_H
 #define PROFRING_HIST_DRIVER_H
 
-#include "hist/worker.h"
+#include "hist/stack.h"
 
 /* Any step may be NULL. */
 struct iterator {

@@ -3,7 +3,7 @@
  * Samples that follow one another in a file are mostly of one thread, and share most of their
  * stack. Only the words that differ from the last sample's are looked up.
  */
-#include "hist/worker.h"
+#include "hist/stack.h"
 
 static inline void push_step(struct worker *worker, u32 frame, u32 row)
 {

@@ -3,7 +3,7 @@
  * Counting in a worker's call tree, which is far larger than the cache. Each sample waits its turn
  * in a short queue, while the memory that it will touch is fetched.
  */
-#include "hist/worker.h"
+#include "hist/stack.h"
 
 /* How far above a new twig to fetch: its parents are often new as well. */
 #define LIKELY_NEW 6

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "hist/worker.h"
 
+#include "hist/stack.h"
+
 static u32 intern_row(struct worker *worker, const u64 *words)
 {
 	struct tallies *tallies = &worker->tallies;

@@ -90,12 +90,6 @@ struct spot {
 #define MIN_SPOT_BITS 8
 #define MAX_SPOT_BITS 15
 
-/*
- * An address is sought first where all of its block would be, which serves the first function met
- * in the block, and then in a place of its own.
- */
-#define SPOT_BLOCK 128ULL
-
 struct thread {
 	u64 key;
 	struct thread_view view;
@@ -256,7 +250,6 @@ static inline u64 *worker_row(const struct worker *worker, u32 row)
 	return (u64 *)((char *)worker->rows.items + row * worker->key_size);
 }
 
-/* worker.c */
 struct worker *worker_new(struct job *job);
 /* Frees all but the counts. */
 void worker_release(struct worker *worker);
@@ -266,93 +259,5 @@ struct thread *worker_find_thread(struct worker *worker, const struct sample *sa
 void worker_set_context(struct worker *worker, struct thread *thread, struct visit *visit);
 /* The row for @entry's places in @context. */
 u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry);
-
-/* frames.c */
-const struct spot *spot_seek(struct worker *worker, const struct maps *maps, u32 view, u64 addr);
-
-static inline struct spot *spot_slot(const struct worker *worker, const struct maps *maps, u32 view,
-				     u64 addr)
-{
-	u64 hash = (addr + ((uintptr_t)maps << 20) + ((u64)view << 44)) * 0x9e3779b97f4a7c15ULL;
-
-	return &worker->spots[hash >> worker->spot_shift];
-}
-
-static inline struct spot *spot_of_block(const struct worker *worker, const struct maps *maps,
-					 u32 view, u64 addr)
-{
-	return spot_slot(worker, maps, view, addr / SPOT_BLOCK);
-}
-
-static inline bool spot_has(const struct spot *spot, const struct maps *maps, u32 view, u64 addr)
-{
-	return addr - spot->start < spot->size && spot->maps == maps && spot->view == view;
-}
-
-/* The result is good until the next call. */
-static inline const struct spot *spot_at(struct worker *worker, const struct maps *maps, u32 view,
-					 u64 addr)
-{
-	const struct spot *spot = spot_of_block(worker, maps, view, addr);
-
-	return likely(spot_has(spot, maps, view, addr)) ? spot :
-							  spot_seek(worker, maps, view, addr);
-}
-
-/* The maps that @cpumode picks. A guest's and a hypervisor's are not known. */
-static inline const struct maps *maps_in(const struct thread *thread, u32 cpumode)
-{
-	if (cpumode == PERF_RECORD_MISC_KERNEL)
-		return thread->view.kernel;
-	return cpumode == PERF_RECORD_MISC_USER ? thread->view.user : NULL;
-}
-
-static inline u32 view_in(const struct thread *thread, u32 cpumode, u32 flags)
-{
-	return thread->context << VIEW_SHIFT | flags |
-	       (cpumode == PERF_RECORD_MISC_KERNEL ? VIEW_KERNEL : 0);
-}
-
-/* Always inline, as are its callers: gcc drops a call to a function that only prefetches. */
-static __always_inline void spot_prefetch(const struct worker *worker, const struct thread *thread,
-					  u32 cpumode, u32 flags, u64 addr)
-{
-	__builtin_prefetch(spot_of_block(worker, maps_in(thread, cpumode),
-					 view_in(thread, cpumode, flags), addr));
-}
-
-static inline const struct spot *spot_in(struct worker *worker, const struct thread *thread,
-					 u32 cpumode, u32 flags, u64 addr)
-{
-	return spot_at(worker, maps_in(thread, cpumode), view_in(thread, cpumode, flags), addr);
-}
-
-/* chain.c: sets @visit's chain, never an empty one, from all that its sample says of its callers. */
-void chain_gather(struct visit *visit);
-
-/* A chain's words are in user mode until a marker says otherwise. */
-static inline u32 chain_cpumode(u64 word, u32 cpumode)
-{
-	if (word < (u64)PERF_CONTEXT_MAX)
-		return cpumode;
-	if (word == (u64)PERF_CONTEXT_KERNEL)
-		return PERF_RECORD_MISC_KERNEL;
-	return word == (u64)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
-}
-
-/* The VIEW_* flags for a chain's @i-th word. Each mode's first address is where it was stopped. */
-static inline u32 chain_flags(const struct plan *plan, const unaligned_u64 *chain, size_t i)
-{
-	if (!plan->inlines)
-		return 0;
-	return VIEW_INLINES | (i && chain[i - 1] < (u64)PERF_CONTEXT_MAX ? VIEW_RETURN : 0);
-}
-
-/* twigs.c: counts worker.stack in the call tree, at the latest by twigs_finish(). */
-void twigs_count(struct worker *worker, const struct visit *visit);
-void twigs_finish(struct worker *worker);
-
-/* stack.c: makes worker.stack that of @visit, and counts it in the call tree if there is one. */
-void stack_follow(struct visit *visit);
 
 #endif

@@ -1,37 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "space/changes.h"
 #include "space/history.h"
-#include "space/mapped.h"
 #include "space/maps.h"
-
-/* What the mappings of one file have in common. Thousands of processes map the same few. */
-struct mapped_file {
-	/* A mapping of it, less the process and the addresses. */
-	struct mmap_record common;
-	/* For map_user(). */
-	struct object *object;
-};
-
-struct file_slot {
-	struct mmap_record key;
-	struct mapped_file *file;
-};
-
-/* A process record that waits for its turn. */
-struct change {
-	u64 time;
-	u32 arrival;
-	u16 type, misc;
-	union {
-		/* KSYMBOL too. */
-		struct {
-			struct mapped_file *file;
-			u64 start, len, offset;
-			u32 pid;
-		} mmap;
-		struct comm_record comm;
-		struct task_record task;
-	};
-};
 
 struct histories {
 	TABLE(struct history) by_id;
@@ -45,10 +15,7 @@ struct spaces {
 	struct histories threads, processes;
 	struct history kernel;
 
-	VEC(const struct change *) pending;
-	struct arena changes;
-	TABLE(struct file_slot) files;
-	const struct change *pending_image;
+	struct changes pending;
 };
 
 static struct history *history_of(struct histories *histories, u64 id)
@@ -74,6 +41,7 @@ struct spaces *spaces_new(const struct recording *recording, struct objects *obj
 
 	spaces->mapper.recording = recording;
 	spaces->mapper.objects = objects;
+	spaces->pending.mapper = &spaces->mapper;
 	history_set(history_of(&spaces->threads, 0), 0, strings_add(&spaces->comms, "swapper"));
 	return spaces;
 }
@@ -93,114 +61,13 @@ void spaces_free(struct spaces *spaces)
 		return;
 	free_past(spaces);
 	mapper_free(&spaces->mapper);
-	vec_free(&spaces->pending);
-	table_free(&spaces->files);
-	arena_free(&spaces->changes);
+	changes_clear(&spaces->pending);
 	free(spaces);
-}
-
-static bool is_mmap(u32 type)
-{
-	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
-}
-
-static u32 cpumode_of(const struct change *change)
-{
-	return change->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-}
-
-static bool in_kernel(const struct change *change)
-{
-	return cpumode_of(change) == PERF_RECORD_MISC_KERNEL;
-}
-
-static void set_mapping(struct spaces *spaces, struct change *change,
-			const struct mmap_record *mmap)
-{
-	struct mmap_record key;
-	struct file_slot *slot;
-
-	/* A key is compared as bytes, its padding too. */
-	memset(&key, 0, sizeof(key));
-	key.path = strings_addn(&spaces->mapper.paths, mmap->path, mmap->path_len);
-	key.prot = mmap->prot;
-	key.major = mmap->major;
-	key.minor = mmap->minor;
-	key.inode = mmap->inode;
-	key.build_id = mmap->build_id;
-	slot = table_add(&spaces->files, &key);
-	if (!slot->file) {
-		slot->file = arena_alloc(&spaces->changes, sizeof(*slot->file));
-		slot->file->common = key;
-	}
-	change->mmap = (typeof(change->mmap)){ slot->file, mmap->start, mmap->len, mmap->offset,
-					       mmap->pid };
-}
-
-static struct mmap_record mapping_of(const struct change *change)
-{
-	struct mmap_record mmap = change->mmap.file->common;
-
-	mmap.pid = change->mmap.pid;
-	mmap.start = change->mmap.start;
-	mmap.len = change->mmap.len;
-	mmap.offset = change->mmap.offset;
-	return mmap;
-}
-
-static bool parse_change(struct spaces *spaces, const struct record *record, size_t size,
-			 struct change *change)
-{
-	struct mmap_record mmap;
-	struct comm_record *comm = &change->comm;
-	struct ksymbol_record ksymbol;
-
-	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
-		return task_parse(record, size, &change->task);
-	if (record->type == PERF_RECORD_COMM) {
-		if (!comm_parse(record, size, comm))
-			return false;
-		comm->name = arena_strndup(&spaces->changes, comm->name, comm->name_len);
-		return true;
-	}
-	if (record->type == PERF_RECORD_KSYMBOL) {
-		if (!ksymbol_parse(record, size, &ksymbol))
-			return false;
-		/* No sample falls in removed code, until other code replaces it. */
-		mmap = (struct mmap_record){ .start = ksymbol.start,
-					     .len = ksymbol.removed ? 0 : ksymbol.len,
-					     .path = ksymbol.name,
-					     .path_len = ksymbol.name_len };
-	} else if (!mmap_parse(record, size, &mmap)) {
-		return false;
-	}
-	set_mapping(spaces, change, &mmap);
-	return true;
 }
 
 bool spaces_add_at(struct spaces *spaces, const struct record *record, const u64 *time)
 {
-	u32 type = record->type;
-	struct change *change;
-	struct sample trailer;
-	int size;
-
-	if (!is_mmap(type) && type != PERF_RECORD_COMM && type != PERF_RECORD_FORK &&
-	    type != PERF_RECORD_EXIT && type != PERF_RECORD_KSYMBOL)
-		return true;
-	size = sample_parse_trailer(spaces->mapper.recording, record, &trailer);
-	change = arena_alloc(&spaces->changes, sizeof(*change));
-	if (size < 0 || !parse_change(spaces, record, size, change))
-		return false;
-	/* Tools give the records that they make up a time of 0, or of all ones. */
-	change->time = time ? *time : trailer.time == U64_MAX ? 0 : trailer.time;
-	change->type = type;
-	change->misc = record->misc;
-	if (is_mmap(type) && in_kernel(change) && is_kernel_image(change->mmap.file->common.path))
-		spaces->pending_image = change;
-	change->arrival = spaces->pending.len;
-	vec_push(&spaces->pending, change);
-	return true;
+	return changes_add(&spaces->pending, record, time);
 }
 
 bool spaces_add(struct spaces *spaces, const struct record *record)
@@ -212,22 +79,18 @@ bool spaces_kernel_image(struct spaces *spaces, struct map *map)
 {
 	struct mmap_record mmap;
 
-	if (!spaces->pending_image)
+	if (!spaces->pending.image)
 		return false;
-	mmap = mapping_of(spaces->pending_image);
+	mmap = change_mapping(spaces->pending.image);
 	return map_kernel(&spaces->mapper, &mmap, map);
-}
-
-static void set_maps(struct history *history, u64 time, const struct maps *maps)
-{
-	if (maps != history_latest(history))
-		history_set(history, time, maps);
 }
 
 static void apply_mmap(struct spaces *spaces, const struct change *change)
 {
-	bool kernel = change->type == PERF_RECORD_KSYMBOL || in_kernel(change);
-	struct mmap_record mmap = mapping_of(change);
+	bool kernel = change->type == PERF_RECORD_KSYMBOL ||
+		      change_cpumode(change) == PERF_RECORD_MISC_KERNEL;
+	struct mmap_record mmap = change_mapping(change);
+	const struct maps *maps;
 	struct history *history;
 	struct map map;
 	bool wanted;
@@ -237,14 +100,17 @@ static void apply_mmap(struct spaces *spaces, const struct change *change)
 	else if (kernel)
 		wanted = map_kernel(&spaces->mapper, &mmap, &map);
 	else
-		wanted = cpumode_of(change) != PERF_RECORD_MISC_GUEST_KERNEL &&
+		wanted = change_cpumode(change) != PERF_RECORD_MISC_GUEST_KERNEL &&
 			 map_user(&spaces->mapper, &mmap, &change->mmap.file->object, &map);
 	if (!wanted)
 		return;
 	history = kernel ? &spaces->kernel : history_of(&spaces->processes, mmap.pid);
-	set_maps(history, change->time,
-		 (map.object->desc.kind == OBJECT_KERNEL ? maps_over : maps_with)(
-			 &spaces->store, history_latest(history), &map));
+	if (map.object->desc.kind == OBJECT_KERNEL)
+		maps = maps_over(&spaces->store, history_latest(history), &map);
+	else
+		maps = maps_with(&spaces->store, history_latest(history), &map);
+	if (maps != history_latest(history))
+		history_set(history, change->time, maps);
 }
 
 /* A thread that had no name takes its first one for its earlier samples too. */
@@ -280,18 +146,10 @@ static void apply_fork(struct spaces *spaces, const struct change *change)
 	history_set(history_of(&spaces->processes, task->pid), change->time, maps);
 }
 
-static int by_turn(const void *left, const void *right)
-{
-	const struct change *a = *(const struct change *const *)left;
-	const struct change *b = *(const struct change *const *)right;
-
-	return compare(a->time, b->time) ?: compare(a->arrival, b->arrival);
-}
-
 void spaces_commit(struct spaces *spaces)
 {
-	vec_sort(&spaces->pending, by_turn);
-	vec_for_each(turn, &spaces->pending) {
+	changes_sort(&spaces->pending);
+	vec_for_each(turn, &spaces->pending.queue) {
 		const struct change *change = *turn;
 
 		if (change->type == PERF_RECORD_COMM)
@@ -303,10 +161,7 @@ void spaces_commit(struct spaces *spaces)
 		else
 			apply_mmap(spaces, change);
 	}
-	vec_free(&spaces->pending);
-	spaces->pending_image = NULL;
-	table_free(&spaces->files);
-	arena_free(&spaces->changes);
+	changes_clear(&spaces->pending);
 }
 
 void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct thread_view *view)
@@ -331,6 +186,7 @@ void spaces_trim(struct spaces *spaces)
 
 	history_set(&spaces->kernel, 0, maps_copy(&spaces->store, history_latest(&past.kernel)));
 	table_for_each(old, &past.threads.by_id) {
+		const struct maps *maps = history_latest(history_find(&past.processes, old->pid));
 		const char *comm = history_latest(old);
 		struct history *thread, *process;
 
@@ -341,9 +197,7 @@ void spaces_trim(struct spaces *spaces)
 		history_set(thread, 0, comm ? strings_add(&spaces->comms, comm) : NULL);
 		process = history_of(&spaces->processes, old->pid);
 		if (!process->versions.len)
-			history_set(process, 0,
-				    maps_copy(&spaces->store, history_latest(history_find(
-								      &past.processes, old->pid))));
+			history_set(process, 0, maps_copy(&spaces->store, maps));
 	}
 	free_past(&past);
 }

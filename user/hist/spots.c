@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a sampled address to its frames: the work that a worker's cache of spots saves. */
-#include "hist/worker.h"
+#include "hist/spots.h"
 
 #define MAX_INLINE_DEPTH 32
 
