@@ -97,7 +97,7 @@ def pytest_configure(config):
 def pytest_terminal_summary(terminalreporter):
     if "TAP" not in os.environ:
         return
-    lines: list[str] = []
+    lines = []
     for outcome in ("passed", "skipped", "failed", "error"):
         for result in terminalreporter.stats.get(outcome, []):
             verdict = "ok" if outcome in ("passed", "skipped") else "not ok"

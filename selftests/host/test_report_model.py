@@ -20,10 +20,10 @@ class Model:
         self.data = Recording(order)
         self.events = [self.data.event(name, USUAL | CALLCHAIN) for name in ("a", "b")]
         self.pids, self.comms, self.last = {1: 1}, {1: "init"}, []
-        self.pages: dict = {1: {}}
-        self.own: Counter = Counter()
-        self.children: Counter = Counter()
-        self.stacks: Counter = Counter()
+        self.pages = {1: {}}
+        self.own = Counter()
+        self.children = Counter()
+        self.stacks = Counter()
         self.data.comm(1, "init")
         self.data.kernel_mmap(TEXT, FUNCTIONS * 0x50)
 
@@ -81,7 +81,7 @@ class Model:
         for time in range(1, steps):
             self.random.choice(actions)(time, self.random.choice(list(self.pids)))
         # As rings are drained: stretches of one CPU's records, then of another's.
-        cpus: list = [[], []]
+        cpus = [[], []]
         for at in range(2, len(self.data.records), 37):
             self.random.choice(cpus).extend(self.data.records[at : at + 37])
         self.data.records[2:] = cpus[0] + cpus[1]
@@ -127,7 +127,7 @@ def test_folded_stacks_have_the_models_depths(report):
         if record[0] != 9 or record[8] == model.events[0].ids[0]
     ]
     model.data.write()
-    depths: Counter = Counter()
+    depths = Counter()
     for line in report("--kallsyms", "kallsyms", "--format", "folded").stdout.splitlines():
         stack, count = line.rsplit(" ", 1)
         depths[stack.count(";")] += int(count)
