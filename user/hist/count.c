@@ -74,8 +74,7 @@ static size_t count_workers(const struct job *job)
 		if ((*event)->attr.sample_type & PERF_SAMPLE_READ)
 			return 1;
 	}
-	return min(job->plan->options->jobs ?: parallel_cpus(),
-		   1 + job->scan->samples.bytes / BYTES_PER_WORKER);
+	return min(job->plan->jobs, 1 + job->scan->samples.bytes / BYTES_PER_WORKER);
 }
 
 int count_samples(struct job *job, struct merge *merge, struct error *err)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rows are merged by the text of their cells, so that no two rows of a report read the same. */
+#include "base/parallel.h"
 #include "hist/merge.h"
 
 struct sum {
@@ -73,24 +74,54 @@ static int order_words(u64 a, u64 b)
 	return strcmp(text_of(a), text_of(b));
 }
 
-static int by_weight(const void *left, const void *right, void *context)
+static int by_words(const void *left, const void *right, void *context)
 {
-	const struct rank *a = left, *b = right;
 	const struct merged *rests = context;
-	int order = compare(b->children, a->children) ?: compare(b->self, a->self);
+	const u64 *a = merged_key(rests, *(const u32 *)left),
+		  *b = merged_key(rests, *(const u32 *)right);
+	int order = compare(a[0], b[0]);
 
-	for (size_t i = 1; !order && a->rest != b->rest && i < rests->key_size / sizeof(u64); i++)
-		order = order_words(merged_key(rests, a->rest)[i], merged_key(rests, b->rest)[i]);
-	return order ?: order_words(a->last, b->last);
+	for (size_t i = 1; !order && i < rests->key_size / sizeof(u64); i++)
+		order = order_words(a[i], b[i]);
+	return order;
 }
 
-static struct rank *rank_rows(const struct merged *merged)
+/* Replaces each rank's id of its first words with their place in order. There are few of them. */
+static void order_rests(struct merged *rests, struct rank *ranks, size_t count)
 {
-	size_t last = merged->key_size / sizeof(u64) - 1;
-	struct rank *ranks = xcalloc(merged->sums.len, sizeof(*ranks));
+	u32 *ids = xcalloc(rests->keys.len, sizeof(u32)),
+	    *places = xcalloc(rests->keys.len, sizeof(u32));
+
+	for (u32 i = 0; i < rests->keys.len; i++)
+		ids[i] = i;
+	qsort_r(ids, rests->keys.len, sizeof(*ids), by_words, rests);
+	for (u32 i = 0; i < rests->keys.len; i++)
+		places[ids[i]] = i;
+	for (size_t i = 0; i < count; i++)
+		ranks[i].rest = places[ranks[i].rest];
+	free(ids);
+	free(places);
+}
+
+static int by_weight(const void *left, const void *right)
+{
+	const struct rank *a = left, *b = right;
+
+	if (a->children != b->children)
+		return compare(b->children, a->children);
+	if (a->self != b->self)
+		return compare(b->self, a->self);
+	return compare(a->rest, b->rest) ?: order_words(a->last, b->last);
+}
+
+static struct rank *rank_rows(const struct merged *merged, unsigned int jobs)
+{
+	size_t last = merged->key_size / sizeof(u64) - 1, count = merged->sums.len;
+	struct rank *ranks = xcalloc(count, sizeof(*ranks));
 	struct merged rests = { .key_size = max(last, 1) * sizeof(u64) };
 
-	for (u32 i = 0; i < merged->sums.len; i++) {
+	prefault(ranks, count * sizeof(*ranks));
+	for (u32 i = 0; i < count; i++) {
 		const struct sum *sum = &merged->sums.items[i];
 		const u64 *key = merged_key(merged, i);
 
@@ -98,8 +129,9 @@ static struct rank *rank_rows(const struct merged *merged)
 			(struct rank){ sum->children.period, sum->self.period, last ? key[last] : 0,
 				       words_intern(&rests.keys, key, rests.key_size), i };
 	}
-	qsort_r(ranks, merged->sums.len, sizeof(*ranks), by_weight, &rests);
+	order_rests(&rests, ranks, count);
 	table_release(&rests.keys);
+	parallel_sort(jobs, ranks, count, sizeof(*ranks), by_weight);
 	return ranks;
 }
 
@@ -143,7 +175,7 @@ static u32 publish_row(struct merge *merge, const u64 *key, const struct sum *su
 static u32 *publish_rows(struct merge *merge, const struct merged *merged)
 {
 	u32 *index_of = xcalloc(merged->sums.len, sizeof(*index_of));
-	struct rank *ranks = rank_rows(merged);
+	struct rank *ranks = rank_rows(merged, merge->plan->jobs);
 	size_t count = merged->sums.len;
 
 	for (size_t i = 0; i < count; i++) {

@@ -136,8 +136,7 @@ void merge_trees(struct merge *merge)
 	struct histogram *histogram = merge->report->histograms.items;
 
 	walk.groves = xcalloc(merge->shares.len, sizeof(*walk.groves));
-	parallel_for(merge->plan->options->jobs ?: parallel_cpus(), merge->shares.len, lay_out,
-		     &walk);
+	parallel_for(merge->plan->jobs, merge->shares.len, lay_out, &walk);
 	for (u32 i = 0; i < merge->shares.len; i++)
 		plant(&walk, i);
 	vec_sort(&walk.shoots, last_first);

@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+#include "base/parallel.h"
+
 #define DEFAULT_MAX_STACK 127
 
 static const char *const default_keys[] = {
@@ -16,6 +18,7 @@ static const char *const default_keys[] = {
 int plan_init(struct plan *plan, const struct report_options *options, struct error *err)
 {
 	plan->options = options;
+	plan->jobs = options->jobs ?: parallel_cpus();
 	plan->max_stack = options->max_stack ?: DEFAULT_MAX_STACK;
 	if (options->mem_mode && options->branches == CHOICE_YES)
 		return error_set(err, EUSAGE, "-b and --mem-mode exclude each other; give one");

@@ -13,7 +13,7 @@ struct plan {
 	size_t nr_keys;
 	/* The keys' NEEDS_* flags and the gathering's, and a bit for each key_scope in use. */
 	unsigned int needs, scopes;
-	unsigned int gather;
+	unsigned int gather, jobs;
 	u32 max_stack;
 	bool has_chains, inlines;
 	/* Workers keep each sample's stack resolved. */

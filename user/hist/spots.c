@@ -113,9 +113,9 @@ static void widen(struct spot *spot, const struct map *map, struct span span)
 	spot->size = before + min(after, SPOT_BLOCK - in_block);
 }
 
-static void spot_fill(struct worker *worker, struct spot *spot)
+/* @map is the one that @spot lies in, or NULL. */
+static void spot_fill(struct worker *worker, const struct map *map, struct spot *spot)
 {
-	const struct map *map = maps_find(spot->maps, spot->start);
 	u64 addr = spot->start + (map ? map->shift : 0);
 	struct span span = {};
 	struct source_frame sources[MAX_INLINE_DEPTH];
@@ -151,16 +151,57 @@ static void spot_fill(struct worker *worker, struct spot *spot)
 	}
 }
 
+/* The slot that has @addr, or else the one to keep it in. */
+static struct spot *slot_for(const struct worker *worker, const void *owner, u32 view, u64 addr)
+{
+	struct spot *block = spot_of_block(worker, owner, view, addr);
+	bool taken = block->size && block->start / SPOT_BLOCK == addr / SPOT_BLOCK &&
+		     block->owner == owner && block->view == view;
+
+	return taken && !spot_has(block, owner, view, addr) ?
+		       spot_slot(worker, owner, view, ~addr) :
+		       block;
+}
+
+/* Each short process is a new address space, but runs the same few files. */
+static void fill_from_file(struct worker *worker, const struct map *map, struct spot *spot)
+{
+	u64 offset = spot->start + map->shift;
+	struct spot *known = slot_for(worker, map->object, spot->view, offset);
+	const void *maps = spot->owner;
+
+	if (spot_has(known, map->object, spot->view, offset)) {
+		*spot = *known;
+		spot->owner = maps;
+		spot->start -= map->shift;
+		return;
+	}
+	spot_fill(worker, map, spot);
+	*known = *spot;
+	known->owner = map->object;
+	known->start += map->shift;
+}
+
+/* Whether @map is of a file, and every block of it is a block of that file. */
+static bool has_whole_blocks(const struct map *map)
+{
+	return map && map->object->desc.kind == OBJECT_FILE &&
+	       !((map->start | map->end | map->shift) % SPOT_BLOCK);
+}
+
 const struct spot *spot_seek(struct worker *worker, const struct maps *maps, u32 view, u64 addr)
 {
-	struct spot *own = spot_slot(worker, maps, view, ~addr),
-		    *block = spot_of_block(worker, maps, view, addr);
-	struct spot found = { .start = addr, .size = 1, .maps = maps, .view = view };
-	bool taken = block->size && block->start / SPOT_BLOCK == addr / SPOT_BLOCK &&
-		     block->maps == maps && block->view == view;
+	struct spot found = { .start = addr, .size = 1, .owner = maps, .view = view };
+	struct spot *slot = slot_for(worker, maps, view, addr);
+	const struct map *map;
 
-	if (taken && spot_has(own, maps, view, addr))
-		return own;
-	spot_fill(worker, &found);
-	return memcpy(taken ? own : block, &found, sizeof(found));
+	if (spot_has(slot, maps, view, addr))
+		return slot;
+	map = maps_find(maps, addr);
+	if (has_whole_blocks(map))
+		fill_from_file(worker, map, &found);
+	else
+		spot_fill(worker, map, &found);
+	*slot = found;
+	return slot;
 }

@@ -14,23 +14,23 @@
 /* When @addr is not where its block would be. */
 const struct spot *spot_seek(struct worker *worker, const struct maps *maps, u32 view, u64 addr);
 
-static inline struct spot *spot_slot(const struct worker *worker, const struct maps *maps, u32 view,
+static inline struct spot *spot_slot(const struct worker *worker, const void *owner, u32 view,
 				     u64 addr)
 {
-	u64 hash = (addr + ((uintptr_t)maps << 20) + ((u64)view << 44)) * 0x9e3779b97f4a7c15ULL;
+	u64 hash = (addr + ((uintptr_t)owner << 20) + ((u64)view << 44)) * 0x9e3779b97f4a7c15ULL;
 
 	return &worker->spots[hash >> worker->spot_shift];
 }
 
-static inline struct spot *spot_of_block(const struct worker *worker, const struct maps *maps,
-					 u32 view, u64 addr)
+static inline struct spot *spot_of_block(const struct worker *worker, const void *owner, u32 view,
+					 u64 addr)
 {
-	return spot_slot(worker, maps, view, addr / SPOT_BLOCK);
+	return spot_slot(worker, owner, view, addr / SPOT_BLOCK);
 }
 
-static inline bool spot_has(const struct spot *spot, const struct maps *maps, u32 view, u64 addr)
+static inline bool spot_has(const struct spot *spot, const void *owner, u32 view, u64 addr)
 {
-	return addr - spot->start < spot->size && spot->maps == maps && spot->view == view;
+	return addr - spot->start < spot->size && spot->owner == owner && spot->view == view;
 }
 
 /* The result is good until the next call. */

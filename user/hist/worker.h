@@ -78,7 +78,8 @@ struct frame {
 /* Sampled addresses that all lead to the same frame. */
 struct spot {
 	u64 start;
-	const struct maps *maps;
+	/* The struct maps that they are addresses in, or the object that they are offsets in. */
+	const void *owner;
 	u32 view;
 	/* The innermost frame there, and its row. */
 	u32 frame, row;
