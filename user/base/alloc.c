@@ -33,6 +33,15 @@ void *xcalloc(size_t count, size_t size)
 	return checked(calloc(count ?: 1, size ?: 1));
 }
 
+void *xcalloc_aligned(size_t size)
+{
+	void *memory = checked(aligned_alloc(size, size));
+
+	madvise(memory, size, MADV_HUGEPAGE);
+	prefault(memory, size);
+	return memset(memory, 0, size);
+}
+
 void *xrealloc(void *old, size_t count, size_t size)
 {
 	return checked(reallocarray(old, count ?: 1, size ?: 1));

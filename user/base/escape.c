@@ -36,6 +36,14 @@ static bool is_plain(u8 c)
 	return c >= 0x20 && c < 0x7f;
 }
 
+/* Of eight bytes. A byte's top bit shows if it is below the blank, or from DEL up. */
+static bool all_plain(u64 bytes)
+{
+	const u64 each = 0x0101010101010101ULL;
+
+	return !((bytes | (bytes - 0x20 * each) | (bytes + each)) & 0x80 * each);
+}
+
 void escape_terminal(struct buffer *out, const char *text, size_t len)
 {
 	const u8 *at = (const u8 *)text, *end = at + len;
@@ -44,6 +52,8 @@ void escape_terminal(struct buffer *out, const char *text, size_t len)
 		size_t size = 0;
 		u32 point;
 
+		while (end - at - size >= 8 && all_plain(*(const unaligned_u64 *)(at + size)))
+			size += 8;
 		while (at + size < end && is_plain(at[size]))
 			size++;
 		if (!size) {

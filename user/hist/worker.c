@@ -35,13 +35,10 @@ struct worker *worker_new(struct job *job)
 	worker->plan = job->plan;
 	worker->key_size = (1 + job->plan->nr_keys) * sizeof(u64);
 	worker->totals = xcalloc(job->nr_histograms, sizeof(*worker->totals));
-	while (bits < MAX_SPOT_BITS && sizeof(struct spot) << bits < job->scan->samples.bytes)
+	while (bits < MAX_SPOT_BITS && (u64)BYTES_PER_SPOT << bits < job->scan->samples.bytes)
 		bits++;
 	worker->spot_shift = 64 - bits;
-	/* Aligned, so that a spot lies in one cache line. */
-	worker->spot_memory = xcalloc((1 << bits) + 1, sizeof(struct spot));
-	prefault(worker->spot_memory, sizeof(struct spot) << bits);
-	worker->spots = (struct spot *)ALIGN((uintptr_t)worker->spot_memory, sizeof(struct spot));
+	worker->spots = xcalloc_aligned(sizeof(struct spot) << bits);
 	intern_row(worker, hidden);
 	return worker;
 }
@@ -49,8 +46,8 @@ struct worker *worker_new(struct job *job)
 void worker_release(struct worker *worker)
 {
 	twigs_finish(worker);
-	free(worker->spot_memory);
-	worker->spot_memory = NULL;
+	free(worker->spots);
+	worker->spots = NULL;
 	table_free(&worker->threads);
 	table_free(&worker->counters);
 	vec_free(&worker->stack.words);

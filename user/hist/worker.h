@@ -89,7 +89,8 @@ struct spot {
 
 /* A small input gets a small cache, whose pages cost less to touch. */
 #define MIN_SPOT_BITS 8
-#define MAX_SPOT_BITS 15
+#define MAX_SPOT_BITS 16
+#define BYTES_PER_SPOT 1024
 
 struct thread {
 	u64 key;
@@ -194,7 +195,7 @@ struct worker {
 	u64 samples, strays;
 
 	struct spot *spots;
-	void *spot_memory;
+
 	unsigned int spot_shift;
 	TABLE(struct thread) threads;
 	struct thread *thread;

@@ -65,9 +65,12 @@ void put_percent(struct view *view, double value, size_t width)
 /* How many bytes of escaped text fit in *@columns, which becomes the width of those. */
 static size_t fit(const char *text, size_t len, size_t *columns)
 {
-	size_t at = 0, used = 0;
+	size_t at = 0, used, plain = min(len, *columns);
 
-	while (at < len) {
+	/* Eight ASCII characters at a time. */
+	while (at + 8 <= plain && !(*(const unaligned_u64 *)(text + at) & 0x8080808080808080ULL))
+		at += 8;
+	for (used = at; at < len;) {
 		size_t size = 1, width = 1;
 
 		if (unlikely((u8)text[at] >= 0x80)) {
