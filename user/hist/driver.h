@@ -30,7 +30,7 @@ int count_cumulative(struct worker *worker);
 struct handful {
 	/* In the worker's batch: the next record to decode, and the next whose id to prefetch. */
 	const char *next, *ahead;
-	struct sample samples[16];
+	struct sample samples[32];
 };
 
 /* driver.c: returns how many samples it took, 0 at the batch's end, or a negative errno. */
