@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ring/command.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +16,7 @@
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNAL 128
 
-static _Noreturn void run_when_released(int gate, char *const *argv, bool to_stderr)
+static _Noreturn void run_when_released(int gate, int failure, char *const *argv, bool to_stderr)
 {
 	int code;
 	char go;
@@ -28,28 +28,37 @@ static _Noreturn void run_when_released(int gate, char *const *argv, bool to_std
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	execvp(argv[0], argv);
 	code = errno;
-	send(gate, &code, sizeof(code), MSG_NOSIGNAL);
+	if (write(failure, &code, sizeof(code)) < 0)
+		_exit(STATUS_NOT_RUNNABLE);
 	_exit(code == ENOENT || code == ENOTDIR ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
+}
+
+static void close_pipes(const struct command *command)
+{
+	close(command->gate[0]);
+	close(command->gate[1]);
+	close(command->failure);
 }
 
 int command_fork(struct command *command, char *const *argv, bool to_stderr, struct error *err)
 {
-	int gate[2], ret = 0;
-	pid_t pid;
+	int failure[2] = { -1, -1 }, ret = 0;
+	pid_t pid = -1;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
-		return error_set(err, errno, "cannot start %s: %m", argv[0]);
-	pid = fork();
+	*command = (struct command){ .name = argv[0], .gate = { -1, -1 } };
+	if (!pipe2(command->gate, O_CLOEXEC) && !pipe2(failure, O_CLOEXEC))
+		pid = fork();
 	if (!pid) {
-		close(gate[0]);
-		run_when_released(gate[1], argv, to_stderr);
+		close(command->gate[1]);
+		run_when_released(command->gate[0], failure[1], argv, to_stderr);
 	}
-	*command = (struct command){ .name = argv[0], .pid = max(pid, 0), .gate = gate[0] };
+	command->pid = max(pid, 0);
+	command->failure = failure[0];
 	if (pid < 0 || (command->pidfd = pidfd_open(pid, 0)) < 0)
 		ret = error_set(err, errno, "cannot start %s: %m", argv[0]);
 	if (pid < 0)
-		close(gate[0]);
-	close(gate[1]);
+		close_pipes(command);
+	close(failure[1]);
 	return ret;
 }
 
@@ -58,8 +67,9 @@ int command_release(struct command *command, struct error *err)
 	int code;
 
 	command->released = true;
-	send(command->gate, "", 1, MSG_NOSIGNAL);
-	if (TEMP_FAILURE_RETRY(read(command->gate, &code, sizeof(code))) != sizeof(code))
+	if (write(command->gate[1], "", 1) < 0)
+		return error_set(err, errno, "cannot start %s: %m", command->name);
+	if (TEMP_FAILURE_RETRY(read(command->failure, &code, sizeof(code))) != sizeof(code))
 		return 0;
 	/* It is exiting with the right status, which our SIGTERM must not forestall. */
 	TEMP_FAILURE_RETRY(poll(&(struct pollfd){ command->pidfd, POLLIN, 0 }, 1, -1));
@@ -85,7 +95,7 @@ int command_finish(struct command *command, struct warnings *warnings)
 		return command->status;
 	command->reaped = true;
 	/* One that was never let go exits at this. */
-	close(command->gate);
+	close_pipes(command);
 	terminated = command->released && !exits_within(command, 0);
 	if (terminated) {
 		kill(command->pid, SIGTERM);

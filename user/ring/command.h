@@ -13,8 +13,10 @@ struct command {
 	pid_t pid;
 	/* Readable once it has exited. */
 	int pidfd;
-	/* A byte sent here lets it go; the errno of a failed exec comes back. */
-	int gate;
+	/* A pipe, a byte in which lets it go. We hold both ends, so that its death is no SIGPIPE. */
+	int gate[2];
+	/* The errno of a failed exec comes here. */
+	int failure;
 	bool released, reaped;
 	int status;
 };
