@@ -22,8 +22,8 @@ FORMATS = ("text", "json", "csv", "folded", "html", "pprof", "trace")
 @pytest.mark.parametrize(
     "flags, cause",
     [
-        ("--nonsense", "unknown option --nonsense"),
-        ("-nZ", "unknown option -Z"),
+        ("--nonsense", "unknown flag --nonsense"),
+        ("-nZ", "unknown flag -Z"),
         ("-i", "-i needs a value"),
         ("other.data", "name a recording with -i"),
         ("--format xml", "'xml' is not text"),

@@ -3,11 +3,21 @@
 #ifndef PROFRING_DECODE_EVENT_NAMES_H
 #define PROFRING_DECODE_EVENT_NAMES_H
 
-#include "base/buffer.h"
-#include "decode/format.h"
+#include <linux/perf_event.h>
 
-/* The name of a PERF_TYPE_HARDWARE or PERF_TYPE_SOFTWARE event; NULL past the last @config. */
-const char *event_generic_name(u32 type, u64 config);
+#include "base/buffer.h"
+
+struct generic_event {
+	char name[32];
+	u32 type;
+	u64 config;
+};
+
+/* The @i-th of the hardware, software and cache events. False past the last. */
+bool generic_event_at(size_t i, struct generic_event *event);
+
+/* By its name, or by one of perf's other spellings. */
+bool generic_event_named(const char *name, struct generic_event *event);
 
 /* Appends a name for @attr, with modifiers. */
 void event_describe(struct buffer *name, const struct perf_event_attr *attr);

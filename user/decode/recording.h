@@ -26,6 +26,19 @@ struct event {
 	VEC(u64) ids;
 };
 
+/* cpu-clock or task-clock, whose period is in nanoseconds. */
+static inline bool attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* Its branch stacks are call stacks, as with `--call-graph lbr`. */
+static inline bool attr_has_branch_calls(const struct perf_event_attr *attr)
+{
+	return attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
 struct build_id {
 	u8 size;
 	u8 bytes[BUILD_ID_MAX];

@@ -12,6 +12,13 @@
 /* perf's name without PERF_RECORD_, or NULL for a private or unknown type. */
 const char *record_type_name(u32 type);
 
+static inline bool tells_of_processes(const struct record *record)
+{
+	return record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2 ||
+	       record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK ||
+	       record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_KSYMBOL;
+}
+
 struct mmap_record {
 	u32 pid, tid;
 	u64 start, len, offset;

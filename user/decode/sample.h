@@ -80,6 +80,21 @@ int sample_swap(const struct recording *recording, struct record *record);
 /* Where in its record every sample has its time; 0 if the events differ in that, or have none. */
 size_t sample_time_offset(const struct recording *recording);
 
+static inline bool is_chain_marker(u64 word)
+{
+	return word >= (u64)PERF_CONTEXT_MAX;
+}
+
+/* The mode of what follows @word in a chain, which begins in user mode. */
+static inline u32 chain_cpumode(u64 word, u32 cpumode)
+{
+	if (!is_chain_marker(word))
+		return cpumode;
+	if (word == (u64)PERF_CONTEXT_KERNEL)
+		return PERF_RECORD_MISC_KERNEL;
+	return word == (u64)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
+}
+
 struct counter_value {
 	u64 value, id;
 };

@@ -2,7 +2,7 @@
 #include "dump/frames.h"
 
 #include "base/strings.h"
-#include "unwind/unwind.h"
+#include "unwind/callers.h"
 
 #define MAX_UNWOUND 1024
 #define MAX_INLINED 64
@@ -23,7 +23,7 @@ struct inlining {
 
 struct namer {
 	const struct recording *recording;
-	struct unwinder *unwinder;
+	struct callers callers;
 	struct frames chain;
 	struct strings pool;
 	TABLE(struct symbol_name) names;
@@ -43,8 +43,7 @@ struct namer *namer_new(const struct recording *recording)
 
 void namer_free(struct namer *namer)
 {
-	if (namer->unwinder)
-		unwinder_free(namer->unwinder);
+	callers_free(&namer->callers);
 	strings_free(&namer->pool);
 	table_free(&namer->names);
 	table_free(&namer->inlinings);
@@ -95,22 +94,9 @@ static void resolve(struct namer *namer, const struct maps *maps, u64 ip, struct
 	*frame = *recent;
 }
 
-static void add_frame(struct namer *namer, const struct maps *maps, u64 ip)
-{
-	vec_reserve(&namer->chain, 1);
-	resolve(namer, maps, ip, &namer->chain.items[namer->chain.len++]);
-}
-
-static const struct maps *maps_of(const struct item *item, u32 cpumode)
-{
-	if (cpumode == PERF_RECORD_MISC_KERNEL)
-		return item->actor->view.kernel;
-	return cpumode == PERF_RECORD_MISC_USER ? item->actor->view.user : NULL;
-}
-
 void namer_sample(struct namer *namer, const struct item *item, struct frame *frame)
 {
-	resolve(namer, maps_of(item, item->sample.cpumode), item->sample.ip, frame);
+	resolve(namer, view_maps(&item->actor->view, item->sample.cpumode), item->sample.ip, frame);
 }
 
 void namer_address(struct namer *namer, const struct item *item, u64 ip, struct frame *frame)
@@ -151,65 +137,24 @@ static void add_inlined(struct namer *namer, struct frame frame)
 	}
 }
 
-/* As in perf, unwound frames show what was inlined into them. */
-static void add_unwound(struct namer *namer, const struct item *item)
+const struct frames *namer_chain(struct namer *namer, const struct item *item)
 {
-	const struct maps *maps = item->actor->view.user;
-	u64 ips[MAX_UNWOUND];
-	size_t count;
+	const struct thread_view *view = &item->actor->view;
+	struct callers *callers = &namer->callers;
+	u32 cpumode = PERF_RECORD_MISC_USER;
+	struct frame frame;
 
-	namer->unwinder = namer->unwinder ?: unwinder_new(namer->recording);
-	count = unwind_user(namer->unwinder, maps, &item->sample, ips, MAX_UNWOUND);
-	for (size_t i = 0; i < count; i++) {
-		struct frame frame;
-
-		resolve(namer, maps, ips[i], &frame);
-		if (frame.named)
+	callers_find(callers, namer->recording, view->user, &item->sample, MAX_UNWOUND);
+	namer->chain.len = 0;
+	for (size_t i = 0; i < callers->len; i++) {
+		cpumode = chain_cpumode(callers->words[i], cpumode);
+		if (is_chain_marker(callers->words[i]))
+			continue;
+		resolve(namer, view_maps(view, cpumode), callers->words[i], &frame);
+		/* As in perf, unwound frames show what was inlined into them. */
+		if (i >= callers->first_unwound && frame.named)
 			add_inlined(namer, frame);
 		vec_push(&namer->chain, frame);
 	}
-}
-
-static u32 context_mode(u64 marker)
-{
-	if (marker == (u64)PERF_CONTEXT_KERNEL)
-		return PERF_RECORD_MISC_KERNEL;
-	return marker == (u64)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER :
-						  PERF_RECORD_MISC_HYPERVISOR;
-}
-
-/* In call-stack mode, the branch stack holds the calls that have not returned. */
-static void add_branch_calls(struct namer *namer, const struct item *item)
-{
-	const struct sample *sample = &item->sample;
-
-	add_frame(namer, item->actor->view.user, sample->branches[0].to);
-	for (u32 i = 0; i < sample->nr_branches; i++)
-		add_frame(namer, item->actor->view.user, sample->branches[i].from);
-}
-
-const struct frames *namer_chain(struct namer *namer, const struct item *item)
-{
-	const struct sample *sample = &item->sample;
-	bool calls = sample->nr_branches &&
-		     sample->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
-	struct frames *chain = &namer->chain;
-	u32 cpumode = PERF_RECORD_MISC_USER;
-	bool has_user = false;
-
-	chain->len = 0;
-	for (u32 i = 0; i < sample->chain_len; i++) {
-		if (sample->chain[i] >= (u64)PERF_CONTEXT_MAX) {
-			cpumode = context_mode(sample->chain[i]);
-		} else if (!calls || cpumode != PERF_RECORD_MISC_USER) {
-			has_user |= cpumode == PERF_RECORD_MISC_USER;
-			add_frame(namer, maps_of(item, cpumode), sample->chain[i]);
-		}
-	}
-	/* A writer that unwound for itself may still have kept the stack. */
-	if (calls)
-		add_branch_calls(namer, item);
-	else if (sample->user_regs && sample->user_stack && !has_user)
-		add_unwound(namer, item);
-	return chain;
+	return &namer->chain;
 }

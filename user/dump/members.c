@@ -61,20 +61,14 @@ static void of_switch(const struct item *item, struct members *members)
 
 static void of_ksymbol(const struct item *item, struct members *members)
 {
-	const struct {
-		u64 addr;
-		u32 len;
-		u16 type, flags;
-		char name[];
-	} __packed *symbol = (const void *)item->record->body;
+	struct ksymbol_record symbol;
 
-	if (item->size < sizeof(*symbol))
+	if (!ksymbol_parse(item->record, item->size, &symbol))
 		return;
-	add(members, "start", MEMBER_ADDRESS, symbol->addr);
-	add(members, "len", MEMBER_ADDRESS, symbol->len);
-	add(members, "removed", MEMBER_BOOL, symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
-	add_data(members, "name", MEMBER_STRING, symbol->name,
-		 strnlen(symbol->name, item->size - sizeof(*symbol)));
+	add(members, "start", MEMBER_ADDRESS, symbol.start);
+	add(members, "len", MEMBER_ADDRESS, symbol.len);
+	add(members, "removed", MEMBER_BOOL, symbol.removed);
+	add_data(members, "name", MEMBER_STRING, symbol.name, symbol.name_len);
 }
 
 void members_of(const struct item *item, struct members *members)

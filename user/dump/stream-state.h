@@ -3,18 +3,10 @@
 #ifndef PROFRING_DUMP_STREAM_STATE_H
 #define PROFRING_DUMP_STREAM_STATE_H
 
+#include "decode/group.h"
 #include "decode/input.h"
 #include "decode/order.h"
 #include "dump/stream.h"
-
-struct counter_key {
-	u64 id, tid;
-};
-
-struct counter {
-	struct counter_key key;
-	u64 value;
-};
 
 struct stream {
 	int (*fill)(struct stream *stream, struct error *err);
@@ -55,7 +47,7 @@ struct stream {
 	/* Members of @item's group that are yet to be given. */
 	u32 members_left;
 	struct sample group;
-	TABLE(struct counter) counters;
+	struct group_counters counters;
 };
 
 /* @memory is what the queue may take. */
@@ -73,13 +65,6 @@ int stream_queue(struct stream *stream, const struct item *item, struct error *e
 
 /* Brings the spaces up to the records that have been released. 0 or a negative errno. */
 int stream_commit(struct stream *stream, struct error *err);
-
-static inline bool tells_of_processes(const struct record *record)
-{
-	return record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2 ||
-	       record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK ||
-	       record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_KSYMBOL;
-}
 
 static inline bool is_timed(const struct sample *sample)
 {

@@ -33,7 +33,7 @@ void stream_close(struct stream *stream)
 {
 	if (!stream)
 		return;
-	table_free(&stream->counters);
+	group_counters_free(&stream->counters);
 	spaces_free(stream->spaces);
 	objects_free(stream->objects);
 	formats_free(stream->formats);
@@ -209,21 +209,10 @@ static void find_format(struct stream *stream)
 static bool next_member(struct stream *stream)
 {
 	const struct sample *group = &stream->group;
-	struct sample *sample = &stream->item.sample;
 
 	while (stream->members_left) {
-		struct counter_value read =
-			counter_value(group, group->nr_counters - stream->members_left--);
-		/* Each thread counts for itself in an inherited counter. */
-		struct counter_key key = { read.id, group->event->attr.inherit ? group->tid : 0 };
-		struct counter *counter = table_add(&stream->counters, &key);
-
-		sample->event = recording_find_id(stream->recording, read.id);
-		if (!sample->event && stream->members_left + 1 == group->nr_counters)
-			sample->event = group->event;
-		sample->period = read.value - counter->value;
-		counter->value = read.value;
-		if (sample->event && sample->period)
+		if (group_member(&stream->counters, stream->recording, group,
+				 group->nr_counters - stream->members_left--, &stream->item.sample))
 			return true;
 	}
 	return false;

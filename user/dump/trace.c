@@ -99,7 +99,7 @@ static u64 sample_span(const struct sample *sample)
 
 	if (attr->freq && attr->sample_freq)
 		return NSEC_PER_SEC / attr->sample_freq;
-	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK)
+	if (attr_is_clock(attr))
 		return sample->period;
 	return USUAL_SPAN;
 }

@@ -89,22 +89,3 @@ bool sample_wanted(struct worker *worker, const struct sample *sample)
 		  (struct count){ 1, sample->period });
 	return false;
 }
-
-bool sample_of_member(struct worker *worker, const struct sample *leader, u32 i,
-		      struct sample *sample)
-{
-	const struct recording *recording = worker->job->scan->recording;
-	struct counter_value now = counter_value(leader, i);
-	/* Inherited counters share their parent's id, and count for each thread. */
-	u64 key[2] = { now.id, leader->event->attr.inherit ? leader->tid : 0 };
-	struct counter *counter = table_add(&worker->counters, &key);
-
-	*sample = *leader;
-	sample->event = recording_find_id(recording, now.id);
-	if (!sample->event && !i)
-		sample->event = leader->event;
-	sample->period = now.value - counter->value;
-	counter->value = now.value;
-	worker->strays += !sample->event;
-	return sample->event && sample->period;
-}

@@ -37,9 +37,6 @@ struct handful {
 int take_handful(struct worker *worker, struct handful *handful);
 /* False if a filter drops @sample, or if to add it to its total was all there was to do. */
 bool sample_wanted(struct worker *worker, const struct sample *sample);
-/* Turns @sample into that of its group's @i-th member. False if that counter stood still. */
-bool sample_of_member(struct worker *worker, const struct sample *leader, u32 i,
-		      struct sample *sample);
 
 /*
  * Finds all that the iterators share. False if the sample is not to be counted. @plain is
@@ -101,6 +98,7 @@ static __always_inline void drive_sample(struct worker *worker, const struct sam
 
 static __always_inline int drive(struct worker *worker, const struct iterator *iterator)
 {
+	const struct recording *recording = worker->job->scan->recording;
 	struct handful handful = { .next = worker->batch.records.items };
 	u64 ordinal = worker->batch.first_sample;
 	bool untimed = worker->job->scan->untimed, plain = worker->plan->plain;
@@ -118,8 +116,9 @@ static __always_inline int drive(struct worker *worker, const struct iterator *i
 			else if (!sample->counters)
 				drive_sample(worker, sample, time, false, iterator);
 			for (u32 i = 0; i < sample->nr_counters; i++) {
-				if (sample_of_member(worker, sample, i, &member))
+				if (group_member(&worker->counters, recording, sample, i, &member))
 					drive_sample(worker, &member, time, false, iterator);
+				worker->strays += !member.event;
 			}
 		}
 	}

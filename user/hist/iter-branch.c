@@ -31,14 +31,11 @@ static inline void add_branch(struct visit *visit)
 	struct place from = place_of(visit, branch->from), to = place_of(visit, branch->to);
 	struct entry entry = { .at = &to, .from = &from, .branch = branch };
 	struct worker *worker = visit->worker;
-	u32 row;
 
 	if (worker->plan->options->hide_unresolved &&
 	    !(from.site->site.symbol && to.site->site.symbol))
 		return;
-	row = worker_row_of(worker, visit->thread->context, &entry);
-	count_add(&worker->tallies.self[row], visit->count);
-	count_add(visit->total, visit->count);
+	visit_count(visit, worker_row_of(worker, visit->thread->context, &entry));
 }
 
 int count_branch(struct worker *worker)

@@ -31,12 +31,6 @@ static inline void close_left_frames(struct visit *visit)
 	close_rows(visit->worker, visit->worker->stack.kept);
 }
 
-static inline void add_self(struct visit *visit)
-{
-	count_add(&visit->worker->tallies.self[visit->row], visit->count);
-	count_add(visit->total, visit->count);
-}
-
 static inline bool next_frame(struct visit *visit)
 {
 	visit->at = visit->worker->open_rows.len;
@@ -65,7 +59,7 @@ static inline void add_to_callers(struct visit *visit)
 
 int count_cumulative(struct worker *worker)
 {
-	static const struct iterator cumulative = { close_left_frames, add_self, next_frame,
+	static const struct iterator cumulative = { close_left_frames, visit_count_own, next_frame,
 						    open_frame, add_to_callers };
 	int ret = drive(worker, &cumulative);
 

@@ -7,15 +7,9 @@ static inline void take_weight(struct visit *visit)
 	visit->count.period = visit->sample->weight ?: 1;
 }
 
-static inline void add_access(struct visit *visit)
-{
-	count_add(&visit->worker->tallies.self[visit->row], visit->count);
-	count_add(visit->total, visit->count);
-}
-
 int count_mem(struct worker *worker)
 {
-	static const struct iterator mem = { .prepare = take_weight, .add_first = add_access };
+	static const struct iterator mem = { .prepare = take_weight, .add_first = visit_count_own };
 
 	return drive(worker, &mem);
 }

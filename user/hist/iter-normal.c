@@ -2,15 +2,9 @@
 /* One entry for each sample, at its own address. */
 #include "hist/driver.h"
 
-static inline void add_sample(struct visit *visit)
-{
-	count_add(&visit->worker->tallies.self[visit->row], visit->count);
-	count_add(visit->total, visit->count);
-}
-
 int count_normal(struct worker *worker)
 {
-	static const struct iterator normal = { .add_first = add_sample };
+	static const struct iterator normal = { .add_first = visit_count_own };
 
 	return drive(worker, &normal);
 }

@@ -42,7 +42,7 @@ static int settle_mode(struct plan *plan, const struct recording *recording, str
 
 		has |= attr->sample_type;
 		branches |= attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
-			    !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+			    !attr_has_branch_calls(attr);
 	}
 	plan->has_chains = has & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	if (options->cpus && recording->events.len && !(has & PERF_SAMPLE_CPU))

@@ -77,6 +77,17 @@ struct count {
 	u64 samples, period;
 };
 
+static inline void count_add(struct count *sum, struct count count)
+{
+	sum->samples += count.samples;
+	sum->period += count.period;
+}
+
+static inline struct count count_minus(struct count a, struct count b)
+{
+	return (struct count){ a.samples - b.samples, a.period - b.period };
+}
+
 struct column {
 	/* As --sort and JSON spell it, and as a table's heading. */
 	const char *key, *title;

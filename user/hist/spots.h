@@ -43,14 +43,6 @@ static inline const struct spot *spot_at(struct worker *worker, const struct map
 							  spot_seek(worker, maps, view, addr);
 }
 
-/* The maps that @cpumode picks. A guest's and a hypervisor's are not known. */
-static inline const struct maps *maps_in(const struct thread *thread, u32 cpumode)
-{
-	if (cpumode == PERF_RECORD_MISC_KERNEL)
-		return thread->view.kernel;
-	return cpumode == PERF_RECORD_MISC_USER ? thread->view.user : NULL;
-}
-
 static inline u32 view_in(const struct thread *thread, u32 cpumode, u32 flags)
 {
 	return thread->context << VIEW_SHIFT | flags |
@@ -61,14 +53,15 @@ static inline u32 view_in(const struct thread *thread, u32 cpumode, u32 flags)
 static __always_inline void spot_prefetch(const struct worker *worker, const struct thread *thread,
 					  u32 cpumode, u32 flags, u64 addr)
 {
-	__builtin_prefetch(spot_of_block(worker, maps_in(thread, cpumode),
+	__builtin_prefetch(spot_of_block(worker, view_maps(&thread->view, cpumode),
 					 view_in(thread, cpumode, flags), addr));
 }
 
 static inline const struct spot *spot_in(struct worker *worker, const struct thread *thread,
 					 u32 cpumode, u32 flags, u64 addr)
 {
-	return spot_at(worker, maps_in(thread, cpumode), view_in(thread, cpumode, flags), addr);
+	return spot_at(worker, view_maps(&thread->view, cpumode), view_in(thread, cpumode, flags),
+		       addr);
 }
 
 #endif

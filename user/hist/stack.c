@@ -5,6 +5,40 @@
  */
 #include "hist/stack.h"
 
+/* How many words hold the first @limit frames; 0 if they hold none. */
+static size_t words_of_frames(const unaligned_u64 *chain, size_t len, size_t limit)
+{
+	size_t words = 0;
+
+	while (len && is_chain_marker(chain[len - 1]))
+		len--;
+	if (len <= limit)
+		return len;
+	while (words < len && limit)
+		limit -= !is_chain_marker(chain[words++]);
+	return words;
+}
+
+void chain_gather(struct visit *visit)
+{
+	const struct sample *sample = visit->sample;
+	struct worker *worker = visit->worker;
+	struct callers *callers = &worker->callers;
+	bool user = sample->cpumode == PERF_RECORD_MISC_USER;
+
+	callers_find(callers, worker->job->scan->recording, visit->thread->view.user, sample,
+		     worker->plan->max_stack);
+	visit->chain = callers->words;
+	visit->chain_len = words_of_frames(callers->words, callers->len, worker->plan->max_stack);
+	if (visit->chain_len)
+		return;
+	worker->lone_frame[0] =
+		sample->cpumode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_HV;
+	worker->lone_frame[1] = sample->ip;
+	visit->chain = worker->lone_frame + user;
+	visit->chain_len = ARRAY_SIZE(worker->lone_frame) - user;
+}
+
 static inline void push_step(struct worker *worker, u32 frame, u32 row)
 {
 	vec_push(&worker->stack.steps, (struct step){ .row = row, .frame = frame });
@@ -90,7 +124,7 @@ void stack_follow(struct visit *visit)
 	stack->kept = stack->steps.len = shared ? stack->levels[shared - 1].steps : 0;
 
 	for (at = shared; at < len; at++) {
-		if (stack->words.items[at] < (u64)PERF_CONTEXT_MAX)
+		if (!is_chain_marker(stack->words.items[at]))
 			push_word(worker, visit->thread, &stack->levels[at],
 				  stack->words.items[at]);
 		stack->levels[at].steps = stack->steps.len;

@@ -49,16 +49,13 @@ void worker_release(struct worker *worker)
 	free(worker->spots);
 	worker->spots = NULL;
 	table_free(&worker->threads);
-	table_free(&worker->counters);
+	group_counters_free(&worker->counters);
 	vec_free(&worker->stack.words);
 	vec_free(&worker->stack.steps);
 	free(worker->stack.levels);
 	worker->stack.levels = NULL;
 	vec_free(&worker->open_rows);
-	vec_free(&worker->chain);
-	if (worker->unwinder)
-		unwinder_free(worker->unwinder);
-	worker->unwinder = NULL;
+	callers_free(&worker->callers);
 	vec_free(&worker->scratch);
 	vec_free(&worker->batch.records);
 }
@@ -120,7 +117,7 @@ static const struct known_site *find_parent(struct worker *worker, struct thread
 		u32 frame;
 
 		cpumode = chain_cpumode(word, cpumode);
-		if (word >= (u64)PERF_CONTEXT_MAX)
+		if (is_chain_marker(word))
 			continue;
 		frame = spot_in(worker, thread, cpumode, 0, word)->frame;
 		site = worker->frames.items[frame].place.site;

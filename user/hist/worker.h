@@ -12,9 +12,10 @@
 #define PROFRING_HIST_WORKER_H
 
 #include "decode/batch.h"
+#include "decode/group.h"
 #include "hist/plan.h"
 #include "hist/scan.h"
-#include "unwind/unwind.h"
+#include "unwind/callers.h"
 
 /* What the workers on one input share. */
 struct job {
@@ -128,11 +129,6 @@ struct twig_slice {
 	struct count count;
 };
 
-struct counter {
-	u64 key[2];
-	u64 value;
-};
-
 struct step {
 	u32 row, frame;
 	/* The key of its twig. */
@@ -199,11 +195,12 @@ struct worker {
 	unsigned int spot_shift;
 	TABLE(struct thread) threads;
 	struct thread *thread;
-	TABLE(struct counter) counters;
+	struct group_counters counters;
 	struct stack stack;
 	VEC(struct open_row) open_rows;
-	VEC(u64) chain;
-	struct unwinder *unwinder;
+	struct callers callers;
+	/* The chain of a sample that has no callers: a marker, and its own address. */
+	u64 lone_frame[2];
 	struct buffer scratch;
 	struct batch batch;
 	/* A bit for each cpumode whose samples to take from it. */
@@ -228,10 +225,17 @@ struct visit {
 	size_t chain_len;
 };
 
-static inline void count_add(struct count *sum, struct count count)
+/* Adds @visit's sample to @row itself, and to its event's total. */
+static inline void visit_count(const struct visit *visit, u32 row)
 {
-	sum->samples += count.samples;
-	sum->period += count.period;
+	count_add(&visit->worker->tallies.self[row], visit->count);
+	count_add(visit->total, visit->count);
+}
+
+/* An iterator's add_first. */
+static inline void visit_count_own(struct visit *visit)
+{
+	visit_count(visit, visit->row);
 }
 
 /* The index of @words in a table whose entries are nothing but keys of @size bytes. */

@@ -3,7 +3,7 @@
 
 #include "ring/running.h"
 #include "ring/spans.h"
-#include "unwind/unwind.h"
+#include "unwind/callers.h"
 
 #define NOTED_SLOTS 8192
 #define MAX_UNWOUND_FRAMES 1024
@@ -19,8 +19,7 @@ struct usage {
 	struct names_options names;
 	struct objects *objects;
 	struct spaces *spaces;
-	/* Made at the first use. */
-	struct unwinder *unwinder;
+	struct callers callers;
 	bool uncommitted;
 	size_t records_since_trim;
 
@@ -53,8 +52,7 @@ void usage_free(struct usage *usage)
 {
 	if (!usage)
 		return;
-	if (usage->unwinder)
-		unwinder_free(usage->unwinder);
+	callers_free(&usage->callers);
 	spaces_free(usage->spaces);
 	objects_free(usage->objects);
 	free(usage->noted);
@@ -139,73 +137,55 @@ static void note(struct usage *usage, const struct maps *maps, u64 addr)
 		object_note(map->object, addr + map->shift);
 }
 
-/* Notes all but the frames that take unwinding. False for a malformed sample. */
+/* Notes the sample's own address and its callers', which it leaves in @usage->callers. */
 static bool note_sample(struct usage *usage, const struct record *record, struct sample *sample)
 {
 	const struct thread_view *view = &usage->view;
-	const struct maps *maps;
+	struct callers *callers = &usage->callers;
+	u32 cpumode = PERF_RECORD_MISC_USER;
 
 	if (sample_parse(usage->recording, record, sample))
 		return false;
 	find_thread(usage, sample);
-	maps = sample->cpumode == PERF_RECORD_MISC_KERNEL ? view->kernel : view->user;
-	note(usage, maps, sample->ip);
-	for (u32 i = 0; i < sample->chain_len; i++) {
-		u64 addr = sample->chain[i];
-
-		if (addr < (u64)PERF_CONTEXT_MAX)
-			note(usage, maps, addr);
-		else
-			maps = addr == (u64)PERF_CONTEXT_KERNEL ? view->kernel : view->user;
+	note(usage, view_maps(view, sample->cpumode), sample->ip);
+	callers_find(callers, usage->recording, view->user, sample, MAX_UNWOUND_FRAMES);
+	for (size_t i = 0; i < callers->len; i++) {
+		cpumode = chain_cpumode(callers->words[i], cpumode);
+		if (!is_chain_marker(callers->words[i]))
+			note(usage, view_maps(view, cpumode), callers->words[i]);
 	}
 	return true;
 }
 
-/* Notes the frames of @sample's user stack, and returns how many of @limit it put in @frames. */
-static size_t note_stack(struct usage *usage, const struct sample *sample, u64 *frames,
-			 size_t limit)
-{
-	size_t count;
-
-	usage->unwinder = usage->unwinder ?: unwinder_new(usage->recording);
-	count = unwind_user(usage->unwinder, usage->view.user, sample, frames, limit);
-	for (size_t i = 0; i < count; i++)
-		note(usage, usage->view.user, frames[i]);
-	return count;
-}
-
 void usage_note(struct usage *usage, const struct record *record)
 {
-	u64 frames[MAX_UNWOUND_FRAMES];
 	struct sample sample;
 
-	if (note_sample(usage, record, &sample) && sample.user_regs)
-		note_stack(usage, &sample, frames, ARRAY_SIZE(frames));
+	note_sample(usage, record, &sample);
 }
 
 void usage_unwind(struct usage *usage, const struct record *record, struct buffer *out)
 {
-	u64 frames[1 + MAX_UNWOUND_FRAMES], count;
-	const u8 *chain, *after, *end;
-	size_t start = out->len, room;
+	const struct callers *callers = &usage->callers;
+	size_t start = out->len, head, tail;
 	struct sample sample;
+	const u8 *after;
+	u64 len;
 
 	if (!note_sample(usage, record, &sample))
 		return;
 	/* The chain has its length before it, and the raw data, if any, after it. */
-	chain = (const u8 *)sample.chain - sizeof(u64);
+	head = (const u8 *)sample.chain - sizeof(len) - (const u8 *)record;
 	after = (const u8 *)(sample.chain + sample.chain_len);
-	end = sample.raw ? sample.raw + sample.raw_size : after;
-	room = (UINT16_MAX - (end - (const u8 *)record)) / sizeof(u64);
+	tail = sample.raw ? sample.raw + sample.raw_size - after : 0;
+	len = min(callers->len, (UINT16_MAX - head - sizeof(len) - tail) / sizeof(u64));
+	while (len && is_chain_marker(callers->words[len - 1]))
+		len--;
 
-	frames[0] = PERF_CONTEXT_USER;
-	count = note_stack(usage, &sample, frames + 1, min(room - !!room, MAX_UNWOUND_FRAMES));
-	count += !!count;
-
-	buffer_add(out, record, after - (const u8 *)record);
-	buffer_add(out, frames, count * sizeof(u64));
-	buffer_add(out, after, end - after);
-	*(unaligned_u64 *)(out->items + start + (chain - (const u8 *)record)) += count;
+	buffer_add(out, record, head);
+	buffer_add(out, &len, sizeof(len));
+	buffer_add(out, callers->words, len * sizeof(u64));
+	buffer_add(out, after, tail);
 	((struct record *)(out->items + start))->size = out->len - start;
 }
 
@@ -217,10 +197,6 @@ void usage_settle(struct usage *usage)
 	spaces_trim(usage->spaces);
 	usage->records_since_trim = 0;
 	forget_noted(usage);
-	/* Its rules may be keyed by the maps that have just gone. */
-	if (usage->unwinder)
-		unwinder_free(usage->unwinder);
-	usage->unwinder = NULL;
 }
 
 void usage_keep(struct usage *usage, const struct keep_options *options, struct layout *layout)

@@ -8,12 +8,6 @@
 
 #define TAB_WIDTH 8
 
-static void add_count(struct count *sum, const struct count *count)
-{
-	sum->samples += count->samples;
-	sum->period += count->period;
-}
-
 static void add_instruction(struct annotation *annotation, struct instruction instruction)
 {
 	const struct site *site = annotation->site;
@@ -27,7 +21,7 @@ static void add_instruction(struct annotation *annotation, struct instruction in
 		};
 		struct source_line *line = table_add(&annotation->lines, &key);
 
-		add_count(&line->count, &instruction.count);
+		count_add(&line->count, instruction.count);
 		instruction.line = table_index(&annotation->lines, line);
 	}
 	vec_push(&annotation->instructions, instruction);
@@ -66,7 +60,7 @@ static const struct hit *list_code(struct annotation *annotation, struct disasse
 			name_target(annotation->site, start + target - code->link_address, &text);
 		instruction.text = strings_add(&annotation->texts, buffer_text(&text));
 		for (; hit < end && hit->addr < start + offset; hit++)
-			add_count(&instruction.count, &hit->count);
+			count_add(&instruction.count, hit->count);
 		add_instruction(annotation, instruction);
 	}
 	vec_free(&text);
@@ -186,7 +180,7 @@ static void annotate_event(struct view *view, const struct histogram *histogram,
 		};
 
 		for (; end < histogram->hits.len && hits[end].site == hits[first].site; end++)
-			add_count(&annotation.total, &hits[end].count);
+			count_add(&annotation.total, hits[end].count);
 		if (!is_named(annotation.site, view->options->symbol))
 			continue;
 		list_instructions(view, &annotation, hits + first, hits + end);

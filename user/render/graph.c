@@ -75,10 +75,8 @@ static struct count forks_sum(const struct forks *forks, size_t count)
 {
 	struct count sum = {};
 
-	for (size_t i = 0; i < count; i++) {
-		sum.samples += forks->items[i].count.samples;
-		sum.period += forks->items[i].count.period;
-	}
+	for (size_t i = 0; i < count; i++)
+		count_add(&sum, forks->items[i].count);
 	return sum;
 }
 
@@ -210,9 +208,7 @@ static void find_chains(struct graph *graph, const struct forks *forks)
 			break;
 		extend_path(graph, fork->site);
 		paths_follow(graph->paths, fork, &next);
-		ended = forks_sum(&next, next.len);
-		ended.samples = fork->count.samples - ended.samples;
-		ended.period = fork->count.period - ended.period;
+		ended = count_minus(fork->count, forks_sum(&next, next.len));
 		if (ended.samples &&
 		    percent(ended.period, graph->total) >= graph->options->threshold)
 			vec_push(&graph->chains,

@@ -29,16 +29,6 @@ struct paths {
 	VEC(struct count) own_before;
 };
 
-static struct count plus(struct count a, struct count b)
-{
-	return (struct count){ a.samples + b.samples, a.period + b.period };
-}
-
-static struct count minus(struct count a, struct count b)
-{
-	return (struct count){ a.samples - b.samples, a.period - b.period };
-}
-
 static void index_rows(struct paths *paths, size_t nr_rows)
 {
 	u32 *start = xcalloc(nr_rows + 2, sizeof(u32));
@@ -106,10 +96,10 @@ static void add_step(struct paths *paths, struct forks *forks, struct path_step 
 		paths->fork_of[site] = forks->len;
 	}
 	fork = &forks->items[paths->fork_of[site] - 1];
-	fork->count = plus(fork->count, step.count);
+	count_add(&fork->count, step.count);
 	last = fork->steps.len ? vec_last(&fork->steps) : NULL;
 	if (last && last->node == step.node && last->own == step.own)
-		last->count = plus(last->count, step.count);
+		count_add(&last->count, step.count);
 	else
 		vec_push(&fork->steps, step);
 }
@@ -148,9 +138,10 @@ static u32 step_down_to(struct paths *paths, struct forks *forks, struct path_st
 	const struct node *to = &paths->nodes[step.node];
 
 	step.end = find_mine(paths, to->end, step.first, step.end);
-	step.count = minus(paths->own_before.items[step.end], paths->own_before.items[step.first]);
+	step.count =
+		count_minus(paths->own_before.items[step.end], paths->own_before.items[step.first]);
 	if (!step.own)
-		step.count = minus(to->total, step.count);
+		step.count = count_minus(to->total, step.count);
 	add_step(paths, forks, step);
 	return step.end;
 }
@@ -173,7 +164,7 @@ static void start_down(struct paths *paths, struct forks *forks)
 	paths->own_before.len = 0;
 	vec_push(&paths->own_before, sum);
 	for (u32 i = 0; i < paths->nr_mine; i++) {
-		sum = plus(sum, paths->nodes[paths->mine[i]].self);
+		count_add(&sum, paths->nodes[paths->mine[i]].self);
 		vec_push(&paths->own_before, sum);
 	}
 	for (; sum.samples && step.node < paths->nr_nodes;
@@ -199,7 +190,7 @@ static void start_up(struct paths *paths, struct forks *forks)
 		struct count count = node->total;
 
 		while (later.len && *vec_last(&later) < paths->nodes + node->end)
-			count = minus(count, later.items[--later.len]->total);
+			count = count_minus(count, later.items[--later.len]->total);
 		vec_push(&later, node);
 		add_step(paths, forks,
 			 (struct path_step){ .node = paths->mine[i],

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/strings.h"
+#include "names/identify.h"
 #include "render/view.h"
 
 /* Every sample has two values for every event. */
@@ -144,7 +145,7 @@ static void put_types(struct profile *profile)
 		const char *name = event->name;
 
 		if (each == profile->events.items) {
-			name = event_is_clock(event) ? "cpu" : name;
+			name = attr_is_clock(&event->attr) ? "cpu" : name;
 			put_type(profile, PROFILE_SAMPLE_TYPE, "samples", "count");
 			put_type(profile, PROFILE_PERIOD_TYPE, name, unit);
 			put_number(&profile->fields, PROFILE_PERIOD,
@@ -250,18 +251,15 @@ static void put_site(struct profile *profile, const struct site *site, u64 id)
 static void put_mapping(struct profile *profile, const struct mapping *mapping)
 {
 	const struct object_desc *desc = &mapping->key->desc;
-	struct buffer *message = &profile->message, hex = {};
+	struct buffer *message = &profile->message;
 
-	for (size_t i = 0; i < desc->build_id.size; i++)
-		buffer_printf(&hex, "%02x", desc->build_id.bytes[i]);
 	put_number(message, MAPPING_ID, table_index(&profile->mappings, mapping) + 1);
 	put_number(message, MAPPING_LIMIT, mapping->last + 1 ?: U64_MAX);
 	put_number(message, MAPPING_FILE,
 		   string(profile, desc->kind == OBJECT_FILE ? desc->path : desc->name));
-	put_number(message, MAPPING_BUILD_ID, string(profile, buffer_text(&hex)));
+	put_number(message, MAPPING_BUILD_ID, string(profile, build_id_text(&desc->build_id).hex));
 	put_number(message, MAPPING_HAS_FUNCTIONS, true);
 	end_message(profile, PROFILE_MAPPING);
-	vec_free(&hex);
 }
 
 /* Samples have no time of day, but a recording ends when its file was last written. */

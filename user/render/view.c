@@ -50,16 +50,9 @@ bool is_integer(const char *text)
 	return len && !digits[len] && (len == 1 || *digits != '0');
 }
 
-bool event_is_clock(const struct event *event)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 bool event_counts_time(const struct event *event)
 {
-	return event_is_clock(event) || !strcmp(event->name, "offcpu-time");
+	return attr_is_clock(&event->attr) || !strcmp(event->name, "offcpu-time");
 }
 
 u64 unnamed_total(const struct report *report)

@@ -88,7 +88,6 @@ static inline double percent(u64 part, u64 whole)
 /* Whether a numeric column's cell, which may also be "N/A" or the like, can stand unquoted. */
 bool is_integer(const char *text);
 
-bool event_is_clock(const struct event *event);
 /* Whether its period is in nanoseconds. */
 bool event_counts_time(const struct event *event);
 

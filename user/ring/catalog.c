@@ -10,54 +10,10 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "decode/event-names.h"
 #include "ring/system.h"
 
 #define TRACEFS "/sys/kernel/tracing"
-
-#define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
-#define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
-#define CACHE(cache, op, result)                                                             \
-	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##op << 8 | \
-				    PERF_COUNT_HW_CACHE_RESULT_##result << 16
-
-static const struct counter_name {
-	const char *name;
-	u32 type, config;
-	const char *alias;
-} counters[] = {
-	{ "cycles", HARDWARE(CPU_CYCLES), "cpu-cycles" },
-	{ "instructions", HARDWARE(INSTRUCTIONS), "" },
-	{ "cache-references", HARDWARE(CACHE_REFERENCES), "" },
-	{ "cache-misses", HARDWARE(CACHE_MISSES), "" },
-	{ "branches", HARDWARE(BRANCH_INSTRUCTIONS), "branch-instructions" },
-	{ "branch-misses", HARDWARE(BRANCH_MISSES), "" },
-	{ "bus-cycles", HARDWARE(BUS_CYCLES), "" },
-	{ "stalled-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND), "idle-cycles-frontend" },
-	{ "stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND), "idle-cycles-backend" },
-	{ "ref-cycles", HARDWARE(REF_CPU_CYCLES), "" },
-	{ "L1-dcache-loads", CACHE(L1D, READ, ACCESS), "" },
-	{ "L1-dcache-load-misses", CACHE(L1D, READ, MISS), "" },
-	{ "L1-dcache-stores", CACHE(L1D, WRITE, ACCESS), "" },
-	{ "L1-icache-load-misses", CACHE(L1I, READ, MISS), "" },
-	{ "LLC-loads", CACHE(LL, READ, ACCESS), "" },
-	{ "LLC-load-misses", CACHE(LL, READ, MISS), "" },
-	{ "LLC-stores", CACHE(LL, WRITE, ACCESS), "" },
-	{ "LLC-store-misses", CACHE(LL, WRITE, MISS), "" },
-	{ "dTLB-loads", CACHE(DTLB, READ, ACCESS), "" },
-	{ "dTLB-load-misses", CACHE(DTLB, READ, MISS), "" },
-	{ "dTLB-store-misses", CACHE(DTLB, WRITE, MISS), "" },
-	{ "iTLB-load-misses", CACHE(ITLB, READ, MISS), "" },
-	{ "cpu-clock", SOFTWARE(CPU_CLOCK), "" },
-	{ "task-clock", SOFTWARE(TASK_CLOCK), "" },
-	{ "page-faults", SOFTWARE(PAGE_FAULTS), "faults" },
-	{ "minor-faults", SOFTWARE(PAGE_FAULTS_MIN), "" },
-	{ "major-faults", SOFTWARE(PAGE_FAULTS_MAJ), "" },
-	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES), "cs" },
-	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "migrations" },
-	{ "alignment-faults", SOFTWARE(ALIGNMENT_FAULTS), "" },
-	{ "emulation-faults", SOFTWARE(EMULATION_FAULTS), "" },
-	{ "dummy", SOFTWARE(DUMMY), "" },
-};
 
 void offer_free(struct offer *offer)
 {
@@ -84,11 +40,10 @@ static bool add_counter(struct offers *offers, const char *name, u32 type, u64 c
 bool offer_counter(struct offers *offers, const char *name)
 {
 	size_t len = strlen(name);
+	struct generic_event generic;
 
-	for (size_t i = 0; len && i < ARRAY_SIZE(counters); i++) {
-		if (!strcmp(name, counters[i].name) || !strcmp(name, counters[i].alias))
-			return add_counter(offers, name, counters[i].type, counters[i].config);
-	}
+	if (generic_event_named(name, &generic))
+		return add_counter(offers, name, generic.type, generic.config);
 	if (*name != 'r' || len < 2 || len > 17 ||
 	    strspn(name + 1, "0123456789abcdefABCDEF") != len - 1)
 		return false;
@@ -108,8 +63,9 @@ bool counter_exists(const struct offer *offer)
 	};
 	int fd;
 
+	/* bpf-output counts nothing without a BPF program to write it. */
 	if (offer->source == SOURCE_SOFTWARE)
-		return true;
+		return offer->config != PERF_COUNT_SW_BPF_OUTPUT;
 	fd = open_counter(&attr, 0, -1, -1);
 	return fd >= 0 && !close(fd);
 }
@@ -262,10 +218,11 @@ static int compare_listed(const void *left, const void *right)
 void event_list_all(struct event_list *list, struct warnings *warnings)
 {
 	struct offers offers = {};
+	struct generic_event generic;
 	struct error err;
 
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		add_counter(&offers, counters[i].name, counters[i].type, counters[i].config);
+	for (size_t i = 0; generic_event_at(i, &generic); i++) {
+		add_counter(&offers, generic.name, generic.type, generic.config);
 		if (!counter_exists(vec_last(&offers)))
 			offer_free(&offers.items[--offers.len]);
 	}

@@ -71,7 +71,7 @@ u64 perf_take_loss(struct perf_counter *counter)
  */
 static bool only_late_ticks(const struct perf_ring *ring, const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK &&
+	return attr_is_clock(attr) &&
 	       ring->least_room > attr->sample_stack_user + MAX_STACKLESS_SAMPLE;
 }
 

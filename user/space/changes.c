@@ -77,8 +77,7 @@ bool changes_add(struct changes *changes, const struct record *record, const u64
 	struct sample trailer;
 	int size;
 
-	if (!is_mmap(type) && type != PERF_RECORD_COMM && type != PERF_RECORD_FORK &&
-	    type != PERF_RECORD_EXIT && type != PERF_RECORD_KSYMBOL)
+	if (!tells_of_processes(record))
 		return true;
 	size = sample_parse_trailer(changes->mapper->recording, record, &trailer);
 	change = arena_alloc(&changes->arena, sizeof(*change));

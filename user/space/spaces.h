@@ -29,6 +29,14 @@ struct thread_view {
 	u64 since, until;
 };
 
+/* The maps that @cpumode picks. A guest's and a hypervisor's are not known. */
+static inline const struct maps *view_maps(const struct thread_view *view, u32 cpumode)
+{
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		return view->kernel;
+	return cpumode == PERF_RECORD_MISC_USER ? view->user : NULL;
+}
+
 struct spaces;
 
 struct spaces *spaces_new(const struct recording *recording, struct objects *objects);

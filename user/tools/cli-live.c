@@ -161,17 +161,6 @@ int live_flag(struct session_options *options, int flag, const char *arg, struct
 	}
 }
 
-int live_bad_flag(int flag, char *const *argv, struct error *err)
-{
-	const char *typed = argv[optind - 1];
-
-	if (flag == ':')
-		return error_set(err, EUSAGE, "%s needs a value", typed);
-	if (optopt && strncmp(typed, "--", 2) != 0)
-		return error_set(err, EUSAGE, "unknown flag -%c; see --help", optopt);
-	return error_set(err, EUSAGE, "unknown flag %s; see --help", typed);
-}
-
 void live_options_free(struct session_options *options)
 {
 	vec_free(&options->events);

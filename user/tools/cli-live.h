@@ -63,9 +63,6 @@ enum {
  */
 int live_flag(struct session_options *options, int flag, const char *arg, struct error *err);
 
-/* Fails for the '?' or ':' that getopt_long() has just returned. */
-int live_bad_flag(int flag, char *const *argv, struct error *err);
-
 void live_options_free(struct session_options *options);
 
 /**

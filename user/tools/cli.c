@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/cli.h"
 
+#include <getopt.h>
+
 #include "base/escape.h"
 
 void cli_say(const char *format, ...)
@@ -30,6 +32,17 @@ void cli_warn(const struct warnings *warnings)
 {
 	vec_for_each(text, warnings)
 		cli_say("warning: %s", *text);
+}
+
+int cli_bad_flag(int flag, char *const *argv, struct error *err)
+{
+	const char *typed = argv[optind - 1];
+
+	if (flag == ':')
+		return error_set(err, EUSAGE, "%s needs a value; see --help", typed);
+	if (optopt && strncmp(typed, "--", 2) != 0)
+		return error_set(err, EUSAGE, "unknown flag -%c; see --help", optopt);
+	return error_set(err, EUSAGE, "unknown flag %s; see --help", typed);
 }
 
 void cli_version(void)

@@ -13,6 +13,9 @@ int cli_fail(const struct error *err);
 
 void cli_warn(const struct warnings *warnings);
 
+/* Fails for the '?' or ':' that getopt_long() has just returned. */
+int cli_bad_flag(int flag, char *const *argv, struct error *err);
+
 /* Prints the --version line. */
 void cli_version(void);
 

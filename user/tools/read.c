@@ -156,7 +156,7 @@ static int parse_flags(struct request *request, int argc, char **argv, struct er
 
 	while ((flag = getopt_long(argc, argv, "+:hi:" LIVE_SHORT_FLAGS, long_flags, NULL)) >= 0) {
 		if (flag == ':' || flag == '?')
-			return live_bad_flag(flag, argv, err);
+			return cli_bad_flag(flag, argv, err);
 		ret = take_flag(request, flag, optarg, err);
 		if (ret)
 			return ret;

@@ -188,7 +188,7 @@ static int parse_arguments(int argc, char **argv, struct arguments *args, struct
 	       (flag = getopt_long(argc, argv, "+:" LIVE_SHORT_FLAGS "hk:No:qTVz::", long_flags,
 				   NULL)) != -1) {
 		if (flag == '?' || flag == ':')
-			return live_bad_flag(flag, argv, err);
+			return cli_bad_flag(flag, argv, err);
 		if (flag == FLAG_SWITCH_OUTPUT)
 			take_detached_switch(argc, argv);
 		ret = live_flag(&args->live, flag, optarg, err) ?: own_flag(args, flag, err);

@@ -299,15 +299,6 @@ static int take_flag(struct flags *flags, int option, const char *text, struct e
 	return 0;
 }
 
-static int bad_flag(int option, const char *word, struct error *err)
-{
-	if (option == ':')
-		return error_set(err, EUSAGE, "%s needs a value; see --help", word);
-	if (optopt && strncmp(word, "--", 2) != 0)
-		return error_set(err, EUSAGE, "unknown option -%c; see --help", optopt);
-	return error_set(err, EUSAGE, "unknown option %s; see --help", word);
-}
-
 static int check_flags(const struct flags *flags, struct error *err)
 {
 	const struct report_options *report = &flags->report;
@@ -339,7 +330,7 @@ int flags_parse(struct flags *flags, int argc, char **argv, struct error *err)
 		const char *text = optarg;
 
 		if (option == '?' || option == ':')
-			return bad_flag(option, argv[optind - 1], err);
+			return cli_bad_flag(option, argv, err);
 		/* perf takes the next word as an optional value, unless that is a flag. */
 		if ((option == 'g' || option == OPT_COLOUR) && !text && optind < argc &&
 		    *argv[optind] != '-')
