@@ -3,6 +3,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -47,6 +48,14 @@ def scratch(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for sanitizer in ("ASAN", "UBSAN", "TSAN"):
         monkeypatch.setenv(f"{sanitizer}_OPTIONS", f"exitcode={SANITIZER_STATUS}")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def signals():
+    """The tools get what a terminal would give them, also when we run under nohup or with "&"."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

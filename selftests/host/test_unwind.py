@@ -110,6 +110,27 @@ def test_frame_pointer_serves_where_there_is_no_rule_and_may_not_loop(report):
     assert unwound(report, library, "x86_64", registers, [SP, at["bare"]]) == ["bare", "bare"]
 
 
+@x86_only
+@pytest.mark.parametrize(
+    "rules",
+    [
+        # Offset, register and expression, each for register 2**33, which has no bearing.
+        ".cfi_escape 0x05, 0x80, 0x80, 0x80, 0x80, 0x20, 1",
+        ".cfi_escape 0x09, 0x80, 0x80, 0x80, 0x80, 0x20, 1",
+        ".cfi_escape 0x10, 0x80, 0x80, 0x80, 0x80, 0x20, 1, 0x30",
+        ".cfi_remember_state\n.cfi_def_cfa_offset 64\n.cfi_undefined rip\n.cfi_restore_state",
+        ".cfi_offset rip, -64\n.cfi_restore rip",
+        # An expression for the CFA, and then a register again, with the offset from before.
+        ".cfi_escape 0x0f, 2, 0x76, 0\n.cfi_def_cfa_register rsp",
+    ],
+)
+def test_rules_that_end_where_they_began(report, rules):
+    library = assemble(function("leaf", "nop", rules) + function("root", ".cfi_undefined rip"))
+    at = inside(library)
+    registers = {6: 0, 7: SP, 8: at["leaf"]}
+    assert unwound(report, library, "x86_64", registers, [at["root"]]) == ["root", "leaf"]
+
+
 def test_arm64_leaf_signed_return_and_signal(report):
     saves = [".cfi_def_cfa_offset 16", ".cfi_offset 29, -16", ".cfi_offset 30, -8"]
     library = assemble(

@@ -28,6 +28,13 @@ static inline const void *cursor_take(struct cursor *cursor, u64 size)
 	return data;
 }
 
+static inline u8 cursor_u8(struct cursor *cursor)
+{
+	const u8 *value = cursor_take(cursor, 1);
+
+	return value ? *value : 0;
+}
+
 static inline u16 cursor_u16(struct cursor *cursor)
 {
 	const u8 *data = cursor_take(cursor, sizeof(u16));
@@ -54,6 +61,31 @@ static inline u64 cursor_u64(struct cursor *cursor)
 	if (!value)
 		return 0;
 	return cursor->swapped ? bswap_64(*value) : *value;
+}
+
+/* DWARF's numbers: seven bits to a byte, lowest first. */
+static inline u64 cursor_leb128(struct cursor *cursor, bool is_signed)
+{
+	u64 value = 0;
+
+	for (unsigned int shift = 7; shift <= 70; shift += 7) {
+		u8 byte = cursor_u8(cursor);
+
+		value |= (u64)(byte & 0x7f) << (shift - 7);
+		if (!(byte & 0x80))
+			return is_signed && byte & 0x40 && shift < 64 ? value | U64_MAX << shift :
+									value;
+	}
+	cursor->overrun = true;
+	return 0;
+}
+
+/* A cursor over the next @size bytes. */
+static inline struct cursor cursor_part(struct cursor *cursor, u64 size)
+{
+	const u8 *data = cursor_take(cursor, size);
+
+	return (struct cursor){ data, data ? size : 0, cursor->swapped, cursor->overrun };
 }
 
 #endif

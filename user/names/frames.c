@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libdw runs the CFI program, and gives each register's rule as a DWARF expression. Those are
- * worked out here, once for each address, down to "register + offset, perhaps loaded". That form
- * covers what compilers, PLTs, realigned stacks and signal frames need, and leaves the unwinder
- * nothing to interpret.
+ * Each register's rule, which may be a DWARF expression, is worked out once for each address, down
+ * to "register + offset, perhaps loaded". That form covers what compilers, PLTs, realigned stacks
+ * and signal frames need, and leaves the unwinder nothing to interpret.
  */
 #include "names/frames.h"
 
 #include <dwarf.h>
 
+#include "names/cfi.h"
 #include "names/unpack.h"
 
 #define CONSTANT 0xff
@@ -18,9 +18,8 @@
 #define ARM64_SIGFRAME_REGISTERS (128 + 176 + 8)
 
 struct frames {
-	Dwarf_CFI *eh_frame;
-	/* For .debug_frame, which is opened only for an address that .eh_frame lacks. */
-	Dwarf *dwarf;
+	/* .debug_frame is opened only for an address that .eh_frame lacks. */
+	struct cfi_table eh_frame, debug_frame;
 	bool tried_debug_frame;
 };
 
@@ -36,22 +35,20 @@ struct evaluation {
 	size_t depth;
 	/* The register that holds @pc, where expressions may name it. */
 	u64 pc_register, pc;
-	/* The result is the value itself, not where that is kept. */
-	bool is_value;
 };
 
 void frames_load(struct object_state *state)
 {
 	state->frames = xcalloc(1, sizeof(*state->frames));
-	state->frames->eh_frame = dwarf_getcfi_elf(state->binary->elf);
+	cfi_open_eh_frame(&state->frames->eh_frame, state->binary);
 }
 
 void frames_free(struct frames *frames)
 {
 	if (!frames)
 		return;
-	dwarf_cfi_end(frames->eh_frame);
-	dwarf_end(frames->dwarf);
+	cfi_close(&frames->eh_frame);
+	cfi_close(&frames->debug_frame);
 	free(frames);
 }
 
@@ -107,43 +104,58 @@ static bool apply_binary(struct evaluation *run, u8 atom)
 	return left->base == CONSTANT;
 }
 
-static bool apply(struct evaluation *run, const Dwarf_Op *op)
+static bool apply(struct evaluation *run, struct cursor *code)
 {
-	switch (op->atom) {
+	u8 atom = cursor_u8(code);
+	u64 number;
+
+	switch (atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
-		return push(run, CONSTANT, op->atom - DW_OP_lit0);
-	case DW_OP_const1u ... DW_OP_consts:
-		return push(run, CONSTANT, op->number);
+		return push(run, CONSTANT, atom - DW_OP_lit0);
+	case DW_OP_const1u:
+		return push(run, CONSTANT, cursor_u8(code));
+	case DW_OP_const1s:
+		return push(run, CONSTANT, (u64)(int8_t)cursor_u8(code));
+	case DW_OP_const2u:
+		return push(run, CONSTANT, cursor_u16(code));
+	case DW_OP_const2s:
+		return push(run, CONSTANT, (int16_t)cursor_u16(code));
+	case DW_OP_const4u:
+		return push(run, CONSTANT, cursor_u32(code));
+	case DW_OP_const4s:
+		return push(run, CONSTANT, (s32)cursor_u32(code));
+	case DW_OP_constu:
+	case DW_OP_consts:
+		return push(run, CONSTANT, cursor_leb128(code, atom == DW_OP_consts));
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return push_register(run, op->atom - DW_OP_breg0, op->number);
 	case DW_OP_bregx:
-		return push_register(run, op->number, op->number2);
-	case DW_OP_regx:
-		run->is_value = true;
-		return push_register(run, op->number, 0);
-	case DW_OP_call_frame_cfa:
-		return push(run, FRAME_CFA, 0);
-	case DW_OP_stack_value:
-		run->is_value = true;
-		return true;
+		number = atom == DW_OP_bregx ? cursor_leb128(code, false) : (u64)atom - DW_OP_breg0;
+		return push_register(run, number, cursor_leb128(code, true));
 	case DW_OP_plus_uconst:
-		return push(run, CONSTANT, op->number) && apply_binary(run, DW_OP_plus);
+		return push(run, CONSTANT, cursor_leb128(code, false)) &&
+		       apply_binary(run, DW_OP_plus);
 	case DW_OP_deref:
 		return run->depth && load(&run->stack[run->depth - 1]);
 	default:
-		return apply_binary(run, op->atom);
+		return apply_binary(run, atom);
 	}
 }
 
-static bool evaluate(struct evaluation run, const Dwarf_Op *ops, size_t count, struct value *value)
+/* False if @rule is beyond the form. @run has what an expression finds on its stack. */
+static bool evaluate(struct evaluation run, const struct cfi_value *rule, struct value *value)
 {
-	for (size_t i = 0; i < count; i++)
-		if (!apply(&run, &ops[i]))
-			return false;
-	if (!run.depth)
+	struct cursor code = rule->expression;
+	bool sound = rule->kind == CFI_EXPRESSION;
+
+	while (sound && code.left)
+		sound = apply(&run, &code) && !code.overrun;
+	if (rule->kind == CFI_SUM)
+		sound = rule->base == FRAME_CFA ? push(&run, FRAME_CFA, rule->offset) :
+						  push_register(&run, rule->base, rule->offset);
+	if (!sound || !run.depth)
 		return false;
 	*value = run.stack[run.depth - 1];
-	return value->base != CONSTANT && (run.is_value || load(value)) &&
+	return value->base != CONSTANT && (!rule->load || load(value)) &&
 	       (s64)value->offset == (s32)value->offset && (s64)value->addend == (s32)value->addend;
 }
 
@@ -152,51 +164,47 @@ static void add_step(struct frame_rule *rule, u8 target, u8 base, bool loads, s3
 	rule->steps[rule->nr_steps++] = (struct frame_step){ target, base, loads, offset };
 }
 
-/* Returns 1 if it added a step, 0 if the CFI has none, or -1 if that is beyond the form. */
-static int add_register(struct frame_rule *rule, Dwarf_Frame *frame, const struct evaluation *start,
-			int number, u8 target)
+static bool add_register(struct frame_rule *rule, const struct evaluation *start,
+			 const struct cfi_value *saved, u8 target)
 {
-	Dwarf_Op space[3], *ops;
 	struct value value;
-	size_t count;
 
-	if (dwarf_frame_register(frame, number, space, &ops, &count))
-		return -1;
-	/* No operations mean "undefined", and no array "the same": arm64's leaves return by x30. */
-	if (!count && !ops && target == FRAME_RETURN && number < FRAME_REGISTERS &&
-	    (u64)number != start->pc_register)
-		value = (struct value){ .base = number };
-	else if (!count)
-		return 0;
-	else if (!evaluate(*start, ops, count, &value) || value.addend)
-		return -1;
+	if (!evaluate(*start, saved, &value) || value.addend)
+		return false;
 	add_step(rule, target, value.base, value.load, (s32)value.offset);
-	return 1;
+	return true;
 }
 
-static bool compile(Dwarf_Frame *frame, u16 machine, u64 addr, struct frame_rule *rule)
+static bool compile(const struct cfi_entry *entry, u16 machine, u64 addr, struct frame_rule *rule)
 {
-	int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->signal), found;
+	u8 registers = machine == EM_X86_64 ? 16 : machine == EM_386 ? 8 : FRAME_REGISTERS;
+	u64 column = entry->return_column;
 	/* On x86 the return address has the number of the program counter. */
-	struct evaluation start = { .pc_register =
-					    machine == EM_AARCH64 ? U64_MAX : (u64)return_column,
-				    .pc = addr,
-				    .is_value = true };
-	int registers = machine == EM_X86_64 ? 16 : machine == EM_386 ? 8 : FRAME_REGISTERS;
+	struct evaluation start = { .pc_register = column < registers ? FRAME_CFA : column,
+				    .pc = addr };
+	struct cfi_value *returned;
+	struct cfi_row row;
 	struct value cfa;
-	Dwarf_Op *ops;
-	size_t count;
 
-	if (return_column < 0 || dwarf_frame_cfa(frame, &ops, &count) ||
-	    !evaluate(start, ops, count, &cfa) || cfa.base == FRAME_CFA)
+	if (column >= FRAME_REGISTERS || !cfi_run(entry, addr, &row) ||
+	    !evaluate(start, &row.cfa, &cfa))
 		return false;
 	rule->cfa = (struct frame_step){ FRAME_CFA, cfa.base, cfa.load, (s32)cfa.offset };
 	rule->cfa_addend = (s32)cfa.addend;
-	start.is_value = false;
-	found = add_register(rule, frame, &start, return_column, FRAME_RETURN);
-	for (int number = 0; found > 0 && number < registers; number++)
-		add_register(rule, frame, &start, number, number);
-	return found >= 0;
+	rule->signal = entry->signal;
+
+	push(&start, FRAME_CFA, 0);
+	returned = &row.registers[column];
+	/* arm64's leaves return by x30, and the outermost frame not at all. */
+	if (returned->kind == CFI_UNCHANGED && column < registers)
+		add_step(rule, FRAME_RETURN, column, false, 0);
+	else if (returned->kind == CFI_UNCHANGED || returned->kind == CFI_UNDEFINED)
+		return true;
+	else if (!add_register(rule, &start, returned, FRAME_RETURN))
+		return false;
+	for (u8 number = 0; number < registers; number++)
+		add_register(rule, &start, &row.registers[number], number);
+	return true;
 }
 
 /* "mov x8, #__NR_rt_sigreturn; svc #0", which arm64's vdso leaves with no CFI of use. */
@@ -223,7 +231,7 @@ static bool arm64_signal_rule(const struct image *image, u64 addr, struct frame_
 }
 
 /* Go, and C built with -fno-asynchronous-unwind-tables, keep their rules with the debug data. */
-static Dwarf_CFI *debug_frame(struct object_state *state)
+static const struct cfi_table *debug_frame(struct object_state *state)
 {
 	struct frames *frames = state->frames;
 	struct image *image = state->binary;
@@ -234,25 +242,23 @@ static Dwarf_CFI *debug_frame(struct object_state *state)
 			object_need(state, PART_DEBUG);
 			image = state->debug;
 		}
-		if (image && image_section(image, ".debug_frame"))
-			frames->dwarf = image_dwarf(image);
+		if (image) {
+			image_unpack(image, ".debug_frame");
+			cfi_open_debug_frame(&frames->debug_frame, image);
+		}
 	}
-	return dwarf_getcfi(frames->dwarf);
+	return &frames->debug_frame;
 }
 
 bool frames_find(struct object_state *state, u64 addr, struct frame_rule *rule)
 {
 	u16 machine = state->binary->machine;
-	Dwarf_Frame *frame;
-	bool found;
+	struct cfi_entry entry;
 
 	*rule = (struct frame_rule){};
 	if (machine == EM_AARCH64 && arm64_signal_rule(state->binary, addr, rule))
 		return true;
-	if (dwarf_cfi_addrframe(state->frames->eh_frame, addr, &frame) &&
-	    dwarf_cfi_addrframe(debug_frame(state), addr, &frame))
-		return false;
-	found = compile(frame, machine, addr, rule);
-	free(frame);
-	return found;
+	return (cfi_find(&state->frames->eh_frame, addr, &entry) ||
+		cfi_find(debug_frame(state), addr, &entry)) &&
+	       compile(&entry, machine, addr, rule);
 }

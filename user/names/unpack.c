@@ -61,12 +61,12 @@ static bool replace_contents(struct image *image, Elf_Scn *scn)
 	return true;
 }
 
-Dwarf *image_dwarf(struct image *image)
+void image_unpack(struct image *image, const char *prefix)
 {
 	vec_for_each(section, &image->sections) {
 		GElf_Shdr header;
 
-		if (strncmp(section->name, ".debug_", 7) != 0 ||
+		if (strncmp(section->name, prefix, strlen(prefix)) != 0 ||
 		    !gelf_getshdr(section->scn, &header) || !(header.sh_flags & SHF_COMPRESSED))
 			continue;
 		if (!is_needed(section->name) || !replace_contents(image, section->scn))
@@ -74,5 +74,10 @@ Dwarf *image_dwarf(struct image *image)
 		header.sh_flags &= ~(u64)SHF_COMPRESSED;
 		gelf_update_shdr(section->scn, &header);
 	}
+}
+
+Dwarf *image_dwarf(struct image *image)
+{
+	image_unpack(image, ".debug_");
 	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }

@@ -6,7 +6,10 @@
 
 #include "names/image.h"
 
-/* For lines, inlined calls and .debug_frame, but not for variables. NULL if libdw refuses it. */
+/* Unpacks the compressed sections whose names begin with @prefix. */
+void image_unpack(struct image *image, const char *prefix);
+
+/* For lines and inlined calls, but not for variables. NULL if libdw refuses it. */
 Dwarf *image_dwarf(struct image *image);
 
 #endif
