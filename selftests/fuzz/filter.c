@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A --filter. What compiles jumps only forward, and its text for the kernel compiles to the same. */
+/*
+ * A --filter. What compiles jumps only forward, and its text for the kernel compiles to the same.
+ */
 #include "ring/filter.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);

@@ -356,7 +356,9 @@ TEST_F_TIMEOUT(device, each_allocation_can_fail, 900)
 	failures = fail_each(set_up_everything, event.type);
 	TH_LOG("%d allocations failed in turn", failures);
 	EXPECT_GT(failures, 20);
-	/* The allocators' own allocations shift the numbering from run to run, so no exact count. */
+	/*
+	 * The allocators' own allocations shift the numbering from run to run, so no exact count.
+	 */
 	EXPECT_GT(fail_each(register_again, open(PROBE_DEVICE, O_RDWR)), 0);
 }
 

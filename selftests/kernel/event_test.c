@@ -165,7 +165,9 @@ TEST_F(events, an_event_may_have_no_fields)
 #define FIELD(member) \
 	.offset = offsetof(struct kinds, member), .size = sizeof(((struct kinds *)0)->member)
 
-/* tag == "full" && tag ~ "f*l" && (small < -3 || (number & 4 && !(number <= 12)) || text ~ "e?h*") */
+/*
+ * tag == "full" && tag ~ "f*l" && (small < -3 || (number & 4 && !(number <= 12)) || text ~ "e?h*")
+ */
 static const struct profring_test filter[] = {
 	{ FIELD(tag), PROFRING_OPERAND_CHARS, PROFRING_OP_EQ, 1, REJECT, .text = "full" },
 	{ FIELD(tag), PROFRING_OPERAND_CHARS, PROFRING_OP_GLOB, 2, REJECT, .text = "f*l" },

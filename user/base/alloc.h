@@ -12,7 +12,10 @@
 
 void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
-/* Zeroed, and aligned to @size, a power of two: for a table read at random, which a huge page spares misses of the TLB. */
+/*
+ * Zeroed, and aligned to @size, a power of two: for a table read at random, which a huge page
+ * spares misses of the TLB.
+ */
 void *xcalloc_aligned(size_t size) __attribute__((malloc, returns_nonnull));
 void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
@@ -20,7 +23,10 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t limit) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __printf(1, 2) __attribute__((returns_nonnull));
 
-/* For a large, fresh block that is about to be read and written all over: one fault for all its pages, rather than two for each. */
+/*
+ * For a large, fresh block that is about to be read and written all over: one fault for all its
+ * pages, rather than two for each.
+ */
 void prefault(void *memory, size_t size);
 
 /* Objects that die together. A zeroed arena is empty. Not thread-safe. */

@@ -5,7 +5,10 @@
 
 #include "base/buffer.h"
 
-/* Control characters (C0, DEL, C1, line separators, bidi controls) and bytes that are not UTF-8 become \xNN. */
+/*
+ * Control characters (C0, DEL, C1, line separators, bidi controls) and bytes that are not UTF-8
+ * become \xNN.
+ */
 void escape_terminal(struct buffer *out, const char *text, size_t len);
 
 /* A quoted JSON string, also safe inside an HTML script element. Bad bytes become U+FFFD. */

@@ -8,7 +8,10 @@
 /* How many CPUs this process may use. */
 unsigned int parallel_cpus(void);
 
-/* Calls @work(@context, i) for each i below @count, from up to @jobs threads, the caller's among them. */
+/*
+ * Calls @work(@context, i) for each i below @count, from up to @jobs threads, the caller's among
+ * them.
+ */
 void parallel_for(unsigned int jobs, size_t count, void (*work)(void *context, size_t i),
 		  void *context);
 

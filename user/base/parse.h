@@ -10,7 +10,10 @@ struct words {
 	size_t len, room;
 };
 
-/* Adds the items of a comma-separated list, without the blanks around them or empty ones. A comma within brackets, as in a C++ name, separates nothing. */
+/*
+ * Adds the items of a comma-separated list, without the blanks around them or empty ones. A comma
+ * within brackets, as in a C++ name, separates nothing.
+ */
 void words_split(struct words *words, const char *list);
 bool words_contain(const struct words *words, const char *word);
 void words_free(struct words *words);

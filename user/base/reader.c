@@ -22,14 +22,19 @@ void reader_init_memory(struct reader *reader, const void *data, size_t size)
 	}
 }
 
+void reader_skip_mark(struct reader *reader)
+{
+	if (reader_peek(reader) != READER_END && reader->end - reader->next >= 3 &&
+	    !memcmp(reader->next, "\xef\xbb\xbf", 3))
+		reader->next += 3;
+}
+
 int reader_open(struct reader *reader, const char *path)
 {
 	reader_init(reader, open(path, O_RDONLY | O_CLOEXEC));
 	if (reader->fd < 0)
 		return -errno;
-	if (reader_fill(reader) && reader->end - reader->next >= 3 &&
-	    !memcmp(reader->next, "\xef\xbb\xbf", 3))
-		reader->next += 3;
+	reader_skip_mark(reader);
 	return 0;
 }
 

@@ -33,6 +33,9 @@ void reader_init(struct reader *reader, int fd);
 /* Reads from memory that outlives the reader. */
 void reader_init_memory(struct reader *reader, const void *data, size_t size);
 
+/* Passes a UTF-8 byte order mark, if that is next. */
+void reader_skip_mark(struct reader *reader);
+
 bool reader_fill(struct reader *reader);
 
 /* The next byte, which stays unread, or READER_END. */
@@ -61,7 +64,10 @@ static inline void reader_blanks(struct reader *reader)
 		reader->next++;
 }
 
-/* Stop before the first byte that is no digit; false without digits or on overflow. Hex may begin with 0x. */
+/*
+ * Stop before the first byte that is no digit; false without digits or on overflow. Hex may begin
+ * with 0x.
+ */
 bool reader_hex(struct reader *reader, u64 *value);
 bool reader_decimal(struct reader *reader, u64 *value);
 

@@ -142,7 +142,9 @@ static bool is_integer_size(unsigned int size)
 	return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-/* The type's last word, as in "const char[16]", is @word, and "unsigned" or "signed" is not in it. */
+/*
+ * The type's last word, as in "const char[16]", is @word, and "unsigned" or "signed" is not in it.
+ */
 static bool is_plain(const char *type, const char *word)
 {
 	size_t end = strcspn(type, "["), len = strlen(word);

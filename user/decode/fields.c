@@ -25,7 +25,9 @@ bool field_find(const struct field *field, const struct sample *sample, struct f
 
 const char *field_label(const struct field *field, u64 value)
 {
-	/* A name's value may be written as -1 for an unsigned field, or as 0xff for a signed one. */
+	/*
+	 * A name's value may be written as -1 for an unsigned field, or as 0xff for a signed one.
+	 */
 	unsigned int spare = 64 - 8 * field->item_size;
 
 	vec_for_each(label, &field->labels) {

@@ -64,7 +64,9 @@ struct event_format {
 	/* The attr's config. */
 	u64 id;
 	VEC(struct field) fields;
-	/* The text that describes the fields, which is checked, and the print format, which is not. */
+	/*
+	 * The text that describes the fields, which is checked, and the print format, which is not.
+	 */
 	const char *layout, *print;
 	bool swapped;
 	u8 long_size;

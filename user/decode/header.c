@@ -60,7 +60,10 @@ static struct file_section take_section(struct cursor *cursor)
 	return section;
 }
 
-/* The bitmap is of the writer's longs. Every perf sets FEATURE_HOSTNAME, which gives their size away. */
+/*
+ * The bitmap is of the writer's longs. Every perf sets FEATURE_HOSTNAME, which gives their size
+ * away.
+ */
 static void take_feature_bits(struct cursor *cursor, u64 *bits)
 {
 	bool narrow = false;
@@ -169,7 +172,7 @@ static bool wanted(unsigned int feature)
 }
 
 static int load_features(struct loader *loader, const struct file_header *header, u64 table_offset,
-			 struct layout *layout)
+			 struct record_bounds *bounds)
 {
 	struct file_section index = { min(table_offset, loader->file->size), 0 };
 	struct buffer table = {}, bytes = {};
@@ -188,7 +191,7 @@ static int load_features(struct loader *loader, const struct file_header *header
 			continue;
 		section = take_section(&entries);
 		if (entries.overrun || !within(loader, section)) {
-			layout->flaw = layout->flaw ?: "is cut short after its records";
+			bounds->flaw = bounds->flaw ?: "is cut short after its records";
 		} else if (wanted(feature)) {
 			ret = load(loader, section, &bytes, &body);
 			if (!ret && !recording_add_feature(loader->recording, feature, body.next,
@@ -202,8 +205,8 @@ static int load_features(struct loader *loader, const struct file_header *header
 	return ret;
 }
 
-int header_read(const struct header_file *file, struct recording *recording, struct layout *layout,
-		struct error *err)
+int header_read(const struct header_file *file, struct recording *recording,
+		struct record_bounds *bounds, struct error *err)
 {
 	/* The oldest header is read together with what follows it. */
 	struct loader loader = { file, recording, err, file->size + sizeof(struct file_header) };
@@ -213,20 +216,20 @@ int header_read(const struct header_file *file, struct recording *recording, str
 
 	if (ret)
 		return ret;
-	*layout = (struct layout){
+	*bounds = (struct record_bounds){
 		.data_start = min(header.data.offset, file->size),
 		.data_end = file->size,
 		.has_parts = has_feature(&header, FEATURE_DIR_FORMAT),
 	};
 	unfinished = has_feature(&header, FEATURE_PROFRING_UNFINISHED);
 	if (unfinished || !header.data.size)
-		layout->flaw =
+		bounds->flaw =
 			"was never finished, as when the recorder is killed or still running";
 	else if (!within(&loader, header.data))
-		layout->flaw = "is cut short";
+		bounds->flaw = "is cut short";
 	if (within(&loader, header.data) && (unfinished || header.data.size))
-		layout->data_end = header.data.offset + header.data.size;
+		bounds->data_end = header.data.offset + header.data.size;
 	if (unfinished)
-		return load_features(&loader, &header, header.event_types.offset, layout);
-	return layout->flaw ? 0 : load_features(&loader, &header, layout->data_end, layout);
+		return load_features(&loader, &header, header.event_types.offset, bounds);
+	return bounds->flaw ? 0 : load_features(&loader, &header, bounds->data_end, bounds);
 }

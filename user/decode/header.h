@@ -5,7 +5,7 @@
 
 #include "decode/recording.h"
 
-struct layout {
+struct record_bounds {
 	/* Where the records lie. In an unfinished file they run to its end. */
 	u64 data_start, data_end;
 	/* Why the file is not complete, or NULL. */
@@ -24,8 +24,8 @@ struct header_file {
 	u64 size;
 };
 
-/* Fills in @recording, whose byte order the caller has set, and @layout. */
-int header_read(const struct header_file *file, struct recording *recording, struct layout *layout,
-		struct error *err);
+/* Fills in @recording, whose byte order the caller has set, and @bounds. */
+int header_read(const struct header_file *file, struct recording *recording,
+		struct record_bounds *bounds, struct error *err);
 
 #endif

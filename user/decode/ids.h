@@ -22,7 +22,10 @@ struct id_map {
 
 static inline size_t id_home(const struct id_map *map, u64 id)
 {
-	/* Fibonacci hashing spreads a run of ids with no collision, once their high half is folded in. */
+	/*
+	 * Fibonacci hashing spreads a run of ids with no collision, once their high half is folded
+	 * in.
+	 */
 	u64 hash = (id ^ id >> 32) * 0x9e3779b97f4a7c15ULL;
 
 	return (size_t)((__uint128_t)hash * map->size >> 64);

@@ -19,7 +19,9 @@ struct inflater {
 /* @record must last until inflate_fill() has returned 0. False if it is malformed. */
 bool inflate_feed(struct inflater *inflater, const struct record *record);
 
-/* Slides the window and adds to it: 1, or 0 for want of another record. Else -EBADMSG, with @why. */
+/*
+ * Slides the window and adds to it: 1, or 0 for want of another record. Else -EBADMSG, with @why.
+ */
 int inflate_fill(struct inflater *inflater, const char **why);
 
 /* Gets ready for a new stream. */

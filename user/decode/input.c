@@ -25,8 +25,8 @@ struct input *input_open(const char *path, bool again, struct warnings *warnings
 	}
 	input->transformed = input->recording.swapped;
 	input->chunk_start = input->source.offset;
-	if (input->source.layout.flaw)
-		mark_incomplete(input, input->source.layout.flaw);
+	if (input->source.bounds.flaw)
+		mark_incomplete(input, input->source.bounds.flaw);
 	return input;
 }
 
@@ -91,7 +91,10 @@ static void end_chunk(struct input *input)
 	input->chunk_first_sample = input->samples;
 }
 
-/* 1 with the window's next record, 0 while that is not all there, or -EBADMSG for a size that can't be. */
+/*
+ * 1 with the window's next record, 0 while that is not all there, or -EBADMSG for a size that can't
+ * be.
+ */
 static int take_record(struct input *input, struct window *window, struct record **record)
 {
 	size_t left = window->end - window->next;
@@ -228,7 +231,7 @@ int input_next(struct input *input, const struct record **next, struct error *er
 		ret = ret ?: next_plain(input, &record, err);
 		if (ret <= 0)
 			return ret;
-	} while (record->type == RECORD_FINISHED_ROUND && input->source.layout.has_parts);
+	} while (record->type == RECORD_FINISHED_ROUND && input->source.bounds.has_parts);
 
 	*next = record;
 	input->samples += record->type == PERF_RECORD_SAMPLE;

@@ -37,7 +37,10 @@ struct recording *input_recording(struct input *input);
  */
 int input_next(struct input *input, const struct record **record, struct error *err);
 
-/* Fails with the file's name and the offset of the record last returned, and @what is wrong with it. */
+/*
+ * Fails with the file's name and the offset of the record last returned, and @what is wrong with
+ * it.
+ */
 int input_corrupt(const struct input *input, const char *what, struct error *err);
 
 /* What is known of samples without decoding them. */
@@ -56,7 +59,10 @@ static inline void skimmed_add(struct skimmed *skimmed, const struct record *rec
 	skimmed->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 }
 
-/* Passes over those of the next records that are samples and need no work, given sample_time_offset(). */
+/*
+ * Passes over those of the next records that are samples and need no work, given
+ * sample_time_offset().
+ */
 void input_skim(struct input *input, size_t time_offset, struct skimmed *skimmed);
 
 /* Has @call made before any record changes the recording's features or files. */

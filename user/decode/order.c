@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/scratch.h"
+
 #define BLOCK_SIZE (256 << 10)
 
 struct entry {
@@ -45,9 +47,14 @@ struct order {
 	/* Being added to, and not yet in the heap. */
 	struct run open;
 	u64 open_time;
-	/* A spare block keeps its contents until the next add, so that the last record given lasts. */
+	/*
+	 * A spare block keeps its contents until the next add, so that the last record given lasts.
+	 */
 	struct block *spare;
-	/* Blocks in use, those of them that runs in the file keep, and how many others there may be. */
+	/*
+	 * Blocks in use, those of them that runs in the file keep, and how many others there may
+	 * be.
+	 */
 	size_t blocks, file_blocks, block_limit;
 	u64 released, latest, round_latest;
 	FILE *file;
@@ -187,8 +194,7 @@ static int spill(struct order *order, struct error *err)
 	int ret;
 
 	if (!order->file) {
-		int fd = open(secure_getenv("TMPDIR") ?: P_tmpdir, O_TMPFILE | O_RDWR | O_CLOEXEC,
-			      0600);
+		int fd = scratch_open();
 
 		order->file = fd < 0 ? NULL : fdopen(fd, "w");
 	}

@@ -22,7 +22,10 @@ u64 order_released(const struct order *order);
 /* A FINISHED_ROUND, which vouches only for the times that the round before it reached. */
 void order_finish_round(struct order *order);
 
-/* Return: 1 and a record that is good until the next call, 0 if none is released, or a negative errno. */
+/*
+ * Return: 1 and a record that is good until the next call, 0 if none is released, or a negative
+ * errno.
+ */
 int order_next(struct order *order, const struct record **record, u64 *time, struct error *err);
 
 #endif

@@ -63,9 +63,15 @@ struct recording {
 	VEC(struct event *) events;
 	struct host host;
 	VEC(struct file_id) files;
-	/* Each feature section as it was written; tracing data is FEATURE_TRACING_DATA's in a pipe too. */
+	/*
+	 * Each feature section as it was written; tracing data is FEATURE_TRACING_DATA's in a pipe
+	 * too.
+	 */
 	struct buffer features[FEATURE_BITS];
-	/* Written in the other byte order. Records reach callers in ours, but for raw payloads and user stacks. */
+	/*
+	 * Written in the other byte order. Records reach callers in ours, but for raw payloads and
+	 * user stacks.
+	 */
 	bool swapped;
 	/* When its file was last written; 0 for a pipe or a live session. */
 	struct timespec modified;

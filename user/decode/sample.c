@@ -239,7 +239,9 @@ static __always_inline const struct event *sample_event(const struct recording *
 static __always_inline struct walk start(const struct record *record, const struct event *event,
 					 bool swap, struct sample *sample)
 {
-	/* Copied from a constant: `rep stos`, the compiler's way to clear this, is slow to start. */
+	/*
+	 * Copied from a constant: `rep stos`, the compiler's way to clear this, is slow to start.
+	 */
 	static const struct sample blank = { .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
 	const struct sample *from = &blank;
 

@@ -57,7 +57,9 @@ struct sample {
 int sample_parse(const struct recording *recording, const struct record *record,
 		 struct sample *sample);
 
-/* The same, but quicker when @sample, which is zeroed or was decoded before, is of the same event. */
+/*
+ * The same, but quicker when @sample, which is zeroed or was decoded before, is of the same event.
+ */
 int sample_parse_over(const struct recording *recording, const struct record *record,
 		      struct sample *sample);
 

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/scratch.h"
+
 void window_slide(struct window *window)
 {
 	memmove(window->data, window->data + window->next, window->end - window->next);
@@ -102,7 +104,7 @@ int source_seek_part(struct source *source, u32 part, struct error *err)
 	struct header_file file = source->first;
 	struct error why;
 
-	if (part && !source->layout.has_parts)
+	if (part && !source->bounds.has_parts)
 		return 0;
 	if (part && open_part(source, part, &file, &why)) {
 		close_file(&file);
@@ -112,8 +114,8 @@ int source_seek_part(struct source *source, u32 part, struct error *err)
 		close_file(&source->file);
 	source->file = file;
 	source->part = part;
-	source->offset = part ? 0 : source->layout.data_start;
-	source->limit = part ? file.size : source->layout.data_end;
+	source->offset = part ? 0 : source->bounds.data_start;
+	source->limit = part ? file.size : source->bounds.data_end;
 	source->window.next = source->window.end = 0;
 	return 1;
 }
@@ -134,11 +136,12 @@ int source_reread(const struct source *source, u32 part, struct file_section sec
 	return ret;
 }
 
-/* Copies the pipe, from the window's first byte on, to a file with no name, and goes on with that. */
+/*
+ * Copies the pipe, from the window's first byte on, to a file with no name, and goes on with that.
+ */
 static int save_pipe(struct source *source, struct error *err)
 {
-	const char *folder = secure_getenv("TMPDIR") ?: P_tmpdir;
-	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), ret = 1;
+	int fd = scratch_open(), ret = 1;
 	struct window *window = &source->window;
 
 	while (ret > 0) {
@@ -150,7 +153,7 @@ static int save_pipe(struct source *source, struct error *err)
 			ret = error_set(
 				err, errno,
 				"cannot save %s in %s: %m; set TMPDIR to a folder with room",
-				source->first.name, folder);
+				source->first.name, scratch_folder());
 		else if ((window->next += put) == window->end)
 			ret = source_fill(source, err);
 	}
@@ -225,10 +228,10 @@ int source_open(struct source *source, const char *path, bool again, struct reco
 	source->limit = U64_MAX;
 	if (!source->seekable && (again || header_size != PIPE_HEADER_SIZE))
 		ret = save_pipe(source, err);
-	source->layout.data_start = PIPE_HEADER_SIZE;
-	source->layout.data_end = source->seekable ? source->first.size : U64_MAX;
+	source->bounds.data_start = PIPE_HEADER_SIZE;
+	source->bounds.data_end = source->seekable ? source->first.size : U64_MAX;
 	if (!ret && header_size != PIPE_HEADER_SIZE)
-		ret = header_read(&source->first, recording, &source->layout, err);
+		ret = header_read(&source->first, recording, &source->bounds, err);
 	return ret ?: min(source_seek_part(source, 0, err), 0);
 }
 

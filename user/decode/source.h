@@ -26,11 +26,14 @@ struct source {
 	u32 part;
 
 	struct header_file first;
-	struct layout layout;
+	struct record_bounds bounds;
 	bool seekable;
 };
 
-/* Reads as far as the first record. A pipe is saved to a temporary file when @again, or when its format needs seeking. */
+/*
+ * Reads as far as the first record. A pipe is saved to a temporary file when @again, or when its
+ * format needs seeking.
+ */
 int source_open(struct source *source, const char *path, bool again, struct recording *recording,
 		struct error *err);
 void source_close(struct source *source);

@@ -5,7 +5,10 @@
 
 #include "decode/sample.h"
 
-/* @widths has a digit for each field: its bytes. A '.' is four bytes left alone, and '*' says that 8-byte fields fill the rest. */
+/*
+ * @widths has a digit for each field: its bytes. A '.' is four bytes left alone, and '*' says that
+ * 8-byte fields fill the rest.
+ */
 static void swap_fields(u8 *data, size_t size, const char *widths)
 {
 	for (; *widths; widths += *widths != '*') {
@@ -65,7 +68,10 @@ void swap_attr(struct perf_event_attr *attr)
 	*flags = mirror_bit_fields(*flags, widths, ARRAY_SIZE(widths));
 }
 
-/* The fields ahead of each record's strings and trailer. Those that nothing here reads are left out. */
+/*
+ * The fields ahead of each record's strings and trailer. Those that nothing here reads are left
+ * out.
+ */
 static const char *const record_fields[RECORD_TYPES] = {
 	[PERF_RECORD_MMAP] = "44888",
 	[PERF_RECORD_LOST] = "*",

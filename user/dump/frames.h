@@ -15,9 +15,14 @@ struct frame {
 	u64 offset;
 	/* May be NULL. */
 	struct object *object;
-	/* Demangled, or "[unknown]". Equal names have one address, for as long as the namer lives. */
+	/*
+	 * Demangled, or "[unknown]". Equal names have one address, for as long as the namer lives.
+	 */
 	const char *name;
-	/* Below FRAME_SLOTS. With @serial, unless that is 0, it lets a printer keep its text for this. */
+	/*
+	 * Below FRAME_SLOTS. With @serial, unless that is 0, it lets a printer keep its text for
+	 * this.
+	 */
 	u32 slot;
 	bool named, inlined;
 	u64 serial;
@@ -44,7 +49,9 @@ void namer_sample(struct namer *namer, const struct item *item, struct frame *fr
 /* Any address that the item's thread could see: its process's, else the kernel's. */
 void namer_address(struct namer *namer, const struct item *item, u64 ip, struct frame *frame);
 
-/* The call chain, innermost first, unwound if need be. Empty without one; good until the next call. */
+/*
+ * The call chain, innermost first, unwound if need be. Empty without one; good until the next call.
+ */
 const struct frames *namer_chain(struct namer *namer, const struct item *item);
 
 #endif

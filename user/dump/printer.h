@@ -109,7 +109,9 @@ static inline void put_event(struct dump *dump, const struct item *item,
 	buffer_add(&dump->out, kept->text.items, kept->text.len);
 }
 
-/* The same for a frame. A printer that has two ways to show one tells them apart by @way, 0 or 1. */
+/*
+ * The same for a frame. A printer that has two ways to show one tells them apart by @way, 0 or 1.
+ */
 static inline void put_frame(struct dump *dump, const struct frame *frame, unsigned int way,
 			     void (*render)(struct buffer *out, const struct frame *frame))
 {

@@ -15,7 +15,9 @@ struct stream {
 	struct session *session;
 	struct recording *recording;
 	struct warnings *warnings;
-	/* All records, and again those for the spaces, which take each round's before it is given. */
+	/*
+	 * All records, and again those for the spaces, which take each round's before it is given.
+	 */
 	struct order *order, *changes;
 	/* The time of the record last queued. */
 	u64 queued_time;
@@ -35,7 +37,9 @@ struct stream {
 	struct spaces *spaces;
 	/* Process records since the spaces were last trimmed. */
 	u64 untrimmed;
-	/* How many samples were queued and given, which is the clock of a recording that has none. */
+	/*
+	 * How many samples were queued and given, which is the clock of a recording that has none.
+	 */
 	u64 samples_queued, samples_given;
 	struct actor actors[ACTOR_SLOTS];
 	/* Actors up to @stale_serial were looked up before the last commit. */

@@ -20,7 +20,10 @@
 /* A thread on a CPU. */
 struct actor {
 	u32 pid, tid, cpu;
-	/* Below ACTOR_SLOTS. With @serial, which is never 0, it lets a printer keep its text for this. */
+	/*
+	 * Below ACTOR_SLOTS. With @serial, which is never 0, it lets a printer keep its text for
+	 * this.
+	 */
 	u32 slot;
 	u64 serial;
 	/* @view.comm is ":TID" for a thread that has no name. */

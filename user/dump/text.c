@@ -55,8 +55,9 @@ static void put_members(struct buffer *out, const struct item *item)
 	struct members members;
 
 	members_of(item, &members);
-	for (const struct member *member = members.items; member < members.items + members.len;
-	     member++) {
+	for (size_t i = 0; i < members.len; i++) {
+		const struct member *member = &members.items[i];
+
 		put_key(out, member->name);
 		switch (member->kind) {
 		case MEMBER_ID:

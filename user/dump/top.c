@@ -97,7 +97,9 @@ static void put_column(struct buffer *out, const char *text)
 	buffer_printf(out, "%*s", (int)(start + NAME_WIDTH + 1 - out->len), "");
 }
 
-/* Ends the line that began at @start. A terminal's old text is erased bit by bit, not to flicker. */
+/*
+ * Ends the line that began at @start. A terminal's old text is erased bit by bit, not to flicker.
+ */
 static size_t end_line(struct buffer *out, size_t start, const struct winsize *screen)
 {
 	if (screen) {

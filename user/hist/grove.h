@@ -9,7 +9,10 @@
 #include "hist/merge.h"
 
 struct limb {
-	/* Equal for the limbs of one node: its site above its row, or for a root its histogram above its task. */
+	/*
+	 * Equal for the limbs of one node: its site above its row, or for a root its histogram
+	 * above its task.
+	 */
 	u64 order;
 	struct count self;
 	/* It and its descendants, which follow it. */

@@ -47,7 +47,9 @@ enum {
 	NEEDS_LINE = 1 << 2,
 	NEEDS_PARENT = 1 << 3,
 	NEEDS_FORMAT = 1 << 4,
-	/* A site for each address that has no symbol, rather than one for all those of an object. */
+	/*
+	 * A site for each address that has no symbol, rather than one for all those of an object.
+	 */
 	NEEDS_SITES = 1 << 5,
 	/* The key is of a branch's source: it looks at @from where its twin looks at @at. */
 	KEY_FROM = 1 << 6,

@@ -42,7 +42,9 @@ static u32 add_row(struct merge *merge, struct merged *merged, const struct work
 	struct sum *sum;
 	u32 index;
 
-	/* An empty row stays for now: it is a frame's, and another worker may have samples in it. */
+	/*
+	 * An empty row stays for now: it is a frame's, and another worker may have samples in it.
+	 */
 	if (key[0] & KEY_HIDDEN)
 		return NO_INDEX;
 	memcpy(words, key, merged->key_size);

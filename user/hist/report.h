@@ -154,9 +154,11 @@ struct gap {
 
 struct histogram {
 	const struct event *event;
-	/* Samples that passed -C, --time and -U, which percentages are of; as in perf, other filters
-	 * only hide rows.
-	 * In MODE_BRANCH it counts branches, and in MODE_MEM @period is weight. */
+	/*
+	 * Samples that passed -C, --time and -U, which percentages are of; as in perf, other
+	 * filters only hide rows. In MODE_BRANCH it counts branches, and in MODE_MEM @period is
+	 * weight.
+	 */
 	struct count total;
 	u64 lost;
 	/* Heaviest first. */

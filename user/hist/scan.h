@@ -31,7 +31,9 @@ static inline bool scan_kernel_pending(const struct scan *scan)
 	return scan->loading && !__atomic_load_n(&scan->loaded, __ATOMIC_RELAXED);
 }
 
-/* Opens @path and reads it through, counting its records in @report. Call scan_free() in any case. */
+/*
+ * Opens @path and reads it through, counting its records in @report. Call scan_free() in any case.
+ */
 int scan_run(struct scan *scan, const char *path, const struct report_options *options,
 	     struct report *report, struct error *err);
 

@@ -141,7 +141,9 @@ static void spot_fill(struct worker *worker, const struct map *map, struct spot 
 	spot->frame = intern_frame(worker, &key, depth ? &sources[depth - 1] : NULL);
 	add_inlined(worker, spot, &key, sources, depth);
 	spot->row = worker->frames.items[spot->frame].row;
-	/* One frame has stood for all the nameless addresses of the object, but each has its row. */
+	/*
+	 * One frame has stood for all the nameless addresses of the object, but each has its row.
+	 */
 	if (!key.symbol && key.addr != addr) {
 		struct place place = { .site = worker->frames.items[spot->frame].place.site,
 				       .addr = addr };

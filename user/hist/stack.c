@@ -106,7 +106,9 @@ void stack_follow(struct visit *visit)
 		vec_reserve(&stack->words, len);
 		stack->levels = xrealloc(stack->levels, stack->words.room, sizeof(*stack->levels));
 	}
-	/* Markers act outward, so a shared word still changes its meaning with a marker within it. */
+	/*
+	 * Markers act outward, so a shared word still changes its meaning with a marker within it.
+	 */
 	while (at) {
 		u32 flags = chain_flags(worker->plan, visit->chain, len - at);
 		u64 word = visit->chain[len - at--];

@@ -23,7 +23,9 @@ static void fetch_entries(struct worker *worker, const struct leaf *leaf)
 		table_prefetch(&worker->twigs, &leaf->steps.items[leaf->steps.len - 1 - i].path);
 }
 
-/* The twig of the whole stack, which is made, after those above it that are missing, if it is new. */
+/*
+ * The twig of the whole stack, which is made, after those above it that are missing, if it is new.
+ */
 static u32 find_twig(struct worker *worker, const struct leaf *leaf)
 {
 	const struct step *steps = leaf->steps.items;

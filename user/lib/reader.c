@@ -11,7 +11,9 @@
 	(PROFRING_LIVE_CALL_CHAINS | PROFRING_LIVE_SYSTEM_WIDE | PROFRING_LIVE_MODULE | \
 	 PROFRING_LIVE_PERF)
 
-/* Takes an older caller's shorter structure, and a newer one's if all that we do not know is zero. */
+/*
+ * Takes an older caller's shorter structure, and a newer one's if all that we do not know is zero.
+ */
 static int copy_options(void *ours, size_t size, const void *theirs)
 {
 	size_t their_size = theirs ? *(const size_t *)theirs : sizeof(size_t);

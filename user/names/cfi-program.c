@@ -111,7 +111,9 @@ static bool set_cfa(struct machine *machine, u8 opcode)
 		cfa->offset = scaled(machine, true);
 		return true;
 	case DW_CFA_def_cfa_expression:
-		/* The offset stays, since OpenSSL's assembly goes back to it by naming a register. */
+		/*
+		 * The offset stays, since OpenSSL's assembly goes back to it by naming a register.
+		 */
 		cfa->kind = CFI_EXPRESSION;
 		cfa->expression = expression(machine, false).expression;
 		return true;

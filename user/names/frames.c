@@ -17,7 +17,7 @@
 /* From the stack pointer to the saved x0: a siginfo, a ucontext's head, and the fault address. */
 #define ARM64_SIGFRAME_REGISTERS (128 + 176 + 8)
 
-struct frames {
+struct frame_tables {
 	/* .debug_frame is opened only for an address that .eh_frame lacks. */
 	struct cfi_table eh_frame, debug_frame;
 	bool tried_debug_frame;
@@ -43,7 +43,7 @@ void frames_load(struct object_state *state)
 	cfi_open_eh_frame(&state->frames->eh_frame, state->binary);
 }
 
-void frames_free(struct frames *frames)
+void frames_free(struct frame_tables *frames)
 {
 	if (!frames)
 		return;
@@ -233,7 +233,7 @@ static bool arm64_signal_rule(const struct image *image, u64 addr, struct frame_
 /* Go, and C built with -fno-asynchronous-unwind-tables, keep their rules with the debug data. */
 static const struct cfi_table *debug_frame(struct object_state *state)
 {
-	struct frames *frames = state->frames;
+	struct frame_tables *frames = state->frames;
 	struct image *image = state->binary;
 
 	if (!frames->tried_debug_frame) {

@@ -7,7 +7,7 @@
 
 /* The loader of PART_FRAMES, for an object that has a binary. */
 void frames_load(struct object_state *state);
-void frames_free(struct frames *frames);
+void frames_free(struct frame_tables *frames);
 
 /* As object_frame_rule(), for a link-time address. */
 bool frames_find(struct object_state *state, u64 addr, struct frame_rule *rule);

@@ -5,7 +5,6 @@
 
 #include "base/reader.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* A longer line is cut there. */
 #define BLOCK_SIZE (64L << 10)
 
@@ -26,8 +25,7 @@ void jit_map_parse(const char *text, size_t size, struct symbol_list *list)
 	struct reader reader;
 
 	reader_init_memory(&reader, text, size);
-	if (size >= 3 && !memcmp(text, BYTE_ORDER_MARK, 3))
-		reader.next += 3;
+	reader_skip_mark(&reader);
 	while (reader_peek(&reader) != READER_END) {
 		u64 start, len;
 		bool valid = read_number(&reader, &start) && read_number(&reader, &len);

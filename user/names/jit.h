@@ -22,7 +22,9 @@ struct jit_position {
 	u64 lines;
 };
 
-/* Adds the lines from @at up to @end. A last one with no newline is added, but @at stays before it. */
+/*
+ * Adds the lines from @at up to @end. A last one with no newline is added, but @at stays before it.
+ */
 void jit_map_read(int fd, struct jit_position *at, off_t end, struct symbol_list *list);
 
 struct jit_line {

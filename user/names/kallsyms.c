@@ -40,7 +40,9 @@ static bool add_line(struct kallsyms *kallsyms, u64 addr, char *line)
 	len = strcspn(name, " \t");
 	for (rest = name + len; *rest == ' ' || *rest == '\t';)
 		rest++;
-	/* perf's choice of types. Arm marks the changes between code and data with "$x" and "$d". */
+	/*
+	 * perf's choice of types. Arm marks the changes between code and data with "$x" and "$d".
+	 */
 	if (!len || name[0] == '$' || (type != 't' && type != 'w' && type != 'd' && type != 'b'))
 		return false;
 	if (addr && *rest == '[') {

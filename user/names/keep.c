@@ -75,7 +75,10 @@ static int keep_object(struct object_state *state, const struct keep_options *op
 		object_need(state, PART_BINARY);
 	if (!file.build_id.size && kernel)
 		running_build_id(desc->kind == OBJECT_MODULE ? desc->name : NULL, &file.build_id);
-	/* The table goes by path, so an id there would also be taken for the file that is at it now. */
+	/*
+	 * The table goes by path, so an id there would also be taken for the file that is at it
+	 * now.
+	 */
 	else if (!file.build_id.size && state->binary && can_be_found_again(state))
 		file.build_id = state->binary->build_id;
 	if (file.build_id.size) {

@@ -9,7 +9,9 @@
 #include "decode/records.h"
 #include "names/objects.h"
 
-/* Of the running kernel, or with @module ("snd_pcm") of that loaded module. False if it has none. */
+/*
+ * Of the running kernel, or with @module ("snd_pcm") of that loaded module. False if it has none.
+ */
 bool running_build_id(const char *module, struct build_id *id);
 
 /**

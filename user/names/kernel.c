@@ -235,7 +235,9 @@ void kernel_list_module(struct kernel *kernel, const struct object_desc *module,
 	base = kallsyms_module_base(&kernel->kallsyms, module->name);
 	if (!base)
 		return;
-	/* Drivers are rebuilt and loaded again while the kernel stays, often at the same address. */
+	/*
+	 * Drivers are rebuilt and loaded again while the kernel stays, often at the same address.
+	 */
 	if (kernel->origin == FROM_USER)
 		same = true;
 	else if (kernel->origin == FROM_RUNNING && module->build_id.size)

@@ -40,7 +40,9 @@ struct object_desc {
 	u64 inode;
 	/* The kernel: the address of its reference symbol, or 0. A module: where it was loaded. */
 	u64 anchor;
-	/* An OBJECT_MODULE with a size is one function called @name, as a KSYMBOL record gives it. */
+	/*
+	 * An OBJECT_MODULE with a size is one function called @name, as a KSYMBOL record gives it.
+	 */
 	u64 size;
 	/* OBJECT_JIT: whose map to read. */
 	u32 pid;
@@ -94,7 +96,10 @@ struct source_frame {
 	u32 line;
 };
 
-/* The source position of @addr, innermost first: each inlined function, then the real one. Returns how many of @limit were filled, 0 with no debug information. */
+/*
+ * The source position of @addr, innermost first: each inlined function, then the real one. Returns
+ * how many of @limit were filled, 0 with no debug information.
+ */
 size_t object_source(struct object *object, u64 addr, struct source_frame *frames, size_t limit);
 
 struct symbol_code {

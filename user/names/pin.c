@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A file is pinned by mapping it, which outlasts its name and its mount, and takes no descriptor. */
+/*
+ * A file is pinned by mapping it, which outlasts its name and its mount, and takes no descriptor.
+ */
 #include "names/pin.h"
 
 #include <fcntl.h>

@@ -53,7 +53,7 @@ struct object_state {
 	u64 first_generation;
 	struct jit_chunk *chunks;
 	struct source *source;
-	struct frames *frames;
+	struct frame_tables *frames;
 
 	/* Why there is no binary or no list. */
 	char *problem;

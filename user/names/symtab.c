@@ -115,7 +115,9 @@ static inline bool is_wanted(const struct table_source *source, const Elf64_Sym 
 	return type == STT_NOTYPE && is_label(source, symbol);
 }
 
-/* By address alone, so that aliases stay in the order of the file. @used has each bit of any key. */
+/*
+ * By address alone, so that aliases stay in the order of the file. @used has each bit of any key.
+ */
 static void sort_keys(struct symtab *symtab, u64 used)
 {
 	size_t count = symtab->keys.len;

@@ -15,7 +15,9 @@ void symtab_free(struct symtab *symtab);
 /* Before any lookup: symbols are to have offsets in @mapped, or with NULL addresses plus @shift. */
 void symtab_place(struct symtab *symtab, const struct image *mapped, u64 shift);
 
-/* From any thread. @around, unless NULL, gets addresses, placed as symbols are, that give the same. */
+/*
+ * From any thread. @around, unless NULL, gets addresses, placed as symbols are, that give the same.
+ */
 const struct symbol *symtab_find(struct symtab *symtab, u64 addr, struct range *around);
 
 /* Looks through every symbol. */

@@ -73,7 +73,9 @@ int place_open(struct place *place, struct error *err)
 		return open_stream(place, err);
 	base = basename(place->path);
 	name = xasprintf("%.*s.profring-XXXXXX", (int)(base - place->path), place->path);
-	/* This gives the mode 0600: a recording holds addresses, and perhaps the stack's secrets. */
+	/*
+	 * This gives the mode 0600: a recording holds addresses, and perhaps the stack's secrets.
+	 */
 	place->fd = mkostemp(name, O_CLOEXEC);
 	if (place->fd >= 0) {
 		place->temporary = name;
@@ -90,7 +92,10 @@ static void *sweep(void *fd)
 	return NULL;
 }
 
-/* A large file takes longer to delete than a ring takes to fill, so its last reference goes in a thread. */
+/*
+ * A large file takes longer to delete than a ring takes to fill, so its last reference goes in a
+ * thread.
+ */
 static int keep_as_old(struct place *place, struct error *err)
 {
 	char *old = xasprintf("%s.old", place->path);

@@ -36,7 +36,10 @@ int place_claim(struct place *place, struct error *err);
 
 int place_close(struct place *place, struct error *err);
 
-/* Renames the file NAME.TIMESTAMP, the last of @place->retired, and keeps @limit of those; 0 keeps all. */
+/*
+ * Renames the file NAME.TIMESTAMP, the last of @place->retired, and keeps @limit of those; 0 keeps
+ * all.
+ */
 int place_retire(struct place *place, u64 limit, struct error *err);
 
 /* Fails with what @code means for writing here, and the remedy. */

@@ -204,7 +204,9 @@ static int take_round(struct recorder *recorder, const struct round *round, stru
 	if (!recorder->overwrite || round->snapshot)
 		usage_settle(recorder->usage);
 
-	/* A FINISHED_ROUND promises that nothing later is older than all before the previous one. */
+	/*
+	 * A FINISHED_ROUND promises that nothing later is older than all before the previous one.
+	 */
 	now = monotonic_now();
 	if (recorder->unmarked && round->settled >= recorder->marked_at) {
 		writer_end_round(recorder->writer);

@@ -51,7 +51,9 @@ struct recorder *recorder_new(struct session *session, const struct session_opti
 			      struct error *err);
 void recorder_free(struct recorder *recorder);
 
-/* Once the session has started: records it to its end. After a failure the file is still readable. */
+/*
+ * Once the session has started: records it to its end. After a failure the file is still readable.
+ */
 int recorder_run(struct recorder *recorder, struct error *err);
 
 #endif

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which code the samples of a recording touch, so that its names can be kept while they can be had. */
+/*
+ * Which code the samples of a recording touch, so that its names can be kept while they can be had.
+ */
 #ifndef PROFRING_RECORD_USAGE_H
 #define PROFRING_RECORD_USAGE_H
 
@@ -17,7 +19,10 @@ void usage_identify(void *context, struct mmap_record *mmap);
 /* Takes a record other than a sample. */
 void usage_follow(struct usage *usage, const struct record *record);
 
-/* Appends a mapping for each address that a JIT compiler has reused. True while there is one to watch. */
+/*
+ * Appends a mapping for each address that a JIT compiler has reused. True while there is one to
+ * watch.
+ */
 bool usage_watch_jit(struct usage *usage, struct buffer *out);
 
 /* Notes the addresses of @record, a sample. */

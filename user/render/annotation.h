@@ -18,7 +18,10 @@ struct source_line {
 };
 
 struct instruction {
-	/* As objdump shows it where the code is at hand, else as sampled; and from the symbol's start. */
+	/*
+	 * As objdump shows it where the code is at hand, else as sampled; and from the symbol's
+	 * start.
+	 */
 	u64 address, offset;
 	/* NULL without the code: then only the addresses that were hit are listed. */
 	const char *text;
@@ -42,7 +45,10 @@ struct annotations {
 	size_t len, room;
 };
 
-/* One for each event and each function that the view's options name, heaviest first. Fails if there are none. */
+/*
+ * One for each event and each function that the view's options name, heaviest first. Fails if there
+ * are none.
+ */
 int annotations_build(struct view *view, struct annotations *annotations, struct error *err);
 void annotations_free(struct annotations *annotations);
 

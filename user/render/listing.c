@@ -160,7 +160,9 @@ static void put_json(struct view *view, const struct annotation *annotation)
 
 		begin_item(out, &instruction->count,
 			   placed ? &annotation->lines.items[instruction->line] : NULL);
-		/* A kernel address does not fit in the double that most readers would make of it. */
+		/*
+		 * A kernel address does not fit in the double that most readers would make of it.
+		 */
 		json_key(out, "address");
 		buffer_printf(out, "\"0x%llx\"", instruction->address);
 		json_number(out, "offset", instruction->offset);

@@ -23,7 +23,9 @@ struct paths {
 	/* For each site, the first of its name; and for that, its fork's index + 1, or 0. */
 	u32 *first_of_name, *fork_of;
 
-	/* The present row's nodes, and the sum of its own samples before each and after the last. */
+	/*
+	 * The present row's nodes, and the sum of its own samples before each and after the last.
+	 */
 	const u32 *mine;
 	u32 nr_mine;
 	VEC(struct count) own_before;

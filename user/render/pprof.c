@@ -192,7 +192,9 @@ static void put_values(struct profile *profile, size_t event, const struct count
 static void put_samples(struct profile *profile, size_t event)
 {
 	const struct histogram *histogram = profile->events.items[event];
-	/* A location's id has 32 bits. Only the pages that the deepest stack reaches are touched. */
+	/*
+	 * A location's id has 32 bits. Only the pages that the deepest stack reaches are touched.
+	 */
 	size_t room = 5 * histogram->nodes.len + 1;
 	u32 *sizes = xcalloc(histogram->nodes.len + 1, sizeof(u32));
 	char *stack = xmalloc(room), id[VARINT_MAX];

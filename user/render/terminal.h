@@ -22,7 +22,9 @@ void colour_end(struct view *view, const char *colour);
 /* "12.34%", in at least @width columns, and in perf's colour for that much. */
 void put_percent(struct view *view, double value, size_t width);
 
-/* Escapes text from a recording, cuts it to @limit columns unless that is 0, and gives its width. */
+/*
+ * Escapes text from a recording, cuts it to @limit columns unless that is 0, and gives its width.
+ */
 size_t put_name(struct buffer *out, const char *text, size_t limit);
 
 /* The same, whole, as one frame of a folded stack: a semicolon becomes a colon. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The events that this machine offers: counters, the kernel's tracepoints, and producers' events. */
+/*
+ * The events that this machine offers: counters, the kernel's tracepoints, and producers' events.
+ */
 #ifndef PROFRING_RING_CATALOG_H
 #define PROFRING_RING_CATALOG_H
 

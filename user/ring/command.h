@@ -13,7 +13,9 @@ struct command {
 	pid_t pid;
 	/* Readable once it has exited. */
 	int pidfd;
-	/* A pipe, a byte in which lets it go. We hold both ends, so that its death is no SIGPIPE. */
+	/*
+	 * A pipe, a byte in which lets it go. We hold both ends, so that its death is no SIGPIPE.
+	 */
 	int gate[2];
 	/* The errno of a failed exec comes here. */
 	int failure;

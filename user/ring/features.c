@@ -225,7 +225,9 @@ void features_describe(struct recording *recording, const struct event_plan *pla
 	add_groups(recording, plan);
 	add_tracing_data(recording, plan);
 
-	/* The back end is here too for perf's sake, and for pipes, which carry no section of ours. */
+	/*
+	 * The back end is here too for perf's sake, and for pipes, which carry no section of ours.
+	 */
 	buffer_printf(&text, "profring " PROFRING_VERSION " (%s back end)", backend);
 	add_string(recording, FEATURE_VERSION, buffer_text(&text));
 	text.len = 0;

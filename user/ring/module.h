@@ -33,7 +33,9 @@ bool module_mark(struct module *module);
 void module_collect(struct module *module, struct spans *spans);
 void module_release(struct module *module);
 
-/* Under overwrite, in place of module_mark(): copies out what the rings hold, for module_collect(). */
+/*
+ * Under overwrite, in place of module_mark(): copies out what the rings hold, for module_collect().
+ */
 int module_snapshot(struct module *module, struct error *err);
 
 #endif

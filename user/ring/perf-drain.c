@@ -91,8 +91,8 @@ static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 
 	note_room(ring, *ring->ring.shared_tail);
 	vec_for_each(counter, &ring->counters) {
-		struct gap gap = { .count = perf_take_loss(counter),
-				   .first_time = ring->last_time };
+		struct loss_gap gap = { .count = perf_take_loss(counter),
+					.first_time = ring->last_time };
 
 		gap.last_time = monotonic_now();
 		if (lane == LANE_PROCESSES)
@@ -137,7 +137,7 @@ static bool sift(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring
 static void remember(struct perf_cpu *cpu, const struct spans *spans)
 {
 	vec_for_each(span, spans)
-		history_add(&cpu->history, span->data, span->size,
+		backlog_add(&cpu->backlog, span->data, span->size,
 			    cpu->lanes[LANE_SAMPLES].ring.size);
 }
 
@@ -160,7 +160,7 @@ static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapsh
 	vec_free(&held);
 	cpu->made.len = 0;
 	if (snapshot)
-		history_take(&cpu->history, cpu->cpu, &cpu->made);
+		backlog_take(&cpu->backlog, cpu->cpu, &cpu->made);
 	spans_add(spans, cpu->made.items, cpu->made.len);
 }
 

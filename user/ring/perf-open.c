@@ -211,7 +211,7 @@ void perf_close(struct perf *perf)
 			vec_free(&cpu->lanes[lane].ring.wrapped);
 		}
 		free(cpu->latest);
-		history_free(&cpu->history);
+		backlog_free(&cpu->backlog);
 		vec_free(&cpu->made);
 		vec_free(&cpu->losses);
 	}
@@ -258,7 +258,10 @@ static int attach_on_cpu(struct perf *perf, struct perf_cpu *cpu, enum lane lane
 	size_t before = cpu->lanes[lane].counters.len;
 	int ret = -EINVAL;
 
-	/* A thread and its child trade counters at a context switch, which parts a half-built group. */
+	/*
+	 * A thread and its child trade counters at a context switch, which parts a half-built
+	 * group.
+	 */
 	for (int tries = 0; ret == -EINVAL && tries < 8; tries++) {
 		close_counters(&cpu->lanes[lane], before);
 		ret = 0;

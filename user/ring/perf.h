@@ -8,7 +8,7 @@
 
 #include <poll.h>
 
-#include "ring/history.h"
+#include "ring/backlog.h"
 #include "ring/plan.h"
 #include "ring/ring.h"
 #include "ring/targets.h"
@@ -63,7 +63,7 @@ struct perf_cpu {
 	struct perf_ring lanes[LANES];
 	/* The origin of each kind's latest record. */
 	struct trailer *latest;
-	struct history history;
+	struct backlog backlog;
 	/* This round's LOST records, and its snapshot. */
 	struct buffer made;
 	/* LOST records for the next round. */

@@ -130,7 +130,10 @@ static void set_call_graph(struct perf_event_attr *attr, const struct session_op
 	attr->exclude_callchain_user = 1;
 }
 
-/* Newer kernels want the right to sample the kernel for its call chains, though there would be none. */
+/*
+ * Newer kernels want the right to sample the kernel for its call chains, though there would be
+ * none.
+ */
 static void leave_out_kernel(struct perf_event_attr *attr)
 {
 	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
@@ -234,7 +237,9 @@ static int find_events(struct planner *planner, const char *name, struct offers 
 	return ret;
 }
 
-/* Adds the events of one name or glob. Returns how many of them took @filter, or a negative errno. */
+/*
+ * Adds the events of one name or glob. Returns how many of them took @filter, or a negative errno.
+ */
 static int add_named(struct planner *planner, const char *typed, const char *group_letters,
 		     const char *filter)
 {
@@ -249,7 +254,9 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 		struct offer *offer = &offers.items[i];
 		struct planned *event;
 
-		/* A counter is shown as it was typed. The others' names must match their formats. */
+		/*
+		 * A counter is shown as it was typed. The others' names must match their formats.
+		 */
 		if (offer->source == SOURCE_HARDWARE || offer->source == SOURCE_SOFTWARE) {
 			free(offer->name);
 			offer->name = xasprintf("%s%s%s", typed,
@@ -368,7 +375,10 @@ static int add_off_cpu(struct planner *planner)
 	return ret;
 }
 
-/* As perf does, samples only user space where nothing else was asked for and nothing else is allowed. */
+/*
+ * As perf does, samples only user space where nothing else was asked for and nothing else is
+ * allowed.
+ */
 static int fit_to_permission(struct event_plan *plan, bool off_cpu, struct error *err)
 {
 	int ret = sampling_allowed(&plan->user_only, err);

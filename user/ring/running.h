@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Records for what was running before the kernel began to report: processes, the kernel, modules. */
+/*
+ * Records for what was running before the kernel began to report: processes, the kernel, modules.
+ */
 #ifndef PROFRING_RING_RUNNING_H
 #define PROFRING_RING_RUNNING_H
 
@@ -28,7 +30,10 @@ bool describe_kernel(const struct describer *describer);
 /* Describes the loaded modules that @known lacks, and makes it the set of those loaded. */
 void describe_modules(const struct describer *describer, struct strings *known);
 
-/* Reads one line of /proc/PID/maps. False unless it maps code. The path leads into @line, which is changed. */
+/*
+ * Reads one line of /proc/PID/maps. False unless it maps code. The path leads into @line, which is
+ * changed.
+ */
 bool maps_line_parse(char *line, struct mmap_record *mmap);
 
 #endif

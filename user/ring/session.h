@@ -122,10 +122,16 @@ void session_release(struct session *session);
 /* Has the next round come by @time at the latest. */
 void session_due(struct session *session, u64 time);
 
-/* Releases the last round, and has the next begin as the first did: with what is running, at time 0. */
+/*
+ * Releases the last round, and has the next begin as the first did: with what is running, at time
+ * 0.
+ */
 void session_describe(struct session *session);
 
-/* Has @identify add the build id to each mapping found in /proc. The kernel's have the pid HOST_PID. */
+/*
+ * Has @identify add the build id to each mapping found in /proc. The kernel's have the pid
+ * HOST_PID.
+ */
 void session_identify_with(struct session *session,
 			   void (*identify)(void *context, struct mmap_record *mmap),
 			   void *context);
@@ -163,7 +169,10 @@ struct event_list {
 	size_t len, room;
 };
 
-/* The events that -e takes here, by source and then by name. @warnings gets why a source is missing. */
+/*
+ * The events that -e takes here, by source and then by name. @warnings gets why a source is
+ * missing.
+ */
 void event_list_all(struct event_list *list, struct warnings *warnings);
 void event_list_free(struct event_list *list);
 

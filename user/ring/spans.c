@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ring/spans.h"
 
-void put_lost(struct buffer *out, u64 id, u32 cpu, const struct gap *gap)
+void put_lost(struct buffer *out, u64 id, u32 cpu, const struct loss_gap *gap)
 {
 	struct profring_lost lost = {
 		.header = { .type = PERF_RECORD_LOST, .size = sizeof(lost) },

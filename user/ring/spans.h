@@ -64,11 +64,11 @@ static inline struct trailer record_origin(const struct record *record)
 }
 
 /* Records of one event that never reached the reader. */
-struct gap {
+struct loss_gap {
 	u64 count, first_time, last_time;
 };
 
 /* Appends a LOST record, timed at the gap's end. */
-void put_lost(struct buffer *out, u64 id, u32 cpu, const struct gap *gap);
+void put_lost(struct buffer *out, u64 id, u32 cpu, const struct loss_gap *gap);
 
 #endif

@@ -28,7 +28,10 @@ struct session {
 	struct perf *perf;
 	struct offcpu *offcpu;
 
-	/* Process records are wanted for the whole system, or else for @processes and their children. */
+	/*
+	 * Process records are wanted for the whole system, or else for @processes and their
+	 * children.
+	 */
 	bool watches_all;
 	/* Some event has user addresses. */
 	bool mappings;

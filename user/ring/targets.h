@@ -25,7 +25,9 @@ pid_t thread_process(pid_t tid);
 
 struct found_thread {
 	pid_t tid;
-	/* False for the other threads of a -t's process, which are watched only for what they map. */
+	/*
+	 * False for the other threads of a -t's process, which are watched only for what they map.
+	 */
 	bool sampled;
 	/* It was born during the attach, and may have inherited some of the events already. */
 	bool late;

@@ -73,7 +73,10 @@ static bool finish(struct mapper *mapper, const struct mmap_record *mmap, struct
 	return place(mmap, objects_add(mapper->objects, desc), map);
 }
 
-/* A mapping that a recorder made up starts a generation, which later ones belong to: see names/jit.h. */
+/*
+ * A mapping that a recorder made up starts a generation, which later ones belong to: see
+ * names/jit.h.
+ */
 static u64 jit_generation(struct mapper *mapper, const struct mmap_record *mmap)
 {
 	u64 pid = mmap->pid;

@@ -30,7 +30,10 @@ struct mapper {
 	TABLE(struct jit_generation) generations;
 };
 
-/* These take a mapping whose path is a string of @mapper->paths, and return false for one to ignore. */
+/*
+ * These take a mapping whose path is a string of @mapper->paths, and return false for one to
+ * ignore.
+ */
 bool map_kernel(struct mapper *mapper, const struct mmap_record *mmap, struct map *map);
 
 /* *@known, at first NULL, is kept by the caller for all mappings of the same file. */

@@ -12,7 +12,9 @@ struct map_node {
 };
 
 struct maps {
-	/* If @listed, the newest of that many maps, which overlap nothing; the others are @older's. */
+	/*
+	 * If @listed, the newest of that many maps, which overlap nothing; the others are @older's.
+	 */
 	struct map newest;
 	const struct maps *older;
 	u32 listed;

@@ -23,7 +23,9 @@ const struct map *maps_find(const struct maps *maps, u64 addr);
 
 /* A thread as it was from @since until before @until. */
 struct thread_view {
-	/* Equal names have equal addresses. NULL for a thread that was never named: perf's ":TID". */
+	/*
+	 * Equal names have equal addresses. NULL for a thread that was never named: perf's ":TID".
+	 */
 	const char *comm;
 	const struct maps *user, *kernel;
 	u64 since, until;
@@ -42,7 +44,10 @@ struct spaces;
 struct spaces *spaces_new(const struct recording *recording, struct objects *objects);
 void spaces_free(struct spaces *spaces);
 
-/* Takes note of a MMAP, MMAP2, COMM, FORK, EXIT or KSYMBOL, and ignores any other type. False if it is malformed. */
+/*
+ * Takes note of a MMAP, MMAP2, COMM, FORK, EXIT or KSYMBOL, and ignores any other type. False if it
+ * is malformed.
+ */
 bool spaces_add(struct spaces *spaces, const struct record *record);
 
 /* The same, at *@time unless that is NULL: for a recording whose records have no times. */
@@ -51,12 +56,17 @@ bool spaces_add_at(struct spaces *spaces, const struct record *record, const u64
 /* The kernel's own map, as soon as it has been added and until the next commit. */
 bool spaces_kernel_image(struct spaces *spaces, struct map *map);
 
-/* Applies the records added since the last call, in time order. A live reader calls it each round. */
+/*
+ * Applies the records added since the last call, in time order. A live reader calls it each round.
+ */
 void spaces_commit(struct spaces *spaces);
 
 void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct thread_view *view);
 
-/* Forgets the past and the threads that have exited, to bound a live reader's memory. Ends the life of every view, comm and map. */
+/*
+ * Forgets the past and the threads that have exited, to bound a live reader's memory. Ends the life
+ * of every view, comm and map.
+ */
 void spaces_trim(struct spaces *spaces);
 
 #endif

@@ -299,7 +299,9 @@ int main(int argc, char **argv)
 	int ret;
 
 	signal(SIGPIPE, SIG_DFL);
-	/* Output is gathered before it is written, and another buffer would only split the writes. */
+	/*
+	 * Output is gathered before it is written, and another buffer would only split the writes.
+	 */
 	setvbuf(stdout, NULL, _IONBF, 0);
 	ret = parse_flags(&request, argc, argv, &err) ?: run(&request, &warnings, &err);
 	cli_warn(&warnings);

@@ -146,7 +146,9 @@ static int parse_u32(const char *what, const char *text, u32 least, u32 most, u3
 	return ret;
 }
 
-/* As in perf, words come in any order; the first number is the threshold, and the next the limit. */
+/*
+ * As in perf, words come in any order; the first number is the threshold, and the next the limit.
+ */
 static int parse_graph_word(struct graph_options *graph, const char *word, int *numbers,
 			    struct error *err)
 {

@@ -101,7 +101,9 @@ static int choose_inputs(struct flags *flags, struct error *err)
 	return ret;
 }
 
-/* Text, JSON and the page have the view's notes in them; text on a terminal needs no second copy. */
+/*
+ * Text, JSON and the page have the view's notes in them; text on a terminal needs no second copy.
+ */
 static void warn(const struct flags *flags, const struct view *view)
 {
 	bool in_text = flags->format == FORMAT_TEXT && !flags->summary;

@@ -83,7 +83,9 @@ struct unwinder {
 struct walk {
 	const struct machine *machine;
 	u64 registers[UNUSED + 1];
-	/* The copy of the stack, the address that it began at, and the last offset of a word in it. */
+	/*
+	 * The copy of the stack, the address that it began at, and the last offset of a word in it.
+	 */
 	const u8 *stack;
 	u64 bottom, last;
 	bool swapped;

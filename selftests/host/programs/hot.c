@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One hot function, named by -DHOT=. It is a program, or with -shared a library to call run() in. */
+/*
+ * One hot function, named by -DHOT=. It is a program, or with -shared a library to call run() in.
+ */
 #include "burn.h"
 
 #ifndef HOT

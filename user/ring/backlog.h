@@ -3,19 +3,19 @@
  * One CPU's newest records, for --overwrite on the perf back end. perf's own overwriting ring
  * cannot say what it overwrote, so its ordinary ring is drained into this.
  */
-#ifndef PROFRING_RING_HISTORY_H
-#define PROFRING_RING_HISTORY_H
+#ifndef PROFRING_RING_BACKLOG_H
+#define PROFRING_RING_BACKLOG_H
 
 #include "ring/spans.h"
 
 struct overwritten {
 	/* The counter's id. */
 	u64 key;
-	struct gap gap;
+	struct loss_gap gap;
 };
 
-/* A zeroed history is empty. */
-struct history {
+/* A zeroed backlog is empty. */
+struct backlog {
 	struct buffer records;
 	/* Where the oldest record that is kept begins. */
 	size_t start;
@@ -23,10 +23,13 @@ struct history {
 };
 
 /* Appends whole records, and drops the oldest until at most @limit bytes are kept. */
-void history_add(struct history *history, const void *data, size_t size, size_t limit);
+void backlog_add(struct backlog *backlog, const void *data, size_t size, size_t limit);
 
-/* Appends a LOST record for what each counter had dropped, then what was kept, and empties @history. */
-void history_take(struct history *history, u32 cpu, struct buffer *out);
-void history_free(struct history *history);
+/*
+ * Appends a LOST record for what each counter had dropped, then what was kept, and empties
+ * @backlog.
+ */
+void backlog_take(struct backlog *backlog, u32 cpu, struct buffer *out);
+void backlog_free(struct backlog *backlog);
 
 #endif
