@@ -96,6 +96,23 @@ TEST(the_reader_refuses_a_number_that_overflows)
 	EXPECT_FALSE(reader_decimal(&reader, &value));
 }
 
+TEST(an_address_ends_at_any_byte_that_is_no_digit)
+{
+	for (int place = 2; place <= 16; place++) {
+		for (int byte = 0; byte < 256; byte++) {
+			char text[] = "0123456789abcdef  ", *end;
+			struct reader reader;
+			u64 value;
+
+			text[place] = (char)byte;
+			reader_init_memory(&reader, text, sizeof(text));
+			ASSERT_TRUE(reader_hex(&reader, &value));
+			ASSERT_EQ(strtoull(text, &end, 16), value);
+			ASSERT_EQ(end, reader.next);
+		}
+	}
+}
+
 TEST(the_reader_gives_up_on_a_silent_pipe)
 {
 	struct reader reader;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/reader.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -70,7 +71,40 @@ static const u8 digit_values[256] = {
 	12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
 };
 
-bool reader_hex(struct reader *reader, u64 *value)
+#define EACH_BYTE 0x0101010101010101ULL
+
+/* The value of eight lowercase hex digits, the first in the lowest byte; or U64_MAX. */
+static u64 eight_digits(const char *text)
+{
+	u64 bytes = le64toh(*(const unaligned_u64 *)text), letters = bytes >> 6 & EACH_BYTE;
+	u64 lanes = ((bytes & 0x0f * EACH_BYTE) + 9 * letters) & 0x0f * EACH_BYTE;
+
+	/* They are digits if writing them back gives the same. */
+	letters = (lanes + 6 * EACH_BYTE) >> 4 & EACH_BYTE;
+	if (lanes + '0' * EACH_BYTE + ('a' - '9' - 1) * letters != bytes)
+		return U64_MAX;
+	lanes = (lanes << 4 | lanes >> 8) & 0x00ff00ff00ff00ffULL;
+	lanes = (lanes << 8 | lanes >> 16) & 0x0000ffff0000ffffULL;
+	return (u32)(lanes << 16 | lanes >> 32);
+}
+
+/* An address as the kernel writes it. */
+static bool sixteen_digits(struct reader *reader, u64 *value)
+{
+	u64 high, low;
+
+	if (reader->end - reader->next <= 16 || digit_values[(u8)reader->next[16]])
+		return false;
+	high = eight_digits(reader->next);
+	low = eight_digits(reader->next + 8);
+	if ((high | low) == U64_MAX)
+		return false;
+	*value = high << 32 | low;
+	reader->next += 16;
+	return true;
+}
+
+static bool any_digits(struct reader *reader, u64 *value)
 {
 	u64 sum = 0, overflow = 0;
 	bool any = reader_peek(reader) == '0';
@@ -95,6 +129,11 @@ bool reader_hex(struct reader *reader, u64 *value)
 	} while (reader->next == reader->end && reader_fill(reader));
 	*value = sum;
 	return any && !(overflow >> 60);
+}
+
+bool reader_hex(struct reader *reader, u64 *value)
+{
+	return sixteen_digits(reader, value) || any_digits(reader, value);
 }
 
 bool reader_decimal(struct reader *reader, u64 *value)
@@ -140,4 +179,18 @@ bool reader_line(struct reader *reader, struct buffer *text)
 	if (text && text->len && *vec_last(text) == '\r')
 		text->items[--text->len] = 0;
 	return any;
+}
+
+size_t reader_view_line(struct reader *reader, struct buffer *spill, const char **text)
+{
+	const char *end = memchr(reader->next, '\n', reader->end - reader->next);
+
+	if (unlikely(!end)) {
+		reader_line(reader, spill);
+		*text = spill->items;
+		return spill->len;
+	}
+	*text = reader->next;
+	reader->next = end + 1;
+	return end - *text - (end > *text && end[-1] == '\r');
 }

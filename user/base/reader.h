@@ -82,4 +82,7 @@ bool reader_until(struct reader *reader, char delimiter, struct buffer *text);
 /* The rest of the line, without its LF or CRLF. */
 bool reader_line(struct reader *reader, struct buffer *text);
 
+/* The same, but left where it lies unless it has to go in @spill. Returns its length. */
+size_t reader_view_line(struct reader *reader, struct buffer *spill, const char **text);
+
 #endif

@@ -9,14 +9,42 @@ enum {
 	IS_CODE
 };
 
-static void add_to_module(struct kallsyms *kallsyms, const char *module)
+/* Part of a line. */
+struct word {
+	const char *text;
+	size_t len;
+};
+
+/* Takes the next word off @line, and the blanks before it. */
+static inline struct word take_word(struct word *line)
 {
-	size_t len = strcspn(module, " \t");
+	const char *at = line->text, *end = at + line->len, *start;
+
+	while (at < end && (u8)*at <= ' ')
+		at++;
+	start = at;
+	/* Eight bytes at a time, for as long as none is a blank or below. */
+	while (end - at >= 8 &&
+	       !((*(const unaligned_u64 *)at - 0x2121212121212121ULL) & 0x8080808080808080ULL))
+		at += 8;
+	while (at < end && (u8)*at > ' ')
+		at++;
+	*line = (struct word){ at, end - at };
+	return (struct word){ start, at - start };
+}
+
+static bool is_word(struct word word, const char *text)
+{
+	return word.len == strlen(text) && !memcmp(word.text, text, word.len);
+}
+
+static void add_to_module(struct kallsyms *kallsyms, struct word module)
+{
 	struct module_run *run = kallsyms->runs.len ? vec_last(&kallsyms->runs) : NULL;
 
-	if (!run || strncmp(run->name, module, len) != 0 || run->name[len]) {
+	if (!run || !is_word(module, run->name)) {
 		struct module_run next = {
-			.name = arena_strndup(&kallsyms->names, module, len),
+			.name = arena_strndup(&kallsyms->names, module.text, module.len),
 			.first = kallsyms->modules.symbols.len,
 		};
 
@@ -26,60 +54,48 @@ static void add_to_module(struct kallsyms *kallsyms, const char *module)
 }
 
 /* @line is what follows the address. Returns true at the end of the kernel's code. */
-static bool add_line(struct kallsyms *kallsyms, u64 addr, char *line)
+static bool add_line(struct kallsyms *kallsyms, u64 addr, struct word line)
 {
-	struct kallsyms_table *table = &kallsyms->kernel;
-	int type = line[0] | 0x20;
-	char *name = line + 1, *rest;
-	size_t len;
+	struct word letter = take_word(&line), name = take_word(&line), module = take_word(&line);
+	int type = letter.len == 1 ? *letter.text | 0x20 : 0;
+	bool code = type == 't' || type == 'w', in_module = module.len && *module.text == '[';
+	struct kallsyms_table *table = in_module ? &kallsyms->modules : &kallsyms->kernel;
 
-	if (!line[0] || (*name != ' ' && *name != '\t'))
+	/* perf's choice of types. Arm marks the changes between code and data with "$x" and "$d". */
+	if (!name.len || *name.text == '$' || (!code && type != 'd' && type != 'b'))
 		return false;
-	while (*name == ' ' || *name == '\t')
-		name++;
-	len = strcspn(name, " \t");
-	for (rest = name + len; *rest == ' ' || *rest == '\t';)
-		rest++;
-	/*
-	 * perf's choice of types. Arm marks the changes between code and data with "$x" and "$d".
-	 */
-	if (!len || name[0] == '$' || (type != 't' && type != 'w' && type != 'd' && type != 'b'))
-		return false;
-	if (addr && *rest == '[') {
-		add_to_module(kallsyms, rest);
-		table = &kallsyms->modules;
-	}
+	if (addr && in_module)
+		add_to_module(kallsyms, module);
 	if (addr)
 		vec_push(&table->symbols,
-			 (struct symbol){ addr, type == 't' || type == 'w' ? IS_CODE : IS_DATA,
-					  arena_strndup(&kallsyms->names, name, len) });
-	if (name[0] != '_' || len > 6 || *rest == '[')
+			 (struct symbol){ addr, code ? IS_CODE : IS_DATA,
+					  arena_strndup(&kallsyms->names, name.text, name.len) });
+	if (in_module)
 		return false;
-	name[len] = 0;
-	if (!strcmp(name, "_text"))
+	if (is_word(name, "_text"))
 		kallsyms->text = addr;
-	else if (!strcmp(name, "_stext"))
+	else if (is_word(name, "_stext"))
 		kallsyms->stext = addr;
 	/* Where addresses are hidden, there is no point in reading on. */
-	return !strcmp(name, addr ? "_etext" : "_stext");
+	return addr ? is_word(name, "_etext") : is_word(name, "_stext");
 }
 
 void kallsyms_parse(struct kallsyms *kallsyms, struct reader *reader, bool code_only)
 {
-	struct buffer line = {};
+	struct buffer spill = {};
 
 	while (reader_peek(reader) != READER_END) {
+		struct word line;
 		bool valid;
 		u64 addr;
 
 		reader_blanks(reader);
 		valid = reader_hex(reader, &addr);
-		reader_blanks(reader);
-		reader_line(reader, &line);
-		if (valid && add_line(kallsyms, addr, line.items) && code_only)
+		line.len = reader_view_line(reader, &spill, &line.text);
+		if (valid && add_line(kallsyms, addr, line) && code_only)
 			break;
 	}
-	vec_free(&line);
+	vec_free(&spill);
 }
 
 /* The end is the line's number for now, so that aliases keep their order. */
