@@ -6,6 +6,7 @@
 #include <linux/compat.h>
 #include <linux/mm.h>
 #include <linux/ptrace.h>
+#include <linux/stacktrace.h>
 #include <linux/version.h>
 #include <asm/perf_regs.h>
 
@@ -25,6 +26,7 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 
 #include <asm/cpufeature.h>
 #include <asm/tsc.h>
+#include <asm/unwind.h>
 
 /* As perf_event_open, less ds, es, fs and gs, which it refuses on x86-64 too. */
 #define PROFRING_USER_REGS \
@@ -47,6 +49,33 @@ static inline bool profring_regs_64bit(struct pt_regs *regs)
 static inline unsigned long profring_user_code_address(unsigned long address)
 {
 	return address;
+}
+
+/*
+ * The kernel stack from @regs, or from here if there are none or a tracepoint has made them up.
+ *
+ * An NMI may come in the middle of a context switch, when the stack is not yet the current task's.
+ * The frame-pointer unwinder warns if it steps onto such a stack, but not if it starts on one, so
+ * it is started anew at each interrupt.
+ */
+static inline size_t profring_save_stack(unsigned long *ips, size_t limit, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	size_t count = 0;
+	bool partial;
+
+	if (regs && regs->flags & X86_EFLAGS_FIXED)
+		ips[count++] = regs->ip;
+	unwind_start(&state, current, count ? regs : NULL, NULL);
+	while (count < limit && (ips[count] = unwind_get_return_address(&state))) {
+		count++;
+		regs = unwind_get_entry_regs(&state, &partial);
+		if (regs && !partial)
+			unwind_start(&state, current, regs, NULL);
+		else
+			unwind_next_frame(&state);
+	}
+	return count;
 }
 
 static inline u64 profring_reg_value(const struct pt_regs *regs, unsigned int reg)
@@ -95,6 +124,12 @@ static inline bool profring_regs_64bit(struct pt_regs *regs)
 static inline unsigned long profring_user_code_address(unsigned long address)
 {
 	return address & (TASK_SIZE_64 - 1);
+}
+
+/* No unwinder that starts from given registers is exported, so this is always from here. */
+static inline size_t profring_save_stack(unsigned long *ips, size_t limit, struct pt_regs *regs)
+{
+	return stack_trace_save(ips, limit, 0);
 }
 
 static inline u64 profring_reg_value(const struct pt_regs *regs, unsigned int reg)

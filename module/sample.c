@@ -9,7 +9,6 @@
 #include "loss.h"
 #include "sample.h"
 #include "session.h"
-#include "stack.h"
 #include "writer.h"
 
 #define USER_STATE (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
@@ -81,7 +80,7 @@ static void measure(struct layout *layout, struct profring_ring *ring,
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		if (ring->cursor.nest <= MAX_NESTING) {
 			layout->chain = &ring->chains[ring->cursor.nest - 1];
-			profring_stack_chain(layout->chain, attr, origin->kernel_ip, layout->user);
+			profring_stack_chain(layout->chain, attr, origin, layout->user);
 		}
 		length += chain_size(layout->chain);
 	}

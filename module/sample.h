@@ -4,20 +4,7 @@
 
 #include "ring.h"
 #include "source.h"
-
-/**
- * struct profring_origin - where a sample comes from
- * @ip: for the record
- * @kernel_ip: the first address of the kernel call chain; 0 if user code was running
- * @regs: a counter's registers, or NULL
- * @period: for the record
- */
-struct profring_origin {
-	unsigned long ip;
-	unsigned long kernel_ip;
-	struct pt_regs *regs;
-	u64 period;
-};
+#include "stack.h"
 
 int profring_sample_check(struct perf_event_attr *attr, const struct perf_event_attr *asked);
 int profring_sample_prepare(struct profring_ring *ring, const struct profring_source *source);

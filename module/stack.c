@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The current task's stacks, read without sleeping or faulting. */
 #include <linux/sched/task_stack.h>
-#include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -23,13 +22,10 @@ struct pt_regs *profring_stack_user_regs(struct pt_regs *interrupted)
 	return task_pt_regs(current);
 }
 
-/*
- * No unwinder that starts from given registers is exported on both architectures, so unwind from
- * here, through any interrupt, and drop the frames before @ip.
- */
-static size_t walk_kernel(unsigned long *ips, size_t limit, unsigned long ip)
+/* The unwinder may have to start from here, so the frames before @ip are dropped. */
+static size_t walk_kernel(unsigned long *ips, size_t limit, unsigned long ip, struct pt_regs *regs)
 {
-	size_t count = stack_trace_save(ips, limit + PROFRING_OWN_FRAMES, 0), first = 0;
+	size_t count = profring_save_stack(ips, limit + PROFRING_OWN_FRAMES, regs), first = 0;
 
 	while (first < count && ips[first] != ip)
 		first++;
@@ -62,15 +58,15 @@ static size_t walk_user(unsigned long *ips, size_t limit, struct pt_regs *regs)
 	return count;
 }
 
-/* @kernel_ip is 0 for a sample of user code, and @user is NULL for one of a kernel thread. */
+/* @user is NULL for a sample of a kernel thread. */
 void profring_stack_chain(struct profring_chain *chain, const struct perf_event_attr *attr,
-			  unsigned long kernel_ip, struct pt_regs *user)
+			  const struct profring_origin *origin, struct pt_regs *user)
 {
 	size_t limit = attr->sample_max_stack;
 
 	chain->nr = 0;
-	if (kernel_ip && !attr->exclude_callchain_kernel) {
-		size_t count = walk_kernel(chain->ips + 1, limit, kernel_ip);
+	if (origin->kernel_ip && !attr->exclude_callchain_kernel) {
+		size_t count = walk_kernel(chain->ips + 1, limit, origin->kernel_ip, origin->regs);
 
 		chain->ips[0] = PERF_CONTEXT_KERNEL;
 		chain->nr = 1 + count;

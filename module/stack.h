@@ -5,6 +5,20 @@
 #include <linux/perf_event.h>
 #include <linux/profring_abi.h>
 
+/**
+ * struct profring_origin - where a sample comes from
+ * @ip: for the record
+ * @kernel_ip: the first address of the kernel call chain; 0 if user code was running
+ * @regs: a counter's registers, or NULL
+ * @period: for the record
+ */
+struct profring_origin {
+	unsigned long ip;
+	unsigned long kernel_ip;
+	struct pt_regs *regs;
+	u64 period;
+};
+
 /* How many frames may lie between the unwinder and the code that a sample is about. */
 #define PROFRING_OWN_FRAMES 32
 
@@ -17,7 +31,7 @@ struct profring_chain {
 /* All about the current task, from any context. */
 struct pt_regs *profring_stack_user_regs(struct pt_regs *interrupted);
 void profring_stack_chain(struct profring_chain *chain, const struct perf_event_attr *attr,
-			  unsigned long kernel_ip, struct pt_regs *user);
+			  const struct profring_origin *origin, struct pt_regs *user);
 size_t profring_stack_readable(struct pt_regs *user, size_t limit);
 
 #endif /* _PROFRING_STACK_H */

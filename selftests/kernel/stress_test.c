@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writers in every context on two CPUs at once, while everything around them changes. */
 #include <kselftest_harness.h>
+#include <sched.h>
 
 #include "lib/audit.h"
 
@@ -87,6 +88,28 @@ TEST_F_TIMEOUT(flood, call_chains_and_filters_nest_too, TIMEOUT)
 	do
 		audit_drain_for(audit, 1500 * MSEC);
 	while (!audit->at_depth[deepest][deepest] || !audit->at_depth[PROBE_SHARED][deepest]);
+	audit_finish(audit);
+	EXPECT_TRUE(audit_balances(audit));
+}
+
+/* The kernel must not warn, as its frame-pointer unwinder does when it is led astray. */
+TEST_F_TIMEOUT(flood, call_chains_are_taken_in_the_middle_of_context_switches, TIMEOUT)
+{
+	struct audit *audit = &self->audit;
+	pid_t switchers[4];
+
+	audit_start(audit, ALL_EVENTS | WITH_OPTIONS, RING, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(switchers); i++) {
+		switchers[i] = fork();
+		ASSERT_GE(switchers[i], 0);
+		while (!switchers[i])
+			sched_yield();
+	}
+	audit_drain_for(audit, 2000 * MSEC);
+	for (size_t i = 0; i < ARRAY_SIZE(switchers); i++) {
+		kill(switchers[i], SIGKILL);
+		waitpid(switchers[i], NULL, 0);
+	}
 	audit_finish(audit);
 	EXPECT_TRUE(audit_balances(audit));
 }
