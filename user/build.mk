@@ -36,4 +36,4 @@ $(TOOLS): $(BUILD)/bin/profring-%: $$(call tool_objects,$$*) $(STAGES)
 	@echo "  LD      $@"
 	@$(CC) $(USER_LDFLAGS) $^ $(USER_LIBS) -o $@
 
--include $(wildcard user/*/stage.mk $(BUILD)/user/*/*.d)
+-include $(wildcard user/*/stage.mk $(BUILD)/user/*/*.d $(BUILD)/selftests/*/*.d)

@@ -74,7 +74,7 @@ static const u8 digit_values[256] = {
 #define EACH_BYTE 0x0101010101010101ULL
 
 /* The value of eight lowercase hex digits, the first in the lowest byte; or U64_MAX. */
-static u64 eight_digits(const char *text)
+static inline u64 eight_digits(const char *text)
 {
 	u64 bytes = le64toh(*(const unaligned_u64 *)text), letters = bytes >> 6 & EACH_BYTE;
 	u64 lanes = ((bytes & 0x0f * EACH_BYTE) + 9 * letters) & 0x0f * EACH_BYTE;

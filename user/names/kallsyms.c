@@ -15,22 +15,35 @@ struct word {
 	size_t len;
 };
 
-/* Takes the next word off @line, and the blanks before it. */
+static void skip_blanks(struct word *line)
+{
+	while (line->len && (*line->text == ' ' || *line->text == '\t'))
+		*line = (struct word){ line->text + 1, line->len - 1 };
+}
+
+/* Takes the next word off @line. memchr() is quicker than a loop whose end cannot be foreseen. */
 static inline struct word take_word(struct word *line)
 {
-	const char *at = line->text, *end = at + line->len, *start;
+	const char *start, *end;
 
-	while (at < end && (u8)*at <= ' ')
-		at++;
-	start = at;
-	/* Eight bytes at a time, for as long as none is a blank or below. */
-	while (end - at >= 8 &&
-	       !((*(const unaligned_u64 *)at - 0x2121212121212121ULL) & 0x8080808080808080ULL))
-		at += 8;
-	while (at < end && (u8)*at > ' ')
-		at++;
-	*line = (struct word){ at, end - at };
-	return (struct word){ start, at - start };
+	skip_blanks(line);
+	if (!line->len)
+		return *line;
+	start = line->text;
+	end = memchr(start, ' ', line->len) ?: start + line->len;
+	end = memchr(start, '\t', end - start) ?: end;
+	*line = (struct word){ end, line->len - (end - start) };
+	return (struct word){ start, end - start };
+}
+
+/* The line's type letter, in lower case; or 0. */
+static int take_type(struct word *line)
+{
+	skip_blanks(line);
+	if (line->len < 2 || (line->text[1] != ' ' && line->text[1] != '\t'))
+		return 0;
+	*line = (struct word){ line->text + 2, line->len - 2 };
+	return line->text[-2] | 0x20;
 }
 
 static bool is_word(struct word word, const char *text)
@@ -56,8 +69,8 @@ static void add_to_module(struct kallsyms *kallsyms, struct word module)
 /* @line is what follows the address. Returns true at the end of the kernel's code. */
 static bool add_line(struct kallsyms *kallsyms, u64 addr, struct word line)
 {
-	struct word letter = take_word(&line), name = take_word(&line), module = take_word(&line);
-	int type = letter.len == 1 ? *letter.text | 0x20 : 0;
+	int type = take_type(&line);
+	struct word name = take_word(&line), module = take_word(&line);
 	bool code = type == 't' || type == 'w', in_module = module.len && *module.text == '[';
 	struct kallsyms_table *table = in_module ? &kallsyms->modules : &kallsyms->kernel;
 
