@@ -150,6 +150,29 @@ TEST_F(ring, a_full_ring_keeps_the_oldest_and_counts_the_rest)
 	EXPECT_EQ(self->audit.reader.rings[0].head->lost_pending, 0U);
 }
 
+TEST_F(ring, a_tail_past_the_head_frees_nothing)
+{
+	size_t fit = RING / record_size(76);
+
+	ASSERT_EQ(probe_write(PROBE_TASK, 76, fit), 0);
+	self->audit.reader.rings[0].tail->tail = RING + 8;
+	EXPECT_EQ(probe_write(PROBE_TASK, 76, 1), -ENOSPC);
+	audit_drain(&self->audit);
+	EXPECT_EQ(self->audit.delivered, fit);
+}
+
+TEST_F(ring, a_tail_that_goes_back_takes_no_room_away)
+{
+	size_t fit = RING / record_size(76);
+
+	ASSERT_EQ(probe_write(PROBE_TASK, 76, fit), 0);
+	audit_drain(&self->audit);
+	/* The ring looks full, so this makes the writer load the tail. */
+	ASSERT_EQ(probe_write(PROBE_TASK, 76, 1), 0);
+	self->audit.reader.rings[0].tail->tail = 0;
+	EXPECT_EQ(probe_write(PROBE_TASK, 76, fit - 1), 0);
+}
+
 TEST_F(ring, each_events_gap_comes_before_the_next_record_with_its_times)
 {
 	const struct profring_lost *gap;
