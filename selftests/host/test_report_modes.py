@@ -8,6 +8,7 @@ from pathlib import Path
 
 import perfdata as pd
 import pytest
+from live import perf
 from perfdata import Recording
 from tracingdata import add_tracepoint, payload
 
@@ -188,15 +189,17 @@ def test_inputs_merge_by_event_name(report):
     "how", [[], ["-z"], ["--threads"], ["--threads", "-z"], ["--no-timestamp"]]
 )
 def test_perf_agrees_on_its_own_recording(report, how):
-    job = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; ls / | wc"
+    Path("before-the-exec").symlink_to("/bin/sh")
+    spin = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
+    job = ["./before-the-exec", "-c", f"{spin}; exec sh -c '{spin}; ls / | wc'"]
     record = "perf record -o perf.data --no-bpf-event -N -e cpu-clock:u".split() + how
-    if subprocess.run([*record, "--", "sh", "-c", job], capture_output=True).returncode:
+    if subprocess.run([*record, "--", *job], capture_output=True).returncode:
         pytest.skip("perf cannot record here")
-    table = ["perf", "report", "-i", "perf.data", "--stdio", "-n", "-s", "comm,dso"]
-    text = subprocess.run(table, capture_output=True, text=True, check=True).stdout
-    theirs = Counter(
-        {(c, d): int(n) for n, c, d in re.findall(r"^ +\S+% +(\d+) +(\S+) +(\S+)", text, re.M)}
-    )
+    # Left to itself, perf cuts a comm to the width of the names that threads had last.
+    table = perf("report", "-i", "perf.data", "--stdio", "-n", "-s", "comm,dso", "-w", "0,0,16,255")
+    theirs = Counter()
+    for count, comm, dso in re.findall(r"^ +\S+% +(\d+) +(\S+) +(\S+)", table, re.M):
+        theirs[comm, dso] += int(count)
     ours = report.json("-s", "comm,dso")["events"][0]["rows"]
     assert theirs and theirs == {(row["comm"], row["dso"]): row["samples"] for row in ours}
 
