@@ -76,9 +76,11 @@ def agreed(path="perf.data", keys="sym"):
     counts = Counter({event["name"]: event["samples"] for event in ours["events"]})
     script = perf("script", "-i", path, "-F", "event", "-G")
     assert Counter(name.removesuffix(":") for name in script.split()) == +counts
-    table = perf("report", "-i", path, "--no-group", "--no-children", "-gnone", "-Fsample,comm")
-    rows = [line.split() for line in table.splitlines() if line.strip() and line[0] != "#"]
-    assert sum(int(row[0]) for row in rows) == counts.total()
+    # A group has a count for each member. --no-group would part them, but on a pipe's recording
+    # perf then writes to the first event before it has read one, and now and then crashes.
+    table = perf("report", "-i", path, "--no-children", "-gnone", "-Fsample,comm", "-t,")
+    cells = [line.partition(",")[0] for line in table.splitlines() if not line.startswith("#")]
+    assert sum(int(count) for cell in cells for count in cell.split()) == counts.total()
     return ours
 
 
