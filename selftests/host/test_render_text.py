@@ -207,6 +207,19 @@ def test_loss_is_told_by_event_and_cpu(report):
     assert event["gaps"][1] == {"cpu": 3, "count": 20, "first_time": 7, "last_time": 8}
 
 
+@pytest.mark.parametrize("overflowed", [False, True])
+def test_the_ring_is_blamed_only_if_the_recording_shows_it_full(report, overflowed):
+    data = small()
+    if overflowed:
+        data.lost(100)
+    data.lost_samples(100)
+    data.write()
+    told = report(*NAMED).stderr
+    assert "100 records were lost, 50.00% of all" in told and "(-m 256)" in told
+    assert ("record again with a larger ring" in told) == overflowed
+    assert ("shows no full ring" in told) != overflowed
+
+
 @pytest.mark.parametrize(
     "command, pages",
     [("", 256), ("-m 4096", 8192), ("--mmap-pages=8M", 4096), ("-m5", 16), ("-- cc -m64", 256)],

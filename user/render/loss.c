@@ -119,9 +119,12 @@ void loss_warn(const struct report *report, struct warnings *warnings)
 
 	if (!lost)
 		return;
+	/* A full ring leaves a LOST record, unless it stays full to the end. */
 	warnings_add(
 		warnings,
-		"%llu records were lost, %.2f%% of all; record again with a larger ring (-m %llu) or at a lower rate",
+		report->records[PERF_RECORD_LOST] ?
+			"%llu records were lost, %.2f%% of all; record again with a larger ring (-m %llu) or at a lower rate" :
+			"%llu records were lost, %.2f%% of all; the recording shows no full ring, so try a lower rate before a larger ring (-m %llu)",
 		lost, percent(lost, lost + report->records[PERF_RECORD_SAMPLE]),
 		loss_ring_pages(report));
 	vec_for_each(histogram, &report->histograms)
