@@ -32,6 +32,10 @@ def tracing(tool):
     return tool
 
 
+def on_one_cpu():
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
 @contextmanager
 def running(*argv, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}

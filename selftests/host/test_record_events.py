@@ -14,6 +14,7 @@ from live import (
     hottest,
     lost,
     needs_root,
+    on_one_cpu,
     perf,
     records,
     require_perf_events,
@@ -118,10 +119,6 @@ def test_lost_process_records_are_made_good_from_proc(record, subject):
     done = record("-e", "cpu-clock:u", "--", subject, *flood)
     assert "records of processes were lost" in done.stderr
     assert hottest(agreed())["sym"] == "hot_function"
-
-
-def on_one_cpu():
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
 def test_a_flight_recorder_keeps_the_newest_and_counts_the_rest(trace, subject):

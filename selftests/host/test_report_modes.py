@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The modes, sort keys and filters of a report."""
 
-import os
 import re
 import subprocess
 from collections import Counter
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import perfdata as pd
 import pytest
-from live import perf
+from live import on_one_cpu, perf
 from perfdata import Recording
 from tracingdata import add_tracepoint, payload
 
@@ -194,10 +193,9 @@ def test_perf_agrees_on_its_own_recording(report, how):
     spin = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
     job = ["./before-the-exec", "-c", f"{spin}; exec sh -c '{spin}; ls / | wc'"]
     record = "perf record -o perf.data --no-bpf-event -N -e cpu-clock:u".split() + how
-    if "--no-timestamp" in how:
-        # Without times, only one CPU's ring keeps a sample after the fork and exec that name it.
-        record = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *record]
-    if subprocess.run([*record, "--", *job], capture_output=True).returncode:
+    # Without times, only one CPU's ring keeps a sample after the fork and exec that name it.
+    pin = on_one_cpu if "--no-timestamp" in how else None
+    if subprocess.run([*record, "--", *job], capture_output=True, preexec_fn=pin).returncode:
         pytest.skip("perf cannot record here")
     # Left to itself, perf cuts a comm to the width of the names that threads had last.
     table = perf("report", "-i", "perf.data", "--stdio", "-n", "-s", "comm,dso", "-w", "0,0,16,255")
