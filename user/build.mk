@@ -12,7 +12,7 @@ USER_LIBS := -ldw -lelf -lzstd -llzma -lz -ltraceevent -liberty -lm -pthread
 USER_LDFLAGS = $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,--gc-sections
 
 TOOLS := $(patsubst user/tools/%.c,$(BUILD)/bin/profring-%,$(wildcard $(patsubst %,user/tools/%.c,read record report)))
-LIB_SOURCES := $(filter-out user/tools/%,$(wildcard user/*/*.c))
+LIB_SOURCES := $(filter-out user/tools/%,$(wildcard user/*/*.c user/*/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
 STAGES := $(BUILD)/libstages.a
 
@@ -36,4 +36,4 @@ $(TOOLS): $(BUILD)/bin/profring-%: $$(call tool_objects,$$*) $(STAGES)
 	@echo "  LD      $@"
 	@$(CC) $(USER_LDFLAGS) $^ $(USER_LIBS) -o $@
 
--include $(wildcard user/*/stage.mk $(BUILD)/user/*/*.d $(BUILD)/selftests/*/*.d)
+-include $(wildcard user/*/stage.mk $(BUILD)/user/*/*.d $(BUILD)/user/*/*/*.d $(BUILD)/selftests/*/*.d)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* usage: kallsyms FILE. Both parsers keep what a profiler needs: each address and name. */
-#include "names/kallsyms.h"
+#include "resolve/objects/kallsyms.h"
 
 #include "base/clock.h"
 

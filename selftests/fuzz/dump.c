@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "dump/dump.h"
+#include "output/records/dump.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -3,9 +3,9 @@
  * An ELF file: its symbols, stubs, source lines and unwind rules. Its own bytes then serve as the
  * registers and the stack that those rules are run on.
  */
-#include "names/state.h"
-#include "space/maps.h"
-#include "unwind/unwind.h"
+#include "resolve/objects/state.h"
+#include "resolve/space/maps.h"
+#include "resolve/unwind/unwind.h"
 
 #define STEP 24
 #define MAX_OFFSET 0x1800

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The section of embedded symbols, and the names in it through the demangler. */
-#include "names/objects.h"
+#include "resolve/objects/objects.h"
 
 #define ADDRESSES 32
 

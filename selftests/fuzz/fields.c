@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An input is tracing data, or else the text of one format, a NUL, and a payload for it. */
-#include "dump/print-format.h"
+#include "output/records/print-format.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A JIT map. Whatever it holds, each address has the name of the last line that covers it. */
-#include "names/jit.h"
+#include "resolve/objects/jit.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

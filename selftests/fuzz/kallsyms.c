@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kallsyms, read in the two steps that a report takes. */
-#include "names/kallsyms.h"
+#include "resolve/objects/kallsyms.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "hist/report.h"
+#include "analysis/hist/report.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

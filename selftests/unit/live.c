@@ -4,9 +4,9 @@
 
 #undef ARRAY_SIZE
 #undef __printf
-#include "ring/filter.h"
-#include "ring/ring.h"
-#include "ring/running.h"
+#include "decode/filter.h"
+#include "capture/backend/ring.h"
+#include "capture/synthesize.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness's assertions end in a for */
 static struct field_label labels[] = { { 1, "drop" }, { U32_MAX, "broken" } };

@@ -3,7 +3,7 @@
 
 #undef ARRAY_SIZE
 #undef __printf
-#include "names/jit.h"
+#include "resolve/objects/jit.h"
 
 #define ROUNDS 200
 #define SPAN 400

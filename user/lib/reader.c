@@ -3,7 +3,7 @@
 #include "lib/reader.h"
 
 #include "base/clock.h"
-#include "dump/members.h"
+#include "analysis/stream/members.h"
 
 /* The longest that a live record waits to be handed out, in milliseconds. */
 #define INTERVAL 50U

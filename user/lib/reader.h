@@ -5,7 +5,7 @@
 
 #include <profring/profring.h>
 
-#include "dump/frames.h"
+#include "analysis/stream/frames.h"
 
 /* What a struct profring_field points to. */
 struct field_store {

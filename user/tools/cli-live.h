@@ -5,7 +5,7 @@
 
 #include <getopt.h>
 
-#include "ring/session.h"
+#include "capture/session.h"
 
 /* getopt_long() values. A tool's own long options start at LIVE_FLAGS_END. */
 enum {

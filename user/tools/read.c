@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "dump/dump.h"
+#include "output/records/dump.h"
 #include "tools/cli-live.h"
 #include "tools/cli.h"
 

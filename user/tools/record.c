@@ -2,7 +2,7 @@
 /* profring-record: live events into a perf.data. */
 #include <signal.h>
 
-#include "record/recorder.h"
+#include "capture/recorder/recorder.h"
 #include "tools/cli-live.h"
 #include "tools/cli.h"
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dump/dump.h"
-#include "render/annotation.h"
+#include "output/records/dump.h"
+#include "analysis/annotation.h"
 #include "tools/cli.h"
 
 #define PIPE_PATIENCE_MS 1000

@@ -3,7 +3,7 @@
 #ifndef PROFRING_TOOLS_REPORT_H
 #define PROFRING_TOOLS_REPORT_H
 
-#include "render/diff.h"
+#include "analysis/diff.h"
 
 enum format {
 	FORMAT_TEXT,

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The names, sites and tasks that workers have met, shared so that each is made once. Its
+ * strings are pooled: equal names have equal addresses, in every worker. Workers cache what they
+ * get, so the lock is taken once for each distinct thing rather than for each sample.
+ */
+#ifndef PROFRING_ANALYSIS_HIST_CATALOG_H
+#define PROFRING_ANALYSIS_HIST_CATALOG_H
+
+#include "base/strings.h"
+#include "analysis/hist/filter.h"
+
+struct site_key {
+	struct object *object;
+	const struct symbol *symbol;
+	/* 0 when there is a symbol. */
+	u64 addr;
+	u32 kernel, inlined;
+};
+
+struct known_site {
+	struct site site;
+	/* The input that it came from. */
+	u32 input;
+	/* In report.sites, once they are sorted. */
+	u32 index;
+	/* A filter rejects it. */
+	bool hidden;
+	/* It matches -p. */
+	bool parent;
+};
+
+struct known_task {
+	struct task task;
+	/* In report.tasks, once they are sorted. */
+	u32 index;
+};
+
+struct site_slot {
+	struct site_key key;
+	struct known_site *known;
+};
+
+struct task_slot {
+	struct task key;
+	struct known_task *known;
+};
+
+struct catalog {
+	pthread_mutex_t lock;
+	struct strings strings;
+	struct arena arena;
+	TABLE(struct site_slot) sites;
+	TABLE(struct task_slot) tasks;
+
+	const struct filter *filter;
+	u32 input;
+	/* Whether anything shows or matches symbols' names, and -p. */
+	bool needs_names, needs_parents;
+};
+
+const char *catalog_string(struct catalog *catalog, const char *text, size_t len);
+const struct known_site *catalog_site(struct catalog *catalog, const struct site_key *key);
+
+/* @comm is NULL for a thread with no name; @host is pooled already. */
+const struct known_task *catalog_task(struct catalog *catalog, const char *host, const char *comm,
+				      u32 pid, u32 tid);
+
+/* Fills in report.sites and report.tasks, and the index of each. */
+void catalog_publish(struct catalog *catalog, struct report *report);
+
+void catalog_free(struct catalog *catalog);
+
+#define ADDRESS_TEXT_SIZE sizeof("0x0123456789abcdef")
+
+/* As perf prints an address that has no symbol. Returns the length. */
+size_t address_text(char *text, u64 addr);
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a stream shares with the two sources that fill its queue. */
+#ifndef PROFRING_ANALYSIS_STREAM_STREAM_STATE_H
+#define PROFRING_ANALYSIS_STREAM_STREAM_STATE_H
+
+#include "decode/group.h"
+#include "decode/input.h"
+#include "decode/order.h"
+#include "analysis/stream/stream.h"
+
+struct stream {
+	int (*fill)(struct stream *stream, struct error *err);
+	/* One of these two. */
+	struct input *input;
+	struct session *session;
+	struct recording *recording;
+	struct warnings *warnings;
+	/*
+	 * All records, and again those for the spaces, which take each round's before it is given.
+	 */
+	struct order *order, *changes;
+	/* The time of the record last queued. */
+	u64 queued_time;
+	/* Where a live sample has its time. */
+	size_t time_offset;
+	/* Live, with addresses to name: mapped files are held on to. */
+	bool pins;
+	bool ended;
+	/* What ended a file early; its code is 0 otherwise. */
+	struct error fault;
+
+	struct formats *formats;
+	/* Of the tracing data that @formats came from. */
+	size_t tracing_size;
+	u64 edition;
+	struct objects *objects;
+	struct spaces *spaces;
+	/* Process records since the spaces were last trimmed. */
+	u64 untrimmed;
+	/*
+	 * How many samples were queued and given, which is the clock of a recording that has none.
+	 */
+	u64 samples_queued, samples_given;
+	struct actor actors[ACTOR_SLOTS];
+	/* Actors up to @stale_serial were looked up before the last commit. */
+	u64 serial, stale_serial;
+
+	struct item item;
+	/* The event that @item.format is for. */
+	const struct event *formatted;
+	/* Members of @item's group that are yet to be given. */
+	u32 members_left;
+	struct sample group;
+	struct group_counters counters;
+};
+
+/* @memory is what the queue may take. */
+struct stream *stream_new(struct recording *recording, size_t memory,
+			  const struct names_options *names, struct warnings *warnings);
+
+/* Reads the recording's tracing data anew. */
+void stream_take_formats(struct stream *stream);
+
+/* Fills in @item but for its time, actor and format. Return: 0, -ENOENT or -EBADMSG. */
+int stream_parse(const struct stream *stream, const struct record *record, struct item *item);
+
+/* Queues a parsed record. One with no time of its own stays behind the record before it. */
+int stream_queue(struct stream *stream, const struct item *item, struct error *err);
+
+/* Brings the spaces up to the records that have been released. 0 or a negative errno. */
+int stream_commit(struct stream *stream, struct error *err);
+
+static inline bool is_timed(const struct sample *sample)
+{
+	return sample->time && sample->time != U64_MAX;
+}
+
+#endif

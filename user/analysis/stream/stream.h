@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The records of a file or of live rings, decoded and in time order:
+ *
+ *	while (stream_fill() > 0)
+ *		while (stream_next() > 0)
+ *			...
+ *
+ * Only stream_fill() waits, so the end of the inner loop is the moment to flush any output.
+ */
+#ifndef PROFRING_ANALYSIS_STREAM_STREAM_H
+#define PROFRING_ANALYSIS_STREAM_STREAM_H
+
+#include "decode/fields.h"
+#include "capture/session.h"
+#include "resolve/space/spaces.h"
+
+#define ACTOR_SLOTS 256
+
+/* A thread on a CPU. */
+struct actor {
+	u32 pid, tid, cpu;
+	/*
+	 * Below ACTOR_SLOTS. With @serial, which is never 0, it lets a printer keep its text for
+	 * this.
+	 */
+	u32 slot;
+	u64 serial;
+	/* @view.comm is ":TID" for a thread that has no name. */
+	struct thread_view view;
+	char nameless[16];
+};
+
+struct item {
+	const struct record *record;
+	/* Of a record that has no time of its own, that of the record before it. */
+	u64 time;
+	/* Of any other record than a sample, what its trailer and its body say. */
+	struct sample sample;
+	const struct actor *actor;
+	/* A sample's, if it has fields. */
+	const struct event_format *format;
+	/* Of the body of any other record, less its trailer. */
+	size_t size;
+	/* That body, for the types that have one of these. */
+	union {
+		struct mmap_record mmap;
+		struct comm_record comm;
+		struct task_record task;
+		struct lost_record lost;
+	};
+};
+
+static inline bool item_is_sample(const struct item *item)
+{
+	return item->record->type == PERF_RECORD_SAMPLE;
+}
+
+static inline bool item_is_loss(const struct item *item)
+{
+	return item->record->type == PERF_RECORD_LOST ||
+	       item->record->type == PERF_RECORD_LOST_SAMPLES;
+}
+
+/* Loss belongs to a CPU, whoever was running when it was told. */
+static inline bool item_has_thread(const struct item *item)
+{
+	return item_is_sample(item) || (item->sample.pid != NO_ID && !item_is_loss(item));
+}
+
+static inline bool sample_has_chain(const struct sample *sample)
+{
+	return sample->chain || sample->user_stack;
+}
+
+/* A tracepoint or a producer's event, whose payload is its point, as against a sampled counter. */
+static inline bool event_is_written(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return attr->type == PERF_TYPE_TRACEPOINT ||
+	       (attr->sample_type & PERF_SAMPLE_RAW && !attr->freq && attr->sample_period <= 1);
+}
+
+/* Its samples say where a program was. */
+static inline bool event_is_located(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_IP && !event_is_written(event);
+}
+
+struct stream;
+
+/* @names and @warnings outlive the stream, as does @session, which the caller starts and closes. */
+struct stream *stream_from_file(const char *path, const struct names_options *names,
+				struct warnings *warnings, struct error *err);
+struct stream *stream_from_session(struct session *session, const struct names_options *names,
+				   struct warnings *warnings);
+void stream_close(struct stream *stream);
+
+const struct recording *stream_recording(const struct stream *stream);
+bool stream_is_live(const struct stream *stream);
+
+/* Makes a live stream's next round its last. Safe in a signal handler and from another thread. */
+void stream_stop(struct stream *stream);
+
+/* Changes whenever the events' names or formats may have. */
+u64 stream_edition(const struct stream *stream);
+
+/**
+ * stream_fill() - read one more round
+ *
+ * The records that came before a fault in a file are given out before the fault is.
+ *
+ * Return: 1, 0 at the end, or a negative errno.
+ */
+int stream_fill(struct stream *stream, struct error *err);
+
+/**
+ * stream_next() - the next record, good until the next call
+ *
+ * A sample that reads a group is given once for each member whose counter moved.
+ *
+ * Return: 1, 0 when it is time for stream_fill(), or a negative errno.
+ */
+int stream_next(struct stream *stream, const struct item **item, struct error *err);
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/archive/archive.h"
+
+#include "resolve/objects/build-id-cache.h"
+#include "resolve/objects/embed.h"
+#include "resolve/elf/identify.h"
+
+void object_note(struct object *object, u64 addr)
+{
+	table_add(&state_of(object)->noted, &addr);
+}
+
+static bool is_at_its_path(const struct object_state *state)
+{
+	struct image *there = image_open(state->object.desc.path);
+	bool same = there && build_id_equal(&there->build_id, &state->binary->build_id);
+
+	image_close(there);
+	return same;
+}
+
+/* Whether a report on this machine, by any user, can tell the object's file from another. */
+static bool can_be_found_again(const struct object_state *state)
+{
+	switch (state->object.desc.kind) {
+	case OBJECT_FILE:
+		return !state->binary || (state->binary->build_id.size && is_at_its_path(state));
+	case OBJECT_MODULE:
+		return state->object.desc.size;
+	case OBJECT_JIT:
+		return false;
+	default:
+		return true;
+	}
+}
+
+static int add_to_cache(struct object_state *state, const struct build_id *id)
+{
+	const struct object_desc *desc = &state->object.desc;
+	int ret;
+
+	if (desc->kind == OBJECT_KERNEL)
+		return cache_add_kallsyms(id);
+	if (!state->binary)
+		return 0;
+	ret = cache_add_image(desc->path, desc->kind == OBJECT_VDSO ? "vdso" : "elf",
+			      state->binary);
+	if (ret || image_section_of_type(state->binary, SHT_SYMTAB))
+		return ret;
+	object_need(state, PART_DEBUG);
+	return state->debug ? cache_add_image(desc->path, "debug", state->debug) : 0;
+}
+
+static bool has_user_stacks(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			return true;
+	return false;
+}
+
+static int keep_object(struct object_state *state, const struct keep_options *options,
+		       struct kept *kept)
+{
+	const struct object_desc *desc = &state->object.desc;
+	bool kernel = desc->kind == OBJECT_KERNEL || desc->kind == OBJECT_MODULE;
+	struct file_id file = {
+		.path = (char *)(desc->kind == OBJECT_KERNEL ? "[kernel.kallsyms]" : desc->path),
+		.build_id = desc->build_id,
+		.cpumode = kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+	};
+	int ret = 0;
+
+	if (desc->kind != OBJECT_KERNEL)
+		object_need(state, PART_BINARY);
+	if (!file.build_id.size && kernel)
+		running_build_id(desc->kind == OBJECT_MODULE ? desc->name : NULL, &file.build_id);
+	/*
+	 * The table goes by path, so an id there would also be taken for the file that is at it
+	 * now.
+	 */
+	else if (!file.build_id.size && state->binary && can_be_found_again(state))
+		file.build_id = state->binary->build_id;
+	if (file.build_id.size) {
+		vec_push(&kept->files, file);
+		if (!options->no_cache)
+			ret = add_to_cache(state, &file.build_id);
+	}
+	if (options->embed || !can_be_found_again(state))
+		embed_object(&kept->symbols, state,
+			     !kernel && has_user_stacks(state->set->recording));
+	if (state->binary)
+		image_release_pages(state->binary);
+	return ret;
+}
+
+void objects_keep(struct objects *objects, const struct keep_options *options, struct kept *kept)
+{
+	int failure = 0;
+
+	objects->keeping = !options->embed;
+	table_for_each(entry, &objects->entries) {
+		if (entry->state->noted.len && entry->state->object.desc.kind != OBJECT_DATA)
+			failure = keep_object(entry->state, options, kept) ?: failure;
+		table_free(&entry->state->noted);
+	}
+	if (failure)
+		warnings_add(
+			objects->warnings,
+			"cannot write to the build-id cache in ~/.debug (%s), so a program that is rebuilt will lose its names: set PERF_BUILDID_DIR, or use --embed-symbols",
+			strerror(-failure));
+}

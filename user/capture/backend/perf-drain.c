@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading the perf back end's rings. The kernel's LOST record counts a whole ring's loss against
+ * whichever event writes next, and never comes if none does. So it is dropped, and ours are made
+ * from each counter's own total.
+ */
+#include "capture/backend/perf.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* A clock's sample with registers and a call chain of a thousand frames. */
+#define MAX_STACKLESS_SAMPLE (12 << 10)
+
+static int compare_id(const void *id, const void *counter)
+{
+	return compare(*(const u64 *)id, ((const struct perf_counter *)counter)->id);
+}
+
+static struct perf_counter *find_counter(const struct perf_ring *ring, u64 id)
+{
+	return bsearch(&id, ring->counters.items, ring->counters.len, sizeof(struct perf_counter),
+		       compare_id);
+}
+
+/*
+ * The kernel does not tell whether a thread born during the attach inherited a counter, so it gets
+ * one of its own and may have two. Then one thread writes through both in turn, which proves that
+ * all who have the younger have the older too. The younger is switched off, and one record of that
+ * first pair is dropped.
+ */
+static bool is_duplicate(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring,
+			 struct trailer origin)
+{
+	struct perf_counter *counter = find_counter(ring, origin.id), *younger;
+	struct trailer *latest;
+	bool twice;
+
+	if (!counter || counter->redundant)
+		return counter;
+	latest = &cpu->latest[counter->kind];
+	/* After a long time, the same tid may be another thread's. */
+	twice = latest->id && latest->id != origin.id && latest->tid == origin.tid &&
+		origin.tid != U32_MAX && origin.time - latest->time < NSEC_PER_SEC &&
+		!perf->kinds.items[counter->kind].crosses_threads;
+	if (twice) {
+		younger = find_counter(ring, max(origin.id, latest->id));
+		younger->redundant = true;
+		ioctl(younger->fd, PERF_EVENT_IOC_DISABLE, 0);
+		origin.id = min(origin.id, latest->id);
+	}
+	*latest = origin;
+	return twice;
+}
+
+u64 perf_take_loss(struct perf_counter *counter)
+{
+	u64 before = counter->lost;
+	struct {
+		u64 value, lost;
+	} totals;
+
+	if (!counter->redundant && read(counter->fd, &totals, sizeof(totals)) == sizeof(totals))
+		counter->lost = totals.lost;
+	return counter->lost - before;
+}
+
+/*
+ * Newer kernels also call it loss when a clock's timer fires late, though the next sample's period
+ * makes up for it. While the ring has always had room for a sample, that is all the total can be.
+ */
+static bool only_late_ticks(const struct perf_ring *ring, const struct perf_event_attr *attr)
+{
+	return attr_is_clock(attr) &&
+	       ring->least_room > attr->sample_stack_user + MAX_STACKLESS_SAMPLE;
+}
+
+/* Notes and returns the least room that the ring can have had while its tail was at @tail. */
+static u64 note_room(struct perf_ring *ring, u64 tail)
+{
+	u64 used = __atomic_load_n(ring->ring.shared_head, __ATOMIC_SEQ_CST) - tail;
+	u64 room = ring->ring.size - min(used, ring->ring.size);
+
+	ring->least_room = min(ring->least_room, room);
+	return room;
+}
+
+static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
+{
+	struct perf_ring *ring = &cpu->lanes[lane];
+
+	note_room(ring, *ring->ring.shared_tail);
+	vec_for_each(counter, &ring->counters) {
+		struct loss_gap gap = { .count = perf_take_loss(counter),
+					.first_time = ring->last_time };
+
+		gap.last_time = monotonic_now();
+		if (lane == LANE_PROCESSES)
+			perf->lost_process_records += gap.count;
+		else if (gap.count &&
+			 !only_late_ticks(ring, &perf->kinds.items[counter->kind].attr))
+			put_lost(&cpu->losses, counter->id, cpu->cpu, &gap);
+	}
+}
+
+void perf_mark(struct perf *perf, enum lane lane)
+{
+	vec_for_each(cpu, &perf->cpus) {
+		if (cpu->lanes[lane].page)
+			ring_mark(&cpu->lanes[lane].ring);
+	}
+}
+
+/* Returns whether the kernel spoke of loss. */
+static bool sift(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring,
+		 struct spans *spans)
+{
+	const struct record *newest = NULL;
+	struct span span;
+	bool loss = false;
+
+	while (ring_next(&ring->ring, &span)) {
+		span_for_each(record, &span) {
+			newest = record;
+			if (record->type == PERF_RECORD_LOST)
+				loss = true;
+			else if (!perf->may_overlap ||
+				 !is_duplicate(perf, cpu, ring, record_origin(record)))
+				spans_add(spans, record, record->size);
+		}
+	}
+	if (newest)
+		ring->last_time = record_origin(newest).time;
+	return loss;
+}
+
+static void remember(struct perf_cpu *cpu, const struct spans *spans)
+{
+	vec_for_each(span, spans)
+		backlog_add(&cpu->backlog, span->data, span->size,
+			    cpu->lanes[LANE_SAMPLES].ring.size);
+}
+
+static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapshot, bool last,
+			    struct spans *spans)
+{
+	struct spans held = {}, *to = perf->overwrite ? &held : spans;
+	struct buffer spare = cpu->made;
+
+	if (sift(perf, cpu, &cpu->lanes[LANE_SAMPLES], to) || last)
+		count_loss(perf, cpu, LANE_SAMPLES);
+	cpu->made = cpu->losses;
+	cpu->losses = spare;
+	cpu->losses.len = 0;
+	spans_add(to, cpu->made.items, cpu->made.len);
+	if (!perf->overwrite)
+		return;
+
+	remember(cpu, &held);
+	vec_free(&held);
+	cpu->made.len = 0;
+	if (snapshot)
+		backlog_take(&cpu->backlog, cpu->cpu, &cpu->made);
+	spans_add(spans, cpu->made.items, cpu->made.len);
+}
+
+void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last, struct spans *spans)
+{
+	vec_for_each(cpu, &perf->cpus) {
+		if (!cpu->lanes[lane].page)
+			continue;
+		if (lane == LANE_SAMPLES)
+			collect_samples(perf, cpu, snapshot, last, spans);
+		else if (sift(perf, cpu, &cpu->lanes[lane], spans) || last)
+			count_loss(perf, cpu, lane);
+	}
+}
+
+/* Making room ends a gap, so that is when a ring that was nearly full has its loss counted. */
+static void release_ring(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
+{
+	struct perf_ring *ring = &cpu->lanes[lane];
+	u64 tail = *ring->ring.shared_tail;
+
+	ring_release(&ring->ring);
+	if (note_room(ring, tail) < ring->ring.size / 4)
+		count_loss(perf, cpu, lane);
+}
+
+void perf_release(struct perf *perf)
+{
+	vec_for_each(cpu, &perf->cpus) {
+		for (enum lane lane = 0; lane < LANES; lane++) {
+			if (cpu->lanes[lane].page)
+				release_ring(perf, cpu, lane);
+		}
+	}
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The back end that is perf_event_open. It serves the module's sessions too, with the records that
+ * describe processes. Those have a ring of their own on each CPU, which no flood of samples fills.
+ */
+#ifndef PROFRING_CAPTURE_BACKEND_PERF_H
+#define PROFRING_CAPTURE_BACKEND_PERF_H
+
+#include <poll.h>
+
+#include "capture/backend/backlog.h"
+#include "capture/events/plan.h"
+#include "capture/backend/ring.h"
+#include "capture/targets.h"
+
+enum lane {
+	LANE_PROCESSES,
+	LANE_SAMPLES,
+	LANES,
+};
+
+/* What is opened for each thread on each CPU. */
+struct perf_kind {
+	const char *name;
+	struct perf_event_attr attr;
+	const char *filter;
+	enum lane lane;
+	/* The kind that leads its group, perhaps itself. */
+	u32 leader;
+	/* Whose ids its counters' are, or NULL if its records never leave the session. */
+	const struct event *event;
+	/* Its samples may be of another thread than the counter's. */
+	bool crosses_threads;
+};
+
+/* One cell of the table of CPUs and threads. */
+struct perf_counter {
+	u64 id;
+	int fd;
+	u32 kind;
+	/* How much of its loss has been reported. */
+	u64 lost;
+	/* It counts nothing that an older counter does not: see is_duplicate(). */
+	bool redundant;
+};
+
+struct perf_ring {
+	/* An event of our own that owns the ring, as any thread that is watched may exit. */
+	int fd;
+	struct perf_event_mmap_page *page;
+	struct ring ring;
+	/* In order of id. */
+	VEC(struct perf_counter) counters;
+	/* No gap that is still unreported began before this. */
+	u64 last_time;
+	/* The least room that it has had. */
+	u64 least_room;
+};
+
+struct perf_cpu {
+	u32 cpu;
+	/* A lane that is not in use here has no page. */
+	struct perf_ring lanes[LANES];
+	/* The origin of each kind's latest record. */
+	struct trailer *latest;
+	struct backlog backlog;
+	/* This round's LOST records, and its snapshot. */
+	struct buffer made;
+	/* LOST records for the next round. */
+	struct buffer losses;
+};
+
+struct perf {
+	struct recording *recording;
+	VEC(struct perf_kind) kinds;
+	VEC(struct perf_cpu) cpus;
+	u32 pages[LANES];
+	bool overwrite;
+	/* Some thread was attached that may have inherited the same events. */
+	bool may_overlap;
+	u64 lost_process_records;
+};
+
+struct perf_request {
+	const struct event_plan *plan;
+	const struct session_options *options;
+	/* Open the plan's events, and not only what the module cannot give. */
+	bool samples;
+	bool mappings;
+	/* Where process records are wanted, and where samples are. */
+	const struct cpu_mask *online, *chosen;
+	/* Made smaller if it cannot be had and the user did not ask for it. */
+	u32 pages;
+};
+
+/* Maps the rings. @recording has the plan's events, and gets the ids of their counters. */
+struct perf *perf_open(const struct perf_request *request, struct recording *recording,
+		       struct error *err);
+void perf_close(struct perf *perf);
+
+/**
+ * perf_attach() - open one lane's counters for a thread, or with a tid of -1 for the whole system
+ * @at_exec: they wait for the thread's next exec
+ *
+ * Return: 0 or a negative errno, which is -ESRCH if the thread has gone.
+ */
+int perf_attach(struct perf *perf, enum lane lane, const struct found_thread *thread, bool at_exec,
+		struct error *err);
+
+int perf_start(struct perf *perf, enum lane lane, struct error *err);
+void perf_stop(struct perf *perf);
+
+/* What @counter has lost since the last call. */
+u64 perf_take_loss(struct perf_counter *counter);
+
+/* Fixes the extent of a lane in the next round. */
+void perf_mark(struct perf *perf, enum lane lane);
+
+/**
+ * perf_collect() - add a lane's records up to the mark, and its loss, to @spans
+ * @snapshot: under overwrite, samples are held back until this is set
+ * @last: the counters have been stopped
+ */
+void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last, struct spans *spans);
+void perf_release(struct perf *perf);
+
+#endif

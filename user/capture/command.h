@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command that a session runs. It is forked early and held, so that events can be set on it. */
+#ifndef PROFRING_CAPTURE_COMMAND_H
+#define PROFRING_CAPTURE_COMMAND_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* A zeroed command is none. */
+struct command {
+	const char *name;
+	pid_t pid;
+	/* Readable once it has exited. */
+	int pidfd;
+	/*
+	 * A pipe, a byte in which lets it go. We hold both ends, so that its death is no SIGPIPE.
+	 */
+	int gate[2];
+	/* The errno of a failed exec comes here. */
+	int failure;
+	bool released, reaped;
+	int status;
+};
+
+int command_fork(struct command *command, char *const *argv, bool to_stderr, struct error *err);
+
+/* Returns once it has been executed, or could not be. */
+int command_release(struct command *command, struct error *err);
+
+/* See session_status(). One that outlasts SIGTERM by seconds is left running, with a warning. */
+int command_finish(struct command *command, struct warnings *warnings);
+
+#endif

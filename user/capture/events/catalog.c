@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/events/catalog.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <linux/profring_abi.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "decode/event-names.h"
+#include "capture/system.h"
+
+#define TRACEFS "/sys/kernel/tracing"
+
+void offer_free(struct offer *offer)
+{
+	free(offer->name);
+	vec_free(&offer->format);
+}
+
+void offers_free(struct offers *offers)
+{
+	vec_for_each(offer, offers)
+		offer_free(offer);
+	vec_free(offers);
+}
+
+static bool add_counter(struct offers *offers, const char *name, u32 type, u64 config)
+{
+	vec_push(offers, { .name = xstrdup(name),
+			   .source = type == PERF_TYPE_SOFTWARE ? SOURCE_SOFTWARE : SOURCE_HARDWARE,
+			   .type = type,
+			   .config = config });
+	return true;
+}
+
+bool offer_counter(struct offers *offers, const char *name)
+{
+	size_t len = strlen(name);
+	struct generic_event generic;
+
+	if (generic_event_named(name, &generic))
+		return add_counter(offers, name, generic.type, generic.config);
+	if (*name != 'r' || len < 2 || len > 17 ||
+	    strspn(name + 1, "0123456789abcdefABCDEF") != len - 1)
+		return false;
+	return add_counter(offers, name, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16));
+}
+
+bool counter_exists(const struct offer *offer)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = offer->type,
+		.config = offer->config,
+		.sample_period = 1000000,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	int fd;
+
+	/* bpf-output counts nothing without a BPF program to write it. */
+	if (offer->source == SOURCE_SOFTWARE)
+		return offer->config != PERF_COUNT_SW_BPF_OUTPUT;
+	fd = open_counter(&attr, 0, -1, -1);
+	return fd >= 0 && !close(fd);
+}
+
+int device_open(struct error *err)
+{
+	int fd = open(PROFRING_DEVICE, O_RDWR | O_CLOEXEC);
+
+	if (fd >= 0)
+		return fd;
+	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
+		return error_set(err, ENODEV,
+				 "the module is not loaded (no " PROFRING_DEVICE
+				 "): run 'sudo insmod profring.ko'");
+	if (errno == EACCES || errno == EPERM)
+		return error_set(err, EACCES,
+				 "no permission to open " PROFRING_DEVICE
+				 ": run as root, or join the group that owns it");
+	return error_set(err, errno, "cannot open " PROFRING_DEVICE ": %m");
+}
+
+/* Fills in @next and @format with the first event from @next->type on. */
+static bool next_producer(int fd, struct profring_next_event *next, struct buffer *format)
+{
+	u64 wanted = 4096;
+
+	do {
+		vec_reserve(format, wanted);
+		*next = (struct profring_next_event){
+			.type = next->type,
+			.format = (uintptr_t)format->items,
+			.format_size = format->room,
+		};
+		if (ioctl(fd, PROFRING_IOC_NEXT_EVENT, next))
+			return false;
+		wanted = next->format_size;
+	} while (wanted > format->room);
+	return true;
+}
+
+int offer_producers(struct offers *offers, const char *pattern, struct error *err)
+{
+	struct profring_next_event next = {};
+	struct buffer format = {};
+	int fd = device_open(err);
+
+	if (fd < 0)
+		return fd;
+	for (; next_producer(fd, &next, &format); next.type++) {
+		bool typed = next.flags & PROFRING_EVENT_TYPED;
+
+		if (fnmatch(pattern, next.name, 0))
+			continue;
+		/* perf prints the raw data of a BPF output event as plain bytes. */
+		vec_push(offers, { .name = xstrdup(next.name),
+				   .source = SOURCE_PRODUCER,
+				   .type = typed ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE,
+				   .config = typed ? next.type : PERF_COUNT_SW_BPF_OUTPUT,
+				   .producer = next.type,
+				   .busy = next.flags & PROFRING_EVENT_BUSY });
+		buffer_add(&vec_last(offers)->format, format.items, next.format_size);
+	}
+	vec_free(&format);
+	close(fd);
+	return 0;
+}
+
+/* A mount that is attached nowhere, and goes with its descriptor: the machine is left as it was. */
+static int mount_tracefs(void)
+{
+	int context = fsopen("tracefs", FSOPEN_CLOEXEC), fd = -1;
+
+	if (context < 0)
+		return -1;
+	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		fd = fsmount(context, FSMOUNT_CLOEXEC, 0);
+	close(context);
+	return fd;
+}
+
+int tracefs_open(struct error *err)
+{
+	int fd;
+
+	if (!access(TRACEFS "/events", R_OK | X_OK))
+		fd = open(TRACEFS, O_PATH | O_CLOEXEC);
+	else if (errno == EACCES)
+		return error_set(err, EACCES,
+				 "cannot read tracefs at " TRACEFS " (%m): run as root");
+	else
+		fd = mount_tracefs();
+	if (fd < 0)
+		return error_set(err, ENOENT,
+				 "tracefs is not mounted: run 'sudo mount -t tracefs nodev " TRACEFS
+				 "'");
+	return fd;
+}
+
+/* @path is "@events/SYSTEM/EVENT/id". */
+static int add_tracepoint(struct offers *offers, const char *events, const char *path, bool formats,
+			  struct error *err)
+{
+	struct offer offer = { .source = SOURCE_TRACEPOINT, .type = PERF_TYPE_TRACEPOINT };
+	size_t folder = strlen(path) - strlen("/id"), skip = strlen(events) + 1;
+	int ret = 0;
+
+	offer.name = xstrndup(path + skip, folder - skip);
+	*strchr(offer.name, '/') = ':';
+	if (formats) {
+		ret = read_text(&offer.format, "%s", path);
+		offer.config = strtoull(offer.format.items, NULL, 10);
+		ret = ret ?: read_text(&offer.format, "%.*s/format", (int)folder, path);
+	}
+	vec_push(offers, offer);
+	return ret ? error_set(err, -ret, "cannot read the format of %s (%m): run as root",
+			       offer.name) :
+		     0;
+}
+
+int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, struct error *err)
+{
+	const char *colon = strchr(pattern, ':');
+	int tracefs = tracefs_open(err), ret = 0;
+	char *events, *wanted;
+	glob_t found = {};
+
+	if (tracefs < 0)
+		return tracefs;
+	events = xasprintf("/proc/self/fd/%d/events", tracefs);
+	wanted = xasprintf("%s/%.*s/%s/id", events, (int)strcspn(pattern, ":"), pattern,
+			   colon ? colon + 1 : "*");
+	if (!strchr(pattern, '/') && !glob(wanted, 0, NULL, &found)) {
+		for (size_t i = 0; !ret && i < found.gl_pathc; i++)
+			ret = add_tracepoint(offers, events, found.gl_pathv[i], formats, err);
+	}
+	globfree(&found);
+	free(wanted);
+	free(events);
+	close(tracefs);
+	return ret;
+}
+
+static int compare_listed(const void *left, const void *right)
+{
+	const struct listed_event *a = left, *b = right;
+
+	return compare(a->source, b->source) ?: strcmp(a->name, b->name);
+}
+
+void event_list_all(struct event_list *list, struct warnings *warnings)
+{
+	struct offers offers = {};
+	struct generic_event generic;
+	struct error err;
+
+	for (size_t i = 0; generic_event_at(i, &generic); i++) {
+		add_counter(&offers, generic.name, generic.type, generic.config);
+		if (!counter_exists(vec_last(&offers)))
+			offer_free(&offers.items[--offers.len]);
+	}
+	if (offer_producers(&offers, "*", &err))
+		warnings_add(warnings, "producers' events are not listed: %s", err.text);
+	if (offer_tracepoints(&offers, "*:*", false, &err))
+		warnings_add(warnings, "tracepoints are not listed: %s", err.text);
+	vec_for_each(offer, &offers)
+		vec_push(list, { xstrdup(offer->name), offer->source });
+	vec_sort(list, compare_listed);
+	offers_free(&offers);
+}
+
+void event_list_free(struct event_list *list)
+{
+	vec_for_each(event, list)
+		free(event->name);
+	vec_free(list);
+}

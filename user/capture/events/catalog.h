@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The events that this machine offers: counters, the kernel's tracepoints, and producers' events.
+ */
+#ifndef PROFRING_CAPTURE_EVENTS_CATALOG_H
+#define PROFRING_CAPTURE_EVENTS_CATALOG_H
+
+#include "capture/session.h"
+
+struct offer {
+	char *name;
+	enum event_source source;
+	/* As in a perf_event_attr. */
+	u32 type;
+	u64 config;
+	/* The module's number for a producer's event, else 0. */
+	u32 producer;
+	/* A producer's event that another session has. */
+	bool busy;
+	/* In tracefs's format; empty for an event without fields. */
+	struct buffer format;
+};
+
+struct offers {
+	struct offer *items;
+	size_t len, room;
+};
+
+void offer_free(struct offer *offer);
+void offers_free(struct offers *offers);
+
+/* Adds the counter of that name: "cycles", "LLC-load-misses", "r1a8". False if there is none. */
+bool offer_counter(struct offers *offers, const char *name);
+
+/* Whether this machine's kernel and CPU have the counter, for those who may use it. */
+bool counter_exists(const struct offer *offer);
+
+/* Adds the events that match the glob @pattern. A failure says why the source cannot be seen. */
+int offer_producers(struct offers *offers, const char *pattern, struct error *err);
+int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, struct error *err);
+
+/* A descriptor of the top of tracefs, which root need not have mounted; or a negative errno. */
+int tracefs_open(struct error *err);
+
+/* A new session of the module: a descriptor, or a negative errno. */
+int device_open(struct error *err);
+
+#endif

@@ -1,0 +1,446 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/events/plan.h"
+
+#include <time.h>
+
+#include "capture/events/refusal.h"
+#include "capture/system.h"
+
+#define DEFAULT_FREQUENCY 4000
+#define DEFAULT_STACK_SIZE 8192
+
+#if defined(__x86_64__)
+/* The general registers, the flags, CS and SS. */
+#define USER_REGISTERS 0xff0fffULL
+#elif defined(__aarch64__)
+/* X0 to X30, SP and PC. */
+#define USER_REGISTERS ((1ULL << 33) - 1)
+#else
+#define USER_REGISTERS 0
+#endif
+
+/* What may follow an event's name: "/period=N/" or "/freq=N/", then letters, as in ":u". */
+struct modifiers {
+	u64 period, frequency;
+	bool user, kernel, hypervisor;
+	u32 precise;
+};
+
+struct planner {
+	struct event_plan *plan;
+	const struct session_options *options;
+	struct warnings *warnings;
+	struct error *err;
+};
+
+/* False, with nothing changed, unless all of @letters are modifiers. */
+static bool take_letters(const char *letters, struct modifiers *modifiers)
+{
+	if (!*letters || letters[strspn(letters, "ukhp")])
+		return false;
+	for (; *letters; letters++) {
+		modifiers->user |= *letters == 'u';
+		modifiers->kernel |= *letters == 'k';
+		modifiers->hypervisor |= *letters == 'h';
+		modifiers->precise += *letters == 'p';
+	}
+	return true;
+}
+
+static int take_term(char *term, struct modifiers *modifiers, struct error *err)
+{
+	char *rest = strchr(term, '/');
+	bool period = !strncmp(term, "period=", 7);
+
+	if (rest)
+		*rest++ = 0;
+	if (!rest || (!period && strncmp(term, "freq=", 5) != 0) ||
+	    (*rest && !take_letters(rest + (*rest == ':'), modifiers)))
+		return error_set(
+			err, EUSAGE,
+			"-e takes NAME/period=N/ or NAME/freq=N/, and no term '%s'; give a PMU's own event as rHEX",
+			term);
+	return parse_u64(period ? "period" : "freq", strchr(term, '=') + 1, 1, U64_MAX / 2,
+			 period ? &modifiers->period : &modifiers->frequency, err);
+}
+
+/* Cuts the modifiers off @name. */
+static int take_modifiers(char *name, struct modifiers *modifiers, struct error *err)
+{
+	char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
+	struct offers counter = {};
+
+	if (slash) {
+		*slash = 0;
+		return take_term(slash + 1, modifiers, err);
+	}
+	if (!colon)
+		return 0;
+	/* "drv:up" is an event of a system, though its name is made of modifiers. */
+	*colon = 0;
+	if ((!strchr(name, ':') && !offer_counter(&counter, name)) ||
+	    !take_letters(colon + 1, modifiers))
+		*colon = ':';
+	offers_free(&counter);
+	return 0;
+}
+
+static u64 allowed_frequency(struct planner *planner, u64 asked)
+{
+	u64 most = kernel_setting("perf_event_max_sample_rate", 100000);
+
+	if (asked > most && asked != U64_MAX)
+		warnings_add(
+			planner->warnings,
+			"sampling at %llu Hz, not %llu: raise kernel.perf_event_max_sample_rate for more",
+			most, asked);
+	return min(asked ?: DEFAULT_FREQUENCY, most);
+}
+
+static void set_rate(struct planner *planner, struct planned *event,
+		     const struct modifiers *modifiers)
+{
+	bool own = modifiers->period || modifiers->frequency;
+	u64 period = own ? modifiers->period : planner->options->period;
+	u64 frequency = own ? modifiers->frequency : planner->options->frequency;
+	struct perf_event_attr *attr = &event->attr;
+
+	if (event->offer.source == SOURCE_TRACEPOINT && !modifiers->frequency)
+		period = period ?: 1;
+	if (period) {
+		attr->sample_period = period;
+	} else {
+		attr->freq = 1;
+		attr->sample_freq = allowed_frequency(planner, frequency);
+	}
+	/* Asked for the period, the kernel samples every software event, whatever the attr's. */
+	if (period <= 1)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_call_graph(struct perf_event_attr *attr, const struct session_options *options)
+{
+	if (options->call_graph || options->off_cpu)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (options->call_graph != CALL_GRAPH_DWARF)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = USER_REGISTERS;
+	attr->sample_stack_user = options->stack_size ?: DEFAULT_STACK_SIZE;
+	attr->exclude_callchain_user = 1;
+}
+
+/*
+ * Newer kernels want the right to sample the kernel for its call chains, though there would be
+ * none.
+ */
+static void leave_out_kernel(struct perf_event_attr *attr)
+{
+	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
+}
+
+static void set_attr(struct planner *planner, struct planned *event,
+		     const struct modifiers *modifiers)
+{
+	bool chosen = modifiers->user || modifiers->kernel || modifiers->hypervisor;
+	struct perf_event_attr *attr = &event->attr;
+
+	*attr = (struct perf_event_attr){
+		.size = PERF_ATTR_SIZE_VER7,
+		.type = event->offer.type,
+		.config = event->offer.config,
+		.sample_period = 1,
+		.sample_type = PROFRING_SAMPLE_BASE,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	set_call_graph(attr, planner->options);
+	if (event->offer.producer || event->offer.source == SOURCE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (event->offer.producer)
+		return;
+	set_rate(planner, event, modifiers);
+	attr->inherit = 1;
+	attr->exclude_guest = 1;
+	attr->exclude_user = chosen && !modifiers->user;
+	if (chosen && !modifiers->kernel)
+		leave_out_kernel(attr);
+	attr->exclude_hv = chosen && !modifiers->hypervisor;
+	attr->precise_ip = min(modifiers->precise, 3U);
+}
+
+/* Takes over @offer. A producer's event that is planned already is not added again. */
+static struct planned *add_event(struct planner *planner, struct offer *offer,
+				 const struct modifiers *modifiers)
+{
+	struct event_plan *plan = planner->plan;
+
+	vec_for_each(event, &plan->events) {
+		if (offer->producer && event->offer.producer == offer->producer)
+			return event;
+	}
+	vec_push(&plan->events, { .offer = *offer, .leader = plan->events.len });
+	*offer = (struct offer){};
+	set_attr(planner, vec_last(&plan->events), modifiers);
+	plan->producers |= !!vec_last(&plan->events)->offer.producer;
+	plan->counters |= !vec_last(&plan->events)->offer.producer;
+	return vec_last(&plan->events);
+}
+
+static int set_filter(struct planned *event, const char *text, struct error *err)
+{
+	const struct offer *offer = &event->offer;
+	char *system = xstrndup(offer->name, strcspn(offer->name, ":"));
+	struct event_format *format =
+		format_parse(system, offer->format.items, offer->format.len, false, sizeof(long));
+	int ret;
+
+	free(system);
+	if (!format)
+		return error_set(err, EINVAL, "--filter: cannot understand the format of %s",
+				 offer->name);
+	field_filter_free(&event->filter);
+	ret = field_filter_compile(&event->filter, text, format, err);
+	format_free(format);
+	return ret;
+}
+
+static int find_events(struct planner *planner, const char *name, struct offers *offers)
+{
+	struct buffer hints = {};
+	struct error why;
+	int ret = 0;
+
+	if (offer_counter(offers, name))
+		return 0;
+	if (strchr(name, ':')) {
+		size_t producers;
+
+		if (planner->options->backend == BACKEND_PERF)
+			buffer_puts(&hints, "producers' events need --backend module; ");
+		else if (offer_producers(offers, name, &why))
+			buffer_printf(&hints, "for producers' events, %s; ", why.text);
+		producers = offers->len;
+		if (offer_tracepoints(offers, name, true, &why)) {
+			buffer_printf(&hints, "for tracepoints, %s; ", why.text);
+			/* Some were found, but could not be read. */
+			if (offers->len > producers)
+				ret = error_set(planner->err, why.code, "%s", why.text);
+		}
+	}
+	if (!offers->len)
+		ret = error_set(planner->err, ENOENT,
+				"unknown event '%s': %s'profring-read --list' names the events",
+				name, buffer_text(&hints));
+	vec_free(&hints);
+	return ret;
+}
+
+/*
+ * Adds the events of one name or glob. Returns how many of them took @filter, or a negative errno.
+ */
+static int add_named(struct planner *planner, const char *typed, const char *group_letters,
+		     const char *filter)
+{
+	struct modifiers modifiers = {};
+	struct offers offers = {};
+	char *name = xstrdup(typed);
+	int ret, filtered = 0;
+
+	take_letters(group_letters, &modifiers);
+	ret = take_modifiers(name, &modifiers, planner->err) ?: find_events(planner, name, &offers);
+	for (size_t i = 0; !ret && i < offers.len; i++) {
+		struct offer *offer = &offers.items[i];
+		struct planned *event;
+
+		/*
+		 * A counter is shown as it was typed. The others' names must match their formats.
+		 */
+		if (offer->source == SOURCE_HARDWARE || offer->source == SOURCE_SOFTWARE) {
+			free(offer->name);
+			offer->name = xasprintf("%s%s%s", typed,
+						*group_letters && !strchr(typed, ':') ? ":" : "",
+						group_letters);
+		}
+		event = add_event(planner, offer, &modifiers);
+		if (filter && event->offer.format.len) {
+			ret = set_filter(event, filter, planner->err);
+			filtered++;
+		}
+	}
+	offers_free(&offers);
+	free(name);
+	return ret ?: filtered;
+}
+
+static int add_group(struct planner *planner, char *group, const char *filter);
+
+/* Like add_named(), for a list. @letters are those of the group that it is, or NULL. */
+static int add_list(struct planner *planner, const char *list, const char *letters,
+		    const char *filter)
+{
+	struct words words = {};
+	int ret = 0, filtered = 0;
+
+	words_split(&words, list);
+	if (!words.len)
+		ret = error_set(planner->err, EUSAGE, "-e takes the names of events, not '%s'",
+				list);
+	for (size_t i = 0; ret >= 0 && i < words.len; i++) {
+		if (words.items[i][0] == '{' && !letters)
+			ret = add_group(planner, words.items[i], filter);
+		else
+			ret = add_named(planner, words.items[i], letters ?: "", filter);
+		filtered += ret;
+	}
+	words_free(&words);
+	return ret < 0 ? ret : filtered;
+}
+
+static int add_group(struct planner *planner, char *group, const char *filter)
+{
+	size_t first = planner->plan->events.len;
+	char *end = strrchr(group, '}');
+	struct modifiers checked = {};
+	int ret;
+
+	if (!end || (end[1] && (end[1] != ':' || !take_letters(end + 2, &checked))))
+		return error_set(planner->err, EUSAGE,
+				 "-e takes a group as {a,b}, or with :u or :k after it, not '%s'",
+				 group);
+	*end = 0;
+	ret = add_list(planner, group + 1, end[1] ? end + 2 : "", filter);
+	for (size_t i = first; i < planner->plan->events.len; i++)
+		planner->plan->events.items[i].leader = first;
+	planner->plan->groups = true;
+	return ret;
+}
+
+static int add_request(struct planner *planner, const struct event_request *request)
+{
+	int ret = add_list(planner, request->list, NULL, request->filter);
+
+	if (!ret && request->filter)
+		return error_set(
+			planner->err, EUSAGE,
+			"--filter needs an event with fields, and '%s' has none: put it after a tracepoint or a typed event",
+			request->list);
+	return min(ret, 0);
+}
+
+static void add_every_producer(struct planner *planner)
+{
+	struct offers offers = {};
+	struct error ignored;
+
+	if (offer_producers(&offers, "*", &ignored) == -EACCES)
+		warnings_add(planner->warnings, "producers' events are left out: %s", ignored.text);
+	vec_for_each(offer, &offers) {
+		if (offer->busy)
+			warnings_add(planner->warnings, "%s is left out: another reader has it",
+				     offer->name);
+		else
+			add_event(planner, offer, &(struct modifiers){});
+	}
+	offers_free(&offers);
+}
+
+static int add_default(struct planner *planner)
+{
+	const struct session_options *options = planner->options;
+	struct offers cycles = {};
+	bool use_cycles;
+
+	if (options->default_to_producers && options->backend != BACKEND_PERF)
+		add_every_producer(planner);
+	if (planner->plan->events.len)
+		return 0;
+	offer_counter(&cycles, "cycles");
+	/* Blocked time is in nanoseconds, so the time beside it should be too. */
+	use_cycles =
+		!options->default_to_producers && !options->off_cpu && counter_exists(cycles.items);
+	offers_free(&cycles);
+	return add_named(planner, use_cycles ? "cycles" : "cpu-clock", "", NULL);
+}
+
+/* Every context switch is sampled, and capture/offcpu.c turns those that block into waits. */
+static int add_off_cpu(struct planner *planner)
+{
+	int ret = add_named(planner, "context-switches/period=1/", "", NULL);
+	struct offer *offer = &vec_last(&planner->plan->events)->offer;
+
+	free(offer->name);
+	offer->name = xstrdup("offcpu-time");
+	return ret;
+}
+
+/*
+ * As perf does, samples only user space where nothing else was asked for and nothing else is
+ * allowed.
+ */
+static int fit_to_permission(struct event_plan *plan, bool off_cpu, struct error *err)
+{
+	int ret = sampling_allowed(&plan->user_only, err);
+
+	if (ret || !plan->user_only)
+		return ret;
+	if (off_cpu)
+		return refuse_kernel("--off-cpu", err);
+	vec_for_each(event, &plan->events) {
+		char *name = event->offer.name;
+
+		if (event->offer.producer || event->attr.exclude_kernel)
+			continue;
+		if (event->attr.exclude_hv || event->attr.exclude_user ||
+		    event->offer.source == SOURCE_TRACEPOINT)
+			return refuse_kernel(name, err);
+		leave_out_kernel(&event->attr);
+		event->attr.exclude_hv = 1;
+		event->offer.name = xasprintf("%s%su", name, strpbrk(name, ":/") ? "" : ":");
+		free(name);
+	}
+	return 0;
+}
+
+int event_plan_make(struct event_plan *plan, const struct session_options *options,
+		    struct warnings *warnings, struct error *err)
+{
+	struct planner planner = { plan, options, warnings, err };
+	int ret = 0;
+
+	if (options->frequency && options->period)
+		return error_set(err, EUSAGE, "-F and -c both set the rate: give one of them");
+	if (options->call_graph == CALL_GRAPH_DWARF && !USER_REGISTERS)
+		return error_set(err, EOPNOTSUPP,
+				 "--call-graph dwarf needs x86-64 or arm64: use --call-graph fp");
+	if (!options->events.len)
+		ret = add_default(&planner);
+	for (size_t i = 0; !ret && i < options->events.len; i++)
+		ret = add_request(&planner, &options->events.items[i]);
+	if (!ret && options->off_cpu)
+		ret = add_off_cpu(&planner);
+	if (!ret && plan->events.len > PROFRING_MAX_EVENTS)
+		ret = error_set(err, E2BIG, "over %d events: choose fewer", PROFRING_MAX_EVENTS);
+	if (!ret && plan->counters)
+		ret = fit_to_permission(plan, options->off_cpu, err);
+	return ret;
+}
+
+void event_plan_free(struct event_plan *plan)
+{
+	vec_for_each(event, &plan->events) {
+		offer_free(&event->offer);
+		field_filter_free(&event->filter);
+	}
+	vec_free(&plan->events);
+}
+
+u32 event_plan_group_size(const struct event_plan *plan, u32 index)
+{
+	u32 end = index;
+
+	while (end < plan->events.len && plan->events.items[end].leader == index)
+		end++;
+	return end - index;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From what was asked for to the events to open, each with its attr and its filter. */
+#ifndef PROFRING_CAPTURE_EVENTS_PLAN_H
+#define PROFRING_CAPTURE_EVENTS_PLAN_H
+
+#include "capture/events/catalog.h"
+#include "decode/filter.h"
+
+struct planned {
+	struct offer offer;
+	/* As it goes into the recording. A back end adds how it is enabled and read. */
+	struct perf_event_attr attr;
+	struct field_filter filter;
+	/* The index of its group's first event; its own when it is in no group. */
+	u32 leader;
+};
+
+/* A zeroed plan is empty. An event has the same index here and in the recording. */
+struct event_plan {
+	VEC(struct planned) events;
+	/* Which kinds there are. Tracepoints are counters too. */
+	bool producers, counters, groups;
+	/* This user may not sample the kernel. */
+	bool user_only;
+};
+
+/* Under off_cpu, the last event is offcpu-time. The caller frees @plan after a failure too. */
+int event_plan_make(struct event_plan *plan, const struct session_options *options,
+		    struct warnings *warnings, struct error *err);
+void event_plan_free(struct event_plan *plan);
+
+/* How many events, from the @index-th on, it leads: 0 for a member, 1 for an event alone. */
+u32 event_plan_group_size(const struct event_plan *plan, u32 index);
+
+#endif

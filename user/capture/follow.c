@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeping a session able to say what is running, at its start and at any time after. */
+#include "capture/state.h"
+
+#include <signal.h>
+
+#include "capture/system.h"
+
+#define LEAST_TO_PRUNE 4096
+
+static void describe_processes(struct session *session)
+{
+	struct pid_list pids = {};
+
+	if (session->watches_all) {
+		list_processes(&pids);
+	} else {
+		table_for_each(entry, &session->processes.pids)
+			vec_push(&pids, (pid_t)entry->key);
+	}
+	vec_for_each(pid, &pids) {
+		const char *name = session->command.name;
+
+		/* Until it is let go, the command is a copy of this program. */
+		if (*pid == session->command.pid && !session->command.released)
+			describe_name(&session->describer, *pid, *pid, basename(name));
+		else
+			describe_process(&session->describer, *pid, session->mappings);
+	}
+	vec_free(&pids);
+}
+
+void describe_running(struct session *session, u64 time)
+{
+	session->describer.time = time;
+	if (!session->plan.user_only) {
+		if (!describe_kernel(&session->describer))
+			warnings_add(
+				session->warnings,
+				"the kernel hides its addresses, so its functions will have no names: run as root, or run 'sudo sysctl kernel.kptr_restrict=0'");
+		strings_free(&session->modules);
+		session->modules = (struct strings){};
+		describe_modules(&session->describer, &session->modules);
+	}
+	describe_processes(session);
+}
+
+void follow_modules(struct session *session)
+{
+	struct buffer count = {};
+	u64 uevents;
+
+	/* Loading a module sends a uevent, and their count is cheaper to read than the list. */
+	read_text(&count, "/sys/kernel/uevent_seqnum");
+	uevents = strtoull(count.items, NULL, 10);
+	vec_free(&count);
+	session->describer.time = session->settled;
+	if (uevents != session->uevents && !session->plan.user_only)
+		describe_modules(&session->describer, &session->modules);
+	session->uevents = uevents;
+}
+
+static void forget_exited(struct session *session)
+{
+	struct pid_set alive = {};
+
+	table_for_each(entry, &session->processes.pids) {
+		if (!kill((pid_t)entry->key, 0) || errno != ESRCH)
+			pid_set_add(&alive, (pid_t)entry->key);
+	}
+	table_free(&session->processes.pids);
+	session->processes = alive;
+	session->processes_at_pruning = alive.pids.len;
+}
+
+static void follow_forks(struct session *session, const struct span *span)
+{
+	struct task_record task;
+
+	span_for_each(record, span) {
+		if (record->type == PERF_RECORD_FORK &&
+		    task_parse(record, record_body_size(record), &task))
+			pid_set_add(&session->processes, (pid_t)task.pid);
+	}
+}
+
+void follow_processes(struct session *session, const struct spans *spans)
+{
+	for (size_t i = 0; !session->watches_all && i < spans->len; i++)
+		follow_forks(session, &spans->items[i]);
+	if (session->processes.pids.len > 2 * session->processes_at_pruning + LEAST_TO_PRUNE)
+		forget_exited(session);
+
+	if (session->perf->lost_process_records == session->lost_process_records)
+		return;
+	session->lost_process_records = session->perf->lost_process_records;
+	warnings_add(
+		session->warnings,
+		"records of processes were lost while the reader was held up, so those that have exited since may lack names");
+	session->describer.time = monotonic_now();
+	describe_processes(session);
+}

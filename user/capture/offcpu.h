@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Blocked time. A context switch gives a sample with the thread's stack, then a SWITCH record that
+ * says whether it was preempted, and another when it runs again. This turns the three into one
+ * sample, timed at the wait's end, whose period is the wait.
+ */
+#ifndef PROFRING_CAPTURE_OFFCPU_H
+#define PROFRING_CAPTURE_OFFCPU_H
+
+#include "capture/spans.h"
+
+struct offcpu;
+
+/* @event is the one that samples context switches. */
+struct offcpu *offcpu_new(const struct recording *recording, const struct event *event,
+			  struct warnings *warnings);
+void offcpu_free(struct offcpu *offcpu);
+
+/**
+ * offcpu_convert() - take the switches out of @spans, and put in the waits that have ended
+ * @until: every switch before this time has been seen
+ * @last: end the waits that still go on, at @until
+ */
+void offcpu_convert(struct offcpu *offcpu, struct spans *spans, u64 until, bool last);
+
+#endif

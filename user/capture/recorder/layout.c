@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/recorder/layout.h"
+
+#include "capture/features.h"
+
+/* perf 6.1 refuses a larger attr. */
+#define ATTR_SIZE PERF_ATTR_SIZE_VER7
+#define MAX_RECORD_SIZE 65528
+
+static void put_attr(const struct layout *layout, const struct event *event, struct buffer *out)
+{
+	struct perf_event_attr attr = event->attr;
+
+	attr.size = ATTR_SIZE;
+	if (layout->unwound) {
+		attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+		attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
+	}
+	buffer_add(out, &attr, ATTR_SIZE);
+}
+
+static void put_ids(const struct event *event, size_t limit, struct buffer *out)
+{
+	if (event->ids.len)
+		buffer_add(out, event->ids.items, min(event->ids.len, limit) * sizeof(u64));
+}
+
+static void pad(struct buffer *out, size_t start)
+{
+	while ((out->len - start) % 8)
+		buffer_putc(out, 0);
+}
+
+/* Begins a record in @out, and returns where, for end_record(). */
+static size_t begin_record(struct buffer *out, u32 type, u16 misc)
+{
+	buffer_add(out, (&(struct record){ .type = type, .misc = misc }), sizeof(struct record));
+	return out->len - sizeof(struct record);
+}
+
+/* A record that has come out too large is taken back, and gives false. */
+static bool end_record(struct buffer *out, size_t start)
+{
+	pad(out, start);
+	if (out->len - start > MAX_RECORD_SIZE) {
+		out->len = start;
+		return false;
+	}
+	((struct record *)(out->items + start))->size = out->len - start;
+	return true;
+}
+
+static void describe_events(struct layout *layout)
+{
+	struct buffer *out = &layout->features[FEATURE_EVENT_DESC];
+
+	put_u32(out, layout->recording->events.len);
+	put_u32(out, ATTR_SIZE);
+	vec_for_each(event, &layout->recording->events) {
+		put_attr(layout, *event, out);
+		put_u32(out, (*event)->ids.len);
+		put_string(out, (*event)->name);
+		put_ids(*event, SIZE_MAX, out);
+	}
+}
+
+void layout_init(struct layout *layout, const struct recording *recording, bool unwound)
+{
+	*layout = (struct layout){ .recording = recording, .unwound = unwound };
+	describe_events(layout);
+}
+
+void layout_free(struct layout *layout)
+{
+	for (size_t i = 0; i < FEATURE_BITS; i++)
+		vec_free(&layout->features[i]);
+}
+
+void layout_add_build_id(struct layout *layout, const struct file_id *file)
+{
+	struct buffer *out = &layout->features[FEATURE_BUILD_ID];
+	size_t start = begin_record(out, 0, file->cpumode | BUILD_ID_HAS_SIZE);
+	u8 id[BUILD_ID_MAX + 4] = { [BUILD_ID_MAX] = file->build_id.size };
+
+	memcpy(id, file->build_id.bytes, file->build_id.size);
+	put_u32(out, HOST_PID);
+	buffer_add(out, id, sizeof(id));
+	buffer_add(out, file->path, strlen(file->path) + 1);
+	end_record(out, start);
+}
+
+void layout_file_start(const struct layout *layout, struct file_header *header, struct buffer *out)
+{
+	struct file_section ids = { .offset = sizeof(*header) };
+
+	*header = (struct file_header){
+		.magic = FILE_MAGIC,
+		.size = sizeof(*header),
+		.attr_size = ATTR_SIZE + sizeof(ids),
+	};
+	buffer_add(out, header, sizeof(*header));
+	vec_for_each(event, &layout->recording->events)
+		put_ids(*event, SIZE_MAX, out);
+
+	header->attrs.offset = out->len;
+	vec_for_each(event, &layout->recording->events) {
+		ids.offset += ids.size;
+		ids.size = (*event)->ids.len * sizeof(u64);
+		put_attr(layout, *event, out);
+		buffer_add(out, &ids, sizeof(ids));
+	}
+	header->attrs.size = out->len - header->attrs.offset;
+}
+
+static const struct buffer *section(const struct layout *layout, size_t feature)
+{
+	return layout->features[feature].len ? &layout->features[feature] :
+					       &layout->recording->features[feature];
+}
+
+size_t layout_features(const struct layout *layout, u64 offset, struct file_header *header,
+		       struct buffer *out)
+{
+	struct file_section place = { offset + out->len, 0 };
+	size_t table_size = 0;
+
+	memset(header->features, 0, sizeof(header->features));
+	for (size_t i = 0; i < FEATURE_BITS; i++) {
+		if (!section(layout, i)->len)
+			continue;
+		header->features[i / 64] |= 1ULL << i % 64;
+		table_size += sizeof(place);
+	}
+	place.offset += table_size;
+	for (size_t i = 0; i < FEATURE_BITS; i++) {
+		place = (struct file_section){ place.offset + place.size, section(layout, i)->len };
+		if (place.size)
+			buffer_add(out, &place, sizeof(place));
+	}
+	for (size_t i = 0; i < FEATURE_BITS; i++) {
+		if (section(layout, i)->len)
+			buffer_add(out, section(layout, i)->items, section(layout, i)->len);
+	}
+	return table_size;
+}
+
+static int pipe_events(const struct layout *layout, struct buffer *out, struct error *err)
+{
+	/* Readers never look up the ids of an only event. */
+	size_t limit = layout->recording->events.len > 1 ? SIZE_MAX : 4096;
+
+	vec_for_each(event, &layout->recording->events) {
+		size_t start = begin_record(out, RECORD_HEADER_ATTR, 0);
+
+		put_attr(layout, *event, out);
+		put_ids(*event, limit, out);
+		if (!end_record(out, start))
+			return error_set(
+				err, E2BIG,
+				"%s has too many CPUs and threads for a pipe: write to a file",
+				(*event)->name);
+	}
+	return 0;
+}
+
+static void pipe_names(const struct layout *layout, struct buffer *out)
+{
+	vec_for_each(event, &layout->recording->events) {
+		size_t start;
+
+		if (!(*event)->ids.len)
+			continue;
+		start = begin_record(out, RECORD_EVENT_UPDATE, 0);
+		put_u64(out, EVENT_UPDATE_NAME);
+		put_u64(out, (*event)->ids.items[0]);
+		buffer_add(out, (*event)->name, strlen((*event)->name) + 1);
+		end_record(out, start);
+	}
+}
+
+/* The data follows the record, outside its size. */
+static void pipe_tracing_data(const struct buffer *data, struct buffer *out)
+{
+	size_t start = begin_record(out, RECORD_HEADER_TRACING_DATA, 0);
+
+	put_u32(out, ALIGN(data->len, 8));
+	end_record(out, start);
+	buffer_add(out, data->items, data->len);
+	pad(out, start);
+}
+
+int layout_pipe_start(const struct layout *layout, struct buffer *out, struct error *err)
+{
+	put_u64(out, FILE_MAGIC);
+	put_u64(out, PIPE_HEADER_SIZE);
+	if (pipe_events(layout, out, err))
+		return -err->code;
+	/* In a pipe, perf refuses the features that it does not know. */
+	for (size_t i = FEATURE_HOSTNAME; i < FEATURE_PROFRING_INFO; i++) {
+		size_t start;
+
+		if (!section(layout, i)->len || i == FEATURE_EVENT_DESC)
+			continue;
+		start = begin_record(out, RECORD_HEADER_FEATURE, 0);
+		put_u64(out, i);
+		buffer_add(out, section(layout, i)->items, section(layout, i)->len);
+		end_record(out, start);
+	}
+	pipe_names(layout, out);
+	if (section(layout, FEATURE_TRACING_DATA)->len)
+		pipe_tracing_data(section(layout, FEATURE_TRACING_DATA), out);
+	return 0;
+}

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/recorder/writer.h"
+
+#include <poll.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "capture/recorder/compress.h"
+#include "capture/features.h"
+
+/* This much is written from where it lies. Less is gathered, up to as much. */
+#define LARGE (32 << 10)
+
+/* Writes at @offset, or at a stream's end. Returns how much; less than all sets errno. */
+static size_t write_parts(const struct place *place, const struct iovec *parts, size_t count,
+			  u64 offset)
+{
+	struct iovec left[3], *next = memcpy(left, parts, count * sizeof(*parts));
+	size_t total = 0;
+
+	while (count) {
+		ssize_t done = pwritev2(place->fd, next, (int)count,
+					place->stream ? -1 : (off_t)(offset + total), 0);
+
+		/* Whoever shares a stream may have made it non-blocking. */
+		if (done < 0 && errno == EAGAIN)
+			poll(&(struct pollfd){ .fd = place->fd, .events = POLLOUT }, 1, -1);
+		else if (done < 0 && errno != EINTR)
+			break;
+		done = max(done, 0);
+		total += done;
+		for (; count && (size_t)done >= next->iov_len; next++, count--)
+			done -= (ssize_t)next->iov_len;
+		if (count)
+			*next = (struct iovec){ (char *)next->iov_base + done,
+						next->iov_len - done };
+	}
+	return total;
+}
+
+static int write_at(struct writer *writer, const void *data, size_t size, u64 offset,
+		    struct error *err)
+{
+	if (write_parts(writer->place, &(struct iovec){ (void *)data, size }, 1, offset) != size)
+		return place_failure(writer->place, errno, err);
+	return 0;
+}
+
+static u64 data_end(const struct writer *writer)
+{
+	return writer->header.data.offset + writer->header.data.size;
+}
+
+static int write_header(struct writer *writer, struct error *err)
+{
+	return write_at(writer, &writer->header, sizeof(writer->header), 0, err);
+}
+
+/* After a write that failed: ends the file at the records counted so far, in room that it has. */
+static void seal(struct writer *writer)
+{
+	struct error ignored;
+
+	if (!ftruncate(writer->place->fd, (off_t)(data_end(writer) + writer->table.len)) &&
+	    !write_at(writer, writer->table.items, writer->table.len, data_end(writer), &ignored))
+		write_header(writer, &ignored);
+}
+
+/* The bytes of the records in @count parts that end within @room. */
+static size_t records_within(const struct iovec *parts, size_t count, size_t room)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const u8 *at = parts[i].iov_base;
+
+		for (size_t left = parts[i].iov_len; left;) {
+			size_t size = ((const struct record *)at)->size;
+
+			if (total + size > room)
+				return total;
+			total += size;
+			at += size;
+			left -= size;
+		}
+	}
+	return total;
+}
+
+/* Writes what is pending, and then @data. */
+static int write_records(struct writer *writer, const void *data, size_t size, struct error *err)
+{
+	size_t table = writer->table.len, records = writer->pending.len + size, done;
+	const struct iovec parts[] = {
+		{ writer->pending.items, writer->pending.len },
+		{ (void *)data, size },
+		{ writer->table.items, table },
+	};
+
+	if (writer->deflater && deflater_failed(writer->deflater))
+		return error_set(err, ENOMEM, "no memory to compress with: lower the level of -z");
+	if (!records)
+		return 0;
+	writer->pending.len = 0;
+	done = write_parts(writer->place, parts, ARRAY_SIZE(parts), data_end(writer));
+	if (done == records + table) {
+		writer->size += records;
+		writer->header.data.size += records;
+		return writer->place->stream ? 0 : write_header(writer, err);
+	}
+	place_failure(writer->place, errno, err);
+	if (!writer->place->stream) {
+		writer->header.data.size += records_within(parts, 2, done - min(done, table));
+		seal(writer);
+	}
+	return -err->code;
+}
+
+static int start_file(struct writer *writer, struct error *err)
+{
+	struct buffer *unfinished = &writer->layout.features[FEATURE_PROFRING_UNFINISHED];
+	struct file_header *header = &writer->header;
+	struct buffer start = {};
+	int ret;
+
+	layout_file_start(&writer->layout, header, &start);
+	put_u64(unfinished, 0);
+	header->event_types.offset = start.len;
+	header->event_types.size = layout_features(&writer->layout, 0, header, &start);
+	vec_free(unfinished);
+	buffer_add(&writer->table, start.items + header->event_types.offset,
+		   header->event_types.size);
+	while (start.len % 8)
+		buffer_putc(&start, 0);
+	header->data.offset = writer->size = start.len;
+	ret = write_at(writer, start.items, start.len, 0, err);
+	vec_free(&start);
+
+	/* perf takes a file with no data for a broken one. */
+	writer_end_round(writer);
+	return ret ?: writer_flush(writer, err);
+}
+
+struct writer *writer_new(struct place *place, const struct recording *recording, bool unwound,
+			  int level, struct error *err)
+{
+	struct writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->place = place;
+	layout_init(&writer->layout, recording, unwound);
+	if (level) {
+		writer->deflater = deflater_new(level);
+		deflater_describe(writer->deflater, &writer->layout.features[FEATURE_COMPRESSED]);
+	}
+	if (!(place->stream ? layout_pipe_start(&writer->layout, &writer->pending, err) :
+			      start_file(writer, err)))
+		return writer;
+	writer_free(writer);
+	return NULL;
+}
+
+void writer_free(struct writer *writer)
+{
+	if (!writer)
+		return;
+	layout_free(&writer->layout);
+	deflater_free(writer->deflater);
+	vec_free(&writer->table);
+	vec_free(&writer->plain);
+	vec_free(&writer->pending);
+	free(writer);
+}
+
+static void deflate_plain(struct writer *writer)
+{
+	if (writer->deflater)
+		deflater_put(writer->deflater, writer->plain.items, writer->plain.len,
+			     &writer->pending);
+	writer->plain.len = 0;
+}
+
+int writer_add(struct writer *writer, const void *data, size_t size, struct error *err)
+{
+	if (size < LARGE)
+		buffer_add(writer->deflater ? &writer->plain : &writer->pending, data, size);
+	else if (!writer->deflater)
+		return write_records(writer, data, size, err);
+
+	if (size >= LARGE || writer->plain.len >= LARGE)
+		deflate_plain(writer);
+	if (size >= LARGE)
+		deflater_put(writer->deflater, data, size, &writer->pending);
+	return writer->pending.len >= LARGE ? write_records(writer, NULL, 0, err) : 0;
+}
+
+void writer_end_round(struct writer *writer)
+{
+	const struct record marker = { .type = RECORD_FINISHED_ROUND, .size = sizeof(marker) };
+
+	deflate_plain(writer);
+	buffer_add(&writer->pending, &marker, sizeof(marker));
+}
+
+int writer_flush(struct writer *writer, struct error *err)
+{
+	deflate_plain(writer);
+	return write_records(writer, NULL, 0, err);
+}
+
+int writer_finish(struct writer *writer, struct error *err)
+{
+	struct file_header finished;
+	struct buffer tail = {};
+	int ret = writer_flush(writer, err);
+
+	if (ret || writer->place->stream)
+		return ret;
+	if (writer->deflater)
+		deflater_describe(writer->deflater, &writer->layout.features[FEATURE_COMPRESSED]);
+	finished = writer->header;
+	finished.event_types = (struct file_section){};
+	layout_features(&writer->layout, data_end(writer), &finished, &tail);
+	ret = write_at(writer, tail.items, tail.len, data_end(writer), err);
+	writer->size += tail.len;
+	vec_free(&tail);
+	if (ret) {
+		seal(writer);
+		return ret;
+	}
+	writer->header = finished;
+	return write_header(writer, err);
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Running a session: waiting for its rings, and draining them a round at a time. */
+#include "capture/state.h"
+
+#include <sys/eventfd.h>
+
+#define DEFAULT_INTERVAL_MS 250
+/* The longest that a writer is taken to need between reading the clock and publishing. */
+#define WRITER_DELAY (100 * NSEC_PER_MSEC)
+/* Process records wake us at once, but no more often than this. */
+#define PROCESS_PAUSE (5 * NSEC_PER_MSEC)
+/* A new module is dated at the last settled time, which this keeps before its loading. */
+#define MODULE_SCAN_INTERVAL WRITER_DELAY
+
+enum {
+	POLL_DOORBELL,
+	POLL_COMMAND,
+	POLL_MODULE,
+};
+
+static void poll_lane(struct session *session, enum lane lane)
+{
+	if (!session->perf)
+		return;
+	vec_for_each(cpu, &session->perf->cpus) {
+		if (cpu->lanes[lane].page)
+			vec_push(&session->polled, { .fd = cpu->lanes[lane].fd, .events = POLLIN });
+	}
+}
+
+static void list_polled(struct session *session)
+{
+	vec_push(&session->polled, { .fd = session->doorbell, .events = POLLIN });
+	vec_push(&session->polled,
+		 { .fd = session->command.pid ? session->command.pidfd : -1, .events = POLLIN });
+	vec_push(&session->polled, { .fd = session->module ? module_fd(session->module) : -1,
+				     .events = session->options->overwrite ? POLLPRI : POLLIN });
+	poll_lane(session, LANE_SAMPLES);
+	session->first_process_ring = session->polled.len;
+	poll_lane(session, LANE_PROCESSES);
+}
+
+int session_start(struct session *session, struct error *err)
+{
+	u64 duration = session->options->duration;
+	int ret = 0;
+
+	list_polled(session);
+	/* What changes while /proc is being read is then reported by the kernel. */
+	if (session->perf)
+		ret = perf_start(session->perf, LANE_PROCESSES, err);
+	if (ret)
+		return ret;
+	describe_running(session, 0);
+
+	session->settled = monotonic_now();
+	session->next_module_scan = session->settled + MODULE_SCAN_INTERVAL;
+	if (session->perf)
+		ret = perf_start(session->perf, LANE_SAMPLES, err);
+	if (!ret && session->module)
+		ret = module_start(session->module, err);
+	if (!ret && session->command.pid)
+		ret = command_release(&session->command, err);
+	session->deadline = duration ? monotonic_now() + duration : U64_MAX;
+	session->settled -= min(session->settled, WRITER_DELAY);
+	return ret;
+}
+
+static void ring_doorbell(struct session *session, bool *request)
+{
+	int saved = errno;
+
+	__atomic_store_n(request, true, __ATOMIC_RELEASE);
+	eventfd_write(session->doorbell, 1);
+	errno = saved;
+}
+
+void session_stop(struct session *session)
+{
+	ring_doorbell(session, &session->stop_asked);
+}
+
+void session_snapshot(struct session *session)
+{
+	ring_doorbell(session, &session->snapshot_asked);
+}
+
+static void wait_for_records(struct session *session)
+{
+	u64 until = min(session->next_tick, session->deadline);
+	eventfd_t rung;
+	int ready;
+
+	do {
+		u64 now = monotonic_now();
+		bool muted = now < session->processes_muted_until;
+		u64 end = muted ? min(until, session->processes_muted_until) : until;
+		u64 left = end - min(end, now);
+		struct timespec timeout = { (time_t)(left / NSEC_PER_SEC),
+					    (long)(left % NSEC_PER_SEC) };
+
+		ready = ppoll(session->polled.items,
+			      muted ? session->first_process_ring : session->polled.len, &timeout,
+			      NULL);
+	} while (ready <= 0 && monotonic_now() < until);
+
+	if (session->polled.items[POLL_DOORBELL].revents)
+		eventfd_read(session->doorbell, &rung);
+	if (session->polled.items[POLL_MODULE].revents & POLLPRI)
+		__atomic_store_n(&session->snapshot_asked, true, __ATOMIC_RELAXED);
+}
+
+static bool time_to_stop(struct session *session)
+{
+	const struct session_options *options = session->options;
+	u64 now = monotonic_now();
+
+	if (__atomic_load_n(&session->stop_asked, __ATOMIC_ACQUIRE) || now >= session->deadline ||
+	    session->polled.items[POLL_COMMAND].revents)
+		return true;
+	if (now < session->next_tick)
+		return false;
+	session->next_tick = now + (options->interval ?: DEFAULT_INTERVAL_MS) * NSEC_PER_MSEC;
+	return !options->command && (options->pids.len || options->tids.len) &&
+	       !targets_alive(options);
+}
+
+static void stop(struct session *session)
+{
+	if (session->module)
+		module_stop(session->module);
+	if (session->perf)
+		perf_stop(session->perf);
+	session->phase = PHASE_DRAINING;
+}
+
+static void collect_processes(struct session *session, u64 now)
+{
+	bool stopped = session->phase != PHASE_RUNNING;
+	struct spans *spans = &session->spans;
+
+	spans->len = 0;
+	if (session->perf) {
+		perf_mark(session->perf, LANE_PROCESSES);
+		perf_collect(session->perf, LANE_PROCESSES, false, stopped, spans);
+		follow_processes(session, spans);
+	}
+	if (spans->len)
+		session->processes_muted_until = now + PROCESS_PAUSE;
+	if (stopped || now >= session->next_module_scan) {
+		follow_modules(session);
+		session->next_module_scan = now + MODULE_SCAN_INTERVAL;
+	}
+	if (!session->described.len)
+		return;
+	/* What /proc said goes first, as the kernel's records amend it. */
+	vec_reserve(spans, 1);
+	memmove(spans->items + 1, spans->items, spans->len++ * sizeof(struct span));
+	spans->items[0] = (struct span){ session->described.items, session->described.len };
+}
+
+/* The samples are marked before the process records, which then cover them all. */
+static int collect(struct session *session, bool snapshot, struct error *err)
+{
+	bool overwrite = session->options->overwrite, stopped = session->phase != PHASE_RUNNING;
+	bool flushed = true, current = !overwrite || snapshot;
+	u64 now = monotonic_now();
+
+	if (session->module && !overwrite)
+		flushed = module_mark(session->module);
+	else if (session->module && snapshot && module_snapshot(session->module, err))
+		return -err->code;
+	if (session->perf)
+		perf_mark(session->perf, LANE_SAMPLES);
+	if (stopped && flushed)
+		session->phase = PHASE_OVER;
+
+	collect_processes(session, now);
+	if (session->perf)
+		perf_collect(session->perf, LANE_SAMPLES, snapshot, stopped, &session->spans);
+	if (session->module)
+		module_collect(session->module, &session->spans);
+	if (session->offcpu)
+		offcpu_convert(session->offcpu, &session->spans, current ? now : 0,
+			       session->phase == PHASE_OVER);
+	if (current)
+		session->settled = max(session->settled, now - min(now, WRITER_DELAY));
+	return 0;
+}
+
+void session_release(struct session *session)
+{
+	if (!session->holding)
+		return;
+	session->holding = false;
+	vec_free(&session->described);
+	if (session->module)
+		module_release(session->module);
+	if (session->perf)
+		perf_release(session->perf);
+}
+
+void session_due(struct session *session, u64 time)
+{
+	session->next_tick = min(session->next_tick, time);
+}
+
+void session_describe(struct session *session)
+{
+	session_release(session);
+	describe_running(session, 0);
+	session_due(session, 0);
+}
+
+int session_next(struct session *session, struct round *round, struct error *err)
+{
+	bool snapshot;
+	int ret;
+
+	session_release(session);
+	if (session->phase == PHASE_OVER)
+		return 0;
+	if (session->phase == PHASE_RUNNING) {
+		wait_for_records(session);
+		if (time_to_stop(session))
+			stop(session);
+	}
+	snapshot = __atomic_exchange_n(&session->snapshot_asked, false, __ATOMIC_ACQUIRE) ||
+		   (session->options->overwrite && session->phase != PHASE_RUNNING);
+	ret = collect(session, snapshot, err);
+	if (ret)
+		return ret;
+	session->holding = true;
+	*round = (struct round){
+		.spans = session->spans.items,
+		.count = session->spans.len,
+		.settled = session->phase == PHASE_OVER ? U64_MAX : session->settled,
+		.snapshot = snapshot,
+	};
+	return 1;
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a session is made of, for the files that implement capture/session.h. */
+#ifndef PROFRING_CAPTURE_STATE_H
+#define PROFRING_CAPTURE_STATE_H
+
+#include "capture/command.h"
+#include "capture/backend/module.h"
+#include "capture/offcpu.h"
+#include "capture/backend/perf.h"
+#include "capture/synthesize.h"
+
+enum phase {
+	PHASE_RUNNING,
+	/* The events are off, and the rings still hold something. */
+	PHASE_DRAINING,
+	PHASE_OVER,
+};
+
+struct session {
+	const struct session_options *options;
+	struct warnings *warnings;
+	struct event_plan plan;
+	struct recording recording;
+	struct command command;
+	/* NULL on the perf back end. */
+	struct module *module;
+	/* NULL for a reader of producers who may not use perf_event_open. */
+	struct perf *perf;
+	struct offcpu *offcpu;
+
+	/*
+	 * Process records are wanted for the whole system, or else for @processes and their
+	 * children.
+	 */
+	bool watches_all;
+	/* Some event has user addresses. */
+	bool mappings;
+	struct pid_set processes;
+	u32 processes_at_pruning;
+	struct strings modules;
+	u64 uevents;
+	struct describer describer;
+	/* Records from /proc, for the next round or in the present one. */
+	struct buffer described;
+	u64 lost_process_records;
+
+	/* Written by session_stop() and session_snapshot(). */
+	int doorbell;
+	bool stop_asked, snapshot_asked;
+
+	/* The rings of process records come last, from @first_process_ring on. */
+	VEC(struct pollfd) polled;
+	size_t first_process_ring;
+	enum phase phase;
+	/* A round is out, and its memory not yet given back. */
+	bool holding;
+	u64 deadline, next_tick, next_module_scan, processes_muted_until, settled;
+	struct spans spans;
+};
+
+/* Describes the kernel and the processes that are watched, as of @time. */
+void describe_running(struct session *session, u64 time);
+
+/* Follows the forks and the loss in @spans, which holds one round's process records. */
+void follow_processes(struct session *session, const struct spans *spans);
+
+/* Describes the modules that have been loaded since the last look. */
+void follow_modules(struct session *session);
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * --filter, in tracefs's syntax:
+ *
+ *	any  = all { "||" all }
+ *	all  = term { "&&" term }
+ *	term = "!" term | "(" any ")" | FIELD OPERATOR VALUE
+ *
+ * Beyond that syntax, a value may be an enum's name, true or false, and text needs no quotes.
+ */
+#ifndef PROFRING_DECODE_FILTER_H
+#define PROFRING_DECODE_FILTER_H
+
+#include <linux/profring_abi.h>
+
+#include "decode/fields.h"
+
+/* One meaning in two forms. A zeroed filter keeps everything. */
+struct field_filter {
+	/* For the module. */
+	VEC(struct profring_test) tests;
+	/* For PERF_EVENT_IOC_SET_FILTER. */
+	struct buffer text;
+};
+
+/* Returns 0 or -EUSAGE. Either way the caller frees @filter. */
+int field_filter_compile(struct field_filter *filter, const char *text,
+			 const struct event_format *format, struct error *err);
+void field_filter_free(struct field_filter *filter);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A stream's records, written out one by one. */
+#ifndef PROFRING_OUTPUT_RECORDS_DUMP_H
+#define PROFRING_OUTPUT_RECORDS_DUMP_H
+
+#include "analysis/stream/stream.h"
+
+struct printer;
+
+extern const struct printer text_printer, json_printer, script_printer, trace_printer, top_printer;
+
+struct dump_options {
+	const struct printer *printer;
+	/* Leave out all records but samples and loss. */
+	bool samples_only;
+	/* For top_printer: nanoseconds between screens, and a terminal to watch for 'q', or -1. */
+	u64 refresh;
+	int keyboard;
+};
+
+struct dump_totals {
+	u64 samples, lost;
+};
+
+/* Writes @stream to @out until it ends. Return: 0 or a negative errno. */
+int dump_stream(struct stream *stream, const struct dump_options *options, FILE *out,
+		struct dump_totals *totals, struct error *err);
+
+/* The same, from the recording at @path. */
+int dump_file(const char *path, const struct names_options *names,
+	      const struct dump_options *options, FILE *out, struct warnings *warnings,
+	      struct error *err);
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Numbers for printers. A slow reader loses records, so these stay clear of printf(). */
+#include "output/records/printer.h"
+
+#include <endian.h>
+
+void put_hex(struct buffer *out, u64 value)
+{
+	size_t digits = (67 - __builtin_clzll(value | 1)) / 4;
+	u64 leftmost = htobe64(value << (64 - 4 * digits));
+
+	bytes_text((const u8 *)&leftmost, sizeof(leftmost), out);
+	out->len -= 16 - digits;
+}
+
+void align_right(struct buffer *out, size_t start, size_t width)
+{
+	size_t len = out->len - start;
+
+	if (len >= width)
+		return;
+	vec_reserve(out, width - len);
+	memmove(out->items + start + width - len, out->items + start, len);
+	memset(out->items + start, ' ', width - len);
+	out->len += width - len;
+}
+
+void put_time(struct buffer *out, u64 time, unsigned int decimals)
+{
+	char *to;
+
+	vec_reserve(out, 2 * DECIMAL_ROOM);
+	to = out->items + out->len;
+	if (unlikely(time < NSEC_PER_SEC))
+		to += sprintf(to, "%0*llu", (int)decimals + 1, time);
+	else
+		to = write_decimal(to, time);
+	if (decimals) {
+		char fraction[16];
+
+		memcpy(fraction, to - decimals, sizeof(fraction));
+		*(to - decimals) = '.';
+		memcpy(++to - decimals, fraction, sizeof(fraction));
+	}
+	out->len = to - out->items;
+}
+
+void put_seconds(struct buffer *out, u64 time, unsigned int decimals)
+{
+	for (u64 least = 10000 * NSEC_PER_SEC; time < least && least > NSEC_PER_SEC; least /= 10)
+		buffer_putc(out, ' ');
+	put_time(out, time, 9);
+	out->len -= 9 - decimals;
+}
+
+void put_cpu_number(struct buffer *out, u32 cpu)
+{
+	buffer_add(out, " [00", 2 + (cpu < 100) + (cpu < 10));
+	buffer_decimal(out, cpu);
+	buffer_putc(out, ']');
+}
+
+void put_function(struct buffer *out, const struct frame *frame)
+{
+	put_escaped(out, frame->name);
+	if (frame->named) {
+		put_literal(out, "+0x");
+		put_hex(out, frame->offset);
+	}
+}

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/report/terminal.h"
+
+#include <math.h>
+#include <wchar.h>
+
+#include "base/escape.h"
+
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+#define ELLIPSIS "…"
+
+void put_repeated(struct buffer *out, char c, size_t count)
+{
+	vec_reserve(out, count);
+	memset(out->items + out->len, c, count);
+	out->len += count;
+}
+
+void put_decimal(struct buffer *out, u64 value, size_t width)
+{
+	size_t digits = 1;
+
+	for (u64 rest = value; rest >= 10; rest /= 10)
+		digits++;
+	if (digits < width)
+		put_repeated(out, ' ', width - digits);
+	buffer_decimal(out, value);
+}
+
+void put_hundredths(struct buffer *out, double value, size_t width)
+{
+	/* The wider type keeps the product exact, so that this rounds as printf() does. */
+	u64 hundredths = llrintl((long double)value * 100);
+
+	put_decimal(out, hundredths / 100, width > 3 ? width - 3 : 0);
+	buffer_putc(out, '.');
+	buffer_putc(out, '0' + (int)(hundredths / 10 % 10));
+	buffer_putc(out, '0' + (int)(hundredths % 10));
+}
+
+void colour_begin(struct view *view, const char *colour)
+{
+	if (colour && view->options->colour)
+		buffer_puts(&view->text, colour);
+}
+
+void colour_end(struct view *view, const char *colour)
+{
+	colour_begin(view, colour ? "\033[m" : NULL);
+}
+
+void put_percent(struct view *view, double value, size_t width)
+{
+	const char *colour = value > WARM_PERCENT ? COLOUR_GREEN : NULL;
+
+	if (value >= HOT_PERCENT)
+		colour = COLOUR_RED;
+	colour_begin(view, colour);
+	put_hundredths(&view->text, value, width ? width - 1 : 0);
+	buffer_putc(&view->text, '%');
+	colour_end(view, colour);
+}
+
+/* How many bytes of escaped text fit in *@columns, which becomes the width of those. */
+static size_t fit(const char *text, size_t len, size_t *columns)
+{
+	size_t at = 0, used, plain = min(len, *columns);
+
+	/* Eight ASCII characters at a time. */
+	while (at + 8 <= plain && !(*(const unaligned_u64 *)(text + at) & 0x8080808080808080ULL))
+		at += 8;
+	for (used = at; at < len;) {
+		size_t size = 1, width = 1;
+
+		if (unlikely((u8)text[at] >= 0x80)) {
+			mbstate_t state = {};
+			wchar_t wide;
+
+			while (at + size < len && ((u8)text[at + size] & 0xc0) == 0x80)
+				size++;
+			if (mbrtowc(&wide, text + at, size, &state) == size)
+				width = abs(wcwidth(wide));
+		}
+		if (used + width > *columns)
+			break;
+		used += width;
+		at += size;
+	}
+	*columns = used;
+	return at;
+}
+
+size_t put_name(struct buffer *out, const char *text, size_t limit)
+{
+	size_t start = out->len, width = limit ?: SIZE_MAX, len;
+
+	escape_terminal(out, text, strlen(text));
+	len = out->len - start;
+	if (!len)
+		return 0;
+	if (fit(out->items + start, len, &width) == len)
+		return width;
+	width = limit - 1;
+	out->len = start + fit(out->items + start, len, &width);
+	buffer_puts(out, ELLIPSIS);
+	return width + 1;
+}
+
+void put_folded_name(struct buffer *out, const char *text)
+{
+	size_t start = out->len;
+
+	escape_terminal(out, text, strlen(text));
+	for (size_t i = start; i < out->len; i++)
+		if (out->items[i] == ';')
+			out->items[i] = ':';
+}
+
+size_t columns_left(const struct view *view, size_t used)
+{
+	size_t width = view->options->width;
+
+	if (!width)
+		return 0;
+	return width > used ? width - used : 1;
+}
+
+static void put_wrapped(struct view *view, const char *text, size_t len)
+{
+	const char *margin = "# ";
+
+	while (len) {
+		size_t columns = max(view->options->width ?: SIZE_MAX, 20) - strlen(margin);
+		size_t size = fit(text, len, &columns);
+		const char *blank = size < len ? memrchr(text, ' ', size + 1) : NULL;
+
+		if (blank)
+			size = blank - text;
+		buffer_puts(&view->text, margin);
+		buffer_add(&view->text, text, size);
+		buffer_putc(&view->text, '\n');
+		size += !!blank;
+		text += size;
+		len -= size;
+		margin = "#   ";
+	}
+}
+
+void put_comment(struct view *view, const char *format, ...)
+{
+	struct buffer raw = {}, safe = {};
+	va_list args;
+
+	if (view->options->quiet)
+		return;
+	va_start(args, format);
+	buffer_vprintf(&raw, format, args);
+	va_end(args);
+	escape_terminal(&safe, raw.items, raw.len);
+	if (safe.len)
+		put_wrapped(view, safe.items, safe.len);
+	else
+		buffer_puts(&view->text, "#\n");
+	vec_free(&raw);
+	vec_free(&safe);
+}
+
+void put_notes(struct view *view)
+{
+	vec_for_each(text, &view->warnings)
+		put_comment(view, "Warning: %s", *text);
+	vec_for_each(text, &view->remarks)
+		put_comment(view, "%s", *text);
+	if (view->report->samples && !view->report->unnamed.len)
+		put_comment(view, "Samples with no symbol name: 0.00%%");
+}

@@ -1,8 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0
-# The assembler embeds the page's files, where the compiler's dependency lists can't see them.
-$(BUILD)/user/render/html.o: $(wildcard user/render/page/*)
-
-.PHONY: test-fleet
-test-fleet: ## load CSV reports into a real ClickHouse on loopback
-	scripts/deps fleet
-	$(MAKE) test-host T=selftests/host/test_render_fleet.py

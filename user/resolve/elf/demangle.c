@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "resolve/elf/demangle.h"
+
+#include <ctype.h>
+#include <setjmp.h>
+
+#include "base/buffer.h"
+
+/* Keeps out libiberty.h, which declares other functions under the names of our allocators. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
+#include <libiberty/demangle.h>
+
+/* Back references let a short name stand for one of any length. */
+#define MAX_DEMANGLED (64UL << 10)
+
+struct output {
+	struct buffer *text;
+	jmp_buf too_long;
+};
+
+static void add_text(const char *text, size_t len, void *context)
+{
+	struct output *output = context;
+
+	if (output->text->len + len > MAX_DEMANGLED)
+		longjmp(output->too_long, 1);
+	/* The Rust demangler passes NULL for an empty name. */
+	if (len)
+		buffer_add(output->text, text, len);
+}
+
+/* Rust goes first, since its older names are valid C++ ones that end in a hash. */
+static bool demangle_rust_or_cpp(const char *name, struct buffer *text)
+{
+	struct output output = { .text = text };
+
+	if (setjmp(output.too_long))
+		return false;
+	if (rust_demangle_callback(name, DMGL_NO_OPTS, add_text, &output))
+		return true;
+	text->len = 0;
+	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, add_text, &output);
+}
+
+static bool demangle_ocaml(const char *name, struct buffer *text)
+{
+	if (strncmp(name, "caml", 4) != 0 || !isupper((u8)name[4]))
+		return false;
+	for (name += 4; *name; name++) {
+		if (name[0] == '_' && name[1] == '_') {
+			buffer_putc(text, '.');
+			name++;
+		} else if (name[0] == '$' && isxdigit((u8)name[1]) && isxdigit((u8)name[2])) {
+			buffer_putc(text, (int)strtol((char[]){ name[1], name[2], 0 }, NULL, 16));
+			name += 2;
+		} else {
+			buffer_putc(text, *name);
+		}
+	}
+	return true;
+}
+
+char *demangle(const char *name)
+{
+	const char *suffix = strrchr(name, '@');
+	bool stub = suffix && !strcmp(suffix, PLT_SUFFIX);
+	char *bare = xstrndup(name, stub ? (size_t)(suffix - name) : SIZE_MAX);
+	struct buffer text = {};
+
+	if (name[0] == '_' ? !demangle_rust_or_cpp(bare, &text) : !demangle_ocaml(bare, &text)) {
+		text.len = 0;
+		buffer_puts(&text, bare);
+	}
+	if (stub)
+		buffer_puts(&text, PLT_SUFFIX);
+	free(bare);
+	return buffer_text(&text);
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PROFRING_RESOLVE_ELF_DEMANGLE_H
+#define PROFRING_RESOLVE_ELF_DEMANGLE_H
+
+#define PLT_SUFFIX "@plt"
+
+/* A C++, Rust or OCaml name without parameters, or else a copy of @name. The caller frees it. */
+char *demangle(const char *name);
+
+#endif

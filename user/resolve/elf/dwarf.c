@@ -1,0 +1,389 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * libdw walks a unit's whole tree for each address. Here a unit is walked once, when it is first
+ * hit, into a flat index of its inlined calls.
+ */
+#include "resolve/elf/dwarf.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+
+#include "resolve/objects/locate.h"
+#include "resolve/elf/unpack.h"
+
+#define __unused __attribute__((unused))
+
+#define MAX_DEPTH 256
+
+/* Addresses that belong to the unit or the call with this index. */
+struct extent {
+	u64 start, end;
+	u32 index;
+};
+
+struct extents {
+	VEC(struct extent) all;
+	struct ranges ranges;
+};
+
+struct call {
+	Dwarf_Die die;
+	/* The inlined call that this one is in, or NOT_FOUND. */
+	u32 outer;
+	/* Filled in on first use. */
+	const struct symbol *function;
+};
+
+struct unit {
+	Dwarf_Die die;
+	bool walked;
+	VEC(struct call) calls;
+	struct extents extents;
+};
+
+struct by_pointer {
+	u64 key;
+	const void *value;
+};
+
+struct source {
+	const struct image *image;
+	Dwarf *dwarf, *shared;
+	struct image *shared_image;
+	/* A module's DWARF has to be relocated, and then this owns it. */
+	Dwfl *relocated;
+	Elf *relocated_elf;
+	VEC(struct unit) units;
+	struct extents extents;
+	struct strings strings;
+	/* The symbol of each pooled name, and the full path of each of libdw's file names. */
+	TABLE(struct by_pointer) functions, paths;
+};
+
+static void add_extents(struct extents *extents, Dwarf_Die *die, u32 index)
+{
+	Dwarf_Addr base, start, end;
+
+	/* What the linker has discarded is left at address 0. */
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start > 1)
+			vec_push(&extents->all, (struct extent){ start, end, index });
+}
+
+/* Narrows @around to the addresses that have the same answer. */
+static u32 find_extent(const struct extents *extents, u64 addr, struct range *around)
+{
+	struct range piece;
+	u32 found = ranges_find(&extents->ranges, addr, &piece);
+
+	range_narrow(around, &piece);
+	return found == NOT_FOUND ? found : extents->all.items[found].index;
+}
+
+static void free_extents(struct extents *extents)
+{
+	vec_free(&extents->all);
+	ranges_free(&extents->ranges);
+}
+
+static int no_debug_file(Dwfl_Module *module __unused, void **data __unused,
+			 const char *name __unused, Dwarf_Addr base __unused,
+			 const char *file __unused, const char *link __unused,
+			 GElf_Word crc __unused, char **path __unused)
+{
+	return -1;
+}
+
+static Dwarf *open_relocated(struct source *source)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = no_debug_file,
+		.section_address = dwfl_offline_section_address,
+	};
+	Dwfl_Module *module;
+	Dwarf_Addr bias;
+
+	source->relocated = dwfl_begin(&callbacks);
+	module = dwfl_report_offline(source->relocated, "", source->image->path, -1);
+	dwfl_report_end(source->relocated, NULL, NULL);
+	source->relocated_elf = dwfl_module_getelf(module, &bias);
+	return dwfl_module_getdwarf(module, &bias);
+}
+
+/* From the kernel's layout of a module to the one that libdw has relocated it for. */
+static u64 relocated_address(const struct source *source, u64 addr)
+{
+	GElf_Shdr header;
+
+	vec_for_each(section, &source->image->sections)
+		if (section->flags & SHF_ALLOC && addr - section->addr < section->size &&
+		    gelf_getshdr(elf_getscn(source->relocated_elf, elf_ndxscn(section->scn)),
+				 &header))
+			return addr - section->addr + header.sh_addr;
+	return 0;
+}
+
+/* Left to itself, libdw would open whatever path the file names. */
+static bool attach_shared(struct source *source, const struct objects *set)
+{
+	struct build_id id = {};
+	const char *name;
+	const void *bytes;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(source->dwarf, &name, &bytes);
+
+	if (size <= 0)
+		return !size;
+	id.size = min(size, BUILD_ID_MAX);
+	memcpy(id.bytes, bytes, id.size);
+	source->shared_image = locate_shared_debug(set, source->image, name, &id);
+	if (source->shared_image)
+		source->shared = image_dwarf(source->shared_image);
+	if (source->shared)
+		dwarf_setalt(source->dwarf, source->shared);
+	return source->shared;
+}
+
+/* .debug_aranges would be quicker, but clang writes none. */
+static void index_units(struct source *source)
+{
+	struct unit unit = {};
+
+	for (Dwarf_CU *cu = NULL;
+	     !dwarf_get_units(source->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL);) {
+		size_t before = source->extents.all.len;
+
+		if (unit.die.addr)
+			add_extents(&source->extents, &unit.die, source->units.len);
+		if (source->extents.all.len > before)
+			vec_push(&source->units, unit);
+	}
+	ranges_of(&source->extents.ranges, &source->extents.all);
+}
+
+static bool has_dwarf(const struct image *image)
+{
+	return image &&
+	       (image_section(image, ".debug_info") || image_section(image, ".zdebug_info"));
+}
+
+void source_load(struct object_state *state)
+{
+	struct source *source;
+	struct image *image;
+
+	object_need(state, PART_BINARY);
+	image = state->binary;
+	if (!has_dwarf(image)) {
+		object_need(state, PART_DEBUG);
+		image = state->debug;
+	}
+	if (!has_dwarf(image))
+		return;
+	source = xcalloc(1, sizeof(*source));
+	source->image = image;
+	if (image->type == ET_REL && image->path)
+		source->dwarf = open_relocated(source);
+	else
+		source->dwarf = image_dwarf(image);
+	if (!source->dwarf || !attach_shared(source, state->set)) {
+		source_free(source);
+		return;
+	}
+	index_units(source);
+	state->source = source;
+}
+
+void source_free(struct source *source)
+{
+	if (!source)
+		return;
+	vec_for_each(unit, &source->units) {
+		vec_free(&unit->calls);
+		free_extents(&unit->extents);
+	}
+	vec_free(&source->units);
+	free_extents(&source->extents);
+	strings_free(&source->strings);
+	table_free(&source->functions);
+	table_free(&source->paths);
+	if (source->relocated)
+		dwfl_end(source->relocated);
+	else
+		dwarf_end(source->dwarf);
+	dwarf_end(source->shared);
+	image_close(source->shared_image);
+	free(source);
+}
+
+/* Outer calls come before those within them, so that the innermost wins the address. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
+static void walk(struct unit *unit, Dwarf_Die *parent, u32 outer, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_DEPTH || dwarf_child(parent, &die))
+		return;
+	do {
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_inlined_subroutine:
+			add_extents(&unit->extents, &die, unit->calls.len);
+			vec_push(&unit->calls, (struct call){ .die = die, .outer = outer });
+			walk(unit, &die, unit->calls.len - 1, depth + 1);
+			break;
+		case DW_TAG_subprogram:
+			walk(unit, &die, NOT_FOUND, depth + 1);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_try_block:
+		case DW_TAG_catch_block:
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+			walk(unit, &die, outer, depth + 1);
+			break;
+		case DW_TAG_structure_type:
+		case DW_TAG_class_type:
+			/* The code of a lambda lies within its type, within its function. */
+			if (dwarf_tag(parent) == DW_TAG_subprogram ||
+			    dwarf_tag(parent) == DW_TAG_lexical_block)
+				walk(unit, &die, NOT_FOUND, depth + 1);
+			break;
+		default:
+			break;
+		}
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? otherwise : value;
+}
+
+static const char *full_path(struct source *source, struct unit *unit, const char *file)
+{
+	u64 key = (uintptr_t)file;
+	struct by_pointer *entry;
+	const char *folder;
+
+	if (!file || file[0] == '/')
+		return file;
+	entry = table_add(&source->paths, &key);
+	if (!entry->value) {
+		folder = text_of(&unit->die, DW_AT_comp_dir);
+		entry->value = folder && folder[0] == '/' ?
+				       strings_addf(&source->strings, "%s/%s", folder, file) :
+				       file;
+	}
+	return entry->value;
+}
+
+static const struct symbol *function_named(struct source *source, const char *name)
+{
+	const char *pooled = strings_add(&source->strings, name);
+	u64 key = (uintptr_t)pooled;
+	struct by_pointer *entry = table_add(&source->functions, &key);
+
+	if (!entry->value) {
+		struct symbol *symbol = arena_alloc(&source->strings.arena, sizeof(*symbol));
+
+		symbol->name = pooled;
+		entry->value = symbol;
+	}
+	return entry->value;
+}
+
+static const struct symbol *function_called(struct source *source, struct call *call)
+{
+	const char *name;
+
+	if (!call->function) {
+		name = text_of(&call->die, DW_AT_linkage_name);
+		name = name ?: text_of(&call->die, DW_AT_MIPS_linkage_name);
+		name = name ?: text_of(&call->die, DW_AT_name);
+		call->function = function_named(source, name ?: "??");
+	}
+	return call->function;
+}
+
+static void place_call(struct source *source, struct unit *unit, struct call *call,
+		       struct source_frame *frame)
+{
+	u64 file = number_of(&call->die, DW_AT_call_file, U64_MAX);
+	Dwarf_Files *files;
+
+	frame->line = number_of(&call->die, DW_AT_call_line, 0);
+	if (!dwarf_getsrcfiles(&unit->die, &files, NULL))
+		frame->file = full_path(source, unit, dwarf_filesrc(files, file, NULL, NULL));
+}
+
+static void place_address(struct source *source, struct unit *unit, u64 addr,
+			  struct source_frame *frame)
+{
+	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, addr);
+	int number = 0;
+
+	dwarf_lineno(line, &number);
+	frame->file = full_path(source, unit, dwarf_linesrc(line, NULL, NULL));
+	frame->line = number;
+}
+
+static size_t find_in_unit(struct source *source, struct unit *unit, u64 addr,
+			   struct source_query *query)
+{
+	struct source_frame *frames = query->frames;
+	size_t count = 0;
+
+	if (!unit->walked) {
+		walk(unit, &unit->die, NOT_FOUND, 0);
+		ranges_of(&unit->extents.ranges, &unit->extents.all);
+		unit->walked = true;
+	}
+	frames[0] = (struct source_frame){};
+	if (query->lines)
+		place_address(source, unit, addr, &frames[0]);
+	for (u32 at = find_extent(&unit->extents, addr, &query->around); at != NOT_FOUND;) {
+		struct call *call = &unit->calls.items[at];
+
+		frames[count].inlined = function_called(source, call);
+		if (++count == query->limit)
+			return count;
+		frames[count] = (struct source_frame){};
+		if (query->lines)
+			place_call(source, unit, call, &frames[count]);
+		at = call->outer;
+	}
+	return count || frames[0].file ? count + 1 : 0;
+}
+
+size_t source_find(struct object_state *state, u64 addr, struct source_query *query)
+{
+	struct source *source = state->source;
+	u64 link = 0;
+	size_t count = 0;
+	u32 unit;
+
+	object_link_address(state, addr, &link);
+	if (source->relocated)
+		link = relocated_address(source, link);
+	query->around.start = link - min(addr - query->around.start, link);
+	query->around.end = link + min(query->around.end - addr, U64_MAX - link);
+	unit = find_extent(&source->extents, link, &query->around);
+	if (unit != NOT_FOUND) {
+		pthread_mutex_lock(&state->lock);
+		count = find_in_unit(source, &source->units.items[unit], link, query);
+		pthread_mutex_unlock(&state->lock);
+	}
+	query->around.start += addr - link;
+	query->around.end += addr - link;
+	return count;
+}

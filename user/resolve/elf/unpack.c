@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Distributions compress their debug files, and libdw would unpack every section with zlib before
+ * it answers anything. For the C library that takes as long as the rest of a report. So only the
+ * sections that are needed are unpacked here, faster, and zstd ones too, which older libelf can't.
+ */
+#include "resolve/elf/unpack.h"
+
+#include <libdeflate.h>
+#include <zstd.h>
+
+#define COMPRESS_ZSTD 2
+/* Deflate can do no better, and no real DWARF comes near. */
+#define MAX_RATIO 1032
+
+static bool is_needed(const char *name)
+{
+	static const char *const unneeded[] = {
+		".debug_loc",	  ".debug_mac",	  ".debug_pub",
+		".debug_gnu_pub", ".debug_names", ".debug_aranges"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(unneeded); i++)
+		if (!strncmp(name, unneeded[i], strlen(unneeded[i])))
+			return false;
+	return true;
+}
+
+static bool unpack(const GElf_Chdr *header, const void *packed, size_t size, void *out)
+{
+	struct libdeflate_decompressor *inflater;
+	bool done;
+
+	if (header->ch_type == COMPRESS_ZSTD)
+		return ZSTD_decompress(out, header->ch_size, packed, size) == header->ch_size;
+	inflater = libdeflate_alloc_decompressor();
+	done = inflater && header->ch_type == ELFCOMPRESS_ZLIB &&
+	       !libdeflate_zlib_decompress(inflater, packed, size, out, header->ch_size, NULL);
+	libdeflate_free_decompressor(inflater);
+	return done;
+}
+
+static bool replace_contents(struct image *image, Elf_Scn *scn)
+{
+	size_t skip = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	Elf_Data *data = elf_getdata(scn, NULL), *raw = elf_rawdata(scn, NULL);
+	GElf_Chdr header;
+	void *contents;
+
+	if (!data || !raw || !gelf_getchdr(scn, &header) ||
+	    header.ch_size / MAX_RATIO > raw->d_size)
+		return false;
+	contents = xmalloc(header.ch_size);
+	vec_push(&image->owned, contents);
+	if (!unpack(&header, (const u8 *)raw->d_buf + skip, raw->d_size - skip, contents))
+		return false;
+	/* Which of the two libdw reads depends on its version. */
+	data->d_buf = raw->d_buf = contents;
+	data->d_size = raw->d_size = header.ch_size;
+	data->d_type = ELF_T_BYTE;
+	return true;
+}
+
+void image_unpack(struct image *image, const char *prefix)
+{
+	vec_for_each(section, &image->sections) {
+		GElf_Shdr header;
+
+		if (strncmp(section->name, prefix, strlen(prefix)) != 0 ||
+		    !gelf_getshdr(section->scn, &header) || !(header.sh_flags & SHF_COMPRESSED))
+			continue;
+		if (!is_needed(section->name) || !replace_contents(image, section->scn))
+			header.sh_type = SHT_NOBITS;
+		header.sh_flags &= ~(u64)SHF_COMPRESSED;
+		gelf_update_shdr(section->scn, &header);
+	}
+}
+
+Dwarf *image_dwarf(struct image *image)
+{
+	image_unpack(image, ".debug_");
+	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PROFRING_RESOLVE_ELF_UNPACK_H
+#define PROFRING_RESOLVE_ELF_UNPACK_H
+
+#include <elfutils/libdw.h>
+
+#include "resolve/elf/image.h"
+
+/* Unpacks the compressed sections whose names begin with @prefix. */
+void image_unpack(struct image *image, const char *prefix);
+
+/* For lines and inlined calls, but not for variables. NULL if libdw refuses it. */
+Dwarf *image_dwarf(struct image *image);
+
+#endif

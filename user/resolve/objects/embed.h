@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* FEATURE_PROFRING_SYMBOLS: what was known of each noted address when the recording was made. */
+#ifndef PROFRING_RESOLVE_OBJECTS_EMBED_H
+#define PROFRING_RESOLVE_OBJECTS_EMBED_H
+
+#include "resolve/objects/state.h"
+
+/* Adds an object and its noted addresses, with their unwind rules if @rules. */
+void embed_object(struct buffer *section, struct object_state *state, bool rules);
+
+/* What it does not understand, it skips. */
+struct embedded *embedded_parse(const void *section, size_t size);
+void embedded_free(struct embedded *embedded);
+
+const struct embedded_object *embedded_find(const struct embedded *embedded,
+					    const struct object_desc *desc);
+
+/* Each is false when the section is silent about @addr, so that files have to be asked. */
+bool embedded_symbol(const struct embedded_object *object, u64 addr, const struct symbol **symbol);
+bool embedded_source(const struct embedded_object *object, u64 addr, struct source_frame *frames,
+		     size_t limit, size_t *count);
+bool embedded_rule(const struct embedded_object *object, u64 addr, struct frame_rule *rule);
+
+#endif

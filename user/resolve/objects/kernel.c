@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel takes longer to write /proc/kallsyms than the rest of a report takes. So it is read
+ * in two steps from one descriptor: the kernel's own code, and only if need be all that follows.
+ */
+#include "resolve/objects/kernel.h"
+
+#include "resolve/objects/build-id-cache.h"
+#include "resolve/elf/identify.h"
+#include "resolve/objects/kallsyms.h"
+#include "resolve/objects/locate.h"
+
+#define HIDDEN_ADVICE                                                                       \
+	"kernel.kptr_restrict or kernel.perf_event_paranoid hides the kernel's addresses: " \
+	"run as root with kernel.kptr_restrict below 2, or give a copy with --kallsyms"
+
+enum progress {
+	READ_NOTHING,
+	READ_CODE,
+	READ_ALL
+};
+
+enum origin {
+	FROM_NOWHERE,
+	FROM_USER,
+	FROM_RUNNING,
+	FROM_CACHE
+};
+
+struct kernel {
+	struct objects *set;
+	pthread_mutex_t lock;
+	/* An enum progress. */
+	unsigned int progress;
+	enum origin origin;
+	const char *problem;
+	/* A recorded address, less the one that kallsyms gives. */
+	u64 shift;
+	struct reader reader;
+	struct kallsyms kallsyms;
+	struct kallsyms_table code, rest;
+};
+
+struct kernel *kernel_new(struct objects *set)
+{
+	struct kernel *kernel = xcalloc(1, sizeof(*kernel));
+
+	kernel->set = set;
+	reader_init(&kernel->reader, -1);
+	pthread_mutex_init(&kernel->lock, NULL);
+	return kernel;
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	reader_close(&kernel->reader);
+	kallsyms_free(&kernel->kallsyms);
+	kallsyms_table_free(&kernel->code);
+	kallsyms_table_free(&kernel->rest);
+	pthread_mutex_destroy(&kernel->lock);
+	free(kernel);
+}
+
+static const char *anchor_name(const struct object_desc *desc)
+{
+	const char *bracket = strrchr(desc->path, ']');
+
+	return bracket && !strcmp(bracket + 1, "_stext") ? "_stext" : "_text";
+}
+
+u64 kernel_shift(const struct object_desc *desc, const struct symtab *symtab)
+{
+	u64 linked = 0;
+
+	if (desc->kind == OBJECT_KERNEL &&
+	    (!desc->anchor || !symtab_address_of(symtab, anchor_name(desc), &linked)))
+		return 0;
+	return desc->anchor - linked;
+}
+
+static void forget(struct kernel *kernel)
+{
+	reader_close(&kernel->reader);
+	kallsyms_free(&kernel->kallsyms);
+	kernel->kallsyms = (struct kallsyms){};
+	kernel->origin = FROM_NOWHERE;
+}
+
+/* Takes over @path. Returns 0, a negative errno, or -ENODATA when it gives no address. */
+static int start_reading(struct kernel *kernel, const struct object_desc *desc, enum origin origin,
+			 char *path)
+{
+	int ret = path ? reader_open(&kernel->reader, path) : -ENOENT;
+	u64 listed;
+
+	free(path);
+	if (ret)
+		return ret;
+	/* A file that has been through other hands may be in any order. */
+	kallsyms_parse(&kernel->kallsyms, &kernel->reader, origin != FROM_USER);
+	if (!kernel->kallsyms.kernel.symbols.len && !kernel->kallsyms.runs.len) {
+		ret = -kernel->reader.error ?: -ENODATA;
+		forget(kernel);
+		return ret;
+	}
+	listed =
+		strcmp(anchor_name(desc), "_text") ? kernel->kallsyms.stext : kernel->kallsyms.text;
+	kernel->shift = desc->anchor && listed ? desc->anchor - listed : 0;
+	kernel->origin = origin;
+	return 0;
+}
+
+static bool is_running_build(const struct objects *set, const char *module,
+			     const struct build_id *recorded)
+{
+	char *path = build_id_notes_path(root_of(set), module);
+	struct build_id running;
+	bool same = build_id_read_notes(path, &running) && build_id_equal(&running, recorded);
+
+	free(path);
+	return same;
+}
+
+static void read_users_file(struct kernel *kernel, const struct object_desc *desc, const char *path)
+{
+	int ret = start_reading(kernel, desc, FROM_USER, xstrdup(path));
+
+	if (ret == -ENODATA)
+		warnings_add(
+			kernel->set->warnings,
+			"%s has no line of the form \"ADDRESS TYPE name\", or only zeroes for addresses (kernel.kptr_restrict): copy /proc/kallsyms as root",
+			path);
+	else if (ret)
+		warnings_add(kernel->set->warnings, "cannot read %s: %s", path, strerror(-ret));
+	if (ret)
+		kernel->problem =
+			"the file given with --kallsyms has no symbols: copy /proc/kallsyms as root";
+}
+
+static void read_running(struct kernel *kernel, const struct object_desc *desc)
+{
+	const struct objects *set = kernel->set;
+	const struct recording *recording = set->recording;
+	int ret;
+
+	if (desc->build_id.size ? !is_running_build(set, NULL, &desc->build_id) :
+				  !set->options->symfs && is_other_release(recording))
+		return;
+	ret = start_reading(kernel, desc, FROM_RUNNING,
+			    xasprintf("%s/proc/kallsyms", root_of(set)));
+	if (ret == -ENODATA || ret == -EACCES)
+		kernel->problem = HIDDEN_ADVICE;
+	if (ret)
+		return;
+	/* With no build id, only the same addresses show that it is the same kernel. */
+	if (!desc->build_id.size && !set->options->symfs && kernel->shift)
+		forget(kernel);
+	else if (!desc->anchor && desc->kind == OBJECT_KERNEL)
+		warnings_add(
+			set->warnings,
+			"the recording does not say where the kernel was loaded (kernel.kptr_restrict), so its names are wrong if this machine has restarted since");
+}
+
+static void read_code(struct kernel *kernel)
+{
+	const struct names_options *options = kernel->set->options;
+	const struct object_desc unknown = { .path = "" }, *desc;
+
+	pthread_mutex_lock(&kernel->set->lock);
+	desc = kernel->set->kernel_desc ?: &unknown;
+	pthread_mutex_unlock(&kernel->set->lock);
+	kernel->problem =
+		"the recorded kernel is not the one that runs here: give a copy of its /proc/kallsyms with --kallsyms, or record with --embed-symbols";
+	if (options->symfs)
+		kernel->problem =
+			"--symfs has no vmlinux or proc/kallsyms of the recorded kernel: add one, or give --kallsyms";
+	if (options->kallsyms) {
+		read_users_file(kernel, desc, options->kallsyms);
+	} else {
+		read_running(kernel, desc);
+		/* A copy may be from another boot, so it takes an anchor to place it. */
+		if (!kernel->origin && desc->anchor)
+			start_reading(kernel, desc, FROM_CACHE,
+				      cache_path(options->symfs, &desc->build_id, "kallsyms"));
+	}
+	kallsyms_take_kernel(&kernel->kallsyms, kernel->shift, &kernel->code);
+}
+
+static void read_rest(struct kernel *kernel)
+{
+	if (kernel->origin)
+		kallsyms_parse(&kernel->kallsyms, &kernel->reader, false);
+	reader_close(&kernel->reader);
+	kallsyms_take_kernel(&kernel->kallsyms, kernel->shift, &kernel->rest);
+}
+
+static void read_up_to(struct kernel *kernel, enum progress wanted)
+{
+	if (likely(__atomic_load_n(&kernel->progress, __ATOMIC_ACQUIRE) >= wanted))
+		return;
+	pthread_mutex_lock(&kernel->lock);
+	for (enum progress done = kernel->progress; done < wanted; done++) {
+		if (done == READ_NOTHING)
+			read_code(kernel);
+		else
+			read_rest(kernel);
+		__atomic_store_n(&kernel->progress, done + 1, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&kernel->lock);
+}
+
+bool kernel_symbol(struct kernel *kernel, u64 addr, const struct symbol **symbol,
+		   struct range *around)
+{
+	read_up_to(kernel, READ_CODE);
+	if (!kernel->origin)
+		return false;
+	*symbol = kallsyms_find(&kernel->code, addr);
+	if (!kernel->code.symbols.len || addr >= vec_last(&kernel->code.symbols)->start) {
+		read_up_to(kernel, READ_ALL);
+		*symbol = kallsyms_find(&kernel->rest, addr) ?: *symbol;
+	} else if (*symbol) {
+		*around = (struct range){ (*symbol)->start, (*symbol)->end };
+	}
+	return true;
+}
+
+void kernel_list_module(struct kernel *kernel, const struct object_desc *module,
+			struct symbol_list *list)
+{
+	u64 base;
+	bool same;
+
+	read_up_to(kernel, READ_ALL);
+	base = kallsyms_module_base(&kernel->kallsyms, module->name);
+	if (!base)
+		return;
+	/*
+	 * Drivers are rebuilt and loaded again while the kernel stays, often at the same address.
+	 */
+	if (kernel->origin == FROM_USER)
+		same = true;
+	else if (kernel->origin == FROM_RUNNING && module->build_id.size)
+		same = is_running_build(kernel->set, module->name, &module->build_id);
+	else
+		same = !kernel->shift && base == module->anchor;
+	if (same)
+		kallsyms_copy_module(&kernel->kallsyms, module->name, module->anchor - base, list);
+}
+
+const char *kernel_advice(struct kernel *kernel, const struct object_desc *desc)
+{
+	read_up_to(kernel, READ_CODE);
+	if (!kernel->origin)
+		return kernel->problem;
+	if (desc->kind == OBJECT_MODULE)
+		return "the recorded build of this module is neither loaded nor at its path: load it again, or name a folder that has it with --symfs";
+	return "kallsyms does not list these addresses: they may be code that the kernel generated, or a module that has been unloaded";
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Process records, kept small until all of a round or a file can be put in time order. */
+#ifndef PROFRING_RESOLVE_SPACE_CHANGES_H
+#define PROFRING_RESOLVE_SPACE_CHANGES_H
+
+#include "resolve/space/mapped.h"
+
+/* What the mappings of one file have in common. Thousands of processes map the same few. */
+struct mapped_file {
+	/* A mapping of it, less the process and the addresses. */
+	struct mmap_record common;
+	/* For map_user(). */
+	struct object *object;
+};
+
+struct file_slot {
+	struct mmap_record key;
+	struct mapped_file *file;
+};
+
+struct change {
+	u64 time;
+	u32 arrival;
+	u16 type, misc;
+	union {
+		/* KSYMBOL too. */
+		struct {
+			struct mapped_file *file;
+			u64 start, len, offset;
+			u32 pid;
+		} mmap;
+		struct comm_record comm;
+		struct task_record task;
+	};
+};
+
+struct changes {
+	/* Has the recording, and pools the paths. */
+	struct mapper *mapper;
+	VEC(const struct change *) queue;
+	/* The last mapping of the kernel itself among them, or NULL. */
+	const struct change *image;
+	struct arena arena;
+	TABLE(struct file_slot) files;
+};
+
+static inline u32 change_cpumode(const struct change *change)
+{
+	return change->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+/* As spaces_add_at(). */
+bool changes_add(struct changes *changes, const struct record *record, const u64 *time);
+
+/* Of a MMAP, MMAP2 or KSYMBOL. */
+struct mmap_record change_mapping(const struct change *change);
+
+/* By time, and then as they came. */
+void changes_sort(struct changes *changes);
+void changes_clear(struct changes *changes);
+
+#endif

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "resolve/space/mapped.h"
+
+#include <sys/mman.h>
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+static bool begins(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* The ".ko" of a module's file name, which a compressor's suffix may follow, or NULL. */
+static const char *module_suffix(const char *name)
+{
+	static const char *const suffixes[] = { ".ko", ".ko.gz", ".ko.xz", ".ko.zst" };
+	size_t len = strlen(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		size_t suffix_len = strlen(suffixes[i]);
+
+		if (len > suffix_len && !strcmp(name + len - suffix_len, suffixes[i]))
+			return name + len - suffix_len;
+	}
+	return NULL;
+}
+
+bool is_kernel_image(const char *path)
+{
+	return begins(path, "[kernel.kallsyms");
+}
+
+static void index_build_ids(struct mapper *mapper)
+{
+	while (mapper->nr_files < mapper->recording->files.len) {
+		const struct file_id *file = &mapper->recording->files.items[mapper->nr_files++];
+		const char *path = strings_add(&mapper->paths, file->path);
+
+		table_add(&mapper->ids, &path)->build_id = file->build_id;
+		if (file->cpumode == PERF_RECORD_MISC_KERNEL && !mapper->kernel_path &&
+		    (is_kernel_image(path) ||
+		     (path[0] != '[' && !module_suffix(path) && !begins(path, "bpf_"))))
+			mapper->kernel_path = path;
+	}
+}
+
+static bool place(const struct mmap_record *mmap, struct object *object, struct map *map)
+{
+	*map = (struct map){ .start = mmap->start, .object = object };
+	if (__builtin_add_overflow(mmap->start, mmap->len, &map->end))
+		map->end = U64_MAX;
+	if (object->desc.kind == OBJECT_FILE)
+		map->shift = mmap->offset - mmap->start;
+	else if (object->desc.kind == OBJECT_VDSO)
+		map->shift = -mmap->start;
+	return map->start < map->end;
+}
+
+/* @listed_as is the object's path in the recording's build-id table. */
+static bool finish(struct mapper *mapper, const struct mmap_record *mmap, struct object_desc *desc,
+		   const char *listed_as, struct map *map)
+{
+	const struct path_id *listed = table_find(&mapper->ids, &listed_as);
+
+	desc->build_id = mmap->build_id.size || !listed ? mmap->build_id : listed->build_id;
+	return place(mmap, objects_add(mapper->objects, desc), map);
+}
+
+/*
+ * A mapping that a recorder made up starts a generation, which later ones belong to: see
+ * resolve/objects/jit.h.
+ */
+static u64 jit_generation(struct mapper *mapper, const struct mmap_record *mmap)
+{
+	u64 pid = mmap->pid;
+	struct jit_generation *generation = table_add(&mapper->generations, &pid);
+
+	if (mmap->major == JIT_GENERATION_MAJOR)
+		generation->number = mmap->inode;
+	return generation->number;
+}
+
+static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
+{
+	struct object_desc desc = { .path = mmap->path, .name = base_name(mmap->path) };
+	bool anonymous = path_is_anonymous(mmap->path);
+	char name[32];
+
+	index_build_ids(mapper);
+	if (anonymous && mmap->prot & PROT_EXEC) {
+		snprintf(name, sizeof(name), "[JIT] tid %d", (int)mmap->pid);
+		desc = (struct object_desc){ .kind = OBJECT_JIT,
+					     .path = "//anon",
+					     .name = name,
+					     .inode = jit_generation(mapper, mmap),
+					     .pid = mmap->pid };
+	} else if (anonymous) {
+		desc.kind = OBJECT_DATA;
+	} else if (!strcmp(mmap->path, "[vdso]")) {
+		desc.kind = OBJECT_VDSO;
+		desc.path = mmap->start >> 32 ? mmap->path : "[vdso32]";
+	} else {
+		desc.kind = OBJECT_FILE;
+		desc.major = mmap->major;
+		desc.minor = mmap->minor;
+		desc.inode = mmap->inode;
+	}
+	return finish(mapper, mmap, &desc, mmap->path, map);
+}
+
+bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct object **known,
+	      struct map *map)
+{
+	bool wanted = *known ? place(mmap, *known, map) : map_new_user(mapper, mmap, map);
+
+	/* The other kinds depend on the process, or on the address. */
+	if (map->object->desc.kind == OBJECT_FILE)
+		*known = map->object;
+	return wanted;
+}
+
+static bool map_image(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
+{
+	struct object_desc desc = { .kind = OBJECT_KERNEL,
+				    .path = mmap->path,
+				    .name = KERNEL_NAME,
+				    .anchor = mmap->offset };
+	struct mmap_record whole = *mmap;
+
+	if (mapper->kernel_path && strstr(mapper->kernel_path, "vmlinux"))
+		desc.name = "[kernel.vmlinux]";
+	/* As kptr_restrict leaves it. */
+	if (!whole.start && !whole.len)
+		whole.len = U64_MAX;
+	return finish(mapper, &whole, &desc, mapper->kernel_path, map);
+}
+
+bool map_kernel(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
+{
+	struct object_desc desc = { .kind = OBJECT_MODULE,
+				    .path = mmap->path,
+				    .anchor = mmap->start };
+	const char *file = base_name(mmap->path), *suffix = module_suffix(file);
+	char *name;
+	bool wanted;
+
+	index_build_ids(mapper);
+	if (is_kernel_image(mmap->path))
+		return map_image(mapper, mmap, map);
+	if (mmap->path[0] != '/' && mmap->path[0] != '[')
+		return false;
+
+	name = suffix ? xasprintf("[%.*s]", (int)(suffix - file), file) : xstrdup(file);
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	desc.name = name;
+	wanted = finish(mapper, mmap, &desc, mmap->path, map);
+	free(name);
+	return wanted;
+}
+
+bool map_ksymbol(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
+{
+	struct object_desc desc = { .kind = OBJECT_MODULE,
+				    .path = mmap->path,
+				    .name = mmap->path,
+				    .anchor = mmap->start,
+				    .size = mmap->len };
+	return finish(mapper, mmap, &desc, NULL, map);
+}
+
+void mapper_free(struct mapper *mapper)
+{
+	table_free(&mapper->ids);
+	table_free(&mapper->generations);
+	strings_free(&mapper->paths);
+}

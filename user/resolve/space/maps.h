@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Versions of address spaces. Each is a persistent treap, which shares all but a few paths with
+ * the one before, and a short list of the maps that came after it. Most processes map a handful
+ * of files and exit, and so cost one list entry for each.
+ */
+#ifndef PROFRING_RESOLVE_SPACE_MAPS_H
+#define PROFRING_RESOLVE_SPACE_MAPS_H
+
+#include "resolve/space/spaces.h"
+
+/* Holds versions until its arena is freed. A zeroed one is empty. */
+struct map_store {
+	struct arena arena;
+	/* Nodes of this generation belong to no finished version, so they may change in place. */
+	u32 generation;
+	u64 random;
+};
+
+/* @maps with @map, which replaces what it overlaps. */
+const struct maps *maps_with(struct map_store *store, const struct maps *maps,
+			     const struct map *map);
+
+/* @maps with @map serving the addresses that nothing else does: the kernel, beneath its modules. */
+const struct maps *maps_over(struct map_store *store, const struct maps *maps,
+			     const struct map *map);
+
+/* The same maps with an empty list, for a parent whose children will all start from them. */
+const struct maps *maps_settled(struct map_store *store, const struct maps *maps);
+
+/* The same maps, sharing no memory with the original. */
+const struct maps *maps_copy(struct map_store *store, const struct maps *maps);
+
+#endif

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Threads and their address spaces, versioned by time: once the process records are in, samples
+ * can be looked up in any order, from any number of threads.
+ */
+#ifndef PROFRING_RESOLVE_SPACE_SPACES_H
+#define PROFRING_RESOLVE_SPACE_SPACES_H
+
+#include "decode/records.h"
+#include "resolve/objects/objects.h"
+
+struct map {
+	u64 start, end;
+	/* Added to a sampled address, gives the address in @object. */
+	u64 shift;
+	struct object *object;
+};
+
+/* One unchanging version of an address space. NULL is an empty one. */
+struct maps;
+
+const struct map *maps_find(const struct maps *maps, u64 addr);
+
+/* A thread as it was from @since until before @until. */
+struct thread_view {
+	/*
+	 * Equal names have equal addresses. NULL for a thread that was never named: perf's ":TID".
+	 */
+	const char *comm;
+	const struct maps *user, *kernel;
+	u64 since, until;
+};
+
+/* The maps that @cpumode picks. A guest's and a hypervisor's are not known. */
+static inline const struct maps *view_maps(const struct thread_view *view, u32 cpumode)
+{
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		return view->kernel;
+	return cpumode == PERF_RECORD_MISC_USER ? view->user : NULL;
+}
+
+struct spaces;
+
+struct spaces *spaces_new(const struct recording *recording, struct objects *objects);
+void spaces_free(struct spaces *spaces);
+
+/*
+ * Takes note of a MMAP, MMAP2, COMM, FORK, EXIT or KSYMBOL, and ignores any other type. False if it
+ * is malformed.
+ */
+bool spaces_add(struct spaces *spaces, const struct record *record);
+
+/* The same, at *@time unless that is NULL: for a recording whose records have no times. */
+bool spaces_add_at(struct spaces *spaces, const struct record *record, const u64 *time);
+
+/* The kernel's own map, as soon as it has been added and until the next commit. */
+bool spaces_kernel_image(struct spaces *spaces, struct map *map);
+
+/*
+ * Applies the records added since the last call, in time order. A live reader calls it each round.
+ */
+void spaces_commit(struct spaces *spaces);
+
+void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct thread_view *view);
+
+/*
+ * Forgets the past and the threads that have exited, to bound a live reader's memory. Ends the life
+ * of every view, comm and map.
+ */
+void spaces_trim(struct spaces *spaces);
+
+#endif
