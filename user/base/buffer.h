@@ -37,6 +37,16 @@ static inline char *buffer_text(struct buffer *buffer)
 }
 
 void buffer_decimal(struct buffer *buffer, u64 value);
+/* Without "0x". */
+void buffer_hex(struct buffer *buffer, u64 value);
+
+static inline void buffer_signed(struct buffer *buffer, s64 value)
+{
+	if (value < 0)
+		buffer_putc(buffer, '-');
+	buffer_decimal(buffer, value < 0 ? -(u64)value : (u64)value);
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...) __printf(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list args) __printf(2, 0);
 

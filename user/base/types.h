@@ -26,6 +26,7 @@ typedef u64 __attribute__((aligned(1), may_alias)) unaligned_u64;
 #define NSEC_PER_SEC 1000000000ULL
 
 #define __packed __attribute__((packed))
+#define __maybe_unused __attribute__((unused))
 #define __noinline __attribute__((noinline))
 #define __printf(format_arg, first) __attribute__((format(printf, format_arg, first)))
 #define fallthrough __attribute__((fallthrough))

@@ -12,7 +12,7 @@ static void put_key(struct buffer *out, const char *name)
 static void put_address(struct buffer *out, u64 address)
 {
 	put_literal(out, "\"0x");
-	put_hex(out, address);
+	buffer_hex(out, address);
 	buffer_putc(out, '"');
 }
 
@@ -44,7 +44,7 @@ static void put_field(struct buffer *out, const struct field *field, const struc
 	if (label)
 		put_json_string(out, label);
 	else if (field->is_signed)
-		put_signed(out, (s64)value);
+		buffer_signed(out, (s64)value);
 	else
 		buffer_decimal(out, value);
 }
@@ -84,7 +84,7 @@ static void put_members(struct buffer *out, const struct item *item)
 		put_key(out, member->name);
 		switch (member->kind) {
 		case MEMBER_ID:
-			put_signed(out, (s32)member->value);
+			buffer_signed(out, (s32)member->value);
 			break;
 		case MEMBER_NUMBER:
 		case MEMBER_TIME:
@@ -168,9 +168,9 @@ static void render_actor(struct buffer *out, const struct actor *actor)
 {
 	put_cpu(out, actor);
 	put_literal(out, ",\"pid\":");
-	put_signed(out, (s32)actor->pid);
+	buffer_signed(out, (s32)actor->pid);
 	put_literal(out, ",\"tid\":");
-	put_signed(out, (s32)actor->tid);
+	buffer_signed(out, (s32)actor->tid);
 	put_literal(out, ",\"comm\":");
 	put_json_string(out, actor->view.comm);
 }

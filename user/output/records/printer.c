@@ -2,17 +2,6 @@
 /* Numbers for printers. A slow reader loses records, so these stay clear of printf(). */
 #include "output/records/printer.h"
 
-#include <endian.h>
-
-void put_hex(struct buffer *out, u64 value)
-{
-	size_t digits = (67 - __builtin_clzll(value | 1)) / 4;
-	u64 leftmost = htobe64(value << (64 - 4 * digits));
-
-	bytes_text((const u8 *)&leftmost, sizeof(leftmost), out);
-	out->len -= 16 - digits;
-}
-
 void align_right(struct buffer *out, size_t start, size_t width)
 {
 	size_t len = out->len - start;
@@ -65,6 +54,6 @@ void put_function(struct buffer *out, const struct frame *frame)
 	put_escaped(out, frame->name);
 	if (frame->named) {
 		put_literal(out, "+0x");
-		put_hex(out, frame->offset);
+		buffer_hex(out, frame->offset);
 	}
 }

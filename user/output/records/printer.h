@@ -56,16 +56,6 @@ static inline void put_json_string(struct buffer *out, const char *text)
 	escape_json(out, text, strlen(text));
 }
 
-static inline void put_signed(struct buffer *out, s64 value)
-{
-	if (value < 0)
-		buffer_putc(out, '-');
-	buffer_decimal(out, value < 0 ? -(u64)value : (u64)value);
-}
-
-/* Without 0x. */
-void put_hex(struct buffer *out, u64 value);
-
 /* Moves what was appended since @start to the right, so that it is at least @width bytes. */
 void align_right(struct buffer *out, size_t start, size_t width);
 

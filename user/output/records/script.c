@@ -14,7 +14,7 @@ static void put_padded(struct buffer *out, s64 value, size_t width)
 {
 	size_t start = out->len;
 
-	put_signed(out, value);
+	buffer_signed(out, value);
 	align_right(out, start, width);
 }
 
@@ -22,7 +22,7 @@ static void render_frame(struct buffer *out, const struct frame *frame, u64 addr
 {
 	size_t start = out->len;
 
-	put_hex(out, address);
+	buffer_hex(out, address);
 	align_right(out, start, 16);
 	buffer_putc(out, ' ');
 	put_function(out, frame);

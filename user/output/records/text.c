@@ -61,7 +61,7 @@ static void put_members(struct buffer *out, const struct item *item)
 		put_key(out, member->name);
 		switch (member->kind) {
 		case MEMBER_ID:
-			put_signed(out, (s32)member->value);
+			buffer_signed(out, (s32)member->value);
 			break;
 		case MEMBER_NUMBER:
 			buffer_decimal(out, member->value);
@@ -71,7 +71,7 @@ static void put_members(struct buffer *out, const struct item *item)
 			break;
 		case MEMBER_ADDRESS:
 			put_literal(out, "0x");
-			put_hex(out, member->value);
+			buffer_hex(out, member->value);
 			break;
 		case MEMBER_BOOL:
 			buffer_puts(out, member->value ? "true" : "false");
@@ -88,7 +88,7 @@ static void put_members(struct buffer *out, const struct item *item)
 
 static void render_frame(struct buffer *out, const struct frame *frame)
 {
-	put_hex(out, frame->ip);
+	buffer_hex(out, frame->ip);
 	buffer_putc(out, ' ');
 	put_function(out, frame);
 	put_literal(out, " (");
@@ -112,9 +112,9 @@ static void render_actor(struct buffer *out, const struct actor *actor)
 	put_escaped(out, actor->view.comm);
 	align_right(out, start, 16);
 	buffer_putc(out, ' ');
-	put_signed(out, (s32)actor->pid);
+	buffer_signed(out, (s32)actor->pid);
 	buffer_putc(out, '/');
-	put_signed(out, (s32)actor->tid);
+	buffer_signed(out, (s32)actor->tid);
 }
 
 static void render_event(struct buffer *out, const struct event *event)

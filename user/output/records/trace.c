@@ -49,9 +49,9 @@ static void open_event(struct dump *dump, char phase, const char *name, u64 trac
 	put_literal(out, "\n{\"ph\":\"");
 	buffer_putc(out, phase);
 	put_literal(out, "\",\"pid\":");
-	put_signed(out, (s32)(track >> 32));
+	buffer_signed(out, (s32)(track >> 32));
 	put_literal(out, ",\"tid\":");
-	put_signed(out, (s32)track);
+	buffer_signed(out, (s32)track);
 	put_literal(out, ",\"ts\":");
 	put_time(out, time, 3);
 	if (name) {
