@@ -21,7 +21,7 @@ bool losses_add(struct losses *losses, const struct recording *recording,
 	if (lost.count &&
 	    !(record->type == PERF_RECORD_LOST_SAMPLES && record->misc & DROPPED_BY_FILTER))
 		vec_push(notes, (struct loss_note){ { lost.count, lost.first_time, lost.last_time,
-						      trailer.cpu },
+						      trailer.cpu, lost.event->index },
 						    lost.event->index });
 	return true;
 }

@@ -47,8 +47,9 @@ static int settle(struct whole *whole, const struct scan *scan, struct error *er
 	report->mode = plan->mode;
 	report->has_chains = plan->has_chains;
 	for (const struct key *key = plan->keys; key < plan->keys + plan->nr_keys; key++)
-		vec_push(&report->columns,
-			 (struct column){ key->name, key->title, key->flags & KEY_NUMERIC });
+		vec_push(&report->columns, (struct column){ .key = key->name,
+							    .title = key->title,
+							    .numeric = key->flags & KEY_NUMERIC });
 	whole->catalog.needs_names = plan->needs & NEEDS_NAME;
 	whole->catalog.needs_parents = plan->needs & NEEDS_PARENT;
 	return ret;

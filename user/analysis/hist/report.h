@@ -33,6 +33,59 @@ enum {
 	GATHER_CHAINS = 1 << 4,
 };
 
+/* Narrows a question as a browser does. Names are whole, never lists. Zeroed, it keeps all. */
+struct zoom {
+	const char *comm, *dso, *sym;
+	bool has_pid, has_tid;
+	u32 pid, tid;
+	/* Nanoseconds, from @from to before @to; no limit if @to is 0. */
+	u64 from, to;
+};
+
+/* Each is as typed after its flag, or NULL. A sample must pass them all. */
+struct filter_options {
+	/* -e takes globs, and @fields is --filter. */
+	const char *events, *fields, *cpus, *time;
+	const char *comms, *pids, *tids, *dsos, *symbols;
+	/* --symbol-filter: a part of a name. */
+	const char *symbol_part;
+	struct zoom zoom;
+};
+
+struct sample_feed;
+
+/* A question to a profile. Strings are as typed, or NULL. A zeroed one has perf's defaults. */
+struct query {
+	const char *sort;
+	enum choice children, branches, inlines;
+	bool mem_mode;
+	/* Self time goes to the innermost inlined function, not to the real one around it. */
+	bool inline_self;
+	/* All of an object's addresses that have no symbol are one function, "[unknown]". */
+	bool fold_unnamed;
+
+	struct filter_options filter;
+	const char *parent;
+	bool exclude_other, hide_unresolved;
+	/* --percentage relative: totals leave out what any filter hides. */
+	bool relative;
+	/* Rows below this share of their event are dropped. */
+	double percent_limit;
+	u32 max_stack;
+
+	/* A numeric field, "period" or "weight", for row.value. */
+	const char *value;
+	/* How many samples to keep in histogram.worst: by @value, or without one by period. */
+	u32 worst;
+	/* The step of the time key in nanoseconds; 0 is 100 ms. */
+	u64 time_quantum;
+	/* The parts of the timeline; 0 is TIMELINE_SLOTS. */
+	u32 timeline_slots;
+	/* Counted in place of the recordings' own samples, or NULL. */
+	struct sample_feed *feed;
+	unsigned int gather;
+};
+
 /* Strings are as typed, or NULL; report_build() checks them. Zeroed options are perf's defaults. */
 struct report_options {
 	/* At least one. Events of the same name in different inputs share a histogram. */
@@ -93,6 +146,10 @@ struct column {
 	const char *key, *title;
 	/* Its cells are decimal numbers, or "N/A". */
 	bool numeric;
+	/* FIELD.log2 or time: a cell is a range, and rows come in the order of their ranges. */
+	bool ranges;
+	/* How to read row.ranges. */
+	bool is_signed, nanoseconds;
 };
 
 struct cell {
@@ -101,11 +158,17 @@ struct cell {
 	char level;
 };
 
+struct sketch;
+
 struct row {
 	/* @children includes @self. Outside MODE_CUMULATIVE they are equal. */
 	struct count self, children;
 	/* One for each column. */
 	struct cell *cells;
+	/* If any column is of ranges, the lowest number of each such cell that is not "N/A". */
+	u64 *ranges;
+	/* Of query.value over the row's own samples; NULL if none of them has it. */
+	const struct sketch *value;
 };
 
 /* A thread under one of its names. */
@@ -150,6 +213,24 @@ struct hit {
 struct gap {
 	u64 count, first_time, last_time;
 	u32 cpu;
+	/* Its event's index in its recording. */
+	u32 event;
+};
+
+struct event_format;
+
+/* One of the samples of highest value. */
+struct worst {
+	u64 value;
+	/* With its own copy of the raw data, and no other pointer but to its event. */
+	struct sample sample;
+	/* NULL for an event with no fields. */
+	const struct event_format *format;
+	struct task task;
+	/* Innermost first; at least the sample's own. */
+	VEC(const struct site *) frames;
+	/* Its index in report.recordings. */
+	u32 input;
 };
 
 struct histogram {
@@ -160,7 +241,16 @@ struct histogram {
 	 * weight.
 	 */
 	struct count total;
+	/* The part of @total that no filter hides. */
+	struct count shown;
 	u64 lost;
+	/* How often the kernel throttled the event, and for how many nanoseconds in all. */
+	u64 throttles, throttled_time;
+	/* Of query.value over @shown, or NULL; and whether the values are signed. */
+	const struct sketch *value;
+	bool value_signed;
+	/* Highest first. */
+	VEC(struct worst) worst;
 	/* Heaviest first. */
 	VEC(struct row) rows;
 	VEC(struct node) nodes;
@@ -197,6 +287,11 @@ struct report {
 	u64 sample_bytes;
 	/* Of the first and the last sample. */
 	u64 first_time, last_time;
+	/* Slices divide the time from @start to before @end: the filter's range, or all. */
+	struct timeline {
+		u64 start, end;
+		u32 slots;
+	} timeline;
 	/* By type; see record_type_name(). */
 	u64 records[RECORD_TYPES];
 	/* One for each input. */
