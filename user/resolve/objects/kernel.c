@@ -164,11 +164,11 @@ static void read_running(struct kernel *kernel, const struct object_desc *desc)
 static void read_code(struct kernel *kernel)
 {
 	const struct names_options *options = kernel->set->options;
-	const struct object_desc unknown = { .path = "" }, *desc;
+	const struct object_state *image =
+		__atomic_load_n(&kernel->set->kernel_object, __ATOMIC_ACQUIRE);
+	const struct object_desc unknown = { .path = "" };
+	const struct object_desc *desc = image ? &image->object.desc : &unknown;
 
-	pthread_mutex_lock(&kernel->set->lock);
-	desc = kernel->set->kernel_desc ?: &unknown;
-	pthread_mutex_unlock(&kernel->set->lock);
 	kernel->problem =
 		"the recorded kernel is not the one that runs here: give a copy of its /proc/kallsyms with --kallsyms, or record with --embed-symbols";
 	if (options->symfs)

@@ -94,6 +94,14 @@ static bool is_later(const struct timespec *a, const struct timespec *b)
 	return (compare(a->tv_sec, b->tv_sec) ?: compare(a->tv_nsec, b->tv_nsec)) > 0;
 }
 
+bool is_newer_than_recording(const struct objects *set, const char *path)
+{
+	struct stat info;
+
+	return !set->options->symfs && is_plain_path(path) && !stat(path, &info) &&
+	       is_later(&info.st_mtim, &set->recording->modified);
+}
+
 /* With no build id to go by: what shows that @image is not what was mapped, or NULL. */
 static const char *doubt_without_id(const struct object_state *state, const struct image *image)
 {

@@ -12,6 +12,8 @@ void locate_debug(struct object_state *state);
 /* Whether this machine's files, short of a build id, say nothing of the recording's. */
 bool is_from_elsewhere(const struct objects *set);
 
+bool is_newer_than_recording(const struct objects *set, const char *path);
+
 /* A descriptor or a negative errno. Either way the caller frees @path, which is for messages. */
 int open_jit_map(struct objects *set, u32 pid, struct stat *info, char **path);
 

@@ -32,12 +32,21 @@ struct objects *objects_new(const struct recording *recording, const struct name
 {
 	struct objects *objects = xcalloc(1, sizeof(*objects));
 
+	objects->first = objects;
 	objects->recording = recording;
 	objects->options = options;
 	objects->warnings = warnings;
 	objects->last_look = monotonic_now();
 	objects->kernel = kernel_new(objects);
 	pthread_mutex_init(&objects->lock, NULL);
+	return objects;
+}
+
+struct objects *objects_new_sharing(const struct recording *recording, struct objects *first)
+{
+	struct objects *objects = objects_new(recording, first->options, first->warnings);
+
+	objects->first = first;
 	return objects;
 }
 
@@ -65,6 +74,8 @@ void objects_free(struct objects *objects)
 	table_for_each(entry, &objects->entries)
 		object_free(entry->state);
 	table_free(&objects->entries);
+	table_free(&objects->borrowed);
+	table_free(&objects->shared);
 	pins_free(objects);
 	watches_free(objects);
 	embedded_free(objects->embedded);
@@ -95,26 +106,87 @@ static void init_recursive(pthread_mutex_t *lock)
 	pthread_mutexattr_destroy(&recursive);
 }
 
-static struct object_state *add_state(struct objects *objects, const struct object_desc *desc)
+static const struct embedded_object *find_embedded(struct objects *set,
+						   const struct object_desc *desc)
 {
-	struct object_key key = { identity_of(desc), strings_add(&objects->strings, desc->path),
-				  strings_add(&objects->strings, desc->name) };
-	struct object_entry *entry = table_add(&objects->entries, &key);
+	const struct buffer *section = &set->recording->features[FEATURE_PROFRING_SYMBOLS];
+
+	if (!section->len)
+		return NULL;
+	pthread_mutex_lock(&set->lock);
+	set->embedded = set->embedded ?: embedded_parse(section->items, section->len);
+	pthread_mutex_unlock(&set->lock);
+	return embedded_find(set->embedded, desc);
+}
+
+/*
+ * Inputs share an object when they would find the same names for it. A build id settles that.
+ * Without one it takes the same machine, and a file that is no newer than either recording.
+ *
+ * Return: a number for those circumstances, or 0 for an object that is this input's alone.
+ */
+static u64 object_scope(struct objects *set, const struct object_desc *desc)
+{
+	const struct recording *recording = set->recording;
+	const char *host = recording->host.name ?: "", *release = recording->host.release ?: "";
+
+	if (desc->kind == OBJECT_JIT || find_embedded(set, desc))
+		return 0;
+	if (desc->build_id.size || desc->size || desc->kind == OBJECT_DATA)
+		return 1;
+	if (!recording->modified.tv_sec ||
+	    (desc->kind == OBJECT_FILE && is_newer_than_recording(set, desc->path)))
+		return 0;
+	return hash_mix(hash_bytes(host, strlen(host)), hash_bytes(release, strlen(release))) | 2;
+}
+
+static struct object_state *new_state(struct objects *set, const struct object_desc *desc,
+				      const struct object_key *key)
+{
+	struct object_state *state = xcalloc(1, sizeof(*state));
+
+	state->object.desc = *desc;
+	state->object.desc.path = key->path;
+	state->object.desc.name = key->name;
+	state->set = set;
+	init_recursive(&state->lock);
+	table_add(&set->entries, key)->state = state;
+	return state;
+}
+
+static struct object_state *share_state(struct objects *set, const struct object_desc *desc,
+					const struct object_key *key)
+{
+	struct shared_object sought = { .key = { key->identity, object_scope(set, desc) } };
+	struct shared_object *shared;
 	struct object_state *state;
 
-	if (entry->state)
-		return entry->state;
+	if (!sought.key.scope)
+		return new_state(set, desc, key);
+	pthread_mutex_lock(&set->first->lock);
+	shared = table_add(&set->first->shared, &sought.key);
+	state = shared->state;
+	if (state && !strcmp(state->object.desc.name, desc->name))
+		table_add(&set->borrowed, key)->state = state;
+	else
+		state = shared->state = new_state(set, desc, key);
+	pthread_mutex_unlock(&set->first->lock);
+	return state;
+}
 
-	entry->state = state = xcalloc(1, sizeof(*state));
-	state->object.desc = *desc;
-	state->object.desc.path = key.path;
-	state->object.desc.name = key.name;
-	state->set = objects;
-	init_recursive(&state->lock);
-	pthread_mutex_lock(&objects->lock);
-	if (desc->kind == OBJECT_KERNEL && !objects->kernel_desc)
-		objects->kernel_desc = &state->object.desc;
-	pthread_mutex_unlock(&objects->lock);
+static struct object_state *add_state(struct objects *set, const struct object_desc *desc)
+{
+	struct object_key key = { identity_of(desc), strings_add(&set->strings, desc->path),
+				  strings_add(&set->strings, desc->name) };
+	const struct object_entry *entry = table_find(&set->entries, &key);
+	struct object_state *state;
+
+	entry = entry ?: table_find(&set->borrowed, &key);
+	if (entry)
+		return entry->state;
+	state = share_state(set, desc, &key);
+	if (desc->kind == OBJECT_KERNEL && !set->kernel_object)
+		__atomic_store_n(&set->kernel_object, state, __ATOMIC_RELEASE);
 	return state;
 }
 
@@ -136,6 +208,15 @@ struct object *objects_add(struct objects *objects, const struct object_desc *de
 static bool is_kernel_code(const struct object_state *state)
 {
 	return state->object.desc.kind == OBJECT_KERNEL || state->object.desc.kind == OBJECT_MODULE;
+}
+
+/* The kallsyms of an object's recording, which an earlier input may own. */
+static struct kernel *kernel_of(const struct object_state *state)
+{
+	const struct object_state *image =
+		__atomic_load_n(&state->set->kernel_object, __ATOMIC_ACQUIRE);
+
+	return (image ?: state)->set->kernel;
 }
 
 static void load_symtab(struct object_state *state)
@@ -170,7 +251,7 @@ static void load_list(struct object_state *state)
 			 strlen(desc->name));
 		list_finish(&state->list);
 	} else if (desc->kind == OBJECT_MODULE) {
-		kernel_list_module(state->set->kernel, desc, &state->list);
+		kernel_list_module(kernel_of(state), desc, &state->list);
 	} else {
 		if (desc->kind == OBJECT_VDSO)
 			vdso_add_bodies(&state->list, state->binary, state->symtab);
@@ -182,15 +263,7 @@ static void load_list(struct object_state *state)
 
 static void load_embedded(struct object_state *state)
 {
-	const struct buffer *section = &state->set->recording->features[FEATURE_PROFRING_SYMBOLS];
-	struct objects *set = state->set;
-
-	pthread_mutex_lock(&set->lock);
-	if (!set->embedded && section->len)
-		set->embedded = embedded_parse(section->items, section->len);
-	if (set->embedded)
-		state->embedded = embedded_find(set->embedded, &state->object.desc);
-	pthread_mutex_unlock(&set->lock);
+	state->embedded = find_embedded(state->set, &state->object.desc);
 }
 
 void object_load(struct object_state *state, enum part part)
@@ -260,7 +333,7 @@ static const struct symbol *symbol_from_files(struct object_state *state, u64 ad
 	case OBJECT_VDSO:
 		return elf_symbol(state, addr, around);
 	case OBJECT_KERNEL:
-		if (kernel_symbol(state->set->kernel, addr, &symbol, around))
+		if (kernel_symbol(kernel_of(state), addr, &symbol, around))
 			return symbol;
 		return elf_symbol(state, addr, around);
 	case OBJECT_MODULE:
@@ -370,6 +443,17 @@ bool symbol_code(struct object *object, const struct symbol *symbol, struct symb
 	return code->bytes;
 }
 
+bool object_call_before(struct object *object, u64 addr, struct call_site *call)
+{
+	struct object_state *state = state_of(object);
+	const u8 *code = NULL;
+	u64 link;
+
+	if (object_link_address(state, addr - 1, &link))
+		code = image_bytes(state->binary, link + 1 - MAX_CALL_SIZE, MAX_CALL_SIZE);
+	return code && call_decode(state->binary->machine, code + MAX_CALL_SIZE, call);
+}
+
 void object_problem(struct object_state *state, const char *format, ...)
 {
 	struct buffer text = {};
@@ -390,7 +474,7 @@ static const char *find_advice(struct object_state *state)
 	if (kind == OBJECT_DATA)
 		return "this memory holds data, which has no symbols";
 	if (is_kernel_code(state))
-		return kernel_advice(state->set->kernel, &state->object.desc);
+		return kernel_advice(kernel_of(state), &state->object.desc);
 	if (kind == OBJECT_JIT) {
 		object_need(state->origin, PART_LIST);
 		if (!state->origin->chunks && !state->embedded)

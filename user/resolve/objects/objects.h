@@ -12,6 +12,7 @@
 #define PROFRING_RESOLVE_OBJECTS_OBJECTS_H
 
 #include "decode/recording.h"
+#include "resolve/elf/calls.h"
 
 enum object_kind {
 	OBJECT_FILE,
@@ -71,6 +72,12 @@ struct objects;
 /* All three arguments outlive the set. @recording may still grow. */
 struct objects *objects_new(const struct recording *recording, const struct names_options *options,
 			    struct warnings *warnings);
+
+/*
+ * A further input's set. What it has in common with @first, or with another set made from that, is
+ * one object and is loaded once. Use none of these sets after freeing any.
+ */
+struct objects *objects_new_sharing(const struct recording *recording, struct objects *first);
 void objects_free(struct objects *objects);
 
 /* Whether a mapping of @path has no file, so that any code in it comes from a JIT compiler. */
@@ -114,6 +121,9 @@ struct symbol_code {
 
 /* False when no file holds @symbol's instructions: JIT code, or a kernel with no vmlinux. */
 bool symbol_code(struct object *object, const struct symbol *symbol, struct symbol_code *code);
+
+/* What the instruction that ends at @addr calls. False when the code is not at hand. */
+bool object_call_before(struct object *object, u64 addr, struct call_site *call);
 
 /*
  * Much cheaper, as files and lines may be left out, and with them a frame that has nothing inlined.

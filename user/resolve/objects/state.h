@@ -74,6 +74,15 @@ struct object_entry {
 	struct object_state *state;
 };
 
+struct shared_object {
+	struct {
+		struct identity identity;
+		/* What else it depends on in a recording: see object_scope(). */
+		u64 scope;
+	} key;
+	struct object_state *state;
+};
+
 struct pin {
 	struct identity key;
 	/* Until the object takes them over. */
@@ -89,7 +98,12 @@ struct objects {
 	const struct recording *recording;
 	const struct names_options *options;
 	struct warnings *warnings;
+	/* The objects that this set owns. */
 	TABLE(struct object_entry) entries;
+	/* The set that the others share with, which may be this one. */
+	struct objects *first;
+	/* Objects that this set uses and an earlier one owns. */
+	TABLE(struct object_entry) borrowed;
 	struct strings strings;
 	/* Names are being saved for later, which is no time to wait for a server. */
 	bool keeping;
@@ -100,8 +114,11 @@ struct objects {
 	pthread_mutex_t lock;
 	TABLE(struct pin) pins;
 	struct embedded *embedded;
-	const struct object_desc *kernel_desc;
+	/* In the first set: the objects that any may use. */
+	TABLE(struct shared_object) shared;
 
+	/* Set once, atomically. It may be borrowed, and then its owner has the kallsyms. */
+	struct object_state *kernel_object;
 	struct kernel *kernel;
 };
 

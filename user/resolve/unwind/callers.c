@@ -38,11 +38,14 @@ static void add_branch_calls(struct callers *callers, const struct sample *sampl
 static void add_unwound(struct callers *callers, const struct maps *user,
 			const struct sample *sample, size_t limit)
 {
+	enum stack_cut cut;
+
 	/* Every frame but the first two has its return address in the copy. */
 	limit = min(limit, sample->user_stack_size / sizeof(u32) + 2);
 	vec_reserve(&callers->joined, limit);
-	callers->joined.len += unwind_user(callers->unwinder, user, sample,
-					   callers->joined.items + callers->joined.len, limit);
+	callers->joined.len +=
+		unwind_user(callers->unwinder, user, sample,
+			    callers->joined.items + callers->joined.len, limit, &cut);
 }
 
 void callers_join(struct callers *callers, const struct recording *recording,

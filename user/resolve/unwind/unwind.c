@@ -241,13 +241,14 @@ static inline bool step_out(struct walk *walk, const struct cached_rule *rule,
 }
 
 size_t unwind_user(struct unwinder *unwinder, const struct maps *maps, const struct sample *sample,
-		   u64 *ips, size_t limit)
+		   u64 *ips, size_t limit, enum stack_cut *cut)
 {
 	struct walk walk = { .swapped = unwinder->recording->swapped };
 	const struct cached_rule *rule = NULL;
 	const struct map *map = NULL;
 	size_t count = 0;
 
+	*cut = CUT_NONE;
 	walk.machine = sample->user_regs ? machine_of(unwinder, sample) : NULL;
 	if (!walk.machine || !start_walk(&walk, sample))
 		return 0;
@@ -270,5 +271,9 @@ size_t unwind_user(struct unwinder *unwinder, const struct maps *maps, const str
 		if (!step_out(&walk, rule, unwinder->steps.items + rule->first_step))
 			break;
 	}
+	if (!map || rule->guessed)
+		*cut = CUT_NO_RULE;
+	else if (rule->nr_steps && walk.registers[FRAME_RETURN])
+		*cut = count == limit ? CUT_MAX_STACK : CUT_COPY;
 	return count;
 }

@@ -3,6 +3,7 @@
 #ifndef PROFRING_RESOLVE_UNWIND_UNWIND_H
 #define PROFRING_RESOLVE_UNWIND_UNWIND_H
 
+#include "resolve/cut.h"
 #include "resolve/space/spaces.h"
 
 /* Holds a cache of rules, so each thread has its own. */
@@ -18,6 +19,6 @@ void unwinder_free(struct unwinder *unwinder);
  * Return: how many of @limit were filled; 0 without registers, or for an unknown architecture.
  */
 size_t unwind_user(struct unwinder *unwinder, const struct maps *maps, const struct sample *sample,
-		   u64 *ips, size_t limit);
+		   u64 *ips, size_t limit, enum stack_cut *cut);
 
 #endif

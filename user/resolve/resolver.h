@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From a sample to its frames, for every view and for the recorder:
+ *
+ *	resolver_chain()	gathers the sample's callers, and says if they stop short of the root
+ *	chain_next()		gives each address with its mode, and whether it is a return address
+ *	resolve_address()	gives its function, the functions inlined there, and their lines
+ *
+ * Nothing here caches names. Users put a cache of their own in front of resolve_address().
+ */
+#ifndef PROFRING_RESOLVE_RESOLVER_H
+#define PROFRING_RESOLVE_RESOLVER_H
+
+#include "base/buffer.h"
+#include "resolve/cut.h"
+#include "resolve/space/spaces.h"
+
+/* How many addresses of a chain are kept, unless the user gives --max-stack. */
+#define RESOLVER_MAX_STACK 1024
+#define RESOLVER_MAX_INLINED 64
+
+enum {
+	/* The address is one to return to, so it stands for the call before it. */
+	RESOLVE_RETURN = 1,
+	RESOLVE_INLINES = 2,
+	/* Files and lines, which cost more than functions do. */
+	RESOLVE_LINES = 4,
+};
+
+/* All that a sample says of its callers. */
+struct chain {
+	/* Innermost first, with PERF_CONTEXT_* markers, though none comes last. May be empty. */
+	const unaligned_u64 *words;
+	size_t len;
+	/* The words from this one on lie within their calls already. */
+	size_t first_exact;
+	enum stack_cut cut;
+};
+
+/* One thread's. Set the first two members, and zero the rest. */
+struct resolver {
+	const struct recording *recording;
+	/* 0 stands for RESOLVER_MAX_STACK. */
+	u32 max_stack;
+
+	struct unwinder *unwinder;
+	struct root_cache *roots;
+	VEC(u64) joined;
+};
+
+/*
+ * The recorded chain, with its user part taken from the branch stack or unwound from the copy of
+ * the stack where that is how it was recorded. @chain is good until the next call.
+ */
+void resolver_chain(struct resolver *resolver, const struct thread_view *view,
+		    const struct sample *sample, struct chain *chain);
+
+/* Frees its caches, as is due after spaces_trim(). It can be used again. */
+void resolver_release(struct resolver *resolver);
+
+/* RESOLVE_RETURN or 0, for the @i-th word. After a marker comes where a thread was stopped. */
+static inline unsigned int chain_word_flags(const struct chain *chain, size_t i)
+{
+	return i && i < chain->first_exact && !is_chain_marker(chain->words[i - 1]) ?
+		       RESOLVE_RETURN :
+		       0;
+}
+
+struct chain_cursor {
+	u64 ip;
+	u32 cpumode;
+	/* RESOLVE_RETURN or 0. */
+	unsigned int flags;
+	size_t next;
+};
+
+#define CHAIN_START ((struct chain_cursor){ .cpumode = PERF_RECORD_MISC_USER })
+
+/* Moves @cursor, which begins as CHAIN_START, to the next address outward. */
+static inline bool chain_next(const struct chain *chain, struct chain_cursor *cursor)
+{
+	while (cursor->next < chain->len) {
+		size_t i = cursor->next++;
+
+		cursor->ip = chain->words[i];
+		cursor->cpumode = chain_cpumode(cursor->ip, cursor->cpumode);
+		cursor->flags = chain_word_flags(chain, i);
+		if (!is_chain_marker(cursor->ip))
+			return true;
+	}
+	return false;
+}
+
+/* Appends @chain as PERF_SAMPLE_CALLCHAIN has it, with its cut, in at most @room bytes. */
+void chain_store(const struct chain *chain, size_t room, struct buffer *out);
+
+struct resolved_address {
+	/* NULL where nothing is mapped. */
+	struct object *object;
+	/* The real function, or NULL. */
+	const struct symbol *symbol;
+	/* The address in @object, and the one that was looked up for it. */
+	u64 addr, call;
+	/* With the same flags, any address in @object from @low until before @high gives the same. */
+	u64 low, high;
+	/* The functions inlined here, innermost first, each with its line. */
+	size_t nr_inlined;
+	struct source_frame inlined[RESOLVER_MAX_INLINED];
+	/* The line in @symbol; without RESOLVE_INLINES, the innermost line. NULL if unknown. */
+	const char *file;
+	u32 line;
+};
+
+/* @map is the one that @ip lies in, or NULL. From any thread. */
+void resolve_address(const struct map *map, u64 ip, unsigned int flags,
+		     struct resolved_address *resolved);
+
+#endif

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The resolver with a cache of names in front, for those who take one sample at a time. */
+#ifndef PROFRING_RESOLVE_SYMBOLIZER_H
+#define PROFRING_RESOLVE_SYMBOLIZER_H
+
+#include "resolve/resolver.h"
+
+#define FRAME_SLOTS 1024
+
+struct frame {
+	u64 ip;
+	/* In @object; @ip where there is none. */
+	u64 addr;
+	/* From the start of the function that holds it, which for inlined code is the real one. */
+	u64 offset;
+	/* May be NULL. */
+	struct object *object;
+	/* Demangled, or "[unknown]". Equal names have one address while the symbolizer lives. */
+	const char *name;
+	/* NULL and 0 if unknown, or without RESOLVE_LINES. */
+	const char *file;
+	u32 line;
+	/* Below FRAME_SLOTS. With a @serial other than 0, a printer may keep its text by these. */
+	u32 slot;
+	u64 serial;
+	bool named, inlined;
+};
+
+struct frames {
+	struct frame *items;
+	size_t len, room;
+	/* Why the outermost frame is not the root. */
+	enum stack_cut cut;
+};
+
+static inline const char *frame_dso(const struct frame *frame)
+{
+	return frame->object ? frame->object->desc.name : "[unknown]";
+}
+
+struct symbolizer;
+
+/* @flags are RESOLVE_INLINES, for chains, and RESOLVE_LINES. A @max_stack of 0 is the default. */
+struct symbolizer *symbolizer_new(const struct recording *recording, unsigned int flags,
+				  u32 max_stack);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/* The sample's own address, in its real function. */
+void symbolize_sample(struct symbolizer *symbolizer, const struct thread_view *view,
+		      const struct sample *sample, struct frame *frame);
+
+/* Any address that the thread could see: its process's, else the kernel's. */
+void symbolize_address(struct symbolizer *symbolizer, const struct thread_view *view, u64 ip,
+		       struct frame *frame);
+
+/* The call chain, innermost first. Empty without one; good until the next call. */
+const struct frames *symbolize_chain(struct symbolizer *symbolizer, const struct thread_view *view,
+				     const struct sample *sample);
+
+#endif
