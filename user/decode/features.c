@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The feature sections that tell of the machine, the events' names and the files' build ids. */
 #include "decode/cursor.h"
-#include "decode/recording.h"
+#include "decode/rewrite.h"
 
 /* A build id is padded to 24 bytes, and its length may stand in the padding. */
 #define BUILD_ID_FIELD 24
+/* The largest servers have a few hundred. */
+#define MAX_PMUS 4096U
 
 static char *take_string(struct cursor *cursor)
 {
@@ -40,10 +42,41 @@ static void take_event_names(struct recording *recording, struct cursor *cursor)
 		u64 ids = cursor_u32(cursor);
 		char *name = take_string(cursor);
 
-		if (name && i < recording->events.len)
+		if (name && i < recording->events.len) {
 			event_set_name(recording->events.items[i], name, strlen(name));
+			rewriter_check_event(recording, recording->events.items[i]);
+		}
 		free(name);
 		cursor_take(cursor, ids * sizeof(u64));
+	}
+}
+
+/* An event that the recording does not name, and whose PMU we do not know, takes the PMU's name. */
+static void name_by_pmu(struct recording *recording, u32 type, const char *pmu)
+{
+	size_t count = 0;
+
+	vec_for_each(event, &recording->events)
+		count += (*event)->attr.type == type;
+	vec_for_each(event, &recording->events) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+
+		if (!(*event)->named && attr->type == type)
+			replace(&(*event)->name,
+				count > 1 ? xasprintf("%s/config=0x%llx/", pmu, attr->config) :
+					    xasprintf("%s//", pmu));
+	}
+}
+
+static void take_pmu_names(struct recording *recording, struct cursor *cursor)
+{
+	for (u32 left = min(cursor_u32(cursor), MAX_PMUS); left && !cursor->overrun; left--) {
+		u32 type = cursor_u32(cursor);
+		char *pmu = take_string(cursor);
+
+		if (pmu && type >= PERF_TYPE_MAX)
+			name_by_pmu(recording, type, pmu);
+		free(pmu);
 	}
 }
 
@@ -127,6 +160,8 @@ bool recording_add_feature(struct recording *recording, u64 feature, const void 
 		host->memory_kb = cursor_u64(&cursor);
 	} else if (feature == FEATURE_EVENT_DESC) {
 		take_event_names(recording, &cursor);
+	} else if (feature == FEATURE_PMU_MAPPINGS) {
+		take_pmu_names(recording, &cursor);
 	} else if (feature == FEATURE_BUILD_ID) {
 		take_build_ids(recording, &cursor);
 	}

@@ -2,6 +2,7 @@
 #include "decode/metadata.h"
 
 #include "decode/cursor.h"
+#include "decode/rewrite.h"
 #include "decode/swap.h"
 
 /* simpleperf's private records. */
@@ -18,11 +19,15 @@ enum {
 struct event *metadata_add_event(struct recording *recording, const void *attr, size_t size)
 {
 	struct perf_event_attr ours = {};
+	struct event *event;
 
 	memcpy(&ours, attr, min(size, sizeof(ours)));
 	if (recording->swapped)
 		swap_attr(&ours);
-	return recording_add_event(recording, &ours, sizeof(ours));
+	event = recording_add_event(recording, &ours, sizeof(ours));
+	if (event)
+		rewriter_check_event(recording, event);
+	return event;
 }
 
 void metadata_add_ids(struct recording *recording, const struct event *event, const void *ids,
@@ -60,9 +65,11 @@ static void take_update(struct recording *recording, struct cursor *cursor)
 	u64 kind = cursor_u64(cursor);
 	const struct event *event = recording_find_id(recording, cursor_u64(cursor));
 
-	if (event && kind == EVENT_UPDATE_NAME && !cursor->overrun)
-		event_set_name(recording->events.items[event->index], (const char *)cursor->next,
-			       cursor->left);
+	if (!event || kind != EVENT_UPDATE_NAME || cursor->overrun)
+		return;
+	event_set_name(recording->events.items[event->index], (const char *)cursor->next,
+		       cursor->left);
+	rewriter_check_event(recording, recording->events.items[event->index]);
 }
 
 static void take_simpleperf_ids(struct recording *recording, struct cursor *cursor)

@@ -22,6 +22,8 @@ struct event {
 	u32 index;
 	/* The recording gave @name. */
 	bool named;
+	/* The file has each wait in raw data, and @attr describes the rewritten samples. */
+	bool wait_in_raw;
 	/* One for each CPU and thread that it was opened on. */
 	VEC(u64) ids;
 };
@@ -73,6 +75,8 @@ struct recording {
 	 * user stacks.
 	 */
 	bool swapped;
+	/* Its records pass through decode/rewrite.h. */
+	bool rewritten;
 	/* When its file was last written; 0 for a pipe or a live session. */
 	struct timespec modified;
 
