@@ -25,21 +25,6 @@ static const struct event_format format = {
 	.name = "a:b", .fields = { .items = fields, .len = ARRAY_SIZE(fields) }
 };
 
-/* Runs a filter on the field n, as <linux/profring_abi.h> says that the module does. */
-static bool accepts(const struct field_filter *filter, s64 n)
-{
-	u16 at = 0;
-
-	while (at < PROFRING_FILTER_REJECT) {
-		const struct profring_test *test = &filter->tests.items[at];
-		s64 value = (s64)test->value;
-		bool outcomes[] = { n == value, n < value, n <= value, n & value };
-
-		at = outcomes[test->op] ? test->on_true : test->on_false;
-	}
-	return at == PROFRING_FILTER_ACCEPT;
-}
-
 static bool random_any(unsigned int *seed, struct buffer *text, int n, int depth);
 
 /* Each of these writes a random expression, and returns its truth for @n. */
@@ -87,7 +72,7 @@ TEST(a_compiled_filter_means_what_its_text_means)
 		bool truth = random_any(&seed, &text, n, 3);
 
 		ASSERT_EQ(0, field_filter_compile(&filter, buffer_text(&text), &format, &err));
-		ASSERT_EQ(truth, accepts(&filter, n))
+		ASSERT_EQ(truth, field_filter_matches(&filter, &(int8_t){ (int8_t)n }, 1))
 		TH_LOG("n = %d: %s", n, text.items);
 		field_filter_free(&filter);
 		vec_free(&text);
@@ -129,7 +114,7 @@ TEST(records_come_out_whole_wherever_the_ring_wraps)
 	u64 data[32], words[30], head, tail;
 	struct ring ring = { &head, &tail, (const u8 *)data, .size = sizeof(data) };
 	struct buffer got = {};
-	struct span span;
+	struct extent extent;
 
 	/* Records of 8, 16, ... 56 bytes, and a last of 16. */
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
@@ -143,10 +128,11 @@ TEST(records_come_out_whole_wherever_the_ring_wraps)
 		ring.tail = tail = 8 * start;
 		head = tail + sizeof(words);
 		ring_mark(&ring);
-		for (got.len = 0; ring_next(&ring, &span);) {
-			span_for_each(record, &span) {
+		for (got.len = 0; ring_next(&ring, &extent);) {
+			extent_for_each(record, &extent)
+			{
 				ASSERT_LE((const u8 *)record + record->size,
-					  (const u8 *)span.data + span.size);
+					  (const u8 *)extent.data + extent.size);
 				buffer_add(&got, record, record->size);
 			}
 		}

@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/pidfd.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,7 +20,6 @@ static _Noreturn void run_when_released(int gate, int failure, char *const *argv
 	int code;
 	char go;
 
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
 		_exit(0);
 	if (to_stderr)
@@ -40,12 +38,36 @@ static void close_pipes(const struct command *command)
 	close(command->failure);
 }
 
+/*
+ * Has the kernel send the command SIGTERM when this process dies. PR_SET_PDEATHSIG would do so
+ * when the forking thread exits. Here, whichever end of a pipe closes first signals the owner of
+ * the other end.
+ */
+static bool tie_to_process(struct command *command)
+{
+	if (pipe2(command->lifeline, O_CLOEXEC))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(command->lifeline); i++) {
+		fcntl(command->lifeline[i], F_SETOWN, command->pid);
+		fcntl(command->lifeline[i], F_SETSIG, SIGTERM);
+		fcntl(command->lifeline[i], F_SETFL, O_ASYNC);
+	}
+	return true;
+}
+
+static void untie(const struct command *command)
+{
+	fcntl(command->lifeline[1], F_SETFL, 0);
+	close(command->lifeline[0]);
+	close(command->lifeline[1]);
+}
+
 int command_fork(struct command *command, char *const *argv, bool to_stderr, struct error *err)
 {
 	int failure[2] = { -1, -1 }, ret = 0;
 	pid_t pid = -1;
 
-	*command = (struct command){ .name = argv[0], .gate = { -1, -1 } };
+	*command = (struct command){ .name = argv[0], .gate = { -1, -1 }, .lifeline = { -1, -1 } };
 	if (!pipe2(command->gate, O_CLOEXEC) && !pipe2(failure, O_CLOEXEC))
 		pid = fork();
 	if (!pid) {
@@ -54,7 +76,7 @@ int command_fork(struct command *command, char *const *argv, bool to_stderr, str
 	}
 	command->pid = max(pid, 0);
 	command->failure = failure[0];
-	if (pid < 0 || (command->pidfd = pidfd_open(pid, 0)) < 0)
+	if (pid < 0 || (command->pidfd = pidfd_open(pid, 0)) < 0 || !tie_to_process(command))
 		ret = error_set(err, errno, "cannot start %s: %m", argv[0]);
 	if (pid < 0)
 		close_pipes(command);
@@ -71,7 +93,7 @@ int command_release(struct command *command, struct error *err)
 		return error_set(err, errno, "cannot start %s: %m", command->name);
 	if (TEMP_FAILURE_RETRY(read(command->failure, &code, sizeof(code))) != sizeof(code))
 		return 0;
-	/* It is exiting with the right status, which our SIGTERM must not forestall. */
+	/* The child is exiting with the right status, which our SIGTERM must not replace. */
 	TEMP_FAILURE_RETRY(poll(&(struct pollfd){ command->pidfd, POLLIN, 0 }, 1, -1));
 	if (code == ENOENT)
 		return error_set(err, code, "%s: command not found; check its name and PATH",
@@ -94,7 +116,8 @@ int command_finish(struct command *command, struct warnings *warnings)
 	if (!command->pid || command->reaped)
 		return command->status;
 	command->reaped = true;
-	/* One that was never let go exits at this. */
+	untie(command);
+	/* A command that was never released exits when its gate closes. */
 	close_pipes(command);
 	terminated = command->released && !exits_within(command, 0);
 	if (terminated) {

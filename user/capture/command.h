@@ -13,22 +13,22 @@ struct command {
 	pid_t pid;
 	/* Readable once it has exited. */
 	int pidfd;
-	/*
-	 * A pipe, a byte in which lets it go. We hold both ends, so that its death is no SIGPIPE.
-	 */
+	/* A byte in this pipe releases the command. With both ends held, no write gets SIGPIPE. */
 	int gate[2];
 	/* The errno of a failed exec comes here. */
 	int failure;
+	/* Closing this pipe sends the command SIGTERM. */
+	int lifeline[2];
 	bool released, reaped;
 	int status;
 };
 
 int command_fork(struct command *command, char *const *argv, bool to_stderr, struct error *err);
 
-/* Returns once it has been executed, or could not be. */
+/* Returns once the command has been executed, or could not be. */
 int command_release(struct command *command, struct error *err);
 
-/* See session_status(). One that outlasts SIGTERM by seconds is left running, with a warning. */
+/* See session_status(). A command that outlasts SIGTERM by seconds is left running. */
 int command_finish(struct command *command, struct warnings *warnings);
 
 #endif

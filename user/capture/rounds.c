@@ -15,29 +15,18 @@
 enum {
 	POLL_DOORBELL,
 	POLL_COMMAND,
-	POLL_MODULE,
 };
-
-static void poll_lane(struct session *session, enum lane lane)
-{
-	if (!session->perf)
-		return;
-	vec_for_each(cpu, &session->perf->cpus) {
-		if (cpu->lanes[lane].page)
-			vec_push(&session->polled, { .fd = cpu->lanes[lane].fd, .events = POLLIN });
-	}
-}
 
 static void list_polled(struct session *session)
 {
 	vec_push(&session->polled, { .fd = session->doorbell, .events = POLLIN });
 	vec_push(&session->polled,
 		 { .fd = session->command.pid ? session->command.pidfd : -1, .events = POLLIN });
-	vec_push(&session->polled, { .fd = session->module ? module_fd(session->module) : -1,
-				     .events = session->options->overwrite ? POLLPRI : POLLIN });
-	poll_lane(session, LANE_SAMPLES);
+	vec_for_each(backend, &session->backends)
+		(*backend)->ops->list_fds(*backend, &session->polled);
 	session->first_process_ring = session->polled.len;
-	poll_lane(session, LANE_PROCESSES);
+	if (session->perf)
+		perf_list_fds(session->perf, LANE_PROCESSES, &session->polled);
 }
 
 int session_start(struct session *session, struct error *err)
@@ -55,10 +44,8 @@ int session_start(struct session *session, struct error *err)
 
 	session->settled = monotonic_now();
 	session->next_module_scan = session->settled + MODULE_SCAN_INTERVAL;
-	if (session->perf)
-		ret = perf_start(session->perf, LANE_SAMPLES, err);
-	if (!ret && session->module)
-		ret = module_start(session->module, err);
+	vec_for_each(backend, &session->backends)
+		ret = ret ?: (*backend)->ops->start(*backend, err);
 	if (!ret && session->command.pid)
 		ret = command_release(&session->command, err);
 	session->deadline = duration ? monotonic_now() + duration : U64_MAX;
@@ -106,8 +93,10 @@ static void wait_for_records(struct session *session)
 
 	if (session->polled.items[POLL_DOORBELL].revents)
 		eventfd_read(session->doorbell, &rung);
-	if (session->polled.items[POLL_MODULE].revents & POLLPRI)
-		__atomic_store_n(&session->snapshot_asked, true, __ATOMIC_RELAXED);
+	for (size_t i = 0; i < session->first_process_ring; i++) {
+		if (session->polled.items[i].revents & POLLPRI)
+			__atomic_store_n(&session->snapshot_asked, true, __ATOMIC_RELAXED);
+	}
 }
 
 static bool time_to_stop(struct session *session)
@@ -127,25 +116,23 @@ static bool time_to_stop(struct session *session)
 
 static void stop(struct session *session)
 {
-	if (session->module)
-		module_stop(session->module);
-	if (session->perf)
-		perf_stop(session->perf);
+	vec_for_each(backend, &session->backends)
+		(*backend)->ops->stop(*backend);
 	session->phase = PHASE_DRAINING;
 }
 
 static void collect_processes(struct session *session, u64 now)
 {
 	bool stopped = session->phase != PHASE_RUNNING;
-	struct spans *spans = &session->spans;
+	struct extents *extents = &session->extents;
 
-	spans->len = 0;
+	extents->len = 0;
 	if (session->perf) {
 		perf_mark(session->perf, LANE_PROCESSES);
-		perf_collect(session->perf, LANE_PROCESSES, false, stopped, spans);
-		follow_processes(session, spans);
+		perf_collect(session->perf, LANE_PROCESSES, false, stopped, extents);
+		follow_processes(session, extents);
 	}
-	if (spans->len)
+	if (extents->len)
 		session->processes_muted_until = now + PROCESS_PAUSE;
 	if (stopped || now >= session->next_module_scan) {
 		follow_modules(session);
@@ -154,34 +141,32 @@ static void collect_processes(struct session *session, u64 now)
 	if (!session->described.len)
 		return;
 	/* What /proc said goes first, as the kernel's records amend it. */
-	vec_reserve(spans, 1);
-	memmove(spans->items + 1, spans->items, spans->len++ * sizeof(struct span));
-	spans->items[0] = (struct span){ session->described.items, session->described.len };
+	vec_reserve(extents, 1);
+	memmove(extents->items + 1, extents->items, extents->len++ * sizeof(struct extent));
+	extents->items[0] = (struct extent){ session->described.items, session->described.len };
 }
 
 /* The samples are marked before the process records, which then cover them all. */
 static int collect(struct session *session, bool snapshot, struct error *err)
 {
-	bool overwrite = session->options->overwrite, stopped = session->phase != PHASE_RUNNING;
-	bool flushed = true, current = !overwrite || snapshot;
+	bool current = !session->options->overwrite || snapshot, pending = false;
 	u64 now = monotonic_now();
 
-	if (session->module && !overwrite)
-		flushed = module_mark(session->module);
-	else if (session->module && snapshot && module_snapshot(session->module, err))
-		return -err->code;
-	if (session->perf)
-		perf_mark(session->perf, LANE_SAMPLES);
-	if (stopped && flushed)
+	vec_for_each(backend, &session->backends) {
+		int ret = (*backend)->ops->mark(*backend, snapshot, err);
+
+		if (ret < 0)
+			return ret;
+		pending |= ret;
+	}
+	if (session->phase != PHASE_RUNNING && !pending)
 		session->phase = PHASE_OVER;
 
 	collect_processes(session, now);
-	if (session->perf)
-		perf_collect(session->perf, LANE_SAMPLES, snapshot, stopped, &session->spans);
-	if (session->module)
-		module_collect(session->module, &session->spans);
+	vec_for_each(backend, &session->backends)
+		(*backend)->ops->collect(*backend, &session->extents);
 	if (session->offcpu)
-		offcpu_convert(session->offcpu, &session->spans, current ? now : 0,
+		offcpu_convert(session->offcpu, &session->extents, current ? now : 0,
 			       session->phase == PHASE_OVER);
 	if (current)
 		session->settled = max(session->settled, now - min(now, WRITER_DELAY));
@@ -194,10 +179,8 @@ void session_release(struct session *session)
 		return;
 	session->holding = false;
 	vec_free(&session->described);
-	if (session->module)
-		module_release(session->module);
-	if (session->perf)
-		perf_release(session->perf);
+	vec_for_each(backend, &session->backends)
+		(*backend)->ops->release(*backend);
 }
 
 void session_due(struct session *session, u64 time)
@@ -232,10 +215,16 @@ int session_next(struct session *session, struct round *round, struct error *err
 		return ret;
 	session->holding = true;
 	*round = (struct round){
-		.spans = session->spans.items,
-		.count = session->spans.len,
+		.extents = session->extents.items,
+		.count = session->extents.len,
 		.settled = session->phase == PHASE_OVER ? U64_MAX : session->settled,
 		.snapshot = snapshot,
 	};
 	return 1;
+}
+
+size_t session_fds(const struct session *session, const struct pollfd **fds)
+{
+	*fds = session->polled.items;
+	return session->polled.len;
 }

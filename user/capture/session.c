@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "capture/backend/module.h"
 #include "capture/features.h"
 #include "capture/system.h"
 
@@ -66,14 +67,15 @@ static int choose_cpus(const struct session_options *options, struct cpus *cpus,
 
 static void add_events(struct session *session)
 {
-	vec_for_each(planned, &session->plan.events) {
+	for (size_t i = session->recording.events.len; i < session->plan.events.len; i++) {
+		const struct planned *planned = &session->plan.events.items[i];
 		struct perf_event_attr attr = planned->attr;
 		struct event *event;
 
 		session->mappings |=
 			!planned->offer.producer || attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 		/* Readers look to the first event for which process records there are. */
-		if (planned == session->plan.events.items)
+		if (!i)
 			attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
 		event = recording_add_event(&session->recording, &attr, attr.size);
 		event_set_name(event, planned->offer.name, strlen(planned->offer.name));
@@ -83,17 +85,22 @@ static void add_events(struct session *session)
 static int open_module(struct session *session, const struct cpus *cpus, struct error *err)
 {
 	const struct session_options *options = session->options;
+	struct module_request request = {
+		.plan = &session->plan,
+		.cpus = &cpus->chosen,
+		.pages = ring_pages(options),
+		.overwrite = options->overwrite,
+		.at_exec = counts_command(options),
+	};
+	struct backend *module;
 
 	if (options->backend == BACKEND_PERF)
 		return 0;
-	session->module = module_open(&session->plan, &cpus->chosen, ring_pages(options),
-				      options->overwrite, counts_command(options), err);
-	if (!session->module)
-		return options->backend == BACKEND_AUTO && !session->plan.producers ? 0 :
-										      -err->code;
-	for (size_t i = 0; i < session->plan.events.len; i++)
-		recording_add_id(&session->recording, session->recording.events.items[i],
-				 module_id(session->module, i));
+	module = module_open(&request, &session->recording, err);
+	if (module)
+		vec_push(&session->backends, module);
+	else if (options->backend == BACKEND_MODULE || session->plan.producers)
+		return -err->code;
 	return 0;
 }
 
@@ -103,7 +110,7 @@ static int open_perf(struct session *session, const struct cpus *cpus, struct er
 	struct perf_request request = {
 		.plan = &session->plan,
 		.options = session->options,
-		.samples = !session->module,
+		.samples = !session->backends.len,
 		.mappings = session->mappings,
 		.online = &cpus->online,
 		.chosen = &cpus->chosen,
@@ -112,16 +119,18 @@ static int open_perf(struct session *session, const struct cpus *cpus, struct er
 
 	session->perf = perf_open(&request, &session->recording, err);
 	if (session->perf && (!session->watches_all ||
-			      !perf_attach(session->perf, LANE_PROCESSES, &everyone, false, err)))
+			      !perf_attach(session->perf, LANE_PROCESSES, &everyone, false, err))) {
+		vec_push(&session->backends, perf_backend_new(session->perf));
 		return 0;
+	}
+	perf_close(session->perf);
+	session->perf = NULL;
 	if (session->plan.counters)
 		return -err->code;
 
 	/* Producers' events ask for no more than the right to open the device. */
 	warnings_add(session->warnings, "processes that start from now on will have no names: %s",
 		     err->text);
-	perf_close(session->perf);
-	session->perf = NULL;
 	return 0;
 }
 
@@ -135,9 +144,9 @@ static int attach(void *context, const struct found_thread *thread, struct error
 		ret = perf_attach(session->perf, LANE_PROCESSES, thread, at_exec, err);
 	if (ret || !thread->sampled || !session->plan.counters)
 		return ret;
-	if (session->module)
-		ret = module_attach(session->module, thread->tid, err);
-	return ret ?: perf_attach(session->perf, LANE_SAMPLES, thread, at_exec, err);
+	vec_for_each(backend, &session->backends)
+		ret = ret ?: (*backend)->ops->attach(*backend, thread, at_exec, err);
+	return ret;
 }
 
 static int attach_targets(struct session *session, struct error *err)
@@ -179,7 +188,8 @@ static int set_up(struct session *session, struct error *err)
 	    command_fork(&session->command, options->command, options->command_to_stderr, err))
 		return -err->code;
 
-	allow_many_files();
+	if (!options->keep_file_limit)
+		allow_many_files();
 	add_events(session);
 	session->watches_all = counts_all(options) || session->plan.producers;
 	if (open_module(session, &cpus, err) || open_perf(session, &cpus, err) ||
@@ -189,9 +199,8 @@ static int set_up(struct session *session, struct error *err)
 		session->offcpu =
 			offcpu_new(&session->recording, *vec_last(&session->recording.events),
 				   session->warnings);
-	features_describe(&session->recording, &session->plan, session->module ? "module" : "perf",
-			  session->module ? ring_pages(options) :
-					    session->perf->pages[LANE_SAMPLES]);
+	features_describe(&session->recording, &session->plan,
+			  session->backends.items[0]->ops->name, session->backends.items[0]->pages);
 	return 0;
 }
 
@@ -217,6 +226,11 @@ struct recording *session_recording(struct session *session)
 	return &session->recording;
 }
 
+void session_update_recording(struct session *session)
+{
+	add_events(session);
+}
+
 void session_identify_with(struct session *session,
 			   void (*identify)(void *context, struct mmap_record *mmap), void *context)
 {
@@ -235,15 +249,16 @@ void session_close(struct session *session)
 		return;
 	session_status(session);
 	offcpu_free(session->offcpu);
-	perf_close(session->perf);
-	module_close(session->module);
+	vec_for_each(backend, &session->backends)
+		(*backend)->ops->close(*backend);
+	vec_free(&session->backends);
 	event_plan_free(&session->plan);
 	recording_free(&session->recording);
 	table_free(&session->processes.pids);
 	strings_free(&session->modules);
 	vec_free(&session->described);
 	vec_free(&session->polled);
-	vec_free(&session->spans);
+	vec_free(&session->extents);
 	if (session->doorbell >= 0)
 		close(session->doorbell);
 	free(session);

@@ -9,6 +9,7 @@
 #ifndef PROFRING_CAPTURE_SESSION_H
 #define PROFRING_CAPTURE_SESSION_H
 
+#include <poll.h>
 #include <sys/types.h>
 
 #include "base/parse.h"
@@ -55,6 +56,12 @@ struct session_options {
 	bool overwrite;
 	/* Add the event offcpu-time, whose period is the time for which a thread was blocked. */
 	bool off_cpu;
+	/* @events may name producers' events that do not exist yet. */
+	bool wait_events;
+	/* In place of a live session, one round of what the module's black box holds. */
+	bool blackbox;
+	/* The process is not ours, so RLIMIT_NOFILE stays as it is. */
+	bool keep_file_limit;
 
 	bool system_wide;
 	struct pid_list pids, tids;
@@ -72,20 +79,27 @@ struct session_options {
 };
 
 /* Whole records, back to back. */
-struct span {
+struct extent {
 	const void *data;
 	size_t size;
 };
 
+#define span extent
+#define spans extents
+#define spans_add extents_add
+#define span_for_each extent_for_each
+
 /* What the rings held at one moment. It may be empty. */
 struct round {
 	/* Those that describe processes come first. Records are not in time order. */
-	const struct span *spans;
+	const struct extent *extents;
 	size_t count;
 	/* Later rounds hold no record older than this. U64_MAX in the last round. */
 	u64 settled;
 	/* A snapshot was asked for. Under @overwrite, only such a round has samples. */
 	bool snapshot;
+	/* Events have appeared: call session_update_recording() before taking the records. */
+	bool new_events;
 };
 
 struct session;
@@ -119,18 +133,24 @@ int session_next(struct session *session, struct round *round, struct error *err
 /* Gives back the last round's memory now, for a caller that is done with it but has more to do. */
 void session_release(struct session *session);
 
-/* Has the next round come by @time at the latest. */
+/*
+ * Appends the events that have appeared to the recording, and replaces its tracing data. No other
+ * thread may be reading the recording.
+ */
+void session_update_recording(struct session *session);
+
+/* Gives the descriptors that session_next() waits on, and their count. An fd may be -1. */
+size_t session_fds(const struct session *session, const struct pollfd **fds);
+
+/* Makes the next round come no later than @time. */
 void session_due(struct session *session, u64 time);
 
-/*
- * Releases the last round, and has the next begin as the first did: with what is running, at time
- * 0.
- */
+/* Releases the last round. The next begins, as the first did, with records of what is running. */
 void session_describe(struct session *session);
 
 /*
- * Has @identify add the build id to each mapping found in /proc. The kernel's have the pid
- * HOST_PID.
+ * Sets a callback that adds the build id to each mapping found in /proc. The kernel's mappings have
+ * the pid HOST_PID.
  */
 void session_identify_with(struct session *session,
 			   void (*identify)(void *context, struct mmap_record *mmap),

@@ -4,9 +4,8 @@
 #define PROFRING_CAPTURE_STATE_H
 
 #include "capture/command.h"
-#include "capture/backend/module.h"
 #include "capture/offcpu.h"
-#include "capture/backend/perf.h"
+#include "capture/backend/perf-ops.h"
 #include "capture/synthesize.h"
 
 enum phase {
@@ -22,9 +21,12 @@ struct session {
 	struct event_plan plan;
 	struct recording recording;
 	struct command command;
-	/* NULL on the perf back end. */
-	struct module *module;
-	/* NULL for a reader of producers who may not use perf_event_open. */
+	/* The first has the plan's events. */
+	VEC(struct backend *) backends;
+	/*
+	 * The source of process records, which is among @backends. NULL for a reader of producers
+	 * who may not use perf_event_open.
+	 */
 	struct perf *perf;
 	struct offcpu *offcpu;
 
@@ -49,20 +51,20 @@ struct session {
 	bool stop_asked, snapshot_asked;
 
 	/* The rings of process records come last, from @first_process_ring on. */
-	VEC(struct pollfd) polled;
+	struct pollfds polled;
 	size_t first_process_ring;
 	enum phase phase;
 	/* A round is out, and its memory not yet given back. */
 	bool holding;
 	u64 deadline, next_tick, next_module_scan, processes_muted_until, settled;
-	struct spans spans;
+	struct extents extents;
 };
 
 /* Describes the kernel and the processes that are watched, as of @time. */
 void describe_running(struct session *session, u64 time);
 
-/* Follows the forks and the loss in @spans, which holds one round's process records. */
-void follow_processes(struct session *session, const struct spans *spans);
+/* Follows the forks and the loss in @extents, which holds one round's process records. */
+void follow_processes(struct session *session, const struct extents *extents);
 
 /* Describes the modules that have been loaded since the last look. */
 void follow_modules(struct session *session);

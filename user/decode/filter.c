@@ -6,6 +6,7 @@
 #include "decode/filter.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <strings.h>
 
 #define ACCEPT PROFRING_FILTER_ACCEPT
@@ -18,6 +19,8 @@ struct parser {
 	const struct event_format *format;
 	struct field_filter *filter;
 	unsigned int depth;
+	/* The filter names a field that the event lacks. */
+	bool missing;
 	struct error *err;
 };
 
@@ -62,6 +65,7 @@ static int no_such_field(struct parser *parser, const char *name)
 	error_format(parser->err, EUSAGE, "--filter: %s has no field '%s'; it has %s",
 		     parser->format->name, name, buffer_text(&known));
 	vec_free(&known);
+	parser->missing = true;
 	return -EUSAGE;
 }
 
@@ -284,10 +288,73 @@ int field_filter_compile(struct field_filter *filter, const char *text,
 	struct parser parser = { .at = text, .format = format, .filter = filter, .err = err };
 	int ret = parse_any(&parser);
 
+	filter->swapped = format->swapped;
 	buffer_text(&filter->text);
 	if (!ret && *parser.at)
 		return expected(&parser, "&& or ||");
-	return ret;
+	return parser.missing ? -ENOENT : ret;
+}
+
+/* False if the field lies outside the @size bytes of @raw. */
+static bool text_passes(const struct profring_test *test, const u8 *raw, size_t size, bool swapped)
+{
+	size_t offset = test->offset, len = test->size;
+	char *text;
+	bool passes;
+
+	if (test->operand == PROFRING_OPERAND_STRING) {
+		u32 location = payload_u32(raw + offset, swapped);
+
+		offset = location & 0xffff;
+		len = location >> 16;
+	}
+	if (offset + len > size)
+		return false;
+	len = strnlen((const char *)raw + offset, len);
+	if (test->op == PROFRING_OP_EQ)
+		return len == strlen(test->text) && !memcmp(raw + offset, test->text, len);
+	text = xstrndup((const char *)raw + offset, len);
+	passes = !fnmatch(test->text, text, 0);
+	free(text);
+	return passes;
+}
+
+static bool number_passes(const struct profring_test *test, const u8 *raw, bool swapped)
+{
+	const struct field field = { .item_size = test->size,
+				     .is_signed = test->operand == PROFRING_OPERAND_SIGNED,
+				     .swapped = swapped };
+	u64 value = field_integer(&field, raw + test->offset);
+	int order = field.is_signed ? compare((s64)value, (s64)test->value) :
+				      compare(value, test->value);
+
+	switch (test->op) {
+	case PROFRING_OP_EQ:
+		return !order;
+	case PROFRING_OP_LT:
+		return order < 0;
+	case PROFRING_OP_LE:
+		return order <= 0;
+	default:
+		return value & test->value;
+	}
+}
+
+bool field_filter_matches(const struct field_filter *filter, const void *raw, size_t size)
+{
+	u16 at = filter->tests.len ? 0 : ACCEPT;
+
+	while (at < REJECT) {
+		const struct profring_test *test = &filter->tests.items[at];
+		bool passes = (size_t)test->offset + test->size <= size;
+
+		if (passes && test->operand >= PROFRING_OPERAND_CHARS)
+			passes = text_passes(test, raw, size, filter->swapped);
+		else if (passes)
+			passes = number_passes(test, raw, filter->swapped);
+		at = passes ? test->on_true : test->on_false;
+	}
+	return at == ACCEPT;
 }
 
 void field_filter_free(struct field_filter *filter)

@@ -21,11 +21,19 @@ struct field_filter {
 	VEC(struct profring_test) tests;
 	/* For PERF_EVENT_IOC_SET_FILTER. */
 	struct buffer text;
+	/* Payloads are in the other byte order. */
+	bool swapped;
 };
 
-/* Returns 0 or -EUSAGE. Either way the caller frees @filter. */
+/*
+ * Returns 0, -ENOENT if @format lacks a field that @text names, or -EUSAGE. @err has the code
+ * EUSAGE for both failures. The caller frees @filter in every case.
+ */
 int field_filter_compile(struct field_filter *filter, const char *text,
 			 const struct event_format *format, struct error *err);
 void field_filter_free(struct field_filter *filter);
+
+/* Whether @filter keeps a sample with this raw data. The module would decide the same. */
+bool field_filter_matches(const struct field_filter *filter, const void *raw, size_t size);
 
 #endif

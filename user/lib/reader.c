@@ -126,6 +126,7 @@ static int translate(struct profring_reader *reader, const struct profring_live_
 	live->call_graph = flags & PROFRING_LIVE_CALL_CHAINS ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
 	live->system_wide = flags & PROFRING_LIVE_SYSTEM_WIDE;
 	live->default_to_producers = true;
+	live->keep_file_limit = true;
 	live->command = keep_command(reader, options->command);
 	live->frequency = options->frequency;
 	live->period = options->period;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/backend/ring.h"
 #include "capture/events/refusal.h"
 
 struct module_ring {
@@ -16,14 +17,20 @@ struct module_ring {
 };
 
 struct module {
-	const struct event_plan *plan;
+	struct backend backend;
+	struct event_plan *plan;
 	int fd;
 	size_t page_size, ring_size;
-	bool stopped;
+	bool overwrite, stopped;
 	VEC(struct module_ring) rings;
 	VEC(u64) ids;
 	struct buffer snapshot;
 };
+
+static struct module *to_module(struct backend *backend)
+{
+	return container_of(backend, struct module, backend);
+}
 
 static int refuse_ring(const struct module *module, int code, struct error *err)
 {
@@ -53,11 +60,11 @@ static void *map(const struct module *module, size_t size, int rights, u64 offse
 	return at == MAP_FAILED ? NULL : at;
 }
 
-static int add_ring(struct module *module, u32 cpu, bool overwrite, struct error *err)
+static int add_ring(struct module *module, u32 cpu, struct error *err)
 {
 	struct profring_add_ring request = {
 		.cpu = cpu,
-		.flags = overwrite ? PROFRING_RING_OVERWRITE : 0,
+		.flags = module->overwrite ? PROFRING_RING_OVERWRITE : 0,
 		.size = module->ring_size,
 	};
 	struct module_ring *ring;
@@ -65,7 +72,7 @@ static int add_ring(struct module *module, u32 cpu, bool overwrite, struct error
 	if (ioctl(module->fd, PROFRING_IOC_ADD_RING, &request))
 		return refuse_ring(module, errno, err);
 	vec_push(&module->rings, { .cpu = cpu });
-	if (overwrite)
+	if (module->overwrite)
 		return 0;
 
 	ring = vec_last(&module->rings);
@@ -124,37 +131,10 @@ static int add_event(struct module *module, const struct planned *event, bool at
 	return 0;
 }
 
-struct module *module_open(const struct event_plan *plan, const struct cpu_mask *cpus, u32 pages,
-			   bool overwrite, bool at_exec, struct error *err)
+static void close_module(struct backend *backend)
 {
-	struct module *module = xcalloc(1, sizeof(*module));
-	int ret;
+	struct module *module = to_module(backend);
 
-	module->plan = plan;
-	module->page_size = sysconf(_SC_PAGESIZE);
-	module->ring_size = pages * module->page_size;
-	module->fd = device_open(err);
-	ret = min(module->fd, 0);
-	if (!ret && plan->groups)
-		ret = error_set(
-			err, EOPNOTSUPP,
-			"the module cannot count event groups: drop the braces, or use --backend perf");
-	for (u32 cpu = 0; !ret && cpu < MAX_CPUS; cpu++) {
-		if (cpu_mask_has(cpus, cpu))
-			ret = add_ring(module, cpu, overwrite, err);
-	}
-	for (size_t i = 0; !ret && i < plan->events.len; i++)
-		ret = add_event(module, &plan->events.items[i], at_exec, err);
-	if (!ret)
-		return module;
-	module_close(module);
-	return NULL;
-}
-
-void module_close(struct module *module)
-{
-	if (!module)
-		return;
 	vec_for_each(ring, &module->rings) {
 		if (ring->head)
 			munmap((void *)ring->head, module->page_size + 2 * module->ring_size);
@@ -169,72 +149,43 @@ void module_close(struct module *module)
 	free(module);
 }
 
-int module_fd(const struct module *module)
+static void list_fds(struct backend *backend, struct pollfds *fds)
 {
-	return module->fd;
+	struct module *module = to_module(backend);
+
+	vec_push(fds, { .fd = module->fd, .events = module->overwrite ? POLLPRI : POLLIN });
 }
 
-u64 module_id(const struct module *module, size_t index)
+static int attach(struct backend *backend, const struct found_thread *thread, bool at_exec,
+		  struct error *err)
 {
-	return module->ids.items[index];
-}
+	struct module *module = to_module(backend);
 
-int module_attach(struct module *module, pid_t tid, struct error *err)
-{
+	/* The module took this from each event's attr. */
+	(void)at_exec;
 	for (size_t i = 0; i < module->ids.len; i++) {
-		struct profring_attach request = { .id = module->ids.items[i], .tid = tid };
+		struct profring_attach request = { .id = module->ids.items[i], .tid = thread->tid };
 		const struct planned *event = &module->plan->events.items[i];
 
 		if (!event->offer.producer && ioctl(module->fd, PROFRING_IOC_ATTACH, &request) &&
 		    errno != EEXIST)
-			return refuse_counter(errno, event->offer.name, &event->attr, tid, err);
+			return refuse_counter(errno, event->offer.name, &event->attr, thread->tid,
+					      err);
 	}
 	return 0;
 }
 
-int module_start(struct module *module, struct error *err)
+static int start(struct backend *backend, struct error *err)
 {
-	if (ioctl(module->fd, PROFRING_IOC_START))
+	if (ioctl(to_module(backend)->fd, PROFRING_IOC_START))
 		return error_set(err, errno, "the module cannot start the events: %m");
 	return 0;
 }
 
-void module_stop(struct module *module)
+static void stop(struct backend *backend)
 {
-	ioctl(module->fd, PROFRING_IOC_STOP);
-	module->stopped = true;
-}
-
-bool module_mark(struct module *module)
-{
-	bool pending = module->stopped;
-
-	vec_for_each(ring, &module->rings)
-		pending = pending || __atomic_load_n(&ring->head->lost_pending, __ATOMIC_RELAXED);
-	pending = pending && ioctl(module->fd, PROFRING_IOC_FLUSH) > 0;
-	vec_for_each(ring, &module->rings)
-		ring_mark(&ring->ring);
-	return !pending;
-}
-
-void module_collect(struct module *module, struct spans *spans)
-{
-	struct span span;
-
-	vec_for_each(ring, &module->rings) {
-		while (ring_next(&ring->ring, &span))
-			spans_add(spans, span.data, span.size);
-	}
-	spans_add(spans, module->snapshot.items, module->snapshot.len);
-}
-
-void module_release(struct module *module)
-{
-	vec_for_each(ring, &module->rings) {
-		if (ring->tail)
-			ring_release(&ring->ring);
-	}
-	vec_free(&module->snapshot);
+	ioctl(to_module(backend)->fd, PROFRING_IOC_STOP);
+	to_module(backend)->stopped = true;
 }
 
 /* Returns how many bytes it took, or a negative errno. */
@@ -253,7 +204,7 @@ static s64 snapshot_ring(struct module *module, u32 cpu)
 	return (s64)request.size;
 }
 
-int module_snapshot(struct module *module, struct error *err)
+static int snapshot_rings(struct module *module, struct error *err)
 {
 	s64 ret = !module->stopped && ioctl(module->fd, PROFRING_IOC_HOLD) ? -errno : 0;
 
@@ -263,4 +214,94 @@ int module_snapshot(struct module *module, struct error *err)
 		while (ret > 0 && module->stopped);
 	}
 	return ret < 0 ? error_set(err, (int)-ret, "cannot take a snapshot: %m") : 0;
+}
+
+static int mark(struct backend *backend, bool snapshot, struct error *err)
+{
+	struct module *module = to_module(backend);
+	bool pending = module->stopped;
+
+	if (module->overwrite)
+		return snapshot ? snapshot_rings(module, err) : 0;
+	vec_for_each(ring, &module->rings)
+		pending = pending || __atomic_load_n(&ring->head->lost_pending, __ATOMIC_RELAXED);
+	pending = pending && ioctl(module->fd, PROFRING_IOC_FLUSH) > 0;
+	vec_for_each(ring, &module->rings)
+		ring_mark(&ring->ring);
+	return pending;
+}
+
+static void collect(struct backend *backend, struct extents *extents)
+{
+	struct module *module = to_module(backend);
+	struct extent extent;
+
+	vec_for_each(ring, &module->rings) {
+		while (ring_next(&ring->ring, &extent))
+			extents_add(extents, extent.data, extent.size);
+	}
+	extents_add(extents, module->snapshot.items, module->snapshot.len);
+}
+
+static void release(struct backend *backend)
+{
+	struct module *module = to_module(backend);
+
+	vec_for_each(ring, &module->rings) {
+		if (ring->tail)
+			ring_release(&ring->ring);
+	}
+	vec_free(&module->snapshot);
+}
+
+static const struct backend_ops module_ops = {
+	.name = "module",
+	.attach = attach,
+	.list_fds = list_fds,
+	.start = start,
+	.stop = stop,
+	.mark = mark,
+	.collect = collect,
+	.release = release,
+	.close = close_module,
+};
+
+static int set_up(struct module *module, const struct module_request *request, struct error *err)
+{
+	const struct event_plan *plan = module->plan;
+	int ret = 0;
+
+	module->fd = device_open(err);
+	if (module->fd < 0)
+		return module->fd;
+	if (plan->groups)
+		return error_set(
+			err, EOPNOTSUPP,
+			"the module cannot count event groups: drop the braces, or use --backend perf");
+	for (u32 cpu = 0; !ret && cpu < MAX_CPUS; cpu++) {
+		if (cpu_mask_has(request->cpus, cpu))
+			ret = add_ring(module, cpu, err);
+	}
+	for (size_t i = 0; !ret && i < plan->events.len; i++)
+		ret = add_event(module, &plan->events.items[i], request->at_exec, err);
+	return ret;
+}
+
+struct backend *module_open(const struct module_request *request, struct recording *recording,
+			    struct error *err)
+{
+	struct module *module = xcalloc(1, sizeof(*module));
+
+	module->backend = (struct backend){ &module_ops, request->pages };
+	module->plan = request->plan;
+	module->overwrite = request->overwrite;
+	module->page_size = sysconf(_SC_PAGESIZE);
+	module->ring_size = request->pages * module->page_size;
+	if (set_up(module, request, err)) {
+		close_module(&module->backend);
+		return NULL;
+	}
+	for (size_t i = 0; i < module->ids.len; i++)
+		recording_add_id(recording, recording->events.items[i], module->ids.items[i]);
+	return &module->backend;
 }

@@ -17,22 +17,22 @@ static size_t whole_records(const u8 *at, size_t room)
 	return size;
 }
 
-bool ring_next(struct ring *ring, struct span *span)
+bool ring_next(struct ring *ring, struct extent *extent)
 {
 	size_t offset = ring->tail & (ring->size - 1), room = ring->size - offset;
 	const u8 *at = ring->data + offset;
 
 	if (ring->tail == ring->head)
 		return false;
-	*span = (struct span){ at, ring->head - ring->tail };
-	if (!ring->mirrored && span->size > room)
-		span->size = whole_records(at, room);
-	if (!span->size) {
+	*extent = (struct extent){ at, ring->head - ring->tail };
+	if (!ring->mirrored && extent->size > room)
+		extent->size = whole_records(at, room);
+	if (!extent->size) {
 		ring->wrapped.len = 0;
 		buffer_add(&ring->wrapped, at, room);
 		buffer_add(&ring->wrapped, ring->data, record_size(at) - room);
-		*span = (struct span){ ring->wrapped.items, ring->wrapped.len };
+		*extent = (struct extent){ ring->wrapped.items, ring->wrapped.len };
 	}
-	ring->tail += span->size;
+	ring->tail += extent->size;
 	return true;
 }

@@ -7,7 +7,7 @@
 #ifndef PROFRING_CAPTURE_BACKEND_RING_H
 #define PROFRING_CAPTURE_BACKEND_RING_H
 
-#include "capture/spans.h"
+#include "capture/extents.h"
 
 struct ring {
 	const u64 *shared_head;
@@ -30,7 +30,7 @@ static inline void ring_mark(struct ring *ring)
 }
 
 /* The next run of records before the mark, good until ring_release(). False when there is none. */
-bool ring_next(struct ring *ring, struct span *span);
+bool ring_next(struct ring *ring, struct extent *extent);
 
 static inline void ring_release(struct ring *ring)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/spans.h"
+#include "capture/extents.h"
 
 void put_lost(struct buffer *out, u64 id, u32 cpu, const struct loss_gap *gap)
 {

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a session asks of a source of samples. Each back end has its own call to open it, and is
+ * then driven through this table:
+ *
+ *	attach... start { mark collect release }... stop { mark collect release }... close
+ *
+ * A session of the module has the perf back end beside it, for process records and context
+ * switches.
+ */
+#ifndef PROFRING_CAPTURE_BACKEND_BACKEND_H
+#define PROFRING_CAPTURE_BACKEND_BACKEND_H
+
+#include <poll.h>
+
+#include "capture/events/plan.h"
+#include "capture/extents.h"
+#include "capture/targets.h"
+
+/* In place of an event's index. */
+#define ALL_EVENTS U32_MAX
+
+struct pollfds {
+	struct pollfd *items;
+	size_t len, room;
+};
+
+struct backend {
+	const struct backend_ops *ops;
+	/* Of each CPU's ring. */
+	u32 pages;
+};
+
+struct backend_ops {
+	const char *name;
+
+	/*
+	 * Makes the counters count a thread, or with a tid of -1 the whole system. With @at_exec
+	 * they wait for the thread's next exec. -ESRCH if the thread has gone.
+	 */
+	int (*attach)(struct backend *backend, const struct found_thread *thread, bool at_exec,
+		      struct error *err);
+	/* Adds the descriptors that say when to drain. POLLPRI asks for a snapshot. */
+	void (*list_fds)(struct backend *backend, struct pollfds *fds);
+	int (*start)(struct backend *backend, struct error *err);
+	void (*stop)(struct backend *backend);
+
+	/* These two act on a running session. @event is an index into the plan. */
+	int (*enable)(struct backend *backend, u32 event, bool on, struct error *err);
+	/* Puts the filter that the plan now has for @event in place of the old. */
+	int (*set_filter)(struct backend *backend, u32 event, struct error *err);
+
+	/*
+	 * Fixes where the next round ends. Under overwrite, only a @snapshot has samples.
+	 * Returns 1 if some loss is still waiting for room in a ring, 0, or a negative errno.
+	 */
+	int (*mark)(struct backend *backend, bool snapshot, struct error *err);
+	/* Adds the marked records to @extents. They stay in place until release(). */
+	void (*collect)(struct backend *backend, struct extents *extents);
+	void (*release)(struct backend *backend);
+
+	void (*close)(struct backend *backend);
+};
+
+#endif

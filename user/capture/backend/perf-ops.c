@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The perf back end's samples, behind the table of operations. */
+#include "capture/backend/perf-ops.h"
+
+#include <sys/ioctl.h>
+
+struct perf_backend {
+	struct backend backend;
+	struct perf *perf;
+	bool stopped, snapshot;
+};
+
+static struct perf_backend *to_perf(struct backend *backend)
+{
+	return container_of(backend, struct perf_backend, backend);
+}
+
+static int attach(struct backend *backend, const struct found_thread *thread, bool at_exec,
+		  struct error *err)
+{
+	return perf_attach(to_perf(backend)->perf, LANE_SAMPLES, thread, at_exec, err);
+}
+
+void perf_list_fds(const struct perf *perf, enum lane lane, struct pollfds *fds)
+{
+	vec_for_each(cpu, &perf->cpus) {
+		if (cpu->lanes[lane].page)
+			vec_push(fds, { .fd = cpu->lanes[lane].fd, .events = POLLIN });
+	}
+}
+
+static void list_fds(struct backend *backend, struct pollfds *fds)
+{
+	perf_list_fds(to_perf(backend)->perf, LANE_SAMPLES, fds);
+}
+
+static int start(struct backend *backend, struct error *err)
+{
+	return perf_start(to_perf(backend)->perf, LANE_SAMPLES, err);
+}
+
+static void stop(struct backend *backend)
+{
+	perf_stop(to_perf(backend)->perf);
+	to_perf(backend)->stopped = true;
+}
+
+/* Makes @request of each counter of @event. Returns 0 or a negative errno. */
+static int ioctl_counters(const struct perf *perf, u32 event, unsigned long request)
+{
+	vec_for_each(cpu, &perf->cpus) {
+		vec_for_each(counter, &cpu->lanes[LANE_SAMPLES].counters) {
+			const struct event *own = perf->kinds.items[counter->kind].event;
+
+			if (counter->redundant ||
+			    (event != ALL_EVENTS && (!own || own->index != event)))
+				continue;
+			if (ioctl(counter->fd, request, 0))
+				return -errno;
+		}
+	}
+	return 0;
+}
+
+static int enable(struct backend *backend, u32 event, bool on, struct error *err)
+{
+	int ret = ioctl_counters(to_perf(backend)->perf, event,
+				 on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
+
+	return ret ? error_set(err, -ret, "cannot turn a counter %s: %m", on ? "on" : "off") : 0;
+}
+
+/* The kernel gives a tracepoint's counter one filter for life. */
+static int set_filter(struct backend *backend, u32 event, struct error *err)
+{
+	return error_set(err, EOPNOTSUPP,
+			 "the perf back end cannot replace the filter of %s: load profring.ko",
+			 to_perf(backend)->perf->recording->events.items[event]->name);
+}
+
+static int mark(struct backend *backend, bool snapshot, struct error *err)
+{
+	(void)err;
+	to_perf(backend)->snapshot = snapshot;
+	perf_mark(to_perf(backend)->perf, LANE_SAMPLES);
+	return 0;
+}
+
+static void collect(struct backend *backend, struct extents *extents)
+{
+	struct perf_backend *self = to_perf(backend);
+
+	perf_collect(self->perf, LANE_SAMPLES, self->snapshot, self->stopped, extents);
+}
+
+static void release(struct backend *backend)
+{
+	perf_release(to_perf(backend)->perf);
+}
+
+static void close_backend(struct backend *backend)
+{
+	perf_close(to_perf(backend)->perf);
+	free(to_perf(backend));
+}
+
+static const struct backend_ops perf_ops = {
+	.name = "perf",
+	.attach = attach,
+	.list_fds = list_fds,
+	.start = start,
+	.stop = stop,
+	.enable = enable,
+	.set_filter = set_filter,
+	.mark = mark,
+	.collect = collect,
+	.release = release,
+	.close = close_backend,
+};
+
+struct backend *perf_backend_new(struct perf *perf)
+{
+	struct perf_backend *self = xcalloc(1, sizeof(*self));
+
+	self->backend = (struct backend){ &perf_ops, perf->pages[LANE_SAMPLES] };
+	self->perf = perf;
+	return &self->backend;
+}
