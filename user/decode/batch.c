@@ -8,6 +8,7 @@ int input_rewind(struct input *input, struct error *err)
 	input->rewound = true;
 	input->samples = input->payload_size = input->next_batch = 0;
 	inflate_reset(&input->inflater);
+	rewriter_reset(&input->rewriter);
 	return min(source_seek_part(&input->source, 0, err), 0);
 }
 

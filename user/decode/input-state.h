@@ -6,6 +6,7 @@
 #include "decode/inflate.h"
 #include "decode/input.h"
 #include "decode/metadata.h"
+#include "decode/rewrite.h"
 
 /* Whole records that can be used just as they lie in a file. */
 struct chunk {
@@ -19,6 +20,7 @@ struct input {
 	struct source source;
 	struct inflater inflater;
 	struct metadata metadata;
+	struct rewriter rewriter;
 	struct warnings *warnings;
 	/* Of the record last returned, or of the COMPRESSED record that held it. */
 	u64 record_offset;
@@ -29,7 +31,7 @@ struct input {
 	void (*before_change)(void *context);
 	void *before_change_context;
 
-	/* Records were swapped or inflated, so the second reading has to be like the first. */
+	/* Records were swapped, inflated or rewritten, so the second reading has to be like the first. */
 	bool transformed;
 	bool again, rewound;
 	VEC(struct chunk) chunks;

@@ -23,7 +23,7 @@ struct input *input_open(const char *path, bool again, struct warnings *warnings
 		input_close(input);
 		return NULL;
 	}
-	input->transformed = input->recording.swapped;
+	input->transformed = input->recording.swapped || input->recording.rewritten;
 	input->chunk_start = input->source.offset;
 	if (input->source.bounds.flaw)
 		mark_incomplete(input, input->source.bounds.flaw);
@@ -34,6 +34,7 @@ void input_release(struct input *input)
 {
 	source_close(&input->source);
 	inflate_reset(&input->inflater);
+	rewriter_reset(&input->rewriter);
 	vec_free(&input->metadata.pieces);
 	vec_free(&input->chunks);
 }
@@ -200,6 +201,11 @@ static int apply_tool_record(struct input *input, const struct record *record, b
 {
 	const char *flaw = NULL;
 
+	if (record->type == RECORD_AUXTRACE)
+		warnings_add(
+			input->warnings,
+			"%s holds a hardware trace (AUX data), which was skipped; 'perf inject --itrace' turns one into samples",
+			input->source.file.name);
 	input->payload_size = record_payload_size(record);
 	input->payload_formats = record->type == RECORD_HEADER_TRACING_DATA;
 	if (inflated && (is_compressed(record) || input->payload_size)) {
@@ -213,11 +219,13 @@ static int apply_tool_record(struct input *input, const struct record *record, b
 					     record->type == RECORD_HEADER_BUILD_ID))
 			input->before_change(input->before_change_context);
 		flaw = metadata_apply(&input->metadata, &input->recording, record);
+		input->transformed |= input->recording.rewritten;
 	}
 	return flaw ? input_corrupt(input, flaw, err) : 1;
 }
 
-int input_next(struct input *input, const struct record **next, struct error *err)
+static __always_inline int read_record(struct input *input, const struct record **next,
+				       struct error *err)
 {
 	struct record *record = NULL;
 	bool inflated;
@@ -234,9 +242,32 @@ int input_next(struct input *input, const struct record **next, struct error *er
 	} while (record->type == RECORD_FINISHED_ROUND && input->source.bounds.has_parts);
 
 	*next = record;
-	input->samples += record->type == PERF_RECORD_SAMPLE;
 	return record->type < RECORD_HEADER_ATTR ? 1 :
 						   apply_tool_record(input, record, inflated, err);
+}
+
+static int next_rewritten(struct input *input, const struct record **next, struct error *err)
+{
+	const struct record *record = NULL;
+	int ret = 1;
+
+	while (!(*next = rewriter_next(&input->rewriter)) && ret) {
+		ret = read_record(input, &record, err);
+		if (ret < 0)
+			return ret;
+		rewriter_add(&input->rewriter, &input->recording, ret ? record : NULL,
+			     input->warnings);
+	}
+	return !!*next;
+}
+
+int input_next(struct input *input, const struct record **next, struct error *err)
+{
+	int ret = unlikely(input->recording.rewritten) ? next_rewritten(input, next, err) :
+							 read_record(input, next, err);
+
+	input->samples += ret > 0 && (*next)->type == PERF_RECORD_SAMPLE;
+	return ret;
 }
 
 void input_skim(struct input *input, size_t time_offset, struct skimmed *skimmed)

@@ -287,11 +287,6 @@ struct report {
 	u64 sample_bytes;
 	/* Of the first and the last sample. */
 	u64 first_time, last_time;
-	/* Slices divide the time from @start to before @end: the filter's range, or all. */
-	struct timeline {
-		u64 start, end;
-		u32 slots;
-	} timeline;
 	/* By type; see record_type_name(). */
 	u64 records[RECORD_TYPES];
 	/* One for each input. */
