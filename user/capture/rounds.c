@@ -99,13 +99,24 @@ static void wait_for_records(struct session *session)
 	}
 }
 
+static bool must_stop(struct session *session, u64 now)
+{
+	return __atomic_load_n(&session->stop_asked, __ATOMIC_ACQUIRE) || now >= session->deadline;
+}
+
+bool session_ending(struct session *session)
+{
+	struct pollfd command = session->polled.items[POLL_COMMAND];
+
+	return must_stop(session, monotonic_now()) || poll(&command, 1, 0) > 0;
+}
+
 static bool time_to_stop(struct session *session)
 {
 	const struct session_options *options = session->options;
 	u64 now = monotonic_now();
 
-	if (__atomic_load_n(&session->stop_asked, __ATOMIC_ACQUIRE) || now >= session->deadline ||
-	    session->polled.items[POLL_COMMAND].revents)
+	if (must_stop(session, now) || session->polled.items[POLL_COMMAND].revents)
 		return true;
 	if (now < session->next_tick)
 		return false;

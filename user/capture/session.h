@@ -156,6 +156,22 @@ void session_identify_with(struct session *session,
 			   void (*identify)(void *context, struct mmap_record *mmap),
 			   void *context);
 
+/* Turns all events on or off. Process records go on. For the session's own thread. */
+int session_enable(struct session *session, bool on, struct error *err);
+
+/* The same for the events that match the glob @pattern. -ENOENT if none does. */
+int session_enable_events(struct session *session, const char *pattern, bool on, struct error *err);
+
+/*
+ * Replaces the filter of those events that match @pattern and have its fields. A NULL @text removes
+ * the filter.
+ */
+int session_set_filter(struct session *session, const char *pattern, const char *text,
+		       struct error *err);
+
+/* Whether a stop has been asked for, the time is up or the command has exited. Does not wait. */
+bool session_ending(struct session *session);
+
 /* Makes the next round the last. Safe in a signal handler and from another thread. */
 void session_stop(struct session *session);
 

@@ -188,6 +188,12 @@ static void stop(struct backend *backend)
 	to_module(backend)->stopped = true;
 }
 
+static int enable(struct backend *backend, u32 event, bool on, struct error *err)
+{
+	(void)backend, (void)event, (void)on;
+	return error_set(err, EOPNOTSUPP, "the module cannot pause events: use --backend perf");
+}
+
 /* Returns how many bytes it took, or a negative errno. */
 static s64 snapshot_ring(struct module *module, u32 cpu)
 {
@@ -260,6 +266,7 @@ static const struct backend_ops module_ops = {
 	.list_fds = list_fds,
 	.start = start,
 	.stop = stop,
+	.enable = enable,
 	.mark = mark,
 	.collect = collect,
 	.release = release,
