@@ -61,9 +61,21 @@ u32 cpu_mask_count(const struct cpu_mask *mask)
 	return count;
 }
 
-int open_counter(struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
+static int perf_event_open(struct perf_event_attr *attr, int target, int cpu, int leader,
+			   unsigned long flags)
 {
-	long fd = syscall(SYS_perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+	long fd = syscall(SYS_perf_event_open, attr, target, cpu, leader,
+			  flags | PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : (int)fd;
+}
+
+int open_counter(struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
+{
+	return perf_event_open(attr, tid, cpu, leader, 0);
+}
+
+int open_cgroup_counter(struct perf_event_attr *attr, int cgroup_fd, int cpu, int leader)
+{
+	return perf_event_open(attr, cgroup_fd, cpu, leader, PERF_FLAG_PID_CGROUP);
 }

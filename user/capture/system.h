@@ -21,5 +21,6 @@ u32 cpu_mask_count(const struct cpu_mask *mask);
 
 /* Returns a descriptor that is closed on exec, or a negative errno. */
 int open_counter(struct perf_event_attr *attr, pid_t tid, int cpu, int leader);
+int open_cgroup_counter(struct perf_event_attr *attr, int cgroup_fd, int cpu, int leader);
 
 #endif

@@ -113,20 +113,21 @@ void perf_mark(struct perf *perf, enum lane lane)
 
 /* Returns whether the kernel spoke of loss. */
 static bool sift(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring,
-		 struct spans *spans)
+		 struct extents *extents)
 {
 	const struct record *newest = NULL;
-	struct span span;
+	struct extent extent;
 	bool loss = false;
 
-	while (ring_next(&ring->ring, &span)) {
-		span_for_each(record, &span) {
+	while (ring_next(&ring->ring, &extent)) {
+		extent_for_each(record, &extent)
+		{
 			newest = record;
 			if (record->type == PERF_RECORD_LOST)
 				loss = true;
 			else if (!perf->may_overlap ||
 				 !is_duplicate(perf, cpu, ring, record_origin(record)))
-				spans_add(spans, record, record->size);
+				extents_add(extents, record, record->size);
 		}
 	}
 	if (newest)
@@ -134,17 +135,17 @@ static bool sift(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring
 	return loss;
 }
 
-static void remember(struct perf_cpu *cpu, const struct spans *spans)
+static void remember(struct perf_cpu *cpu, const struct extents *extents)
 {
-	vec_for_each(span, spans)
-		backlog_add(&cpu->backlog, span->data, span->size,
+	vec_for_each(extent, extents)
+		backlog_add(&cpu->backlog, extent->data, extent->size,
 			    cpu->lanes[LANE_SAMPLES].ring.size);
 }
 
 static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapshot, bool last,
-			    struct spans *spans)
+			    struct extents *extents)
 {
-	struct spans held = {}, *to = perf->overwrite ? &held : spans;
+	struct extents held = {}, *to = perf->overwrite ? &held : extents;
 	struct buffer spare = cpu->made;
 
 	if (sift(perf, cpu, &cpu->lanes[LANE_SAMPLES], to) || last)
@@ -152,7 +153,7 @@ static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapsh
 	cpu->made = cpu->losses;
 	cpu->losses = spare;
 	cpu->losses.len = 0;
-	spans_add(to, cpu->made.items, cpu->made.len);
+	extents_add(to, cpu->made.items, cpu->made.len);
 	if (!perf->overwrite)
 		return;
 
@@ -161,17 +162,18 @@ static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapsh
 	cpu->made.len = 0;
 	if (snapshot)
 		backlog_take(&cpu->backlog, cpu->cpu, &cpu->made);
-	spans_add(spans, cpu->made.items, cpu->made.len);
+	extents_add(extents, cpu->made.items, cpu->made.len);
 }
 
-void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last, struct spans *spans)
+void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last,
+		  struct extents *extents)
 {
 	vec_for_each(cpu, &perf->cpus) {
 		if (!cpu->lanes[lane].page)
 			continue;
 		if (lane == LANE_SAMPLES)
-			collect_samples(perf, cpu, snapshot, last, spans);
-		else if (sift(perf, cpu, &cpu->lanes[lane], spans) || last)
+			collect_samples(perf, cpu, snapshot, last, extents);
+		else if (sift(perf, cpu, &cpu->lanes[lane], extents) || last)
 			count_loss(perf, cpu, lane);
 	}
 }

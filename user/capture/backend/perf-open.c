@@ -48,20 +48,23 @@ static void add_kinds(struct perf *perf, const struct perf_request *request)
 
 	for (size_t i = 0; request->samples && i < request->plan->events.len; i++) {
 		const struct planned *event = &request->plan->events.items[i];
-		const char *name = event->offer.name;
+		const char *name = event->desc.name;
 
 		vec_push(&perf->kinds,
 			 { .name = name,
 			   .attr = event->attr,
 			   .filter = event->filter.text.items,
+			   .cgroup_fd = event->cgroup_fd,
 			   .lane = LANE_SAMPLES,
 			   .leader = event->leader,
 			   .event = perf->recording->events.items[i],
 			   .crosses_threads = !strncmp(name, "sched:sched_wak", 15) ||
 					      !strncmp(name, "sched:sched_stat", 16) });
 	}
-	if (request->options->off_cpu)
+	if (request->options->off_cpu) {
 		add_dummy(perf, "context switches", LANE_SAMPLES, NULL)->context_switch = 1;
+		vec_last(&perf->kinds)->cgroup_fd = request->plan->events.items[0].cgroup_fd;
+	}
 
 	/* In the recording these records are the first event's, as they are in perf's. */
 	attr = add_dummy(perf, "process records", LANE_PROCESSES, perf->recording->events.items[0]);
@@ -239,7 +242,10 @@ static int add_counter(struct perf *perf, struct perf_cpu *cpu, u32 index, pid_t
 		attr.disabled = attr.enable_on_exec = at_exec;
 	else
 		leader = ring->counters.items[ring->counters.len - (index - kind->leader)].fd;
-	counter.fd = open_counter(&attr, tid, (int)cpu->cpu, leader);
+	if (kind->cgroup_fd)
+		counter.fd = open_cgroup_counter(&attr, kind->cgroup_fd, (int)cpu->cpu, leader);
+	else
+		counter.fd = open_counter(&attr, tid, (int)cpu->cpu, leader);
 	if (counter.fd < 0)
 		return refuse_counter(-counter.fd, kind->name, &attr, tid, err);
 	ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);

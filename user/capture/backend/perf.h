@@ -24,6 +24,7 @@ struct perf_kind {
 	const char *name;
 	struct perf_event_attr attr;
 	const char *filter;
+	int cgroup_fd;
 	enum lane lane;
 	/* The kind that leads its group, perhaps itself. */
 	u32 leader;
@@ -117,11 +118,12 @@ u64 perf_take_loss(struct perf_counter *counter);
 void perf_mark(struct perf *perf, enum lane lane);
 
 /**
- * perf_collect() - add a lane's records up to the mark, and its loss, to @spans
+ * perf_collect() - add a lane's records up to the mark, and its loss, to @extents
  * @snapshot: under overwrite, samples are held back until this is set
  * @last: the counters have been stopped
  */
-void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last, struct spans *spans);
+void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last,
+		  struct extents *extents);
 void perf_release(struct perf *perf);
 
 #endif

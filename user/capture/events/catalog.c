@@ -15,47 +15,47 @@
 
 #define TRACEFS "/sys/kernel/tracing"
 
-void offer_free(struct offer *offer)
+void event_desc_free(struct event_desc *desc)
 {
-	free(offer->name);
-	vec_free(&offer->format);
+	free(desc->name);
+	vec_free(&desc->format);
 }
 
-void offers_free(struct offers *offers)
+void event_descs_free(struct event_descs *descs)
 {
-	vec_for_each(offer, offers)
-		offer_free(offer);
-	vec_free(offers);
+	vec_for_each(desc, descs)
+		event_desc_free(desc);
+	vec_free(descs);
 }
 
-static bool add_counter(struct offers *offers, const char *name, u32 type, u64 config)
+static bool add_counter(struct event_descs *descs, const char *name, u32 type, u64 config)
 {
-	vec_push(offers, { .name = xstrdup(name),
-			   .source = type == PERF_TYPE_SOFTWARE ? SOURCE_SOFTWARE : SOURCE_HARDWARE,
-			   .type = type,
-			   .config = config });
+	vec_push(descs, { .name = xstrdup(name),
+			  .source = type == PERF_TYPE_SOFTWARE ? SOURCE_SOFTWARE : SOURCE_HARDWARE,
+			  .type = type,
+			  .config = config });
 	return true;
 }
 
-bool offer_counter(struct offers *offers, const char *name)
+bool catalog_counter(struct event_descs *descs, const char *name)
 {
 	size_t len = strlen(name);
 	struct generic_event generic;
 
 	if (generic_event_named(name, &generic))
-		return add_counter(offers, name, generic.type, generic.config);
+		return add_counter(descs, name, generic.type, generic.config);
 	if (*name != 'r' || len < 2 || len > 17 ||
 	    strspn(name + 1, "0123456789abcdefABCDEF") != len - 1)
 		return false;
-	return add_counter(offers, name, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16));
+	return add_counter(descs, name, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16));
 }
 
-bool counter_exists(const struct offer *offer)
+bool counter_exists(const struct event_desc *desc)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.type = offer->type,
-		.config = offer->config,
+		.type = desc->type,
+		.config = desc->config,
 		.sample_period = 1000000,
 		.disabled = 1,
 		.exclude_kernel = 1,
@@ -64,8 +64,8 @@ bool counter_exists(const struct offer *offer)
 	int fd;
 
 	/* bpf-output counts nothing without a BPF program to write it. */
-	if (offer->source == SOURCE_SOFTWARE)
-		return offer->config != PERF_COUNT_SW_BPF_OUTPUT;
+	if (desc->source == SOURCE_SOFTWARE)
+		return desc->config != PERF_COUNT_SW_BPF_OUTPUT;
 	fd = open_counter(&attr, 0, -1, -1);
 	return fd >= 0 && !close(fd);
 }
@@ -106,7 +106,7 @@ static bool next_producer(int fd, struct profring_next_event *next, struct buffe
 	return true;
 }
 
-int offer_producers(struct offers *offers, const char *pattern, struct error *err)
+int catalog_producers(struct event_descs *descs, const char *pattern, struct error *err)
 {
 	struct profring_next_event next = {};
 	struct buffer format = {};
@@ -120,13 +120,13 @@ int offer_producers(struct offers *offers, const char *pattern, struct error *er
 		if (fnmatch(pattern, next.name, 0))
 			continue;
 		/* perf prints the raw data of a BPF output event as plain bytes. */
-		vec_push(offers, { .name = xstrdup(next.name),
-				   .source = SOURCE_PRODUCER,
-				   .type = typed ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE,
-				   .config = typed ? next.type : PERF_COUNT_SW_BPF_OUTPUT,
-				   .producer = next.type,
-				   .busy = next.flags & PROFRING_EVENT_BUSY });
-		buffer_add(&vec_last(offers)->format, format.items, next.format_size);
+		vec_push(descs, { .name = xstrdup(next.name),
+				  .source = SOURCE_PRODUCER,
+				  .type = typed ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE,
+				  .config = typed ? next.type : PERF_COUNT_SW_BPF_OUTPUT,
+				  .producer = next.type,
+				  .busy = next.flags & PROFRING_EVENT_BUSY });
+		buffer_add(&vec_last(descs)->format, format.items, next.format_size);
 	}
 	vec_free(&format);
 	close(fd);
@@ -165,27 +165,28 @@ int tracefs_open(struct error *err)
 }
 
 /* @path is "@events/SYSTEM/EVENT/id". */
-static int add_tracepoint(struct offers *offers, const char *events, const char *path, bool formats,
-			  struct error *err)
+static int add_tracepoint(struct event_descs *descs, const char *events, const char *path,
+			  bool formats, struct error *err)
 {
-	struct offer offer = { .source = SOURCE_TRACEPOINT, .type = PERF_TYPE_TRACEPOINT };
+	struct event_desc desc = { .source = SOURCE_TRACEPOINT, .type = PERF_TYPE_TRACEPOINT };
 	size_t folder = strlen(path) - strlen("/id"), skip = strlen(events) + 1;
 	int ret = 0;
 
-	offer.name = xstrndup(path + skip, folder - skip);
-	*strchr(offer.name, '/') = ':';
+	desc.name = xstrndup(path + skip, folder - skip);
+	*strchr(desc.name, '/') = ':';
 	if (formats) {
-		ret = read_text(&offer.format, "%s", path);
-		offer.config = strtoull(offer.format.items, NULL, 10);
-		ret = ret ?: read_text(&offer.format, "%.*s/format", (int)folder, path);
+		ret = read_text(&desc.format, "%s", path);
+		desc.config = strtoull(desc.format.items, NULL, 10);
+		ret = ret ?: read_text(&desc.format, "%.*s/format", (int)folder, path);
 	}
-	vec_push(offers, offer);
+	vec_push(descs, desc);
 	return ret ? error_set(err, -ret, "cannot read the format of %s (%m): run as root",
-			       offer.name) :
+			       desc.name) :
 		     0;
 }
 
-int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, struct error *err)
+int catalog_tracepoints(struct event_descs *descs, const char *pattern, bool formats,
+			struct error *err)
 {
 	const char *colon = strchr(pattern, ':');
 	int tracefs = tracefs_open(err), ret = 0;
@@ -199,7 +200,7 @@ int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, 
 			   colon ? colon + 1 : "*");
 	if (!strchr(pattern, '/') && !glob(wanted, 0, NULL, &found)) {
 		for (size_t i = 0; !ret && i < found.gl_pathc; i++)
-			ret = add_tracepoint(offers, events, found.gl_pathv[i], formats, err);
+			ret = add_tracepoint(descs, events, found.gl_pathv[i], formats, err);
 	}
 	globfree(&found);
 	free(wanted);
@@ -217,23 +218,23 @@ static int compare_listed(const void *left, const void *right)
 
 void event_list_all(struct event_list *list, struct warnings *warnings)
 {
-	struct offers offers = {};
+	struct event_descs descs = {};
 	struct generic_event generic;
 	struct error err;
 
 	for (size_t i = 0; generic_event_at(i, &generic); i++) {
-		add_counter(&offers, generic.name, generic.type, generic.config);
-		if (!counter_exists(vec_last(&offers)))
-			offer_free(&offers.items[--offers.len]);
+		add_counter(&descs, generic.name, generic.type, generic.config);
+		if (!counter_exists(vec_last(&descs)))
+			event_desc_free(&descs.items[--descs.len]);
 	}
-	if (offer_producers(&offers, "*", &err))
+	if (catalog_producers(&descs, "*", &err))
 		warnings_add(warnings, "producers' events are not listed: %s", err.text);
-	if (offer_tracepoints(&offers, "*:*", false, &err))
+	if (catalog_tracepoints(&descs, "*:*", false, &err))
 		warnings_add(warnings, "tracepoints are not listed: %s", err.text);
-	vec_for_each(offer, &offers)
-		vec_push(list, { xstrdup(offer->name), offer->source });
+	vec_for_each(desc, &descs)
+		vec_push(list, { xstrdup(desc->name), desc->source });
 	vec_sort(list, compare_listed);
-	offers_free(&offers);
+	event_descs_free(&descs);
 }
 
 void event_list_free(struct event_list *list)

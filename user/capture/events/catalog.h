@@ -7,7 +7,10 @@
 
 #include "capture/session.h"
 
-struct offer {
+/* The old name, until its users have moved. */
+#define offer event_desc
+
+struct event_desc {
 	char *name;
 	enum event_source source;
 	/* As in a perf_event_attr. */
@@ -21,23 +24,24 @@ struct offer {
 	struct buffer format;
 };
 
-struct offers {
-	struct offer *items;
+struct event_descs {
+	struct event_desc *items;
 	size_t len, room;
 };
 
-void offer_free(struct offer *offer);
-void offers_free(struct offers *offers);
+void event_desc_free(struct event_desc *desc);
+void event_descs_free(struct event_descs *descs);
 
 /* Adds the counter of that name: "cycles", "LLC-load-misses", "r1a8". False if there is none. */
-bool offer_counter(struct offers *offers, const char *name);
+bool catalog_counter(struct event_descs *descs, const char *name);
 
 /* Whether this machine's kernel and CPU have the counter, for those who may use it. */
-bool counter_exists(const struct offer *offer);
+bool counter_exists(const struct event_desc *desc);
 
 /* Adds the events that match the glob @pattern. A failure says why the source cannot be seen. */
-int offer_producers(struct offers *offers, const char *pattern, struct error *err);
-int offer_tracepoints(struct offers *offers, const char *pattern, bool formats, struct error *err);
+int catalog_producers(struct event_descs *descs, const char *pattern, struct error *err);
+int catalog_tracepoints(struct event_descs *descs, const char *pattern, bool formats,
+			struct error *err);
 
 /* A descriptor of the top of tracefs, which root need not have mounted; or a negative errno. */
 int tracefs_open(struct error *err);

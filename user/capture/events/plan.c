@@ -68,7 +68,7 @@ static int take_term(char *term, struct modifiers *modifiers, struct error *err)
 static int take_modifiers(char *name, struct modifiers *modifiers, struct error *err)
 {
 	char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
-	struct offers counter = {};
+	struct event_descs counter = {};
 
 	if (slash) {
 		*slash = 0;
@@ -78,10 +78,10 @@ static int take_modifiers(char *name, struct modifiers *modifiers, struct error 
 		return 0;
 	/* "drv:up" is an event of a system, though its name is made of modifiers. */
 	*colon = 0;
-	if ((!strchr(name, ':') && !offer_counter(&counter, name)) ||
+	if ((!strchr(name, ':') && !catalog_counter(&counter, name)) ||
 	    !take_letters(colon + 1, modifiers))
 		*colon = ':';
-	offers_free(&counter);
+	event_descs_free(&counter);
 	return 0;
 }
 
@@ -105,7 +105,7 @@ static void set_rate(struct planner *planner, struct planned *event,
 	u64 frequency = own ? modifiers->frequency : planner->options->frequency;
 	struct perf_event_attr *attr = &event->attr;
 
-	if (event->offer.source == SOURCE_TRACEPOINT && !modifiers->frequency)
+	if (event->desc.source == SOURCE_TRACEPOINT && !modifiers->frequency)
 		period = period ?: 1;
 	if (period) {
 		attr->sample_period = period;
@@ -147,8 +147,8 @@ static void set_attr(struct planner *planner, struct planned *event,
 
 	*attr = (struct perf_event_attr){
 		.size = PERF_ATTR_SIZE_VER7,
-		.type = event->offer.type,
-		.config = event->offer.config,
+		.type = event->desc.type,
+		.config = event->desc.config,
 		.sample_period = 1,
 		.sample_type = PROFRING_SAMPLE_BASE,
 		.sample_id_all = 1,
@@ -156,9 +156,9 @@ static void set_attr(struct planner *planner, struct planned *event,
 		.clockid = CLOCK_MONOTONIC,
 	};
 	set_call_graph(attr, planner->options);
-	if (event->offer.producer || event->offer.source == SOURCE_TRACEPOINT)
+	if (event->desc.producer || event->desc.source == SOURCE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
-	if (event->offer.producer)
+	if (event->desc.producer)
 		return;
 	set_rate(planner, event, modifiers);
 	attr->inherit = 1;
@@ -170,66 +170,66 @@ static void set_attr(struct planner *planner, struct planned *event,
 	attr->precise_ip = min(modifiers->precise, 3U);
 }
 
-/* Takes over @offer. A producer's event that is planned already is not added again. */
-static struct planned *add_event(struct planner *planner, struct offer *offer,
+/* Takes over @desc. A producer's event that is planned already is not added again. */
+static struct planned *add_event(struct planner *planner, struct event_desc *desc,
 				 const struct modifiers *modifiers)
 {
 	struct event_plan *plan = planner->plan;
 
 	vec_for_each(event, &plan->events) {
-		if (offer->producer && event->offer.producer == offer->producer)
+		if (desc->producer && event->desc.producer == desc->producer)
 			return event;
 	}
-	vec_push(&plan->events, { .offer = *offer, .leader = plan->events.len });
-	*offer = (struct offer){};
+	vec_push(&plan->events, { .desc = *desc, .leader = plan->events.len });
+	*desc = (struct event_desc){};
 	set_attr(planner, vec_last(&plan->events), modifiers);
-	plan->producers |= !!vec_last(&plan->events)->offer.producer;
-	plan->counters |= !vec_last(&plan->events)->offer.producer;
+	plan->producers |= !!vec_last(&plan->events)->desc.producer;
+	plan->counters |= !vec_last(&plan->events)->desc.producer;
 	return vec_last(&plan->events);
 }
 
 static int set_filter(struct planned *event, const char *text, struct error *err)
 {
-	const struct offer *offer = &event->offer;
-	char *system = xstrndup(offer->name, strcspn(offer->name, ":"));
+	const struct event_desc *desc = &event->desc;
+	char *system = xstrndup(desc->name, strcspn(desc->name, ":"));
 	struct event_format *format =
-		format_parse(system, offer->format.items, offer->format.len, false, sizeof(long));
+		format_parse(system, desc->format.items, desc->format.len, false, sizeof(long));
 	int ret;
 
 	free(system);
 	if (!format)
 		return error_set(err, EINVAL, "--filter: cannot understand the format of %s",
-				 offer->name);
+				 desc->name);
 	field_filter_free(&event->filter);
 	ret = field_filter_compile(&event->filter, text, format, err);
 	format_free(format);
 	return ret;
 }
 
-static int find_events(struct planner *planner, const char *name, struct offers *offers)
+static int find_events(struct planner *planner, const char *name, struct event_descs *descs)
 {
 	struct buffer hints = {};
 	struct error why;
 	int ret = 0;
 
-	if (offer_counter(offers, name))
+	if (catalog_counter(descs, name))
 		return 0;
 	if (strchr(name, ':')) {
 		size_t producers;
 
 		if (planner->options->backend == BACKEND_PERF)
 			buffer_puts(&hints, "producers' events need --backend module; ");
-		else if (offer_producers(offers, name, &why))
+		else if (catalog_producers(descs, name, &why))
 			buffer_printf(&hints, "for producers' events, %s; ", why.text);
-		producers = offers->len;
-		if (offer_tracepoints(offers, name, true, &why)) {
+		producers = descs->len;
+		if (catalog_tracepoints(descs, name, true, &why)) {
 			buffer_printf(&hints, "for tracepoints, %s; ", why.text);
 			/* Some were found, but could not be read. */
-			if (offers->len > producers)
+			if (descs->len > producers)
 				ret = error_set(planner->err, why.code, "%s", why.text);
 		}
 	}
-	if (!offers->len)
+	if (!descs->len)
 		ret = error_set(planner->err, ENOENT,
 				"unknown event '%s': %s'profring-read --list' names the events",
 				name, buffer_text(&hints));
@@ -244,32 +244,32 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 		     const char *filter)
 {
 	struct modifiers modifiers = {};
-	struct offers offers = {};
+	struct event_descs descs = {};
 	char *name = xstrdup(typed);
 	int ret, filtered = 0;
 
 	take_letters(group_letters, &modifiers);
-	ret = take_modifiers(name, &modifiers, planner->err) ?: find_events(planner, name, &offers);
-	for (size_t i = 0; !ret && i < offers.len; i++) {
-		struct offer *offer = &offers.items[i];
+	ret = take_modifiers(name, &modifiers, planner->err) ?: find_events(planner, name, &descs);
+	for (size_t i = 0; !ret && i < descs.len; i++) {
+		struct event_desc *desc = &descs.items[i];
 		struct planned *event;
 
 		/*
 		 * A counter is shown as it was typed. The others' names must match their formats.
 		 */
-		if (offer->source == SOURCE_HARDWARE || offer->source == SOURCE_SOFTWARE) {
-			free(offer->name);
-			offer->name = xasprintf("%s%s%s", typed,
-						*group_letters && !strchr(typed, ':') ? ":" : "",
-						group_letters);
+		if (desc->source == SOURCE_HARDWARE || desc->source == SOURCE_SOFTWARE) {
+			free(desc->name);
+			desc->name = xasprintf("%s%s%s", typed,
+					       *group_letters && !strchr(typed, ':') ? ":" : "",
+					       group_letters);
 		}
-		event = add_event(planner, offer, &modifiers);
-		if (filter && event->offer.format.len) {
+		event = add_event(planner, desc, &modifiers);
+		if (filter && event->desc.format.len) {
 			ret = set_filter(event, filter, planner->err);
 			filtered++;
 		}
 	}
-	offers_free(&offers);
+	event_descs_free(&descs);
 	free(name);
 	return ret ?: filtered;
 }
@@ -314,6 +314,7 @@ static int add_group(struct planner *planner, char *group, const char *filter)
 	for (size_t i = first; i < planner->plan->events.len; i++)
 		planner->plan->events.items[i].leader = first;
 	planner->plan->groups = true;
+	planner->plan->needs_perf = "event groups";
 	return ret;
 }
 
@@ -331,36 +332,36 @@ static int add_request(struct planner *planner, const struct event_request *requ
 
 static void add_every_producer(struct planner *planner)
 {
-	struct offers offers = {};
+	struct event_descs descs = {};
 	struct error ignored;
 
-	if (offer_producers(&offers, "*", &ignored) == -EACCES)
+	if (catalog_producers(&descs, "*", &ignored) == -EACCES)
 		warnings_add(planner->warnings, "producers' events are left out: %s", ignored.text);
-	vec_for_each(offer, &offers) {
-		if (offer->busy)
+	vec_for_each(desc, &descs) {
+		if (desc->busy)
 			warnings_add(planner->warnings, "%s is left out: another reader has it",
-				     offer->name);
+				     desc->name);
 		else
-			add_event(planner, offer, &(struct modifiers){});
+			add_event(planner, desc, &(struct modifiers){});
 	}
-	offers_free(&offers);
+	event_descs_free(&descs);
 }
 
 static int add_default(struct planner *planner)
 {
 	const struct session_options *options = planner->options;
-	struct offers cycles = {};
+	struct event_descs cycles = {};
 	bool use_cycles;
 
 	if (options->default_to_producers && options->backend != BACKEND_PERF)
 		add_every_producer(planner);
 	if (planner->plan->events.len)
 		return 0;
-	offer_counter(&cycles, "cycles");
+	catalog_counter(&cycles, "cycles");
 	/* Blocked time is in nanoseconds, so the time beside it should be too. */
 	use_cycles =
 		!options->default_to_producers && !options->off_cpu && counter_exists(cycles.items);
-	offers_free(&cycles);
+	event_descs_free(&cycles);
 	return add_named(planner, use_cycles ? "cycles" : "cpu-clock", "", NULL);
 }
 
@@ -368,10 +369,10 @@ static int add_default(struct planner *planner)
 static int add_off_cpu(struct planner *planner)
 {
 	int ret = add_named(planner, "context-switches/period=1/", "", NULL);
-	struct offer *offer = &vec_last(&planner->plan->events)->offer;
+	struct event_desc *desc = &vec_last(&planner->plan->events)->desc;
 
-	free(offer->name);
-	offer->name = xstrdup("offcpu-time");
+	free(desc->name);
+	desc->name = xstrdup("offcpu-time");
 	return ret;
 }
 
@@ -388,16 +389,16 @@ static int fit_to_permission(struct event_plan *plan, bool off_cpu, struct error
 	if (off_cpu)
 		return refuse_kernel("--off-cpu", err);
 	vec_for_each(event, &plan->events) {
-		char *name = event->offer.name;
+		char *name = event->desc.name;
 
-		if (event->offer.producer || event->attr.exclude_kernel)
+		if (event->desc.producer || event->attr.exclude_kernel)
 			continue;
 		if (event->attr.exclude_hv || event->attr.exclude_user ||
-		    event->offer.source == SOURCE_TRACEPOINT)
+		    event->desc.source == SOURCE_TRACEPOINT)
 			return refuse_kernel(name, err);
 		leave_out_kernel(&event->attr);
 		event->attr.exclude_hv = 1;
-		event->offer.name = xasprintf("%s%su", name, strpbrk(name, ":/") ? "" : ":");
+		event->desc.name = xasprintf("%s%su", name, strpbrk(name, ":/") ? "" : ":");
 		free(name);
 	}
 	return 0;
@@ -427,10 +428,16 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 	return ret;
 }
 
+int event_plan_add(struct event_plan *plan, const struct session_options *options, const char *name,
+		   struct warnings *warnings, struct error *err)
+{
+	return add_named(&(struct planner){ plan, options, warnings, err }, name, "", NULL);
+}
+
 void event_plan_free(struct event_plan *plan)
 {
 	vec_for_each(event, &plan->events) {
-		offer_free(&event->offer);
+		event_desc_free(&event->desc);
 		field_filter_free(&event->filter);
 	}
 	vec_free(&plan->events);

@@ -7,12 +7,16 @@
 #include "decode/filter.h"
 
 struct planned {
-	struct offer offer;
+	union {
+		struct event_desc desc, offer;
+	};
 	/* As it goes into the recording. A back end adds how it is enabled and read. */
 	struct perf_event_attr attr;
 	struct field_filter filter;
 	/* The index of its group's first event; its own when it is in no group. */
 	u32 leader;
+	/* The cgroup whose tasks it counts, or 0. The plan does not own it. */
+	int cgroup_fd;
 };
 
 /* A zeroed plan is empty. An event has the same index here and in the recording. */
@@ -20,6 +24,8 @@ struct event_plan {
 	VEC(struct planned) events;
 	/* Which kinds there are. Tracepoints are counters too. */
 	bool producers, counters, groups;
+	/* What only the perf back end can serve, such as "event groups"; or NULL. */
+	const char *needs_perf;
 	/* This user may not sample the kernel. */
 	bool user_only;
 };
@@ -27,6 +33,9 @@ struct event_plan {
 /* Under off_cpu, the last event is offcpu-time. The caller frees @plan after a failure too. */
 int event_plan_make(struct event_plan *plan, const struct session_options *options,
 		    struct warnings *warnings, struct error *err);
+/* Adds the events of a name or a glob, as -e does. */
+int event_plan_add(struct event_plan *plan, const struct session_options *options, const char *name,
+		   struct warnings *warnings, struct error *err);
 void event_plan_free(struct event_plan *plan);
 
 /* How many events, from the @index-th on, it leads: 0 for a member, 1 for an event alone. */
