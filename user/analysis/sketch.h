@@ -4,16 +4,16 @@
  * exact. So are the percentiles of a few values; those of many are within 0.8%. No result depends
  * on the order of adding and merging.
  */
-#ifndef PROFRING_ANALYSIS_DISTRIBUTION_H
-#define PROFRING_ANALYSIS_DISTRIBUTION_H
+#ifndef PROFRING_ANALYSIS_SKETCH_H
+#define PROFRING_ANALYSIS_SKETCH_H
 
 #include "base/types.h"
 
 /* Holds any field's value, signed or not, and any sum of them. */
 typedef __int128 s128;
 
-/* A zeroed distribution is empty. */
-struct distribution {
+/* A zeroed sketch is empty. */
+struct sketch {
 	u64 count;
 	s128 sum, min, max;
 	/* Up to EXACT_VALUES values are kept as they are. */
@@ -31,9 +31,15 @@ struct statistics {
 	s128 sum, min, p50, p90, p99, max;
 };
 
-void distribution_add(struct distribution *distribution, s128 value);
-void distribution_merge(struct distribution *into, const struct distribution *from);
-struct statistics distribution_statistics(struct distribution *distribution);
-void distribution_free(struct distribution *distribution);
+static inline s128 widen_value(u64 value, bool is_signed)
+{
+	return is_signed ? (s128)(s64)value : (s128)value;
+}
+
+void sketch_add(struct sketch *sketch, u64 value, bool is_signed);
+void sketch_merge(struct sketch *into, const struct sketch *from);
+/* @sketch may be NULL. */
+struct statistics sketch_statistics(const struct sketch *sketch);
+void sketch_free(struct sketch *sketch);
 
 #endif
