@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/reader.h"
-#include "capture/spans.h"
+#include "capture/extents.h"
 #include "capture/system.h"
 
 void put_u32(struct buffer *out, u32 value)

@@ -73,21 +73,21 @@ static void forget_exited(struct session *session)
 	session->processes_at_pruning = alive.pids.len;
 }
 
-static void follow_forks(struct session *session, const struct span *span)
+static void follow_forks(struct session *session, const struct extent *extent)
 {
 	struct task_record task;
 
-	span_for_each(record, span) {
+	extent_for_each(record, extent) {
 		if (record->type == PERF_RECORD_FORK &&
 		    task_parse(record, record_body_size(record), &task))
 			pid_set_add(&session->processes, (pid_t)task.pid);
 	}
 }
 
-void follow_processes(struct session *session, const struct spans *spans)
+void follow_processes(struct session *session, const struct extents *extents)
 {
-	for (size_t i = 0; !session->watches_all && i < spans->len; i++)
-		follow_forks(session, &spans->items[i]);
+	for (size_t i = 0; !session->watches_all && i < extents->len; i++)
+		follow_forks(session, &extents->items[i]);
 	if (session->processes.pids.len > 2 * session->processes_at_pruning + LEAST_TO_PRUNE)
 		forget_exited(session);
 

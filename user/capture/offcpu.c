@@ -45,7 +45,7 @@ struct offcpu {
 	VEC(struct step) steps;
 	TABLE(struct waiter) waiters;
 	u64 last_gap;
-	struct spans others;
+	struct extents others;
 	struct buffer waits;
 };
 
@@ -183,15 +183,15 @@ static void apply_steps(struct offcpu *offcpu, u64 until)
 		memmove(steps, steps + done, offcpu->steps.len * sizeof(*steps));
 }
 
-void offcpu_convert(struct offcpu *offcpu, struct spans *spans, u64 until, bool last)
+void offcpu_convert(struct offcpu *offcpu, struct extents *extents, u64 until, bool last)
 {
-	struct spans others = offcpu->others;
+	struct extents others = offcpu->others;
 
 	others.len = offcpu->waits.len = 0;
-	vec_for_each(span, spans) {
-		span_for_each(record, span) {
+	vec_for_each(extent, extents) {
+		extent_for_each(record, extent) {
 			if (!take(offcpu, record))
-				spans_add(&others, record, record->size);
+				extents_add(&others, record, record->size);
 		}
 	}
 	apply_steps(offcpu, last ? U64_MAX : until);
@@ -199,7 +199,7 @@ void offcpu_convert(struct offcpu *offcpu, struct spans *spans, u64 until, bool 
 		table_for_each(waiter, &offcpu->waiters)
 			end_wait(offcpu, waiter, until);
 	}
-	spans_add(&others, offcpu->waits.items, offcpu->waits.len);
-	offcpu->others = *spans;
-	*spans = others;
+	extents_add(&others, offcpu->waits.items, offcpu->waits.len);
+	offcpu->others = *extents;
+	*extents = others;
 }

@@ -7,7 +7,7 @@
 #ifndef PROFRING_CAPTURE_OFFCPU_H
 #define PROFRING_CAPTURE_OFFCPU_H
 
-#include "capture/spans.h"
+#include "capture/extents.h"
 
 struct offcpu;
 
@@ -17,10 +17,10 @@ struct offcpu *offcpu_new(const struct recording *recording, const struct event 
 void offcpu_free(struct offcpu *offcpu);
 
 /**
- * offcpu_convert() - take the switches out of @spans, and put in the waits that have ended
+ * offcpu_convert() - take the switches out of @extents, and put in the waits that have ended
  * @until: every switch before this time has been seen
  * @last: end the waits that still go on, at @until
  */
-void offcpu_convert(struct offcpu *offcpu, struct spans *spans, u64 until, bool last);
+void offcpu_convert(struct offcpu *offcpu, struct extents *extents, u64 until, bool last);
 
 #endif

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/reader.h"
-#include "capture/spans.h"
+#include "capture/extents.h"
 #include "capture/system.h"
 
 #define COMM_MAX 15

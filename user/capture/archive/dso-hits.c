@@ -2,7 +2,7 @@
 #include "capture/archive/dso-hits.h"
 
 #include "capture/synthesize.h"
-#include "capture/spans.h"
+#include "capture/extents.h"
 #include "resolve/unwind/callers.h"
 
 #define NOTED_SLOTS 8192
@@ -97,9 +97,9 @@ bool usage_watch_jit(struct usage *usage, struct buffer *out)
 {
 	size_t start = out->len;
 	bool watching = objects_watch_jit(usage->objects, announce, out);
-	const struct span announced = { buffer_text(out) + start, out->len - start };
+	const struct extent announced = { buffer_text(out) + start, out->len - start };
 
-	span_for_each(record, &announced)
+	extent_for_each(record, &announced)
 		usage_follow(usage, record);
 	return watching;
 }

@@ -4,7 +4,7 @@
 #include "capture/archive/dso-hits.h"
 #include "capture/recorder/writer.h"
 #include "capture/features.h"
-#include "capture/spans.h"
+#include "capture/extents.h"
 
 /* With the session's interval, this bounds what a crash can take with it. */
 #define FLUSH_INTERVAL (200 * NSEC_PER_MSEC)
@@ -173,19 +173,19 @@ static void take_record(struct recorder *recorder, const struct record *record)
 		buffer_add(&recorder->unwound, record, record->size);
 }
 
-static int take_span(struct recorder *recorder, const struct span *span, struct error *err)
+static int take_extent(struct recorder *recorder, const struct extent *extent, struct error *err)
 {
 	struct buffer *unwound = &recorder->unwound;
 
 	unwound->len = 0;
-	span_for_each(record, span)
+	extent_for_each(record, extent)
 		take_record(recorder, record);
 	recorder->unmarked = true;
 	if (write_reused(recorder, err))
 		return -err->code;
 	if (recorder->options->unwind)
 		return writer_add(recorder->writer, buffer_text(unwound), unwound->len, err);
-	return writer_add(recorder->writer, span->data, span->size, err);
+	return writer_add(recorder->writer, extent->data, extent->size, err);
 }
 
 static int take_round(struct recorder *recorder, const struct round *round, struct error *err)
@@ -194,7 +194,7 @@ static int take_round(struct recorder *recorder, const struct round *round, stru
 
 	recorder->looked = false;
 	for (size_t i = 0; i < round->count; i++) {
-		if (take_span(recorder, &round->spans[i], err))
+		if (take_extent(recorder, &round->extents[i], err))
 			return -err->code;
 	}
 	session_release(recorder->session);
