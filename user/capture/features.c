@@ -192,21 +192,21 @@ static void add_tracing_data(struct recording *recording, const struct event_pla
 	u32 count = 0;
 
 	vec_for_each(event, &plan->events)
-		count += !!event->offer.format.len;
+		count += !!event->desc.format.len;
 	if (!count)
 		return;
 	put_tracing_head(&section);
 	put_u32(&section, count);
 	vec_for_each(event, &plan->events) {
-		const struct offer *offer = &event->offer;
+		const struct event_desc *desc = &event->desc;
 
-		if (!offer->format.len)
+		if (!desc->format.len)
 			continue;
-		put_terminated(&section, offer->name, strcspn(offer->name, ":"));
+		put_terminated(&section, desc->name, strcspn(desc->name, ":"));
 		put_u32(&section, 1);
-		put_u64(&section, offer->format.len);
-		buffer_add(&section, offer->format.items, offer->format.len);
-		tracepoints |= offer->source == SOURCE_TRACEPOINT;
+		put_u64(&section, desc->format.len);
+		buffer_add(&section, desc->format.items, desc->format.len);
+		tracepoints |= desc->source == SOURCE_TRACEPOINT;
 	}
 	/* No kallsyms before the strings, and no saved command names after them. */
 	put_u32(&section, 0);

@@ -77,7 +77,8 @@ static void follow_forks(struct session *session, const struct extent *extent)
 {
 	struct task_record task;
 
-	extent_for_each(record, extent) {
+	extent_for_each(record, extent)
+	{
 		if (record->type == PERF_RECORD_FORK &&
 		    task_parse(record, record_body_size(record), &task))
 			pid_set_add(&session->processes, (pid_t)task.pid);

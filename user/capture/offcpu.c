@@ -189,7 +189,8 @@ void offcpu_convert(struct offcpu *offcpu, struct extents *extents, u64 until, b
 
 	others.len = offcpu->waits.len = 0;
 	vec_for_each(extent, extents) {
-		extent_for_each(record, extent) {
+		extent_for_each(record, extent)
+		{
 			if (!take(offcpu, record))
 				extents_add(&others, record, record->size);
 		}

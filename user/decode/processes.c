@@ -186,7 +186,9 @@ static int compare_images(const void *left, const void *right)
 {
 	const struct process_image *a = left, *b = right;
 
-	return compare(a->pid, b->pid) ?: compare(a->since, b->since) ?: compare(a->until, b->until);
+	return compare(a->pid, b->pid)		   ?:
+		       compare(a->since, b->since) ?:
+						     compare(a->until, b->until);
 }
 
 void processes_finish(struct processes *processes)

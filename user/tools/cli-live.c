@@ -3,54 +3,73 @@
 
 #include <ctype.h>
 #include <limits.h>
-#include <signal.h>
 #include <unistd.h>
 
 #define MAX_RING_PAGES (1U << 20)
 /* A record's size is 16 bits. */
 #define MAX_STACK_SIZE 65528
 
-static int parse_pids(const char *what, const char *list, struct pid_list *pids, struct error *err)
+/* Blanks separate pids too, as in what pidof and pgrep print. */
+static int set_pids(const struct flag_use *use)
 {
-	struct words words = {};
+	char *list = xstrdup(use->text), *rest = list, *word;
+	struct pid_list *pids = use->target;
+	size_t before = pids->len;
 	int ret = 0;
 	u64 pid;
 
-	words_split(&words, list);
-	if (!words.len)
-		ret = parse_u64(what, list, 1, INT_MAX, &pid, err);
-	for (size_t i = 0; !ret && i < words.len; i++) {
-		ret = parse_u64(what, words.items[i], 1, INT_MAX, &pid, err);
+	while (!ret && (word = strtok_r(rest, ", \t\r\n", &rest))) {
+		ret = parse_u64(use->what, word, 1, INT_MAX, &pid, use->err);
 		vec_push(pids, (pid_t)pid);
 	}
-	words_free(&words);
+	free(list);
+	if (pids->len == before)
+		return error_set(
+			use->err, EUSAGE,
+			"%s got an empty list: if pidof gave it, no such program is running",
+			use->what);
 	return ret;
 }
 
-static int parse_pages(const char *text, u32 *pages, struct error *err)
+static bool is_number(const char *word)
+{
+	return *word && !word[strspn(word, "0123456789")];
+}
+
+static int set_pages(const struct flag_use *use)
 {
 	static const char units[] = "BKMG";
 	u64 page = sysconf(_SC_PAGESIZE), count;
 	const char *unit;
 	char *end;
 
-	count = strtoull(text, &end, 10);
+	count = strtoull(use->text, &end, 10);
 	unit = *end ? strchr(units, toupper((u8)*end)) : NULL;
 	if (unit && count <= U32_MAX) {
 		count = ((count << 10 * (unit - units)) + page - 1) / page;
 		end++;
 	}
-	if (!isdigit((u8)*text) || *end || !count || count > MAX_RING_PAGES)
+	if (!isdigit((u8)*use->text) || *end || !count || count > MAX_RING_PAGES)
 		return error_set(
-			err, EUSAGE,
+			use->err, EUSAGE,
 			"-m takes from 1 to %u pages, or a size such as 512K or 4M, not '%s'",
-			MAX_RING_PAGES, text);
-	*pages = count;
+			MAX_RING_PAGES, use->text);
+	*(u32 *)use->target = count;
 	return 0;
 }
 
-static int parse_call_graph(const char *text, struct session_options *options, struct error *err)
+static int set_frame_pointers(const struct flag_use *use)
 {
+	struct session_options *options = use->target;
+
+	options->call_graph = options->call_graph ?: CALL_GRAPH_FP;
+	return 0;
+}
+
+static int set_call_graph(const struct flag_use *use)
+{
+	struct session_options *options = use->target;
+	const char *text = use->text;
 	u64 size = 0;
 
 	if (!strcmp(text, "fp")) {
@@ -58,107 +77,111 @@ static int parse_call_graph(const char *text, struct session_options *options, s
 		return 0;
 	}
 	if (strncmp(text, "dwarf", 5) != 0 || (text[5] && text[5] != ','))
-		return error_set(err, EUSAGE, "--call-graph takes fp or dwarf[,SIZE], not '%s'",
-				 text);
-	if (text[5] && parse_u64("--call-graph's size", text + 6, 8, MAX_STACK_SIZE, &size, err))
+		return error_set(use->err, EUSAGE,
+				 "--call-graph takes fp or dwarf[,SIZE], not '%s'", text);
+	if (text[5] &&
+	    parse_u64("--call-graph's size", text + 6, 8, MAX_STACK_SIZE, &size, use->err))
 		return -EUSAGE;
 	options->call_graph = CALL_GRAPH_DWARF;
 	options->stack_size = ALIGN(size, 8);
 	return 0;
 }
 
-static int parse_backend(const char *text, enum backend_choice *backend, struct error *err)
-{
-	if (!strcmp(text, "auto"))
-		*backend = BACKEND_AUTO;
-	else if (!strcmp(text, "module"))
-		*backend = BACKEND_MODULE;
-	else if (!strcmp(text, "perf"))
-		*backend = BACKEND_PERF;
-	else
-		return error_set(err, EUSAGE, "--backend takes auto, module or perf, not '%s'",
-				 text);
-	return 0;
-}
-
-static int parse_duration(const char *text, u64 *duration, struct error *err)
+static int set_duration(const struct flag_use *use)
 {
 	double seconds;
 
-	if (parse_double("--duration", text, 0.001, 1e9, &seconds, err))
+	if (parse_double(use->what, use->text, 0.001, 1e9, &seconds, use->err))
 		return -EUSAGE;
-	*duration = (u64)(seconds * NSEC_PER_SEC);
+	*(u64 *)use->target = (u64)(seconds * NSEC_PER_SEC);
 	return 0;
 }
 
-static int parse_filter(const char *text, struct session_options *options, struct error *err)
+static int add_events(const struct flag_use *use)
 {
+	struct session_options *options = use->target;
+
+	vec_push(&options->events, { .list = use->text });
+	return 0;
+}
+
+static int set_filter(const struct flag_use *use)
+{
+	struct session_options *options = use->target;
+
 	if (!options->events.len)
-		return error_set(err, EUSAGE, "--filter must follow the -e that it applies to");
+		return error_set(use->err, EUSAGE,
+				 "--filter must follow the -e that it applies to");
 	if (vec_last(&options->events)->filter)
-		return error_set(err, EUSAGE, "an -e takes one --filter: join the two with &&");
-	vec_last(&options->events)->filter = text;
+		return error_set(use->err, EUSAGE,
+				 "an -e takes one --filter: join the two with &&");
+	vec_last(&options->events)->filter = use->text;
 	return 0;
 }
 
-static int parse_frequency(const char *text, u64 *frequency, struct error *err)
+static int set_frequency(const struct flag_use *use)
 {
-	if (strcmp(text, "max") != 0)
-		return parse_u64("-F", text, 1, INT_MAX, frequency, err);
-	*frequency = U64_MAX;
+	if (strcmp(use->text, "max") != 0)
+		return parse_u64(use->what, use->text, 1, INT_MAX, use->target, use->err);
+	*(u64 *)use->target = U64_MAX;
 	return 0;
 }
 
-static int flag_with_value(struct session_options *options, int flag, const char *arg,
-			   struct error *err)
+static int set_cpus(const struct flag_use *use)
 {
-	switch (flag) {
-	case 'C':
-		return parse_cpus("-C", arg, &options->cpus, err) ?: 1;
-	case 'c':
-		return parse_u64("-c", arg, 1, LLONG_MAX, &options->period, err) ?: 1;
-	case 'e':
-		vec_push(&options->events, { .list = arg });
-		return 1;
-	case 'F':
-		return parse_frequency(arg, &options->frequency, err) ?: 1;
-	case 'm':
-		return parse_pages(arg, &options->pages, err) ?: 1;
-	case 'p':
-		return parse_pids("-p", arg, &options->pids, err) ?: 1;
-	case 't':
-		return parse_pids("-t", arg, &options->tids, err) ?: 1;
-	case FLAG_BACKEND:
-		return parse_backend(arg, &options->backend, err) ?: 1;
-	case FLAG_CALL_GRAPH:
-		return parse_call_graph(arg, options, err) ?: 1;
-	case FLAG_DURATION:
-		return parse_duration(arg, &options->duration, err) ?: 1;
-	case FLAG_FILTER:
-		return parse_filter(arg, options, err) ?: 1;
-	default:
-		return 0;
-	}
+	return parse_cpus(use->what, use->text, use->target, use->err);
 }
+
+#define OPTIONS struct session_options
+
+const struct flag live_flags[] = {
+	{ 'e', "event", "EVENTS", "names or globs, with :u or :k; {a,b} is a group",
+	  .set = add_events },
+	{ 0, "filter", "EXPR", "keep the last -e's records whose fields match", .set = set_filter },
+	{ 0, "wait-events", NULL, "-e may name producers' events that do not exist yet",
+	  FLAG_SWITCH(OPTIONS, wait_events) },
+	{ 'F', "freq", "HZ", "samples a second (4000), or 'max'",
+	  FLAG_CALL(OPTIONS, frequency, set_frequency), .words = "max" },
+	{ 'c', "count", "N", "one sample every N events", FLAG_NUMBER(OPTIONS, period, 1, 0x1p63) },
+	{ 'g', NULL, NULL, "call chains, by frame pointers", .set = set_frame_pointers },
+	{ 0, "call-graph", "MODE", "fp, or dwarf[,SIZE] to copy SIZE bytes of stack (8192)",
+	  .set = set_call_graph, .words = "fp dwarf" },
+	{ 0, "off-cpu", NULL, "also the time spent blocked or waiting for a CPU",
+	  FLAG_SWITCH(OPTIONS, off_cpu) },
+	{ 'a', "all-cpus", NULL, "the whole system", FLAG_SWITCH(OPTIONS, system_wide) },
+	{ 'p', "pid", "PIDS", "running processes", FLAG_CALL(OPTIONS, pids, set_pids),
+	  .takes = is_number },
+	{ 't', "tid", "TIDS", "running threads", FLAG_CALL(OPTIONS, tids, set_pids),
+	  .takes = is_number },
+	{ 'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", FLAG_CALL(OPTIONS, cpus, set_cpus) },
+	{ 'm', "mmap-pages", "PAGES", "each CPU's ring, in pages or with a unit, as in 4M",
+	  FLAG_CALL(OPTIONS, pages, set_pages) },
+	{ 0, "overwrite", NULL, "keep the newest records; SIGUSR2 takes a snapshot",
+	  FLAG_SWITCH(OPTIONS, overwrite) },
+	{ 0, "blackbox", NULL, "take what the module's black box holds, and end",
+	  FLAG_SWITCH(OPTIONS, blackbox) },
+	{ 0, "duration", "SECONDS", "stop after this long",
+	  FLAG_CALL(OPTIONS, duration, set_duration) },
+	{ 0, "backend", "NAME", "auto, module (profring.ko) or perf (perf_event_open)",
+	  FLAG_WORD(OPTIONS, backend, "auto module perf") },
+	{},
+};
 
 int live_flag(struct session_options *options, int flag, const char *arg, struct error *err)
 {
-	switch (flag) {
-	case 'a':
-		options->system_wide = true;
-		return 1;
-	case 'g':
-		options->call_graph = options->call_graph ?: CALL_GRAPH_FP;
-		return 1;
-	case FLAG_OFF_CPU:
-		options->off_cpu = true;
-		return 1;
-	case FLAG_OVERWRITE:
-		options->overwrite = true;
-		return 1;
-	default:
-		return flag_with_value(options, flag, arg, err);
-	}
+	static const struct option longs[] = { LIVE_LONG_FLAGS, {} };
+	const struct option *option = longs;
+	const struct flag *row = live_flags;
+
+	while (option->name && option->val != flag)
+		option++;
+	while (row->set && row->letter != flag &&
+	       !(option->name && row->name && !strcmp(row->name, option->name)))
+		row++;
+	if (!row->set)
+		return 0;
+	return row->set(&(struct flag_use){ row, (char *)options + row->offset, row->name, arg, false, err }) ?:
+		       1;
 }
 
 void live_options_free(struct session_options *options)
@@ -166,29 +189,4 @@ void live_options_free(struct session_options *options)
 	vec_free(&options->events);
 	vec_free(&options->pids);
 	vec_free(&options->tids);
-}
-
-static struct session *volatile signalled;
-
-static void on_signal(int signal)
-{
-	if (signalled && signal == SIGUSR2)
-		session_snapshot(signalled);
-	else if (signalled)
-		session_stop(signalled);
-}
-
-void live_signals(struct session *session)
-{
-	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART }, hangup;
-
-	signalled = session;
-	/* If it is ignored, the command's status is thrown away. */
-	signal(SIGCHLD, SIG_DFL);
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	sigaction(SIGUSR2, &action, NULL);
-	/* Under nohup, a hang-up stays ignored. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaction(SIGHUP, &action, NULL);
 }

@@ -6,6 +6,10 @@
 #include <getopt.h>
 
 #include "capture/session.h"
+#include "tools/cli-flags.h"
+
+/* Rows for a struct session_options. */
+extern const struct flag live_flags[];
 
 /* getopt_long() values. A tool's own long options start at LIVE_FLAGS_END. */
 enum {
@@ -72,5 +76,14 @@ void live_options_free(struct session_options *options);
  * The command is sent SIGTERM if the tool dies, as by SIGPIPE.
  */
 void live_signals(struct session *session);
+
+/**
+ * live_watch_output() - end the tool, with status 1, if a blocked @fd keeps it from ending
+ * @duration: the session's, which has just started; or 0
+ *
+ * The output is given two seconds after @duration, and a moment after a second signal to stop.
+ * The watch ends with live_signals(NULL).
+ */
+void live_watch_output(int fd, u64 duration);
 
 #endif

@@ -99,8 +99,7 @@ bool usage_watch_jit(struct usage *usage, struct buffer *out)
 	bool watching = objects_watch_jit(usage->objects, announce, out);
 	const struct extent announced = { buffer_text(out) + start, out->len - start };
 
-	extent_for_each(record, &announced)
-		usage_follow(usage, record);
+	extent_for_each(record, &announced) usage_follow(usage, record);
 	return watching;
 }
 

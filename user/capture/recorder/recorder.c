@@ -178,8 +178,7 @@ static int take_extent(struct recorder *recorder, const struct extent *extent, s
 	struct buffer *unwound = &recorder->unwound;
 
 	unwound->len = 0;
-	extent_for_each(record, extent)
-		take_record(recorder, record);
+	extent_for_each(record, extent) take_record(recorder, record);
 	recorder->unmarked = true;
 	if (write_reused(recorder, err))
 		return -err->code;
