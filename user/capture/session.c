@@ -10,9 +10,9 @@
 #include "capture/features.h"
 #include "capture/system.h"
 
-#define DEFAULT_PAGES 128
+#define DEFAULT_RING_SIZE (512 << 10)
 /* A sample with its stack takes pages. */
-#define DEFAULT_DWARF_PAGES 1024
+#define DEFAULT_DWARF_RING_SIZE (4 << 20)
 
 struct cpus {
 	struct cpu_mask online, chosen;
@@ -37,11 +37,12 @@ static bool counts_command(const struct session_options *options)
 
 static u32 ring_pages(const struct session_options *options)
 {
+	u32 size = options->call_graph == CALL_GRAPH_DWARF ? DEFAULT_DWARF_RING_SIZE :
+							     DEFAULT_RING_SIZE;
 	u32 pages = 1;
 
 	if (!options->pages)
-		return options->call_graph == CALL_GRAPH_DWARF ? DEFAULT_DWARF_PAGES :
-								 DEFAULT_PAGES;
+		return size / sysconf(_SC_PAGESIZE);
 	while (pages < options->pages && pages <= U32_MAX / 2)
 		pages *= 2;
 	return pages;
@@ -73,12 +74,12 @@ static void add_events(struct session *session)
 		struct event *event;
 
 		session->mappings |=
-			!planned->offer.producer || attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+			!planned->desc.producer || attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 		/* Readers look to the first event for which process records there are. */
 		if (!i)
 			attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
 		event = recording_add_event(&session->recording, &attr, attr.size);
-		event_set_name(event, planned->offer.name, strlen(planned->offer.name));
+		event_set_name(event, planned->desc.name, strlen(planned->desc.name));
 	}
 }
 

@@ -13,6 +13,7 @@
 #include <sys/types.h>
 
 #include "base/parse.h"
+#include "capture/aim.h"
 #include "decode/records.h"
 
 enum backend_choice {
@@ -62,6 +63,8 @@ struct session_options {
 	bool blackbox;
 	/* The process is not ours, so RLIMIT_NOFILE stays as it is. */
 	bool keep_file_limit;
+
+	struct aim_options aim;
 
 	bool system_wide;
 	struct pid_list pids, tids;

@@ -7,6 +7,7 @@
 
 #include "capture/backend/ring.h"
 #include "capture/events/refusal.h"
+#include "capture/system.h"
 
 struct module_ring {
 	u32 cpu;
@@ -20,6 +21,7 @@ struct module {
 	struct backend backend;
 	struct event_plan *plan;
 	int fd;
+	u32 nr_cpus;
 	size_t page_size, ring_size;
 	bool overwrite, stopped;
 	VEC(struct module_ring) rings;
@@ -30,6 +32,19 @@ struct module {
 static struct module *to_module(struct backend *backend)
 {
 	return container_of(backend, struct module, backend);
+}
+
+/* Whether a ring for each CPU would pass the module's parameter max_memory_mb. */
+static bool over_module_limit(const struct module *module)
+{
+	struct buffer text = {};
+	u64 limit;
+
+	read_text(&text, "/sys/module/profring/parameters/max_memory_mb");
+	limit = strtoull(text.items, NULL, 10) << 20;
+	vec_free(&text);
+	limit = limit ?: (u64)sysconf(_SC_PHYS_PAGES) * module->page_size / 2;
+	return (u64)module->nr_cpus * module->ring_size * (module->overwrite ? 2 : 1) >= limit;
 }
 
 static int refuse_ring(const struct module *module, int code, struct error *err)
@@ -45,6 +60,9 @@ static int refuse_ring(const struct module *module, int code, struct error *err)
 			err, code,
 			"rings of %zu pages are over the limit on locked memory: lower -m, or raise 'ulimit -l'",
 			pages);
+	if (code == ENOMEM && !over_module_limit(module))
+		return error_set(err, code,
+				 "not enough free memory for rings of %zu pages: lower -m", pages);
 	if (code == ENOMEM)
 		return error_set(
 			err, code,
@@ -93,14 +111,14 @@ static int add_ring(struct module *module, u32 cpu, struct error *err)
 
 static int refuse_event(const struct planned *event, int code, struct error *err)
 {
-	const char *name = event->offer.name;
+	const char *name = event->desc.name;
 
 	if (code == EBUSY)
 		return error_set(
 			err, code,
 			"%s is being read already, and a producer's event has one reader at a time: stop the other",
 			name);
-	if (code == ENOENT && event->offer.producer)
+	if (code == ENOENT && event->desc.producer)
 		return error_set(err, code, "%s has gone: load its module again", name);
 	if (code == EOPNOTSUPP)
 		return error_set(err, code, "the module cannot sample %s: use --backend perf",
@@ -121,10 +139,10 @@ static int add_event(struct module *module, const struct planned *event, bool at
 		.attr = (uintptr_t)&attr,
 		.filter = (uintptr_t)event->filter.tests.items,
 		.nr_tests = event->filter.tests.len,
-		.producer = event->offer.producer,
+		.producer = event->desc.producer,
 	};
 
-	attr.enable_on_exec = at_exec && !event->offer.producer;
+	attr.enable_on_exec = at_exec && !event->desc.producer;
 	if (ioctl(module->fd, PROFRING_IOC_ADD_EVENT, &request))
 		return refuse_event(event, errno, err);
 	vec_push(&module->ids, request.id);
@@ -167,9 +185,9 @@ static int attach(struct backend *backend, const struct found_thread *thread, bo
 		struct profring_attach request = { .id = module->ids.items[i], .tid = thread->tid };
 		const struct planned *event = &module->plan->events.items[i];
 
-		if (!event->offer.producer && ioctl(module->fd, PROFRING_IOC_ATTACH, &request) &&
+		if (!event->desc.producer && ioctl(module->fd, PROFRING_IOC_ATTACH, &request) &&
 		    errno != EEXIST)
-			return refuse_counter(errno, event->offer.name, &event->attr, thread->tid,
+			return refuse_counter(errno, event->desc.name, &event->attr, thread->tid,
 					      err);
 	}
 	return 0;
@@ -281,10 +299,9 @@ static int set_up(struct module *module, const struct module_request *request, s
 	module->fd = device_open(err);
 	if (module->fd < 0)
 		return module->fd;
-	if (plan->groups)
-		return error_set(
-			err, EOPNOTSUPP,
-			"the module cannot count event groups: drop the braces, or use --backend perf");
+	if (plan->needs_perf)
+		return error_set(err, EOPNOTSUPP, "the module cannot serve %s: use --backend perf",
+				 plan->needs_perf);
 	for (u32 cpu = 0; !ret && cpu < MAX_CPUS; cpu++) {
 		if (cpu_mask_has(request->cpus, cpu))
 			ret = add_ring(module, cpu, err);
@@ -301,6 +318,7 @@ struct backend *module_open(const struct module_request *request, struct recordi
 
 	module->backend = (struct backend){ &module_ops, request->pages };
 	module->plan = request->plan;
+	module->nr_cpus = cpu_mask_count(request->cpus);
 	module->overwrite = request->overwrite;
 	module->page_size = sysconf(_SC_PAGESIZE);
 	module->ring_size = request->pages * module->page_size;
