@@ -8,6 +8,7 @@
  *
  *	ADD_RING for each CPU, and mmap it
  *	ADD_EVENT for each event; ATTACH those that are counters
+ *	ADD_PATTERN for producers' events that may appear or change later
  *	START
  *	poll; drain each ring; FLUSH if one has lost_pending set; repeat
  *	STOP
@@ -17,6 +18,9 @@
  *
  *	on POLLPRI or at will:	HOLD, then SNAPSHOT each ring once
  *	at the end:		STOP, then SNAPSHOT each ring until it gives 0
+ *
+ * Any open descriptor also reads the black box, and a write() to one is the
+ * event "user:marker", whose field "message" is the text less a final newline.
  *
  * Structures grow at their end only, and the module accepts any size whose
  * unknown part is zero.  Reserved members and unknown flags must be zero.  A
@@ -37,6 +41,10 @@
 #define PROFRING_MAX_EVENTS 16384 /* in one session */
 #define PROFRING_MAX_CHAIN 127 /* addresses in a call chain */
 #define PROFRING_MAX_TESTS 128 /* in one filter */
+#define PROFRING_MAX_SESSIONS 32 /* that have one producer's event */
+#define PROFRING_MAX_PATTERNS 1024 /* in one session */
+#define PROFRING_MAX_SITES (1U << 17)
+#define PROFRING_MAX_MARKER 4096 /* bytes in one write(); more gives EMSGSIZE */
 
 /*
  * Records
@@ -82,6 +90,118 @@ struct profring_lost {
 	__u64 time;
 	__u32 cpu, reserved;
 	__u64 identifier; /* equals id */
+};
+
+/*
+ * Where a producer ran.  A typed event's sample also says so in common_flags,
+ * with ftrace's bits: 0x10 in a softirq, 0x08 in an IRQ, 0x48 in an NMI.
+ */
+enum profring_context {
+	PROFRING_CONTEXT_TASK,
+	PROFRING_CONTEXT_SOFTIRQ,
+	PROFRING_CONTEXT_IRQ,
+	PROFRING_CONTEXT_NMI,
+};
+
+static inline __u8 profring_common_flags(enum profring_context context)
+{
+	return 0x48081000U >> 8 * context;
+}
+
+/*
+ * Dense records
+ *
+ * A producer's event that was added with PROFRING_ADD_DENSE is written as
+ *
+ *	struct profring_dense
+ *	__u64 extent		only if the site's size is PROFRING_SIZE_VARIES
+ *	the payload, padded with zeros to a multiple of 8 bytes
+ *
+ * between the ring's other records.  The site is the place in the producer that
+ * wrote the record, and GET_SITE gives its event, ip and payload size.  The
+ * payload is:
+ *
+ *	untyped		the bytes
+ *	typed		the raw data from offset PROFRING_FIELDS_OFFSET on; before
+ *			that come common_type, common_flags, a zero,
+ *			common_pid (the tid) and four zeros
+ *	printk		the arguments of the site's format, in order
+ *
+ * In a printk's arguments "%s" is text with a NUL, padded with zeros to a
+ * multiple of 8 bytes.  So is every "%p" form that profring_pointer_is_stored()
+ * denies, such as "%pI4" and "%*ph": the module has formatted it, width and all.
+ * Any other conversion, and each '*', is a __u64, to be cut to the conversion's
+ * type.  Outside dense records the module formats the whole message itself.
+ */
+struct profring_dense {
+	__u64 info; /* see the functions below */
+	__u64 time;
+};
+
+#define PROFRING_DENSE (1U << 31) /* in @info, and in no perf_event_header's type */
+#define PROFRING_SIZE_VARIES 0xffffffffU
+#define PROFRING_FIELDS_OFFSET 12
+
+static inline __u32 profring_dense_tid(__u64 info)
+{
+	return info & 0x3fffff;
+}
+
+static inline __u32 profring_dense_pid(__u64 info)
+{
+	return info >> 32 & 0x3fffff;
+}
+
+static inline enum profring_context profring_dense_context(__u64 info)
+{
+	return (enum profring_context)(info >> 22 & 3);
+}
+
+static inline __u32 profring_dense_site(__u64 info)
+{
+	return (info >> 24 & 0x7f) | (info >> 54 << 7);
+}
+
+/* The payload's size without its padding. */
+static inline __u32 profring_extent_size(__u64 extent)
+{
+	return extent & 0xffff;
+}
+
+/* The record's ip, which takes the place of the site's. */
+static inline __u64 profring_extent_ip(__u64 extent)
+{
+	return extent >> 16 | 0xffffULL << 48;
+}
+
+/* Whether "%p" followed by @next is stored as the pointer itself. */
+static inline int profring_pointer_is_stored(char next)
+{
+	char letter = next | 0x20;
+
+	return next == 'S' || next == 's' || next == 'B' || next == 'x' || next == 'K' ||
+	       next == 'e' || letter < 'a' || letter > 'z';
+}
+
+/**
+ * struct profring_get_site - what a dense record's site implies
+ * @site: from profring_dense_site().  The answer holds until the session ends.
+ * @size: out: bytes of payload, or PROFRING_SIZE_VARIES
+ * @id: out: the id of the session's event
+ * @ip: out: the address that writes the records
+ * @format: gets up to @format_size bytes of a printk's format, with no NUL and
+ *	without a final newline
+ * @format_size: room at @format; out: the whole length
+ *
+ * Errors: ENOENT the site is not of one of the session's events.
+ */
+struct profring_get_site {
+	__u32 site;
+	__u32 size;
+	__u64 id;
+	__u64 ip;
+	__u64 format;
+	__u64 format_size;
 };
 
 /*
@@ -159,7 +279,8 @@ struct profring_snapshot {
 /* Events */
 
 #define PROFRING_EVENT_TYPED (1U << 0) /* it has a format */
-#define PROFRING_EVENT_BUSY (1U << 1) /* a session has it */
+#define PROFRING_EVENT_BUSY (1U << 1) /* a session has it; others may too */
+#define PROFRING_EVENT_PRINTK (1U << 2) /* typed, with the one string "message" */
 
 /**
  * struct profring_next_event - list the producers' events
@@ -225,6 +346,13 @@ struct profring_test {
 	char text[232];
 };
 
+/*
+ * For a producer: write dense records if sample_type is just PROFRING_SAMPLE_BASE
+ * and PERF_SAMPLE_RAW.  With any other, write samples whose member "reserved"
+ * holds the enum profring_context.
+ */
+#define PROFRING_ADD_DENSE (1U << 0)
+
 /**
  * struct profring_add_event - add a producer's event or a kernel counter
  * @attr: a struct perf_event_attr, of attr.size bytes
@@ -232,6 +360,7 @@ struct profring_test {
  * @nr_tests: its length; 0 for no filter
  * @producer: the type that NEXT_EVENT gave, or 0 for a counter
  * @id: out: the id in this event's records
+ * @flags: PROFRING_ADD_*
  *
  * attr.sample_type must be PROFRING_SAMPLE_BASE plus any of
  * PROFRING_SAMPLE_OPTIONAL, and a producer's must have PERF_SAMPLE_RAW.  A
@@ -244,13 +373,15 @@ struct profring_test {
  * freq, inherit, enable_on_exec and exclude_{user,kernel,hv,idle,host,guest}.
  * The rest of @attr is ignored: the module writes no process records.
  *
- * A producer's event is system-wide and belongs to one session at a time.  If
- * its module is loaded again with the same format, the session goes on with it.
+ * A producer's event is system-wide.  Each session that has it has its own
+ * filter and its own loss.  If its module is loaded again with the same format,
+ * the session goes on with it; with another format it is a new event, which
+ * ADD_PATTERN takes in.
  *
- * Errors: ENOENT no such producer; EBUSY another session has it; EOPNOTSUPP a
- * type, sample_type or precise_ip that only perf_event_open serves; EACCES
- * counters, call chains and user state need CAP_PERFMON; ENOSPC too many
- * events; EINVAL.
+ * Errors: ENOENT no such producer; EBUSY this session has it already, or
+ * PROFRING_MAX_SESSIONS others do; EOPNOTSUPP a type, sample_type or precise_ip
+ * that only perf_event_open serves; EACCES counters, call chains and user state
+ * need CAP_PERFMON; ENOSPC too many events; EINVAL.
  */
 struct profring_add_event {
 	__u64 attr;
@@ -258,6 +389,68 @@ struct profring_add_event {
 	__u32 nr_tests;
 	__u32 producer;
 	__u64 id;
+	__u64 flags;
+};
+
+/**
+ * struct profring_add_pattern - take in producers' events by name, as they appear
+ * @attr: as for ADD_EVENT
+ * @flags: PROFRING_ADD_*
+ * @glob: of "system:event", with *, ? and []
+ *
+ * From START on, each matching event that the session does not have is added
+ * before its producer can write to it, with the next id and no filter.  It is on,
+ * unless it replaces an event of the same name that the session had turned off.
+ * The first pattern that matches gives the attr.  poll() reports POLLIN until
+ * GET_EVENT has been asked for the newest such event.
+ *
+ * Errors: those of ADD_EVENT for @attr; ENOSPC too many patterns.
+ */
+struct profring_add_pattern {
+	__u64 attr;
+	__u64 flags;
+	char glob[PROFRING_NAME_SIZE];
+};
+
+/**
+ * struct profring_get_event - describe a session's producer's event, loaded or not
+ * @id: the event's.  To find what patterns have added, count up until ENOENT.
+ * @pattern: out: the number of ADD_PATTERNs before the one that added it, or -1
+ * @reserved: 0
+ * @event: as NEXT_EVENT fills it in; its type is out only
+ *
+ * Errors: ENOENT no such id yet; EINVAL it is a counter.  EBUSY, ENOSPC or
+ * ENOMEM come once in place of ENOENT when a matching event could not be added,
+ * and the kernel's log names that event.
+ */
+struct profring_get_event {
+	__u64 id;
+	__s32 pattern;
+	__u32 reserved;
+	struct profring_next_event event;
+};
+
+#define PROFRING_SET_ON (1U << 0)
+#define PROFRING_SET_OFF (1U << 1)
+#define PROFRING_SET_FILTER (1U << 2)
+
+/**
+ * struct profring_set_event - change a producer's event or a counter, before or after START
+ * @id: the event's
+ * @filter: as for ADD_EVENT; with PROFRING_SET_FILTER it replaces the old one
+ * @nr_tests: its length; 0 for no filter
+ * @flags: PROFRING_SET_*
+ *
+ * Every record is judged by either the old setting or the new, and those begun
+ * after the request by the new.  An event that is off loses nothing.
+ *
+ * Errors: EINVAL, and then nothing has changed.
+ */
+struct profring_set_event {
+	__u64 id;
+	__u64 filter;
+	__u32 nr_tests;
+	__u32 flags;
 };
 
 #define PROFRING_ALL_TASKS (-1)
@@ -278,6 +471,171 @@ struct profring_attach {
 	__u64 id;
 	__s32 tid;
 	__u32 reserved;
+};
+
+/*
+ * The black box
+ *
+ * The module's own overwriting session, of dense records only.  A reader gets the
+ * same four things from BOX_CATALOG and BOX_READ as from a crash dump: a catalog,
+ * and for each CPU the ring's state, its data and each event's loss.
+ *
+ * The record at position p starts at data + p % size and may wrap round the end.
+ * A CPU's records, in time order, are those from @oldest to @head, and then those
+ * of each span in @whole, by rising start, that no earlier range has covered.
+ * Leave out a record whose position is below its event's last[overwritten & 1].end,
+ * which is counted already.  An event has lost overwritten + dropped records.
+ */
+
+struct profring_span {
+	__u64 start, end; /* empty unless start < end */
+};
+
+#define PROFRING_MAX_SPANS 6
+
+/**
+ * struct profring_box_state - where one CPU's records are
+ * @head: the end of the finished records; nothing is left if @oldest is past it
+ * @lost_pending: as in struct profring_head_page; 0 in the black box
+ * @oldest: the first record that has not been overwritten
+ * @reserved: 0
+ * @whole: finished records of writers that interrupted an unfinished one
+ */
+struct profring_box_state {
+	__u64 head;
+	__u64 lost_pending;
+	__u64 oldest;
+	__u64 reserved;
+	struct profring_span whole[PROFRING_MAX_SPANS];
+};
+
+struct profring_box_last {
+	__u64 time;
+	__u64 end; /* the position after the record */
+};
+
+/**
+ * struct profring_box_loss - what one event has lost on one CPU since it was first kept
+ * @overwritten: the number of records that newer ones replaced
+ * @first_time: of the first record that was overwritten or dropped
+ * @last: the last overwritten record is last[overwritten & 1]
+ * @dropped: the number of records that found no room
+ * @dropped_time: of the last of those
+ */
+struct profring_box_loss {
+	__u64 overwritten;
+	__u64 first_time;
+	struct profring_box_last last[2];
+	__u64 dropped;
+	__u64 dropped_time;
+};
+
+/* The catalog is a series of items, and only grows.  Skip unknown kinds. */
+enum profring_item_kind {
+	PROFRING_ITEM_RING = 1,
+	PROFRING_ITEM_EVENT,
+	PROFRING_ITEM_SITE,
+};
+
+struct profring_item {
+	__u32 kind;
+	__u32 size; /* with all that follows the item's structure; a multiple of 8 */
+};
+
+/* Followed by the physical addresses of the data's size / page_size pages. */
+struct profring_item_ring {
+	struct profring_item item;
+	__u32 cpu;
+	__u32 page_size;
+	__u64 size;
+	__u64 state; /* the physical address of a struct profring_box_state */
+};
+
+/*
+ * Events are numbered from 0 in the order of their items.  Followed by the physical
+ * address of a struct profring_box_loss for each of @nr_cpus CPUs (0 for one that
+ * cannot exist), and then by the format with a NUL.
+ */
+struct profring_item_event {
+	struct profring_item item;
+	__u32 type;
+	__u32 flags; /* PROFRING_EVENT_* */
+	__u32 nr_cpus;
+	__u32 reserved;
+	char name[PROFRING_NAME_SIZE];
+};
+
+/*
+ * Comes after its event.  Followed by two strings with their NULs, which may be
+ * empty: a printk's format, and @ip as "function+0x10/0x80 [module]".
+ */
+struct profring_item_site {
+	struct profring_item item;
+	__u32 site;
+	__u32 size; /* as in struct profring_get_site */
+	__u32 event; /* its number */
+	__u32 reserved;
+	__u64 ip;
+};
+
+/**
+ * struct profring_box_catalog - copy the catalog
+ * @buffer: gets up to @size bytes of it
+ * @size: room at @buffer; out: the whole length
+ *
+ * Ask again after BOX_READ, for the events and sites that came meanwhile.
+ *
+ * Errors: ENODATA no event has matched blackbox= yet, or blackbox_kb is 0.
+ */
+struct profring_box_catalog {
+	__u64 buffer;
+	__u64 size;
+};
+
+/**
+ * struct profring_box_read - copy one CPU's part; takes nothing away and waits for no CPU
+ * @cpu: one that has a ring in the catalog
+ * @nr_events: room at @losses; out: the number of events
+ * @data: gets the ring's data
+ * @size: room at @data
+ * @losses: gets a struct profring_box_loss for each event
+ * @state: out
+ *
+ * Errors: ENODATA; ENODEV no ring there; ENOBUFS @size or @nr_events is too small,
+ * so read the catalog again; EXDEV the pids are not of the caller's namespace.
+ */
+struct profring_box_read {
+	__u32 cpu;
+	__u32 nr_events;
+	__u64 data;
+	__u64 size;
+	__u64 losses;
+	struct profring_box_state state;
+};
+
+#define PROFRING_BOX_MAGIC "profring-box-v1"
+
+/**
+ * struct profring_box_root - how to find the black box in a machine's memory
+ * @magic: PROFRING_BOX_MAGIC, at a physical address that is a multiple of 4096
+ * @self: that address; a root that is found elsewhere is only a copy
+ * @created: CLOCK_REALTIME nanoseconds; an earlier boot may have left an older root
+ * @catalog: the physical address of the catalog's first page.  Each page starts
+ *	with the address of the next as a __u64, and the rest of it is catalog.
+ * @catalog_size: bytes of catalog
+ * @page_size: of the catalog's pages
+ * @release: the kernel's, with a NUL
+ *
+ * Everything is little-endian, and each thing that an address names lies in one page.
+ */
+struct profring_box_root {
+	char magic[16];
+	__u64 self;
+	__u64 created;
+	__u64 catalog;
+	__u64 catalog_size;
+	__u64 page_size;
+	char release[72];
 };
 
 #define PROFRING_IOC_MAGIC 0xb9
@@ -302,10 +660,27 @@ struct profring_attach {
 /*
  * Stop overwriting in every ring until its SNAPSHOT; writers go on in the
  * ring's spare half.  A producer's trigger does the same and makes poll()
- * report POLLPRI, which this clears.
+ * report POLLPRI, which this clears.  Neither this nor SNAPSHOT needs any other
+ * CPU to answer.
  */
 #define PROFRING_IOC_HOLD _IO(PROFRING_IOC_MAGIC, 7)
 
 #define PROFRING_IOC_SNAPSHOT _IOWR(PROFRING_IOC_MAGIC, 8, struct profring_snapshot)
+
+#define PROFRING_IOC_ADD_PATTERN _IOW(PROFRING_IOC_MAGIC, 9, struct profring_add_pattern)
+#define PROFRING_IOC_GET_EVENT _IOWR(PROFRING_IOC_MAGIC, 10, struct profring_get_event)
+#define PROFRING_IOC_SET_EVENT _IOW(PROFRING_IOC_MAGIC, 11, struct profring_set_event)
+#define PROFRING_IOC_GET_SITE _IOWR(PROFRING_IOC_MAGIC, 12, struct profring_get_site)
+
+/*
+ * As STOP, but fails with ETIMEDOUT if some CPU is still in a writer, or is hung,
+ * after that many milliseconds.  The events are off all the same.  What is whole
+ * can then be read, by draining or by HOLD and SNAPSHOT; FLUSH returns 0 without
+ * writing; and close() does not wait.
+ */
+#define PROFRING_IOC_STOP_WITHIN _IOW(PROFRING_IOC_MAGIC, 13, __u64)
+
+#define PROFRING_IOC_BOX_CATALOG _IOWR(PROFRING_IOC_MAGIC, 14, struct profring_box_catalog)
+#define PROFRING_IOC_BOX_READ _IOWR(PROFRING_IOC_MAGIC, 15, struct profring_box_read)
 
 #endif /* _UAPI_LINUX_PROFRING_ABI_H */
