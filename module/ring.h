@@ -2,7 +2,7 @@
 #ifndef _PROFRING_RING_H
 #define _PROFRING_RING_H
 
-#include <linux/container_of.h>
+#include <linux/kernel.h>
 #include <linux/profring_cursor.h>
 
 #include "clock.h"

@@ -7,6 +7,8 @@
 #include <linux/profring_cursor.h>
 #include <linux/xarray.h>
 
+#include "filter.h"
+
 /* Records that were lost, and the times of the first and the last. */
 struct profring_gap {
 	u64 count;
@@ -55,6 +57,12 @@ struct profring_source {
 static inline struct profring_tap *profring_tap_of(struct profring_stream *stream)
 {
 	return container_of(stream, struct profring_tap, stream);
+}
+
+static inline bool profring_source_accepts(const struct profring_source *source, const void *raw,
+					   size_t size)
+{
+	return !source->tests || profring_filter_accepts(source->tests, raw, size);
 }
 
 struct profring_ring;
