@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 ccflags-y := -I$(src)/module/include -I$(src)/uapi
+ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 
 obj-m := profring.o
 profring-y := $(addprefix module/, main.o device.o mapping.o session.o source.o registry.o format.o \

@@ -29,9 +29,12 @@ static struct profring_gap *overwritten(const struct profring_ring *ring, u64 in
 /* Counts a record as lost.  A lost record passes on what it stood for. */
 static void forget(struct profring_ring *ring, const struct profring_sample *sample)
 {
-	struct profring_gap *gap = overwritten(ring, sample->id - PROFRING_ID_BASE);
 	const struct profring_lost *lost = (const void *)sample;
+	struct profring_gap *gap;
 
+	if (sample->header.type == PERF_RECORD_THROTTLE)
+		return;
+	gap = overwritten(ring, sample->id - PROFRING_ID_BASE);
 	if (likely(sample->header.type == PERF_RECORD_SAMPLE)) {
 		if (!gap->count++)
 			gap->first_time = sample->time;

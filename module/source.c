@@ -55,6 +55,9 @@ static int configure(struct profring_source *source, const struct profring_add_e
 	struct perf_event_attr asked = {};
 	int err;
 
+	if (request->flags & ~PROFRING_ADD_THROTTLE)
+		return -E2BIG;
+	source->throttle_records = request->flags & PROFRING_ADD_THROTTLE;
 	err = attr_from_user(&asked, u64_to_user_ptr(request->attr));
 	if (err)
 		return err;

@@ -43,6 +43,8 @@ struct profring_tap {
  * @entry: the producer's event, until the session stops; NULL for a counter
  * @threads: a counter's struct perf_event for each thread that it was attached to
  * @all_tasks: the counter is to be on every CPU that has a ring
+ * @throttle_records: the reader asked for PERF_RECORD_THROTTLE
+ * @core_kinds: of a hardware counter: 0 until known, 1, or 2 for more than one
  */
 struct profring_source {
 	struct profring_session *session;
@@ -52,6 +54,8 @@ struct profring_source {
 	struct profring_entry *entry;
 	struct xarray threads;
 	bool all_tasks;
+	bool throttle_records;
+	u8 core_kinds;
 };
 
 static inline struct profring_tap *profring_tap_of(struct profring_stream *stream)

@@ -51,7 +51,8 @@
  *
  * A ring holds PERF_RECORD_SAMPLE and PERF_RECORD_LOST, 8-byte aligned and in
  * time order.  Times are CLOCK_MONOTONIC nanoseconds.  Pids are those of the
- * namespace that opened the session, and 0 for a task outside it.
+ * namespace that opened the session, and 0 for a task outside it.  A sample that
+ * is taken while a KVM guest runs has PERF_RECORD_MISC_GUEST_KERNEL and ip 0.
  */
 
 /* Every sample has these: see struct profring_sample. */
@@ -353,6 +354,9 @@ struct profring_test {
  */
 #define PROFRING_ADD_DENSE (1U << 0)
 
+/* For a counter: write a PERF_RECORD_THROTTLE, if there is room, when perf throttles it. */
+#define PROFRING_ADD_THROTTLE (1U << 1)
+
 /**
  * struct profring_add_event - add a producer's event or a kernel counter
  * @attr: a struct perf_event_attr, of attr.size bytes
@@ -465,7 +469,9 @@ struct profring_set_event {
  *
  * Errors: EEXIST the thread is counted already, if only by inheritance, so a
  * scan of /proc can be repeated without counting any twice; ESRCH; and those
- * of perf_event_open, such as ENOENT where there is no such counter.
+ * of perf_event_open, such as ENOENT where there is no such counter, EOPNOTSUPP
+ * where the PMU has no overflow interrupt, and EACCES without CAP_SYS_ADMIN
+ * where perf_event_paranoid is above 2.
  */
 struct profring_attach {
 	__u64 id;
@@ -624,7 +630,8 @@ struct profring_box_read {
  *	with the address of the next as a __u64, and the rest of it is catalog.
  * @catalog_size: bytes of catalog
  * @page_size: of the catalog's pages
- * @release: the kernel's, with a NUL
+ * @release: as uname() gave it, with a NUL
+ * @nodename: likewise
  *
  * Everything is little-endian, and each thing that an address names lies in one page.
  */
@@ -636,6 +643,7 @@ struct profring_box_root {
 	__u64 catalog_size;
 	__u64 page_size;
 	char release[72];
+	char nodename[72];
 };
 
 #define PROFRING_IOC_MAGIC 0xb9
