@@ -2,7 +2,11 @@
 # Everything that needs a test kernel or the kselftest harness. See Documentation/testing.md.
 
 KERNELS ?= 6.1 6.12
+MATRIX := 5.10 6.1 6.12 newest rt arm64 arm64-hybrid arm64-no-irq arm64-16k
 GUEST := selftests/guest
+GUEST_ARCH := x86_64
+GUEST_BIN := $(BUILD)/guest/$(GUEST_ARCH)/bin
+unexport GUEST
 
 export BUILD
 
@@ -22,20 +26,13 @@ KSELFTESTS := $(wildcard selftests/kernel/*.c)
 KSELFTEST_LIB := $(wildcard selftests/kernel/lib/*.c)
 KSELFTEST_HEADERS := $(shell find uapi selftests/kernel -name '*.h' 2>/dev/null)
 
-guest_programs = $(addprefix $(BUILD)/guest/$(1)/bin/,$(basename $(notdir $(2))))
+$(GUEST_BIN)/%: selftests/kernel/%.c $(KSELFTEST_LIB) $(KSELFTEST_HEADERS) \
+		$(HARNESS)/kselftest_harness.h
+	@mkdir -p $(@D)
+	@echo "  CC      $@"
+	@$(CC) $(GUEST_CFLAGS) -static -o $@ $(filter %.c,$^)
 
-# $(call kselftest_rule,ARCH,COMPILER): static, so that the arm64 guest needs no libraries.
-define kselftest_rule
-$(BUILD)/guest/$(1)/bin/%: selftests/kernel/%.c $(KSELFTEST_LIB) $(KSELFTEST_HEADERS) \
-			   $(HARNESS)/kselftest_harness.h
-	@mkdir -p $$(@D)
-	@echo "  CC      $$@"
-	@$(2) $(GUEST_CFLAGS) -static -o $$@ $$(filter %.c,$$^)
-endef
-$(eval $(call kselftest_rule,x86_64,$(CC)))
-$(eval $(call kselftest_rule,arm64,aarch64-linux-gnu-gcc))
-
-$(BUILD)/guest/x86_64/bin/%: $(GUEST)/programs/%.c
+$(GUEST_BIN)/%: $(GUEST)/programs/%.c
 	@mkdir -p $(@D)
 	@echo "  CC      $@"
 	@$(CC) $(GUEST_CFLAGS) -o $@ $<
@@ -45,20 +42,31 @@ define harness_rule
 $(1)/%: $(2)/%.c $(STAGES) $(HARNESS)/kselftest_harness.h
 	@mkdir -p $$(@D)
 	@echo "  CC      $$@"
-	@$$(CC) $$(USER_CFLAGS) $(HARNESS_CFLAGS) -o $$@ $$< $(STAGES) $$(USER_LIBS)
+	@$$(CC) $$(USER_CFLAGS) $(HARNESS_CFLAGS) -o $$@ $$< $(STAGES) $$(LDFLAGS) $$(USER_LIBS)
 endef
-$(eval $(call harness_rule,$(BUILD)/guest/x86_64/bin,$(GUEST)/tests))
+$(eval $(call harness_rule,$(GUEST_BIN),$(GUEST)/tests))
 $(eval $(call harness_rule,$(BUILD)/unit,selftests/unit))
 
-GUEST_PROGRAMS := $(call guest_programs,x86_64,$(KSELFTESTS) \
-			$(wildcard $(GUEST)/programs/*.c $(GUEST)/tests/*.c))
+GUEST_PROGRAMS := $(addprefix $(GUEST_BIN)/,$(basename $(notdir $(KSELFTESTS) \
+			$(wildcard $(GUEST)/programs/*.c $(GUEST)/tests/*.c))))
 UNIT_TESTS := $(patsubst selftests/%.c,$(BUILD)/%,$(wildcard selftests/unit/*.c))
 
 guest-modules-%: FORCE
 	@echo "  MODULES $(BUILD)/guest/$*/modules"
 	@$(GUEST)/build-modules $* $(BUILD)/guest/$*
 
-guest-build: $(KERNELS:%=guest-modules-%) $(GUEST_PROGRAMS) tools ## build modules and programs for the guests (KERNELS=6.12)
+# These two boot the arm64 kernel on other machines.
+guest-modules-arm64-hybrid guest-modules-arm64-no-irq: guest-modules-arm64 ;
+
+guest-programs: $(GUEST_PROGRAMS) tools
+
+guest-programs-arm64:
+	@root=$$($(GUEST)/fetch root-arm64) && $(MAKE) guest-programs BUILD=$(BUILD)/arm64 \
+		GUEST_ARCH=arm64 CC=aarch64-linux-gnu-gcc CFLAGS=-O2 CPPFLAGS=--sysroot=$$root \
+		LDFLAGS="--sysroot=$$root -Wl,-rpath-link=$$root/lib/aarch64-linux-gnu"
+
+# The tools for the host check what a guest has recorded.
+guest-build: $(KERNELS:%=guest-modules-%) tools $(if $(filter arm64%,$(KERNELS)),guest-programs-arm64) $(if $(filter-out arm64%,$(KERNELS)),guest-programs) ## build modules and programs for the guests (KERNELS=6.12)
 
 test-guest: guest-build ## the guest tests (one alone: KERNELS=6.12 T='NAME [ARGS]')
 	@status=0; for kernel in $(KERNELS); do $(GUEST)/suite $$kernel $(T) || status=1; done; \
@@ -73,10 +81,20 @@ test-debug: ## the guest tests on a KASAN, lockdep and kmemleak kernel, built on
 	@scripts/deps guest debug-kernel
 	@$(MAKE) --no-print-directory test-guest KERNELS=debug
 
-test-arm64: ## the module's tests in an arm64 guest
-	@scripts/deps guest arm64
-	@$(MAKE) --no-print-directory guest-modules-arm64 $(call guest_programs,arm64,$(KSELFTESTS))
-	@$(GUEST)/suite arm64 $(T)
+test-arm64: ## the guest tests on arm64, with a PMU
+	@$(MAKE) test-kernels MATRIX=arm64
+
+test-kernels: ## the guest tests from Linux 5.10 to the newest, on PREEMPT_RT and on arm64 (MATRIX=rt)
+	@scripts/deps tools guest host-tests $(if $(filter arm64%,$(MATRIX)),arm64)
+	@$(MAKE) -j$$(nproc) guest-build KERNELS="$(MATRIX)"
+	@$(MAKE) test-guest KERNELS="$(MATRIX)"
+
+# What differs most from the kernels of "make test": the newest, and a PMU on two kinds of core.
+test-kernels-ci: ## the part of test-kernels that .ci/run adds to "make test"
+	@scripts/deps tools guest host-tests arm64
+	@$(MAKE) -j$$(nproc) guest-build KERNELS="newest arm64-hybrid"
+	@status=0; $(GUEST)/suite newest counter_test,event_test,driver,record,sampling || status=1; \
+		$(GUEST)/suite arm64-hybrid counter_test,driver,pmu || status=1; exit $$status
 
 test-unit: $(if $(T),$(BUILD)/unit/$(firstword $(T)),$(UNIT_TESTS)) ## the C unit tests (one alone: T='NAME [ARGS]')
 	@for test in $^; do \
@@ -93,4 +111,5 @@ $(BUILD)/bench/ring-bench: $(wildcard selftests/bench/ring/*.[ch] uapi/linux/*.h
 	@echo "  CC      $@"
 	@$(CC) $(GUEST_CFLAGS) -o $@ $(filter %.c,$^)
 
-.PHONY: FORCE demo test-model guest-build test-guest test-debug test-arm64 test-unit
+.PHONY: FORCE demo test-model guest-build test-guest test-debug test-arm64 test-unit \
+	test-kernels test-kernels-ci guest-programs guest-programs-arm64

@@ -176,7 +176,7 @@ test_what_the_module_cannot_do_goes_to_perf_or_is_refused() {
 host_test_perf_counts_the_same_samples() {
 	for name in samples lossy mixed flight offcpu; do
 		file=$OUT/$name.data
-		[ -e "$file" ] || skip "the guest left no $name.data"
+		[ -e "$file" ] || fail "the guest left no $name.data"
 		ours=$(profring-report -i "$file" --format json | jq '[.events[].samples] | add')
 		expect "$name in perf script" "$(perf script -f -i "$file" -F tid -G | wc -l)" -eq "$ours"
 		expect "$name in perf report" "$(perf report -f -i "$file" --no-children -g none -F sample,comm |
@@ -185,7 +185,7 @@ host_test_perf_counts_the_same_samples() {
 }
 
 host_test_perf_script_decodes_a_producers_fields() {
-	[ -e "$OUT/mixed.data" ] || skip "the guest left no mixed.data"
+	[ -e "$OUT/mixed.data" ] || fail "the guest left no mixed.data"
 	perf script -f -i "$OUT/mixed.data" >text
 	expect_line 'mydrv:rx: len=2000 port=eth0 verdict=drop' text
 }
