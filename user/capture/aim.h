@@ -22,6 +22,8 @@ struct aim_options {
 	/* Attach to the descendants that the pids have already. */
 	bool children;
 	bool no_inherit;
+	/* Leave out processes' command lines. */
+	bool no_details;
 
 	/* Nanoseconds before the events are enabled. */
 	u64 delay;

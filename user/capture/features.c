@@ -9,6 +9,8 @@
 #include "base/reader.h"
 #include "capture/extents.h"
 #include "capture/system.h"
+#include "capture/wait-samples.h"
+#include "decode/tracing-data.h"
 
 void put_u32(struct buffer *out, u32 value)
 {
@@ -28,12 +30,6 @@ void put_string(struct buffer *out, const char *text)
 	buffer_add(out, text, len);
 	while (len++ < padded)
 		buffer_putc(out, 0);
-}
-
-static void put_terminated(struct buffer *out, const char *text, size_t len)
-{
-	buffer_add(out, text, len);
-	buffer_putc(out, 0);
 }
 
 /* Hands @section to @recording unless it is empty, and empties it. */
@@ -142,77 +138,52 @@ static void add_groups(struct recording *recording, const struct event_plan *pla
 	add(recording, FEATURE_GROUP_DESC, &section);
 }
 
-static void put_file(struct buffer *out, const char *name, const char *text)
+/* The events of --off-cpu have formats of their own, in place of their counters'. */
+static void add_format(struct tracing_data *data, const struct recording *recording,
+		       const struct event_desc *desc, size_t index)
 {
-	put_terminated(out, name, strlen(name));
-	put_u64(out, strlen(text));
-	buffer_puts(out, text);
+	enum wait_kind kind = index < recording->events.len && !desc->producer ?
+				      wait_kind(recording->events.items[index]) :
+				      WAIT_NONE;
+	struct buffer format = {};
+
+	if (kind && recording->events.items[index]->attr.type == PERF_TYPE_TRACEPOINT)
+		wait_event_format(kind, &format);
+	tracing_data_add(data, format.len ? "profring" : desc->name,
+			 format.len ? &format : &desc->format);
+	vec_free(&format);
 }
 
-/* The layout of ftrace's own ring. No record here has it, but readers insist on some. */
-static void put_tracing_head(struct buffer *out)
+void features_describe_formats(struct recording *recording, const struct event_plan *plan)
 {
-	static const char magic[] = "\x17\x08\x44tracing0.6";
-
-	buffer_add(out, magic, sizeof(magic));
-	buffer_putc(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	buffer_putc(out, sizeof(long));
-	put_u32(out, sysconf(_SC_PAGESIZE));
-	put_file(out, "header_page",
-		 "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-		 "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
-		 "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-		 "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n");
-	put_file(out, "header_event", "# unused\n");
-	/* No formats of ftrace's own. */
-	put_u32(out, 0);
-}
-
-/* The strings that some tracepoints give by address alone. */
-static void put_constant_strings(struct buffer *out, bool wanted)
-{
-	struct buffer text = {};
+	struct tracing_data data = {};
+	bool tracepoints = false;
 	struct error ignored;
-	int tracefs = wanted ? tracefs_open(&ignored) : -1;
+	int tracefs;
 
+	vec_for_each(event, &plan->events) {
+		add_format(&data, recording, &event->desc, event - plan->events.items);
+		tracepoints |= event->desc.source == SOURCE_TRACEPOINT;
+	}
+	/* Some tracepoints give a string by its address alone. */
+	tracefs = tracepoints ? tracefs_open(&ignored) : -1;
 	if (tracefs >= 0) {
-		read_text(&text, "/proc/self/fd/%d/printk_formats", tracefs);
+		read_text(&data.strings, "/proc/self/fd/%d/printk_formats", tracefs);
 		close(tracefs);
 	}
-	put_u32(out, text.len);
-	buffer_add(out, buffer_text(&text), text.len);
-	vec_free(&text);
+	tracing_data_finish(&data, recording);
 }
 
-/* Each event goes in as a system of its own, which readers take as they take any other. */
-static void add_tracing_data(struct recording *recording, const struct event_plan *plan)
+/* perf looks only at whether the section is there. */
+static void add_branch_stack(struct recording *recording)
 {
 	struct buffer section = {};
-	bool tracepoints = false;
-	u32 count = 0;
 
-	vec_for_each(event, &plan->events)
-		count += !!event->desc.format.len;
-	if (!count)
-		return;
-	put_tracing_head(&section);
-	put_u32(&section, count);
-	vec_for_each(event, &plan->events) {
-		const struct event_desc *desc = &event->desc;
-
-		if (!desc->format.len)
-			continue;
-		put_terminated(&section, desc->name, strcspn(desc->name, ":"));
-		put_u32(&section, 1);
-		put_u64(&section, desc->format.len);
-		buffer_add(&section, desc->format.items, desc->format.len);
-		tracepoints |= desc->source == SOURCE_TRACEPOINT;
+	vec_for_each(event, &recording->events) {
+		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK && !section.len)
+			put_u64(&section, 0);
 	}
-	/* No kallsyms before the strings, and no saved command names after them. */
-	put_u32(&section, 0);
-	put_constant_strings(&section, tracepoints);
-	put_u64(&section, 0);
-	add(recording, FEATURE_TRACING_DATA, &section);
+	add(recording, FEATURE_BRANCH_STACK, &section);
 }
 
 void features_describe(struct recording *recording, const struct event_plan *plan,
@@ -223,7 +194,8 @@ void features_describe(struct recording *recording, const struct event_plan *pla
 	add_host(recording);
 	add_clock(recording);
 	add_groups(recording, plan);
-	add_tracing_data(recording, plan);
+	add_branch_stack(recording);
+	features_describe_formats(recording, plan);
 
 	/*
 	 * The back end is here too for perf's sake, and for pipes, which carry no section of ours.

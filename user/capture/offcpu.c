@@ -49,6 +49,17 @@ struct offcpu {
 	struct buffer waits;
 };
 
+int offcpu_plan(struct event_plan *plan, const struct session_options *options,
+		struct warnings *warnings, struct error *err)
+{
+	int ret = event_plan_add(plan, options, "context-switches/period=1/", warnings, err);
+	struct event_desc *desc = &vec_last(&plan->events)->desc;
+
+	free(desc->name);
+	desc->name = xstrdup("offcpu-time");
+	return ret;
+}
+
 struct offcpu *offcpu_new(const struct recording *recording, const struct event *event,
 			  struct warnings *warnings)
 {

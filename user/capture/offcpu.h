@@ -7,7 +7,13 @@
 #ifndef PROFRING_CAPTURE_OFFCPU_H
 #define PROFRING_CAPTURE_OFFCPU_H
 
+#include "capture/events/plan.h"
 #include "capture/extents.h"
+
+#define WAKING_TRACEPOINT "sched:sched_waking"
+
+int offcpu_plan(struct event_plan *plan, const struct session_options *options,
+		struct warnings *warnings, struct error *err);
 
 struct offcpu;
 

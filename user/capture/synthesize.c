@@ -5,10 +5,13 @@
 #include <sys/mman.h>
 
 #include "base/reader.h"
+#include "capture/cgroups.h"
 #include "capture/extents.h"
 #include "capture/system.h"
+#include "decode/processes.h"
 
-#define COMM_MAX 15
+/* A longer command line is cut, and ends in dots. */
+#define MAX_COMMAND_LINE 16384
 /* Finding the kernel's real end takes all of kallsyms. No image is near this size. */
 #define KERNEL_SPAN (256ULL << 20)
 
@@ -28,7 +31,7 @@ struct mmap2_body {
 	u32 prot, flags;
 };
 
-/* A record of a fixed @body, which begins with a pid and a tid, and then a name. */
+/* A record of a fixed @body and then a name. But for a cgroup's, @body begins with a pid and a tid. */
 static void put_named(const struct describer *describer, struct perf_event_header header,
 		      const void *body, size_t size, const char *name, size_t len)
 {
@@ -36,7 +39,8 @@ static void put_named(const struct describer *describer, struct perf_event_heade
 	struct trailer trailer = { .time = describer->time };
 	size_t padding = 8 - len % 8;
 
-	memcpy(&trailer, body, 2 * sizeof(u32));
+	if (header.type != PERF_RECORD_CGROUP)
+		memcpy(&trailer, body, 2 * sizeof(u32));
 	header.size = sizeof(header) + size + len + padding + sizeof(trailer);
 	buffer_add(describer->out, &header, sizeof(header));
 	buffer_add(describer->out, body, size);
@@ -50,7 +54,44 @@ void describe_name(const struct describer *describer, pid_t pid, pid_t tid, cons
 	u32 body[] = { pid, tid };
 
 	put_named(describer, (struct perf_event_header){ .type = PERF_RECORD_COMM }, body,
-		  sizeof(body), name, strnlen(name, COMM_MAX));
+		  sizeof(body), name, strnlen(name, COMM_SIZE - 1));
+}
+
+void describe_details(const struct describer *describer, const struct process_details *details,
+		      const char *name)
+{
+	size_t len = details->arguments.len;
+	u32 body[] = { details->pid, details->pid };
+	struct buffer text = {}, cgroup = {};
+
+	buffer_add(&text, name, strnlen(name, COMM_SIZE - 1));
+	while (text.len < COMM_SIZE)
+		buffer_putc(&text, 0);
+	buffer_printf(&text, "since=%llu%cppid=%d%c", details->since, 0, details->ppid, 0);
+	if (cgroup_of_thread(details->pid, &cgroup))
+		buffer_printf(&text, "cgroup=%.*s%c", PATH_MAX, cgroup.items, 0);
+	/* A program that sets its title pads it with NULs. */
+	while (len && !details->arguments.items[len - 1])
+		len--;
+	buffer_puts(&text, len ? "cmdline=" : "");
+	for (size_t i = 0; i < min(len, MAX_COMMAND_LINE); i++)
+		buffer_putc(&text, details->arguments.items[i] ?: ' ');
+	buffer_puts(&text, len > MAX_COMMAND_LINE ? "..." : "");
+	put_named(describer, (struct perf_event_header){ .type = PERF_RECORD_COMM }, body,
+		  sizeof(body), text.items, text.len);
+	vec_free(&text);
+	vec_free(&cgroup);
+}
+
+static void describe_cgroup(void *describer, const struct cgroup *cgroup)
+{
+	put_named(describer, (struct perf_event_header){ .type = PERF_RECORD_CGROUP }, &cgroup->id,
+		  sizeof(cgroup->id), cgroup->path, strnlen(cgroup->path, PATH_MAX));
+}
+
+void describe_cgroups(const struct describer *describer)
+{
+	cgroups_walk(0, describe_cgroup, (void *)describer);
 }
 
 void describe_mapping(const struct describer *describer, struct mmap_record *mmap)
@@ -69,7 +110,9 @@ void describe_mapping(const struct describer *describer, struct mmap_record *mma
 		.flags = mmap->flags,
 	};
 
-	if (describer->identify)
+	if (!(mmap->prot & PROT_EXEC))
+		header.misc |= PERF_RECORD_MISC_MMAP_DATA;
+	else if (describer->identify)
 		describer->identify(describer->context, mmap);
 	if (mmap->build_id.size) {
 		header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
@@ -116,7 +159,7 @@ bool maps_line_parse(char *line, struct mmap_record *mmap)
 	const char *rights;
 
 	if (!take_number(&line, 16, '-', &mmap->start) || !take_number(&line, 16, ' ', &end) ||
-	    end <= mmap->start || strnlen(line, 5) < 5 || line[2] != 'x')
+	    end <= mmap->start || strnlen(line, 5) < 5)
 		return false;
 	rights = line;
 	line += 5;
@@ -128,7 +171,7 @@ bool maps_line_parse(char *line, struct mmap_record *mmap)
 	mmap->len = end - mmap->start;
 	mmap->major = major;
 	mmap->minor = minor;
-	mmap->prot = PROT_EXEC | (rights[0] == 'r' ? PROT_READ : 0) |
+	mmap->prot = (rights[2] == 'x' ? PROT_EXEC : 0) | (rights[0] == 'r' ? PROT_READ : 0) |
 		     (rights[1] == 'w' ? PROT_WRITE : 0);
 	mmap->flags = rights[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	/* The names that the kernel's own records give. */
@@ -154,13 +197,23 @@ static bool describe_maps(const struct describer *describer, pid_t pid, pid_t ti
 	while (reader_until(&reader, '\n', &line)) {
 		struct mmap_record mmap = { .pid = pid, .tid = tid };
 
-		if (maps_line_parse(line.items, &mmap))
+		if (maps_line_parse(line.items, &mmap) &&
+		    (mmap.prot & PROT_EXEC || describer->data))
 			describe_mapping(describer, &mmap);
 		any = true;
 	}
 	reader_close(&reader);
 	vec_free(&line);
 	return any;
+}
+
+static void describe_main_thread(const struct describer *describer, pid_t pid, const char *name)
+{
+	struct process_details details = { .pid = pid, .ppid = process_parent(pid) };
+
+	read_text(&details.arguments, "/proc/%d/cmdline", pid);
+	describe_details(describer, &details, name);
+	vec_free(&details.arguments);
 }
 
 bool describe_process(const struct describer *describer, pid_t pid, bool maps)
@@ -174,7 +227,10 @@ bool describe_process(const struct describer *describer, pid_t pid, bool maps)
 		if (read_text(&name, "/proc/%d/task/%d/comm", pid, *tid) || !name.len)
 			continue;
 		*vec_last(&name) = 0;
-		describe_name(describer, pid, *tid, name.items);
+		if (*tid == pid && describer->details)
+			describe_main_thread(describer, pid, name.items);
+		else
+			describe_name(describer, pid, *tid, name.items);
 	}
 	for (size_t i = 0; maps && i < threads.len; i++)
 		maps = !describe_maps(describer, pid, threads.items[i]);
@@ -205,43 +261,65 @@ struct loaded_module {
 	u64 start, size;
 };
 
-/* A line of /proc/modules is "NAME SIZE USERS USED-BY STATE ADDRESS", and then any taints. */
-static bool next_module(struct reader *reader, struct loaded_module *module)
+struct loaded_modules {
+	struct loaded_module *items;
+	size_t len, room;
+};
+
+static int compare_modules(const void *left, const void *right)
 {
-	struct buffer line = {};
-	bool found = false;
+	const struct loaded_module *a = left, *b = right;
 
-	while (!found && reader_line(reader, &line)) {
-		const char *size = strchr(line.items, ' '), *address = strstr(line.items, " 0x");
-
-		if (!size || !address)
-			continue;
-		snprintf(module->name, sizeof(module->name), "[%.*s]", (int)(size - line.items),
-			 line.items);
-		module->size = strtoull(size, NULL, 10);
-		module->start = strtoull(address, NULL, 16);
-		found = module->start;
-	}
-	vec_free(&line);
-	return found;
+	return compare(a->start, b->start);
 }
 
-void describe_modules(const struct describer *describer, struct strings *known)
+/*
+ * A line of /proc/modules is "NAME SIZE USERS USED-BY STATE ADDRESS", and then any taints. From
+ * Linux 6.4 the size is the sum of allocations that lie apart, so the next module bounds it.
+ */
+static void list_modules(struct loaded_modules *modules)
 {
-	struct loaded_module module;
-	struct strings loaded = {};
+	struct buffer line = {};
 	struct reader reader;
 
 	if (reader_open(&reader, "/proc/modules"))
 		return;
-	while (next_module(&reader, &module)) {
-		u32 before = known->index.len;
+	while (reader_line(&reader, &line)) {
+		const char *size = strchr(line.items, ' '), *address = strstr(line.items, " 0x");
+		struct loaded_module module;
 
-		strings_add(known, strings_addf(&loaded, "%s%llx", module.name, module.start));
-		if (known->index.len != before)
-			put_kernel_mapping(describer, module.name, module.start, module.size, 0);
+		if (!size || !address)
+			continue;
+		snprintf(module.name, sizeof(module.name), "[%.*s]", (int)(size - line.items),
+			 line.items);
+		module.size = strtoull(size, NULL, 10);
+		module.start = strtoull(address, NULL, 16);
+		if (module.start)
+			vec_push(modules, module);
 	}
 	reader_close(&reader);
+	vec_free(&line);
+	vec_sort(modules, compare_modules);
+	vec_for_each(module, modules) {
+		if (module != vec_last(modules))
+			module->size = min(module->size, module[1].start - module->start);
+	}
+}
+
+void describe_modules(const struct describer *describer, struct strings *known)
+{
+	struct loaded_modules modules = {};
+	struct strings loaded = {};
+
+	list_modules(&modules);
+	vec_for_each(module, &modules) {
+		u32 before = known->index.len;
+
+		strings_add(known, strings_addf(&loaded, "%s%llx", module->name, module->start));
+		if (known->index.len != before)
+			put_kernel_mapping(describer, module->name, module->start, module->size, 0);
+	}
+	vec_free(&modules);
 	strings_free(known);
 	*known = loaded;
 }
@@ -250,16 +328,14 @@ void describe_modules(const struct describer *describer, struct strings *known)
 static u64 kernel_length(u64 start)
 {
 	u64 len = min(KERNEL_SPAN, U64_MAX - start);
-	struct loaded_module module;
-	struct reader reader;
+	struct loaded_modules modules = {};
 
-	if (reader_open(&reader, "/proc/modules"))
-		return len;
-	while (next_module(&reader, &module)) {
-		if (module.start > start)
-			len = min(len, module.start - start);
+	list_modules(&modules);
+	vec_for_each(module, &modules) {
+		if (module->start > start)
+			len = min(len, module->start - start);
 	}
-	reader_close(&reader);
+	vec_free(&modules);
 	return len;
 }
 

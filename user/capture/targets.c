@@ -2,6 +2,7 @@
 #include "capture/targets.h"
 
 #include <dirent.h>
+#include <unistd.h>
 
 #include "capture/system.h"
 
@@ -12,6 +13,8 @@ struct attach {
 	int (*call)(void *context, const struct found_thread *thread, struct error *err);
 	void *context;
 	struct pid_set seen;
+	/* For each struct found_thread. */
+	bool late, optional;
 	struct error *err;
 };
 
@@ -54,54 +57,86 @@ void list_threads(pid_t pid, struct pid_list *list)
 	list_numbered(path, list);
 }
 
-/* The process of a thread, or 0 if there is no such thread. @alive is false for a zombie. */
-static pid_t look_up(pid_t tid, bool *alive)
-{
-	struct buffer status = {};
-	const char *state, *group;
-	pid_t pid = 0;
+struct thread_status {
+	/* 0 if there is no such thread. */
+	pid_t pid, ppid;
+	uid_t uid;
+	/* It is no zombie; and it has memory, as the kernel's threads do not. */
+	bool alive, in_user_space;
+};
 
-	*alive = false;
-	read_text(&status, "/proc/%d/status", tid);
-	state = strstr(status.items, "\nState:\t");
-	group = strstr(status.items, "\nTgid:\t");
-	if (state && group) {
-		*alive = !strchr("ZX", state[strlen("\nState:\t")]);
-		pid = (pid_t)strtol(group + strlen("\nTgid:\t"), NULL, 10);
-	}
-	vec_free(&status);
-	return pid;
+static const char *status_field(const struct buffer *text, const char *label)
+{
+	const char *line = strstr(text->items, label);
+
+	return line ? line + strlen(label) : "";
+}
+
+static struct thread_status read_status(pid_t tid)
+{
+	struct thread_status status = {};
+	struct buffer text = {};
+	char *effective;
+
+	read_text(&text, "/proc/%d/status", tid);
+	status.pid = (pid_t)strtol(status_field(&text, "\nTgid:\t"), NULL, 10);
+	status.ppid = (pid_t)strtol(status_field(&text, "\nPPid:\t"), NULL, 10);
+	status.uid = strtoul(status_field(&text, "\nUid:\t"), &effective, 10);
+	status.uid = strtoul(effective, NULL, 10);
+	status.alive = !strchr("ZX", *status_field(&text, "\nState:\t"));
+	status.in_user_space = *status_field(&text, "\nVmSize:");
+	vec_free(&text);
+	return status;
 }
 
 pid_t thread_process(pid_t tid)
 {
-	bool alive;
+	return read_status(tid).pid;
+}
 
-	return look_up(tid, &alive);
+pid_t process_parent(pid_t pid)
+{
+	return read_status(pid).ppid;
+}
+
+void list_user_processes(uid_t uid, struct pid_list *list)
+{
+	struct pid_list all = {};
+
+	list_processes(&all);
+	vec_for_each(pid, &all) {
+		struct thread_status status = read_status(*pid);
+
+		if (status.in_user_space && status.uid == uid && *pid != getpid())
+			vec_push(list, *pid);
+	}
+	vec_free(&all);
 }
 
 /* A process lives on after its main thread. */
 static bool process_alive(pid_t pid)
 {
 	struct pid_list threads = {};
-	bool alive;
+	struct thread_status status = read_status(pid);
+	bool alive = status.alive;
 
-	if (look_up(pid, &alive) && !alive)
+	if (status.pid && !alive)
 		list_threads(pid, &threads);
 	for (size_t i = 0; !alive && i < threads.len; i++)
-		look_up(threads.items[i], &alive);
+		alive = read_status(threads.items[i]).alive;
 	vec_free(&threads);
 	return alive;
 }
 
 bool targets_alive(const struct session_options *options)
 {
-	bool alive = false;
+	/* The processes that were named need not outlive the ones that they start. */
+	bool alive = options->aim.by_user;
 
 	for (size_t i = 0; !alive && i < options->pids.len; i++)
 		alive = process_alive(options->pids.items[i]);
 	for (size_t i = 0; !alive && i < options->tids.len; i++)
-		look_up(options->tids.items[i], &alive);
+		alive = read_status(options->tids.items[i]).alive;
 	return alive;
 }
 
@@ -112,6 +147,7 @@ static int attach_thread(struct attach *attach, struct found_thread thread)
 
 	if (!pid_set_add(&attach->seen, thread.tid))
 		return 0;
+	thread.optional = attach->optional;
 	ret = attach->call(attach->context, &thread, attach->err);
 	return !ret || ret == -ESRCH ? 1 : ret;
 }
@@ -132,8 +168,10 @@ static int attach_process(struct attach *attach, pid_t pid, bool sampled)
 		/* The newest thread is the likeliest to start another. */
 		while (ret >= 0 && threads.len) {
 			ret = attach_thread(attach,
-					    (struct found_thread){ threads.items[--threads.len],
-								   sampled, scan > 0 || !sampled });
+					    (struct found_thread){
+						    .tid = threads.items[--threads.len],
+						    .sampled = sampled,
+						    .late = attach->late || scan > 0 || !sampled });
 			quiet = ret ? 0 : quiet;
 		}
 	}
@@ -144,21 +182,52 @@ static int attach_process(struct attach *attach, pid_t pid, bool sampled)
 static int find_processes(const struct session_options *options, struct pid_set *processes,
 			  struct error *err)
 {
-	bool alive;
-
 	vec_for_each(pid, &options->pids) {
-		if (!process_alive(*pid))
+		if (process_alive(*pid))
+			pid_set_add(processes, thread_process(*pid));
+		else if (!options->aim.by_user)
 			return error_set(err, ESRCH, "no such process: %d; check the pid with ps",
 					 *pid);
-		pid_set_add(processes, thread_process(*pid));
 	}
 	vec_for_each(tid, &options->tids) {
-		pid_set_add(processes, look_up(*tid, &alive));
-		if (!alive)
+		struct thread_status status = read_status(*tid);
+
+		if (!status.alive)
 			return error_set(err, ESRCH, "no such thread: %d; check the tid with ps -L",
 					 *tid);
+		pid_set_add(processes, status.pid);
 	}
 	return 0;
+}
+
+/*
+ * Each scan finds another generation, and any child that was forked before its parent had the
+ * events.
+ */
+static int attach_descendants(struct attach *attach, struct pid_set *processes)
+{
+	struct pid_list all = {};
+	bool found = true;
+	int ret = 0;
+
+	attach->late = attach->optional = true;
+	for (int scan = 0; !ret && found && scan < MAX_SCANS; scan++) {
+		list_processes(&all);
+		found = false;
+		for (size_t i = 0; !ret && i < all.len; i++) {
+			u64 pid = all.items[i], parent;
+
+			if (table_find(&processes->pids, &pid) || all.items[i] == getpid())
+				continue;
+			parent = process_parent(all.items[i]);
+			if (!table_find(&processes->pids, &parent))
+				continue;
+			found = pid_set_add(processes, all.items[i]);
+			ret = attach_process(attach, all.items[i], true);
+		}
+	}
+	vec_free(&all);
+	return ret;
 }
 
 int targets_attach(const struct session_options *options, struct pid_set *processes,
@@ -166,14 +235,19 @@ int targets_attach(const struct session_options *options, struct pid_set *proces
 				 struct error *err),
 		   void *context, struct error *err)
 {
-	struct attach state = { .call = attach, .context = context, .err = err };
+	struct attach state = {
+		.call = attach, .context = context, .optional = options->aim.by_user, .err = err
+	};
 	int ret = find_processes(options, processes, err);
 
 	for (size_t i = 0; ret >= 0 && i < options->pids.len; i++)
 		ret = attach_process(&state, options->pids.items[i], true);
+	if (ret >= 0 && options->aim.children)
+		ret = attach_descendants(&state, processes);
 	for (size_t i = 0; ret >= 0 && i < options->tids.len; i++)
-		ret = attach_thread(&state,
-				    (struct found_thread){ options->tids.items[i], true, i > 0 });
+		ret = attach_thread(&state, (struct found_thread){ .tid = options->tids.items[i],
+								   .sampled = true,
+								   .late = i > 0 });
 	for (size_t i = 0; ret >= 0 && i < options->tids.len; i++)
 		ret = attach_process(&state, options->tids.items[i], false);
 	table_free(&state.seen.pids);

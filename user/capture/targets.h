@@ -23,6 +23,12 @@ void list_threads(pid_t pid, struct pid_list *list);
 /* The process that a thread is of, or 0 if it has gone. */
 pid_t thread_process(pid_t tid);
 
+/* 0 if @pid has gone, or has no parent. */
+pid_t process_parent(pid_t pid);
+
+/* Adds the processes whose effective user is @uid, but for this one and the kernel's threads. */
+void list_user_processes(uid_t uid, struct pid_list *list);
+
 struct found_thread {
 	pid_t tid;
 	/*
@@ -31,6 +37,8 @@ struct found_thread {
 	bool sampled;
 	/* It was born during the attach, and may have inherited some of the events already. */
 	bool late;
+	/* The user did not name it, so it may be left out, as a setuid program has to be. */
+	bool optional;
 };
 
 /**
