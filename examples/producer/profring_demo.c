@@ -65,7 +65,7 @@ static int __init demo_init(void)
 
 static void __exit demo_exit(void)
 {
-	del_timer_sync(&timer);
+	timer_delete_sync(&timer);
 	profring_event_unregister(&blob);
 	profring_event_unregister(&tick);
 }
