@@ -15,6 +15,7 @@
 enum {
 	POLL_DOORBELL,
 	POLL_COMMAND,
+	POLL_CONTROL,
 };
 
 static void list_polled(struct session *session)
@@ -22,6 +23,7 @@ static void list_polled(struct session *session)
 	vec_push(&session->polled, { .fd = session->doorbell, .events = POLLIN });
 	vec_push(&session->polled,
 		 { .fd = session->command.pid ? session->command.pidfd : -1, .events = POLLIN });
+	vec_push(&session->polled, { .fd = session->pause.control ?: -1, .events = POLLIN });
 	vec_for_each(backend, &session->backends)
 		(*backend)->ops->list_fds(*backend, &session->polled);
 	session->first_process_ring = session->polled.len;
@@ -44,8 +46,7 @@ int session_start(struct session *session, struct error *err)
 
 	session->settled = monotonic_now();
 	session->next_module_scan = session->settled + MODULE_SCAN_INTERVAL;
-	vec_for_each(backend, &session->backends)
-		ret = ret ?: (*backend)->ops->start(*backend, err);
+	ret = pause_start(session, err);
 	if (!ret && session->command.pid)
 		ret = command_release(&session->command, err);
 	session->deadline = duration ? monotonic_now() + duration : U64_MAX;
@@ -65,6 +66,11 @@ static void ring_doorbell(struct session *session, bool *request)
 void session_stop(struct session *session)
 {
 	ring_doorbell(session, &session->stop_asked);
+}
+
+void session_wake(struct session *session)
+{
+	eventfd_write(session->doorbell, 1);
 }
 
 void session_snapshot(struct session *session)
@@ -218,6 +224,8 @@ int session_next(struct session *session, struct round *round, struct error *err
 		wait_for_records(session);
 		if (time_to_stop(session))
 			stop(session);
+		else if (pause_serve(session, &session->polled.items[POLL_CONTROL], err))
+			return -err->code;
 	}
 	snapshot = __atomic_exchange_n(&session->snapshot_asked, false, __ATOMIC_ACQUIRE) ||
 		   (session->options->overwrite && session->phase != PHASE_RUNNING);

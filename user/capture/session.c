@@ -91,7 +91,7 @@ static int open_module(struct session *session, const struct cpus *cpus, struct 
 		.cpus = &cpus->chosen,
 		.pages = ring_pages(options),
 		.overwrite = options->overwrite,
-		.at_exec = counts_command(options),
+		.at_exec = counts_command(options) && !options->aim.delay,
 	};
 	struct backend *module;
 
@@ -143,11 +143,15 @@ static int attach(void *context, const struct found_thread *thread, struct error
 
 	if (!session->watches_all)
 		ret = perf_attach(session->perf, LANE_PROCESSES, thread, at_exec, err);
-	if (ret || !thread->sampled || !session->plan.counters)
+	at_exec &= !session->options->aim.delay;
+	vec_for_each(backend, &session->backends) {
+		if (!ret && thread->sampled && session->plan.counters)
+			ret = (*backend)->ops->attach(*backend, thread, at_exec, err);
+	}
+	if (ret != -EACCES || !thread->optional)
 		return ret;
-	vec_for_each(backend, &session->backends)
-		ret = ret ?: (*backend)->ops->attach(*backend, thread, at_exec, err);
-	return ret;
+	warnings_add(session->warnings, "a process is left out: %s", err->text);
+	return 0;
 }
 
 static int attach_targets(struct session *session, struct error *err)
@@ -196,10 +200,8 @@ static int set_up(struct session *session, struct error *err)
 	if (open_module(session, &cpus, err) || open_perf(session, &cpus, err) ||
 	    attach_targets(session, err))
 		return -err->code;
-	if (options->off_cpu)
-		session->offcpu =
-			offcpu_new(&session->recording, *vec_last(&session->recording.events),
-				   session->warnings);
+	if (pause_open(session, err))
+		return -err->code;
 	features_describe(&session->recording, &session->plan,
 			  session->backends.items[0]->ops->name, session->backends.items[0]->pages);
 	return 0;
@@ -250,6 +252,7 @@ void session_close(struct session *session)
 		return;
 	session_status(session);
 	offcpu_free(session->offcpu);
+	pause_close(&session->pause);
 	vec_for_each(backend, &session->backends)
 		(*backend)->ops->close(*backend);
 	vec_free(&session->backends);

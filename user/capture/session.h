@@ -178,6 +178,9 @@ bool session_ending(struct session *session);
 /* Makes the next round the last. Safe in a signal handler and from another thread. */
 void session_stop(struct session *session);
 
+/* Makes the next round come at once. Safe from another thread. */
+void session_wake(struct session *session);
+
 /* Makes the next round a snapshot, at once. As safe as session_stop(). */
 void session_snapshot(struct session *session);
 

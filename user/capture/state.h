@@ -5,6 +5,7 @@
 
 #include "capture/command.h"
 #include "capture/offcpu.h"
+#include "capture/pause.h"
 #include "capture/backend/perf-ops.h"
 #include "capture/synthesize.h"
 
@@ -29,6 +30,7 @@ struct session {
 	 */
 	struct perf *perf;
 	struct offcpu *offcpu;
+	struct pause pause;
 
 	/*
 	 * Process records are wanted for the whole system, or else for @processes and their
@@ -38,6 +40,8 @@ struct session {
 	/* Some event has user addresses. */
 	bool mappings;
 	struct pid_set processes;
+	/* Lets another thread list @processes. */
+	pthread_mutex_t processes_lock;
 	u32 processes_at_pruning;
 	struct strings modules;
 	u64 uevents;
@@ -62,6 +66,9 @@ struct session {
 
 /* Describes the kernel and the processes that are watched, as of @time. */
 void describe_running(struct session *session, u64 time);
+
+/* Adds the processes that are watched to @pids, unless all are. */
+void list_followed(struct session *session, struct pid_list *pids);
 
 /* Follows the forks and the loss in @extents, which holds one round's process records. */
 void follow_processes(struct session *session, const struct extents *extents);
