@@ -1,16 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that differs between the kernels and the architectures that profring supports. */
+/*
+ * All that differs between the kernels and the architectures that profring supports, and all that
+ * it knows of perf's private fields.  features.mk writes kernel-features.h.
+ */
 #ifndef _PROFRING_COMPAT_H
 #define _PROFRING_COMPAT_H
 
 #include <linux/compat.h>
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/mm.h>
+#include <linux/perf_event.h>
 #include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/slab.h>
 #include <linux/stacktrace.h>
-#include <linux/version.h>
+#include <linux/uaccess.h>
 #include <asm/perf_regs.h>
 
-#if LINUX_VERSION_MAJOR == 6 && LINUX_VERSION_PATCHLEVEL < 3
+#if __has_include(<linux/panic_notifier.h>)
+#include <linux/panic_notifier.h>
+#endif
+
+#include "kernel-features.h"
+
+/* Kernels */
+
+#ifndef HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {
 	vma->vm_flags |= flags;
@@ -21,6 +37,125 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 	vma->vm_flags &= ~flags;
 }
 #endif
+
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *timer),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifndef HAVE_KREALLOC_ARRAY
+#define krealloc_array(old, count, size, flags) krealloc(old, array_size(count, size), flags)
+#endif
+
+/* Work that runs in a hard interrupt on PREEMPT_RT too, and so before its CPU goes offline. */
+static inline void profring_init_hard_irq_work(struct irq_work *work,
+					       void (*function)(struct irq_work *work))
+{
+#ifdef IRQ_WORK_INIT_HARD
+	*work = IRQ_WORK_INIT_HARD(function);
+#else
+	init_irq_work(work, function);
+	atomic_set(&work->flags, IRQ_WORK_HARD_IRQ);
+#endif
+}
+
+/* The workers of io_uring and vhost have their process's memory, but never run its code. */
+static inline bool profring_in_user_task(void)
+{
+	unsigned int workers = PF_KTHREAD | PF_IO_WORKER;
+
+#ifdef PF_USER_WORKER
+	workers |= PF_USER_WORKER;
+#endif
+	return current->mm && !(current->flags & workers);
+}
+
+/* perf's private fields */
+
+/* A CPU that goes offline takes its counters out of their context for good. */
+static inline bool profring_perf_attached(const struct perf_event *counter)
+{
+	return READ_ONCE(counter->attach_state) & PERF_ATTACH_CONTEXT;
+}
+
+static inline void *profring_perf_handler_context(const struct perf_event *counter)
+{
+	return counter->overflow_handler_context;
+}
+
+static inline const struct pmu *profring_perf_pmu(const struct perf_event *counter)
+{
+	return counter->pmu;
+}
+
+static inline bool profring_perf_can_interrupt(const struct perf_event *counter)
+{
+	return !(counter->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
+}
+
+/* In an overflow handler: whether perf stops the counter after this sample, until the next tick. */
+static inline bool profring_perf_throttled(const struct perf_event *counter)
+{
+	return counter->hw.interrupts == ~0ULL;
+}
+
+/*
+ * Whether @task has a counter, its own or inherited, that was created with the handler's @context.
+ *
+ * Before Linux 6.2 a task has an array of perf contexts, and since then one.  perf may swap the
+ * equal contexts of two tasks at any time, after which the other task may exit and empty the one
+ * that is being searched; so the search is repeated if the task's context has changed.
+ */
+static inline bool profring_perf_task_has(struct task_struct *task, const void *context)
+{
+	struct perf_event_context **slots = (void *)&task->perf_event_ctxp, *ctx;
+	size_t i, count = sizeof(task->perf_event_ctxp) / sizeof(void *);
+	struct perf_event *counter;
+	bool found = false;
+
+	rcu_read_lock();
+	for (i = 0; i < count && !found; i++) {
+		do {
+			ctx = READ_ONCE(slots[i]);
+			if (!ctx)
+				break;
+			list_for_each_entry_rcu(counter, &ctx->event_list, event_entry)
+				found |= profring_perf_handler_context(counter) == context;
+			/* The list is read before the context is looked at again. */
+			smp_rmb();
+		} while (!found && ctx != READ_ONCE(slots[i]));
+	}
+	rcu_read_unlock();
+	return found;
+}
+
+/* As much of security_perf_event_open() as this kernel lets a module ask. */
+static inline int profring_perf_allow(bool kernel, bool all_tasks)
+{
+	int err = 0;
+
+#if defined(EXPORTED_perf_allow_kernel) && defined(HAVE_PERF_ALLOW_WITHOUT_ATTR)
+	err = kernel ? perf_allow_kernel() : 0;
+#ifdef EXPORTED_perf_allow_cpu
+	err = !err && all_tasks ? perf_allow_cpu() : err;
+#endif
+#endif
+	return err;
+}
+
+/* Debian and Ubuntu add a level of kernel.perf_event_paranoid that only CAP_SYS_ADMIN passes. */
+#ifdef HAVE_PERF_PARANOID_ANY
+#define PROFRING_MAX_PARANOIA 2
+#else
+#define PROFRING_MAX_PARANOIA INT_MAX
+#endif
+
+/* Architectures */
 
 #if defined(CONFIG_X86_64)
 
@@ -46,10 +181,60 @@ static inline bool profring_regs_64bit(struct pt_regs *regs)
 	return user_64bit_mode(regs);
 }
 
-static inline unsigned long profring_user_code_address(unsigned long address)
+/*
+ * Copies from user memory in any context, and returns whether all of it was there.  Before Linux
+ * 6.1.36, copy_from_user_nofault() may take a spinlock to check a destination in vmalloc space.
+ */
+static inline bool profring_copy_user(void *to, unsigned long from, size_t size)
+{
+	/* Older kernels call a range outside user space "0 bytes left to copy". */
+	return from < TASK_SIZE_MAX && size <= TASK_SIZE_MAX - from &&
+	       !copy_from_user_nmi(to, (const void __user *)from, size);
+}
+
+/*
+ * Whether task_pt_regs() is whole, given the kernel's registers at an interrupt.  An NMI may come
+ * while a system call's entry is still on the user's stack, or is pushing the registers.
+ */
+static inline bool profring_user_regs_saved(const struct pt_regs *interrupted)
+{
+	const struct pt_regs *user = task_pt_regs(current);
+	unsigned long sp = interrupted->sp;
+
+	return sp >= TASK_SIZE_MAX && (sp <= (unsigned long)user || sp > (unsigned long)(user + 1));
+}
+
+#ifdef HAVE_UTASK_AUPROBE
+/* Whether a uprobe is being handled at a function's "push %rbp" or "endbr64". */
+static inline bool profring_uprobe_before_frame(void)
+{
+	const struct arch_uprobe *probe = current->utask ? current->utask->auprobe : NULL;
+
+	return probe && (probe->insn[0] == 0x55 || !memcmp(probe->insn, "\xf3\x0f\x1e\xfa", 4));
+}
+
+/* The return address @address, read at @slot of the user stack, as it was before any uretprobe. */
+static inline unsigned long profring_user_return_address(unsigned long address, unsigned long slot)
+{
+	const struct return_instance *call =
+		current->utask ? current->utask->return_instances : NULL;
+
+	for (; call && call->stack <= slot; call = call->next)
+		if (call->stack == slot)
+			return call->orig_ret_vaddr;
+	return address;
+}
+#else
+static inline bool profring_uprobe_before_frame(void)
+{
+	return false;
+}
+
+static inline unsigned long profring_user_return_address(unsigned long address, unsigned long slot)
 {
 	return address;
 }
+#endif
 
 /*
  * The kernel stack from @regs, or from here if there are none or a tracepoint has made them up.
@@ -121,9 +306,35 @@ static inline bool profring_regs_64bit(struct pt_regs *regs)
 }
 
 /* Without the pointer authentication code of a saved return address. */
-static inline unsigned long profring_user_code_address(unsigned long address)
+static inline unsigned long profring_user_return_address(unsigned long address, unsigned long slot)
 {
 	return address & (TASK_SIZE_64 - 1);
+}
+
+/* As on x86-64, this avoids copy_from_user_nofault() and its check of the destination. */
+static inline bool profring_copy_user(void *to, unsigned long from, size_t size)
+{
+	size_t left;
+
+	from = untagged_addr(from);
+	if (from >= TASK_SIZE_64 || size > TASK_SIZE_64 - from)
+		return false;
+	pagefault_disable();
+	left = raw_copy_from_user(to, (const void __user *)from, size);
+	pagefault_enable();
+	return !left;
+}
+
+/* Interrupts, pseudo-NMIs too, stay masked until the entry code has saved every register. */
+static inline bool profring_user_regs_saved(const struct pt_regs *interrupted)
+{
+	return true;
+}
+
+/* A function's caller is in the link register, which a reader asks for among the user registers. */
+static inline bool profring_uprobe_before_frame(void)
+{
+	return false;
 }
 
 /* No unwinder that starts from given registers is exported, so this is always from here. */

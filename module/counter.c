@@ -1,16 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Clocks, hardware events and tracepoints: kernel counters whose overflows become samples. */
-#include <linux/capability.h>
 #include <linux/sched/task.h>
-#include <linux/security.h>
 
+#include "compat.h"
 #include "counter.h"
-#include "filter.h"
+#include "permission.h"
 #include "sample.h"
 #include "session.h"
+#include "writer.h"
 
 /* The default of kernel.perf_event_max_sample_rate.  perf throttles to the real one. */
 #define MAX_FREQUENCY 100000
+
+struct throttle_record {
+	struct perf_event_header header;
+	u64 time, id, stream_id;
+	struct {
+		u32 pid, tid;
+		u64 time;
+		u32 cpu, reserved;
+		u64 id;
+	} trailer;
+};
 
 /*
  * Takes from the reader's attr what selects a counter.  A kernel counter skips the checks of the
@@ -37,7 +48,7 @@ int profring_counter_check(struct perf_event_attr *attr, const struct perf_event
 	attr->exclude_idle = asked->exclude_idle;
 	attr->exclude_host = asked->exclude_host;
 	attr->exclude_guest = asked->exclude_guest;
-	return perfmon_capable() ? security_locked_down(LOCKDOWN_PERF) : -EACCES;
+	return profring_may_sample(attr, false);
 }
 
 static void write_sample(struct profring_tap *tap, struct perf_sample_data *data,
@@ -53,43 +64,73 @@ static void write_sample(struct profring_tap *tap, struct perf_sample_data *data
 	const void *raw = NULL;
 	size_t size = 0;
 
-	/* A hardware counter may skid into the kernel. */
-	if (origin.kernel_ip && source->attr.exclude_kernel &&
-	    source->attr.type != PERF_TYPE_TRACEPOINT)
-		return;
 	if (source->attr.type == PERF_TYPE_TRACEPOINT) {
 		raw = data->raw->frag.data;
 		size = data->raw->frag.size;
+	} else if (current->flags & PF_VCPU && (in_nmi() || hardirq_count())) {
+		/* The interrupt ended a guest's run, and @regs are only those of KVM's exit path. */
+		origin = (struct profring_origin){ .period = data->period, .guest = true };
+	} else if (origin.kernel_ip && source->attr.exclude_kernel) {
+		/* A hardware counter may skid into the kernel. */
+		return;
 	}
-	if (!source->tests || profring_filter_accepts(source->tests, raw, size))
+	if (profring_source_accepts(source, raw, size))
 		profring_sample_write(tap, &origin, raw, size);
+}
+
+/* As perf's own record, which goes only to a counter that has a perf ring. */
+static void write_throttle(struct profring_tap *tap)
+{
+	struct profring_cursor *cursor = tap->stream.cursor;
+	struct throttle_record *record;
+	u64 id = tap->stream.id, time;
+
+	profring_cursor_enter(cursor);
+	record = profring_writer_claim(profring_ring_of(cursor), sizeof(*record), 0, &time);
+	if (record)
+		*record = (struct throttle_record){
+			.header = { .type = PERF_RECORD_THROTTLE, .size = sizeof(*record) },
+			.time = time,
+			.id = id,
+			.stream_id = id,
+			.trailer = { .time = time, .cpu = tap->stream.cpu, .id = id },
+		};
+	profring_cursor_leave(cursor);
 }
 
 static void overflow(struct perf_event *counter, struct perf_sample_data *data,
 		     struct pt_regs *regs)
 {
-	struct profring_source *source = counter->overflow_handler_context;
+	struct profring_source *source = profring_perf_handler_context(counter);
 	struct profring_tap *tap;
 
 	preempt_disable_notrace();
 	tap = raw_cpu_ptr(source->taps);
-	if (profring_session_running(source->session) && tap->stream.cursor)
+	if (profring_session_running(source->session) && tap->stream.cursor) {
 		write_sample(tap, data, regs);
+		if (source->throttle_records && profring_perf_throttled(counter))
+			write_throttle(tap);
+	}
 	preempt_enable_notrace();
 }
 
 /*
- * A counter counts from its birth, and overflow() waits for the session to start: enabling it
- * later would miss the children that it had by then.
+ * A counter counts from its creation, and overflow() waits for the session to start.  Enabling the
+ * counter later would miss the copies that children had inherited by then.
  */
 static struct perf_event *create(struct profring_source *source, int cpu, struct task_struct *task)
 {
 	struct perf_event_attr attr = source->attr;
+	struct perf_event *counter;
 
-	/* perf is to prepare nothing for a sample but its period and a tracepoint's data. */
+	/*
+	 * perf is to prepare nothing for a sample but its period and a tracepoint's data.  It is
+	 * told of a user stack only so that it refuses a tracepoint where copying one is unsafe.
+	 */
 	attr.sample_type &= PERF_SAMPLE_PERIOD;
 	if (attr.type == PERF_TYPE_TRACEPOINT)
-		attr.sample_type |= PERF_SAMPLE_RAW;
+		attr.sample_type |=
+			PERF_SAMPLE_RAW | (source->attr.sample_type & PERF_SAMPLE_STACK_USER);
 	attr.sample_regs_user = 0;
 	attr.sample_stack_user = 0;
 	if (!task) {
@@ -97,76 +138,56 @@ static struct perf_event *create(struct profring_source *source, int cpu, struct
 		attr.enable_on_exec = 0;
 	}
 	attr.disabled = attr.enable_on_exec;
-	return perf_event_create_kernel_counter(&attr, cpu, task, overflow, source);
+	counter = perf_event_create_kernel_counter(&attr, cpu, task, overflow, source);
+	if (IS_ERR(counter) || profring_perf_can_interrupt(counter))
+		return counter;
+	perf_event_release_kernel(counter);
+	return ERR_PTR(-EOPNOTSUPP);
 }
 
-/* A CPU that goes offline takes its counters out of their context for good. */
-static bool counts(const struct perf_event *counter)
+static bool is_hardware(const struct profring_source *source)
 {
-	return counter && READ_ONCE(counter->attach_state) & PERF_ATTACH_CONTEXT;
+	return source->attr.type != PERF_TYPE_SOFTWARE && source->attr.type != PERF_TYPE_TRACEPOINT;
 }
 
-/* Puts a counter on each online CPU that has a ring and no live one. */
+/*
+ * Puts a counter on each online CPU that has a ring and no live counter.  A CPU is passed over if
+ * it is going offline, or if it is of a kind that lacks an event which some other CPU has.
+ */
 int profring_counter_cover_cpus(struct profring_source *source)
 {
+	bool covered = source->all_tasks;
 	unsigned int cpu;
+	int err = 0;
 
 	for_each_online_cpu(cpu) {
 		struct profring_tap *tap = per_cpu_ptr(source->taps, cpu);
-		struct perf_event *counter;
+		struct perf_event *counter = tap->counter;
 
-		if (!profring_session_ring(source->session, cpu) || counts(tap->counter))
+		if (!profring_session_ring(source->session, cpu) ||
+		    (counter && profring_perf_attached(counter)))
 			continue;
 		counter = create(source, cpu, NULL);
 		if (IS_ERR(counter)) {
-			/* perf lets go of a CPU a little before it is offline. */
-			if (PTR_ERR(counter) == -ENODEV && !cpu_active(cpu))
-				continue;
-			return PTR_ERR(counter);
+			err = PTR_ERR(counter);
+			if (err != -ENODEV && err != -ENOENT)
+				return err;
+			continue;
 		}
 		if (tap->counter)
 			perf_event_release_kernel(tap->counter);
 		tap->counter = counter;
+		covered = true;
 	}
-	return 0;
+	return covered ? 0 : err;
 }
 
-/*
- * perf may swap the contexts of two tasks that inherited from the same counter, so look both at
- * the task that it was made for and at the one that has it now.
- */
-static bool serves(const struct perf_event *counter, const struct task_struct *task)
+static int add_thread_counter(struct profring_source *source, int cpu, struct task_struct *task)
 {
-	return counter->hw.target == task || READ_ONCE(counter->ctx->task) == task;
-}
-
-static bool is_counted(struct profring_source *source, const struct task_struct *task)
-{
-	struct perf_event *counter, *child;
-	unsigned long index;
-	bool found = false;
-
-	xa_for_each(&source->threads, index, counter) {
-		mutex_lock(&counter->child_mutex);
-		found = serves(counter, task);
-		list_for_each_entry(child, &counter->child_list, child_list)
-			found |= serves(child, task);
-		mutex_unlock(&counter->child_mutex);
-		if (found)
-			break;
-	}
-	return found;
-}
-
-static int attach_thread(struct profring_source *source, struct task_struct *task)
-{
-	struct perf_event *counter;
+	struct perf_event *counter = create(source, cpu, task);
 	u32 index;
 	int err;
 
-	if (is_counted(source, task))
-		return -EEXIST;
-	counter = create(source, -1, task);
 	if (IS_ERR(counter))
 		return PTR_ERR(counter);
 	err = xa_alloc(&source->threads, &index, counter, xa_limit_32b, GFP_KERNEL_ACCOUNT);
@@ -175,13 +196,68 @@ static int attach_thread(struct profring_source *source, struct task_struct *tas
 	return err;
 }
 
+/* Whether perf gives the source's event to one PMU on every CPU.  It is asked CPU by CPU. */
+static bool has_one_pmu(const struct profring_source *source)
+{
+	struct perf_event_attr attr = source->attr;
+	const struct pmu *pmu = NULL;
+	unsigned int cpu;
+
+	attr.sample_type = 0;
+	attr.inherit = 0;
+	attr.enable_on_exec = 0;
+	attr.disabled = 1;
+	for_each_present_cpu(cpu)
+	{
+		struct perf_event *counter =
+			perf_event_create_kernel_counter(&attr, cpu, current, NULL, NULL);
+		bool same;
+
+		if (IS_ERR(counter))
+			return false;
+		pmu = pmu ?: profring_perf_pmu(counter);
+		same = pmu == profring_perf_pmu(counter);
+		perf_event_release_kernel(counter);
+		if (!same)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * A counter belongs to one PMU, and counts only on that kind of core.  Where there are several
+ * kinds, a thread needs a counter on each CPU.
+ */
+static int attach_thread(struct profring_source *source, struct task_struct *task)
+{
+	int err = -ENOENT;
+	unsigned int cpu;
+
+	if (profring_perf_task_has(task, source))
+		return -EEXIST;
+	if (!source->core_kinds)
+		source->core_kinds = !is_hardware(source) || has_one_pmu(source) ? 1 : 2;
+	if (source->core_kinds == 1)
+		return add_thread_counter(source, -1, task);
+
+	for_each_present_cpu(cpu)
+	{
+		int added = add_thread_counter(source, cpu, task);
+
+		if (added && added != -ENOENT)
+			return added;
+		err = err ? added : 0;
+	}
+	return err;
+}
+
 int profring_counter_attach(struct profring_source *source, pid_t tid)
 {
+	int err = profring_may_sample(&source->attr, tid == PROFRING_ALL_TASKS);
 	struct task_struct *task;
-	int err;
 
-	if (!perfmon_capable())
-		return -EACCES;
+	if (err)
+		return err;
 	if (source->all_tasks)
 		return -EEXIST;
 	if (tid == PROFRING_ALL_TASKS) {

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PERF_RECORD_SAMPLE with any of its options, for producers and counters alike. */
-#include <linux/capability.h>
-#include <linux/security.h>
-#include <linux/slab.h>
-#include <linux/uaccess.h>
-
 #include "compat.h"
 #include "loss.h"
+#include "permission.h"
 #include "sample.h"
 #include "session.h"
 #include "writer.h"
@@ -46,10 +42,8 @@ int profring_sample_check(struct perf_event_attr *attr, const struct perf_event_
 	attr->exclude_callchain_kernel = asked->exclude_callchain_kernel;
 	attr->exclude_callchain_user = asked->exclude_callchain_user;
 
-	/* These show the memory of whichever process is running. */
-	if (!(attr->sample_type & USER_STATE))
-		return 0;
-	return perfmon_capable() ? security_locked_down(LOCKDOWN_PERF) : -EACCES;
+	/* Chains, registers and stacks show the memory of whichever process is running. */
+	return attr->sample_type & USER_STATE ? profring_may_sample(asked, false) : 0;
 }
 
 /* Gives the ring what the source's samples need. */
@@ -73,7 +67,7 @@ static void measure(struct layout *layout, struct profring_ring *ring,
 	size_t length = sizeof(struct profring_sample);
 	u64 type = attr->sample_type;
 
-	if (type & USER_STATE)
+	if (type & USER_STATE && !origin->guest)
 		layout->user = profring_stack_user_regs(origin->regs);
 	if (type & PERF_SAMPLE_PERIOD)
 		length += sizeof(u64);
@@ -123,8 +117,8 @@ static void put_stack(u64 *to, struct pt_regs *user, size_t size)
 	if (!size)
 		return;
 	*valid_size = size;
-	/* Another thread may have unmapped it since it was measured. */
-	if (copy_from_user_nofault(to, (void __user *)user_stack_pointer(user), size)) {
+	/* Another thread may have unmapped the stack since it was measured. */
+	if (!profring_copy_user(to, user_stack_pointer(user), size)) {
 		memset(to, 0, size);
 		*valid_size = 0;
 	}
@@ -161,13 +155,20 @@ static void *put_options(u64 *to, const struct layout *layout, const struct perf
 
 static void put_pids(struct profring_sample *sample, struct pid_namespace *namespace)
 {
-	/* As the inline path.  These stay valid in a task that has been reaped. */
+	/* Unlike its struct pid, a task's own two numbers stay valid once it has been reaped. */
 	sample->pid = current->tgid;
 	sample->tid = current->pid;
 	if (namespace != &init_pid_ns) {
 		sample->pid = task_tgid_nr_ns(current, namespace);
 		sample->tid = task_pid_nr_ns(current, namespace);
 	}
+}
+
+static u16 cpu_mode(const struct profring_origin *origin)
+{
+	if (origin->guest)
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	return origin->kernel_ip ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 }
 
 /*
@@ -192,12 +193,13 @@ void *profring_sample_begin(struct profring_tap *tap, const struct profring_orig
 	}
 	*sample = (struct profring_sample){
 		.header.type = PERF_RECORD_SAMPLE,
-		.header.misc = origin->kernel_ip ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		.header.misc = cpu_mode(origin),
 		.header.size = layout.length,
 		.id = tap->stream.id,
 		.ip = origin->ip,
 		.time = time,
 		.cpu = tap->stream.cpu,
+		.reserved = origin->context,
 	};
 	put_pids(sample, source->session->pid_ns);
 	return put_options((u64 *)(sample + 1), &layout, &source->attr, origin->period);

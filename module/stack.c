@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The current task's stacks, read without sleeping or faulting. */
-#include <linux/sched/task_stack.h>
-#include <linux/uaccess.h>
-
 #include "compat.h"
 #include "stack.h"
 
 /* What a frame pointer points to, on both architectures. */
-struct frame {
+struct frame_record {
 	unsigned long next;
 	unsigned long return_address;
 };
 
-/* The task's registers in user space, or NULL if it has none.  @interrupted may be NULL. */
+/* The task's registers in user space, or NULL if there are none.  @interrupted may be NULL. */
 struct pt_regs *profring_stack_user_regs(struct pt_regs *interrupted)
 {
 	if (interrupted && user_mode(interrupted))
 		return interrupted;
-	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER))
+	if (!profring_in_user_task() || (interrupted && !profring_user_regs_saved(interrupted)))
 		return NULL;
 	return task_pt_regs(current);
 }
@@ -40,17 +37,19 @@ static size_t walk_kernel(unsigned long *ips, size_t limit, unsigned long ip, st
 
 static size_t walk_user(unsigned long *ips, size_t limit, struct pt_regs *regs)
 {
-	unsigned long fp = frame_pointer(regs);
-	struct frame frame;
+	unsigned long fp = frame_pointer(regs), sp = user_stack_pointer(regs), caller;
+	struct frame_record frame;
 	size_t count = 0;
 
 	ips[count++] = instruction_pointer(regs);
 	if (!profring_regs_64bit(regs))
 		return count;
+	if (count < limit && profring_uprobe_before_frame() &&
+	    profring_copy_user(&caller, sp, sizeof(caller)))
+		ips[count++] = profring_user_return_address(caller, sp);
 	while (count < limit && fp && IS_ALIGNED(fp, sizeof(fp)) &&
-	       !copy_from_user_nofault(&frame, (void __user *)fp, sizeof(frame)) &&
-	       frame.return_address) {
-		ips[count++] = profring_user_code_address(frame.return_address);
+	       profring_copy_user(&frame, fp, sizeof(frame)) && frame.return_address) {
+		ips[count++] = profring_user_return_address(frame.return_address, fp + sizeof(fp));
 		if (frame.next == fp)
 			break;
 		fp = frame.next;
@@ -85,7 +84,7 @@ size_t profring_stack_readable(struct pt_regs *user, size_t limit)
 	size_t size = 0;
 	char byte;
 
-	while (size < limit && !copy_from_user_nofault(&byte, (void __user *)(sp + size), 1))
+	while (size < limit && profring_copy_user(&byte, sp + size, 1))
 		size += PAGE_SIZE - offset_in_page(sp + size);
 	return round_down(min(size, limit), sizeof(u64));
 }

@@ -7,28 +7,32 @@
 
 /**
  * struct profring_origin - where a sample comes from
- * @ip: for the record
+ * @ip: the sample's address
  * @kernel_ip: the first address of the kernel call chain; 0 if user code was running
  * @regs: a counter's registers, or NULL
- * @period: for the record
+ * @period: the sample's period
+ * @context: for the record's reserved word
+ * @guest: a virtual machine was running, whose state a module cannot ask KVM for
  */
 struct profring_origin {
 	unsigned long ip;
 	unsigned long kernel_ip;
 	struct pt_regs *regs;
 	u64 period;
+	u32 context;
+	bool guest;
 };
 
 /* How many frames may lie between the unwinder and the code that a sample is about. */
 #define PROFRING_OWN_FRAMES 32
 
-/* As a sample holds it, with room for two context markers and for frames that get cut off. */
+/* A call chain as a sample holds it, with room for two context markers and for frames that get cut off. */
 struct profring_chain {
 	u64 nr;
 	unsigned long ips[PROFRING_MAX_CHAIN + 2 + PROFRING_OWN_FRAMES];
 };
 
-/* All about the current task, from any context. */
+/* These calls read the current task, and work in any context. */
 struct pt_regs *profring_stack_user_regs(struct pt_regs *interrupted);
 void profring_stack_chain(struct profring_chain *chain, const struct perf_event_attr *attr,
 			  const struct profring_origin *origin, struct pt_regs *user);
