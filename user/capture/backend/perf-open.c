@@ -10,8 +10,8 @@
 #include "capture/events/refusal.h"
 #include "capture/system.h"
 
-#define PROCESS_RING_PAGES 128
-#define LEAST_PAGES 4
+#define PROCESS_RING_SIZE (512 << 10)
+#define LEAST_RING_SIZE (16 << 10)
 
 /* An event that counts nothing, with the clock and the trailer of all the others. */
 static struct perf_event_attr dummy_attr(void)
@@ -29,6 +29,24 @@ static struct perf_event_attr dummy_attr(void)
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
+}
+
+static bool kernel_takes(struct perf_event_attr attr)
+{
+	int fd;
+
+	attr.disabled = 1;
+	fd = open_counter(&attr, 0, -1, -1);
+	return fd >= 0 ? !close(fd) : fd != -EINVAL;
+}
+
+/* Linux 6.0 added each counter's own total of lost records. */
+static bool kernel_counts_loss(void)
+{
+	struct perf_event_attr attr = dummy_attr();
+
+	attr.read_format = PERF_FORMAT_LOST;
+	return kernel_takes(attr);
 }
 
 static struct perf_event_attr *add_dummy(struct perf *perf, const char *name, enum lane lane,
@@ -54,6 +72,7 @@ static void add_kinds(struct perf *perf, const struct perf_request *request)
 			 { .name = name,
 			   .attr = event->attr,
 			   .filter = event->filter.text.items,
+			   .planned = true,
 			   .cgroup_fd = event->cgroup_fd,
 			   .lane = LANE_SAMPLES,
 			   .leader = event->leader,
@@ -71,6 +90,8 @@ static void add_kinds(struct perf *perf, const struct perf_request *request)
 	attr->task = attr->comm = attr->comm_exec = 1;
 	attr->mmap = attr->mmap2 = attr->build_id = request->mappings;
 	attr->ksymbol = !request->plan->user_only;
+	/* Before Linux 5.12, a mapping's record has its inode and no build id. */
+	attr->build_id = attr->build_id && kernel_takes(*attr);
 }
 
 static size_t mapping_size(u32 pages)
@@ -151,7 +172,7 @@ static bool shrink(struct perf *perf, bool samples_fixed)
 
 	if (!samples_fixed && perf->pages[LANE_SAMPLES] > *pages)
 		pages = &perf->pages[LANE_SAMPLES];
-	if (*pages <= LEAST_PAGES)
+	if (*pages <= max(LEAST_RING_SIZE / sysconf(_SC_PAGESIZE), 1L))
 		return false;
 	*pages /= 2;
 	return true;
@@ -181,8 +202,10 @@ struct perf *perf_open(const struct perf_request *request, struct recording *rec
 	struct perf *perf = xcalloc(1, sizeof(*perf));
 
 	perf->recording = recording;
+	perf->plan = request->plan;
+	perf->loss_by_ring = !kernel_counts_loss();
 	perf->overwrite = request->options->overwrite;
-	perf->pages[LANE_PROCESSES] = PROCESS_RING_PAGES;
+	perf->pages[LANE_PROCESSES] = PROCESS_RING_SIZE / sysconf(_SC_PAGESIZE);
 	perf->pages[LANE_SAMPLES] = request->pages;
 	add_kinds(perf, request);
 	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
@@ -224,28 +247,48 @@ void perf_close(struct perf *perf)
 	free(perf);
 }
 
+/* Whether the recording goes on without the @index-th kind on a CPU that refused it with @code. */
+static bool may_skip(const struct perf *perf, u32 index, int code)
+{
+	const struct planned *event;
+
+	if (!perf->kinds.items[index].planned)
+		return false;
+	event = &perf->plan->events.items[index];
+	return (event->some_cores && code == ENOENT) || event_plan_skips(perf->plan, event, code);
+}
+
+/* The descriptor of the @leader-th kind among the counters from @first on, or -1. */
+static int find_leader(const struct perf_ring *ring, size_t first, u32 leader)
+{
+	for (size_t i = ring->counters.len; i > first && ring->counters.items[i - 1].kind >= leader;
+	     i--) {
+		if (ring->counters.items[i - 1].kind == leader)
+			return ring->counters.items[i - 1].fd;
+	}
+	return -1;
+}
+
 /*
  * A counter runs from the moment it is opened, but writes nowhere until perf_start(). Enabling it
  * later would miss a thread that was inheriting it just then; all copies share one output.
  */
-static int add_counter(struct perf *perf, struct perf_cpu *cpu, u32 index, pid_t tid, bool at_exec,
-		       struct error *err)
+static int add_counter(struct perf *perf, struct perf_cpu *cpu, u32 index, int leader, pid_t tid,
+		       bool at_exec, struct error *err)
 {
 	const struct perf_kind *kind = &perf->kinds.items[index];
 	struct perf_ring *ring = &cpu->lanes[kind->lane];
 	struct perf_counter counter = { .kind = index };
 	struct perf_event_attr attr = kind->attr;
-	int leader = -1;
 
-	attr.read_format = PERF_FORMAT_LOST;
-	if (kind->leader == index)
-		attr.disabled = attr.enable_on_exec = at_exec;
-	else
-		leader = ring->counters.items[ring->counters.len - (index - kind->leader)].fd;
+	attr.read_format = perf->loss_by_ring ? 0 : PERF_FORMAT_LOST;
+	attr.disabled = attr.enable_on_exec = at_exec && leader < 0;
 	if (kind->cgroup_fd)
 		counter.fd = open_cgroup_counter(&attr, kind->cgroup_fd, (int)cpu->cpu, leader);
 	else
 		counter.fd = open_counter(&attr, tid, (int)cpu->cpu, leader);
+	if (counter.fd < 0 && may_skip(perf, index, -counter.fd))
+		return 0;
 	if (counter.fd < 0)
 		return refuse_counter(-counter.fd, kind->name, &attr, tid, err);
 	ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);
@@ -258,22 +301,43 @@ static int add_counter(struct perf *perf, struct perf_cpu *cpu, u32 index, pid_t
 	return 0;
 }
 
+static bool is_offline(u32 cpu)
+{
+	struct perf_event_attr attr = dummy_attr();
+	int fd = open_counter(&attr, -1, (int)cpu, -1);
+
+	if (fd >= 0)
+		close(fd);
+	return fd == -ENODEV;
+}
+
 static int attach_on_cpu(struct perf *perf, struct perf_cpu *cpu, enum lane lane, pid_t tid,
 			 bool at_exec, struct error *err)
 {
-	size_t before = cpu->lanes[lane].counters.len;
+	struct perf_ring *ring = &cpu->lanes[lane];
+	size_t before = ring->counters.len;
 	int ret = -EINVAL;
 
 	/*
 	 * A thread and its child trade counters at a context switch, which parts a half-built
-	 * group.
+	 * group and gives EINVAL. A CPU that is offline for a moment gives ENODEV.
 	 */
-	for (int tries = 0; ret == -EINVAL && tries < 8; tries++) {
-		close_counters(&cpu->lanes[lane], before);
+	for (int tries = 0; (ret == -EINVAL || ret == -ENODEV) && tries < 8; tries++) {
+		close_counters(ring, before);
+		if (ret == -ENODEV && tid < 0 && is_offline(cpu->cpu)) {
+			warnings_add(perf->plan->warnings,
+				     "CPU %u went offline, so it will have no %s", cpu->cpu,
+				     lane == LANE_SAMPLES ? "samples" : "process records");
+			return 0;
+		}
 		ret = 0;
 		for (u32 i = 0; !ret && i < perf->kinds.len; i++) {
-			if (perf->kinds.items[i].lane == lane)
-				ret = add_counter(perf, cpu, i, tid, at_exec, err);
+			const struct perf_kind *kind = &perf->kinds.items[i];
+
+			if (kind->lane == lane)
+				ret = add_counter(perf, cpu, i,
+						  find_leader(ring, before, kind->leader), tid,
+						  at_exec, err);
 		}
 	}
 	return ret;

@@ -24,11 +24,13 @@ struct perf_kind {
 	const char *name;
 	struct perf_event_attr attr;
 	const char *filter;
+	/* It is the plan's event of the same index. */
+	bool planned;
 	int cgroup_fd;
 	enum lane lane;
 	/* The kind that leads its group, perhaps itself. */
 	u32 leader;
-	/* Whose ids its counters' are, or NULL if its records never leave the session. */
+	/* The event that gets its counters' ids, or NULL if its records never leave the session. */
 	const struct event *event;
 	/* Its samples may be of another thread than the counter's. */
 	bool crosses_threads;
@@ -39,9 +41,9 @@ struct perf_counter {
 	u64 id;
 	int fd;
 	u32 kind;
-	/* How much of its loss has been reported. */
+	/* How much of the counter's loss has been reported. */
 	u64 lost;
-	/* It counts nothing that an older counter does not: see is_duplicate(). */
+	/* An older counter counts all that this one does: see is_duplicate(). */
 	bool redundant;
 };
 
@@ -54,8 +56,11 @@ struct perf_ring {
 	VEC(struct perf_counter) counters;
 	/* No gap that is still unreported began before this. */
 	u64 last_time;
-	/* The least room that it has had. */
+	/* The least room that the ring has had. */
 	u64 least_room;
+	u32 newest_size;
+	/* The ring has been full since its newest record. */
+	bool maybe_lost;
 };
 
 struct perf_cpu {
@@ -72,11 +77,14 @@ struct perf_cpu {
 };
 
 struct perf {
+	const struct event_plan *plan;
 	struct recording *recording;
 	VEC(struct perf_kind) kinds;
 	VEC(struct perf_cpu) cpus;
 	u32 pages[LANES];
 	bool overwrite;
+	/* The kernel counts lost records for each ring only, as before Linux 6.0. */
+	bool loss_by_ring;
 	/* Some thread was attached that may have inherited the same events. */
 	bool may_overlap;
 	u64 lost_process_records;

@@ -10,8 +10,9 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "decode/event-names.h"
+#include "capture/events/hardware.h"
 #include "capture/system.h"
+#include "decode/event-names.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 
@@ -50,24 +51,28 @@ bool catalog_counter(struct event_descs *descs, const char *name)
 	return add_counter(descs, name, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16));
 }
 
+const char *why_silent(const struct event_desc *desc)
+{
+	if (desc->source == SOURCE_SOFTWARE && desc->config == PERF_COUNT_SW_BPF_OUTPUT)
+		return "only a BPF program that holds its descriptor can write to it";
+	if (desc->source == SOURCE_TRACEPOINT && !strncmp(desc->name, "ftrace:", 7) &&
+	    strcmp(desc->name, FUNCTION_TRACER) != 0)
+		return "it goes to ftrace's buffer only; write marks to " PROFRING_DEVICE
+		       ", and record user:marker";
+	return NULL;
+}
+
 bool counter_exists(const struct event_desc *desc)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = desc->type,
-		.config = desc->config,
-		.sample_period = 1000000,
-		.disabled = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
-	int fd;
+	struct planned event = { .attr = { .size = PERF_ATTR_SIZE_VER7,
+					   .type = desc->type,
+					   .config = desc->config,
+					   .sample_period = 1000000,
+					   .exclude_kernel = 1,
+					   .exclude_hv = 1,
+					   .exclude_guest = 1 } };
 
-	/* bpf-output counts nothing without a BPF program to write it. */
-	if (desc->source == SOURCE_SOFTWARE)
-		return desc->config != PERF_COUNT_SW_BPF_OUTPUT;
-	fd = open_counter(&attr, 0, -1, -1);
-	return fd >= 0 && !close(fd);
+	return desc->source == SOURCE_SOFTWARE || hardware_fit(&event, NULL);
 }
 
 int device_open(struct error *err)
@@ -231,8 +236,10 @@ void event_list_all(struct event_list *list, struct warnings *warnings)
 		warnings_add(warnings, "producers' events are not listed: %s", err.text);
 	if (catalog_tracepoints(&descs, "*:*", false, &err))
 		warnings_add(warnings, "tracepoints are not listed: %s", err.text);
-	vec_for_each(desc, &descs)
-		vec_push(list, { xstrdup(desc->name), desc->source });
+	vec_for_each(desc, &descs) {
+		if (!why_silent(desc))
+			vec_push(list, { xstrdup(desc->name), desc->source });
+	}
 	vec_sort(list, compare_listed);
 	event_descs_free(&descs);
 }

@@ -7,8 +7,7 @@
 
 #include "capture/session.h"
 
-/* The old name, until its users have moved. */
-#define offer event_desc
+#define FUNCTION_TRACER "ftrace:function"
 
 struct event_desc {
 	char *name;
@@ -37,6 +36,9 @@ bool catalog_counter(struct event_descs *descs, const char *name);
 
 /* Whether this machine's kernel and CPU have the counter, for those who may use it. */
 bool counter_exists(const struct event_desc *desc);
+
+/* Why an event that the kernel would accept can never give a record, or NULL. */
+const char *why_silent(const struct event_desc *desc);
 
 /* Adds the events that match the glob @pattern. A failure says why the source cannot be seen. */
 int catalog_producers(struct event_descs *descs, const char *pattern, struct error *err);

@@ -2,7 +2,10 @@
 #include "capture/events/plan.h"
 
 #include <time.h>
+#include <unistd.h>
 
+#include "capture/events/hardware.h"
+#include "capture/events/probes.h"
 #include "capture/events/refusal.h"
 #include "capture/system.h"
 
@@ -12,11 +15,15 @@
 #if defined(__x86_64__)
 /* The general registers, the flags, CS and SS. */
 #define USER_REGISTERS 0xff0fffULL
+#define LINK_REGISTER 0
 #elif defined(__aarch64__)
 /* X0 to X30, SP and PC. */
 #define USER_REGISTERS ((1ULL << 33) - 1)
+/* X30 holds the caller of a function that has no frame of its own. */
+#define LINK_REGISTER (1ULL << 30)
 #else
 #define USER_REGISTERS 0
+#define LINK_REGISTER 0
 #endif
 
 /* What may follow an event's name: "/period=N/" or "/freq=N/", then letters, as in ":u". */
@@ -24,6 +31,7 @@ struct modifiers {
 	u64 period, frequency;
 	bool user, kernel, hypervisor;
 	u32 precise;
+	bool precise_max;
 };
 
 struct planner {
@@ -36,13 +44,14 @@ struct planner {
 /* False, with nothing changed, unless all of @letters are modifiers. */
 static bool take_letters(const char *letters, struct modifiers *modifiers)
 {
-	if (!*letters || letters[strspn(letters, "ukhp")])
+	if (!*letters || letters[strspn(letters, "ukhpP")])
 		return false;
 	for (; *letters; letters++) {
 		modifiers->user |= *letters == 'u';
 		modifiers->kernel |= *letters == 'k';
 		modifiers->hypervisor |= *letters == 'h';
 		modifiers->precise += *letters == 'p';
+		modifiers->precise_max |= *letters == 'P';
 	}
 	return true;
 }
@@ -70,6 +79,8 @@ static int take_modifiers(char *name, struct modifiers *modifiers, struct error 
 	char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
 	struct event_descs counter = {};
 
+	if (is_probe(name))
+		return 0;
 	if (slash) {
 		*slash = 0;
 		return take_term(slash + 1, modifiers, err);
@@ -122,11 +133,30 @@ static void set_call_graph(struct perf_event_attr *attr, const struct session_op
 {
 	if (options->call_graph || options->off_cpu)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (LINK_REGISTER && attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = LINK_REGISTER;
+	}
 	if (options->call_graph != CALL_GRAPH_DWARF)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = USER_REGISTERS;
 	attr->sample_stack_user = options->stack_size ?: DEFAULT_STACK_SIZE;
+	attr->exclude_callchain_user = 1;
+}
+
+/* The function tracer runs inside the page-fault handler, where user memory must not be read. */
+static void leave_out_user_stack(struct planner *planner, struct planned *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		warnings_add(
+			planner->warnings,
+			"%s has only the kernel's part of call chains: the kernel forbids more",
+			event->desc.name);
+	attr->sample_type &= ~(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = attr->sample_stack_user = 0;
 	attr->exclude_callchain_user = 1;
 }
 
@@ -167,7 +197,10 @@ static void set_attr(struct planner *planner, struct planned *event,
 	if (chosen && !modifiers->kernel)
 		leave_out_kernel(attr);
 	attr->exclude_hv = chosen && !modifiers->hypervisor;
-	attr->precise_ip = min(modifiers->precise, 3U);
+	event->precise_max = modifiers->precise_max && event->desc.source == SOURCE_HARDWARE;
+	attr->precise_ip = event->precise_max ? 3 : min(modifiers->precise, 3U);
+	if (!strcmp(event->desc.name, FUNCTION_TRACER))
+		leave_out_user_stack(planner, event);
 }
 
 /* Takes over @desc. A producer's event that is planned already is not added again. */
@@ -212,6 +245,8 @@ static int find_events(struct planner *planner, const char *name, struct event_d
 	struct error why;
 	int ret = 0;
 
+	if (is_probe(name))
+		return probes_add(&planner->plan->probes, name, descs, planner->err);
 	if (catalog_counter(descs, name))
 		return 0;
 	if (strchr(name, ':')) {
@@ -237,6 +272,21 @@ static int find_events(struct planner *planner, const char *name, struct event_d
 	return ret;
 }
 
+/* Returns 1 for an event that is left out of a glob's, 0, or an error for one that was named. */
+static int leave_out(struct planner *planner, const struct event_desc *desc, bool one_of_many)
+{
+	const char *why = why_silent(desc);
+
+	if (why && !one_of_many)
+		return error_set(planner->err, EOPNOTSUPP, "%s would record nothing: %s",
+				 desc->name, why);
+	if (!why && one_of_many && !strcmp(desc->name, FUNCTION_TRACER))
+		why = "it traces every call in the kernel, so it has to be named";
+	if (why)
+		warnings_add(planner->warnings, "%s is left out: %s", desc->name, why);
+	return !!why;
+}
+
 /*
  * Adds the events of one name or glob. Returns how many of them took @filter, or a negative errno.
  */
@@ -250,10 +300,13 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 
 	take_letters(group_letters, &modifiers);
 	ret = take_modifiers(name, &modifiers, planner->err) ?: find_events(planner, name, &descs);
-	for (size_t i = 0; !ret && i < descs.len; i++) {
+	for (size_t i = 0; ret >= 0 && i < descs.len; i++) {
 		struct event_desc *desc = &descs.items[i];
 		struct planned *event;
 
+		ret = leave_out(planner, desc, descs.len > 1);
+		if (ret)
+			continue;
 		/*
 		 * A counter is shown as it was typed. The others' names must match their formats.
 		 */
@@ -264,6 +317,7 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 					       group_letters);
 		}
 		event = add_event(planner, desc, &modifiers);
+		event->optional = descs.len > 1;
 		if (filter && event->desc.format.len) {
 			ret = set_filter(event, filter, planner->err);
 			filtered++;
@@ -271,7 +325,7 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 	}
 	event_descs_free(&descs);
 	free(name);
-	return ret ?: filtered;
+	return ret < 0 ? ret : filtered;
 }
 
 static int add_group(struct planner *planner, char *group, const char *filter);
@@ -311,8 +365,10 @@ static int add_group(struct planner *planner, char *group, const char *filter)
 				 group);
 	*end = 0;
 	ret = add_list(planner, group + 1, end[1] ? end + 2 : "", filter);
-	for (size_t i = first; i < planner->plan->events.len; i++)
+	for (size_t i = first; i < planner->plan->events.len; i++) {
 		planner->plan->events.items[i].leader = first;
+		planner->plan->events.items[i].optional = false;
+	}
 	planner->plan->groups = true;
 	planner->plan->needs_perf = "event groups";
 	return ret;
@@ -410,6 +466,7 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 	struct planner planner = { plan, options, warnings, err };
 	int ret = 0;
 
+	plan->warnings = warnings;
 	if (options->frequency && options->period)
 		return error_set(err, EUSAGE, "-F and -c both set the rate: give one of them");
 	if (options->call_graph == CALL_GRAPH_DWARF && !USER_REGISTERS)
@@ -421,10 +478,16 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 		ret = add_request(&planner, &options->events.items[i]);
 	if (!ret && options->off_cpu)
 		ret = add_off_cpu(&planner);
+	if (!ret && !plan->events.len)
+		ret = error_set(err, ENOENT, "none of the events that -e matches can be recorded");
 	if (!ret && plan->events.len > PROFRING_MAX_EVENTS)
 		ret = error_set(err, E2BIG, "over %d events: choose fewer", PROFRING_MAX_EVENTS);
 	if (!ret && plan->counters)
 		ret = fit_to_permission(plan, options->off_cpu, err);
+	for (size_t i = 0; !ret && i < plan->events.len; i++) {
+		if (plan->events.items[i].desc.source == SOURCE_HARDWARE)
+			hardware_fit(&plan->events.items[i], warnings);
+	}
 	return ret;
 }
 
@@ -434,6 +497,17 @@ int event_plan_add(struct event_plan *plan, const struct session_options *option
 	return add_named(&(struct planner){ plan, options, warnings, err }, name, "", NULL);
 }
 
+bool event_plan_skips(const struct event_plan *plan, const struct planned *event, int code)
+{
+	/* For anyone but root, EPERM is about the user and not about the event. */
+	if (!event->optional || (code != EINVAL && code != ENOENT && code != EOPNOTSUPP &&
+				 code != EBUSY && (code != EPERM || geteuid())))
+		return false;
+	warnings_add(plan->warnings, "%s is left out: the kernel refuses it (%s)", event->desc.name,
+		     strerror(code));
+	return true;
+}
+
 void event_plan_free(struct event_plan *plan)
 {
 	vec_for_each(event, &plan->events) {
@@ -441,6 +515,7 @@ void event_plan_free(struct event_plan *plan)
 		field_filter_free(&event->filter);
 	}
 	vec_free(&plan->events);
+	probes_free(plan->probes);
 }
 
 u32 event_plan_group_size(const struct event_plan *plan, u32 index)

@@ -7,9 +7,7 @@
 #include "decode/filter.h"
 
 struct planned {
-	union {
-		struct event_desc desc, offer;
-	};
+	struct event_desc desc;
 	/* As it goes into the recording. A back end adds how it is enabled and read. */
 	struct perf_event_attr attr;
 	struct field_filter filter;
@@ -17,6 +15,12 @@ struct planned {
 	u32 leader;
 	/* The cgroup whose tasks it counts, or 0. The plan does not own it. */
 	int cgroup_fd;
+	/* A glob matched it among others, so the recording goes on if the kernel refuses it. */
+	bool optional;
+	/* ":P" asked for the highest precision that there is. */
+	bool precise_max;
+	/* Some kind of core lacks this hardware event. */
+	bool some_cores;
 };
 
 /* A zeroed plan is empty. An event has the same index here and in the recording. */
@@ -28,6 +32,9 @@ struct event_plan {
 	const char *needs_perf;
 	/* This user may not sample the kernel. */
 	bool user_only;
+	/* The kprobes and uprobes that were defined for the events, or NULL. */
+	struct probes *probes;
+	struct warnings *warnings;
 };
 
 /* Under off_cpu, the last event is offcpu-time. The caller frees @plan after a failure too. */
@@ -36,6 +43,11 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 /* Adds the events of a name or a glob, as -e does. */
 int event_plan_add(struct event_plan *plan, const struct session_options *options, const char *name,
 		   struct warnings *warnings, struct error *err);
+
+/* Whether a back end goes on without @event, which the kernel has refused with @code. It warns. */
+bool event_plan_skips(const struct event_plan *plan, const struct planned *event, int code);
+
+/* Once the back ends have been closed. */
 void event_plan_free(struct event_plan *plan);
 
 /* How many events, from the @index-th on, it leads: 0 for a member, 1 for an event alone. */

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "capture/events/hardware.h"
 #include "capture/system.h"
 #include "capture/targets.h"
 
@@ -31,7 +32,6 @@ int sampling_allowed(bool *user_only, struct error *err)
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
-		.read_format = PERF_FORMAT_LOST,
 		.disabled = 1,
 	};
 	int fd = open_counter(&attr, 0, -1, -1);
@@ -43,10 +43,6 @@ int sampling_allowed(bool *user_only, struct error *err)
 	}
 	if (fd >= 0)
 		return close(fd);
-	if (fd == -EINVAL)
-		return error_set(
-			err, EINVAL,
-			"this kernel cannot count an event's loss: use Linux 6.0 or later");
 	if (fd == -EACCES && paranoia() > 2)
 		return refuse_setting("profiling", "", 2, err);
 	return error_set(
@@ -93,8 +89,14 @@ int refuse_counter(int code, const char *name, const struct perf_event_attr *att
 			"too many open files: each event takes one for each CPU and thread, and the hard limit is %llu; raise 'ulimit -Hn'",
 			(u64)files.rlim_max);
 	if (attr->precise_ip && (code == EOPNOTSUPP || code == EINVAL))
-		return error_set(err, code,
-				 "this machine cannot sample %s that precisely: drop a p", name);
+		return error_set(
+			err, code,
+			"this machine cannot sample %s that precisely: drop a p, or use :P", name);
+	if (hardware && code == EOPNOTSUPP && hardware_counts(attr))
+		return error_set(
+			err, code,
+			"this machine can count %s but not sample it, as its PMU has no overflow interrupt: use -e cpu-clock",
+			name);
 	if (hardware && (code == ENOENT || code == EOPNOTSUPP || code == ENODEV))
 		return error_set(
 			err, code,
