@@ -7,6 +7,7 @@
 #include "capture/events/hardware.h"
 #include "capture/events/probes.h"
 #include "capture/events/refusal.h"
+#include "capture/events/terms.h"
 #include "capture/system.h"
 
 #define DEFAULT_FREQUENCY 4000
@@ -67,7 +68,7 @@ static int take_term(char *term, struct modifiers *modifiers, struct error *err)
 	    (*rest && !take_letters(rest + (*rest == ':'), modifiers)))
 		return error_set(
 			err, EUSAGE,
-			"-e takes NAME/period=N/ or NAME/freq=N/, and no term '%s'; give a PMU's own event as rHEX",
+			"-e takes NAME/period=N/ or NAME/freq=N/, and no term '%s'; other terms go with a PMU of /sys/bus/event_source/devices, as in cpu/event=0x3c/",
 			term);
 	return parse_u64(period ? "period" : "freq", strchr(term, '=') + 1, 1, U64_MAX / 2,
 			 period ? &modifiers->period : &modifiers->frequency, err);
@@ -287,6 +288,36 @@ static int leave_out(struct planner *planner, const struct event_desc *desc, boo
 	return !!why;
 }
 
+/* Adds a breakpoint or a PMU's event. Returns 1, 0 if @typed is neither, or a negative errno. */
+static int add_spelled(struct planner *planner, const char *typed, const char *group_letters)
+{
+	struct event_desc desc = { .source = SOURCE_HARDWARE };
+	struct modifiers modifiers = {};
+	struct perf_event_attr *attr;
+	struct event_terms terms;
+	int ret = event_terms_parse(typed, &terms, planner->err);
+
+	if (ret <= 0)
+		return ret;
+	take_letters(group_letters, &modifiers);
+	if (*terms.letters && !take_letters(terms.letters, &modifiers))
+		return error_set(planner->err, EUSAGE, "%s: '%s' is no modifier", typed,
+				 terms.letters);
+	modifiers.period = terms.period;
+	modifiers.frequency = terms.frequency;
+	if (terms.type == PERF_TYPE_BREAKPOINT && !planner->options->frequency)
+		modifiers.period = planner->options->period ?: 1;
+	desc.name = xstrdup(*terms.name ? terms.name : typed);
+	desc.type = terms.type;
+	desc.config = terms.config[0];
+	attr = &add_event(planner, &desc, &modifiers)->attr;
+	attr->config1 = terms.config[1];
+	attr->config2 = terms.config[2];
+	attr->bp_type = terms.bp_type;
+	planner->plan->needs_perf = "breakpoints and PMUs' own events";
+	return 1;
+}
+
 /*
  * Adds the events of one name or glob. Returns how many of them took @filter, or a negative errno.
  */
@@ -295,9 +326,12 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 {
 	struct modifiers modifiers = {};
 	struct event_descs descs = {};
-	char *name = xstrdup(typed);
-	int ret, filtered = 0;
+	int ret = is_probe(typed) ? 0 : add_spelled(planner, typed, group_letters), filtered = 0;
+	char *name;
 
+	if (ret)
+		return min(ret, 0);
+	name = xstrdup(typed);
 	take_letters(group_letters, &modifiers);
 	ret = take_modifiers(name, &modifiers, planner->err) ?: find_events(planner, name, &descs);
 	for (size_t i = 0; ret >= 0 && i < descs.len; i++) {
@@ -338,6 +372,7 @@ static int add_list(struct planner *planner, const char *list, const char *lette
 	int ret = 0, filtered = 0;
 
 	words_split(&words, list);
+	event_terms_rejoin(&words);
 	if (!words.len)
 		ret = error_set(planner->err, EUSAGE, "-e takes the names of events, not '%s'",
 				list);
@@ -421,17 +456,6 @@ static int add_default(struct planner *planner)
 	return add_named(planner, use_cycles ? "cycles" : "cpu-clock", "", NULL);
 }
 
-/* Every context switch is sampled, and capture/offcpu.c turns those that block into waits. */
-static int add_off_cpu(struct planner *planner)
-{
-	int ret = add_named(planner, "context-switches/period=1/", "", NULL);
-	struct event_desc *desc = &vec_last(&planner->plan->events)->desc;
-
-	free(desc->name);
-	desc->name = xstrdup("offcpu-time");
-	return ret;
-}
-
 /*
  * As perf does, samples only user space where nothing else was asked for and nothing else is
  * allowed.
@@ -476,17 +500,19 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 		ret = add_default(&planner);
 	for (size_t i = 0; !ret && i < options->events.len; i++)
 		ret = add_request(&planner, &options->events.items[i]);
-	if (!ret && options->off_cpu)
-		ret = add_off_cpu(&planner);
 	if (!ret && !plan->events.len)
 		ret = error_set(err, ENOENT, "none of the events that -e matches can be recorded");
+	ret = ret ?: aim_plan(plan, options, warnings, err);
 	if (!ret && plan->events.len > PROFRING_MAX_EVENTS)
 		ret = error_set(err, E2BIG, "over %d events: choose fewer", PROFRING_MAX_EVENTS);
 	if (!ret && plan->counters)
 		ret = fit_to_permission(plan, options->off_cpu, err);
 	for (size_t i = 0; !ret && i < plan->events.len; i++) {
-		if (plan->events.items[i].desc.source == SOURCE_HARDWARE)
-			hardware_fit(&plan->events.items[i], warnings);
+		struct planned *event = &plan->events.items[i];
+
+		if (event->desc.source == SOURCE_HARDWARE &&
+		    event->attr.type != PERF_TYPE_BREAKPOINT)
+			hardware_fit(event, warnings);
 	}
 	return ret;
 }
@@ -513,6 +539,8 @@ void event_plan_free(struct event_plan *plan)
 	vec_for_each(event, &plan->events) {
 		event_desc_free(&event->desc);
 		field_filter_free(&event->filter);
+		if (event->cgroup_fd)
+			close(event->cgroup_fd);
 	}
 	vec_free(&plan->events);
 	probes_free(plan->probes);

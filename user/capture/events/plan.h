@@ -13,7 +13,7 @@ struct planned {
 	struct field_filter filter;
 	/* The index of its group's first event; its own when it is in no group. */
 	u32 leader;
-	/* The cgroup whose tasks it counts, or 0. The plan does not own it. */
+	/* The cgroup whose tasks it counts, or 0. */
 	int cgroup_fd;
 	/* A glob matched it among others, so the recording goes on if the kernel refuses it. */
 	bool optional;
@@ -37,7 +37,7 @@ struct event_plan {
 	struct warnings *warnings;
 };
 
-/* Under off_cpu, the last event is offcpu-time. The caller frees @plan after a failure too. */
+/* The caller frees @plan after a failure too. */
 int event_plan_make(struct event_plan *plan, const struct session_options *options,
 		    struct warnings *warnings, struct error *err);
 /* Adds the events of a name or a glob, as -e does. */
