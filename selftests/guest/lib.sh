@@ -23,6 +23,24 @@ expect_line() {
 	grep -qE -- "$1" "$2" || fail "nothing matches '$1' in $2: $(head -n 20 "$2")"
 }
 
+# wait_for COMMAND...
+wait_for() {
+	for _ in $(seq 300); do
+		! "$@" || return 0
+		sleep 0.1
+	done
+	fail "gave up waiting for $*"
+}
+
+# refused REGEX COMMAND...: COMMAND fails, with one line that matches.
+refused() {
+	wanted=$1
+	shift
+	! "$@" 2>said || fail "$* succeeded"
+	expect lines "$(wc -l <said)" -eq 1
+	expect_line "$wanted" said
+}
+
 # load MODULE [PARAMETER]...
 load() {
 	module=$1

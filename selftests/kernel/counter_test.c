@@ -3,6 +3,7 @@
 #include <kselftest_harness.h>
 #include <fcntl.h>
 #include <asm/perf_regs.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
@@ -379,6 +380,47 @@ TEST_F(counters, what_only_perf_serves_is_refused)
 	attrs[0].config = PERF_COUNT_SW_MAX + 100;
 	ASSERT_EQ(add_event(self->reader.fd, 0, attrs[0], NULL, 0), 0);
 	EXPECT_EQ(attach(self->reader.fd, 0, PROFRING_ALL_TASKS), -ENOENT);
+}
+
+TEST_F(counters, the_function_tracer_takes_no_user_stack)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = read_number(TRACEPOINT("ftrace/function"), "ID:"),
+		.sample_period = 1,
+		.sample_type = RAW_SAMPLE | PERF_SAMPLE_STACK_USER,
+		.sample_stack_user = 64,
+		.exclude_callchain_user = true,
+	};
+
+	ASSERT_EQ(add_event(self->reader.fd, 0, attr, NULL, 0), 0);
+	EXPECT_EQ(attach(self->reader.fd, 0, gettid()), -EINVAL);
+}
+
+static void drop_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2];
+
+	REQUIRE(!syscall(SYS_capget, &header, sets));
+	sets[CAP_TO_INDEX(capability)].effective &= ~CAP_TO_MASK(capability);
+	REQUIRE(!syscall(SYS_capset, &header, sets));
+}
+
+/* The guests start at Debian's level 3, and end there. */
+TEST_F(counters, paranoia_refuses_whom_perf_event_open_refuses)
+{
+	struct perf_event_attr attr = cpu_clock;
+
+	attr.size = sizeof(attr);
+	drop_capability(CAP_SYS_ADMIN);
+	ASSERT_EQ(write_text("/proc/sys/kernel/perf_event_paranoid", "2"), 0);
+	EXPECT_GE(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), 0);
+	EXPECT_EQ(add_event(self->reader.fd, 0, attr, NULL, 0), 0);
+	ASSERT_EQ(write_text("/proc/sys/kernel/perf_event_paranoid", "3"), 0);
+	EXPECT_EQ(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), -1);
+	EXPECT_EQ(add_event(self->reader.fd, 0, attr, NULL, 0), -EACCES);
+	EXPECT_EQ(attach(self->reader.fd, 0, gettid()), -EACCES);
 }
 
 int main(int argc, char **argv)

@@ -27,22 +27,6 @@ accounted() {
 	grep -F "\"event\":\"$1\"" "$2" | awk -F '"count":' '{ sum += NF > 1 ? $2 : 1 } END { print sum }'
 }
 
-wait_for() {
-	for _ in $(seq 300); do
-		! "$@" || return 0
-		sleep 0.1
-	done
-	fail "gave up waiting for $*"
-}
-
-refused() {
-	wanted=$1
-	shift
-	! "$@" 2>said || fail "$* succeeded"
-	expect lines "$(wc -l <said)" -eq 1
-	expect_line "$wanted" said
-}
-
 test_a_programs_hot_function_is_named_with_its_callers() {
 	record -g -e cpu-clock:u -F 1000 -- subject spin 200
 	expect hottest "$(hottest)" = "subject hot_function"
