@@ -34,7 +34,8 @@ $(call $(1),$(DKMSDIR),packaging/keep-symbols,755)
 $(call $(1)_template,$(DATADIR)/profring,packaging/producer.mk.in)
 $(foreach file,$(MODULE_SOURCES),$(call $(1),$(DKMSDIR)/$(dir $(file)),$(file)) &&) true
 endef
-MODULE_SOURCES = Kbuild $(shell find module uapi \( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c')
+MODULE_SOURCES = Kbuild $(shell find module uapi \( -name '*.[ch]' -o -name Kbuild -o -name '*.mk' \) \
+	! -name '*.mod.c' ! -name kernel-features.h)
 
 # $(call put,FOLDER,FILES[,MODE]), $(call put_link,FOLDER,NAME,TARGET), $(call put_template,FOLDER,FILE.in)
 put = install -D -m $(or $(3),644) -t "$(DESTDIR)$(1)" $(2)

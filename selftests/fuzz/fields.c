@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An input is tracing data, or else the text of one format, a NUL, and a payload for it. */
-#include "output/records/print-format.h"
+#include "decode/fields.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
@@ -20,7 +20,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	size_t len = strnlen((const char *)data, size), skip = min(len + 1, size);
 	struct sample sample = { .raw = data + skip, .raw_size = min(size - skip, 65000U) };
 	struct event_format *format;
-	struct print_formats printable = {};
 	struct buffer text = {};
 
 	try_tracing_data(data, size);
@@ -28,9 +27,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (!format)
 		return 0;
 	vec_for_each(field, &format->fields)
-		field_text(field, &sample, &text);
-	print_format_apply(&printable, format, &sample, &text);
-	print_formats_free(&printable);
+		field_show(field, &sample, NULL, &text);
+	format_print(format, &sample, NULL, &text);
 	vec_free(&text);
 	format_free(format);
 	return 0;

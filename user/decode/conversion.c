@@ -264,9 +264,8 @@ bool conversion_bytes(const struct conversion *spec, const u8 *bytes, size_t siz
 	} else if (*suffix == 'U' && size >= 16) {
 		put_uuid(suffix[1], bytes, out);
 	} else if (*suffix == 'h') {
-		count = count || spec->width_argument ? count : 1;
-		put_hex_bytes(bytes, min(min(count, size), MAX_HEX_BYTES), hex_separator(suffix[1]),
-			      out);
+		count = count || spec->width_argument ? min(count, MAX_HEX_BYTES) : 1;
+		put_hex_bytes(bytes, min(count, size), hex_separator(suffix[1]), out);
 	} else if (*suffix == 'b' && little) {
 		put_bitmap(suffix[1] == 'l', bytes, min(count, 8 * (size & ~3UL)), out);
 	} else {

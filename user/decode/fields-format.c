@@ -3,11 +3,11 @@
  * One event's format. libtraceevent trusts its input, which here comes from a file, so it is given
  * only the lines that describe fields, and only once they are seen to have tracefs's shape.
  */
-#include "decode/fields.h"
-
 #include <regex.h>
 #include <strings.h>
 #include <traceevent/event-parse.h>
+
+#include "decode/print-format.h"
 
 #define FORMAT_MARK "\nformat:\n"
 #define PRINT_MARK "\nprint fmt:"
@@ -74,67 +74,30 @@ static const char *keep(struct event_format *format, const char *text)
 	return arena_strndup(&format->arena, text, strlen(text));
 }
 
-/* Takes the name, id, layout and print format from @text, which it cuts up. */
-static bool split(struct event_format *format, const char *system, char *text)
+/* Takes the name, the id and the fields' layout from @text. Returns its print format, or NULL. */
+static const char *split(struct event_format *format, const char *system, char *text,
+			 struct buffer *layout)
 {
 	char *print = strstr(text, PRINT_MARK), *name;
-	struct buffer layout = {};
-	bool sound;
 
 	if (!print || strlen(text) > MAX_TEXT || strncmp(text, "name: ", 6))
-		return false;
+		return NULL;
 	*print = 0;
-	format->print = keep(format, print + strlen(PRINT_MARK));
 	name = strsep(&text, "\n") + 6;
 	if (!text || strncmp(text, "ID: ", 4))
-		return false;
+		return NULL;
 	format->id = strtoull(text + 4, &text, 10);
 	if (strncmp(text, FORMAT_MARK, strlen(FORMAT_MARK)) != 0)
-		return false;
+		return NULL;
 
-	buffer_printf(&layout, "%s:%s", system, name);
-	format->name = keep(format, buffer_text(&layout));
-	layout.len = 0;
-	buffer_puts(&layout, "name: event\nID: 1\nformat:\n");
-	sound = copy_layout(text + strlen(FORMAT_MARK), &layout);
-	format->layout = keep(format, buffer_text(&layout));
-	vec_free(&layout);
-	return sound;
-}
-
-/* Reads { VALUE, "NAME" } pairs for as long as they are that simple. */
-static void take_labels(struct event_format *format, struct field *field, const char *at)
-{
-	for (;;) {
-		struct field_label label;
-		const char *end;
-		char *rest;
-
-		at += strspn(at, " ,");
-		if (*at != '{')
-			return;
-		at += 1 + strspn(at + 1, " (");
-		label.value = strtoull(at, &rest, 0);
-		if (rest == at)
-			return;
-		at = rest + strspn(rest, "uUlL) ,");
-		end = *at == '"' ? strchr(at + 1, '"') : NULL;
-		if (!end)
-			return;
-		label.name = arena_strndup(&format->arena, at + 1, end - at - 1);
-		vec_push(&field->labels, label);
-		at = end + 1 + strspn(end + 1, " }");
-	}
-}
-
-static void find_labels(struct event_format *format, struct field *field)
-{
-	char *call = xasprintf("__print_symbolic(REC->%s,", field->name);
-	const char *at = strstr(format->print, call);
-
-	if (at)
-		take_labels(format, field, at + strlen(call));
-	free(call);
+	name = xasprintf("%s:%s", system, name);
+	format->name = keep(format, name);
+	free(name);
+	buffer_puts(layout, "name: event\nID: 1\nformat:\n");
+	if (!copy_layout(text + strlen(FORMAT_MARK), layout))
+		return NULL;
+	buffer_puts(layout, "print fmt: \"\"\n");
+	return print + strlen(PRINT_MARK);
 }
 
 static bool is_integer_size(unsigned int size)
@@ -167,19 +130,19 @@ static enum field_kind array_kind(struct field *field, const struct tep_format_f
 }
 
 /* Whether the print format has "NAME=0x%", or the field is the address of a kprobe or uprobe. */
-static bool is_printed_in_hex(const struct event_format *format, const struct field *field)
+static bool is_printed_in_hex(const char *print, const struct field *field)
 {
 	size_t len = strlen(field->name);
 
-	for (const char *at = format->print; (at = strstr(at, "=0x%")); at++) {
-		if ((size_t)(at - format->print) > len && !memcmp(at - len, field->name, len) &&
+	for (const char *at = print; (at = strstr(at, "=0x%")); at++) {
+		if ((size_t)(at - print) > len && !memcmp(at - len, field->name, len) &&
 		    strchr(" \"", at[-1 - (ptrdiff_t)len]))
 			return true;
 	}
 	return !strncmp(field->name, "__probe_", 8);
 }
 
-static enum field_kind scalar_kind(const struct event_format *format, struct field *field,
+static enum field_kind scalar_kind(const char *print, struct field *field,
 				   const struct tep_format_field *from)
 {
 	if (!is_integer_size(field->size) ||
@@ -194,11 +157,11 @@ static enum field_kind scalar_kind(const struct event_format *format, struct fie
 		return FIELD_BOOL;
 	if (!strncmp(from->type, "enum ", 5))
 		return FIELD_ENUM;
-	return !field->is_signed && is_printed_in_hex(format, field) ? FIELD_POINTER :
-								       FIELD_INTEGER;
+	return !field->is_signed && is_printed_in_hex(print, field) ? FIELD_POINTER : FIELD_INTEGER;
 }
 
-static bool add_field(struct event_format *format, const struct tep_format_field *from, bool common)
+static bool add_field(struct event_format *format, const struct tep_format_field *from, bool common,
+		      const char *print)
 {
 	struct field field = {
 		.name = keep(format, from->name),
@@ -209,6 +172,7 @@ static bool add_field(struct event_format *format, const struct tep_format_field
 		.is_signed = from->flags & TEP_FIELD_IS_SIGNED,
 		.common = common,
 		.swapped = format->swapped,
+		.format = format,
 	};
 	bool array = from->flags & TEP_FIELD_IS_ARRAY;
 
@@ -224,30 +188,28 @@ static bool add_field(struct event_format *format, const struct tep_format_field
 		return false;
 
 	field.kind = array || field.place != FIELD_FIXED ? array_kind(&field, from) :
-							   scalar_kind(format, &field, from);
-	if (field.kind == FIELD_ENUM)
-		find_labels(format, &field);
+							   scalar_kind(print, &field, from);
 	vec_push(&format->fields, field);
 	return true;
 }
 
-static bool add_fields(struct event_format *format, const struct tep_event *event)
+static bool add_fields(struct event_format *format, const struct tep_event *event,
+		       const char *print)
 {
 	const struct tep_format_field *from;
 	bool sound = true;
 
 	for (from = event->format.common_fields; sound && from; from = from->next)
-		sound = add_field(format, from, !strncmp(from->name, "common_", 7));
+		sound = add_field(format, from, !strncmp(from->name, "common_", 7), print);
 	for (from = event->format.fields; sound && from; from = from->next)
-		sound = add_field(format, from, false);
+		sound = add_field(format, from, false, print);
 	return sound;
 }
 
-struct tep_event *format_to_tep(const struct event_format *format, const char *print)
+static struct tep_event *parse_layout(const struct event_format *format, struct buffer *layout)
 {
 	/* libtraceevent's tokenizer keeps its place in variables of its own. */
 	static pthread_mutex_t tokenizer;
-	char *text = xasprintf("%sprint fmt:%s\n", format->layout, print);
 	struct tep_handle *tep = tep_alloc();
 	struct tep_event *event = NULL;
 
@@ -255,13 +217,12 @@ struct tep_event *format_to_tep(const struct event_format *format, const char *p
 		tep_set_long_size(tep, format->long_size);
 		tep_set_file_bigendian(tep, tep_is_bigendian() != format->swapped);
 		pthread_mutex_lock(&tokenizer);
-		if (tep_parse_format(tep, &event, text, strlen(text), "system")) {
+		if (tep_parse_format(tep, &event, buffer_text(layout), layout->len, "system")) {
 			tep_free(tep);
 			event = NULL;
 		}
 		pthread_mutex_unlock(&tokenizer);
 	}
-	free(text);
 	return event;
 }
 
@@ -270,16 +231,21 @@ struct event_format *format_parse(const char *system, const char *text, size_t l
 {
 	struct event_format *format = xcalloc(1, sizeof(*format));
 	char *copy = xstrndup(text, len);
-	struct tep_event *event = NULL;
+	struct buffer layout = {};
+	struct tep_event *event;
+	const char *print;
 
 	format->swapped = swapped;
 	format->long_size = long_size;
-	if (split(format, system, copy))
-		event = format_to_tep(format, " \"\"");
-	if (!event || !add_fields(format, event)) {
+	print = split(format, system, copy, &layout);
+	event = print ? parse_layout(format, &layout) : NULL;
+	if (event && add_fields(format, event, print)) {
+		print_format_parse(format, print);
+	} else {
 		format_free(format);
 		format = NULL;
 	}
+	vec_free(&layout);
 	if (event)
 		tep_free(event->tep);
 	free(copy);
@@ -293,6 +259,7 @@ void format_free(struct event_format *format)
 	vec_for_each(field, &format->fields)
 		vec_free(&field->labels);
 	vec_free(&format->fields);
+	vec_free(&format->pieces);
 	arena_free(&format->arena);
 	free(format);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Tracing data: a signature and a version, the machine's byte order and sizes, two headers of
- * ftrace's ring, ftrace's own formats, and each system's. What follows those is of no use here.
+ * ftrace's ring, ftrace's own formats, each system's, kallsyms, and the kernel's constant strings.
  */
 #include "decode/fields.h"
 
@@ -16,18 +16,58 @@ struct format_entry {
 	struct event_format *format;
 };
 
+struct constant_string {
+	u64 key;
+	const char *text;
+};
+
 struct formats {
 	TABLE(struct format_entry) by_id;
+	TABLE(struct constant_string) strings;
+	struct arena arena;
 };
 
 struct tracing {
 	struct cursor cursor;
 	unsigned int long_size, malformed;
+	const struct syscall_table *syscalls;
 };
 
 static const char *take_string(struct cursor *cursor)
 {
 	return cursor_take(cursor, strnlen((const char *)cursor->next, cursor->left) + 1);
+}
+
+/* Lines such as 0xffffffff82825f24 : "thaw_processes". */
+static void take_constant_strings(struct formats *formats, struct cursor cursor)
+{
+	const char *section;
+	char *lines, *line;
+	u32 size;
+
+	cursor_take(&cursor, cursor_u32(&cursor)); /* kallsyms */
+	size = cursor_u32(&cursor);
+	section = cursor_take(&cursor, size);
+	lines = section ? arena_strndup(&formats->arena, section, size) : NULL;
+	while ((line = strsep(&lines, "\n"))) {
+		u64 address = strtoull(line, &line, 16);
+		char *open = strchr(line, '"'), *close = strrchr(line, '"');
+
+		if (open == close)
+			continue;
+		*close = 0;
+		table_add(&formats->strings, &address)->text = open + 1;
+	}
+}
+
+static void name_syscalls(struct event_format *format, const struct syscall_table *table)
+{
+	bool raw = !strncmp(format->name, "raw_syscalls:sys_e", 18);
+
+	vec_for_each(field, &format->fields) {
+		if (!strcmp(field->name, raw ? "id" : "__syscall_nr"))
+			field->syscalls = table;
+	}
 }
 
 static void take_system(struct formats *formats, struct tracing *data, const char *system)
@@ -47,6 +87,8 @@ static void take_system(struct formats *formats, struct tracing *data, const cha
 			data->malformed++;
 			continue;
 		}
+		format->formats = formats;
+		name_syscalls(format, data->syscalls);
 		entry = table_add(&formats->by_id, &format->id);
 		format_free(entry->format);
 		entry->format = format;
@@ -72,6 +114,7 @@ static void take_formats(struct formats *formats, struct tracing *data)
 	take_system(formats, data, "ftrace");
 	for (u32 systems = cursor_u32(cursor); systems && !cursor->overrun; systems--)
 		take_system(formats, data, take_string(cursor));
+	take_constant_strings(formats, *cursor);
 }
 
 struct formats *formats_new(const struct recording *recording, struct warnings *warnings)
@@ -82,6 +125,7 @@ struct formats *formats_new(const struct recording *recording, struct warnings *
 
 	if (!section->len)
 		return formats;
+	data.syscalls = syscall_table_for(recording->host.arch);
 	take_formats(formats, &data);
 	if (data.cursor.overrun || data.malformed)
 		warnings_add(warnings, "the tracing data is %s, so some events have no fields",
@@ -102,6 +146,8 @@ void formats_free(struct formats *formats)
 	table_for_each(entry, &formats->by_id)
 		format_free(entry->format);
 	table_free(&formats->by_id);
+	table_free(&formats->strings);
+	arena_free(&formats->arena);
 	free(formats);
 }
 
@@ -114,4 +160,12 @@ const struct event_format *formats_find(const struct formats *formats, const str
 		return NULL;
 	entry = table_find(&formats->by_id, &id);
 	return entry ? entry->format : NULL;
+}
+
+const char *formats_string(const struct formats *formats, u64 address)
+{
+	const struct constant_string *entry =
+		formats ? table_find(&formats->strings, &address) : NULL;
+
+	return entry ? entry->text : NULL;
 }

@@ -9,7 +9,9 @@
 
 #include <byteswap.h>
 
+#include "decode/conversion.h"
 #include "decode/sample.h"
+#include "decode/syscalls.h"
 
 enum field_kind {
 	FIELD_INTEGER,
@@ -56,6 +58,13 @@ struct field {
 	/* The payload is in the other byte order. */
 	bool swapped;
 	VEC(struct field_label) labels;
+	/* What field_words() goes by: the field's part of the print format, or system calls. */
+	const struct event_format *format;
+	const struct print_piece *pieces;
+	size_t nr_pieces;
+	const struct syscall_table *syscalls;
+	/* In a copy that describes a payload within a larger one: where that payload starts. */
+	u32 shift;
 };
 
 struct event_format {
@@ -64,10 +73,11 @@ struct event_format {
 	/* The attr's config. */
 	u64 id;
 	VEC(struct field) fields;
-	/*
-	 * The text that describes the fields, which is checked, and the print format, which is not.
-	 */
+	/* The print format; empty if it is malformed. */
+	VEC(struct print_piece) pieces;
 	const char *layout, *print;
+	/* The set that it belongs to, or NULL. */
+	const struct formats *formats;
 	bool swapped;
 	u8 long_size;
 	struct arena arena;
@@ -77,9 +87,6 @@ struct event_format {
 struct event_format *format_parse(const char *system, const char *text, size_t len, bool swapped,
 				  unsigned int long_size);
 void format_free(struct event_format *format);
-
-/* The layout with @print as its print format, or NULL. tep_free() on its handle frees it. */
-struct tep_event *format_to_tep(const struct event_format *format, const char *print);
 
 /* The field of that name, or failing that of that name in another letter case, or NULL. */
 const struct field *format_field(const struct event_format *format, const char *name);
@@ -92,6 +99,9 @@ void formats_free(struct formats *formats);
 
 /* NULL for an event that is no tracepoint, or whose format is missing or malformed. */
 const struct event_format *formats_find(const struct formats *formats, const struct event *event);
+
+/* The kernel's constant string at @address, or NULL. @formats may be NULL. */
+const char *formats_string(const struct formats *formats, u64 address);
 
 /* A field's bytes within a payload. A string's end before its NUL. */
 struct field_data {
@@ -145,6 +155,32 @@ const char *field_label(const struct field *field, u64 value);
  * Return: false, with nothing appended, if the payload is too short to hold the field.
  */
 bool field_text(const struct field *field, const struct sample *sample, struct buffer *out);
+
+/**
+ * field_words() - append a value as the event's own format shows it: WRITE, 254,0, a function
+ * @names: for kernel addresses; may be NULL
+ *
+ * Return: false, with nothing appended, if that would say no more than field_text().
+ */
+bool field_words(const struct field *field, const struct sample *sample,
+		 const struct address_names *names, struct buffer *out);
+
+static inline bool field_may_have_words(const struct field *field)
+{
+	return field->nr_pieces || field->syscalls;
+}
+
+/* A value for people: field_words(), else field_text(). */
+static inline bool field_show(const struct field *field, const struct sample *sample,
+			      const struct address_names *names, struct buffer *out)
+{
+	return (field_may_have_words(field) && field_words(field, sample, names, out)) ||
+	       field_text(field, sample, out);
+}
+
+/* Appends the event's line, as the kernel would print it. False if the format or payload is unfit. */
+bool format_print(const struct event_format *format, const struct sample *sample,
+		  const struct address_names *names, struct buffer *out);
 
 /* Appends two hexadecimal digits for each byte. */
 void bytes_text(const u8 *bytes, size_t size, struct buffer *out);

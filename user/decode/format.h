@@ -89,7 +89,7 @@ enum {
 	/* Ours. perf skips sections that it does not know. */
 	/* "key=value" strings, each ended by a NUL: backend, ring_pages and so on. */
 	FEATURE_PROFRING_INFO = 224,
-	/* What --embed-symbols saves; its layout belongs to names/. */
+	/* What --embed-symbols saves; its layout is in resolve/objects/embed.c. */
 	FEATURE_PROFRING_SYMBOLS,
 	/*
 	 * Empty. The recorder was still writing: data.size is as of its last round, and the table
@@ -97,6 +97,12 @@ enum {
 	 */
 	FEATURE_PROFRING_UNFINISHED,
 };
+
+/*
+ * "PROFRNG2". perf inject indexes an array by feature bit, so files hold our sections in the unused
+ * event_types section: this magic, then each as a u64 number, a u64 size and its bytes.
+ */
+#define OWN_SECTIONS_MAGIC 0x32474e52464f5250ULL
 
 /* In a build-id entry's misc: the byte after the id's twenty gives its length. */
 #define BUILD_ID_HAS_SIZE (1 << 15)

@@ -26,6 +26,8 @@ struct parser {
 	VEC(struct spelling) spellings;
 	VEC(struct option) longs;
 	struct buffer shorts;
+	/* The flag last found. */
+	const struct spelling *last;
 };
 
 int flag_set_switch(const struct flag_use *use)
@@ -194,19 +196,33 @@ static void parser_free(struct parser *parser)
 	vec_free(&parser->shorts);
 }
 
+static bool take_next(const struct flag *flag, int argc, char **argv)
+{
+	if (!flag->takes || optind >= argc || !flag->takes(argv[optind]))
+		return false;
+	optarg = argv[optind++];
+	return true;
+}
+
 /* Returns what getopt_long() does, and in @found the flag, or NULL for a mistake. */
 static int parser_next(struct parser *parser, int argc, char **argv, const struct spelling **found)
 {
-	int code = getopt_long(argc, argv, buffer_text(&parser->shorts), parser->longs.items, NULL);
+	const struct spelling *last = parser->last;
+	int code;
 
+	if (last && arity(last->flag) == required_argument && take_next(last->flag, argc, argv)) {
+		*found = last;
+		return FIRST_LONG;
+	}
+	code = getopt_long(argc, argv, buffer_text(&parser->shorts), parser->longs.items, NULL);
 	*found = code >= FIRST_LONG ? &parser->spellings.items[code - FIRST_LONG] : NULL;
 	vec_for_each(spelling, &parser->spellings) {
 		if (spelling->letter == code)
 			*found = spelling;
 	}
-	if (*found && !optarg && (*found)->flag->takes && optind < argc &&
-	    (*found)->flag->takes(argv[optind]))
-		optarg = argv[optind++];
+	if (*found && !optarg)
+		take_next((*found)->flag, argc, argv);
+	parser->last = *found;
 	return code;
 }
 

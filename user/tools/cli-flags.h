@@ -46,7 +46,10 @@ struct flag {
 	/* The values that the shell offers, with spaces between them. */
 	const char *words;
 	double least, most;
-	/* Whether the next argument is this flag's optional value. Without it, "=" is needed. */
+	/*
+	 * Whether the next argument is this flag's optional value, which otherwise needs "=". For
+	 * a required value, whether the next argument is one more.
+	 */
 	bool (*takes)(const char *word);
 	/* The rest are for the macros below. */
 	const char *heading, *instead;

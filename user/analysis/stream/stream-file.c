@@ -16,7 +16,7 @@ static int queue_from_file(struct stream *stream, const struct record *record, s
 	if (ret)
 		return input_corrupt(stream->input, "a record is too short for its contents", err);
 	if (record->type >= RECORD_HEADER_ATTR && record->type != RECORD_FINISHED_ROUND)
-		stream->edition++;
+		stream->generation++;
 	if (stream->recording->features[FEATURE_TRACING_DATA].len != stream->tracing_size)
 		stream_take_formats(stream);
 	return stream_queue(stream, &item, err);
@@ -54,16 +54,20 @@ static int fill_from_file(struct stream *stream, struct error *err)
 	return -stream->fault.code;
 }
 
+struct stream *stream_from_input(struct input *input, const struct names_options *names,
+				 struct warnings *warnings)
+{
+	struct stream *stream = stream_new(input_recording(input), QUEUE_MEMORY, names, warnings);
+
+	stream->fill = fill_from_file;
+	stream->input = input;
+	return stream;
+}
+
 struct stream *stream_from_file(const char *path, const struct names_options *names,
 				struct warnings *warnings, struct error *err)
 {
 	struct input *input = input_open(path, false, warnings, err);
-	struct stream *stream;
 
-	if (!input)
-		return NULL;
-	stream = stream_new(input_recording(input), QUEUE_MEMORY, names, warnings);
-	stream->fill = fill_from_file;
-	stream->input = input;
-	return stream;
+	return input ? stream_from_input(input, names, warnings) : NULL;
 }

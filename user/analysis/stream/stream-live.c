@@ -5,9 +5,9 @@
 /* The spaces forget the past after this many process records. */
 #define TRIM_INTERVAL 50000
 
-static int queue_span(struct stream *stream, const struct span *span, struct error *err)
+static int queue_extent(struct stream *stream, const struct extent *extent, struct error *err)
 {
-	const u8 *at = span->data, *end = at + span->size;
+	const u8 *at = extent->data, *end = at + extent->size;
 	size_t time_at = stream->time_offset;
 	int ret = 0;
 
@@ -25,6 +25,14 @@ static int queue_span(struct stream *stream, const struct span *span, struct err
 	return ret;
 }
 
+static void take_events(struct stream *stream)
+{
+	vec_for_each(event, &stream->recording->events)
+		stream->pins |= event_is_located(*event) ||
+				(*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	stream->time_offset = sample_time_offset(stream->recording);
+}
+
 static int fill_from_session(struct stream *stream, struct error *err)
 {
 	struct round round;
@@ -32,8 +40,13 @@ static int fill_from_session(struct stream *stream, struct error *err)
 
 	if (ret <= 0)
 		return ret;
+	if (round.new_events) {
+		session_update_recording(stream->session);
+		stream_take_formats(stream);
+		take_events(stream);
+	}
 	for (size_t i = 0; i < round.count; i++) {
-		ret = queue_span(stream, &round.spans[i], err);
+		ret = queue_extent(stream, &round.extents[i], err);
 		if (ret)
 			return ret;
 	}
@@ -54,10 +67,7 @@ struct stream *stream_from_session(struct session *session, const struct names_o
 
 	stream->fill = fill_from_session;
 	stream->session = session;
-	vec_for_each(event, &stream->recording->events)
-		stream->pins |= event_is_located(*event) ||
-				(*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
-	stream->time_offset = sample_time_offset(stream->recording);
+	take_events(stream);
 	return stream;
 }
 

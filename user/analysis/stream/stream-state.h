@@ -3,10 +3,9 @@
 #ifndef PROFRING_ANALYSIS_STREAM_STREAM_STATE_H
 #define PROFRING_ANALYSIS_STREAM_STREAM_STATE_H
 
-#include "decode/group.h"
-#include "decode/input.h"
-#include "decode/order.h"
 #include "analysis/stream/stream.h"
+#include "decode/group.h"
+#include "decode/order.h"
 
 struct stream {
 	int (*fill)(struct stream *stream, struct error *err);
@@ -15,15 +14,13 @@ struct stream {
 	struct session *session;
 	struct recording *recording;
 	struct warnings *warnings;
-	/*
-	 * All records, and again those for the spaces, which take each round's before it is given.
-	 */
+	/* @order queues all records. @changes queues the process records again, for the spaces. */
 	struct order *order, *changes;
 	/* The time of the record last queued. */
 	u64 queued_time;
 	/* Where a live sample has its time. */
 	size_t time_offset;
-	/* Live, with addresses to name: mapped files are held on to. */
+	/* A live stream with addresses to name holds on to the files that processes map. */
 	bool pins;
 	bool ended;
 	/* What ended a file early; its code is 0 otherwise. */
@@ -32,17 +29,15 @@ struct stream {
 	struct formats *formats;
 	/* Of the tracing data that @formats came from. */
 	size_t tracing_size;
-	u64 edition;
+	u64 generation;
 	struct objects *objects;
 	struct spaces *spaces;
 	/* Process records since the spaces were last trimmed. */
 	u64 untrimmed;
-	/*
-	 * How many samples were queued and given, which is the clock of a recording that has none.
-	 */
+	/* These counts stand in for the clock in a recording that has no times. */
 	u64 samples_queued, samples_given;
-	struct actor actors[ACTOR_SLOTS];
-	/* Actors up to @stale_serial were looked up before the last commit. */
+	struct stream_thread threads[THREAD_SLOTS];
+	/* Threads up to @stale_serial were looked up before the last commit. */
 	u64 serial, stale_serial;
 
 	struct item item;
@@ -61,7 +56,7 @@ struct stream *stream_new(struct recording *recording, size_t memory,
 /* Reads the recording's tracing data anew. */
 void stream_take_formats(struct stream *stream);
 
-/* Fills in @item but for its time, actor and format. Return: 0, -ENOENT or -EBADMSG. */
+/* Fills in @item but for its time, thread and format. Return: 0, -ENOENT or -EBADMSG. */
 int stream_parse(const struct stream *stream, const struct record *record, struct item *item);
 
 /* Queues a parsed record. One with no time of its own stays behind the record before it. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the queue on: each record decoded, with its thread and its format. */
+/* Takes records from the queue and decodes each, with its thread and its format. */
 #include "analysis/stream/stream-state.h"
 
 #include "capture/archive/archive.h"
@@ -11,7 +11,7 @@ void stream_take_formats(struct stream *stream)
 	stream->tracing_size = stream->recording->features[FEATURE_TRACING_DATA].len;
 	stream->formatted = NULL;
 	stream->item.format = NULL;
-	stream->edition++;
+	stream->generation++;
 }
 
 struct stream *stream_new(struct recording *recording, size_t memory,
@@ -54,9 +54,24 @@ bool stream_is_live(const struct stream *stream)
 	return stream->session;
 }
 
-u64 stream_edition(const struct stream *stream)
+const struct formats *stream_formats(const struct stream *stream)
 {
-	return stream->edition;
+	return stream->formats;
+}
+
+const struct spaces *stream_spaces(const struct stream *stream)
+{
+	return stream->spaces;
+}
+
+bool stream_is_complete(const struct stream *stream)
+{
+	return !stream->fault.code && (!stream->input || input_complete(stream->input));
+}
+
+u64 stream_generation(const struct stream *stream)
+{
+	return stream->generation;
 }
 
 static bool has_clock(const struct event *event)
@@ -142,7 +157,7 @@ int stream_queue(struct stream *stream, const struct item *item, struct error *e
 		stream->samples_queued++;
 	else if (tells_of_processes(item->record))
 		ret = queue_change(stream, item, err);
-	/* Live, those with no time describe what was running before, and were never in a ring. */
+	/* Live process records with no time were made up from /proc, so they are not shown. */
 	if (ret ||
 	    (stream->session && !is_timed(&item->sample) && tells_of_processes(item->record)))
 		return ret;
@@ -169,31 +184,32 @@ int stream_fill(struct stream *stream, struct error *err)
 }
 
 static __noinline void look_up(struct stream *stream, const struct sample *sample, u64 time,
-			       struct actor *actor)
+			       struct stream_thread *thread)
 {
-	actor->pid = sample->pid;
-	actor->tid = sample->tid;
-	actor->cpu = sample->cpu;
-	actor->slot = actor - stream->actors;
-	actor->serial = ++stream->serial;
-	spaces_view(stream->spaces, sample->pid, sample->tid, time, &actor->view);
-	if (!actor->view.comm) {
-		snprintf(actor->nameless, sizeof(actor->nameless), ":%d", (int)sample->tid);
-		actor->view.comm = actor->nameless;
+	thread->pid = sample->pid;
+	thread->tid = sample->tid;
+	thread->cpu = sample->cpu;
+	thread->slot = thread - stream->threads;
+	thread->serial = ++stream->serial;
+	spaces_view(stream->spaces, sample->pid, sample->tid, time, &thread->view);
+	if (!thread->view.comm) {
+		snprintf(thread->nameless, sizeof(thread->nameless), ":%d", (int)sample->tid);
+		thread->view.comm = thread->nameless;
 	}
 }
 
-static const struct actor *find_actor(struct stream *stream, const struct item *item)
+static const struct stream_thread *find_thread(struct stream *stream, const struct item *item)
 {
 	const struct sample *sample = &item->sample;
-	struct actor *actor = &stream->actors[(sample->tid + 37 * sample->cpu) % ACTOR_SLOTS];
+	struct stream_thread *thread =
+		&stream->threads[(sample->tid + 37 * sample->cpu) % THREAD_SLOTS];
 	u64 time = has_clock(sample->event) ? item->time : stream->samples_given;
 
-	if (actor->serial <= stream->stale_serial || actor->tid != sample->tid ||
-	    actor->pid != sample->pid || actor->cpu != sample->cpu || time < actor->view.since ||
-	    time >= actor->view.until)
-		look_up(stream, sample, time, actor);
-	return actor;
+	if (thread->serial <= stream->stale_serial || thread->tid != sample->tid ||
+	    thread->pid != sample->pid || thread->cpu != sample->cpu || time < thread->view.since ||
+	    time >= thread->view.until)
+		look_up(stream, sample, time, thread);
+	return thread;
 }
 
 static void find_format(struct stream *stream)
@@ -231,7 +247,7 @@ static bool take(struct stream *stream, const struct record *record, u64 time)
 	if (time > item->time || is_timed(&item->sample))
 		item->time = time;
 
-	item->actor = find_actor(stream, item);
+	item->thread = find_thread(stream, item);
 	stream->samples_given += item_is_sample(item);
 	if (likely(!item->sample.nr_counters))
 		return true;

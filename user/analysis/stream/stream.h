@@ -11,19 +11,17 @@
 #ifndef PROFRING_ANALYSIS_STREAM_STREAM_H
 #define PROFRING_ANALYSIS_STREAM_STREAM_H
 
-#include "decode/fields.h"
 #include "capture/session.h"
+#include "decode/fields.h"
+#include "decode/input.h"
 #include "resolve/space/spaces.h"
 
-#define ACTOR_SLOTS 256
+#define THREAD_SLOTS 256
 
 /* A thread on a CPU. */
-struct actor {
+struct stream_thread {
 	u32 pid, tid, cpu;
-	/*
-	 * Below ACTOR_SLOTS. With @serial, which is never 0, it lets a printer keep its text for
-	 * this.
-	 */
+	/* A printer caches a thread's text at @slot, for as long as @serial, never 0, is the same. */
 	u32 slot;
 	u64 serial;
 	/* @view.comm is ":TID" for a thread that has no name. */
@@ -33,14 +31,16 @@ struct actor {
 
 struct item {
 	const struct record *record;
-	/* Of a record that has no time of its own, that of the record before it. */
+	/* A record that has no time takes that of the record before it. */
 	u64 time;
-	/* Of any other record than a sample, what its trailer and its body say. */
+	/* For a record that is not a sample, this holds what its trailer and its body say. */
 	struct sample sample;
-	const struct actor *actor;
+	union {
+		const struct stream_thread *thread, *actor;
+	};
 	/* A sample's, if it has fields. */
 	const struct event_format *format;
-	/* Of the body of any other record, less its trailer. */
+	/* The size of the body of a record that is not a sample, less its trailer. */
 	size_t size;
 	/* That body, for the types that have one of these. */
 	union {
@@ -73,7 +73,7 @@ static inline bool sample_has_chain(const struct sample *sample)
 	return sample->chain || sample->user_stack;
 }
 
-/* A tracepoint or a producer's event, whose payload is its point, as against a sampled counter. */
+/* Whether @event is a tracepoint or a producer's event rather than a sampled counter. */
 static inline bool event_is_written(const struct event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
@@ -82,7 +82,7 @@ static inline bool event_is_written(const struct event *event)
 	       (attr->sample_type & PERF_SAMPLE_RAW && !attr->freq && attr->sample_period <= 1);
 }
 
-/* Its samples say where a program was. */
+/* Whether @event's samples say where a program was. */
 static inline bool event_is_located(const struct event *event)
 {
 	return event->attr.sample_type & PERF_SAMPLE_IP && !event_is_written(event);
@@ -93,6 +93,9 @@ struct stream;
 /* @names and @warnings outlive the stream, as does @session, which the caller starts and closes. */
 struct stream *stream_from_file(const char *path, const struct names_options *names,
 				struct warnings *warnings, struct error *err);
+/* The stream closes @input. */
+struct stream *stream_from_input(struct input *input, const struct names_options *names,
+				 struct warnings *warnings);
 struct stream *stream_from_session(struct session *session, const struct names_options *names,
 				   struct warnings *warnings);
 void stream_close(struct stream *stream);
@@ -100,11 +103,18 @@ void stream_close(struct stream *stream);
 const struct recording *stream_recording(const struct stream *stream);
 bool stream_is_live(const struct stream *stream);
 
+/* The formats last until stream_generation() changes. */
+const struct formats *stream_formats(const struct stream *stream);
+const struct spaces *stream_spaces(const struct stream *stream);
+
+/* False once a file has turned out cut, unfinished or corrupt. */
+bool stream_is_complete(const struct stream *stream);
+
 /* Makes a live stream's next round its last. Safe in a signal handler and from another thread. */
 void stream_stop(struct stream *stream);
 
 /* Changes whenever the events' names or formats may have. */
-u64 stream_edition(const struct stream *stream);
+u64 stream_generation(const struct stream *stream);
 
 /**
  * stream_fill() - read one more round

@@ -12,56 +12,78 @@ static int flush(struct dump *dump, struct error *err)
 	return 0;
 }
 
-static int dump_round(struct dump *dump, struct dump_totals *totals, struct error *err)
+static int dump_round(struct dump *dump, struct error *err)
 {
 	const struct dump_options *options = dump->options;
 	const struct item *item;
 	int ret;
 
-	dump->edition = stream_edition(dump->stream);
+	dump->generation = stream_generation(dump->stream);
 	while (dump->events.len < stream_recording(dump->stream)->events.len)
 		vec_push(&dump->events, {});
 
 	while ((ret = stream_next(dump->stream, &item, err)) > 0) {
 		if (likely(item_is_sample(item)))
-			totals->samples++;
+			dump->totals.samples++;
 		else if (item_is_loss(item))
-			totals->lost += item->lost.count;
+			dump->totals.lost += item->lost.count;
 		else if (options->samples_only)
 			continue;
+		dump->item = item;
 		options->printer->item(dump, item);
 		if (unlikely(dump->out.len >= WRITE_SIZE) && (ret = flush(dump, err)))
 			break;
 	}
 	if (!ret && options->printer->pause)
 		options->printer->pause(dump);
+	if (options->warn)
+		options->warn(dump->warnings);
 	return ret ?: flush(dump, err);
 }
 
 static void dump_free(struct dump *dump)
 {
-	for (size_t i = 0; i < ACTOR_SLOTS; i++)
-		vec_free(&dump->actors[i].text);
+	for (size_t i = 0; i < THREAD_SLOTS; i++)
+		vec_free(&dump->threads[i].text);
 	for (size_t i = 0; i < FRAME_SLOTS; i++)
 		free(dump->frames[i].text.items);
 	free(dump->frames);
-	vec_for_each(kept, &dump->events)
-		vec_free(&kept->text);
+	vec_for_each(cached, &dump->events)
+		vec_free(&cached->text);
 	vec_free(&dump->events);
 	vec_free(&dump->scratch);
 	vec_free(&dump->out);
-	namer_free(dump->namer);
+	symbolizer_free(dump->symbolizer);
 	free(dump->state);
 }
 
+static const char *find_function(void *context, u64 address, u64 *offset)
+{
+	struct dump *dump = context;
+	struct frame frame;
+
+	symbolize_address(dump->symbolizer, &dump->item->thread->view, address, &frame);
+	*offset = frame.offset;
+	return frame.named ? frame.name : NULL;
+}
+
+static unsigned int resolve_flags(const struct dump_options *options)
+{
+	return (options->no_inlines ? 0 : RESOLVE_INLINES) |
+	       (script_fields_have(&options->fields, SCRIPT_SRCLINE) ? RESOLVE_LINES : 0);
+}
+
 int dump_stream(struct stream *stream, const struct dump_options *options, FILE *out,
-		struct dump_totals *totals, struct error *err)
+		struct dump_totals *totals, struct warnings *warnings, struct error *err)
 {
 	const struct printer *printer = options->printer;
 	struct dump dump = {
 		.stream = stream,
 		.options = options,
-		.namer = namer_new(stream_recording(stream)),
+		.symbolizer = symbolizer_new(stream_recording(stream), resolve_flags(options),
+					     options->max_stack),
+		.names = { find_function, &dump },
+		.warnings = warnings,
 		.file = out,
 		.frames = xcalloc(FRAME_SLOTS, sizeof(*dump.frames)),
 		.state = xcalloc(1, printer->state_size + 1),
@@ -72,7 +94,7 @@ int dump_stream(struct stream *stream, const struct dump_options *options, FILE 
 	if (printer->begin)
 		printer->begin(&dump);
 	while ((ret = stream_fill(stream, err)) > 0) {
-		ret = dump_round(&dump, totals, err);
+		ret = dump_round(&dump, err);
 		if (ret)
 			break;
 	}
@@ -83,6 +105,7 @@ int dump_stream(struct stream *stream, const struct dump_options *options, FILE 
 		flush(&dump, &late);
 	else
 		ret = flush(&dump, err);
+	*totals = dump.totals;
 	dump_free(&dump);
 	return ret;
 }
@@ -93,7 +116,7 @@ int dump_file(const char *path, const struct names_options *names,
 {
 	struct stream *stream = stream_from_file(path, names, warnings, err);
 	struct dump_totals totals = {};
-	int ret = stream ? dump_stream(stream, options, out, &totals, err) : -err->code;
+	int ret = stream ? dump_stream(stream, options, out, &totals, warnings, err) : -err->code;
 
 	stream_close(stream);
 	return ret;

@@ -4,6 +4,7 @@
 #define PROFRING_OUTPUT_RECORDS_DUMP_H
 
 #include "analysis/stream/stream.h"
+#include "output/records/script-fields.h"
 
 struct printer;
 
@@ -13,9 +14,17 @@ struct dump_options {
 	const struct printer *printer;
 	/* Leave out all records but samples and loss. */
 	bool samples_only;
+	/* How call chains are resolved. A @max_stack of 0 is the default. */
+	bool no_inlines;
+	u32 max_stack;
+	/* For script_printer. */
+	struct script_fields fields;
+	bool nanoseconds;
 	/* For top_printer: nanoseconds between screens, and a terminal to watch for 'q', or -1. */
 	u64 refresh;
 	int keyboard;
+	/* If set, it is given the warnings after each round, and may take them away. */
+	void (*warn)(struct warnings *warnings);
 };
 
 struct dump_totals {
@@ -24,7 +33,7 @@ struct dump_totals {
 
 /* Writes @stream to @out until it ends. Return: 0 or a negative errno. */
 int dump_stream(struct stream *stream, const struct dump_options *options, FILE *out,
-		struct dump_totals *totals, struct error *err);
+		struct dump_totals *totals, struct warnings *warnings, struct error *err);
 
 /* The same, from the recording at @path. */
 int dump_file(const char *path, const struct names_options *names,

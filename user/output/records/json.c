@@ -2,20 +2,6 @@
 /* JSON lines. Members may be added, but none is ever removed or changed. */
 #include "output/records/printer.h"
 
-static void put_key(struct buffer *out, const char *name)
-{
-	put_literal(out, ",\"");
-	buffer_puts(out, name);
-	put_literal(out, "\":");
-}
-
-static void put_address(struct buffer *out, u64 address)
-{
-	put_literal(out, "\"0x");
-	buffer_hex(out, address);
-	buffer_putc(out, '"');
-}
-
 static void put_bytes(struct buffer *out, const u8 *bytes, size_t size)
 {
 	buffer_putc(out, '"');
@@ -42,35 +28,55 @@ static void put_field(struct buffer *out, const struct field *field, const struc
 	value = field_integer(field, data.bytes);
 	label = field->labels.len ? field_label(field, value) : NULL;
 	if (label)
-		put_json_string(out, label);
+		escape_json(out, label, strlen(label));
 	else if (field->is_signed)
 		buffer_signed(out, (s64)value);
 	else
 		buffer_decimal(out, value);
 }
 
-void json_payload(struct dump *dump, const struct item *item)
+static void put_words(struct dump *dump, const struct event_format *format,
+		      const struct sample *sample)
+{
+	struct buffer *out = &dump->out, *text = &dump->scratch;
+	bool open = false;
+
+	vec_for_each(field, &format->fields) {
+		text->len = 0;
+		if (!field_may_have_words(field) || !field_words(field, sample, &dump->names, text))
+			continue;
+		if (!open)
+			json_open(out, "text", '{');
+		open = true;
+		json_key(out, field->name);
+		escape_json(out, text->items, text->len);
+	}
+	buffer_add(out, "}", open);
+}
+
+void json_payload(struct dump *dump, const struct event_format *format, const struct sample *sample)
 {
 	struct buffer *out = &dump->out;
-	size_t opening;
+	bool words = false;
 
-	if (!item->sample.raw)
+	if (!sample->raw)
 		return;
-	if (!item->format) {
-		put_literal(out, ",\"raw\":");
-		put_bytes(out, item->sample.raw, item->sample.raw_size);
-		return;
+	if (!format) {
+		json_key(out, "raw");
+		return put_bytes(out, sample->raw, sample->raw_size);
 	}
-	put_literal(out, ",\"fields\":");
-	opening = out->len;
-	vec_for_each(field, &item->format->fields) {
-		if (!field->common && !put_plain_field(out, ",\"", field, "\":", &item->sample))
-			put_field(out, field, &item->sample);
+	json_open(out, "fields", '{');
+	vec_for_each(field, &format->fields) {
+		if (field->common)
+			continue;
+		words |= field_may_have_words(field);
+		json_comma(out);
+		if (!put_plain_field(out, "\"", field, "\":", sample, false))
+			put_field(out, field, sample);
 	}
-	if (out->len == opening)
-		buffer_putc(out, '{');
-	out->items[opening] = '{';
 	buffer_putc(out, '}');
+	if (words)
+		put_words(dump, format, sample);
 }
 
 static void put_members(struct buffer *out, const struct item *item)
@@ -81,55 +87,62 @@ static void put_members(struct buffer *out, const struct item *item)
 	for (size_t i = 0; i < members.len; i++) {
 		const struct member *member = &members.items[i];
 
-		put_key(out, member->name);
 		switch (member->kind) {
 		case MEMBER_ID:
-			buffer_signed(out, (s32)member->value);
+			json_signed(out, member->name, (s32)member->value);
 			break;
 		case MEMBER_NUMBER:
 		case MEMBER_TIME:
-			buffer_decimal(out, member->value);
+			json_number(out, member->name, member->value);
 			break;
 		case MEMBER_ADDRESS:
-			put_address(out, member->value);
+			json_address(out, member->name, member->value);
 			break;
 		case MEMBER_BOOL:
-			buffer_puts(out, member->value ? "true" : "false");
+			json_bool(out, member->name, member->value);
 			break;
 		case MEMBER_STRING:
+			json_key(out, member->name);
 			escape_json(out, member->data, member->value);
 			break;
 		case MEMBER_BYTES:
+			json_key(out, member->name);
 			put_bytes(out, member->data, member->value);
 			break;
 		}
 	}
 }
 
+/* The cached text of a frame or a thread is members, each after a comma. */
 static void render_frame(struct buffer *out, const struct frame *frame)
 {
-	put_literal(out, "\"ip\":");
-	put_address(out, frame->ip);
-	put_literal(out, ",\"sym\":");
-	put_json_string(out, frame->name);
-	put_literal(out, ",\"dso\":");
-	put_json_string(out, frame_dso(frame));
+	json_address(out, "ip", frame->ip);
+	json_string(out, "sym", frame->name);
+	json_string(out, "dso", frame_dso(frame));
 	if (frame->inlined)
-		put_literal(out, ",\"inlined\":true");
+		json_bool(out, "inlined", true);
+}
+
+static void put_frame_object(struct dump *dump, const char *name, const struct frame *frame)
+{
+	struct buffer *out = &dump->out;
+	size_t comma;
+
+	json_key(out, name);
+	comma = out->len;
+	put_frame(dump, frame, 0, render_frame);
+	out->items[comma] = '{';
+	buffer_putc(out, '}');
 }
 
 static void put_chain(struct dump *dump, const struct frames *chain)
 {
-	struct buffer *out = &dump->out;
-
-	put_literal(out, ",\"callchain\":[");
-	vec_for_each(frame, chain) {
-		buffer_putc(out, '{');
-		put_frame(dump, frame, 0, render_frame);
-		put_literal(out, "},");
-	}
-	out->len -= !!chain->len;
-	buffer_putc(out, ']');
+	json_open(&dump->out, "callchain", '[');
+	vec_for_each(frame, chain)
+		put_frame_object(dump, NULL, frame);
+	buffer_putc(&dump->out, ']');
+	if (chain->cut)
+		json_string(&dump->out, "truncated", cut_text(chain->cut)->key);
 }
 
 static void put_branches(struct dump *dump, const struct item *item)
@@ -137,49 +150,48 @@ static void put_branches(struct dump *dump, const struct item *item)
 	struct buffer *out = &dump->out;
 	struct frame frame;
 
-	put_literal(out, ",\"branches\":[");
+	json_open(out, "branches", '[');
 	for (u32 i = 0; i < item->sample.nr_branches; i++) {
 		const struct branch *branch = &item->sample.branches[i];
 
-		buffer_puts(out, i ? ",{\"from\":{" : "{\"from\":{");
-		namer_address(dump->namer, item, branch->from, &frame);
-		put_frame(dump, &frame, 0, render_frame);
-		put_literal(out, "},\"to\":{");
-		namer_address(dump->namer, item, branch->to, &frame);
-		put_frame(dump, &frame, 0, render_frame);
-		put_literal(out, "},\"mispredicted\":");
-		buffer_puts(out, branch->flags & BRANCH_MISPREDICTED ? "true" : "false");
-		put_literal(out, ",\"cycles\":");
-		buffer_decimal(out, BRANCH_CYCLES(branch->flags));
+		json_open(out, NULL, '{');
+		symbolize_address(dump->symbolizer, &item->thread->view, branch->from, &frame);
+		put_frame_object(dump, "from", &frame);
+		symbolize_address(dump->symbolizer, &item->thread->view, branch->to, &frame);
+		put_frame_object(dump, "to", &frame);
+		json_bool(out, "mispredicted", branch->flags & BRANCH_MISPREDICTED);
+		json_number(out, "cycles", BRANCH_CYCLES(branch->flags));
 		buffer_putc(out, '}');
 	}
 	buffer_putc(out, ']');
 }
 
-static void put_cpu(struct buffer *out, const struct actor *actor)
+static void put_cpu(struct buffer *out, const struct stream_thread *thread)
 {
-	if (actor->cpu == NO_ID)
-		return;
-	put_literal(out, ",\"cpu\":");
-	buffer_decimal(out, actor->cpu);
+	if (thread->cpu != NO_ID)
+		json_number(out, "cpu", thread->cpu);
 }
 
-static void render_actor(struct buffer *out, const struct actor *actor)
+static void render_thread(struct buffer *out, const struct stream_thread *thread)
 {
-	put_cpu(out, actor);
-	put_literal(out, ",\"pid\":");
-	buffer_signed(out, (s32)actor->pid);
-	put_literal(out, ",\"tid\":");
-	buffer_signed(out, (s32)actor->tid);
-	put_literal(out, ",\"comm\":");
-	put_json_string(out, actor->view.comm);
+	put_cpu(out, thread);
+	json_signed(out, "pid", (s32)thread->pid);
+	json_signed(out, "tid", (s32)thread->tid);
+	json_string(out, "comm", thread->view.comm);
+}
+
+static void put_head(struct buffer *out, const char *type, const struct event *event)
+{
+	buffer_putc(out, '{');
+	json_string(out, "type", type);
+	if (event)
+		json_string(out, "event", event->name);
+	json_key(out, "time");
 }
 
 static void render_event(struct buffer *out, const struct event *event)
 {
-	put_literal(out, "{\"type\":\"SAMPLE\",\"event\":");
-	put_json_string(out, event->name);
-	put_literal(out, ",\"time\":");
+	put_head(out, "SAMPLE", event);
 }
 
 static void put_sample(struct dump *dump, const struct item *item)
@@ -189,40 +201,32 @@ static void put_sample(struct dump *dump, const struct item *item)
 
 	put_event(dump, item, render_event);
 	put_time(out, item->time, 0);
-	put_actor(dump, item, render_actor);
+	put_thread(dump, item, render_thread);
 	if (sample_has_members(sample))
 		put_members(out, item);
 	if (event_is_located(sample->event)) {
 		struct frame frame;
 
-		namer_sample(dump->namer, item, &frame);
-		buffer_putc(out, ',');
+		own_frame(dump, item, &frame);
 		put_frame(dump, &frame, 0, render_frame);
 	}
-	json_payload(dump, item);
+	json_payload(dump, item->format, sample);
 	if (sample_has_chain(sample))
-		put_chain(dump, namer_chain(dump->namer, item));
+		put_chain(dump, item_chain(dump, item));
 	if (sample->branches)
 		put_branches(dump, item);
 }
 
 static void put_other(struct dump *dump, const struct item *item)
 {
-	const struct event *event = item_event(item);
 	struct buffer *out = &dump->out;
 
-	put_literal(out, "{\"type\":");
-	put_json_string(out, item_type_name(item));
-	if (event) {
-		put_literal(out, ",\"event\":");
-		put_json_string(out, event->name);
-	}
-	put_literal(out, ",\"time\":");
+	put_head(out, item_type_name(item), item_event(item));
 	put_time(out, item->time, 0);
 	if (item_has_thread(item))
-		put_actor(dump, item, render_actor);
+		put_thread(dump, item, render_thread);
 	else
-		put_cpu(out, item->actor);
+		put_cpu(out, item->thread);
 	put_members(out, item);
 }
 

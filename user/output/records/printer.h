@@ -3,14 +3,14 @@
 #ifndef PROFRING_OUTPUT_RECORDS_PRINTER_H
 #define PROFRING_OUTPUT_RECORDS_PRINTER_H
 
-#include "base/digits.h"
-#include "base/escape.h"
-#include "output/records/dump.h"
-#include "analysis/stream/frames.h"
 #include "analysis/stream/members.h"
+#include "base/digits.h"
+#include "base/json.h"
+#include "output/records/dump.h"
+#include "resolve/symbolizer.h"
 
 /* Text that many lines share is put together once. */
-struct kept_text {
+struct cached_text {
 	u64 stamp;
 	struct buffer text;
 };
@@ -18,20 +18,25 @@ struct kept_text {
 struct dump {
 	struct stream *stream;
 	const struct dump_options *options;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
+	/* Names the addresses in the fields of @item, the one being printed. */
+	struct address_names names;
+	const struct item *item;
+	struct warnings *warnings;
+	struct dump_totals totals;
 	FILE *file;
 	/* Printers append to this. */
 	struct buffer out;
-	/* Anyone's, within one call. */
+	/* A printer may use this within one call. */
 	struct buffer scratch;
-	/* The printer's: printer.state_size bytes, at first zero. */
+	/* The printer's own state, which starts as printer.state_size zero bytes. */
 	void *state;
 
-	struct kept_text actors[ACTOR_SLOTS];
+	struct cached_text threads[THREAD_SLOTS];
 	/* FRAME_SLOTS of them. */
-	struct kept_text *frames;
-	VEC(struct kept_text) events;
-	u64 edition;
+	struct cached_text *frames;
+	VEC(struct cached_text) events;
+	u64 generation;
 };
 
 /* All but @item may be NULL. */
@@ -51,9 +56,14 @@ static inline void put_escaped(struct buffer *out, const char *text)
 	escape_terminal(out, text, strlen(text));
 }
 
-static inline void put_json_string(struct buffer *out, const char *text)
+static inline void own_frame(struct dump *dump, const struct item *item, struct frame *frame)
 {
-	escape_json(out, text, strlen(text));
+	symbolize_sample(dump->symbolizer, &item->thread->view, &item->sample, frame);
+}
+
+static inline const struct frames *item_chain(struct dump *dump, const struct item *item)
+{
+	return symbolize_chain(dump->symbolizer, &item->thread->view, &item->sample);
 }
 
 /* Moves what was appended since @start to the right, so that it is at least @width bytes. */
@@ -71,32 +81,33 @@ void put_cpu_number(struct buffer *out, u32 cpu);
 /* "name+0x1f", or "[unknown]". */
 void put_function(struct buffer *out, const struct frame *frame);
 
-/* Appends what @render makes of the item's actor, which it is asked once for each. */
-static inline void put_actor(struct dump *dump, const struct item *item,
-			     void (*render)(struct buffer *out, const struct actor *actor))
+/* Appends the cached text of the item's thread. @render makes that text when it is missing. */
+static inline void put_thread(struct dump *dump, const struct item *item,
+			      void (*render)(struct buffer *out,
+					     const struct stream_thread *thread))
 {
-	struct kept_text *kept = &dump->actors[item->actor->slot];
+	struct cached_text *cached = &dump->threads[item->thread->slot];
 
-	if (unlikely(kept->stamp != item->actor->serial)) {
-		kept->stamp = item->actor->serial;
-		kept->text.len = 0;
-		render(&kept->text, item->actor);
+	if (unlikely(cached->stamp != item->thread->serial)) {
+		cached->stamp = item->thread->serial;
+		cached->text.len = 0;
+		render(&cached->text, item->thread);
 	}
-	buffer_add(&dump->out, kept->text.items, kept->text.len);
+	buffer_add(&dump->out, cached->text.items, cached->text.len);
 }
 
 /* The same for the item's event. */
 static inline void put_event(struct dump *dump, const struct item *item,
 			     void (*render)(struct buffer *out, const struct event *event))
 {
-	struct kept_text *kept = &dump->events.items[item->sample.event->index];
+	struct cached_text *cached = &dump->events.items[item->sample.event->index];
 
-	if (unlikely(kept->stamp != dump->edition)) {
-		kept->stamp = dump->edition;
-		kept->text.len = 0;
-		render(&kept->text, item->sample.event);
+	if (unlikely(cached->stamp != dump->generation)) {
+		cached->stamp = dump->generation;
+		cached->text.len = 0;
+		render(&cached->text, item->sample.event);
 	}
-	buffer_add(&dump->out, kept->text.items, kept->text.len);
+	buffer_add(&dump->out, cached->text.items, cached->text.len);
 }
 
 /*
@@ -105,25 +116,25 @@ static inline void put_event(struct dump *dump, const struct item *item,
 static inline void put_frame(struct dump *dump, const struct frame *frame, unsigned int way,
 			     void (*render)(struct buffer *out, const struct frame *frame))
 {
-	struct kept_text *kept = &dump->frames[frame->slot];
+	struct cached_text *cached = &dump->frames[frame->slot];
 
 	if (!frame->serial)
 		return render(&dump->out, frame);
-	if (kept->stamp != 2 * frame->serial + way) {
-		kept->stamp = 2 * frame->serial + way;
-		kept->text.len = 0;
-		render(&kept->text, frame);
+	if (cached->stamp != 2 * frame->serial + way) {
+		cached->stamp = 2 * frame->serial + way;
+		cached->text.len = 0;
+		render(&cached->text, frame);
 	}
-	buffer_add(&dump->out, kept->text.items, kept->text.len);
+	buffer_add(&dump->out, cached->text.items, cached->text.len);
 }
 
-/* Appends @before, the field's name and @after; and its value, if that is a plain integer. */
+/* Appends @before, the field's name and @after; and its value, if that is an integer that needs no @words. */
 static __always_inline bool put_plain_field(struct buffer *out, const char *before,
 					    const struct field *field, const char *after,
-					    const struct sample *sample)
+					    const struct sample *sample, bool words)
 {
-	bool plain =
-		field->kind == FIELD_INTEGER && field->offset + field->size <= sample->raw_size;
+	bool plain = field->kind == FIELD_INTEGER && !(words && field_may_have_words(field)) &&
+		     field->offset + field->size <= sample->raw_size;
 	size_t len = field->name_len;
 	char *to;
 
@@ -145,8 +156,9 @@ static __always_inline bool put_plain_field(struct buffer *out, const char *befo
 	return plain;
 }
 
-/* A sample's payload as a JSON member after a comma: "fields", "raw", or nothing. */
-void json_payload(struct dump *dump, const struct item *item);
+/* A sample's payload as JSON members: "fields" and "text", or "raw", or nothing. */
+void json_payload(struct dump *dump, const struct event_format *format,
+		  const struct sample *sample);
 
 /* The same as text, each part after a space. */
 void text_payload(struct dump *dump, const struct item *item);

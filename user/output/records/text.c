@@ -38,15 +38,15 @@ void text_payload(struct dump *dump, const struct item *item)
 		return;
 	}
 	vec_for_each(field, &item->format->fields) {
-		bool foreign = field->kind == FIELD_STRING || field->kind == FIELD_ENUM;
+		struct buffer *text = &dump->scratch;
 
-		if (field->common || put_plain_field(out, " ", field, "=", sample))
+		if (field->common || put_plain_field(out, " ", field, "=", sample, true))
 			continue;
-		dump->scratch.len = 0;
-		if (!field_text(field, sample, foreign ? &dump->scratch : out))
+		text->len = 0;
+		if (!field_show(field, sample, &dump->names, text))
 			buffer_putc(out, '?');
-		else if (foreign)
-			put_string(out, dump->scratch.items, dump->scratch.len);
+		else if (text->len || field->kind != FIELD_BYTES)
+			put_string(out, buffer_text(text), text->len);
 	}
 }
 
@@ -96,25 +96,25 @@ static void render_frame(struct buffer *out, const struct frame *frame)
 	buffer_putc(out, ')');
 }
 
-static void put_cpu(struct buffer *out, const struct actor *actor)
+static void put_cpu(struct buffer *out, const struct stream_thread *thread)
 {
-	if (actor->cpu != NO_ID)
-		put_cpu_number(out, actor->cpu);
+	if (thread->cpu != NO_ID)
+		put_cpu_number(out, thread->cpu);
 }
 
-static void render_actor(struct buffer *out, const struct actor *actor)
+static void render_thread(struct buffer *out, const struct stream_thread *thread)
 {
 	size_t start;
 
-	put_cpu(out, actor);
+	put_cpu(out, thread);
 	start = out->len;
 	buffer_putc(out, ' ');
-	put_escaped(out, actor->view.comm);
+	put_escaped(out, thread->view.comm);
 	align_right(out, start, 16);
 	buffer_putc(out, ' ');
-	buffer_signed(out, (s32)actor->pid);
+	buffer_signed(out, (s32)thread->pid);
 	buffer_putc(out, '/');
-	buffer_signed(out, (s32)actor->tid);
+	buffer_signed(out, (s32)thread->tid);
 }
 
 static void render_event(struct buffer *out, const struct event *event)
@@ -135,17 +135,19 @@ static void put_sample(struct dump *dump, const struct item *item)
 	if (event_is_located(item->sample.event)) {
 		struct frame frame;
 
-		namer_sample(dump->namer, item, &frame);
+		own_frame(dump, item, &frame);
 		buffer_putc(out, ' ');
 		put_frame(dump, &frame, 0, render_frame);
 	}
 	if (sample_has_chain(&item->sample)) {
-		const struct frames *chain = namer_chain(dump->namer, item);
+		const struct frames *chain = item_chain(dump, item);
 
 		vec_for_each(frame, chain) {
 			put_literal(out, "\n\t");
 			put_frame(dump, frame, 0, render_frame);
 		}
+		if (chain->cut)
+			buffer_printf(out, "\n\t%s", cut_text(chain->cut)->frame);
 	}
 }
 
@@ -166,9 +168,9 @@ static void text_item(struct dump *dump, const struct item *item)
 
 	put_seconds(out, item->time, 9);
 	if (item_has_thread(item))
-		put_actor(dump, item, render_actor);
+		put_thread(dump, item, render_thread);
 	else
-		put_cpu(out, item->actor);
+		put_cpu(out, item->thread);
 	if (likely(item_is_sample(item)))
 		put_sample(dump, item);
 	else

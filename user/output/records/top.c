@@ -65,7 +65,7 @@ static void top_item(struct dump *dump, const struct item *item)
 	if (event_is_located(item->sample.event)) {
 		struct frame frame;
 
-		namer_sample(dump->namer, item, &frame);
+		own_frame(dump, item, &frame);
 		sought.key.dso = frame_dso(&frame);
 		sought.key.sym = frame.name;
 	}

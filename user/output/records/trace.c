@@ -6,6 +6,8 @@
  */
 #include "output/records/printer.h"
 
+#define put_json_string(out, text) escape_json(out, text, strlen(text))
+
 /* Above any real pid. */
 #define LOSS_PID (1 << 23)
 /* How long a sample stands for when neither its period nor its frequency says. */
@@ -71,16 +73,16 @@ static void name_track(struct dump *dump, const char *what, u64 track, u64 time,
 static struct track *find_track(struct dump *dump, const struct item *item)
 {
 	struct trace *trace = dump->state;
-	const struct actor *actor = item->actor;
-	u64 key = track_key(actor->pid, actor->tid);
+	const struct stream_thread *thread = item->thread;
+	u64 key = track_key(thread->pid, thread->tid);
 	struct track *track = table_add(&trace->tracks, &key);
 
-	if (track->comm && !strcmp(track->comm, actor->view.comm))
+	if (track->comm && !strcmp(track->comm, thread->view.comm))
 		return track;
 	free(track->comm);
-	track->comm = xstrdup(actor->view.comm);
+	track->comm = xstrdup(thread->view.comm);
 	name_track(dump, "thread_name", key, item->time, track->comm);
-	if (actor->pid == actor->tid)
+	if (thread->pid == thread->tid)
 		name_track(dump, "process_name", key, item->time, track->comm);
 	return track;
 }
@@ -138,9 +140,9 @@ static void put_sample(struct dump *dump, const struct item *item)
 
 	if (located) {
 		struct frames alone = { .items = &own, .len = 1 };
-		const struct frames *chain = namer_chain(dump->namer, item);
+		const struct frames *chain = item_chain(dump, item);
 
-		namer_sample(dump->namer, item, &own);
+		own_frame(dump, item, &own);
 		trace->charted = trace->charted ?: sample->event;
 		if (trace->charted == sample->event)
 			chart(dump, track, item, chain->len ? chain : &alone);
@@ -158,7 +160,7 @@ static void put_sample(struct dump *dump, const struct item *item)
 		put_literal(out, ",\"dso\":");
 		put_json_string(out, frame_dso(&own));
 	}
-	json_payload(dump, item);
+	json_payload(dump, item->format, sample);
 	put_literal(out, "}}");
 }
 

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# The tables of system calls. Only a compiler for x86-64 has that architecture's.
+
+SYSCALLS_x86_64 := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-include asm/unistd_64.h)
+SYSCALLS_generic := -include asm-generic/unistd.h \
+	$(addprefix -D__ARCH_WANT_,RENAMEAT NEW_STAT SET_GET_RLIMIT SYS_CLONE3 MEMFD_SECRET)
+SYSCALL_TABLES := $(BUILD)/gen/syscalls-x86_64.h $(BUILD)/gen/syscalls-generic.h
+
+$(SYSCALL_TABLES): $(BUILD)/gen/syscalls-%.h: user/decode/stage.mk
+	@mkdir -p $(@D)
+	@echo "  GEN     $@"
+	@$(CC) -E -dM $(SYSCALLS_$*) -xc /dev/null | \
+		sed -nE '/_(syscalls|arch_specific_syscall) /!s/^#define __NR_(\w+) .*/[__NR_\1] = "\1",/p' | \
+		$(CC) -E -P $(SYSCALLS_$*) -xc - | { cat; echo '[MAX_SYSCALLS - 1] = "",'; } >$@
+
+$(BUILD)/user/decode/syscalls.o: $(SYSCALL_TABLES)

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/* profring-read's flags. With -i they are perf script's, and without it perf record's. */
+#include <fnmatch.h>
+
+#include "tools/cli-live.h"
+#include "tools/read.h"
+
+#define REQUEST struct request
+#define FORMATS "text json script trace"
+
+enum {
+	SHOW_ALL,
+	SHOW_SAMPLES
+};
+
+static int set_input(const struct flag_use *use)
+{
+	if (*(const char **)use->target)
+		return error_set(use->err, EUSAGE,
+				 "-i: only one recording can be dumped at a time");
+	return flag_set_text(use);
+}
+
+static int set_fields(const struct flag_use *use)
+{
+	return script_fields_parse(use->target, use->text, use->err);
+}
+
+static const struct flag common_flags[] = {
+	{ FLAG_HEADING("Input and output") },
+	{ 'i', "input", "FILE", "a perf.data or a crash dump, or - for standard input",
+	  FLAG_CALL(REQUEST, input, set_input) },
+	{ 0, "format", "NAME",
+	  "text, json (an object a line), script (perf script's layout) or trace (Trace Event JSON, for Perfetto)",
+	  FLAG_WORD(REQUEST, format, FORMATS) },
+	{ 0, "show", "WHICH",
+	  "all records, or just samples and loss (the default for live text, and with a filter)",
+	  FLAG_WORD(REQUEST, show, "all samples") },
+	{ 0, "fields", "FIELDS",
+	  "the columns of --format script, or +FIELD and -FIELD; with -i also -F",
+	  FLAG_CALL(REQUEST, dump.fields, set_fields), .words = SCRIPT_FIELD_NAMES },
+	{ 0, "ns", NULL, "nanoseconds in --format script", FLAG_SWITCH(REQUEST, dump.nanoseconds) },
+	{ 0, "top", NULL, "a histogram of what is hot now, with callers under -g",
+	  FLAG_SWITCH(REQUEST, top) },
+	{ 0, "refresh", "SECONDS", "between --top's screens (1)",
+	  FLAG_REAL(REQUEST, refresh, 0.05, 3600) },
+	{ 0, "list", NULL, "name the events that -e takes here", FLAG_SWITCH(REQUEST, list) },
+	{ 'h', "help", NULL, "this text", .set = flag_help },
+	{ 0, "version", NULL, "the version", .set = flag_version },
+
+	{ FLAG_HEADING("Names") },
+	{ 0, "symfs", "DIR", "look for binaries below DIR", FLAG_TEXT(REQUEST, names.symfs) },
+	{ 0, "kallsyms", "FILE", "the kernel's symbols", FLAG_TEXT(REQUEST, names.kallsyms) },
+	{ 0, "[no-]demangle", NULL, "demangle C++ and Rust names (default)",
+	  FLAG_INVERSE(REQUEST, names.no_demangle) },
+	{ 0, "[no-]inline", NULL, "show inlined functions in call chains (default)",
+	  FLAG_INVERSE(REQUEST, dump.no_inlines) },
+	{ 0, "max-stack", "N", "show only the innermost N frames",
+	  FLAG_NUMBER(REQUEST, dump.max_stack, 1, U32_MAX) },
+	{},
+};
+
+static const struct flag file_flags[] = {
+	{ 'F', NULL, "FIELDS", NULL, FLAG_CALL(REQUEST, dump.fields, set_fields),
+	  .words = SCRIPT_FIELD_NAMES },
+	{ 'f', "force", NULL, NULL, FLAG_IGNORED },
+	{},
+};
+
+/* The two tables differ in which rows come first, and so have the letters and names that both use. */
+static const struct flag flags_with_input[] = {
+	{ .table = common_flags },
+	{ .table = file_flags },
+	{ FLAG_HEADING("Live rings") },
+	{ FLAG_TABLE(REQUEST, live, live_flags) },
+	{},
+};
+
+static const struct flag flags_without_input[] = {
+	{ .table = common_flags },
+	{ FLAG_HEADING("Live rings") },
+	{ FLAG_TABLE(REQUEST, live, live_flags) },
+	{ .table = file_flags },
+	{},
+};
+
+static const char usage[] =
+	"usage: profring-read [FLAGS] [-- COMMAND...]    live rings\n"
+	"       profring-read [FLAGS] -i FILE            a recording\n"
+	"\n"
+	"Prints records in time order. With no event named, it reads every producer's\n"
+	"events, or cpu-clock samples when there is no producer.\n";
+
+static const char examples[] =
+	"  profring-read -e 'mydrv:*' --format json -- ./run-test\n"
+	"  profring-read -e sched:sched_switch -a --duration 1\n"
+	"  profring-read --top -g -p 1234\n"
+	"  profring-read -i perf.data -e mydrv:rx --filter 'len > 1500' --time +2,+3\n"
+	"  profring-read -i perf.data --format script | stackcollapse-perf.pl\n";
+
+static int check_source(const struct request *request, char **argv, struct error *err)
+{
+	static const struct session_options none;
+	char *const *command = request->live.command;
+
+	if (command && strcmp(argv[optind - 1], "--") != 0 && !fnmatch("*.data*", *command, 0))
+		return error_set(err, EUSAGE, "to read a recording, use -i %s", *command);
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): both began as zero bytes. */
+	if (request->input && memcmp(&request->live, &none, sizeof(none)) != 0)
+		return error_set(
+			err, EUSAGE,
+			"-i reads a recording, so it takes no command and none of the flags for live rings");
+	return 0;
+}
+
+static int choose_printer(struct request *request, struct error *err)
+{
+	static const struct printer *const printers[] = { &text_printer, &json_printer,
+							  &script_printer, &trace_printer };
+	struct dump_options *dump = &request->dump;
+	const struct printer *usual = dump->fields.given ? &script_printer : &text_printer;
+
+	dump->printer = request->format < 0 ? usual : printers[request->format];
+	if (dump->fields.given && dump->printer != &script_printer)
+		return error_set(err, EUSAGE, "-F chooses the columns of --format script alone");
+	if (request->top && dump->printer != &text_printer)
+		return error_set(err, EUSAGE, "--top draws a table, so it takes no --format");
+	dump->samples_only = request->show < 0 ? !request->input && dump->printer == &text_printer :
+						 request->show == SHOW_SAMPLES;
+	if (request->top)
+		dump->printer = &top_printer;
+	return 0;
+}
+
+int request_parse(struct request *request, int argc, char **argv, struct error *err)
+{
+	struct cli cli = { usage, examples, flags_with_input, .takes_command = true };
+	int ret;
+
+	memset(request, 0, sizeof(*request));
+	request->format = request->show = request->dump.keyboard = -1;
+	request->refresh = 1;
+	if (!cli_has_flag(&cli, "input", argc, argv))
+		cli.flags = flags_without_input;
+	ret = cli_parse(&cli, request, argc, argv, err);
+	if (ret)
+		return ret;
+	request->live.command = optind < argc ? argv + optind : NULL;
+	request->dump.refresh = (u64)(request->refresh * NSEC_PER_SEC);
+	return check_source(request, argv, err) ?: choose_printer(request, err);
+}
