@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "capture/session.h"
+#include "decode/loss-record.h"
 
 struct trailer {
 	u32 pid, tid;
@@ -62,13 +63,5 @@ static inline struct trailer record_origin(const struct record *record)
 		sample->pid, sample->tid, sample->time, sample->cpu, 0, sample->id
 	};
 }
-
-/* Records of one event that never reached the reader. */
-struct loss_gap {
-	u64 count, first_time, last_time;
-};
-
-/* Appends a LOST record, timed at the gap's end. */
-void put_lost(struct buffer *out, u64 id, u32 cpu, const struct loss_gap *gap);
 
 #endif

@@ -69,14 +69,21 @@ static int no_such_field(struct parser *parser, const char *name)
 	return -EUSAGE;
 }
 
+static size_t name_length(const char *at)
+{
+	size_t len = 0;
+
+	while (isalnum((u8)at[len]) || at[len] == '_')
+		len++;
+	return len;
+}
+
 static const struct field *parse_field(struct parser *parser)
 {
+	size_t len = name_length(parser->at);
 	const struct field *field;
-	size_t len = 0;
 	char *name;
 
-	while (isalnum((u8)parser->at[len]) || parser->at[len] == '_')
-		len++;
 	if (!len) {
 		expected(parser, "a field's name");
 		return NULL;
@@ -188,6 +195,20 @@ static const struct comparison *parse_sign(struct parser *parser, bool text)
 	return NULL;
 }
 
+/* With no format, the field may be a number or text. */
+static int skip_test(struct parser *parser)
+{
+	struct profring_test test = {};
+	size_t len = name_length(parser->at);
+
+	if (!len)
+		return expected(parser, "a field's name");
+	parser->at += len;
+	if (!take(parser, "~") && !parse_sign(parser, false))
+		return -EUSAGE;
+	return parse_word(parser, test.text, sizeof(test.text));
+}
+
 static int parse_test(struct parser *parser)
 {
 	const struct field *field = parse_field(parser);
@@ -242,7 +263,7 @@ static int parse_term(struct parser *parser)
 		negated = !negated;
 	buffer_puts(&filter->text, negated ? "!(" : "(");
 	if (!take(parser, "(")) {
-		ret = parse_test(parser);
+		ret = parser->format ? parse_test(parser) : skip_test(parser);
 	} else if (++parser->depth > MAX_DEPTH) {
 		ret = error_set(parser->err, EUSAGE, "--filter: brackets nest over %d deep",
 				MAX_DEPTH);
@@ -288,11 +309,20 @@ int field_filter_compile(struct field_filter *filter, const char *text,
 	struct parser parser = { .at = text, .format = format, .filter = filter, .err = err };
 	int ret = parse_any(&parser);
 
-	filter->swapped = format->swapped;
+	filter->swapped = format && format->swapped;
 	buffer_text(&filter->text);
 	if (!ret && *parser.at)
 		return expected(&parser, "&& or ||");
 	return parser.missing ? -ENOENT : ret;
+}
+
+int field_filter_check(const char *text, struct error *err)
+{
+	struct field_filter filter = {};
+	int ret = field_filter_compile(&filter, text, NULL, err);
+
+	field_filter_free(&filter);
+	return ret;
 }
 
 /* False if the field lies outside the @size bytes of @raw. */

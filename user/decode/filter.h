@@ -33,6 +33,9 @@ int field_filter_compile(struct field_filter *filter, const char *text,
 			 const struct event_format *format, struct error *err);
 void field_filter_free(struct field_filter *filter);
 
+/* Checks the syntax of a filter whose events are not known yet. Returns 0 or -EUSAGE. */
+int field_filter_check(const char *text, struct error *err);
+
 /* Whether @filter keeps a sample with this raw data. The module would decide the same. */
 bool field_filter_matches(const struct field_filter *filter, const void *raw, size_t size);
 
