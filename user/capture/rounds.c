@@ -4,6 +4,8 @@
 
 #include <sys/eventfd.h>
 
+#include "capture/events/patterns.h"
+
 #define DEFAULT_INTERVAL_MS 250
 /* The longest that a writer is taken to need between reading the clock and publishing. */
 #define WRITER_DELAY (100 * NSEC_PER_MSEC)
@@ -37,6 +39,7 @@ int session_start(struct session *session, struct error *err)
 	int ret = 0;
 
 	list_polled(session);
+	session->announced = session->plan.events.len;
 	/* What changes while /proc is being read is then reported by the kernel. */
 	if (session->perf)
 		ret = perf_start(session->perf, LANE_PROCESSES, err);
@@ -133,8 +136,12 @@ static bool time_to_stop(struct session *session)
 
 static void stop(struct session *session)
 {
-	vec_for_each(backend, &session->backends)
-		(*backend)->ops->stop(*backend);
+	for (size_t i = 0; !session->hung && i < session->backends.len; i++) {
+		struct backend *backend = session->backends.items[i];
+
+		backend->ops->stop(backend);
+		session->hung = backend->hung;
+	}
 	session->phase = PHASE_DRAINING;
 }
 
@@ -146,7 +153,8 @@ static void collect_processes(struct session *session, u64 now)
 	extents->len = 0;
 	if (session->perf) {
 		perf_mark(session->perf, LANE_PROCESSES);
-		perf_collect(session->perf, LANE_PROCESSES, false, stopped, extents);
+		perf_collect(session->perf, LANE_PROCESSES, false, stopped && !session->hung,
+			     extents);
 		follow_processes(session, extents);
 	}
 	if (extents->len)
@@ -163,25 +171,40 @@ static void collect_processes(struct session *session, u64 now)
 	extents->items[0] = (struct extent){ session->described.items, session->described.len };
 }
 
-/* The samples are marked before the process records, which then cover them all. */
-static int collect(struct session *session, bool snapshot, struct error *err)
+static int mark(struct session *session, bool snapshot, struct error *err)
 {
-	bool current = !session->options->overwrite || snapshot, pending = false;
-	u64 now = monotonic_now();
-
+	session->marked_at = monotonic_now();
+	session->loss_pending = false;
 	vec_for_each(backend, &session->backends) {
 		int ret = (*backend)->ops->mark(*backend, snapshot, err);
 
 		if (ret < 0)
 			return ret;
-		pending |= ret;
+		session->loss_pending |= ret;
 	}
-	if (session->phase != PHASE_RUNNING && !pending)
-		session->phase = PHASE_OVER;
+	return 0;
+}
+
+/* The samples have been marked before the process records are, which then cover them all. */
+static int collect(struct session *session, bool snapshot, struct error *err)
+{
+	u64 now = session->marked_at;
+	bool current;
 
 	collect_processes(session, now);
-	vec_for_each(backend, &session->backends)
-		(*backend)->ops->collect(*backend, &session->extents);
+	session->behind = false;
+	vec_for_each(backend, &session->backends) {
+		int ret = (*backend)->ops->collect(*backend, &session->extents, err);
+
+		if (ret < 0)
+			return ret;
+		session->behind |= ret;
+	}
+	if (session->phase != PHASE_RUNNING && !session->loss_pending && !session->behind) {
+		session->phase = PHASE_OVER;
+		event_plan_warn_unmet(&session->plan);
+	}
+	current = (!session->options->overwrite || snapshot) && !session->behind;
 	if (session->offcpu)
 		offcpu_convert(session->offcpu, &session->extents, current ? now : 0,
 			       session->phase == PHASE_OVER);
@@ -212,14 +235,9 @@ void session_describe(struct session *session)
 	session_due(session, 0);
 }
 
-int session_next(struct session *session, struct round *round, struct error *err)
+/* Waits until the next round is due, and marks it. */
+static int begin_round(struct session *session, bool *snapshot, struct error *err)
 {
-	bool snapshot;
-	int ret;
-
-	session_release(session);
-	if (session->phase == PHASE_OVER)
-		return 0;
 	if (session->phase == PHASE_RUNNING) {
 		wait_for_records(session);
 		if (time_to_stop(session))
@@ -227,9 +245,21 @@ int session_next(struct session *session, struct round *round, struct error *err
 		else if (pause_serve(session, &session->polled.items[POLL_CONTROL], err))
 			return -err->code;
 	}
-	snapshot = __atomic_exchange_n(&session->snapshot_asked, false, __ATOMIC_ACQUIRE) ||
-		   (session->options->overwrite && session->phase != PHASE_RUNNING);
-	ret = collect(session, snapshot, err);
+	*snapshot = __atomic_exchange_n(&session->snapshot_asked, false, __ATOMIC_ACQUIRE) ||
+		    (session->options->overwrite && session->phase != PHASE_RUNNING);
+	return mark(session, *snapshot, err);
+}
+
+int session_next(struct session *session, struct round *round, struct error *err)
+{
+	bool snapshot = false;
+	int ret;
+
+	session_release(session);
+	if (session->phase == PHASE_OVER)
+		return 0;
+	ret = session->behind ? 0 : begin_round(session, &snapshot, err);
+	ret = ret ?: collect(session, snapshot, err);
 	if (ret)
 		return ret;
 	session->holding = true;
@@ -238,7 +268,9 @@ int session_next(struct session *session, struct round *round, struct error *err
 		.count = session->extents.len,
 		.settled = session->phase == PHASE_OVER ? U64_MAX : session->settled,
 		.snapshot = snapshot,
+		.new_events = session->announced < session->plan.events.len,
 	};
+	session->announced = session->plan.events.len;
 	return 1;
 }
 
@@ -246,4 +278,9 @@ size_t session_fds(const struct session *session, const struct pollfd **fds)
 {
 	*fds = session->polled.items;
 	return session->polled.len;
+}
+
+bool session_behind(const struct session *session)
+{
+	return session->behind;
 }

@@ -6,7 +6,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "capture/backend/blackbox.h"
 #include "capture/backend/module.h"
+#include "capture/events/patterns.h"
 #include "capture/features.h"
 #include "capture/system.h"
 
@@ -73,13 +75,15 @@ static void add_events(struct session *session)
 		struct perf_event_attr attr = planned->attr;
 		struct event *event;
 
-		session->mappings |=
-			!planned->desc.producer || attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+		session->mappings |= (!planned->desc.producer && !planned->placeholder) ||
+				     attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 		/* Readers look to the first event for which process records there are. */
 		if (!i)
 			attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
 		event = recording_add_event(&session->recording, &attr, attr.size);
 		event_set_name(event, planned->desc.name, strlen(planned->desc.name));
+		if (planned->id)
+			recording_add_id(&session->recording, event, planned->id);
 	}
 }
 
@@ -91,13 +95,14 @@ static int open_module(struct session *session, const struct cpus *cpus, struct 
 		.cpus = &cpus->chosen,
 		.pages = ring_pages(options),
 		.overwrite = options->overwrite,
+		.wait_events = options->wait_events,
 		.at_exec = counts_command(options) && !options->aim.delay,
 	};
 	struct backend *module;
 
 	if (options->backend == BACKEND_PERF)
 		return 0;
-	module = module_open(&request, &session->recording, err);
+	module = module_open(&request, err);
 	if (module)
 		vec_push(&session->backends, module);
 	else if (options->backend == BACKEND_MODULE || session->plan.producers)
@@ -179,7 +184,21 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
-static int set_up(struct session *session, struct error *err)
+static int set_up_blackbox(struct session *session, struct error *err)
+{
+	struct backend *blackbox;
+
+	session->plan.warnings = session->warnings;
+	blackbox = blackbox_open(session->options, &session->plan, err);
+	if (!blackbox)
+		return -err->code;
+	vec_push(&session->backends, blackbox);
+	add_events(session);
+	session->watches_all = session->stop_asked = true;
+	return 0;
+}
+
+static int set_up_live(struct session *session, struct error *err)
 {
 	const struct session_options *options = session->options;
 	struct cpus cpus = {};
@@ -195,15 +214,25 @@ static int set_up(struct session *session, struct error *err)
 
 	if (!options->keep_file_limit)
 		allow_many_files();
-	add_events(session);
 	session->watches_all = counts_all(options) || session->plan.producers;
-	if (open_module(session, &cpus, err) || open_perf(session, &cpus, err) ||
-	    attach_targets(session, err))
+	if (open_module(session, &cpus, err))
 		return -err->code;
-	if (pause_open(session, err))
+	add_events(session);
+	if (open_perf(session, &cpus, err) || attach_targets(session, err) ||
+	    pause_open(session, err))
 		return -err->code;
-	features_describe(&session->recording, &session->plan,
-			  session->backends.items[0]->ops->name, session->backends.items[0]->pages);
+	event_plan_warn_pinned(&session->plan);
+	return 0;
+}
+
+static int set_up(struct session *session, struct error *err)
+{
+	const struct backend *first;
+
+	if (session->options->blackbox ? set_up_blackbox(session, err) : set_up_live(session, err))
+		return -err->code;
+	first = session->backends.items[0];
+	features_describe(&session->recording, &session->plan, first->ops->name, first->pages);
 	return 0;
 }
 
@@ -232,6 +261,7 @@ struct recording *session_recording(struct session *session)
 void session_update_recording(struct session *session)
 {
 	add_events(session);
+	features_describe_formats(&session->recording, &session->plan);
 }
 
 void session_identify_with(struct session *session,

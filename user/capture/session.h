@@ -87,11 +87,6 @@ struct extent {
 	size_t size;
 };
 
-#define span extent
-#define spans extents
-#define spans_add extents_add
-#define span_for_each extent_for_each
-
 /* What the rings held at one moment. It may be empty. */
 struct round {
 	/* Those that describe processes come first. Records are not in time order. */
@@ -138,9 +133,12 @@ void session_release(struct session *session);
 
 /*
  * Appends the events that have appeared to the recording, and replaces its tracing data. No other
- * thread may be reading the recording.
+ * thread may be reading the recording, or be in session_next().
  */
 void session_update_recording(struct session *session);
+
+/* Whether session_next() has records ready, for which no descriptor will wake anyone. */
+bool session_behind(const struct session *session);
 
 /* Gives the descriptors that session_next() waits on, and their count. An fd may be -1. */
 size_t session_fds(const struct session *session, const struct pollfd **fds);

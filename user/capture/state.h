@@ -58,9 +58,17 @@ struct session {
 	struct pollfds polled;
 	size_t first_process_ring;
 	enum phase phase;
+	/* The rings have been marked at @marked_at, and some marked records are still to come. */
+	bool behind;
+	/* At the mark, some loss was waiting for room in a ring. */
+	bool loss_pending;
+	/* A CPU does not answer, so perf's counters must not be touched. */
+	bool hung;
+	/* How many of the plan's events the rounds have announced. */
+	size_t announced;
 	/* A round is out, and its memory not yet given back. */
 	bool holding;
-	u64 deadline, next_tick, next_module_scan, processes_muted_until, settled;
+	u64 marked_at, deadline, next_tick, next_module_scan, processes_muted_until, settled;
 	struct extents extents;
 };
 

@@ -29,6 +29,8 @@ struct backend {
 	const struct backend_ops *ops;
 	/* Of each CPU's ring. */
 	u32 pages;
+	/* stop() found a CPU that does not answer, so nothing more may wait for the CPUs. */
+	bool hung;
 };
 
 struct backend_ops {
@@ -51,12 +53,16 @@ struct backend_ops {
 	int (*set_filter)(struct backend *backend, u32 event, struct error *err);
 
 	/*
-	 * Fixes where the next round ends. Under overwrite, only a @snapshot has samples.
+	 * Fixes how far the next rounds read. Under overwrite, only a @snapshot has samples.
 	 * Returns 1 if some loss is still waiting for room in a ring, 0, or a negative errno.
 	 */
 	int (*mark)(struct backend *backend, bool snapshot, struct error *err);
-	/* Adds the marked records to @extents. They stay in place until release(). */
-	void (*collect)(struct backend *backend, struct extents *extents);
+	/*
+	 * Adds marked records to @extents. They stay in place until release(). Returns 1 if there
+	 * are more before the mark, 0, or a negative errno. mark() and collect() may append events
+	 * to the plan.
+	 */
+	int (*collect)(struct backend *backend, struct extents *extents, struct error *err);
 	void (*release)(struct backend *backend);
 
 	void (*close)(struct backend *backend);

@@ -1,38 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/backend/module.h"
+/* The rings of a session of the module. */
+#include "capture/backend/module-state.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/backend/ring.h"
-#include "capture/events/refusal.h"
 #include "capture/system.h"
 
-struct module_ring {
-	u32 cpu;
-	/* Neither is mapped under overwrite. */
-	const struct profring_head_page *head;
-	struct profring_tail_page *tail;
-	struct ring ring;
-};
-
-struct module {
-	struct backend backend;
-	struct event_plan *plan;
-	int fd;
-	u32 nr_cpus;
-	size_t page_size, ring_size;
-	bool overwrite, stopped;
-	VEC(struct module_ring) rings;
-	VEC(u64) ids;
-	struct buffer snapshot;
-};
-
-static struct module *to_module(struct backend *backend)
-{
-	return container_of(backend, struct module, backend);
-}
+/* Expanded records are handed out in rounds of about this size, so that they stay in the cache. */
+#define ROUND_SIZE (256 << 10)
+/* How long to wait for the writers at the end, in milliseconds. */
+#define PATIENCE 5000
+/* A snapshot needs no writer to finish, and a hang is what a flight recorder is for. */
+#define OVERWRITE_PATIENCE 1000
 
 /* Whether a ring for each CPU would pass the module's parameter max_memory_mb. */
 static bool over_module_limit(const struct module *module)
@@ -109,46 +90,6 @@ static int add_ring(struct module *module, u32 cpu, struct error *err)
 	return 0;
 }
 
-static int refuse_event(const struct planned *event, int code, struct error *err)
-{
-	const char *name = event->desc.name;
-
-	if (code == EBUSY)
-		return error_set(
-			err, code,
-			"%s is being read already, and a producer's event has one reader at a time: stop the other",
-			name);
-	if (code == ENOENT && event->desc.producer)
-		return error_set(err, code, "%s has gone: load its module again", name);
-	if (code == EOPNOTSUPP)
-		return error_set(err, code, "the module cannot sample %s: use --backend perf",
-				 name);
-	if (code == EACCES)
-		return error_set(
-			err, code,
-			"no permission for %s: the module's counters and call chains need CAP_PERFMON; run as root",
-			name);
-	return error_set(err, code, "the module refuses %s: %m", name);
-}
-
-static int add_event(struct module *module, const struct planned *event, bool at_exec,
-		     struct error *err)
-{
-	struct perf_event_attr attr = event->attr;
-	struct profring_add_event request = {
-		.attr = (uintptr_t)&attr,
-		.filter = (uintptr_t)event->filter.tests.items,
-		.nr_tests = event->filter.tests.len,
-		.producer = event->desc.producer,
-	};
-
-	attr.enable_on_exec = at_exec && !event->desc.producer;
-	if (ioctl(module->fd, PROFRING_IOC_ADD_EVENT, &request))
-		return refuse_event(event, errno, err);
-	vec_push(&module->ids, request.id);
-	return 0;
-}
-
 static void close_module(struct backend *backend)
 {
 	struct module *module = to_module(backend);
@@ -162,8 +103,8 @@ static void close_module(struct backend *backend)
 	if (module->fd >= 0)
 		close(module->fd);
 	vec_free(&module->rings);
-	vec_free(&module->ids);
-	vec_free(&module->snapshot);
+	dense_decoder_free(&module->decoder);
+	vec_free(&module->made);
 	free(module);
 }
 
@@ -172,25 +113,6 @@ static void list_fds(struct backend *backend, struct pollfds *fds)
 	struct module *module = to_module(backend);
 
 	vec_push(fds, { .fd = module->fd, .events = module->overwrite ? POLLPRI : POLLIN });
-}
-
-static int attach(struct backend *backend, const struct found_thread *thread, bool at_exec,
-		  struct error *err)
-{
-	struct module *module = to_module(backend);
-
-	/* The module took this from each event's attr. */
-	(void)at_exec;
-	for (size_t i = 0; i < module->ids.len; i++) {
-		struct profring_attach request = { .id = module->ids.items[i], .tid = thread->tid };
-		const struct planned *event = &module->plan->events.items[i];
-
-		if (!event->desc.producer && ioctl(module->fd, PROFRING_IOC_ATTACH, &request) &&
-		    errno != EEXIST)
-			return refuse_counter(errno, event->desc.name, &event->attr, thread->tid,
-					      err);
-	}
-	return 0;
 }
 
 static int start(struct backend *backend, struct error *err)
@@ -202,42 +124,75 @@ static int start(struct backend *backend, struct error *err)
 
 static void stop(struct backend *backend)
 {
-	ioctl(to_module(backend)->fd, PROFRING_IOC_STOP);
-	to_module(backend)->stopped = true;
+	struct module *module = to_module(backend);
+	u64 patience = module->overwrite ? OVERWRITE_PATIENCE : PATIENCE;
+
+	if (module->old)
+		ioctl(module->fd, PROFRING_IOC_STOP);
+	else if (TEMP_FAILURE_RETRY(ioctl(module->fd, PROFRING_IOC_STOP_WITHIN, &patience)))
+		backend->hung = errno == ETIMEDOUT;
+	if (backend->hung)
+		warnings_add(
+			module->plan->warnings,
+			"a CPU has not answered for %llu ms and may be hung: all whole records were read, but the latest loss may be uncounted",
+			patience);
+	module->stopped = true;
 }
 
-static int enable(struct backend *backend, u32 event, bool on, struct error *err)
+/* Returns how many bytes of @data went into @module->made, or a negative errno. */
+static s64 expand(struct module *module, u32 cpu, const void *data, size_t size, size_t limit,
+		  struct error *err)
 {
-	(void)backend, (void)event, (void)on;
-	return error_set(err, EOPNOTSUPP, "the module cannot pause events: use --backend perf");
+	s64 taken = dense_expand(&module->decoder, data, size, cpu, &module->made, limit);
+
+	if (taken < 0)
+		return error_set(err, EBADMSG, "the ring of CPU %u has a malformed record", cpu);
+	return taken;
 }
 
-/* Returns how many bytes it took, or a negative errno. */
-static s64 snapshot_ring(struct module *module, u32 cpu)
+/* Returns how many bytes the ring had, or a negative errno. @copy is scratch space. */
+static s64 snapshot_ring(struct module *module, u32 cpu, struct buffer *copy, struct error *err)
 {
-	struct profring_snapshot request = {
-		.cpu = cpu,
-		.size = PROFRING_SNAPSHOT_SIZE(module->ring_size, module->ids.len),
-	};
+	struct profring_snapshot request;
+	size_t events;
+	int code;
 
-	vec_reserve(&module->snapshot, request.size);
-	request.buffer = (uintptr_t)(module->snapshot.items + module->snapshot.len);
-	if (TEMP_FAILURE_RETRY(ioctl(module->fd, PROFRING_IOC_SNAPSHOT, &request)))
-		return -errno;
-	module->snapshot.len += request.size;
+	/* The buffer needs room for the loss of each event, and an event may appear at any time. */
+	do {
+		events = module->decoder.events.len;
+		request = (struct profring_snapshot){
+			.cpu = cpu, .size = PROFRING_SNAPSHOT_SIZE(module->ring_size, events)
+		};
+		vec_reserve(copy, request.size);
+		request.buffer = (uintptr_t)copy->items;
+		code = TEMP_FAILURE_RETRY(ioctl(module->fd, PROFRING_IOC_SNAPSHOT, &request)) ?
+			       errno :
+			       0;
+		module_find_events(module);
+	} while (code == ENOBUFS && module->decoder.events.len > events);
+	if (code)
+		return error_set(err, code, "cannot take a snapshot: %m");
+	if (module->expands)
+		return expand(module, cpu, copy->items, request.size, SIZE_MAX, err);
+	buffer_add(&module->made, copy->items, request.size);
 	return (s64)request.size;
 }
 
 static int snapshot_rings(struct module *module, struct error *err)
 {
-	s64 ret = !module->stopped && ioctl(module->fd, PROFRING_IOC_HOLD) ? -errno : 0;
+	bool quiet = module->stopped && !module->backend.hung;
+	struct buffer copy = {};
+	s64 ret = 0;
 
+	if (!quiet && ioctl(module->fd, PROFRING_IOC_HOLD))
+		return error_set(err, errno, "cannot take a snapshot: %m");
 	for (size_t i = 0; ret >= 0 && i < module->rings.len; i++) {
 		do
-			ret = snapshot_ring(module, module->rings.items[i].cpu);
-		while (ret > 0 && module->stopped);
+			ret = snapshot_ring(module, module->rings.items[i].cpu, &copy, err);
+		while (ret > 0 && quiet);
 	}
-	return ret < 0 ? error_set(err, (int)-ret, "cannot take a snapshot: %m") : 0;
+	vec_free(&copy);
+	return (int)min(ret, 0);
 }
 
 static int mark(struct backend *backend, bool snapshot, struct error *err)
@@ -245,26 +200,63 @@ static int mark(struct backend *backend, bool snapshot, struct error *err)
 	struct module *module = to_module(backend);
 	bool pending = module->stopped;
 
-	if (module->overwrite)
+	if (module->overwrite) {
+		module_find_events(module);
 		return snapshot ? snapshot_rings(module, err) : 0;
+	}
 	vec_for_each(ring, &module->rings)
 		pending = pending || __atomic_load_n(&ring->head->lost_pending, __ATOMIC_RELAXED);
 	pending = pending && ioctl(module->fd, PROFRING_IOC_FLUSH) > 0;
 	vec_for_each(ring, &module->rings)
 		ring_mark(&ring->ring);
+	/* After the marks, so that every marked record is of a known event. */
+	module_find_events(module);
 	return pending;
 }
 
-static void collect(struct backend *backend, struct extents *extents)
+/* Returns 1 if the round is full before @ring has been read to its mark. */
+static int collect_ring(struct module *module, struct module_ring *ring, struct extents *extents,
+			struct error *err)
+{
+	struct extent extent;
+	s64 taken;
+
+	if (!ring_next(&ring->ring, &extent))
+		return 0;
+	if (!module->expands) {
+		extents_add(extents, extent.data, extent.size);
+		return 0;
+	}
+	taken = expand(module, ring->cpu, extent.data, extent.size, ROUND_SIZE, err);
+	if (taken < 0)
+		return (int)taken;
+	ring->ring.tail -= extent.size - taken;
+	return (size_t)taken < extent.size;
+}
+
+static void warn_of_unfiltered_loss(struct module *module)
+{
+	vec_for_each(event, &module->plan->events) {
+		if (event->filter.tests.len && !event->placeholder &&
+		    module->decoder.events.items[event->id - PROFRING_ID_BASE].lost_unfiltered)
+			warnings_add(
+				module->plan->warnings,
+				"%s lost records before its filter was in place, so that count includes records that the filter would have dropped",
+				event->desc.name);
+	}
+}
+
+static int collect(struct backend *backend, struct extents *extents, struct error *err)
 {
 	struct module *module = to_module(backend);
-	struct extent extent;
+	int ret = 0;
 
-	vec_for_each(ring, &module->rings) {
-		while (ring_next(&ring->ring, &extent))
-			extents_add(extents, extent.data, extent.size);
-	}
-	extents_add(extents, module->snapshot.items, module->snapshot.len);
+	for (size_t i = 0; !ret && i < module->rings.len; i++)
+		ret = collect_ring(module, &module->rings.items[i], extents, err);
+	extents_add(extents, module->made.items, module->made.len);
+	if (module->stopped && !ret)
+		warn_of_unfiltered_loss(module);
+	return ret;
 }
 
 static void release(struct backend *backend)
@@ -275,16 +267,19 @@ static void release(struct backend *backend)
 		if (ring->tail)
 			ring_release(&ring->ring);
 	}
-	vec_free(&module->snapshot);
+	module->made.len = 0;
+	if (module->overwrite)
+		vec_free(&module->made);
 }
 
 static const struct backend_ops module_ops = {
 	.name = "module",
-	.attach = attach,
+	.attach = module_attach,
 	.list_fds = list_fds,
 	.start = start,
 	.stop = stop,
-	.enable = enable,
+	.enable = module_enable,
+	.set_filter = module_set_filter,
 	.mark = mark,
 	.collect = collect,
 	.release = release,
@@ -293,40 +288,35 @@ static const struct backend_ops module_ops = {
 
 static int set_up(struct module *module, const struct module_request *request, struct error *err)
 {
-	const struct event_plan *plan = module->plan;
 	int ret = 0;
 
 	module->fd = device_open(err);
 	if (module->fd < 0)
 		return module->fd;
-	if (plan->needs_perf)
+	if (module->plan->needs_perf)
 		return error_set(err, EOPNOTSUPP, "the module cannot serve %s: use --backend perf",
-				 plan->needs_perf);
+				 module->plan->needs_perf);
 	for (u32 cpu = 0; !ret && cpu < MAX_CPUS; cpu++) {
 		if (cpu_mask_has(request->cpus, cpu))
 			ret = add_ring(module, cpu, err);
 	}
-	for (size_t i = 0; !ret && i < plan->events.len; i++)
-		ret = add_event(module, &plan->events.items[i], request->at_exec, err);
-	return ret;
+	return ret ?: module_add_events(module, request, err);
 }
 
-struct backend *module_open(const struct module_request *request, struct recording *recording,
-			    struct error *err)
+struct backend *module_open(const struct module_request *request, struct error *err)
 {
 	struct module *module = xcalloc(1, sizeof(*module));
 
-	module->backend = (struct backend){ &module_ops, request->pages };
+	module->backend = (struct backend){ .ops = &module_ops, .pages = request->pages };
 	module->plan = request->plan;
 	module->nr_cpus = cpu_mask_count(request->cpus);
 	module->overwrite = request->overwrite;
 	module->page_size = sysconf(_SC_PAGESIZE);
 	module->ring_size = request->pages * module->page_size;
-	if (set_up(module, request, err)) {
-		close_module(&module->backend);
-		return NULL;
-	}
-	for (size_t i = 0; i < module->ids.len; i++)
-		recording_add_id(recording, recording->events.items[i], module->ids.items[i]);
-	return &module->backend;
+	if (!set_up(module, request, err))
+		return &module->backend;
+	vec_for_each(event, &request->plan->events)
+		event->id = 0;
+	close_module(&module->backend);
+	return NULL;
 }

@@ -11,13 +11,12 @@ struct module_request {
 	/* Each gets a ring. */
 	const struct cpu_mask *cpus;
 	u32 pages;
-	bool overwrite;
+	bool overwrite, wait_events;
 	/* Counters wait for their thread's next exec. */
 	bool at_exec;
 };
 
-/* Adds the rings, and every event of the plan. @recording has those events, and gets their ids. */
-struct backend *module_open(const struct module_request *request, struct recording *recording,
-			    struct error *err);
+/* Adds the rings, and the plan's events and patterns. The plan's events get their ids. */
+struct backend *module_open(const struct module_request *request, struct error *err);
 
 #endif

@@ -78,19 +78,20 @@ static int set_filter(struct backend *backend, u32 event, struct error *err)
 			 to_perf(backend)->perf->recording->events.items[event]->name);
 }
 
-static int mark(struct backend *backend, bool snapshot, struct error *err)
+static int mark(struct backend *backend, bool snapshot, struct error *err __maybe_unused)
 {
-	(void)err;
 	to_perf(backend)->snapshot = snapshot;
 	perf_mark(to_perf(backend)->perf, LANE_SAMPLES);
 	return 0;
 }
 
-static void collect(struct backend *backend, struct extents *extents)
+static int collect(struct backend *backend, struct extents *extents,
+		   struct error *err __maybe_unused)
 {
 	struct perf_backend *self = to_perf(backend);
 
 	perf_collect(self->perf, LANE_SAMPLES, self->snapshot, self->stopped, extents);
+	return 0;
 }
 
 static void release(struct backend *backend)
@@ -122,7 +123,7 @@ struct backend *perf_backend_new(struct perf *perf)
 {
 	struct perf_backend *self = xcalloc(1, sizeof(*self));
 
-	self->backend = (struct backend){ &perf_ops, perf->pages[LANE_SAMPLES] };
+	self->backend = (struct backend){ .ops = &perf_ops, .pages = perf->pages[LANE_SAMPLES] };
 	self->perf = perf;
 	return &self->backend;
 }

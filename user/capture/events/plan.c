@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "capture/events/hardware.h"
+#include "capture/events/patterns.h"
 #include "capture/events/probes.h"
 #include "capture/events/refusal.h"
 #include "capture/events/terms.h"
@@ -40,6 +41,8 @@ struct planner {
 	const struct session_options *options;
 	struct warnings *warnings;
 	struct error *err;
+	/* An event of the present -e's globs lacks a field of its filter, and @err names that. */
+	bool misfit;
 };
 
 /* False, with nothing changed, unless all of @letters are modifiers. */
@@ -222,22 +225,36 @@ static struct planned *add_event(struct planner *planner, struct event_desc *des
 	return vec_last(&plan->events);
 }
 
-static int set_filter(struct planned *event, const char *text, struct error *err)
+/* Whether @name, which is no counter, could be that of a producer's event. */
+static bool may_be_producer(const struct planner *planner, const char *name)
 {
-	const struct event_desc *desc = &event->desc;
-	char *system = xstrndup(desc->name, strcspn(desc->name, ":"));
-	struct event_format *format =
-		format_parse(system, desc->format.items, desc->format.len, false, sizeof(long));
+	return planner->options->backend != BACKEND_PERF && !is_probe(name) && strchr(name, ':') &&
+	       strlen(name) < PROFRING_NAME_SIZE;
+}
+
+static void add_pattern(struct planner *planner, const char *glob, const char *filter)
+{
+	struct planned model = { .desc = { .source = SOURCE_PRODUCER, .producer = 1 } };
+
+	set_attr(planner, &model, &(struct modifiers){});
+	vec_push(&planner->plan->patterns,
+		 { xstrdup(glob), filter ? xstrdup(filter) : NULL, model.attr });
+	planner->plan->producers |= planner->options->wait_events;
+}
+
+/* Returns 1 if @event took @filter, 0 if it need not, or a negative errno. */
+static int offer_filter(struct planner *planner, struct planned *event, const char *name,
+			const char *filter)
+{
 	int ret;
 
-	free(system);
-	if (!format)
-		return error_set(err, EINVAL, "--filter: cannot understand the format of %s",
-				 desc->name);
-	field_filter_free(&event->filter);
-	ret = field_filter_compile(&event->filter, text, format, err);
-	format_free(format);
-	return ret;
+	if (!filter || !event->desc.format.len)
+		return 0;
+	ret = planned_set_filter(event, filter, planner->err);
+	if (ret != -ENOENT || !is_glob(name))
+		return ret ?: 1;
+	planner->misfit = true;
+	return 0;
 }
 
 static int find_events(struct planner *planner, const char *name, struct event_descs *descs)
@@ -265,7 +282,10 @@ static int find_events(struct planner *planner, const char *name, struct event_d
 				ret = error_set(planner->err, why.code, "%s", why.text);
 		}
 	}
-	if (!descs->len)
+	if (may_be_producer(planner, name))
+		buffer_puts(&hints,
+			    "--wait-events waits for a producer's event that does not exist yet; ");
+	if (!descs->len && !(may_be_producer(planner, name) && planner->options->wait_events))
 		ret = error_set(planner->err, ENOENT,
 				"unknown event '%s': %s'profring-read --list' names the events",
 				name, buffer_text(&hints));
@@ -327,6 +347,7 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 	struct modifiers modifiers = {};
 	struct event_descs descs = {};
 	int ret = is_probe(typed) ? 0 : add_spelled(planner, typed, group_letters), filtered = 0;
+	bool wanted;
 	char *name;
 
 	if (ret)
@@ -334,6 +355,8 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 	name = xstrdup(typed);
 	take_letters(group_letters, &modifiers);
 	ret = take_modifiers(name, &modifiers, planner->err) ?: find_events(planner, name, &descs);
+	wanted = may_be_producer(planner, name) &&
+		 (!descs.len || is_glob(name) || descs.items->producer);
 	for (size_t i = 0; ret >= 0 && i < descs.len; i++) {
 		struct event_desc *desc = &descs.items[i];
 		struct planned *event;
@@ -352,10 +375,14 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 		}
 		event = add_event(planner, desc, &modifiers);
 		event->optional = descs.len > 1;
-		if (filter && event->desc.format.len) {
-			ret = set_filter(event, filter, planner->err);
-			filtered++;
-		}
+		ret = offer_filter(planner, event, name, filter);
+		filtered += ret;
+	}
+	if (ret >= 0 && wanted) {
+		add_pattern(planner, name, filter);
+		/* Events that are still to come may have the filter's fields. */
+		if (filter && planner->options->wait_events && (!descs.len || is_glob(name)))
+			ret = field_filter_check(filter, planner->err) ?: ++filtered;
 	}
 	event_descs_free(&descs);
 	free(name);
@@ -411,8 +438,12 @@ static int add_group(struct planner *planner, char *group, const char *filter)
 
 static int add_request(struct planner *planner, const struct event_request *request)
 {
-	int ret = add_list(planner, request->list, NULL, request->filter);
+	int ret;
 
+	planner->misfit = false;
+	ret = add_list(planner, request->list, NULL, request->filter);
+	if (!ret && planner->misfit)
+		return -EUSAGE;
 	if (!ret && request->filter)
 		return error_set(
 			planner->err, EUSAGE,
@@ -428,14 +459,27 @@ static void add_every_producer(struct planner *planner)
 
 	if (catalog_producers(&descs, "*", &ignored) == -EACCES)
 		warnings_add(planner->warnings, "producers' events are left out: %s", ignored.text);
-	vec_for_each(desc, &descs) {
-		if (desc->busy)
-			warnings_add(planner->warnings, "%s is left out: another reader has it",
-				     desc->name);
-		else
+	if (planner->options->wait_events || descs.len > 1 ||
+	    (descs.len && strcmp(descs.items->name, MARKER_EVENT) != 0)) {
+		vec_for_each(desc, &descs)
 			add_event(planner, desc, &(struct modifiers){});
+		add_pattern(planner, "*", NULL);
 	}
 	event_descs_free(&descs);
+}
+
+static void add_placeholder(struct event_plan *plan)
+{
+	struct planned dummy = {
+		.desc = { .name = xstrdup("dummy"), .source = SOURCE_SOFTWARE },
+		.attr = plan->patterns.items->attr,
+		.placeholder = true,
+		.id = PROFRING_ID_BASE - 1,
+	};
+
+	dummy.attr.type = PERF_TYPE_SOFTWARE;
+	dummy.attr.config = PERF_COUNT_SW_DUMMY;
+	vec_push(&plan->events, dummy);
 }
 
 static int add_default(struct planner *planner)
@@ -444,9 +488,10 @@ static int add_default(struct planner *planner)
 	struct event_descs cycles = {};
 	bool use_cycles;
 
-	if (options->default_to_producers && options->backend != BACKEND_PERF)
+	if ((options->default_to_producers || options->wait_events) &&
+	    options->backend != BACKEND_PERF)
 		add_every_producer(planner);
-	if (planner->plan->events.len)
+	if (planner->plan->patterns.len)
 		return 0;
 	catalog_counter(&cycles, "cycles");
 	/* Blocked time is in nanoseconds, so the time beside it should be too. */
@@ -471,7 +516,7 @@ static int fit_to_permission(struct event_plan *plan, bool off_cpu, struct error
 	vec_for_each(event, &plan->events) {
 		char *name = event->desc.name;
 
-		if (event->desc.producer || event->attr.exclude_kernel)
+		if (event->desc.producer || event->placeholder || event->attr.exclude_kernel)
 			continue;
 		if (event->attr.exclude_hv || event->attr.exclude_user ||
 		    event->desc.source == SOURCE_TRACEPOINT)
@@ -487,7 +532,7 @@ static int fit_to_permission(struct event_plan *plan, bool off_cpu, struct error
 int event_plan_make(struct event_plan *plan, const struct session_options *options,
 		    struct warnings *warnings, struct error *err)
 {
-	struct planner planner = { plan, options, warnings, err };
+	struct planner planner = { plan, options, warnings, err, false };
 	int ret = 0;
 
 	plan->warnings = warnings;
@@ -500,6 +545,8 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 		ret = add_default(&planner);
 	for (size_t i = 0; !ret && i < options->events.len; i++)
 		ret = add_request(&planner, &options->events.items[i]);
+	if (!ret && !plan->events.len && plan->producers)
+		add_placeholder(plan);
 	if (!ret && !plan->events.len)
 		ret = error_set(err, ENOENT, "none of the events that -e matches can be recorded");
 	ret = ret ?: aim_plan(plan, options, warnings, err);
@@ -520,7 +567,7 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 int event_plan_add(struct event_plan *plan, const struct session_options *options, const char *name,
 		   struct warnings *warnings, struct error *err)
 {
-	return add_named(&(struct planner){ plan, options, warnings, err }, name, "", NULL);
+	return add_named(&(struct planner){ plan, options, warnings, err, false }, name, "", NULL);
 }
 
 bool event_plan_skips(const struct event_plan *plan, const struct planned *event, int code)
@@ -542,7 +589,17 @@ void event_plan_free(struct event_plan *plan)
 		if (event->cgroup_fd)
 			close(event->cgroup_fd);
 	}
+	vec_for_each(pattern, &plan->patterns) {
+		free(pattern->glob);
+		free(pattern->filter);
+	}
+	vec_for_each(rule, &plan->rules) {
+		free(rule->glob);
+		free(rule->filter);
+	}
 	vec_free(&plan->events);
+	vec_free(&plan->patterns);
+	vec_free(&plan->rules);
 	probes_free(plan->probes);
 }
 

@@ -21,11 +21,38 @@ struct planned {
 	bool precise_max;
 	/* Some kind of core lacks this hardware event. */
 	bool some_cores;
+	/* A dummy that is never opened. A recording needs an event before the first has appeared. */
+	bool placeholder;
+	/* The id in its records, if the back end gives it only one; else 0. */
+	u64 id;
+};
+
+/* A name or a glob of -e, which takes in producers' events as they appear or change. */
+struct event_pattern {
+	char *glob;
+	/* The text of --filter, or NULL. */
+	char *filter;
+	/* All but the type and the config. */
+	struct perf_event_attr attr;
+};
+
+enum rule_kind {
+	RULE_ON,
+	RULE_OFF,
+	RULE_FILTER,
+};
+
+/* A change that was made to a running session. The last rule that matches an event holds. */
+struct event_rule {
+	char *glob, *filter;
+	enum rule_kind kind;
 };
 
 /* A zeroed plan is empty. An event has the same index here and in the recording. */
 struct event_plan {
 	VEC(struct planned) events;
+	VEC(struct event_pattern) patterns;
+	VEC(struct event_rule) rules;
 	/* Which kinds there are. Tracepoints are counters too. */
 	bool producers, counters, groups;
 	/* What only the perf back end can serve, such as "event groups"; or NULL. */
