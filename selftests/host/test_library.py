@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 
+import perfdata as p
 import pytest
 from conftest import BUILD, HERE, ROOT, Tool
 from live import require_perf_events, tracing
@@ -75,6 +76,44 @@ def test_sizes_errors_fields_and_stopping_keep_the_contract(build, link):
     data.sample(time=1, raw=raw)
     data.lost(3, time=9, span=(2, 5))
     run(build(HERE / "programs/library-user.c", link), data.write(), timeout=60)
+
+
+def test_a_sample_has_its_branches_weight_and_address_and_a_cut_file_says_so(build, tmp_path):
+    program = build(HERE / "programs/library-user.c")
+    data = p.Recording()
+    data.event()
+    loads = data.event("loads", p.USUAL | p.BRANCH_STACK | p.ADDR | p.WEIGHT, branch_sample_type=8)
+    data.sample(time=1, event=loads, addr=0x77, weight=300, branches=[(16, 32, True, 9), (48, 64)])
+    data.sample(time=2)
+    first = "event 1 addr 0x77 weight 300\nbranch 0x10 0x20 missed 9\nbranch 0x30 0x40 hit 0\n"
+    assert run(program, "print", data.write()) == first + "event 0 addr 0 weight 0\ncomplete\n"
+    (tmp_path / "cut.data").write_bytes(data.as_pipe()[:-4])
+    assert run(program, "print", "cut.data") == first + "incomplete\n"
+
+
+def test_a_frame_has_its_line_and_says_that_it_is_inlined(build, record, tmp_path):
+    (tmp_path / "nest.c").write_text(
+        "static inline __attribute__((always_inline)) void inner(void) {\n"
+        "    for (volatile int i = 0; i < 50000000; i++); }\n"
+        "int main(void) {\n"
+        "    inner();\n"
+        "}\n"
+    )
+    run("cc", "-g", "-O1", "nest.c", "-o", "nest")
+    record("-g", "-e", "cpu-clock:u", "--", "./nest")
+    printed = run(build(HERE / "programs/library-user.c"), "print", "perf.data")
+    assert re.search(r"frame inner \S*nest.c:2 inlined\nframe main \S*nest.c:4\n", printed)
+
+
+def test_a_command_dies_with_the_process_that_ran_it(record):
+    require_perf_events()
+    script = "trap 'echo ended; kill $!; exit' TERM; sleep 100 >/dev/null & echo began; wait"
+    with subprocess.Popen(
+        [record.path, "--", "sh", "-c", script], stdout=subprocess.PIPE, text=True
+    ) as recorder:
+        assert recorder.stdout.readline() == "began\n"
+        recorder.kill()
+        assert recorder.stdout.read() == "ended\n"
 
 
 def test_the_header_serves_cxx(build, tmp_path):

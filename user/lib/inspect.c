@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The fields and the symbols of the present record. */
+/* The events, and the present record's fields, symbols and branches. */
 #include "lib/reader.h"
 
 /* Fills in a structure of the size that the caller knows it by, and keeps that size. */
@@ -13,6 +13,19 @@ static int copy_result(void *theirs, const void *ours, size_t size)
 	memcpy(theirs, ours, min(size, their_size));
 	*(size_t *)theirs = their_size;
 	return 0;
+}
+
+int profring_get_event(struct profring_reader *reader, size_t index,
+		       struct profring_event_desc *result)
+{
+	const struct recording *recording = stream_recording(reader->stream);
+	struct profring_event_desc ours = { .attr_size = sizeof(*ours.attr) };
+
+	if (index >= recording->events.len)
+		return -ENOENT;
+	ours.name = recording->events.items[index]->name;
+	ours.attr = &recording->events.items[index]->attr;
+	return copy_result(result, &ours, sizeof(ours));
 }
 
 static enum profring_field_kind public_kind(const struct field *field)
@@ -97,6 +110,9 @@ static int give_symbol(const struct frame *frame, struct profring_symbol *result
 		.path = frame->object ? frame->object->desc.path : NULL,
 		.address = frame->ip,
 		.offset = frame->offset,
+		.file = frame->file,
+		.line = frame->line,
+		.inlined = frame->inlined,
 	};
 
 	return copy_result(result, &ours, sizeof(ours));
@@ -108,15 +124,49 @@ int profring_resolve(struct profring_reader *reader, uint64_t address,
 	struct frame frame = { .ip = address };
 
 	if (reader->item)
-		namer_address(reader->namer, reader->item, address, &frame);
+		symbolize_address(reader->symbolizer, &reader->item->thread->view, address, &frame);
 	return give_symbol(&frame, result) ?: frame.named ? 0 : -ENOENT;
+}
+
+/* NULL without a present record. */
+static const struct frames *present_chain(struct profring_reader *reader)
+{
+	const struct item *item = reader->item;
+
+	if (item && !reader->chain)
+		reader->chain =
+			symbolize_chain(reader->symbolizer, &item->thread->view, &item->sample);
+	return reader->chain;
 }
 
 int profring_frame(struct profring_reader *reader, size_t index, struct profring_symbol *result)
 {
-	if (reader->item && !reader->chain)
-		reader->chain = namer_chain(reader->namer, reader->item);
-	if (!reader->chain || index >= reader->chain->len)
+	const struct frames *chain = present_chain(reader);
+
+	return chain && index < chain->len ? give_symbol(&chain->items[index], result) : -ENOENT;
+}
+
+int profring_truncation(struct profring_reader *reader, const char **cause)
+{
+	const struct frames *chain = present_chain(reader);
+
+	*cause = chain && chain->cut != CUT_NONE ? cut_text(chain->cut)->key : NULL;
+	return !!*cause;
+}
+
+int profring_get_branch(struct profring_reader *reader, size_t index,
+			struct profring_branch *result)
+{
+	const struct branch *branch;
+	struct profring_branch ours = {};
+
+	if (!reader->item || index >= reader->item->sample.nr_branches)
 		return -ENOENT;
-	return give_symbol(&reader->chain->items[index], result);
+	branch = &reader->item->sample.branches[index];
+	ours.from = branch->from;
+	ours.to = branch->to;
+	ours.cycles = BRANCH_CYCLES(branch->flags);
+	ours.mispredicted = !!(branch->flags & BRANCH_MISPREDICTED);
+	ours.predicted = !!(branch->flags & BRANCH_PREDICTED);
+	return copy_result(result, &ours, sizeof(ours));
 }

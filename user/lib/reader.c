@@ -4,16 +4,16 @@
 
 #include "base/clock.h"
 #include "analysis/stream/members.h"
+#include "decode/context.h"
 
 /* The longest that a live record waits to be handed out, in milliseconds. */
 #define INTERVAL 50U
 #define LIVE_FLAGS                                                                      \
 	(PROFRING_LIVE_CALL_CHAINS | PROFRING_LIVE_SYSTEM_WIDE | PROFRING_LIVE_MODULE | \
-	 PROFRING_LIVE_PERF)
+	 PROFRING_LIVE_PERF | PROFRING_LIVE_NONBLOCK | PROFRING_LIVE_WAIT_EVENTS |      \
+	 PROFRING_LIVE_BLACKBOX)
 
-/*
- * Takes an older caller's shorter structure, and a newer one's if all that we do not know is zero.
- */
+/* Accepts an older caller's shorter structure, and a longer one whose unknown part is zero. */
 static int copy_options(void *ours, size_t size, const void *theirs)
 {
 	size_t their_size = theirs ? *(const size_t *)theirs : sizeof(size_t);
@@ -29,13 +29,13 @@ static int copy_options(void *ours, size_t size, const void *theirs)
 	return 0;
 }
 
-static const char *keep(struct profring_reader *reader, const char *text)
+static const char *copy_text(struct profring_reader *reader, const char *text)
 {
 	return text ? arena_strndup(&reader->arena, text, strlen(text)) : NULL;
 }
 
 /* Passes on the new warnings, and @err if @ret is a failure. Gives the caller's result for @ret. */
-static int tell(struct profring_reader *reader, int ret, const struct error *err)
+static int notify(struct profring_reader *reader, int ret, const struct error *err)
 {
 	if (ret == -EUSAGE)
 		ret = -EINVAL;
@@ -60,12 +60,13 @@ static struct profring_reader *reader_new(profring_message_fn *message, void *co
 static int finish_open(struct profring_reader *reader, int ret, const struct error *err,
 		       struct profring_reader **result)
 {
-	ret = tell(reader, ret, err);
+	ret = notify(reader, ret, err);
 	if (ret) {
 		profring_close(reader);
 		return ret;
 	}
-	reader->namer = namer_new(stream_recording(reader->stream));
+	reader->symbolizer = symbolizer_new(stream_recording(reader->stream),
+					    RESOLVE_INLINES | RESOLVE_LINES, 0);
 	*result = reader;
 	return 0;
 }
@@ -82,14 +83,14 @@ int profring_open_file(const char *path, const struct profring_file_options *opt
 	if (ret || !path)
 		return ret ?: -EINVAL;
 	reader = reader_new(ours.message, ours.context);
-	reader->names.symfs = keep(reader, ours.symfs);
-	reader->names.kallsyms = keep(reader, ours.kallsyms);
+	reader->names.symfs = copy_text(reader, ours.symfs);
+	reader->names.kallsyms = copy_text(reader, ours.kallsyms);
 	reader->stream =
-		stream_from_file(keep(reader, path), &reader->names, &reader->warnings, &err);
+		stream_from_file(copy_text(reader, path), &reader->names, &reader->warnings, &err);
 	return finish_open(reader, reader->stream ? 0 : -err.code, &err, result);
 }
 
-static char *const *keep_command(struct profring_reader *reader, char *const *command)
+static char *const *copy_command(struct profring_reader *reader, char *const *command)
 {
 	size_t count = 0;
 	char **copy;
@@ -100,7 +101,7 @@ static char *const *keep_command(struct profring_reader *reader, char *const *co
 		return NULL;
 	copy = arena_alloc(&reader->arena, (count + 1) * sizeof(*copy));
 	while (count--)
-		copy[count] = (char *)keep(reader, command[count]);
+		copy[count] = (char *)copy_text(reader, command[count]);
 	return copy;
 }
 
@@ -117,23 +118,26 @@ static int translate(struct profring_reader *reader, const struct profring_live_
 	if (options->pid < 0)
 		return error_set(err, EINVAL, "%d is not a pid", options->pid);
 	if (options->events)
-		vec_push(&live->events,
-			 { keep(reader, options->events), keep(reader, options->filter) });
+		vec_push(&live->events, { copy_text(reader, options->events),
+					  copy_text(reader, options->filter) });
 	if (options->pid)
 		vec_push(&live->pids, options->pid);
 	if (flags & (PROFRING_LIVE_MODULE | PROFRING_LIVE_PERF))
 		live->backend = flags & PROFRING_LIVE_MODULE ? BACKEND_MODULE : BACKEND_PERF;
 	live->call_graph = flags & PROFRING_LIVE_CALL_CHAINS ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
 	live->system_wide = flags & PROFRING_LIVE_SYSTEM_WIDE;
+	live->wait_events = flags & PROFRING_LIVE_WAIT_EVENTS;
+	live->blackbox = flags & PROFRING_LIVE_BLACKBOX;
 	live->default_to_producers = true;
 	live->keep_file_limit = true;
-	live->command = keep_command(reader, options->command);
+	live->command = copy_command(reader, options->command);
 	live->frequency = options->frequency;
 	live->period = options->period;
 	live->duration = options->duration_ns;
 	live->pages = options->pages;
 	live->interval = min(options->timeout_ms ?: INTERVAL, INTERVAL);
 	reader->timeout_ms = options->timeout_ms;
+	reader->nonblocking = flags & PROFRING_LIVE_NONBLOCK;
 	return 0;
 }
 
@@ -175,13 +179,20 @@ static void publish(const struct item *item, struct profring_record *record)
 		.time = item->time,
 		.type_name = item_type_name(item),
 		.event = event ? event->name : NULL,
-		.comm = thread ? item->actor->view.comm : "",
+		.comm = thread ? item->thread->view.comm : "",
 		.ip = sample->ip,
 		.period = sample->period,
 		.raw = sample->raw,
 		.raw_size = sample->raw_size,
 		.bytes = item->record,
+		.event_index = event ? (s32)event->index : -1,
+		.nr_branches = sample->nr_branches,
+		.addr = sample->addr,
+		.weight = sample->weight,
+		.data_src = sample->data_src,
 	};
+	if (item_is_sample(item))
+		record->context = sample_context(item->record, sample->event);
 	if (item_is_loss(item)) {
 		record->lost = item->lost.count;
 		record->first_time = item->lost.first_time;
@@ -189,31 +200,85 @@ static void publish(const struct item *item, struct profring_record *record)
 	}
 }
 
+/* Returns 1 with @item, 0 at the end, -EAGAIN, or a negative errno that @err describes. */
+static int next_item(struct profring_reader *reader, const struct item **item, struct error *err)
+{
+	u64 deadline = 0;
+	int ret;
+
+	while (!(ret = stream_next(reader->stream, item, err))) {
+		if (deadline && monotonic_now() >= deadline && !session_behind(reader->session))
+			return -EAGAIN;
+		if (reader->nonblocking) {
+			deadline = 1;
+			session_due(reader->session, 0);
+		} else if (reader->timeout_ms && !deadline) {
+			deadline = monotonic_now() + reader->timeout_ms * NSEC_PER_MSEC;
+		}
+		ret = stream_fill(reader->stream, err);
+		if (ret <= 0)
+			break;
+	}
+	return ret;
+}
+
 int profring_next(struct profring_reader *reader, const struct profring_record **record)
 {
 	const struct item *item;
-	u64 deadline = 0;
 	struct error err;
-	int ret;
+	int ret = next_item(reader, &item, &err);
 
-	reader->item = NULL;
+	reader->item = ret > 0 ? item : NULL;
 	reader->chain = NULL;
-	*record = NULL;
-	while (!(ret = stream_next(reader->stream, &item, &err))) {
-		if (deadline && monotonic_now() >= deadline)
-			return -EAGAIN;
-		if (reader->timeout_ms && !deadline)
-			deadline = monotonic_now() + reader->timeout_ms * NSEC_PER_MSEC;
-		ret = stream_fill(reader->stream, &err);
-		if (ret <= 0)
-			return tell(reader, ret, &err);
+	*record = ret > 0 ? &reader->record : NULL;
+	if (ret == -EAGAIN) {
+		readiness_clear(&reader->readiness, reader->live.interval * NSEC_PER_MSEC);
+		notify(reader, 0, NULL);
+		return ret;
 	}
-	if (ret > 0) {
+	readiness_set(&reader->readiness);
+	if (ret > 0)
 		publish(item, &reader->record);
-		reader->item = item;
-		*record = &reader->record;
-	}
-	return tell(reader, ret, &err);
+	return notify(reader, ret, &err);
+}
+
+int profring_fd(struct profring_reader *reader)
+{
+	int ret = reader->readiness.open ? 0 : readiness_open(&reader->readiness, reader->session);
+
+	return ret ?: reader->readiness.epoll;
+}
+
+static int check_live(const struct profring_reader *reader, const char *events, struct error *err)
+{
+	if (!reader->session || !events)
+		return error_set(err, EINVAL, "this needs a live reader, and the names of events");
+	return 0;
+}
+
+int profring_enable(struct profring_reader *reader, const char *events, int on)
+{
+	struct error err;
+
+	return notify(reader,
+		      check_live(reader, events, &err) ?:
+			      session_enable_events(reader->session, events, on, &err),
+		      &err);
+}
+
+int profring_set_filter(struct profring_reader *reader, const char *events, const char *filter)
+{
+	struct error err;
+
+	return notify(reader,
+		      check_live(reader, events, &err) ?:
+			      session_set_filter(reader->session, events, filter, &err),
+		      &err);
+}
+
+int profring_is_complete(struct profring_reader *reader)
+{
+	return stream_is_complete(reader->stream);
 }
 
 void profring_stop(struct profring_reader *reader)
@@ -230,8 +295,9 @@ void profring_close(struct profring_reader *reader)
 		vec_free(&store->items);
 	}
 	vec_free(&reader->stores);
-	if (reader->namer)
-		namer_free(reader->namer);
+	readiness_close(&reader->readiness);
+	if (reader->symbolizer)
+		symbolizer_free(reader->symbolizer);
 	stream_close(reader->stream);
 	session_close(reader->session);
 	vec_free(&reader->live.events);

@@ -5,7 +5,9 @@
 
 #include <profring/profring.h>
 
-#include "analysis/stream/frames.h"
+#include "analysis/stream/stream.h"
+#include "lib/readiness.h"
+#include "resolve/symbolizer.h"
 
 /* What a struct profring_field points to. */
 struct field_store {
@@ -25,12 +27,14 @@ struct profring_reader {
 	struct session_options live;
 	struct arena arena;
 	u32 timeout_ms;
+	bool nonblocking;
 
 	struct session *session;
 	struct stream *stream;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
+	struct readiness readiness;
 
-	/* The present record, or NULL, and its chain once that has been asked for. */
+	/* The present record, or NULL, and its call chain once the caller has asked for that. */
 	const struct item *item;
 	const struct frames *chain;
 	struct profring_record record;

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks libprofring's contract, given a recording whose one sample has a field of every kind. */
+/*
+ * Checks libprofring's contract, given a recording whose one sample has a field of every kind.
+ * With "print" before the recording, prints what the library says of each sample.
+ */
 #include <errno.h>
+#include <poll.h>
 #include <profring/profring.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define CHECK(condition) check(condition, #condition)
@@ -106,12 +112,110 @@ static void check_timeout_and_stop(void)
 	profring_close(reader);
 }
 
+static void *open_sleeper(void *reader)
+{
+	char *command[] = { "sh", "-c", "sleep 0.3; touch survived", NULL };
+	struct profring_live_options options = { .size = sizeof(options),
+						 .events = "alignment-faults",
+						 .command = command };
+
+	CHECK(!profring_open_live(&options, reader));
+	return NULL;
+}
+
+static void check_the_host_is_left_alone(void)
+{
+	const struct profring_record *record;
+	struct profring_reader *reader;
+	struct rlimit files;
+	pthread_t opener;
+
+	CHECK(!getrlimit(RLIMIT_NOFILE, &files));
+	files.rlim_cur = files.rlim_max - 1;
+	CHECK(!setrlimit(RLIMIT_NOFILE, &files));
+	CHECK(!pthread_create(&opener, NULL, open_sleeper, &reader) && !pthread_join(opener, NULL));
+	CHECK(!getrlimit(RLIMIT_NOFILE, &files) && files.rlim_cur == files.rlim_max - 1);
+	while (profring_next(reader, &record) > 0)
+		;
+	profring_close(reader);
+	CHECK(!access("survived", F_OK));
+}
+
+/* Takes one record for each poll, so the descriptor must stay readable while more are queued. */
+static void check_polling(void)
+{
+	char *command[] = { "sh", "-c", "sleep 0.3", NULL };
+	struct profring_live_options options = { .size = sizeof(options),
+						 .events = "page-faults:u",
+						 .period = 1,
+						 .command = command,
+						 .flags = PROFRING_LIVE_NONBLOCK };
+	struct profring_event_desc event = { .size = sizeof(event) };
+	int ret = -EAGAIN, samples = 0, waits = 0, quiet = 0;
+	const struct profring_record *record;
+	struct pollfd ready = { .events = POLLIN };
+	struct profring_reader *reader;
+
+	CHECK(!profring_open_live(&options, &reader));
+	CHECK(!profring_get_event(reader, 0, &event) && !strcmp(event.name, "page-faults:u"));
+	CHECK(event.attr->config == PERF_COUNT_SW_PAGE_FAULTS && event.attr->exclude_kernel);
+	CHECK(profring_get_event(reader, 1, &event) == -ENOENT);
+	ready.fd = profring_fd(reader);
+	CHECK(ready.fd >= 0 && profring_fd(reader) == ready.fd);
+	while (ret) {
+		quiet += ret == -EAGAIN && !poll(&ready, 1, 0);
+		CHECK(poll(&ready, 1, ret > 0 ? 0 : 30000) == 1);
+		ret = profring_next(reader, &record);
+		CHECK(ret >= 0 || ret == -EAGAIN);
+		waits += ret == -EAGAIN;
+		samples += ret > 0 && record->type == PERF_RECORD_SAMPLE;
+	}
+	CHECK(samples > 10 && waits && quiet);
+	profring_close(reader);
+}
+
+static void print_sample(struct profring_reader *reader, const struct profring_record *record)
+{
+	struct profring_branch branch = { .size = sizeof(branch) };
+	struct profring_symbol frame = { .size = sizeof(frame) };
+
+	printf("event %d addr %#llx weight %llu\n", record->event_index,
+	       (unsigned long long)record->addr, (unsigned long long)record->weight);
+	for (size_t i = 0; !profring_get_branch(reader, i, &branch); i++)
+		printf("branch %#llx %#llx %s %u\n", (unsigned long long)branch.from,
+		       (unsigned long long)branch.to, branch.mispredicted ? "missed" : "hit",
+		       branch.cycles);
+	for (size_t i = 0; !profring_frame(reader, i, &frame); i++)
+		printf("frame %s %s:%u%s\n", frame.name ?: "?", frame.file ?: "?", frame.line,
+		       frame.inlined ? " inlined" : "");
+}
+
+static void print_file(const char *path)
+{
+	const struct profring_record *record;
+	struct profring_reader *reader;
+
+	CHECK(!profring_open_file(path, NULL, &reader));
+	while (profring_next(reader, &record) > 0) {
+		if (record->type == PERF_RECORD_SAMPLE)
+			print_sample(reader, record);
+	}
+	puts(profring_is_complete(reader) ? "complete" : "incomplete");
+	profring_close(reader);
+}
+
 int main(int argc, char **argv)
 {
+	if (argc == 3 && !strcmp(argv[1], "print")) {
+		print_file(argv[2]);
+		return 0;
+	}
 	CHECK(argc == 2);
 	check_sizes(argv[1]);
 	check_errors();
 	check_fields(argv[1]);
 	check_timeout_and_stop();
+	check_the_host_is_left_alone();
+	check_polling();
 	return 0;
 }

@@ -47,6 +47,12 @@ struct profring_file_options {
 /* Use only profring.ko, or only perf_event_open. */
 #define PROFRING_LIVE_MODULE (1U << 2)
 #define PROFRING_LIVE_PERF (1U << 3)
+/* profring_next() never waits: it gives -EAGAIN, and profring_fd() says when to call again. */
+#define PROFRING_LIVE_NONBLOCK (1U << 4)
+/* As --wait-events: @events may name producers' events that do not exist yet. */
+#define PROFRING_LIVE_WAIT_EVENTS (1U << 5)
+/* As --blackbox: give what the module's black box holds, and end. */
+#define PROFRING_LIVE_BLACKBOX (1U << 6)
 
 /**
  * struct profring_live_options - what to read from live rings; zero is each member's default
@@ -98,6 +104,12 @@ struct profring_live_options {
  * @first_time: of the first of those
  * @last_time: of the last of those
  * @bytes: the whole record, from its perf_event_header on, at any alignment
+ * @event_index: of @event, for profring_get_event(); else -1
+ * @nr_branches: how many branches profring_get_branch() has for this sample
+ * @addr: a sample's data address, or 0
+ * @weight: a sample's weight, such as a load's latency in cycles, or 0
+ * @data_src: a sample's union perf_mem_data_src, or 0
+ * @context: where a producer wrote the sample: "task", "softirq", "irq" or "nmi"; else NULL
  */
 struct profring_record {
 	uint32_t type;
@@ -116,6 +128,44 @@ struct profring_record {
 	uint64_t first_time;
 	uint64_t last_time;
 	const void *bytes;
+	int32_t event_index;
+	uint32_t nr_branches;
+	uint64_t addr;
+	uint64_t weight;
+	uint64_t data_src;
+	const char *context;
+};
+
+/**
+ * struct profring_event_desc - one event of a recording or a session; good until the next record
+ * @size: of this structure; the caller sets it
+ * @name: as struct profring_record has it
+ * @attr: as it was recorded
+ * @attr_size: how many bytes of @attr can be read, whatever @attr->size says
+ */
+struct profring_event_desc {
+	size_t size;
+	const char *name;
+	const struct perf_event_attr *attr;
+	size_t attr_size;
+};
+
+/**
+ * struct profring_branch - one entry of a sample's branch stack
+ * @size: of this structure; the caller sets it
+ * @from: the address of the branch instruction
+ * @to: its target
+ * @cycles: since the branch before, or 0 if the processor does not say
+ * @mispredicted: 1 if the processor says so
+ * @predicted: likewise; both are 0 if it does not say
+ */
+struct profring_branch {
+	size_t size;
+	uint64_t from;
+	uint64_t to;
+	uint32_t cycles;
+	uint8_t mispredicted;
+	uint8_t predicted;
 };
 
 enum profring_field_kind {
@@ -160,6 +210,9 @@ struct profring_field {
  * @path: the binary as it was recorded, or NULL
  * @address: as sampled
  * @offset: of @address from the start of the function
+ * @file: the source file, or NULL
+ * @line: the line in @file, or 0; a caller's frame has the line of the call
+ * @inlined: 1 if this function was inlined into that of the next frame
  */
 struct profring_symbol {
 	size_t size;
@@ -168,6 +221,9 @@ struct profring_symbol {
 	const char *path;
 	uint64_t address;
 	uint64_t offset;
+	const char *file;
+	uint32_t line;
+	uint32_t inlined;
 };
 
 /**
@@ -200,6 +256,64 @@ PROFRING_API int profring_open_live(const struct profring_live_options *options,
  */
 PROFRING_API int profring_next(struct profring_reader *reader,
 			       const struct profring_record **record);
+
+/**
+ * profring_fd() - a descriptor for poll(), select() or epoll
+ * @reader: the reader, opened with PROFRING_LIVE_NONBLOCK if it is live
+ *
+ * The descriptor is readable whenever profring_next() has work to do, and that call may still give
+ * -EAGAIN. A file's is always readable. Do not read or close it.
+ *
+ * Return: the descriptor, or a negative errno.
+ */
+PROFRING_API int profring_fd(struct profring_reader *reader);
+
+/**
+ * profring_enable() - turn events of a live session on or off
+ * @reader: the reader
+ * @events: a name or a glob; it holds for events that appear later too
+ * @on: 0 for off
+ *
+ * An event that is off loses nothing. Records that it wrote before are still given.
+ *
+ * Return: 0, -ENOENT if no event matches, or another error.
+ */
+PROFRING_API int profring_enable(struct profring_reader *reader, const char *events, int on);
+
+/**
+ * profring_set_filter() - replace the filter of those events of a live session that have its fields
+ * @reader: the reader
+ * @events: as for profring_enable()
+ * @filter: as --filter, or NULL for none
+ *
+ * Return: 0; -ENOENT if no event matches; -EINVAL if @filter is wrong, or no event has its fields,
+ * and then nothing has changed; or -EOPNOTSUPP without profring.ko.
+ */
+PROFRING_API int profring_set_filter(struct profring_reader *reader, const char *events,
+				     const char *filter);
+
+/**
+ * profring_get_event() - list the events
+ * @reader: the reader
+ * @index: from 0
+ * @event: gets the event
+ *
+ * A pipe or a live session can gain events as it is read. An event keeps its index.
+ *
+ * Return: 0, or -ENOENT past the last event.
+ */
+PROFRING_API int profring_get_event(struct profring_reader *reader, size_t index,
+				    struct profring_event_desc *event);
+
+/**
+ * profring_is_complete() - whether a recording is whole
+ * @reader: the reader
+ *
+ * Some faults show only at the end, so the answer is final once profring_next() has given 0.
+ *
+ * Return: 0 if the file is cut, corrupt or was never finished; else 1.
+ */
+PROFRING_API int profring_is_complete(struct profring_reader *reader);
 
 /**
  * profring_stop() - end a session; profring_next() still gives what the rings hold
@@ -258,6 +372,26 @@ PROFRING_API int profring_resolve(struct profring_reader *reader, uint64_t addre
  */
 PROFRING_API int profring_frame(struct profring_reader *reader, size_t index,
 				struct profring_symbol *symbol);
+
+/**
+ * profring_truncation() - why the present record's call chain does not reach its root
+ * @reader: the reader
+ * @cause: gets the cause as a report's JSON names it, such as "stack-copy", or NULL
+ *
+ * Return: 1 if the chain is truncated, else 0.
+ */
+PROFRING_API int profring_truncation(struct profring_reader *reader, const char **cause);
+
+/**
+ * profring_get_branch() - read the present record's branch stack
+ * @reader: the reader
+ * @index: from 0, the latest branch
+ * @branch: gets the branch
+ *
+ * Return: 0, or -ENOENT past the oldest branch.
+ */
+PROFRING_API int profring_get_branch(struct profring_reader *reader, size_t index,
+				     struct profring_branch *branch);
 
 #ifdef __cplusplus
 }
