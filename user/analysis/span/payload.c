@@ -55,8 +55,11 @@ static void add_side_field(struct span_layout *layout, u32 side, const struct fi
 		free(name);
 		name = longer;
 	}
-	field.offset += layout->offsets[side];
+	field.shift = layout->offsets[side];
+	field.offset += field.shift;
 	if (from->place != FIELD_FIXED) {
+		/* Its part of the print format would look for the bytes where they were. */
+		field.nr_pieces = 0;
 		field.place = FIELD_DATA_LOC;
 		field.offset = layout->fixed_size;
 		field.size = sizeof(u32);
@@ -88,8 +91,7 @@ void span_layout_init(struct span_layout *layout, const struct pairer *pairer)
 	char *name = xasprintf("%s..%s", sides[0].event->name, sides[1].event->name);
 	struct event_format *format = &layout->format;
 
-	*layout = (struct span_layout){ .format = { .layout = "", .print = "" },
-					.fixed_size = sizeof(struct span_head) };
+	*layout = (struct span_layout){ .fixed_size = sizeof(struct span_head) };
 	format->name = arena_strndup(&format->arena, name, strlen(name));
 	free(name);
 	for (u32 side = 0; side < 2; side++) {
