@@ -1,16 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A whole recording, through every stage of a report. Its size picks the mode. */
+/* A whole recording, through every stage of a report. Its size picks the question. */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/hist/report.h"
+#include "analysis/hist/profile.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
-static const struct report_options ways[] = {
+static const struct query ways[] = {
 	{ .gather = GATHER_TIMELINE | GATHER_ADDRESSES },
 	{ .sort = "pid,cpu,parent,srcline,trace", .children = CHOICE_YES, .branches = CHOICE_NO },
-	{ .sort = "+mem,tlb,snoop,weight,symbol_daddr,dso_daddr", .time = "50%/1" },
+	{ .sort = "+mem,tlb,snoop,weight,symbol_daddr,dso_daddr", .filter.time = "50%/1" },
+	{ .sort = "time,period.log2,blocker,cmdline,cgroup",
+	  .value = "period",
+	  .worst = 2,
+	  .first = 2,
+	  .time_quantum = U64_MAX / 100,
+	  .gather = GATHER_STACKS | GATHER_LINES,
+	  .merge_cores = true },
 };
 
 /* With no row hidden, an event's rows hold all of its samples. */
@@ -28,9 +35,10 @@ static void check(const struct report *report)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	struct report_options options = ways[size / 8 % ARRAY_SIZE(ways)];
+	struct profile_options options = { .jobs = 1 };
 	int fd = memfd_create("recording", 0);
-	struct report *report;
+	struct report *report = NULL;
+	struct profile *profile;
 	struct error err;
 
 	if (write(fd, data, size) != (ssize_t)size)
@@ -38,12 +46,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	vec_push(&options.inputs, xasprintf("/proc/self/fd/%d", fd));
 	/* Nothing can be opened below a device, so the recording's paths lead nowhere. */
 	options.names.symfs = "/dev/null";
-	options.jobs = 1;
-	report = report_build(&options, &err);
-	if (report) {
+	profile = profile_load(&options, &err);
+	if (profile)
+		report = profile_ask(profile, &ways[size / 8 % ARRAY_SIZE(ways)], &err);
+	if (report)
 		check(report);
-		report_free(report);
-	}
+	report_free(report);
+	profile_free(profile);
 	words_free(&options.inputs);
 	close(fd);
 	return 0;

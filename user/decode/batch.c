@@ -9,7 +9,15 @@ int input_rewind(struct input *input, struct error *err)
 	input->samples = input->payload_size = input->next_batch = 0;
 	inflate_reset(&input->inflater);
 	rewriter_reset(&input->rewriter);
-	return min(source_seek_part(&input->source, 0, err), 0);
+	return source_resume(&input->source, err) ?:
+						    min(source_seek_part(&input->source, 0, err), 0);
+}
+
+void input_suspend(struct input *input, bool close_file)
+{
+	inflate_reset(&input->inflater);
+	rewriter_reset(&input->rewriter);
+	source_suspend(&input->source, close_file);
 }
 
 /* Called with the lock held: a zstd stream has one way through it. */

@@ -22,6 +22,9 @@ struct batch {
 /* To the first batch, once input_next() has reached the end of an input opened to be read again. */
 int input_rewind(struct input *input, struct error *err);
 
+/* Frees the buffers until the next input_rewind(), and with @close_file the descriptor too. */
+void input_suspend(struct input *input, bool close_file);
+
 /* Returns 1, 0 when none is left, or a negative errno. Batches are handed out in file order. */
 int input_next_batch(struct input *input, struct batch *batch, struct error *err);
 

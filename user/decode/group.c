@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/group.h"
 
+#include "decode/cursor.h"
+
 bool group_member(struct group_counters *counters, const struct recording *recording,
 		  const struct sample *leader, u32 i, struct sample *sample)
 {
@@ -16,4 +18,28 @@ bool group_member(struct group_counters *counters, const struct recording *recor
 	sample->period = now.value - last->value;
 	last->value = now.value;
 	return sample->event && sample->period;
+}
+
+void group_share_branch_counters(struct recording *recording)
+{
+	const struct buffer *section = &recording->features[FEATURE_GROUP_DESC];
+	struct cursor cursor = { (const u8 *)section->items, section->len, recording->swapped,
+				 false };
+	/* Groups follow one another. Holding them to that bounds the work. */
+	u64 end = 0;
+
+	for (u32 groups = cursor_u32(&cursor); groups-- && !cursor.overrun;) {
+		u64 leader, counters = 0;
+
+		cursor_take(&cursor, cursor_u32(&cursor));
+		leader = cursor_u32(&cursor);
+		if (leader < end)
+			return;
+		end = min(leader + cursor_u32(&cursor), recording->events.len);
+		for (u64 i = leader; i < end; i++)
+			counters |= recording->events.items[i]->attr.branch_sample_type;
+		for (u64 i = leader; i < end; i++)
+			recording->events.items[i]->attr.branch_sample_type |=
+				counters & BRANCH_HAS_COUNTERS;
+	}
 }

@@ -27,6 +27,12 @@ struct group_counters {
 bool group_member(struct group_counters *counters, const struct recording *recording,
 		  const struct sample *leader, u32 i, struct sample *sample);
 
+/*
+ * If any event of a group asks for branch counters, the kernel adds them to the branch stacks of
+ * all. This makes each event's attr say so, once the recording has described its groups.
+ */
+void group_share_branch_counters(struct recording *recording);
+
 static inline void group_counters_free(struct group_counters *counters)
 {
 	table_free(&counters->last);

@@ -28,6 +28,8 @@ struct input {
 	u64 payload_size;
 	bool payload_formats;
 	bool incomplete;
+	/* The size of the COMPRESSED records so far, of all that they held, and of its non-samples. */
+	u64 compressed_size, inflated_size, inflated_others_size;
 	void (*before_change)(void *context);
 	void *before_change_context;
 

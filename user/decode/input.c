@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <byteswap.h>
 
+#include "decode/group.h"
 #include "decode/input-state.h"
-#include "decode/sample.h"
 #include "decode/swap.h"
+
+/*
+ * How far compressed records may expand, beyond a first allowance. Copies of an idle stack reach
+ * some 3000 times. Records of processes reach some 20 times, and unlike samples they take memory.
+ */
+#define FREE_INFLATION (32ULL << 20)
+#define MAX_RATIO 5000
+#define MAX_RATIO_OF_OTHERS 200
 
 static void mark_incomplete(struct input *input, const char *flaw)
 {
@@ -19,31 +27,27 @@ struct input *input_open(const char *path, bool again, struct warnings *warnings
 
 	input->warnings = warnings;
 	input->again = again;
-	if (source_open(&input->source, path, again, &input->recording, err)) {
+	if (source_open(&input->source, path, again, &input->recording, warnings, err)) {
 		input_close(input);
 		return NULL;
 	}
 	input->transformed = input->recording.swapped || input->recording.rewritten;
+	group_share_branch_counters(&input->recording);
 	input->chunk_start = input->source.offset;
 	if (input->source.bounds.flaw)
 		mark_incomplete(input, input->source.bounds.flaw);
 	return input;
 }
 
-void input_release(struct input *input)
+void input_close(struct input *input)
 {
+	if (!input)
+		return;
 	source_close(&input->source);
 	inflate_reset(&input->inflater);
 	rewriter_reset(&input->rewriter);
 	vec_free(&input->metadata.pieces);
 	vec_free(&input->chunks);
-}
-
-void input_close(struct input *input)
-{
-	if (!input)
-		return;
-	input_release(input);
 	recording_free(&input->recording);
 	free(input);
 }
@@ -61,6 +65,11 @@ bool input_complete(const struct input *input)
 int input_corrupt(const struct input *input, const char *what, struct error *err)
 {
 	return error_corrupt(err, input->source.file.name, input->record_offset, what);
+}
+
+u64 input_offset(const struct input *input)
+{
+	return input->record_offset;
 }
 
 void input_before_change(struct input *input, void (*call)(void *context), void *context)
@@ -85,7 +94,7 @@ static void end_chunk(struct input *input)
 {
 	struct file_section section = { input->chunk_start, position(input) - input->chunk_start };
 
-	if (input->again && !input->transformed && section.size)
+	if (input->again && !input->rewound && !input->transformed && section.size)
 		vec_push(&input->chunks,
 			 (struct chunk){ section, input->source.part, input->chunk_first_sample });
 	input->chunk_start = position(input);
@@ -119,6 +128,22 @@ static int take_record(struct input *input, struct window *window, struct record
 	return 1;
 }
 
+static int check_inflation(struct input *input, const struct record *record, struct error *err)
+{
+	u64 compressed = input->compressed_size;
+
+	input->inflated_size += record->size;
+	input->inflated_others_size += record->type == PERF_RECORD_SAMPLE ? 0 : record->size;
+	if (likely(input->inflated_size <= FREE_INFLATION + MAX_RATIO * compressed &&
+		   input->inflated_others_size <=
+			   FREE_INFLATION + MAX_RATIO_OF_OTHERS * compressed))
+		return 1;
+	return error_set(
+		err, EFBIG,
+		"%s expands further than a real recording does: the limit is %d times, or %d times for records other than samples",
+		input->source.file.name, MAX_RATIO, MAX_RATIO_OF_OTHERS);
+}
+
 static int next_inflated(struct input *input, struct record **record, struct error *err)
 {
 	const char *why = "a compressed record holds one that is smaller than its header";
@@ -129,7 +154,9 @@ static int next_inflated(struct input *input, struct record **record, struct err
 		if (ret <= 0)
 			break;
 	}
-	return ret < 0 ? input_corrupt(input, why, err) : ret;
+	if (ret < 0)
+		return input_corrupt(input, why, err);
+	return ret && !input->rewound ? check_inflation(input, *record, err) : ret;
 }
 
 static int take_payload(struct input *input, struct error *err)
@@ -212,6 +239,7 @@ static int apply_tool_record(struct input *input, const struct record *record, b
 		flaw = "a compressed record holds one that can't be there";
 	} else if (is_compressed(record)) {
 		input->transformed = true;
+		input->compressed_size += record->size;
 		if (!inflate_feed(&input->inflater, record))
 			flaw = "a compressed record is cut short";
 	} else if (!input->rewound) {
@@ -220,6 +248,8 @@ static int apply_tool_record(struct input *input, const struct record *record, b
 			input->before_change(input->before_change_context);
 		flaw = metadata_apply(&input->metadata, &input->recording, record);
 		input->transformed |= input->recording.rewritten;
+		if (record->type == RECORD_HEADER_FEATURE)
+			group_share_branch_counters(&input->recording);
 	}
 	return flaw ? input_corrupt(input, flaw, err) : 1;
 }

@@ -20,9 +20,6 @@ struct input *input_open(const char *path, bool again, struct warnings *warnings
 			 struct error *err);
 void input_close(struct input *input);
 
-/* Lets go of the file early. Only input_recording() and input_close() may follow. */
-void input_release(struct input *input);
-
 /* Lives as long as @input. A pipe adds to it as its records go by. */
 struct recording *input_recording(struct input *input);
 
@@ -42,6 +39,9 @@ int input_next(struct input *input, const struct record **record, struct error *
  * it.
  */
 int input_corrupt(const struct input *input, const char *what, struct error *err);
+
+/* Of the record last returned, or of the COMPRESSED record that held it. */
+u64 input_offset(const struct input *input);
 
 /* What is known of samples without decoding them. */
 struct skimmed {

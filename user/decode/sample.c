@@ -11,7 +11,6 @@
 
 /* Newer than some <linux/perf_event.h>. */
 #define FORMAT_LOST (1U << 4)
-#define BRANCH_HAS_COUNTERS (1U << 19)
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define BEFORE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
@@ -187,7 +186,9 @@ static __always_inline void take_tail(struct walk *walk, const struct perf_event
 		take_words(walk, count_bits(attr->sample_regs_intr));
 	if (type & PERF_SAMPLE_PHYS_ADDR)
 		sample->phys_addr = take_u64(walk);
-	/* Nothing here uses the cgroup, page sizes and AUX bytes that may follow. */
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = take_u64(walk);
+	/* Nothing here uses the page sizes and AUX bytes that may follow. */
 }
 
 /* Whether samples need their ids looked up. All events keep the id in the same place. */

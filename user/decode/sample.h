@@ -12,6 +12,9 @@ struct branch {
 	u64 from, to, flags;
 } __packed;
 
+/* In attr.branch_sample_type; newer than some <linux/perf_event.h>. */
+#define BRANCH_HAS_COUNTERS (1U << 19)
+
 #define BRANCH_MISPREDICTED (1 << 0)
 #define BRANCH_PREDICTED (1 << 1)
 #define BRANCH_IN_TX (1 << 2)
@@ -43,7 +46,7 @@ struct sample {
 
 	/* The low 32 bits, under PERF_SAMPLE_WEIGHT_STRUCT. */
 	u64 weight;
-	u64 data_src, phys_addr;
+	u64 data_src, phys_addr, cgroup;
 	u16 insn_latency;
 	/* For sample_parse_over(): the record's size, if none of its fields can vary in size. */
 	u16 fixed_size;
@@ -92,9 +95,33 @@ static inline u32 chain_cpumode(u64 word, u32 cpumode)
 {
 	if (!is_chain_marker(word))
 		return cpumode;
-	if (word == (u64)PERF_CONTEXT_KERNEL)
+	switch (word) {
+	case PERF_CONTEXT_KERNEL:
 		return PERF_RECORD_MISC_KERNEL;
-	return word == (u64)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	case PERF_CONTEXT_GUEST_USER:
+		return PERF_RECORD_MISC_GUEST_USER;
+	}
+	return PERF_RECORD_MISC_HYPERVISOR;
+}
+
+/* The marker that addresses of @cpumode follow. */
+static inline u64 chain_marker(u32 cpumode)
+{
+	switch (cpumode) {
+	case PERF_RECORD_MISC_KERNEL:
+		return PERF_CONTEXT_KERNEL;
+	case PERF_RECORD_MISC_USER:
+		return PERF_CONTEXT_USER;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return PERF_CONTEXT_GUEST_KERNEL;
+	case PERF_RECORD_MISC_GUEST_USER:
+		return PERF_CONTEXT_GUEST_USER;
+	}
+	return PERF_CONTEXT_HV;
 }
 
 struct counter_value {

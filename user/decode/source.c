@@ -3,10 +3,13 @@
 
 #include <byteswap.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/scratch.h"
+#include "decode/vmcore.h"
+
+/* In place of a header's size: the file is a core of a machine, with a black box in it. */
+#define CORE_HEADER (U32_MAX + 1LL)
 
 void window_slide(struct window *window)
 {
@@ -61,8 +64,12 @@ int source_take(struct source *source, u64 size, struct buffer *keep, struct err
 	}
 }
 
-/* Takes over @name, even on failure. */
-static int open_file(struct header_file *file, char *name, struct stat *status, struct error *err)
+/*
+ * Takes over @name, even on failure. A @part of a recording must be a regular file: a FIFO would
+ * block, and a device might never end.
+ */
+static int open_file(struct header_file *file, char *name, bool part, struct stat *status,
+		     struct error *err)
 {
 	bool standard = !strcmp(name, "-");
 
@@ -72,13 +79,16 @@ static int open_file(struct header_file *file, char *name, struct stat *status, 
 	}
 	file->name = name;
 	file->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-			      open(name, O_RDONLY | O_CLOEXEC);
+			      open(name, O_RDONLY | O_CLOEXEC | (part ? O_NONBLOCK : 0));
 	if (file->fd < 0 || fstat(file->fd, status))
 		return error_set(
 			err, errno, "cannot open %s: %m%s", name,
 			errno == ENOENT ?
 				"; make a recording with profring-record, or name one with -i" :
 				"");
+	if (part && !S_ISREG(status->st_mode))
+		return error_set(err, EINVAL, "%s is part of a recording, but not a regular file",
+				 name);
 	file->size = status->st_size;
 	return 0;
 }
@@ -96,7 +106,8 @@ static int open_part(const struct source *source, u32 part, struct header_file *
 {
 	struct stat status;
 
-	return open_file(file, xasprintf("%s.%u", source->first.name, part - 1), &status, err);
+	return open_file(file, xasprintf("%s.%u", source->first.name, part - 1), true, &status,
+			 err);
 }
 
 int source_seek_part(struct source *source, u32 part, struct error *err)
@@ -177,6 +188,8 @@ static s64 read_magic(struct source *source, struct recording *recording, struct
 		return ret;
 	if (!source->window.end)
 		return error_set(err, ENODATA, "%s is empty", name);
+	if (vmcore_recognise(source->window.data, source->window.end))
+		return CORE_HEADER;
 	if (source->window.end < sizeof(u64) ||
 	    (words[0] != FILE_MAGIC && words[0] != bswap_64(FILE_MAGIC)))
 		return error_set(err, EBADMSG,
@@ -192,11 +205,11 @@ static int open_first(struct source *source, const char *path, struct recording 
 		      struct error *err)
 {
 	struct stat status = {};
-	int ret = open_file(&source->first, xstrdup(path), &status, err);
+	int ret = open_file(&source->first, xstrdup(path), false, &status, err);
 
 	if (!ret && S_ISDIR(status.st_mode)) {
 		close_file(&source->first);
-		ret = open_file(&source->first, xasprintf("%s/data", path), &status, err);
+		ret = open_file(&source->first, xasprintf("%s/data", path), true, &status, err);
 		if (ret == -ENOENT)
 			return error_set(
 				err, EISDIR,
@@ -209,11 +222,29 @@ static int open_first(struct source *source, const char *path, struct recording 
 	source->seekable = !ret && S_ISREG(status.st_mode);
 	if (source->seekable)
 		recording->modified = status.st_mtim;
+	source->named = source->seekable && strcmp(path, "-");
+	source->device = status.st_dev;
+	source->inode = status.st_ino;
 	return ret;
 }
 
+/* Goes on with the core's black box, as a recording in the format of a pipe. */
+static int open_core(struct source *source, struct recording *recording, struct warnings *warnings,
+		     struct error *err)
+{
+	int fd = vmcore_open(source->first.fd, source->first.name, recording, warnings, err);
+
+	if (fd < 0)
+		return fd;
+	close(source->first.fd);
+	source->first.fd = fd;
+	source->first.size = lseek(fd, 0, SEEK_END);
+	source->named = false;
+	return 0;
+}
+
 int source_open(struct source *source, const char *path, bool again, struct recording *recording,
-		struct error *err)
+		struct warnings *warnings, struct error *err)
 {
 	s64 header_size;
 	int ret;
@@ -228,11 +259,46 @@ int source_open(struct source *source, const char *path, bool again, struct reco
 	source->limit = U64_MAX;
 	if (!source->seekable && (again || header_size != PIPE_HEADER_SIZE))
 		ret = save_pipe(source, err);
+	if (!ret && header_size == CORE_HEADER) {
+		ret = open_core(source, recording, warnings, err);
+		header_size = PIPE_HEADER_SIZE;
+	}
 	source->bounds.data_start = PIPE_HEADER_SIZE;
 	source->bounds.data_end = source->seekable ? source->first.size : U64_MAX;
 	if (!ret && header_size != PIPE_HEADER_SIZE)
 		ret = header_read(&source->first, recording, &source->bounds, err);
 	return ret ?: min(source_seek_part(source, 0, err), 0);
+}
+
+void source_suspend(struct source *source, bool close_file)
+{
+	free(source->window.data);
+	source->window = (struct window){};
+	source_seek_part(source, 0, &(struct error){});
+	if (close_file && source->named && source->first.fd >= 0) {
+		close(source->first.fd);
+		source->first.fd = source->file.fd = -1;
+	}
+}
+
+int source_resume(struct source *source, struct error *err)
+{
+	struct header_file again;
+	struct stat status;
+	int ret;
+
+	source->window.data = source->window.data ?: xmalloc(WINDOW_SIZE);
+	if (source->first.fd >= 0)
+		return 0;
+	ret = open_file(&again, xstrdup(source->first.name), true, &status, err);
+	if (!ret && (status.st_dev != source->device || status.st_ino != source->inode))
+		ret = error_set(err, EIO, "%s was replaced while it was being read", again.name);
+	if (!ret) {
+		source->first.fd = again.fd;
+		again.fd = -1;
+	}
+	close_file(&again);
+	return ret;
 }
 
 void source_close(struct source *source)

@@ -3,6 +3,8 @@
 #ifndef PROFRING_DECODE_SOURCE_H
 #define PROFRING_DECODE_SOURCE_H
 
+#include <sys/stat.h>
+
 #include "decode/header.h"
 
 /* Holds the largest record, and leaves most room to other things in a core's own cache. */
@@ -28,6 +30,10 @@ struct source {
 	struct header_file first;
 	struct record_bounds bounds;
 	bool seekable;
+	/* @first can be opened again by its name, and must then still be this file. */
+	bool named;
+	dev_t device;
+	ino_t inode;
 };
 
 /*
@@ -35,8 +41,12 @@ struct source {
  * format needs seeking.
  */
 int source_open(struct source *source, const char *path, bool again, struct recording *recording,
-		struct error *err);
+		struct warnings *warnings, struct error *err);
 void source_close(struct source *source);
+
+/* Frees the window until source_resume(). With @close_file, closes what can be opened again. */
+void source_suspend(struct source *source, bool close_file);
+int source_resume(struct source *source, struct error *err);
 
 /* Slides the window and reads more: 1, or 0 at the end of the present file. */
 int source_fill(struct source *source, struct error *err);

@@ -1,185 +1,186 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a sampled address to its frames: the work that a worker's cache of spots saves. */
+/* From a sampled address to its frames: the work that a worker's address cache saves. */
 #include "analysis/hist/addr-cache.h"
 
-#define MAX_INLINE_DEPTH 32
-
-/* Addresses in an object, from @low to before @high. */
-struct span {
-	u64 low, high;
-};
-
 /* Without debug information, perf gives the offset in the function, or else in the object. */
-static const char *source_line(struct worker *worker, const struct place *place,
-			       const struct source_frame *source)
+static void name_line(struct worker *worker, struct addr_location *location,
+		      const struct source_frame *source)
 {
-	const struct site *site = &place->site->site;
-	struct buffer *text = &worker->scratch;
+	struct entry entry = { .catalog = worker->job->catalog, .texts = &worker->texts };
+	const char *file = source->file ? basename(source->file) : "";
+	const struct site *site = &location->site->site;
+	struct buffer *text = &worker->texts.scratch;
 
-	text->len = 0;
-	if (source && source->file) {
-		const char *slash = strrchr(source->file, '/');
-
-		buffer_printf(text, "%s:%u", slash ? slash + 1 : source->file, source->line);
-	} else if (site->symbol) {
-		buffer_printf(text, "%s+%llu", site->sym, place->addr - site->addr);
-	} else if (site->object) {
-		buffer_printf(text, "%s[%llx]", site->dso, place->addr);
-	} else {
+	if (source->file)
+		buffer_printf(text, "%s:%u", file, source->line);
+	else if (site->symbol)
+		buffer_printf(text, "%s+%llu", site->sym, location->addr - site->addr);
+	else if (site->object)
+		buffer_printf(text, "%s[%llx]", site->dso, location->addr);
+	else
 		buffer_puts(text, "??:0");
-	}
-	return catalog_string(worker->job->catalog, text->items, text->len);
+	location->line = (const char *)(uintptr_t)key_pool_scratch(&entry);
+	buffer_puts(text, source->file ? file : "??");
+	location->file = (const char *)(uintptr_t)key_pool_scratch(&entry);
 }
 
-static u32 frame_row(struct worker *worker, const struct frame *frame)
+static u32 frame_row(struct worker *worker, const struct hist_frame *frame)
 {
-	struct entry entry = { .at = &frame->place };
+	const struct plan *plan = worker->plan;
+	u32 context = frame->key.tag >> TAG_CONTEXT_SHIFT;
 
 	/* A branch's row takes two frames, so here there is only the sample's filter to apply. */
-	if (worker->plan->mode == MODE_BRANCH)
-		return *worker_context(worker, frame->key.view >> VIEW_SHIFT) & KEY_HIDDEN ||
-				       frame->place.site->hidden ?
+	if (plan->mode == MODE_BRANCH)
+		return *worker_context(worker, context) & KEY_HIDDEN ||
+				       frame->location.site->hidden ?
 			       HIDDEN_ROW :
 			       NO_INDEX;
-	/* A sample's own time goes to the real function: only callers are ever inlined rows. */
-	if (frame->key.outer != NO_INDEX && worker->plan->mode != MODE_CUMULATIVE)
+	/* A sample's own time goes to the real function, so only callers can be inlined rows. */
+	if (frame->key.outer != NO_INDEX && plan->mode != MODE_CUMULATIVE && !plan->own_flags)
 		return worker->frames.items[frame->key.outer].row;
-	return worker_row_of(worker, frame->key.view >> VIEW_SHIFT, &entry);
+	return worker_row_of(worker, context, &(struct entry){ .at = &frame->location });
 }
 
-/* @source is NULL when the caller has not looked the address up. */
-static u32 intern_frame(struct worker *worker, const struct frame_key *key,
-			const struct source_frame *source)
+/* Narrows @site, that of a whole function, to the line or the address that @call is. */
+static const struct known_site *line_site(struct worker *worker, struct site_key *site,
+					  const struct source_frame *source, u64 call)
 {
-	struct frame *frame = table_add(&worker->frames, key);
-	struct source_frame innermost;
+	struct catalog *catalog = worker->job->catalog;
 
-	if (!frame->place.site) {
-		struct site_key site = { key->object, key->symbol, key->symbol ? 0 : key->addr,
-					 !!(key->view & VIEW_KERNEL), key->outer != NO_INDEX };
+	if (source->file) {
+		site->file = catalog_string(catalog, source->file, strlen(source->file));
+		site->line = source->line;
+	}
+	if (site->symbol && worker->plan->gather & GATHER_FRAME_ADDRESSES)
+		site->addr = call;
+	return catalog_site(catalog, site, call);
+}
 
-		frame->place.site = catalog_site(worker->job->catalog, &site);
-		frame->place.addr = key->addr;
-		if (worker->plan->needs & NEEDS_LINE) {
-			if (!source && key->object &&
-			    object_source(key->object, key->addr, &innermost, 1))
-				source = &innermost;
-			frame->place.line = source_line(worker, &frame->place, source);
-		}
+static u32 intern_frame(struct worker *worker, const struct frame_key *key,
+			const struct source_frame *source, u64 call)
+{
+	struct hist_frame *frame = table_add(&worker->frames, key);
+	const struct plan *plan = worker->plan;
+
+	if (!frame->location.site) {
+		struct site_key site = {
+			.object = key->object,
+			.symbol = key->symbol,
+			.addr = key->symbol || plan->query->fold_unnamed ? 0 : key->addr,
+			.cpumode = tag_cpumode(key->tag),
+			.inlined = key->outer != NO_INDEX,
+		};
+
+		frame->location.site = catalog_site(worker->job->catalog, &site, call);
+		frame->location.addr = key->addr;
+		frame->node_site = plan->gather & GATHER_LINES ?
+					   line_site(worker, &site, source, call) :
+					   frame->location.site;
+		if (plan->needs & NEEDS_LINE)
+			name_line(worker, &frame->location, source);
 		frame->row = frame_row(worker, frame);
 	}
 	return table_index(&worker->frames, frame);
 }
 
-static void add_inlined(struct worker *worker, struct spot *spot, struct frame_key *key,
-			const struct source_frame *sources, size_t depth)
+u32 cut_frame(struct worker *worker, enum stack_cut cut)
 {
-	while (depth--) {
-		if (!sources[depth].inlined)
-			continue;
-		key->outer = spot->frame;
-		key->symbol = sources[depth].inlined;
-		spot->frame = intern_frame(worker, key, &sources[depth]);
-		spot->inlined = true;
+	struct frame_key key = { .tag = TAG_CUT, .outer = NO_INDEX, .addr = cut };
+	struct hist_frame *frame = table_add(&worker->frames, &key);
+
+	if (!frame->node_site) {
+		frame->node_site =
+			catalog_site(worker->job->catalog, &(struct site_key){ .cut = cut }, 0);
+		frame->row = NO_INDEX;
 	}
+	return table_index(&worker->frames, frame);
 }
 
-/* Narrows @span to the addresses that have the same inlined functions as @addr. */
-static size_t find_inlined(const struct frame_key *key, u64 addr, bool lines,
-			   struct source_frame *sources, struct span *span)
+/* Widens @entry to the part of its block that lies in @map and resolves the same. */
+static void widen(struct addr_cache_entry *entry, const struct map *map,
+		  const struct resolved_address *resolved)
 {
-	struct span same = { key->symbol->start, key->symbol->end };
-	bool back = key->view & VIEW_RETURN && addr > key->symbol->start;
-	size_t depth;
-
-	if (lines)
-		return object_source(key->object, addr - back, sources, MAX_INLINE_DEPTH);
-	depth = object_inlines(key->object, addr - back, sources, MAX_INLINE_DEPTH, &same.low,
-			       &same.high);
-	span->low = max(span->low, same.low + back);
-	span->high = min(span->high, same.high + back);
-	return depth;
-}
-
-/* Widens @spot to the part of its block that lies in @map, and in @span. */
-static void widen(struct spot *spot, const struct map *map, struct span span)
-{
-	u64 addr = spot->start, in_object = addr + map->shift, in_block = addr % SPOT_BLOCK;
-	u64 before = min(in_object - span.low, addr - map->start),
-	    after = min(span.high - in_object, map->end - addr);
+	u64 addr = entry->start, in_block = addr % CACHE_BLOCK;
+	u64 before = min(resolved->addr - resolved->low, addr - map->start),
+	    after = min(resolved->high - resolved->addr, map->end - addr);
 
 	before = min(before, in_block);
-	spot->start -= before;
-	spot->size = before + min(after, SPOT_BLOCK - in_block);
+	entry->start -= before;
+	entry->size = before + min(after, CACHE_BLOCK - in_block);
 }
 
-/* @map is the one that @spot lies in, or NULL. */
-static void spot_fill(struct worker *worker, const struct map *map, struct spot *spot)
+/* @map is the one that @entry lies in, or NULL. */
+static void fill(struct worker *worker, const struct map *map, struct addr_cache_entry *entry)
 {
-	u64 addr = spot->start + (map ? map->shift : 0);
-	struct span span = {};
-	struct source_frame sources[MAX_INLINE_DEPTH];
-	struct frame_key key = { .view = spot->view, .outer = NO_INDEX };
-	unsigned int needs = worker->plan->needs;
-	size_t depth = 0;
+	const struct plan *plan = worker->plan;
+	bool lines = plan->needs & NEEDS_LINE || plan->gather & GATHER_LINES;
+	bool folded = plan->query->fold_unnamed;
+	struct frame_key key = { .tag = entry->tag, .outer = NO_INDEX };
+	struct resolved_address found;
 
-	if (map) {
-		key.object = map->object;
-		key.symbol = object_symbol_around(map->object, addr, &span.low, &span.high);
+	resolve_address(map, entry->start, (entry->tag & TAG_FLAGS) | (lines ? RESOLVE_LINES : 0),
+			&found);
+	key.object = found.object;
+	key.symbol = found.symbol;
+	if (plan->needs & (key.symbol || folded ? NEEDS_ADDRESS : NEEDS_ADDRESS | NEEDS_SITES))
+		key.addr = found.addr;
+	if (key.symbol && !(plan->needs & NEEDS_ADDRESS))
+		widen(entry, map, &found);
+	/* Only a frame's line depends on how it was looked up. */
+	if (!lines)
+		key.tag &= ~TAG_FLAGS;
+
+	entry->named = key.symbol;
+	entry->inlined = found.nr_inlined;
+	entry->frame = intern_frame(
+		worker, &key, &(struct source_frame){ .file = found.file, .line = found.line },
+		found.call);
+	while (found.nr_inlined--) {
+		key.outer = entry->frame;
+		key.symbol = found.inlined[found.nr_inlined].inlined;
+		entry->frame =
+			intern_frame(worker, &key, &found.inlined[found.nr_inlined], found.call);
 	}
-	if (needs & (key.symbol ? NEEDS_ADDRESS : NEEDS_ADDRESS | NEEDS_SITES))
-		key.addr = addr;
-	if (key.symbol && spot->view & VIEW_INLINES)
-		depth = find_inlined(&key, addr, needs & NEEDS_LINE, sources, &span);
-	if (key.symbol && !(needs & NEEDS_ADDRESS))
-		widen(spot, map, span);
-	/* Only its line depends on how a frame was come by. */
-	if (!(needs & NEEDS_LINE))
-		key.view &= ~(VIEW_INLINES | VIEW_RETURN);
+	entry->row = worker->frames.items[entry->frame].row;
+	/* One frame stands for all the unnamed addresses of the object, but each has its own row. */
+	if (!key.symbol && key.addr != found.addr && !folded) {
+		struct addr_location location = worker->frames.items[entry->frame].location;
 
-	spot->named = key.symbol;
-	spot->frame = intern_frame(worker, &key, depth ? &sources[depth - 1] : NULL);
-	add_inlined(worker, spot, &key, sources, depth);
-	spot->row = worker->frames.items[spot->frame].row;
-	/*
-	 * One frame has stood for all the nameless addresses of the object, but each has its row.
-	 */
-	if (!key.symbol && key.addr != addr) {
-		struct place place = { .site = worker->frames.items[spot->frame].place.site,
-				       .addr = addr };
-
-		spot->row = worker_row_of(worker, spot->view >> VIEW_SHIFT,
-					  &(struct entry){ .at = &place });
+		location.addr = found.addr;
+		entry->row = worker_row_of(worker, entry->tag >> TAG_CONTEXT_SHIFT,
+					   &(struct entry){ .at = &location });
 	}
 }
 
 /* The slot that has @addr, or else the one to keep it in. */
-static struct spot *slot_for(const struct worker *worker, const void *owner, u32 view, u64 addr)
+static struct addr_cache_entry *slot_for(const struct worker *worker, const void *owner, u32 tag,
+					 u64 addr)
 {
-	struct spot *block = spot_of_block(worker, owner, view, addr);
-	bool taken = block->size && block->start / SPOT_BLOCK == addr / SPOT_BLOCK &&
-		     block->owner == owner && block->view == view;
+	struct addr_cache_entry *block = addr_cache_slot(worker, owner, tag, addr / CACHE_BLOCK);
+	bool taken = block->size && block->start / CACHE_BLOCK == addr / CACHE_BLOCK &&
+		     block->owner == owner && block->tag == tag;
 
-	return taken && !spot_has(block, owner, view, addr) ?
-		       spot_slot(worker, owner, view, ~addr) :
+	return taken && !addr_cache_has(block, owner, tag, addr) ?
+		       addr_cache_slot(worker, owner, tag, ~addr) :
 		       block;
 }
 
 /* Each short process is a new address space, but runs the same few files. */
-static void fill_from_file(struct worker *worker, const struct map *map, struct spot *spot)
+static void fill_from_file(struct worker *worker, const struct map *map,
+			   struct addr_cache_entry *entry)
 {
-	u64 offset = spot->start + map->shift;
-	struct spot *known = slot_for(worker, map->object, spot->view, offset);
-	const void *maps = spot->owner;
+	u64 offset = entry->start + map->shift;
+	struct addr_cache_entry *known = slot_for(worker, map->object, entry->tag, offset);
+	const void *maps = entry->owner;
 
-	if (spot_has(known, map->object, spot->view, offset)) {
-		*spot = *known;
-		spot->owner = maps;
-		spot->start -= map->shift;
+	if (addr_cache_has(known, map->object, entry->tag, offset)) {
+		*entry = *known;
+		entry->owner = maps;
+		entry->start -= map->shift;
 		return;
 	}
-	spot_fill(worker, map, spot);
-	*known = *spot;
+	fill(worker, map, entry);
+	*known = *entry;
 	known->owner = map->object;
 	known->start += map->shift;
 }
@@ -188,22 +189,23 @@ static void fill_from_file(struct worker *worker, const struct map *map, struct 
 static bool has_whole_blocks(const struct map *map)
 {
 	return map && map->object->desc.kind == OBJECT_FILE &&
-	       !((map->start | map->end | map->shift) % SPOT_BLOCK);
+	       !((map->start | map->end | map->shift) % CACHE_BLOCK);
 }
 
-const struct spot *spot_seek(struct worker *worker, const struct maps *maps, u32 view, u64 addr)
+const struct addr_cache_entry *addr_cache_miss(struct worker *worker, const struct maps *maps,
+					       u32 tag, u64 addr)
 {
-	struct spot found = { .start = addr, .size = 1, .owner = maps, .view = view };
-	struct spot *slot = slot_for(worker, maps, view, addr);
+	struct addr_cache_entry found = { .start = addr, .size = 1, .owner = maps, .tag = tag };
+	struct addr_cache_entry *slot = slot_for(worker, maps, tag, addr);
 	const struct map *map;
 
-	if (spot_has(slot, maps, view, addr))
+	if (addr_cache_has(slot, maps, tag, addr))
 		return slot;
 	map = maps_find(maps, addr);
 	if (has_whole_blocks(map))
 		fill_from_file(worker, map, &found);
 	else
-		spot_fill(worker, map, &found);
+		fill(worker, map, &found);
 	*slot = found;
 	return slot;
 }

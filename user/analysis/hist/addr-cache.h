@@ -6,62 +6,71 @@
 #include "analysis/hist/worker.h"
 
 /*
- * An address is sought first where all of its block would be, which serves the first function met
- * in the block, and then in a place of its own.
+ * An address is sought first in the slot of its block, which serves the first function that was met
+ * in the block, and then in a slot of its own.
  */
-#define SPOT_BLOCK 128ULL
+#define CACHE_BLOCK 128ULL
 
-/* When @addr is not where its block would be. */
-const struct spot *spot_seek(struct worker *worker, const struct maps *maps, u32 view, u64 addr);
-
-static inline struct spot *spot_slot(const struct worker *worker, const void *owner, u32 view,
-				     u64 addr)
+static inline u32 make_tag(u32 context, u32 cpumode, u32 flags)
 {
-	u64 hash = (addr + ((uintptr_t)owner << 20) + ((u64)view << 44)) * 0x9e3779b97f4a7c15ULL;
-
-	return &worker->spots[hash >> worker->spot_shift];
+	return context << TAG_CONTEXT_SHIFT | cpumode << TAG_CPUMODE_SHIFT | flags;
 }
 
-static inline struct spot *spot_of_block(const struct worker *worker, const void *owner, u32 view,
-					 u64 addr)
+static inline u32 tag_cpumode(u32 tag)
 {
-	return spot_slot(worker, owner, view, addr / SPOT_BLOCK);
+	return tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-static inline bool spot_has(const struct spot *spot, const void *owner, u32 view, u64 addr)
+static inline struct addr_cache_entry *addr_cache_slot(const struct worker *worker,
+						       const void *owner, u32 tag, u64 key)
 {
-	return addr - spot->start < spot->size && spot->owner == owner && spot->view == view;
+	u64 hash = (key + ((uintptr_t)owner << 20) + ((u64)tag << 44)) * 0x9e3779b97f4a7c15ULL;
+
+	return &worker->addr_cache[hash >> worker->addr_cache_shift];
 }
+
+static inline bool addr_cache_has(const struct addr_cache_entry *entry, const void *owner, u32 tag,
+				  u64 addr)
+{
+	return addr - entry->start < entry->size && entry->owner == owner && entry->tag == tag;
+}
+
+/* For an address that is not in the slot of its block. */
+const struct addr_cache_entry *addr_cache_miss(struct worker *worker, const struct maps *maps,
+					       u32 tag, u64 addr);
 
 /* The result is good until the next call. */
-static inline const struct spot *spot_at(struct worker *worker, const struct maps *maps, u32 view,
-					 u64 addr)
+static inline const struct addr_cache_entry *
+addr_cache_find(struct worker *worker, const struct maps *maps, u32 tag, u64 addr)
 {
-	const struct spot *spot = spot_of_block(worker, maps, view, addr);
+	const struct addr_cache_entry *entry =
+		addr_cache_slot(worker, maps, tag, addr / CACHE_BLOCK);
 
-	return likely(spot_has(spot, maps, view, addr)) ? spot :
-							  spot_seek(worker, maps, view, addr);
+	return likely(addr_cache_has(entry, maps, tag, addr)) ?
+		       entry :
+		       addr_cache_miss(worker, maps, tag, addr);
 }
 
-static inline u32 view_in(const struct thread *thread, u32 cpumode, u32 flags)
+/* The same, in the present address space and context of @thread. */
+static inline const struct addr_cache_entry *thread_find_addr(struct worker *worker,
+							      const struct cached_thread *thread,
+							      u32 cpumode, u32 flags, u64 addr)
 {
-	return thread->context << VIEW_SHIFT | flags |
-	       (cpumode == PERF_RECORD_MISC_KERNEL ? VIEW_KERNEL : 0);
+	return addr_cache_find(worker, view_maps(&thread->view, cpumode),
+			       make_tag(thread->context, cpumode, flags), addr);
 }
 
 /* Always inline, as are its callers: gcc drops a call to a function that only prefetches. */
-static __always_inline void spot_prefetch(const struct worker *worker, const struct thread *thread,
-					  u32 cpumode, u32 flags, u64 addr)
+static __always_inline void thread_prefetch_addr(const struct worker *worker,
+						 const struct cached_thread *thread, u32 cpumode,
+						 u32 flags, u64 addr)
 {
-	__builtin_prefetch(spot_of_block(worker, view_maps(&thread->view, cpumode),
-					 view_in(thread, cpumode, flags), addr));
+	__builtin_prefetch(addr_cache_slot(worker, view_maps(&thread->view, cpumode),
+					   make_tag(thread->context, cpumode, flags),
+					   addr / CACHE_BLOCK));
 }
 
-static inline const struct spot *spot_in(struct worker *worker, const struct thread *thread,
-					 u32 cpumode, u32 flags, u64 addr)
-{
-	return spot_at(worker, view_maps(&thread->view, cpumode), view_in(thread, cpumode, flags),
-		       addr);
-}
+/* The frame that stands for the callers that a stack lacks because of @cut. */
+u32 cut_frame(struct worker *worker, enum stack_cut cut);
 
 #endif

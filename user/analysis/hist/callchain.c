@@ -5,98 +5,121 @@
  */
 #include "analysis/hist/stack.h"
 
-/* How far above a new twig to fetch: its parents are often new as well. */
+/* How far above a new node to fetch: its parents are often new as well. */
 #define LIKELY_NEW 6
 
-static u64 leaf_path(const struct worker *worker, const struct leaf *leaf)
+static u32 add_node(struct worker *worker, u64 path, u32 parent, u32 frame)
 {
-	return leaf->steps.len ? vec_last(&leaf->steps)->path : worker->twigs.items[leaf->root].key;
+	struct callchain_node *node = table_add(&worker->nodes, &path);
+
+	node->parent = parent;
+	node->frame = frame;
+	return table_index(&worker->nodes, node);
 }
 
-static void fetch_entries(struct worker *worker, const struct leaf *leaf)
+u32 callchain_root(struct worker *worker, const struct known_task *task, u32 histogram)
 {
+	struct root_key key = { task, histogram };
+	const struct root *root;
+	u32 index;
+
+	if (!(worker->plan->gather & GATHER_THREADS))
+		key.task = catalog_task(worker->job->catalog, task->task.host, task->task.comm,
+					NO_ID, NO_ID);
+	root = table_add(&worker->roots, &key);
+	index = table_index(&worker->roots, root);
+	return add_node(worker, hash_mix(0, index), NO_INDEX, index);
+}
+
+u32 callchain_cut(struct worker *worker, u32 root, enum stack_cut cut)
+{
+	u32 frame = cut_frame(worker, cut);
+
+	return add_node(worker, hash_mix(worker->nodes.items[root].key, frame), root, frame);
+}
+
+static void prefetch_entries(struct worker *worker, const struct pending_sample *pending)
+{
+	const struct stack_frame *frames = pending->frames.items;
+
 	if (worker->slices.len)
-		table_prefetch_entry(&worker->slices, &leaf->slice);
-	if (table_prefetch_entry(&worker->twigs, &leaf->path))
+		table_prefetch_entry(&worker->slices, &pending->slice_key);
+	if (table_prefetch_entry(&worker->nodes, &pending->path))
 		return;
-	for (size_t i = 1; i < min(leaf->steps.len, LIKELY_NEW); i++)
-		table_prefetch(&worker->twigs, &leaf->steps.items[leaf->steps.len - 1 - i].path);
+	for (size_t i = 1; i < min(pending->frames.len, LIKELY_NEW); i++)
+		table_prefetch(&worker->nodes, &frames[pending->frames.len - 1 - i].path);
 }
 
-/*
- * The twig of the whole stack, which is made, after those above it that are missing, if it is new.
- */
-static u32 find_twig(struct worker *worker, const struct leaf *leaf)
+/* The node of the whole stack. If it is new, it is made after any that are missing above it. */
+static u32 find_node(struct worker *worker, const struct pending_sample *pending)
 {
-	const struct step *steps = leaf->steps.items;
-	size_t depth = leaf->steps.len;
-	u32 index = leaf->root;
-	struct twig *twig = NULL;
+	const struct stack_frame *frames = pending->frames.items;
+	size_t depth = pending->frames.len;
+	struct callchain_node *node = NULL;
+	u32 index = pending->root;
 
-	for (; depth && !(twig = table_find(&worker->twigs, &steps[depth - 1].path)); depth--) {
+	for (; depth && !(node = table_find(&worker->nodes, &frames[depth - 1].path)); depth--) {
 		if (depth > LIKELY_NEW)
-			table_prefetch(&worker->twigs, &steps[depth - 1 - LIKELY_NEW].path);
+			table_prefetch(&worker->nodes, &frames[depth - 1 - LIKELY_NEW].path);
 	}
-	if (twig)
-		index = table_index(&worker->twigs, twig);
-	for (; depth < leaf->steps.len; depth++) {
-		twig = table_add(&worker->twigs, &steps[depth].path);
-		twig->parent = index;
-		twig->frame = steps[depth].frame;
-		index = table_index(&worker->twigs, twig);
-	}
+	if (node)
+		index = table_index(&worker->nodes, node);
+	for (; depth < pending->frames.len; depth++)
+		index = add_node(worker, frames[depth].path, index, frames[depth].frame);
 	return index;
 }
 
-static void count_leaf(struct worker *worker, struct leaf *leaf)
+static void count_pending(struct worker *worker, struct pending_sample *pending)
 {
-	u32 twig;
+	struct slice *slice = &pending->slice;
 
-	if (!leaf->count.samples)
+	if (count_is_zero(slice->count))
 		return;
-	twig = find_twig(worker, leaf);
-	count_add(&worker->twigs.items[twig].self, leaf->count);
+	slice->node = find_node(worker, pending);
+	count_add(&worker->nodes.items[slice->node].self, slice->count);
 	if (worker->plan->gather & GATHER_TIMELINE) {
-		struct twig_slice *slice = table_add(&worker->slices, &leaf->slice);
+		struct node_slice *known = table_add(&worker->slices, &pending->slice_key);
 
-		slice->twig = twig;
-		slice->slot = leaf->slot;
-		count_add(&slice->count, leaf->count);
+		count_add(&slice->count, known->slice.count);
+		known->slice = *slice;
 	}
-	leaf->count.samples = 0;
+	slice->count = (struct count){};
 }
 
-void twigs_count(struct worker *worker, const struct visit *visit)
+void callchain_count(const struct hist_iter *iter)
 {
-	const struct skimmed *all = &worker->job->scan->samples;
-	struct leaf *leaf = &worker->leaves[worker->next_leaf++ % WAITING_LEAVES];
+	struct worker *worker = iter->worker;
+	const struct stack *stack = &worker->stack;
+	struct pending_sample *pending = &worker->pending[worker->next_pending++ % PENDING_SAMPLES];
+	struct slice *slice = &pending->slice;
 
-	fetch_entries(worker,
-		      &worker->leaves[(worker->next_leaf + WAITING_LEAVES / 2) % WAITING_LEAVES]);
-	count_leaf(worker, leaf);
+	prefetch_entries(
+		worker,
+		&worker->pending[(worker->next_pending + PENDING_SAMPLES / 2) % PENDING_SAMPLES]);
+	count_pending(worker, pending);
 
-	leaf->steps.len = 0;
-	if (worker->stack.steps.len)
-		vec_append(&leaf->steps, worker->stack.steps.items, worker->stack.steps.len);
-	leaf->root = worker->stack.root;
-	leaf->count = visit->count;
-	leaf->path = leaf_path(worker, leaf);
-	table_prefetch(&worker->twigs, &leaf->path);
+	pending->frames.len = 0;
+	if (stack->frames.len)
+		vec_append(&pending->frames, stack->frames.items, stack->frames.len);
+	pending->root = stack->root;
+	pending->path = stack->frames.len ? vec_last(&stack->frames)->path :
+					    worker->nodes.items[stack->root].key;
+	slice->count = iter->count;
+	table_prefetch(&worker->nodes, &pending->path);
 	if (worker->plan->gather & GATHER_TIMELINE) {
-		double share = (double)(visit->sample->time - all->first_time) /
-			       ((double)(all->last_time - all->first_time) + 1);
-
-		leaf->slot = (u32)min(share * TIMELINE_SLOTS, TIMELINE_SLOTS - 1.0);
-		leaf->slice = hash_mix(leaf->path, leaf->slot);
+		slice->time = timeline_slot(&worker->job->profile->timeline, iter->end,
+					    iter_event(iter)->wait ? iter->count.period : 0,
+					    &slice->spread);
+		pending->slice_key = hash_mix(hash_mix(pending->path, slice->time), slice->spread);
 		if (worker->slices.len)
-			table_prefetch(&worker->slices, &leaf->slice);
+			table_prefetch(&worker->slices, &pending->slice_key);
 	}
 }
 
-void twigs_finish(struct worker *worker)
+void callchain_finish(struct worker *worker)
 {
-	for (size_t i = 0; i < WAITING_LEAVES; i++) {
-		count_leaf(worker, &worker->leaves[i]);
-		vec_free(&worker->leaves[i].steps);
+	for (size_t i = 0; i < PENDING_SAMPLES; i++) {
+		count_pending(worker, &worker->pending[i]);
+		vec_free(&worker->pending[i].frames);
 	}
 }

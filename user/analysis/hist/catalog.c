@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/hist/catalog.h"
 
+#include "analysis/hist/program-code.h"
+
 size_t address_text(char *text, u64 addr)
 {
 	/* perf's "%#.16llx" gives 0 no prefix. */
@@ -22,10 +24,14 @@ const char *catalog_string(struct catalog *catalog, const char *text, size_t len
 	return text;
 }
 
-static char *site_name(const struct site_key *key)
+static char *site_name(const struct catalog *catalog, const struct site_key *key)
 {
 	char *name, *marked;
 
+	if (key->cut)
+		return xstrdup(cut_text(key->cut)->frame);
+	if (!key->symbol && catalog->fold_unnamed)
+		return xstrdup("[unknown]");
 	if (!key->symbol) {
 		name = xmalloc(ADDRESS_TEXT_SIZE);
 		address_text(name, key->addr);
@@ -39,6 +45,19 @@ static char *site_name(const struct site_key *key)
 	return marked;
 }
 
+/* As perf marks a symbol. */
+static char level_of(u32 cpumode)
+{
+	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		[PERF_RECORD_MISC_KERNEL] = 'k',
+		[PERF_RECORD_MISC_HYPERVISOR] = 'H',
+		[PERF_RECORD_MISC_GUEST_KERNEL] = 'g',
+		[PERF_RECORD_MISC_GUEST_USER] = 'u',
+	};
+
+	return (char)(levels[cpumode] ?: '.');
+}
+
 /* The slow part, done without the lock. The caller frees the name. */
 static struct known_site describe_site(const struct catalog *catalog, const struct site_key *key)
 {
@@ -46,27 +65,44 @@ static struct known_site describe_site(const struct catalog *catalog, const stru
 
 	known.site = (struct site){
 		.dso = key->object ? key->object->desc.name : "[unknown]",
-		.sym = catalog->needs_names ? site_name(key) : NULL,
+		.sym = catalog->needs_names ? site_name(catalog, key) : xstrdup(""),
 		.object = key->object,
 		.symbol = key->symbol,
-		.addr = key->symbol ? key->symbol->start : key->addr,
-		.kernel = key->kernel,
+		.addr = key->addr	  ?:
+				key->file ? U64_MAX :
+			key->symbol	  ? key->symbol->start :
+					    0,
+		.file = key->file,
+		.line = key->line,
+		.kernel = key->cpumode == PERF_RECORD_MISC_KERNEL,
 		.inlined = key->inlined,
+		.level = level_of(key->cpumode),
+		.cut = key->cut,
 	};
-	known.hidden = !filter_site(catalog->filter, &known.site);
-	known.parent = catalog->needs_parents && key->symbol && !key->inlined &&
-		       !regexec(catalog->filter->parent, known.site.sym, 0, NULL, 0);
+	known.hidden = !key->cut && catalog->filter && !filter_site(catalog->filter, &known.site);
+	known.parent = catalog->parent && key->symbol && !key->inlined &&
+		       !regexec(catalog->parent, known.site.sym, 0, NULL, 0);
+	known.program = catalog->needs_program && is_program_code(&known.site);
 	return known;
 }
 
-const struct known_site *catalog_site(struct catalog *catalog, const struct site_key *key)
+/* Called with the lock held. */
+static struct known_site *note_address(struct known_site *known, const struct site_key *key,
+				       u64 addr)
+{
+	if (key->file && !key->addr)
+		known->site.addr = min(known->site.addr, addr);
+	return known;
+}
+
+const struct known_site *catalog_site(struct catalog *catalog, const struct site_key *key, u64 addr)
 {
 	struct known_site *known, fresh;
 	struct site_slot *slot;
 
 	pthread_mutex_lock(&catalog->lock);
 	slot = table_find(&catalog->sites, key);
-	known = slot ? slot->known : NULL;
+	known = slot ? note_address(slot->known, key, addr) : NULL;
 	pthread_mutex_unlock(&catalog->lock);
 	if (known)
 		return known;
@@ -78,9 +114,9 @@ const struct known_site *catalog_site(struct catalog *catalog, const struct site
 		slot->known =
 			memcpy(arena_alloc(&catalog->arena, sizeof(fresh)), &fresh, sizeof(fresh));
 		slot->known->site.dso = strings_add(&catalog->strings, fresh.site.dso);
-		slot->known->site.sym = strings_add(&catalog->strings, fresh.site.sym ?: "");
+		slot->known->site.sym = strings_add(&catalog->strings, fresh.site.sym);
 	}
-	known = slot->known;
+	known = note_address(slot->known, key, addr);
 	pthread_mutex_unlock(&catalog->lock);
 	free((char *)fresh.site.sym);
 	return known;
@@ -123,7 +159,7 @@ static int order_objects(const struct object *left, const struct object *right)
 	return order ?: compare(a->anchor, b->anchor);
 }
 
-/* The order that they were met in depends on the threads' luck, so it must decide nothing. */
+/* Sites are met in an order that differs from run to run, so that order must decide nothing. */
 static int by_site(const void *left, const void *right)
 {
 	const struct known_site *a = ((const struct site_slot *)left)->known;
@@ -134,7 +170,9 @@ static int by_site(const void *left, const void *right)
 	order = order ?: compare(a->input, b->input);
 	order = order ?: order_objects(a->site.object, b->site.object);
 	order = order ?: compare(a->site.addr, b->site.addr);
-	return order ?: compare(a->site.kernel, b->site.kernel);
+	order = order ?: compare(a->site.line, b->site.line);
+	order = order ?: strcmp(a->site.file ?: "", b->site.file ?: "");
+	return order ?: compare(a->site.level, b->site.level);
 }
 
 static int by_task(const void *left, const void *right)

@@ -7,20 +7,25 @@
 #ifndef PROFRING_ANALYSIS_HIST_CATALOG_H
 #define PROFRING_ANALYSIS_HIST_CATALOG_H
 
-#include "base/strings.h"
+#include <regex.h>
+
 #include "analysis/hist/filter.h"
+#include "base/strings.h"
 
 struct site_key {
 	struct object *object;
 	const struct symbol *symbol;
-	/* 0 when there is a symbol. */
+	/* 0 for a whole function, a whole source line, or all of an object's unnamed addresses. */
 	u64 addr;
-	u32 kernel, inlined;
+	/* A string of the catalog. */
+	const char *file;
+	u32 line;
+	u8 cpumode, inlined, cut, unused;
 };
 
 struct known_site {
 	struct site site;
-	/* The input that it came from. */
+	/* The first input that it was met in. */
 	u32 input;
 	/* In report.sites, once they are sorted. */
 	u32 index;
@@ -28,6 +33,8 @@ struct known_site {
 	bool hidden;
 	/* It matches -p. */
 	bool parent;
+	/* It is the program's own code: see is_program_code(). */
+	bool program;
 };
 
 struct known_task {
@@ -46,6 +53,7 @@ struct task_slot {
 	struct known_task *known;
 };
 
+/* A zeroed one is empty, and hides nothing. */
 struct catalog {
 	pthread_mutex_t lock;
 	struct strings strings;
@@ -54,13 +62,17 @@ struct catalog {
 	TABLE(struct task_slot) tasks;
 
 	const struct filter *filter;
+	/* -p, or NULL. */
+	const regex_t *parent;
 	u32 input;
-	/* Whether anything shows or matches symbols' names, and -p. */
-	bool needs_names, needs_parents;
+	bool needs_names, needs_program, fold_unnamed;
 };
 
 const char *catalog_string(struct catalog *catalog, const char *text, size_t len);
-const struct known_site *catalog_site(struct catalog *catalog, const struct site_key *key);
+
+/* @addr is the address that led to the site. A source line's site keeps the lowest. */
+const struct known_site *catalog_site(struct catalog *catalog, const struct site_key *key,
+				      u64 addr);
 
 /* @comm is NULL for a thread with no name; @host is pooled already. */
 const struct known_task *catalog_task(struct catalog *catalog, const char *host, const char *comm,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/hist/count.h"
 
-#include "base/parallel.h"
 #include "analysis/hist/driver.h"
+#include "base/parallel.h"
 
 /* Less than this is done before another thread could be of use. */
 #define BYTES_PER_WORKER (256 << 10)
@@ -31,81 +31,103 @@ static bool count_batch(struct worker *worker, bool early)
 	return ret > 0 && !__atomic_load_n(&job->failed, __ATOMIC_RELAXED);
 }
 
-static void work_early(void *context, size_t index)
+static struct worker *begin_work(void *results, size_t index)
 {
-	struct worker *worker = ((struct share *)context)[index].worker;
+	struct worker *worker = ((struct worker_result *)results)[index].worker;
 
-	while (count_batch(worker, true) && scan_kernel_pending(worker->job->scan))
+	worker_begin_input(worker);
+	return worker;
+}
+
+static void work_early(void *results, size_t index)
+{
+	struct worker *worker = begin_work(results, index);
+
+	while (count_batch(worker, true) && kernel_pending(&worker->job->profile->kernel))
 		continue;
 }
 
-static void work(void *context, size_t index)
+static void work(void *results, size_t index)
 {
-	struct worker *worker = ((struct share *)context)[index].worker;
+	struct worker *worker = begin_work(results, index);
+	const struct profile *profile = worker->job->profile;
 
 	while (count_batch(worker, false)) {
+		double done = scan_position(profile, worker->job->scan, worker->batch.progress);
+
 		if (!index)
-			scan_progress(worker->plan->options, worker->job->catalog->input,
-				      SCAN_SHARE + (1 - SCAN_SHARE) * worker->batch.progress);
+			profile_progress(profile,
+					 profile->progress + (1 - profile->progress) * done);
 	}
-	worker_release(worker);
 }
 
 /* While one core reads the kernel's symbols, the others count the samples that do not need them. */
-static int run_workers(struct job *job, struct share *shares, size_t count, struct error *err)
+static int run_workers(struct job *job, struct worker_result *results, size_t count,
+		       struct error *err)
 {
 	int ret = input_rewind(job->scan->input, err);
 
-	if (!ret && count > 1 && !job->scan->untimed && scan_kernel_pending(job->scan)) {
-		parallel_for(count - 1, count - 1, work_early, shares);
+	job->half_done = 0;
+	if (!ret && count > 1 && !job->scan->untimed && !job->plan->ignores_addresses &&
+	    kernel_pending(&job->profile->kernel)) {
+		parallel_for(count - 1, count - 1, work_early, results);
 		for (size_t i = 0; i < count - 1; i++)
-			job->half_done = max(job->half_done, shares[i].worker->batch.index + 1);
+			job->half_done = max(job->half_done, results[i].worker->batch.index + 1);
 		ret = input_rewind(job->scan->input, err);
 	}
 	if (!ret && !job->failed)
-		parallel_for(count, count, work, shares);
+		parallel_for(count, count, work, results);
 	return ret;
 }
 
-static size_t count_workers(const struct job *job)
+static size_t useful_workers(const struct job *job)
 {
 	/* A counter's period is its change since the sample before, which takes them in order. */
 	vec_for_each(event, &job->scan->recording->events) {
 		if ((*event)->attr.sample_type & PERF_SAMPLE_READ)
 			return 1;
 	}
-	return min(job->plan->jobs, 1 + job->scan->samples.bytes / BYTES_PER_WORKER);
+	return min(job->profile->options.jobs, 1 + job->scan->samples.bytes / BYTES_PER_WORKER);
 }
 
-int count_samples(struct job *job, struct merge *merge, struct error *err)
+static void add_workers(struct job *job, struct merge *merge, size_t count)
 {
-	size_t first = merge->shares.len, count = count_workers(job);
-	struct report *report = merge->report;
+	while (merge->results.len < count)
+		vec_push(&merge->results,
+			 (struct worker_result){
+				 .worker = worker_new(job, merge->report->sample_bytes) });
+}
+
+int count_input(struct job *job, struct merge *merge, struct error *err)
+{
+	size_t count = useful_workers(job);
 	const struct worker *failed = NULL;
-	u64 strays = 0;
 
-	for (size_t i = 0; i < count; i++)
-		vec_push(&merge->shares, (struct share){ .worker = worker_new(job) });
-	if (run_workers(job, merge->shares.items + first, count, err))
+	add_workers(job, merge, count);
+	if (run_workers(job, merge->results.items, count, err))
 		return -err->code;
+	/* Of several faults, the first in the file. */
+	vec_for_each(result, &merge->results) {
+		const struct worker *worker = result->worker;
 
-	for (size_t i = first; i < merge->shares.len; i++) {
-		const struct worker *worker = merge->shares.items[i].worker;
-
-		/* Of several faults, the first in the file. */
 		if (worker->error.code &&
 		    (!failed || worker->batch.first_sample < failed->batch.first_sample))
 			failed = worker;
-		for (size_t h = 0; h < job->nr_histograms; h++)
-			count_add(&report->histograms.items[h].total, worker->totals[h]);
-		report->samples += worker->samples;
-		strays += worker->strays;
 	}
-	if (strays)
-		warnings_add(&report->warnings,
-			     "%llu samples have an id that belongs to no event, and were left out",
-			     strays);
 	if (failed)
 		*err = failed->error;
 	return failed ? -err->code : 0;
+}
+
+int count_feed(struct job *job, struct merge *merge, struct error *err)
+{
+	struct worker *worker;
+	int ret;
+
+	add_workers(job, merge, 1);
+	worker = begin_work(merge->results.items, 0);
+	ret = counters[job->plan->mode](worker);
+	if (ret)
+		*err = worker->error;
+	return ret;
 }

@@ -5,7 +5,10 @@
 
 #include "analysis/hist/merge.h"
 
-/* Adds the workers to @merge, and their totals to its report. */
-int count_samples(struct job *job, struct merge *merge, struct error *err);
+/* Counts @job's input with the workers of @merge, and adds more workers if they would help. */
+int count_input(struct job *job, struct merge *merge, struct error *err);
+
+/* Counts what the query's feed, which is open, makes of @job's input. */
+int count_feed(struct job *job, struct merge *merge, struct error *err);
 
 #endif

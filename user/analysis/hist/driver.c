@@ -2,6 +2,9 @@
 /* The parts of the driver that are the same for every mode. */
 #include "analysis/hist/driver.h"
 
+#include "analysis/hist/feed.h"
+#include "decode/waits.h"
+
 /* More ids than this are not all in the cache. */
 #define MANY_IDS 4096
 #define ID_LOOK_AHEAD 1024
@@ -20,42 +23,47 @@ static inline const struct record *record_at(const struct batch *batch, const ch
 		       NULL;
 }
 
-static void prefetch_ids(const struct worker *worker, struct handful *handful)
+static void prefetch_ids(const struct worker *worker, struct sample_batch *decoded)
 {
 	const struct record *record;
 
-	handful->ahead = handful->ahead ?: handful->next;
-	while (handful->ahead - handful->next < ID_LOOK_AHEAD &&
-	       (record = record_at(&worker->batch, handful->ahead))) {
+	decoded->ahead = decoded->ahead ?: decoded->next;
+	while (decoded->ahead - decoded->next < ID_LOOK_AHEAD &&
+	       (record = record_at(&worker->batch, decoded->ahead))) {
 		sample_prefetch(worker->job->scan->recording, record);
-		handful->ahead += record->size;
+		decoded->ahead += record->size;
 	}
 }
 
 /* Guesses that @sample is of the same thread as the last one that was counted. */
-static __always_inline void prefetch_spots(const struct worker *worker, const struct sample *sample)
+static __always_inline void prefetch_addrs(const struct worker *worker, const struct sample *sample)
 {
-	spot_prefetch(worker, worker->thread, sample->cpumode, 0, sample->ip);
+	const struct plan *plan = worker->plan;
+
+	thread_prefetch_addr(worker, worker->thread, sample->cpumode, plan->own_flags, sample->ip);
 	/* The chain opens with a marker. */
-	for (u32 i = 1;
-	     i < min(sample->chain_len, CHAIN_LOOK_AHEAD) && worker->plan->follows_stacks; i++)
-		spot_prefetch(worker, worker->thread, sample->cpumode,
-			      chain_flags(worker->plan, sample->chain, i), sample->chain[i]);
+	for (u32 i = 1; i < min(sample->chain_len, CHAIN_LOOK_AHEAD) && plan->follows_stacks; i++)
+		thread_prefetch_addr(worker, worker->thread, sample->cpumode,
+				     plan->stack_flags | (i > 1 ? RESOLVE_RETURN : 0),
+				     sample->chain[i]);
 }
 
-int take_handful(struct worker *worker, struct handful *handful)
+int sample_batch_fill(struct worker *worker, struct sample_batch *decoded)
 {
+	struct sample_feed *feed = worker->plan->query->feed;
 	const struct scan *scan = worker->job->scan;
 	const struct batch *batch = &worker->batch;
 	const struct record *record;
 	size_t count = 0;
 
-	while (count < ARRAY_SIZE(handful->samples) && (record = record_at(batch, handful->next))) {
-		struct sample *sample = &handful->samples[count];
+	if (feed)
+		return feed->next(feed, decoded->samples, &worker->error);
+	while (count < ARRAY_SIZE(decoded->samples) && (record = record_at(batch, decoded->next))) {
+		struct sample *sample = &decoded->samples[count];
 
 		if (unlikely(scan->recording->ids.len > MANY_IDS))
-			prefetch_ids(worker, handful);
-		handful->next += record->size;
+			prefetch_ids(worker, decoded);
+		decoded->next += record->size;
 		if (record->type != PERF_RECORD_SAMPLE ||
 		    !(worker->cpumodes >> (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) & 1))
 			continue;
@@ -63,29 +71,47 @@ int take_handful(struct worker *worker, struct handful *handful)
 			return batch_corrupt(scan->input, batch, record,
 					     "a sample's fields overrun it", &worker->error);
 		if (likely(worker->thread))
-			prefetch_spots(worker, sample);
+			prefetch_addrs(worker, sample);
 		count++;
 	}
 	return (int)count;
 }
 
-static bool passes_filters(const struct worker *worker, const struct sample *sample)
+static bool find_part(struct hist_iter *iter, u64 from)
 {
-	const struct skimmed *all = &worker->job->scan->samples;
-	const struct filter *filter = &worker->plan->filter;
+	const struct plan *plan = iter->worker->plan;
 
-	if (filter->cpus && !cpu_mask_has(filter->cpus, sample->cpu))
+	iter->start = from;
+	iter->end = iter->sample->time;
+	if (!time_filter_clip(&plan->filter.time, &iter->start, &iter->end))
 		return false;
-	return !sample->time || filter_time(filter, sample->time, all->first_time, all->last_time);
+	if (plan->quantum)
+		iter->end = iter->start + min(iter->end - iter->start,
+					      plan->quantum - iter->start % plan->quantum);
+	iter->count.period = iter->end - iter->start;
+	return true;
 }
 
-bool sample_wanted(struct worker *worker, const struct sample *sample)
+bool iter_next_part(struct hist_iter *iter)
 {
-	if (!passes_filters(worker, sample))
+	iter->count.samples = 0;
+	return find_part(iter, iter->end);
+}
+
+bool iter_screen(struct hist_iter *iter)
+{
+	const struct job_event *event = iter_event(iter);
+	const struct plan *plan = iter->worker->plan;
+
+	if (!filter_sample(&plan->filter, iter->sample))
 		return false;
-	if (!(worker->plan->gather & GATHER_TOTALS_ONLY))
+	if (event->wait && (plan->filter.time.active || plan->quantum) &&
+	    !find_part(iter, wait_start(iter->sample)))
+		iter->start = iter->end = iter->sample->time;
+	if (!(plan->gather & GATHER_TOTALS_ONLY))
 		return true;
-	count_add(&worker->totals[worker->job->histogram_of[sample->event->index]],
-		  (struct count){ 1, sample->period });
+	do
+		count_add(&iter->worker->by_histogram.items[event->histogram].total, iter->count);
+	while (iter->end < iter->sample->time && iter_next_part(iter));
 	return false;
 }

@@ -8,16 +8,19 @@
 #define PROFRING_ANALYSIS_HIST_DRIVER_H
 
 #include "analysis/hist/stack.h"
+#include "analysis/hist/values.h"
 
 /* Any step may be NULL. */
 struct iterator {
-	void (*prepare)(struct visit *visit);
+	/* Changes what the sample counts for. */
+	void (*weigh)(struct hist_iter *iter);
+	void (*prepare)(struct hist_iter *iter);
 	/* Adds the entry of the sample's own address. */
-	void (*add_first)(struct visit *visit);
+	void (*add_first)(struct hist_iter *iter);
 	/* Moves to the next entry; false when there is none. */
-	bool (*next)(struct visit *visit);
-	void (*add_next)(struct visit *visit);
-	void (*finish)(struct visit *visit);
+	bool (*next)(struct hist_iter *iter);
+	void (*add_next)(struct hist_iter *iter);
+	void (*finish)(struct hist_iter *iter);
 };
 
 /* Each counts the samples of the worker's batch, and returns 0 or a negative errno. */
@@ -27,86 +30,113 @@ int count_mem(struct worker *worker);
 int count_cumulative(struct worker *worker);
 
 /* A few samples, decoded ahead of their counting so that the loads that it needs overlap. */
-struct handful {
+struct sample_batch {
 	/* In the worker's batch: the next record to decode, and the next whose id to prefetch. */
 	const char *next, *ahead;
 	struct sample samples[32];
 };
 
-/* driver.c: returns how many samples it took, 0 at the batch's end, or a negative errno. */
-int take_handful(struct worker *worker, struct handful *handful);
-/* False if a filter drops @sample, or if to add it to its total was all there was to do. */
-bool sample_wanted(struct worker *worker, const struct sample *sample);
+/* Returns how many samples it decoded, 0 when the worker has no more, or a negative errno. */
+int sample_batch_fill(struct worker *worker, struct sample_batch *batch);
+
+/* False if a filter drops the sample. Cuts a wait to its first part. */
+bool iter_screen(struct hist_iter *iter);
+/* Moves to the wait's next part that --time keeps, within one step of the time key. */
+bool iter_next_part(struct hist_iter *iter);
+
+/* Finds the row of the sample's own address. False if -U drops the sample. */
+static __always_inline bool iter_find_row(struct hist_iter *iter, bool plain)
+{
+	struct worker *worker = iter->worker;
+	const struct plan *plan = worker->plan;
+	const struct addr_cache_entry *entry =
+		thread_find_addr(worker, iter->thread, iter->sample->cpumode,
+				 plain ? 0 : plan->own_flags, iter->sample->ip);
+
+	if (!plain && !entry->named && plan->query->hide_unresolved)
+		return false;
+	iter->row = entry->row;
+	if (unlikely(!entry->named || (!plain && plan->gather & GATHER_ADDRESSES)) &&
+	    entry->row != HIDDEN_ROW)
+		count_add(&worker->frames.items[entry->frame].self, iter->count);
+	return true;
+}
 
 /*
- * Finds all that the iterators share. False if the sample is not to be counted. @plain is
- * plan.plain as a constant, which spares the commonest report every test for an option.
+ * Finds all that the iterators share. False if nothing more is to be counted. @plain is plan.plain
+ * as a constant, which spares the commonest report every test for an option.
  */
-static __always_inline bool visit_begin(struct visit *visit, u64 time, bool plain)
+static __always_inline bool iter_begin(struct hist_iter *iter, u64 time, bool plain)
 {
-	const struct sample *sample = visit->sample;
-	struct worker *worker = visit->worker;
+	const struct sample *sample = iter->sample;
+	struct worker *worker = iter->worker;
 	const struct plan *plan = worker->plan;
-	struct thread *thread = worker->thread;
-	const struct spot *spot;
+	struct cached_thread *thread = worker->thread;
 
-	if (!plain && plan->screens && !sample_wanted(worker, sample))
-		return false;
 	if (unlikely(!thread || thread->key != ((u64)sample->tid << 32 | sample->pid) ||
 		     time < thread->view.since || time >= thread->view.until))
 		thread = worker_find_thread(worker, sample, time);
-	visit->thread = thread;
-	if (!plain && (plan->follows_stacks || plan->needs & NEEDS_PARENT))
-		chain_gather(visit);
+	iter->thread = thread;
+	if (unlikely(thread->hidden) && plan->skips_hidden) {
+		count_add(&worker->by_histogram.items[iter_event(iter)->histogram].total,
+			  iter->count);
+		return false;
+	}
+	if (!plain && plan->reads_chains)
+		iter_find_chain(iter);
 	if (unlikely(thread->event != sample->event ||
 		     (!plain && plan->scopes >> SCOPE_SAMPLE & 1)))
-		worker_set_context(worker, thread, visit);
-	visit->total = thread->total;
-
-	spot = spot_in(worker, thread, sample->cpumode, 0, sample->ip);
-	if (!plain && !spot->named && plan->options->hide_unresolved)
+		iter_set_context(iter);
+	if (!plain && plan->ignores_addresses)
+		iter->row = thread->row;
+	else if (!iter_find_row(iter, plain))
 		return false;
-	visit->row = spot->row;
-	worker->samples += spot->row != HIDDEN_ROW;
-	if (unlikely(!spot->named || (!plain && plan->gather & GATHER_ADDRESSES)) &&
-	    spot->row != HIDDEN_ROW)
-		count_add(&worker->frames.items[spot->frame].self, visit->count);
+	worker->samples += iter->row != HIDDEN_ROW && iter->count.samples;
+	if (!plain && plan->keeps_values && iter->row != HIDDEN_ROW && iter->count.samples)
+		values_add(iter);
 	if (!plain && plan->follows_stacks)
-		stack_follow(visit);
+		stack_follow(iter);
 	return true;
 }
 
 static __always_inline void drive_sample(struct worker *worker, const struct sample *sample,
 					 u64 time, bool plain, const struct iterator *iterator)
 {
-	struct visit visit;
+	struct hist_iter iter;
 
-	visit.worker = worker;
-	visit.sample = sample;
-	visit.count = (struct count){ 1, sample->period };
-	if (!visit_begin(&visit, time, plain))
+	iter.worker = worker;
+	iter.sample = sample;
+	iter.count = (struct count){ 1, sample->period };
+	iter.start = iter.end = sample->time;
+	if (!plain && worker->plan->screens && !iter_screen(&iter))
 		return;
-	if (iterator->prepare)
-		iterator->prepare(&visit);
-	if (iterator->add_first)
-		iterator->add_first(&visit);
-	while (iterator->next && iterator->next(&visit))
-		iterator->add_next(&visit);
-	if (iterator->finish)
-		iterator->finish(&visit);
+	do {
+		if (iterator->weigh)
+			iterator->weigh(&iter);
+		if (!iter_begin(&iter, time, plain))
+			continue;
+		if (iterator->prepare)
+			iterator->prepare(&iter);
+		if (iterator->add_first)
+			iterator->add_first(&iter);
+		while (iterator->next && iterator->next(&iter))
+			iterator->add_next(&iter);
+		if (iterator->finish)
+			iterator->finish(&iter);
+	} while (!plain && unlikely(iter.end < sample->time) && iter_next_part(&iter));
 }
 
 static __always_inline int drive(struct worker *worker, const struct iterator *iterator)
 {
 	const struct recording *recording = worker->job->scan->recording;
-	struct handful handful = { .next = worker->batch.records.items };
+	struct sample_batch batch = { .next = worker->batch.records.items };
 	u64 ordinal = worker->batch.first_sample;
 	bool untimed = worker->job->scan->untimed, plain = worker->plan->plain;
 	struct sample member;
 	int count;
 
-	while ((count = take_handful(worker, &handful)) > 0) {
-		for (const struct sample *sample = handful.samples; count--; sample++) {
+	while ((count = sample_batch_fill(worker, &batch)) > 0) {
+		for (const struct sample *sample = batch.samples; count--; sample++) {
 			u64 time = untimed ? ordinal++ : sample->time;
 
 			if (unlikely(!sample->event))

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/hist/filter.h"
+#include <fnmatch.h>
 
-#include <ctype.h>
-
-#define DEFAULT_PARENT "^sys_|^do_page_fault"
-#define WHOLE NSEC_PER_SEC
+#include "analysis/hist/filter-history.h"
+#include "decode/waits.h"
 
 static int parse_ids(const char *what, const char *list, struct id_list *ids, struct error *err)
 {
@@ -21,109 +19,33 @@ static int parse_ids(const char *what, const char *list, struct id_list *ids, st
 	return ret;
 }
 
-/* A decimal number, in billionths. A double would lose the nanoseconds of a long uptime. */
-static bool take_billionths(const char **text, u64 *value)
+/* A comma between the slashes of "cpu/event=1,umask=2/" separates nothing. */
+static void split_events(struct words *events, const char *list)
 {
-	const char *at = *text;
-	bool any = false;
-	u64 whole = 0, fraction = 0;
+	struct words parts = {};
+	bool open = false;
 
-	for (; isdigit((u8)*at) && whole < U64_MAX / WHOLE; at++, any = true)
-		whole = whole * 10 + (*at - '0');
-	if (*at == '.') {
-		for (u64 unit = WHOLE / 10; isdigit((u8) * ++at); unit /= 10, any = true)
-			fraction += unit * (*at - '0');
+	words_split(&parts, list);
+	vec_for_each(part, &parts) {
+		char *before = open ? events->items[--events->len] : NULL;
+
+		vec_push(events, before ? xasprintf("%s,%s", before, *part) : xstrdup(*part));
+		free(before);
+		/* The path of "uprobe:/bin/sh:main" follows a colon, and opens no list of terms. */
+		if (open || (*part)[strcspn(*part, ":/")] == '/') {
+			for (const char *at = *part; *at; at++)
+				open ^= *at == '/';
+		}
 	}
-	if (!any || whole >= U64_MAX / WHOLE)
-		return false;
-	*value = whole * WHOLE + fraction;
-	*text = at;
-	return true;
+	words_free(&parts);
 }
 
-static bool take(const char **text, char c)
+int filter_init(struct filter *filter, const struct filter_options *options, struct error *err)
 {
-	*text += strspn(*text, " \t");
-	if (**text != c)
-		return false;
-	++*text;
-	*text += strspn(*text, " \t");
-	return true;
-}
-
-static bool take_percent(const char **text, u64 *value)
-{
-	if (!take_billionths(text, value) || !take(text, '%'))
-		return false;
-	*value /= 100;
-	return true;
-}
-
-/* "10%", the first tenth; "10%/2", the second; or "0%-10%". */
-static bool take_share(const char **text, struct time_range *range)
-{
-	u64 share, nth = WHOLE;
-
-	if (!take_percent(text, &share) || share > WHOLE)
-		return false;
-	*range = (struct time_range){ .from = share, .relative = true };
-	if (take(text, '-'))
-		return take_percent(text, &range->to) && range->to <= WHOLE;
-	if (take(text, '/') && (!take_billionths(text, &nth) || !nth || nth % WHOLE))
-		return false;
-	if (__builtin_mul_overflow(share, nth / WHOLE, &range->to))
-		return false;
-	range->from = range->to - share;
-	return range->to <= WHOLE;
-}
-
-/* "START,STOP" in seconds, either of which may be left out. */
-static bool take_span(const char **text, struct time_range *range)
-{
-	bool from = take_billionths(text, &range->from);
-
-	range->to = U64_MAX;
-	if (!take(text, ','))
-		return from;
-	take_billionths(text, &range->to);
-	return true;
-}
-
-static int parse_times(struct filter *filter, const char *typed, struct error *err)
-{
-	bool relative = strchr(typed, '%');
-
-	for (const char *text = typed; *(text += strspn(text, relative ? " \t," : " \t"));) {
-		struct time_range range = {};
-
-		if (!(relative ? take_share(&text, &range) : take_span(&text, &range)) ||
-		    range.from > range.to)
-			return error_set(
-				err, EUSAGE,
-				"--time takes START,STOP in seconds, or shares such as 10%%/2 and 0%%-10%%, not '%s'",
-				typed);
-		vec_push(&filter->times, range);
-	}
-	return 0;
-}
-
-static int parse_parent(struct filter *filter, const char *pattern, struct error *err)
-{
-	char why[128];
-	regex_t regex;
-	int ret = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
-
-	if (ret) {
-		regerror(ret, &regex, why, sizeof(why));
-		return error_set(err, EUSAGE, "-p takes a regular expression, and '%s' is none: %s",
-				 pattern, why);
-	}
-	filter->parent = xmemdup(&regex, sizeof(regex));
-	return 0;
-}
-
-int filter_init(struct filter *filter, const struct report_options *options, struct error *err)
-{
+	filter->options = *options;
+	filter->history = xcalloc(1, sizeof(*filter->history));
+	filter->history->first_time = U64_MAX;
+	split_events(&filter->events, options->events ?: "");
 	words_split(&filter->comms, options->comms ?: "");
 	words_split(&filter->dsos, options->dsos ?: "");
 	words_split(&filter->symbols, options->symbols ?: "");
@@ -133,70 +55,242 @@ int filter_init(struct filter *filter, const struct report_options *options, str
 			return -err->code;
 	}
 	if (parse_ids("--pid", options->pids, &filter->pids, err) ||
-	    parse_ids("--tid", options->tids, &filter->tids, err) ||
-	    parse_times(filter, options->time ?: "", err))
+	    parse_ids("--tid", options->tids, &filter->tids, err))
 		return -err->code;
-	return parse_parent(filter, options->parent ?: DEFAULT_PARENT, err);
+	return time_filter_init(&filter->time, options->time, options->zoom.from, options->zoom.to,
+				err);
+}
+
+static void unbind(struct filter *filter)
+{
+	vec_for_each(event, &filter->by_event)
+		field_filter_free(&event->fields);
+	vec_free(&filter->by_event);
 }
 
 void filter_free(struct filter *filter)
 {
+	unbind(filter);
 	free(filter->cpus);
+	words_free(&filter->events);
 	words_free(&filter->comms);
 	words_free(&filter->dsos);
 	words_free(&filter->symbols);
 	vec_free(&filter->pids);
 	vec_free(&filter->tids);
-	vec_free(&filter->times);
-	if (filter->parent)
-		regfree(filter->parent);
-	free(filter->parent);
+	time_filter_free(&filter->time);
+	for (size_t i = 0; filter->history && i < NR_TESTS; i++)
+		strings_free(&filter->history->values[i]);
+	free(filter->history);
 }
 
-static u64 time_at(u64 share, u64 first, u64 last)
+static bool names_event(const char *typed, const char *name)
 {
-	return first + (u64)(((__uint128_t)(last - first) * share + WHOLE / 2) / WHOLE);
+	return !strcmp(typed, name) || !fnmatch(typed, name, 0);
 }
 
-bool filter_time(const struct filter *filter, u64 time, u64 first, u64 last)
+static bool allows_event(const struct filter *filter, const char *name)
 {
-	vec_for_each(range, &filter->times) {
-		if (!range->relative) {
-			if (time >= range->from && time <= range->to)
-				return true;
-		} else if (time >= time_at(range->from, first, last) &&
-			   (range->to == WHOLE || time < time_at(range->to, first, last))) {
-			/* The end is left to the next share, so that shares add up to the whole. */
-			return true;
-		}
-	}
-	return !filter->times.len;
-}
-
-static bool allows_id(const struct id_list *ids, u32 id)
-{
-	vec_for_each(item, ids) {
-		if (*item == id)
+	if (filter->events.len)
+		strings_add(&filter->history->values[TEST_EVENT], name);
+	vec_for_each(typed, &filter->events) {
+		if (names_event(*typed, name))
 			return true;
 	}
-	return !ids->len;
+	return !filter->events.len;
+}
+
+static int bind_fields(struct filter *filter, struct event_filter *event,
+		       const struct event_format *format, struct error *err)
+{
+	struct filter_history *history = filter->history;
+	int ret =
+		format ? field_filter_compile(&event->fields, filter->options.fields, format, err) :
+			 -ENOENT;
+
+	history->has_fields |= !ret;
+	if (ret != -ENOENT)
+		return ret;
+	if (format && !history->field_error.code)
+		history->field_error = *err;
+	event->dropped = true;
+	return 0;
+}
+
+static int add_event(struct filter *filter, const struct event *event,
+		     const struct event_format *format, struct error *err)
+{
+	struct event_filter *bound;
+
+	vec_push(&filter->by_event, (struct event_filter){
+					    .dropped = !allows_event(filter, event->name),
+					    .wait = wait_kind(event) != WAIT_NONE,
+				    });
+	bound = vec_last(&filter->by_event);
+	return bound->dropped || !filter->options.fields ? 0 :
+							   bind_fields(filter, bound, format, err);
+}
+
+int filter_bind(struct filter *filter, const struct recording *recording,
+		const struct formats *formats, struct error *err)
+{
+	u64 has = 0;
+
+	unbind(filter);
+	vec_for_each(event, &recording->events) {
+		int ret = add_event(filter, *event, formats ? formats_find(formats, *event) : NULL,
+				    err);
+
+		if (ret)
+			return ret;
+		has |= (*event)->attr.sample_type;
+	}
+	if (filter->cpus && recording->events.len && !(has & PERF_SAMPLE_CPU))
+		return error_set(
+			err, EINVAL,
+			"-C needs each sample's CPU, which this recording lacks; record with -a or -C");
+	if (filter->time.active && recording->events.len && !(has & PERF_SAMPLE_TIME))
+		return error_set(
+			err, EINVAL,
+			"--time needs each sample's time, which this recording lacks; record with -T");
+	return 0;
+}
+
+int filter_bind_event(struct filter *filter, const struct event *event,
+		      const struct event_format *format, struct error *err)
+{
+	unbind(filter);
+	return add_event(filter, event, format, err);
+}
+
+static int check_event_name(const struct filter_history *history, const char *typed,
+			    struct error *err)
+{
+	struct buffer names = {};
+	int ret;
+
+	table_for_each(name, &history->values[TEST_EVENT].index) {
+		if (names_event(typed, name->text))
+			return 0;
+	}
+	history_list(history, TEST_EVENT, typed, &names);
+	ret = error_set(err, ENOENT, "the recording has no event '%s'; it has: %s", typed,
+			buffer_text(&names));
+	vec_free(&names);
+	return ret;
+}
+
+int filter_check_events(const struct filter *filter, struct error *err)
+{
+	const struct filter_history *history = filter->history;
+
+	vec_for_each(typed, &filter->events) {
+		if (check_event_name(history, *typed, err))
+			return -err->code;
+	}
+	if (!filter->options.fields || history->has_fields)
+		return 0;
+	if (history->field_error.code)
+		return error_set(err, EUSAGE, "%s", history->field_error.text);
+	return error_set(err, EUSAGE, "--filter tests fields, and none of these events has any");
+}
+
+bool filter_has_sample_tests(const struct filter *filter)
+{
+	return filter->events.len || filter->cpus || filter->time.active || filter->options.fields;
+}
+
+bool filter_has_task_tests(const struct filter *filter)
+{
+	const struct zoom *zoom = &filter->options.zoom;
+
+	return filter->pids.len || filter->tids.len || filter->comms.len || zoom->has_pid ||
+	       zoom->has_tid || zoom->comm;
+}
+
+bool filter_has_site_tests(const struct filter *filter)
+{
+	const struct filter_options *options = &filter->options;
+
+	return filter->dsos.len || filter->symbols.len || options->symbol_part ||
+	       options->zoom.dso || options->zoom.sym;
+}
+
+static bool allows_time(const struct filter *filter, const struct sample *sample, bool wait)
+{
+	u64 from = sample_start(sample, wait), until = sample->time;
+	bool passed = from < until ? time_filter_clip(&filter->time, &from, &until) :
+				     !until || time_filter_has(&filter->time, until);
+
+	return history_note(filter->history, TEST_TIME, passed, NULL,
+			    filter->time.last ? U64_MAX : sample->time);
+}
+
+bool filter_sample(const struct filter *filter, const struct sample *sample)
+{
+	const struct event_filter *event = &filter->by_event.items[sample->event->index];
+	struct filter_history *history = filter->history;
+
+	if ((filter->events.len || event->dropped) &&
+	    !history_note(history, TEST_EVENT, !event->dropped, NULL, U64_MAX))
+		return false;
+	if (filter->cpus &&
+	    !history_note(history, TEST_CPU, cpu_mask_has(filter->cpus, sample->cpu), NULL,
+			  sample->cpu))
+		return false;
+	if (filter->time.active && !allows_time(filter, sample, event->wait))
+		return false;
+	return !filter->options.fields ||
+	       history_note(history, TEST_FIELDS,
+			    field_filter_matches(&event->fields, sample->raw, sample->raw_size),
+			    NULL, U64_MAX);
+}
+
+static bool allows_id(const struct filter *filter, enum filter_test test, const struct id_list *ids,
+		      u32 id)
+{
+	bool listed = false;
+
+	vec_for_each(item, ids)
+		listed |= *item == id;
+	return !ids->len || history_note(filter->history, test, listed, NULL, id);
 }
 
 /* A name passes in either of its forms. */
-static bool allows_name(const struct words *names, const char *shown, const char *full)
+static bool allows_name(const struct filter *filter, enum filter_test test,
+			const struct words *names, const char *shown, const char *full)
 {
-	return !names->len || words_contain(names, shown) || (full && words_contain(names, full));
+	return !names->len ||
+	       history_note(filter->history, test,
+			    words_contain(names, shown) || (full && words_contain(names, full)),
+			    shown, 0);
 }
 
 bool filter_task(const struct filter *filter, const struct task *task)
 {
-	return allows_id(&filter->pids, task->pid) && allows_id(&filter->tids, task->tid) &&
-	       allows_name(&filter->comms, task->comm, NULL);
+	const struct zoom *zoom = &filter->options.zoom;
+
+	if ((zoom->has_pid && zoom->pid != task->pid) ||
+	    (zoom->has_tid && zoom->tid != task->tid) ||
+	    (zoom->comm && strcmp(zoom->comm, task->comm)))
+		return false;
+	return allows_id(filter, TEST_PID, &filter->pids, task->pid) &&
+	       allows_id(filter, TEST_TID, &filter->tids, task->tid) &&
+	       allows_name(filter, TEST_COMM, &filter->comms, task->comm, NULL);
 }
 
 bool filter_site(const struct filter *filter, const struct site *site)
 {
-	return allows_name(&filter->dsos, site->dso,
+	const struct zoom *zoom = &filter->options.zoom;
+	const char *part = filter->options.symbol_part;
+
+	if ((zoom->dso && strcmp(zoom->dso, site->dso)) ||
+	    (zoom->sym && strcmp(zoom->sym, site->sym)))
+		return false;
+	return allows_name(filter, TEST_DSO, &filter->dsos, site->dso,
 			   site->object ? site->object->desc.path : NULL) &&
-	       allows_name(&filter->symbols, site->sym, site->symbol ? site->symbol->name : NULL);
+	       allows_name(filter, TEST_SYMBOL, &filter->symbols, site->sym,
+			   site->symbol ? site->symbol->name : NULL) &&
+	       (!part || history_note(filter->history, TEST_SYMBOL_PART, strstr(site->sym, part),
+				      site->sym, 0));
 }

@@ -1,103 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/hist/flat-tree.h"
 
-/* By twig. */
-struct plot {
+/* One for each of the worker's nodes. */
+struct layout_slot {
 	u32 size;
-	/* Where it goes, and where its next child does. */
+	/* The index of the node in the flat tree, and of its next child. */
 	u32 at, next;
 };
 
-static u64 *frame_orders(const struct share *share)
+static u64 *frame_orders(const struct worker_result *result)
 {
-	const struct worker *worker = share->worker;
+	const struct worker *worker = result->worker;
 	u64 *orders = xcalloc(worker->frames.len, sizeof(*orders));
 
 	for (u32 i = 0; i < worker->frames.len; i++) {
-		const struct frame *frame = &worker->frames.items[i];
-		u32 row = frame->row == NO_INDEX ? NO_INDEX : share->row_of[frame->row];
+		const struct hist_frame *frame = &worker->frames.items[i];
+		u32 row = frame->row == NO_INDEX ? NO_INDEX : result->row_of[frame->row];
 
-		orders[i] = (u64)frame->place.site->index << 32 | row;
+		orders[i] = (u64)frame->node_site->index << 32 | row;
 	}
 	return orders;
 }
 
 /* Children come after their parents, so one pass backward does it. Returns the total. */
-static u32 measure(const struct worker *worker, struct plot *plots)
+static u32 measure(const struct worker *worker, struct layout_slot *layout)
 {
 	u32 total = 0;
 
-	for (u32 i = worker->twigs.len; i--;) {
-		const struct twig *twig = &worker->twigs.items[i];
+	for (u32 i = worker->nodes.len; i--;) {
+		const struct callchain_node *node = &worker->nodes.items[i];
 
-		plots[i].size += plots[i].size || twig->self.samples;
-		*(twig->parent == NO_INDEX ? &total : &plots[twig->parent].size) += plots[i].size;
+		layout[i].size += layout[i].size || !count_is_zero(node->self);
+		*(node->parent == NO_INDEX ? &total : &layout[node->parent].size) += layout[i].size;
 	}
 	return total;
 }
 
-static void place_limbs(struct grove *grove, const struct share *share, struct plot *plots)
+static void lay_out_nodes(struct flat_tree *tree, const struct worker_result *result,
+			  struct layout_slot *layout)
 {
-	const struct worker *worker = share->worker;
-	u64 *orders = frame_orders(share);
+	const struct worker *worker = result->worker;
+	u64 *orders = frame_orders(result);
 	u32 next_root = 0;
 
-	for (u32 i = 0; i < worker->twigs.len; i++) {
-		const struct twig *twig = &worker->twigs.items[i];
-		u32 *next = twig->parent == NO_INDEX ? &next_root : &plots[twig->parent].next;
-		struct limb limb = { .self = twig->self, .size = plots[i].size };
+	for (u32 i = 0; i < worker->nodes.len; i++) {
+		const struct callchain_node *node = &worker->nodes.items[i];
+		u32 *next = node->parent == NO_INDEX ? &next_root : &layout[node->parent].next;
+		struct flat_node flat = { .self = node->self, .size = layout[i].size };
 
-		if (!limb.size)
+		if (!flat.size)
 			continue;
-		if (twig->parent == NO_INDEX) {
-			const struct root_key *root = &worker->roots.items[twig->frame].key;
+		if (node->parent == NO_INDEX) {
+			const struct root_key *root = &worker->roots.items[node->frame].key;
 
-			limb.order = root->histogram << 32 | root->task->index;
+			flat.order = root->histogram << 32 | root->task->index;
 		} else {
-			limb.order = orders[twig->frame];
+			flat.order = orders[node->frame];
 		}
-		plots[i].at = *next;
-		plots[i].next = *next + 1;
-		*next += limb.size;
-		grove->limbs[plots[i].at] = limb;
+		layout[i].at = *next;
+		layout[i].next = *next + 1;
+		*next += flat.size;
+		tree->nodes[layout[i].at] = flat;
 	}
 	free(orders);
 }
 
-/* A counting sort by limb. */
-static void place_slices(struct grove *grove, struct worker *worker, const struct plot *plots)
+/* A counting sort by node. */
+static void lay_out_slices(struct flat_tree *tree, struct worker *worker,
+			   const struct layout_slot *layout)
 {
-	table_for_each(slice, &worker->slices) {
-		slice->twig = plots[slice->twig].at;
-		grove->limbs[slice->twig].first_slice++;
+	table_for_each(each, &worker->slices) {
+		each->slice.node = layout[each->slice.node].at;
+		tree->nodes[each->slice.node].first_slice++;
 	}
-	for (u32 i = 0; i < grove->len; i++)
-		grove->limbs[i + 1].first_slice += grove->limbs[i].first_slice;
-	grove->slices = xcalloc(worker->slices.len, sizeof(*grove->slices));
-	prefault(grove->slices, worker->slices.len * sizeof(*grove->slices));
-	table_for_each(slice, &worker->slices)
-		grove->slices[--grove->limbs[slice->twig].first_slice] =
-			(struct slice){ slice->twig, slice->slot, slice->count };
+	for (u32 i = 0; i < tree->len; i++)
+		tree->nodes[i + 1].first_slice += tree->nodes[i].first_slice;
+	tree->slices = xcalloc(worker->slices.len, sizeof(*tree->slices));
+	prefault(tree->slices, worker->slices.len * sizeof(*tree->slices));
+	table_for_each(each, &worker->slices)
+		tree->slices[--tree->nodes[each->slice.node].first_slice] = each->slice;
 }
 
-void grove_init(struct grove *grove, const struct share *share)
+void flat_tree_init(struct flat_tree *tree, const struct worker_result *result)
 {
-	struct worker *worker = share->worker;
-	struct plot *plots = xcalloc(worker->twigs.len, sizeof(*plots));
+	struct worker *worker = result->worker;
+	struct layout_slot *layout = xcalloc(worker->nodes.len, sizeof(*layout));
 
-	prefault(plots, worker->twigs.len * sizeof(*plots));
-	grove->len = measure(worker, plots);
-	grove->limbs = xcalloc(grove->len + 1, sizeof(*grove->limbs));
-	prefault(grove->limbs, grove->len * sizeof(*grove->limbs));
-	place_limbs(grove, share, plots);
-	table_free(&worker->twigs);
-	place_slices(grove, worker, plots);
+	prefault(layout, worker->nodes.len * sizeof(*layout));
+	tree->len = measure(worker, layout);
+	tree->nodes = xcalloc(tree->len + 1, sizeof(*tree->nodes));
+	prefault(tree->nodes, tree->len * sizeof(*tree->nodes));
+	lay_out_nodes(tree, result, layout);
+	table_free(&worker->nodes);
+	lay_out_slices(tree, worker, layout);
 	table_free(&worker->slices);
-	free(plots);
+	free(layout);
 }
 
-void grove_free(struct grove *grove)
+void flat_tree_free(struct flat_tree *tree)
 {
-	free(grove->limbs);
-	free(grove->slices);
+	free(tree->nodes);
+	free(tree->slices);
 }

@@ -3,39 +3,41 @@
 #include "analysis/hist/driver.h"
 
 /* A branch may cross into the kernel or out of it, whatever mode the sample was taken in. */
-static struct place place_of(const struct visit *visit, u64 addr)
+static struct addr_location location_of(const struct hist_iter *iter, u64 addr)
 {
-	const struct thread_view *view = &visit->thread->view;
+	const struct thread_view *view = &iter->thread->view;
 	bool kernel = !maps_find(view->user, addr) && maps_find(view->kernel, addr);
-	u32 frame = spot_in(visit->worker, visit->thread,
-			    kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, 0, addr)
-			    ->frame;
+	u32 cpumode = kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	u32 frame = thread_find_addr(iter->worker, iter->thread, cpumode, 0, addr)->frame;
 
-	return visit->worker->frames.items[frame].place;
+	return iter->worker->frames.items[frame].location;
 }
 
-static inline void start_branches(struct visit *visit)
+static inline void start_branches(struct hist_iter *iter)
 {
-	visit->count.period = 1;
-	visit->at = 0;
+	iter->count.period = 1;
+	iter->at = 0;
+	iter->worker->branchless +=
+		!(iter->sample->event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK);
 }
 
-static inline bool next_branch(struct visit *visit)
+static inline bool next_branch(struct hist_iter *iter)
 {
-	return visit->at++ < visit->sample->nr_branches;
+	return iter->at++ < iter->sample->nr_branches;
 }
 
-static inline void add_branch(struct visit *visit)
+static inline void add_branch(struct hist_iter *iter)
 {
-	const struct branch *branch = &visit->sample->branches[visit->at - 1];
-	struct place from = place_of(visit, branch->from), to = place_of(visit, branch->to);
+	const struct branch *branch = &iter->sample->branches[iter->at - 1];
+	struct addr_location from = location_of(iter, branch->from),
+			     to = location_of(iter, branch->to);
 	struct entry entry = { .at = &to, .from = &from, .branch = branch };
-	struct worker *worker = visit->worker;
+	struct worker *worker = iter->worker;
 
-	if (worker->plan->options->hide_unresolved &&
+	if (worker->plan->query->hide_unresolved &&
 	    !(from.site->site.symbol && to.site->site.symbol))
 		return;
-	visit_count(visit, worker_row_of(worker, visit->thread->context, &entry));
+	iter_count(iter, worker_row_of(worker, iter->thread->context, &entry));
 }
 
 int count_branch(struct worker *worker)

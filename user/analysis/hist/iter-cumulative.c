@@ -18,49 +18,54 @@ static inline void close_rows(struct worker *worker, size_t keep)
 
 		count_add(&carried, open->pending);
 		if (open->first) {
-			count_add(&worker->tallies.children[open->row], carried);
-			worker->tallies.open[open->row] = false;
+			count_add(&worker->counts.children[open->row], carried);
+			worker->counts.open[open->row] = false;
 		}
 	}
 	if (worker->open_rows.len)
 		count_add(&vec_last(&worker->open_rows)->pending, carried);
 }
 
-static inline void close_left_frames(struct visit *visit)
+static inline void close_left_frames(struct hist_iter *iter)
 {
-	close_rows(visit->worker, visit->worker->stack.kept);
+	close_rows(iter->worker, iter->worker->stack.kept);
 }
 
-static inline bool next_frame(struct visit *visit)
+static inline bool next_frame(struct hist_iter *iter)
 {
-	visit->at = visit->worker->open_rows.len;
-	return visit->at < visit->worker->stack.steps.len;
+	iter->at = iter->worker->open_rows.len;
+	return iter->at < iter->worker->stack.frames.len;
 }
 
-static inline void open_frame(struct visit *visit)
+static inline void open_frame(struct hist_iter *iter)
 {
-	struct worker *worker = visit->worker;
-	u32 row = worker->stack.steps.items[visit->at].row;
+	struct worker *worker = iter->worker;
+	u32 row = worker->stack.frames.items[iter->at].row;
 
 	vec_push(&worker->open_rows,
-		 (struct open_row){ .row = row, .first = !worker->tallies.open[row] });
-	worker->tallies.open[row] = true;
+		 (struct open_row){ .row = row, .first = !worker->counts.open[row] });
+	worker->counts.open[row] = true;
 }
 
-static inline void add_to_callers(struct visit *visit)
+static inline void add_to_callers(struct hist_iter *iter)
 {
-	struct worker *worker = visit->worker;
+	struct worker *worker = iter->worker;
 
 	if (worker->open_rows.len)
-		count_add(&vec_last(&worker->open_rows)->pending, visit->count);
-	if (!worker->tallies.open[visit->row])
-		count_add(&worker->tallies.children[visit->row], visit->count);
+		count_add(&vec_last(&worker->open_rows)->pending, iter->count);
+	if (!worker->counts.open[iter->row])
+		count_add(&worker->counts.children[iter->row], iter->count);
 }
 
 int count_cumulative(struct worker *worker)
 {
-	static const struct iterator cumulative = { close_left_frames, visit_count_own, next_frame,
-						    open_frame, add_to_callers };
+	static const struct iterator cumulative = {
+		.prepare = close_left_frames,
+		.add_first = iter_count_own,
+		.next = next_frame,
+		.add_next = open_frame,
+		.finish = add_to_callers,
+	};
 	int ret = drive(worker, &cumulative);
 
 	close_rows(worker, 0);

@@ -2,14 +2,14 @@
 /* One entry for each memory access, which costs its weight. */
 #include "analysis/hist/driver.h"
 
-static inline void take_weight(struct visit *visit)
+static inline void take_weight(struct hist_iter *iter)
 {
-	visit->count.period = visit->sample->weight ?: 1;
+	iter->count.period = iter->sample->weight ?: 1;
 }
 
 int count_mem(struct worker *worker)
 {
-	static const struct iterator mem = { .prepare = take_weight, .add_first = visit_count_own };
+	static const struct iterator mem = { .weigh = take_weight, .add_first = iter_count_own };
 
 	return drive(worker, &mem);
 }

@@ -4,7 +4,7 @@
 
 int count_normal(struct worker *worker)
 {
-	static const struct iterator normal = { .add_first = visit_count_own };
+	static const struct iterator normal = { .add_first = iter_count_own };
 
 	return drive(worker, &normal);
 }

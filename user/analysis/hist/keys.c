@@ -12,25 +12,42 @@
 		return (u64)(value);                                      \
 	}
 
-static const struct place *place_of(const struct key *key, const struct entry *entry)
+static const struct addr_location *location_of(const struct key *key, const struct entry *entry)
 {
 	return key->flags & KEY_FROM ? entry->from : entry->at;
 }
 
+u64 key_pool_scratch(const struct entry *entry)
+{
+	struct text_cache *texts = entry->texts;
+	const char *text = buffer_text(&texts->scratch);
+	size_t len = strlen(text);
+	const char **recent = &texts->recent[hash_bytes(text, len) % ARRAY_SIZE(texts->recent)];
+
+	if (!*recent || strcmp(*recent, text))
+		*recent = catalog_string(entry->catalog, text, len);
+	texts->scratch.len = 0;
+	return (uintptr_t)*recent;
+}
+
 static u64 pooled(const struct entry *entry, const char *text)
 {
-	return (uintptr_t)catalog_string(entry->catalog, text, strlen(text));
+	buffer_puts(&entry->texts->scratch, text);
+	return key_pool_scratch(entry);
 }
 
 DEFINE_WORD(comm, (uintptr_t)entry->task->comm)
 DEFINE_WORD(host, (uintptr_t)entry->task->host)
 DEFINE_WORD(pid, (s32)entry->task->pid)
 DEFINE_WORD(tid, (s32)entry->task->tid)
+DEFINE_WORD(input, entry->input)
+DEFINE_WORD(time_step, entry->time - entry->time % key->quantum)
+DEFINE_WORD(blocker, (uintptr_t)(entry->program ? entry->program->site.sym : NULL))
 DEFINE_WORD(cpu, (s32)entry->sample->cpu)
 DEFINE_WORD(parent, (uintptr_t)(entry->parent ? entry->parent->site.sym : NULL))
-DEFINE_WORD(dso, (uintptr_t)place_of(key, entry)->site->site.dso)
-
-DEFINE_WORD(srcline, (uintptr_t)place_of(key, entry)->line)
+DEFINE_WORD(dso, (uintptr_t)location_of(key, entry)->site->site.dso)
+DEFINE_WORD(srcfile, (uintptr_t)location_of(key, entry)->file)
+DEFINE_WORD(srcline, (uintptr_t)location_of(key, entry)->line)
 DEFINE_WORD(prediction, entry->branch->flags &(BRANCH_MISPREDICTED | BRANCH_PREDICTED))
 DEFINE_WORD(in_tx, entry->branch->flags &BRANCH_IN_TX)
 DEFINE_WORD(aborted, entry->branch->flags &BRANCH_ABORT)
@@ -53,22 +70,22 @@ static u64 address_word(const struct entry *entry, u64 addr)
 
 static u64 sym(const struct key *key, const struct entry *entry)
 {
-	const struct place *place = place_of(key, entry);
+	const struct addr_location *location = location_of(key, entry);
 
-	return place->site->site.symbol ? (uintptr_t)place->site->site.sym :
-					  address_word(entry, place->addr);
+	return location->site->site.symbol || entry->catalog->fold_unnamed ?
+		       (uintptr_t)location->site->site.sym :
+		       address_word(entry, location->addr);
 }
 
 static u64 symoff(const struct key *key, const struct entry *entry)
 {
-	const struct place *place = place_of(key, entry);
-	const struct site *site = &place->site->site;
+	const struct addr_location *location = location_of(key, entry);
+	const struct site *site = &location->site->site;
 
-	entry->scratch->len = 0;
-	buffer_puts(entry->scratch, site->sym);
+	buffer_puts(&entry->texts->scratch, site->sym);
 	if (site->symbol && !site->inlined)
-		buffer_printf(entry->scratch, "+0x%llx", place->addr - site->addr);
-	return pooled(entry, buffer_text(entry->scratch));
+		buffer_printf(&entry->texts->scratch, "+0x%llx", location->addr - site->addr);
+	return key_pool_scratch(entry);
 }
 
 static const struct map *data_map(const struct entry *entry)
@@ -88,44 +105,50 @@ static u64 data_symbol(const struct key *key, const struct entry *entry)
 	if (!symbol)
 		return address_word(entry, addr);
 	name = symbol_demangle(map->object, symbol);
-	entry->scratch->len = 0;
-	buffer_printf(entry->scratch, "%s+0x%llx", name, addr - symbol->start);
+	buffer_printf(&entry->texts->scratch, "%s+0x%llx", name, addr - symbol->start);
 	free(name);
-	return pooled(entry, buffer_text(entry->scratch));
+	return key_pool_scratch(entry);
 }
 
 DEFINE_WORD(data_object, (uintptr_t)(data_map(entry) ?: &(struct map){})->object)
 
-static u64 field(const struct key *key, const struct entry *entry)
+static u64 cmdline(const struct key *key, const struct entry *entry)
 {
-	const struct field *found = key_field(entry->format, key->name);
+	const struct process_image *image =
+		processes_find(entry->processes, entry->sample->pid, entry->sample->time);
 
-	entry->scratch->len = 0;
-	if (!found || !field_text(found, entry->sample, entry->scratch))
-		buffer_puts(entry->scratch, "N/A");
-	return pooled(entry, buffer_text(entry->scratch));
+	(void)key;
+	if (image)
+		return pooled(entry, image->cmdline);
+	buffer_printf(&entry->texts->scratch, "[%s]", entry->task->comm);
+	return key_pool_scratch(entry);
+}
+
+static u64 cgroup(const struct key *key, const struct entry *entry)
+{
+	const struct sample *sample = entry->sample;
+
+	(void)key;
+	return pooled(
+		entry,
+		processes_cgroup(entry->processes, sample->cgroup, sample->pid, sample->time) ?:
+			"N/A");
 }
 
 static u64 all_fields(const struct key *key, const struct entry *entry)
 {
-	struct buffer *text = entry->scratch;
+	struct buffer *text = &entry->texts->scratch;
 
 	(void)key;
 	if (!entry->format)
 		return pooled(entry, "N/A");
-	text->len = 0;
 	vec_for_each(each, &entry->format->fields) {
 		if (each->common)
 			continue;
 		buffer_printf(text, "%s%s=", text->len ? " " : "", each->name);
 		field_text(each, entry->sample, text);
 	}
-	return pooled(entry, buffer_text(text));
-}
-
-static void signed_text(struct buffer *out, u64 word)
-{
-	buffer_printf(out, "%lld", (s64)word);
+	return key_pool_scratch(entry);
 }
 
 static void hex_text(struct buffer *out, u64 word)
@@ -157,51 +180,66 @@ static void transaction_text(struct buffer *out, u64 word)
 
 #define NAMED (NEEDS_NAME | KEY_SYMBOL)
 #define LINED (NEEDS_NAME | NEEDS_ADDRESS | NEEDS_LINE)
+#define COUNTED (KEY_NUMBER | KEY_NUMERIC)
+#define SIGNED (COUNTED | KEY_SIGNED)
+
+#define KEY(name_, title_, scope_, flags_, word_, text_)                                  \
+	{                                                                                 \
+		.name = (name_), .title = (title_), .scope = (scope_), .flags = (flags_), \
+		.word = (word_), .text = (text_)                                          \
+	}
 
 static const struct key keys[] = {
-	{ "comm", "Command", SCOPE_TASK, 0, comm, NULL },
-	{ "pid", "Pid", SCOPE_TASK, KEY_NUMERIC, pid, signed_text },
-	{ "tid", "Tid", SCOPE_TASK, KEY_NUMERIC, tid, signed_text },
-	{ "host", "Host", SCOPE_TASK, 0, host, NULL },
-	{ "cpu", "CPU", SCOPE_SAMPLE, KEY_NUMERIC, cpu, signed_text },
-	{ "parent", "Parent symbol", SCOPE_SAMPLE, NEEDS_NAME | NEEDS_PARENT, parent, parent_text },
-	{ "trace", "Trace output", SCOPE_SAMPLE, NEEDS_FORMAT, all_fields, NULL },
-	{ "dso", "Shared Object", SCOPE_PLACE, 0, dso, NULL },
-	{ "sym", "Symbol", SCOPE_PLACE, NAMED, sym, NULL },
-	{ "symoff", "Symbol Offset", SCOPE_PLACE, NAMED | NEEDS_ADDRESS, symoff, NULL },
-	{ "srcline", "Source:Line", SCOPE_PLACE, LINED, srcline, NULL },
+	KEY("comm", "Command", SCOPE_TASK, 0, comm, NULL),
+	KEY("pid", "Pid", SCOPE_TASK, SIGNED | KEY_TASK_ID, pid, NULL),
+	KEY("tid", "Tid", SCOPE_TASK, SIGNED | KEY_TASK_ID, tid, NULL),
+	KEY("host", "Host", SCOPE_TASK, 0, host, NULL),
+	KEY("input", "Input", SCOPE_TASK, COUNTED | KEY_YIELDS, input, NULL),
+	KEY("cpu", "CPU", SCOPE_SAMPLE, SIGNED, cpu, NULL),
+	KEY("time", "Time", SCOPE_SAMPLE, KEY_NUMBER | KEY_TIME | KEY_NANOSECONDS | KEY_YIELDS,
+	    time_step, NULL),
+	KEY("cmdline", "Command Line", SCOPE_SAMPLE, KEY_YIELDS, cmdline, NULL),
+	KEY("cgroup", "Cgroup", SCOPE_SAMPLE, KEY_YIELDS, cgroup, NULL),
+	KEY("parent", "Parent symbol", SCOPE_SAMPLE, NEEDS_NAME | NEEDS_PARENT, parent,
+	    parent_text),
+	KEY("blocker", "Program's Function", SCOPE_SAMPLE,
+	    NEEDS_NAME | NEEDS_SITES | NEEDS_PROGRAM | KEY_YIELDS, blocker, parent_text),
+	KEY("trace", "Trace output", SCOPE_SAMPLE, 0, all_fields, NULL),
+	KEY("dso", "Shared Object", SCOPE_LOCATION, 0, dso, NULL),
+	KEY("sym", "Symbol", SCOPE_LOCATION, NAMED, sym, NULL),
+	KEY("symoff", "Symbol Offset", SCOPE_LOCATION, NAMED | NEEDS_ADDRESS, symoff, NULL),
+	KEY("srcline", "Source:Line", SCOPE_LOCATION, LINED, srcline, NULL),
+	KEY("srcfile", "Source File", SCOPE_LOCATION, LINED | KEY_YIELDS, srcfile, NULL),
 
-	{ "dso_from", "Source Shared Object", SCOPE_BRANCH, KEY_FROM, dso, NULL },
-	{ "dso_to", "Target Shared Object", SCOPE_BRANCH, 0, dso, NULL },
-	{ "sym_from", "Source Symbol", SCOPE_BRANCH, KEY_FROM | NAMED, sym, NULL },
-	{ "sym_to", "Target Symbol", SCOPE_BRANCH, NAMED, sym, NULL },
-	{ "symbol_from", "Source Symbol", SCOPE_BRANCH, KEY_FROM | NAMED, sym, NULL },
-	{ "symbol_to", "Target Symbol", SCOPE_BRANCH, NAMED, sym, NULL },
-	{ "addr_from", "Source Address", SCOPE_BRANCH, KEY_FROM | NAMED | NEEDS_ADDRESS, symoff,
-	  NULL },
-	{ "addr_to", "Target Address", SCOPE_BRANCH, NAMED | NEEDS_ADDRESS, symoff, NULL },
-	{ "srcline_from", "From Source:Line", SCOPE_BRANCH, KEY_FROM | LINED, srcline, NULL },
-	{ "srcline_to", "To Source:Line", SCOPE_BRANCH, LINED, srcline, NULL },
-	{ "mispredict", "Branch Mispredicted", SCOPE_BRANCH, 0, prediction, mispredict_text },
-	{ "in_tx", "Branch in transaction", SCOPE_BRANCH, 0, in_tx, transaction_text },
-	{ "abort", "Transaction abort", SCOPE_BRANCH, 0, aborted, transaction_text },
-	{ "cycles", "Basic Block Cycles", SCOPE_BRANCH, KEY_NUMERIC, cycles, buffer_decimal },
+	KEY("dso_from", "Source Shared Object", SCOPE_BRANCH, KEY_FROM, dso, NULL),
+	KEY("dso_to", "Target Shared Object", SCOPE_BRANCH, 0, dso, NULL),
+	KEY("sym_from", "Source Symbol", SCOPE_BRANCH, KEY_FROM | NAMED, sym, NULL),
+	KEY("sym_to", "Target Symbol", SCOPE_BRANCH, NAMED, sym, NULL),
+	KEY("symbol_from", "Source Symbol", SCOPE_BRANCH, KEY_FROM | NAMED, sym, NULL),
+	KEY("symbol_to", "Target Symbol", SCOPE_BRANCH, NAMED, sym, NULL),
+	KEY("addr_from", "Source Address", SCOPE_BRANCH, KEY_FROM | NAMED | NEEDS_ADDRESS, symoff,
+	    NULL),
+	KEY("addr_to", "Target Address", SCOPE_BRANCH, NAMED | NEEDS_ADDRESS, symoff, NULL),
+	KEY("srcline_from", "From Source:Line", SCOPE_BRANCH, KEY_FROM | LINED, srcline, NULL),
+	KEY("srcline_to", "To Source:Line", SCOPE_BRANCH, LINED, srcline, NULL),
+	KEY("mispredict", "Branch Mispredicted", SCOPE_BRANCH, 0, prediction, mispredict_text),
+	KEY("in_tx", "Branch in transaction", SCOPE_BRANCH, 0, in_tx, transaction_text),
+	KEY("abort", "Transaction abort", SCOPE_BRANCH, 0, aborted, transaction_text),
+	KEY("cycles", "Basic Block Cycles", SCOPE_BRANCH, COUNTED, cycles, NULL),
 
-	{ "mem", "Memory access", SCOPE_SAMPLE, 0, data_src, mem_level_text },
-	{ "tlb", "TLB access", SCOPE_SAMPLE, 0, data_src, mem_tlb_text },
-	{ "snoop", "Snoop", SCOPE_SAMPLE, 0, data_src, mem_snoop_text },
-	{ "locked", "Locked", SCOPE_SAMPLE, 0, data_src, mem_lock_text },
-	{ "blocked", "Blocked", SCOPE_SAMPLE, 0, data_src, mem_blocked_text },
-	{ "local_weight", "Local Weight", SCOPE_SAMPLE, KEY_NUMERIC, weight, buffer_decimal },
-	{ "weight", "Weight", SCOPE_SAMPLE, KEY_NUMERIC | KEY_SUMMED, weight, buffer_decimal },
-	{ "local_ins_lat", "Local INSTR Latency", SCOPE_SAMPLE, KEY_NUMERIC, insn_latency,
-	  buffer_decimal },
-	{ "ins_lat", "INSTR Latency", SCOPE_SAMPLE, KEY_NUMERIC | KEY_SUMMED, insn_latency,
-	  buffer_decimal },
-	{ "symbol_daddr", "Data Symbol", SCOPE_SAMPLE, 0, data_symbol, NULL },
-	{ "dso_daddr", "Data Object", SCOPE_SAMPLE, 0, data_object, object_text },
-	{ "dcacheline", "Data Cacheline", SCOPE_SAMPLE, 0, cache_line, hex_text },
-	{ "phys_daddr", "Data Physical Address", SCOPE_SAMPLE, 0, phys_addr, hex_text },
+	KEY("mem", "Memory access", SCOPE_SAMPLE, 0, data_src, mem_level_text),
+	KEY("tlb", "TLB access", SCOPE_SAMPLE, 0, data_src, mem_tlb_text),
+	KEY("snoop", "Snoop", SCOPE_SAMPLE, 0, data_src, mem_snoop_text),
+	KEY("locked", "Locked", SCOPE_SAMPLE, 0, data_src, mem_lock_text),
+	KEY("blocked", "Blocked", SCOPE_SAMPLE, 0, data_src, mem_blocked_text),
+	KEY("local_weight", "Local Weight", SCOPE_SAMPLE, COUNTED, weight, NULL),
+	KEY("weight", "Weight", SCOPE_SAMPLE, COUNTED | KEY_SUMMED, weight, NULL),
+	KEY("local_ins_lat", "Local INSTR Latency", SCOPE_SAMPLE, COUNTED, insn_latency, NULL),
+	KEY("ins_lat", "INSTR Latency", SCOPE_SAMPLE, COUNTED | KEY_SUMMED, insn_latency, NULL),
+	KEY("symbol_daddr", "Data Symbol", SCOPE_SAMPLE, 0, data_symbol, NULL),
+	KEY("dso_daddr", "Data Object", SCOPE_SAMPLE, 0, data_object, object_text),
+	KEY("dcacheline", "Data Cacheline", SCOPE_SAMPLE, 0, cache_line, hex_text),
+	KEY("phys_daddr", "Data Physical Address", SCOPE_SAMPLE, 0, phys_addr, hex_text),
 };
 
 const struct key *key_find(const char *name)
@@ -221,26 +259,76 @@ void keys_list(struct buffer *out)
 		buffer_printf(out, "%s%s", i ? ", " : "", keys[i].name);
 }
 
-static bool names_event(const char *whole, const char *name, size_t len)
+/* The range of a negative number mirrors that of its magnitude: -7 to -4. */
+static u64 log2_range(u64 number, bool is_signed)
 {
-	const char *colon = strchr(whole, ':');
+	bool negative = is_signed && (s64)number < 0;
+	u64 power = number ? 1ULL << (63 - __builtin_clzll(negative ? -number : number)) : 0;
 
-	if (colon && !memchr(name, ':', len))
-		whole = colon + 1;
-	return !strncasecmp(whole, name, len) && !whole[len];
+	return !negative || (s64)power < 0 ? power : 1 - 2 * power;
 }
 
-const struct field *key_field(const struct event_format *format, const char *name)
+bool key_word(const struct key *key, const struct entry *entry, u64 *word)
 {
-	const char *dot = strrchr(name, '.');
+	struct field_data data;
 
-	if (!format || (dot && !names_event(format->name, name, dot - name)))
-		return NULL;
-	return format_field(format, dot ? dot + 1 : name);
+	if (key->word) {
+		*word = key->word(key, entry);
+	} else if (entry->field && entry->field->kind < FIELD_STRING &&
+		   field_find(entry->field, entry->sample, &data)) {
+		*word = field_integer(entry->field, data.bytes);
+	} else {
+		*word = 0;
+		return false;
+	}
+	if (key->flags & KEY_LOG2)
+		*word = log2_range(*word, key->flags & KEY_SIGNED);
+	return true;
 }
 
-struct key key_for_field(const char *name, bool numeric)
+static void number_text(const struct key *key, u64 number, struct buffer *out)
 {
-	return (struct key){ name,  name, SCOPE_SAMPLE, NEEDS_FORMAT | (numeric ? KEY_NUMERIC : 0),
-			     field, NULL };
+	if (key->flags & KEY_SIGNED)
+		buffer_signed(out, (s64)number);
+	else
+		buffer_decimal(out, number);
+}
+
+static void log2_text(const struct key *key, u64 lowest, struct buffer *out)
+{
+	bool negative = key->flags & KEY_SIGNED && (s64)lowest < 0;
+	u64 highest = 2 * lowest - !!lowest;
+
+	if (negative)
+		highest = -(1ULL << (63 - __builtin_clzll(-lowest)));
+	number_text(key, lowest, out);
+	if (highest != lowest) {
+		buffer_puts(out, "..");
+		number_text(key, highest, out);
+	}
+}
+
+/* In seconds, as perf prints it, and with nanoseconds only where a step has them. */
+static void time_text(const struct key *key, u64 time, struct buffer *out)
+{
+	bool fine = key->quantum % NSEC_PER_USEC;
+
+	buffer_printf(out, "%llu.%0*llu", time / NSEC_PER_SEC, fine ? 9 : 6,
+		      time % NSEC_PER_SEC / (fine ? 1 : NSEC_PER_USEC));
+}
+
+void key_text(const struct key *key, u64 word, struct buffer *out)
+{
+	if (key->flags & KEY_LOG2)
+		log2_text(key, word, out);
+	else if (key->flags & KEY_TIME)
+		time_text(key, word, out);
+	else if (key->text)
+		key->text(out, word);
+	else if (key->flags & KEY_NUMBER)
+		number_text(key, word, out);
+	else if (word_is_address(word))
+		hex_text(out, word_address(word));
+	else
+		buffer_puts(out, (const char *)(uintptr_t)word);
 }

@@ -3,33 +3,46 @@
 #ifndef PROFRING_ANALYSIS_HIST_KEYS_H
 #define PROFRING_ANALYSIS_HIST_KEYS_H
 
-#include "decode/fields.h"
 #include "analysis/hist/catalog.h"
+#include "decode/fields.h"
+#include "decode/processes.h"
 #include "resolve/space/spaces.h"
 
 /* A code address, as far as the keys tell addresses apart. */
-struct place {
+struct addr_location {
 	const struct known_site *site;
 	/* In the object; where there is a symbol, only under NEEDS_ADDRESS. */
 	u64 addr;
-	/* "file:line", under NEEDS_LINE. */
-	const char *line;
+	/* "file:line" and the file's base name, under NEEDS_LINE. */
+	const char *line, *file;
+};
+
+/* Spares the catalog's lock for the texts that a thread meets again and again. Zero it first. */
+struct text_cache {
+	struct buffer scratch;
+	const char *recent[256];
 };
 
 /* What a key may look at. Which members are set follows from its scope. */
 struct entry {
 	struct catalog *catalog;
+	struct text_cache *texts;
 	const struct task *task;
+	u32 input;
 
 	const struct sample *sample;
+	/* The sample's time, or the start of the part of a wait that is being counted. */
+	u64 time;
 	const struct thread_view *view;
-	const struct known_site *parent;
-	/* The format of the sample's event, or NULL; and room for a field's text. */
+	const struct processes *processes;
+	/* The innermost callers that match -p, and that are the program's own; or NULL. */
+	const struct known_site *parent, *program;
+	/* The format of the sample's event, and key_field() of it for this key. Either may be NULL. */
 	const struct event_format *format;
-	struct buffer *scratch;
+	const struct field *field;
 
 	/* For a branch, @at is its target. */
-	const struct place *at, *from;
+	const struct addr_location *at, *from;
 	const struct branch *branch;
 };
 
@@ -37,7 +50,7 @@ struct entry {
 enum key_scope {
 	SCOPE_TASK,
 	SCOPE_SAMPLE,
-	SCOPE_PLACE,
+	SCOPE_LOCATION,
 	SCOPE_BRANCH
 };
 
@@ -55,9 +68,23 @@ enum {
 	KEY_FROM = 1 << 6,
 	/* Its cells carry a level. */
 	KEY_SYMBOL = 1 << 7,
+	/* Its cells are decimal numbers. */
 	KEY_NUMERIC = 1 << 8,
 	/* A row shows the sum over its samples. */
 	KEY_SUMMED = 1 << 9,
+	NEEDS_PROGRAM = 1 << 10,
+	/* The word is a number, and rows are told apart and ordered by that and not by its text. */
+	KEY_NUMBER = 1 << 11,
+	KEY_SIGNED = 1 << 12,
+	/* The word is the lowest number of a range: a power of two, or a multiple of @quantum. */
+	KEY_LOG2 = 1 << 13,
+	KEY_TIME = 1 << 14,
+	KEY_RANGES = KEY_LOG2 | KEY_TIME,
+	/* An event's field of the same name goes first. */
+	KEY_YIELDS = 1 << 15,
+	KEY_NANOSECONDS = 1 << 16,
+	/* The word is the id of a process or a thread. */
+	KEY_TASK_ID = 1 << 17,
 };
 
 struct key {
@@ -67,6 +94,9 @@ struct key {
 	u64 (*word)(const struct key *key, const struct entry *entry);
 	/* NULL when the word is a string of the catalog, or an address: see word_is_address(). */
 	void (*text)(struct buffer *out, u64 word);
+	/* "field" or "event.field", for a key that reads one. */
+	const char *field;
+	u64 quantum;
 };
 
 /*
@@ -83,16 +113,40 @@ static inline u64 word_address(u64 word)
 	return (s64)word >> 1;
 }
 
+/* An event that keys will be applied to. @format may be NULL. */
+struct keyed_event {
+	const struct event *event;
+	const struct event_format *format;
+};
+
+struct keyed_events {
+	struct keyed_event *items;
+	size_t len, room;
+};
+
 /* One of the keys that every recording has, in any letter case; or NULL. */
 const struct key *key_find(const char *name);
 
 /* Appends the names of those keys. */
 void keys_list(struct buffer *out);
 
-/* The field that "field" or "event.field" stands for in @format, or NULL. */
-const struct field *key_field(const struct event_format *format, const char *name);
+/* One of those, a field of @events, or NUMBER.log2. The key's strings are put in @pool. */
+int key_parse(struct key *key, const char *name, const struct keyed_events *events,
+	      struct strings *pool, struct error *err);
 
-/* A key for a field of tracepoints and typed events. @name outlives it. */
-struct key key_for_field(const char *name, bool numeric);
+/* As key_parse(), for --value: a numeric field, or a number that samples have, such as "period". */
+int key_parse_number(struct key *key, const char *name, const struct keyed_events *events,
+		     struct strings *pool, struct error *err);
+
+/* The field of @format that @key reads, or NULL. */
+const struct field *key_field(const struct key *key, const struct event_format *format);
+
+/* False if the key is of a number that @entry lacks. */
+bool key_word(const struct key *key, const struct entry *entry, u64 *word);
+
+void key_text(const struct key *key, u64 word, struct buffer *out);
+
+/* @entry->texts->scratch as a word. */
+u64 key_pool_scratch(const struct entry *entry);
 
 #endif

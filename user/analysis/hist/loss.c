@@ -7,8 +7,7 @@
 bool losses_add(struct losses *losses, const struct recording *recording,
 		const struct record *record)
 {
-	struct loss_notes *notes =
-		record->type == PERF_RECORD_LOST ? &losses->records : &losses->samples;
+	struct gaps *gaps = record->type == PERF_RECORD_LOST ? &losses->records : &losses->samples;
 	struct lost_record lost;
 	struct sample trailer;
 	int size = sample_parse_trailer(recording, record, &trailer);
@@ -20,9 +19,8 @@ bool losses_add(struct losses *losses, const struct recording *recording,
 		trailer.cpu = NO_ID;
 	if (lost.count &&
 	    !(record->type == PERF_RECORD_LOST_SAMPLES && record->misc & DROPPED_BY_FILTER))
-		vec_push(notes, (struct loss_note){ { lost.count, lost.first_time, lost.last_time,
-						      trailer.cpu, lost.event->index },
-						    lost.event->index });
+		vec_push(gaps, (struct gap){ lost.count, lost.first_time, lost.last_time,
+					     trailer.cpu, lost.event->index });
 	return true;
 }
 
@@ -34,41 +32,48 @@ static u64 draw(u64 *account, u64 wanted)
 	return drawn;
 }
 
-static void add_gap(struct histogram *histogram, struct gap gap, u64 count)
+static void add_gap(struct losses *losses, struct gap gap, u64 count)
 {
 	gap.count = count;
-	histogram->lost += count;
 	if (count)
-		vec_push(&histogram->gaps, gap);
+		vec_push(&losses->settled, gap);
 }
 
-void losses_settle(struct losses *losses, size_t nr_events, const u32 *index_of,
-		   struct histogram *histograms)
+int gaps_by_time(const void *left, const void *right)
+{
+	const struct gap *a = left, *b = right;
+	int order = compare(a->first_time, b->first_time) ?: compare(a->cpu, b->cpu);
+
+	return order ?: compare(a->count, b->count);
+}
+
+void losses_settle(struct losses *losses, size_t nr_events)
 {
 	/* What LOST_SAMPLES gives each event, and what LOST counts beyond all that. */
 	u64 *owed = xcalloc(nr_events, sizeof(*owed)), beyond = 0;
 
-	vec_for_each(note, &losses->records)
-		beyond += note->gap.count;
-	vec_for_each(note, &losses->samples) {
-		owed[note->event] += note->gap.count;
-		draw(&beyond, note->gap.count);
+	vec_for_each(gap, &losses->records)
+		beyond += gap->count;
+	vec_for_each(gap, &losses->samples) {
+		owed[gap->event] += gap->count;
+		draw(&beyond, gap->count);
 	}
-	vec_for_each(note, &losses->records) {
-		u64 count = draw(&owed[note->event], note->gap.count);
+	vec_for_each(gap, &losses->records) {
+		u64 count = draw(&owed[gap->event], gap->count);
 
-		count += draw(&beyond, note->gap.count - count);
-		add_gap(&histograms[index_of[note->event]], note->gap, count);
+		add_gap(losses, *gap, count + draw(&beyond, gap->count - count));
 	}
-	vec_for_each(note, &losses->samples)
-		add_gap(&histograms[index_of[note->event]], note->gap,
-			draw(&owed[note->event], note->gap.count));
+	vec_for_each(gap, &losses->samples)
+		add_gap(losses, *gap, draw(&owed[gap->event], gap->count));
+	vec_sort(&losses->settled, gaps_by_time);
 	free(owed);
-	losses_free(losses);
+	vec_free(&losses->records);
+	vec_free(&losses->samples);
 }
 
 void losses_free(struct losses *losses)
 {
 	vec_free(&losses->records);
 	vec_free(&losses->samples);
+	vec_free(&losses->settled);
 }

@@ -7,31 +7,29 @@
 #ifndef PROFRING_ANALYSIS_HIST_LOSS_H
 #define PROFRING_ANALYSIS_HIST_LOSS_H
 
-#include "decode/records.h"
 #include "analysis/hist/report.h"
+#include "decode/records.h"
 
-struct loss_note {
-	struct gap gap;
-	u32 event;
-};
-
-struct loss_notes {
-	struct loss_note *items;
+struct gaps {
+	struct gap *items;
 	size_t len, room;
 };
 
 /* A zeroed one is empty. */
 struct losses {
-	struct loss_notes records, samples;
+	struct gaps records, samples;
+	/* After losses_settle(): all of the loss once, by time. */
+	struct gaps settled;
 };
 
 /* Takes a LOST or LOST_SAMPLES record. False if it is malformed. */
 bool losses_add(struct losses *losses, const struct recording *recording,
 		const struct record *record);
 
-/* Adds the loss to @histograms[@index_of[event]], and empties @losses. */
-void losses_settle(struct losses *losses, size_t nr_events, const u32 *index_of,
-		   struct histogram *histograms);
+void losses_settle(struct losses *losses, size_t nr_events);
 void losses_free(struct losses *losses);
+
+/* For qsort(). */
+int gaps_by_time(const void *left, const void *right);
 
 #endif

@@ -29,14 +29,14 @@ void merge_unnamed(struct merge *merge)
 	TABLE(struct nameless_object) objects = {};
 	TABLE(struct nameless) causes = {};
 
-	vec_for_each(share, &merge->shares) {
-		table_for_each(frame, &share->worker->frames) {
+	vec_for_each(result, &merge->results) {
+		table_for_each(frame, &result->worker->frames) {
 			struct nameless_object *object;
 
 			if (frame->key.symbol || !frame->self.samples)
 				continue;
 			object = table_add(&objects, &frame->key.object);
-			object->dso = frame->place.site->site.dso;
+			object->dso = frame->location.site->site.dso;
 			object->samples += frame->self.samples;
 		}
 	}
@@ -65,14 +65,20 @@ static int by_address(const void *left, const void *right)
 
 void merge_hits(struct merge *merge)
 {
-	vec_for_each(share, &merge->shares) {
-		table_for_each(frame, &share->worker->frames) {
-			u32 index = *worker_context(share->worker, frame->key.view >> VIEW_SHIFT);
+	vec_for_each(result, &merge->results) {
+		table_for_each(frame, &result->worker->frames) {
+			const struct hist_frame *real = frame;
+			u32 index;
 
-			if (frame->self.samples)
-				vec_push(&merge->report->histograms.items[index].hits,
-					 (struct hit){ frame->place.site->index, frame->key.addr,
-						       frame->self });
+			if (count_is_zero(frame->self))
+				continue;
+			while (real->key.outer != NO_INDEX)
+				real = &result->worker->frames.items[real->key.outer];
+			index = *worker_context(result->worker,
+						frame->key.tag >> TAG_CONTEXT_SHIFT);
+			vec_push(&merge->report->histograms.items[index].hits,
+				 (struct hit){ real->location.site->index, frame->key.addr,
+					       frame->self });
 		}
 	}
 	vec_for_each(histogram, &merge->report->histograms) {

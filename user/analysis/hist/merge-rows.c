@@ -1,217 +1,172 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rows are merged by the text of their cells, so that no two rows of a report read the same. */
-#include "base/parallel.h"
-#include "analysis/hist/merge.h"
+#include "analysis/hist/row-order.h"
+#include "analysis/hist/values.h"
 
-struct sum {
-	struct count children, self;
-	u16 kernel;
-};
-
-/* The keys are as a worker's, but no word needs a key's text() any more. */
-struct merged {
-	struct table keys;
-	size_t key_size;
-	VEC(struct sum) sums;
-};
-
-/* Enough to order most rows by, without a look at the merged ones. */
-struct rank {
-	u64 children, self;
-	/* Its last word, and an id for the words before that. */
-	u64 last;
-	u32 rest, index;
-};
-
-static const u64 *merged_key(const struct merged *merged, size_t index)
+static u32 add_row(struct merge *merge, struct merged_rows *merged, const struct worker *worker,
+		   u32 row, struct buffer *text)
 {
-	return (const u64 *)((const char *)merged->keys.items + index * merged->key_size);
-}
-
-static const char *text_of(u64 word)
-{
-	return (const char *)(uintptr_t)word;
-}
-
-static u32 add_row(struct merge *merge, struct merged *merged, const struct worker *worker, u32 row,
-		   struct buffer *text)
-{
-	const struct tallies *tallies = &worker->tallies;
-	const u64 *key = worker_row(worker, row);
+	const struct row_counts *counts = &worker->counts;
+	const struct plan *plan = merge->plan;
 	u64 words[1 + MAX_KEYS];
-	struct sum *sum;
+	struct row_sum *sum;
 	u32 index;
 
-	/*
-	 * An empty row stays for now: it is a frame's, and another worker may have samples in it.
-	 */
-	if (key[0] & KEY_HIDDEN)
+	memcpy(words, worker_row(worker, row), merged->key_size);
+	/* An empty row stays for now: it is a frame's, and another worker may have counted in it. */
+	if (words[0] & KEY_HIDDEN)
 		return NO_INDEX;
-	memcpy(words, key, merged->key_size);
-	for (size_t i = 0; i < merge->plan->nr_keys; i++) {
-		if (merge->plan->keys[i].text) {
+	for (size_t i = 0; i < plan->nr_keys; i++) {
+		if (plan->keys[i].text && !(plan->keys[i].flags & KEY_NUMBER)) {
 			text->len = 0;
-			merge->plan->keys[i].text(text, key[1 + i]);
+			key_text(&plan->keys[i], words[1 + i], text);
 			words[1 + i] =
 				(uintptr_t)strings_add(&merge->catalog->strings, buffer_text(text));
 		}
 	}
 	index = words_intern(&merged->keys, words, merged->key_size);
 	if (index == merged->sums.len)
-		vec_push(&merged->sums, (struct sum){});
+		vec_push(&merged->sums, (struct row_sum){});
 	sum = &merged->sums.items[index];
-	count_add(&sum->self, tallies->self[row]);
+	count_add(&sum->self, counts->self[row]);
 	count_add(&sum->children,
-		  (merge->plan->mode == MODE_CUMULATIVE ? tallies->children : tallies->self)[row]);
-	sum->kernel |= tallies->kernel[row];
+		  (plan->mode == MODE_CUMULATIVE ? counts->children : counts->self)[row]);
+	sum->levels = levels_merge(sum->levels, counts->levels[row]);
+	count_add(&merge->report->histograms.items[(u32)words[0]].shown, counts->self[row]);
+	if (counts->values && counts->values[row].count) {
+		sum->value = sum->value ?: xcalloc(1, sizeof(*sum->value));
+		sketch_merge(sum->value, &counts->values[row]);
+	}
 	return index;
 }
 
-static int order_words(u64 a, u64 b)
+static const char *cell_text(struct merge *merge, const struct key *key, u64 word,
+			     struct buffer *text)
 {
-	if (a == b)
-		return 0;
-	if (word_is_address(a) || word_is_address(b))
-		return compare(word_is_address(a), word_is_address(b)) ?: compare(a, b);
-	return strcmp(text_of(a), text_of(b));
+	if (!(key->flags & KEY_NUMBER) && !word_is_address(word))
+		return (const char *)(uintptr_t)word;
+	text->len = 0;
+	if (key->flags & KEY_NUMBER)
+		key_text(key, word, text);
+	else
+		key_text(&(struct key){}, word, text);
+	return arena_strndup(&merge->catalog->arena, text->items, text->len);
 }
 
-static int by_words(const void *left, const void *right, void *context)
+/* Fills in what a cell that holds a number has beside its text. */
+static void add_number(struct merge *merge, const struct histogram *histogram, struct row *row,
+		       size_t column, u64 number)
 {
-	const struct merged *rests = context;
-	const u64 *a = merged_key(rests, *(const u32 *)left),
-		  *b = merged_key(rests, *(const u32 *)right);
-	int order = compare(a[0], b[0]);
+	const struct key *key = &merge->plan->keys[column];
+	const char *label = merge_label(merge, histogram, key, number);
+	struct arena *arena = &merge->catalog->arena;
+	size_t count = merge->plan->nr_keys;
 
-	for (size_t i = 1; !order && i < rests->key_size / sizeof(u64); i++)
-		order = order_words(a[i], b[i]);
-	return order;
-}
-
-/* Replaces each rank's id of its first words with their place in order. There are few of them. */
-static void order_rests(struct merged *rests, struct rank *ranks, size_t count)
-{
-	u32 *ids = xcalloc(rests->keys.len, sizeof(u32)),
-	    *places = xcalloc(rests->keys.len, sizeof(u32));
-
-	for (u32 i = 0; i < rests->keys.len; i++)
-		ids[i] = i;
-	qsort_r(ids, rests->keys.len, sizeof(*ids), by_words, rests);
-	for (u32 i = 0; i < rests->keys.len; i++)
-		places[ids[i]] = i;
-	for (size_t i = 0; i < count; i++)
-		ranks[i].rest = places[ranks[i].rest];
-	free(ids);
-	free(places);
-}
-
-static int by_weight(const void *left, const void *right)
-{
-	const struct rank *a = left, *b = right;
-
-	if (a->children != b->children)
-		return compare(b->children, a->children);
-	if (a->self != b->self)
-		return compare(b->self, a->self);
-	return compare(a->rest, b->rest) ?: order_words(a->last, b->last);
-}
-
-static struct rank *rank_rows(const struct merged *merged, unsigned int jobs)
-{
-	size_t last = merged->key_size / sizeof(u64) - 1, count = merged->sums.len;
-	struct rank *ranks = xcalloc(count, sizeof(*ranks));
-	struct merged rests = { .key_size = max(last, 1) * sizeof(u64) };
-
-	prefault(ranks, count * sizeof(*ranks));
-	for (u32 i = 0; i < count; i++) {
-		const struct sum *sum = &merged->sums.items[i];
-		const u64 *key = merged_key(merged, i);
-
-		ranks[i] =
-			(struct rank){ sum->children.period, sum->self.period, last ? key[last] : 0,
-				       words_intern(&rests.keys, key, rests.key_size), i };
+	if (key->flags & KEY_RANGES)
+		row->ranges[column] = number;
+	if (label) {
+		row->labels = row->labels ?: arena_alloc(arena, count * sizeof(*row->labels));
+		row->labels[column] = label;
 	}
-	order_rests(&rests, ranks, count);
-	table_release(&rests.keys);
-	parallel_sort(jobs, ranks, count, sizeof(*ranks), by_weight);
-	return ranks;
 }
 
-static const char *cell_text(struct catalog *catalog, const struct key *key, u64 word, u64 samples)
+static void add_cells(struct merge *merge, const struct histogram *histogram, struct row *row,
+		      const u64 *words, struct levels levels, struct buffer *text)
 {
-	char *address;
+	const struct plan *plan = merge->plan;
+	struct arena *arena = &merge->catalog->arena;
 
-	if (key->flags & KEY_SUMMED)
-		return strings_addf(&catalog->strings, "%llu",
-				    strtoull(text_of(word), NULL, 10) * samples);
-	if (!word_is_address(word))
-		return text_of(word);
-	address = arena_alloc(&catalog->arena, ADDRESS_TEXT_SIZE);
-	address_text(address, word_address(word));
-	return address;
+	row->cells = arena_alloc(arena, plan->nr_keys * sizeof(*row->cells));
+	if (plan->needs & KEY_RANGES)
+		row->ranges = arena_alloc(arena, plan->nr_keys * sizeof(*row->ranges));
+	for (size_t i = 0; i < plan->nr_keys; i++) {
+		const struct key *key = &plan->keys[i];
+		u64 word = words[1 + i] * (key->flags & KEY_SUMMED ? row->self.samples : 1);
+
+		if (words[0] & KEY_MISSING(i)) {
+			row->cells[i].text = "N/A";
+			continue;
+		}
+		row->cells[i].text = cell_text(merge, key, word, text);
+		if (key->flags & KEY_SYMBOL)
+			row->cells[i].level =
+				(char)(key->flags & KEY_FROM ? levels.from : levels.at);
+		if (key->flags & KEY_NUMBER)
+			add_number(merge, histogram, row, i, word);
+	}
+}
+
+static void add_value(struct histogram *histogram, const struct sketch *value)
+{
+	struct sketch *all = (struct sketch *)histogram->value ?: xcalloc(1, sizeof(*all));
+
+	sketch_merge(all, value);
+	histogram->value = all;
 }
 
 /* Returns the row's index in its histogram, or NO_INDEX if it is empty or too light. */
-static u32 publish_row(struct merge *merge, const u64 *key, const struct sum *sum)
+static u32 publish_row(struct merge *merge, const u64 *words, const struct row_sum *sum,
+		       struct buffer *text)
 {
-	struct histogram *histogram = &merge->report->histograms.items[key[0]];
-	const struct plan *plan = merge->plan;
-	struct row row = { .self = sum->self, .children = sum->children };
+	struct histogram *histogram = &merge->report->histograms.items[(u32)words[0]];
+	struct row row = { .self = sum->self, .children = sum->children, .value = sum->value };
 
-	if (!row.children.samples ||
+	if (sum->value)
+		add_value(histogram, sum->value);
+	if (count_is_zero(row.children) ||
 	    100.0 * (double)row.children.period <
-		    plan->options->percent_limit * (double)histogram->total.period)
+		    merge->plan->query->percent_limit * (double)histogram->total.period) {
+		value_free(sum->value);
 		return NO_INDEX;
-	row.cells = arena_alloc(&merge->catalog->arena, plan->nr_keys * sizeof(*row.cells));
-	for (size_t i = 0; i < plan->nr_keys; i++) {
-		row.cells[i].text =
-			cell_text(merge->catalog, &plan->keys[i], key[1 + i], row.self.samples);
-		if (plan->keys[i].flags & KEY_SYMBOL)
-			row.cells[i].level = sum->kernel >> i & 1 ? 'k' : '.';
 	}
+	add_cells(merge, histogram, &row, words, sum->levels, text);
 	vec_push(&histogram->rows, row);
 	return histogram->rows.len - 1;
 }
 
 /* Returns where each merged row went. */
-static u32 *publish_rows(struct merge *merge, const struct merged *merged)
+static u32 *publish_rows(struct merge *merge, const struct merged_rows *merged, struct buffer *text)
 {
 	u32 *index_of = xcalloc(merged->sums.len, sizeof(*index_of));
-	struct rank *ranks = rank_rows(merged, merge->plan->jobs);
+	u32 *order = rows_in_order(merged, merge->plan, merge->jobs);
 	size_t count = merged->sums.len;
 
 	for (size_t i = 0; i < count; i++) {
-		u32 index = ranks[i].index, ahead = ranks[min(i + 8, count - 1)].index;
+		u32 index = order[i], ahead = order[min(i + 8, count - 1)];
 
 		__builtin_prefetch(merged_key(merged, ahead));
 		__builtin_prefetch(&merged->sums.items[ahead]);
-		index_of[index] =
-			publish_row(merge, merged_key(merged, index), &merged->sums.items[index]);
+		index_of[index] = publish_row(merge, merged_key(merged, index),
+					      &merged->sums.items[index], text);
 	}
-	free(ranks);
+	free(order);
 	return index_of;
 }
 
 void merge_rows(struct merge *merge)
 {
-	struct merged merged = { .key_size = (1 + merge->plan->nr_keys) * sizeof(u64) };
+	struct merged_rows merged = { .key_size = (1 + merge->plan->nr_keys) * sizeof(u64) };
 	struct buffer text = {};
 	u32 *index_of;
 
-	vec_for_each(share, &merge->shares) {
-		struct worker *worker = share->worker;
+	vec_for_each(result, &merge->results) {
+		struct worker *worker = result->worker;
 
-		share->nr_rows = worker->rows.len;
-		share->row_of = xcalloc(share->nr_rows, sizeof(*share->row_of));
-		for (u32 row = 0; row < share->nr_rows; row++)
-			share->row_of[row] = add_row(merge, &merged, worker, row, &text);
+		result->nr_rows = worker->rows.len;
+		result->row_of = xcalloc(result->nr_rows, sizeof(*result->row_of));
+		for (u32 row = 0; row < result->nr_rows; row++)
+			result->row_of[row] = add_row(merge, &merged, worker, row, &text);
 		worker_free_rows(worker);
 	}
-	index_of = publish_rows(merge, &merged);
-	vec_for_each(share, &merge->shares) {
-		for (u32 row = 0; row < share->nr_rows; row++) {
-			if (share->row_of[row] != NO_INDEX)
-				share->row_of[row] = index_of[share->row_of[row]];
+	vec_for_each(histogram, &merge->report->histograms) {
+		if (merge->plan->query->relative && !(merge->plan->gather & GATHER_TOTALS_ONLY))
+			histogram->total = histogram->shown;
+	}
+	index_of = publish_rows(merge, &merged, &text);
+	vec_for_each(result, &merge->results) {
+		for (u32 row = 0; row < result->nr_rows; row++) {
+			if (result->row_of[row] != NO_INDEX)
+				result->row_of[row] = index_of[result->row_of[row]];
 		}
 	}
 	free(index_of);

@@ -3,9 +3,10 @@
 
 #include <strings.h>
 
-#include "base/parallel.h"
+#include "resolve/resolver.h"
 
-#define DEFAULT_MAX_STACK 127
+#define DEFAULT_PARENT "^sys_|^do_page_fault"
+#define DEFAULT_QUANTUM (100 * NSEC_PER_MSEC)
 
 static const char *const default_keys[] = {
 	[MODE_NORMAL] = "comm,dso,sym",
@@ -15,88 +16,66 @@ static const char *const default_keys[] = {
 		"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat",
 };
 
-int plan_init(struct plan *plan, const struct report_options *options, struct error *err)
+static int parse_parent(struct plan *plan, const char *pattern, struct error *err)
 {
-	plan->options = options;
-	plan->jobs = options->jobs ?: parallel_cpus();
-	plan->max_stack = options->max_stack ?: DEFAULT_MAX_STACK;
-	if (options->mem_mode && options->branches == CHOICE_YES)
+	char why[128];
+	regex_t regex;
+	int ret = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
+
+	if (ret) {
+		regerror(ret, &regex, why, sizeof(why));
+		return error_set(err, EUSAGE, "-p takes a regular expression, and '%s' is none: %s",
+				 pattern, why);
+	}
+	plan->parent = xmemdup(&regex, sizeof(regex));
+	return 0;
+}
+
+int plan_init(struct plan *plan, const struct query *query, struct error *err)
+{
+	plan->query = query;
+	if (query->mem_mode && query->branches == CHOICE_YES)
 		return error_set(err, EUSAGE, "-b and --mem-mode exclude each other; give one");
-	return filter_init(&plan->filter, options, err);
+	return filter_init(&plan->filter, &query->filter, err) ?:
+		       parse_parent(plan, query->parent ?: DEFAULT_PARENT, err);
 }
 
 void plan_free(struct plan *plan)
 {
 	filter_free(&plan->filter);
-	words_free(&plan->typed);
+	if (plan->parent)
+		regfree(plan->parent);
+	free(plan->parent);
+	strings_free(&plan->strings);
 }
 
-static int settle_mode(struct plan *plan, const struct recording *recording, struct error *err)
+static int settle_mode(struct plan *plan, const struct keyed_events *events, bool all_branch,
+		       struct error *err)
 {
-	const struct report_options *options = plan->options;
-	bool branches = false;
+	const struct query *query = plan->query;
 	u64 has = 0;
 
-	vec_for_each(event, &recording->events) {
-		const struct perf_event_attr *attr = &(*event)->attr;
-
-		has |= attr->sample_type;
-		branches |= attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
-			    !attr_has_branch_calls(attr);
-	}
+	vec_for_each(each, events)
+		has |= each->event->attr.sample_type;
 	plan->has_chains = has & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
-	if (options->cpus && recording->events.len && !(has & PERF_SAMPLE_CPU))
-		return error_set(
-			err, EINVAL,
-			"-C needs each sample's CPU, which this recording lacks; record with -a or -C");
-	if (options->branches == CHOICE_YES && !(has & PERF_SAMPLE_BRANCH_STACK))
+	if (query->branches == CHOICE_YES && !(has & PERF_SAMPLE_BRANCH_STACK))
 		return error_set(
 			err, EINVAL,
 			"-b needs branch stacks, which this recording lacks; record with perf record -b");
-	if (options->mem_mode && !(has & PERF_SAMPLE_DATA_SRC))
+	if (query->mem_mode && !(has & PERF_SAMPLE_DATA_SRC))
 		return error_set(
 			err, EINVAL,
 			"--mem-mode needs data sources, which this recording lacks; record with perf mem record");
 
-	if (options->mem_mode)
+	if (query->mem_mode)
 		plan->mode = MODE_MEM;
-	else if (options->branches == CHOICE_YES || (branches && options->branches != CHOICE_NO))
+	else if (query->branches == CHOICE_YES ||
+		 (all_branch && query->branches != CHOICE_NO && !query->value))
 		plan->mode = MODE_BRANCH;
-	else if (options->children == CHOICE_YES ||
-		 (plan->has_chains && options->children != CHOICE_NO))
+	else if (query->children == CHOICE_YES ||
+		 (plan->has_chains && query->children != CHOICE_NO))
 		plan->mode = MODE_CUMULATIVE;
 	return 0;
-}
-
-/* False if no event has the field. It is numeric if it is a plain integer in all of them. */
-static bool find_field(const struct recording *recording, const struct formats *formats,
-		       const char *name, struct key *key)
-{
-	bool numeric = true;
-	const char *spelling = NULL;
-
-	vec_for_each(event, &recording->events) {
-		const struct field *field = key_field(formats_find(formats, *event), name);
-
-		numeric &= !field || field->kind == FIELD_INTEGER;
-		if (field && !spelling)
-			spelling = strchr(name, '.') ? name : field->name;
-	}
-	*key = key_for_field(spelling, numeric);
-	return spelling;
-}
-
-static int unknown_key(const char *name, struct error *err)
-{
-	struct buffer known = {};
-	int ret;
-
-	keys_list(&known);
-	ret = error_set(err, EUSAGE,
-			"unknown sort key '%s'; use a field of a recorded event, or one of %s",
-			name, buffer_text(&known));
-	vec_free(&known);
-	return ret;
 }
 
 static int add_key(struct plan *plan, const struct key *key, struct error *err)
@@ -111,67 +90,114 @@ static int add_key(struct plan *plan, const struct key *key, struct error *err)
 				 key->name);
 	if (plan->nr_keys == MAX_KEYS)
 		return error_set(err, EUSAGE, "more than %d sort keys", MAX_KEYS);
-	plan->keys[plan->nr_keys++] = *key;
+	if (key->flags & KEY_TIME)
+		plan->quantum = plan->query->time_quantum ?: DEFAULT_QUANTUM;
+	plan->keys[plan->nr_keys] = *key;
+	plan->keys[plan->nr_keys++].quantum = plan->quantum;
 	plan->needs |= key->flags;
 	plan->scopes |= 1U << key->scope;
 	return 0;
 }
 
-static int settle_keys(struct plan *plan, const struct recording *recording,
-		       const struct formats *formats, struct error *err)
+/* perf takes these as sort keys. Rows are in the order of their overhead anyway. */
+static bool is_overhead(const char *name)
 {
-	const char *sort = plan->options->sort ?: "+";
+	return !strcasecmp(name, "overhead") || !strcasecmp(name, "overhead_children") ||
+	       !strcasecmp(name, "sample") || !strcasecmp(name, "period");
+}
+
+static int settle_keys(struct plan *plan, const struct keyed_events *events, struct error *err)
+{
+	const char *sort = plan->query->sort ?: "+";
+	struct words typed = {};
+	int ret = 0;
 
 	sort += strspn(sort, " \t");
 	if (*sort == '+')
-		words_split(&plan->typed, default_keys[plan->mode]);
-	words_split(&plan->typed, sort + (*sort == '+'));
-	if (!plan->typed.len)
-		return error_set(err, EUSAGE, "--sort takes at least one key");
-	if (plan->options->parent)
-		words_split(&plan->typed, "parent");
+		words_split(&typed, default_keys[plan->mode]);
+	words_split(&typed, sort + (*sort == '+'));
+	if (!typed.len)
+		ret = error_set(err, EUSAGE, "--sort takes at least one key");
+	if (plan->query->parent)
+		words_split(&typed, "parent");
+	for (size_t i = 0; !ret && i < typed.len; i++) {
+		struct key key;
 
-	vec_for_each(name, &plan->typed) {
-		const struct key *key = key_find(*name);
-		struct key field;
-		int ret;
-
-		/* Rows are in the order of their overhead anyway. */
-		if (!strcasecmp(*name, "overhead"))
-			continue;
-		if (!key && !find_field(recording, formats, *name, &field))
-			return unknown_key(*name, err);
-		ret = add_key(plan, key ?: &field, err);
-		if (ret)
-			return ret;
+		ret = key_parse(&key, typed.items[i], events, &plan->strings, err);
+		if (!ret)
+			ret = add_key(plan, &key, err);
+		else if (is_overhead(typed.items[i]))
+			ret = 0;
 	}
-	return 0;
+	words_free(&typed);
+	return ret;
 }
 
-int plan_settle(struct plan *plan, const struct recording *recording, const struct formats *formats,
-		struct error *err)
+static int settle_value(struct plan *plan, const struct keyed_events *events, struct error *err)
 {
-	const struct report_options *options = plan->options;
-	int ret = settle_mode(plan, recording, err) ?: settle_keys(plan, recording, formats, err);
+	const struct query *query = plan->query;
 
-	plan->gather = options->gather;
-	if (plan->gather & GATHER_TIMELINE || (plan->gather & GATHER_CHAINS && plan->has_chains))
+	plan->keeps_values = query->value || query->worst || query->first;
+	if (query->value && plan->mode == MODE_BRANCH)
+		return error_set(err, EUSAGE, "--value is of samples, and -b counts branches");
+	return key_parse_number(&plan->value, query->value ?: "period",
+				query->value ? events : &(struct keyed_events){}, &plan->strings,
+				err);
+}
+
+static void settle_needs(struct plan *plan)
+{
+	const struct query *query = plan->query;
+
+	plan->gather = query->gather;
+	if (plan->gather & GATHER_TIMELINE)
+		plan->gather |= GATHER_STACKS | GATHER_THREADS;
+	if (plan->gather & GATHER_CHAINS && plan->has_chains)
 		plan->gather |= GATHER_STACKS;
-	if (plan->gather & GATHER_ADDRESSES)
+	if (!(plan->gather & GATHER_STACKS))
+		plan->gather &= ~GATHER_LINES;
+	if (plan->gather & (GATHER_ADDRESSES | GATHER_LINES))
 		plan->needs |= NEEDS_ADDRESS;
-	if (options->exclude_other) {
+	if (query->exclude_other) {
 		plan->needs |= NEEDS_PARENT | NEEDS_NAME;
 		plan->scopes |= 1U << SCOPE_SAMPLE;
 	}
-	if (plan->gather & (GATHER_STACKS | GATHER_ADDRESSES) || options->symbols)
+	if (plan->gather & (GATHER_STACKS | GATHER_ADDRESSES) || query->filter.symbols ||
+	    query->filter.symbol_part || query->filter.zoom.sym || query->worst || query->first)
 		plan->needs |= NEEDS_NAME | NEEDS_SITES;
 	if (plan->mode == MODE_BRANCH)
 		plan->needs |= NEEDS_SITES;
+}
+
+static void settle_shortcuts(struct plan *plan)
+{
+	const struct query *query = plan->query;
+	bool totals_only = plan->gather & GATHER_TOTALS_ONLY;
+	bool needs_address = query->hide_unresolved || plan->gather & GATHER_ADDRESSES;
+
 	plan->follows_stacks = plan->mode == MODE_CUMULATIVE || plan->gather & GATHER_STACKS;
-	plan->inlines = plan->follows_stacks && plan->has_chains && options->inlines != CHOICE_NO;
-	plan->screens =
-		plan->filter.cpus || plan->filter.times.len || plan->gather & GATHER_TOTALS_ONLY;
-	plan->plain = !plan->screens && !plan->follows_stacks && !options->hide_unresolved &&
-		      !(plan->scopes >> SCOPE_SAMPLE & 1) && !(plan->gather & GATHER_ADDRESSES);
+	plan->reads_chains = plan->follows_stacks || plan->needs & (NEEDS_PARENT | NEEDS_PROGRAM);
+	plan->own_flags = query->inline_self ? RESOLVE_INLINES : 0;
+	plan->stack_flags =
+		plan->has_chains && query->inlines != CHOICE_NO ? RESOLVE_INLINES : plan->own_flags;
+	plan->screens = filter_has_sample_tests(&plan->filter) || plan->quantum || totals_only;
+	plan->ignores_addresses = plan->scopes < 1U << SCOPE_LOCATION && !plan->follows_stacks &&
+				  plan->mode != MODE_BRANCH && !needs_address &&
+				  !filter_has_site_tests(&plan->filter);
+	plan->skips_hidden = plan->mode != MODE_BRANCH && !query->hide_unresolved;
+	plan->plain = !plan->screens && !plan->reads_chains && !needs_address && !plan->own_flags &&
+		      !(plan->scopes >> SCOPE_SAMPLE & 1) && !plan->keeps_values &&
+		      !plan->ignores_addresses;
+}
+
+int plan_settle(struct plan *plan, const struct keyed_events *events, bool all_branch,
+		struct error *err)
+{
+	int ret = settle_mode(plan, events, all_branch, err) ?:
+			  settle_keys(plan, events, err)     ?:
+							       settle_value(plan, events, err);
+
+	settle_needs(plan);
+	settle_shortcuts(plan);
 	return ret;
 }

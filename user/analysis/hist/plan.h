@@ -1,38 +1,61 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What to count: the options, settled against what the recording holds. */
+/* What to count: a query, settled against the events that it is asked of. */
 #ifndef PROFRING_ANALYSIS_HIST_PLAN_H
 #define PROFRING_ANALYSIS_HIST_PLAN_H
 
 #include "analysis/hist/keys.h"
 
 struct plan {
-	const struct report_options *options;
+	const struct query *query;
 	struct filter filter;
+	regex_t *parent;
 	enum report_mode mode;
 	struct key keys[MAX_KEYS];
 	size_t nr_keys;
-	/* The keys' NEEDS_* flags and the gathering's, and a bit for each key_scope in use. */
+	/* Of --value, or else the period. */
+	struct key value;
+	/* The keys' flags with the gathering's NEEDS_*, and a bit for each key_scope in use. */
 	unsigned int needs, scopes;
-	unsigned int gather, jobs;
-	u32 max_stack;
-	bool has_chains, inlines;
-	/* Workers keep each sample's stack resolved. */
-	bool follows_stacks;
-	/* Some samples go no further than sample_wanted(). */
+	unsigned int gather;
+	/* The step of the time key, or 0 without that key. */
+	u64 quantum;
+	bool has_chains;
+	/* RESOLVE_INLINES or 0: for the addresses of a stack, and for the sample's own. */
+	unsigned int stack_flags, own_flags;
+
+	/* The rest spares the counting all work that this query has no use for. */
+	bool follows_stacks, reads_chains;
+	/* Samples have to pass filter_sample(), and waits may be cut. */
 	bool screens;
+	/* Nothing depends on a sample's address, so no symbol is read. */
+	bool ignores_addresses;
+	/* A sample of a thread that a filter hides only adds to the total. */
+	bool skips_hidden;
+	/* --value, --worst or query.first. */
+	bool keeps_values;
 	/* A sample's thread and address are all that matter. */
 	bool plain;
-	/* The key names as typed, which field keys point into. */
-	struct words typed;
+	/* The keys' strings. */
+	struct strings strings;
 };
 
-/* Checks all that can be checked before a recording is read. */
-int plan_init(struct plan *plan, const struct report_options *options, struct error *err);
+/* Checks all that can be checked without a recording. @plan is zeroed; free it in any case. */
+int plan_init(struct plan *plan, const struct query *query, struct error *err);
 
-/* Settles the mode and the keys. */
-int plan_settle(struct plan *plan, const struct recording *recording, const struct formats *formats,
+/*
+ * Settles the mode and the keys, for the @events of all inputs. @all_branch says that every input
+ * has branch stacks.
+ */
+int plan_settle(struct plan *plan, const struct keyed_events *events, bool all_branch,
 		struct error *err);
 
 void plan_free(struct plan *plan);
+
+/* Whether its samples have branches that the branch mode is for. */
+static inline bool event_has_branches(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       !attr_has_branch_calls(&event->attr);
+}
 
 #endif

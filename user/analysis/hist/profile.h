@@ -32,9 +32,17 @@ struct profile *profile_load(const struct profile_options *options, struct error
 /* Free its reports first. */
 void profile_free(struct profile *profile);
 
+struct processes;
+
+/* The processes of the @input-th input. */
+const struct processes *profile_processes(const struct profile *profile, size_t input);
+
+/* Finds the mistakes in @query that need no recording to be seen, ahead of a long load. */
+int query_check(const struct query *query, struct error *err);
+
 /**
  * profile_ask() - count the profile's samples
- * @query: read only during the call
+ * @query: copied into the report
  *
  * One question is answered at a time, and any number of reports may be kept. A question that
  * fails, as one with an unknown sort key does, leaves the profile as it was.

@@ -6,8 +6,10 @@
 #ifndef PROFRING_ANALYSIS_HIST_REPORT_H
 #define PROFRING_ANALYSIS_HIST_REPORT_H
 
+#include "analysis/timeline.h"
 #include "base/parse.h"
 #include "decode/sample.h"
+#include "resolve/cut.h"
 #include "resolve/objects/objects.h"
 
 #define MAX_KEYS 16
@@ -23,7 +25,7 @@ enum choice {
 enum {
 	/* histogram.nodes, for call trees, folded stacks, flame graphs and pprof. */
 	GATHER_STACKS = 1 << 0,
-	/* histogram.slices; implies GATHER_STACKS. */
+	/* histogram.slices; implies GATHER_STACKS and GATHER_THREADS. */
 	GATHER_TIMELINE = 1 << 1,
 	/* histogram.hits. */
 	GATHER_ADDRESSES = 1 << 2,
@@ -31,6 +33,12 @@ enum {
 	GATHER_TOTALS_ONLY = 1 << 3,
 	/* GATHER_STACKS, if the recording has call chains. */
 	GATHER_CHAINS = 1 << 4,
+	/* A node's site is one source line of its function, where lines are known. */
+	GATHER_LINES = 1 << 5,
+	/* With GATHER_LINES: a node's site is one address. */
+	GATHER_FRAME_ADDRESSES = 1 << 6,
+	/* A root for each thread, where otherwise all threads of one name share one. */
+	GATHER_THREADS = 1 << 7,
 };
 
 /* Narrows a question as a browser does. Names are whole, never lists. Zeroed, it keeps all. */
@@ -63,6 +71,8 @@ struct query {
 	bool inline_self;
 	/* All of an object's addresses that have no symbol are one function, "[unknown]". */
 	bool fold_unnamed;
+	/* The same event on each kind of core of a hybrid CPU has one histogram. */
+	bool merge_cores;
 
 	struct filter_options filter;
 	const char *parent;
@@ -71,16 +81,17 @@ struct query {
 	bool relative;
 	/* Rows below this share of their event are dropped. */
 	double percent_limit;
+	/* 0 is RESOLVER_MAX_STACK. */
 	u32 max_stack;
 
 	/* A numeric field, "period" or "weight", for row.value. */
 	const char *value;
 	/* How many samples to keep in histogram.worst: by @value, or without one by period. */
 	u32 worst;
+	/* How many samples to keep in histogram.first. */
+	u32 first;
 	/* The step of the time key in nanoseconds; 0 is 100 ms. */
 	u64 time_quantum;
-	/* The parts of the timeline; 0 is TIMELINE_SLOTS. */
-	u32 timeline_slots;
 	/* Counted in place of the recordings' own samples, or NULL. */
 	struct sample_feed *feed;
 	unsigned int gather;
@@ -123,7 +134,14 @@ struct site {
 	const struct symbol *symbol;
 	/* In the object: the symbol's start, or the address that has none. */
 	u64 addr;
+	/* Only under GATHER_LINES, and NULL if unknown. @addr is then the line's lowest address. */
+	const char *file;
+	u32 line;
 	bool kernel, inlined;
+	/* As cell.level. */
+	char level;
+	/* An enum stack_cut: unless CUT_NONE, this is no function but stands for missing callers. */
+	u8 cut;
 };
 
 struct count {
@@ -134,6 +152,12 @@ static inline void count_add(struct count *sum, struct count count)
 {
 	sum->samples += count.samples;
 	sum->period += count.period;
+}
+
+/* A wait that goes on from an earlier step of the time key adds to the period alone. */
+static inline bool count_is_zero(struct count count)
+{
+	return !(count.samples | count.period);
 }
 
 static inline struct count count_minus(struct count a, struct count b)
@@ -154,7 +178,7 @@ struct column {
 
 struct cell {
 	const char *text;
-	/* A symbol column's level, as in perf's "[k]" and "[.]"; 0 in other columns. */
+	/* A symbol column's level, as in perf's "[.]", "[k]", "[u]", "[g]" and "[H]"; else 0. */
 	char level;
 };
 
@@ -167,11 +191,18 @@ struct row {
 	struct cell *cells;
 	/* If any column is of ranges, the lowest number of each such cell that is not "N/A". */
 	u64 *ranges;
+	/* NULL, or for each cell NULL or what people would rather read: "WRITE", "12:sh". */
+	const char **labels;
 	/* Of query.value over the row's own samples; NULL if none of them has it. */
 	const struct sketch *value;
 };
 
-/* A thread under one of its names. */
+static inline const char *row_label(const struct row *row, size_t column)
+{
+	return row->labels && row->labels[column] ? row->labels[column] : row->cells[column].text;
+}
+
+/* A thread under one of its names; or, with NO_ID for both ids, all threads of a name. */
 struct task {
 	const char *comm, *host;
 	u32 pid, tid;
@@ -182,6 +213,9 @@ struct task {
  * outermost first. A sample with no chain is a stack of one frame. Nodes are in depth-first
  * order, so a node's descendants are those after it and before @end. Siblings are in the order of
  * their sites, and may share one when their rows differ (as under --sort srcline or cpu).
+ *
+ * A truncated stack hangs from a node of its own below the root: see site.cut. An inlined node's
+ * @self is the self time of the nearest real function above it, unless query.inline_self is set.
  */
 struct node {
 	/* @total includes @self. */
@@ -196,9 +230,12 @@ struct node {
 
 #define TIMELINE_SLOTS 200
 
-/* The samples that ended at @node during one of TIMELINE_SLOTS equal parts of the report's time. */
+/* The samples that ended at @node, under the @time and @spread that timeline_slot() gives them. */
 struct slice {
-	u32 node, slot;
+	u32 node;
+	u16 slot;
+	bool spread;
+	u64 time;
 	struct count count;
 };
 
@@ -219,7 +256,7 @@ struct gap {
 
 struct event_format;
 
-/* One of the samples of highest value. */
+/* A sample that was kept whole. */
 struct worst {
 	u64 value;
 	/* With its own copy of the raw data, and no other pointer but to its event. */
@@ -233,28 +270,37 @@ struct worst {
 	u32 input;
 };
 
+struct sample_list {
+	struct worst *items;
+	size_t len, room;
+};
+
 struct histogram {
 	const struct event *event;
+	/* NULL for an event with no fields. */
+	const struct event_format *format;
 	/*
-	 * Samples that passed -C, --time and -U, which percentages are of; as in perf, other
-	 * filters only hide rows. In MODE_BRANCH it counts branches, and in MODE_MEM @period is
+	 * Samples that passed -C, --time, --filter and -U, which percentages are of; as in perf,
+	 * other filters only hide rows. In MODE_BRANCH it counts branches, and in MODE_MEM @period is
 	 * weight.
 	 */
 	struct count total;
 	/* The part of @total that no filter hides. */
 	struct count shown;
+	/* The stacks that were followed, and those among them that were truncated, by cause. */
+	struct count stacks, cuts[NR_CUTS];
 	u64 lost;
 	/* How often the kernel throttled the event, and for how many nanoseconds in all. */
 	u64 throttles, throttled_time;
 	/* Of query.value over @shown, or NULL; and whether the values are signed. */
 	const struct sketch *value;
 	bool value_signed;
-	/* Highest first. */
-	VEC(struct worst) worst;
-	/* Heaviest first. */
+	/* Highest first; and the earliest samples, of an event with fields, in time order. */
+	struct sample_list worst, first;
+	/* Heaviest first, but see column.ranges. */
 	VEC(struct row) rows;
 	VEC(struct node) nodes;
-	/* By node, then slot. */
+	/* By node, then time, then spread. */
 	VEC(struct slice) slices;
 	/* By site, then address. */
 	VEC(struct hit) hits;
@@ -268,7 +314,16 @@ struct unnamed {
 	u64 samples;
 };
 
+struct report_input {
+	const char *path;
+	/* As the report's; @first_time is the greater if it has no samples. */
+	u64 first_time, last_time;
+};
+
 struct report {
+	/* What was asked of what. The query's strings are the caller's. */
+	struct profile *profile;
+	struct query query;
 	enum report_mode mode;
 	/* Some event has call chains, or stacks to unwind. */
 	bool has_chains;
@@ -285,12 +340,14 @@ struct report {
 	u64 samples;
 	/* The size of all SAMPLE records. */
 	u64 sample_bytes;
-	/* Of the first and the last sample. */
+	/* From the first sample, or the start of the earliest wait, to the last sample. */
 	u64 first_time, last_time;
+	const struct timeline *timeline;
 	/* By type; see record_type_name(). */
 	u64 records[RECORD_TYPES];
 	/* One for each input. */
 	VEC(const struct recording *) recordings;
+	VEC(struct report_input) inputs;
 	/* Of the inputs and of names. Loss and @unnamed are for the renderer to put in words. */
 	struct warnings warnings;
 };

@@ -1,50 +1,81 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The first reading of an input: all but its samples, which are only counted. */
+/* The first reading of an input: all but its samples, of which only the extent is taken. */
 #ifndef PROFRING_ANALYSIS_HIST_SCAN_H
 #define PROFRING_ANALYSIS_HIST_SCAN_H
 
+#include "analysis/hist/loss.h"
+#include "analysis/hist/profile.h"
+#include "analysis/throttle.h"
 #include "decode/fields.h"
 #include "decode/input.h"
-#include "analysis/hist/loss.h"
+#include "decode/processes.h"
 #include "resolve/space/spaces.h"
 
 struct scan {
+	const char *path;
 	struct input *input;
 	struct recording *recording;
 	struct objects *objects;
 	struct spaces *spaces;
 	struct formats *formats;
+	struct processes processes;
 	struct losses losses;
+	struct throttles throttles;
 	struct skimmed samples;
 	/* Process records have no times, so a record's time is the number of samples before it. */
 	bool untimed;
+	bool has_waits;
+};
 
-	/* Reads the kernel's symbols meanwhile, which takes the kernel itself a long time. */
-	pthread_t loader;
-	struct map kernel;
-	bool loading, loaded;
+/* Reads the kernel's symbols during the scan, which takes the kernel itself a long time. */
+struct kernel_loader {
+	pthread_t thread;
+	struct map map;
+	bool started, done;
+};
+
+struct profile {
+	struct profile_options options;
+	/* One for each input. Its room is never outgrown, so they stay in place. */
+	VEC(struct scan) scans;
+	struct kernel_loader kernel;
+	/* Of the inputs, and of objects as questions come to load them. */
+	struct warnings warnings;
+	u64 records[RECORD_TYPES];
+	struct timeline timeline;
+	/* The part of the progress bar that has been used: by loading, until a question is asked. */
+	double progress;
 };
 
 /* Whether to look up a kernel address now would mean waiting. */
-static inline bool scan_kernel_pending(const struct scan *scan)
+static inline bool kernel_pending(const struct kernel_loader *loader)
 {
-	return scan->loading && !__atomic_load_n(&scan->loaded, __ATOMIC_RELAXED);
+	return loader->started && !__atomic_load_n(&loader->done, __ATOMIC_RELAXED);
 }
 
-/*
- * Opens @path and reads it through, counting its records in @report. Call scan_free() in any case.
- */
-int scan_run(struct scan *scan, const char *path, const struct report_options *options,
-	     struct report *report, struct error *err);
+void kernel_loader_join(void *loader);
 
-/* The scan's share of the work on an input. */
+/* Opens @scan->path and reads it through. Call scan_free() in any case. */
+int scan_run(struct scan *scan, struct profile *profile, struct error *err);
+void scan_free(struct scan *scan);
+
+/* Inputs after this many are opened again for each question, to spare descriptors. */
+#define MAX_OPEN_INPUTS 64
+
+/* The part of the progress bar that loading takes. */
 #define SCAN_SHARE 0.2
 
-/* Tells the caller that the share @done of the @input-th input is done. */
-void scan_progress(const struct report_options *options, size_t input, double done);
+/* How far along all the inputs are when the part @done of @scan's is. */
+static inline double scan_position(const struct profile *profile, const struct scan *scan,
+				   double done)
+{
+	return ((double)(scan - profile->scans.items) + done) / (double)profile->options.inputs.len;
+}
 
-/* Lets go of what only the counting of samples needed. */
-void scan_release(struct scan *scan);
-void scan_free(struct scan *scan);
+static inline void profile_progress(const struct profile *profile, double done)
+{
+	if (profile->options.progress)
+		profile->options.progress(profile->options.progress_context, done);
+}
 
 #endif

@@ -5,77 +5,57 @@
  */
 #include "analysis/hist/stack.h"
 
-/* How many words hold the first @limit frames; 0 if they hold none. */
-static size_t words_of_frames(const unaligned_u64 *chain, size_t len, size_t limit)
+void iter_find_chain(struct hist_iter *iter)
 {
-	size_t words = 0;
+	const struct sample *sample = iter->sample;
+	struct worker *worker = iter->worker;
 
-	while (len && is_chain_marker(chain[len - 1]))
-		len--;
-	if (len <= limit)
-		return len;
-	while (words < len && limit)
-		limit -= !is_chain_marker(chain[words++]);
-	return words;
-}
-
-void chain_gather(struct visit *visit)
-{
-	const struct sample *sample = visit->sample;
-	struct worker *worker = visit->worker;
-	struct callers *callers = &worker->callers;
-	bool user = sample->cpumode == PERF_RECORD_MISC_USER;
-
-	callers_find(callers, worker->job->scan->recording, visit->thread->view.user, sample,
-		     worker->plan->max_stack);
-	visit->chain = callers->words;
-	visit->chain_len = words_of_frames(callers->words, callers->len, worker->plan->max_stack);
-	if (visit->chain_len)
+	resolver_chain(&worker->resolver, &iter->thread->view, sample, &iter->chain);
+	if (iter->chain.len)
 		return;
-	worker->lone_frame[0] =
-		sample->cpumode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_HV;
+	worker->lone_frame[0] = chain_marker(sample->cpumode);
 	worker->lone_frame[1] = sample->ip;
-	visit->chain = worker->lone_frame + user;
-	visit->chain_len = ARRAY_SIZE(worker->lone_frame) - user;
+	iter->chain.words = worker->lone_frame;
+	iter->chain.len = ARRAY_SIZE(worker->lone_frame);
 }
 
-static inline void push_step(struct worker *worker, u32 frame, u32 row)
+static inline void push_frame(struct worker *worker, u32 frame, u32 row)
 {
-	vec_push(&worker->stack.steps, (struct step){ .row = row, .frame = frame });
+	vec_push(&worker->stack.frames, (struct stack_frame){ .row = row, .frame = frame });
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_INLINE_DEPTH at most. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as RESOLVER_MAX_INLINED at most. */
 static void push_inlined(struct worker *worker, u32 index)
 {
-	const struct frame *frame = &worker->frames.items[index];
+	const struct hist_frame *frame = &worker->frames.items[index];
 
 	if (frame->key.outer != NO_INDEX)
 		push_inlined(worker, frame->key.outer);
-	push_step(worker, index, frame->row);
+	push_frame(worker, index, frame->row);
 }
 
-static void push_word(struct worker *worker, const struct thread *thread, const struct level *level,
-		      u64 word)
+static void push_word(struct worker *worker, const struct cached_thread *thread, u32 tag, u64 word)
 {
-	const struct spot *spot = spot_in(worker, thread, level->cpumode, level->flags, word);
+	const struct addr_cache_entry *entry =
+		thread_find_addr(worker, thread, tag_cpumode(tag), tag & TAG_FLAGS, word);
 
-	if (unlikely(spot->inlined))
-		push_inlined(worker, spot->frame);
-	else if (spot->named || !worker->plan->options->hide_unresolved)
-		push_step(worker, spot->frame, spot->row);
+	if (unlikely(entry->inlined))
+		push_inlined(worker, entry->frame);
+	else if (entry->named || !worker->plan->query->hide_unresolved)
+		push_frame(worker, entry->frame, entry->row);
 }
 
 /* How many of the outermost words are the last sample's, and were resolved as these would be. */
-static size_t shared_words(struct stack *stack, const struct visit *visit)
+static size_t shared_words(struct stack *stack, const struct hist_iter *iter, u32 root)
 {
-	const struct thread *thread = visit->thread;
-	size_t most = min(stack->words.len, visit->chain_len), shared = 0;
-	const unaligned_u64 *outermost = visit->chain + visit->chain_len - 1;
+	const struct cached_thread *thread = iter->thread;
+	size_t most = min(stack->words.len, iter->chain.len), shared = 0;
+	const unaligned_u64 *outermost = iter->chain.words + iter->chain.len - 1;
 
-	if (stack->context != thread->context || stack->root != thread->root ||
+	if (stack->context != thread->context || stack->root != root ||
 	    stack->user != thread->view.user || stack->kernel != thread->view.kernel) {
 		stack->context = thread->context;
-		stack->root = thread->root;
+		stack->root = root;
 		stack->user = thread->view.user;
 		stack->kernel = thread->view.kernel;
 		return 0;
@@ -85,55 +65,86 @@ static size_t shared_words(struct stack *stack, const struct visit *visit)
 	return shared;
 }
 
-static void trace_paths(struct worker *worker)
+/*
+ * Stores the words that are new, innermost first, and returns how many are left of the @shared
+ * ones. A marker sets the mode of the callers that follow it, so a word that both stacks have is
+ * new all the same if its mode has changed.
+ */
+static size_t store_words(const struct hist_iter *iter, size_t shared)
 {
+	struct worker *worker = iter->worker;
 	struct stack *stack = &worker->stack;
-	u64 path = stack->kept ? stack->steps.items[stack->kept - 1].path :
-				 worker->twigs.items[stack->root].key;
-
-	for (size_t i = stack->kept; i < stack->steps.len; i++)
-		stack->steps.items[i].path = path = hash_mix(path, stack->steps.items[i].frame);
-}
-
-void stack_follow(struct visit *visit)
-{
-	struct worker *worker = visit->worker;
-	struct stack *stack = &worker->stack;
-	size_t len = visit->chain_len, shared = shared_words(stack, visit), at = len;
+	const struct chain *chain = &iter->chain;
 	u32 cpumode = PERF_RECORD_MISC_USER;
 
-	if (len > stack->words.room) {
-		vec_reserve(&stack->words, len);
-		stack->levels = xrealloc(stack->levels, stack->words.room, sizeof(*stack->levels));
+	if (chain->len > stack->words.room) {
+		vec_reserve(&stack->words, chain->len);
+		stack->lookups =
+			xrealloc(stack->lookups, stack->words.room, sizeof(*stack->lookups));
 	}
-	/*
-	 * Markers act outward, so a shared word still changes its meaning with a marker within it.
-	 */
-	while (at) {
-		u32 flags = chain_flags(worker->plan, visit->chain, len - at);
-		u64 word = visit->chain[len - at--];
+	for (size_t i = 0, at = chain->len - 1; i < chain->len; i++, at--) {
+		u32 flags = worker->plan->stack_flags | chain_word_flags(chain, i), tag;
+		u64 word = chain->words[i];
 
 		cpumode = chain_cpumode(word, cpumode);
-		if (at < shared && stack->levels[at].cpumode == cpumode &&
-		    stack->levels[at].flags == flags)
+		tag = make_tag(0, cpumode, flags);
+		if (at < shared && stack->lookups[at].tag == tag)
 			break;
 		shared = min(shared, at);
 		stack->words.items[at] = word;
-		stack->levels[at] = (struct level){ .cpumode = cpumode, .flags = flags };
-		spot_prefetch(worker, visit->thread, cpumode, flags, word);
+		stack->lookups[at].tag = tag;
+		thread_prefetch_addr(worker, iter->thread, cpumode, flags, word);
 	}
-	stack->words.len = len;
-	stack->kept = stack->steps.len = shared ? stack->levels[shared - 1].steps : 0;
+	stack->words.len = chain->len;
+	return shared;
+}
 
-	for (at = shared; at < len; at++) {
-		if (!is_chain_marker(stack->words.items[at]))
-			push_word(worker, visit->thread, &stack->levels[at],
-				  stack->words.items[at]);
-		stack->levels[at].steps = stack->steps.len;
+static void hash_paths(struct worker *worker)
+{
+	struct stack *stack = &worker->stack;
+	u64 path = stack->kept ? stack->frames.items[stack->kept - 1].path :
+				 worker->nodes.items[stack->root].key;
+
+	for (size_t i = stack->kept; i < stack->frames.len; i++)
+		stack->frames.items[i].path = path = hash_mix(path, stack->frames.items[i].frame);
+}
+
+/* With --children, a row holds the samples of its callees too, and its tree needs their stacks. */
+static bool adds_to_a_row(const struct hist_iter *iter)
+{
+	if (iter->row != HIDDEN_ROW || iter->worker->plan->mode != MODE_CUMULATIVE)
+		return iter->row != HIDDEN_ROW;
+	vec_for_each(frame, &iter->worker->stack.frames) {
+		if (frame->row != HIDDEN_ROW)
+			return true;
 	}
-	if (!(worker->plan->gather & GATHER_STACKS))
+	return false;
+}
+
+void stack_follow(struct hist_iter *iter)
+{
+	struct worker *worker = iter->worker;
+	struct stack *stack = &worker->stack;
+	bool has_tree = worker->plan->gather & GATHER_STACKS;
+	u32 root = iter->thread->root;
+	size_t shared;
+
+	count_add(&iter->thread->counts->stacks, iter->count);
+	if (unlikely(iter->chain.cut)) {
+		count_add(&iter->thread->counts->cuts[iter->chain.cut], iter->count);
+		root = has_tree ? callchain_cut(worker, root, iter->chain.cut) : root;
+	}
+	shared = store_words(iter, shared_words(stack, iter, root));
+	stack->kept = stack->frames.len = shared ? stack->lookups[shared - 1].frames : 0;
+	for (size_t at = shared; at < stack->words.len; at++) {
+		if (!is_chain_marker(stack->words.items[at]))
+			push_word(worker, iter->thread, stack->lookups[at].tag,
+				  stack->words.items[at]);
+		stack->lookups[at].frames = stack->frames.len;
+	}
+	if (!has_tree)
 		return;
-	trace_paths(worker);
-	if (visit->row != HIDDEN_ROW)
-		twigs_count(worker, visit);
+	hash_paths(worker);
+	if (adds_to_a_row(iter))
+		callchain_count(iter);
 }

@@ -2,91 +2,126 @@
 #include "analysis/hist/worker.h"
 
 #include "analysis/hist/stack.h"
+#include "analysis/hist/values.h"
+
+static void grow_counts(struct row_counts *counts, bool values)
+{
+	counts->room = 2 * counts->room + 64;
+	counts->self = xrealloc(counts->self, counts->room, sizeof(*counts->self));
+	counts->children = xrealloc(counts->children, counts->room, sizeof(*counts->children));
+	counts->open = xrealloc(counts->open, counts->room, sizeof(*counts->open));
+	counts->levels = xrealloc(counts->levels, counts->room, sizeof(*counts->levels));
+	if (values)
+		counts->values = xrealloc(counts->values, counts->room, sizeof(*counts->values));
+}
 
 static u32 intern_row(struct worker *worker, const u64 *words)
 {
-	struct tallies *tallies = &worker->tallies;
+	struct row_counts *counts = &worker->counts;
 	u32 known = worker->rows.len, row = words_intern(&worker->rows, words, worker->key_size);
 
 	if (row < known)
 		return row;
-	if (row == tallies->room) {
-		tallies->room = 2 * row + 64;
-		tallies->self = xrealloc(tallies->self, tallies->room, sizeof(*tallies->self));
-		tallies->children =
-			xrealloc(tallies->children, tallies->room, sizeof(*tallies->children));
-		tallies->open = xrealloc(tallies->open, tallies->room, sizeof(*tallies->open));
-		tallies->kernel =
-			xrealloc(tallies->kernel, tallies->room, sizeof(*tallies->kernel));
-	}
-	tallies->self[row] = tallies->children[row] = (struct count){};
-	tallies->open[row] = false;
-	tallies->kernel[row] = 0;
+	if (row == counts->room)
+		grow_counts(counts, worker->plan->query->value);
+	counts->self[row] = counts->children[row] = (struct count){};
+	counts->open[row] = false;
+	counts->levels[row] = (struct levels){};
+	if (counts->values)
+		counts->values[row] = (struct sketch){};
 	return row;
 }
 
-struct worker *worker_new(struct job *job)
+struct worker *worker_new(struct job *job, u64 bytes)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 	u64 hidden[1 + MAX_KEYS] = { KEY_HIDDEN };
-	unsigned int bits = MIN_SPOT_BITS;
+	unsigned int bits = MIN_CACHE_BITS;
 
 	worker->job = job;
 	worker->plan = job->plan;
 	worker->key_size = (1 + job->plan->nr_keys) * sizeof(u64);
-	worker->totals = xcalloc(job->nr_histograms, sizeof(*worker->totals));
-	while (bits < MAX_SPOT_BITS && (u64)BYTES_PER_SPOT << bits < job->scan->samples.bytes)
+	worker->resolver.max_stack = job->plan->query->max_stack;
+	while (bits < MAX_CACHE_BITS && (u64)BYTES_PER_CACHE_ENTRY << bits < bytes &&
+	       !job->plan->ignores_addresses)
 		bits++;
-	worker->spot_shift = 64 - bits;
-	worker->spots = xcalloc_aligned(sizeof(struct spot) << bits);
+	worker->addr_cache_shift = 64 - bits;
 	intern_row(worker, hidden);
 	return worker;
 }
 
-void worker_release(struct worker *worker)
+static void end_input(struct worker *worker)
 {
-	twigs_finish(worker);
-	free(worker->spots);
-	worker->spots = NULL;
 	table_free(&worker->threads);
+	worker->thread = NULL;
 	group_counters_free(&worker->counters);
+	resolver_release(&worker->resolver);
+}
+
+void worker_begin_input(struct worker *worker)
+{
+	if (!worker->addr_cache)
+		worker->addr_cache = xcalloc_aligned(sizeof(*worker->addr_cache)
+						     << (64 - worker->addr_cache_shift));
+	if (worker->resolver.recording != worker->job->scan->recording)
+		end_input(worker);
+	worker->resolver.recording = worker->job->scan->recording;
+	while (worker->by_histogram.len < worker->job->nr_histograms)
+		vec_push(&worker->by_histogram, (struct event_counts){});
+}
+
+void worker_finish(struct worker *worker)
+{
+	callchain_finish(worker);
+	end_input(worker);
+	free(worker->addr_cache);
+	worker->addr_cache = NULL;
 	vec_free(&worker->stack.words);
-	vec_free(&worker->stack.steps);
-	free(worker->stack.levels);
-	worker->stack.levels = NULL;
+	vec_free(&worker->stack.frames);
+	free(worker->stack.lookups);
+	worker->stack.lookups = NULL;
 	vec_free(&worker->open_rows);
-	callers_free(&worker->callers);
-	vec_free(&worker->scratch);
+	vec_free(&worker->texts.scratch);
 	vec_free(&worker->batch.records);
 }
 
 void worker_free_rows(struct worker *worker)
 {
+	struct row_counts *counts = &worker->counts;
+
+	for (u32 row = 0; counts->values && row < worker->rows.len; row++)
+		sketch_free(&counts->values[row]);
 	table_release(&worker->rows);
-	free(worker->tallies.self);
-	free(worker->tallies.children);
-	free(worker->tallies.open);
-	free(worker->tallies.kernel);
-	worker->tallies = (struct tallies){};
+	free(counts->self);
+	free(counts->children);
+	free(counts->open);
+	free(counts->levels);
+	free(counts->values);
+	*counts = (struct row_counts){};
 }
 
 void worker_free(struct worker *worker)
 {
-	worker_release(worker);
+	worker_finish(worker);
 	table_release(&worker->contexts);
 	worker_free_rows(worker);
 	table_free(&worker->frames);
-	table_free(&worker->twigs);
+	table_free(&worker->nodes);
 	table_free(&worker->roots);
 	table_free(&worker->slices);
-	free(worker->totals);
+	vec_for_each(counts, &worker->by_histogram) {
+		sample_list_free(&counts->worst.samples);
+		sample_list_free(&counts->first.samples);
+	}
+	vec_free(&worker->by_histogram);
 	free(worker);
 }
 
-struct thread *worker_find_thread(struct worker *worker, const struct sample *sample, u64 time)
+struct cached_thread *worker_find_thread(struct worker *worker, const struct sample *sample,
+					 u64 time)
 {
 	u64 key = (u64)sample->tid << 32 | sample->pid;
-	struct thread *thread = table_add(&worker->threads, &key);
+	struct cached_thread *thread = table_add(&worker->threads, &key);
 	const struct job *job = worker->job;
 	const char *comm = thread->view.comm;
 
@@ -103,99 +138,98 @@ struct thread *worker_find_thread(struct worker *worker, const struct sample *sa
 	return thread;
 }
 
-/* The innermost caller that matches -p. */
-static const struct known_site *find_parent(struct worker *worker, struct thread *thread,
-					    const struct visit *visit)
+/* The innermost callers that match -p, and that are the program's own. */
+static void find_callers(struct hist_iter *iter, struct entry *entry)
 {
-	const u64 no_rows[1 + MAX_KEYS] = { KEY_HIDDEN };
-	u32 cpumode = PERF_RECORD_MISC_USER;
+	struct worker *worker = iter->worker;
+	unsigned int wanted = worker->plan->needs & (NEEDS_PARENT | NEEDS_PROGRAM);
+	u32 context = rowless_context(worker);
 
-	thread->context = words_intern(&worker->contexts, no_rows, worker->key_size);
-	for (size_t i = 0; i < visit->chain_len; i++) {
-		const struct known_site *site;
-		u64 word = visit->chain[i];
-		u32 frame;
+	for (struct chain_cursor at = CHAIN_START; wanted && chain_next(&iter->chain, &at);) {
+		u32 frame = addr_cache_find(worker, view_maps(&iter->thread->view, at.cpumode),
+					    make_tag(context, at.cpumode, at.flags), at.ip)
+				    ->frame;
+		const struct known_site *site = worker->frames.items[frame].location.site;
 
-		cpumode = chain_cpumode(word, cpumode);
-		if (is_chain_marker(word))
-			continue;
-		frame = spot_in(worker, thread, cpumode, 0, word)->frame;
-		site = worker->frames.items[frame].place.site;
-		if (site->parent)
-			return site;
+		if (site->parent && wanted & NEEDS_PARENT) {
+			entry->parent = site;
+			wanted &= ~NEEDS_PARENT;
+		}
+		if (site->program && wanted & NEEDS_PROGRAM) {
+			entry->program = site;
+			wanted &= ~NEEDS_PROGRAM;
+		}
 	}
-	return NULL;
 }
 
-static u32 find_root(struct worker *worker, const struct known_task *task, u32 histogram)
+struct entry iter_entry(const struct hist_iter *iter)
 {
-	struct root_key key = { task, histogram };
-	const struct root *root = table_add(&worker->roots, &key);
-	u64 path = hash_mix(0, table_index(&worker->roots, root));
-	struct twig *twig = table_add(&worker->twigs, &path);
+	const struct job *job = iter->worker->job;
 
-	twig->parent = NO_INDEX;
-	twig->frame = table_index(&worker->roots, root);
-	return table_index(&worker->twigs, twig);
-}
-
-void worker_set_context(struct worker *worker, struct thread *thread, struct visit *visit)
-{
-	const struct plan *plan = worker->plan;
-	const struct event *event = visit->sample->event;
-	u32 histogram = worker->job->histogram_of[event->index];
-	u64 words[1 + MAX_KEYS];
-	struct entry entry = {
-		.catalog = worker->job->catalog,
-		.task = &thread->task->task,
-		.sample = visit->sample,
-		.view = &thread->view,
-		.format = plan->needs & NEEDS_FORMAT ?
-				  formats_find(worker->job->scan->formats, event) :
-				  NULL,
-		.scratch = &worker->scratch,
+	return (struct entry){
+		.catalog = job->catalog,
+		.texts = &iter->worker->texts,
+		.task = &iter->thread->task->task,
+		.input = job->catalog->input,
+		.sample = iter->sample,
+		.time = iter->start,
+		.view = &iter->thread->view,
+		.processes = &job->scan->processes,
+		.format = iter_event(iter)->format,
 	};
+}
 
-	if (plan->needs & NEEDS_PARENT)
-		entry.parent = find_parent(worker, thread, visit);
-	words[0] = histogram;
-	if (thread->hidden || (plan->options->exclude_other && !entry.parent))
+void iter_set_context(struct hist_iter *iter)
+{
+	const struct job_event *event = iter_event(iter);
+	struct cached_thread *thread = iter->thread;
+	struct worker *worker = iter->worker;
+	const struct plan *plan = worker->plan;
+	struct entry entry = iter_entry(iter);
+	u64 words[1 + MAX_KEYS];
+
+	if (plan->needs & (NEEDS_PARENT | NEEDS_PROGRAM))
+		find_callers(iter, &entry);
+	words[0] = event->histogram;
+	if (thread->hidden || (plan->query->exclude_other && !entry.parent))
 		words[0] |= KEY_HIDDEN;
 	for (size_t i = 0; i < plan->nr_keys; i++) {
-		const struct key *key = &plan->keys[i];
-
-		words[1 + i] = key->scope <= SCOPE_SAMPLE ? key->word(key, &entry) : 0;
+		words[1 + i] = 0;
+		entry.field = event->fields ? event->fields[i] : NULL;
+		if (plan->keys[i].scope <= SCOPE_SAMPLE && !(words[0] & KEY_HIDDEN) &&
+		    !key_word(&plan->keys[i], &entry, &words[1 + i]))
+			words[0] |= KEY_MISSING(i);
 	}
-	thread->context = words_intern(&worker->contexts, words, worker->key_size);
-	if (thread->event != event && plan->gather & GATHER_STACKS)
-		thread->root = find_root(worker, thread->task, histogram);
-	thread->event = event;
-	thread->total = &worker->totals[histogram];
+	if (plan->ignores_addresses)
+		thread->row = words[0] & KEY_HIDDEN ? HIDDEN_ROW : intern_row(worker, words);
+	else
+		thread->context = words_intern(&worker->contexts, words, worker->key_size);
+	if (thread->event != iter->sample->event && plan->gather & GATHER_STACKS)
+		thread->root = callchain_root(worker, thread->task, event->histogram);
+	thread->event = iter->sample->event;
+	thread->counts = &worker->by_histogram.items[event->histogram];
 }
 
 u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry)
 {
-
 	const struct plan *plan = worker->plan;
 	u64 words[1 + MAX_KEYS];
-	u32 kernel = 0, row;
+	struct levels *levels;
+	u32 row;
 
 	memcpy(words, worker_context(worker, context), worker->key_size);
 	if (words[0] & KEY_HIDDEN || entry->at->site->hidden)
 		return HIDDEN_ROW;
 	entry->catalog = worker->job->catalog;
-	entry->scratch = &worker->scratch;
+	entry->texts = &worker->texts;
 	for (size_t i = 0; i < plan->nr_keys; i++) {
-		const struct key *key = &plan->keys[i];
-
-		if (key->scope <= SCOPE_SAMPLE)
-			continue;
-		words[1 + i] = key->word(key, entry);
-		kernel |= (u32)(key->flags & KEY_FROM ? entry->from : entry->at)->site->site.kernel
-			  << i;
+		if (plan->keys[i].scope > SCOPE_SAMPLE)
+			key_word(&plan->keys[i], entry, &words[1 + i]);
 	}
 	row = intern_row(worker, words);
-	if (kernel)
-		worker->tallies.kernel[row] |= kernel;
+	levels = &worker->counts.levels[row];
+	*levels = levels_merge(*levels,
+			       (struct levels){ entry->at->site->site.level,
+						(entry->from ?: entry->at)->site->site.level });
 	return row;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One thread's share of the counting. It has its own tables and takes no lock for a sample.
+ * One thread's part of the counting. It has its own tables and takes no lock for a sample.
  *
  *   context  an event, with the words of the keys that do not look at code addresses
  *   frame    a function (or an address, when the keys tell them apart) in a context
@@ -11,19 +11,31 @@
 #ifndef PROFRING_ANALYSIS_HIST_WORKER_H
 #define PROFRING_ANALYSIS_HIST_WORKER_H
 
-#include "decode/batch.h"
-#include "decode/group.h"
 #include "analysis/hist/plan.h"
 #include "analysis/hist/scan.h"
-#include "resolve/unwind/callers.h"
+#include "analysis/sketch.h"
+#include "decode/batch.h"
+#include "decode/group.h"
+#include "resolve/resolver.h"
 
-/* What the workers on one input share. */
+/* How one event of the input is counted. */
+struct job_event {
+	/* NO_INDEX if a filter drops the event. */
+	u32 histogram;
+	bool wait;
+	const struct event_format *format;
+	/* The field of each key and then that of --value; NULL for an event with no format. */
+	const struct field **fields;
+};
+
+/* What the workers share while they count one input. */
 struct job {
 	const struct plan *plan;
-	const struct scan *scan;
 	struct catalog *catalog;
-	/* The histogram of each of the input's events. */
-	u32 *histogram_of;
+	const struct profile *profile;
+	const struct scan *scan;
+	/* By event index. */
+	VEC(struct job_event) events;
 	size_t nr_histograms;
 	const char *host;
 	bool failed;
@@ -31,36 +43,48 @@ struct job {
 	size_t half_done;
 };
 
-/* A context's or a row's key: this word, then one for each sort key. */
+/*
+ * The key of a context or of a row is one word with its histogram's index and these flags, and then
+ * one word for each sort key.
+ */
 #define KEY_HIDDEN (1ULL << 32)
+#define KEY_MISSING(column) (1ULL << (33 + (column)))
 
 /*
  * By row. Counting waits on memory more than anything, so what it touches is packed apart from
  * the rows' keys.
  */
-struct tallies {
+struct row_counts {
 	struct count *self, *children;
 	/* The cumulative iterator has the row open. */
 	bool *open;
-	/* A bit for each column whose symbol was the kernel's. */
-	u16 *kernel;
+	/* The cell.level of the row's own symbol, and of a branch's source. */
+	struct levels {
+		char at, from;
+	} * levels;
+	/* Only under --value. */
+	struct sketch *values;
 	size_t room;
 };
+
+/* Symbols of one name but of different levels may share a row. The order of merging is immaterial. */
+static inline struct levels levels_merge(struct levels a, struct levels b)
+{
+	return (struct levels){ (char)max(a.at, b.at), (char)max(a.from, b.from) };
+}
 
 /* Takes what the filters reject, so that counting needs no test. */
 #define HIDDEN_ROW 0
 
-/* With a context's index above them, these say how to look an address up. */
-enum {
-	VIEW_KERNEL = 1,
-	VIEW_INLINES = 2,
-	/* A return address, whose call lies just before it. Only with VIEW_INLINES. */
-	VIEW_RETURN = 4,
-	VIEW_SHIFT = 3
-};
+/* A tag says how to look an address up: RESOLVE_* flags, the cpumode, and the context's index. */
+#define TAG_FLAGS (RESOLVE_RETURN | RESOLVE_INLINES)
+#define TAG_CPUMODE_SHIFT 2
+#define TAG_CONTEXT_SHIFT 5
+/* The tag of the frame that stands for a truncated stack's missing callers. */
+#define TAG_CUT U32_MAX
 
 struct frame_key {
-	u32 view;
+	u32 tag;
 	/* The frame that this one is inlined in, or NO_INDEX. */
 	u32 outer;
 	struct object *object;
@@ -68,20 +92,22 @@ struct frame_key {
 	u64 addr;
 };
 
-struct frame {
+struct hist_frame {
 	struct frame_key key;
-	struct place place;
+	struct addr_location location;
+	/* What the call tree shows: the location's site, or under GATHER_LINES one of its lines. */
+	const struct known_site *node_site;
 	/* Kept only for those with no symbol, and under GATHER_ADDRESSES. */
 	struct count self;
 	u32 row;
 };
 
 /* Sampled addresses that all lead to the same frame. */
-struct spot {
+struct addr_cache_entry {
 	u64 start;
 	/* The struct maps that they are addresses in, or the object that they are offsets in. */
 	const void *owner;
-	u32 view;
+	u32 tag;
 	/* The innermost frame there, and its row. */
 	u32 frame, row;
 	u16 size;
@@ -89,26 +115,40 @@ struct spot {
 };
 
 /* A small input gets a small cache, whose pages cost less to touch. */
-#define MIN_SPOT_BITS 8
-#define MAX_SPOT_BITS 16
-#define BYTES_PER_SPOT 1024
+#define MIN_CACHE_BITS 8
+#define MAX_CACHE_BITS 16
+#define BYTES_PER_CACHE_ENTRY 1024
 
-struct thread {
+/* The first few samples in some order. It holds up to twice as many between sortings. */
+struct ranking {
+	struct sample_list samples;
+	/* Once it has been sorted and cut: the last that was kept. */
+	bool full;
+	u64 last_value, last_time;
+};
+
+/* A worker's part of one histogram, apart from the rows and the tree. */
+struct event_counts {
+	struct count total, stacks, cuts[NR_CUTS];
+	struct ranking worst, first;
+};
+
+struct cached_thread {
 	u64 key;
 	struct thread_view view;
 	const struct known_task *task;
 	bool hidden;
-	/* As of its last sample. */
+	/* As of its last sample. @row is set only under plan.ignores_addresses. */
 	const struct event *event;
-	u32 context, root;
-	struct count *total;
+	u32 context, root, row;
+	struct event_counts *counts;
 };
 
 /*
  * A node of the worker's call tree. Its key is a 64-bit hash of the frames from its root down, so
  * a stack that was seen before is found with one lookup rather than one for each frame.
  */
-struct twig {
+struct callchain_node {
 	u64 key;
 	/* A root has NO_INDEX, and an index in worker.roots. */
 	u32 parent, frame;
@@ -122,43 +162,41 @@ struct root {
 	} key;
 };
 
-struct twig_slice {
-	/* A hash of the twig's key and the slot. */
+struct node_slice {
+	/* A hash of the node's key and the slice's time. */
 	u64 key;
-	u32 twig, slot;
-	struct count count;
+	struct slice slice;
 };
 
-struct step {
+struct stack_frame {
 	u32 row, frame;
-	/* The key of its twig. */
+	/* The key of its node. */
 	u64 path;
 };
 
-#define WAITING_LEAVES 8
+#define PENDING_SAMPLES 8
 
-/* A sample that has yet to be counted in the tree; or, with no samples, a free place. */
-struct leaf {
-	VEC(struct step) steps;
-	/* The keys of its twig and of its slice. */
-	u64 path, slice;
-	u32 root, slot;
-	struct count count;
+/* A sample that waits to be counted in the tree. A count of zero marks a free one. */
+struct pending_sample {
+	VEC(struct stack_frame) frames;
+	/* The keys of its node and of its slice. */
+	u64 path, slice_key;
+	u32 root;
+	struct slice slice;
 };
 
 /* The last sample's stack, outermost first. The next one mostly shares its base. */
 struct stack {
 	/* One for each word of the chain, markers included. */
 	VEC(u64) words;
-	struct level {
-		/* With the VIEW_* flags, how the word was looked up. */
-		u16 cpumode, flags;
-		/* The number of steps up to and including this word's. */
-		u32 steps;
-	} * levels;
-	/* One for each frame. */
-	VEC(struct step) steps;
-	/* How many of the steps were the previous sample's too. */
+	struct stack_word {
+		/* The low bits of the tag that the word was looked up with. */
+		u32 tag;
+		/* The number of frames up to and including this word's. */
+		u32 frames;
+	} * lookups;
+	VEC(struct stack_frame) frames;
+	/* How many of the frames were the previous sample's too. */
 	size_t kept;
 	/* What the words were resolved under. */
 	const struct maps *user, *kernel;
@@ -179,63 +217,67 @@ struct worker {
 	size_t key_size;
 
 	struct table contexts, rows;
-	struct tallies tallies;
-	TABLE(struct frame) frames;
-	TABLE(struct twig) twigs;
+	struct row_counts counts;
+	TABLE(struct hist_frame) frames;
+	TABLE(struct callchain_node) nodes;
 	TABLE(struct root) roots;
-	TABLE(struct twig_slice) slices;
-	struct leaf leaves[WAITING_LEAVES];
-	u32 next_leaf;
-	/* By histogram. */
-	struct count *totals;
-	u64 samples, strays;
+	TABLE(struct node_slice) slices;
+	struct pending_sample pending[PENDING_SAMPLES];
+	u32 next_pending;
+	VEC(struct event_counts) by_histogram;
+	/* Samples that were shown, whose id was no event's, and that had no branch stack for -b. */
+	u64 samples, strays, branchless;
 
-	struct spot *spots;
-
-	unsigned int spot_shift;
-	TABLE(struct thread) threads;
-	struct thread *thread;
+	struct addr_cache_entry *addr_cache;
+	unsigned int addr_cache_shift;
+	TABLE(struct cached_thread) threads;
+	struct cached_thread *thread;
 	struct group_counters counters;
 	struct stack stack;
 	VEC(struct open_row) open_rows;
-	struct callers callers;
+	struct resolver resolver;
 	/* The chain of a sample that has no callers: a marker, and its own address. */
 	u64 lone_frame[2];
-	struct buffer scratch;
+	struct text_cache texts;
 	struct batch batch;
-	/* A bit for each cpumode whose samples to take from it. */
+	/* A bit for each cpumode whose samples to take from the batch. */
 	u32 cpumodes;
 	struct error error;
 };
 
 /* A sample on its way through an iterator. */
-struct visit {
+struct hist_iter {
 	struct worker *worker;
 	const struct sample *sample;
-	const struct thread *thread;
-	struct count *total;
-	/* One sample, and its period. */
+	struct cached_thread *thread;
+	/* One sample and its period; for the later parts of a wait, no sample and their length. */
 	struct count count;
+	/* The part of a wait that is being counted. For other samples, both are the sample's time. */
+	u64 start, end;
 	/* The row of the sample's own address. */
 	u32 row;
-	/* The iterator's place. */
+	/* The iterator's position. */
 	size_t at;
-	/* Innermost first, with markers; only if the plan needs it. */
-	const unaligned_u64 *chain;
-	size_t chain_len;
+	/* Never empty; only under plan.reads_chains. */
+	struct chain chain;
 };
 
-/* Adds @visit's sample to @row itself, and to its event's total. */
-static inline void visit_count(const struct visit *visit, u32 row)
+static inline const struct job_event *iter_event(const struct hist_iter *iter)
 {
-	count_add(&visit->worker->tallies.self[row], visit->count);
-	count_add(visit->total, visit->count);
+	return &iter->worker->job->events.items[iter->sample->event->index];
+}
+
+/* Adds @iter's sample to @row itself, and to its event's total. */
+static inline void iter_count(const struct hist_iter *iter, u32 row)
+{
+	count_add(&iter->worker->counts.self[row], iter->count);
+	count_add(&iter->thread->counts->total, iter->count);
 }
 
 /* An iterator's add_first. */
-static inline void visit_count_own(struct visit *visit)
+static inline void iter_count_own(struct hist_iter *iter)
 {
-	visit_count(visit, visit->row);
+	iter_count(iter, iter->row);
 }
 
 /* The index of @words in a table whose entries are nothing but keys of @size bytes. */
@@ -251,19 +293,35 @@ static inline u64 *worker_context(const struct worker *worker, u32 context)
 	return (u64 *)((char *)worker->contexts.items + context * worker->key_size);
 }
 
+/* For looking up addresses that are not to be counted, and so make no rows. */
+static inline u32 rowless_context(struct worker *worker)
+{
+	static const u64 hidden[1 + MAX_KEYS] = { KEY_HIDDEN };
+
+	return words_intern(&worker->contexts, hidden, worker->key_size);
+}
+
 static inline u64 *worker_row(const struct worker *worker, u32 row)
 {
 	return (u64 *)((char *)worker->rows.items + row * worker->key_size);
 }
 
-struct worker *worker_new(struct job *job);
+/* @bytes is the size of all the samples that it may come to count. */
+struct worker *worker_new(struct job *job, u64 bytes);
+/* Gets ready for the input that the job is now of. The counts go on from the inputs before. */
+void worker_begin_input(struct worker *worker);
 /* Frees all but the counts. */
-void worker_release(struct worker *worker);
+void worker_finish(struct worker *worker);
 void worker_free_rows(struct worker *worker);
 void worker_free(struct worker *worker);
-struct thread *worker_find_thread(struct worker *worker, const struct sample *sample, u64 time);
-void worker_set_context(struct worker *worker, struct thread *thread, struct visit *visit);
-/* The row for @entry's places in @context. */
+
+struct cached_thread *worker_find_thread(struct worker *worker, const struct sample *sample,
+					 u64 time);
+/* What the keys of threads and of samples may look at. */
+struct entry iter_entry(const struct hist_iter *iter);
+/* Sets the context of @iter's thread for @iter's sample. */
+void iter_set_context(struct hist_iter *iter);
+/* The row for @entry's locations in @context. */
 u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry);
 
 #endif
