@@ -10,7 +10,7 @@
 
 /* What is kept of one input from question to question. */
 struct span_input {
-	const struct input *key;
+	const struct recording *key;
 	struct span_event *event;
 	struct span_counts counts;
 };
@@ -53,7 +53,6 @@ static int open_input(struct sample_feed *feed, const struct feed_input *from,
 		      struct error *err)
 {
 	struct span_feed *spans = container_of(feed, struct span_feed, feed);
-	const struct input *key = from->input;
 
 	spans->input = from->input;
 	spans->recording = input_recording(from->input);
@@ -65,7 +64,7 @@ static int open_input(struct sample_feed *feed, const struct feed_input *from,
 		pairer_free(spans->pairer);
 		return -err->code;
 	}
-	spans->now = table_add(&spans->inputs, &key);
+	spans->now = table_add(&spans->inputs, &spans->recording);
 	spans->now->event = spans->now->event ?: span_event_new(spans->pairer);
 	spans->order = order_new(QUEUE_MEMORY);
 	spans->read_all = false;
@@ -117,15 +116,8 @@ static bool take_record(struct span_feed *spans, const struct record *record, st
 	sample_parse(spans->recording, record, &end);
 	if (!pairer_add(spans->pairer, record, &end, &pair))
 		return false;
-	sample_parse(spans->recording, pair.begin, span);
-	span_payload(&made->layout, (const struct sample *[]){ span, &end }, pair.across_loss,
-		     &spans->payload);
+	span_sample(&made->layout, spans->recording, &pair, &end, &spans->payload, span);
 	span->event = &made->event;
-	span->period = end.time - pair.begin_time;
-	span->raw = (const u8 *)spans->payload.items;
-	span->raw_size = spans->payload.len;
-	span->counters = NULL;
-	span->nr_counters = 0;
 	return true;
 }
 
@@ -172,12 +164,16 @@ void span_feed_free(struct sample_feed *feed)
 	free(spans);
 }
 
-struct span_counts span_feed_counts(const struct sample_feed *feed)
+struct span_counts span_feed_counts(const struct sample_feed *feed, const struct report *report)
 {
 	const struct span_feed *spans = container_of(feed, struct span_feed, feed);
 	struct span_counts sum = {};
 
-	table_for_each(input, &spans->inputs) {
+	vec_for_each(recording, &report->recordings) {
+		const struct span_input *input = table_find(&spans->inputs, recording);
+
+		if (!input)
+			continue;
 		sum.spans += input->counts.spans;
 		sum.across_loss += input->counts.across_loss;
 		sum.unended += input->counts.unended;

@@ -20,7 +20,7 @@
 struct sample_feed *span_feed_new(const char *spec);
 void span_feed_free(struct sample_feed *feed);
 
-/* Of the last question, over all inputs and before any filter. */
-struct span_counts span_feed_counts(const struct sample_feed *feed);
+/* Over all of @report's inputs, before any filter. */
+struct span_counts span_feed_counts(const struct sample_feed *feed, const struct report *report);
 
 #endif

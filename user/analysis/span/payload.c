@@ -128,17 +128,22 @@ static void move_field(const struct moved_field *moved, const struct sample *sam
 		moved->from->swapped ? bswap_32(location) : location;
 }
 
-void span_payload(const struct span_layout *layout, const struct sample *const sides[2],
-		  bool across_loss, struct buffer *payload)
+void span_sample(const struct span_layout *layout, const struct recording *recording,
+		 const struct span_pair *pair, const struct sample *end, struct buffer *payload,
+		 struct sample *span)
 {
+	const struct sample *sides[] = { span, end };
+
+	sample_parse(recording, pair->begin, span);
+	span->period = end->time - pair->begin_time;
 	payload->len = 0;
 	vec_reserve(payload, layout->fixed_size);
 	payload->len = layout->fixed_size;
 	*(struct span_head *)payload->items = (struct span_head){
-		.duration = sides[1]->time - min(sides[0]->time, sides[1]->time),
-		.end_tid = (s32)sides[1]->tid,
-		.end_cpu = (s32)sides[1]->cpu,
-		.across_loss = across_loss,
+		.duration = span->period,
+		.end_tid = (s32)end->tid,
+		.end_cpu = (s32)end->cpu,
+		.across_loss = pair->across_loss,
 	};
 	for (u32 side = 0; side < 2; side++)
 		if (layout->sizes[side])
@@ -146,4 +151,8 @@ void span_payload(const struct span_layout *layout, const struct sample *const s
 			       layout->sizes[side]);
 	vec_for_each(moved, &layout->moved)
 		move_field(moved, sides[moved->side], payload);
+	span->raw = (const u8 *)payload->items;
+	span->raw_size = payload->len;
+	span->counters = NULL;
+	span->nr_counters = 0;
 }

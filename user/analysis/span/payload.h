@@ -23,8 +23,12 @@ struct span_layout {
 void span_layout_init(struct span_layout *layout, const struct pairer *pairer);
 void span_layout_free(struct span_layout *layout);
 
-/* Replaces @payload's contents. @sides are the BEGIN and the END, as the pairer took them. */
-void span_payload(const struct span_layout *layout, const struct sample *const sides[2],
-		  bool across_loss, struct buffer *payload);
+/*
+ * Makes @span: the BEGIN's sample, with the duration as its period and @payload, whose contents are
+ * replaced, as its raw data. The caller sets its event.
+ */
+void span_sample(const struct span_layout *layout, const struct recording *recording,
+		 const struct span_pair *pair, const struct sample *end, struct buffer *payload,
+		 struct sample *span);
 
 #endif
