@@ -12,6 +12,7 @@
 
 #include "capture/events/hardware.h"
 #include "capture/system.h"
+#include "decode/dense.h"
 #include "decode/event-names.h"
 
 #define TRACEFS "/sys/kernel/tracing"
@@ -120,17 +121,16 @@ int catalog_producers(struct event_descs *descs, const char *pattern, struct err
 	if (fd < 0)
 		return fd;
 	for (; next_producer(fd, &next, &format); next.type++) {
-		bool typed = next.flags & PROFRING_EVENT_TYPED;
+		struct perf_event_attr attr = {};
 
 		if (fnmatch(pattern, next.name, 0))
 			continue;
-		/* perf prints the raw data of a BPF output event as plain bytes. */
+		producer_attr(&attr, next.type, next.flags);
 		vec_push(descs, { .name = xstrdup(next.name),
 				  .source = SOURCE_PRODUCER,
-				  .type = typed ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE,
-				  .config = typed ? next.type : PERF_COUNT_SW_BPF_OUTPUT,
-				  .producer = next.type,
-				  .busy = next.flags & PROFRING_EVENT_BUSY });
+				  .type = attr.type,
+				  .config = attr.config,
+				  .producer = next.type });
 		buffer_add(&vec_last(descs)->format, format.items, next.format_size);
 	}
 	vec_free(&format);

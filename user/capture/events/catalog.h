@@ -17,8 +17,6 @@ struct event_desc {
 	u64 config;
 	/* The module's number for a producer's event, else 0. */
 	u32 producer;
-	/* A producer's event that another session has. */
-	bool busy;
 	/* In tracefs's format; empty for an event without fields. */
 	struct buffer format;
 };

@@ -1,40 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/events/plan.h"
 
-#include <time.h>
 #include <unistd.h>
 
+#include "capture/events/attr.h"
 #include "capture/events/hardware.h"
 #include "capture/events/patterns.h"
 #include "capture/events/probes.h"
 #include "capture/events/refusal.h"
 #include "capture/events/terms.h"
-#include "capture/system.h"
-
-#define DEFAULT_FREQUENCY 4000
-#define DEFAULT_STACK_SIZE 8192
-
-#if defined(__x86_64__)
-/* The general registers, the flags, CS and SS. */
-#define USER_REGISTERS 0xff0fffULL
-#define LINK_REGISTER 0
-#elif defined(__aarch64__)
-/* X0 to X30, SP and PC. */
-#define USER_REGISTERS ((1ULL << 33) - 1)
-/* X30 holds the caller of a function that has no frame of its own. */
-#define LINK_REGISTER (1ULL << 30)
-#else
-#define USER_REGISTERS 0
-#define LINK_REGISTER 0
-#endif
-
-/* What may follow an event's name: "/period=N/" or "/freq=N/", then letters, as in ":u". */
-struct modifiers {
-	u64 period, frequency;
-	bool user, kernel, hypervisor;
-	u32 precise;
-	bool precise_max;
-};
 
 struct planner {
 	struct event_plan *plan;
@@ -44,168 +18,6 @@ struct planner {
 	/* An event of the present -e's globs lacks a field of its filter, and @err names that. */
 	bool misfit;
 };
-
-/* False, with nothing changed, unless all of @letters are modifiers. */
-static bool take_letters(const char *letters, struct modifiers *modifiers)
-{
-	if (!*letters || letters[strspn(letters, "ukhpP")])
-		return false;
-	for (; *letters; letters++) {
-		modifiers->user |= *letters == 'u';
-		modifiers->kernel |= *letters == 'k';
-		modifiers->hypervisor |= *letters == 'h';
-		modifiers->precise += *letters == 'p';
-		modifiers->precise_max |= *letters == 'P';
-	}
-	return true;
-}
-
-static int take_term(char *term, struct modifiers *modifiers, struct error *err)
-{
-	char *rest = strchr(term, '/');
-	bool period = !strncmp(term, "period=", 7);
-
-	if (rest)
-		*rest++ = 0;
-	if (!rest || (!period && strncmp(term, "freq=", 5) != 0) ||
-	    (*rest && !take_letters(rest + (*rest == ':'), modifiers)))
-		return error_set(
-			err, EUSAGE,
-			"-e takes NAME/period=N/ or NAME/freq=N/, and no term '%s'; other terms go with a PMU of /sys/bus/event_source/devices, as in cpu/event=0x3c/",
-			term);
-	return parse_u64(period ? "period" : "freq", strchr(term, '=') + 1, 1, U64_MAX / 2,
-			 period ? &modifiers->period : &modifiers->frequency, err);
-}
-
-/* Cuts the modifiers off @name. */
-static int take_modifiers(char *name, struct modifiers *modifiers, struct error *err)
-{
-	char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
-	struct event_descs counter = {};
-
-	if (is_probe(name))
-		return 0;
-	if (slash) {
-		*slash = 0;
-		return take_term(slash + 1, modifiers, err);
-	}
-	if (!colon)
-		return 0;
-	/* "drv:up" is an event of a system, though its name is made of modifiers. */
-	*colon = 0;
-	if ((!strchr(name, ':') && !catalog_counter(&counter, name)) ||
-	    !take_letters(colon + 1, modifiers))
-		*colon = ':';
-	event_descs_free(&counter);
-	return 0;
-}
-
-static u64 allowed_frequency(struct planner *planner, u64 asked)
-{
-	u64 most = kernel_setting("perf_event_max_sample_rate", 100000);
-
-	if (asked > most && asked != U64_MAX)
-		warnings_add(
-			planner->warnings,
-			"sampling at %llu Hz, not %llu: raise kernel.perf_event_max_sample_rate for more",
-			most, asked);
-	return min(asked ?: DEFAULT_FREQUENCY, most);
-}
-
-static void set_rate(struct planner *planner, struct planned *event,
-		     const struct modifiers *modifiers)
-{
-	bool own = modifiers->period || modifiers->frequency;
-	u64 period = own ? modifiers->period : planner->options->period;
-	u64 frequency = own ? modifiers->frequency : planner->options->frequency;
-	struct perf_event_attr *attr = &event->attr;
-
-	if (event->desc.source == SOURCE_TRACEPOINT && !modifiers->frequency)
-		period = period ?: 1;
-	if (period) {
-		attr->sample_period = period;
-	} else {
-		attr->freq = 1;
-		attr->sample_freq = allowed_frequency(planner, frequency);
-	}
-	/* Asked for the period, the kernel samples every software event, whatever the attr's. */
-	if (period <= 1)
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
-}
-
-static void set_call_graph(struct perf_event_attr *attr, const struct session_options *options)
-{
-	if (options->call_graph || options->off_cpu)
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (LINK_REGISTER && attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER;
-		attr->sample_regs_user = LINK_REGISTER;
-	}
-	if (options->call_graph != CALL_GRAPH_DWARF)
-		return;
-	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = USER_REGISTERS;
-	attr->sample_stack_user = options->stack_size ?: DEFAULT_STACK_SIZE;
-	attr->exclude_callchain_user = 1;
-}
-
-/* The function tracer runs inside the page-fault handler, where user memory must not be read. */
-static void leave_out_user_stack(struct planner *planner, struct planned *event)
-{
-	struct perf_event_attr *attr = &event->attr;
-
-	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		warnings_add(
-			planner->warnings,
-			"%s has only the kernel's part of call chains: the kernel forbids more",
-			event->desc.name);
-	attr->sample_type &= ~(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-	attr->sample_regs_user = attr->sample_stack_user = 0;
-	attr->exclude_callchain_user = 1;
-}
-
-/*
- * Newer kernels want the right to sample the kernel for its call chains, though there would be
- * none.
- */
-static void leave_out_kernel(struct perf_event_attr *attr)
-{
-	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
-}
-
-static void set_attr(struct planner *planner, struct planned *event,
-		     const struct modifiers *modifiers)
-{
-	bool chosen = modifiers->user || modifiers->kernel || modifiers->hypervisor;
-	struct perf_event_attr *attr = &event->attr;
-
-	*attr = (struct perf_event_attr){
-		.size = PERF_ATTR_SIZE_VER7,
-		.type = event->desc.type,
-		.config = event->desc.config,
-		.sample_period = 1,
-		.sample_type = PROFRING_SAMPLE_BASE,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-	};
-	set_call_graph(attr, planner->options);
-	if (event->desc.producer || event->desc.source == SOURCE_TRACEPOINT)
-		attr->sample_type |= PERF_SAMPLE_RAW;
-	if (event->desc.producer)
-		return;
-	set_rate(planner, event, modifiers);
-	attr->inherit = 1;
-	attr->exclude_guest = 1;
-	attr->exclude_user = chosen && !modifiers->user;
-	if (chosen && !modifiers->kernel)
-		leave_out_kernel(attr);
-	attr->exclude_hv = chosen && !modifiers->hypervisor;
-	event->precise_max = modifiers->precise_max && event->desc.source == SOURCE_HARDWARE;
-	attr->precise_ip = event->precise_max ? 3 : min(modifiers->precise, 3U);
-	if (!strcmp(event->desc.name, FUNCTION_TRACER))
-		leave_out_user_stack(planner, event);
-}
 
 /* Takes over @desc. A producer's event that is planned already is not added again. */
 static struct planned *add_event(struct planner *planner, struct event_desc *desc,
@@ -219,7 +31,7 @@ static struct planned *add_event(struct planner *planner, struct event_desc *des
 	}
 	vec_push(&plan->events, { .desc = *desc, .leader = plan->events.len });
 	*desc = (struct event_desc){};
-	set_attr(planner, vec_last(&plan->events), modifiers);
+	attr_make(vec_last(&plan->events), modifiers, planner->options, planner->warnings);
 	plan->producers |= !!vec_last(&plan->events)->desc.producer;
 	plan->counters |= !vec_last(&plan->events)->desc.producer;
 	return vec_last(&plan->events);
@@ -236,14 +48,14 @@ static void add_pattern(struct planner *planner, const char *glob, const char *f
 {
 	struct planned model = { .desc = { .source = SOURCE_PRODUCER, .producer = 1 } };
 
-	set_attr(planner, &model, &(struct modifiers){});
+	attr_make(&model, &(struct modifiers){}, planner->options, planner->warnings);
 	vec_push(&planner->plan->patterns,
 		 { xstrdup(glob), filter ? xstrdup(filter) : NULL, model.attr });
 	planner->plan->producers |= planner->options->wait_events;
 }
 
 /* Returns 1 if @event took @filter, 0 if it need not, or a negative errno. */
-static int offer_filter(struct planner *planner, struct planned *event, const char *name,
+static int apply_filter(struct planner *planner, struct planned *event, const char *name,
 			const char *filter)
 {
 	int ret;
@@ -319,8 +131,8 @@ static int add_spelled(struct planner *planner, const char *typed, const char *g
 
 	if (ret <= 0)
 		return ret;
-	take_letters(group_letters, &modifiers);
-	if (*terms.letters && !take_letters(terms.letters, &modifiers))
+	modifiers_take_letters(group_letters, &modifiers);
+	if (*terms.letters && !modifiers_take_letters(terms.letters, &modifiers))
 		return error_set(planner->err, EUSAGE, "%s: '%s' is no modifier", typed,
 				 terms.letters);
 	modifiers.period = terms.period;
@@ -353,8 +165,8 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 	if (ret)
 		return min(ret, 0);
 	name = xstrdup(typed);
-	take_letters(group_letters, &modifiers);
-	ret = take_modifiers(name, &modifiers, planner->err) ?: find_events(planner, name, &descs);
+	modifiers_take_letters(group_letters, &modifiers);
+	ret = modifiers_take(name, &modifiers, planner->err) ?: find_events(planner, name, &descs);
 	wanted = may_be_producer(planner, name) &&
 		 (!descs.len || is_glob(name) || descs.items->producer);
 	for (size_t i = 0; ret >= 0 && i < descs.len; i++) {
@@ -375,7 +187,7 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 		}
 		event = add_event(planner, desc, &modifiers);
 		event->optional = descs.len > 1;
-		ret = offer_filter(planner, event, name, filter);
+		ret = apply_filter(planner, event, name, filter);
 		filtered += ret;
 	}
 	if (ret >= 0 && wanted) {
@@ -421,7 +233,7 @@ static int add_group(struct planner *planner, char *group, const char *filter)
 	struct modifiers checked = {};
 	int ret;
 
-	if (!end || (end[1] && (end[1] != ':' || !take_letters(end + 2, &checked))))
+	if (!end || (end[1] && (end[1] != ':' || !modifiers_take_letters(end + 2, &checked))))
 		return error_set(planner->err, EUSAGE,
 				 "-e takes a group as {a,b}, or with :u or :k after it, not '%s'",
 				 group);
@@ -521,7 +333,7 @@ static int fit_to_permission(struct event_plan *plan, bool off_cpu, struct error
 		if (event->attr.exclude_hv || event->attr.exclude_user ||
 		    event->desc.source == SOURCE_TRACEPOINT)
 			return refuse_kernel(name, err);
-		leave_out_kernel(&event->attr);
+		attr_exclude_kernel(&event->attr);
 		event->attr.exclude_hv = 1;
 		event->desc.name = xasprintf("%s%su", name, strpbrk(name, ":/") ? "" : ":");
 		free(name);
@@ -533,15 +345,10 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 		    struct warnings *warnings, struct error *err)
 {
 	struct planner planner = { plan, options, warnings, err, false };
-	int ret = 0;
+	int ret = attr_check_options(options, err);
 
 	plan->warnings = warnings;
-	if (options->frequency && options->period)
-		return error_set(err, EUSAGE, "-F and -c both set the rate: give one of them");
-	if (options->call_graph == CALL_GRAPH_DWARF && !USER_REGISTERS)
-		return error_set(err, EOPNOTSUPP,
-				 "--call-graph dwarf needs x86-64 or arm64: use --call-graph fp");
-	if (!options->events.len)
+	if (!ret && !options->events.len)
 		ret = add_default(&planner);
 	for (size_t i = 0; !ret && i < options->events.len; i++)
 		ret = add_request(&planner, &options->events.items[i]);

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/events/attr.h"
+
+#include <time.h>
+
+#include "capture/events/probes.h"
+#include "capture/system.h"
+
+#define DEFAULT_FREQUENCY 4000
+#define DEFAULT_STACK_SIZE 8192
+
+#if defined(__x86_64__)
+/* The general registers, the flags, CS and SS. */
+#define USER_REGISTERS 0xff0fffULL
+#define LINK_REGISTER 0
+#elif defined(__aarch64__)
+/* X0 to X30, SP and PC. */
+#define USER_REGISTERS ((1ULL << 33) - 1)
+/* X30 holds the caller of a function that has no frame of its own. */
+#define LINK_REGISTER (1ULL << 30)
+#else
+#define USER_REGISTERS 0
+#define LINK_REGISTER 0
+#endif
+
+bool modifiers_take_letters(const char *letters, struct modifiers *modifiers)
+{
+	if (!*letters || letters[strspn(letters, "ukhpP")])
+		return false;
+	for (; *letters; letters++) {
+		modifiers->user |= *letters == 'u';
+		modifiers->kernel |= *letters == 'k';
+		modifiers->hypervisor |= *letters == 'h';
+		modifiers->precise += *letters == 'p';
+		modifiers->precise_max |= *letters == 'P';
+	}
+	return true;
+}
+
+static int take_term(char *term, struct modifiers *modifiers, struct error *err)
+{
+	char *rest = strchr(term, '/');
+	bool period = !strncmp(term, "period=", 7);
+
+	if (rest)
+		*rest++ = 0;
+	if (!rest || (!period && strncmp(term, "freq=", 5) != 0) ||
+	    (*rest && !modifiers_take_letters(rest + (*rest == ':'), modifiers)))
+		return error_set(
+			err, EUSAGE,
+			"-e takes NAME/period=N/ or NAME/freq=N/, and no term '%s'; other terms go with a PMU of /sys/bus/event_source/devices, as in cpu/event=0x3c/",
+			term);
+	return parse_u64(period ? "period" : "freq", strchr(term, '=') + 1, 1, U64_MAX / 2,
+			 period ? &modifiers->period : &modifiers->frequency, err);
+}
+
+int modifiers_take(char *name, struct modifiers *modifiers, struct error *err)
+{
+	char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
+	struct event_descs counter = {};
+
+	if (is_probe(name))
+		return 0;
+	if (slash) {
+		*slash = 0;
+		return take_term(slash + 1, modifiers, err);
+	}
+	if (!colon)
+		return 0;
+	/* "drv:up" is an event of a system, though its name is made of modifiers. */
+	*colon = 0;
+	if ((!strchr(name, ':') && !catalog_counter(&counter, name)) ||
+	    !modifiers_take_letters(colon + 1, modifiers))
+		*colon = ':';
+	event_descs_free(&counter);
+	return 0;
+}
+
+static u64 allowed_frequency(u64 asked, struct warnings *warnings)
+{
+	u64 most = kernel_setting("perf_event_max_sample_rate", 100000);
+
+	if (asked > most && asked != U64_MAX)
+		warnings_add(
+			warnings,
+			"sampling at %llu Hz, not %llu: raise kernel.perf_event_max_sample_rate for more",
+			most, asked);
+	return min(asked ?: DEFAULT_FREQUENCY, most);
+}
+
+static void set_rate(struct planned *event, const struct modifiers *modifiers,
+		     const struct session_options *options, struct warnings *warnings)
+{
+	bool own = modifiers->period || modifiers->frequency;
+	u64 period = own ? modifiers->period : options->period;
+	u64 frequency = own ? modifiers->frequency : options->frequency;
+	struct perf_event_attr *attr = &event->attr;
+
+	if (event->desc.source == SOURCE_TRACEPOINT && !modifiers->frequency)
+		period = period ?: 1;
+	if (period) {
+		attr->sample_period = period;
+	} else {
+		attr->freq = 1;
+		attr->sample_freq = allowed_frequency(frequency, warnings);
+	}
+	/* Asked for the period, the kernel samples every software event, whatever the attr's. */
+	if (period <= 1)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_call_graph(struct perf_event_attr *attr, const struct session_options *options)
+{
+	if (options->call_graph || options->off_cpu)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (LINK_REGISTER && attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = LINK_REGISTER;
+	}
+	if (options->call_graph != CALL_GRAPH_DWARF)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = USER_REGISTERS;
+	attr->sample_stack_user = options->stack_size ?: DEFAULT_STACK_SIZE;
+	attr->exclude_callchain_user = 1;
+}
+
+/* The function tracer runs inside the page-fault handler, where user memory must not be read. */
+static void leave_out_user_stack(struct planned *event, struct warnings *warnings)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		warnings_add(
+			warnings,
+			"%s has only the kernel's part of call chains: the kernel forbids more",
+			event->desc.name);
+	attr->sample_type &= ~(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = attr->sample_stack_user = 0;
+	attr->exclude_callchain_user = 1;
+}
+
+/*
+ * Newer kernels want the right to sample the kernel for its call chains, though there would be
+ * none.
+ */
+void attr_exclude_kernel(struct perf_event_attr *attr)
+{
+	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
+}
+
+void attr_make(struct planned *event, const struct modifiers *modifiers,
+	       const struct session_options *options, struct warnings *warnings)
+{
+	bool chosen = modifiers->user || modifiers->kernel || modifiers->hypervisor;
+	struct perf_event_attr *attr = &event->attr;
+
+	*attr = (struct perf_event_attr){
+		.size = PERF_ATTR_SIZE_VER7,
+		.type = event->desc.type,
+		.config = event->desc.config,
+		.sample_period = 1,
+		.sample_type = PROFRING_SAMPLE_BASE,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	set_call_graph(attr, options);
+	if (event->desc.producer || event->desc.source == SOURCE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (event->desc.producer)
+		return;
+	set_rate(event, modifiers, options, warnings);
+	attr->inherit = 1;
+	attr->exclude_guest = 1;
+	attr->exclude_user = chosen && !modifiers->user;
+	if (chosen && !modifiers->kernel)
+		attr_exclude_kernel(attr);
+	attr->exclude_hv = chosen && !modifiers->hypervisor;
+	event->precise_max = modifiers->precise_max && event->desc.source == SOURCE_HARDWARE;
+	attr->precise_ip = event->precise_max ? 3 : min(modifiers->precise, 3U);
+	if (!strcmp(event->desc.name, FUNCTION_TRACER))
+		leave_out_user_stack(event, warnings);
+}
+
+int attr_check_options(const struct session_options *options, struct error *err)
+{
+	if (options->frequency && options->period)
+		return error_set(err, EUSAGE, "-F and -c both set the rate: give one of them");
+	if (options->call_graph == CALL_GRAPH_DWARF && !USER_REGISTERS)
+		return error_set(err, EOPNOTSUPP,
+				 "--call-graph dwarf needs x86-64 or arm64: use --call-graph fp");
+	return 0;
+}
