@@ -174,7 +174,7 @@ static void put_function(const struct box_function *function, struct buffer *out
 	/* The pid and tid, the time, the CPU and the id, all zero. */
 	static const u64 padding_and_trailer[1 + 4];
 	struct {
-		struct record header;
+		struct perf_event_header header;
 		u64 start;
 		u32 size;
 		u16 type, flags;
