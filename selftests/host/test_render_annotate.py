@@ -13,11 +13,13 @@ SOURCE = Path(__file__).parent / "programs" / "hot-line.c"
 HOT_LINE = 1 + next(i for i, text in enumerate(SOURCE.open()) if "the hot line" in text)
 
 
-def objdump(program):
-    """The offset in the file and the source line of each of churn()'s instructions, by address."""
-    argv = ["objdump", "--disassemble=churn", "-l", "-F", "--no-show-raw-insn", program]
+def objdump(program, name="churn"):
+    """The offset in the file and the source line of a function's instructions, by address."""
+    argv = ["objdump", f"--disassemble={name}", "-l", "-F", "--no-show-raw-insn", program]
     listing = subprocess.check_output(argv, text=True)
-    [(start, offset)] = re.findall(r"^(\w+) <churn> \(File Offset: (\w+)\)", listing, re.MULTILINE)
+    [(start, offset)] = re.findall(
+        rf"^(\w+) <{name}> \(File Offset: (\w+)\)", listing, re.MULTILINE
+    )
     found, line = {}, 0
     for number, address in re.findall(r"^(?:/.*\.c:(\d+)| +(\w+):\t)", listing, re.MULTILINE):
         line = int(number or line)
@@ -72,3 +74,29 @@ def test_an_unknown_function_is_an_error_with_a_hint(report):
     small().write()
     done = report(*NAMED, "--annotate", "allo", status=1)
     assert "did you mean 'alloc'" in done.stderr and done.stdout == ""
+
+
+def test_with_no_name_every_function_is_annotated(report):
+    small().write()
+    annotations = report.json(*NAMED, "--annotate", "--percent-limit", 20)["annotations"]
+    assert {a["sym"]: a["samples"] for a in annotations} == {"alloc": 45, "draw": 45}
+
+
+def test_an_inlined_function_is_annotated_across_its_copies(report, compile_program):
+    program, data = compile_program("hot-copies.c"), Recording()
+    data.event()
+    data.mmap(1, 0x5000000, 0x100000, program)
+    lines = []
+    for name in ("first", "second"):
+        for offset, line in objdump(program, name).values():
+            data.sample(ip=0x5000000 + offset, time=1)
+            lines.append(line)
+    data.write()
+    [mix] = report.json("--annotate", "mix")["annotations"]
+    assert mix["inlined"] and {i["inlined_in"] for i in mix["instructions"]} == {"first", "second"}
+    assert {line["line"]: line["samples"] for line in mix["lines"]} == {
+        line: lines.count(line) for line in (8, 9)
+    }
+    assert "inlined in second:" in report("--annotate", "mix").stdout
+    rows = report.json("--inline-self", "-s", "sym")["events"][0]["rows"]
+    assert (rows[0]["sym"].split()[0], rows[0]["samples"]) == ("mix", mix["samples"])

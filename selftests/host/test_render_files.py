@@ -33,7 +33,11 @@ FORMATS = ("text", "json", "csv", "folded", "html", "pprof", "trace")
         ("--fail-above 1", "needs --diff"),
         ("--diff perf.data --annotate main", "only one of"),
         ("--annotate main --format html", "no --format html"),
-        ("--format trace -C 0", "drop the filters"),
+        ("--format trace -i a -i b", "drop the second -i"),
+        ("--fail-slower 1", "needs --diff"),
+        ("--hierarchy --children", "cannot go with"),
+        ("--group --format csv", "of the text table"),
+        ("-t .", "without a '.'"),
         ("-o ./perf.data", "is the recording itself"),
     ],
 )
@@ -149,6 +153,19 @@ def test_folded_is_of_one_event(report):
     assert "it has: cpu-clock, offcpu-time" in report("-e", "cycles", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    "names, configs",
+    [(("cycles", "cycles"), (4 << 32, 8 << 32)), (("cpu_atom/r3c/u", "cpu_core/r3c/u"), (60, 60))],
+)
+def test_folded_covers_both_kinds_of_core(report, names, configs):
+    data = Stacks()
+    for name, config in zip(names, configs):
+        data.run("main", 3, event=data.event(name, data.events[0].sample_type, config=config))
+    data.write()
+    done = report(*NAMED, "--format", "folded")
+    assert (done.stdout, done.stderr) == ("app;main 6\n", "")
+
+
 def test_text_gives_the_time_of_events_that_count_it(report):
     data = small().run("main", period=10**8)
     waiting, faults = (data.event(n, data.events[0].sample_type) for n in ("offcpu-time", "faults"))
@@ -195,7 +212,7 @@ def test_pprof_has_types_mappings_build_ids_and_labels(pprof):
     data.run(["main", 0x1234]).run(HOSTILE).write()
     Stacks(pid=9, host="other").run("main").write("other.data")
     raw = pprof("-raw", inputs=("-i", "perf.data", "-i", "other.data"))
-    types = "samples/count cpu/nanoseconds[dflt] offcpu-time_samples/count offcpu-time/nanoseconds"
+    types = "samples/count cpu/nanoseconds[dflt] offcpu_time_samples/count offcpu_time/nanoseconds"
     assert types in raw and f"/lib/libgone.so {'ab' * 20}" in raw and "\x1b" not in raw
     for label in ("comm:[app]", "host:[testhost]", "host:[other]", "pid:[7]", "tid:[9]"):
         assert label in raw

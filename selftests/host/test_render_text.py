@@ -12,12 +12,12 @@ import time
 import unicodedata
 from collections import Counter
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from stacks import NAMED, Stacks, hostile, small, write_random
 
 F_CMDLINE, F_PROFRING_INFO = 11, 224
+THROTTLE, UNTHROTTLE = 5, 6
 
 
 class Terminal:
@@ -274,12 +274,23 @@ def test_header_and_stats(report):
     ]
 
 
-def test_man_page_and_help_name_every_flag(report):
-    root = Path(__file__).resolve().parents[2]
-    flags = re.findall(
-        r'{ "([a-z-]+)", \w+_argument', (root / "user/tools/report-flags.c").read_text()
+@pytest.mark.parametrize("form", ["text", "json", "csv", "folded", "html", "pprof"])
+def test_every_format_says_when_samples_were_thinned(report, form):
+    data = small()
+    for kind, time in ((THROTTLE, 5), (UNTHROTTLE, 8), (THROTTLE, 20)):
+        data.side(kind, data.words([time * 10**6, data.events[0].ids[0], 1]), time=time * 10**6)
+    data.write()
+    done = report(*NAMED, "--format", form)
+    told = "throttled cpu-clock 2 times, for about 3.00ms in all, so its samples are thinned"
+    assert told in done.stderr and (told in done.stdout or form in ("csv", "folded", "pprof"))
+
+
+def test_the_share_of_cut_stacks_is_told_with_its_remedy(report):
+    small().write()
+    flags = (*NAMED, "--max-stack", 2)
+    told = re.compile("45.00% of the stacks .*are truncated: .*--max-stack")
+    assert told.search(report(*flags).stdout) and told.search(
+        report(*flags, "--format", "folded").stderr
     )
-    manual = (root / "Documentation/man/profring-report.1").read_text().replace("\\-", "-")
-    usage = re.sub(r"--\[no-\](\S+)", r"--\1 --no-\1", report("--help").stdout)
-    assert len(flags) > 40
-    assert [f for f in flags if f"--{f}" not in manual or f"--{f}" not in usage] == []
+    [cut] = report.json(*flags)["events"][0]["truncated"]
+    assert (cut["samples"], cut["period"]) == (45, 45000) and "--max-stack" in cut["remedy"]

@@ -3,19 +3,72 @@
 
 #include <sys/stat.h>
 
-#include "base/reader.h"
 #include "analysis/disassembler.h"
+#include "base/percent.h"
+#include "base/reader.h"
+#include "resolve/resolver.h"
 
 #define TAB_WIDTH 8
 
-static void add_instruction(struct annotation *annotation, struct instruction instruction)
+struct inlined_name {
+	const struct symbol *key;
+	bool known, wanted;
+};
+
+struct annotator {
+	const struct report *report;
+	const struct annotation_options *options;
+	struct warnings *warnings;
+	struct annotations *annotations;
+	TABLE(struct inlined_name) names;
+};
+
+/* The hits of one real function. */
+struct hits {
+	const struct site *site;
+	const struct hit *next, *end;
+};
+
+static bool is_wanted(struct annotator *annotator, struct object *object,
+		      const struct symbol *symbol)
 {
-	const struct site *site = annotation->site;
+	struct inlined_name *entry = table_add(&annotator->names, &symbol);
+
+	if (!entry->known) {
+		char *shown = symbol_demangle(object, symbol);
+
+		entry->known = true;
+		entry->wanted = !strcmp(shown, annotator->options->symbol) ||
+				!strcmp(symbol->name, annotator->options->symbol);
+		free(shown);
+	}
+	return entry->wanted;
+}
+
+/* Whether the function to annotate is inlined at @addr, however deep. */
+static bool is_inlined_at(struct annotator *annotator, struct object *object, u64 addr)
+{
+	struct source_frame frames[RESOLVER_MAX_INLINED];
+	u64 low = addr, high = addr + 1;
+	size_t count = object_inlines(object, addr, frames, ARRAY_SIZE(frames), &low, &high);
+
+	for (size_t i = 0; i < count; i++)
+		if (frames[i].inlined && is_wanted(annotator, object, frames[i].inlined))
+			return true;
+	return false;
+}
+
+static void add_instruction(struct annotator *annotator, struct annotation *annotation,
+			    struct instruction instruction)
+{
+	const struct site *site = instruction.site;
+	u64 addr = site->symbol->start + instruction.offset;
 	struct source_frame frame;
 
+	if (annotation->inlined && !is_inlined_at(annotator, site->object, addr))
+		return;
 	instruction.line = NO_INDEX;
-	if (object_source(site->object, site->symbol->start + instruction.offset, &frame, 1) &&
-	    frame.file) {
+	if (object_source(site->object, addr, &frame, 1) && frame.file) {
 		typeof(annotation->lines.items->key) key = {
 			strings_add(&annotation->texts, frame.file), frame.line
 		};
@@ -24,6 +77,7 @@ static void add_instruction(struct annotation *annotation, struct instruction in
 		count_add(&line->count, instruction.count);
 		instruction.line = table_index(&annotation->lines, line);
 	}
+	count_add(&annotation->total, instruction.count);
 	vec_push(&annotation->instructions, instruction);
 }
 
@@ -42,35 +96,35 @@ static void name_target(const struct site *site, u64 addr, struct buffer *text)
 	free(name);
 }
 
-/* Returns the first hit that lies past the code. */
-static const struct hit *list_code(struct annotation *annotation, struct disassembler *disassembler,
-				   const struct symbol_code *code, const struct hit *hit,
-				   const struct hit *end)
+/* Takes from @hits those that lie within the code. */
+static void list_code(struct annotator *annotator, struct annotation *annotation,
+		      struct disassembler *disassembler, const struct symbol_code *code,
+		      struct hits *hits)
 {
-	u64 start = annotation->site->symbol->start, target;
+	u64 start = hits->site->symbol->start, target;
 	struct buffer text = {};
 
 	for (size_t offset = 0; offset < code->size; text.len = 0) {
-		struct instruction instruction = { .address = code->link_address + offset,
+		struct instruction instruction = { .site = hits->site,
+						   .address = code->link_address + offset,
 						   .offset = offset };
 
 		offset += disassemble(disassembler, code->bytes + offset, code->size - offset,
 				      instruction.address, &text, &target);
 		if (target)
-			name_target(annotation->site, start + target - code->link_address, &text);
+			name_target(hits->site, start + target - code->link_address, &text);
 		instruction.text = strings_add(&annotation->texts, buffer_text(&text));
-		for (; hit < end && hit->addr < start + offset; hit++)
-			count_add(&instruction.count, hit->count);
-		add_instruction(annotation, instruction);
+		for (; hits->next < hits->end && hits->next->addr < start + offset; hits->next++)
+			count_add(&instruction.count, hits->next->count);
+		add_instruction(annotator, annotation, instruction);
 	}
 	vec_free(&text);
-	return hit;
 }
 
-static void list_instructions(struct view *view, struct annotation *annotation,
-			      const struct hit *hit, const struct hit *end)
+static void list_instructions(struct annotator *annotator, struct annotation *annotation,
+			      struct hits hits)
 {
-	const struct site *site = annotation->site;
+	const struct site *site = hits.site;
 	struct disassembler *disassembler = NULL;
 	u64 base = site->symbol->start;
 	struct symbol_code code;
@@ -78,23 +132,26 @@ static void list_instructions(struct view *view, struct annotation *annotation,
 
 	if (symbol_code(site->object, site->symbol, &code)) {
 		base = code.link_address;
-		disassembler = disassembler_new(code.machine, view->options->intel_syntax, &err);
+		disassembler =
+			disassembler_new(code.machine, annotator->options->intel_syntax, &err);
 	} else {
 		error_format(&err, ENOENT, "no file holds the code of %s", site->dso);
 	}
 	if (disassembler) {
-		hit = list_code(annotation, disassembler, &code, hit, end);
+		list_code(annotator, annotation, disassembler, &code, &hits);
 		disassembler_free(disassembler);
 	} else {
-		warnings_add(&view->warnings, "%s is shown by address only: %s", site->sym,
-			     err.text);
+		warnings_add(annotator->warnings, "%s is shown by address only: %s",
+			     annotator->options->symbol ? site->sym : site->dso, err.text);
 	}
-	for (; hit < end; hit++) {
-		u64 offset = hit->addr - site->symbol->start;
+	for (; hits.next < hits.end; hits.next++) {
+		u64 offset = hits.next->addr - site->symbol->start;
 
-		add_instruction(annotation, (struct instruction){ .address = base + offset,
-								  .offset = offset,
-								  .count = hit->count });
+		add_instruction(annotator, annotation,
+				(struct instruction){ .site = site,
+						      .address = base + offset,
+						      .offset = offset,
+						      .count = hits.next->count });
 	}
 }
 
@@ -135,7 +192,7 @@ static void read_source(struct annotation *annotation, const char *path)
 	vec_free(&text);
 }
 
-static void read_sources(struct view *view, struct annotation *annotation)
+static void read_sources(struct annotation *annotation, struct warnings *warnings)
 {
 	struct seen {
 		const char *key;
@@ -149,7 +206,7 @@ static void read_sources(struct view *view, struct annotation *annotation)
 	table_free(&files);
 	if (!annotation->lines.len)
 		warnings_add(
-			&view->warnings,
+			warnings,
 			"%s has no line information: build it with -g, or install its debug package",
 			annotation->site->dso);
 }
@@ -168,44 +225,88 @@ static int heaviest_first(const void *left, const void *right)
 	return compare(b->total.period, a->total.period) ?: compare(a->site, b->site);
 }
 
-static void annotate_event(struct view *view, const struct histogram *histogram,
-			   struct annotations *annotations)
+/* Returns a new annotation, or the one that already has other inlined copies in the object. */
+static struct annotation *annotation_for(struct annotator *annotator,
+					 const struct histogram *histogram, const struct site *site,
+					 bool inlined)
 {
-	const struct hit *hits = histogram->hits.items;
+	struct annotations *annotations = annotator->annotations;
+
+	for (size_t i = annotations->len; inlined && i--;) {
+		struct annotation *known = &annotations->items[i];
+
+		if (known->histogram != histogram)
+			break;
+		if (known->inlined && known->site->object == site->object)
+			return known;
+	}
+	vec_push(annotations,
+		 (struct annotation){ .histogram = histogram,
+				      .site = site,
+				      .name = inlined ? annotator->options->symbol : site->sym,
+				      .inlined = inlined });
+	return vec_last(annotations);
+}
+
+static void annotate_function(struct annotator *annotator, const struct histogram *histogram,
+			      struct hits hits)
+{
+	const struct annotation_options *options = annotator->options;
+	bool inlined = options->symbol && !is_named(hits.site, options->symbol), found = !inlined;
+	u64 period = 0;
+
+	for (const struct hit *hit = hits.next; hit < hits.end; hit++) {
+		found = found || is_inlined_at(annotator, hits.site->object, hit->addr);
+		period += hit->count.period;
+	}
+	if (found &&
+	    (options->symbol || percent(period, histogram->total.period) >= options->percent_limit))
+		list_instructions(annotator,
+				  annotation_for(annotator, histogram, hits.site, inlined), hits);
+}
+
+static void annotate_event(struct annotator *annotator, const struct histogram *histogram)
+{
+	const struct hit *all = histogram->hits.items;
 
 	for (size_t first = 0, end = 0; first < histogram->hits.len; first = end) {
-		struct annotation annotation = {
-			.histogram = histogram,
-			.site = &view->report->sites.items[hits[first].site],
-		};
+		const struct site *site = &annotator->report->sites.items[all[first].site];
 
-		for (; end < histogram->hits.len && hits[end].site == hits[first].site; end++)
-			count_add(&annotation.total, hits[end].count);
-		if (!is_named(annotation.site, view->options->symbol))
-			continue;
-		list_instructions(view, &annotation, hits + first, hits + end);
-		read_sources(view, &annotation);
-		vec_push(annotations, annotation);
+		while (end < histogram->hits.len && all[end].site == all[first].site)
+			end++;
+		if (site->symbol)
+			annotate_function(annotator, histogram,
+					  (struct hits){ site, all + first, all + end });
 	}
 }
 
-int annotations_build(struct view *view, struct annotations *annotations, struct error *err)
+static int nothing_to_annotate(const struct report *report, const char *name, struct error *err)
 {
-	const char *name = view->options->symbol;
-
-	vec_for_each(histogram, &view->histograms)
-		annotate_event(view, *histogram, annotations);
-	vec_sort(annotations, heaviest_first);
-	if (annotations->len)
-		return 0;
-	vec_for_each(site, &view->report->sites)
+	if (!name)
+		return error_set(err, ENOENT, "no samples fell in a function that has a name");
+	vec_for_each(site, &report->sites)
 		if (site->symbol && !is_named(site, name) && strstr(site->sym, name))
 			return error_set(err, ENOENT, "no samples fell in '%s'; did you mean '%s'?",
 					 name, site->sym);
 	return error_set(
 		err, ENOENT,
-		"no samples fell in '%s'; -s sym --no-children lists the functions that have some, with inlined code counted for its caller",
+		"no samples fell in '%s'; -s sym --no-children lists the functions that have some",
 		name);
+}
+
+int annotations_build(struct annotations *annotations, const struct report *report,
+		      const struct annotation_options *options, struct warnings *warnings,
+		      struct error *err)
+{
+	struct annotator annotator = { report, options, warnings, .annotations = annotations };
+
+	vec_for_each(histogram, &report->histograms)
+		annotate_event(&annotator, histogram);
+	table_free(&annotator.names);
+	vec_for_each(annotation, annotations)
+		read_sources(annotation, warnings);
+	vec_sort(annotations, heaviest_first);
+	return annotations->len ? 0 : nothing_to_annotate(report, options->symbol, err);
 }
 
 void annotations_free(struct annotations *annotations)

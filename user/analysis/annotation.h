@@ -3,8 +3,8 @@
 #ifndef PROFRING_ANALYSIS_ANNOTATION_H
 #define PROFRING_ANALYSIS_ANNOTATION_H
 
+#include "analysis/hist/report.h"
 #include "base/strings.h"
-#include "output/report/view.h"
 
 struct source_line {
 	struct {
@@ -18,11 +18,12 @@ struct source_line {
 };
 
 struct instruction {
-	/*
-	 * As objdump shows it where the code is at hand, else as sampled; and from the symbol's
-	 * start.
-	 */
-	u64 address, offset;
+	/* The real function that it is in. */
+	const struct site *site;
+	/* As objdump shows it where the code is at hand, else as sampled. */
+	u64 address;
+	/* From the start of @site. */
+	u64 offset;
 	/* NULL without the code: then only the addresses that were hit are listed. */
 	const char *text;
 	/* An index of lines, or NO_INDEX. */
@@ -32,9 +33,12 @@ struct instruction {
 
 struct annotation {
 	const struct histogram *histogram;
+	/* For an inlined function, the first of the functions that have a copy of it with samples. */
 	const struct site *site;
+	const char *name;
+	bool inlined;
 	struct count total;
-	/* By address. */
+	/* By function, then address. */
 	VEC(struct instruction) instructions;
 	TABLE(struct source_line) lines;
 	struct strings texts;
@@ -45,14 +49,25 @@ struct annotations {
 	size_t len, room;
 };
 
-/*
- * One for each event and each function that the view's options name, heaviest first. Fails if there
- * are none.
- */
-int annotations_build(struct view *view, struct annotations *annotations, struct error *err);
-void annotations_free(struct annotations *annotations);
+struct annotation_options {
+	/* Real or inlined, as shown or mangled. NULL stands for every real function. */
+	const char *symbol;
+	/* With no @symbol, functions below this share of their event are left out. */
+	double percent_limit;
+	bool intel_syntax;
+};
 
-int render_annotation_text(struct view *view, struct error *err);
-int render_annotation_json(struct view *view, struct error *err);
+/**
+ * annotations_build() - annotate the functions that @options name
+ * @report: gathered with GATHER_ADDRESSES
+ *
+ * Each event has its own, heaviest first. All of an object's inlined copies of a function are one.
+ *
+ * Return: 0, or a negative errno if there is none.
+ */
+int annotations_build(struct annotations *annotations, const struct report *report,
+		      const struct annotation_options *options, struct warnings *warnings,
+		      struct error *err);
+void annotations_free(struct annotations *annotations);
 
 #endif

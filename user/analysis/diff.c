@@ -3,61 +3,43 @@
 
 #include <math.h>
 
+#include "base/percent.h"
+
 /* The chance that two runs of one program show any change at all as real. */
 #define FALSE_ALARMS 0.005
 
-struct matched {
-	struct {
-		const char *names[MAX_KEYS];
-	} key;
-	struct change change;
+struct old_event {
+	/* Its pooled name. */
+	const char *key;
+	const struct histogram *histogram;
 };
 
-struct matcher {
+struct comparer {
 	struct diff *diff;
 	const struct diff_options *options;
-	TABLE(struct matched) rows;
+	struct strings names;
+	TABLE(struct old_event) old_events;
+	/* Where each report has samples of just one event, the baseline's. */
+	const struct histogram *only_old;
 };
 
-const char *lasting_dso(const char *dso)
+static struct change *match(struct comparer *comparer, struct row_matcher *matcher,
+			    struct comparison *comparison, const struct row *row)
 {
-	return strncmp(dso, "[JIT] ", 6) != 0 ? dso : "[JIT]";
-}
+	size_t count = comparer->diff->report->columns.len;
+	bool any_object = comparer->options->by_function && !cell_is_unnamed(&row->cells[1]);
+	struct cell cells[MAX_KEYS], *kept;
+	u32 index;
 
-const char *lasting_name(const struct site *site, struct strings *pool)
-{
-	const char *dso = lasting_dso(site->dso);
-
-	if (site->symbol)
-		return strings_add(pool, site->sym);
-	return *dso == '[' ? strings_add(pool, dso) : strings_addf(pool, "[%s]", dso);
-}
-
-static bool is_address(const struct cell *cell)
-{
-	const char *digits = cell->text + (strncmp(cell->text, "0x", 2) ? 0 : 2);
-
-	return cell->level && *cell->text == '0' && !digits[strspn(digits, "0123456789abcdef")];
-}
-
-static struct change *match(struct matcher *matcher, const struct row *row)
-{
-	size_t count = matcher->diff->baseline->columns.len;
-	struct matched found = {}, *entry;
-
-	for (size_t i = 0; i < count; i++) {
-		const struct cell *cell = &row->cells[i];
-		const char *text = is_address(cell) ? "[unknown]" : lasting_dso(cell->text);
-
-		found.key.names[i] = strings_add(&matcher->diff->names, text);
-		found.change.cells[i] = (struct cell){ found.key.names[i], cell->level };
+	for (size_t i = 0; i < count; i++)
+		cells[i] = lasting_cell(row->cells[i]);
+	index = row_match(matcher, 0, cells + any_object, count - any_object);
+	if (index == comparison->changes.len) {
+		kept = arena_alloc(&comparer->diff->cells, (count + 1) * sizeof(*cells));
+		memcpy(kept, cells, count * sizeof(*cells));
+		vec_push(&comparison->changes, (struct change){ .cells = kept });
 	}
-	if (matcher->options->by_function && !is_address(&row->cells[1]))
-		found.key.names[0] = NULL;
-	entry = table_add(&matcher->rows, &found.key);
-	if (!entry->change.cells[0].text)
-		entry->change = found.change;
-	return &entry->change;
+	return &comparison->changes.items[index];
 }
 
 /* Every function is one more chance of a false alarm, so the bar rises with their number. */
@@ -97,30 +79,32 @@ static int worst_first(const void *left, const void *right)
 	const struct change *a = left, *b = right;
 	int order = compare(rank(a), rank(b)) ?: compare(fabs(b->points), fabs(a->points));
 
-	for (size_t i = 0; !order && i < MAX_KEYS && a->cells[i].text; i++)
+	for (size_t i = 0; !order && a->cells[i].text; i++)
 		order = strcmp(a->cells[i].text, b->cells[i].text);
 	return order;
 }
 
-static void add_comparison(struct diff *diff, const struct histogram *old,
-			   const struct histogram *new, const struct diff_options *options)
+static void add_comparison(struct comparer *comparer, const struct histogram *old,
+			   const struct histogram *new)
 {
-	struct matcher matcher = { .diff = diff, .options = options };
 	struct comparison comparison = { .old = old, .new = new };
+	struct row_matcher matcher = {};
+	size_t kept = 0;
 
 	vec_for_each(row, &new->rows)
-		match(&matcher, row)->new_samples += row->children.samples;
+		match(comparer, &matcher, &comparison, row)->new_samples += row->children.samples;
 	vec_for_each(row, &old->rows)
-		match(&matcher, row)->old_samples += row->children.samples;
-	comparison.noise_limit = noise_limit(matcher.rows.len);
-	table_for_each(row, &matcher.rows) {
-		judge(&row->change, &comparison);
-		if (max(row->change.old_share, row->change.new_share) >= options->percent_limit)
-			vec_push(&comparison.changes, row->change);
+		match(comparer, &matcher, &comparison, row)->old_samples += row->children.samples;
+	comparison.noise_limit = noise_limit(comparison.changes.len);
+	vec_for_each(change, &comparison.changes) {
+		judge(change, &comparison);
+		if (max(change->old_share, change->new_share) >= comparer->options->percent_limit)
+			comparison.changes.items[kept++] = *change;
 	}
+	comparison.changes.len = kept;
 	vec_sort(&comparison.changes, worst_first);
-	vec_push(&diff->comparisons, comparison);
-	table_free(&matcher.rows);
+	vec_push(&comparer->diff->comparisons, comparison);
+	row_matcher_free(&matcher);
 }
 
 /* The only event that has samples, or NULL. */
@@ -137,22 +121,26 @@ static const struct histogram *only_event(const struct report *report)
 	return only;
 }
 
-static const struct histogram *partner(struct view *view, const struct histogram *new)
+static struct old_event *old_event(struct comparer *comparer, const struct histogram *histogram)
 {
-	const struct report *baseline = view->diff->baseline;
-	const struct histogram *old;
+	const char *name = strings_add(&comparer->names, histogram->event->name);
 
-	vec_for_each(same, &baseline->histograms)
-		if (same->total.samples && !strcmp(same->event->name, new->event->name))
-			return same;
-	old = only_event(view->report) ? only_event(baseline) : NULL;
-	if (old)
-		warnings_add(&view->warnings, "comparing different events: %s before, and %s now",
-			     old->event->name, new->event->name);
+	return table_add(&comparer->old_events, &name);
+}
+
+static const struct histogram *partner(struct comparer *comparer, const struct histogram *new,
+				       struct warnings *warnings)
+{
+	const struct histogram *same = old_event(comparer, new)->histogram;
+
+	if (same)
+		return same;
+	if (comparer->only_old)
+		warnings_add(warnings, "comparing different events: %s before, and %s now",
+			     comparer->only_old->event->name, new->event->name);
 	else
-		warnings_add(&view->warnings, "the old recording has no samples of %s",
-			     new->event->name);
-	return old;
+		warnings_add(warnings, "the old recording has no samples of %s", new->event->name);
+	return comparer->only_old;
 }
 
 static bool same_columns(const struct report *a, const struct report *b)
@@ -164,36 +152,28 @@ static bool same_columns(const struct report *a, const struct report *b)
 	return same;
 }
 
-static void warn_of_baseline(struct view *view, const struct report *baseline, struct error *err)
+int diff_compare(struct diff *diff, const struct diff_options *options, struct warnings *warnings,
+		 struct error *err)
 {
-	struct view_options options = {};
-	struct view old;
+	struct comparer comparer = { .diff = diff, .options = options };
 
-	view_init(&old, baseline, &options, err);
-	vec_for_each(text, &old.warnings)
-		warnings_add(&view->warnings, "in the old recording: %s", *text);
-	view_free(&old);
-}
-
-int diff_init(struct diff *diff, struct view *view, const struct report *baseline,
-	      const struct diff_options *options, struct error *err)
-{
-	*diff = (struct diff){ .baseline = baseline };
-	view->diff = diff;
-	if (!same_columns(view->report, baseline))
+	if (!same_columns(diff->report, diff->baseline))
 		return error_set(
 			err, EINVAL,
 			"only one of the recordings has branches or call chains: compare them with --no-branch-stack and --no-children");
-	warn_of_baseline(view, baseline, err);
-	vec_for_each(new, &view->histograms) {
-		const struct histogram *old = (*new)->total.samples ? partner(view, *new) : NULL;
+	comparer.only_old = only_event(diff->report) ? only_event(diff->baseline) : NULL;
+	vec_for_each(old, &diff->baseline->histograms)
+		if (old->total.samples && !old_event(&comparer, old)->histogram)
+			old_event(&comparer, old)->histogram = old;
+	vec_for_each(new, &diff->report->histograms) {
+		const struct histogram *old =
+			new->total.samples ? partner(&comparer, new, warnings) : NULL;
 
 		if (old)
-			add_comparison(diff, old, *new, options);
+			add_comparison(&comparer, old, new);
 	}
-	view->histograms.len = 0;
-	vec_for_each(comparison, &diff->comparisons)
-		vec_push(&view->histograms, comparison->new);
+	table_free(&comparer.old_events);
+	strings_free(&comparer.names);
 	if (!diff->comparisons.len)
 		return error_set(err, ENODATA,
 				 "nothing to compare: no event has samples in both recordings");
@@ -205,28 +185,31 @@ void diff_free(struct diff *diff)
 	vec_for_each(comparison, &diff->comparisons)
 		vec_free(&comparison->changes);
 	vec_free(&diff->comparisons);
-	strings_free(&diff->names);
+	arena_free(&diff->cells);
+}
+
+static int by_histogram(const void *histogram, const void *comparison)
+{
+	return compare((const struct histogram *)histogram,
+		       ((const struct comparison *)comparison)->new);
 }
 
 const struct comparison *diff_find(const struct diff *diff, const struct histogram *new)
 {
-	const struct comparison *comparison = diff->comparisons.items;
-
-	while (comparison->new != new)
-		comparison++;
-	return comparison;
+	return bsearch(new, diff->comparisons.items, diff->comparisons.len,
+		       sizeof(struct comparison), by_histogram);
 }
 
-int diff_check(const struct view *view, double points, struct error *err)
+int diff_check(const struct diff *diff, double points, struct error *err)
 {
-	vec_for_each(comparison, &view->diff->comparisons) {
+	vec_for_each(comparison, &diff->comparisons) {
 		const struct change *worst = comparison->changes.items;
 
 		if (comparison->changes.len && !worst->noise && worst->points > points)
 			return error_set(
 				err, ERANGE,
 				"%.800s rose by %.2f points, from %.2f%% to %.2f%% of %s, and --fail-above is %g",
-				worst->cells[view->report->columns.len - 1].text, worst->points,
+				worst->cells[diff->report->columns.len - 1].text, worst->points,
 				worst->old_share, worst->new_share, comparison->new->event->name,
 				points);
 	}

@@ -3,11 +3,11 @@
 #ifndef PROFRING_ANALYSIS_DIFF_H
 #define PROFRING_ANALYSIS_DIFF_H
 
-#include "base/strings.h"
-#include "output/report/view.h"
+#include "analysis/row-match.h"
 
 struct change {
-	struct cell cells[MAX_KEYS];
+	/* One for each column, and then one with no text. */
+	const struct cell *cells;
 	u64 old_samples, new_samples;
 	/* Percentages, and the second less the first. */
 	double old_share, new_share, points;
@@ -24,9 +24,10 @@ struct comparison {
 };
 
 struct diff {
-	const struct report *baseline;
+	const struct report *baseline, *report;
+	/* The events that have samples in both, in the report's order. */
 	VEC(struct comparison) comparisons;
-	struct strings names;
+	struct arena cells;
 };
 
 struct diff_options {
@@ -36,28 +37,15 @@ struct diff_options {
 	double percent_limit;
 };
 
-/**
- * diff_init() - compare @view's events with @baseline's
- *
- * Gives @view the diff, and leaves it only the events that could be compared. Fails if there are
- * none. Call diff_free() either way.
- */
-int diff_init(struct diff *diff, struct view *view, const struct report *baseline,
-	      const struct diff_options *options, struct error *err);
+/* Set @diff's two reports, and zero the rest. Fails if no event can be compared. */
+int diff_compare(struct diff *diff, const struct diff_options *options, struct warnings *warnings,
+		 struct error *err);
 void diff_free(struct diff *diff);
 
-/* @new is one of the view's histograms. */
+/* @new is one of the histograms that were compared. */
 const struct comparison *diff_find(const struct diff *diff, const struct histogram *new);
 
 /* Fails, naming the worst, if a share has risen by more than @points and by more than noise. */
-int diff_check(const struct view *view, double points, struct error *err);
-
-/* Names that hold from run to run: no pid in an object's, and "[OBJECT]" for a bare address. */
-const char *lasting_dso(const char *dso);
-const char *lasting_name(const struct site *site, struct strings *pool);
-
-int render_diff_text(struct view *view, struct error *err);
-int render_diff_json(struct view *view, struct error *err);
-int render_diff_csv(struct view *view, struct error *err);
+int diff_check(const struct diff *diff, double points, struct error *err);
 
 #endif

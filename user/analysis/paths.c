@@ -23,9 +23,7 @@ struct paths {
 	/* For each site, the first of its name; and for that, its fork's index + 1, or 0. */
 	u32 *first_of_name, *fork_of;
 
-	/*
-	 * The present row's nodes, and the sum of its own samples before each and after the last.
-	 */
+	/* The present row's nodes, and the running sum of their own samples, from 0. */
 	const u32 *mine;
 	u32 nr_mine;
 	VEC(struct count) own_before;
@@ -47,6 +45,14 @@ static void index_rows(struct paths *paths, size_t nr_rows)
 	paths->row_start = start;
 }
 
+static bool read_alike(const struct report *report, const struct site *a, const struct site *b)
+{
+	if (report->query.gather & GATHER_FRAME_ADDRESSES && a->addr != b->addr)
+		return false;
+	return a->line == b->line && !strcmp(a->sym, b->sym) &&
+	       !strcmp(a->file ?: "", b->file ?: "");
+}
+
 struct paths *paths_new(const struct report *report, const struct histogram *histogram,
 			bool downward)
 {
@@ -61,7 +67,7 @@ struct paths *paths_new(const struct report *report, const struct histogram *his
 	paths->fork_of = xcalloc(report->sites.len + 1, sizeof(u32));
 	paths->first_of_name = xcalloc(report->sites.len + 1, sizeof(u32));
 	for (u32 i = 1; i < report->sites.len; i++) {
-		bool same = !strcmp(sites[i].sym, sites[i - 1].sym);
+		bool same = read_alike(report, &sites[i], &sites[i - 1]);
 
 		paths->first_of_name[i] = same ? paths->first_of_name[i - 1] : i;
 	}
@@ -91,7 +97,7 @@ static void add_step(struct paths *paths, struct forks *forks, struct path_step 
 	struct path_step *last;
 	struct fork *fork;
 
-	if (!step.count.samples)
+	if (count_is_zero(step.count))
 		return;
 	if (!paths->fork_of[site]) {
 		vec_push(forks, (struct fork){ .site = &paths->report->sites.items[site] });
@@ -169,10 +175,13 @@ static void start_down(struct paths *paths, struct forks *forks)
 		count_add(&sum, paths->nodes[paths->mine[i]].self);
 		vec_push(&paths->own_before, sum);
 	}
-	for (; sum.samples && step.node < paths->nr_nodes;
-	     step.node = paths->nodes[step.node].end) {
-		step.first = find_mine(paths, step.node, step.first, step.end);
+	/* Only the roots above the row's nodes are visited: there may be thousands of others. */
+	while (!count_is_zero(sum) && step.first < step.end) {
+		for (step.node = paths->mine[step.first];
+		     paths->nodes[step.node].parent != NO_INDEX;)
+			step.node = paths->nodes[step.node].parent;
 		step_down_from(paths, forks, step);
+		step.first = find_mine(paths, paths->nodes[step.node].end, step.first, step.end);
 	}
 	step.own = false;
 	for (step.first = 0; paths->report->mode == MODE_CUMULATIVE && step.first < step.end;) {

@@ -2,93 +2,14 @@
 #include <getopt.h>
 #include <strings.h>
 
-#include "tools/cli.h"
+#include "analysis/span/feed.h"
+#include "output/report/fields.h"
 #include "tools/report.h"
 
 #define MAX_JOBS 1024
-
-enum {
-	OPT_CHILDREN = 256,
-	OPT_NO_CHILDREN,
-	OPT_NO_BRANCHES,
-	OPT_MEM_MODE,
-	OPT_INLINE,
-	OPT_NO_INLINE,
-	OPT_DEMANGLE,
-	OPT_NO_DEMANGLE,
-	OPT_MAX_STACK,
-	OPT_SYMFS,
-	OPT_KALLSYMS,
-	OPT_PID,
-	OPT_TID,
-	OPT_TIME,
-	OPT_PERCENT_LIMIT,
-	OPT_DIFF,
-	OPT_FAIL_ABOVE,
-	OPT_ANNOTATE,
-	OPT_FORMAT,
-	OPT_PERIOD,
-	OPT_HEADER,
-	OPT_HEADER_ONLY,
-	OPT_STATS,
-	OPT_STDIO,
-	OPT_COLOUR,
-	OPT_NO_PAGER,
-	OPT_VERSION,
-};
-
-static const char short_options[] = ":i:j:fs:be:C:c:d:S:p:xUM:o:g::Gnqh";
-
-static const struct option long_options[] = {
-	{ "input", required_argument, NULL, 'i' },
-	{ "symfs", required_argument, NULL, OPT_SYMFS },
-	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },
-	{ "jobs", required_argument, NULL, 'j' },
-	{ "force", no_argument, NULL, 'f' },
-	{ "sort", required_argument, NULL, 's' },
-	{ "children", no_argument, NULL, OPT_CHILDREN },
-	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
-	{ "branch-stack", no_argument, NULL, 'b' },
-	{ "no-branch-stack", no_argument, NULL, OPT_NO_BRANCHES },
-	{ "mem-mode", no_argument, NULL, OPT_MEM_MODE },
-	{ "inline", no_argument, NULL, OPT_INLINE },
-	{ "no-inline", no_argument, NULL, OPT_NO_INLINE },
-	{ "demangle", no_argument, NULL, OPT_DEMANGLE },
-	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
-	{ "max-stack", required_argument, NULL, OPT_MAX_STACK },
-	{ "event", required_argument, NULL, 'e' },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "comms", required_argument, NULL, 'c' },
-	{ "dsos", required_argument, NULL, 'd' },
-	{ "symbols", required_argument, NULL, 'S' },
-	{ "pid", required_argument, NULL, OPT_PID },
-	{ "tid", required_argument, NULL, OPT_TID },
-	{ "time", required_argument, NULL, OPT_TIME },
-	{ "parent", required_argument, NULL, 'p' },
-	{ "exclude-other", no_argument, NULL, 'x' },
-	{ "hide-unresolved", no_argument, NULL, 'U' },
-	{ "percent-limit", required_argument, NULL, OPT_PERCENT_LIMIT },
-	{ "diff", required_argument, NULL, OPT_DIFF },
-	{ "fail-above", required_argument, NULL, OPT_FAIL_ABOVE },
-	{ "annotate", required_argument, NULL, OPT_ANNOTATE },
-	{ "disassembler-style", required_argument, NULL, 'M' },
-	{ "format", required_argument, NULL, OPT_FORMAT },
-	{ "output", required_argument, NULL, 'o' },
-	{ "call-graph", optional_argument, NULL, 'g' },
-	{ "inverted", no_argument, NULL, 'G' },
-	{ "show-nr-samples", no_argument, NULL, 'n' },
-	{ "show-total-period", no_argument, NULL, OPT_PERIOD },
-	{ "header", no_argument, NULL, OPT_HEADER },
-	{ "header-only", no_argument, NULL, OPT_HEADER_ONLY },
-	{ "stats", no_argument, NULL, OPT_STATS },
-	{ "stdio", no_argument, NULL, OPT_STDIO },
-	{ "stdio-color", optional_argument, NULL, OPT_COLOUR },
-	{ "no-pager", no_argument, NULL, OPT_NO_PAGER },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, OPT_VERSION },
-	{},
-};
+#define MAX_WORST 10000
+#define MAX_COLUMN_WIDTH 4096
+#define MAX_SLOWER_PERCENT 1e6
 
 const char *const format_names[] = {
 	"text", "json", "csv", "folded", "html", "pprof", "trace", NULL
@@ -103,39 +24,6 @@ static int find_word(const char *word, const char *const *names)
 	return -1;
 }
 
-static int parse_format(const char *text, enum format *format, struct error *err)
-{
-	int found = find_word(text, format_names);
-
-	if (found < 0)
-		return error_set(
-			err, EUSAGE,
-			"--format: '%s' is not text, json, csv, folded, html, pprof or trace",
-			text);
-	*format = found;
-	return 0;
-}
-
-static int parse_colour(const char *text, enum choice *colour, struct error *err)
-{
-	static const char *const names[] = { "auto", "always", "never", NULL };
-	int found = find_word(text ?: "always", names);
-
-	if (found < 0)
-		return error_set(err, EUSAGE, "--stdio-color: '%s' is not always, never or auto",
-				 text);
-	*colour = found;
-	return 0;
-}
-
-static int parse_syntax(const char *text, bool *intel, struct error *err)
-{
-	*intel = !strcasecmp(text, "intel");
-	if (!*intel && strcasecmp(text, "att") != 0)
-		return error_set(err, EUSAGE, "-M: '%s' is not att or intel", text);
-	return 0;
-}
-
 static int parse_u32(const char *what, const char *text, u32 least, u32 most, u32 *value,
 		     struct error *err)
 {
@@ -146,15 +34,14 @@ static int parse_u32(const char *what, const char *text, u32 least, u32 most, u3
 	return ret;
 }
 
-/*
- * As in perf, words come in any order; the first number is the threshold, and the next the limit.
- */
+/* As in perf, words come in any order. The first number is the threshold, the next the limit. */
 static int parse_graph_word(struct graph_options *graph, const char *word, int *numbers,
 			    struct error *err)
 {
 	static const char *const styles[] = { "graph", "fractal", "flat", "folded", "none", NULL };
 	static const char *const orders[] = { "", "caller", "callee", NULL };
 	static const char *const values[] = { "percent", "period", "count", NULL };
+	static const char *const keys[] = { "function", "address", "srcline", NULL };
 
 	if (find_word(word, styles) >= 0)
 		graph->style = find_word(word, styles);
@@ -162,189 +49,368 @@ static int parse_graph_word(struct graph_options *graph, const char *word, int *
 		graph->order = find_word(word, orders);
 	else if (find_word(word, values) >= 0)
 		graph->value = find_word(word, values);
+	else if (find_word(word, keys) >= 0)
+		graph->key = find_word(word, keys);
+	else if (!strcasecmp(word, "branch"))
+		return error_set(
+			err, EUSAGE,
+			"-g branch is perf's, and profring lacks it: -b counts the branches");
 	else if (strchr("0123456789.", *word) && !(*numbers)++)
 		return parse_double("-g", word, 0, 100, &graph->threshold, err);
 	else if (strchr("0123456789", *word))
 		return parse_u32("-g", word, 0, U32_MAX, &graph->limit, err);
-	else if (strcasecmp(word, "function") != 0)
+	else
 		return error_set(
 			err, EUSAGE,
-			"-g: '%s' is not graph, fractal, flat, folded, none, caller, callee, function, percent, period, count or a number",
+			"-g: '%s' is not graph, fractal, flat, folded, none, caller, callee, function, address, srcline, percent, period, count or a number",
 			word);
 	return 0;
 }
 
-static int parse_graph(struct graph_options *graph, const char *text, struct error *err)
+static int set_graph(const struct flag_use *use)
 {
 	struct words words = {};
 	int numbers = 0, ret = 0;
 
-	words_split(&words, text ?: "graph,caller");
+	words_split(&words, use->text ?: "graph,caller");
 	for (size_t i = 0; i < words.len && !ret; i++)
-		ret = parse_graph_word(graph, words.items[i], &numbers, err);
+		ret = parse_graph_word(use->target, words.items[i], &numbers, use->err);
 	words_free(&words);
 	return ret;
 }
 
-static const char **text_flag(struct flags *flags, int option)
+static int set_inverted(const struct flag_use *use)
 {
-	struct report_options *report = &flags->report;
-	const struct {
-		int option;
-		const char **text;
-	} places[] = {
-		{ 's', &report->sort },
-		{ 'C', &report->cpus },
-		{ 'c', &report->comms },
-		{ 'd', &report->dsos },
-		{ 'S', &report->symbols },
-		{ 'p', &report->parent },
-		{ OPT_PID, &report->pids },
-		{ OPT_TID, &report->tids },
-		{ OPT_TIME, &report->time },
-		{ OPT_SYMFS, &report->names.symfs },
-		{ OPT_KALLSYMS, &report->names.kallsyms },
-		{ 'e', &flags->view.event },
-		{ OPT_ANNOTATE, &flags->view.symbol },
-		{ OPT_DIFF, &flags->baseline },
-		{ 'o', &flags->output },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
-		if (places[i].option == option)
-			return places[i].text;
-	return NULL;
-}
-
-static bool *switch_flag(struct flags *flags, int option)
-{
-	const struct {
-		int option;
-		bool *on;
-	} places[] = {
-		{ OPT_MEM_MODE, &flags->report.mem_mode },
-		{ 'x', &flags->report.exclude_other },
-		{ 'U', &flags->report.hide_unresolved },
-		{ 'n', &flags->view.show_samples },
-		{ OPT_PERIOD, &flags->view.show_period },
-		{ OPT_HEADER, &flags->view.header },
-		{ 'q', &flags->view.quiet },
-		{ OPT_NO_PAGER, &flags->no_pager },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
-		if (places[i].option == option)
-			return places[i].on;
-	return NULL;
-}
-
-static int take_flag(struct flags *flags, int option, const char *text, struct error *err)
-{
-	struct report_options *report = &flags->report;
-
-	switch (option) {
-	case 'i':
-		vec_push(&report->inputs, xstrdup(text));
-		break;
-	case OPT_CHILDREN:
-	case OPT_NO_CHILDREN:
-		report->children = option == OPT_CHILDREN ? CHOICE_YES : CHOICE_NO;
-		break;
-	case 'b':
-	case OPT_NO_BRANCHES:
-		report->branches = option == 'b' ? CHOICE_YES : CHOICE_NO;
-		break;
-	case OPT_INLINE:
-	case OPT_NO_INLINE:
-		report->inlines = option == OPT_INLINE ? CHOICE_YES : CHOICE_NO;
-		break;
-	case OPT_DEMANGLE:
-	case OPT_NO_DEMANGLE:
-		report->names.no_demangle = option == OPT_NO_DEMANGLE;
-		break;
-	case OPT_HEADER_ONLY:
-	case OPT_STATS:
-		flags->summary = true;
-		*(option == OPT_STATS ? &flags->view.stats : &flags->view.header) = true;
-		break;
-	case 'G':
-		flags->view.graph.order = ORDER_CALLER;
-		break;
-	case 'g':
-		return parse_graph(&flags->view.graph, text, err);
-	case 'j':
-		return parse_u32("-j", text, 1, MAX_JOBS, &report->jobs, err);
-	case OPT_MAX_STACK:
-		return parse_u32("--max-stack", text, 1, U32_MAX, &report->max_stack, err);
-	case OPT_PERCENT_LIMIT:
-		return parse_double("--percent-limit", text, 0, 100, &report->percent_limit, err);
-	case OPT_FAIL_ABOVE:
-		return parse_double("--fail-above", text, 0, 100, &flags->fail_above, err);
-	case 'M':
-		return parse_syntax(text, &flags->view.intel_syntax, err);
-	case OPT_FORMAT:
-		return parse_format(text, &flags->format, err);
-	case OPT_COLOUR:
-		return parse_colour(text, &flags->colour, err);
-	case 'h':
-		fputs(usage, stdout);
-		return 1;
-	case OPT_VERSION:
-		cli_version();
-		return 1;
-	default:
-		if (text_flag(flags, option))
-			*text_flag(flags, option) = text;
-		else if (switch_flag(flags, option))
-			*switch_flag(flags, option) = true;
-	}
+	*(enum graph_order *)use->target = ORDER_CALLER;
 	return 0;
 }
 
+static int set_off(const struct flag_use *use)
+{
+	*(bool *)use->target = false;
+	return 0;
+}
+
+static int add_path(const struct flag_use *use)
+{
+	vec_push((struct words *)use->target, xstrdup(use->text));
+	return 0;
+}
+
+/* A bool that the second of the row's two words sets. */
+static int set_second_word(const struct flag_use *use)
+{
+	struct flag_use as_word = *use;
+	int place = 0, ret;
+
+	as_word.target = &place;
+	ret = flag_set_word(&as_word);
+	*(bool *)use->target = place;
+	return ret;
+}
+
+static int set_colour(const struct flag_use *use)
+{
+	struct flag_use with_value = *use;
+
+	with_value.text = use->text ?: "always";
+	return flag_set_word(&with_value);
+}
+
+static int set_widths(const struct flag_use *use)
+{
+	struct table_options *table = use->target;
+	struct words words = {};
+	int ret = 0;
+
+	table->widths.len = 0;
+	words_split(&words, use->text);
+	for (size_t i = 0; i < words.len && !ret; i++) {
+		vec_push(&table->widths, 0);
+		ret = parse_u32(use->what, words.items[i], 0, MAX_COLUMN_WIDTH,
+				vec_last(&table->widths), use->err);
+	}
+	words_free(&words);
+	return ret;
+}
+
+static int set_separator(const struct flag_use *use)
+{
+	if (!*use->text || strchr(use->text, '.'))
+		return error_set(
+			use->err, EUSAGE,
+			"-t takes any text without a '.', which stands for it within names");
+	return flag_set_text(use);
+}
+
+/* As in perf, a bare number is in seconds. */
+static int set_quantum(const struct flag_use *use)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s", "", NULL };
+	char *end;
+	double value = strtod(use->text, &end);
+	int unit = find_word(end + strspn(end, " "), units);
+
+	for (int i = 0; i < min(unit, 3); i++)
+		value *= 1000;
+	if (unit < 0 || !(value >= 1 && value < 0x1p63))
+		return error_set(use->err, EUSAGE,
+				 "%s: '%s' is not a time such as 100ms, 1.5s or 20us", use->what,
+				 use->text);
+	*(u64 *)use->target = (u64)(value + 0.5);
+	return 0;
+}
+
+static int set_annotate(const struct flag_use *use)
+{
+	struct flags *flags = use->target;
+
+	flags->annotate = true;
+	flags->view.annotation.symbol = use->text;
+	return 0;
+}
+
+static int set_summary(const struct flag_use *use)
+{
+	struct flags *flags = use->target;
+
+	flags->summary = true;
+	*(strcmp(use->flag->name, "stats") ? &flags->view.header : &flags->view.stats) = true;
+	return 0;
+}
+
+#define AT(kind, ...) FLAG_##kind(struct flags, __VA_ARGS__)
+#define EITHER(member, list) AT(CALL, member, set_second_word), .words = (list)
+
+#define SORT_KEYS                                                                                \
+	"comm pid tid dso sym symoff cpu parent srcline srcfile host time cmdline cgroup waker " \
+	"blocker trace dso_from dso_to sym_from sym_to mispredict cycles mem tlb snoop locked "  \
+	"local_weight weight symbol_daddr dso_daddr"
+
+/* clang-format off */
+static const struct flag table[] = {
+	{ FLAG_HEADING("Input") },
+	{ 'i', "input", "FILE", "a recording, or - (default perf.data); repeat to merge",
+	  AT(CALL, profile.inputs, add_path) },
+	{ 0, "symfs", "DIR", "look for binaries under DIR", AT(TEXT, profile.names.symfs) },
+	{ 0, "kallsyms", "FILE", "take the kernel's symbols from FILE",
+	  AT(TEXT, profile.names.kallsyms) },
+	{ 'j', "jobs", "THREADS", "threads to use (default: one for each CPU)",
+	  AT(NUMBER, profile.jobs, 1, MAX_JOBS) },
+	{ 'f', "force", NULL, "accepted for perf's sake; anyone's file is read", FLAG_IGNORED },
+
+	{ FLAG_HEADING("Counting") },
+	{ 's', "sort", "KEYS", "comm, pid, tid, dso, sym, cpu, srcline, srcfile, time, host, "
+	  "cmdline, cgroup, waker, blocker, parent, branch and mem keys, FIELD or FIELD.log2",
+	  AT(TEXT, query.sort), .words = SORT_KEYS },
+	{ 0, "[no-]children", NULL, "add callees' samples to callers (default with chains)",
+	  AT(CHOICE, query.children) },
+	{ 'b', "[no-]branch-stack", NULL, "count branches (default when they were recorded)",
+	  AT(CHOICE, query.branches) },
+	{ 0, "mem-mode", NULL, "count memory accesses by their weight",
+	  AT(SWITCH, query.mem_mode) },
+	{ 0, "[no-]inline", NULL, "show inlined functions in call chains",
+	  AT(CHOICE, query.inlines) },
+	{ 0, "inline-self", NULL, "give inlined functions their own self time",
+	  AT(SWITCH, query.inline_self) },
+	{ 0, "fold-unnamed", NULL, "one row for all of an object's bare addresses",
+	  AT(SWITCH, query.fold_unnamed) },
+	{ 0, "[no-]demangle", NULL, "demangle C++ and Rust names (default)",
+	  AT(INVERSE, profile.names.no_demangle) },
+	{ 0, "max-stack", "N", "use only the innermost N frames",
+	  AT(NUMBER, query.max_stack, 1, U32_MAX) },
+
+	{ FLAG_HEADING("Latency and values") },
+	{ 0, "span", "BEGIN,END[,KEY]", "pair two events by a field (default: by tid), and report "
+	  "the spans and their duration", AT(TEXT, span) },
+	{ 0, "value", "FIELD", "a field's sum, minimum, mean, percentiles and maximum",
+	  AT(TEXT, query.value) },
+	{ 0, "worst", "N", "list the N highest values, or the N longest waits",
+	  AT(NUMBER, query.worst, 1, MAX_WORST) },
+	{ 0, "time-quantum", "TIME", "the step of -s time (default 100ms)",
+	  AT(CALL, query.time_quantum, set_quantum) },
+
+	{ FLAG_HEADING("Filters") },
+	{ 'e', "event", "NAMES", "only these events; * and ? match",
+	  AT(TEXT, query.filter.events) },
+	{ 0, "filter", "TEST", "only samples whose fields pass, as in 'bytes > 4096'",
+	  AT(TEXT, query.filter.fields) },
+	{ 'C', "cpu", "CPUS", "only these CPUs, such as 0-3,8", AT(TEXT, query.filter.cpus) },
+	{ 'c', "comms", "LIST", "only these commands", AT(TEXT, query.filter.comms) },
+	{ 'd', "dsos", "LIST", "only these objects", AT(TEXT, query.filter.dsos) },
+	{ 'S', "symbols", "LIST", "only these functions", AT(TEXT, query.filter.symbols) },
+	{ 0, "symbol-filter", "TEXT", "only functions with TEXT in their name",
+	  AT(TEXT, query.filter.symbol_part) },
+	{ 0, "pid", "LIST", "only these processes", AT(TEXT, query.filter.pids) },
+	{ 0, "tid", "LIST", "only these threads", AT(TEXT, query.filter.tids) },
+	{ 0, "time", "START,STOP", "only this time: in seconds, or from the start as +1.5,+2; or "
+	  "10%-20%, or 10%/2", AT(TEXT, query.filter.time) },
+	{ 'p', "parent", "REGEX", "group by the first caller that matches",
+	  AT(TEXT, query.parent) },
+	{ 'x', "exclude-other", NULL, "drop samples that have no such caller",
+	  AT(SWITCH, query.exclude_other) },
+	{ 'U', "hide-unresolved", NULL, "drop addresses that have no symbol",
+	  AT(SWITCH, query.hide_unresolved) },
+	{ 0, "percent-limit", "N", "drop rows below N percent",
+	  AT(REAL, query.percent_limit, 0, 100) },
+	{ 0, "percentage", "absolute|relative", "shares of all samples (default), or of those shown",
+	  EITHER(query.relative, "absolute relative") },
+
+	{ FLAG_HEADING("Other views") },
+	{ 0, "diff", "FILE", "what has changed since this older recording; may repeat",
+	  AT(CALL, baselines, add_path) },
+	{ 0, "fail-slower", "PERCENT", "with --diff: compare total time, and exit 3 if it rose by "
+	  "more, beyond noise; each FILE is one run",
+	  AT(REAL, fail_slower, 0, MAX_SLOWER_PERCENT) },
+	{ 0, "fail-above", "POINTS", "with --diff: exit 1 if a function's share rose by more, "
+	  "beyond noise", AT(REAL, fail_above, 0, 100) },
+	{ 0, "annotate", "[SYMBOL]", "samples by source line and instruction, of one function or "
+	  "of all", .set = set_annotate, .takes = flag_takes_any },
+	{ 'M', "disassembler-style", "att|intel", "the syntax of x86 instructions",
+	  EITHER(view.annotation.intel_syntax, "att intel") },
+	{ 0, "tasks", NULL, "the process tree, with wall and CPU time", AT(SWITCH, tasks) },
+	{ 0, "header", NULL, "begin with what the recording says of itself",
+	  AT(SWITCH, view.header) },
+	{ 0, "header-only", NULL, "show only that", .set = set_summary },
+	{ 'I', "show-info", NULL, "the header, with the machine's topology and caches",
+	  AT(SWITCH, view.show_info) },
+	{ 0, "stats", NULL, "count the records by type", .set = set_summary },
+	{ 'D', "dump-raw-trace", NULL, "every record, in hexadecimal and decoded",
+	  AT(SWITCH, raw) },
+
+	{ FLAG_HEADING("The table") },
+	{ 'g', "call-graph", "[SPEC]", "graph|fractal|flat|folded|none, THRESHOLD[,LINES], "
+	  "caller|callee, function|address|srcline, percent|period|count",
+	  AT(CALL, view.graph, set_graph), .takes = flag_takes_any,
+	  .words = "graph fractal flat folded none caller callee function address srcline percent "
+		   "period count" },
+	{ 'G', "inverted", NULL, "the same as -g caller",
+	  AT(CALL, view.graph.order, set_inverted) },
+	{ 'n', "show-nr-samples", NULL, "add a column of sample counts",
+	  AT(SWITCH, view.show_samples) },
+	{ 0, "show-total-period", NULL, "add a column of periods; fold by period",
+	  AT(SWITCH, view.show_period) },
+	{ 'F', "fields", "FIELDS", "the columns: overhead, overhead_children, sample, period, rate, "
+	  "sum, min, mean, p50, p90, p99, max and sort keys; +FIELDS adds to the usual",
+	  AT(TEXT, view.table.fields),
+	  .words = "overhead overhead_children sample period " SORT_KEYS },
+	{ 0, "hierarchy", NULL, "a level for each sort key", AT(SWITCH, view.table.hierarchy) },
+	{ 0, "[no-]group", NULL, "a group's events side by side", AT(SWITCH, view.table.group) },
+	{ 0, "group-sort-idx", "N", "order a group by its member N, from 0",
+	  AT(NUMBER, view.table.sort_member, 0, U32_MAX) },
+	{ 't', "field-separator", "TEXT", "TEXT between columns, and no padding",
+	  AT(CALL, view.table.separator, set_separator) },
+	{ 'w', "column-widths", "LIST", "these widths; 0 leaves one alone",
+	  AT(CALL, view.table, set_widths) },
+	{ 'v', "verbose", NULL, "show objects' paths and functions' addresses",
+	  AT(SWITCH, view.table.verbose) },
+
+	{ FLAG_HEADING("Output") },
+	{ 0, "format", "FORMAT", "text (default), json, csv, folded, html, pprof or trace",
+	  AT(WORD, format, "text json csv folded html pprof trace") },
+	{ 'o', "output", "FILE", "write to FILE", AT(TEXT, output) },
+	{ 0, "pprof-fit", NULL, "prune a pprof file to 16,000 samples and 4 MiB",
+	  AT(SWITCH, view.fit) },
+	{ 0, "stdio", NULL, "plain text (default)", AT(CALL, tui, set_off) },
+	{ 0, "stdio-color", "[WHEN]", "always, never or auto (default: on a terminal)",
+	  AT(CALL, colour, set_colour), .words = "auto always never", .takes = flag_takes_any },
+	{ 0, "no-pager", NULL, "don't page on a terminal", AT(SWITCH, no_pager) },
+	{ 'q', "quiet", NULL, "no warnings, headings or progress bar", AT(SWITCH, view.quiet) },
+	{ 'h', "help", NULL, "this text", .set = flag_help },
+	{ 0, "version", NULL, "the version", .set = flag_version },
+	{ .table = lacking_flags },
+	{},
+};
+/* clang-format on */
+
+static const struct cli cli = {
+	.usage = "usage: profring-report [-i FILE|-] [OPTION]...\n"
+		 "Shows where the samples of a perf.data recording fell.\n",
+	.examples = "  profring-report --no-children -g none         the hottest functions\n"
+		    "  profring-report -S malloc -g callee           who calls malloc\n"
+		    "  profring-report --format html -o report.html  a flame graph and a timeline\n"
+		    "  profring-report --span drv:submit,drv:done,tag -s duration.log2 --worst 3\n"
+		    "  profring-report --diff old.data --fail-slower 10\n"
+		    "  profring-report -i a.data -i b.data -s host   two machines at once\n",
+	.flags = table,
+};
+
 static int check_flags(const struct flags *flags, struct error *err)
 {
-	const struct report_options *report = &flags->report;
-	bool filtered = flags->view.event || report->cpus || report->comms || report->dsos ||
-			report->symbols || report->pids || report->tids || report->time ||
-			report->parent || report->hide_unresolved;
+	const struct table_options *layout = &flags->view.table;
+	int views = !!flags->baselines.len + flags->annotate + flags->summary + flags->tasks +
+		    flags->raw;
 
-	if (flags->fail_above >= 0 && !flags->baseline)
-		return error_set(err, EUSAGE, "--fail-above needs --diff OLD");
-	if (!!flags->baseline + !!flags->view.symbol + flags->summary > 1)
+	if ((flags->fail_above >= 0 || flags->fail_slower >= 0) && !flags->baselines.len)
+		return error_set(err, EUSAGE, "--fail-%s needs --diff OLD",
+				 flags->fail_above >= 0 ? "above" : "slower");
+	if (views > 1)
 		return error_set(
 			err, EUSAGE,
-			"give only one of --diff, --annotate, and --stats or --header-only");
-	if (flags->format == FORMAT_TRACE && (filtered || report->inputs.len > 1))
-		return error_set(
-			err, EUSAGE,
-			"--format trace writes one whole recording: drop the filters and any second -i");
+			"give only one of --diff, --annotate, --tasks, -D, and --stats or --header-only");
+	if ((layout->hierarchy || layout->group) && (views || flags->format != FORMAT_TEXT))
+		return error_set(err, EUSAGE,
+				 "--%s is a layout of the text table, and of no other view",
+				 layout->group ? "group" : "hierarchy");
+	if (layout->hierarchy && (layout->group || flags->query.children == CHOICE_YES))
+		return error_set(err, EUSAGE, "--hierarchy cannot go with --%s; give one",
+				 layout->group ? "group" : "children");
+	if (flags->query.worst && (views || flags->format > FORMAT_CSV))
+		return error_set(err, EUSAGE, "--worst goes with the table, as text, json or csv");
+	if ((flags->format == FORMAT_TRACE || flags->raw) && flags->profile.inputs.len > 1)
+		return error_set(err, EUSAGE, "%s writes one recording: drop the second -i",
+				 flags->raw ? "-D" : "--format trace");
 	if (flags->format == FORMAT_PPROF && output_is_terminal(flags))
 		return error_set(err, EUSAGE, "--format pprof is binary: name a file with -o");
 	return 0;
 }
 
+/* Fills in what one flag implies for others. */
+static void complete_flags(struct flags *flags)
+{
+	struct view_options *view = &flags->view;
+	struct query *query = &flags->query;
+	const char *fields = view->table.fields;
+
+	if (flags->output && !strcmp(flags->output, "-"))
+		flags->output = NULL;
+	view->header |= view->show_info;
+	view->table.percent_limit = view->annotation.percent_limit = query->percent_limit;
+	if (fields) {
+		flags->sort = output_fields_sort(fields, query->sort);
+		query->sort = flags->sort;
+	}
+	if (flags->span) {
+		query->feed = span_feed_new(flags->span);
+		query->value = query->value ?: "duration";
+	}
+	if (query->value || view->table.hierarchy ||
+	    (fields && !output_fields_have_children(fields)))
+		query->children = query->children ?: CHOICE_NO;
+	if (view->table.hierarchy || view->table.group)
+		query->percent_limit = 0;
+}
+
 int flags_parse(struct flags *flags, int argc, char **argv, struct error *err)
 {
-	int option, ret;
+	int ret;
 
-	*flags = (struct flags){ .view.graph.threshold = 0.5, .fail_above = -1 };
-	while ((option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1) {
-		const char *text = optarg;
-
-		if (option == '?' || option == ':')
-			return cli_bad_flag(option, argv, err);
-		/* perf takes the next word as an optional value, unless that is a flag. */
-		if ((option == 'g' || option == OPT_COLOUR) && !text && optind < argc &&
-		    *argv[optind] != '-')
-			text = argv[optind++];
-		ret = take_flag(flags, option, text, err);
-		if (ret)
-			return ret;
-	}
+	*flags = (struct flags){ .view.graph.threshold = 0.5, .fail_above = -1, .fail_slower = -1 };
+	ret = cli_parse(&cli, flags, argc, argv, err);
+	if (ret)
+		return ret;
 	if (optind < argc)
 		return error_set(err, EUSAGE, "unexpected '%s': name a recording with -i",
 				 argv[optind]);
-	if (flags->output && !strcmp(flags->output, "-"))
-		flags->output = NULL;
+	complete_flags(flags);
 	return check_flags(flags, err);
+}
+
+void flags_free(struct flags *flags)
+{
+	span_feed_free(flags->query.feed);
+	words_free(&flags->profile.inputs);
+	words_free(&flags->baselines);
+	vec_free(&flags->view.table.widths);
+	free(flags->sort);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/temporary.h"
 #include "tools/report.h"
 
 /* Work that is over sooner than this shows no bar. */
@@ -34,7 +35,7 @@ static void show_progress(void *context, double done)
 
 void output_end_progress(const struct flags *flags)
 {
-	struct progress *bar = flags->report.progress_context;
+	struct progress *bar = flags->profile.progress_context;
 
 	if (bar && bar->shown) {
 		fputs("\r\033[K", stderr);
@@ -76,8 +77,8 @@ void output_adapt(struct flags *flags)
 		flags->view.colour = flags->colour == CHOICE_YES;
 	if (!flags->view.quiet && isatty(STDERR_FILENO) && !terminal_is_dumb()) {
 		progress.next_time = monotonic_now() + PROGRESS_DELAY;
-		flags->report.progress = show_progress;
-		flags->report.progress_context = &progress;
+		flags->profile.progress = show_progress;
+		flags->profile.progress_context = &progress;
 	}
 }
 
@@ -122,17 +123,14 @@ static FILE *open_pager(struct output *output)
 	return file;
 }
 
-static FILE *open_draft(struct output *output, mode_t mode)
+static FILE *open_unnamed(struct output *output, mode_t mode)
 {
 	int fd;
 
 	output->path = realpath(output->name, NULL) ?: xstrdup(output->name);
-	output->draft = xasprintf("%s.XXXXXX", output->path);
-	fd = mkstemp(output->draft);
-	if (fd < 0)
-		return NULL;
-	fchmod(fd, mode);
-	return fdopen(fd, "w");
+	fd = temporary_open(output->path, mode);
+	errno = -fd;
+	return fd < 0 ? NULL : fdopen(fd, "w");
 }
 
 static FILE *open_file(struct output *output)
@@ -143,13 +141,13 @@ static FILE *open_file(struct output *output)
 		mode_t mask = umask(0);
 
 		umask(mask);
-		return open_draft(output, 0666 & ~mask);
+		return open_unnamed(output, 0666 & ~mask);
 	}
 	if (!fstat(STDOUT_FILENO, &standard) && same_file(&old, &standard))
 		return stdout;
 	if (!S_ISREG(old.st_mode))
 		return fopen(output->name, "we");
-	return access(output->name, W_OK) ? NULL : open_draft(output, old.st_mode & 0777);
+	return access(output->name, W_OK) ? NULL : open_unnamed(output, old.st_mode & 0777);
 }
 
 int output_open(struct output *output, const struct flags *flags, struct error *err)
@@ -166,28 +164,26 @@ int output_open(struct output *output, const struct flags *flags, struct error *
 	if (output->file)
 		return 0;
 	ret = error_set(err, errno, "cannot write %s: %m", output->name);
-	free(output->draft);
 	free(output->path);
 	return ret;
 }
 
 int output_close(struct output *output, int result, struct error *err)
 {
-	bool failed;
+	int code = 0;
 
 	if (output->paged) {
 		pclose(output->file);
 		return result;
 	}
-	failed = ferror(output->file);
-	failed |= !!(output->file == stdout ? fflush(stdout) : fclose(output->file));
-	if (!failed && result >= 0 && output->draft)
-		failed = rename(output->draft, output->path);
-	if (failed && result >= 0)
-		result = error_set(err, errno ?: EIO, "cannot write %s: %m", output->name);
-	if (result < 0 && output->draft)
-		unlink(output->draft);
-	free(output->draft);
+	if (ferror(output->file) | fflush(output->file))
+		code = errno ?: EIO;
+	else if (result >= 0 && output->path)
+		code = -temporary_publish(fileno(output->file), output->path);
+	if (output->file != stdout && fclose(output->file))
+		code = code ?: errno;
 	free(output->path);
+	if (code && result >= 0)
+		return error_set(err, code, "cannot write %s: %m", output->name);
 	return result;
 }

@@ -6,11 +6,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/process-tree.h"
+#include "analysis/slowdown.h"
 #include "output/records/dump.h"
-#include "analysis/annotation.h"
+#include "output/report/raw.h"
+#include "output/report/units.h"
 #include "tools/cli.h"
 
 #define PIPE_PATIENCE_MS 1000
+/* The error of a failed --fail-slower, and its exit status. */
+#define ESLOWER ETIME
+#define SLOWER_STATUS 3
+#define FUNCTION_KEYS "dso,sym"
+
+/* Taking a large report apart is a good part of a short run, so only a leak checker gets it. */
+#ifdef __SANITIZE_ADDRESS__
+#define CHECKS_LEAKS true
+#else
+#define CHECKS_LEAKS false
+#endif
 
 struct renderer {
 	int (*render)(struct view *view, struct error *err);
@@ -23,7 +37,7 @@ static const struct renderer profiles[FORMATS] = {
 	[FORMAT_CSV] = { render_csv, 0 },
 	[FORMAT_FOLDED] = { render_folded, GATHER_STACKS },
 	[FORMAT_HTML] = { render_html, GATHER_TIMELINE },
-	[FORMAT_PPROF] = { render_pprof, GATHER_STACKS },
+	[FORMAT_PPROF] = { render_pprof, GATHER_STACKS | GATHER_LINES },
 };
 
 static const struct renderer diffs[FORMATS] = {
@@ -44,31 +58,73 @@ static const struct renderer summaries[FORMATS] = {
 	[FORMAT_JSON] = { render_json, GATHER_TOTALS_ONLY },
 };
 
+static const struct renderer process_trees[FORMATS] = {
+	[FORMAT_TEXT] = { render_tasks_text, GATHER_TOTALS_ONLY },
+	[FORMAT_JSON] = { render_tasks_json, GATHER_TOTALS_ONLY },
+};
+
+/* All that one run of the tool loads and works out. */
+struct answers {
+	struct profile *profiles[NR_RUN_SETS];
+	struct report *reports[NR_RUN_SETS];
+	struct diff diff;
+	struct slowdown slowdown;
+	struct accounts accounts;
+	struct process_tree processes;
+	struct view view;
+};
+
 static const struct renderer *choose_renderer(const struct flags *flags)
 {
-	if (flags->baseline)
+	if (flags->baselines.len)
 		return &diffs[flags->format];
-	if (flags->view.symbol)
+	if (flags->annotate)
 		return &annotations[flags->format];
+	if (flags->tasks)
+		return &process_trees[flags->format];
 	return flags->summary ? &summaries[flags->format] : &profiles[flags->format];
 }
 
-/* Only a table of one recording takes perf's defaults: the other views are of functions. */
-static void choose_counting(struct flags *flags, unsigned int gather)
+static bool shows_table(const struct flags *flags)
 {
-	struct report_options *report = &flags->report;
+	return choose_renderer(flags) == &profiles[flags->format] && flags->format <= FORMAT_CSV;
+}
 
-	report->gather = gather;
-	if (!flags->baseline && !flags->view.symbol && flags->format <= FORMAT_CSV) {
-		if (flags->view.graph.style == GRAPH_NONE)
-			report->gather &= ~GATHER_CHAINS;
+static unsigned int choose_gathering(const struct flags *flags)
+{
+	const struct view_options *view = &flags->view;
+	unsigned int gather = choose_renderer(flags)->gather;
+
+	if (gather & GATHER_CHAINS && view->table.verbose)
+		gather |= GATHER_ADDRESSES;
+	if (view->graph.style == GRAPH_NONE)
+		gather &= ~GATHER_CHAINS;
+	if (gather & GATHER_CHAINS && view->graph.key != GRAPH_BY_FUNCTION)
+		gather |= GATHER_LINES;
+	if (gather & GATHER_CHAINS && view->graph.key == GRAPH_BY_ADDRESS)
+		gather |= GATHER_FRAME_ADDRESSES;
+	/* Labels for each thread would multiply the samples, which --pprof-fit has few of. */
+	if (flags->format == FORMAT_PPROF && !view->fit)
+		gather |= GATHER_THREADS;
+	return gather;
+}
+
+/* Only a table of one recording takes perf's defaults: the other views are of functions. */
+static void choose_counting(struct flags *flags)
+{
+	struct query *query = &flags->query;
+
+	query->gather = choose_gathering(flags);
+	query->merge_cores = flags->format > FORMAT_CSV;
+	flags->profile.totals_only = query->gather & GATHER_TOTALS_ONLY;
+	if (query->value && !flags->annotate)
+		query->sort = query->sort ?: "comm";
+	if (shows_table(flags))
 		return;
-	}
-	report->children = report->children ?: CHOICE_NO;
-	report->branches = report->branches ?: CHOICE_NO;
-	flags->diff = (struct diff_options){ !report->sort, report->percent_limit };
-	report->sort = report->sort ?: "dso,sym";
-	report->percent_limit = 0;
+	query->children = query->children ?: CHOICE_NO;
+	query->branches = query->branches ?: CHOICE_NO;
+	query->sort = query->sort ?: FUNCTION_KEYS;
+	query->percent_limit = 0;
 }
 
 /*
@@ -89,21 +145,19 @@ static const char *default_input(void)
 
 static int choose_inputs(struct flags *flags, struct error *err)
 {
-	struct words *inputs = &flags->report.inputs;
+	struct words *inputs = &flags->profile.inputs;
 	int ret = 0;
 
 	if (!inputs->len)
 		vec_push(inputs, xstrdup(default_input()));
-	if (flags->baseline)
-		ret = output_spare(flags, flags->baseline, err);
-	for (size_t i = 0; i < inputs->len && !ret; i++)
-		ret = output_spare(flags, inputs->items[i], err);
+	vec_for_each(path, &flags->baselines)
+		ret = ret ?: output_spare(flags, *path, err);
+	vec_for_each(path, inputs)
+		ret = ret ?: output_spare(flags, *path, err);
 	return ret;
 }
 
-/*
- * Text, JSON and the page have the view's notes in them; text on a terminal needs no second copy.
- */
+/* Text, JSON and the page hold the view's notes, and text on a terminal needs no second copy. */
 static void warn(const struct flags *flags, const struct view *view)
 {
 	bool in_text = flags->format == FORMAT_TEXT && !flags->summary;
@@ -118,8 +172,10 @@ static void warn(const struct flags *flags, const struct view *view)
 static int show(const struct flags *flags, struct view *view, struct error *err)
 {
 	struct output output;
-	int ret = output_open(&output, flags, err);
+	int ret;
 
+	output_end_progress(flags);
+	ret = output_open(&output, flags, err);
 	if (ret)
 		return ret;
 	view->out = output.file;
@@ -132,76 +188,140 @@ static int show(const struct flags *flags, struct view *view, struct error *err)
 	return ret;
 }
 
-static struct report *build(const struct flags *flags, const struct report_options *options,
-			    struct error *err)
+struct profile *load_profile(const struct flags *flags, const struct words *inputs,
+			     struct error *err)
 {
-	struct report *report = report_build(options, err);
+	struct profile_options options = flags->profile;
 
-	output_end_progress(flags);
-	return report;
+	options.inputs = *inputs;
+	return profile_load(&options, err);
 }
 
-/* Taking a large report apart is a good part of a short run, so only a leak checker gets it. */
-static void release(struct report *report)
+static int load_and_ask(const struct flags *flags, struct answers *answers, int which,
+			struct error *err)
 {
-#ifdef __SANITIZE_ADDRESS__
-	report_free(report);
-#else
-	(void)report;
-#endif
+	const struct words *inputs = which == OLD_RUNS ? &flags->baselines : &flags->profile.inputs;
+
+	answers->profiles[which] = load_profile(flags, inputs, err);
+	if (answers->profiles[which])
+		answers->reports[which] = profile_ask(answers->profiles[which], &flags->query, err);
+	return answers->reports[which] ? 0 : -err->code;
 }
 
-static int show_diff(const struct flags *flags, struct view *view, struct error *err)
+static int ask_diff(const struct flags *flags, struct answers *answers, struct error *err)
 {
-	struct report_options options = flags->report;
-	char *path = (char *)flags->baseline;
-	struct report *baseline;
-	struct diff diff;
-	int ret;
+	struct diff_options options = { !strcmp(flags->query.sort, FUNCTION_KEYS),
+					flags->view.table.percent_limit };
+	int ret = load_and_ask(flags, answers, OLD_RUNS, err);
 
-	options.inputs = (struct words){ .items = &path, .len = 1 };
-	baseline = build(flags, &options, err);
-	if (!baseline)
-		return -err->code;
-	ret = diff_init(&diff, view, baseline, &flags->diff, err) ?: show(flags, view, err);
-	if (!ret && flags->fail_above >= 0)
-		ret = diff_check(view, flags->fail_above, err);
-	diff_free(&diff);
-	release(baseline);
+	if (!ret && flags->fail_slower >= 0) {
+		answers->view.slowdown = &answers->slowdown;
+		ret = slowdown_measure(&answers->slowdown, answers->profiles, &flags->query, err);
+	}
+	answers->diff.baseline = answers->reports[OLD_RUNS];
+	answers->diff.report = answers->reports[NEW_RUNS];
+	ret = ret ?: diff_compare(&answers->diff, &options, &answers->view.warnings, err);
+	if (!ret)
+		view_compare(&answers->view, &answers->diff);
 	return ret;
+}
+
+/* The table of a recording that has waits begins with the sum of its time. */
+static int ask_accounts(const struct flags *flags, struct answers *answers, struct error *err)
+{
+	struct clocks clocks = clocks_find(answers->reports[NEW_RUNS]);
+	const struct query *query = &flags->query;
+
+	if (query->worst && !query->value && !clocks.events[STATE_BLOCKED] &&
+	    !clocks.events[STATE_RUNNABLE])
+		return error_set(err, EUSAGE,
+				 "--worst needs --value FIELD, --span, or the waits of --off-cpu");
+	if (!clocks.events[STATE_RUNNING] || !clocks.events[STATE_BLOCKED] ||
+	    flags->format == FORMAT_CSV || (flags->format == FORMAT_TEXT && flags->view.quiet))
+		return 0;
+	answers->view.accounts = &answers->accounts;
+	return accounts_build(&answers->accounts, answers->profiles[NEW_RUNS], query, err);
+}
+
+static int ask_more(const struct flags *flags, struct answers *answers, struct error *err)
+{
+	if (flags->baselines.len)
+		return ask_diff(flags, answers, err);
+	if (flags->tasks) {
+		answers->view.processes = &answers->processes;
+		return process_tree_build(&answers->processes, answers->profiles[NEW_RUNS],
+					  &flags->query, err);
+	}
+	return shows_table(flags) ? ask_accounts(flags, answers, err) : 0;
+}
+
+static int check_gates(const struct flags *flags, const struct answers *answers, struct error *err)
+{
+	const struct slowdown *slowdown = &answers->slowdown;
+	const struct time_change *worst = slowdown->changes.items;
+
+	if (flags->fail_slower < 0 || !slowdown_exceeds(slowdown, flags->fail_slower))
+		return flags->fail_above < 0 ? 0 :
+					       diff_check(&answers->diff, flags->fail_above, err);
+	while (time_change_size(worst) <= 0)
+		worst++;
+	return error_set(
+		err, ESLOWER,
+		"total time rose by %.2f%%, from %s to %s, and --fail-slower is %g; the most, %s, is in %.800s",
+		slowdown->percent, duration_text(slowdown->sets[OLD_RUNS].total).text,
+		duration_text(slowdown->sets[NEW_RUNS].total).text, flags->fail_slower,
+		duration_text(time_change_size(worst)).text, worst->function);
+}
+
+static void answers_free(struct answers *answers)
+{
+	view_free(&answers->view);
+	vec_free(&answers->processes.nodes);
+	accounts_free(&answers->accounts);
+	slowdown_free(&answers->slowdown);
+	diff_free(&answers->diff);
+	for (int which = 0; which < NR_RUN_SETS; which++) {
+		if (answers->reports[which])
+			report_free(answers->reports[which]);
+		if (answers->profiles[which])
+			profile_free(answers->profiles[which]);
+	}
 }
 
 static int run_report(struct flags *flags, struct error *err)
 {
-	struct report *report;
-	struct view view;
+	struct answers answers = {};
 	int ret;
 
-	choose_counting(flags, choose_renderer(flags)->gather);
+	choose_counting(flags);
 	output_adapt(flags);
-	report = build(flags, &flags->report, err);
-	if (!report)
-		return -err->code;
-	ret = view_init(&view, report, &flags->view, err);
-	if (!ret)
-		ret = flags->baseline ? show_diff(flags, &view, err) : show(flags, &view, err);
-	view_free(&view);
-	release(report);
+	ret = query_check(&flags->query, err) ?: load_and_ask(flags, &answers, NEW_RUNS, err);
+	if (!ret) {
+		view_init(&answers.view, answers.reports[NEW_RUNS], &flags->view);
+		ret = ask_more(flags, &answers, err) ?: show(flags, &answers.view, err);
+	}
+	output_end_progress(flags);
+	ret = ret ?: check_gates(flags, &answers, err);
+	if (CHECKS_LEAKS)
+		answers_free(&answers);
 	return ret;
 }
 
-/* A trace is every record in time order, which is a dump rather than a count. */
-static int run_trace(const struct flags *flags, struct error *err)
+/* A trace or a raw dump is of each record in turn, and counts nothing. */
+static int run_dump(const struct flags *flags, struct error *err)
 {
 	struct dump_options options = { .printer = &trace_printer };
+	const char *path = flags->profile.inputs.items[0];
 	struct warnings warnings = {};
 	struct output output;
 	int ret = output_open(&output, flags, err);
 
 	if (ret)
 		return ret;
-	ret = dump_file(flags->report.inputs.items[0], &flags->report.names, &options, output.file,
-			&warnings, err);
+	if (flags->raw)
+		ret = raw_dump(path, output.file, &warnings, err);
+	else
+		ret = dump_file(path, &flags->profile.names, &options, output.file, &warnings, err);
 	ret = output_close(&output, ret, err);
 	if (!flags->view.quiet)
 		cli_warn(&warnings);
@@ -212,13 +332,13 @@ static int run_trace(const struct flags *flags, struct error *err)
 static int run(struct flags *flags, struct error *err)
 {
 	const struct renderer *renderer = choose_renderer(flags);
+	bool dumps =
+		flags->raw ? flags->format == FORMAT_TEXT : renderer == &profiles[FORMAT_TRACE];
 
-	if (renderer == &profiles[FORMAT_TRACE])
-		return choose_inputs(flags, err) ?: run_trace(flags, err);
-	if (!renderer->render)
-		return error_set(err, EUSAGE, "that view has no --format %s: use text or json",
-				 format_names[flags->format]);
-	return choose_inputs(flags, err) ?: run_report(flags, err);
+	if (!dumps && (flags->raw || !renderer->render))
+		return error_set(err, EUSAGE, "that view has no --format %s: use text%s",
+				 format_names[flags->format], flags->raw ? "" : " or json");
+	return choose_inputs(flags, err) ?: (dumps ? run_dump(flags, err) : run_report(flags, err));
 }
 
 int main(int argc, char **argv)
@@ -227,6 +347,9 @@ int main(int argc, char **argv)
 	struct error err;
 	int ret = flags_parse(&flags, argc, argv, &err) ?: run(&flags, &err);
 
-	words_free(&flags.report.inputs);
-	return ret < 0 ? cli_fail(&err) : 0;
+	flags_free(&flags);
+	if (ret >= 0)
+		return 0;
+	ret = cli_fail(&err);
+	return err.code == ESLOWER ? SLOWER_STATUS : ret;
 }

@@ -3,7 +3,8 @@
 #ifndef PROFRING_TOOLS_REPORT_H
 #define PROFRING_TOOLS_REPORT_H
 
-#include "analysis/diff.h"
+#include "output/report/view.h"
+#include "tools/cli-flags.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -17,32 +18,43 @@ enum format {
 };
 
 struct flags {
-	struct report_options report;
+	struct profile_options profile;
+	/* Its feed is --span's, and its sort keys include those of -F. */
+	struct query query;
 	struct view_options view;
-	struct diff_options diff;
 	enum format format;
 	/* NULL for standard output. */
 	const char *output;
-	/* --diff, or NULL; and --fail-above, or less than 0. */
-	const char *baseline;
-	double fail_above;
+	const char *span;
+	/* Each --diff; and the gates' limits, or less than 0. */
+	struct words baselines;
+	double fail_above, fail_slower;
 	enum choice colour;
-	/* --stats or --header-only. */
-	bool summary;
+	/* The views in place of the table. @summary is --stats or --header-only. */
+	bool annotate, summary, tasks, raw, tui;
 	bool no_pager;
+	/* What query.sort points to, if -F added to it. */
+	char *sort;
 };
 
 extern const char *const format_names[];
-extern const char usage[];
 
-/* Returns 0, 1 when it has answered --help or --version, or a negative errno. */
+/* Ends with an empty row. Each is refused, with its substitute. */
+extern const struct flag lacking_flags[];
+
+/* Returns 0, 1 when it has answered --help or the like, or a negative errno. */
 int flags_parse(struct flags *flags, int argc, char **argv, struct error *err);
+void flags_free(struct flags *flags);
+
+/* Loads the recordings at @inputs, with a progress bar until output_end_progress(). */
+struct profile *load_profile(const struct flags *flags, const struct words *inputs,
+			     struct error *err);
 
 struct output {
 	FILE *file;
 	const char *name;
-	/* A regular file is written as @draft, which takes the place of @path once it is whole. */
-	char *draft, *path;
+	/* A regular file is written with no name, and takes the place of @path once it is whole. */
+	char *path;
 	bool paged;
 };
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A diff as text, JSON and CSV. */
 #include "base/escape.h"
-#include "output/report/columns.h"
-#include "analysis/diff.h"
+#include "output/report/csv.h"
 #include "output/report/json.h"
+#include "output/report/layout.h"
 #include "output/report/terminal.h"
+#include "output/report/times.h"
 
 static const char *verdict(const struct change *change)
 {
@@ -13,49 +14,67 @@ static const char *verdict(const struct change *change)
 	return change->points > 0 ? "rose" : "fell";
 }
 
-static void put_numbers(struct view *view, const struct change *change)
+static void put_line(struct layout *layout, const struct change *change)
 {
 	const char *real = change->points > 0 ? COLOUR_RED : COLOUR_GREEN;
 	const char *colour = change->noise ? COLOUR_DIM : real;
 
-	colour_begin(view, colour);
-	buffer_printf(&view->text, "  %+7.2f  %7s", change->points, verdict(change));
-	colour_end(view, colour);
-	buffer_printf(&view->text, "  %6.2f%%  %6.2f%%", change->old_share, change->new_share);
-	if (view->options->show_samples)
-		buffer_printf(&view->text, "  %11llu  %11llu", change->old_samples,
-			      change->new_samples);
+	layout_printf(layout, colour, "%+.2f", change->points);
+	layout_printf(layout, colour, "%s", verdict(change));
+	layout_printf(layout, NULL, "%.2f%%", change->old_share);
+	layout_printf(layout, NULL, "%.2f%%", change->new_share);
+	if (layout->view->options->show_samples) {
+		layout_decimal(layout, change->old_samples);
+		layout_decimal(layout, change->new_samples);
+	}
+	for (const struct cell *cell = change->cells; cell->text; cell++)
+		layout_name(layout, cell);
+	layout_end_line(layout);
 }
 
-int render_diff_text(struct view *view, struct error *err)
+static void put_comparison(struct view *view, const struct comparison *comparison)
 {
-	static const struct heading numbers[] = {
-		{ "Change", 7 }, { "Verdict", 7 },	{ "Old", 7 },
-		{ "New", 7 },	 { "Old samples", 11 }, { "New samples", 11 },
-	};
+	static const char *const titles[] = { "Change", "Verdict",     "Old",
+					      "New",	"Old samples", "New samples" };
+	size_t figures = view->options->show_samples ? 6 : 4;
+	struct layout layout = { .view = view };
 
-	(void)err;
+	put_comment(view, "%s", "");
+	put_comment(view, "Samples of event '%s': %llu old, %llu new", comparison->new->event->name,
+		    comparison->old->total.samples, comparison->new->total.samples);
+	put_comment(view, "Changes are in points of the share of samples.");
+	put_comment(view, "%s", "");
+	for (size_t i = 0; i < figures; i++)
+		layout_add_figures(&layout, titles[i], strlen("+100.00"));
+	vec_for_each(column, &view->report->columns)
+		layout_add_names(&layout, column->title);
+	vec_for_each(change, &comparison->changes)
+		for (size_t i = 0; i < view->report->columns.len; i++)
+			layout_measure(&layout, figures + i, &change->cells[i]);
+	layout_begin(&layout);
+	vec_for_each(change, &comparison->changes)
+		put_line(&layout, change);
+	layout_end(&layout);
+}
+
+static void note_waits(struct view *view)
+{
+	vec_for_each(histogram, &view->histograms)
+		view_counts_samples(view, *histogram, "--fail-slower compares time");
+}
+
+int render_diff_text(struct view *view, struct error *err __maybe_unused)
+{
+	if (!view->slowdown)
+		note_waits(view);
 	put_header(view);
 	put_notes(view);
-	vec_for_each(comparison, &view->diff->comparisons) {
-		struct columns columns;
-
-		put_comment(view, "%s", "");
-		put_comment(view, "Samples of event '%s': %llu old, %llu new",
-			    comparison->new->event->name, comparison->old->total.samples,
-			    comparison->new->total.samples);
-		put_comment(view, "Changes are in points of the share of samples.");
-		put_comment(view, "%s", "");
-		columns_init(&columns, view);
-		vec_for_each(change, &comparison->changes)
-			columns_measure(&columns, change->cells);
-		columns_begin(&columns, numbers, view->options->show_samples ? 6 : 4);
-		vec_for_each(change, &comparison->changes) {
-			put_numbers(view, change);
-			columns_put(&columns, change->cells);
-		}
-		buffer_putc(&view->text, '\n');
+	if (view->slowdown) {
+		slowdown_put_text(view);
+		return 0;
 	}
+	vec_for_each(comparison, &view->diff->comparisons)
+		put_comparison(view, comparison);
 	return 0;
 }
 
@@ -76,12 +95,15 @@ static void put_json_change(struct view *view, const struct change *change)
 	view_drain(view);
 }
 
-int render_diff_json(struct view *view, struct error *err)
+int render_diff_json(struct view *view, struct error *err __maybe_unused)
 {
 	struct buffer *out = &view->text;
 
-	(void)err;
+	if (!view->slowdown)
+		note_waits(view);
 	json_begin_report(view);
+	if (view->slowdown)
+		slowdown_put_json(view);
 	json_bool(out, "old_complete", view->diff->baseline->complete);
 	json_open(out, "events", '[');
 	vec_for_each(comparison, &view->diff->comparisons) {
@@ -96,18 +118,22 @@ int render_diff_json(struct view *view, struct error *err)
 	return 0;
 }
 
-int render_diff_csv(struct view *view, struct error *err)
+int render_diff_csv(struct view *view, struct error *err __maybe_unused)
 {
 	struct buffer *out = &view->text;
 
-	(void)err;
+	if (view->slowdown) {
+		slowdown_put_csv(view);
+		return 0;
+	}
+	note_waits(view);
 	buffer_puts(out, "event");
-	columns_put_csv(view, NULL);
+	csv_put_cells(view, NULL);
 	buffer_puts(out, ",old_samples,samples,old_percent,percent,change,verdict\n");
 	vec_for_each(comparison, &view->diff->comparisons) {
 		vec_for_each(change, &comparison->changes) {
 			escape_csv(out, comparison->new->event->name);
-			columns_put_csv(view, change->cells);
+			csv_put_cells(view, change->cells);
 			buffer_printf(out, ",%llu,%llu,%.2f,%.2f,%.2f,%s\n", change->old_samples,
 				      change->new_samples, change->old_share, change->new_share,
 				      change->points, verdict(change));

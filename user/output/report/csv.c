@@ -1,7 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "output/report/csv.h"
+
 #include "base/escape.h"
-#include "output/report/columns.h"
 #include "output/report/terminal.h"
+#include "output/report/worst.h"
+
+void csv_put_cells(struct view *view, const struct cell *cells)
+{
+	for (size_t i = 0; i < view->report->columns.len; i++) {
+		const struct column *column = &view->report->columns.items[i];
+		const char *text = cells ? cells[i].text : column->key;
+
+		buffer_putc(&view->text, ',');
+		/* A negative number is no formula. */
+		if (column->numeric && is_integer(text))
+			buffer_puts(&view->text, text);
+		else
+			escape_csv(&view->text, text);
+	}
+}
 
 static void put_count(struct buffer *out, const struct count *count, const struct count *total)
 {
@@ -13,25 +30,54 @@ static void put_count(struct buffer *out, const struct count *count, const struc
 	put_hundredths(out, percent(count->period, total->period), 0);
 }
 
-int render_csv(struct view *view, struct error *err)
+static void put_value(struct buffer *out, const struct sketch *sketch)
 {
-	const struct report *report = view->report;
-	bool children = report->mode == MODE_CUMULATIVE;
+	struct statistics value = sketch_statistics(sketch);
+
+	for (enum statistic which = 0; which < NR_STATISTICS; which++) {
+		buffer_putc(out, ',');
+		if (value.count)
+			put_statistic(out, &value, which, false);
+	}
+}
+
+static void put_headings(struct view *view)
+{
 	struct buffer *out = &view->text;
 
-	(void)err;
 	buffer_puts(out, "event");
-	columns_put_csv(view, NULL);
+	csv_put_cells(view, NULL);
 	buffer_puts(out, ",samples,period,percent");
-	buffer_puts(out, children ? ",children_samples,children_period,children_percent\n" : "\n");
+	if (view->report->mode == MODE_CUMULATIVE)
+		buffer_puts(out, ",children_samples,children_period,children_percent");
+	if (view_has_rates(view))
+		buffer_puts(out, ",rate");
+	for (int i = 0; view->report->query.value && i < NR_STATISTICS; i++)
+		buffer_printf(out, ",%s", statistic_names[i]);
+	buffer_putc(out, '\n');
+}
 
+int render_csv(struct view *view, struct error *err __maybe_unused)
+{
+	bool has_rates = view_has_rates(view);
+	struct buffer *out = &view->text;
+
+	if (view->report->query.worst) {
+		worst_put_csv(view);
+		return 0;
+	}
+	put_headings(view);
 	vec_for_each(each, &view->histograms) {
 		vec_for_each(row, &(*each)->rows) {
 			escape_csv(out, (*each)->event->name);
-			columns_put_csv(view, row->cells);
+			csv_put_cells(view, row->cells);
 			put_count(out, &row->self, &(*each)->total);
-			if (children)
+			if (view->report->mode == MODE_CUMULATIVE)
 				put_count(out, &row->children, &(*each)->total);
+			if (has_rates)
+				buffer_printf(out, ",%.4f", view_rate(view, row));
+			if (view->report->query.value)
+				put_value(out, row->value);
 			buffer_putc(out, '\n');
 			view_drain(view);
 		}

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A line for each distinct stack, as flame graph tools read them. */
-#include "base/strings.h"
-#include "analysis/diff.h"
 #include "output/report/terminal.h"
 
 /* Stacks that read the same are one, whatever thread or object they came from. */
-struct frame {
+struct folded_frame {
 	struct {
 		/* Pooled, and ready to print. */
 		const char *name;
@@ -21,7 +19,7 @@ struct frame {
 struct folder {
 	struct view *view;
 	struct strings names;
-	TABLE(struct frame) frames;
+	TABLE(struct folded_frame) frames;
 	struct buffer scratch;
 };
 
@@ -36,7 +34,8 @@ static u32 add_frame(struct folder *folder, u32 parent, const char *name)
 {
 	typeof(folder->frames.items->key) key = { name, parent };
 	u32 known = folder->frames.len;
-	struct frame *frame = table_add(&folder->frames, &key), *frames = folder->frames.items;
+	struct folded_frame *frame = table_add(&folder->frames, &key),
+			    *frames = folder->frames.items;
 	u32 index = table_index(&folder->frames, frame);
 
 	if (index == known) {
@@ -79,7 +78,7 @@ static void add_stacks(struct folder *folder, const struct report *report,
 	free(names);
 }
 
-static void put_line(struct view *view, const struct buffer *path, const struct frame *frame)
+static void put_line(struct view *view, const struct buffer *path, const struct folded_frame *frame)
 {
 	buffer_add(&view->text, path->items + 1, path->len - 1);
 	for (int i = !view->diff; i < 2; i++) {
@@ -90,7 +89,7 @@ static void put_line(struct view *view, const struct buffer *path, const struct 
 	view_drain(view);
 }
 
-static void put_frames(struct view *view, const struct frame *frames)
+static void put_frames(struct view *view, const struct folded_frame *frames)
 {
 	struct buffer path = {};
 
@@ -113,13 +112,32 @@ static void put_frames(struct view *view, const struct frame *frames)
 	vec_free(&path);
 }
 
-int render_folded(struct view *view, struct error *err)
+/* The format has room for one event: the first with samples. */
+static const struct histogram *choose_event(struct view *view)
 {
-	const struct histogram *histogram = view_one_event(view);
-	typeof(((struct frame *)NULL)->key) top = {};
+	const struct histogram *first = NULL, *other = NULL;
+
+	vec_for_each(each, &view->histograms) {
+		if ((*each)->total.samples && first)
+			other = other ?: *each;
+		else if ((*each)->total.samples)
+			first = *each;
+	}
+	if (other)
+		warnings_add(&view->warnings,
+			     "showing only %s; choose another event, such as %s, with --event",
+			     first->event->name, other->event->name);
+	if (first && !view->options->show_period)
+		view_counts_samples(view, first, "--show-total-period gives nanoseconds");
+	return first;
+}
+
+int render_folded(struct view *view, struct error *err __maybe_unused)
+{
+	typeof(((struct folded_frame *)NULL)->key) top = {};
+	const struct histogram *histogram = choose_event(view);
 	struct folder folder = { .view = view };
 
-	(void)err;
 	if (!histogram)
 		return 0;
 	table_add(&folder.frames, &top);

@@ -20,7 +20,7 @@ struct graph {
 	/* The event's period. */
 	u64 total;
 	/* What begins each line of a tree; or the path so far. */
-	struct buffer prefix;
+	struct buffer prefix, frame;
 	VEC(struct chain) chains;
 };
 
@@ -58,9 +58,23 @@ static size_t put_prefix(struct graph *graph)
 	return len - hidden + !!hidden;
 }
 
+/* As in perf, -g address or srcline adds the line, or without one the offset. */
+static const char *frame_text(struct graph *graph, const struct site *site)
+{
+	if (graph->options->key == GRAPH_BY_FUNCTION || !site->symbol)
+		return site->sym;
+	graph->frame.len = 0;
+	buffer_puts(&graph->frame, site->sym);
+	if (site->file)
+		buffer_printf(&graph->frame, " %s:%u", basename(site->file), site->line);
+	else if (graph->options->key == GRAPH_BY_ADDRESS)
+		buffer_printf(&graph->frame, " +%#llx", site->addr - site->symbol->start);
+	return buffer_text(&graph->frame);
+}
+
 static void end_line(struct graph *graph, const struct site *site, size_t used)
 {
-	put_name(&graph->view->text, site->sym, columns_left(graph->view, used));
+	put_name(&graph->view->text, frame_text(graph, site), columns_left(graph->view, used));
 	buffer_putc(&graph->view->text, '\n');
 	view_drain(graph->view);
 }
@@ -187,10 +201,10 @@ static void extend_path(struct graph *graph, const struct site *site)
 	if (graph->options->style == GRAPH_FOLDED) {
 		if (path->len)
 			buffer_putc(path, ';');
-		put_folded_name(path, site->sym);
+		put_folded_name(path, frame_text(graph, site));
 	} else {
 		put_repeated(path, ' ', MARGIN + 4);
-		put_name(path, site->sym, columns_left(graph->view, MARGIN + 4));
+		put_name(path, frame_text(graph, site), columns_left(graph->view, MARGIN + 4));
 		buffer_putc(path, '\n');
 	}
 }
@@ -209,7 +223,7 @@ static void find_chains(struct graph *graph, const struct forks *forks)
 		extend_path(graph, fork->site);
 		paths_follow(graph->paths, fork, &next);
 		ended = count_minus(fork->count, forks_sum(&next, next.len));
-		if (ended.samples &&
+		if (!count_is_zero(ended) &&
 		    percent(ended.period, graph->total) >= graph->options->threshold)
 			vec_push(&graph->chains,
 				 (struct chain){ ended, xstrdup(buffer_text(&graph->prefix)),
@@ -267,4 +281,5 @@ void graph_put(struct view *view, struct paths *paths, const struct histogram *h
 		put_trees(&graph, &forks);
 	forks_free(&forks);
 	vec_free(&graph.prefix);
+	vec_free(&graph.frame);
 }

@@ -1,63 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/report/json.h"
 
-#include "base/escape.h"
-#include "decode/records.h"
+#include "analysis/span/feed.h"
 #include "output/report/loss.h"
-
-void json_key(struct buffer *out, const char *name)
-{
-	/* An empty buffer was drained, which happens only after a whole value. */
-	char last = out->len ? *vec_last(out) : '}';
-
-	if (last != '{' && last != '[')
-		buffer_putc(out, ',');
-	if (name) {
-		escape_json(out, name, strlen(name));
-		buffer_putc(out, ':');
-	}
-}
-
-void json_open(struct buffer *out, const char *name, char bracket)
-{
-	json_key(out, name);
-	buffer_putc(out, bracket);
-}
-
-void json_string(struct buffer *out, const char *name, const char *text)
-{
-	json_key(out, name);
-	if (text)
-		escape_json(out, text, strlen(text));
-	else
-		buffer_puts(out, "null");
-}
-
-void json_number(struct buffer *out, const char *name, u64 value)
-{
-	json_key(out, name);
-	buffer_decimal(out, value);
-}
-
-void json_real(struct buffer *out, const char *name, double value)
-{
-	json_key(out, name);
-	buffer_printf(out, "%.4f", value);
-}
-
-void json_bool(struct buffer *out, const char *name, bool value)
-{
-	json_key(out, name);
-	buffer_puts(out, value ? "true" : "false");
-}
-
-void json_strings(struct buffer *out, const char *name, const struct warnings *list)
-{
-	json_open(out, name, '[');
-	vec_for_each(text, list)
-		json_string(out, NULL, *text);
-	buffer_putc(out, ']');
-}
+#include "output/report/notes.h"
+#include "output/report/times.h"
+#include "output/report/units.h"
+#include "output/report/worst.h"
 
 void json_cells(struct buffer *out, const struct report *report, const struct cell *cells)
 {
@@ -71,6 +20,12 @@ void json_cells(struct buffer *out, const struct report *report, const struct ce
 			json_string(out, column->key, text);
 		}
 	}
+}
+
+void json_wide(struct buffer *out, const char *name, s128 value)
+{
+	json_key(out, name);
+	put_wide(out, value);
 }
 
 static void put_unnamed(struct buffer *out, const struct report *report)
@@ -163,6 +118,22 @@ static void put_loss(struct buffer *out, const struct histogram *histogram)
 	vec_free(&cpus);
 }
 
+static void put_cuts(struct buffer *out, const struct histogram *histogram)
+{
+	json_open(out, "truncated", '[');
+	for (enum stack_cut cut = CUT_NONE + 1; cut < NR_CUTS; cut++) {
+		if (!histogram->cuts[cut].samples)
+			continue;
+		json_open(out, NULL, '{');
+		json_string(out, "cause", cut_text(cut)->key);
+		json_number(out, "samples", histogram->cuts[cut].samples);
+		json_number(out, "period", histogram->cuts[cut].period);
+		json_string(out, "remedy", cut_text(cut)->remedy);
+		buffer_putc(out, '}');
+	}
+	buffer_putc(out, ']');
+}
+
 void json_begin_event(struct buffer *out, const struct histogram *histogram)
 {
 	json_open(out, NULL, '{');
@@ -170,34 +141,96 @@ void json_begin_event(struct buffer *out, const struct histogram *histogram)
 	json_number(out, "samples", histogram->total.samples);
 	json_number(out, "period", histogram->total.period);
 	put_loss(out, histogram);
+	json_number(out, "throttles", histogram->throttles);
+	json_number(out, "throttled_time", histogram->throttled_time);
+	put_cuts(out, histogram);
+}
+
+static void put_value(struct buffer *out, const struct sketch *sketch)
+{
+	struct statistics value = sketch_statistics(sketch);
+
+	if (!value.count)
+		return json_string(out, "value", NULL);
+	json_open(out, "value", '{');
+	json_number(out, "count", value.count);
+	for (enum statistic which = 0; which < NR_STATISTICS; which++) {
+		json_key(out, statistic_names[which]);
+		put_statistic(out, &value, which, false);
+	}
+	buffer_putc(out, '}');
+}
+
+static void put_span_counts(struct view *view)
+{
+	struct span_counts counts = span_feed_counts(view->report->query.feed, view->report);
+	struct buffer *out = &view->text;
+
+	json_open(out, "spans", '{');
+	json_number(out, "paired", counts.spans);
+	json_number(out, "unpaired_begins", counts.unended);
+	json_number(out, "unpaired_ends", counts.unbegun);
+	json_number(out, "across_loss", counts.across_loss);
+	json_number(out, "abandoned", counts.abandoned);
+	json_number(out, "malformed", counts.malformed);
+	buffer_putc(out, '}');
+}
+
+/* What the text table shows in place of a cell, as WRITE for 1. */
+static void put_labels(struct buffer *out, const struct report *report, const struct row *row)
+{
+	bool open = false;
+
+	for (size_t i = 0; row->labels && i < report->columns.len; i++) {
+		if (!row->labels[i])
+			continue;
+		if (!open)
+			json_open(out, "text", '{');
+		open = true;
+		json_string(out, report->columns.items[i].key, row->labels[i]);
+	}
+	buffer_add(out, "}", open);
 }
 
 static void put_event(struct view *view, const struct histogram *histogram)
 {
+	bool has_values = view->report->query.value, has_rates = view_has_rates(view);
 	struct buffer *out = &view->text;
 
 	json_begin_event(out, histogram);
+	if (view_has_spans(view))
+		put_span_counts(view);
+	if (has_values)
+		put_value(out, histogram->value);
+	if (view->report->query.worst)
+		worst_put_json(view, histogram);
 	json_open(out, "rows", '[');
 	vec_for_each(row, &histogram->rows) {
 		json_key(out, NULL);
 		buffer_puts(out, "\n{");
 		json_cells(out, view->report, row->cells);
+		put_labels(out, view->report, row);
 		json_number(out, "samples", row->self.samples);
 		json_number(out, "period", row->self.period);
 		if (view->report->mode == MODE_CUMULATIVE) {
 			json_number(out, "children_samples", row->children.samples);
 			json_number(out, "children_period", row->children.period);
 		}
+		if (has_rates)
+			json_real(out, "rate", view_rate(view, row));
+		if (has_values)
+			put_value(out, row->value);
 		buffer_putc(out, '}');
 		view_drain(view);
 	}
 	buffer_puts(out, "]}");
 }
 
-int render_json(struct view *view, struct error *err)
+int render_json(struct view *view, struct error *err __maybe_unused)
 {
-	(void)err;
 	json_begin_report(view);
+	if (view->accounts)
+		accounts_put_json(view);
 	json_open(&view->text, "events", '[');
 	vec_for_each(histogram, &view->histograms)
 		put_event(view, *histogram);

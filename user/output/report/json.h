@@ -1,21 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Pieces of JSON. Each puts the comma that it needs, going by what came before it in @out. */
+/* The parts that all of a report's JSON documents share. */
 #ifndef PROFRING_OUTPUT_REPORT_JSON_H
 #define PROFRING_OUTPUT_REPORT_JSON_H
 
+#include "analysis/sketch.h"
+#include "base/json.h"
 #include "output/report/view.h"
 
-/* Starts a member of an object, or with @name NULL an item of an array. */
-void json_key(struct buffer *out, const char *name);
-
-/* @bracket is '{' or '['; the caller puts its partner. */
-void json_open(struct buffer *out, const char *name, char bracket);
-/* NULL is null. */
-void json_string(struct buffer *out, const char *name, const char *text);
-void json_number(struct buffer *out, const char *name, u64 value);
-void json_real(struct buffer *out, const char *name, double value);
-void json_bool(struct buffer *out, const char *name, bool value);
-void json_strings(struct buffer *out, const char *name, const struct warnings *list);
+void json_wide(struct buffer *out, const char *name, s128 value);
 
 /* A member for each of the report's columns. */
 void json_cells(struct buffer *out, const struct report *report, const struct cell *cells);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Annotations as text and JSON. */
-#include "analysis/annotation.h"
 #include "output/report/json.h"
 #include "output/report/terminal.h"
 
@@ -66,10 +65,17 @@ static void put_heading(struct view *view, const char *title)
 
 static void put_instructions(struct view *view, const struct annotation *annotation)
 {
+	const struct site *site = NULL;
 	u32 line = NO_INDEX;
 
 	put_heading(view, "Instruction");
 	vec_for_each(instruction, &annotation->instructions) {
+		if (annotation->inlined && instruction->site != site) {
+			site = instruction->site;
+			line = NO_INDEX;
+			put_repeated(&view->text, ' ', NUMBERS_WIDTH);
+			put_rest(view, xasprintf("inlined in %s:", site->sym), NULL);
+		}
 		if (instruction->line != line && instruction->line != NO_INDEX) {
 			put_repeated(&view->text, ' ', NUMBERS_WIDTH);
 			put_rest(view, describe_line(&annotation->lines.items[instruction->line]),
@@ -84,7 +90,7 @@ static void put_instructions(struct view *view, const struct annotation *annotat
 		else
 			put_rest(view,
 				 xasprintf("  %6llx:  <%s+%#llx>", instruction->address,
-					   annotation->site->sym, instruction->offset),
+					   instruction->site->sym, instruction->offset),
 				 NULL);
 	}
 }
@@ -95,8 +101,9 @@ static void put_text(struct view *view, const struct annotation *annotation)
 	struct hot_lines hot = {};
 
 	put_comment(view, "%s", "");
-	put_comment(view, "%s in %s: %llu samples, %.2f%% of event '%s'", annotation->site->sym,
-		    annotation->site->dso, annotation->total.samples,
+	put_comment(view, "%s%s in %s: %llu samples, %.2f%% of event '%s'", annotation->name,
+		    annotation->inlined ? " (inlined)" : "", annotation->site->dso,
+		    annotation->total.samples,
 		    percent(annotation->total.period, histogram->total.period),
 		    histogram->event->name);
 	find_hot_lines(annotation, &hot);
@@ -114,7 +121,8 @@ static void put_text(struct view *view, const struct annotation *annotation)
 int render_annotation_text(struct view *view, struct error *err)
 {
 	struct annotations annotations = {};
-	int ret = annotations_build(view, &annotations, err);
+	int ret = annotations_build(&annotations, view->report, &view->options->annotation,
+				    &view->warnings, err);
 
 	put_notes(view);
 	vec_for_each(annotation, &annotations)
@@ -143,7 +151,8 @@ static void put_json(struct view *view, const struct annotation *annotation)
 	begin_item(out, &annotation->total, NULL);
 	json_string(out, "event", annotation->histogram->event->name);
 	json_string(out, "dso", annotation->site->dso);
-	json_string(out, "sym", annotation->site->sym);
+	json_string(out, "sym", annotation->name);
+	json_bool(out, "inlined", annotation->inlined);
 	json_open(out, "lines", '[');
 	find_hot_lines(annotation, &hot);
 	vec_for_each(line, &hot) {
@@ -160,11 +169,9 @@ static void put_json(struct view *view, const struct annotation *annotation)
 
 		begin_item(out, &instruction->count,
 			   placed ? &annotation->lines.items[instruction->line] : NULL);
-		/*
-		 * A kernel address does not fit in the double that most readers would make of it.
-		 */
-		json_key(out, "address");
-		buffer_printf(out, "\"0x%llx\"", instruction->address);
+		json_address(out, "address", instruction->address);
+		if (annotation->inlined)
+			json_string(out, "inlined_in", instruction->site->sym);
 		json_number(out, "offset", instruction->offset);
 		json_string(out, "text", instruction->text);
 		buffer_putc(out, '}');
@@ -176,7 +183,8 @@ static void put_json(struct view *view, const struct annotation *annotation)
 int render_annotation_json(struct view *view, struct error *err)
 {
 	struct annotations annotations = {};
-	int ret = annotations_build(view, &annotations, err);
+	int ret = annotations_build(&annotations, view->report, &view->options->annotation,
+				    &view->warnings, err);
 
 	if (ret)
 		return ret;

@@ -107,6 +107,16 @@ size_t put_name(struct buffer *out, const char *text, size_t limit)
 	return width + 1;
 }
 
+size_t put_name_cut(struct buffer *out, const char *text, size_t limit)
+{
+	size_t start = out->len;
+
+	escape_terminal(out, text, strlen(text));
+	if (out->len > start)
+		out->len = start + fit(out->items + start, out->len - start, &limit);
+	return out->len > start ? limit : 0;
+}
+
 void put_folded_name(struct buffer *out, const char *text)
 {
 	size_t start = out->len;

@@ -3,6 +3,7 @@
 #ifndef PROFRING_OUTPUT_REPORT_TERMINAL_H
 #define PROFRING_OUTPUT_REPORT_TERMINAL_H
 
+#include "output/report/units.h"
 #include "output/report/view.h"
 
 #define COLOUR_RED "\033[31m"
@@ -22,10 +23,11 @@ void colour_end(struct view *view, const char *colour);
 /* "12.34%", in at least @width columns, and in perf's colour for that much. */
 void put_percent(struct view *view, double value, size_t width);
 
-/*
- * Escapes text from a recording, cuts it to @limit columns unless that is 0, and gives its width.
- */
+/* Escapes a recording's text, cuts it to @limit columns unless that is 0, and gives its width. */
 size_t put_name(struct buffer *out, const char *text, size_t limit);
+
+/* The same, but the cut is not marked. */
+size_t put_name_cut(struct buffer *out, const char *text, size_t limit);
 
 /* The same, whole, as one frame of a folded stack: a semicolon becomes a colon. */
 void put_folded_name(struct buffer *out, const char *text);

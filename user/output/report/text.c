@@ -1,85 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table that `perf report --stdio` prints. */
-#include "output/report/columns.h"
-#include "output/report/graph.h"
+/* The report that `perf report --stdio` prints. */
+#include "analysis/event-group.h"
+#include "decode/waits.h"
 #include "output/report/loss.h"
+#include "output/report/table.h"
 #include "output/report/terminal.h"
+#include "output/report/times.h"
+#include "output/report/worst.h"
 
-#define PERCENT_WIDTH 8
-#define SAMPLES_WIDTH 12
-#define PERIOD_WIDTH 16
-
-static void put_headings(struct columns *columns)
+static void put_totals(struct view *view, const struct histogram *members, size_t size)
 {
-	const struct view *view = columns->view;
-	bool children = view->report->mode == MODE_CUMULATIVE;
-	struct heading numbers[4];
-	size_t count = 0;
+	struct buffer names = {};
+	struct count total = {};
 
-	if (children)
-		numbers[count++] = (struct heading){ "Children", PERCENT_WIDTH };
-	numbers[count++] = (struct heading){ children ? "Self" : "Overhead", PERCENT_WIDTH };
-	if (view->options->show_samples)
-		numbers[count++] = (struct heading){ "Samples", SAMPLES_WIDTH };
-	if (view->options->show_period)
-		numbers[count++] = (struct heading){ "Period", PERIOD_WIDTH };
-	columns_begin(columns, numbers, count);
-}
-
-static void put_numbers(struct view *view, const struct row *row, u64 total)
-{
-	if (view->report->mode == MODE_CUMULATIVE)
-		put_percent(view, percent(row->children.period, total), 2 + PERCENT_WIDTH);
-	put_percent(view, percent(row->self.period, total), 2 + PERCENT_WIDTH);
-	if (view->options->show_samples)
-		put_decimal(&view->text, row->self.samples, 2 + SAMPLES_WIDTH);
-	if (view->options->show_period)
-		put_decimal(&view->text, row->self.period, 2 + PERIOD_WIDTH);
-}
-
-static void put_event(struct view *view, const struct histogram *histogram)
-{
-	struct paths *paths = graph_paths(view, histogram);
-	struct columns columns;
-
-	put_comment(view, "%s", "");
-	put_comment(view, "Samples: %llu of event '%s'", histogram->total.samples,
-		    histogram->event->name);
+	for (size_t i = 0; i < size; i++) {
+		buffer_printf(&names, "%s%s", i ? ", " : "", members[i].event->name);
+		count_add(&total, members[i].total);
+	}
+	put_comment(view, "Samples: %llu of event%s '%s'", total.samples, plural(size),
+		    buffer_text(&names));
 	put_comment(view, "%s: %llu",
 		    view->report->mode == MODE_MEM ? "Total weight" : "Event count (approx.)",
-		    histogram->total.period);
-	if (event_counts_time(histogram->event) && view->report->mode != MODE_BRANCH)
-		put_comment(view, "Time: %.3f s", (double)histogram->total.period / NSEC_PER_SEC);
-	put_comment(view, "%s", "");
-
-	columns_init(&columns, view);
-	vec_for_each(row, &histogram->rows)
-		columns_measure(&columns, row->cells);
-	put_headings(&columns);
-	vec_for_each(row, &histogram->rows) {
-		put_numbers(view, row, histogram->total.period);
-		columns_put(&columns, row->cells);
-		if (paths)
-			graph_put(view, paths, histogram, row - histogram->rows.items);
-	}
-	if (paths)
-		paths_free(paths);
-	buffer_putc(&view->text, '\n');
+		    total.period);
+	if (size == 1 && view_period_is_time(view, members))
+		put_comment(view, "Time: %.3f s", (double)total.period / NSEC_PER_SEC);
+	vec_free(&names);
 }
 
-int render_text(struct view *view, struct error *err)
+static void put_value(struct view *view, const struct histogram *histogram)
 {
+	struct statistics value = sketch_statistics(histogram->value);
+	struct buffer line = {};
+
+	if (!value.count)
+		return;
+	for (enum statistic which = 0; which < NR_STATISTICS; which++) {
+		buffer_printf(&line, "%s %s ", which ? "," : "", statistic_names[which]);
+		put_statistic(&line, &value, which, view_value_is_time(view, histogram));
+	}
+	put_comment(view, "%s:%s", view->report->query.value, buffer_text(&line));
+	vec_free(&line);
+}
+
+static void put_events(struct view *view, const struct histogram *members, size_t size)
+{
+	put_comment(view, "%s", "");
+	put_totals(view, members, size);
+	for (size_t i = 0; i < size; i++)
+		put_value(view, &members[i]);
+	if (wait_kind(members->event) == WAIT_WAKER)
+		put_comment(view, "These are the waits that each row ended, not time of its own.");
+	if (view_has_rates(view))
+		put_comment(
+			view,
+			"Each step is %s; the recording covers only part of the first and the last.",
+			duration_text((double)view_quantum(view)).text);
+	put_comment(view, "%s", "");
+	table_put(view, members, size);
+	for (size_t i = 0; i < size; i++)
+		worst_put_text(view, &members[i]);
+}
+
+int render_text(struct view *view, struct error *err __maybe_unused)
+{
+	const struct report *report = view->report;
 	bool any = false;
 
-	(void)err;
 	put_header(view);
-	put_comment(view, "Total Lost Samples: %llu", loss_total(view->report));
+	if (view->accounts)
+		accounts_put_text(view);
+	put_comment(view, "Total Lost Samples: %llu", loss_total(report));
 	put_notes(view);
-	vec_for_each(histogram, &view->histograms) {
-		if (!(*histogram)->total.samples)
-			continue;
-		put_event(view, *histogram);
-		any = true;
+	for (size_t at = 0, size = 1; at < report->histograms.len; at += size) {
+		const struct histogram *members = &report->histograms.items[at];
+		u64 samples = 0;
+
+		if (view->options->table.group)
+			size = event_group_size(report, members);
+		for (size_t i = 0; i < size; i++)
+			samples += members[i].total.samples;
+		if (samples)
+			put_events(view, members, size);
+		any |= samples > 0;
 	}
 	if (!any)
 		put_comment(view, "No samples to show.");

@@ -3,8 +3,11 @@
 #ifndef PROFRING_OUTPUT_REPORT_VIEW_H
 #define PROFRING_OUTPUT_REPORT_VIEW_H
 
+#include "analysis/accounting.h"
+#include "analysis/annotation.h"
+#include "analysis/diff.h"
 #include "base/buffer.h"
-#include "analysis/hist/report.h"
+#include "base/percent.h"
 
 enum graph_style {
 	GRAPH_ABSOLUTE,
@@ -27,25 +30,44 @@ enum graph_value {
 	VALUE_COUNT,
 };
 
+/* What tells the frames of a graph apart. */
+enum graph_key {
+	GRAPH_BY_FUNCTION,
+	GRAPH_BY_ADDRESS,
+	GRAPH_BY_LINE,
+};
+
 /* What -g says. */
 struct graph_options {
 	enum graph_style style;
 	enum graph_order order;
 	enum graph_value value;
+	enum graph_key key;
 	/* Branches below this percentage are left out. */
 	double threshold;
 	/* The most branches from one frame, or paths under one row; or 0. */
 	u32 limit;
 };
 
+/* How the text table is laid out, by perf's flags. */
+struct table_options {
+	/* -F, -t and -w, or NULL or empty. */
+	const char *fields, *separator;
+	VEC(u32) widths;
+	bool hierarchy, group, verbose;
+	/* --group-sort-idx. */
+	u32 sort_member;
+	/* A hierarchy or a group applies the limit itself, after adding up or joining its rows. */
+	double percent_limit;
+};
+
 struct view_options {
 	struct graph_options graph;
-	/* Show only this event, or NULL. */
-	const char *event;
-	/* The function to annotate. */
-	const char *symbol;
-	bool intel_syntax;
-	bool header, stats, show_samples, show_period, quiet, colour;
+	struct table_options table;
+	struct annotation_options annotation;
+	bool header, show_info, stats, show_samples, show_period, quiet, colour;
+	/* Prune a pprof profile to the limits that servers have by default. */
+	bool fit;
 	/* Lines are cut to this many columns; 0 leaves them whole. */
 	u32 width;
 };
@@ -53,25 +75,26 @@ struct view_options {
 struct view {
 	const struct view_options *options;
 	const struct report *report;
-	/* What it is compared with, or NULL. */
+	/* Each is NULL unless it was asked for. */
 	const struct diff *diff;
-	/* The report's histograms, or the one that was asked for. */
+	const struct slowdown *slowdown;
+	const struct accounts *accounts;
+	const struct process_tree *processes;
+	/* The report's histograms, or those that the diff compares. */
 	VEC(const struct histogram *) histograms;
-	/* The report's own, then its loss and its missing names, in words. */
+	/* The report's own, then all else that makes its figures doubtful, in words. */
 	struct warnings warnings;
-	/* Missing names, when they are too few to warn of. */
+	/* What is worth knowing, but is too common to warn of. */
 	struct warnings remarks;
 	struct buffer text;
 	FILE *out;
 };
 
-/* Fails if @options name an event that @report lacks. Call view_free() either way. */
-int view_init(struct view *view, const struct report *report, const struct view_options *options,
-	      struct error *err);
+void view_init(struct view *view, const struct report *report, const struct view_options *options);
 void view_free(struct view *view);
 
-/* For what has room for only one event: the first with samples, and a warning if there are more. */
-const struct histogram *view_one_event(struct view *view);
+/* Leaves @view the events that @diff compares, and adds the baseline's warnings. */
+void view_compare(struct view *view, const struct diff *diff);
 
 /* Renderers call it between lines, so that the text stays in the cache. */
 static inline void view_drain(struct view *view)
@@ -80,19 +103,26 @@ static inline void view_drain(struct view *view)
 		buffer_flush(&view->text, view->out);
 }
 
-static inline double percent(u64 part, u64 whole)
+/* Whether the samples are spans. */
+static inline bool view_has_spans(const struct view *view)
 {
-	return whole ? 100.0 * (double)part / (double)whole : 0;
+	return view->report->query.feed;
 }
+
+/* Whether @histogram's periods are nanoseconds, and whether its values are. */
+bool view_period_is_time(const struct view *view, const struct histogram *histogram);
+bool view_value_is_time(const struct view *view, const struct histogram *histogram);
+
+/* For a view that goes by samples. Says so if those are waits or spans, and how to get lengths. */
+void view_counts_samples(struct view *view, const struct histogram *histogram, const char *remedy);
+
+/* The step of the time key, in nanoseconds; and the samples in a second, for one of its rows. */
+u64 view_quantum(const struct view *view);
+double view_rate(const struct view *view, const struct row *row);
+bool view_has_rates(const struct view *view);
 
 /* Whether a numeric column's cell, which may also be "N/A" or the like, can stand unquoted. */
 bool is_integer(const char *text);
-
-/* Whether its period is in nanoseconds. */
-bool event_counts_time(const struct event *event);
-
-u64 unnamed_total(const struct report *report);
-const char *unnamed_advice(const struct unnamed *unnamed);
 
 /* Each returns 0 or a negative errno, and leaves the last of its output in @view->text. */
 int render_text(struct view *view, struct error *err);
@@ -101,6 +131,13 @@ int render_csv(struct view *view, struct error *err);
 int render_folded(struct view *view, struct error *err);
 int render_html(struct view *view, struct error *err);
 int render_pprof(struct view *view, struct error *err);
+int render_diff_text(struct view *view, struct error *err);
+int render_diff_json(struct view *view, struct error *err);
+int render_diff_csv(struct view *view, struct error *err);
+int render_annotation_text(struct view *view, struct error *err);
+int render_annotation_json(struct view *view, struct error *err);
+int render_tasks_text(struct view *view, struct error *err);
+int render_tasks_json(struct view *view, struct error *err);
 /* The header, the counts of records, or both. */
 int render_summary(struct view *view, struct error *err);
 

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the text table shows in a row's cells, where that is more than JSON and CSV hold. */
+#ifndef PROFRING_OUTPUT_REPORT_CELLS_H
+#define PROFRING_OUTPUT_REPORT_CELLS_H
+
+#include "output/report/view.h"
+
+struct dso_path {
+	/* Both are the report's strings. */
+	const char *key, *path;
+};
+
+/* Set @view, and zero the rest. */
+struct cell_texts {
+	const struct view *view;
+	struct strings names;
+	TABLE(struct dso_path) paths;
+	struct buffer scratch;
+};
+
+const char *cell_title(const struct column *column);
+
+/* With units, a command beside a pid, or under -v an object's path. Good until the next call. */
+struct cell cell_shown(struct cell_texts *texts, const struct row *row, u32 column);
+
+/* Where the row's function starts in its object, for -v. */
+u64 cell_address(const struct cell_texts *texts, const struct row *row);
+
+/* In a table of just one column of ranges, how many lie between two neighbouring rows. */
+u64 cell_ranges_between(const struct cell_texts *texts, const struct row *before,
+			const struct row *row);
+
+void cell_texts_free(struct cell_texts *texts);
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Total time: how it divides between states and threads, and how it has changed. */
+#ifndef PROFRING_OUTPUT_REPORT_TIMES_H
+#define PROFRING_OUTPUT_REPORT_TIMES_H
+
+#include "output/report/view.h"
+
+/* These show view.accounts. */
+void accounts_put_text(struct view *view);
+void accounts_put_json(struct view *view);
+
+/* These show view.slowdown. */
+void slowdown_put_text(struct view *view);
+void slowdown_put_json(struct view *view);
+void slowdown_put_csv(struct view *view);
+
+#endif
