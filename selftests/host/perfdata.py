@@ -49,6 +49,7 @@ class Event:
     sample_id_all: bool = True
     exclude_kernel: bool = False
     precise_ip: int = 0
+    defer_callchain: bool = False
 
 
 class Recording:
@@ -83,7 +84,7 @@ class Recording:
         flags = [(5, 0), (1, e.exclude_kernel), (9, 0), (2, e.precise_ip), (1, 0)]
         data = self.pack("II", e.type, self.attr_size)
         data += self.words([e.config, e.period, e.sample_type, e.read_format])
-        data += self.bit_fields(*flags, (1, e.sample_id_all))
+        data += self.bit_fields(*flags, (1, e.sample_id_all), (19, 0), (1, e.defer_callchain))
         data += self.words([0, 0, 0, e.branch_sample_type, e.regs_user])
         return data.ljust(self.attr_size, b"\0")[: self.attr_size]
 

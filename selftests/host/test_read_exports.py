@@ -37,8 +37,8 @@ def test_script_is_what_perf_script_prints(read, corpus, name):
 def test_script_collapses_to_the_stacks_that_perf_script_does(read, record, compile_program):
     require_perf_events()
     record("-g", "-e", "cpu-clock:u", "--", compile_program("subject.c"), "spin", 100)
-    ours = collapse(read("-i", "perf.data", "--format", "script").stdout)
-    theirs = collapse(perf("script"))
+    ours = collapse(read("-i", "perf.data", "--format", "script", "--no-inline").stdout)
+    theirs = collapse(perf("script", "--no-inline"))
     hot = [
         Counter({stack[:1] + stack[-2:]: n for stack, n in every.items() if "hot" in stack[-1]})
         for every in (ours, theirs)

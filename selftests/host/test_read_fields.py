@@ -153,14 +153,12 @@ def test_tracing_data_that_is_cut_keeps_the_formats_before_the_cut(read):
         '"%d", 1 / REC->a',
         '"%d", REC->a % 0',
         '"%d", REC->b[REC->c]',
-        '"%*d", REC->c, 1',
         '"%s", __print_hex(REC->b, REC->c)',
-        '"%s", __print_symbolic(REC->a, { 1, !"a" })',
         '"%d %d", REC->nonesuch',
         pytest.param('"%d", ' + "(" * 30000 + "1" + ")" * 30000, id="deep"),
     ],
 )
-def test_a_print_format_that_libtraceevent_could_die_of_is_not_applied(read, printed):
+def test_a_print_format_that_cannot_be_evaluated_is_not_applied(read, printed):
     data = perfdata.Recording()
     fields = [("u32 a", 8, 4, 0), ("u32 b[1]", 12, 4, 0), ("u32 c", 16, 4, 0)]
     add_tracepoint(data, "demo:odd", fields, printed)

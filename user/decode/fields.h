@@ -75,7 +75,6 @@ struct event_format {
 	VEC(struct field) fields;
 	/* The print format; empty if it is malformed. */
 	VEC(struct print_piece) pieces;
-	const char *layout, *print;
 	/* The set that it belongs to, or NULL. */
 	const struct formats *formats;
 	bool swapped;

@@ -62,6 +62,9 @@ struct ksymbol_record {
 
 bool ksymbol_parse(const struct record *record, size_t size, struct ksymbol_record *ksymbol);
 
+/* In LOST_SAMPLES' misc: a BPF filter dropped the samples, as it was asked to. */
+#define LOST_SAMPLES_FILTERED (1 << 15)
+
 struct lost_record {
 	const struct event *event;
 	u64 count;

@@ -13,12 +13,21 @@ enum {
 	SHOW_SAMPLES
 };
 
-static int set_input(const struct flag_use *use)
+static int set_once(const struct flag_use *use)
 {
 	if (*(const char **)use->target)
-		return error_set(use->err, EUSAGE,
-				 "-i: only one recording can be dumped at a time");
+		return error_set(use->err, EUSAGE, "%s can be given only once", use->what);
 	return flag_set_text(use);
+}
+
+/* The lists of a flag that is repeated add up. */
+static int add_to_list(const struct flag_use *use)
+{
+	char **list = use->target, *before = *list;
+
+	*list = before ? xasprintf("%s,%s", before, use->text) : xstrdup(use->text);
+	free(before);
+	return 0;
 }
 
 static int set_fields(const struct flag_use *use)
@@ -29,7 +38,7 @@ static int set_fields(const struct flag_use *use)
 static const struct flag common_flags[] = {
 	{ FLAG_HEADING("Input and output") },
 	{ 'i', "input", "FILE", "a perf.data or a crash dump, or - for standard input",
-	  FLAG_CALL(REQUEST, input, set_input) },
+	  FLAG_CALL(REQUEST, input, set_once) },
 	{ 0, "format", "NAME",
 	  "text, json (an object a line), script (perf script's layout) or trace (Trace Event JSON, for Perfetto)",
 	  FLAG_WORD(REQUEST, format, FORMATS) },
@@ -60,7 +69,39 @@ static const struct flag common_flags[] = {
 	{},
 };
 
+#define FILTER(member) FLAG_TEXT(REQUEST, dump.filter.member)
+
 static const struct flag file_flags[] = {
+	{ FLAG_HEADING("With -i") },
+	{ 'e', "event", "EVENTS", "only these events; globs are allowed",
+	  FLAG_CALL(REQUEST, dump.filter.events, add_to_list) },
+	{ 0, "filter", "EXPR", "only records whose fields match",
+	  FLAG_CALL(REQUEST, dump.filter.fields, set_once) },
+	{ 0, "time", "START,STOP", "only this time: seconds, +SECONDS from the start, or 10%-20%",
+	  FILTER(time) },
+	{ 'C', "cpu", "CPUS", "only these CPUs", FILTER(cpus) },
+	{ 'c', "comms", "LIST", "only these commands", FILTER(comms) },
+	{ 0, "comm", "LIST", NULL, FILTER(comms) },
+	{ 'p', "pid", "PIDS", "only these processes", FILTER(pids) },
+	{ 't', "tid", "TIDS", "only these threads", FILTER(tids) },
+	{ 'd', "dsos", "LIST", "only samples in these objects", FILTER(dsos) },
+	{ 'S', "symbols", "LIST", "only samples in these functions", FILTER(symbols) },
+	{ 0, "span", "BEGIN,END[,KEY]", "in --format trace, draw each pair as a slice",
+	  FLAG_TEXT(REQUEST, dump.span) },
+	{ 0, "value", "FIELD", "in --format trace, draw a field as a counter",
+	  FLAG_TEXT(REQUEST, dump.value) },
+	{ 0, "header", NULL, "begin with what the recording says of itself",
+	  FLAG_SWITCH(REQUEST, dump.header) },
+	{ 0, "header-only", NULL, "show only that", FLAG_SWITCH(REQUEST, dump.header_only) },
+	{ 0, "show-mmap-events", NULL, NULL, FLAG_LACKING("--format text shows every record") },
+	{ 0, "show-task-events", NULL, NULL, FLAG_LACKING("--format text shows every record") },
+	{ 0, "show-switch-events", NULL, NULL, FLAG_LACKING("--format text shows every record") },
+	{ 0, "show-lost-events", NULL, NULL, FLAG_LACKING("--format text shows every record") },
+	{ 0, "hide-call-graph", NULL, NULL, FLAG_LACKING("use --max-stack 1, or -F -ip") },
+	{ 0, "reltime", NULL, NULL, FLAG_LACKING("--time takes +SECONDS from the start") },
+	{ 0, "deltatime", NULL, NULL, FLAG_LACKING("use profring-report --span EVENT,EVENT") },
+	{ 0, "itrace", "[=OPTS]", NULL, FLAG_LACKING("run 'perf inject --itrace' first") },
+	{ 's', "script", "FILE", NULL, FLAG_LACKING("have the script read --format json") },
 	{ 'F', NULL, "FIELDS", NULL, FLAG_CALL(REQUEST, dump.fields, set_fields),
 	  .words = SCRIPT_FIELD_NAMES },
 	{ 'f', "force", NULL, NULL, FLAG_IGNORED },
@@ -101,6 +142,7 @@ static const char examples[] =
 static int check_source(const struct request *request, char **argv, struct error *err)
 {
 	static const struct session_options none;
+	const struct dump_options *dump = &request->dump;
 	char *const *command = request->live.command;
 
 	if (command && strcmp(argv[optind - 1], "--") != 0 && !fnmatch("*.data*", *command, 0))
@@ -110,6 +152,10 @@ static int check_source(const struct request *request, char **argv, struct error
 		return error_set(
 			err, EUSAGE,
 			"-i reads a recording, so it takes no command and none of the flags for live rings");
+	if (!request->input && (filter_options_given(&dump->filter) || dump->span || dump->header))
+		return error_set(
+			err, EUSAGE,
+			"--time, --comms, --dsos, --symbols, --span and --header need a recording: give -i");
 	return 0;
 }
 
@@ -125,8 +171,19 @@ static int choose_printer(struct request *request, struct error *err)
 		return error_set(err, EUSAGE, "-F chooses the columns of --format script alone");
 	if (request->top && dump->printer != &text_printer)
 		return error_set(err, EUSAGE, "--top draws a table, so it takes no --format");
-	dump->samples_only = request->show < 0 ? !request->input && dump->printer == &text_printer :
-						 request->show == SHOW_SAMPLES;
+	if ((dump->span || dump->value) && dump->printer != &trace_printer)
+		return error_set(
+			err, EUSAGE,
+			"--span and --value are for --format trace; profring-report gives their tables");
+	if (dump->header && (dump->printer == &json_printer || dump->printer == &trace_printer))
+		return error_set(
+			err, EUSAGE,
+			"--header is text; 'profring-report --header-only --format json' gives it as JSON");
+	if (request->show >= 0)
+		dump->samples_only = request->show == SHOW_SAMPLES;
+	else
+		dump->samples_only = request->input ? filter_options_given(&dump->filter) :
+						      dump->printer == &text_printer;
 	if (request->top)
 		dump->printer = &top_printer;
 	return 0;
@@ -146,6 +203,7 @@ int request_parse(struct request *request, int argc, char **argv, struct error *
 	if (ret)
 		return ret;
 	request->live.command = optind < argc ? argv + optind : NULL;
+	request->dump.header |= request->dump.header_only;
 	request->dump.refresh = (u64)(request->refresh * NSEC_PER_SEC);
 	return check_source(request, argv, err) ?: choose_printer(request, err);
 }

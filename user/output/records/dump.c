@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "output/header.h"
 #include "output/records/printer.h"
 
 /* What a pipe holds, so that its reader works on one write while the next is put together. */
@@ -12,24 +13,72 @@ static int flush(struct dump *dump, struct error *err)
 	return 0;
 }
 
+static void count_other(struct dump *dump, const struct item *item)
+{
+	u32 type = item->record->type;
+
+	if (type == PERF_RECORD_THROTTLE && item->sample.event)
+		warnings_add(
+			dump->warnings,
+			"the kernel throttled %s, so its samples are thinned; record at a lower rate, or raise kernel.perf_event_max_sample_rate",
+			item->sample.event->name);
+	else if (type == PERF_RECORD_LOST)
+		dump->lost_records += item->lost.count;
+	else if (type == PERF_RECORD_LOST_SAMPLES && !(item->record->misc & LOST_SAMPLES_FILTERED))
+		dump->lost_samples += item->lost.count;
+	dump->totals.lost = max(dump->lost_records, dump->lost_samples);
+}
+
+/* Gives the printer any span that @item ends. Returns whether @item itself is to be printed. */
+static __noinline bool select_item(struct dump *dump, const struct item *item)
+{
+	const struct printer *printer = dump->options->printer;
+	struct selection *selection = dump->selection;
+	enum verdict verdict = VERDICT_SHOWN;
+	struct sample span;
+
+	if (selection->pairer && item_is_sample(item) &&
+	    selection_pair(selection, dump->stream, item, &span))
+		printer->span(dump, &span);
+	if (selection->active)
+		verdict = selection_test(selection, dump->stream, item, dump->symbolizer);
+	if (verdict == VERDICT_HIDDEN && printer->hidden)
+		printer->hidden(dump, item);
+	return verdict == VERDICT_SHOWN;
+}
+
+static int take_events(struct dump *dump, struct error *err)
+{
+	const struct recording *recording = stream_recording(dump->stream);
+
+	if (dump->generation == stream_generation(dump->stream))
+		return 0;
+	if (!dump->generation && dump->options->header)
+		put_recording_header(&dump->out, recording);
+	dump->generation = stream_generation(dump->stream);
+	while (dump->events.len < recording->events.len)
+		vec_push(&dump->events, {});
+	return selection_bind(dump->selection, dump->stream, err);
+}
+
 static int dump_round(struct dump *dump, struct error *err)
 {
 	const struct dump_options *options = dump->options;
+	bool selects = dump->selection->active || dump->selection->pairer;
 	const struct item *item;
 	int ret;
 
-	dump->generation = stream_generation(dump->stream);
-	while (dump->events.len < stream_recording(dump->stream)->events.len)
-		vec_push(&dump->events, {});
-
 	while ((ret = stream_next(dump->stream, &item, err)) > 0) {
-		if (likely(item_is_sample(item)))
-			dump->totals.samples++;
-		else if (item_is_loss(item))
-			dump->totals.lost += item->lost.count;
-		else if (options->samples_only)
-			continue;
 		dump->item = item;
+		if (unlikely(selects) && !select_item(dump, item))
+			continue;
+		if (likely(item_is_sample(item))) {
+			dump->totals.samples++;
+		} else {
+			count_other(dump, item);
+			if (options->samples_only && !item_is_loss(item))
+				continue;
+		}
 		options->printer->item(dump, item);
 		if (unlikely(dump->out.len >= WRITE_SIZE) && (ret = flush(dump, err)))
 			break;
@@ -73,13 +122,15 @@ static unsigned int resolve_flags(const struct dump_options *options)
 	       (script_fields_have(&options->fields, SCRIPT_SRCLINE) ? RESOLVE_LINES : 0);
 }
 
-int dump_stream(struct stream *stream, const struct dump_options *options, FILE *out,
-		struct dump_totals *totals, struct warnings *warnings, struct error *err)
+static int dump_selected(struct stream *stream, struct selection *selection,
+			 const struct dump_options *options, FILE *out, struct dump_totals *totals,
+			 struct warnings *warnings, struct error *err)
 {
 	const struct printer *printer = options->printer;
 	struct dump dump = {
 		.stream = stream,
 		.options = options,
+		.selection = selection,
 		.symbolizer = symbolizer_new(stream_recording(stream), resolve_flags(options),
 					     options->max_stack),
 		.names = { find_function, &dump },
@@ -94,8 +145,10 @@ int dump_stream(struct stream *stream, const struct dump_options *options, FILE 
 	if (printer->begin)
 		printer->begin(&dump);
 	while ((ret = stream_fill(stream, err)) > 0) {
-		ret = dump_round(&dump, err);
-		if (ret)
+		ret = take_events(&dump, err);
+		if (!ret && !options->header_only)
+			ret = dump_round(&dump, err);
+		if (ret || options->header_only)
 			break;
 	}
 	/* What came before a fault is still closed properly. */
@@ -107,17 +160,37 @@ int dump_stream(struct stream *stream, const struct dump_options *options, FILE 
 		ret = flush(&dump, err);
 	*totals = dump.totals;
 	dump_free(&dump);
-	return ret;
+	return ret ?: selection_finish(selection, warnings, err);
+}
+
+int dump_stream(struct stream *stream, const struct dump_options *options, FILE *out,
+		struct dump_totals *totals, struct warnings *warnings, struct error *err)
+{
+	struct selection everything = {};
+
+	return dump_selected(stream, &everything, options, out, totals, warnings, err);
 }
 
 int dump_file(const char *path, const struct names_options *names,
 	      const struct dump_options *options, FILE *out, struct warnings *warnings,
 	      struct error *err)
 {
-	struct stream *stream = stream_from_file(path, names, warnings, err);
+	struct selection selection = {};
 	struct dump_totals totals = {};
-	int ret = stream ? dump_stream(stream, options, out, &totals, warnings, err) : -err->code;
+	struct stream *stream = NULL;
+	int ret;
 
+	if (!selection_init(&selection, &options->filter, options->span, err))
+		stream = selection_open(&selection, path, names, warnings, err);
+	ret = stream ? dump_selected(stream, &selection, options, out, &totals, warnings, err) :
+		       -err->code;
+	/* The other formats have a place for loss. */
+	if (totals.lost && options->printer == &script_printer)
+		warnings_add(
+			warnings,
+			"the recording lost %llu records, which --format text shows in their places",
+			totals.lost);
+	selection_free(&selection);
 	stream_close(stream);
 	return ret;
 }

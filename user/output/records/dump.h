@@ -3,7 +3,7 @@
 #ifndef PROFRING_OUTPUT_RECORDS_DUMP_H
 #define PROFRING_OUTPUT_RECORDS_DUMP_H
 
-#include "analysis/stream/stream.h"
+#include "analysis/stream/selection.h"
 #include "output/records/script-fields.h"
 
 struct printer;
@@ -14,6 +14,11 @@ struct dump_options {
 	const struct printer *printer;
 	/* Leave out all records but samples and loss. */
 	bool samples_only;
+	/* Begin with what the recording says of itself, and with @header_only end there. */
+	bool header, header_only;
+	struct filter_options filter;
+	/* For trace_printer: --span and --value, or NULL. */
+	const char *span, *value;
 	/* How call chains are resolved. A @max_stack of 0 is the default. */
 	bool no_inlines;
 	u32 max_stack;
@@ -31,7 +36,7 @@ struct dump_totals {
 	u64 samples, lost;
 };
 
-/* Writes @stream to @out until it ends. Return: 0 or a negative errno. */
+/* Writes a live @stream to @out until it ends. Return: 0 or a negative errno. */
 int dump_stream(struct stream *stream, const struct dump_options *options, FILE *out,
 		struct dump_totals *totals, struct warnings *warnings, struct error *err);
 

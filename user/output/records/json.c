@@ -113,9 +113,10 @@ static void put_members(struct buffer *out, const struct item *item)
 	}
 }
 
-/* The cached text of a frame or a thread is members, each after a comma. */
+/* Opens an object, and leaves it open. */
 static void render_frame(struct buffer *out, const struct frame *frame)
 {
+	buffer_putc(out, '{');
 	json_address(out, "ip", frame->ip);
 	json_string(out, "sym", frame->name);
 	json_string(out, "dso", frame_dso(frame));
@@ -125,14 +126,9 @@ static void render_frame(struct buffer *out, const struct frame *frame)
 
 static void put_frame_object(struct dump *dump, const char *name, const struct frame *frame)
 {
-	struct buffer *out = &dump->out;
-	size_t comma;
-
-	json_key(out, name);
-	comma = out->len;
+	json_key(&dump->out, name);
 	put_frame(dump, frame, 0, render_frame);
-	out->items[comma] = '{';
-	buffer_putc(out, '}');
+	buffer_putc(&dump->out, '}');
 }
 
 static void put_chain(struct dump *dump, const struct frames *chain)
@@ -196,19 +192,25 @@ static void render_event(struct buffer *out, const struct event *event)
 
 static void put_sample(struct dump *dump, const struct item *item)
 {
+	const char *context = sample_context(item->record, item->sample.event);
 	const struct sample *sample = &item->sample;
 	struct buffer *out = &dump->out;
 
 	put_event(dump, item, render_event);
 	put_time(out, item->time, 0);
 	put_thread(dump, item, render_thread);
+	if (context)
+		json_string(out, "context", context);
 	if (sample_has_members(sample))
 		put_members(out, item);
 	if (event_is_located(sample->event)) {
+		size_t brace = out->len;
 		struct frame frame;
 
 		own_frame(dump, item, &frame);
 		put_frame(dump, &frame, 0, render_frame);
+		/* The sample's own frame gives members of the sample itself. */
+		out->items[brace] = ',';
 	}
 	json_payload(dump, item->format, sample);
 	if (sample_has_chain(sample))

@@ -6,6 +6,7 @@
 #include "analysis/stream/members.h"
 #include "base/digits.h"
 #include "base/json.h"
+#include "decode/context.h"
 #include "output/records/dump.h"
 #include "resolve/symbolizer.h"
 
@@ -18,12 +19,15 @@ struct cached_text {
 struct dump {
 	struct stream *stream;
 	const struct dump_options *options;
+	struct selection *selection;
 	struct symbolizer *symbolizer;
 	/* Names the addresses in the fields of @item, the one being printed. */
 	struct address_names names;
 	const struct item *item;
 	struct warnings *warnings;
 	struct dump_totals totals;
+	/* The sums of LOST and of LOST_SAMPLES, which can tell of the same loss. */
+	u64 lost_records, lost_samples;
 	FILE *file;
 	/* Printers append to this. */
 	struct buffer out;
@@ -44,6 +48,9 @@ struct printer {
 	size_t state_size;
 	void (*begin)(struct dump *dump);
 	void (*item)(struct dump *dump, const struct item *item);
+	/* A sample with VERDICT_HIDDEN, and a span from selection_pair(). */
+	void (*hidden)(struct dump *dump, const struct item *item);
+	void (*span)(struct dump *dump, const struct sample *span);
 	/* The stream is about to wait. */
 	void (*pause)(struct dump *dump);
 	void (*end)(struct dump *dump);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For people: "TIME [CPU] COMM PID/TID EVENT: name=value ...", and a chain's frames below it. */
+/* For people: "TIME [CPU] COMM PID/TID CONTEXT EVENT: name=value ...", then a chain's frames. */
 #include "output/records/printer.h"
 
 /* Quoted only where the value would otherwise be hard to tell from what follows it. */
@@ -126,8 +126,13 @@ static void render_event(struct buffer *out, const struct event *event)
 
 static void put_sample(struct dump *dump, const struct item *item)
 {
+	const char *context = sample_context(item->record, item->sample.event);
 	struct buffer *out = &dump->out;
 
+	if (context) {
+		buffer_putc(out, ' ');
+		buffer_puts(out, context);
+	}
 	put_event(dump, item, render_event);
 	if (sample_has_members(&item->sample))
 		put_members(&dump->out, item);
