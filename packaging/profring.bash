@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Bash completion for the profring tools. Flags come from --help, and events from --list.
+# Bash completion for the profring tools. Flags and their values come from each tool's own table,
+# through --list-flags, and events from profring-read --list.
 
 # _profring_list WORD...: completes the last item of a comma-separated list.
 _profring_list() {
@@ -10,36 +11,20 @@ _profring_list() {
 	__ltrim_colon_completions "$cur"
 }
 
-_profring_flags() {
-	"$1" --help | sed -E 's/--\[no-\]([a-z-]+)/--\1 --no-\1/' | grep -oE -- '--[a-z][a-z-]+' | sort -u
-}
-
-# Completes the value of the flag in $prev, and fails if that flag has none that we know.
+# _profring_value TOOL VALUE WORDS: completes a flag's value, by what the table says of it.
 _profring_value() {
-	case ${1##*-}:$prev in
-	*:-i | *:--input | *:-o | *:--output | *:--kallsyms | *:--diff) _filedir ;;
-	*:--symfs) _filedir -d ;;
-	read:--format) _profring_list text json script trace ;;
-	report:--format) _profring_list text json csv folded html pprof trace ;;
-	report:-s | report:--sort)
-		_profring_list comm pid tid dso sym cpu parent srcline host {dso,sym}_{from,to} \
-			mispredict mem tlb snoop locked local_weight
-		;;
-	report:--stdio-color) _profring_list always never auto ;;
-	report:*) return 1 ;;
-	*:--backend) _profring_list auto module perf ;;
-	*:--call-graph) _profring_list fp dwarf ;;
-	*:-p | *:--pid | *:-t | *:--tid) _pids ;;
-	*:-e | *:--event)
-		_profring_list "$("${1%-*}-read" --list 2>/dev/null | awk '{ print $1 }')"
-		;;
-	*) return 1 ;;
+	case $2 in
+	FILE) _filedir ;;
+	DIR) _filedir -d ;;
+	PIDS | TIDS) _pids ;;
+	EVENTS) _profring_list "$("${1%-*}-read" --list 2>/dev/null | awk '{ print $1 }')" ;;
+	*) _profring_list "$3" ;;
 	esac
 }
 
 _profring() {
 	# shellcheck disable=SC2034 # _init_completion sets them all
-	local cur prev words cword split i
+	local cur prev words cword split i name letter value choices state flags=() mode=()
 
 	_init_completion -s -n : || return
 	for ((i = 1; i < COMP_CWORD; i++)); do
@@ -47,10 +32,19 @@ _profring() {
 			_command_offset $((i + 1))
 			return
 		fi
+		# With -i, some of profring-read's letters have another meaning.
+		[[ $1 != *-read || ${COMP_WORDS[i]} != @(-i|--input) ]] || mode=(-i -)
 	done
-	if ! _profring_value "$1" && [ "$split" = false ]; then
-		mapfile -t COMPREPLY < <(compgen -W "$(_profring_flags "$1")" -- "$cur")
-	fi
+	while IFS='|' read -r name letter value choices state; do
+		[[ $state != shown || -z $name ]] || flags+=("--$name")
+		[[ $value && ($prev = "--${name:-.}" || $prev = "-${letter:-.}") ]] || continue
+		if [[ $value != \[* || $split = true || $cur != -* ]]; then
+			_profring_value "$1" "$value" "$choices"
+			return
+		fi
+	done < <("$1" "${mode[@]}" --list-flags)
+	[ "$split" = true ] ||
+		mapfile -t COMPREPLY < <(compgen -W "${flags[*]}" -- "$cur" | sort -u)
 }
 
 complete -F _profring profring-read profring-record profring-report

@@ -20,8 +20,8 @@ SANITIZER_STATUS = 86
 class Tool:
     """Runs one of the tools. Output is text, with bytes that are not UTF-8 kept as surrogates."""
 
-    def __init__(self, name):
-        self.path = BUILD / "bin" / f"profring-{name}"
+    def __init__(self, name, build=BUILD):
+        self.path = build / "bin" / f"profring-{name}"
 
     def __call__(self, *args, status=0, **options):
         options = {"timeout": 120, "errors": "surrogateescape", "capture_output": True, **options}

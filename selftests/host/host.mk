@@ -4,7 +4,19 @@
 SUITE ?= host
 .PHONY: test-host test-asan test-tsan
 
-test-host: tools ## the tools' tests (T='-k NAME' runs some)
+# The last released commit, built, for the tests of what it promised. A tree with no history has none.
+RELEASE := eefea18
+RELEASED ?= $(abspath $(BUILD))/released
+export RELEASED
+
+$(RELEASED):
+	@! git cat-file -e $(RELEASE) 2>/dev/null || { \
+		echo "  RELEASE $@" && rm -rf $@.tmp && mkdir -p $@.tmp && \
+		git archive $(RELEASE) | tar -xC $@.tmp && \
+		env -u MAKEFLAGS -u BUILD -u CFLAGS make -sC $@.tmp -j$$(nproc) tools lib >/dev/null && \
+		mv $@.tmp $@; }
+
+test-host: tools $(RELEASED) ## the tools' tests (T='-k NAME' runs some)
 	@mkdir -p $(or $(RESULTS),$(BUILD)/results)
 	BUILD=$(abspath $(BUILD)) TAP=$(abspath $(or $(RESULTS),$(BUILD)/results))/$(SUITE).tap \
 		pytest-3 -q -ra -p no:cacheprovider $(if $(T),,-n auto) --rootdir selftests/host $(if $(filter %.py,$(T)),,selftests/host) $(T)

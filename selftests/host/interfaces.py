@@ -13,7 +13,6 @@ from conftest import BUILD, HERE, ROOT, Tool
 from test_read_fields import every_kind
 
 BASELINE = HERE / "interfaces.txt"
-INCLUDES = [f"-I{ROOT / folder}" for folder in ("uapi", "user/include", "user")]
 
 
 def output(*argv, **options):
@@ -69,15 +68,16 @@ def symbol_facts():
 
 
 def flag_facts(tool):
-    """From getopt_long()'s tables, which hold the aliases too."""
-    sources = sorted(ROOT.glob(f"user/tools/{tool}*.c"))
-    text = output("gcc", "-E", "-P", "-D_GNU_SOURCE", '-DPROFRING_VERSION=""', *INCLUDES, *sources)
-    takes = ("", " VALUE", " [VALUE]")
-    for name, arity, short in re.findall(r'{\s*"([\w-]+)",\s*([012])\s*,[^,]+,\s*(\'.\')?', text):
-        yield f"flag {tool} --{name}{takes[int(arity)]}" + (f" is -{short[1]}" if short else "")
-    (letters,) = re.findall(r'"\+?:([a-zA-Z:]{8,})"', re.sub(r'"\s+"', "", text))
-    for letter, colons in re.findall(r"(\w)(:*)", letters):
-        yield f"flag {tool} -{letter}{takes[len(colons)]}"
+    """From the tool's table, hidden flags too. Of two rows with one spelling, the first has it."""
+    rows = [line.split("|") for line in Tool(tool)("--list-flags").stdout.splitlines()]
+    facts = {}
+    for name, letter, value, _, state in rows:
+        takes = value and (" [VALUE]" if value.startswith("[") else " VALUE")
+        if name and state != "lacking":
+            facts.setdefault(name, f"flag {tool} --{name}{takes}" + (letter and f" is -{letter}"))
+        if letter and state != "lacking":
+            facts.setdefault(letter, f"flag {tool} -{letter}{takes}")
+    return facts.values()
 
 
 def shapes(where, value):

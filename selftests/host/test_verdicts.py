@@ -39,6 +39,31 @@ def test_a_suite_that_was_cut_short_fails_the_tally(tmp_path):
     assert run(ROOT / "scripts/tally").stdout.endswith("1 passed, 1 failed, 0 skipped\n")
 
 
+def test_only_a_listed_skip_passes_in_ci(tmp_path):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/a.tap").write_text("1..2\nok 1 a # SKIP no NMIs\nok 2 b # SKIP no perf\n")
+    (tmp_path / "list").write_text("# no perf\n\nno NMIs\n")
+    done = run(ROOT / "scripts/tally", "-s", "list")
+    assert done.returncode == 1 and done.stdout.endswith("0 passed, 1 failed, 1 skipped\n")
+    assert "unexpected skip: ok 2 b" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "path, header, status",
+    [
+        ("resolve/elf/a.c", "decode/b.h", 0),
+        ("resolve/elf/a.c", "resolve/objects/b.h", 1),
+        ("decode/a.h", "output/report/b.h", 1),
+        ("nowhere/a.c", "base/b.h", 1),
+    ],
+)
+def test_a_layer_may_use_only_those_below_it(tmp_path, path, header, status):
+    source = tmp_path / "user" / path
+    source.parent.mkdir(parents=True)
+    source.write_text(f'#include "{header}"\n')
+    assert run(ROOT / "scripts/check-layers", source).returncode == status
+
+
 WANTED = "<12>[2.0] expect-warning: overrun"
 WANTED_END = "<12>[4.0] expect-warning-end"
 
