@@ -56,6 +56,20 @@ def test_a_glob_names_every_match(trace, subject):
     assert [event["name"] for event in agreed()["events"]] == [LSEEK, "syscalls:sys_exit_lseek"]
 
 
+def test_a_process_of_its_own_lets_go_of_many_tracepoints(trace, subject):
+    show = f"{subject} mark 5; grep -lx profring-holder /proc/[0-9]*/comm; true"
+    holders = trace("-e", "syscalls:sys_enter_[ls]*", "--", "sh", "-c", show).stdout.split()
+    assert holders
+    assert [mark["fields"]["offset"] for mark in records() if mark["fields"].get("fd") == 9999] == [
+        0,
+        1,
+        2,
+        3,
+        4,
+    ]
+    wait_for(lambda: not any(Path(comm).with_name("exe").exists() for comm in holders))
+
+
 @pytest.mark.parametrize(
     "text, wanted",
     [

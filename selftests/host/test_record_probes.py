@@ -31,7 +31,8 @@ def defined(pid):
 def test_an_event_is_named_as_typed_and_has_the_arguments_and_the_result(record, probed):
     shutil.copy(probed, "a b:c")
     names = ["uprobe:./a b:c:minus", "uretprobe:./a b:c:minus"]
-    record("-e", names[0], "-e", names[1], "--", "./a b:c")
+    said = record("-e", names[0], "-e", names[1], "--", "./a b:c").stderr
+    assert len(said.splitlines()) == 1
     entry, back = records()
     assert [entry["event"], back["event"]] == names
     assert (entry["fields"]["arg1"], entry["fields"]["arg2"]) == (3, 5)

@@ -18,7 +18,9 @@ long syscall(long number, ...)
 	va_start(args, number);
 	attr = va_arg(args, const struct perf_event_attr *);
 	va_end(args);
-	errno = number != SYS_perf_event_open ? ENOSYS : attr->type == PERF_TYPE_SOFTWARE ? 0 : pmu(attr);
+	errno = number != SYS_perf_event_open	 ? ENOSYS :
+		attr->type == PERF_TYPE_SOFTWARE ? 0 :
+						   pmu(attr);
 	return errno ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 

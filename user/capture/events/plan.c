@@ -5,6 +5,7 @@
 
 #include "capture/events/attr.h"
 #include "capture/events/hardware.h"
+#include "capture/events/holder.h"
 #include "capture/events/patterns.h"
 #include "capture/events/probes.h"
 #include "capture/events/refusal.h"
@@ -368,6 +369,8 @@ int event_plan_make(struct event_plan *plan, const struct session_options *optio
 		    event->attr.type != PERF_TYPE_BREAKPOINT)
 			hardware_fit(event, warnings);
 	}
+	if (!ret)
+		plan->holder = holder_start(plan);
 	return ret;
 }
 
@@ -408,6 +411,8 @@ void event_plan_free(struct event_plan *plan)
 	vec_free(&plan->patterns);
 	vec_free(&plan->rules);
 	probes_free(plan->probes);
+	if (plan->holder)
+		close(plan->holder);
 }
 
 u32 event_plan_group_size(const struct event_plan *plan, u32 index)

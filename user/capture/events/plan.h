@@ -61,6 +61,8 @@ struct event_plan {
 	bool user_only;
 	/* The kprobes and uprobes that were defined for the events, or NULL. */
 	struct probes *probes;
+	/* From holder_start(). */
+	int holder;
 	struct warnings *warnings;
 };
 

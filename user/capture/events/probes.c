@@ -46,7 +46,7 @@ static const struct probe_kind {
  * As a shell in a session of its own, it escapes a kill by name or by process group.
  */
 static const char cleaner_script[] =
-	"trap '' HUP TERM; exec 3<&0 >/dev/null 2>&1; {"
+	"trap '' HUP TERM; exec 3<&0; {"
 	"  while read -r probe <&3; do set -- \"$@\" \"$probe\"; done;"
 	"  for probe; do tries=0;"
 	"    while [ -e events/$probe ] && ! echo -:$probe >>dynamic_events &&"
@@ -123,6 +123,8 @@ static int start_cleaner(struct probes *probes, struct error *err)
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addfchdir_np(&actions, probes->tracefs);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
 	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 	code = posix_spawn(&pid, "/bin/sh", &actions, &attr, argv, environment);
 	posix_spawn_file_actions_destroy(&actions);

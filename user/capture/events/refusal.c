@@ -75,10 +75,42 @@ static int refuse_access(const char *name, const struct perf_event_attr *attr, p
 			 name);
 }
 
+static int refuse_breakpoint(int code, const char *name, struct error *err)
+{
+	if (code == ENOSPC)
+		return error_set(err, code,
+				 "no debug register is free for %s: give fewer breakpoints", name);
+	return error_set(
+		err, code,
+		"the kernel refuses the breakpoint %s (%m): align the address to the length; x86 has no read-only one, so use rw",
+		name);
+}
+
+static int refuse_hardware(int code, const char *name, const struct perf_event_attr *attr,
+			   struct error *err)
+{
+	if (code == EOPNOTSUPP && hardware_counts(attr))
+		return error_set(
+			err, code,
+			"this machine can count %s but not sample it, as its PMU has no overflow interrupt: use -e cpu-clock",
+			name);
+	if (code == ENOENT || code == EOPNOTSUPP || code == ENODEV)
+		return error_set(
+			err, code,
+			"this machine has no hardware counter for %s: use -e cpu-clock, or see 'profring-read --list'",
+			name);
+	if (attr->type >= PERF_TYPE_MAX && code == EINVAL)
+		return error_set(
+			err, code,
+			"the kernel refuses to sample %s (%m): many PMUs, such as msr, power and uncore, only count",
+			name);
+	return error_set(err, code, "cannot open the event %s: %m", name);
+}
+
 int refuse_counter(int code, const char *name, const struct perf_event_attr *attr, pid_t tid,
 		   struct error *err)
 {
-	bool hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+	bool unsupported = code == EOPNOTSUPP || code == EINVAL;
 	struct rlimit files;
 
 	if (code == EACCES || code == EPERM)
@@ -88,19 +120,18 @@ int refuse_counter(int code, const char *name, const struct perf_event_attr *att
 			err, code,
 			"too many open files: each event takes one for each CPU and thread, and the hard limit is %llu; raise 'ulimit -Hn'",
 			(u64)files.rlim_max);
-	if (attr->precise_ip && (code == EOPNOTSUPP || code == EINVAL))
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK && unsupported)
+		return error_set(
+			err, code,
+			"this machine cannot record these branches for %s: -b and -j need a hardware event, on a CPU with a branch stack, which most virtual machines lack",
+			name);
+	if (attr->precise_ip && unsupported)
 		return error_set(
 			err, code,
 			"this machine cannot sample %s that precisely: drop a p, or use :P", name);
-	if (hardware && code == EOPNOTSUPP && hardware_counts(attr))
-		return error_set(
-			err, code,
-			"this machine can count %s but not sample it, as its PMU has no overflow interrupt: use -e cpu-clock",
-			name);
-	if (hardware && (code == ENOENT || code == EOPNOTSUPP || code == ENODEV))
-		return error_set(
-			err, code,
-			"this machine has no hardware counter for %s: use -e cpu-clock, or see 'profring-read --list'",
-			name);
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return refuse_breakpoint(code, name, err);
+	if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT)
+		return refuse_hardware(code, name, attr, err);
 	return error_set(err, code, "cannot open the event %s: %m", name);
 }
