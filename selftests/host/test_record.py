@@ -116,7 +116,7 @@ def test_off_cpu_gives_blocked_time_beside_time_on_the_cpu(record, report, subje
     slept = sum(sleeps)
     waits = [s for s in records() if s["event"] == "offcpu-time" and s["pid"] == pid]
     assert sum(wait["period"] for wait in waits) == pytest.approx(slept, rel=0.1)
-    on_cpu, off_cpu = report.json("--pid", pid, "--children", "-s", "sym")["events"]
+    on_cpu, off_cpu, *_ = report.json("--pid", pid, "--children", "-s", "sym")["events"]
     assert on_cpu["period"] > 80e6
     caller = "sleep_here" if "--unwind" in flags else "main"
     (row,) = [row for row in off_cpu["rows"] if row["sym"] == caller]

@@ -3,8 +3,6 @@
 #ifndef PROFRING_CAPTURE_AIM_H
 #define PROFRING_CAPTURE_AIM_H
 
-#include <sys/types.h>
-
 #include "base/error.h"
 
 /* For @delay: the events wait for the command "enable". */
@@ -16,9 +14,8 @@ struct aim_options {
 	const char *cgroups;
 	/* Each sample names its cgroup. */
 	bool all_cgroups;
-	/* With @by_user, the pids are @uid's processes, and any that cannot be had is left out. */
+	/* The pids are a user's processes, and any that cannot be had is left out. */
 	bool by_user;
-	uid_t uid;
 	/* Attach to the descendants that the pids have already. */
 	bool children;
 	bool no_inherit;

@@ -8,41 +8,66 @@
 
 #define LEAST_TO_PRUNE 4096
 
-static void describe_processes(struct session *session)
+void list_followed(struct session *session, struct pid_list *pids)
+{
+	pthread_mutex_lock(&session->processes_lock);
+	table_for_each(entry, &session->processes.pids)
+		vec_push(pids, (pid_t)entry->key);
+	pthread_mutex_unlock(&session->processes_lock);
+}
+
+static void describe_processes(struct session *session, const struct describer *describer)
 {
 	struct pid_list pids = {};
 
-	if (session->watches_all) {
+	if (session->watches_all)
 		list_processes(&pids);
-	} else {
-		table_for_each(entry, &session->processes.pids)
-			vec_push(&pids, (pid_t)entry->key);
-	}
+	else
+		list_followed(session, &pids);
 	vec_for_each(pid, &pids) {
 		const char *name = session->command.name;
 
 		/* Until it is let go, the command is a copy of this program. */
 		if (*pid == session->command.pid && !session->command.released)
-			describe_name(&session->describer, *pid, *pid, basename(name));
+			describe_name(describer, *pid, *pid, basename(name));
 		else
-			describe_process(&session->describer, *pid, session->mappings);
+			describe_process(describer, *pid, session->mappings);
 	}
 	vec_free(&pids);
+}
+
+static void describe_all(struct session *session, struct describer *describer,
+			 struct strings *modules)
+{
+	describer->data = session->options->aim.data;
+	describer->details = !session->options->aim.no_details;
+	if (!session->plan.user_only) {
+		if (!describe_kernel(describer))
+			warnings_add(
+				session->warnings,
+				"the kernel hides its addresses, so its functions will have no names: run as root, or run 'sudo sysctl kernel.kptr_restrict=0'");
+		describe_modules(describer, modules);
+		describe_bpf_programs(describer);
+	}
+	if (session->options->aim.all_cgroups)
+		describe_cgroups(describer);
+	describe_processes(session, describer);
 }
 
 void describe_running(struct session *session, u64 time)
 {
 	session->describer.time = time;
-	if (!session->plan.user_only) {
-		if (!describe_kernel(&session->describer))
-			warnings_add(
-				session->warnings,
-				"the kernel hides its addresses, so its functions will have no names: run as root, or run 'sudo sysctl kernel.kptr_restrict=0'");
-		strings_free(&session->modules);
-		session->modules = (struct strings){};
-		describe_modules(&session->describer, &session->modules);
-	}
-	describe_processes(session);
+	strings_free(&session->modules);
+	session->modules = (struct strings){};
+	describe_all(session, &session->describer, &session->modules);
+}
+
+void session_describe_to(struct session *session, struct describer *describer)
+{
+	struct strings modules = {};
+
+	describe_all(session, describer, &modules);
+	strings_free(&modules);
 }
 
 void follow_modules(struct session *session)
@@ -87,10 +112,12 @@ static void follow_forks(struct session *session, const struct extent *extent)
 
 void follow_processes(struct session *session, const struct extents *extents)
 {
+	pthread_mutex_lock(&session->processes_lock);
 	for (size_t i = 0; !session->watches_all && i < extents->len; i++)
 		follow_forks(session, &extents->items[i]);
 	if (session->processes.pids.len > 2 * session->processes_at_pruning + LEAST_TO_PRUNE)
 		forget_exited(session);
+	pthread_mutex_unlock(&session->processes_lock);
 
 	if (session->perf->lost_process_records == session->lost_process_records)
 		return;
@@ -99,5 +126,5 @@ void follow_processes(struct session *session, const struct extents *extents)
 		session->warnings,
 		"records of processes were lost while the reader was held up, so those that have exited since may lack names");
 	session->describer.time = monotonic_now();
-	describe_processes(session);
+	describe_processes(session, &session->describer);
 }

@@ -31,7 +31,7 @@ struct mmap2_body {
 	u32 prot, flags;
 };
 
-/* A record of a fixed @body and then a name. But for a cgroup's, @body begins with a pid and a tid. */
+/* A record of a fixed @body and then a name. A process's @body begins with its pid and a tid. */
 static void put_named(const struct describer *describer, struct perf_event_header header,
 		      const void *body, size_t size, const char *name, size_t len)
 {
@@ -39,7 +39,7 @@ static void put_named(const struct describer *describer, struct perf_event_heade
 	struct trailer trailer = { .time = describer->time };
 	size_t padding = 8 - len % 8;
 
-	if (header.type != PERF_RECORD_CGROUP)
+	if (header.type == PERF_RECORD_COMM || header.type == PERF_RECORD_MMAP2)
 		memcpy(&trailer, body, 2 * sizeof(u32));
 	header.size = sizeof(header) + size + len + padding + sizeof(trailer);
 	buffer_add(describer->out, &header, sizeof(header));
@@ -92,6 +92,18 @@ static void describe_cgroup(void *describer, const struct cgroup *cgroup)
 void describe_cgroups(const struct describer *describer)
 {
 	cgroups_walk(0, describe_cgroup, (void *)describer);
+}
+
+void describe_bpf_function(const struct describer *describer, u64 start, u32 len, const char *name)
+{
+	struct {
+		u64 start;
+		u32 len;
+		u16 type, flags;
+	} body = { start, len, PERF_RECORD_KSYMBOL_TYPE_BPF, 0 };
+
+	put_named(describer, (struct perf_event_header){ .type = PERF_RECORD_KSYMBOL }, &body,
+		  sizeof(body), name, strlen(name));
 }
 
 void describe_mapping(const struct describer *describer, struct mmap_record *mmap)

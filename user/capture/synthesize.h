@@ -46,6 +46,11 @@ void session_describe_to(struct session *session, struct describer *describer);
 /* False if the kernel hides its addresses from this user. */
 bool describe_kernel(const struct describer *describer);
 
+void describe_bpf_function(const struct describer *describer, u64 start, u32 len, const char *name);
+
+/* Describes nothing for a user who may not list them. */
+void describe_bpf_programs(const struct describer *describer);
+
 /* Describes the loaded modules that @known lacks, and makes it the set of those loaded. */
 void describe_modules(const struct describer *describer, struct strings *known);
 

@@ -113,8 +113,7 @@ void list_user_processes(uid_t uid, struct pid_list *list)
 	vec_free(&all);
 }
 
-/* A process lives on after its main thread. */
-static bool process_alive(pid_t pid)
+bool process_alive(pid_t pid)
 {
 	struct pid_list threads = {};
 	struct thread_status status = read_status(pid);

@@ -23,6 +23,9 @@ void list_threads(pid_t pid, struct pid_list *list);
 /* The process that a thread is of, or 0 if it has gone. */
 pid_t thread_process(pid_t tid);
 
+/* Whether any of its threads has not exited. */
+bool process_alive(pid_t pid);
+
 /* 0 if @pid has gone, or has no parent. */
 pid_t process_parent(pid_t pid);
 

@@ -205,15 +205,62 @@ static int load_features(struct loader *loader, const struct file_header *header
 	return ret;
 }
 
+/*
+ * perf inject crashes on a feature bit that it does not know, so profring's sections lie behind
+ * event_types, which perf has long ceased to use. The first format gave them feature bits.
+ */
+static int load_own_sections(struct loader *loader, const struct file_header *header)
+{
+	struct file_section magic = { header->event_types.offset, sizeof(u64) };
+	struct file_section rest = { magic.offset + magic.size,
+				     header->event_types.size - magic.size };
+	struct buffer bytes = {};
+	struct cursor cursor;
+	int ret;
+
+	if (has_feature(header, FEATURE_PROFRING_UNFINISHED) ||
+	    header->event_types.size <= magic.size || !within(loader, header->event_types))
+		return 0;
+	ret = load(loader, magic, &bytes, &cursor);
+	if (ret || cursor_u64(&cursor) != OWN_SECTIONS_MAGIC)
+		goto out;
+	ret = load(loader, rest, &bytes, &cursor);
+	while (!ret && cursor.left) {
+		u64 feature = cursor_u64(&cursor);
+		struct cursor body = cursor_part(&cursor, cursor_u64(&cursor));
+
+		if (cursor.overrun)
+			ret = corrupt(loader, rest.offset, "profring's sections are malformed");
+		else if (feature >= FEATURE_PROFRING_INFO)
+			recording_add_feature(loader->recording, feature, body.next, body.left);
+	}
+out:
+	vec_free(&bytes);
+	return ret;
+}
+
+/* Where an unfinished file has its table of sections, or 0 if it is finished. */
+static u64 unfinished_table(const struct recording *recording, const struct file_header *header)
+{
+	const struct buffer *mark = &recording->features[FEATURE_PROFRING_UNFINISHED];
+	struct cursor cursor = { (const u8 *)mark->items, mark->len, recording->swapped, false };
+
+	if (has_feature(header, FEATURE_PROFRING_UNFINISHED))
+		return header->event_types.offset;
+	return cursor_u64(&cursor);
+}
+
 int header_read(const struct header_file *file, struct recording *recording,
 		struct record_bounds *bounds, struct error *err)
 {
 	/* The oldest header is read together with what follows it. */
-	struct loader loader = { file, recording, err, file->size + sizeof(struct file_header) };
+	struct loader loader = { file, recording, err,
+				 file->size + sizeof(struct file_header) + sizeof(u64) };
 	struct file_header header = {};
 	int ret = load_header(&loader, &header) ?: load_events(&loader, &header);
-	bool unfinished;
+	u64 unfinished;
 
+	ret = ret ?: load_own_sections(&loader, &header);
 	if (ret)
 		return ret;
 	*bounds = (struct record_bounds){
@@ -221,7 +268,7 @@ int header_read(const struct header_file *file, struct recording *recording,
 		.data_end = file->size,
 		.has_parts = has_feature(&header, FEATURE_DIR_FORMAT),
 	};
-	unfinished = has_feature(&header, FEATURE_PROFRING_UNFINISHED);
+	unfinished = unfinished_table(recording, &header);
 	if (unfinished || !header.data.size)
 		bounds->flaw =
 			"was never finished, as when the recorder is killed or still running";
@@ -230,6 +277,10 @@ int header_read(const struct header_file *file, struct recording *recording,
 	if (within(&loader, header.data) && (unfinished || header.data.size))
 		bounds->data_end = header.data.offset + header.data.size;
 	if (unfinished)
-		return load_features(&loader, &header, header.event_types.offset, bounds);
-	return bounds->flaw ? 0 : load_features(&loader, &header, bounds->data_end, bounds);
+		return load_features(&loader, &header, unfinished, bounds);
+	if (bounds->flaw)
+		return 0;
+	if (!within(&loader, header.event_types))
+		bounds->flaw = "is cut short after its records";
+	return load_features(&loader, &header, bounds->data_end, bounds);
 }

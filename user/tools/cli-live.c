@@ -3,7 +3,10 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <pwd.h>
 #include <unistd.h>
+
+#include "capture/targets.h"
 
 #define MAX_RING_PAGES (1U << 20)
 /* A record's size is 16 bits. */
@@ -132,6 +135,51 @@ static int set_cpus(const struct flag_use *use)
 	return parse_cpus(use->what, use->text, use->target, use->err);
 }
 
+/* As in perf, a cgroup is watched on every CPU, and its samples say which cgroup they are of. */
+static int set_cgroups(const struct flag_use *use)
+{
+	struct session_options *options = use->target;
+
+	if (options->aim.cgroups)
+		return error_set(use->err, EUSAGE,
+				 "give -G once, with a cgroup for each event: -e a,b -G one,other");
+	options->aim.cgroups = use->text;
+	options->aim.all_cgroups = options->system_wide = true;
+	return 0;
+}
+
+static int set_user(const struct flag_use *use)
+{
+	struct session_options *options = use->target;
+	const struct passwd *user = getpwnam(use->text);
+	size_t before = options->pids.len;
+	u64 uid = user ? user->pw_uid : 0;
+
+	if (!user && parse_u64(use->what, use->text, 0, U32_MAX - 1, &uid, use->err))
+		return error_set(use->err, EUSAGE, "-u: there is no user '%s'", use->text);
+	options->aim.by_user = true;
+	list_user_processes(uid, &options->pids);
+	if (options->pids.len == before)
+		return error_set(use->err, ESRCH, "-u: no process of %s is running", use->text);
+	return 0;
+}
+
+static int set_delay(const struct flag_use *use)
+{
+	u64 *delay = use->target;
+
+	if (!strcmp(use->text, "-1")) {
+		*delay = DELAY_FOR_EVER;
+		return 0;
+	}
+	if (parse_u64(use->what, use->text, 0, INT_MAX, delay, use->err))
+		return error_set(use->err, EUSAGE,
+				 "-D takes milliseconds, or -1 to wait for --control, not '%s'",
+				 use->text);
+	*delay *= NSEC_PER_MSEC;
+	return 0;
+}
+
 #define OPTIONS struct session_options
 
 const struct flag live_flags[] = {
@@ -148,11 +196,21 @@ const struct flag live_flags[] = {
 	  .set = set_call_graph, .words = "fp dwarf" },
 	{ 0, "off-cpu", NULL, "also the time spent blocked or waiting for a CPU",
 	  FLAG_SWITCH(OPTIONS, off_cpu) },
+	{ 0, "switch-events", NULL, "also a record of each context switch",
+	  FLAG_SWITCH(OPTIONS, aim.switch_events) },
+	{ 0, "all-user", NULL, "sample only user space", FLAG_SWITCH(OPTIONS, aim.all_user) },
+	{ 0, "all-kernel", NULL, "sample only the kernel", FLAG_SWITCH(OPTIONS, aim.all_kernel) },
 	{ 'a', "all-cpus", NULL, "the whole system", FLAG_SWITCH(OPTIONS, system_wide) },
 	{ 'p', "pid", "PIDS", "running processes", FLAG_CALL(OPTIONS, pids, set_pids),
 	  .takes = is_number },
 	{ 't', "tid", "TIDS", "running threads", FLAG_CALL(OPTIONS, tids, set_pids),
 	  .takes = is_number },
+	{ 0, "follow-children", NULL, "with -p, also the children that they have already",
+	  FLAG_SWITCH(OPTIONS, aim.children) },
+	{ 0, "no-inherit", NULL, "leave out new threads and children",
+	  FLAG_SWITCH(OPTIONS, aim.no_inherit) },
+	{ 'u', "uid", "USER", "a user's running processes, and what they start", .set = set_user },
+	{ 'G', "cgroup", "NAMES", "a cgroup, or one for each event", .set = set_cgroups },
 	{ 'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", FLAG_CALL(OPTIONS, cpus, set_cpus) },
 	{ 'm', "mmap-pages", "PAGES", "each CPU's ring, in pages or with a unit, as in 4M",
 	  FLAG_CALL(OPTIONS, pages, set_pages) },
@@ -162,27 +220,15 @@ const struct flag live_flags[] = {
 	  FLAG_SWITCH(OPTIONS, blackbox) },
 	{ 0, "duration", "SECONDS", "stop after this long",
 	  FLAG_CALL(OPTIONS, duration, set_duration) },
+	{ 'D', "delay", "MSECS", "enable the events after this long; -1 waits for --control",
+	  FLAG_CALL(OPTIONS, aim.delay, set_delay) },
+	{ 0, "control", "fifo:CTL[,ACK]",
+	  "take enable, disable, snapshot and stop from a FIFO, or with fd: from a descriptor",
+	  FLAG_TEXT(OPTIONS, aim.control) },
 	{ 0, "backend", "NAME", "auto, module (profring.ko) or perf (perf_event_open)",
 	  FLAG_WORD(OPTIONS, backend, "auto module perf") },
 	{},
 };
-
-int live_flag(struct session_options *options, int flag, const char *arg, struct error *err)
-{
-	static const struct option longs[] = { LIVE_LONG_FLAGS, {} };
-	const struct option *option = longs;
-	const struct flag *row = live_flags;
-
-	while (option->name && option->val != flag)
-		option++;
-	while (row->set && row->letter != flag &&
-	       !(option->name && row->name && !strcmp(row->name, option->name)))
-		row++;
-	if (!row->set)
-		return 0;
-	return row->set(&(struct flag_use){ row, (char *)options + row->offset, row->name, arg, false, err }) ?:
-		       1;
-}
 
 void live_options_free(struct session_options *options)
 {

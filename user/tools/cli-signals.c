@@ -11,9 +11,11 @@
 #include "tools/cli.h"
 
 #define TICK (100 * NSEC_PER_MSEC)
-/* How many ticks an output may take nothing, after --duration and after a second signal. */
-#define TICKS_AFTER_DURATION 20
-#define TICKS_AFTER_SIGNALS 3
+/* How long an output may take nothing, after --duration and after a second signal. */
+#define PATIENCE (2 * NSEC_PER_SEC)
+#define URGENT_PATIENCE (3 * TICK)
+/* Less is only what waking the session writes. */
+#define LEAST_PROGRESS 512
 
 struct output_watch {
 	pthread_t thread;
@@ -75,19 +77,21 @@ static bool sleep_until(u64 time)
 
 static void *watch_output(void *unused)
 {
-	u64 written = 0;
+	u64 written = 0, moved_at;
 
 	while (!is_urgent() && monotonic_now() < watch.deadline) {
 		if (!sleep_until(watch.deadline))
 			return unused;
 	}
-	for (int ticks = 0; ticks < (is_urgent() ? TICKS_AFTER_SIGNALS : TICKS_AFTER_DURATION);) {
+	moved_at = monotonic_now();
+	while (monotonic_now() - moved_at < (is_urgent() ? URGENT_PATIENCE : PATIENCE)) {
 		u64 before = written;
 
 		if (!sleep_until(monotonic_now() + TICK))
 			return unused;
 		written = bytes_written();
-		ticks = written != before || is_writable(watch.fd) ? 0 : ticks + 1;
+		if (written - before >= LEAST_PROGRESS || is_writable(watch.fd))
+			moved_at = monotonic_now();
 	}
 	if (is_writable(STDERR_FILENO))
 		cli_say("the output is blocked, so it ends here, short of the last records");

@@ -3,10 +3,9 @@
 
 #include "capture/synthesize.h"
 #include "capture/extents.h"
-#include "resolve/unwind/callers.h"
+#include "resolve/resolver.h"
 
 #define NOTED_SLOTS 8192
-#define MAX_UNWOUND_FRAMES 1024
 #define RECORDS_PER_TRIM 65536
 
 struct noted {
@@ -14,12 +13,13 @@ struct noted {
 	u64 addr;
 };
 
-struct usage {
+struct dso_hits {
 	const struct recording *recording;
 	struct names_options names;
 	struct objects *objects;
 	struct spaces *spaces;
-	struct callers callers;
+	const struct keep_options *options;
+	struct resolver resolver;
 	bool uncommitted;
 	size_t records_since_trim;
 
@@ -30,42 +30,46 @@ struct usage {
 	struct noted *noted;
 };
 
-static void forget_noted(struct usage *usage)
+static void forget_noted(struct dso_hits *hits)
 {
-	free(usage->noted);
-	usage->noted = xcalloc(NOTED_SLOTS, sizeof(*usage->noted));
-	usage->view.until = 0;
+	free(hits->noted);
+	hits->noted = xcalloc(NOTED_SLOTS, sizeof(*hits->noted));
+	hits->view.until = 0;
 }
 
-struct usage *usage_new(const struct recording *recording, struct warnings *warnings)
+struct dso_hits *dso_hits_new(const struct recording *recording, const struct keep_options *options,
+			      struct warnings *warnings)
 {
-	struct usage *usage = xcalloc(1, sizeof(*usage));
+	struct dso_hits *hits = xcalloc(1, sizeof(*hits));
 
-	usage->recording = recording;
-	usage->objects = objects_new(recording, &usage->names, warnings);
-	usage->spaces = spaces_new(recording, usage->objects);
-	forget_noted(usage);
-	return usage;
+	hits->recording = recording;
+	hits->resolver.recording = recording;
+	hits->options = options;
+	hits->objects = objects_new(recording, &hits->names, warnings);
+	hits->spaces = spaces_new(recording, hits->objects);
+	forget_noted(hits);
+	return hits;
 }
 
-void usage_free(struct usage *usage)
+void dso_hits_free(struct dso_hits *hits)
 {
-	if (!usage)
+	if (!hits)
 		return;
-	callers_free(&usage->callers);
-	spaces_free(usage->spaces);
-	objects_free(usage->objects);
-	free(usage->noted);
-	free(usage);
+	resolver_release(&hits->resolver);
+	spaces_free(hits->spaces);
+	objects_free(hits->objects);
+	free(hits->noted);
+	free(hits);
 }
 
-void usage_identify(void *context, struct mmap_record *mmap)
+void dso_hits_identify(void *context, struct mmap_record *mmap)
 {
-	struct usage *usage = context;
+	struct dso_hits *hits = context;
 	char *module;
 
 	if (mmap->pid != HOST_PID) {
-		objects_pin_existing(usage->objects, mmap);
+		if (hits)
+			objects_pin_existing(hits->objects, mmap);
 		return;
 	}
 	module = xstrndup(mmap->path + 1, strcspn(mmap->path + 1, "]"));
@@ -73,17 +77,22 @@ void usage_identify(void *context, struct mmap_record *mmap)
 	free(module);
 }
 
-void usage_follow(struct usage *usage, const struct record *record)
+void dso_hits_add(struct dso_hits *hits, const struct record *record)
+{
+	spaces_add(hits->spaces, record);
+	hits->uncommitted = true;
+	hits->records_since_trim++;
+}
+
+void dso_hits_follow(struct dso_hits *hits, const struct record *record)
 {
 	struct mmap_record mmap;
 
 	/* A record of our own has no id, and what it maps is pinned already. */
 	if (record->type == PERF_RECORD_MMAP2 && record_origin(record).id &&
 	    mmap_parse(record, record_body_size(record), &mmap))
-		objects_pin(usage->objects, &mmap);
-	spaces_add(usage->spaces, record);
-	usage->uncommitted = true;
-	usage->records_since_trim++;
+		objects_pin(hits->objects, &mmap);
+	dso_hits_add(hits, record);
 }
 
 static void announce(void *out, const struct mmap_record *reused, u64 time)
@@ -93,39 +102,34 @@ static void announce(void *out, const struct mmap_record *reused, u64 time)
 	describe_mapping(&(struct describer){ .out = out, .time = time }, &mmap);
 }
 
-bool usage_watch_jit(struct usage *usage, struct buffer *out)
+bool dso_hits_watch_jit(struct dso_hits *hits, struct buffer *out)
 {
-	size_t start = out->len;
-	bool watching = objects_watch_jit(usage->objects, announce, out);
-	const struct extent announced = { buffer_text(out) + start, out->len - start };
-
-	extent_for_each(record, &announced) usage_follow(usage, record);
-	return watching;
+	return objects_watch_jit(hits->objects, announce, out);
 }
 
-static void commit(struct usage *usage)
+static void commit(struct dso_hits *hits)
 {
-	if (!usage->uncommitted)
+	if (!hits->uncommitted)
 		return;
-	spaces_commit(usage->spaces);
-	usage->uncommitted = false;
-	usage->view.until = 0;
+	spaces_commit(hits->spaces);
+	hits->uncommitted = false;
+	hits->view.until = 0;
 }
 
-static void find_thread(struct usage *usage, const struct sample *sample)
+static void find_thread(struct dso_hits *hits, const struct sample *sample)
 {
-	commit(usage);
-	if (sample->tid == usage->tid && sample->pid == usage->pid &&
-	    sample->time >= usage->view.since && sample->time < usage->view.until)
+	commit(hits);
+	if (sample->tid == hits->tid && sample->pid == hits->pid &&
+	    sample->time >= hits->view.since && sample->time < hits->view.until)
 		return;
-	usage->pid = sample->pid;
-	usage->tid = sample->tid;
-	spaces_view(usage->spaces, sample->pid, sample->tid, sample->time, &usage->view);
+	hits->pid = sample->pid;
+	hits->tid = sample->tid;
+	spaces_view(hits->spaces, sample->pid, sample->tid, sample->time, &hits->view);
 }
 
-static void note(struct usage *usage, const struct maps *maps, u64 addr)
+static void note(struct dso_hits *hits, const struct maps *maps, u64 addr)
 {
-	struct noted *noted = &usage->noted[hash_mix((uintptr_t)maps, addr) % NOTED_SLOTS];
+	struct noted *noted = &hits->noted[hash_mix((uintptr_t)maps, addr) % NOTED_SLOTS];
 	const struct map *map;
 
 	if (noted->maps == maps && noted->addr == addr)
@@ -136,76 +140,100 @@ static void note(struct usage *usage, const struct maps *maps, u64 addr)
 		object_note(map->object, addr + map->shift);
 }
 
-/* Notes the sample's own address and its callers', which it leaves in @usage->callers. */
-static bool note_sample(struct usage *usage, const struct record *record, struct sample *sample)
+/* A branch can lead from user space into the kernel, and back. */
+static void note_branch_end(struct dso_hits *hits, u64 addr)
 {
-	const struct thread_view *view = &usage->view;
-	struct callers *callers = &usage->callers;
-	u32 cpumode = PERF_RECORD_MISC_USER;
+	note(hits, maps_find(hits->view.user, addr) ? hits->view.user : hits->view.kernel, addr);
+}
 
-	if (sample_parse(usage->recording, record, sample))
+/* Notes the sample's own address, its branches, and its callers, which @chain gets. */
+static bool note_sample(struct dso_hits *hits, const struct record *record, struct sample *sample,
+			struct chain *chain)
+{
+	const struct thread_view *view = &hits->view;
+
+	if (sample_parse(hits->recording, record, sample))
 		return false;
-	find_thread(usage, sample);
-	note(usage, view_maps(view, sample->cpumode), sample->ip);
-	callers_find(callers, usage->recording, view->user, sample, MAX_UNWOUND_FRAMES);
-	for (size_t i = 0; i < callers->len; i++) {
-		cpumode = chain_cpumode(callers->words[i], cpumode);
-		if (!is_chain_marker(callers->words[i]))
-			note(usage, view_maps(view, cpumode), callers->words[i]);
+	find_thread(hits, sample);
+	note(hits, view_maps(view, sample->cpumode), sample->ip);
+	resolver_chain(&hits->resolver, view, sample, chain);
+	for (struct chain_cursor cursor = CHAIN_START; chain_next(chain, &cursor);)
+		note(hits, view_maps(view, cursor.cpumode), cursor.ip);
+	for (u32 i = 0; i < sample->nr_branches; i++) {
+		note_branch_end(hits, sample->branches[i].from);
+		note_branch_end(hits, sample->branches[i].to);
 	}
 	return true;
 }
 
-void usage_note(struct usage *usage, const struct record *record)
+void dso_hits_note(struct dso_hits *hits, const struct record *record)
 {
 	struct sample sample;
+	struct chain chain;
 
-	note_sample(usage, record, &sample);
+	note_sample(hits, record, &sample, &chain);
 }
 
-void usage_unwind(struct usage *usage, const struct record *record, struct buffer *out)
+/* The size of the words that we ask for after the stack. */
+static size_t tail_size(const struct perf_event_attr *attr)
 {
-	const struct callers *callers = &usage->callers;
-	size_t start = out->len, head, tail;
-	struct sample sample;
-	const u8 *after;
-	u64 len;
+	return sizeof(u64) * __builtin_popcountll(attr->sample_type &
+						  (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |
+						   PERF_SAMPLE_CGROUP));
+}
 
-	if (!note_sample(usage, record, &sample))
+void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct buffer *out)
+{
+	size_t start = out->len, head, middle, tail;
+	const u8 *bytes = (const u8 *)record, *after;
+	struct sample sample;
+	struct chain chain;
+
+	if (!note_sample(hits, record, &sample, &chain))
 		return;
-	/* The chain has its length before it, and the raw data, if any, after it. */
-	head = (const u8 *)sample.chain - sizeof(len) - (const u8 *)record;
+	/* The chain has its length before it. Raw data and branches lie between it and the stack. */
+	head = (const u8 *)sample.chain - sizeof(u64) - bytes;
 	after = (const u8 *)(sample.chain + sample.chain_len);
-	tail = sample.raw ? sample.raw + sample.raw_size - after : 0;
-	len = min(callers->len, (UINT16_MAX - head - sizeof(len) - tail) / sizeof(u64));
-	while (len && is_chain_marker(callers->words[len - 1]))
-		len--;
+	if (sample.branches)
+		middle = (const u8 *)(sample.branches + sample.nr_branches) - after;
+	else
+		middle = sample.raw ? sample.raw + sample.raw_size - after : 0;
+	tail = tail_size(&sample.event->attr);
 
 	buffer_add(out, record, head);
-	buffer_add(out, &len, sizeof(len));
-	buffer_add(out, callers->words, len * sizeof(u64));
-	buffer_add(out, after, tail);
+	chain_store(&chain, UINT16_MAX - head - middle - tail, out);
+	buffer_add(out, after, middle);
+	buffer_add(out, bytes + record->size - tail, tail);
 	((struct record *)(out->items + start))->size = out->len - start;
 }
 
-void usage_settle(struct usage *usage)
+void dso_hits_settle(struct dso_hits *hits)
 {
-	if (usage->records_since_trim < RECORDS_PER_TRIM)
+	if (hits->records_since_trim < RECORDS_PER_TRIM)
 		return;
-	commit(usage);
-	spaces_trim(usage->spaces);
-	usage->records_since_trim = 0;
-	forget_noted(usage);
+	commit(hits);
+	spaces_trim(hits->spaces);
+	resolver_release(&hits->resolver);
+	hits->records_since_trim = 0;
+	forget_noted(hits);
 }
 
-void usage_keep(struct usage *usage, const struct keep_options *options, struct layout *layout)
+void dso_hits_archive(struct dso_hits *hits, struct layout *layout)
 {
 	struct kept kept = {};
 
-	objects_keep(usage->objects, options, &kept);
+	objects_keep(hits->objects, hits->options, &kept);
 	vec_for_each(file, &kept.files)
 		layout_add_build_id(layout, file);
 	layout->features[FEATURE_PROFRING_SYMBOLS] = kept.symbols;
 	vec_free(&kept.files);
-	forget_noted(usage);
+}
+
+void dso_hits_restart(struct dso_hits *hits)
+{
+	resolver_release(&hits->resolver);
+	spaces_free(hits->spaces);
+	hits->spaces = spaces_new(hits->recording, hits->objects);
+	hits->records_since_trim = 0;
+	forget_noted(hits);
 }

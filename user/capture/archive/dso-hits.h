@@ -1,40 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Which code the samples of a recording touch, so that its names can be kept while they can be had.
- */
+/* The code that a recording's samples hit, so that its names can be saved while they can be had. */
 #ifndef PROFRING_CAPTURE_ARCHIVE_DSO_HITS_H
 #define PROFRING_CAPTURE_ARCHIVE_DSO_HITS_H
 
 #include "capture/archive/archive.h"
 #include "capture/recorder/layout.h"
 
-struct usage;
+struct dso_hits;
 
-struct usage *usage_new(const struct recording *recording, struct warnings *warnings);
-void usage_free(struct usage *usage);
+struct dso_hits *dso_hits_new(const struct recording *recording, const struct keep_options *options,
+			      struct warnings *warnings);
+void dso_hits_free(struct dso_hits *hits);
 
-/* For session_identify_with(), with a struct usage as @context. */
-void usage_identify(void *context, struct mmap_record *mmap);
+/* For session_identify_with(), with a struct dso_hits as @context; NULL knows only the kernel. */
+void dso_hits_identify(void *context, struct mmap_record *mmap);
 
-/* Takes a record other than a sample. */
-void usage_follow(struct usage *usage, const struct record *record);
+/* Takes a process record of a finished recording. */
+void dso_hits_add(struct dso_hits *hits, const struct record *record);
 
-/*
- * Appends a mapping for each address that a JIT compiler has reused. True while there is one to
- * watch.
- */
-bool usage_watch_jit(struct usage *usage, struct buffer *out);
+/* Takes a process record of a live session, and pins what it maps. */
+void dso_hits_follow(struct dso_hits *hits, const struct record *record);
+
+/* Appends a mapping for each address that a JIT compiler has reused. False if none is running. */
+bool dso_hits_watch_jit(struct dso_hits *hits, struct buffer *out);
 
 /* Notes the addresses of @record, a sample. */
-void usage_note(struct usage *usage, const struct record *record);
+void dso_hits_note(struct dso_hits *hits, const struct record *record);
 
-/* Like usage_note(), and appends the sample with a user call chain in place of its stack. */
-void usage_unwind(struct usage *usage, const struct record *record, struct buffer *out);
+/* Like dso_hits_note(), and appends the sample with a user call chain in place of its stack. */
+void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct buffer *out);
 
 /* No more samples are due from before now, so the past may be forgotten. */
-void usage_settle(struct usage *usage);
+void dso_hits_settle(struct dso_hits *hits);
 
-/* Saves what the samples since the last call need, in the cache and in @layout's sections. */
-void usage_keep(struct usage *usage, const struct keep_options *options, struct layout *layout);
+/* Saves what this file's samples need, in the cache and in @layout's sections. */
+void dso_hits_archive(struct dso_hits *hits, struct layout *layout);
+
+/* Forgets the last file. The records of the next one follow, from its first. */
+void dso_hits_restart(struct dso_hits *hits);
 
 #endif

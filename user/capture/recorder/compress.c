@@ -14,63 +14,66 @@
 _Static_assert(sizeof(struct record) + ZSTD_COMPRESSBOUND(PIECE) <= RECORD_ROOM,
 	       "PIECE is too large");
 
-struct deflater {
+struct compressor {
 	ZSTD_CCtx *stream;
 	int level;
 	bool failed;
 	u64 taken, given;
 };
 
-struct deflater *deflater_new(int level)
+struct compressor *compressor_new(int level)
 {
-	struct deflater *deflater = xcalloc(1, sizeof(*deflater));
+	struct compressor *compressor = xcalloc(1, sizeof(*compressor));
 
-	deflater->stream = ZSTD_createCCtx();
-	deflater->level = level;
-	deflater->failed = !deflater->stream;
-	if (deflater->stream)
-		ZSTD_CCtx_setParameter(deflater->stream, ZSTD_c_compressionLevel, level);
-	return deflater;
+	compressor->stream = ZSTD_createCCtx();
+	compressor->level = level;
+	compressor->failed = !compressor->stream;
+	if (compressor->stream)
+		ZSTD_CCtx_setParameter(compressor->stream, ZSTD_c_compressionLevel, level);
+	return compressor;
 }
 
-void deflater_free(struct deflater *deflater)
+void compressor_free(struct compressor *compressor)
 {
-	if (deflater)
-		ZSTD_freeCCtx(deflater->stream);
-	free(deflater);
+	if (compressor)
+		ZSTD_freeCCtx(compressor->stream);
+	free(compressor);
 }
 
-void deflater_put(struct deflater *deflater, const void *data, size_t size, struct buffer *out)
+void compressor_put(struct compressor *compressor, const void *data, size_t size,
+		    struct buffer *out)
 {
-	for (size_t done = 0; !deflater->failed && done < size; done += PIECE) {
+	for (size_t done = 0; !compressor->failed && done < size; done += PIECE) {
 		ZSTD_inBuffer from = { (const u8 *)data + done, min(size - done, PIECE), 0 };
 		ZSTD_outBuffer to = { .size = RECORD_ROOM, .pos = sizeof(struct record) };
 
 		vec_reserve(out, RECORD_ROOM);
 		to.dst = out->items + out->len;
-		deflater->failed = ZSTD_compressStream2(deflater->stream, &to, &from, ZSTD_e_flush);
+		compressor->failed =
+			ZSTD_compressStream2(compressor->stream, &to, &from, ZSTD_e_flush);
 		*(struct record *)to.dst =
 			(struct record){ .type = RECORD_COMPRESSED, .size = to.pos };
 		out->len += to.pos;
-		deflater->given += to.pos;
+		compressor->given += to.pos;
 	}
-	deflater->taken += size;
+	compressor->taken += size;
 }
 
-bool deflater_failed(const struct deflater *deflater)
+bool compressor_failed(const struct compressor *compressor)
 {
-	return deflater->failed;
+	return compressor->failed;
 }
 
-void deflater_describe(const struct deflater *deflater, struct buffer *section)
+void compressor_describe(const struct compressor *compressor, struct buffer *section)
 {
 	section->len = 0;
 	/* The section's version. */
 	put_u32(section, 0);
 	put_u32(section, METHOD_ZSTD);
-	put_u32(section, deflater->level);
-	put_u32(section,
-		deflater->given ? (deflater->taken + deflater->given / 2) / deflater->given : 0);
+	put_u32(section, compressor->level);
+	put_u32(section, compressor->given ?
+				 (compressor->taken + compressor->given / 2) / compressor->given :
+				 0);
 	/* The room that perf gives to one record's contents, with what the one before left over. */
 	put_u32(section, 2 * (RECORD_ROOM + 1));
 }

@@ -5,18 +5,19 @@
 
 #include "base/buffer.h"
 
-struct deflater;
+struct compressor;
 
-struct deflater *deflater_new(int level);
-void deflater_free(struct deflater *deflater);
+struct compressor *compressor_new(int level);
+void compressor_free(struct compressor *compressor);
 
 /* Appends COMPRESSED records that hold all of @data, and need nothing later to be read. */
-void deflater_put(struct deflater *deflater, const void *data, size_t size, struct buffer *out);
+void compressor_put(struct compressor *compressor, const void *data, size_t size,
+		    struct buffer *out);
 
 /* zstd has run out of memory, and what was appended is not to be written. */
-bool deflater_failed(const struct deflater *deflater);
+bool compressor_failed(const struct compressor *compressor);
 
 /* Puts FEATURE_COMPRESSED, with the ratio so far, in place of @section's contents. */
-void deflater_describe(const struct deflater *deflater, struct buffer *section);
+void compressor_describe(const struct compressor *compressor, struct buffer *section);
 
 #endif

@@ -121,27 +121,39 @@ static const struct buffer *section(const struct layout *layout, size_t feature)
 size_t layout_features(const struct layout *layout, u64 offset, struct file_header *header,
 		       struct buffer *out)
 {
-	struct file_section place = { offset + out->len, 0 };
+	struct file_section where = { offset + out->len, 0 };
 	size_t table_size = 0;
 
 	memset(header->features, 0, sizeof(header->features));
-	for (size_t i = 0; i < FEATURE_BITS; i++) {
+	for (size_t i = 0; i < FEATURE_PROFRING_INFO; i++) {
 		if (!section(layout, i)->len)
 			continue;
 		header->features[i / 64] |= 1ULL << i % 64;
-		table_size += sizeof(place);
+		table_size += sizeof(where);
 	}
-	place.offset += table_size;
-	for (size_t i = 0; i < FEATURE_BITS; i++) {
-		place = (struct file_section){ place.offset + place.size, section(layout, i)->len };
-		if (place.size)
-			buffer_add(out, &place, sizeof(place));
+	where.offset += table_size;
+	for (size_t i = 0; i < FEATURE_PROFRING_INFO; i++) {
+		where = (struct file_section){ where.offset + where.size, section(layout, i)->len };
+		if (where.size)
+			buffer_add(out, &where, sizeof(where));
 	}
-	for (size_t i = 0; i < FEATURE_BITS; i++) {
+	for (size_t i = 0; i < FEATURE_PROFRING_INFO; i++) {
 		if (section(layout, i)->len)
 			buffer_add(out, section(layout, i)->items, section(layout, i)->len);
 	}
 	return table_size;
+}
+
+void layout_own_sections(const struct layout *layout, struct buffer *out)
+{
+	put_u64(out, OWN_SECTIONS_MAGIC);
+	for (size_t i = FEATURE_PROFRING_INFO; i < FEATURE_BITS; i++) {
+		if (!section(layout, i)->len)
+			continue;
+		put_u64(out, i);
+		put_u64(out, section(layout, i)->len);
+		buffer_add(out, section(layout, i)->items, section(layout, i)->len);
+	}
 }
 
 static int pipe_events(const struct layout *layout, struct buffer *out, struct error *err)

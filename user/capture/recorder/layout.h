@@ -24,7 +24,7 @@ void layout_add_build_id(struct layout *layout, const struct file_id *file);
 void layout_file_start(const struct layout *layout, struct file_header *header, struct buffer *out);
 
 /**
- * layout_features() - append the table of feature sections, and then the sections
+ * layout_features() - append the table of perf's feature sections, and then the sections
  * @offset: where in the file @out begins
  * @header: gets their bits
  *
@@ -32,6 +32,9 @@ void layout_file_start(const struct layout *layout, struct file_header *header, 
  */
 size_t layout_features(const struct layout *layout, u64 offset, struct file_header *header,
 		       struct buffer *out);
+
+/* Appends the sections from FEATURE_PROFRING_INFO on, for the header's event_types. */
+void layout_own_sections(const struct layout *layout, struct buffer *out);
 
 /* All that a pipe has before its first record from the kernel. */
 int layout_pipe_start(const struct layout *layout, struct buffer *out, struct error *err);

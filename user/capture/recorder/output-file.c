@@ -7,7 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
-int place_failure(const struct place *place, int code, struct error *err)
+#include "base/table.h"
+#include "base/temporary.h"
+#include "base/thread.h"
+
+int output_file_failure(const struct output_file *output, int code, struct error *err)
 {
 	const char *remedy = "choose another place with -o";
 
@@ -15,75 +19,88 @@ int place_failure(const struct place *place, int code, struct error *err)
 		remedy = "free some space, or record less with -z or a lower -F";
 	else if (code == EFBIG)
 		remedy = "raise 'ulimit -f', or record less with -z or --switch-output";
-	return error_set(err, code, "cannot write %s: %m; %s", place->name, remedy);
+	return error_set(err, code, "cannot write %s: %m; %s", output->name, remedy);
 }
 
-int place_init(struct place *place, const char *name, struct error *err)
+/*
+ * The name passes from file to file, so the lock is on one byte of the folder, which the name
+ * picks. A folder takes only shared locks: each recorder takes one, and then looks for another's.
+ * A folder that cannot be read or locked goes without.
+ */
+static int lock_name(struct output_file *output, struct error *err)
+{
+	const char *base = basename(output->path);
+	char *folder = xasprintf("%.*s.", (int)(base - output->path), output->path);
+	struct flock lock = {
+		.l_type = F_RDLCK,
+		.l_start = (off_t)(hash_bytes(base, strlen(base)) >> 2),
+		.l_len = 1,
+	};
+
+	output->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	free(folder);
+	if (output->folder < 0 || fcntl(output->folder, F_OFD_SETLK, &lock))
+		return 0;
+	lock.l_type = F_WRLCK;
+	if (fcntl(output->folder, F_OFD_GETLK, &lock) || lock.l_type == F_UNLCK)
+		return 0;
+	return error_set(err, EBUSY,
+			 "another recorder is writing %s: stop it, or choose another name with -o",
+			 output->name);
+}
+
+int output_file_init(struct output_file *output, const char *name, struct error *err)
 {
 	struct stat status;
 	bool exists;
 
-	*place = (struct place){ .fd = -1, .stream = !strcmp(name, "-") };
-	place->name = xstrdup(place->stream ? "standard output" : name);
+	*output = (struct output_file){ .fd = -1, .folder = -1, .stream = !strcmp(name, "-") };
+	output->name = xstrdup(output->stream ? "standard output" : name);
 	if (!*name)
 		return error_set(err, EUSAGE, "-o takes a file's name, or - for standard output");
-	if (place->stream)
+	if (output->stream)
 		return 0;
 	exists = !stat(name, &status);
 	if (exists && S_ISDIR(status.st_mode))
-		return place_failure(place, EISDIR, err);
-	place->stream = exists && !S_ISREG(status.st_mode);
-	place->path = (place->stream ? NULL : realpath(name, NULL)) ?: xstrdup(name);
-	return 0;
+		return output_file_failure(output, EISDIR, err);
+	output->stream = exists && !S_ISREG(status.st_mode);
+	output->path = (output->stream ? NULL : realpath(name, NULL)) ?: xstrdup(name);
+	return output->stream ? 0 : lock_name(output, err);
 }
 
-void place_free(struct place *place)
+void output_file_free(struct output_file *output)
 {
-	if (place->fd >= 0)
-		close(place->fd);
-	if (place->temporary)
-		unlink(place->temporary);
-	if (place->sweeping)
-		pthread_join(place->sweeper, NULL);
-	free(place->temporary);
-	free(place->name);
-	free(place->path);
-	words_free(&place->retired);
+	if (output->fd >= 0)
+		close(output->fd);
+	if (output->folder >= 0)
+		close(output->folder);
+	if (output->sweeping)
+		pthread_join(output->sweeper, NULL);
+	free(output->name);
+	free(output->path);
+	words_free(&output->retired);
 }
 
-static int open_stream(struct place *place, struct error *err)
+static int open_stream(struct output_file *output, struct error *err)
 {
-	place->fd = place->path ? open(place->path, O_WRONLY | O_CLOEXEC | O_NOCTTY) :
-				  fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (place->fd < 0)
-		return place_failure(place, errno, err);
-	if (isatty(place->fd))
+	output->fd = output->path ? open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY) :
+				    fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (output->fd < 0)
+		return output_file_failure(output, errno, err);
+	if (isatty(output->fd))
 		return error_set(err, EUSAGE,
 				 "%s is a terminal: send the recording to a pipe or a file",
-				 place->name);
+				 output->name);
 	return 0;
 }
 
-int place_open(struct place *place, struct error *err)
+int output_file_open(struct output_file *output, struct error *err)
 {
-	const char *base;
-	char *name;
-
-	if (place->stream)
-		return open_stream(place, err);
-	base = basename(place->path);
-	name = xasprintf("%.*s.profring-XXXXXX", (int)(base - place->path), place->path);
-	/*
-	 * This gives the mode 0600: a recording holds addresses, and perhaps the stack's secrets.
-	 */
-	place->fd = mkostemp(name, O_CLOEXEC);
-	if (place->fd >= 0) {
-		place->temporary = name;
-		return 0;
-	}
-	place_failure(place, errno, err);
-	free(name);
-	return -err->code;
+	if (output->stream)
+		return open_stream(output, err);
+	/* A recording holds addresses and command lines, and perhaps the stack's secrets. */
+	output->fd = temporary_open(output->path, 0600);
+	return output->fd < 0 ? output_file_failure(output, -output->fd, err) : 0;
 }
 
 static void *sweep(void *fd)
@@ -92,74 +109,69 @@ static void *sweep(void *fd)
 	return NULL;
 }
 
-/*
- * A large file takes longer to delete than a ring takes to fill, so its last reference goes in a
- * thread.
- */
-static int keep_as_old(struct place *place, struct error *err)
+/* A large file is slow to delete, so a thread of its own drops the last reference. */
+static int keep_as_old(struct output_file *output, struct error *err)
 {
-	char *old = xasprintf("%s.old", place->path);
-	intptr_t held = place->sweeping ? -1 : open(old, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	char *old = xasprintf("%s.old", output->path);
+	intptr_t held = output->sweeping ? -1 : open(old, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	int ret = 0;
 
-	if (rename(place->path, old))
+	if (rename(output->path, old))
 		ret = error_set(err, errno, "cannot keep %s as %s: %m; move it, or use -o",
-				place->name, old);
+				output->name, old);
 	if (held >= 0) {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr): a descriptor as the thread's argument */
-		place->sweeping = !pthread_create(&place->sweeper, NULL, sweep, (void *)held);
-		if (!place->sweeping)
+		output->sweeping = !thread_start(&output->sweeper, sweep, (void *)held);
+		if (!output->sweeping)
 			close((int)held);
 	}
 	free(old);
 	return ret;
 }
 
-int place_claim(struct place *place, struct error *err)
+int output_file_claim(struct output_file *output, struct error *err)
 {
 	struct stat status;
+	int ret;
 
-	if (place->stream)
+	if (output->stream)
 		return 0;
-	if (!stat(place->path, &status) && status.st_size && keep_as_old(place, err))
+	if (!stat(output->path, &status) && status.st_size && keep_as_old(output, err))
 		return -err->code;
-	if (rename(place->temporary, place->path))
-		return place_failure(place, errno, err);
-	free(place->temporary);
-	place->temporary = NULL;
-	return 0;
+	ret = temporary_publish(output->fd, output->path);
+	return ret ? output_file_failure(output, -ret, err) : 0;
 }
 
-int place_close(struct place *place, struct error *err)
+int output_file_close(struct output_file *output, struct error *err)
 {
-	int ret = close(place->fd) ? place_failure(place, errno, err) : 0;
+	int ret = close(output->fd) ? output_file_failure(output, errno, err) : 0;
 
-	place->fd = -1;
+	output->fd = -1;
 	return ret;
 }
 
 /* perf's suffix: the local time, to a hundredth of a second. No two are alike. */
-static char *stamped_name(struct place *place)
+static char *stamped_name(struct output_file *output)
 {
 	struct timespec now;
 	struct tm local;
 	char date[32];
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	place->last_stamp =
-		max(place->last_stamp + 1, now.tv_sec * 100ULL + now.tv_nsec / 10000000);
-	now.tv_sec = (time_t)(place->last_stamp / 100);
+	output->last_stamp =
+		max(output->last_stamp + 1, now.tv_sec * 100ULL + now.tv_nsec / 10000000);
+	now.tv_sec = (time_t)(output->last_stamp / 100);
 	strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&now.tv_sec, &local));
-	return xasprintf("%s.%s%02llu", place->path, date, place->last_stamp % 100);
+	return xasprintf("%s.%s%02llu", output->path, date, output->last_stamp % 100);
 }
 
-int place_retire(struct place *place, u64 limit, struct error *err)
+int output_file_retire(struct output_file *output, u64 limit, struct error *err)
 {
-	struct words *retired = &place->retired;
+	struct words *retired = &output->retired;
 
-	vec_push(retired, stamped_name(place));
-	if (rename(place->path, *vec_last(retired)))
-		return error_set(err, errno, "cannot rename %s to %s: %m", place->name,
+	vec_push(retired, stamped_name(output));
+	if (rename(output->path, *vec_last(retired)))
+		return error_set(err, errno, "cannot rename %s to %s: %m", output->name,
 				 *vec_last(retired));
 	if (retired->len > (limit ?: 1)) {
 		if (limit)

@@ -1,48 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where a recording goes. A file is begun under a name of its own beside the one asked for, so that
- * a recording that fails to start disturbs nothing.
+ * Where a recording goes. A file is begun with no name, so that a recording that fails to start
+ * disturbs nothing.
  */
 #ifndef PROFRING_CAPTURE_RECORDER_OUTPUT_FILE_H
 #define PROFRING_CAPTURE_RECORDER_OUTPUT_FILE_H
 
 #include "base/parse.h"
 
-struct place {
+struct output_file {
 	/* As messages give it, and with links resolved. */
 	char *name, *path;
-	/* The file's name until place_claim(), else NULL. */
-	char *temporary;
+	/* The file's folder, on which a lock keeps other recorders from the same name; or -1. */
+	int folder;
 	/* Standard output, a FIFO or a device, which gets the pipe format. */
 	bool stream;
 	int fd;
 	/* Frees the disk blocks of the .old file that was replaced. */
 	pthread_t sweeper;
 	bool sweeping;
-	/* The files that place_retire() has made and that are still there, oldest first. */
+	/* The files that output_file_retire() has made and that are still there, oldest first. */
 	struct words retired;
 	u64 last_stamp;
 };
 
-/* @name may be "-". The caller frees @place after a failure too. */
-int place_init(struct place *place, const char *name, struct error *err);
-void place_free(struct place *place);
+/* @name may be "-". The caller frees @output after a failure too. */
+int output_file_init(struct output_file *output, const char *name, struct error *err);
+void output_file_free(struct output_file *output);
 
-/* Opens @place->fd, for a first file or for the next. */
-int place_open(struct place *place, struct error *err);
+/* Opens @output->fd, for a first file or for the next. */
+int output_file_open(struct output_file *output, struct error *err);
 
 /* Gives the file its name. What had that name becomes NAME.old. */
-int place_claim(struct place *place, struct error *err);
+int output_file_claim(struct output_file *output, struct error *err);
 
-int place_close(struct place *place, struct error *err);
+int output_file_close(struct output_file *output, struct error *err);
 
-/*
- * Renames the file NAME.TIMESTAMP, the last of @place->retired, and keeps @limit of those; 0 keeps
- * all.
- */
-int place_retire(struct place *place, u64 limit, struct error *err);
+/* Renames the file NAME.TIMESTAMP, and keeps the newest @limit of such files, or with 0 all. */
+int output_file_retire(struct output_file *output, u64 limit, struct error *err);
 
 /* Fails with what @code means for writing here, and the remedy. */
-int place_failure(const struct place *place, int code, struct error *err);
+int output_file_failure(const struct output_file *output, int code, struct error *err);
 
 #endif

@@ -6,13 +6,17 @@
 #include "capture/archive/archive.h"
 #include "capture/session.h"
 
+struct event_tally {
+	u64 lost, throttled;
+};
+
 /* What one finished file holds. */
 struct file_summary {
 	const char *name;
 	const struct recording *recording;
 	u64 bytes, samples;
 	/* For each event. */
-	const u64 *lost;
+	const struct event_tally *events;
 };
 
 /* When to begin the next file. All zero for a single file. */
@@ -33,8 +37,11 @@ struct recorder_options {
 	int compression;
 	/* Store each user stack as a call chain. The session must copy stacks. */
 	bool unwind;
-	struct keep_options keep;
+	/* The recording ends when its files come to this many bytes; 0 for no limit. */
+	u64 max_size;
+	struct keep_options archive;
 	struct switch_options switching;
+	/* Called from the thread that writes. */
 	void (*finished)(const struct file_summary *summary);
 };
 
@@ -51,9 +58,14 @@ struct recorder *recorder_new(struct session *session, const struct session_opti
 			      struct error *err);
 void recorder_free(struct recorder *recorder);
 
-/*
- * Once the session has started: records it to its end. After a failure the file is still readable.
- */
+/* The descriptor of the pipe or device that is written to, or -1 for a file. */
+int recorder_stream(const struct recorder *recorder);
+
+/* Records a session that has started, to its end. After a failure the file is still readable. */
 int recorder_run(struct recorder *recorder, struct error *err);
+
+/* Does for the finished recording at @path what --embed-symbols does. It grows by @added bytes. */
+int recording_embed_symbols(const char *path, u64 *added, struct warnings *warnings,
+			    struct error *err);
 
 #endif

@@ -10,21 +10,25 @@
 
 /* This much is written from where it lies. Less is gathered, up to as much. */
 #define LARGE (32 << 10)
+/* No larger, so that a slow reader is seen to make progress. */
+#define STREAM_WRITE (64U << 10)
 
 /* Writes at @offset, or at a stream's end. Returns how much; less than all sets errno. */
-static size_t write_parts(const struct place *place, const struct iovec *parts, size_t count,
+static size_t write_parts(const struct output_file *output, const struct iovec *parts, size_t count,
 			  u64 offset)
 {
 	struct iovec left[3], *next = memcpy(left, parts, count * sizeof(*parts));
 	size_t total = 0;
 
 	while (count) {
-		ssize_t done = pwritev2(place->fd, next, (int)count,
-					place->stream ? -1 : (off_t)(offset + total), 0);
+		ssize_t done = output->stream ? write(output->fd, next->iov_base,
+						      min(next->iov_len, STREAM_WRITE)) :
+						pwritev(output->fd, next, (int)count,
+							(off_t)(offset + total));
 
 		/* Whoever shares a stream may have made it non-blocking. */
 		if (done < 0 && errno == EAGAIN)
-			poll(&(struct pollfd){ .fd = place->fd, .events = POLLOUT }, 1, -1);
+			poll(&(struct pollfd){ .fd = output->fd, .events = POLLOUT }, 1, -1);
 		else if (done < 0 && errno != EINTR)
 			break;
 		done = max(done, 0);
@@ -41,8 +45,8 @@ static size_t write_parts(const struct place *place, const struct iovec *parts, 
 static int write_at(struct writer *writer, const void *data, size_t size, u64 offset,
 		    struct error *err)
 {
-	if (write_parts(writer->place, &(struct iovec){ (void *)data, size }, 1, offset) != size)
-		return place_failure(writer->place, errno, err);
+	if (write_parts(writer->output, &(struct iovec){ (void *)data, size }, 1, offset) != size)
+		return output_file_failure(writer->output, errno, err);
 	return 0;
 }
 
@@ -61,7 +65,7 @@ static void seal(struct writer *writer)
 {
 	struct error ignored;
 
-	if (!ftruncate(writer->place->fd, (off_t)(data_end(writer) + writer->table.len)) &&
+	if (!ftruncate(writer->output->fd, (off_t)(data_end(writer) + writer->table.len)) &&
 	    !write_at(writer, writer->table.items, writer->table.len, data_end(writer), &ignored))
 		write_header(writer, &ignored);
 }
@@ -97,39 +101,49 @@ static int write_records(struct writer *writer, const void *data, size_t size, s
 		{ writer->table.items, table },
 	};
 
-	if (writer->deflater && deflater_failed(writer->deflater))
+	if (writer->compressor && compressor_failed(writer->compressor))
 		return error_set(err, ENOMEM, "no memory to compress with: lower the level of -z");
 	if (!records)
 		return 0;
 	writer->pending.len = 0;
-	done = write_parts(writer->place, parts, ARRAY_SIZE(parts), data_end(writer));
+	done = write_parts(writer->output, parts, ARRAY_SIZE(parts), data_end(writer));
 	if (done == records + table) {
 		writer->size += records;
 		writer->header.data.size += records;
-		return writer->place->stream ? 0 : write_header(writer, err);
+		return writer->output->stream ? 0 : write_header(writer, err);
 	}
-	place_failure(writer->place, errno, err);
-	if (!writer->place->stream) {
+	output_file_failure(writer->output, errno, err);
+	if (!writer->output->stream) {
 		writer->header.data.size += records_within(parts, 2, done - min(done, table));
 		seal(writer);
 	}
 	return -err->code;
 }
 
+/* @out begins at @offset in the file. */
+static void add_own_sections(const struct writer *writer, u64 offset, struct file_header *header,
+			     struct buffer *out)
+{
+	header->event_types.offset = offset + out->len;
+	layout_own_sections(&writer->layout, out);
+	header->event_types.size = offset + out->len - header->event_types.offset;
+}
+
 static int start_file(struct writer *writer, struct error *err)
 {
 	struct buffer *unfinished = &writer->layout.features[FEATURE_PROFRING_UNFINISHED];
 	struct file_header *header = &writer->header;
+	struct file_section table;
 	struct buffer start = {};
 	int ret;
 
 	layout_file_start(&writer->layout, header, &start);
-	put_u64(unfinished, 0);
-	header->event_types.offset = start.len;
-	header->event_types.size = layout_features(&writer->layout, 0, header, &start);
+	table.offset = start.len;
+	table.size = layout_features(&writer->layout, 0, header, &start);
+	buffer_add(&writer->table, start.items + table.offset, table.size);
+	put_u64(unfinished, table.offset);
+	add_own_sections(writer, 0, header, &start);
 	vec_free(unfinished);
-	buffer_add(&writer->table, start.items + header->event_types.offset,
-		   header->event_types.size);
 	while (start.len % 8)
 		buffer_putc(&start, 0);
 	header->data.offset = writer->size = start.len;
@@ -141,19 +155,20 @@ static int start_file(struct writer *writer, struct error *err)
 	return ret ?: writer_flush(writer, err);
 }
 
-struct writer *writer_new(struct place *place, const struct recording *recording, bool unwound,
-			  int level, struct error *err)
+struct writer *writer_new(struct output_file *output, const struct recording *recording,
+			  bool unwound, int level, struct error *err)
 {
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
-	writer->place = place;
+	writer->output = output;
 	layout_init(&writer->layout, recording, unwound);
 	if (level) {
-		writer->deflater = deflater_new(level);
-		deflater_describe(writer->deflater, &writer->layout.features[FEATURE_COMPRESSED]);
+		writer->compressor = compressor_new(level);
+		compressor_describe(writer->compressor,
+				    &writer->layout.features[FEATURE_COMPRESSED]);
 	}
-	if (!(place->stream ? layout_pipe_start(&writer->layout, &writer->pending, err) :
-			      start_file(writer, err)))
+	if (!(output->stream ? layout_pipe_start(&writer->layout, &writer->pending, err) :
+			       start_file(writer, err)))
 		return writer;
 	writer_free(writer);
 	return NULL;
@@ -164,32 +179,32 @@ void writer_free(struct writer *writer)
 	if (!writer)
 		return;
 	layout_free(&writer->layout);
-	deflater_free(writer->deflater);
+	compressor_free(writer->compressor);
 	vec_free(&writer->table);
 	vec_free(&writer->plain);
 	vec_free(&writer->pending);
 	free(writer);
 }
 
-static void deflate_plain(struct writer *writer)
+static void compress_plain(struct writer *writer)
 {
-	if (writer->deflater)
-		deflater_put(writer->deflater, writer->plain.items, writer->plain.len,
-			     &writer->pending);
+	if (writer->compressor)
+		compressor_put(writer->compressor, writer->plain.items, writer->plain.len,
+			       &writer->pending);
 	writer->plain.len = 0;
 }
 
 int writer_add(struct writer *writer, const void *data, size_t size, struct error *err)
 {
 	if (size < LARGE)
-		buffer_add(writer->deflater ? &writer->plain : &writer->pending, data, size);
-	else if (!writer->deflater)
+		buffer_add(writer->compressor ? &writer->plain : &writer->pending, data, size);
+	else if (!writer->compressor)
 		return write_records(writer, data, size, err);
 
 	if (size >= LARGE || writer->plain.len >= LARGE)
-		deflate_plain(writer);
+		compress_plain(writer);
 	if (size >= LARGE)
-		deflater_put(writer->deflater, data, size, &writer->pending);
+		compressor_put(writer->compressor, data, size, &writer->pending);
 	return writer->pending.len >= LARGE ? write_records(writer, NULL, 0, err) : 0;
 }
 
@@ -197,13 +212,13 @@ void writer_end_round(struct writer *writer)
 {
 	const struct record marker = { .type = RECORD_FINISHED_ROUND, .size = sizeof(marker) };
 
-	deflate_plain(writer);
+	compress_plain(writer);
 	buffer_add(&writer->pending, &marker, sizeof(marker));
 }
 
 int writer_flush(struct writer *writer, struct error *err)
 {
-	deflate_plain(writer);
+	compress_plain(writer);
 	return write_records(writer, NULL, 0, err);
 }
 
@@ -213,13 +228,14 @@ int writer_finish(struct writer *writer, struct error *err)
 	struct buffer tail = {};
 	int ret = writer_flush(writer, err);
 
-	if (ret || writer->place->stream)
+	if (ret || writer->output->stream)
 		return ret;
-	if (writer->deflater)
-		deflater_describe(writer->deflater, &writer->layout.features[FEATURE_COMPRESSED]);
+	if (writer->compressor)
+		compressor_describe(writer->compressor,
+				    &writer->layout.features[FEATURE_COMPRESSED]);
 	finished = writer->header;
-	finished.event_types = (struct file_section){};
 	layout_features(&writer->layout, data_end(writer), &finished, &tail);
+	add_own_sections(writer, data_end(writer), &finished, &tail);
 	ret = write_at(writer, tail.items, tail.len, data_end(writer), err);
 	writer->size += tail.len;
 	vec_free(&tail);

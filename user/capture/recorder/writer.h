@@ -16,13 +16,13 @@
 #include "capture/recorder/output-file.h"
 
 struct writer {
-	struct place *place;
+	struct output_file *output;
 	struct layout layout;
 	struct file_header header;
 	/* The table that follows the records of an unfinished file. */
 	struct buffer table;
 	/* NULL without compression, else what waits in @plain goes through it. */
-	struct deflater *deflater;
+	struct compressor *compressor;
 	struct buffer plain;
 	/* Ready to be written. */
 	struct buffer pending;
@@ -31,13 +31,13 @@ struct writer {
 };
 
 /**
- * writer_new() - begin a recording in @place, which is open
+ * writer_new() - begin a recording in @output, which is open
  * @level: of compression, or 0 for none
  *
  * Nothing goes to a stream before the first writer_flush().
  */
-struct writer *writer_new(struct place *place, const struct recording *recording, bool unwound,
-			  int level, struct error *err);
+struct writer *writer_new(struct output_file *output, const struct recording *recording,
+			  bool unwound, int level, struct error *err);
 void writer_free(struct writer *writer);
 
 /* Takes whole records. After a failure here or below, the file holds those that fitted. */

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/recorder/execs.h"
+
+#include "capture/extents.h"
+#include "capture/system.h"
+#include "decode/processes.h"
+
+/* The kernel reports an exec before it sets up the arguments, which can take a while. */
+#define PATIENCE (2 * NSEC_PER_SEC)
+
+struct pending_exec {
+	/* The pid. */
+	u64 key;
+	/* @time is 0 for a process that has only been renamed. */
+	u64 time, named_at, seen_at;
+	char name[COMM_SIZE];
+};
+
+void execs_add(struct execs *execs, const struct record *record)
+{
+	u64 time = record_origin(record).time;
+	struct pending_exec *exec;
+	struct comm_record comm;
+
+	if (record->type != PERF_RECORD_COMM || !time ||
+	    !comm_parse(record, record_body_size(record), &comm) || comm.pid != comm.tid)
+		return;
+	exec = table_add(&execs->pending, &(u64){ comm.pid });
+	if (comm.exec && time > exec->time) {
+		exec->time = time;
+		exec->seen_at = monotonic_now();
+	}
+	if (time >= exec->named_at) {
+		exec->named_at = time;
+		snprintf(exec->name, sizeof(exec->name), "%.*s", (int)comm.name_len, comm.name);
+	}
+}
+
+/*
+ * False if it is to be tried again. The name is read after the arguments: if it is not the one
+ * that we know, the arguments may be those of an exec whose record is still to come.
+ */
+static bool describe_exec(const struct pending_exec *exec, struct buffer *out)
+{
+	struct process_details details = { .pid = (pid_t)exec->key, .since = exec->time };
+	struct buffer name = {};
+	bool gone, ready;
+
+	gone = read_text(&details.arguments, "/proc/%d/cmdline", details.pid) ||
+	       read_text(&name, "/proc/%d/comm", details.pid) || !name.len;
+	if (!gone)
+		*vec_last(&name) = 0;
+	ready = !gone && details.arguments.len && !strcmp(name.items, exec->name);
+	if (ready)
+		describe_details(&(struct describer){ .out = out, .time = exec->named_at },
+				 &details, exec->name);
+	vec_free(&details.arguments);
+	vec_free(&name);
+	return gone || ready || !process_alive(details.pid);
+}
+
+bool execs_describe(struct execs *execs, struct buffer *out)
+{
+	struct execs left = {};
+
+	table_for_each(exec, &execs->pending) {
+		if (exec->time && !describe_exec(exec, out) &&
+		    monotonic_now() < exec->seen_at + PATIENCE)
+			*table_add(&left.pending, &exec->key) = *exec;
+	}
+	execs_free(execs);
+	*execs = left;
+	return left.pending.len;
+}
+
+void execs_free(struct execs *execs)
+{
+	table_free(&execs->pending);
+}

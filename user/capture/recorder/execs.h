@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading the command line of each process that execs, while it is there to be read. */
+#ifndef PROFRING_CAPTURE_RECORDER_EXECS_H
+#define PROFRING_CAPTURE_RECORDER_EXECS_H
+
+#include "capture/synthesize.h"
+
+/* A zeroed one has seen none. */
+struct execs {
+	TABLE(struct pending_exec) pending;
+};
+
+/* Takes note of a COMM record, and ignores any other type. */
+void execs_add(struct execs *execs, const struct record *record);
+
+/* Appends a record of details for each exec that has been added. True if some are still to come. */
+bool execs_describe(struct execs *execs, struct buffer *out);
+
+void execs_free(struct execs *execs);
+
+#endif

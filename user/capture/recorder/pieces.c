@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The thread that writes: it unwinds, saves symbols, and ends one file and begins the next.
+ *
+ * Each file must describe the processes that its samples are of. So a switch first reads /proc,
+ * and then asks for a boundary round, which is drained after that. The rounds up to the boundary
+ * still go to the old file, and the new one begins with /proc's records and their process records.
+ */
+#include "capture/extents.h"
+#include "capture/features.h"
+#include "capture/recorder/state.h"
+
+/* With the session's interval, this bounds what a crash can take with it. */
+#define FLUSH_INTERVAL (200 * NSEC_PER_MSEC)
+#define EXEC_RETRY_INTERVAL (2 * NSEC_PER_MSEC)
+
+int piece_begin(struct recorder *recorder, struct error *err)
+{
+	const struct recorder_options *options = recorder->options;
+	u64 period = options->switching.nanoseconds;
+
+	vec_free(&recorder->tally.events);
+	recorder->tally = (struct tally){ .first_time = U64_MAX };
+	recorder->switch_at = period ? monotonic_now() + period : U64_MAX;
+	if (output_file_open(&recorder->output, err))
+		return -err->code;
+	writer_free(recorder->writer);
+	recorder->writer = writer_new(&recorder->output, recorder->recording, options->unwind,
+				      options->compression, err);
+	return recorder->writer ? 0 : -err->code;
+}
+
+static struct event_tally *tally_of(struct recorder *recorder, size_t event)
+{
+	while (recorder->tally.events.len < recorder->recording->events.len)
+		vec_push(&recorder->tally.events, {});
+	return &recorder->tally.events.items[event];
+}
+
+static void note_no_samples(struct recorder *recorder, struct layout *layout)
+{
+	const struct buffer *info = &recorder->recording->features[FEATURE_PROFRING_INFO];
+	const char *why = explain_no_samples(recorder->live, recorder->recording,
+					     monotonic_now() - recorder->started_at);
+
+	warnings_add(recorder->warnings, "there are no samples: %s", why);
+	buffer_add(&layout->features[FEATURE_PROFRING_INFO], info->items, info->len);
+	buffer_printf(&layout->features[FEATURE_PROFRING_INFO], "no_samples=%s%c", why, 0);
+}
+
+static int piece_end(struct recorder *recorder, bool last, struct error *err)
+{
+	const struct recorder_options *options = recorder->options;
+	struct layout *layout = &recorder->writer->layout;
+	struct output_file *output = &recorder->output;
+	const struct tally *tally = &recorder->tally;
+
+	if (writer_flush(recorder->writer, err))
+		return -err->code;
+	if (tally->samples) {
+		put_u64(&layout->features[FEATURE_SAMPLE_TIME], tally->first_time);
+		put_u64(&layout->features[FEATURE_SAMPLE_TIME], tally->last_time);
+	} else if (last && !recorder->earlier_samples && !recorder->full) {
+		note_no_samples(recorder, layout);
+	}
+	dso_hits_archive(recorder->hits, layout);
+	if (writer_finish(recorder->writer, err) || output_file_close(output, err) ||
+	    (recorder_switches(&options->switching) &&
+	     output_file_retire(output, options->switching.max_files, err)))
+		return -err->code;
+	recorder->earlier_samples += tally->samples;
+	recorder->earlier_bytes += recorder->writer->size;
+	options->finished(&(struct file_summary){
+		.name = output->retired.len ? *vec_last(&output->retired) : output->name,
+		.recording = recorder->recording,
+		.bytes = recorder->writer->size,
+		.samples = tally->samples,
+		.events = tally_of(recorder, 0),
+	});
+	return 0;
+}
+
+static void take_sample(struct recorder *recorder, const struct record *record)
+{
+	struct tally *tally = &recorder->tally;
+	u64 time = record_origin(record).time;
+
+	tally->samples++;
+	tally->first_time = min(tally->first_time, time);
+	tally->last_time = max(tally->last_time, time);
+	if (recorder->options->unwind)
+		dso_hits_unwind(recorder->hits, record, &recorder->unwound);
+	else
+		dso_hits_note(recorder->hits, record);
+}
+
+static void take_other(struct recorder *recorder, const struct record *record)
+{
+	struct trailer origin = record_origin(record);
+	const struct event *event = recording_find_id(recorder->recording, origin.id);
+
+	if (record->type == PERF_RECORD_LOST && event)
+		tally_of(recorder, event->index)->lost +=
+			((const struct profring_lost *)record_aligned(record))->lost;
+	else if (record->type == PERF_RECORD_THROTTLE && event)
+		tally_of(recorder, event->index)->throttled++;
+	if (recorder->options->unwind)
+		buffer_add(&recorder->unwound, record, record->size);
+	if (!tells_of_processes(record) && record->type != PERF_RECORD_CGROUP)
+		return;
+	dso_hits_follow(recorder->hits, record);
+	/* A new module's record is dated before its loading. */
+	if (recorder->described_at &&
+	    (origin.time >= recorder->described_at || origin.pid == HOST_PID))
+		buffer_add(&recorder->prologue, record, record->size);
+}
+
+static u64 piece_size(const struct recorder *recorder)
+{
+	return recorder->writer->size + recorder->writer->pending.len;
+}
+
+/* How much may be taken before the size is looked at again. */
+static u64 room_left(struct recorder *recorder)
+{
+	u64 limit = recorder->options->max_size,
+	    size = recorder->earlier_bytes + piece_size(recorder);
+
+	if (!limit || size < limit)
+		return limit ? limit - size : U64_MAX;
+	if (!recorder->full)
+		warnings_add(recorder->warnings,
+			     "--max-size has been reached, so the recording ends here");
+	recorder->full = true;
+	session_stop(recorder->session);
+	return 0;
+}
+
+static int take_records(struct recorder *recorder, const void *data, size_t size, struct error *err)
+{
+	struct extent rest = { data, size };
+	struct buffer *unwound = &recorder->unwound;
+	int ret = 0;
+
+	for (u64 room; !ret && rest.size && (room = room_left(recorder));) {
+		size_t taken = 0;
+
+		unwound->len = 0;
+		extent_for_each(record, &rest)
+		{
+			if (record->type == PERF_RECORD_SAMPLE)
+				take_sample(recorder, record);
+			else
+				take_other(recorder, record);
+			taken += record->size;
+			if (taken >= room)
+				break;
+		}
+		recorder->unmarked = true;
+		if (recorder->options->unwind)
+			ret = writer_add(recorder->writer, buffer_text(unwound), unwound->len, err);
+		else
+			ret = writer_add(recorder->writer, rest.data, taken, err);
+		rest = (struct extent){ (const u8 *)rest.data + taken, rest.size - taken };
+	}
+	return ret;
+}
+
+/* Records what no ring gives: command lines, and code that JIT compilers have replaced. */
+static int look_at_processes(struct recorder *recorder, struct error *err)
+{
+	struct buffer *made = &recorder->made;
+	bool execs_left, has_jit;
+
+	made->len = 0;
+	execs_left = execs_describe(&recorder->execs, made);
+	has_jit = dso_hits_watch_jit(recorder->hits, made);
+	recorder->look_at = U64_MAX;
+	if (execs_left || has_jit)
+		recorder->look_at = monotonic_now() + (execs_left ? EXEC_RETRY_INTERVAL :
+								    JIT_WATCH_MSEC * NSEC_PER_MSEC);
+	return take_records(recorder, made->items, made->len, err);
+}
+
+/* A round's process records come before its samples. */
+static int take_round(struct recorder *recorder, const struct queued_round *round,
+		      struct error *err)
+{
+	const struct extent all = { round + 1, round->size };
+	size_t head = 0;
+	u64 now;
+
+	extent_for_each(record, &all)
+	{
+		if (record->type == PERF_RECORD_SAMPLE)
+			break;
+		if (!recorder->live->aim.no_details)
+			execs_add(&recorder->execs, record);
+		head += record->size;
+	}
+	if (take_records(recorder, all.data, head, err) || look_at_processes(recorder, err) ||
+	    take_records(recorder, (const u8 *)all.data + head, all.size - head, err))
+		return -err->code;
+	if (!recorder->live->overwrite || round->snapshot)
+		dso_hits_settle(recorder->hits);
+
+	/* A FINISHED_ROUND promises that nothing later is older than all before the previous one. */
+	now = monotonic_now();
+	if (recorder->unmarked && round->settled >= recorder->marked_at) {
+		writer_end_round(recorder->writer);
+		recorder->unmarked = false;
+		recorder->marked_at = now;
+	}
+	if (now - recorder->flushed_at < FLUSH_INTERVAL && !round->snapshot)
+		return 0;
+	recorder->flushed_at = now;
+	return writer_flush(recorder->writer, err);
+}
+
+static bool time_to_switch(struct recorder *recorder, bool snapshot)
+{
+	const struct switch_options *switching = &recorder->options->switching;
+	bool late = monotonic_now() >= recorder->switch_at;
+
+	if (recorder->live->overwrite && !snapshot) {
+		if (late && !recorder->snapshot_asked)
+			session_snapshot(recorder->session);
+		recorder->snapshot_asked = late;
+		return false;
+	}
+	recorder->snapshot_asked = false;
+	/* A file of process records alone is never full, however small the size. */
+	return late || (switching->on_snapshot && snapshot) ||
+	       (switching->bytes && recorder->tally.samples &&
+		piece_size(recorder) >= switching->bytes);
+}
+
+static void prepare_switch(struct recorder *recorder)
+{
+	recorder->described_at = monotonic_now();
+	session_describe_to(recorder->session, &(struct describer){ .out = &recorder->prologue,
+								    .identify = dso_hits_identify,
+								    .context = recorder->hits });
+	__atomic_store_n(&recorder->boundary_wanted, true, __ATOMIC_RELEASE);
+	session_wake(recorder->session);
+}
+
+static int switch_file(struct recorder *recorder, struct error *err)
+{
+	struct buffer *prologue = &recorder->prologue;
+	int ret;
+
+	recorder->described_at = 0;
+	if (piece_end(recorder, false, err) || piece_begin(recorder, err) ||
+	    output_file_claim(&recorder->output, err))
+		return -err->code;
+	dso_hits_restart(recorder->hits);
+	ret = take_records(recorder, prologue->items, prologue->len, err);
+	vec_free(prologue);
+	return ret ?: writer_flush(recorder->writer, err);
+}
+
+static int step(struct recorder *recorder, const struct queued_round *round, struct error *err)
+{
+	bool last = round && round->settled == U64_MAX, snapshot = round && round->snapshot;
+
+	/* The next snapshot, or the end, has come before the boundary. */
+	if (recorder->described_at && (last || snapshot) && switch_file(recorder, err))
+		return -err->code;
+	if (round ? take_round(recorder, round, err) : look_at_processes(recorder, err))
+		return -err->code;
+	if (last || recorder->full)
+		return 0;
+	if (recorder->described_at)
+		return round && round->boundary ? switch_file(recorder, err) : 0;
+	if (time_to_switch(recorder, snapshot))
+		prepare_switch(recorder);
+	return 0;
+}
+
+static u64 next_due(const struct recorder *recorder)
+{
+	if (recorder->described_at || recorder->snapshot_asked || recorder->full)
+		return recorder->look_at;
+	return min(recorder->look_at, recorder->switch_at);
+}
+
+int pieces_write(struct recorder *recorder, struct error *err)
+{
+	int ret = output_file_claim(&recorder->output, err);
+	const struct queued_round *round;
+
+	recorder->started_at = monotonic_now();
+	recorder->look_at = U64_MAX;
+	while (!ret && round_queue_get(&recorder->queue, next_due(recorder), &round))
+		ret = step(recorder, round, err);
+	return ret ?: piece_end(recorder, true, err);
+}
