@@ -143,10 +143,11 @@ static void identify(void *objects, struct mmap_record *mmap)
 static void add_mappings(struct user_stacks *stacks, pid_t pid)
 {
 	struct buffer records = {};
-	struct describer describer = { &records, .identify = identify, .context = stacks->objects };
+	struct synthesizer synthesizer = { &records, .identify = identify,
+					   .context = stacks->objects };
 	struct extent extent;
 
-	describe_process(&describer, pid, true);
+	synthesize_process(&synthesizer, pid, true);
 	extent = (struct extent){ buffer_text(&records), records.len };
 	extent_for_each(record, &extent) spaces_add(stacks->spaces, record);
 	spaces_commit(stacks->spaces);

@@ -124,7 +124,7 @@ static void name_function(const struct program *program, u32 i, struct buffer *n
 	buffer_printf(name, "%s%s", *own ? "_" : "", own);
 }
 
-void describe_bpf_programs(const struct describer *describer)
+void synthesize_bpf_programs(const struct synthesizer *synthesizer)
 {
 	struct program *program = xcalloc(1, sizeof(*program));
 	struct buffer name = {};
@@ -136,8 +136,8 @@ void describe_bpf_programs(const struct describer *describer)
 			continue;
 		for (u32 i = 0; i < min(program->info.nr_jited_ksyms, MAX_FUNCTIONS); i++) {
 			name_function(program, i, &name);
-			describe_bpf_function(describer, program->starts[i], program->lens[i],
-					      buffer_text(&name));
+			synthesize_bpf_function(synthesizer, program->starts[i], program->lens[i],
+						buffer_text(&name));
 		}
 	}
 	vec_free(&program->types);

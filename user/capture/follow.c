@@ -16,7 +16,7 @@ void list_followed(struct session *session, struct pid_list *pids)
 	pthread_mutex_unlock(&session->processes_lock);
 }
 
-static void describe_processes(struct session *session, const struct describer *describer)
+static void synthesize_processes(struct session *session, const struct synthesizer *synthesizer)
 {
 	struct pid_list pids = {};
 
@@ -29,44 +29,44 @@ static void describe_processes(struct session *session, const struct describer *
 
 		/* Until it is let go, the command is a copy of this program. */
 		if (*pid == session->command.pid && !session->command.released)
-			describe_name(describer, *pid, *pid, basename(name));
+			synthesize_name(synthesizer, *pid, *pid, basename(name));
 		else
-			describe_process(describer, *pid, session->mappings);
+			synthesize_process(synthesizer, *pid, session->mappings);
 	}
 	vec_free(&pids);
 }
 
-static void describe_all(struct session *session, struct describer *describer,
-			 struct strings *modules)
+static void synthesize_all(struct session *session, struct synthesizer *synthesizer,
+			   struct strings *modules)
 {
-	describer->data = session->options->aim.data;
-	describer->details = !session->options->aim.no_details;
+	synthesizer->data = session->options->aim.data;
+	synthesizer->details = !session->options->aim.no_details;
 	if (!session->plan.user_only) {
-		if (!describe_kernel(describer))
+		if (!synthesize_kernel(synthesizer))
 			warnings_add(
 				session->warnings,
 				"the kernel hides its addresses, so its functions will have no names: run as root, or run 'sudo sysctl kernel.kptr_restrict=0'");
-		describe_modules(describer, modules);
-		describe_bpf_programs(describer);
+		synthesize_modules(synthesizer, modules);
+		synthesize_bpf_programs(synthesizer);
 	}
 	if (session->options->aim.all_cgroups)
-		describe_cgroups(describer);
-	describe_processes(session, describer);
+		synthesize_cgroups(synthesizer);
+	synthesize_processes(session, synthesizer);
 }
 
-void describe_running(struct session *session, u64 time)
+void synthesize_running(struct session *session, u64 time)
 {
-	session->describer.time = time;
+	session->synthesizer.time = time;
 	strings_free(&session->modules);
 	session->modules = (struct strings){};
-	describe_all(session, &session->describer, &session->modules);
+	synthesize_all(session, &session->synthesizer, &session->modules);
 }
 
-void session_describe_to(struct session *session, struct describer *describer)
+void session_synthesize(struct session *session, struct synthesizer *synthesizer)
 {
 	struct strings modules = {};
 
-	describe_all(session, describer, &modules);
+	synthesize_all(session, synthesizer, &modules);
 	strings_free(&modules);
 }
 
@@ -79,9 +79,9 @@ void follow_modules(struct session *session)
 	read_text(&count, "/sys/kernel/uevent_seqnum");
 	uevents = strtoull(count.items, NULL, 10);
 	vec_free(&count);
-	session->describer.time = session->settled;
+	session->synthesizer.time = session->settled;
 	if (uevents != session->uevents && !session->plan.user_only)
-		describe_modules(&session->describer, &session->modules);
+		synthesize_modules(&session->synthesizer, &session->modules);
 	session->uevents = uevents;
 }
 
@@ -125,6 +125,6 @@ void follow_processes(struct session *session, const struct extents *extents)
 	warnings_add(
 		session->warnings,
 		"records of processes were lost while the reader was held up, so those that have exited since may lack names");
-	session->describer.time = monotonic_now();
-	describe_processes(session, &session->describer);
+	session->synthesizer.time = monotonic_now();
+	synthesize_processes(session, &session->synthesizer);
 }

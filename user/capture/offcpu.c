@@ -405,8 +405,8 @@ static const struct thread *find_waker(struct offcpu *offcpu, const struct profr
 	} else {
 		*vec_last(&name) = 0;
 		set_name(waker->comm, name.items);
-		describe_name(&(struct describer){ .out = &offcpu->waits, .time = head->time },
-			      (pid_t)head->pid, (pid_t)head->tid, waker->comm);
+		synthesize_name(&(struct synthesizer){ .out = &offcpu->waits, .time = head->time },
+				(pid_t)head->pid, (pid_t)head->tid, waker->comm);
 	}
 	vec_free(&name);
 	return waker;

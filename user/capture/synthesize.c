@@ -32,33 +32,33 @@ struct mmap2_body {
 };
 
 /* A record of a fixed @body and then a name. A process's @body begins with its pid and a tid. */
-static void put_named(const struct describer *describer, struct perf_event_header header,
+static void put_named(const struct synthesizer *synthesizer, struct perf_event_header header,
 		      const void *body, size_t size, const char *name, size_t len)
 {
 	static const char zeroes[8];
-	struct trailer trailer = { .time = describer->time };
+	struct trailer trailer = { .time = synthesizer->time };
 	size_t padding = 8 - len % 8;
 
 	if (header.type == PERF_RECORD_COMM || header.type == PERF_RECORD_MMAP2)
 		memcpy(&trailer, body, 2 * sizeof(u32));
 	header.size = sizeof(header) + size + len + padding + sizeof(trailer);
-	buffer_add(describer->out, &header, sizeof(header));
-	buffer_add(describer->out, body, size);
-	buffer_add(describer->out, name, len);
-	buffer_add(describer->out, zeroes, padding);
-	buffer_add(describer->out, &trailer, sizeof(trailer));
+	buffer_add(synthesizer->out, &header, sizeof(header));
+	buffer_add(synthesizer->out, body, size);
+	buffer_add(synthesizer->out, name, len);
+	buffer_add(synthesizer->out, zeroes, padding);
+	buffer_add(synthesizer->out, &trailer, sizeof(trailer));
 }
 
-void describe_name(const struct describer *describer, pid_t pid, pid_t tid, const char *name)
+void synthesize_name(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *name)
 {
 	u32 body[] = { pid, tid };
 
-	put_named(describer, (struct perf_event_header){ .type = PERF_RECORD_COMM }, body,
+	put_named(synthesizer, (struct perf_event_header){ .type = PERF_RECORD_COMM }, body,
 		  sizeof(body), name, strnlen(name, COMM_SIZE - 1));
 }
 
-void describe_details(const struct describer *describer, const struct process_details *details,
-		      const char *name)
+void synthesize_details(const struct synthesizer *synthesizer,
+			const struct process_details *details, const char *name)
 {
 	size_t len = details->arguments.len;
 	u32 body[] = { details->pid, details->pid };
@@ -77,24 +77,25 @@ void describe_details(const struct describer *describer, const struct process_de
 	for (size_t i = 0; i < min(len, MAX_COMMAND_LINE); i++)
 		buffer_putc(&text, details->arguments.items[i] ?: ' ');
 	buffer_puts(&text, len > MAX_COMMAND_LINE ? "..." : "");
-	put_named(describer, (struct perf_event_header){ .type = PERF_RECORD_COMM }, body,
+	put_named(synthesizer, (struct perf_event_header){ .type = PERF_RECORD_COMM }, body,
 		  sizeof(body), text.items, text.len);
 	vec_free(&text);
 	vec_free(&cgroup);
 }
 
-static void describe_cgroup(void *describer, const struct cgroup *cgroup)
+static void synthesize_cgroup(void *synthesizer, const struct cgroup *cgroup)
 {
-	put_named(describer, (struct perf_event_header){ .type = PERF_RECORD_CGROUP }, &cgroup->id,
-		  sizeof(cgroup->id), cgroup->path, strnlen(cgroup->path, PATH_MAX));
+	put_named(synthesizer, (struct perf_event_header){ .type = PERF_RECORD_CGROUP },
+		  &cgroup->id, sizeof(cgroup->id), cgroup->path, strnlen(cgroup->path, PATH_MAX));
 }
 
-void describe_cgroups(const struct describer *describer)
+void synthesize_cgroups(const struct synthesizer *synthesizer)
 {
-	cgroups_walk(0, describe_cgroup, (void *)describer);
+	cgroups_walk(0, synthesize_cgroup, (void *)synthesizer);
 }
 
-void describe_bpf_function(const struct describer *describer, u64 start, u32 len, const char *name)
+void synthesize_bpf_function(const struct synthesizer *synthesizer, u64 start, u32 len,
+			     const char *name)
 {
 	struct {
 		u64 start;
@@ -102,11 +103,11 @@ void describe_bpf_function(const struct describer *describer, u64 start, u32 len
 		u16 type, flags;
 	} body = { start, len, PERF_RECORD_KSYMBOL_TYPE_BPF, 0 };
 
-	put_named(describer, (struct perf_event_header){ .type = PERF_RECORD_KSYMBOL }, &body,
+	put_named(synthesizer, (struct perf_event_header){ .type = PERF_RECORD_KSYMBOL }, &body,
 		  sizeof(body), name, strlen(name));
 }
 
-void describe_mapping(const struct describer *describer, struct mmap_record *mmap)
+void synthesize_mapping(const struct synthesizer *synthesizer, struct mmap_record *mmap)
 {
 	struct perf_event_header header = {
 		.type = PERF_RECORD_MMAP2,
@@ -124,8 +125,8 @@ void describe_mapping(const struct describer *describer, struct mmap_record *mma
 
 	if (!(mmap->prot & PROT_EXEC))
 		header.misc |= PERF_RECORD_MISC_MMAP_DATA;
-	else if (describer->identify)
-		describer->identify(describer->context, mmap);
+	else if (synthesizer->identify)
+		synthesizer->identify(synthesizer->context, mmap);
 	if (mmap->build_id.size) {
 		header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
 		body.build_id_size = mmap->build_id.size;
@@ -135,7 +136,7 @@ void describe_mapping(const struct describer *describer, struct mmap_record *mma
 		body.minor = mmap->minor;
 		body.inode = mmap->inode;
 	}
-	put_named(describer, header, &body, sizeof(body), mmap->path, mmap->path_len);
+	put_named(synthesizer, header, &body, sizeof(body), mmap->path, mmap->path_len);
 }
 
 /* Reads a number and the @separator after it. */
@@ -196,7 +197,7 @@ bool maps_line_parse(char *line, struct mmap_record *mmap)
 }
 
 /* False if the thread shows no mappings, as one that has exited does. */
-static bool describe_maps(const struct describer *describer, pid_t pid, pid_t tid)
+static bool synthesize_maps(const struct synthesizer *synthesizer, pid_t pid, pid_t tid)
 {
 	struct buffer line = {};
 	struct reader reader;
@@ -210,8 +211,8 @@ static bool describe_maps(const struct describer *describer, pid_t pid, pid_t ti
 		struct mmap_record mmap = { .pid = pid, .tid = tid };
 
 		if (maps_line_parse(line.items, &mmap) &&
-		    (mmap.prot & PROT_EXEC || describer->data))
-			describe_mapping(describer, &mmap);
+		    (mmap.prot & PROT_EXEC || synthesizer->data))
+			synthesize_mapping(synthesizer, &mmap);
 		any = true;
 	}
 	reader_close(&reader);
@@ -219,16 +220,17 @@ static bool describe_maps(const struct describer *describer, pid_t pid, pid_t ti
 	return any;
 }
 
-static void describe_main_thread(const struct describer *describer, pid_t pid, const char *name)
+static void synthesize_main_thread(const struct synthesizer *synthesizer, pid_t pid,
+				   const char *name)
 {
 	struct process_details details = { .pid = pid, .ppid = process_parent(pid) };
 
 	read_text(&details.arguments, "/proc/%d/cmdline", pid);
-	describe_details(describer, &details, name);
+	synthesize_details(synthesizer, &details, name);
 	vec_free(&details.arguments);
 }
 
-bool describe_process(const struct describer *describer, pid_t pid, bool maps)
+bool synthesize_process(const struct synthesizer *synthesizer, pid_t pid, bool maps)
 {
 	struct pid_list threads = {};
 	struct buffer name = {};
@@ -239,20 +241,20 @@ bool describe_process(const struct describer *describer, pid_t pid, bool maps)
 		if (read_text(&name, "/proc/%d/task/%d/comm", pid, *tid) || !name.len)
 			continue;
 		*vec_last(&name) = 0;
-		if (*tid == pid && describer->details)
-			describe_main_thread(describer, pid, name.items);
+		if (*tid == pid && synthesizer->details)
+			synthesize_main_thread(synthesizer, pid, name.items);
 		else
-			describe_name(describer, pid, *tid, name.items);
+			synthesize_name(synthesizer, pid, *tid, name.items);
 	}
 	for (size_t i = 0; maps && i < threads.len; i++)
-		maps = !describe_maps(describer, pid, threads.items[i]);
+		maps = !synthesize_maps(synthesizer, pid, threads.items[i]);
 	found = threads.len;
 	vec_free(&threads);
 	vec_free(&name);
 	return found;
 }
 
-static void put_kernel_mapping(const struct describer *describer, const char *path, u64 start,
+static void put_kernel_mapping(const struct synthesizer *synthesizer, const char *path, u64 start,
 			       u64 len, u64 offset)
 {
 	struct mmap_record mmap = {
@@ -265,7 +267,7 @@ static void put_kernel_mapping(const struct describer *describer, const char *pa
 		.path_len = strlen(path),
 	};
 
-	describe_mapping(describer, &mmap);
+	synthesize_mapping(synthesizer, &mmap);
 }
 
 struct loaded_module {
@@ -318,7 +320,7 @@ static void list_modules(struct loaded_modules *modules)
 	}
 }
 
-void describe_modules(const struct describer *describer, struct strings *known)
+void synthesize_modules(const struct synthesizer *synthesizer, struct strings *known)
 {
 	struct loaded_modules modules = {};
 	struct strings loaded = {};
@@ -329,7 +331,8 @@ void describe_modules(const struct describer *describer, struct strings *known)
 
 		strings_add(known, strings_addf(&loaded, "%s%llx", module->name, module->start));
 		if (known->index.len != before)
-			put_kernel_mapping(describer, module->name, module->start, module->size, 0);
+			put_kernel_mapping(synthesizer, module->name, module->start, module->size,
+					   0);
 	}
 	vec_free(&modules);
 	strings_free(known);
@@ -373,12 +376,12 @@ static const char *find_anchor(u64 *address)
 	return anchor ?: "[kernel.kallsyms]_text";
 }
 
-bool describe_kernel(const struct describer *describer)
+bool synthesize_kernel(const struct synthesizer *synthesizer)
 {
 	u64 start;
 	const char *path = find_anchor(&start);
 
 	/* To perf, an empty mapping at 0 is a kernel whose place is unknown. */
-	put_kernel_mapping(describer, path, start, start ? kernel_length(start) : 0, start);
+	put_kernel_mapping(synthesizer, path, start, start ? kernel_length(start) : 0, start);
 	return start;
 }

@@ -7,7 +7,11 @@
 #include "decode/records.h"
 #include "capture/targets.h"
 
-struct describer {
+/* The old names, until the session has moved. */
+#define describer synthesizer
+#define describe_running synthesize_running
+
+struct synthesizer {
 	struct buffer *out;
 	/* For the records' trailers. */
 	u64 time;
@@ -18,8 +22,8 @@ struct describer {
 	void *context;
 };
 
-void describe_name(const struct describer *describer, pid_t pid, pid_t tid, const char *name);
-void describe_mapping(const struct describer *describer, struct mmap_record *mmap);
+void synthesize_name(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *name);
+void synthesize_mapping(const struct synthesizer *synthesizer, struct mmap_record *mmap);
 
 /* What /proc says of a process, beyond what the kernel's records do. */
 struct process_details {
@@ -31,28 +35,29 @@ struct process_details {
 };
 
 /* A COMM record that gives the main thread @name, with the details of decode/processes.h. */
-void describe_details(const struct describer *describer, const struct process_details *details,
-		      const char *name);
+void synthesize_details(const struct synthesizer *synthesizer,
+			const struct process_details *details, const char *name);
 
 /* A CGROUP record for each cgroup that there is. */
-void describe_cgroups(const struct describer *describer);
+void synthesize_cgroups(const struct synthesizer *synthesizer);
 
 /* The names of its threads, and with @maps the code that it has mapped. False if it has gone. */
-bool describe_process(const struct describer *describer, pid_t pid, bool maps);
+bool synthesize_process(const struct synthesizer *synthesizer, pid_t pid, bool maps);
 
 /* Appends the records with which @session began, as of now. Safe from another thread. */
-void session_describe_to(struct session *session, struct describer *describer);
+void session_synthesize(struct session *session, struct synthesizer *synthesizer);
 
 /* False if the kernel hides its addresses from this user. */
-bool describe_kernel(const struct describer *describer);
+bool synthesize_kernel(const struct synthesizer *synthesizer);
 
-void describe_bpf_function(const struct describer *describer, u64 start, u32 len, const char *name);
+void synthesize_bpf_function(const struct synthesizer *synthesizer, u64 start, u32 len,
+			     const char *name);
 
 /* Describes nothing for a user who may not list them. */
-void describe_bpf_programs(const struct describer *describer);
+void synthesize_bpf_programs(const struct synthesizer *synthesizer);
 
 /* Describes the loaded modules that @known lacks, and makes it the set of those loaded. */
-void describe_modules(const struct describer *describer, struct strings *known);
+void synthesize_modules(const struct synthesizer *synthesizer, struct strings *known);
 
 /* Reads one line of /proc/PID/maps. The path leads into @line, which is changed. */
 bool maps_line_parse(char *line, struct mmap_record *mmap);

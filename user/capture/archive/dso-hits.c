@@ -99,7 +99,7 @@ static void announce(void *out, const struct mmap_record *reused, u64 time)
 {
 	struct mmap_record mmap = *reused;
 
-	describe_mapping(&(struct describer){ .out = out, .time = time }, &mmap);
+	synthesize_mapping(&(struct synthesizer){ .out = out, .time = time }, &mmap);
 }
 
 bool dso_hits_watch_jit(struct dso_hits *hits, struct buffer *out)

@@ -14,7 +14,7 @@ struct execs {
 void execs_add(struct execs *execs, const struct record *record);
 
 /* Appends a record of details for each exec that has been added. True if some are still to come. */
-bool execs_describe(struct execs *execs, struct buffer *out);
+bool execs_synthesize(struct execs *execs, struct buffer *out);
 
 void execs_free(struct execs *execs);
 

@@ -173,7 +173,7 @@ static int look_at_processes(struct recorder *recorder, struct error *err)
 	bool execs_left, has_jit;
 
 	made->len = 0;
-	execs_left = execs_describe(&recorder->execs, made);
+	execs_left = execs_synthesize(&recorder->execs, made);
 	has_jit = dso_hits_watch_jit(recorder->hits, made);
 	recorder->look_at = U64_MAX;
 	if (execs_left || has_jit)
@@ -238,9 +238,9 @@ static bool time_to_switch(struct recorder *recorder, bool snapshot)
 static void prepare_switch(struct recorder *recorder)
 {
 	recorder->described_at = monotonic_now();
-	session_describe_to(recorder->session, &(struct describer){ .out = &recorder->prologue,
-								    .identify = dso_hits_identify,
-								    .context = recorder->hits });
+	session_synthesize(recorder->session, &(struct synthesizer){ .out = &recorder->prologue,
+								     .identify = dso_hits_identify,
+								     .context = recorder->hits });
 	__atomic_store_n(&recorder->boundary_wanted, true, __ATOMIC_RELEASE);
 	session_wake(recorder->session);
 }
