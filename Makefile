@@ -36,6 +36,7 @@ lint: ## formatters, linters and type checkers
 	scripts/lint
 
 bench: deps ## every benchmark, beside its peers (B=report runs one)
+	scripts/deps bench
 	$(MAKE) -j$$(nproc) tools
 	@set -e; for bench in selftests/bench/bench-$(or $(B),*); do \
 		test -x $$bench || continue; echo "== $${bench##*/bench-}"; BUILD=$(abspath $(BUILD)) $$bench; \

@@ -45,6 +45,13 @@ def test_uninstall_removes_what_install_put_and_nothing_else(tmp_path):
     assert not list(stage.rglob("*profring*"))
 
 
+def test_the_packages_depend_on_every_library_that_the_tools_need():
+    needed = (ROOT / "scripts/packages/tools.txt").read_text().split()
+    declared = (ROOT / "debian/control").read_text().split("Standards-Version")[0].split()
+    libraries = {f"{name}," for name in needed if name.endswith("-dev")} - {"libc6-dev,"}
+    assert libraries and libraries <= set(declared)
+
+
 def test_another_distribution_is_told_what_to_install(tmp_path):
     if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
         pytest.skip("no mount namespace in which to replace /etc/os-release")

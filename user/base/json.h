@@ -58,12 +58,6 @@ static __always_inline void json_signed(struct buffer *out, const char *name, s6
 	buffer_signed(out, value);
 }
 
-/* Until output/report/json.c has dropped its own. */
-#define json_string base_json_string
-#define json_strings base_json_strings
-#define json_real base_json_real
-#define json_bool base_json_bool
-
 /* A NULL @text is null. */
 void json_string(struct buffer *out, const char *name, const char *text);
 void json_strings(struct buffer *out, const char *name, const struct warnings *list);

@@ -2,83 +2,6 @@
 /* JSON lines. Members may be added, but none is ever removed or changed. */
 #include "output/records/printer.h"
 
-static void put_bytes(struct buffer *out, const u8 *bytes, size_t size)
-{
-	buffer_putc(out, '"');
-	bytes_text(bytes, size, out);
-	buffer_putc(out, '"');
-}
-
-static void put_field(struct buffer *out, const struct field *field, const struct sample *sample)
-{
-	struct field_data data;
-	const char *label;
-	u64 value;
-
-	if (!field_find(field, sample, &data))
-		return buffer_puts(out, "null");
-	if (field->kind == FIELD_STRING)
-		return escape_json(out, (const char *)data.bytes, data.size);
-	if (field->kind == FIELD_BYTES)
-		return put_bytes(out, data.bytes, data.size);
-	if (field->kind == FIELD_BOOL || field->kind == FIELD_ARRAY) {
-		field_text(field, sample, out);
-		return;
-	}
-	value = field_integer(field, data.bytes);
-	label = field->labels.len ? field_label(field, value) : NULL;
-	if (label)
-		escape_json(out, label, strlen(label));
-	else if (field->is_signed)
-		buffer_signed(out, (s64)value);
-	else
-		buffer_decimal(out, value);
-}
-
-static void put_words(struct dump *dump, const struct event_format *format,
-		      const struct sample *sample)
-{
-	struct buffer *out = &dump->out, *text = &dump->scratch;
-	bool open = false;
-
-	vec_for_each(field, &format->fields) {
-		text->len = 0;
-		if (!field_may_have_words(field) || !field_words(field, sample, &dump->names, text))
-			continue;
-		if (!open)
-			json_open(out, "text", '{');
-		open = true;
-		json_key(out, field->name);
-		escape_json(out, text->items, text->len);
-	}
-	buffer_add(out, "}", open);
-}
-
-void json_payload(struct dump *dump, const struct event_format *format, const struct sample *sample)
-{
-	struct buffer *out = &dump->out;
-	bool words = false;
-
-	if (!sample->raw)
-		return;
-	if (!format) {
-		json_key(out, "raw");
-		return put_bytes(out, sample->raw, sample->raw_size);
-	}
-	json_open(out, "fields", '{');
-	vec_for_each(field, &format->fields) {
-		if (field->common)
-			continue;
-		words |= field_may_have_words(field);
-		json_comma(out);
-		if (!put_plain_field(out, "\"", field, "\":", sample, false))
-			put_field(out, field, sample);
-	}
-	buffer_putc(out, '}');
-	if (words)
-		put_words(dump, format, sample);
-}
-
 static void put_members(struct buffer *out, const struct item *item)
 {
 	struct members members;
@@ -107,7 +30,7 @@ static void put_members(struct buffer *out, const struct item *item)
 			break;
 		case MEMBER_BYTES:
 			json_key(out, member->name);
-			put_bytes(out, member->data, member->value);
+			json_bytes(out, member->data, member->value);
 			break;
 		}
 	}
@@ -212,7 +135,7 @@ static void put_sample(struct dump *dump, const struct item *item)
 		/* The sample's own frame gives members of the sample itself. */
 		out->items[brace] = ',';
 	}
-	json_payload(dump, item->format, sample);
+	json_payload(out, item->format, sample, &dump->names);
 	if (sample_has_chain(sample))
 		put_chain(dump, item_chain(dump, item));
 	if (sample->branches)

@@ -7,6 +7,7 @@
 #include "base/digits.h"
 #include "base/json.h"
 #include "decode/context.h"
+#include "output/payload.h"
 #include "output/records/dump.h"
 #include "resolve/symbolizer.h"
 
@@ -135,39 +136,7 @@ static inline void put_frame(struct dump *dump, const struct frame *frame, unsig
 	buffer_add(&dump->out, cached->text.items, cached->text.len);
 }
 
-/* Appends @before, the field's name and @after; and its value, if that is an integer that needs no @words. */
-static __always_inline bool put_plain_field(struct buffer *out, const char *before,
-					    const struct field *field, const char *after,
-					    const struct sample *sample, bool words)
-{
-	bool plain = field->kind == FIELD_INTEGER && !(words && field_may_have_words(field)) &&
-		     field->offset + field->size <= sample->raw_size;
-	size_t len = field->name_len;
-	char *to;
-
-	vec_reserve(out, len + 2 * DECIMAL_ROOM);
-	to = mempcpy(out->items + out->len, before, strlen(before));
-	for (size_t at = 0; at < len; at += 8)
-		*(unaligned_u64 *)(to + at) = *(const unaligned_u64 *)(field->name + at);
-	to = mempcpy(to + len, after, strlen(after));
-	if (plain) {
-		u64 value = field_integer(field, sample->raw + field->offset);
-
-		if (field->is_signed && (s64)value < 0) {
-			*to++ = '-';
-			value = -value;
-		}
-		to = write_decimal(to, value);
-	}
-	out->len = to - out->items;
-	return plain;
-}
-
-/* A sample's payload as JSON members: "fields" and "text", or "raw", or nothing. */
-void json_payload(struct dump *dump, const struct event_format *format,
-		  const struct sample *sample);
-
-/* The same as text, each part after a space. */
+/* A sample's payload as text, each part after a space. */
 void text_payload(struct dump *dump, const struct item *item);
 
 #endif
