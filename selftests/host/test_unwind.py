@@ -98,16 +98,19 @@ def test_realigned_stack_and_a_popped_register(report):
     stack = [at["realigned"], SP + 32, 0, at["root"], at["leaf"]]
     registers = {6: SP + 16, 7: SP, 8: at["leaf"]}
     assert unwound(report, library, "x86_64", registers, stack) == ["root", "realigned", "leaf"]
-    assert unwound(report, library, "x86_64", registers, stack[:3]) == ["realigned", "leaf"]
+    cut = unwound(report, library, "x86_64", registers, stack[:3])
+    assert cut == ["[truncated: stack copy]", "realigned", "leaf"]
 
 
 @x86_only
 def test_frame_pointer_serves_where_there_is_no_rule_and_may_not_loop(report):
-    library = assemble(function("root", ".cfi_undefined rip") + "bare: .skip 16")
+    bare = "bare: push %rbp; mov %rsp, %rbp; .fill 16, 1, 0x90"
+    library = assemble(function("root", ".cfi_undefined rip") + bare)
     at = inside(library)
     registers = {6: SP, 7: SP, 8: at["bare"]}
     assert unwound(report, library, "x86_64", registers, [0, at["root"]]) == ["root", "bare"]
-    assert unwound(report, library, "x86_64", registers, [SP, at["bare"]]) == ["bare", "bare"]
+    looped = unwound(report, library, "x86_64", registers, [SP, at["bare"]])
+    assert looped == ["[truncated: no unwind rule]", "bare"]
 
 
 @x86_only

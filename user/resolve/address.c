@@ -13,6 +13,9 @@ static bool was_planted(struct object *object, const struct symbol *next)
 	/* Without the kernel's code, only padding is sure not to be where an interrupt came. */
 	if (object->desc.kind == OBJECT_KERNEL || object->desc.kind == OBJECT_MODULE)
 		return strncmp(next->name, "__pfx_", 6) && strncmp(next->name, "__cfi_", 6);
+	/* Generated code ends in its data or its padding, and hardly ever in a call. */
+	if (object->desc.kind == OBJECT_JIT)
+		return true;
 	return object_call_before(object, next->start, &call) && call.kind == CALL_NONE;
 }
 

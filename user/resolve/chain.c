@@ -9,13 +9,77 @@
  */
 #define CUT_MARKER ((u64)PERF_CONTEXT_HV)
 
-/* A writer that unwound for itself may still have kept the stack. */
-static bool has_user_frames(const struct chain *chain)
+/* With their number in its low bits, this follows the words that sample_stow_user_chain() moved. */
+#define STOWED_TAG 0x7066726e67460000ULL
+
+/* kernel.perf_event_max_stack, where the attr does not give it. */
+#define KERNEL_MAX_STACK 127
+#define RECENT_ENDS 1024
+
+struct recent_end {
+	const struct maps *maps;
+	u64 ip;
+	enum chain_end end;
+};
+
+static struct unwinder *unwinder_of(struct resolver *resolver)
 {
-	for (struct chain_cursor cursor = CHAIN_START; chain_next(chain, &cursor);)
-		if (cursor.cpumode == PERF_RECORD_MISC_USER)
-			return true;
-	return false;
+	if (unlikely(!resolver->unwinder))
+		resolver->unwinder = unwinder_new(resolver->recording);
+	return resolver->unwinder;
+}
+
+/* A chain begins in user mode, so one with no marker is all the user's. */
+static struct fp_chain user_part(const struct sample *sample)
+{
+	u32 i = 0;
+
+	if (sample->chain_len && is_chain_marker(sample->chain[0]))
+		while (i < sample->chain_len && sample->chain[i++] != (u64)PERF_CONTEXT_USER)
+			;
+	return (struct fp_chain){ i < sample->chain_len ? sample->chain + i : NULL,
+				  sample->chain_len - i };
+}
+
+/* The size that a sample declares for its stack, of which the copy may fill only a part. */
+static unaligned_u64 *stack_room(const struct sample *sample)
+{
+	return (unaligned_u64 *)sample->user_stack - 1;
+}
+
+void sample_stow_user_chain(const struct sample *sample)
+{
+	struct fp_chain user = user_part(sample);
+	size_t size = (user.len + 1) * sizeof(u64);
+	u8 *marker, *end;
+	u64 *moved;
+
+	if (!user.len || user.words == sample->chain || !sample->user_stack)
+		return;
+	marker = (u8 *)(user.words - 1);
+	end = (u8 *)sample->user_stack + *stack_room(sample);
+	moved = xmalloc(size);
+	memcpy(moved, user.words, size - sizeof(u64));
+	moved[user.len] = STOWED_TAG + user.len;
+	((unaligned_u64 *)sample->chain)[-1] -= user.len + 1;
+	*stack_room(sample) += size;
+	memmove(marker, marker + size, end - marker - size);
+	memcpy(end - size, moved, size);
+	free(moved);
+}
+
+static struct fp_chain stowed_user_part(const struct resolver *resolver,
+					const struct sample *sample)
+{
+	u64 room = resolver->recording->swapped ? 0 : *stack_room(sample), len;
+	const unaligned_u64 *end = (const void *)(sample->user_stack + room);
+
+	if (room < sample->user_stack_size + sizeof(u64))
+		return (struct fp_chain){};
+	len = end[-1] - STOWED_TAG;
+	if (len >= (room - sample->user_stack_size) / sizeof(u64))
+		return (struct fp_chain){};
+	return (struct fp_chain){ end - 1 - len, len };
 }
 
 /* Starts over with the sample's kernel frames, and a user marker after them. */
@@ -39,37 +103,115 @@ static void add_branch_calls(struct resolver *resolver, const struct sample *sam
 		vec_push(&resolver->joined, sample->branches[i].from);
 }
 
-static enum stack_cut add_unwound(struct resolver *resolver, const struct maps *user,
-				  const struct sample *sample, size_t limit)
+static enum stack_cut add_unwound(struct resolver *resolver, const struct maps *maps,
+				  const struct sample *sample, struct fp_chain user, size_t limit)
 {
-	enum stack_cut cut;
+	struct unwound unwound = {};
 
-	/* Every frame but the first two has its return address in the copy. */
-	limit = min(limit, sample->user_stack_size / sizeof(u32) + 3);
-	resolver->unwinder = resolver->unwinder ?: unwinder_new(resolver->recording);
-	vec_reserve(&resolver->joined, limit);
-	resolver->joined.len +=
-		unwind_user(resolver->unwinder, user, sample,
-			    resolver->joined.items + resolver->joined.len, limit, &cut);
-	return cut;
+	if (!user.len)
+		user = stowed_user_part(resolver, sample);
+	/* Every frame but the first two has its return address in the copy, or in the chain. */
+	unwound.limit = min(limit, sample->user_stack_size / sizeof(u32) + user.len + 3);
+	vec_reserve(&resolver->joined, unwound.limit);
+	unwound.ips = resolver->joined.items + resolver->joined.len;
+	unwind_user(unwinder_of(resolver), maps, sample, user, &unwound);
+	resolver->joined.len += unwound.len;
+	return unwound.cut;
 }
 
-static __noinline void join(struct resolver *resolver, const struct thread_view *view,
+static bool add_link_register(struct resolver *resolver, const struct maps *maps,
+			      const struct sample *sample, struct fp_chain user)
+{
+	u64 caller = unwind_link_register(unwinder_of(resolver), maps, sample, user);
+
+	if (!caller)
+		return false;
+	resolver->joined.len = 0;
+	vec_append(&resolver->joined, sample->chain, user.words + 1 - sample->chain);
+	vec_push(&resolver->joined, caller);
+	vec_append(&resolver->joined, user.words + 1, user.len - 1);
+	return true;
+}
+
+/* Returns whether the chain is still one of frame pointers. */
+static __noinline bool join(struct resolver *resolver, const struct thread_view *view,
 			    const struct sample *sample, size_t limit, struct chain *chain)
 {
-	if (sample->nr_branches && attr_has_branch_calls(&sample->event->attr)) {
+	const struct perf_event_attr *attr = &sample->event->attr;
+	struct fp_chain user = user_part(sample);
+
+	if (sample->nr_branches && attr_has_branch_calls(attr)) {
 		start_with_kernel(resolver, sample);
 		chain->first_exact = resolver->joined.len;
 		add_branch_calls(resolver, sample);
-	} else if (sample->user_regs && sample->user_stack && !has_user_frames(chain)) {
+	} else if (!sample->user_regs || (user.len && attr->exclude_callchain_user)) {
+		/* User frames that the kernel was not asked for are from a writer that unwound. */
+		return true;
+	} else if (sample->user_stack) {
 		start_with_kernel(resolver, sample);
 		chain->first_exact = resolver->joined.len;
-		chain->cut = add_unwound(resolver, view->user, sample, limit);
+		chain->cut = add_unwound(resolver, view->user, sample, user, limit);
+		/* A machine that cannot be unwound keeps the chain that it has. */
+		if (resolver->joined.len == chain->first_exact && user.len) {
+			chain->first_exact = chain->len;
+			return true;
+		}
+	} else if (add_link_register(resolver, view->user, sample, user)) {
+		chain->first_exact = resolver->joined.len;
 	} else {
-		return;
+		return true;
 	}
 	chain->words = resolver->joined.items;
 	chain->len = resolver->joined.len;
+	return chain->first_exact == chain->len;
+}
+
+static inline enum chain_end end_at(struct resolver *resolver, const struct maps *maps, u64 ip)
+{
+	struct recent_end *recent;
+
+	if (unlikely(!resolver->ends))
+		resolver->ends = xcalloc(RECENT_ENDS, sizeof(*resolver->ends));
+	recent = &resolver->ends[hash_mix((uintptr_t)maps, ip) % RECENT_ENDS];
+	if (unlikely(recent->ip != ip || recent->maps != maps))
+		*recent = (struct recent_end){ maps, ip,
+					       unwind_chain_end(unwinder_of(resolver), maps, ip) };
+	return recent->end;
+}
+
+static bool has_kernel_depth(const struct sample *sample)
+{
+	size_t limit = sample->event->attr.sample_max_stack ?: KERNEL_MAX_STACK, frames = 0;
+
+	if (sample->chain_len < limit)
+		return false;
+	for (u32 i = 0; i < sample->chain_len; i++)
+		frames += !is_chain_marker(sample->chain[i]);
+	return frames == limit;
+}
+
+/* Only what is known to be no root counts as a cut, so code that is not at hand gives none. */
+static __noinline enum stack_cut find_cut(struct resolver *resolver, const struct maps *maps,
+					  const struct sample *sample, const struct chain *chain)
+{
+	enum chain_end end = END_UNMAPPED;
+	size_t at = chain->len;
+
+	/* Where a frame pointer holds something else, the kernel follows it into any data. */
+	while (end == END_UNMAPPED && at && !is_chain_marker(chain->words[--at]))
+		if ((s64)chain->words[at] > 0)
+			end = end_at(resolver, maps, chain->words[at]);
+	if (end == END_ROOT)
+		return CUT_NONE;
+	if (at + 1 == chain->len || end == END_UNMAPPED) {
+		if (has_kernel_depth(sample))
+			return CUT_RECORDED_DEPTH;
+		if (end == END_KEEPS_FP)
+			return CUT_NONE;
+	}
+	if (end == END_JIT)
+		return maps_have_jvm(maps) ? CUT_JVM : CUT_NONE;
+	return end == END_LACKS_FP || end == END_KEEPS_FP ? CUT_FRAME_POINTER : CUT_NONE;
 }
 
 static void drop_last_markers(struct chain *chain)
@@ -97,11 +239,15 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 		    const struct sample *sample, struct chain *chain)
 {
 	size_t limit = resolver->max_stack ?: RESOLVER_MAX_STACK;
+	bool of_frame_pointers = true;
 
 	*chain = (struct chain){ sample->chain, sample->chain_len, sample->chain_len, CUT_NONE };
 	if (unlikely(sample->nr_branches || sample->user_regs))
-		join(resolver, view, sample, limit, chain);
+		of_frame_pointers = join(resolver, view, sample, limit, chain);
 	drop_last_markers(chain);
+	if (of_frame_pointers && chain->len && !chain->cut &&
+	    end_at(resolver, view->user, chain->words[chain->len - 1]) != END_ROOT)
+		chain->cut = find_cut(resolver, view->user, sample, chain);
 	if (unlikely(chain->len > limit))
 		keep_frames(chain, limit);
 }
@@ -109,10 +255,10 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 void resolver_release(struct resolver *resolver)
 {
 	unwinder_free(resolver->unwinder);
-	free(resolver->roots);
+	free(resolver->ends);
 	vec_free(&resolver->joined);
 	resolver->unwinder = NULL;
-	resolver->roots = NULL;
+	resolver->ends = NULL;
 }
 
 void chain_store(const struct chain *chain, size_t room, struct buffer *out)

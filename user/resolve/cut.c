@@ -26,6 +26,10 @@ const struct cut_text *cut_text(enum stack_cut cut)
 		[CUT_JVM] = { "jvm-frame-pointer", "[truncated: JVM frame pointer]",
 			      "they end in Java code that keeps no frame pointer",
 			      "run java with -XX:+PreserveFramePointer" },
+		[CUT_OTHER_STACK] = { "other-stack", "[truncated: other stack]",
+				      "they go on in another stack, which was not copied",
+				      "build with -fno-omit-frame-pointer, and record with "
+				      "profring-record --unwind" },
 	};
 
 	return &texts[cut];

@@ -13,6 +13,7 @@ enum stack_cut {
 	CUT_RECORDED_DEPTH,
 	CUT_FRAME_POINTER,
 	CUT_JVM,
+	CUT_OTHER_STACK,
 	NR_CUTS
 };
 

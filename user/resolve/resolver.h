@@ -44,7 +44,7 @@ struct resolver {
 	u32 max_stack;
 
 	struct unwinder *unwinder;
-	struct root_cache *roots;
+	struct recent_end *ends;
 	VEC(u64) joined;
 };
 
@@ -93,6 +93,14 @@ static inline bool chain_next(const struct chain *chain, struct chain_cursor *cu
 
 /* Appends @chain as PERF_SAMPLE_CALLCHAIN has it, with its cut, in at most @room bytes. */
 void chain_store(const struct chain *chain, size_t room, struct buffer *out);
+
+/*
+ * For a recorder that keeps both a copy of the stack and the kernel's chain of frame pointers. perf
+ * would show the one after the other, so this moves the user part of the chain, in place, to the
+ * unused end of the copy, where only resolver_chain() looks. @sample, parsed from the record that
+ * is changed, is no good afterwards.
+ */
+void sample_stow_user_chain(const struct sample *sample);
 
 struct resolved_address {
 	/* NULL where nothing is mapped. */

@@ -1,13 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/archive/archive.h"
 
+#include "capture/archive/jit-watch.h"
+#include "capture/archive/pin.h"
 #include "resolve/objects/build-id-cache.h"
 #include "resolve/objects/embed.h"
-#include "resolve/elf/identify.h"
+#include "resolve/objects/jit-code.h"
+
+struct objects *objects_new_recording(const struct recording *recording,
+				      const struct names_options *options,
+				      struct warnings *warnings)
+{
+	struct objects *objects = objects_new(recording, options, warnings);
+
+	objects->recording_live = true;
+	pins_of(objects);
+	return objects;
+}
+
+/* Takes the file over from its pin, and reads the names of one that may get overwritten. */
+static void first_hit(struct object_state *state)
+{
+	const struct object_desc *desc = &state->object.desc;
+
+	if (desc->kind != OBJECT_FILE)
+		return;
+	object_need(state, PART_BINARY);
+	if (desc->build_id.size && strncmp(desc->path, "/usr/", 5) != 0)
+		object_need(state, PART_SYMTAB);
+}
 
 void object_note(struct object *object, u64 addr)
 {
-	table_add(&state_of(object)->noted, &addr);
+	struct object_state *state = state_of(object);
+
+	if (!state->jit && !state->noted.len)
+		first_hit(state);
+	if (!state->jit)
+		table_add(&state->noted, &addr);
+	for (; state && state->jit; state = jit_inherited(state))
+		table_add(&state->jit->noted, &addr);
 }
 
 static bool is_at_its_path(const struct object_state *state)
@@ -24,11 +56,13 @@ static bool can_be_found_again(const struct object_state *state)
 {
 	switch (state->object.desc.kind) {
 	case OBJECT_FILE:
-		return !state->binary || (state->binary->build_id.size && is_at_its_path(state));
+		if (!state->binary)
+			return !state->replaced || state->object.desc.build_id.size;
+		return state->binary->build_id.size && is_at_its_path(state);
 	case OBJECT_MODULE:
 		return state->object.desc.size;
-	case OBJECT_JIT:
-		return false;
+	case OBJECT_VDSO:
+		return !state->binary || !strcmp(state->object.desc.path, "[vdso]");
 	default:
 		return true;
 	}
@@ -51,10 +85,10 @@ static int add_to_cache(struct object_state *state, const struct build_id *id)
 	return state->debug ? cache_add_image(desc->path, "debug", state->debug) : 0;
 }
 
-static bool has_user_stacks(const struct recording *recording)
+static bool has_chains(const struct recording *recording)
 {
 	vec_for_each(event, &recording->events)
-		if ((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER)
+		if ((*event)->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
 			return true;
 	return false;
 }
@@ -87,10 +121,7 @@ static int keep_object(struct object_state *state, const struct keep_options *op
 			ret = add_to_cache(state, &file.build_id);
 	}
 	if (options->embed || !can_be_found_again(state))
-		embed_object(&kept->symbols, state,
-			     !kernel && has_user_stacks(state->set->recording));
-	if (state->binary)
-		image_release_pages(state->binary);
+		embed_object(&kept->symbols, state, !kernel && has_chains(state->set->recording));
 	return ret;
 }
 
@@ -98,9 +129,14 @@ void objects_keep(struct objects *objects, const struct keep_options *options, s
 {
 	int failure = 0;
 
-	objects->keeping = !options->embed;
+	jit_watch_catch_up(objects);
+	vec_for_each(code, &objects->jit_codes) {
+		if ((*code)->noted.len)
+			embed_jit_code(&kept->symbols, *code);
+		table_free(&(*code)->noted);
+	}
 	table_for_each(entry, &objects->entries) {
-		if (entry->state->noted.len && entry->state->object.desc.kind != OBJECT_DATA)
+		if (entry->state->noted.len && entry->state->object.desc.kind < OBJECT_JIT)
 			failure = keep_object(entry->state, options, kept) ?: failure;
 		table_free(&entry->state->noted);
 	}
@@ -109,4 +145,10 @@ void objects_keep(struct objects *objects, const struct keep_options *options, s
 			objects->warnings,
 			"cannot write to the build-id cache in ~/.debug (%s), so a program that is rebuilt will lose its names: set PERF_BUILDID_DIR, or use --embed-symbols",
 			strerror(-failure));
+}
+
+void objects_forget(struct objects *objects)
+{
+	objects_clear(objects);
+	pins_age(pins_of(objects));
 }

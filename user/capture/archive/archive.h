@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The recorder's side of names: holding on to what processes map, and saving what a later report
- * will need of it. These calls are for the thread that calls objects_add().
+ * will need of it. The two calls that pin are for any thread, and the others for the one that
+ * calls objects_add().
  */
 #ifndef PROFRING_CAPTURE_ARCHIVE_ARCHIVE_H
 #define PROFRING_CAPTURE_ARCHIVE_ARCHIVE_H
 
 #include "decode/records.h"
+#include "resolve/elf/identify.h"
 #include "resolve/objects/objects.h"
 
-/*
- * Of the running kernel, or with @module ("snd_pcm") of that loaded module. False if it has none.
- */
-bool running_build_id(const char *module, struct build_id *id);
+/* A recorder's set. It asks no server, and reads JIT maps only in objects_watch_jit(). */
+struct objects *objects_new_recording(const struct recording *recording,
+				      const struct names_options *options,
+				      struct warnings *warnings);
 
 /**
  * objects_pin() - hold on to what a live process has mapped
@@ -67,5 +69,14 @@ struct kept {
  * addresses go into @kept->symbols. Failures are warnings.
  */
 void objects_keep(struct objects *objects, const struct keep_options *options, struct kept *kept);
+
+/**
+ * objects_forget() - start the next piece of a recording, after objects_keep()
+ *
+ * Frees every object, so the caller first frees its spaces and whatever else points to one. Only
+ * the files and JIT functions of live processes stay. The next spaces must be given exactly the
+ * records of the next piece.
+ */
+void objects_forget(struct objects *objects);
 
 #endif

@@ -1,110 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/archive/jit-watch.h"
 
-#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "resolve/objects/jit.h"
-#include "resolve/objects/locate.h"
+#include "capture/archive/archive.h"
+#include "capture/archive/pin.h"
+#include "resolve/objects/jit-code.h"
 
-/* The rings fill while a map is read. */
-#define MAX_READ (1L << 20)
-#define GRANULE 16
-#define MAX_FUNCTION_SIZE (16UL << 20)
-
-/* A bit for each granule that some line has covered. */
-struct covered {
-	u64 key, bits;
-};
-
-struct watch {
-	u64 key;
-	/* Around the process's anonymous code. Runtimes list bytecode too, which no CPU runs. */
-	u64 low, high;
-	struct jit_position read;
-	TABLE(struct covered) covered;
-	/* The lines to come were written before the recording, at times that no longer matter. */
-	bool behind;
-	bool gone;
-};
-
-struct watches {
-	TABLE(struct watch) by_pid;
-};
+/* A file's time is that of the last tick of the kernel's clock. */
+#define FILE_TIME_SLACK (20 * NSEC_PER_MSEC)
 
 struct look {
+	struct pins *pins;
+	/* NULL when it is too late to write a mapping. */
 	jit_reuse_fn *announce;
 	void *context;
 	u64 since, now;
 };
 
-void watch_mapping(struct objects *objects, const struct mmap_record *mmap, bool existing)
-{
-	u64 pid = mmap->pid;
-	struct watch *watch;
-
-	if (!objects->watches)
-		objects->watches = xcalloc(1, sizeof(*objects->watches));
-	watch = table_add(&objects->watches->by_pid, &pid);
-	if (!watch->high || watch->gone)
-		*watch = (struct watch){ .key = pid, .low = U64_MAX, .behind = existing };
-	watch->low = min(watch->low, mmap->start);
-	watch->high = max(watch->high, mmap->start + mmap->len);
-}
-
-void watches_free(struct objects *objects)
-{
-	if (!objects->watches)
-		return;
-	table_for_each(watch, &objects->watches->by_pid)
-		table_free(&watch->covered);
-	table_free(&objects->watches->by_pid);
-	free(objects->watches);
-}
-
-/* Returns whether any of it was covered before. */
-static bool cover(struct watch *watch, const struct symbol *symbol)
-{
-	u64 end = ALIGN(min(symbol->end, symbol->start + MAX_FUNCTION_SIZE), GRANULE) / GRANULE;
-	bool reused = false;
-
-	for (u64 at = symbol->start / GRANULE; at < end; at = ALIGN(at + 1, 64)) {
-		u64 word = at / 64, mask = U64_MAX >> (64 - min(end - at, 64U)) << at % 64;
-		struct covered *covered = table_add(&watch->covered, &word);
-
-		reused |= !!(covered->bits & mask);
-		covered->bits |= mask;
-	}
-	return reused;
-}
-
 /* When the file was last written, by the recording's clock. */
-static u64 written_at(const struct stat *info, const struct look *look)
+static u64 written_at(const struct stat *info)
 {
+	u64 now = monotonic_now();
 	struct timespec wall;
 	s64 age;
 
 	clock_gettime(CLOCK_REALTIME, &wall);
 	age = (wall.tv_sec - info->st_mtim.tv_sec) * (s64)NSEC_PER_SEC + wall.tv_nsec -
 	      info->st_mtim.tv_nsec;
-	return look->now - min((u64)max(age, 0), look->now - look->since);
+	return now - min((u64)max(age, 0), now);
 }
 
-static void announce_line(const struct watch *watch, const struct symbol *symbol, u64 line,
-			  u64 time, const struct look *look)
+static void announce_function(const struct look *look, u32 pid, const struct jit_function *function,
+			      u64 time)
 {
 	struct mmap_record mmap = {
-		.pid = watch->key,
-		.tid = watch->key,
-		.start = symbol->start,
-		.len = symbol->end - symbol->start,
-		.offset = symbol->start,
+		.pid = pid,
+		.tid = pid,
+		.start = function->symbol.start,
+		.len = function->symbol.end - function->symbol.start,
+		.offset = function->symbol.start,
 		.prot = PROT_READ | PROT_EXEC,
 		.flags = MAP_PRIVATE,
 		.major = JIT_GENERATION_MAJOR,
-		.inode = line,
+		.inode = function->number,
 		.path = "//anon",
 		.path_len = strlen("//anon"),
 	};
@@ -116,64 +57,122 @@ static void announce_line(const struct watch *watch, const struct symbol *symbol
  * Only the last line's time is known. The others count from the look before, since code is dead
  * for a while before its memory is reused, and runs as soon as it is listed.
  */
-static void read_new_lines(struct watch *watch, int fd, const struct stat *info,
-			   const struct look *look)
+static void announce_reuse(const struct look *look, const struct jit_code *code,
+			   const struct jit_pin *pin, size_t first, u64 written)
 {
-	off_t end = min(info->st_size, watch->read.offset + MAX_READ);
-	u64 before = watch->read.lines;
-	struct symbol_list list = {};
+	const struct jit_table *table = &code->table;
+	u64 since = max(look->since, code->since);
 
-	jit_map_read(fd, &watch->read, end, &list);
-	for (u64 line = before + 1; line <= watch->read.lines; line++) {
-		const struct symbol *symbol = &list.symbols.items[line - before - 1];
-		bool last = line == watch->read.lines && watch->read.offset == info->st_size;
+	for (size_t i = first; i < table->functions.len; i++) {
+		const struct jit_function *function = table->functions.items[i];
+		bool last = i + 1 == table->functions.len;
 
-		if (symbol->start >= watch->low && symbol->end <= watch->high &&
-		    cover(watch, symbol) && !watch->behind)
-			announce_line(watch, symbol, line,
-				      last ? written_at(info, look) : look->since, look);
+		/* A child that has mapped nothing runs in what it inherited. */
+		if (function->reuses && (code->parent || (function->symbol.start >= pin->low &&
+							  function->symbol.end <= pin->high)))
+			announce_function(look, code->pid, function,
+					  last ? max(written, since) : since);
 	}
-	watch->behind &= end < info->st_size;
-	list_free(&list);
 }
 
-static void look_at(struct objects *objects, struct watch *watch, const struct look *look)
+/* Whether the file as it is now was written by this program, not another with its pid. */
+static bool is_its_own(const struct look *look, struct jit_code *code, int fd, u64 written)
 {
-	bool gone = kill((pid_t)watch->key, 0) && errno == ESRCH;
-	struct stat info;
-	char *path;
-	int fd = open_jit_map(objects, watch->key, &info, &path);
+	if (code->until != U64_MAX)
+		return written <= code->until && !jit_code_rewritten(code, fd);
+	if (written + FILE_TIME_SLACK < code->since)
+		return false;
+	/* If an exec is the cause, its record will have come by the next look. */
+	code->rewritten = !code->rewritten && look->announce && jit_code_rewritten(code, fd);
+	return !code->rewritten;
+}
 
-	free(path);
-	if (fd < 0) {
-		watch->behind = false;
-	} else {
-		/* What was read before was left by an earlier process of this pid. */
-		if (info.st_size < watch->read.offset) {
-			watch->read = (struct jit_position){};
-			table_free(&watch->covered);
-		}
-		read_new_lines(watch, fd, &info, look);
-		close(fd);
+static void read_new(const struct look *look, struct jit_code *code, const struct jit_pin *pin,
+		     bool gone)
+{
+	size_t first = code->table.functions.len;
+	struct stat info;
+	int fd = jit_code_open(code, &info);
+
+	if (fd < 0)
+		return;
+	code->table.finds_reuse = true;
+	if (is_its_own(look, code, fd, written_at(&info)) &&
+	    (info.st_size != code->at.offset || jit_code_rewritten(code, fd))) {
+		jit_code_read(code, fd, info.st_size, gone);
+		if (look->announce && !code->reads_dump && !pin->behind)
+			announce_reuse(look, code, pin, first, written_at(&info));
 	}
-	if (gone) {
-		watch->gone = true;
-		table_free(&watch->covered);
+	close(fd);
+}
+
+static void look_at(const struct look *look, struct jit_code *code)
+{
+	bool ended = code->until != U64_MAX, gone = ended || process_is_gone(code->pid);
+	struct pins *pins = look->pins;
+	struct jit_pin *pin, seen = {};
+
+	pthread_mutex_lock(&pins->lock);
+	if (!ended) {
+		pin = jit_pin_get(pins, code->pid, code->pid);
+		seen = *pin;
+		pin->behind = false;
 	}
+	pthread_mutex_unlock(&pins->lock);
+
+	pthread_mutex_lock(&code->lock);
+	read_new(look, code, &seen, gone);
+	pthread_mutex_unlock(&code->lock);
+
+	/* Whether it has a jitdump is not known until its records have been applied. */
+	code->gone = gone && (ended || !code->rewritten) && (code->used || code->looked);
+	code->looked = true;
+	pthread_mutex_lock(&pins->lock);
+	if (code->gone && !ended)
+		jit_pin_release(pins, table_add(&pins->jits, &(u64){ code->pid }));
+	pthread_mutex_unlock(&pins->lock);
+}
+
+static void take_fresh_pins(struct objects *objects, struct pins *pins)
+{
+	pthread_mutex_lock(&pins->lock);
+	vec_for_each(pid, &pins->fresh) {
+		const struct jit_pin *pin = table_find(&pins->jits, &(u64){ *pid });
+
+		if (pin && pin->held)
+			jit_code_of(objects, *pid)->gone = false;
+	}
+	pins->fresh.len = 0;
+	pthread_mutex_unlock(&pins->lock);
 }
 
 bool objects_watch_jit(struct objects *objects, jit_reuse_fn *announce, void *context)
 {
-	struct look look = { announce, context, objects->last_look, monotonic_now() };
+	struct pins *pins = pins_of(objects);
+	struct look look = { pins, announce, context, pins->last_look, monotonic_now() };
 	bool any = false;
 
-	objects->last_look = look.now;
-	if (!objects->watches)
-		return false;
-	table_for_each(watch, &objects->watches->by_pid) {
-		if (!watch->gone)
-			look_at(objects, watch, &look);
-		any |= !watch->gone;
+	objects->recording_live = true;
+	take_fresh_pins(objects, pins);
+	vec_for_each(code, &objects->jit_codes) {
+		if (!(*code)->gone)
+			look_at(&look, *code);
+		any |= !(*code)->gone;
 	}
+	pthread_mutex_lock(&pins->lock);
+	pins->last_look = look.now;
+	pthread_mutex_unlock(&pins->lock);
 	return any;
+}
+
+void jit_watch_catch_up(struct objects *objects)
+{
+	struct look look = { .pins = pins_of(objects) };
+
+	vec_for_each(each, &objects->jit_codes) {
+		struct jit_code *code = *each;
+
+		if (code->dump_path || (!code->gone && (!code->at.offset || code->rewritten)))
+			look_at(&look, code);
+	}
 }

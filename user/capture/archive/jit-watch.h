@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Following the JIT maps of live processes, for objects_watch_jit(). */
+/* Reading JIT maps as they grow, to learn when an address is reused. */
 #ifndef PROFRING_CAPTURE_ARCHIVE_JIT_WATCH_H
 #define PROFRING_CAPTURE_ARCHIVE_JIT_WATCH_H
 
-#include "capture/archive/archive.h"
-#include "resolve/objects/state.h"
+#include "resolve/objects/objects.h"
 
-/* Takes note of anonymous code. With @existing, the process ran before the recording began. */
-void watch_mapping(struct objects *objects, const struct mmap_record *mmap, bool existing);
-void watches_free(struct objects *objects);
+/* Before names are saved: reads the files that objects_watch_jit() has not come to. */
+void jit_watch_catch_up(struct objects *objects);
 
 #endif

@@ -1,31 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A file is pinned by mapping it, which outlasts its name and its mount, and takes no descriptor.
+ * A file is pinned by opening its image, which outlasts its name and its mount, and takes no
+ * descriptor. What is held follows what is alive: the pins of dead processes are swept away.
  */
 #include "capture/archive/pin.h"
 
-#include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
 
-#include "base/reader.h"
-#include "resolve/elf/identify.h"
+#include "base/clock.h"
 #include "capture/archive/archive.h"
-#include "resolve/objects/locate.h"
-#include "capture/archive/jit-watch.h"
 
-#define MAX_VDSO_SIZE (1UL << 20)
+#define MIN_SWEEP_LOAD 1024
+/* The samples of a process that has exited may be on their way for this long. */
+#define GRACE (5 * NSEC_PER_SEC)
 
 /* Of all that describes an object, what a mapping gives as it is. */
 static struct identity pin_key(const struct object_desc *desc)
 {
 	struct object_desc key = { .kind = desc->kind, .path = desc->path };
 
-	if (desc->kind == OBJECT_JIT) {
-		key.path = "";
-		key.pid = desc->pid;
-	} else if (desc->kind == OBJECT_FILE && desc->build_id.size) {
+	if (desc->kind == OBJECT_FILE && desc->build_id.size) {
 		key.build_id = desc->build_id;
 	} else if (desc->kind == OBJECT_FILE) {
 		key.major = desc->major;
@@ -35,244 +30,167 @@ static struct identity pin_key(const struct object_desc *desc)
 	return identity_of(&key);
 }
 
-/* Takes over @path. */
-static struct image *open_mapped(const struct mmap_record *mmap, char *path)
+bool process_is_gone(u32 pid)
 {
-	struct image *image = image_open(path);
-
-	free(path);
-	/* Not the device too: overlayfs and btrfs give stat() another than they give a mapping. */
-	if (!image || (mmap->build_id.size ? build_id_equal(&image->build_id, &mmap->build_id) :
-					     image->file.st_ino == mmap->inode))
-		return image;
-	image_close(image);
-	return NULL;
+	return kill((pid_t)pid, 0) && errno == ESRCH;
 }
 
-/* map_files has even deleted files, but only for root, and only while they stay mapped. */
-static struct image *open_through_proc(const struct mmap_record *mmap, const char *path)
+/* Keeps the files seen since @piece, less those of processes that were dead by @time. */
+static void sweep(struct pins *pins, u64 piece, u64 time)
 {
-	struct image *image = open_mapped(mmap, xasprintf("/proc/%u/root%s", mmap->tid, path));
+	typeof(pins->files) files = pins->files;
+	typeof(pins->jits) jits = pins->jits;
 
-	if (!image)
-		image = open_mapped(mmap, xasprintf("/proc/%u/exe", mmap->tid));
-	if (!image)
-		image = open_mapped(mmap, xasprintf("/proc/%u/map_files/%llx-%llx", mmap->tid,
-						    mmap->start, mmap->start + mmap->len));
-	return image;
-}
-
-static void pin_file(struct pin *pin, const struct mmap_record *mmap, const char *path)
-{
-	char *root = xasprintf("/proc/%u/root", mmap->tid);
-	struct image *theirs = NULL;
-
-	pin->binary = open_mapped(mmap, xstrdup(path));
-	/* Two file systems may well give one path the same inode. */
-	if (!pin->binary ||
-	    (!mmap->build_id.size && pin->binary->file.st_dev != makedev(mmap->major, mmap->minor)))
-		theirs = open_through_proc(mmap, path);
-	if (theirs && (!pin->binary || theirs->file.st_dev != pin->binary->file.st_dev)) {
-		image_close(pin->binary);
-		pin->binary = theirs;
-		if (!image_section_of_type(theirs, SHT_SYMTAB))
-			pin->debug = locate_debug_under(root, path, theirs);
-	} else {
-		image_close(theirs);
+	memset(&pins->files, 0, sizeof(pins->files));
+	memset(&pins->jits, 0, sizeof(pins->jits));
+	table_for_each(pin, &files) {
+		if (pin->piece >= piece && (pin->time >= time || !process_is_gone(pin->first_pid) ||
+					    !process_is_gone(pin->last_pid))) {
+			*table_add(&pins->files, &pin->key) = *pin;
+		} else {
+			image_close(pin->binary);
+			image_close(pin->debug);
+		}
 	}
-	if (pin->binary) {
-		pin->build_id = pin->binary->build_id;
-		image_release_pages(pin->binary);
+	table_for_each(pin, &jits) {
+		/* A recorder reads the last of a map before it lets go. */
+		if (piece == U64_MAX ||
+		    (!pins->last_look && pin->time < time && process_is_gone(pin->key)))
+			jit_pin_release(pins, pin);
+		if (pin->held)
+			*table_add(&pins->jits, &pin->key) = *pin;
 	}
-	free(root);
+	table_free(&files);
+	table_free(&jits);
+	pins->load = 0;
+	pins->max_load = max(pins->files.len + pins->jits.len, MIN_SWEEP_LOAD);
 }
 
-/* A 64-bit process has the same vdso as we do. */
-static void pin_vdso32(struct pin *pin, const struct mmap_record *mmap)
+void pins_age(struct pins *pins)
 {
-	char *path = xasprintf("/proc/%u/mem", mmap->tid);
-	size_t size = min(mmap->len, MAX_VDSO_SIZE);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	void *copy = xmalloc(size);
-
-	if (fd >= 0 && pread(fd, copy, size, (off_t)mmap->start) == (ssize_t)size)
-		pin->binary = image_from_memory(copy, size);
-	else
-		free(copy);
-	if (fd >= 0)
-		close(fd);
-	free(path);
+	pthread_mutex_lock(&pins->lock);
+	sweep(pins, pins->piece++, 0);
+	pthread_mutex_unlock(&pins->lock);
 }
 
-/* The pid that the process knows itself by. */
-static u32 inner_pid(const struct mmap_record *mmap)
+static void pins_free(struct live_files *live)
 {
-	char *path = xasprintf("/proc/%u/status", mmap->tid);
-	struct buffer line = {};
-	struct reader reader;
-	u32 pid = mmap->pid;
+	struct pins *pins = container_of(live, struct pins, live);
 
-	if (!reader_open(&reader, path)) {
-		while (reader_line(&reader, &line))
-			if (!strncmp(line.items, "NStgid:\t", 8))
-				pid = strtoul(strrchr(line.items, '\t'), NULL, 10);
-		reader_close(&reader);
+	sweep(pins, U64_MAX, 0);
+	vec_free(&pins->folders);
+	vec_free(&pins->fresh);
+	pthread_mutex_destroy(&pins->lock);
+	free(pins);
+}
+
+static bool pin_find(struct live_files *live, const struct object_desc *desc, struct image **binary,
+		     struct image **debug)
+{
+	struct pins *pins = container_of(live, struct pins, live);
+	struct identity key = pin_key(desc);
+	const struct file_pin *pin;
+
+	pthread_mutex_lock(&pins->lock);
+	pin = table_find(&pins->files, &key);
+	*binary = pin ? image_get(pin->binary) : NULL;
+	*debug = pin ? image_get(pin->debug) : NULL;
+	pthread_mutex_unlock(&pins->lock);
+	return *binary;
+}
+
+struct pins *pins_of(struct objects *objects)
+{
+	struct pins *pins;
+
+	pthread_mutex_lock(&objects->lock);
+	if (!objects->live) {
+		pins = xcalloc(1, sizeof(*pins));
+		pins->live = (struct live_files){ pin_find, jit_pin_open, pins_free };
+		pins->max_load = MIN_SWEEP_LOAD;
+		pins->last_look = objects->recording_live ? monotonic_now() : 0;
+		pthread_mutex_init(&pins->lock, NULL);
+		objects->live = &pins->live;
 	}
-	vec_free(&line);
-	free(path);
-	return pid;
+	pins = container_of(objects->live, struct pins, live);
+	pthread_mutex_unlock(&objects->lock);
+	return pins;
 }
 
-/* The map may not be there yet, so it is its folder that is held. */
-static void pin_jit(struct pin *pin, const struct mmap_record *mmap)
+static struct file_pin *find_file_pin(struct pins *pins, const struct mmap_record *mmap,
+				      const char *path)
 {
-	char *path = xasprintf("/proc/%u/root/tmp", mmap->tid);
-	int tmp = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	u32 pid = inner_pid(mmap);
-	struct stat theirs, ours;
-
-	free(path);
-	if (tmp < 0)
-		return;
-	if (pid == mmap->pid && !fstat(tmp, &theirs) && !stat("/tmp", &ours) &&
-	    theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino) {
-		close(tmp);
-		return;
-	}
-	pin->tmp = tmp;
-	pin->inner_pid = pid;
-}
-
-/* False for a mapping that needs no pin. */
-static bool describe(const struct mmap_record *mmap, const char *path, struct object_desc *desc)
-{
-	*desc = (struct object_desc){
-		.kind = OBJECT_FILE,
-		.path = path,
+	bool vdso = path[0] == '[';
+	struct identity key = pin_key(&(struct object_desc){
+		.kind = vdso ? OBJECT_VDSO : OBJECT_FILE,
+		.path = vdso ? "[vdso32]" : path,
 		.build_id = mmap->build_id,
 		.major = mmap->major,
 		.minor = mmap->minor,
 		.inode = mmap->inode,
-		.pid = mmap->pid,
-	};
-	if (path_is_anonymous(path)) {
-		desc->kind = OBJECT_JIT;
-	} else if (!strcmp(path, "[vdso]") && mmap->start <= U32_MAX) {
-		desc->kind = OBJECT_VDSO;
-		desc->path = "[vdso32]";
-	} else if (path[0] != '/') {
-		return false;
-	}
-	return mmap->prot & PROT_EXEC;
+	});
+	struct file_pin *pin = table_add(&pins->files, &key);
+
+	pins->load += !pin->time;
+	pin->first_pid = pin->first_pid ?: mmap->pid;
+	pin->last_pid = mmap->pid;
+	pin->time = monotonic_now();
+	pin->piece = pins->piece;
+	return pin;
 }
 
-static struct pin *pin_mapping(struct objects *objects, const struct mmap_record *mmap,
-			       bool existing)
+/* Returns NULL for a mapping that has no file to pin. */
+static struct file_pin *pin_mapping(struct pins *pins, const struct mmap_record *mmap,
+				    const char *path, bool existing)
 {
-	char *path = xstrndup(mmap->path, mmap->path_len);
-	struct object_desc desc;
-	struct pin *pin = NULL;
-	struct identity key;
-	bool seen;
+	enum jit_memory jit = mapping_jit_memory(mmap, path);
+	struct file_pin *pin = NULL;
 
-	if (!describe(mmap, path, &desc))
-		goto out;
-	if (desc.kind == OBJECT_JIT)
-		watch_mapping(objects, mmap, existing);
-	key = pin_key(&desc);
-	seen = table_find(&objects->pins, &key);
-	pin = table_add(&objects->pins, &key);
-	/* A process may be gone by now, and the next one to map the file still be there. */
-	if (desc.kind == OBJECT_JIT && !seen)
-		pin_jit(pin, mmap);
-	else if (desc.kind == OBJECT_FILE && !pin->held)
-		pin_file(pin, mmap, path);
-	else if (desc.kind == OBJECT_VDSO && !pin->held)
-		pin_vdso32(pin, mmap);
-	pin->held |= !!pin->binary;
-out:
-	free(path);
+	if (!(mmap->prot & PROT_EXEC) ||
+	    (!jit && path[0] != '/' && (strcmp(path, "[vdso]") != 0 || mmap->start > U32_MAX)))
+		return NULL;
+	if (pins->load >= pins->max_load)
+		sweep(pins, 0, monotonic_now() - min(monotonic_now(), GRACE));
+	if (jit != JIT_MEMORY && !path_is_jitdump(path)) {
+		pin = find_file_pin(pins, mmap, path);
+		/* A process may be gone by now, and the next one to map the file still be there. */
+		if (!pin->binary)
+			file_pin_open(pin, mmap, path);
+	}
+	if (!pin || (jit && !pin->binary))
+		jit_pin_mapping(pins, mmap, path, existing);
 	return pin;
 }
 
 void objects_pin(struct objects *objects, const struct mmap_record *mmap)
 {
-	pthread_mutex_lock(&objects->lock);
-	pin_mapping(objects, mmap, false);
-	pthread_mutex_unlock(&objects->lock);
+	char *path = xstrndup(mmap->path, mmap->path_len);
+	struct pins *pins = pins_of(objects);
+
+	pthread_mutex_lock(&pins->lock);
+	pin_mapping(pins, mmap, path, false);
+	pthread_mutex_unlock(&pins->lock);
+	free(path);
 }
 
 void objects_pin_existing(struct objects *objects, struct mmap_record *mmap)
 {
-	struct pin *by_inode, *by_id;
-	struct object_desc desc;
-	struct identity key;
-	struct pin moved;
-	char *path;
+	char *path = xstrndup(mmap->path, mmap->path_len);
+	struct pins *pins = pins_of(objects);
+	struct file_pin *pin, by_inode;
 
-	pthread_mutex_lock(&objects->lock);
-	by_inode = pin_mapping(objects, mmap, true);
-	if (by_inode && by_inode->build_id.size && !mmap->build_id.size) {
+	pthread_mutex_lock(&pins->lock);
+	pin = pin_mapping(pins, mmap, path, true);
+	if (pin && pin->binary && pin->binary->build_id.size && !mmap->build_id.size) {
 		/* The object will be known by its id from here on. */
-		moved = *by_inode;
-		by_inode->binary = by_inode->debug = NULL;
-		mmap->build_id = moved.build_id;
-		path = xstrndup(mmap->path, mmap->path_len);
-		describe(mmap, path, &desc);
-		moved.key = key = pin_key(&desc);
-		free(path);
-		by_id = table_add(&objects->pins, &key);
-		if (!by_id->held) {
-			*by_id = moved;
-		} else {
-			image_close(moved.binary);
-			image_close(moved.debug);
+		by_inode = *pin;
+		mmap->build_id = pin->binary->build_id;
+		pin = find_file_pin(pins, mmap, path);
+		if (!pin->binary) {
+			pin->binary = image_get(by_inode.binary);
+			pin->debug = image_get(by_inode.debug);
 		}
 	}
-	pthread_mutex_unlock(&objects->lock);
-}
-
-bool pin_take(struct object_state *state)
-{
-	struct identity key = pin_key(&state->object.desc);
-	struct objects *set = state->set;
-	struct pin *pin;
-
-	pthread_mutex_lock(&set->lock);
-	pin = table_find(&set->pins, &key);
-	if (pin && pin->binary && image_unchanged(pin->binary)) {
-		state->binary = pin->binary;
-		state->debug = pin->debug;
-		pin->binary = pin->debug = NULL;
-	}
-	pthread_mutex_unlock(&set->lock);
-	return state->binary;
-}
-
-bool pin_jit_folder(struct objects *set, int *tmp, u32 *pid)
-{
-	struct identity key = pin_key(&(struct object_desc){ .kind = OBJECT_JIT, .pid = *pid });
-	const struct pin *pin;
-	bool found;
-
-	pthread_mutex_lock(&set->lock);
-	pin = table_find(&set->pins, &key);
-	found = pin && pin->inner_pid;
-	if (found) {
-		*tmp = pin->tmp;
-		*pid = pin->inner_pid;
-	}
-	pthread_mutex_unlock(&set->lock);
-	return found;
-}
-
-void pins_free(struct objects *objects)
-{
-	table_for_each(pin, &objects->pins) {
-		image_close(pin->binary);
-		image_close(pin->debug);
-		if (pin->inner_pid)
-			close(pin->tmp);
-	}
-	table_free(&objects->pins);
+	pthread_mutex_unlock(&pins->lock);
+	free(path);
 }

@@ -5,7 +5,14 @@
 #include <endian.h>
 
 #define X86_CALL_DIRECT 0xe8
+#define X86_JUMP 0xe9
+#define X86_JUMP_SHORT 0xeb
 #define X86_GROUP_5 0xff
+
+static u32 word_at(const u8 *code)
+{
+	return le32toh(*(const unaligned_u32 *)code);
+}
 
 /* The length of "call *OPERAND", from its ModRM byte and the SIB byte that may follow; or 0. */
 static int x86_indirect_size(u8 modrm, u8 sib)
@@ -25,15 +32,16 @@ static void decode_x86(const u8 *end, struct call_site *call)
 		if (end[-size] == X86_GROUP_5 &&
 		    x86_indirect_size(end[1 - size], size > 2 ? end[2 - size] : 0) == size)
 			call->kind = CALL_INDIRECT;
-	if (end[-5] == X86_CALL_DIRECT) {
+	/* Read as a distance, the end of an indirect call is one that no program spans. */
+	if (end[-5] == X86_CALL_DIRECT && (!call->kind || (u8)(end[-1] + 8) < 16)) {
 		call->kind = CALL_DIRECT;
-		call->distance = (s32)le32toh(*(const unaligned_u32 *)(end - 4));
+		call->distance = (s32)word_at(end - 4);
 	}
 }
 
 static void decode_arm64(const u8 *end, struct call_site *call)
 {
-	u32 insn = le32toh(*(const unaligned_u32 *)(end - 4));
+	u32 insn = word_at(end - 4);
 
 	if ((insn & 0xfc000000) == 0x94000000) {
 		/* BL counts its 26 bits in instructions, from itself. */
@@ -55,4 +63,33 @@ bool call_decode(u16 machine, const u8 *end, struct call_site *call)
 	else
 		return false;
 	return true;
+}
+
+/* On x86 every byte is tried as an instruction's first, since a chance match does little harm. */
+bool code_jumps_to(u16 machine, const u8 *code, size_t size, s64 offset)
+{
+	for (s64 at = 0; machine == EM_AARCH64 && at + 4 <= (s64)size; at += 4)
+		if (word_at(code + at) == (0x14000000 | ((offset - at) / 4 & 0x3ffffff)))
+			return true;
+	for (s64 at = 0; machine != EM_AARCH64 && at + 2 <= (s64)size; at++) {
+		bool conditional = at && code[at - 1] == 0x0f && code[at] >> 4 == 8;
+
+		if (code[at] == X86_JUMP_SHORT && at + 2 + (int8_t)code[at + 1] == offset)
+			return true;
+		if ((code[at] == X86_JUMP || conditional) && at + 5 <= (s64)size &&
+		    at + 5 + (s32)word_at(code + at + 1) == offset)
+			return true;
+	}
+	return false;
+}
+
+bool code_jumps_indirectly(u16 machine, const u8 *code, size_t size)
+{
+	for (size_t at = 0; machine == EM_AARCH64 && at + 4 <= size; at += 4)
+		if ((word_at(code + at) & 0xfefff000) == 0xd61f0000)
+			return true;
+	for (size_t at = 0; machine != EM_AARCH64 && at + 2 <= size; at++)
+		if (code[at] == X86_GROUP_5 && (code[at + 1] >> 3 & 7) == 4)
+			return true;
+	return false;
 }

@@ -21,4 +21,8 @@ struct call_site {
 /* Reads the MAX_CALL_SIZE bytes before @end. False if @machine's calls are not known. */
 bool call_decode(u16 machine, const u8 *end, struct call_site *call);
 
+/* Whether @code may hand over to another function without a call: directly, or to anywhere. */
+bool code_jumps_to(u16 machine, const u8 *code, size_t size, s64 offset);
+bool code_jumps_indirectly(u16 machine, const u8 *code, size_t size);
+
 #endif

@@ -2,6 +2,7 @@
 #include "resolve/elf/demangle.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <setjmp.h>
 
 #include "base/buffer.h"
@@ -14,8 +15,15 @@
 /* Back references let a short name stand for one of any length. */
 #define MAX_DEMANGLED (64UL << 10)
 
+/* libiberty refuses longer names by default, as it needs stack in proportion. */
+#define MAX_SHORT_NAME 1024
+#define STACK_PER_BYTE 1024
+
 struct output {
+	const char *name;
 	struct buffer *text;
+	int options;
+	bool done;
 	jmp_buf too_long;
 };
 
@@ -31,16 +39,39 @@ static void add_text(const char *text, size_t len, void *context)
 }
 
 /* Rust goes first, since its older names are valid C++ ones that end in a hash. */
+static void *run_libiberty(void *context)
+{
+	struct output *output = context;
+
+	if (setjmp(output->too_long))
+		return NULL;
+	output->done = rust_demangle_callback(output->name, DMGL_NO_OPTS, add_text, output);
+	if (output->done)
+		return NULL;
+	output->text->len = 0;
+	output->done = cplus_demangle_v3_callback(output->name, output->options, add_text, output);
+	return NULL;
+}
+
+/* A long name gets a thread of its own, whose stack is sure to be large enough. */
 static bool demangle_rust_or_cpp(const char *name, struct buffer *text)
 {
-	struct output output = { .text = text };
+	struct output output = { .name = name, .text = text };
+	size_t len = strlen(name);
+	pthread_attr_t attributes;
+	pthread_t thread;
 
-	if (setjmp(output.too_long))
-		return false;
-	if (rust_demangle_callback(name, DMGL_NO_OPTS, add_text, &output))
-		return true;
-	text->len = 0;
-	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, add_text, &output);
+	if (len <= MAX_SHORT_NAME) {
+		run_libiberty(&output);
+	} else if (len <= MAX_DEMANGLED) {
+		output.options = DMGL_NO_RECURSE_LIMIT;
+		pthread_attr_init(&attributes);
+		pthread_attr_setstacksize(&attributes, (len + MAX_SHORT_NAME) * STACK_PER_BYTE);
+		if (!pthread_create(&thread, &attributes, run_libiberty, &output))
+			pthread_join(thread, NULL);
+		pthread_attr_destroy(&attributes);
+	}
+	return output.done;
 }
 
 static bool demangle_ocaml(const char *name, struct buffer *text)

@@ -8,8 +8,11 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "resolve/objects/locate.h"
+#include "base/strings.h"
 #include "resolve/elf/unpack.h"
 
 #define __unused __attribute__((unused))
@@ -31,8 +34,9 @@ struct call {
 	Dwarf_Die die;
 	/* The inlined call that this one is in, or NOT_FOUND. */
 	u32 outer;
-	/* Filled in on first use. */
+	/* Filled in from @die on first use. */
 	const struct symbol *function;
+	u32 file, line;
 };
 
 struct unit {
@@ -47,10 +51,11 @@ struct by_pointer {
 	const void *value;
 };
 
-struct source {
+struct debug_info {
 	const struct image *image;
 	Dwarf *dwarf, *shared;
 	struct image *shared_image;
+	bool split;
 	/* A module's DWARF has to be relocated, and then this owns it. */
 	Dwfl *relocated;
 	Elf *relocated_elf;
@@ -95,24 +100,31 @@ static int no_debug_file(Dwfl_Module *module __unused, void **data __unused,
 	return -1;
 }
 
-static Dwarf *open_relocated(struct source *source)
+static Dwarf *open_relocated(struct debug_info *source)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = no_debug_file,
 		.section_address = dwfl_offline_section_address,
 	};
-	Dwfl_Module *module;
+	Dwfl_Module *module = NULL;
+	const struct image *image = source->image;
+	/* libdwfl maps the file that it is given, so it gets one that nobody can overwrite. */
+	int fd = memfd_create("module", MFD_CLOEXEC);
 	Dwarf_Addr bias;
 
 	source->relocated = dwfl_begin(&callbacks);
-	module = dwfl_report_offline(source->relocated, "", source->image->path, -1);
+	if (fd >= 0 && image_load(image, 0, image->size) &&
+	    write(fd, image->data, image->size) == (ssize_t)image->size)
+		module = dwfl_report_offline(source->relocated, "", "", fd);
+	if (!module && fd >= 0)
+		close(fd);
 	dwfl_report_end(source->relocated, NULL, NULL);
 	source->relocated_elf = dwfl_module_getelf(module, &bias);
 	return dwfl_module_getdwarf(module, &bias);
 }
 
 /* From the kernel's layout of a module to the one that libdw has relocated it for. */
-static u64 relocated_address(const struct source *source, u64 addr)
+static u64 relocated_address(const struct debug_info *source, u64 addr)
 {
 	GElf_Shdr header;
 
@@ -125,7 +137,7 @@ static u64 relocated_address(const struct source *source, u64 addr)
 }
 
 /* Left to itself, libdw would open whatever path the file names. */
-static bool attach_shared(struct source *source, const struct objects *set)
+static bool attach_shared(struct debug_info *source, const struct source_files *files)
 {
 	struct build_id id = {};
 	const char *name;
@@ -136,7 +148,7 @@ static bool attach_shared(struct source *source, const struct objects *set)
 		return !size;
 	id.size = min(size, BUILD_ID_MAX);
 	memcpy(id.bytes, bytes, id.size);
-	source->shared_image = locate_shared_debug(set, source->image, name, &id);
+	source->shared_image = files->open_shared(files->context, source->image, name, &id);
 	if (source->shared_image)
 		source->shared = image_dwarf(source->shared_image);
 	if (source->shared)
@@ -145,7 +157,7 @@ static bool attach_shared(struct source *source, const struct objects *set)
 }
 
 /* .debug_aranges would be quicker, but clang writes none. */
-static void index_units(struct source *source)
+static void index_units(struct debug_info *source)
 {
 	struct unit unit = {};
 
@@ -161,40 +173,22 @@ static void index_units(struct source *source)
 	ranges_of(&source->extents.ranges, &source->extents.all);
 }
 
-static bool has_dwarf(const struct image *image)
+struct debug_info *debug_info_open(struct image *image, const struct source_files *files)
 {
-	return image &&
-	       (image_section(image, ".debug_info") || image_section(image, ".zdebug_info"));
-}
+	struct debug_info *source = xcalloc(1, sizeof(*source));
 
-void source_load(struct object_state *state)
-{
-	struct source *source;
-	struct image *image;
-
-	object_need(state, PART_BINARY);
-	image = state->binary;
-	if (!has_dwarf(image)) {
-		object_need(state, PART_DEBUG);
-		image = state->debug;
-	}
-	if (!has_dwarf(image))
-		return;
-	source = xcalloc(1, sizeof(*source));
 	source->image = image;
-	if (image->type == ET_REL && image->path)
-		source->dwarf = open_relocated(source);
-	else
-		source->dwarf = image_dwarf(image);
-	if (!source->dwarf || !attach_shared(source, state->set)) {
-		source_free(source);
-		return;
+	source->split = files->split;
+	source->dwarf = image->type == ET_REL ? open_relocated(source) : image_dwarf(image);
+	if (!source->dwarf || !attach_shared(source, files)) {
+		debug_info_free(source);
+		return NULL;
 	}
 	index_units(source);
-	state->source = source;
+	return source;
 }
 
-void source_free(struct source *source)
+void debug_info_free(struct debug_info *source)
 {
 	if (!source)
 		return;
@@ -269,7 +263,7 @@ static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? otherwise : value;
 }
 
-static const char *full_path(struct source *source, struct unit *unit, const char *file)
+static const char *full_path(struct debug_info *source, struct unit *unit, const char *file)
 {
 	u64 key = (uintptr_t)file;
 	struct by_pointer *entry;
@@ -287,7 +281,7 @@ static const char *full_path(struct source *source, struct unit *unit, const cha
 	return entry->value;
 }
 
-static const struct symbol *function_named(struct source *source, const char *name)
+static const struct symbol *function_named(struct debug_info *source, const char *name)
 {
 	const char *pooled = strings_add(&source->strings, name);
 	u64 key = (uintptr_t)pooled;
@@ -302,7 +296,7 @@ static const struct symbol *function_named(struct source *source, const char *na
 	return entry->value;
 }
 
-static const struct symbol *function_called(struct source *source, struct call *call)
+static const struct symbol *function_called(struct debug_info *source, struct call *call)
 {
 	const char *name;
 
@@ -311,22 +305,23 @@ static const struct symbol *function_called(struct source *source, struct call *
 		name = name ?: text_of(&call->die, DW_AT_MIPS_linkage_name);
 		name = name ?: text_of(&call->die, DW_AT_name);
 		call->function = function_named(source, name ?: "??");
+		call->file = number_of(&call->die, DW_AT_call_file, U32_MAX);
+		call->line = number_of(&call->die, DW_AT_call_line, 0);
 	}
 	return call->function;
 }
 
-static void place_call(struct source *source, struct unit *unit, struct call *call,
+static void place_call(struct debug_info *source, struct unit *unit, struct call *call,
 		       struct source_frame *frame)
 {
-	u64 file = number_of(&call->die, DW_AT_call_file, U64_MAX);
 	Dwarf_Files *files;
 
-	frame->line = number_of(&call->die, DW_AT_call_line, 0);
+	frame->line = call->line;
 	if (!dwarf_getsrcfiles(&unit->die, &files, NULL))
-		frame->file = full_path(source, unit, dwarf_filesrc(files, file, NULL, NULL));
+		frame->file = full_path(source, unit, dwarf_filesrc(files, call->file, NULL, NULL));
 }
 
-static void place_address(struct source *source, struct unit *unit, u64 addr,
+static void place_address(struct debug_info *source, struct unit *unit, u64 addr,
 			  struct source_frame *frame)
 {
 	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, addr);
@@ -337,17 +332,39 @@ static void place_address(struct source *source, struct unit *unit, u64 addr,
 	frame->line = number;
 }
 
-static size_t find_in_unit(struct source *source, struct unit *unit, u64 addr,
+/* libdw opens a unit's .dwo file by itself, and would block on a FIFO. */
+static bool has_split_file(struct debug_info *source, struct unit *unit)
+{
+	const char *name = text_of(&unit->die, DW_AT_dwo_name);
+	const char *path = full_path(source, unit, name ?: text_of(&unit->die, DW_AT_GNU_dwo_name));
+	struct stat info;
+
+	return source->split && path && path[0] == '/' && !stat(path, &info) &&
+	       S_ISREG(info.st_mode);
+}
+
+static void index_calls(struct debug_info *source, struct unit *unit)
+{
+	Dwarf_Die split = {};
+
+	if (has_split_file(source, unit))
+		dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	walk(unit, split.addr ? &split : &unit->die, NOT_FOUND, 0);
+	ranges_of(&unit->extents.ranges, &unit->extents.all);
+	unit->walked = true;
+	/* libdw has mapped the .dwo file, so all is taken from it before it can be overwritten. */
+	for (size_t i = 0; split.addr && i < unit->calls.len; i++)
+		function_called(source, &unit->calls.items[i]);
+}
+
+static size_t find_in_unit(struct debug_info *source, struct unit *unit, u64 addr,
 			   struct source_query *query)
 {
 	struct source_frame *frames = query->frames;
 	size_t count = 0;
 
-	if (!unit->walked) {
-		walk(unit, &unit->die, NOT_FOUND, 0);
-		ranges_of(&unit->extents.ranges, &unit->extents.all);
-		unit->walked = true;
-	}
+	if (!unit->walked)
+		index_calls(source, unit);
 	frames[0] = (struct source_frame){};
 	if (query->lines)
 		place_address(source, unit, addr, &frames[0]);
@@ -365,25 +382,18 @@ static size_t find_in_unit(struct source *source, struct unit *unit, u64 addr,
 	return count || frames[0].file ? count + 1 : 0;
 }
 
-size_t source_find(struct object_state *state, u64 addr, struct source_query *query)
+size_t debug_info_find(struct debug_info *source, u64 addr, struct source_query *query)
 {
-	struct source *source = state->source;
-	u64 link = 0;
+	u64 shift = source->relocated ? relocated_address(source, addr) - addr : 0;
 	size_t count = 0;
 	u32 unit;
 
-	object_link_address(state, addr, &link);
-	if (source->relocated)
-		link = relocated_address(source, link);
-	query->around.start = link - min(addr - query->around.start, link);
-	query->around.end = link + min(query->around.end - addr, U64_MAX - link);
-	unit = find_extent(&source->extents, link, &query->around);
-	if (unit != NOT_FOUND) {
-		pthread_mutex_lock(&state->lock);
-		count = find_in_unit(source, &source->units.items[unit], link, query);
-		pthread_mutex_unlock(&state->lock);
-	}
-	query->around.start += addr - link;
-	query->around.end += addr - link;
+	query->around.start += shift;
+	query->around.end += shift;
+	unit = find_extent(&source->extents, addr + shift, &query->around);
+	if (unit != NOT_FOUND)
+		count = find_in_unit(source, &source->units.items[unit], addr + shift, query);
+	query->around.start -= shift;
+	query->around.end -= shift;
 	return count;
 }

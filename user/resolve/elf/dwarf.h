@@ -3,11 +3,23 @@
 #ifndef PROFRING_RESOLVE_ELF_DWARF_H
 #define PROFRING_RESOLVE_ELF_DWARF_H
 
-#include "resolve/objects/state.h"
+#include "resolve/elf/image.h"
+#include "resolve/elf/ranges.h"
+#include "resolve/elf/symbol.h"
 
-/* The loader of PART_SOURCE. Leaves it NULL where there is no debug information. */
-void source_load(struct object_state *state);
-void source_free(struct source *source);
+/* How to come by the other files that debug information refers to. */
+struct source_files {
+	/* The file in which dwz put what several debug files share, or NULL. */
+	struct image *(*open_shared)(void *context, const struct image *debug, const char *name,
+				     const struct build_id *id);
+	void *context;
+	/* The paths of .dwo files are this machine's. */
+	bool split;
+};
+
+/* NULL if libdw refuses @image, which outlives the source. Calls are for one thread at a time. */
+struct debug_info *debug_info_open(struct image *image, const struct source_files *files);
+void debug_info_free(struct debug_info *source);
 
 struct source_query {
 	struct source_frame *frames;
@@ -19,7 +31,7 @@ struct source_query {
 	struct range around;
 };
 
-/* As object_source(), from any thread, for an object that has a source. */
-size_t source_find(struct object_state *state, u64 addr, struct source_query *query);
+/* As object_source(), for a link-time address. */
+size_t debug_info_find(struct debug_info *source, u64 addr, struct source_query *query);
 
 #endif

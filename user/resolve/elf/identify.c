@@ -6,8 +6,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "capture/archive/archive.h"
-
 struct build_id_text build_id_text(const struct build_id *id)
 {
 	struct build_id_text text = {};

@@ -20,6 +20,9 @@ bool build_id_read_notes(const char *path, struct build_id *id);
 /* Where sysfs has them for the kernel, or for @module ("snd_pcm" or "[snd_pcm]"). Caller frees. */
 char *build_id_notes_path(const char *root, const char *module);
 
+/* Of the running kernel, or with @module of that loaded module. False if it has none. */
+bool running_build_id(const char *module, struct build_id *id);
+
 /* The recording says that it was made under another kernel release, or on another host. */
 bool is_other_release(const struct recording *recording);
 bool is_other_host(const struct recording *recording);

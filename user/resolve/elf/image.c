@@ -2,10 +2,12 @@
 #include "resolve/elf/image.h"
 
 #include <elfutils/libdwelf.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <unistd.h>
+
+#include "resolve/elf/file-copy.h"
 
 #define MAX_MINI_DEBUG_SIZE (256UL << 20)
 
@@ -33,8 +35,10 @@ static void read_segments(struct image *image)
 
 	for (int i = 0; gelf_getphdr(image->elf, i, &header); i++) {
 		struct segment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
-					   header.p_memsz };
+					   header.p_memsz, header.p_align };
 
+		if (header.p_type == PT_NOTE)
+			image_load(image, header.p_offset, header.p_filesz);
 		if (header.p_type == PT_LOAD)
 			vec_push(&image->segments, segment);
 	}
@@ -47,6 +51,8 @@ static void read_sections(struct image *image)
 	Elf_Scn *scn;
 
 	elf_getshdrstrndx(image->elf, &names);
+	if (gelf_getshdr(elf_getscn(image->elf, names), &header))
+		image_load(image, header.sh_offset, header.sh_size);
 	while ((scn = elf_getscn(image->elf, image->sections.len)) && gelf_getshdr(scn, &header)) {
 		struct section section = {
 			.name = elf_strptr(image->elf, names, header.sh_name) ?: "",
@@ -60,6 +66,10 @@ static void read_sections(struct image *image)
 			.link = header.sh_link,
 		};
 
+		if (section.type == SHT_NOTE)
+			image_load(image, section.offset, section.size);
+		image->dynamic |=
+			section.type == SHT_GNU_verneed || !strcmp(section.name, ".interp");
 		vec_push(&image->sections, section);
 	}
 }
@@ -81,48 +91,34 @@ static void lay_out_module(struct image *image)
 		next = section->addr + section->size;
 		if (section->type != SHT_NOBITS) {
 			struct segment code = { section->offset, section->addr, section->size,
-						section->size };
+						section->size, 1 };
 
 			vec_push(&image->segments, code);
 		}
 	}
 }
 
-static u64 fingerprint(const struct image *image)
+/*
+ * A debug file keeps the program's addresses, but not its offsets. A linker puts each segment at
+ * the first offset after the one before that agrees with its address.
+ */
+static void lay_out_as_program(struct image *image)
 {
-	return hash_bytes(image->data, min(image->size, 4096));
+	u64 next = 0;
+
+	vec_for_each(segment, &image->segments) {
+		segment->offset = next + (segment->addr - next) % (segment->alignment ?: 1);
+		segment->file_size = 0;
+		next = segment->offset + segment->memory_size;
+	}
 }
 
-static struct image *image_new(Elf *elf, void *owned)
+static bool has_code_left_out(const struct image *image)
 {
-	struct image *image = xcalloc(1, sizeof(*image));
-	GElf_Ehdr header;
-	const void *id;
-	ssize_t id_size;
-
-	image->elf = elf;
-	if (owned)
-		vec_push(&image->owned, owned);
-	if (!gelf_getehdr(elf, &header) ||
-	    !(image->data = (const u8 *)elf_rawfile(elf, &image->size))) {
-		image_close(image);
-		errno = ENOEXEC;
-		return NULL;
-	}
-	image->machine = header.e_machine;
-	image->type = header.e_type;
-	image->wide = header.e_ident[EI_CLASS] == ELFCLASS64;
-	image->fingerprint = fingerprint(image);
-	read_segments(image);
-	read_sections(image);
-	if (image->type == ET_REL)
-		lay_out_module(image);
-	id_size = dwelf_elf_gnu_build_id(elf, &id);
-	if (id_size > 0) {
-		image->build_id.size = min(id_size, BUILD_ID_MAX);
-		memcpy(image->build_id.bytes, id, image->build_id.size);
-	}
-	return image;
+	vec_for_each(section, &image->sections)
+		if (section->flags & SHF_EXECINSTR && section->size)
+			return section->type == SHT_NOBITS;
+	return false;
 }
 
 static void start_libelf(void)
@@ -137,26 +133,101 @@ static void need_libelf(void)
 	pthread_once(&once, start_libelf);
 }
 
+/* libelf takes in the section headers as it opens a file, so a first opening only finds them. */
+static bool open_headers(struct image *image, GElf_Ehdr *header)
+{
+	u64 sections;
+	bool found;
+
+	need_libelf();
+	if (!image_load(image, 0, min(image->size, sizeof(*header))) || image->size < EI_NIDENT ||
+	    memcmp(image->data, ELFMAG, SELFMAG) != 0)
+		return false;
+	image->elf = elf_memory((char *)image->data, image->size);
+	found = gelf_getehdr(image->elf, header);
+	if (!found || !image->copy)
+		return found;
+	elf_end(image->elf);
+	sections = (u64)header->e_shnum * sizeof(Elf64_Shdr) ?: U64_MAX;
+	if (header->e_shoff && header->e_shoff < image->size)
+		image_load(image, header->e_shoff, min(sections, image->size - header->e_shoff));
+	image_load(image, header->e_phoff, (u64)header->e_phnum * header->e_phentsize);
+	image->elf = elf_memory((char *)image->data, image->size);
+	return image->elf;
+}
+
+/* Takes over @copy or, with NULL for that, @data. */
+static struct image *image_new(void *data, size_t size, struct file_copy *copy)
+{
+	struct image *image = xcalloc(1, sizeof(*image));
+	GElf_Ehdr header;
+	const void *id;
+	ssize_t id_size;
+
+	*image = (struct image){ .data = data, .size = size, .copy = copy, .references = 1 };
+	if (!copy)
+		vec_push(&image->owned, data);
+	if (!open_headers(image, &header)) {
+		image_close(image);
+		errno = ENOEXEC;
+		return NULL;
+	}
+	image->machine = header.e_machine;
+	image->type = header.e_type;
+	image->entry = header.e_entry;
+	image->wide = header.e_ident[EI_CLASS] == ELFCLASS64;
+	image->fingerprint = hash_bytes(image->data, min(image->size, 4096));
+	read_segments(image);
+	read_sections(image);
+	if (image->type == ET_REL)
+		lay_out_module(image);
+	else if (has_code_left_out(image))
+		lay_out_as_program(image);
+	id_size = dwelf_elf_gnu_build_id(image->elf, &id);
+	if (id_size > 0) {
+		image->build_id.size = min(id_size, BUILD_ID_MAX);
+		memcpy(image->build_id.bytes, id, image->build_id.size);
+	}
+	if (copy)
+		copy->identified = image->build_id.size &&
+				   memmem(data, min(size, 4096), id, image->build_id.size);
+	return image;
+}
+
+static struct image *unpack_module(int fd)
+{
+	struct image *image = NULL;
+	const char *contents;
+	size_t size;
+	Elf *elf;
+
+	need_libelf();
+	elf = dwelf_elf_begin(fd);
+	contents = elf_rawfile(elf, &size);
+	if (contents)
+		image = image_from_memory(xmemdup(contents, size), size);
+	elf_end(elf);
+	errno = ENOEXEC;
+	return image;
+}
+
 struct image *image_open(const char *path)
 {
+	struct file_copy *copy;
 	struct image *image;
 	struct stat info;
-	bool packed = strstr(path, ".ko.");
 	int fd = open_regular(AT_FDCWD, path, &info);
-	Elf *elf;
 
 	if (fd < 0) {
 		errno = -fd;
 		return NULL;
 	}
-	need_libelf();
+	copy = file_copy_new(fd, path, &info);
+	image = copy ? image_new(copy->data, info.st_size, copy) : NULL;
 	/* Only modules come packed. Any other file that is no ELF could be a large archive. */
-	elf = packed ? dwelf_elf_begin(fd) : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	image = image_new(elf, NULL);
+	if (!image && strstr(path, ".ko."))
+		image = unpack_module(fd);
 	if (image) {
-		/* libelf reads what it can't map into the heap, where no block starts a page. */
-		image->mapped = !packed && !((uintptr_t)image->data % getpagesize());
-		elf_cntl(elf, ELF_C_FDDONE);
 		image->path = xstrdup(path);
 		image->file = info;
 	}
@@ -166,14 +237,12 @@ struct image *image_open(const char *path)
 
 struct image *image_from_memory(void *data, size_t size)
 {
-	need_libelf();
-	return image_new(elf_memory(data, size), data);
+	return image_new(data, size, NULL);
 }
 
 struct image *image_mini_debug(const struct image *image)
 {
-	const struct section *section = image_section(image, ".gnu_debugdata");
-	Elf_Data *packed = section ? elf_rawdata(section->scn, NULL) : NULL;
+	Elf_Data *packed = image_data(image, image_section(image, ".gnu_debugdata"));
 	lzma_stream stream = LZMA_STREAM_INIT;
 	struct buffer out = {};
 	lzma_ret result;
@@ -197,11 +266,19 @@ struct image *image_mini_debug(const struct image *image)
 	return NULL;
 }
 
+struct image *image_get(struct image *image)
+{
+	if (image)
+		__atomic_fetch_add(&image->references, 1, __ATOMIC_RELAXED);
+	return image;
+}
+
 void image_close(struct image *image)
 {
-	if (!image)
+	if (!image || __atomic_sub_fetch(&image->references, 1, __ATOMIC_ACQ_REL))
 		return;
 	elf_end(image->elf);
+	file_copy_free(image->copy);
 	vec_free(&image->segments);
 	vec_free(&image->sections);
 	vec_for_each(memory, &image->owned)
@@ -225,6 +302,39 @@ const struct section *image_section_of_type(const struct image *image, u32 type)
 		if (section->type == type && section->size)
 			return section;
 	return NULL;
+}
+
+bool image_load(const struct image *image, u64 offset, u64 size)
+{
+	return offset <= image->size && size <= image->size - offset &&
+	       (!image->copy || file_copy_load(image->copy, offset, size));
+}
+
+bool image_read(const struct image *image, void *to, u64 offset, u64 size)
+{
+	if (image->copy)
+		return file_copy_read(image->copy, to, offset, size);
+	memcpy(to, image->data + offset, size);
+	return true;
+}
+
+Elf_Data *image_data(const struct image *image, const struct section *section)
+{
+	if (!section || section->type == SHT_NOBITS ||
+	    !image_load(image, section->offset, section->size))
+		return NULL;
+	return elf_getdata(section->scn, NULL);
+}
+
+struct cursor image_cursor(const struct image *image, const struct section *section)
+{
+	bool big = image->data[EI_DATA] == ELFDATA2MSB;
+
+	if (!section || section->type == SHT_NOBITS ||
+	    !image_load(image, section->offset, section->size))
+		return (struct cursor){ .overrun = true };
+	return (struct cursor){ image->data + section->offset, section->size,
+				big != (BYTE_ORDER == BIG_ENDIAN), false };
 }
 
 bool image_address(const struct image *image, u64 offset, u64 *addr)
@@ -257,7 +367,7 @@ const u8 *image_bytes(const struct image *image, u64 addr, u64 size)
 		u64 skip = addr - segment->addr, offset = segment->offset + skip;
 
 		if (skip < segment->file_size && size <= segment->file_size - skip &&
-		    offset <= image->size && size <= image->size - offset)
+		    image_load(image, offset, size))
 			return image->data + offset;
 	}
 	return NULL;
@@ -265,17 +375,12 @@ const u8 *image_bytes(const struct image *image, u64 addr, u64 size)
 
 bool image_unchanged(const struct image *image)
 {
-	size_t last_page = (image->size - 1) & ~((size_t)getpagesize() - 1);
+	u8 last;
 
-	if (!image->mapped)
-		return true;
-	if (madvise((void *)(image->data + last_page), 1, MADV_POPULATE_READ) && errno == EFAULT)
-		return false;
-	return fingerprint(image) == image->fingerprint;
+	return image_read(image, &last, image->size - 1, 1);
 }
 
-void image_release_pages(const struct image *image)
+bool image_refused(const struct image *image)
 {
-	if (image->mapped)
-		madvise((void *)image->data, image->size, MADV_DONTNEED);
+	return image->copy && __atomic_load_n(&image->copy->changed, __ATOMIC_RELAXED);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * An ELF file in memory. It holds no descriptor. Its members may be read from any thread, while
- * calls that reach libelf are for one at a time.
+ * calls that reach libelf are for one at a time. Only the headers are loaded at first: libelf and
+ * libdw see a section once image_data() has been called for it.
  */
 #ifndef PROFRING_RESOLVE_ELF_IMAGE_H
 #define PROFRING_RESOLVE_ELF_IMAGE_H
@@ -9,10 +10,11 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "decode/cursor.h"
 #include "decode/recording.h"
 
 struct segment {
-	u64 offset, addr, file_size, memory_size;
+	u64 offset, addr, file_size, memory_size, alignment;
 };
 
 struct section {
@@ -27,12 +29,19 @@ struct image {
 	Elf *elf;
 	const u8 *data;
 	size_t size;
+	/* Owns @data, unless it is NULL. */
+	struct file_copy *copy;
+	u32 references;
 	/* NULL and zeroes for an image that came from memory. */
 	char *path;
 	struct stat file;
 	struct build_id build_id;
 	u16 machine, type;
-	bool wide, mapped;
+	u64 entry;
+	/* @dynamic: it needs other libraries. */
+	bool wide, dynamic;
+	/* It was put together from a process's memory, and lacks what is not loaded there. */
+	bool from_process;
 	VEC(struct segment) segments;
 	/* By their ELF index. */
 	VEC(struct section) sections;
@@ -53,11 +62,24 @@ struct image *image_from_memory(void *data, size_t size);
 
 /* The symbol table that MiniDebugInfo packs into .gnu_debugdata, or NULL. */
 struct image *image_mini_debug(const struct image *image);
+
+/* Each reference is given up with image_close(). Both take NULL. */
+struct image *image_get(struct image *image);
 void image_close(struct image *image);
 
 /* Only sections with contents are found. */
 const struct section *image_section(const struct image *image, const char *name);
 const struct section *image_section_of_type(const struct image *image, u32 type);
+
+/* Loads @section, which may be NULL. NULL if there are no contents to be had. */
+Elf_Data *image_data(const struct image *image, const struct section *section);
+/* The same as bytes, in the file's byte order. */
+struct cursor image_cursor(const struct image *image, const struct section *section);
+
+/* Makes a range of @data valid. False if it is not all in the file, or the file has changed. */
+bool image_load(const struct image *image, u64 offset, u64 size);
+/* Copies a range of the file, without loading it. */
+bool image_read(const struct image *image, void *to, u64 offset, u64 size);
 
 /* The link-time address of what is mapped from @offset. */
 bool image_address(const struct image *image, u64 offset, u64 *addr);
@@ -68,10 +90,9 @@ u64 image_offset(const struct image *image, u64 addr);
 /* The @size bytes at a link-time address, or NULL. */
 const u8 *image_bytes(const struct image *image, u64 addr, u64 size);
 
-/* False if the file has been written over since it was opened, so that reading may fault. */
+/* Looks whether the file has been written over since it was opened. */
 bool image_unchanged(const struct image *image);
-
-/* Mapped pages count as our memory: this gives back those that have been read. */
-void image_release_pages(const struct image *image);
+/* Whether a read has found that it has. */
+bool image_refused(const struct image *image);
 
 #endif

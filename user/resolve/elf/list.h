@@ -3,7 +3,7 @@
 #ifndef PROFRING_RESOLVE_ELF_LIST_H
 #define PROFRING_RESOLVE_ELF_LIST_H
 
-#include "resolve/objects/objects.h"
+#include "resolve/elf/symbol.h"
 #include "resolve/elf/ranges.h"
 
 struct symbol_list {

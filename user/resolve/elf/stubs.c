@@ -37,12 +37,23 @@ static size_t skip_endbr(const u8 *code)
 	return (word_at(code) | 1 << 24) == 0xfb1e0ff3 ? X86_ENDBR_SIZE : 0;
 }
 
-/* [endbr] [bnd] jmp *slot, where the slot is relative to %rip, absolute, or relative to %ebx. */
+/* mold's stubs first load their number: "mov $N, %r11d", or "mov $N, %ecx" on i386. */
+static size_t skip_number(const u8 *code)
+{
+	if (code[0] == 0x41 && code[1] == 0xbb)
+		return 6;
+	return code[0] == 0xb9 ? 5 : 0;
+}
+
+/* [endbr] [mov] [bnd] jmp *slot, with a slot relative to %rip, absolute, or relative to %ebx. */
 static bool decode_x86(const struct image *image, const u8 *code, struct stub *stub)
 {
 	size_t at = skip_endbr(code);
 	const struct section *got;
 
+	at += skip_number(code + at);
+	if (at + 6 > stub->size)
+		return false;
 	at += code[at] == X86_BND;
 	if (at + 6 > stub->size || code[at] != 0xff)
 		return false;
@@ -60,7 +71,10 @@ static bool decode_x86(const struct image *image, const u8 *code, struct stub *s
 static void find_x86_stubs(struct stubs *stubs, const struct section *section, const u8 *code)
 {
 	/* Only stubs that need no lazy binding and no endbr fit in 8 bytes. */
-	u64 size = section->size >= 8 && code[0] == 0xff && code[6] == 0x66 ? 8 : 16;
+	u64 size = section->size >= 8 && code[0] == 0xff && code[1] != 0x35 && code[1] != 0xb3 &&
+				   (code[6] == 0x66 || code[6] == 0xcc) ?
+			   8 :
+			   16;
 
 	for (u64 at = 0; at + size <= section->size; at += size) {
 		struct stub stub = { .addr = section->addr + at, .size = size };
@@ -118,7 +132,9 @@ static const char *target_name(const struct image *image, const struct section *
 	if (relocations->link >= image->sections.len)
 		return "";
 	symbols = &image->sections.items[relocations->link];
-	if (!gelf_getsym(elf_getdata(symbols->scn, NULL), GELF_R_SYM(rela->r_info), &symbol))
+	if (!gelf_getsym(image_data(image, symbols), GELF_R_SYM(rela->r_info), &symbol) ||
+	    symbols->link >= image->sections.len ||
+	    !image_data(image, &image->sections.items[symbols->link]))
 		return "";
 	return elf_strptr(image->elf, symbols->link, symbol.st_name) ?: "";
 }
@@ -137,7 +153,7 @@ static void put_stub_name(struct buffer *name, const char *target)
 static void name_stubs(struct stubs *stubs, const struct section *relocations,
 		       struct symtab *symtab, struct symbol_list *list)
 {
-	Elf_Data *data = elf_getdata(relocations->scn, NULL);
+	Elf_Data *data = image_data(stubs->image, relocations);
 	int count = data && relocations->entry_size ? data->d_size / relocations->entry_size : 0;
 	struct buffer name = {};
 	GElf_Rela rela;
@@ -171,9 +187,11 @@ void plt_add_stubs(struct symbol_list *list, const struct image *image, struct s
 	struct stubs stubs = { .image = image };
 
 	vec_for_each(section, &image->sections) {
-		const u8 *code = image_bytes(image, section->addr, section->size);
+		const u8 *code = section_is_plt(section) ?
+					 image_bytes(image, section->addr, section->size) :
+					 NULL;
 
-		if (!code || !section_is_plt(section))
+		if (!code)
 			continue;
 		if (image->machine == EM_X86_64 || image->machine == EM_386)
 			find_x86_stubs(&stubs, section, code);

@@ -53,8 +53,8 @@ static void open_source(struct table_source *source, const struct image *image, 
 
 	if (!section || section->link >= image->sections.len)
 		return;
-	symbols = elf_getdata(section->scn, NULL);
-	names = elf_getdata(image->sections.items[section->link].scn, NULL);
+	symbols = image_data(image, section);
+	names = image_data(image, &image->sections.items[section->link]);
 	if (!symbols || symbols->d_type != ELF_T_SYM || !names || !names->d_buf)
 		return;
 	last = memrchr(names->d_buf, 0, names->d_size);
@@ -340,6 +340,15 @@ const struct symbol *symtab_find(struct symtab *symtab, u64 addr, struct range *
 		at = last_at_or_below(symtab, start - 1);
 	}
 	return NULL;
+}
+
+const struct symbol *symtab_next(struct symtab *symtab, u64 addr)
+{
+	u32 at = last_at_or_below(symtab, addr) + 1;
+
+	return at < symtab->keys.len ?
+		       resolve(symtab, last_at_or_below(symtab, address_at(symtab, at))) :
+		       NULL;
 }
 
 bool symtab_address_of(const struct symtab *symtab, const char *name, u64 *addr)

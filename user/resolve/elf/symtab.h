@@ -20,6 +20,9 @@ void symtab_place(struct symtab *symtab, const struct image *mapped, u64 shift);
  */
 const struct symbol *symtab_find(struct symtab *symtab, u64 addr, struct range *around);
 
+/* The first symbol that starts after @addr, or NULL. */
+const struct symbol *symtab_next(struct symtab *symtab, u64 addr);
+
 /* Looks through every symbol. */
 bool symtab_address_of(const struct symtab *symtab, const char *name, u64 *addr);
 

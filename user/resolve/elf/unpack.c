@@ -40,10 +40,11 @@ static bool unpack(const GElf_Chdr *header, const void *packed, size_t size, voi
 	return done;
 }
 
-static bool replace_contents(struct image *image, Elf_Scn *scn)
+static bool replace_contents(struct image *image, const struct section *section)
 {
+	Elf_Scn *scn = section->scn;
 	size_t skip = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data = elf_getdata(scn, NULL), *raw = elf_rawdata(scn, NULL);
+	Elf_Data *data = image_data(image, section), *raw = elf_rawdata(scn, NULL);
 	GElf_Chdr header;
 	void *contents;
 
@@ -69,7 +70,7 @@ void image_unpack(struct image *image, const char *prefix)
 		if (strncmp(section->name, prefix, strlen(prefix)) != 0 ||
 		    !gelf_getshdr(section->scn, &header) || !(header.sh_flags & SHF_COMPRESSED))
 			continue;
-		if (!is_needed(section->name) || !replace_contents(image, section->scn))
+		if (!is_needed(section->name) || !replace_contents(image, section))
 			header.sh_type = SHT_NOBITS;
 		header.sh_flags &= ~(u64)SHF_COMPRESSED;
 		gelf_update_shdr(section->scn, &header);
@@ -79,5 +80,13 @@ void image_unpack(struct image *image, const char *prefix)
 Dwarf *image_dwarf(struct image *image)
 {
 	image_unpack(image, ".debug_");
+	vec_for_each(section, &image->sections) {
+		const char *name = section->name;
+		bool wanted = !strncmp(name, ".zdebug_", 8) || !strcmp(name, ".gnu_debugaltlink") ||
+			      (!strncmp(name, ".debug_", 7) && is_needed(name));
+
+		if (wanted && section->type != SHT_NOBITS && !image_data(image, section))
+			return NULL;
+	}
 	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "base/reader.h"
+#include "base/temporary.h"
 #include "resolve/elf/identify.h"
 
+#define COPY_BLOCK (256UL << 10)
 #define MAX_COPIED_SIZE (32UL << 20)
 
 static char *cache_folder(const char *symfs)
@@ -66,28 +68,56 @@ static int make_entry(const char *recorded_path, const struct build_id *id)
 	return ret;
 }
 
-/* Whole or not at all, and for its owner alone: what is copied may be private. */
-static int copy_to(const char *path, struct reader *from)
+static int write_fully(int fd, const void *data, size_t size)
 {
-	char *temporary = xasprintf("%s.XXXXXX", path);
-	int fd = mkstemp(temporary), ret = fd < 0 ? -errno : 0;
-
-	while (!ret && reader_peek(from) != READER_END) {
-		ssize_t done = TEMP_FAILURE_RETRY(write(fd, from->next, from->end - from->next));
+	for (const u8 *at = data, *end = at + size; at < end;) {
+		ssize_t done = TEMP_FAILURE_RETRY(write(fd, at, end - at));
 
 		if (done < 0)
-			ret = -errno;
-		else
-			from->next += done;
+			return -errno;
+		at += done;
 	}
-	if (fd >= 0) {
-		ret = ret ?: -from->error;
-		if ((close(fd) || (!ret && rename(temporary, path))) && !ret)
-			ret = -errno;
-		if (ret)
-			unlink(temporary);
+	return 0;
+}
+
+static int copy_image(int fd, const void *from)
+{
+	const struct image *image = from;
+	u8 *block = xmalloc(COPY_BLOCK);
+	int ret = 0;
+
+	for (u64 at = 0; !ret && at < image->size; at += COPY_BLOCK) {
+		size_t size = min(image->size - at, COPY_BLOCK);
+
+		ret = image_read(image, block, at, size) ? write_fully(fd, block, size) : -ESTALE;
 	}
-	free(temporary);
+	free(block);
+	return ret;
+}
+
+static int copy_file(int fd, const void *path)
+{
+	struct reader from;
+	int ret = reader_open(&from, path);
+
+	if (ret)
+		return ret;
+	for (; !ret && reader_peek(&from) != READER_END; from.next = from.end)
+		ret = write_fully(fd, from.next, from.end - from.next);
+	ret = ret ?: -from.error;
+	reader_close(&from);
+	return ret;
+}
+
+/* Whole or not at all, and for its owner alone: what is copied may be private. */
+static int copy_to(const char *path, int (*copy)(int fd, const void *from), const void *from)
+{
+	int fd = temporary_open(path, 0600), ret;
+
+	if (fd < 0)
+		return fd;
+	ret = copy(fd, from) ?: temporary_publish(fd, path);
+	close(fd);
 	return ret;
 }
 
@@ -115,19 +145,18 @@ static bool link_image(const char *original, const char *path, const struct imag
 int cache_add_image(const char *recorded_path, const char *file, const struct image *image)
 {
 	char *path = cache_path(NULL, &image->build_id, file);
-	struct reader contents;
 	int ret = 0;
 
 	if (!path)
 		return -ENOENT;
-	reader_init_memory(&contents, image->data, image->size);
-	if (!holds_build(path, &image->build_id)) {
+	if (!image->from_process && !holds_build(path, &image->build_id)) {
 		ret = make_entry(recorded_path, &image->build_id);
 		if (!ret && !(image->path && link_image(image->path, path, image)))
-			ret = copy_to(path, &contents);
+			ret = copy_to(path, copy_image, image);
 	}
 	free(path);
-	return ret;
+	/* A file that has been overwritten is no fault of the cache. */
+	return ret == -ESTALE ? 0 : ret;
 }
 
 static bool shows_addresses(const char *path)
@@ -147,18 +176,13 @@ static bool shows_addresses(const char *path)
 int cache_add_kallsyms(const struct build_id *id)
 {
 	char *path = cache_path(NULL, id, "kallsyms");
-	struct reader contents;
 	int ret = 0;
 
 	if (!path)
 		return -ENOENT;
 	if (!shows_addresses(path) && shows_addresses("/proc/kallsyms")) {
 		ret = make_entry("[kernel.kallsyms]", id);
-		ret = ret ?: reader_open(&contents, "/proc/kallsyms");
-		if (!ret) {
-			ret = copy_to(path, &contents);
-			reader_close(&contents);
-		}
+		ret = ret ?: copy_to(path, copy_file, "/proc/kallsyms");
 	}
 	free(path);
 	return ret;

@@ -4,15 +4,27 @@
  * then a text, then a NUL. It has no byte order, and grows by new letters.
  *
  *   O kind major minor inode pid anchor size ID-SIZE ID-BYTE… path	an object
+ *   G				it is written in Go
  *   S start end name		its next symbol; they count from 1
  *   A address symbol		an address in it; symbol 0 is none
+ *   N				it starts its symbol, and the instruction before it is no call
+ *   B startup			it has no symbol, and this is its enum startup
  *   L line file		the address's next source frame, innermost first
  *   I name			that frame is of an inlined function
+ *   X switches BYTE…		the next rule's flag and DWARF expressions, if it has either
  *   R signal addend STEP…	the address's unwind rule, CFA first: target base load offset
+ *
+ * JIT code has one object for all of its generations, with these entries instead:
+ *
+ *   J running			it is such an object; its process had not exited
+ *   P offset line file		a line of the next function
+ *   U BYTE…			the next function's .eh_frame
+ *   F number time start end name	a function
  */
 #include "resolve/objects/embed.h"
 
 #include "base/reader.h"
+#include "resolve/objects/jit-code.h"
 
 #define MAX_SOURCE_FRAMES 128
 
@@ -20,6 +32,8 @@ struct embedded_address {
 	u64 key;
 	/* @symbol and @rule count from 1. */
 	u32 symbol, rule, first_frame, nr_frames;
+	bool follows_no_call;
+	u8 startup;
 };
 
 struct embedded_object {
@@ -28,6 +42,8 @@ struct embedded_object {
 	TABLE(struct embedded_address) addresses;
 	VEC(struct source_frame) frames;
 	VEC(struct frame_rule) rules;
+	struct jit_table *jit;
+	bool was_running, go;
 };
 
 /* By the address of a pooled name when reading, and of a symbol when writing. */
@@ -65,6 +81,12 @@ static void put_rule(struct writer *writer, u64 addr)
 
 	if (!object_frame_rule(writer->object, addr, &rule))
 		return;
+	if (rule.switches || rule.code_size) {
+		buffer_printf(writer->out, "X%x ", rule.switches);
+		for (int i = 0; i < rule.code_size; i++)
+			buffer_printf(writer->out, "%x ", rule.code[i]);
+		put_text(writer->out, "");
+	}
 	buffer_printf(writer->out, "R%x %x ", rule.signal, rule.cfa_addend);
 	put_step(writer->out, &rule.cfa);
 	for (int i = 0; i < rule.nr_steps; i++)
@@ -82,6 +104,7 @@ static u32 put_symbol(struct writer *writer, const struct symbol *symbol)
 	known = table_add(&writer->symbols, &key);
 	if (!known->number) {
 		known->number = writer->symbols.len;
+		known->symbol = symbol;
 		buffer_printf(writer->out, "S%llx %llx ", symbol->start, symbol->end);
 		put_text(writer->out, symbol->name);
 	}
@@ -92,10 +115,19 @@ static void put_address(struct writer *writer, u64 addr, bool rules)
 {
 	struct source_frame frames[MAX_SOURCE_FRAMES];
 	size_t count = object_source(writer->object, addr, frames, ARRAY_SIZE(frames));
-	u32 symbol = put_symbol(writer, object_symbol(writer->object, addr));
+	const struct symbol *symbol = object_symbol(writer->object, addr);
+	u32 number = put_symbol(writer, symbol);
+	struct call_site call;
 
-	buffer_printf(writer->out, "A%llx %x ", addr, symbol);
+	buffer_printf(writer->out, "A%llx %x ", addr, number);
 	put_text(writer->out, "");
+	if (symbol && symbol->start == addr && object_call_before(writer->object, addr, &call) &&
+	    call.kind == CALL_NONE)
+		put_text(writer->out, "N");
+	if (!symbol && rules) {
+		buffer_printf(writer->out, "B%x ", object_startup(writer->object, addr));
+		put_text(writer->out, "");
+	}
 	for (size_t i = 0; i < count; i++) {
 		buffer_printf(writer->out, "L%x ", frames[i].line);
 		put_text(writer->out, frames[i].file ?: "");
@@ -108,26 +140,83 @@ static void put_address(struct writer *writer, u64 addr, bool rules)
 		put_rule(writer, addr);
 }
 
-void embed_object(struct buffer *section, struct object_state *state, bool rules)
+static void put_object(struct buffer *section, const struct object_desc *desc)
 {
-	struct writer writer = { .out = section, .object = &state->object };
-	const struct object_desc *desc = &state->object.desc;
-
 	buffer_printf(section, "O%x %x %x %llx %x %llx %llx %x ", desc->kind, desc->major,
 		      desc->minor, desc->inode, desc->pid, desc->anchor, desc->size,
 		      desc->build_id.size);
 	for (int i = 0; i < desc->build_id.size; i++)
 		buffer_printf(section, "%x ", desc->build_id.bytes[i]);
 	put_text(section, desc->path);
+}
+
+void embed_object(struct buffer *section, struct object_state *state, bool rules)
+{
+	struct writer writer = { .out = section, .object = &state->object };
+
+	put_object(section, &state->object.desc);
+	if (rules && object_is_go(&state->object))
+		put_text(section, "G");
 	table_for_each(noted, &state->noted) {
 		u64 call = noted->key - 1;
 
 		/* The source of a return address is that of the call before it. */
 		if (!table_find(&state->noted, &call))
-			put_address(&writer, call, false);
+			put_address(&writer, call, rules);
 		put_address(&writer, noted->key, rules);
 	}
+	/* The rule there tells whether a function keeps a frame pointer. */
+	for (u32 i = 0, count = writer.symbols.len; rules && i < count; i++)
+		put_address(&writer, symbol_middle(writer.symbols.items[i].symbol), true);
 	table_free(&writer.symbols);
+}
+
+static void put_jit_function(struct buffer *out, const struct jit_function *function)
+{
+	for (u32 i = 0; i < function->nr_lines; i++) {
+		buffer_printf(out, "P%x %x ", function->lines[i].offset, function->lines[i].line);
+		put_text(out, function->lines[i].file);
+	}
+	if (function->frames_size) {
+		buffer_putc(out, 'U');
+		for (u32 i = 0; i < function->frames_size; i++)
+			buffer_printf(out, "%x ", function->frames[i]);
+		put_text(out, "");
+	}
+	buffer_printf(out, "F%llx %llx %llx %llx ", function->number, function->time,
+		      function->symbol.start, function->symbol.end);
+	put_text(out, function->symbol.name);
+}
+
+static int by_key(const void *left, const void *right)
+{
+	return compare(*(const u64 *)left, *(const u64 *)right);
+}
+
+void embed_jit_code(struct buffer *section, const struct jit_code *code)
+{
+	struct directory directory = {};
+	VEC(u64) noted = {};
+
+	put_object(section, &(struct object_desc){ .kind = OBJECT_JIT,
+						   .path = "//anon",
+						   .anchor = code->life,
+						   .pid = code->pid });
+	buffer_printf(section, "J%x ", !code->gone);
+	put_text(section, "");
+	table_for_each(address, &code->noted)
+		vec_push(&noted, address->key);
+	vec_sort(&noted, by_key);
+	directory_of(&directory, &noted);
+	vec_for_each(function, &code->table.functions) {
+		/* A return address may lie just past its function. */
+		u32 last = directory_find(&directory, sizeof(u64), (*function)->symbol.end);
+
+		if (last != NOT_FOUND && noted.items[last] >= (*function)->symbol.start)
+			put_jit_function(section, *function);
+	}
+	directory_free(&directory);
+	vec_free(&noted);
 }
 
 struct parser {
@@ -138,6 +227,11 @@ struct parser {
 	/* What later entries belong to, or NULL. */
 	struct embedded_object *object;
 	struct embedded_address *address;
+	/* What an X entry has said of the next rule. */
+	struct frame_rule rule;
+	/* What P and U entries have said of the next function. */
+	VEC(struct jit_line) lines;
+	struct buffer frames;
 };
 
 static u64 get_number(struct parser *parser)
@@ -198,7 +292,8 @@ static void get_address(struct parser *parser)
 	if (parser->malformed || symbol > object->list.symbols.len)
 		return;
 	parser->address = table_add(&object->addresses, &addr);
-	*parser->address = (struct embedded_address){ addr, symbol, 0, object->frames.len, 0 };
+	*parser->address =
+		(struct embedded_address){ addr, symbol, 0, object->frames.len, 0, false, 0 };
 }
 
 static void get_line(struct parser *parser)
@@ -227,7 +322,7 @@ static void get_inlined(struct parser *parser)
 	vec_last(&parser->object->frames)->inlined = known->symbol;
 }
 
-static struct frame_step get_step(struct parser *parser)
+static struct frame_step get_step(struct parser *parser, const struct frame_rule *rule)
 {
 	struct frame_step step;
 
@@ -235,23 +330,79 @@ static struct frame_step get_step(struct parser *parser)
 	step.base = get_number(parser);
 	step.load = get_number(parser);
 	step.offset = (s32)get_number(parser);
-	parser->malformed |= step.target > FRAME_RETURN || step.base > FRAME_CFA;
+	if (step.base == FRAME_EXPRESSION)
+		parser->malformed |= (u32)step.offset >= rule->code_size ||
+				     step.offset + rule->code[step.offset] >= rule->code_size;
+	else
+		parser->malformed |= step.base > FRAME_CFA;
+	parser->malformed |= step.target > FRAME_RETURN;
 	return step;
+}
+
+static void get_expressions(struct parser *parser)
+{
+	struct frame_rule *rule = &parser->rule;
+
+	*rule = (struct frame_rule){ .switches = get_number(parser) };
+	while (rule->code_size < FRAME_CODE_SIZE && reader_peek(&parser->entry) != READER_END)
+		rule->code[rule->code_size++] = get_number(parser);
 }
 
 static void get_rule(struct parser *parser)
 {
-	struct frame_rule rule = { .signal = get_number(parser) };
+	struct frame_rule rule = parser->rule;
 
+	parser->rule = (struct frame_rule){};
+	rule.signal = get_number(parser);
 	rule.cfa_addend = (s32)get_number(parser);
-	rule.cfa = get_step(parser);
+	rule.cfa = get_step(parser, &rule);
 	while (rule.nr_steps < ARRAY_SIZE(rule.steps) && reader_peek(&parser->entry) != READER_END)
-		rule.steps[rule.nr_steps++] = get_step(parser);
+		rule.steps[rule.nr_steps++] = get_step(parser, &rule);
 	if (parser->malformed || rule.cfa.base == FRAME_CFA ||
 	    (rule.nr_steps && rule.steps[0].target != FRAME_RETURN))
 		return;
 	vec_push(&parser->object->rules, rule);
 	parser->address->rule = parser->object->rules.len;
+}
+
+static void get_jit_function(struct parser *parser, struct jit_table *table)
+{
+	struct jit_function function = { .lines = parser->lines.items,
+					 .nr_lines = parser->lines.len,
+					 .frames = (const u8 *)parser->frames.items,
+					 .frames_size = parser->frames.len };
+
+	function.number = get_number(parser);
+	function.time = get_number(parser);
+	function.symbol.start = get_number(parser);
+	function.symbol.end = get_number(parser);
+	/* The entry's NUL ends it. */
+	function.symbol.name = parser->entry.next;
+	table->finds_reuse = function.time;
+	if (!parser->malformed)
+		jit_table_add(table, &function);
+	parser->lines.len = parser->frames.len = 0;
+}
+
+static void get_jit_entry(struct parser *parser, int letter)
+{
+	struct embedded_object *object = parser->object;
+	struct jit_line line;
+
+	if (letter == 'J' && !object->jit) {
+		object->jit = xcalloc(1, sizeof(*object->jit));
+		object->was_running = get_number(parser);
+	} else if (letter == 'P') {
+		line.offset = get_number(parser);
+		line.line = get_number(parser);
+		line.file = get_text(parser);
+		vec_push(&parser->lines, line);
+	} else if (letter == 'U') {
+		while (reader_peek(&parser->entry) != READER_END)
+			buffer_putc(&parser->frames, (u8)get_number(parser));
+	} else if (letter == 'F' && object->jit) {
+		get_jit_function(parser, object->jit);
+	}
 }
 
 static void get_entry(struct parser *parser)
@@ -265,12 +416,22 @@ static void get_entry(struct parser *parser)
 		get_symbol(parser);
 	else if (letter == 'A' && parser->object)
 		get_address(parser);
+	else if (letter == 'N' && parser->address)
+		parser->address->follows_no_call = true;
+	else if (letter == 'B' && parser->address)
+		parser->address->startup = get_number(parser) & 3;
+	else if (letter == 'G' && parser->object)
+		parser->object->go = true;
 	else if (letter == 'L' && parser->address)
 		get_line(parser);
 	else if (letter == 'I' && parser->address && parser->address->nr_frames)
 		get_inlined(parser);
+	else if (letter == 'X')
+		get_expressions(parser);
 	else if (letter == 'R' && parser->address)
 		get_rule(parser);
+	else if (parser->object)
+		get_jit_entry(parser, letter);
 }
 
 struct embedded *embedded_parse(const void *section, size_t size)
@@ -284,6 +445,8 @@ struct embedded *embedded_parse(const void *section, size_t size)
 	}
 	table_for_each(object, &parser.embedded->objects)
 		list_finish(&object->list);
+	vec_free(&parser.lines);
+	vec_free(&parser.frames);
 	return parser.embedded;
 }
 
@@ -296,6 +459,9 @@ void embedded_free(struct embedded *embedded)
 		table_free(&object->addresses);
 		vec_free(&object->frames);
 		vec_free(&object->rules);
+		if (object->jit)
+			jit_table_free(object->jit);
+		free(object->jit);
 	}
 	table_free(&embedded->objects);
 	table_free(&embedded->inlined);
@@ -309,9 +475,25 @@ const struct embedded_object *embedded_find(const struct embedded *embedded,
 	struct identity identity = identity_of(desc);
 	const struct embedded_object *object = table_find(&embedded->objects, &identity);
 
+	if (!object && desc->kind == OBJECT_JIT) {
+		/* Older recorders took all the programs of a pid for one. */
+		identity.anchor = 0;
+		object = table_find(&embedded->objects, &identity);
+		return object && !object->jit ? object : NULL;
+	}
 	/* An id from the recording's table is one that the recorder's mapping did not have. */
 	memset(identity.build_id, 0, sizeof(identity.build_id));
 	return object ?: table_find(&embedded->objects, &identity);
+}
+
+const struct jit_table *embedded_jit_table(const struct embedded_object *object)
+{
+	return object->jit;
+}
+
+bool embedded_jit_was_running(const struct embedded_object *object)
+{
+	return object->was_running;
 }
 
 bool embedded_symbol(const struct embedded_object *object, u64 addr, const struct symbol **symbol)
@@ -336,6 +518,25 @@ bool embedded_source(const struct embedded_object *object, u64 addr, struct sour
 	for (size_t i = 0; i < *count; i++)
 		frames[i] = object->frames.items[address->first_frame + i];
 	return true;
+}
+
+bool embedded_follows_no_call(const struct embedded_object *object, u64 addr)
+{
+	const struct embedded_address *address = table_find(&object->addresses, &addr);
+
+	return address && address->follows_no_call;
+}
+
+enum startup embedded_startup(const struct embedded_object *object, u64 addr)
+{
+	const struct embedded_address *address = table_find(&object->addresses, &addr);
+
+	return address ? address->startup : STARTUP_UNKNOWN;
+}
+
+bool embedded_is_go(const struct embedded_object *object)
+{
+	return object->go;
 }
 
 bool embedded_rule(const struct embedded_object *object, u64 addr, struct frame_rule *rule)

@@ -89,6 +89,8 @@ static bool add_line(struct kallsyms *kallsyms, u64 addr, struct word line)
 		kallsyms->text = addr;
 	else if (is_word(name, "_stext"))
 		kallsyms->stext = addr;
+	else if (is_word(name, "_etext"))
+		kallsyms->etext = addr;
 	/* Where addresses are hidden, there is no point in reading on. */
 	return addr ? is_word(name, "_etext") : is_word(name, "_stext");
 }
@@ -165,14 +167,35 @@ u64 kallsyms_module_base(const struct kallsyms *kallsyms, const char *module)
 	return lowest == U64_MAX ? 0 : lowest & ~(PAGE - 1);
 }
 
+/* From Linux 6.4 other code may lie between a module's code and its data. */
+static u64 next_foreign_symbol(const struct kallsyms *kallsyms, const char *module)
+{
+	const struct symbol *symbols = kallsyms->modules.symbols.items;
+	u64 base = kallsyms_module_base(kallsyms, module), next = U64_MAX;
+
+	vec_for_each(run, &kallsyms->runs) {
+		if (!strcmp(run->name, module))
+			continue;
+		for (size_t i = run->first; i < run->first + run->count; i++)
+			if (symbols[i].start > base)
+				next = min(next, symbols[i].start);
+	}
+	return next;
+}
+
 void kallsyms_copy_module(const struct kallsyms *kallsyms, const char *module, u64 shift,
 			  struct symbol_list *list)
 {
+	u64 foreign = next_foreign_symbol(kallsyms, module);
+
 	vec_for_each(run, &kallsyms->runs)
 		if (!strcmp(run->name, module))
 			vec_append(&list->symbols, kallsyms->modules.symbols.items + run->first,
 				   run->count);
 	place(list->symbols.items, list->symbols.len, shift);
+	vec_for_each(symbol, &list->symbols)
+		if (symbol->start - shift < foreign && symbol->end - shift > foreign)
+			symbol->end = foreign + shift;
 	list_finish(list);
 }
 

@@ -32,6 +32,8 @@ void kallsyms_table_free(struct kallsyms_table *table);
 struct kallsyms {
 	/* The addresses that recordings anchor the kernel by; 0 if not seen, or hidden. */
 	u64 text, stext;
+	/* The end of its code, which a copy that is cut short lacks. */
+	u64 etext;
 	/* Each in the order of the file, and with no ends. */
 	struct kallsyms_table kernel, modules;
 	struct arena names;

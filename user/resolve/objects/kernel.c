@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel takes longer to write /proc/kallsyms than the rest of a report takes. So it is read
- * in two steps from one descriptor: the kernel's own code, and only if need be all that follows.
+ * The kernel takes longer to write /proc/kallsyms than the rest of a report takes. So its own
+ * symbols come from the copy in the build-id cache where there is one, and /proc is left for
+ * modules, which change while a kernel stays. A file is read in two steps: the kernel's own code,
+ * and only if need be all that follows.
  */
 #include "resolve/objects/kernel.h"
 
@@ -17,7 +19,8 @@
 enum progress {
 	READ_NOTHING,
 	READ_CODE,
-	READ_ALL
+	READ_DATA,
+	READ_MODULES
 };
 
 enum origin {
@@ -27,34 +30,50 @@ enum origin {
 	FROM_CACHE
 };
 
+/* One copy of kallsyms. */
+struct listing {
+	enum origin origin;
+	/* A recorded address, less the one that the copy gives. */
+	u64 shift;
+	struct reader reader;
+	struct kallsyms kallsyms;
+};
+
 struct kernel {
 	struct objects *set;
 	pthread_mutex_t lock;
 	/* An enum progress. */
 	unsigned int progress;
-	enum origin origin;
 	const char *problem;
-	/* A recorded address, less the one that kallsyms gives. */
-	u64 shift;
-	struct reader reader;
-	struct kallsyms kallsyms;
+	/* @running is read only when @own is the cache's. @modules points to one of the two. */
+	struct listing own, running;
+	const struct listing *modules;
 	struct kallsyms_table code, rest;
 };
+
+static void forget(struct listing *listing)
+{
+	reader_close(&listing->reader);
+	kallsyms_free(&listing->kallsyms);
+	listing->kallsyms = (struct kallsyms){};
+	listing->origin = FROM_NOWHERE;
+}
 
 struct kernel *kernel_new(struct objects *set)
 {
 	struct kernel *kernel = xcalloc(1, sizeof(*kernel));
 
 	kernel->set = set;
-	reader_init(&kernel->reader, -1);
+	reader_init(&kernel->own.reader, -1);
+	reader_init(&kernel->running.reader, -1);
 	pthread_mutex_init(&kernel->lock, NULL);
 	return kernel;
 }
 
 void kernel_free(struct kernel *kernel)
 {
-	reader_close(&kernel->reader);
-	kallsyms_free(&kernel->kallsyms);
+	forget(&kernel->own);
+	forget(&kernel->running);
 	kallsyms_table_free(&kernel->code);
 	kallsyms_table_free(&kernel->rest);
 	pthread_mutex_destroy(&kernel->lock);
@@ -78,35 +97,27 @@ u64 kernel_shift(const struct object_desc *desc, const struct symtab *symtab)
 	return desc->anchor - linked;
 }
 
-static void forget(struct kernel *kernel)
-{
-	reader_close(&kernel->reader);
-	kallsyms_free(&kernel->kallsyms);
-	kernel->kallsyms = (struct kallsyms){};
-	kernel->origin = FROM_NOWHERE;
-}
-
 /* Takes over @path. Returns 0, a negative errno, or -ENODATA when it gives no address. */
-static int start_reading(struct kernel *kernel, const struct object_desc *desc, enum origin origin,
-			 char *path)
+static int start_reading(struct listing *listing, const struct object_desc *desc,
+			 enum origin origin, char *path)
 {
-	int ret = path ? reader_open(&kernel->reader, path) : -ENOENT;
+	int ret = path ? reader_open(&listing->reader, path) : -ENOENT;
 	u64 listed;
 
 	free(path);
 	if (ret)
 		return ret;
 	/* A file that has been through other hands may be in any order. */
-	kallsyms_parse(&kernel->kallsyms, &kernel->reader, origin != FROM_USER);
-	if (!kernel->kallsyms.kernel.symbols.len && !kernel->kallsyms.runs.len) {
-		ret = -kernel->reader.error ?: -ENODATA;
-		forget(kernel);
+	kallsyms_parse(&listing->kallsyms, &listing->reader, origin != FROM_USER);
+	if (!listing->kallsyms.kernel.symbols.len && !listing->kallsyms.runs.len) {
+		ret = -listing->reader.error ?: -ENODATA;
+		forget(listing);
 		return ret;
 	}
-	listed =
-		strcmp(anchor_name(desc), "_text") ? kernel->kallsyms.stext : kernel->kallsyms.text;
-	kernel->shift = desc->anchor && listed ? desc->anchor - listed : 0;
-	kernel->origin = origin;
+	listed = strcmp(anchor_name(desc), "_text") ? listing->kallsyms.stext :
+						      listing->kallsyms.text;
+	listing->shift = desc->anchor && listed ? desc->anchor - listed : 0;
+	listing->origin = origin;
 	return 0;
 }
 
@@ -123,7 +134,7 @@ static bool is_running_build(const struct objects *set, const char *module,
 
 static void read_users_file(struct kernel *kernel, const struct object_desc *desc, const char *path)
 {
-	int ret = start_reading(kernel, desc, FROM_USER, xstrdup(path));
+	int ret = start_reading(&kernel->own, desc, FROM_USER, xstrdup(path));
 
 	if (ret == -ENODATA)
 		warnings_add(
@@ -137,7 +148,8 @@ static void read_users_file(struct kernel *kernel, const struct object_desc *des
 			"the file given with --kallsyms has no symbols: copy /proc/kallsyms as root";
 }
 
-static void read_running(struct kernel *kernel, const struct object_desc *desc)
+static void read_running(struct kernel *kernel, struct listing *listing,
+			 const struct object_desc *desc)
 {
 	const struct objects *set = kernel->set;
 	const struct recording *recording = set->recording;
@@ -146,28 +158,46 @@ static void read_running(struct kernel *kernel, const struct object_desc *desc)
 	if (desc->build_id.size ? !is_running_build(set, NULL, &desc->build_id) :
 				  !set->options->symfs && is_other_release(recording))
 		return;
-	ret = start_reading(kernel, desc, FROM_RUNNING,
+	ret = start_reading(listing, desc, FROM_RUNNING,
 			    xasprintf("%s/proc/kallsyms", root_of(set)));
 	if (ret == -ENODATA || ret == -EACCES)
 		kernel->problem = HIDDEN_ADVICE;
 	if (ret)
 		return;
 	/* With no build id, only the same addresses show that it is the same kernel. */
-	if (!desc->build_id.size && !set->options->symfs && kernel->shift)
-		forget(kernel);
+	if (!desc->build_id.size && !set->options->symfs && listing->shift)
+		forget(listing);
 	else if (!desc->anchor && desc->kind == OBJECT_KERNEL)
 		warnings_add(
 			set->warnings,
 			"the recording does not say where the kernel was loaded (kernel.kptr_restrict), so its names are wrong if this machine has restarted since");
 }
 
+static const struct object_desc *recorded_kernel(const struct kernel *kernel)
+{
+	static const struct object_desc unknown = { .path = "" };
+	const struct object_state *image =
+		__atomic_load_n(&kernel->set->kernel_object, __ATOMIC_ACQUIRE);
+
+	return image ? &image->object.desc : &unknown;
+}
+
+/* A copy may be from another boot, so it takes an anchor to place it. */
+static void read_cached(struct kernel *kernel, const struct object_desc *desc)
+{
+	struct listing *own = &kernel->own;
+
+	if (desc->anchor &&
+	    !start_reading(own, desc, FROM_CACHE,
+			   cache_path(kernel->set->options->symfs, &desc->build_id, "kallsyms")) &&
+	    (!own->kallsyms.etext || !own->kallsyms.stext))
+		forget(own);
+}
+
 static void read_code(struct kernel *kernel)
 {
 	const struct names_options *options = kernel->set->options;
-	const struct object_state *image =
-		__atomic_load_n(&kernel->set->kernel_object, __ATOMIC_ACQUIRE);
-	const struct object_desc unknown = { .path = "" };
-	const struct object_desc *desc = image ? &image->object.desc : &unknown;
+	const struct object_desc *desc = recorded_kernel(kernel);
 
 	kernel->problem =
 		"the recorded kernel is not the one that runs here: give a copy of its /proc/kallsyms with --kallsyms, or record with --embed-symbols";
@@ -177,33 +207,44 @@ static void read_code(struct kernel *kernel)
 	if (options->kallsyms) {
 		read_users_file(kernel, desc, options->kallsyms);
 	} else {
-		read_running(kernel, desc);
-		/* A copy may be from another boot, so it takes an anchor to place it. */
-		if (!kernel->origin && desc->anchor)
-			start_reading(kernel, desc, FROM_CACHE,
-				      cache_path(options->symfs, &desc->build_id, "kallsyms"));
+		read_cached(kernel, desc);
+		if (!kernel->own.origin)
+			read_running(kernel, &kernel->own, desc);
 	}
-	kallsyms_take_kernel(&kernel->kallsyms, kernel->shift, &kernel->code);
+	kallsyms_take_kernel(&kernel->own.kallsyms, kernel->own.shift, &kernel->code);
 }
 
-static void read_rest(struct kernel *kernel)
+static void read_to_end(struct listing *listing)
 {
-	if (kernel->origin)
-		kallsyms_parse(&kernel->kallsyms, &kernel->reader, false);
-	reader_close(&kernel->reader);
-	kallsyms_take_kernel(&kernel->kallsyms, kernel->shift, &kernel->rest);
+	if (listing->origin)
+		kallsyms_parse(&listing->kallsyms, &listing->reader, false);
+	reader_close(&listing->reader);
+}
+
+static void read_data(struct kernel *kernel)
+{
+	read_to_end(&kernel->own);
+	kallsyms_take_kernel(&kernel->own.kallsyms, kernel->own.shift, &kernel->rest);
+}
+
+static void read_modules(struct kernel *kernel)
+{
+	if (kernel->own.origin == FROM_CACHE) {
+		read_running(kernel, &kernel->running, recorded_kernel(kernel));
+		read_to_end(&kernel->running);
+	}
+	kernel->modules = kernel->running.origin ? &kernel->running : &kernel->own;
 }
 
 static void read_up_to(struct kernel *kernel, enum progress wanted)
 {
+	static void (*const steps[])(struct kernel *) = { read_code, read_data, read_modules };
+
 	if (likely(__atomic_load_n(&kernel->progress, __ATOMIC_ACQUIRE) >= wanted))
 		return;
 	pthread_mutex_lock(&kernel->lock);
 	for (enum progress done = kernel->progress; done < wanted; done++) {
-		if (done == READ_NOTHING)
-			read_code(kernel);
-		else
-			read_rest(kernel);
+		steps[done](kernel);
 		__atomic_store_n(&kernel->progress, done + 1, __ATOMIC_RELEASE);
 	}
 	pthread_mutex_unlock(&kernel->lock);
@@ -213,45 +254,51 @@ bool kernel_symbol(struct kernel *kernel, u64 addr, const struct symbol **symbol
 		   struct range *around)
 {
 	read_up_to(kernel, READ_CODE);
-	if (!kernel->origin)
+	if (!kernel->own.origin)
 		return false;
 	*symbol = kallsyms_find(&kernel->code, addr);
-	if (!kernel->code.symbols.len || addr >= vec_last(&kernel->code.symbols)->start) {
-		read_up_to(kernel, READ_ALL);
-		*symbol = kallsyms_find(&kernel->rest, addr) ?: *symbol;
-	} else if (*symbol) {
-		*around = (struct range){ (*symbol)->start, (*symbol)->end };
+	if (kernel->code.symbols.len && addr < vec_last(&kernel->code.symbols)->start) {
+		if (*symbol)
+			*around = (struct range){ (*symbol)->start, (*symbol)->end };
+		return true;
 	}
+	read_up_to(kernel, READ_DATA);
+	*symbol = kallsyms_find(&kernel->rest, addr) ?: *symbol;
+	if (kernel->own.origin == FROM_USER && !kernel->own.kallsyms.etext)
+		warnings_add(
+			kernel->set->warnings,
+			"%s is cut short: it has no _etext, and some samples lie past its last symbol, so their names are missing or wrong; copy /proc/kallsyms again",
+			kernel->set->options->kallsyms);
 	return true;
 }
 
 void kernel_list_module(struct kernel *kernel, const struct object_desc *module,
 			struct symbol_list *list)
 {
+	const struct listing *listing;
 	u64 base;
 	bool same;
 
-	read_up_to(kernel, READ_ALL);
-	base = kallsyms_module_base(&kernel->kallsyms, module->name);
+	read_up_to(kernel, READ_MODULES);
+	listing = kernel->modules;
+	base = kallsyms_module_base(&listing->kallsyms, module->name);
 	if (!base)
 		return;
-	/*
-	 * Drivers are rebuilt and loaded again while the kernel stays, often at the same address.
-	 */
-	if (kernel->origin == FROM_USER)
+	/* Drivers are rebuilt and loaded again while the kernel stays, often at one address. */
+	if (listing->origin == FROM_USER)
 		same = true;
-	else if (kernel->origin == FROM_RUNNING && module->build_id.size)
+	else if (listing->origin == FROM_RUNNING && module->build_id.size)
 		same = is_running_build(kernel->set, module->name, &module->build_id);
 	else
-		same = !kernel->shift && base == module->anchor;
+		same = !listing->shift && base == module->anchor;
 	if (same)
-		kallsyms_copy_module(&kernel->kallsyms, module->name, module->anchor - base, list);
+		kallsyms_copy_module(&listing->kallsyms, module->name, module->anchor - base, list);
 }
 
 const char *kernel_advice(struct kernel *kernel, const struct object_desc *desc)
 {
 	read_up_to(kernel, READ_CODE);
-	if (!kernel->origin)
+	if (!kernel->own.origin)
 		return kernel->problem;
 	if (desc->kind == OBJECT_MODULE)
 		return "the recorded build of this module is neither loaded nor at its path: load it again, or name a folder that has it with --symfs";

@@ -9,6 +9,15 @@
 struct kernel *kernel_new(struct objects *set);
 void kernel_free(struct kernel *kernel);
 
+/* The kallsyms of an object's recording, which an earlier input may own. */
+static inline struct kernel *kernel_of(const struct object_state *state)
+{
+	const struct object_state *image =
+		__atomic_load_n(&state->set->kernel_object, __ATOMIC_ACQUIRE);
+
+	return (image ?: state)->set->kernel;
+}
+
 /* False when there is no kallsyms to ask. May set @around to addresses with the same symbol. */
 bool kernel_symbol(struct kernel *kernel, u64 addr, const struct symbol **symbol,
 		   struct range *around);

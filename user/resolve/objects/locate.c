@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -11,7 +10,6 @@
 
 #include "resolve/objects/build-id-cache.h"
 #include "resolve/elf/identify.h"
-#include "capture/archive/pin.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define DELETED " (deleted)"
@@ -44,17 +42,32 @@ static struct image *open_cached(const struct objects *set, const struct build_i
 	return open_build(id, cache_path(set->options->symfs, id, file));
 }
 
-/* The client library brings in curl, which takes longer to load than most reports take. */
-static struct image *download(const struct objects *set, const struct build_id *id,
-			      const char *call)
+bool has_debuginfod_servers(void)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
+
+	return servers && *servers;
+}
+
+static void tell_of_wait(const struct objects *set, const char *path)
+{
+	char *message = path ? xasprintf("waiting for debuginfod: %s", path) : NULL;
+
+	if (set->options->waiting)
+		set->options->waiting(message);
+	free(message);
+}
+
+/* The client library brings in curl, which takes longer to load than most reports take. */
+static struct image *download(const struct objects *set, const struct build_id *id,
+			      const char *call, const char *name)
+{
 	int (*find)(void *client, const u8 *id, int size, char **path);
 	void *(*begin)(void), (*end)(void *client);
 	void *library, *client;
 	char *path = NULL;
 
-	if (!servers || !*servers || !id->size || set->options->symfs || set->keeping)
+	if (!has_debuginfod_servers() || !id->size || set->options->symfs || set->recording_live)
 		return NULL;
 	library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	if (!library) {
@@ -67,8 +80,11 @@ static struct image *download(const struct objects *set, const struct build_id *
 	end = dlsym(library, "debuginfod_end");
 	client = begin();
 	if (client) {
-		int fd = find(client, id->bytes, id->size, &path);
+		int fd;
 
+		tell_of_wait(set, name);
+		fd = find(client, id->bytes, id->size, &path);
+		tell_of_wait(set, NULL);
 		if (fd >= 0)
 			close(fd);
 		end(client);
@@ -166,13 +182,11 @@ static struct image *open_elsewhere(const struct object_state *state)
 	image = open_cached(state->set, id, "elf");
 	if (!image && symfs)
 		image = open_build(id, xasprintf("%s/%s", symfs, basename(desc->path)));
-	if (image)
-		return image;
-	/* A module's debug file lays it out as well as the module does; a program's does not. */
-	if (desc->kind == OBJECT_MODULE)
-		return open_by_id(root_of(state->set), id, ".debug");
-	image = open_by_id(root_of(state->set), id, "");
-	return image ?: download(state->set, id, "debuginfod_find_executable");
+	if (!image && desc->kind == OBJECT_FILE)
+		image = open_by_id(root_of(state->set), id, "") ?:
+				download(state->set, id, "debuginfod_find_executable", desc->path);
+	/* A debug file has the names, though not the code. */
+	return image ?: open_by_id(root_of(state->set), id, ".debug");
 }
 
 static struct image *find_file(struct object_state *state)
@@ -255,11 +269,32 @@ static struct image *find_vmlinux(const struct object_state *state)
 	return image;
 }
 
+/* Returns whether that settles it. */
+static bool take_pinned(struct object_state *state)
+{
+	const struct object_desc *desc = &state->object.desc;
+	struct live_files *live = state->set->live;
+
+	if (!live || !live->find(live, desc, &state->binary, &state->debug))
+		return false;
+	if (image_unchanged(state->binary))
+		return true;
+	image_close(state->binary);
+	image_close(state->debug);
+	state->binary = state->debug = NULL;
+	if (desc->build_id.size)
+		return false;
+	/* Nothing tells the samples of one build from those of the next. */
+	state->replaced = true;
+	object_problem(state, "%s was overwritten, and has no build id", desc->path);
+	return true;
+}
+
 void locate_binary(struct object_state *state)
 {
 	const struct object_desc *desc = &state->object.desc;
 
-	if (pin_take(state))
+	if (take_pinned(state))
 		return;
 	if (desc->kind == OBJECT_FILE || (desc->kind == OBJECT_MODULE && !desc->size))
 		state->binary = find_file(state);
@@ -269,13 +304,30 @@ void locate_binary(struct object_state *state)
 		state->binary = find_vmlinux(state);
 }
 
+static bool has_checksum(const struct image *image, u32 expected)
+{
+	u8 block[1 << 15];
+	u32 crc = 0;
+
+	for (u64 at = 0; at < image->size; at += sizeof(block)) {
+		size_t size = min(image->size - at, sizeof(block));
+
+		if (!image_read(image, block, at, size))
+			return false;
+		crc = crc32_z(crc, block, size);
+	}
+	return crc == expected;
+}
+
 static struct image *open_debug_link(const char *root, const char *path, const struct image *binary)
 {
 	static const char *const places[][2] = { { "", "" },
 						 { "", "/.debug" },
 						 { DEBUG_FOLDER, "" } };
-	GElf_Word crc;
-	const char *name = dwelf_elf_gnu_debuglink(binary->elf, &crc);
+	GElf_Word crc = 0;
+	const char *name = image_data(binary, image_section(binary, ".gnu_debuglink")) ?
+				   dwelf_elf_gnu_debuglink(binary->elf, &crc) :
+				   NULL;
 	int folder = (int)(strrchr(path, '/') - path);
 
 	for (size_t i = 0; name && !strchr(name, '/') && i < ARRAY_SIZE(places); i++) {
@@ -285,7 +337,7 @@ static struct image *open_debug_link(const char *root, const char *path, const s
 
 		/* The link may give the binary's own name, meaning the one in another folder. */
 		if (image && image->fingerprint != binary->fingerprint &&
-		    (binary->build_id.size || crc32_z(0, image->data, image->size) == crc))
+		    (binary->build_id.size || has_checksum(image, crc)))
 			return image;
 		image_close(image);
 	}
@@ -319,7 +371,8 @@ void locate_debug(struct object_state *state)
 	if (!state->debug)
 		state->debug = open_cached(set, id, "debug");
 	if (!state->debug)
-		state->debug = download(set, id, "debuginfod_find_debuginfo");
+		state->debug =
+			download(set, id, "debuginfod_find_debuginfo", state->object.desc.path);
 }
 
 struct image *locate_shared_debug(const struct objects *set, const struct image *debug,
@@ -333,16 +386,5 @@ struct image *locate_shared_debug(const struct objects *set, const struct image 
 		image = open_build(id,
 				   xasprintf("%.*s%s", (int)(basename(debug->path) - debug->path),
 					     debug->path, name));
-	return image ?: download(set, id, "debuginfod_find_debuginfo");
-}
-
-int open_jit_map(struct objects *set, u32 pid, struct stat *info, char **path)
-{
-	int dir = AT_FDCWD;
-
-	if (pin_jit_folder(set, &dir, &pid))
-		*path = xasprintf("perf-%u.map", pid);
-	else
-		*path = xasprintf("%s/tmp/perf-%u.map", root_of(set), pid);
-	return open_regular(dir, *path, info);
+	return image ?: download(set, id, "debuginfod_find_debuginfo", name);
 }

@@ -9,13 +9,12 @@
 void locate_binary(struct object_state *state);
 void locate_debug(struct object_state *state);
 
+bool has_debuginfod_servers(void);
+
 /* Whether this machine's files, short of a build id, say nothing of the recording's. */
 bool is_from_elsewhere(const struct objects *set);
 
 bool is_newer_than_recording(const struct objects *set, const char *path);
-
-/* A descriptor or a negative errno. Either way the caller frees @path, which is for messages. */
-int open_jit_map(struct objects *set, u32 pid, struct stat *info, char **path);
 
 /* The separate debug file of @binary, which is at @path in the file system under @root. */
 struct image *locate_debug_under(const char *root, const char *path, const struct image *binary);

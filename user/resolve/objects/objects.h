@@ -11,8 +11,10 @@
 #ifndef PROFRING_RESOLVE_OBJECTS_OBJECTS_H
 #define PROFRING_RESOLVE_OBJECTS_OBJECTS_H
 
-#include "decode/recording.h"
+#include "decode/records.h"
 #include "resolve/elf/calls.h"
+#include "resolve/elf/frame-rule.h"
+#include "resolve/elf/symbol.h"
 
 enum object_kind {
 	OBJECT_FILE,
@@ -22,9 +24,11 @@ enum object_kind {
 	OBJECT_JIT,
 	/* Heap, stack and other memory that holds no code. */
 	OBJECT_DATA,
+	/* A virtual machine's kernel or programs, of which the host knows nothing. */
+	OBJECT_GUEST,
 };
 
-/* No device has this number. It marks a mapping whose inode is a generation: see resolve/objects/jit.h. */
+/* No device has this number. It marks a mapping whose inode is a generation: see jit-code.h. */
 #define JIT_GENERATION_MAJOR 0x4a4954
 
 /* What a recording says of an object. Equal descriptions are one object. */
@@ -37,34 +41,33 @@ struct object_desc {
 	/* From the mapping, else from the recording's table; size 0 if from neither. */
 	struct build_id build_id;
 	u32 major, minor;
-	/* OBJECT_JIT: the generation, from the process's last anonymous mapping that had one. */
+	/* OBJECT_JIT: the generation. */
 	u64 inode;
-	/* The kernel: the address of its reference symbol, or 0. A module: where it was loaded. */
+	/*
+	 * The kernel: the address of its reference symbol, or 0. A module: where it was loaded. JIT
+	 * code: how many programs with such code had the pid before.
+	 */
 	u64 anchor;
 	/*
 	 * An OBJECT_MODULE with a size is one function called @name, as a KSYMBOL record gives it.
+	 * JIT code has 1 if it may have been inherited.
 	 */
 	u64 size;
 	/* OBJECT_JIT: whose map to read. */
 	u32 pid;
 };
 
-/* names/ keeps its own state behind this. */
+/* The first member of a struct object_state, which is private to resolve/objects/. */
 struct object {
 	struct object_desc desc;
-};
-
-struct symbol {
-	/* Addresses in the object. */
-	u64 start, end;
-	/* As in the symbol table, so perhaps mangled. */
-	const char *name;
 };
 
 struct names_options {
 	const char *symfs;
 	const char *kallsyms;
 	bool no_demangle;
+	/* Unless NULL, it is told before a wait for a debuginfod server, and with NULL after it. */
+	void (*waiting)(const char *message);
 };
 
 struct objects;
@@ -83,8 +86,43 @@ void objects_free(struct objects *objects);
 /* Whether a mapping of @path has no file, so that any code in it comes from a JIT compiler. */
 bool path_is_anonymous(const char *path);
 
+/* Whether it is the file that a runtime maps to say where its jitdump is. */
+bool path_is_jitdump(const char *path);
+
+enum jit_memory {
+	NOT_JIT_MEMORY,
+	/* Unless objects_have_file(): a memfd may hold a whole program. */
+	MAYBE_JIT_MEMORY,
+	JIT_MEMORY,
+};
+
+/* Of an executable mapping of @path. Some runtimes write code through a second, shared mapping. */
+enum jit_memory mapping_jit_memory(const struct mmap_record *mmap, const char *path);
+
+/* Whether an ELF file of @desc has been pinned, or was when the recording was made. */
+bool objects_have_file(struct objects *objects, const struct object_desc *desc);
+
 /* Copies the strings. Cheap, as it is called for every mapping. */
 struct object *objects_add(struct objects *objects, const struct object_desc *desc);
+
+/* For a mapping at @time, which with a @generation begins that. A NULL @name is "[JIT] tid PID". */
+struct object *objects_add_jit(struct objects *objects, u32 pid, const char *name, u64 generation,
+			       u64 time);
+
+/* The process has mapped its jitdump. Returns an object for jit_generation_at(). */
+struct object *objects_add_jitdump(struct objects *objects, u32 pid, const char *path);
+
+/* At a fork: the child's object for the JIT code that it inherits, or NULL if there is none. */
+struct object *objects_inherit_jit(struct objects *objects, u32 parent_pid, u32 pid, u64 time);
+
+/* At an exec, or a fork that reuses @pid: any JIT code from here on is another program's. */
+void objects_end_program(struct objects *objects, u32 pid, u64 time);
+
+/*
+ * The generation of @object's code at @time, narrowing @since and @until to while it lasts; or NULL
+ * if no jitdump says. It adds objects, so calls from several threads need a lock.
+ */
+struct object *jit_generation_at(struct object *object, u64 time, u64 *since, u64 *until);
 
 /* The function around @addr, or NULL. A function has one struct symbol, for the life of the set. */
 const struct symbol *object_symbol(struct object *object, u64 addr);
@@ -94,14 +132,6 @@ const struct symbol *object_symbol_around(struct object *object, u64 addr, u64 *
 
 /* The name to show, demangled as perf would. The caller frees it. */
 char *symbol_demangle(const struct object *object, const struct symbol *symbol);
-
-struct source_frame {
-	/* Inlined functions only, else NULL: one struct symbol for each, as object_symbol() has. */
-	const struct symbol *inlined;
-	/* NULL if unknown. Lives as long as the set. */
-	const char *file;
-	u32 line;
-};
 
 /*
  * The source position of @addr, innermost first: each inlined function, then the real one. Returns
@@ -132,34 +162,28 @@ bool object_call_before(struct object *object, u64 addr, struct call_site *call)
 size_t object_inlines(struct object *object, u64 addr, struct source_frame *frames, size_t limit,
 		      u64 *low, u64 *high);
 
-/* By their DWARF numbers. arm64 has the most that matter: x0 to x30, and sp. */
-#define FRAME_REGISTERS 32
-
-/* Stand for the canonical frame address, as a base, and for the return address, as a target. */
-#define FRAME_CFA FRAME_REGISTERS
-#define FRAME_RETURN (FRAME_REGISTERS + 1)
-
-/* Register @target of the caller is @base + @offset, or with @load the word at that address. */
-struct frame_step {
-	u8 target, base;
-	bool load;
-	s32 offset;
-};
-
-/* How to get from one instruction to its caller. A register with no step keeps its value. */
-struct frame_rule {
-	/* @cfa_addend is added after the load. */
-	struct frame_step cfa;
-	s32 cfa_addend;
-	u8 nr_steps;
-	/* The caller was interrupted, so its address is not one to return to. */
-	bool signal;
-	/* The first step gives FRAME_RETURN. The outermost frame has none at all. */
-	struct frame_step steps[FRAME_REGISTERS + 1];
-};
-
 /* From .eh_frame or .debug_frame. Slow, so callers cache it. False when @addr has no rule. */
 bool object_frame_rule(struct object *object, u64 addr, struct frame_rule *rule);
+
+/* From a jitdump, which does not say which @machine it is for. */
+bool jit_frame_rule(struct object *object, u16 machine, u64 addr, struct frame_rule *rule);
+
+enum startup {
+	STARTUP_UNKNOWN,
+	STARTUP_NOT,
+	/* main(), or the C library's code that calls it or a thread's function. */
+	STARTUP_CODE,
+	/* Nothing calls this. */
+	STARTUP_ROOT,
+};
+
+/* Whether @addr is in code that starts a process or a thread. */
+enum startup object_startup(struct object *object, u64 addr);
+
+bool object_is_32_bit(struct object *object);
+
+/* Whether it is written in Go, which keeps frame pointers though its rules do not say so. */
+bool object_is_go(struct object *object);
 
 /* Why addresses in @object have no names and what to do about it, as one line. */
 const char *object_advice(struct object *object);

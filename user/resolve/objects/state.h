@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the files of names/ share, behind objects.h. */
+/* What the files of this folder share, behind objects.h. */
 #ifndef PROFRING_RESOLVE_OBJECTS_STATE_H
 #define PROFRING_RESOLVE_OBJECTS_STATE_H
 
 #include "base/strings.h"
-#include "resolve/objects/jit.h"
 #include "resolve/elf/symtab.h"
+#include "resolve/objects/objects.h"
 
 /* What tells one object from another, short of the text of its path. */
 struct identity {
@@ -26,6 +26,7 @@ enum part {
 	PART_LIST,
 	PART_SOURCE,
 	PART_FRAMES,
+	PART_GO,
 };
 
 struct noted_address {
@@ -46,14 +47,12 @@ struct object_state {
 	struct symtab *symtab;
 	/* The kernel and its modules: an address in the object, less its link-time address. */
 	u64 shift;
-	/* A file's stubs, or a module's part of kallsyms. */
+	/* A file's stubs and Go functions, or a module's part of kallsyms. */
 	struct symbol_list list;
-	/* JIT code: the object of generation 0, which reads the map for all, and its first heir. */
-	struct object_state *origin;
-	u64 first_generation;
-	struct jit_chunk *chunks;
-	struct source *source;
+	struct jit_code *jit;
+	struct debug_info *source;
 	struct frame_tables *frames;
+	struct gopclntab *go;
 
 	/* Why there is no binary or no list. */
 	char *problem;
@@ -83,15 +82,23 @@ struct shared_object {
 	struct object_state *state;
 };
 
-struct pin {
-	struct identity key;
-	/* Until the object takes them over. */
-	struct image *binary, *debug;
-	struct build_id build_id;
-	bool held;
-	/* JIT code in other namespaces: the process's own /tmp and pid. Else the pid is 0. */
-	int tmp;
-	u32 inner_pid;
+struct jit_process {
+	u64 key;
+	/* NULL between two programs that have JIT code. */
+	struct jit_code *code;
+	/* When the last one ended, and how many there have been. */
+	u64 since;
+	u32 lives;
+};
+
+/* What a recorder or a live reader holds of running processes. Any thread may call these. */
+struct live_files {
+	/* Gives references to the files of @desc. False if it holds none. */
+	bool (*find)(struct live_files *live, const struct object_desc *desc, struct image **binary,
+		     struct image **debug);
+	/* Opens a JIT map or a jitdump. -ESRCH means that it is to be looked for as usual. */
+	int (*open_jit)(struct live_files *live, u32 pid, bool dump, struct stat *info);
+	void (*free)(struct live_files *live);
 };
 
 struct objects {
@@ -105,14 +112,15 @@ struct objects {
 	/* Objects that this set uses and an earlier one owns. */
 	TABLE(struct object_entry) borrowed;
 	struct strings strings;
-	/* Names are being saved for later, which is no time to wait for a server. */
-	bool keeping;
-	struct watches *watches;
-	u64 last_look;
+	TABLE(struct jit_process) jit_processes;
+	VEC(struct jit_code *) jit_codes;
+	/* The set is a recorder's, which has no time to wait for a server. */
+	bool recording_live;
+	/* May be NULL. */
+	struct live_files *live;
 
 	/* Guards the rest. It is taken within an object's lock, never around one. */
 	pthread_mutex_t lock;
-	TABLE(struct pin) pins;
 	struct embedded *embedded;
 	/* In the first set: the objects that any may use. */
 	TABLE(struct shared_object) shared;
@@ -126,6 +134,22 @@ static inline struct object_state *state_of(struct object *object)
 {
 	return container_of(object, struct object_state, object);
 }
+
+static inline bool is_kernel_code(const struct object_state *state)
+{
+	return state->object.desc.kind == OBJECT_KERNEL || state->object.desc.kind == OBJECT_MODULE;
+}
+
+/* The loaders of PART_SOURCE and, for an object that has a binary, of PART_FRAMES. */
+void source_load(struct object_state *state);
+void frames_load(struct object_state *state);
+void frames_free(struct frame_tables *frames);
+
+/* Frees every object, and the JIT code of processes that are gone. */
+void objects_clear(struct objects *set);
+
+/* What the recording has embedded for @desc, or NULL. */
+const struct embedded_object *objects_embedded(struct objects *set, const struct object_desc *desc);
 
 void object_load(struct object_state *state, enum part part);
 

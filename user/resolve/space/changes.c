@@ -16,6 +16,7 @@ static void set_mapping(struct changes *changes, struct change *change,
 	memset(&key, 0, sizeof(key));
 	key.path = strings_addn(&changes->mapper->paths, mmap->path, mmap->path_len);
 	key.prot = mmap->prot;
+	key.flags = mmap->flags;
 	key.major = mmap->major;
 	key.minor = mmap->minor;
 	key.inode = mmap->inode;

@@ -19,6 +19,8 @@ struct history {
 	/* Threads only. */
 	u32 pid;
 	bool exited;
+	/* Processes only: the next file to be mapped is not the program. */
+	bool has_program;
 };
 
 static inline const void *history_latest(const struct history *history)

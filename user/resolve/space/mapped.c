@@ -53,7 +53,9 @@ static void index_build_ids(struct mapper *mapper)
 
 static bool place(const struct mmap_record *mmap, struct object *object, struct map *map)
 {
-	*map = (struct map){ .start = mmap->start, .object = object };
+	*map = (struct map){ .start = mmap->start,
+			     .object = object,
+			     .executable = mmap->prot & PROT_EXEC };
 	if (__builtin_add_overflow(mmap->start, mmap->len, &map->end))
 		map->end = U64_MAX;
 	if (object->desc.kind == OBJECT_FILE)
@@ -73,52 +75,60 @@ static bool finish(struct mapper *mapper, const struct mmap_record *mmap, struct
 	return place(mmap, objects_add(mapper->objects, desc), map);
 }
 
-/*
- * A mapping that a recorder made up starts a generation, which later ones belong to: see
- * resolve/objects/jit.h.
- */
-static u64 jit_generation(struct mapper *mapper, const struct mmap_record *mmap)
+static bool holds_jit_code(struct mapper *mapper, const struct mmap_record *mmap,
+			   const struct object_desc *file)
 {
-	u64 pid = mmap->pid;
-	struct jit_generation *generation = table_add(&mapper->generations, &pid);
+	enum jit_memory memory = mapping_jit_memory(mmap, mmap->path);
 
-	if (mmap->major == JIT_GENERATION_MAJOR)
-		generation->number = mmap->inode;
-	return generation->number;
+	return mmap->prot & PROT_EXEC && memory &&
+	       (memory == JIT_MEMORY || !objects_have_file(mapper->objects, file));
 }
 
-static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, struct map *map)
+/* A 64-bit kernel has a second vdso for 32-bit programs, with a build id of its own. */
+static const char *vdso_listed_as(struct mapper *mapper, const char *path)
 {
-	struct object_desc desc = { .path = mmap->path, .name = base_name(mmap->path) };
+	const char *arch = mapper->recording->host.arch;
+
+	return strings_add(&mapper->paths, !arch || strstr(arch, "64") ? path : "[vdso]");
+}
+
+static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, u64 time,
+			 struct map *map)
+{
+	struct object_desc desc = { .kind = OBJECT_FILE,
+				    .path = mmap->path,
+				    .name = base_name(mmap->path),
+				    .major = mmap->major,
+				    .minor = mmap->minor,
+				    .inode = mmap->inode };
 	bool anonymous = path_is_anonymous(mmap->path);
-	char name[32];
 
 	index_build_ids(mapper);
-	if (anonymous && mmap->prot & PROT_EXEC) {
-		snprintf(name, sizeof(name), "[JIT] tid %d", (int)mmap->pid);
-		desc = (struct object_desc){ .kind = OBJECT_JIT,
-					     .path = "//anon",
-					     .name = name,
-					     .inode = jit_generation(mapper, mmap),
-					     .pid = mmap->pid };
-	} else if (anonymous) {
-		desc.kind = OBJECT_DATA;
+	if (holds_jit_code(mapper, mmap, &desc)) {
+		u64 generation = mmap->major == JIT_GENERATION_MAJOR ? mmap->inode : 0;
+
+		return place(mmap,
+			     objects_add_jit(mapper->objects, mmap->pid,
+					     anonymous ? NULL : desc.name, generation, time),
+			     map);
+	}
+	if (anonymous) {
+		desc = (struct object_desc){ .kind = OBJECT_DATA,
+					     .path = desc.path,
+					     .name = desc.name };
 	} else if (!strcmp(mmap->path, "[vdso]")) {
-		desc.kind = OBJECT_VDSO;
-		desc.path = mmap->start >> 32 ? mmap->path : "[vdso32]";
-	} else {
-		desc.kind = OBJECT_FILE;
-		desc.major = mmap->major;
-		desc.minor = mmap->minor;
-		desc.inode = mmap->inode;
+		desc = (struct object_desc){ .kind = OBJECT_VDSO,
+					     .path = mmap->start >> 32 ? mmap->path : "[vdso32]",
+					     .name = desc.name };
+		return finish(mapper, mmap, &desc, vdso_listed_as(mapper, desc.path), map);
 	}
 	return finish(mapper, mmap, &desc, mmap->path, map);
 }
 
-bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct object **known,
-	      struct map *map)
+bool map_user(struct mapper *mapper, const struct mmap_record *mmap, u64 time,
+	      struct object **known, struct map *map)
 {
-	bool wanted = *known ? place(mmap, *known, map) : map_new_user(mapper, mmap, map);
+	bool wanted = *known ? place(mmap, *known, map) : map_new_user(mapper, mmap, time, map);
 
 	/* The other kinds depend on the process, or on the address. */
 	if (map->object->desc.kind == OBJECT_FILE)
@@ -179,6 +189,5 @@ bool map_ksymbol(struct mapper *mapper, const struct mmap_record *mmap, struct m
 void mapper_free(struct mapper *mapper)
 {
 	table_free(&mapper->ids);
-	table_free(&mapper->generations);
 	strings_free(&mapper->paths);
 }

@@ -12,12 +12,6 @@ struct path_id {
 	struct build_id build_id;
 };
 
-struct jit_generation {
-	/* A pid. */
-	u64 key;
-	u64 number;
-};
-
 struct mapper {
 	const struct recording *recording;
 	struct objects *objects;
@@ -27,7 +21,6 @@ struct mapper {
 	size_t nr_files;
 	/* The kernel's own entry among them, or NULL. */
 	const char *kernel_path;
-	TABLE(struct jit_generation) generations;
 };
 
 /*
@@ -37,8 +30,8 @@ struct mapper {
 bool map_kernel(struct mapper *mapper, const struct mmap_record *mmap, struct map *map);
 
 /* *@known, at first NULL, is kept by the caller for all mappings of the same file. */
-bool map_user(struct mapper *mapper, const struct mmap_record *mmap, struct object **known,
-	      struct map *map);
+bool map_user(struct mapper *mapper, const struct mmap_record *mmap, u64 time,
+	      struct object **known, struct map *map);
 
 /* Code that the kernel made while running, such as a BPF program; the path is its name. */
 bool map_ksymbol(struct mapper *mapper, const struct mmap_record *mmap, struct map *map);

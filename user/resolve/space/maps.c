@@ -20,6 +20,7 @@ struct maps {
 	u32 listed;
 	struct map_node *root;
 	const struct map *beneath;
+	const struct runtime *runtime;
 };
 
 /* The map that starts last, but not after @addr. */
@@ -53,6 +54,21 @@ static const struct map *overlapping(const struct maps *maps, u64 first, u64 las
 	return in_tree(maps->root, first, last);
 }
 
+const struct map *maps_overlapping(const struct maps *maps, u64 first, u64 last)
+{
+	return maps ? overlapping(maps, first, last) : NULL;
+}
+
+static const struct map *as_run(const struct runtime *runtime, const struct map *map)
+{
+	const struct object_desc *desc = &map->object->desc;
+
+	if (desc->kind == OBJECT_JIT && runtime->jit.object &&
+	    (runtime->all || desc->pid != runtime->jit.object->desc.pid))
+		return &runtime->jit;
+	return map;
+}
+
 const struct map *maps_find(const struct maps *maps, u64 addr)
 {
 	const struct map *map = maps ? overlapping(maps, addr, addr) : NULL;
@@ -60,7 +76,17 @@ const struct map *maps_find(const struct maps *maps, u64 addr)
 	if (!map && maps && maps->beneath && addr >= maps->beneath->start &&
 	    addr < maps->beneath->end)
 		return maps->beneath;
-	return map;
+	return map && unlikely(maps->runtime) ? as_run(maps->runtime, map) : map;
+}
+
+const struct runtime *maps_runtime(const struct maps *maps)
+{
+	return maps ? maps->runtime : NULL;
+}
+
+bool maps_have_jvm(const struct maps *maps)
+{
+	return maps && maps->runtime && maps->runtime->jvm;
 }
 
 static const struct map *keep(struct map_store *store, const struct map *map)
@@ -136,8 +162,9 @@ static void insert(struct map_store *store, struct maps *maps, const struct map 
 	struct map_node *below, *covered, *above;
 
 	if (first && first->start < map->start) {
-		struct map stump = { first->start, map->start, first->shift, first->object };
+		struct map stump = *first;
 
+		stump.end = map->start;
 		split(store, maps->root, stump.start, &below, &covered);
 		below = join(store, below, new_node(store, &stump));
 	} else {
@@ -145,8 +172,9 @@ static void insert(struct map_store *store, struct maps *maps, const struct map 
 	}
 	split(store, covered, map->end, &covered, &above);
 	if (last && last->end > map->end) {
-		struct map stump = { map->end, last->end, last->shift, last->object };
+		struct map stump = *last;
 
+		stump.start = map->end;
 		above = join(store, new_node(store, &stump), above);
 	}
 	maps->root = join(store, join(store, below, new_node(store, map)), above);
@@ -176,6 +204,7 @@ static struct maps *settle(struct map_store *store, const struct maps *maps)
 		return settled;
 	settled->root = maps->root;
 	settled->beneath = maps->beneath;
+	settled->runtime = maps->runtime;
 	for (; maps->listed; maps = maps->older)
 		insert(store, settled, &maps->newest);
 	return settled;
@@ -194,7 +223,7 @@ const struct maps *maps_with(struct map_store *store, const struct maps *maps,
 
 	/* An allocator maps the same range over and over, which changes nothing. */
 	if (old && old->object == map->object && old->shift == map->shift &&
-	    old->start <= map->start && old->end >= map->end)
+	    old->executable == map->executable && old->start <= map->start && old->end >= map->end)
 		return maps;
 	if (old || !maps || maps->listed == MAX_LISTED) {
 		next = settle(store, maps);
@@ -202,7 +231,21 @@ const struct maps *maps_with(struct map_store *store, const struct maps *maps,
 		return next;
 	}
 	next = arena_alloc(&store->arena, sizeof(*next));
-	*next = (struct maps){ *map, maps, maps->listed + 1, maps->root, maps->beneath };
+	*next = (struct maps){ *map,	   maps,	  maps->listed + 1,
+			       maps->root, maps->beneath, maps->runtime };
+	return next;
+}
+
+const struct maps *maps_with_runtime(struct map_store *store, const struct maps *maps,
+				     const struct runtime *runtime)
+{
+	struct maps *next = arena_alloc(&store->arena, sizeof(*next));
+
+	if (maps)
+		*next = *maps;
+	next->runtime = runtime ? memcpy(arena_alloc(&store->arena, sizeof(*runtime)), runtime,
+					 sizeof(*runtime)) :
+				  NULL;
 	return next;
 }
 
@@ -222,5 +265,5 @@ const struct maps *maps_copy(struct map_store *store, const struct maps *maps)
 	copy->root = copy_nodes(store, copy->root);
 	if (copy->beneath)
 		copy->beneath = keep(store, copy->beneath);
-	return copy;
+	return copy->runtime ? maps_with_runtime(store, copy, copy->runtime) : copy;
 }

@@ -17,6 +17,25 @@ struct map_store {
 	u64 random;
 };
 
+/* What the runtime of a process changes about its mappings. */
+struct runtime {
+	/* If it has an object: what maps_find() gives for inherited JIT code, or with @all for any. */
+	struct map jit;
+	bool all;
+	bool jvm;
+	/* From objects_add_jitdump(), or NULL. */
+	struct object *dump;
+};
+
+/* NULL for most processes. */
+const struct runtime *maps_runtime(const struct maps *maps);
+/* @maps with a copy of @runtime, which may be NULL. */
+const struct maps *maps_with_runtime(struct map_store *store, const struct maps *maps,
+				     const struct runtime *runtime);
+
+/* Some map that has an address from @first to @last; of settled maps, the highest. */
+const struct map *maps_overlapping(const struct maps *maps, u64 first, u64 last);
+
 /* @maps with @map, which replaces what it overlaps. */
 const struct maps *maps_with(struct map_store *store, const struct maps *maps,
 			     const struct map *map);

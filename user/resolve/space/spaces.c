@@ -3,8 +3,26 @@
 #include "resolve/space/history.h"
 #include "resolve/space/maps.h"
 
+#define HUGE_PAGE (2 << 20)
+
 struct histories {
 	TABLE(struct history) by_id;
+};
+
+/* A version of an address space, as one generation of its JIT code names it. */
+struct timed_maps {
+	struct {
+		const struct maps *maps;
+		struct object *generation;
+	} key;
+	const struct maps *maps;
+};
+
+/* These are made as samples ask for them, from any thread. */
+struct timed_store {
+	pthread_mutex_t lock;
+	TABLE(struct timed_maps) made;
+	struct map_store store;
 };
 
 struct spaces {
@@ -14,6 +32,8 @@ struct spaces {
 	/* Of comms, and of struct maps. */
 	struct histories threads, processes;
 	struct history kernel;
+	const struct maps *guest[2];
+	struct timed_store *timed;
 
 	struct changes pending;
 };
@@ -35,6 +55,25 @@ static void histories_free(struct histories *histories)
 	table_free(&histories->by_id);
 }
 
+static struct map map_of_all(struct object *object)
+{
+	return (struct map){ .end = U64_MAX, .object = object, .executable = true };
+}
+
+static void map_guests(struct spaces *spaces)
+{
+	static const char *const names[] = { "[guest.kernel.kallsyms]", "[guest.user]" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct object_desc desc = { .kind = OBJECT_GUEST,
+					    .path = names[i],
+					    .name = names[i] };
+		struct map all = map_of_all(objects_add(spaces->mapper.objects, &desc));
+
+		spaces->guest[i] = maps_with(&spaces->store, NULL, &all);
+	}
+}
+
 struct spaces *spaces_new(const struct recording *recording, struct objects *objects)
 {
 	struct spaces *spaces = xcalloc(1, sizeof(*spaces));
@@ -42,6 +81,8 @@ struct spaces *spaces_new(const struct recording *recording, struct objects *obj
 	spaces->mapper.recording = recording;
 	spaces->mapper.objects = objects;
 	spaces->pending.mapper = &spaces->mapper;
+	spaces->timed = xcalloc(1, sizeof(*spaces->timed));
+	map_guests(spaces);
 	history_set(history_of(&spaces->threads, 0), 0, strings_add(&spaces->comms, "swapper"));
 	return spaces;
 }
@@ -53,6 +94,8 @@ static void free_past(struct spaces *spaces)
 	vec_free(&spaces->kernel.versions);
 	arena_free(&spaces->store.arena);
 	strings_free(&spaces->comms);
+	table_free(&spaces->timed->made);
+	arena_free(&spaces->timed->store.arena);
 }
 
 void spaces_free(struct spaces *spaces)
@@ -60,6 +103,7 @@ void spaces_free(struct spaces *spaces)
 	if (!spaces)
 		return;
 	free_past(spaces);
+	free(spaces->timed);
 	mapper_free(&spaces->mapper);
 	changes_clear(&spaces->pending);
 	free(spaces);
@@ -85,32 +129,112 @@ bool spaces_kernel_image(struct spaces *spaces, struct map *map)
 	return map_kernel(&spaces->mapper, &mmap, map);
 }
 
+/*
+ * From Linux 6.4 the size of a module is the sum of separate allocations, so its mapping may reach
+ * over the code of others. Those that are listed with it were loaded at the same time, and so end it.
+ */
+static void end_at_next_module(const struct maps *maps, struct map *map)
+{
+	const struct map *other;
+
+	while ((other = maps_overlapping(maps, map->start, map->end - 1)) &&
+	       other->start > map->start)
+		map->end = other->start;
+}
+
+static void apply_kernel_mmap(struct spaces *spaces, const struct change *change)
+{
+	const struct maps *maps = history_latest(&spaces->kernel);
+	struct mmap_record mmap = change_mapping(change);
+	bool ksymbol = change->type == PERF_RECORD_KSYMBOL;
+	struct map map;
+
+	if (ksymbol ? !mmap.len || !map_ksymbol(&spaces->mapper, &mmap, &map) :
+		      !map_kernel(&spaces->mapper, &mmap, &map))
+		return;
+	if (map.object->desc.kind == OBJECT_KERNEL) {
+		maps = maps_over(&spaces->store, maps, &map);
+	} else {
+		if (!ksymbol && maps && vec_last(&spaces->kernel.versions)->since == change->time) {
+			maps = maps_settled(&spaces->store, maps);
+			end_at_next_module(maps, &map);
+		}
+		maps = maps_with(&spaces->store, maps, &map);
+	}
+	if (maps != history_latest(&spaces->kernel))
+		history_set(&spaces->kernel, change->time, maps);
+}
+
+/*
+ * Servers copy their code to anonymous memory at the same address, to get huge pages. No record
+ * tells when a library is unmapped, so over one of those it takes whole huge pages to show it.
+ */
+static bool is_moved_code(const struct maps *maps, const struct mmap_record *mmap)
+{
+	const struct map *old = maps_overlapping(maps, mmap->start, mmap->start);
+
+	return old && old->executable && old->object->desc.kind == OBJECT_FILE &&
+	       mmap->len <= old->end - mmap->start && path_is_anonymous(mmap->path) &&
+	       (old->program || !((mmap->start | mmap->len) % HUGE_PAGE));
+}
+
+/* A process that had moved its code before the recording has it between two parts of its file. */
+static void take_in_moved_code(const struct maps *maps, struct map *map)
+{
+	const struct map *hole = maps_overlapping(maps, map->start - 1, map->start - 1), *before;
+
+	if (!hole || hole->object->desc.kind != OBJECT_JIT)
+		return;
+	before = maps_overlapping(maps, hole->start - 1, hole->start - 1);
+	if (before && before->object == map->object && before->shift == map->shift)
+		map->start = hole->start;
+}
+
+static const struct maps *note_runtime(struct spaces *spaces, const struct maps *maps,
+				       const struct mmap_record *mmap, const char *name)
+{
+	bool jvm = !strcmp(name, "libjvm.so");
+	struct runtime runtime = {};
+
+	if (!jvm && !path_is_jitdump(name))
+		return maps;
+	if (maps_runtime(maps))
+		runtime = *maps_runtime(maps);
+	runtime.jvm |= jvm;
+	if (!jvm)
+		runtime.dump = objects_add_jitdump(spaces->mapper.objects, mmap->pid, mmap->path);
+	return maps_with_runtime(&spaces->store, maps, &runtime);
+}
+
+static void apply_user_mmap(struct spaces *spaces, const struct change *change)
+{
+	struct mmap_record mmap = change_mapping(change);
+	struct history *process = history_of(&spaces->processes, mmap.pid);
+	const struct maps *maps = history_latest(process);
+	struct map map;
+
+	if (is_moved_code(maps, &mmap) ||
+	    !map_user(&spaces->mapper, &mmap, change->time, &change->mmap.file->object, &map))
+		return;
+	if (map.object->desc.kind == OBJECT_FILE && map.executable) {
+		map.program = !process->has_program;
+		process->has_program = true;
+		if (!change->time)
+			take_in_moved_code(maps, &map);
+		maps = note_runtime(spaces, maps, &mmap, map.object->desc.name);
+	}
+	maps = maps_with(&spaces->store, maps, &map);
+	if (maps != history_latest(process))
+		history_set(process, change->time, maps);
+}
+
 static void apply_mmap(struct spaces *spaces, const struct change *change)
 {
-	bool kernel = change->type == PERF_RECORD_KSYMBOL ||
-		      change_cpumode(change) == PERF_RECORD_MISC_KERNEL;
-	struct mmap_record mmap = change_mapping(change);
-	const struct maps *maps;
-	struct history *history;
-	struct map map;
-	bool wanted;
-
-	if (change->type == PERF_RECORD_KSYMBOL)
-		wanted = mmap.len && map_ksymbol(&spaces->mapper, &mmap, &map);
-	else if (kernel)
-		wanted = map_kernel(&spaces->mapper, &mmap, &map);
-	else
-		wanted = change_cpumode(change) != PERF_RECORD_MISC_GUEST_KERNEL &&
-			 map_user(&spaces->mapper, &mmap, &change->mmap.file->object, &map);
-	if (!wanted)
-		return;
-	history = kernel ? &spaces->kernel : history_of(&spaces->processes, mmap.pid);
-	if (map.object->desc.kind == OBJECT_KERNEL)
-		maps = maps_over(&spaces->store, history_latest(history), &map);
-	else
-		maps = maps_with(&spaces->store, history_latest(history), &map);
-	if (maps != history_latest(history))
-		history_set(history, change->time, maps);
+	if (change->type == PERF_RECORD_KSYMBOL ||
+	    change_cpumode(change) == PERF_RECORD_MISC_KERNEL)
+		apply_kernel_mmap(spaces, change);
+	else if (change_cpumode(change) != PERF_RECORD_MISC_GUEST_KERNEL)
+		apply_user_mmap(spaces, change);
 }
 
 /* A thread that had no name takes its first one for its earlier samples too. */
@@ -120,12 +244,40 @@ static void name_thread(struct history *thread, u32 pid, u64 time, const char *c
 	history_set(thread, thread->versions.len ? time : 0, comm);
 }
 
+/* As in perf, the old program's mappings stay until others cover them. */
+static void apply_exec(struct spaces *spaces, u32 pid, u64 time)
+{
+	struct history *process = history_of(&spaces->processes, pid);
+
+	objects_end_program(spaces->mapper.objects, pid, time);
+	process->has_program = false;
+	if (maps_runtime(history_latest(process)))
+		history_set(process, time,
+			    maps_with_runtime(&spaces->store, history_latest(process), NULL));
+}
+
+/* A child lists its JIT code in a map of its own, even in memory that it has inherited. */
+static const struct maps *inherit(struct spaces *spaces, const struct maps *maps,
+				  const struct change *fork)
+{
+	struct object *jit = objects_inherit_jit(spaces->mapper.objects, fork->task.ppid,
+						 fork->task.pid, fork->time);
+
+	if (!jit)
+		return maps;
+	return maps_with_runtime(
+		&spaces->store, maps,
+		&(struct runtime){ .jit = map_of_all(jit), .jvm = maps_have_jvm(maps) });
+}
+
 static void apply_comm(struct spaces *spaces, const struct change *change)
 {
 	struct history *thread = history_of(&spaces->threads, change->comm.tid);
 
 	name_thread(thread, change->comm.pid, history_latest(thread) ? change->time : 0,
 		    strings_add(&spaces->comms, change->comm.name));
+	if (change->comm.exec)
+		apply_exec(spaces, change->comm.pid, change->time);
 }
 
 static void apply_fork(struct spaces *spaces, const struct change *change)
@@ -134,16 +286,22 @@ static void apply_fork(struct spaces *spaces, const struct change *change)
 	const char *comm = history_latest(history_find(&spaces->threads, task->ptid));
 	struct history *parent = table_find(&spaces->processes.by_id, &(u64){ task->ppid });
 	const struct maps *maps = NULL;
+	struct history *child;
 
 	name_thread(history_of(&spaces->threads, task->tid), task->pid, change->time, comm);
 	if (task->pid == task->ppid || task->pid != task->tid)
 		return;
+	if (!(change->misc & PERF_RECORD_MISC_FORK_EXEC))
+		objects_end_program(spaces->mapper.objects, task->pid, change->time);
 	/* The flag marks a process that was running already, whose own mappings follow. */
 	if (history_latest(parent) && !(change->misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		maps = maps_settled(&spaces->store, history_latest(parent));
 		history_set(parent, 0, maps);
+		maps = inherit(spaces, maps, change);
 	}
-	history_set(history_of(&spaces->processes, task->pid), change->time, maps);
+	child = history_of(&spaces->processes, task->pid);
+	child->has_program = maps;
+	history_set(child, change->time, maps);
 }
 
 void spaces_commit(struct spaces *spaces)
@@ -164,6 +322,26 @@ void spaces_commit(struct spaces *spaces)
 	changes_clear(&spaces->pending);
 }
 
+static const struct maps *maps_at_time(struct timed_store *timed, u64 time,
+				       struct thread_view *view)
+{
+	struct runtime runtime = *maps_runtime(view->user);
+	struct timed_maps sought = { .key.maps = view->user, .maps = view->user }, *made = &sought;
+
+	pthread_mutex_lock(&timed->lock);
+	sought.key.generation = jit_generation_at(runtime.dump, time, &view->since, &view->until);
+	if (sought.key.generation)
+		made = table_add(&timed->made, &sought.key);
+	if (!made->maps) {
+		runtime.jit = map_of_all(sought.key.generation);
+		runtime.all = true;
+		made->maps = maps_with_runtime(&timed->store, view->user, &runtime);
+	}
+	sought.maps = made->maps;
+	pthread_mutex_unlock(&timed->lock);
+	return sought.maps;
+}
+
 void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct thread_view *view)
 {
 	view->since = 0;
@@ -173,6 +351,9 @@ void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct
 	view->user =
 		history_at(history_find(&spaces->processes, pid), time, &view->since, &view->until);
 	view->kernel = history_at(&spaces->kernel, time, &view->since, &view->until);
+	view->guest = spaces->guest;
+	if (unlikely(maps_runtime(view->user)) && maps_runtime(view->user)->dump)
+		view->user = maps_at_time(spaces->timed, time, view);
 }
 
 void spaces_trim(struct spaces *spaces)
@@ -184,6 +365,7 @@ void spaces_trim(struct spaces *spaces)
 	spaces->comms = (struct strings){};
 	spaces->store.arena = (struct arena){};
 
+	map_guests(spaces);
 	history_set(&spaces->kernel, 0, maps_copy(&spaces->store, history_latest(&past.kernel)));
 	table_for_each(old, &past.threads.by_id) {
 		const struct maps *maps = history_latest(history_find(&past.processes, old->pid));
@@ -196,6 +378,7 @@ void spaces_trim(struct spaces *spaces)
 		thread->pid = old->pid;
 		history_set(thread, 0, comm ? strings_add(&spaces->comms, comm) : NULL);
 		process = history_of(&spaces->processes, old->pid);
+		process->has_program = true;
 		if (!process->versions.len)
 			history_set(process, 0, maps_copy(&spaces->store, maps));
 	}

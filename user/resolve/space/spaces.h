@@ -14,12 +14,18 @@ struct map {
 	/* Added to a sampled address, gives the address in @object. */
 	u64 shift;
 	struct object *object;
+	bool executable;
+	/* It is the code of the program itself, which is never unmapped. */
+	bool program;
 };
 
 /* One unchanging version of an address space. NULL is an empty one. */
 struct maps;
 
 const struct map *maps_find(const struct maps *maps, u64 addr);
+
+/* Whether the process has loaded a JVM. */
+bool maps_have_jvm(const struct maps *maps);
 
 /* A thread as it was from @since until before @until. */
 struct thread_view {
@@ -28,15 +34,21 @@ struct thread_view {
 	 */
 	const char *comm;
 	const struct maps *user, *kernel;
+	/* For a guest's kernel and for its programs: one nameless object each. May be NULL. */
+	const struct maps *const *guest;
 	u64 since, until;
 };
 
-/* The maps that @cpumode picks. A guest's and a hypervisor's are not known. */
+/* The maps that @cpumode picks. A hypervisor's are not known. */
 static inline const struct maps *view_maps(const struct thread_view *view, u32 cpumode)
 {
 	if (cpumode == PERF_RECORD_MISC_KERNEL)
 		return view->kernel;
-	return cpumode == PERF_RECORD_MISC_USER ? view->user : NULL;
+	if (likely(cpumode == PERF_RECORD_MISC_USER))
+		return view->user;
+	if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL && cpumode != PERF_RECORD_MISC_GUEST_USER)
+		return NULL;
+	return view->guest ? view->guest[cpumode == PERF_RECORD_MISC_GUEST_USER] : NULL;
 }
 
 struct spaces;

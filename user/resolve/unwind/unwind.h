@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* User call chains from a sample's registers and its copy of the stack. */
+/* User call chains, from a sample's registers, its copy of the stack and its frame pointers. */
 #ifndef PROFRING_RESOLVE_UNWIND_UNWIND_H
 #define PROFRING_RESOLVE_UNWIND_UNWIND_H
 
@@ -12,13 +12,42 @@ struct unwinder;
 struct unwinder *unwinder_new(const struct recording *recording);
 void unwinder_free(struct unwinder *unwinder);
 
+/* The user part of a chain that the kernel made: the sampled address, then return addresses. */
+struct fp_chain {
+	const unaligned_u64 *words;
+	size_t len;
+};
+
+struct unwound {
+	/* The sampled user address, then an address within each call, as perf gives them. */
+	u64 *ips;
+	size_t len, limit;
+	enum stack_cut cut;
+};
+
 /**
  * unwind_user() - walk @sample's user stack
- * @ips: gets the sampled user address, then an address within each call, as perf gives them
- *
- * Return: how many of @limit were filled; 0 without registers, or for an unknown architecture.
+ * @recorded: may be empty. It carries the walk on past the copy, and to another stack.
+ * @out: the caller sets its @ips and @limit. It stays empty for an unknown architecture.
  */
-size_t unwind_user(struct unwinder *unwinder, const struct maps *maps, const struct sample *sample,
-		   u64 *ips, size_t limit, enum stack_cut *cut);
+void unwind_user(struct unwinder *unwinder, const struct maps *maps, const struct sample *sample,
+		 struct fp_chain recorded, struct unwound *out);
+
+/* The caller that @recorded lacks, as a leaf keeps it only in @sample's link register; or 0. */
+u64 unwind_link_register(struct unwinder *unwinder, const struct maps *maps,
+			 const struct sample *sample, struct fp_chain recorded);
+
+/* What it means that a chain of frame pointers ends at an address. */
+enum chain_end {
+	END_UNMAPPED,
+	END_ROOT,
+	/* Nothing is known of the code there. */
+	END_UNKNOWN,
+	END_KEEPS_FP,
+	END_LACKS_FP,
+	END_JIT,
+};
+
+enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct maps *maps, u64 ip);
 
 #endif

@@ -4,14 +4,16 @@
 #include <elfutils/libdw.h>
 #include <endian.h>
 
-#include "resolve/unwind/cfi.h"
+#include "resolve/elf/cfi.h"
 
 #define FORMAT_BITS 0x0f
 #define PAIR_SIZE 8
+/* Where a table in memory is taken to lie, so that the code just before it is not at 0. */
+#define MEMORY_ADDRESS 0x40000000
 
 static struct cursor cursor_over(const struct cfi_table *table, const u8 *start, const u8 *end)
 {
-	bool big = table->image->data[EI_DATA] == ELFDATA2MSB;
+	bool big = table->ident[EI_DATA] == ELFDATA2MSB;
 
 	return (struct cursor){ start, max(end - start, 0), big != (BYTE_ORDER == BIG_ENDIAN),
 				false };
@@ -21,7 +23,8 @@ static u64 take_number(const struct cfi_table *table, struct cursor *cursor, u8 
 {
 	switch (encoding & FORMAT_BITS) {
 	case DW_EH_PE_absptr:
-		return table->image->wide ? cursor_u64(cursor) : cursor_u32(cursor);
+		return table->ident[EI_CLASS] == ELFCLASS64 ? cursor_u64(cursor) :
+							      cursor_u32(cursor);
 	case DW_EH_PE_uleb128:
 	case DW_EH_PE_sleb128:
 		return cursor_leb128(cursor, encoding & DW_EH_PE_signed);
@@ -50,7 +53,7 @@ static u64 take_address(const struct cfi_table *table, struct cursor *cursor, u8
 		value += here;
 	else if (encoding & ~FORMAT_BITS)
 		cursor->overrun = true;
-	return table->image->wide ? value : (u32)value;
+	return table->ident[EI_CLASS] == ELFCLASS64 ? value : (u32)value;
 }
 
 u64 cfi_address(const struct cfi_entry *entry, struct cursor *cursor)
@@ -68,8 +71,8 @@ static int read_raw(const struct cfi_table *table, u64 offset, Dwarf_Off *next,
 	*next = U64_MAX;
 	if (offset >= table->data.d_size)
 		return 1;
-	return dwarf_next_cfi(table->image->data, (Elf_Data *)&table->data, table->is_eh_frame,
-			      offset, next, raw);
+	return dwarf_next_cfi(table->ident, (Elf_Data *)&table->data, table->is_eh_frame, offset,
+			      next, raw);
 }
 
 /* Each letter of the augmentation may have an operand. */
@@ -120,23 +123,35 @@ static bool read_entry(const struct cfi_table *table, u64 offset, Dwarf_Off *nex
 	return !entry->program.overrun;
 }
 
-static void index_section(struct cfi_table *table, const char *name)
+static void index_data(struct cfi_table *table, const Elf_Data *data, u64 addr)
 {
-	const struct section *section = image_section(table->image, name);
-	const Elf_Data *data = section ? elf_rawdata(section->scn, NULL) : NULL;
 	struct cfi_entry entry;
 	Dwarf_Off next;
 
-	if (!data || !data->d_buf)
-		return;
 	table->data = *data;
-	table->addr = section->addr;
+	table->addr = addr;
 	for (u64 offset = 0; offset < data->d_size; offset = max(next, offset + 1)) {
 		/* What the linker has discarded is left at address 0. */
 		if (read_entry(table, offset, &next, &entry) && entry.start)
 			vec_push(&table->extents, { entry.start, entry.end, offset });
 	}
 	ranges_of(&table->ranges, &table->extents);
+}
+
+static void index_section(struct cfi_table *table, const char *name)
+{
+	const struct section *section = image_section(table->image, name);
+	const Elf_Data *data = image_data(table->image, section);
+
+	if (data && data->d_buf)
+		index_data(table, data, section->addr);
+}
+
+static void take_image(struct cfi_table *table, const struct image *image)
+{
+	table->image = image;
+	table->machine = image->machine;
+	memcpy(table->ident, image->data, EI_NIDENT);
 }
 
 /* All that the file has from a link-time address to the end of its segment. */
@@ -175,7 +190,7 @@ void cfi_open_eh_frame(struct cfi_table *table, const struct image *image)
 {
 	GElf_Phdr header;
 
-	table->image = image;
+	take_image(table, image);
 	table->is_eh_frame = true;
 	for (int i = 0; gelf_getphdr(image->elf, i, &header); i++) {
 		if (header.p_type == PT_GNU_EH_FRAME && use_header(table, header.p_vaddr))
@@ -186,8 +201,17 @@ void cfi_open_eh_frame(struct cfi_table *table, const struct image *image)
 
 void cfi_open_debug_frame(struct cfi_table *table, const struct image *image)
 {
-	table->image = image;
+	take_image(table, image);
 	index_section(table, ".debug_frame");
+}
+
+void cfi_open_memory(struct cfi_table *table, u16 machine, const void *data, size_t size)
+{
+	table->machine = machine;
+	table->ident[EI_CLASS] = machine == EM_386 ? ELFCLASS32 : ELFCLASS64;
+	table->ident[EI_DATA] = BYTE_ORDER == BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB;
+	table->is_eh_frame = true;
+	index_data(table, &(Elf_Data){ .d_buf = (void *)data, .d_size = size }, MEMORY_ADDRESS);
 }
 
 void cfi_close(struct cfi_table *table)

@@ -4,12 +4,12 @@
  * an address (cfi-program.c). libdw can do both, but sizes its tables by the register numbers that
  * it meets, so that one corrupt byte costs it gigabytes.
  */
-#ifndef PROFRING_RESOLVE_UNWIND_CFI_H
-#define PROFRING_RESOLVE_UNWIND_CFI_H
+#ifndef PROFRING_RESOLVE_ELF_CFI_H
+#define PROFRING_RESOLVE_ELF_CFI_H
 
 #include "decode/cursor.h"
 #include "resolve/elf/image.h"
-#include "resolve/objects/objects.h"
+#include "resolve/elf/frame-rule.h"
 #include "resolve/elf/ranges.h"
 
 struct cfi_extent {
@@ -18,7 +18,10 @@ struct cfi_extent {
 
 /* .eh_frame or .debug_frame. A zeroed one is empty. */
 struct cfi_table {
+	/* NULL for a table in memory. */
 	const struct image *image;
+	u8 ident[EI_NIDENT];
+	u16 machine;
 	Elf_Data data;
 	bool is_eh_frame;
 	/* Of @data, and of .eh_frame_hdr. */
@@ -33,6 +36,8 @@ struct cfi_table {
 /* Each leaves @table empty if @image lacks it. .debug_frame must have been unpacked. */
 void cfi_open_eh_frame(struct cfi_table *table, const struct image *image);
 void cfi_open_debug_frame(struct cfi_table *table, const struct image *image);
+/* An .eh_frame in our own byte order, which outlives @table. */
+void cfi_open_memory(struct cfi_table *table, u16 machine, const void *data, size_t size);
 void cfi_close(struct cfi_table *table);
 
 /* One function's entry, with the part that it has in common with others. */

@@ -2,7 +2,7 @@
 /* The instructions of section 6.4.2 of DWARF 5, in memory that no input can enlarge. */
 #include <dwarf.h>
 
-#include "resolve/unwind/cfi.h"
+#include "resolve/elf/cfi.h"
 
 /* Compilers remember one row at a time. */
 #define MAX_REMEMBERED 4

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the readers of symbols and of debug information give. */
+#ifndef PROFRING_RESOLVE_ELF_SYMBOL_H
+#define PROFRING_RESOLVE_ELF_SYMBOL_H
+
+#include "base/types.h"
+
+struct symbol {
+	/* Addresses in the object. */
+	u64 start, end;
+	/* As in the symbol table, so perhaps mangled. */
+	const char *name;
+};
+
+static inline u64 symbol_middle(const struct symbol *symbol)
+{
+	return symbol->start + (symbol->end - symbol->start) / 2;
+}
+
+struct source_frame {
+	/* Inlined functions only, else NULL: one struct symbol for each, as object_symbol() has. */
+	const struct symbol *inlined;
+	/* NULL if unknown. Lives as long as the object. */
+	const char *file;
+	u32 line;
+};
+
+#endif

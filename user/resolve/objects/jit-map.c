@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "base/reader.h"
+#include "resolve/objects/jit-file.h"
+
+/* A longer line is cut there. */
+#define BLOCK_SIZE (64L << 10)
+
+static bool read_number(struct reader *reader, u64 *value)
+{
+	int next;
+
+	reader_blanks(reader);
+	if (!reader_hex(reader, value))
+		return false;
+	next = reader_peek(reader);
+	return next == ' ' || next == '\t';
+}
+
+void jit_map_parse(const char *text, size_t size, u64 *number, struct jit_table *table)
+{
+	struct buffer name = {};
+	struct reader reader;
+
+	reader_init_memory(&reader, text, size);
+	reader_skip_mark(&reader);
+	while (reader_peek(&reader) != READER_END) {
+		u64 start, len;
+		bool valid = read_number(&reader, &start) && read_number(&reader, &len);
+
+		reader_blanks(&reader);
+		reader_line(&reader, &name);
+		while (name.len && (*vec_last(&name) == ' ' || *vec_last(&name) == '\t'))
+			name.len--;
+		if (valid && name.len && len <= U64_MAX - start) {
+			struct jit_function function = {
+				.symbol = { start, start + len, buffer_text(&name) },
+				.number = ++*number,
+			};
+
+			jit_table_add(table, &function);
+		}
+	}
+	vec_free(&name);
+}
+
+void jit_map_read(int fd, off_t end, bool whole, struct jit_position *at, struct jit_table *table)
+{
+	char *text = xmalloc(BLOCK_SIZE);
+	ssize_t got;
+
+	while (at->offset < end &&
+	       (got = pread(fd, text, min(end - at->offset, BLOCK_SIZE), at->offset)) > 0) {
+		const char *newline = memrchr(text, '\n', got);
+		size_t size = newline ? newline + 1 - text : got;
+
+		if (!newline && got < BLOCK_SIZE && !whole)
+			break;
+		jit_map_parse(text, size, &at->number, table);
+		at->offset += (off_t)size;
+	}
+	free(text);
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The format is in the kernel's tools/perf/Documentation/jitdump-specification.txt. */
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "decode/cursor.h"
+#include "resolve/objects/jit-file.h"
+
+#define MAGIC 0x4a695444
+#define HEADER_SIZE 40
+#define FLAG_ARCH_TIMESTAMP 1
+#define PREFIX_SIZE 16
+/* Only so much of a record is read. What is left out of a function's is its code. */
+#define MAX_RECORD (1L << 20)
+#define BLOCK_SIZE (64L << 10)
+
+/* V8 puts this in the header's padding, and adds the size of an ELF header to each line's address. */
+#define V8_PADDING 0xdeadbeef
+#define V8_LINE_BIAS 0x40
+
+enum {
+	JIT_CODE_LOAD,
+	JIT_CODE_MOVE,
+	JIT_CODE_DEBUG_INFO,
+	JIT_CODE_CLOSE,
+	JIT_CODE_UNWINDING_INFO,
+};
+
+struct jitdump {
+	int fd;
+	bool swapped, timed;
+	u64 line_bias;
+	/* A part of the file, from @window_start. */
+	struct buffer window;
+	off_t window_start;
+	/* What has been said of the next function. */
+	u64 lines_addr;
+	VEC(struct jit_line) lines;
+	struct strings files;
+	struct buffer frames;
+};
+
+/* Overrun if the file does not have all of it. */
+static struct cursor bytes_at(struct jitdump *dump, off_t offset, size_t size)
+{
+	struct buffer *window = &dump->window;
+	struct cursor all;
+
+	if (offset < dump->window_start || offset + size > dump->window_start + window->len) {
+		size_t wanted = max(size, BLOCK_SIZE);
+
+		window->len = 0;
+		vec_reserve(window, wanted);
+		window->len = max(pread(dump->fd, window->items, wanted, offset), 0);
+		dump->window_start = offset;
+	}
+	all = (struct cursor){ (const u8 *)window->items, window->len, dump->swapped, false };
+	cursor_take(&all, offset - dump->window_start);
+	return cursor_part(&all, size);
+}
+
+static const char *take_text(struct cursor *body)
+{
+	const u8 *nul = body->left ? memchr(body->next, 0, body->left) : NULL;
+
+	return cursor_take(body, nul ? (u64)(nul + 1 - body->next) : U64_MAX);
+}
+
+/* Returns the offset of the first record, or 0. */
+static off_t read_header(struct jitdump *dump, bool monotonic)
+{
+	struct cursor header = bytes_at(dump, 0, HEADER_SIZE);
+	u32 magic = cursor_u32(&header), size;
+
+	header.swapped = dump->swapped = magic == bswap_32(MAGIC);
+	cursor_u32(&header);
+	size = cursor_u32(&header);
+	cursor_u32(&header);
+	dump->line_bias = cursor_u32(&header) == V8_PADDING ? V8_LINE_BIAS : 0;
+	/* The pid, and the time of the file's creation. */
+	cursor_take(&header, 12);
+	dump->timed = monotonic && !(cursor_u64(&header) & FLAG_ARCH_TIMESTAMP);
+	return (magic == MAGIC || dump->swapped) && size >= HEADER_SIZE ? size : 0;
+}
+
+static void take_lines(struct jitdump *dump, struct cursor body)
+{
+	const char *file = "";
+
+	dump->lines.len = 0;
+	dump->lines_addr = cursor_u64(&body);
+	for (u64 count = cursor_u64(&body); count--;) {
+		u32 offset = cursor_u64(&body) - dump->line_bias - dump->lines_addr;
+		u32 line = cursor_u32(&body);
+		const char *name;
+
+		cursor_u32(&body);
+		name = take_text(&body);
+		if (!name)
+			break;
+		if (strcmp(name, "\xff") != 0)
+			file = strings_add(&dump->files, name);
+		vec_push(&dump->lines, (struct jit_line){ offset, line, file });
+	}
+}
+
+/* The data is an .eh_frame, and then an .eh_frame_hdr. */
+static void take_frames(struct jitdump *dump, struct cursor body)
+{
+	u64 size = cursor_u64(&body), header_size = cursor_u64(&body);
+	const void *frames;
+
+	cursor_u64(&body);
+	frames = cursor_take(&body, size - header_size);
+	dump->frames.len = 0;
+	if (frames && !dump->swapped)
+		buffer_add(&dump->frames, frames, size - header_size);
+}
+
+static struct jit_function take_load(const struct jitdump *dump, struct cursor body)
+{
+	struct jit_function function = { .frames = (const u8 *)dump->frames.items,
+					 .frames_size = dump->frames.len };
+	u64 start, size;
+
+	/* The pid, the tid, and the address once more. */
+	cursor_take(&body, 16);
+	start = cursor_u64(&body);
+	size = cursor_u64(&body);
+	cursor_u64(&body);
+	function.symbol = (struct symbol){ start, start + size, take_text(&body) };
+	if (dump->lines_addr == start) {
+		function.lines = dump->lines.items;
+		function.nr_lines = dump->lines.len;
+	}
+	return function;
+}
+
+static struct jit_function take_move(const struct jit_table *table, struct cursor body)
+{
+	struct jit_function function = {};
+	const struct jit_function *old;
+
+	cursor_take(&body, 16);
+	old = jit_table_find(table, cursor_u64(&body), U64_MAX, NULL);
+	if (old)
+		function = *old;
+	function.symbol.start = cursor_u64(&body);
+	function.symbol.end = function.symbol.start + cursor_u64(&body);
+	return function;
+}
+
+/* Returns false for a record that only describes the next function. */
+static bool take_record(struct jitdump *dump, struct cursor record, u64 *number,
+			struct jit_table *table)
+{
+	u32 type = cursor_u32(&record);
+	struct jit_function function = {};
+	u64 time;
+
+	cursor_u32(&record);
+	time = cursor_u64(&record);
+	if (type == JIT_CODE_DEBUG_INFO)
+		take_lines(dump, record);
+	else if (type == JIT_CODE_UNWINDING_INFO)
+		take_frames(dump, record);
+	else if (type == JIT_CODE_LOAD)
+		function = take_load(dump, record);
+	else if (type == JIT_CODE_MOVE)
+		function = take_move(table, record);
+	if (!function.symbol.name)
+		return type != JIT_CODE_DEBUG_INFO && type != JIT_CODE_UNWINDING_INFO;
+	function.number = ++*number;
+	function.time = dump->timed ? time : 0;
+	jit_table_add(table, &function);
+	dump->lines.len = dump->frames.len = 0;
+	return true;
+}
+
+bool jitdump_read(int fd, off_t end, bool monotonic, struct jit_position *at,
+		  struct jit_table *table)
+{
+	struct jitdump dump = { .fd = fd };
+	off_t first = read_header(&dump, monotonic);
+
+	for (off_t offset = max(at->offset, first); first;) {
+		struct cursor record = bytes_at(&dump, offset, PREFIX_SIZE);
+		u32 size;
+
+		cursor_u32(&record);
+		size = cursor_u32(&record);
+		if (size < PREFIX_SIZE || offset + size > end)
+			break;
+		record = bytes_at(&dump, offset, min(size, MAX_RECORD));
+		offset += size;
+		if (take_record(&dump, record, &at->number, table))
+			at->offset = offset;
+	}
+	vec_free(&dump.window);
+	vec_free(&dump.lines);
+	vec_free(&dump.frames);
+	strings_free(&dump.files);
+	return first;
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The chain that the kernel makes by following frame pointers: what it adds, lacks and ends in. */
+#include "resolve/unwind/walk.h"
+
+static const struct cached_rule *rule_at(struct unwinder *unwinder, const struct machine *machine,
+					 struct object *object, u64 addr)
+{
+	struct cached_rule wanted = { .key = { object, addr } };
+
+	return table_find(&unwinder->rules, &wanted.key) ?:
+		       rule_add(unwinder, machine, object, addr, true);
+}
+
+/*
+ * The place in @recorded of the walk's caller, or 0. The copy shows where the kernel found each
+ * word, and the one wanted is from the walk's own return slot. After a change of stacks there is no
+ * such slot, and it is the first from outside the frames that have been unwound.
+ */
+static size_t find_caller(const struct walk *walk, u64 fp, struct fp_chain recorded)
+{
+	u64 unwound = walk->registers[walk->machine->sp] - walk->bottom;
+
+	for (size_t i = 1; i < recorded.len; i++) {
+		u64 slot = fp + walk->machine->word;
+
+		if (walk->return_slot ? slot == walk->return_slot : slot - walk->bottom >= unwound)
+			return i;
+		if (!walk_load(walk, fp, &fp))
+			break;
+	}
+	return 0;
+}
+
+/* Adds the callers that @recorded has beyond the walk, and clears the cut if they reach the root. */
+void join_fp_chain(const struct walk *walk, u64 first_fp, struct fp_chain recorded,
+		   struct unwound *out)
+{
+	for (size_t i = find_caller(walk, first_fp, recorded); i && i < recorded.len; i++) {
+		u64 ip = walk_strip(walk, recorded.words[i]) - 1;
+		const struct map *map = maps_find(walk->maps, ip);
+		const struct cached_rule *rule;
+
+		if (!map || !map->executable)
+			return;
+		if (out->len == out->limit) {
+			out->cut = CUT_MAX_STACK;
+			return;
+		}
+		out->ips[out->len++] = ip;
+		rule = rule_at(walk->unwinder, walk->machine, map->object, ip + map->shift);
+		/* The next word would be from further up than this function's caller. */
+		if (!rule->nr_steps || !rule_keeps_fp(walk->unwinder, walk->machine, rule) ||
+		    i + 1 == recorded.len) {
+			if (unwind_chain_end(walk->unwinder, walk->maps, ip + 1) == END_ROOT)
+				out->cut = CUT_NONE;
+			return;
+		}
+	}
+}
+
+u64 unwind_link_register(struct unwinder *unwinder, const struct maps *maps,
+			 const struct sample *sample, struct fp_chain recorded)
+{
+	const struct cached_rule *rule;
+	const struct map *map;
+	struct walk walk;
+	u64 link;
+
+	if (!recorded.len || !walk_start(&walk, unwinder, maps, sample) || !walk.machine->link)
+		return 0;
+	link = walk_strip(&walk, walk.registers[walk.machine->link]);
+	walk.registers[FRAME_RETURN] = recorded.words[0];
+	map = maps_find(maps, recorded.words[0]);
+	/* A rule may lag a few instructions behind the prologue that it describes. */
+	if (!map || (recorded.len > 1 && recorded.words[1] == link))
+		return 0;
+	rule = walk_rule(&walk, map);
+	return rule->nr_steps && !unwinder->steps.items[rule->first_step].load ? link : 0;
+}
+
+static enum chain_end judge(struct unwinder *unwinder, struct object *object, u64 addr)
+{
+	enum startup startup = object_startup(object, addr);
+	const struct machine *machine = unwinder->wide;
+	const struct cached_rule *rule;
+
+	if (startup >= STARTUP_CODE)
+		return END_ROOT;
+	if (machine && !machine->link && object_is_32_bit(object))
+		machine = unwinder->narrow;
+	if (startup == STARTUP_UNKNOWN || !machine)
+		return END_UNKNOWN;
+	rule = rule_at(unwinder, machine, object, addr);
+	if (rule->guessed)
+		return END_UNKNOWN;
+	if (!rule->nr_steps)
+		return END_ROOT;
+	return rule_keeps_fp(unwinder, machine, rule) ? END_KEEPS_FP : END_LACKS_FP;
+}
+
+enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct maps *maps, u64 ip)
+{
+	const struct map *map = maps_find(maps, ip);
+	const struct symbol *symbol;
+	struct known_end sought, *known;
+
+	if (!map || !map->executable)
+		return END_UNMAPPED;
+	if (map->object->desc.kind == OBJECT_JIT)
+		return END_JIT;
+	sought.key.object = map->object;
+	sought.key.addr = ip + map->shift - 1;
+	/* A function is judged once, by its middle, which is past its prologue. */
+	symbol = object_symbol(map->object, sought.key.addr);
+	if (symbol)
+		sought.key.addr = symbol_middle(symbol);
+	known = table_add(&unwinder->ends, &sought.key);
+	if (!known->end)
+		known->end = judge(unwinder, map->object, sought.key.addr);
+	return known->end;
+}
