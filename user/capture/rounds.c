@@ -45,7 +45,7 @@ int session_start(struct session *session, struct error *err)
 		ret = perf_start(session->perf, LANE_PROCESSES, err);
 	if (ret)
 		return ret;
-	describe_running(session, 0);
+	synthesize_running(session, 0);
 
 	session->settled = monotonic_now();
 	session->next_module_scan = session->settled + MODULE_SCAN_INTERVAL;
@@ -226,13 +226,6 @@ void session_release(struct session *session)
 void session_due(struct session *session, u64 time)
 {
 	session->next_tick = min(session->next_tick, time);
-}
-
-void session_describe(struct session *session)
-{
-	session_release(session);
-	describe_running(session, 0);
-	session_due(session, 0);
 }
 
 /* Waits until the next round is due, and marks it. */

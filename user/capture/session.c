@@ -243,7 +243,7 @@ struct session *session_open(const struct session_options *options, struct warni
 
 	session->options = options;
 	session->warnings = warnings;
-	session->describer.out = &session->described;
+	session->synthesizer.out = &session->described;
 	session->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (session->doorbell < 0)
 		error_format(err, errno, "cannot open an eventfd: %m");
@@ -267,8 +267,8 @@ void session_update_recording(struct session *session)
 void session_identify_with(struct session *session,
 			   void (*identify)(void *context, struct mmap_record *mmap), void *context)
 {
-	session->describer.identify = identify;
-	session->describer.context = context;
+	session->synthesizer.identify = identify;
+	session->synthesizer.context = context;
 }
 
 int session_status(struct session *session)

@@ -146,9 +146,6 @@ size_t session_fds(const struct session *session, const struct pollfd **fds);
 /* Makes the next round come no later than @time. */
 void session_due(struct session *session, u64 time);
 
-/* Releases the last round. The next begins, as the first did, with records of what is running. */
-void session_describe(struct session *session);
-
 /*
  * Sets a callback that adds the build id to each mapping found in /proc. The kernel's mappings have
  * the pid HOST_PID.

@@ -45,7 +45,7 @@ struct session {
 	u32 processes_at_pruning;
 	struct strings modules;
 	u64 uevents;
-	struct describer describer;
+	struct synthesizer synthesizer;
 	/* Records from /proc, for the next round or in the present one. */
 	struct buffer described;
 	u64 lost_process_records;
@@ -73,7 +73,7 @@ struct session {
 };
 
 /* Describes the kernel and the processes that are watched, as of @time. */
-void describe_running(struct session *session, u64 time);
+void synthesize_running(struct session *session, u64 time);
 
 /* Adds the processes that are watched to @pids, unless all are. */
 void list_followed(struct session *session, struct pid_list *pids);
