@@ -105,13 +105,13 @@ static inline bool profring_perf_throttled(const struct perf_event *counter)
 }
 
 /*
- * Whether @task has a counter, its own or inherited, that was created with the handler's @context.
+ * Whether @task has a counter, its own or inherited, that was created with @cpu and @context.
  *
  * Before Linux 6.2 a task has an array of perf contexts, and since then one.  perf may swap the
  * equal contexts of two tasks at any time, after which the other task may exit and empty the one
  * that is being searched; so the search is repeated if the task's context has changed.
  */
-static inline bool profring_perf_task_has(struct task_struct *task, const void *context)
+static inline bool profring_perf_task_has(struct task_struct *task, int cpu, const void *context)
 {
 	struct perf_event_context **slots = (void *)&task->perf_event_ctxp, *ctx;
 	size_t i, count = sizeof(task->perf_event_ctxp) / sizeof(void *);
@@ -125,7 +125,8 @@ static inline bool profring_perf_task_has(struct task_struct *task, const void *
 			if (!ctx)
 				break;
 			list_for_each_entry_rcu(counter, &ctx->event_list, event_entry)
-				found |= profring_perf_handler_context(counter) == context;
+				found |= profring_perf_handler_context(counter) == context &&
+					 counter->cpu == cpu;
 			/* The list is read before the context is looked at again. */
 			smp_rmb();
 		} while (!found && ctx != READ_ONCE(slots[i]));

@@ -156,7 +156,7 @@ static bool is_hardware(const struct profring_source *source)
  */
 int profring_counter_cover_cpus(struct profring_source *source)
 {
-	bool covered = source->all_tasks;
+	bool covered = false;
 	unsigned int cpu;
 	int err = 0;
 
@@ -164,6 +164,7 @@ int profring_counter_cover_cpus(struct profring_source *source)
 		struct profring_tap *tap = per_cpu_ptr(source->taps, cpu);
 		struct perf_event *counter = tap->counter;
 
+		covered |= !!counter;
 		if (!profring_session_ring(source->session, cpu) ||
 		    (counter && profring_perf_attached(counter)))
 			continue;
@@ -184,10 +185,13 @@ int profring_counter_cover_cpus(struct profring_source *source)
 
 static int add_thread_counter(struct profring_source *source, int cpu, struct task_struct *task)
 {
-	struct perf_event *counter = create(source, cpu, task);
+	struct perf_event *counter;
 	u32 index;
 	int err;
 
+	if (profring_perf_task_has(task, cpu, source))
+		return -EEXIST;
+	counter = create(source, cpu, task);
 	if (IS_ERR(counter))
 		return PTR_ERR(counter);
 	err = xa_alloc(&source->threads, &index, counter, xa_limit_32b, GFP_KERNEL_ACCOUNT);
@@ -226,15 +230,13 @@ static bool has_one_pmu(const struct profring_source *source)
 
 /*
  * A counter belongs to one PMU, and counts only on that kind of core.  Where there are several
- * kinds, a thread needs a counter on each CPU.
+ * kinds, a thread needs a counter on each CPU, and may have inherited just some of those.
  */
 static int attach_thread(struct profring_source *source, struct task_struct *task)
 {
 	int err = -ENOENT;
 	unsigned int cpu;
 
-	if (profring_perf_task_has(task, source))
-		return -EEXIST;
 	if (!source->core_kinds)
 		source->core_kinds = !is_hardware(source) || has_one_pmu(source) ? 1 : 2;
 	if (source->core_kinds == 1)
@@ -244,9 +246,10 @@ static int attach_thread(struct profring_source *source, struct task_struct *tas
 	{
 		int added = add_thread_counter(source, cpu, task);
 
-		if (added && added != -ENOENT)
+		if (added && added != -ENOENT && added != -EEXIST)
 			return added;
-		err = err ? added : 0;
+		if (err && added != -ENOENT)
+			err = added;
 	}
 	return err;
 }

@@ -182,7 +182,7 @@ TEST_F_TIMEOUT(counters, a_sample_in_a_system_call_has_both_chains, 120)
 	struct perf_event_attr attr = cpu_clock;
 	const struct profring_sample *sample;
 	int zero = open("/dev/zero", O_RDONLY), all = 0, deep = 0;
-	static char sink[64 * PAGE];
+	static char sink[256 << 10];
 
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr.exclude_user = true;
@@ -380,6 +380,19 @@ TEST_F(counters, what_only_perf_serves_is_refused)
 	attrs[0].config = PERF_COUNT_SW_MAX + 100;
 	ASSERT_EQ(add_event(self->reader.fd, 0, attrs[0], NULL, 0), 0);
 	EXPECT_EQ(attach(self->reader.fd, 0, PROFRING_ALL_TASKS), -ENOENT);
+}
+
+TEST(a_counter_that_no_cpu_has_fails_the_start_if_the_rings_came_later)
+{
+	struct profring_add_ring ring = { .size = sysconf(_SC_PAGESIZE) };
+	struct perf_event_attr attr = cpu_clock;
+	int fd = open(PROFRING_DEVICE, O_RDWR);
+
+	attr.config = PERF_COUNT_SW_MAX + 100;
+	ASSERT_EQ(add_event(fd, 0, attr, NULL, 0), 0);
+	ASSERT_EQ(attach(fd, 0, PROFRING_ALL_TASKS), 0);
+	ASSERT_EQ(call(fd, PROFRING_IOC_ADD_RING, &ring), 0);
+	EXPECT_EQ(call(fd, PROFRING_IOC_START, NULL), -ENOENT);
 }
 
 TEST_F(counters, the_function_tracer_takes_no_user_stack)

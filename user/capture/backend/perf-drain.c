@@ -138,8 +138,8 @@ void perf_mark(struct perf *perf, enum lane lane)
 }
 
 /* Adds the marked records to @extents, less duplicates. Returns whether any was a LOST record. */
-static bool sift(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring,
-		 struct extents *extents)
+static bool take_records(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring,
+			 struct extents *extents)
 {
 	const struct record *newest = NULL;
 	struct extent extent;
@@ -169,7 +169,7 @@ static bool sift(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring
 	return loss;
 }
 
-static void remember(struct perf_cpu *cpu, const struct extents *extents)
+static void add_to_backlog(struct perf_cpu *cpu, const struct extents *extents)
 {
 	vec_for_each(extent, extents)
 		backlog_add(&cpu->backlog, extent->data, extent->size,
@@ -194,7 +194,7 @@ static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapsh
 	struct extents held = {}, *to = perf->overwrite ? &held : extents;
 	struct buffer spare = cpu->made;
 
-	if (sift(perf, cpu, &cpu->lanes[LANE_SAMPLES], to) || last)
+	if (take_records(perf, cpu, &cpu->lanes[LANE_SAMPLES], to) || last)
 		count_loss(perf, cpu, LANE_SAMPLES);
 	if (last && perf->loss_by_ring)
 		warn_of_uncounted_loss(perf, cpu);
@@ -205,7 +205,7 @@ static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapsh
 	if (!perf->overwrite)
 		return;
 
-	remember(cpu, &held);
+	add_to_backlog(cpu, &held);
 	vec_free(&held);
 	cpu->made.len = 0;
 	if (snapshot)
@@ -221,7 +221,7 @@ void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last,
 			continue;
 		if (lane == LANE_SAMPLES)
 			collect_samples(perf, cpu, snapshot, last, extents);
-		else if (sift(perf, cpu, &cpu->lanes[lane], extents) || last)
+		else if (take_records(perf, cpu, &cpu->lanes[lane], extents) || last)
 			count_loss(perf, cpu, lane);
 	}
 }
