@@ -12,8 +12,8 @@ import pytest
 from live import agreed, hottest, needs_root, perf, records, require_perf_events, running, wait_for
 
 CLOCK = ["-N", "-e", "cpu-clock:u"]
-FIELDS = ("type", "config", "config1", "config2", "bp_type", "bp_addr", "bp_len")
-FIELDS += ("branch_sample_type", "exclude_user", "exclude_kernel", "inherit")
+FIELDS = {"type", "config", "config1", "config2", "bp_type", "bp_addr", "bp_len"}
+FIELDS |= {"branch_sample_type", "exclude_user", "exclude_kernel", "inherit"}
 EXTRAS = {"ADDR", "DATA_SRC", "WEIGHT", "WEIGHT_STRUCT", "BRANCH_STACK", "CGROUP"}
 
 

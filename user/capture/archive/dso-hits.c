@@ -218,15 +218,12 @@ void dso_hits_settle(struct dso_hits *hits)
 	forget_noted(hits);
 }
 
-void dso_hits_archive(struct dso_hits *hits, struct layout *layout)
+struct kept dso_hits_archive(struct dso_hits *hits)
 {
 	struct kept kept = {};
 
 	objects_keep(hits->objects, hits->options, &kept);
-	vec_for_each(file, &kept.files)
-		layout_add_build_id(layout, file);
-	layout->features[FEATURE_PROFRING_SYMBOLS] = kept.symbols;
-	vec_free(&kept.files);
+	return kept;
 }
 
 void dso_hits_restart(struct dso_hits *hits)

@@ -4,7 +4,6 @@
 #define PROFRING_CAPTURE_ARCHIVE_DSO_HITS_H
 
 #include "capture/archive/archive.h"
-#include "capture/recorder/layout.h"
 
 struct dso_hits;
 
@@ -33,8 +32,8 @@ void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct 
 /* No more samples are due from before now, so the past may be forgotten. */
 void dso_hits_settle(struct dso_hits *hits);
 
-/* Saves what this file's samples need, in the cache and in @layout's sections. */
-void dso_hits_archive(struct dso_hits *hits, struct layout *layout);
+/* Saves what this file's samples need, in the cache and in what it returns. */
+struct kept dso_hits_archive(struct dso_hits *hits);
 
 /* Forgets the last file. The records of the next one follow, from its first. */
 void dso_hits_restart(struct dso_hits *hits);

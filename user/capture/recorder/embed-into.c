@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "capture/archive/dso-hits.h"
+#include "capture/recorder/layout.h"
 #include "capture/recorder/recorder.h"
 #include "decode/input.h"
 
@@ -62,7 +63,7 @@ static int make_sections(const char *path, struct buffer *sections, struct warni
 		ret = second ? feed(second, true, hits, err) : -err->code;
 	}
 	if (!ret) {
-		dso_hits_archive(hits, &layout);
+		layout_add_archived(&layout, dso_hits_archive(hits));
 		layout_own_sections(&layout, sections);
 	}
 	layout_free(&layout);
@@ -88,7 +89,7 @@ int recording_embed_symbols(const char *path, u64 *added, struct warnings *warni
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct buffer sections = {};
 	struct file_header header;
-	struct stat info;
+	struct stat info = {};
 	int ret = read_header(fd, path, &header, &info, err);
 
 	ret = ret ?: make_sections(path, &sections, warnings, err);

@@ -76,7 +76,7 @@ void layout_free(struct layout *layout)
 		vec_free(&layout->features[i]);
 }
 
-void layout_add_build_id(struct layout *layout, const struct file_id *file)
+static void add_build_id(struct layout *layout, const struct file_id *file)
 {
 	struct buffer *out = &layout->features[FEATURE_BUILD_ID];
 	size_t start = begin_record(out, 0, file->cpumode | BUILD_ID_HAS_SIZE);
@@ -87,6 +87,14 @@ void layout_add_build_id(struct layout *layout, const struct file_id *file)
 	buffer_add(out, id, sizeof(id));
 	buffer_add(out, file->path, strlen(file->path) + 1);
 	end_record(out, start);
+}
+
+void layout_add_archived(struct layout *layout, struct kept kept)
+{
+	vec_for_each(file, &kept.files)
+		add_build_id(layout, file);
+	layout->features[FEATURE_PROFRING_SYMBOLS] = kept.symbols;
+	vec_free(&kept.files);
 }
 
 void layout_file_start(const struct layout *layout, struct file_header *header, struct buffer *out)

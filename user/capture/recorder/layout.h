@@ -3,7 +3,7 @@
 #ifndef PROFRING_CAPTURE_RECORDER_LAYOUT_H
 #define PROFRING_CAPTURE_RECORDER_LAYOUT_H
 
-#include "decode/recording.h"
+#include "capture/archive/archive.h"
 
 /* What one file says of itself. */
 struct layout {
@@ -17,8 +17,8 @@ struct layout {
 void layout_init(struct layout *layout, const struct recording *recording, bool unwound);
 void layout_free(struct layout *layout);
 
-/* Appends an entry of FEATURE_BUILD_ID. */
-void layout_add_build_id(struct layout *layout, const struct file_id *file);
+/* Takes over @kept, as the sections of build ids and of symbols. */
+void layout_add_archived(struct layout *layout, struct kept kept);
 
 /* Starts a file: room for @header, which it fills in, then the ids and the attrs. */
 void layout_file_start(const struct layout *layout, struct file_header *header, struct buffer *out);

@@ -63,7 +63,7 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 	} else if (last && !recorder->earlier_samples && !recorder->full) {
 		note_no_samples(recorder, layout);
 	}
-	dso_hits_archive(recorder->hits, layout);
+	layout_add_archived(layout, dso_hits_archive(recorder->hits));
 	if (writer_finish(recorder->writer, err) || output_file_close(output, err) ||
 	    (recorder_switches(&options->switching) &&
 	     output_file_retire(output, options->switching.max_files, err)))
