@@ -207,7 +207,7 @@ void stopped_threads_unwind(struct stopped_threads *threads, const struct record
 		read_state(thread);
 	add_kernel_frames(threads);
 
-	stacks->objects = objects_new(recording, &names, &ignored);
+	stacks->objects = objects_new_recording(recording, &names, &ignored);
 	stacks->spaces = spaces_new(recording, stacks->objects);
 	stacks->resolver.recording = recording;
 	vec_for_each(thread, threads) {

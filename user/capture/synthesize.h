@@ -7,10 +7,6 @@
 #include "decode/records.h"
 #include "capture/targets.h"
 
-/* The old names, until the session has moved. */
-#define describer synthesizer
-#define describe_running synthesize_running
-
 struct synthesizer {
 	struct buffer *out;
 	/* For the records' trailers. */

@@ -9,11 +9,15 @@
 static void warn_of_gaps(const struct file_summary *file)
 {
 	const struct recording *recording = file->recording;
+	bool blackbox = !strcmp(recording_info(recording, "backend") ?: "", "blackbox");
 
 	for (size_t i = 0; i < recording->events.len; i++) {
 		const char *name = recording->events.items[i]->name;
 
-		if (file->events[i].lost)
+		if (file->events[i].lost && blackbox)
+			cli_say("warning: %llu records of %s were overwritten: a larger blackbox_kb keeps more",
+				file->events[i].lost, name);
+		else if (file->events[i].lost)
 			cli_say("warning: lost %llu records of %s: a larger ring than -m %s holds more",
 				file->events[i].lost, name,
 				recording_info(recording, "ring_pages"));

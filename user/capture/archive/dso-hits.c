@@ -38,14 +38,15 @@ static void forget_noted(struct dso_hits *hits)
 }
 
 struct dso_hits *dso_hits_new(const struct recording *recording, const struct keep_options *options,
-			      struct warnings *warnings)
+			      bool live, struct warnings *warnings)
 {
 	struct dso_hits *hits = xcalloc(1, sizeof(*hits));
 
 	hits->recording = recording;
 	hits->resolver.recording = recording;
 	hits->options = options;
-	hits->objects = objects_new(recording, &hits->names, warnings);
+	hits->objects =
+		(live ? objects_new_recording : objects_new)(recording, &hits->names, warnings);
 	hits->spaces = spaces_new(recording, hits->objects);
 	forget_noted(hits);
 	return hits;
@@ -174,6 +175,15 @@ void dso_hits_note(struct dso_hits *hits, const struct record *record)
 	note_sample(hits, record, &sample, &chain);
 }
 
+void dso_hits_note_stored(struct dso_hits *hits, const struct record *record)
+{
+	struct sample sample;
+	struct chain chain;
+
+	if (note_sample(hits, record, &sample, &chain) && sample.user_stack)
+		sample_stow_user_chain(&sample);
+}
+
 /* The size of the words that we ask for after the stack. */
 static size_t tail_size(const struct perf_event_attr *attr)
 {
@@ -230,6 +240,7 @@ void dso_hits_restart(struct dso_hits *hits)
 {
 	resolver_release(&hits->resolver);
 	spaces_free(hits->spaces);
+	objects_forget(hits->objects);
 	hits->spaces = spaces_new(hits->recording, hits->objects);
 	hits->records_since_trim = 0;
 	forget_noted(hits);

@@ -7,8 +7,9 @@
 
 struct dso_hits;
 
+/* With @live, the processes are running, and what they map is pinned. */
 struct dso_hits *dso_hits_new(const struct recording *recording, const struct keep_options *options,
-			      struct warnings *warnings);
+			      bool live, struct warnings *warnings);
 void dso_hits_free(struct dso_hits *hits);
 
 /* For session_identify_with(), with a struct dso_hits as @context; NULL knows only the kernel. */
@@ -25,6 +26,9 @@ bool dso_hits_watch_jit(struct dso_hits *hits, struct buffer *out);
 
 /* Notes the addresses of @record, a sample. */
 void dso_hits_note(struct dso_hits *hits, const struct record *record);
+
+/* The same for a sample that is written with its stack: see sample_stow_user_chain(). */
+void dso_hits_note_stored(struct dso_hits *hits, const struct record *record);
 
 /* Like dso_hits_note(), and appends the sample with a user call chain in place of its stack. */
 void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct buffer *out);

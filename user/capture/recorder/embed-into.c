@@ -53,7 +53,7 @@ static int make_sections(const char *path, struct buffer *sections, struct warni
 	if (!first)
 		return -err->code;
 	layout.recording = input_recording(first);
-	hits = dso_hits_new(layout.recording, &options, warnings);
+	hits = dso_hits_new(layout.recording, &options, false, warnings);
 	ret = feed(first, false, hits, err);
 	if (!ret && !input_complete(first))
 		ret = error_set(err, EBADMSG,

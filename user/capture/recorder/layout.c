@@ -54,6 +54,8 @@ static void describe_events(struct layout *layout)
 {
 	struct buffer *out = &layout->features[FEATURE_EVENT_DESC];
 
+	layout->declared = layout->recording->events.len;
+	out->len = 0;
 	put_u32(out, layout->recording->events.len);
 	put_u32(out, ATTR_SIZE);
 	vec_for_each(event, &layout->recording->events) {
@@ -97,27 +99,33 @@ void layout_add_archived(struct layout *layout, struct kept kept)
 	vec_free(&kept.files);
 }
 
-void layout_file_start(const struct layout *layout, struct file_header *header, struct buffer *out)
+void layout_attrs(const struct layout *layout, u64 offset, struct file_header *header,
+		  struct buffer *out)
 {
-	struct file_section ids = { .offset = sizeof(*header) };
+	struct file_section ids = { .offset = offset + out->len };
 
-	*header = (struct file_header){
-		.magic = FILE_MAGIC,
-		.size = sizeof(*header),
-		.attr_size = ATTR_SIZE + sizeof(ids),
-	};
-	buffer_add(out, header, sizeof(*header));
 	vec_for_each(event, &layout->recording->events)
 		put_ids(*event, SIZE_MAX, out);
 
-	header->attrs.offset = out->len;
+	header->attrs.offset = offset + out->len;
 	vec_for_each(event, &layout->recording->events) {
 		ids.offset += ids.size;
 		ids.size = (*event)->ids.len * sizeof(u64);
 		put_attr(layout, *event, out);
 		buffer_add(out, &ids, sizeof(ids));
 	}
-	header->attrs.size = out->len - header->attrs.offset;
+	header->attrs.size = offset + out->len - header->attrs.offset;
+}
+
+void layout_file_start(const struct layout *layout, struct file_header *header, struct buffer *out)
+{
+	*header = (struct file_header){
+		.magic = FILE_MAGIC,
+		.size = sizeof(*header),
+		.attr_size = ATTR_SIZE + sizeof(struct file_section),
+	};
+	buffer_add(out, header, sizeof(*header));
+	layout_attrs(layout, 0, header, out);
 }
 
 static const struct buffer *section(const struct layout *layout, size_t feature)
@@ -164,12 +172,14 @@ void layout_own_sections(const struct layout *layout, struct buffer *out)
 	}
 }
 
-static int pipe_events(const struct layout *layout, struct buffer *out, struct error *err)
+static int pipe_events(const struct layout *layout, size_t first, struct buffer *out,
+		       struct error *err)
 {
 	/* Readers never look up the ids of an only event. */
 	size_t limit = layout->recording->events.len > 1 ? SIZE_MAX : 4096;
 
-	vec_for_each(event, &layout->recording->events) {
+	for (size_t i = first; i < layout->recording->events.len; i++) {
+		struct event *const *event = &layout->recording->events.items[i];
 		size_t start = begin_record(out, RECORD_HEADER_ATTR, 0);
 
 		put_attr(layout, *event, out);
@@ -183,12 +193,12 @@ static int pipe_events(const struct layout *layout, struct buffer *out, struct e
 	return 0;
 }
 
-static void pipe_names(const struct layout *layout, struct buffer *out)
+static void pipe_names(const struct layout *layout, size_t first, struct buffer *out)
 {
 	vec_for_each(event, &layout->recording->events) {
 		size_t start;
 
-		if (!(*event)->ids.len)
+		if ((*event)->index < first || !(*event)->ids.len)
 			continue;
 		start = begin_record(out, RECORD_EVENT_UPDATE, 0);
 		put_u64(out, EVENT_UPDATE_NAME);
@@ -201,8 +211,11 @@ static void pipe_names(const struct layout *layout, struct buffer *out)
 /* The data follows the record, outside its size. */
 static void pipe_tracing_data(const struct buffer *data, struct buffer *out)
 {
-	size_t start = begin_record(out, RECORD_HEADER_TRACING_DATA, 0);
+	size_t start;
 
+	if (!data->len)
+		return;
+	start = begin_record(out, RECORD_HEADER_TRACING_DATA, 0);
 	put_u32(out, ALIGN(data->len, 8));
 	end_record(out, start);
 	buffer_add(out, data->items, data->len);
@@ -213,7 +226,7 @@ int layout_pipe_start(const struct layout *layout, struct buffer *out, struct er
 {
 	put_u64(out, FILE_MAGIC);
 	put_u64(out, PIPE_HEADER_SIZE);
-	if (pipe_events(layout, out, err))
+	if (pipe_events(layout, 0, out, err))
 		return -err->code;
 	/* In a pipe, perf refuses the features that it does not know. */
 	for (size_t i = FEATURE_HOSTNAME; i < FEATURE_PROFRING_INFO; i++) {
@@ -226,8 +239,32 @@ int layout_pipe_start(const struct layout *layout, struct buffer *out, struct er
 		buffer_add(out, section(layout, i)->items, section(layout, i)->len);
 		end_record(out, start);
 	}
-	pipe_names(layout, out);
-	if (section(layout, FEATURE_TRACING_DATA)->len)
-		pipe_tracing_data(section(layout, FEATURE_TRACING_DATA), out);
+	pipe_names(layout, 0, out);
+	pipe_tracing_data(section(layout, FEATURE_TRACING_DATA), out);
 	return 0;
+}
+
+int layout_late_events(struct layout *layout, struct buffer *out, struct error *err)
+{
+	if (pipe_events(layout, layout->declared, out, err))
+		return -err->code;
+	pipe_names(layout, layout->declared, out);
+	pipe_tracing_data(section(layout, FEATURE_TRACING_DATA), out);
+	describe_events(layout);
+	return 0;
+}
+
+/* perf has long ignored this type. */
+void layout_filler(size_t size, struct buffer *out)
+{
+	while (size) {
+		size_t part = size > MAX_RECORD_SIZE ? 32768 : size;
+		struct record header = { .type = RECORD_HEADER_EVENT_TYPE, .size = part };
+
+		vec_reserve(out, part);
+		memset(out->items + out->len, 0, part);
+		memcpy(out->items + out->len, &header, sizeof(header));
+		out->len += part;
+		size -= part;
+	}
 }

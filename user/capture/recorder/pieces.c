@@ -91,7 +91,7 @@ static void take_sample(struct recorder *recorder, const struct record *record)
 	if (recorder->options->unwind)
 		dso_hits_unwind(recorder->hits, record, &recorder->unwound);
 	else
-		dso_hits_note(recorder->hits, record);
+		dso_hits_note_stored(recorder->hits, record);
 }
 
 static void take_other(struct recorder *recorder, const struct record *record)
@@ -198,7 +198,8 @@ static int take_round(struct recorder *recorder, const struct queued_round *roun
 			execs_add(&recorder->execs, record);
 		head += record->size;
 	}
-	if (take_records(recorder, all.data, head, err) || look_at_processes(recorder, err) ||
+	if (writer_add_events(recorder->writer, err) ||
+	    take_records(recorder, all.data, head, err) || look_at_processes(recorder, err) ||
 	    take_records(recorder, (const u8 *)all.data + head, all.size - head, err))
 		return -err->code;
 	if (!recorder->live->overwrite || round->snapshot)

@@ -36,7 +36,7 @@ struct recorder *recorder_new(struct session *session, const struct session_opti
 	recorder->options = options;
 	recorder->recording = session_recording(session);
 	recorder->warnings = warnings;
-	recorder->hits = dso_hits_new(recorder->recording, &options->archive, warnings);
+	recorder->hits = dso_hits_new(recorder->recording, &options->archive, true, warnings);
 	round_queue_init(&recorder->queue,
 			 recorder->output.stream ? STREAM_QUEUE_LIMIT : FILE_QUEUE_LIMIT);
 	session_identify_with(session, dso_hits_identify, recorder->hits);

@@ -181,6 +181,7 @@ void writer_free(struct writer *writer)
 	layout_free(&writer->layout);
 	compressor_free(writer->compressor);
 	vec_free(&writer->table);
+	vec_free(&writer->declarations);
 	vec_free(&writer->plain);
 	vec_free(&writer->pending);
 	free(writer);
@@ -222,11 +223,52 @@ int writer_flush(struct writer *writer, struct error *err)
 	return write_records(writer, NULL, 0, err);
 }
 
+int writer_add_events(struct writer *writer, struct error *err)
+{
+	struct file_section declaration;
+	struct buffer out = {};
+	int ret;
+
+	if (writer->layout.declared == writer->layout.recording->events.len)
+		return 0;
+	ret = writer_flush(writer, err) ?: layout_late_events(&writer->layout, &out, err);
+	declaration = (struct file_section){ data_end(writer), out.len };
+	buffer_add(&out, buffer_text(&writer->table), writer->table.len);
+	if (!ret && write_at(writer, out.items, out.len, declaration.offset, err)) {
+		ret = -err->code;
+		if (!writer->output->stream)
+			seal(writer);
+	}
+	vec_free(&out);
+	if (ret)
+		return ret;
+	writer->size += declaration.size;
+	if (writer->output->stream)
+		return 0;
+	writer->header.data.size += declaration.size;
+	vec_push(&writer->declarations, declaration);
+	return write_header(writer, err);
+}
+
+static int blank_declarations(struct writer *writer, struct error *err)
+{
+	struct buffer filler = {};
+	int ret = 0;
+
+	vec_for_each(declaration, &writer->declarations) {
+		filler.len = 0;
+		layout_filler(declaration->size, &filler);
+		ret = ret ?: write_at(writer, filler.items, filler.len, declaration->offset, err);
+	}
+	vec_free(&filler);
+	return ret;
+}
+
 int writer_finish(struct writer *writer, struct error *err)
 {
 	struct file_header finished;
 	struct buffer tail = {};
-	int ret = writer_flush(writer, err);
+	int ret = writer_add_events(writer, err) ?: writer_flush(writer, err);
 
 	if (ret || writer->output->stream)
 		return ret;
@@ -235,6 +277,8 @@ int writer_finish(struct writer *writer, struct error *err)
 				    &writer->layout.features[FEATURE_COMPRESSED]);
 	finished = writer->header;
 	layout_features(&writer->layout, data_end(writer), &finished, &tail);
+	if (writer->declarations.len)
+		layout_attrs(&writer->layout, data_end(writer), &finished, &tail);
 	add_own_sections(writer, data_end(writer), &finished, &tail);
 	ret = write_at(writer, tail.items, tail.len, data_end(writer), err);
 	writer->size += tail.len;
@@ -244,5 +288,5 @@ int writer_finish(struct writer *writer, struct error *err)
 		return ret;
 	}
 	writer->header = finished;
-	return write_header(writer, err);
+	return blank_declarations(writer, err) ?: write_header(writer, err);
 }

@@ -8,6 +8,9 @@
  *	header | ids | attrs | table | sections | records ... | table
  *
  * Finishing puts the whole of the sections after the records, where perf has them.
+ *
+ * An event that appears later is declared among the records, as in a pipe. Finishing a file then
+ * writes all ids and attrs again at its end, and blanks those declarations.
  */
 #ifndef PROFRING_CAPTURE_RECORDER_WRITER_H
 #define PROFRING_CAPTURE_RECORDER_WRITER_H
@@ -26,6 +29,8 @@ struct writer {
 	struct buffer plain;
 	/* Ready to be written. */
 	struct buffer pending;
+	/* Where a file declares events among its records. */
+	VEC(struct file_section) declarations;
 	/* Of all that has been written. */
 	u64 size;
 };
@@ -42,6 +47,9 @@ void writer_free(struct writer *writer);
 
 /* Takes whole records. After a failure here or below, the file holds those that fitted. */
 int writer_add(struct writer *writer, const void *data, size_t size, struct error *err);
+
+/* Declares any events that the recording has gained. Call it before adding their records. */
+int writer_add_events(struct writer *writer, struct error *err);
 
 /* Adds a FINISHED_ROUND. */
 void writer_end_round(struct writer *writer);
