@@ -189,7 +189,7 @@ def test_begins_that_never_end_are_given_up_oldest_first(report):
     result = report.json(*SPAN, "-i", "-", input=data.as_pipe(), errors=None)
     counts = result["events"][0]["spans"]
     assert (counts["paired"], counts["unpaired_ends"], counts["unpaired_begins"]) == (1, 1, 2300)
-    assert 0 < counts["abandoned"] < 200 and "were given up" in result["warnings"][0]
+    assert 0 < counts["abandoned"] < 200 and "were given up" in str(result["warnings"])
 
 
 def slow_tail():

@@ -96,6 +96,15 @@ def test_blocked_time_counts_and_names_the_function_that_waited(report):
     )
 
 
+def test_waits_for_a_cpu_count_only_when_asked(report):
+    quiet, busy = run_of({"parse": 100}, {}, 1), run_of({"parse": 100}, {}, 900)
+    assert (
+        "Not counted: waits for a CPU, 1.00ms old and 900ms new"
+        in gate(report, [quiet], [busy]).stdout
+    )
+    gate(report, [quiet], [busy], "-e", "cpu-clock,runqueue-time", status=3)
+
+
 @pytest.mark.parametrize(
     "old, new, status",
     [

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/row-match.h"
+#include "decode/waits.h"
 
 /* A normal variable exceeds this many standard deviations one time in forty. */
 #define NORMAL_LIMIT 1.96
@@ -41,6 +42,8 @@ static void add_event(struct slowdown *slowdown, struct row_matcher *matcher, in
 	enum thread_state state = clocks_state(&set->clocks, histogram->event);
 	double runs = (double)set->totals.len, sum = 0;
 
+	if (state == STATE_NONE && wait_kind(histogram->event) == WAIT_RUNNABLE)
+		set->left_out += (double)histogram->shown.period / runs;
 	if (state == STATE_NONE)
 		return;
 	vec_for_each(row, &histogram->rows) {
@@ -66,6 +69,8 @@ static int ask(struct run_set *set, struct profile *profile, const struct query 
 	if (!set->report)
 		return -err->code;
 	set->clocks = clocks_find(set->report);
+	if (!strstr(query->filter.events ?: "", RUNNABLE_EVENT))
+		set->clocks.events[STATE_RUNNABLE] = NULL;
 	/* A span's period is its duration. */
 	if (query->feed && set->report->histograms.len)
 		set->clocks = (struct clocks){ { set->report->histograms.items->event } };

@@ -16,6 +16,8 @@ struct run_set {
 	/* Each input is one run. */
 	VEC(u64) totals;
 	double total, states[NR_STATES];
+	/* Runnable time that is in neither, as it tells more of the machine than of the program. */
+	double left_out;
 	/* The variance that sampling gives one run's total. */
 	double sampling_variance;
 	struct clocks clocks;
@@ -38,7 +40,10 @@ struct slowdown {
 	VEC(struct time_change) changes;
 };
 
-/* Compares what @query's filters keep. Call slowdown_free() either way. */
+/*
+ * Compares the running and blocked time that @query's filters keep, and the runnable time too if
+ * they name its event. Call slowdown_free() either way.
+ */
 int slowdown_measure(struct slowdown *slowdown, struct profile *const profiles[NR_RUN_SETS],
 		     const struct query *query, struct error *err);
 void slowdown_free(struct slowdown *slowdown);

@@ -337,6 +337,7 @@ static const struct cli cli = {
 
 static int check_flags(const struct flags *flags, struct error *err)
 {
+	static const struct filter_options unfiltered;
 	const struct table_options *layout = &flags->view.table;
 	int views = !!flags->baselines.len + flags->annotate + flags->summary + flags->tasks +
 		    flags->raw;
@@ -360,6 +361,12 @@ static int check_flags(const struct flags *flags, struct error *err)
 	if ((flags->format == FORMAT_TRACE || flags->raw) && flags->profile.inputs.len > 1)
 		return error_set(err, EUSAGE, "%s writes one recording: drop the second -i",
 				 flags->raw ? "-D" : "--format trace");
+	if (flags->format == FORMAT_TRACE && (flags->query.parent || flags->query.hide_unresolved))
+		return error_set(err, EUSAGE, "--format trace takes every filter but -p and -U");
+	if (flags->raw &&
+	    (flags->span || memcmp(&flags->query.filter, &unfiltered, sizeof(unfiltered))))
+		return error_set(err, EUSAGE,
+				 "-D shows every record: filter with profring-read -i");
 	if (flags->format == FORMAT_PPROF && output_is_terminal(flags))
 		return error_set(err, EUSAGE, "--format pprof is binary: name a file with -o");
 	return 0;
@@ -381,8 +388,9 @@ static void complete_flags(struct flags *flags)
 		query->sort = flags->sort;
 	}
 	if (flags->span) {
-		query->feed = span_feed_new(flags->span);
-		query->value = query->value ?: "duration";
+		query->feed = span_feed_new(flags->span, flags->profile.jobs != 1);
+		if (flags->format != FORMAT_TRACE)
+			query->value = query->value ?: "duration";
 	}
 	if (query->value || view->table.hierarchy ||
 	    (fields && !output_fields_have_children(fields)))

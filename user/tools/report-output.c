@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/temporary.h"
+#include "tools/cli.h"
 #include "tools/report.h"
 
 /* Work that is over sooner than this shows no bar. */
@@ -43,6 +44,19 @@ void output_end_progress(const struct flags *flags)
 	}
 }
 
+/* Off a terminal, the first wait is enough to explain a slow run. */
+static void show_waiting(const char *message)
+{
+	static bool told;
+
+	if (!message ||
+	    (__atomic_exchange_n(&told, true, __ATOMIC_RELAXED) && !isatty(STDERR_FILENO)))
+		return;
+	if (isatty(STDERR_FILENO))
+		fputs("\r\033[K", stderr);
+	cli_say("%s", message);
+}
+
 bool output_is_terminal(const struct flags *flags)
 {
 	return !flags->output && isatty(STDOUT_FILENO);
@@ -75,6 +89,8 @@ void output_adapt(struct flags *flags)
 			terminal && !terminal_is_dumb() && !*(getenv("NO_COLOR") ?: "");
 	else
 		flags->view.colour = flags->colour == CHOICE_YES;
+	if (!flags->view.quiet && !flags->tui)
+		flags->profile.names.waiting = show_waiting;
 	if (!flags->view.quiet && isatty(STDERR_FILENO) && !terminal_is_dumb()) {
 		progress.next_time = monotonic_now() + PROGRESS_DELAY;
 		flags->profile.progress = show_progress;

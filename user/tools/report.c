@@ -310,7 +310,14 @@ static int run_report(struct flags *flags, struct error *err)
 /* A trace or a raw dump is of each record in turn, and counts nothing. */
 static int run_dump(const struct flags *flags, struct error *err)
 {
-	struct dump_options options = { .printer = &trace_printer };
+	struct dump_options options = {
+		.printer = &trace_printer,
+		.filter = flags->query.filter,
+		.span = flags->span,
+		.value = flags->query.value,
+		.max_stack = flags->query.max_stack,
+		.no_inlines = flags->query.inlines == CHOICE_NO,
+	};
 	const char *path = flags->profile.inputs.items[0];
 	struct warnings warnings = {};
 	struct output output;

@@ -3,10 +3,8 @@
 
 #include "analysis/span/gaps.h"
 #include "analysis/span/payload.h"
+#include "analysis/span/reader.h"
 #include "decode/batch.h"
-#include "decode/order.h"
-
-#define QUEUE_MEMORY (64 << 20)
 
 /* What is kept of one input from question to question. */
 struct span_input {
@@ -23,15 +21,14 @@ struct span_event {
 struct span_feed {
 	struct sample_feed feed;
 	const char *spec;
+	bool threaded;
 	TABLE(struct span_input) inputs;
 
 	/* From open() to close(). */
 	struct span_input *now;
-	struct input *input;
 	const struct recording *recording;
 	struct pairer *pairer;
-	struct order *order;
-	bool read_all;
+	struct span_reader *reader;
 	struct buffer payload;
 };
 
@@ -54,7 +51,6 @@ static int open_input(struct sample_feed *feed, const struct feed_input *from,
 {
 	struct span_feed *spans = container_of(feed, struct span_feed, feed);
 
-	spans->input = from->input;
 	spans->recording = input_recording(from->input);
 	spans->pairer = pairer_new(spans->spec, spans->recording, from->formats, err);
 	if (!spans->pairer)
@@ -66,8 +62,7 @@ static int open_input(struct sample_feed *feed, const struct feed_input *from,
 	}
 	spans->now = table_add(&spans->inputs, &spans->recording);
 	spans->now->event = spans->now->event ?: span_event_new(spans->pairer);
-	spans->order = order_new(QUEUE_MEMORY);
-	spans->read_all = false;
+	spans->reader = span_reader_new(from->input, spans->pairer, spans->threaded);
 	*event = &spans->now->event->event;
 	*format = &spans->now->event->layout.format;
 	return 0;
@@ -77,75 +72,33 @@ static void close_input(struct sample_feed *feed)
 {
 	struct span_feed *spans = container_of(feed, struct span_feed, feed);
 
+	span_reader_free(spans->reader);
 	spans->now->counts = pairer_counts(spans->pairer);
 	pairer_free(spans->pairer);
-	order_free(spans->order);
-}
-
-static int queue_round(struct span_feed *spans, struct error *err)
-{
-	const struct record *record;
-	struct sample sample;
-	int ret;
-
-	while ((ret = input_next(spans->input, &record, err)) > 0) {
-		if (record->type == RECORD_FINISHED_ROUND) {
-			order_finish_round(spans->order);
-			return 0;
-		}
-		if (record->type != PERF_RECORD_SAMPLE)
-			continue;
-		ret = sample_parse(spans->recording, record, &sample);
-		if (ret == -EBADMSG)
-			return input_corrupt(spans->input, "a sample's fields overrun it", err);
-		if (!ret && pairer_takes(spans->pairer, sample.event) &&
-		    order_add(spans->order, record, sample.time, err))
-			return -err->code;
-	}
-	spans->read_all = true;
-	order_release(spans->order, U64_MAX);
-	return ret;
-}
-
-static bool take_record(struct span_feed *spans, const struct record *record, struct sample *span)
-{
-	const struct span_event *made = spans->now->event;
-	struct span_pair pair;
-	struct sample end;
-
-	sample_parse(spans->recording, record, &end);
-	if (!pairer_add(spans->pairer, record, &end, &pair))
-		return false;
-	span_sample(&made->layout, spans->recording, &pair, &end, &spans->payload, span);
-	span->event = &made->event;
-	return true;
 }
 
 static int next_span(struct sample_feed *feed, struct sample *sample, struct error *err)
 {
 	struct span_feed *spans = container_of(feed, struct span_feed, feed);
-	const struct record *record;
-	u64 time;
+	const struct span_event *made = spans->now->event;
+	struct span_pair pair;
+	struct sample end;
+	int ret = span_reader_next(spans->reader, &pair, sample, &end, err);
 
-	for (;;) {
-		int ret = order_next(spans->order, &record, &time, err);
-
-		if (ret > 0 && take_record(spans, record, sample))
-			return 1;
-		if (!ret && spans->read_all)
-			return 0;
-		ret = ret ?: queue_round(spans, err);
-		if (ret < 0)
-			return ret;
+	if (ret > 0) {
+		span_join(&made->layout, &pair, &end, &spans->payload, sample);
+		sample->event = &made->event;
 	}
+	return ret;
 }
 
-struct sample_feed *span_feed_new(const char *spec)
+struct sample_feed *span_feed_new(const char *spec, bool threaded)
 {
 	struct span_feed *spans = xcalloc(1, sizeof(*spans));
 
 	spans->feed = (struct sample_feed){ open_input, next_span, close_input };
 	spans->spec = spec;
+	spans->threaded = threaded;
 	return &spans->feed;
 }
 

@@ -16,8 +16,11 @@
 #include "analysis/hist/feed.h"
 #include "analysis/span/pairer.h"
 
-/* For query.feed. @spec is as for pairer_new(). Both outlive the reports that are made with it. */
-struct sample_feed *span_feed_new(const char *spec);
+/*
+ * For query.feed. @spec is as for pairer_new(), and both outlive the reports that are made with
+ * them. @threaded allows a second thread.
+ */
+struct sample_feed *span_feed_new(const char *spec, bool threaded);
 void span_feed_free(struct sample_feed *feed);
 
 /* Over all of @report's inputs, before any filter. */

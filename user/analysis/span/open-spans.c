@@ -4,6 +4,7 @@
 #define FIRST_CHAINS 256
 /* An open span's share of the chains, and malloc's header. */
 #define OVERHEAD 32
+#define MOST_SPARE 64
 
 static size_t span_size(const struct record *record)
 {
@@ -11,7 +12,7 @@ static size_t span_size(const struct record *record)
 }
 
 /* The link to the top of @key's stack, or the null link at the end of @key's chain. */
-static struct open_span **find_link(const struct open_spans *open, u64 key)
+static __always_inline struct open_span **find_link(const struct open_spans *open, u64 key)
 {
 	struct open_span **link = &open->chains[hash_mix(0, key) & (open->nr_chains - 1)];
 
@@ -40,7 +41,35 @@ static void unlist(struct open_spans *open, const struct open_span *span)
 	open->bytes -= span_size(&span->record) + OVERHEAD;
 }
 
-struct open_span *open_spans_pop(struct open_spans *open, u64 key)
+static void retire(struct open_spans *open, struct open_span *span)
+{
+	struct open_span *before = open->ended;
+
+	open->ended = span;
+	if (before && open->nr_spare < MOST_SPARE) {
+		before->next = open->spare;
+		open->spare = before;
+		open->nr_spare++;
+	} else {
+		free(before);
+	}
+}
+
+static struct open_span *allocate(struct open_spans *open, const struct record *record)
+{
+	struct open_span *span = open->spare;
+
+	if (span) {
+		open->spare = span->next;
+		open->nr_spare--;
+		if (likely(span->record.size == record->size))
+			return span;
+		free(span);
+	}
+	return xmalloc(span_size(record));
+}
+
+const struct open_span *open_spans_pop(struct open_spans *open, u64 key)
 {
 	struct open_span **link, *span;
 
@@ -56,6 +85,7 @@ struct open_span *open_spans_pop(struct open_spans *open, u64 key)
 		span->outer->inner = NULL;
 	}
 	unlist(open, span);
+	retire(open, span);
 	return span;
 }
 
@@ -75,7 +105,7 @@ static void abandon_oldest(struct open_spans *open)
 
 void open_spans_push(struct open_spans *open, u64 key, u64 time, const struct record *record)
 {
-	struct open_span *span = xmalloc(span_size(record)), **link;
+	struct open_span *span = allocate(open, record), **link;
 
 	open->bytes += span_size(record) + OVERHEAD;
 	while (unlikely(open->bytes > (size_t)OPEN_SPANS_MIB << 20))
@@ -102,6 +132,11 @@ void open_spans_free(struct open_spans *open)
 		newer = span->newer;
 		free(span);
 	}
+	for (struct open_span *span = open->spare, *next; span; span = next) {
+		next = span->next;
+		free(span);
+	}
+	free(open->ended);
 	free(open->chains);
 	*open = (struct open_spans){};
 }

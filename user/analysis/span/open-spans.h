@@ -22,13 +22,16 @@ struct open_spans {
 	size_t nr_chains, count, bytes;
 	struct open_span *oldest, *newest;
 	u64 abandoned;
+	/* Ended spans, linked by @next, whose memory the next begins of their size can have. */
+	struct open_span *spare, *ended;
+	size_t nr_spare;
 };
 
 /* Copies @record. */
 void open_spans_push(struct open_spans *open, u64 key, u64 time, const struct record *record);
 
-/* Takes the latest begin of @key, which the caller frees; or returns NULL. */
-struct open_span *open_spans_pop(struct open_spans *open, u64 key);
+/* Takes the latest begin of @key, good until the next is taken; or returns NULL. */
+const struct open_span *open_spans_pop(struct open_spans *open, u64 key);
 
 void open_spans_free(struct open_spans *open);
 

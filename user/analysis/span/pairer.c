@@ -36,8 +36,6 @@ struct pairer {
 	VEC(u8) roles;
 
 	struct open_spans open;
-	/* The last span's begin. */
-	struct open_span *ended;
 	struct span_counts counts;
 
 	/* The gaps that have not begun yet; unless @gaps_added, the latest first. */
@@ -219,7 +217,6 @@ void pairer_free(struct pairer *pairer)
 	if (!pairer)
 		return;
 	open_spans_free(&pairer->open);
-	free(pairer->ended);
 	vec_free(&pairer->roles);
 	vec_free(&pairer->gaps);
 	free(pairer);
@@ -248,7 +245,8 @@ bool pairer_is_end_key(const struct pairer *pairer, const struct field *field)
 	return false;
 }
 
-static bool key_word(const struct span_key *key, const struct sample *sample, u64 *word)
+static __always_inline bool key_word(const struct span_key *key, const struct sample *sample,
+				     u64 *word)
 {
 	const struct field *field = key->field;
 	struct field_data data;
@@ -271,16 +269,19 @@ static bool key_word(const struct span_key *key, const struct sample *sample, u6
 }
 
 /* One number is the key itself. Text, or several keys, are hashed to 64 bits. */
-static bool find_key(struct pairer *pairer, int side, const struct sample *sample, u64 *key)
+static __always_inline bool find_key(struct pairer *pairer, int side, const struct sample *sample,
+				     u64 *key)
 {
 	bool sound = sample->raw_size >= pairer->sides[side].fixed_size;
 	u64 word = 0;
 
-	for (u32 i = 0; sound && i < pairer->nr_keys; i++) {
+	sound = sound && key_word(pairer->keys[side], sample, key);
+	for (u32 i = 1; unlikely(i < pairer->nr_keys) && sound; i++) {
 		sound = key_word(&pairer->keys[side][i], sample, &word);
-		*key = i ? hash_mix(hash_mix(0, *key), word) : word;
+		*key = hash_mix(hash_mix(0, *key), word);
 	}
-	pairer->counts.malformed += !sound;
+	if (unlikely(!sound))
+		pairer->counts.malformed++;
 	return sound;
 }
 
@@ -309,14 +310,12 @@ static bool overlaps_gap(struct pairer *pairer, u64 from, u64 to)
 
 static bool end_span(struct pairer *pairer, u64 key, u64 time, struct span_pair *pair)
 {
-	struct open_span *begin = open_spans_pop(&pairer->open, key);
+	const struct open_span *begin = open_spans_pop(&pairer->open, key);
 
 	if (!begin) {
 		pairer->counts.unbegun++;
 		return false;
 	}
-	free(pairer->ended);
-	pairer->ended = begin;
 	/* In a file whose rounds break their promise, an end can come after a later begin. */
 	*pair = (struct span_pair){ &begin->record, min(begin->time, time),
 				    overlaps_gap(pairer, begin->time, time) };

@@ -128,13 +128,11 @@ static void move_field(const struct moved_field *moved, const struct sample *sam
 		moved->from->swapped ? bswap_32(location) : location;
 }
 
-void span_sample(const struct span_layout *layout, const struct recording *recording,
-		 const struct span_pair *pair, const struct sample *end, struct buffer *payload,
-		 struct sample *span)
+void span_join(const struct span_layout *layout, const struct span_pair *pair,
+	       const struct sample *end, struct buffer *payload, struct sample *span)
 {
 	const struct sample *sides[] = { span, end };
 
-	sample_parse(recording, pair->begin, span);
 	span->period = end->time - pair->begin_time;
 	payload->len = 0;
 	vec_reserve(payload, layout->fixed_size);

@@ -24,11 +24,19 @@ void span_layout_init(struct span_layout *layout, const struct pairer *pairer);
 void span_layout_free(struct span_layout *layout);
 
 /*
- * Makes @span: the BEGIN's sample, with the duration as its period and @payload, whose contents are
- * replaced, as its raw data. The caller sets its event.
+ * Turns @span, the BEGIN's sample, into the span's: the duration is its period, and @payload, whose
+ * contents are replaced, is its raw data. The caller sets its event.
  */
-void span_sample(const struct span_layout *layout, const struct recording *recording,
-		 const struct span_pair *pair, const struct sample *end, struct buffer *payload,
-		 struct sample *span);
+void span_join(const struct span_layout *layout, const struct span_pair *pair,
+	       const struct sample *end, struct buffer *payload, struct sample *span);
+
+/* The same, for a BEGIN that has yet to be decoded. */
+static inline void span_sample(const struct span_layout *layout, const struct recording *recording,
+			       const struct span_pair *pair, const struct sample *end,
+			       struct buffer *payload, struct sample *span)
+{
+	sample_parse(recording, pair->begin, span);
+	span_join(layout, pair, end, payload, span);
+}
 
 #endif

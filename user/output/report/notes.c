@@ -120,10 +120,21 @@ static void tell_spans(struct view *view)
 			     counts.malformed);
 }
 
+static void tell_why_empty(struct view *view)
+{
+	vec_for_each(recording, &view->report->recordings) {
+		const char *reason = recording_info(*recording, "no_samples");
+
+		if (reason)
+			warnings_add(&view->warnings, "the recording has no samples: %s", reason);
+	}
+}
+
 void notes_add(struct view *view)
 {
 	vec_for_each(text, &view->report->warnings)
 		warnings_add(&view->warnings, "%s", *text);
+	tell_why_empty(view);
 	loss_warn(view->report, &view->warnings);
 	vec_for_each(histogram, &view->report->histograms) {
 		tell_throttling(view, histogram);

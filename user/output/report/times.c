@@ -174,6 +174,12 @@ void slowdown_put_text(struct view *view)
 		    verdict(slowdown), slowdown->noise_percent);
 	put_run_set(view, "Old", &slowdown->sets[OLD_RUNS]);
 	put_run_set(view, "New", &slowdown->sets[NEW_RUNS]);
+	if (slowdown->sets[OLD_RUNS].left_out + slowdown->sets[NEW_RUNS].left_out > 0)
+		put_comment(
+			view,
+			"Not counted: waits for a CPU, %s old and %s new, unless -e names runqueue-time.",
+			duration_text(slowdown->sets[OLD_RUNS].left_out).text,
+			duration_text(slowdown->sets[NEW_RUNS].left_out).text);
 	if (slowdown->sets[OLD_RUNS].totals.len + slowdown->sets[NEW_RUNS].totals.len == 2)
 		put_comment(
 			view,
@@ -188,6 +194,7 @@ static void put_json_runs(struct buffer *out, const char *name, const struct run
 	json_number(out, "total", llround(set->total));
 	for (int state = 0; state < NR_STATES; state++)
 		json_number(out, state_names[state], llround(set->states[state]));
+	json_number(out, "runnable_left_out", llround(set->left_out));
 	json_open(out, "runs", '[');
 	vec_for_each(total, &set->totals)
 		json_number(out, NULL, *total);

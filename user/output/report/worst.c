@@ -3,6 +3,7 @@
 
 #include "decode/fields.h"
 #include "decode/waits.h"
+#include "output/payload.h"
 #include "output/report/json.h"
 #include "output/report/terminal.h"
 
@@ -197,25 +198,6 @@ void worst_put_text(struct view *view, const struct histogram *histogram)
 	vec_free(&line);
 }
 
-static void put_json_field(struct buffer *out, const struct field *field,
-			   const struct sample *sample, struct buffer *text)
-{
-	struct field_data data;
-
-	text->len = 0;
-	if (!field_find(field, sample, &data) || !field_text(field, sample, text))
-		return json_string(out, field->name, NULL);
-	if (field->kind == FIELD_INTEGER || field->kind == FIELD_POINTER)
-		return json_wide(out, field->name,
-				 widen_value(field_integer(field, data.bytes), field->is_signed));
-	if (field->kind == FIELD_BOOL || field->kind == FIELD_ARRAY ||
-	    (field->kind == FIELD_ENUM && is_integer(buffer_text(text)))) {
-		json_key(out, field->name);
-		return buffer_puts(out, buffer_text(text));
-	}
-	json_string(out, field->name, buffer_text(text));
-}
-
 static void put_json_stack(struct buffer *out, const char *name, const struct worst *worst)
 {
 	json_open(out, name, '[');
@@ -233,11 +215,10 @@ static void put_json_sample(struct view *view, const struct histogram *histogram
 	json_open(out, NULL, '{');
 	json_number(out, "time", worst->sample.time);
 	json_wide(out, "value", value_of(view, histogram, worst));
-	json_open(out, "fields", '{');
-	for (size_t i = 0; worst->format && i < worst->format->fields.len; i++)
-		if (!worst->format->fields.items[i].common)
-			put_json_field(out, &worst->format->fields.items[i], &worst->sample, text);
-	buffer_putc(out, '}');
+	if (worst->format)
+		json_payload(out, worst->format, &worst->sample, NULL);
+	else
+		buffer_puts(out, ",\"fields\":{}");
 	json_string(out, "comm", worst->task.comm);
 	json_signed(out, "pid", (s32)worst->sample.pid);
 	json_signed(out, "tid", (s32)worst->sample.tid);
