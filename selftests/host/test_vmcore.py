@@ -34,6 +34,7 @@ def steps(read, path):
 def test_the_records_of_all_cpus_come_in_time_order(read):
     lines = samples(read, dump(crashed()[0]))
     assert [line["fields"]["n"] for line in lines] == list(range(20))
+    assert [line["context"] for line in lines[:4]] == ["task", "softirq", "irq", "nmi"]
     wanted = {"event": "drv:step", "time": 1003, "cpu": 1, "pid": 7, "tid": 8}
     assert {key: lines[3][key] for key in wanted} == wanted
 

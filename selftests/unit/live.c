@@ -109,6 +109,30 @@ TEST(filters_become_the_kernels_syntax_or_say_what_is_wrong)
 	}
 }
 
+TEST(text_is_compared_within_its_field_and_its_payload)
+{
+	static const char raw[16] = "eth0\0junk";
+	static const struct {
+		const char *text;
+		size_t size;
+		bool kept;
+	} cases[] = {
+		{ "s == eth0", 16, true },  { "s == eth", 16, false },
+		{ "s != eth", 16, true },   { "s ~ e?h[0-9]", 16, true },
+		{ "s ~ *junk", 16, false }, { "s == eth0", 15, false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct field_filter filter = {};
+		struct error err;
+
+		ASSERT_EQ(0, field_filter_compile(&filter, cases[i].text, &format, &err));
+		EXPECT_EQ(cases[i].kept, field_filter_matches(&filter, raw, cases[i].size))
+		TH_LOG("%s", cases[i].text);
+		field_filter_free(&filter);
+	}
+}
+
 TEST(records_come_out_whole_wherever_the_ring_wraps)
 {
 	u64 data[32], words[30], head, tail;
@@ -153,7 +177,7 @@ TEST(a_mappings_path_is_the_one_that_the_kernel_would_report)
 		  "/a b/c\nd (deleted)" },
 		{ "1000-3000 rwxp 00000000 00:00 0 ", "//anon" },
 		{ "1000-3000 rwxp 00000000 00:00 0     [anon:jit code]", "//anon" },
-		{ "1000-3000 rw-p 00000000 00:00 0     [heap]", NULL },
+		{ "1000-3000 rw-p 00000000 00:00 0     [heap]", "[heap]" },
 		{ "1000-3000 r-x", NULL },
 	};
 

@@ -11,18 +11,18 @@
 #define WRITER_DELAY (100 * NSEC_PER_MSEC)
 /* Process records wake us at once, but no more often than this. */
 #define PROCESS_PAUSE (5 * NSEC_PER_MSEC)
-/* A new module is dated at the last settled time, which this keeps before its loading. */
+/* A new module is dated at the last settled time. Scans this close keep that before its loading. */
 #define MODULE_SCAN_INTERVAL WRITER_DELAY
 
 enum {
-	POLL_DOORBELL,
+	POLL_WAKE,
 	POLL_COMMAND,
 	POLL_CONTROL,
 };
 
 static void list_polled(struct session *session)
 {
-	vec_push(&session->polled, { .fd = session->doorbell, .events = POLLIN });
+	vec_push(&session->polled, { .fd = session->wake_fd, .events = POLLIN });
 	vec_push(&session->polled,
 		 { .fd = session->command.pid ? session->command.pidfd : -1, .events = POLLIN });
 	vec_push(&session->polled, { .fd = session->pause.control ?: -1, .events = POLLIN });
@@ -57,34 +57,34 @@ int session_start(struct session *session, struct error *err)
 	return ret;
 }
 
-static void ring_doorbell(struct session *session, bool *request)
+static void request(struct session *session, bool *flag)
 {
 	int saved = errno;
 
-	__atomic_store_n(request, true, __ATOMIC_RELEASE);
-	eventfd_write(session->doorbell, 1);
+	__atomic_store_n(flag, true, __ATOMIC_RELEASE);
+	eventfd_write(session->wake_fd, 1);
 	errno = saved;
 }
 
 void session_stop(struct session *session)
 {
-	ring_doorbell(session, &session->stop_asked);
+	request(session, &session->stop_asked);
 }
 
 void session_wake(struct session *session)
 {
-	eventfd_write(session->doorbell, 1);
+	eventfd_write(session->wake_fd, 1);
 }
 
 void session_snapshot(struct session *session)
 {
-	ring_doorbell(session, &session->snapshot_asked);
+	request(session, &session->snapshot_asked);
 }
 
 static void wait_for_records(struct session *session)
 {
 	u64 until = min(session->next_tick, session->deadline);
-	eventfd_t rung;
+	eventfd_t count;
 	int ready;
 
 	do {
@@ -100,8 +100,8 @@ static void wait_for_records(struct session *session)
 			      NULL);
 	} while (ready <= 0 && monotonic_now() < until);
 
-	if (session->polled.items[POLL_DOORBELL].revents)
-		eventfd_read(session->doorbell, &rung);
+	if (session->polled.items[POLL_WAKE].revents)
+		eventfd_read(session->wake_fd, &count);
 	for (size_t i = 0; i < session->first_process_ring; i++) {
 		if (session->polled.items[i].revents & POLLPRI)
 			__atomic_store_n(&session->snapshot_asked, true, __ATOMIC_RELAXED);

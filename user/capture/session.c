@@ -244,8 +244,8 @@ struct session *session_open(const struct session_options *options, struct warni
 	session->options = options;
 	session->warnings = warnings;
 	session->synthesizer.out = &session->described;
-	session->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (session->doorbell < 0)
+	session->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (session->wake_fd < 0)
 		error_format(err, errno, "cannot open an eventfd: %m");
 	else if (!set_up(session, err))
 		return session;
@@ -293,7 +293,7 @@ void session_close(struct session *session)
 	vec_free(&session->described);
 	vec_free(&session->polled);
 	vec_free(&session->extents);
-	if (session->doorbell >= 0)
-		close(session->doorbell);
+	if (session->wake_fd >= 0)
+		close(session->wake_fd);
 	free(session);
 }

@@ -45,7 +45,7 @@ struct pid_list {
 /* Zeroes are the defaults. With no target and no command, the whole system is the target. */
 struct session_options {
 	VEC(struct event_request) events;
-	/* With no @events: every producer's, else cpu-clock. Otherwise cycles, else cpu-clock. */
+	/* With no @events, take every producer's events rather than cycles. Both fall back on cpu-clock. */
 	bool default_to_producers;
 	u64 frequency, period;
 	enum call_graph call_graph;
@@ -70,7 +70,7 @@ struct session_options {
 	struct pid_list pids, tids;
 	/* Empty for all. */
 	struct cpu_mask cpus;
-	/* An argv, or NULL. The session ends with it, and it is the target if there is no other. */
+	/* An argv, or NULL. The command ends the session, and is the target if there is no other. */
 	char *const *command;
 	/* The command's standard output goes to standard error, as ours carries data. */
 	bool command_to_stderr;
@@ -89,7 +89,7 @@ struct extent {
 
 /* What the rings held at one moment. It may be empty. */
 struct round {
-	/* Those that describe processes come first. Records are not in time order. */
+	/* Records that describe processes come first. Records are not in time order. */
 	const struct extent *extents;
 	size_t count;
 	/* Later rounds hold no record older than this. U64_MAX in the last round. */
@@ -128,7 +128,7 @@ struct recording *session_recording(struct session *session);
  */
 int session_next(struct session *session, struct round *round, struct error *err);
 
-/* Gives back the last round's memory now, for a caller that is done with it but has more to do. */
+/* Gives back the last round's memory now, so that the rings have room sooner. */
 void session_release(struct session *session);
 
 /*

@@ -22,7 +22,7 @@ struct session {
 	struct event_plan plan;
 	struct recording recording;
 	struct command command;
-	/* The first has the plan's events. */
+	/* The first back end has the plan's events. */
 	VEC(struct backend *) backends;
 	/*
 	 * The source of process records, which is among @backends. NULL for a reader of producers
@@ -50,8 +50,8 @@ struct session {
 	struct buffer described;
 	u64 lost_process_records;
 
-	/* Written by session_stop() and session_snapshot(). */
-	int doorbell;
+	/* An eventfd, which session_stop() and session_snapshot() write after setting their flag. */
+	int wake_fd;
 	bool stop_asked, snapshot_asked;
 
 	/* The rings of process records come last, from @first_process_ring on. */

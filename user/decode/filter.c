@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each rule of the grammar appends tests that end in ACCEPT or REJECT. An operator then points
- * one of those two ends at the tests that follow, so every jump leads forward.
+ * Each rule of the grammar appends tests that end in ACCEPT or REJECT. && then redirects the
+ * ACCEPTs, and || the REJECTs, to the tests that follow, so every jump leads forward.
  */
 #include "decode/filter.h"
 

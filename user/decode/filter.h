@@ -15,7 +15,7 @@
 
 #include "decode/fields.h"
 
-/* One meaning in two forms. A zeroed filter keeps everything. */
+/* A compiled filter, in a form for each back end. A zeroed filter keeps everything. */
 struct field_filter {
 	/* For the module. */
 	VEC(struct profring_test) tests;

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -174,6 +175,47 @@ static void check_polling(void)
 	profring_close(reader);
 }
 
+static __attribute__((noinline, no_sanitize("address", "undefined", "thread"))) void
+touch(volatile char *byte)
+{
+	*byte = 1;
+}
+
+/* Touches fresh pages, each third one with the event off. Returns how many faults were sampled. */
+static int faults_seen(struct profring_reader *reader, int pages)
+{
+	long page = sysconf(_SC_PAGESIZE);
+	char *memory = mmap(NULL, pages * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const struct profring_record *record;
+	int seen = 0;
+
+	for (int i = 0; i < pages; i++) {
+		CHECK(!profring_enable(reader, "page-*", i % 3));
+		touch(memory + i * page);
+	}
+	profring_stop(reader);
+	while (profring_next(reader, &record) > 0)
+		seen += record->type == PERF_RECORD_SAMPLE && record->ip - (uintptr_t)touch < 16;
+	return seen;
+}
+
+static void check_turning_off(void)
+{
+	struct profring_live_options options = {
+		.size = sizeof(options), .events = "page-faults:u", .period = 1, .pid = getpid()
+	};
+	struct profring_reader *reader;
+	char mapped;
+
+	touch(&mapped);
+	CHECK(!profring_open_live(&options, &reader));
+	CHECK(profring_enable(reader, "nonesuch", 0) == -ENOENT);
+	CHECK(profring_set_filter(reader, "page-*", "n > 1") == -EINVAL);
+	CHECK(faults_seen(reader, 30) == 20);
+	CHECK(profring_enable(reader, "page-*", 1) == -EBADFD);
+	profring_close(reader);
+}
+
 static void print_sample(struct profring_reader *reader, const struct profring_record *record)
 {
 	struct profring_branch branch = { .size = sizeof(branch) };
@@ -217,5 +259,6 @@ int main(int argc, char **argv)
 	check_timeout_and_stop();
 	check_the_host_is_left_alone();
 	check_polling();
+	check_turning_off();
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * One CPU's newest records, for --overwrite on the perf back end. perf's own overwriting ring
- * cannot say what it overwrote, so its ordinary ring is drained into this.
+ * cannot say what it overwrote, so an ordinary ring is drained into a backlog.
  */
 #ifndef PROFRING_CAPTURE_BACKEND_BACKLOG_H
 #define PROFRING_CAPTURE_BACKEND_BACKLOG_H

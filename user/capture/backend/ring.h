@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The reader of one ring, the module's or perf's. The load of the head pairs with the writer's
- * release of it, so the records before it are whole. The store of the tail comes after our last
- * read of them, and pairs with the writer's load before it reuses their room.
+ * The reader of one ring, the module's or perf's. Our load of the head pairs with the writer's
+ * release, so that we see whole records. Our store of the tail pairs with the writer's load, so that
+ * no record is overwritten while we read it.
  */
 #ifndef PROFRING_CAPTURE_BACKEND_RING_H
 #define PROFRING_CAPTURE_BACKEND_RING_H
