@@ -47,6 +47,8 @@ struct user_stacks {
 	struct spaces *spaces;
 	struct resolver resolver;
 	struct pid_set described;
+	/* As in a sample, the copy has its size before it. */
+	u64 copy_size;
 	u8 copy[STACK_COPY];
 };
 
@@ -190,6 +192,7 @@ static void add_user_frames(struct user_stacks *stacks, struct stopped_thread *t
 	if (pid_set_add(&stacks->described, thread->pid))
 		add_mappings(stacks, thread->pid);
 	spaces_view(stacks->spaces, thread->pid, thread->tid, 0, &view);
+	stacks->copy_size = sample.user_stack_size;
 	resolver_chain(&stacks->resolver, &view, &sample, &chain);
 	/* The stored chain begins with its length. */
 	chain_store(&chain, MAX_CHAIN_SIZE, &stored);

@@ -6,6 +6,8 @@
  * and then asks for a boundary round, which is drained after that. The rounds up to the boundary
  * still go to the old file, and the new one begins with /proc's records and their process records.
  */
+#include <malloc.h>
+
 #include "capture/extents.h"
 #include "capture/features.h"
 #include "capture/recorder/state.h"
@@ -256,6 +258,8 @@ static int switch_file(struct recorder *recorder, struct error *err)
 	    output_file_claim(&recorder->output, err))
 		return -err->code;
 	dso_hits_restart(recorder->hits);
+	/* Without this, the heap would stay as large as the busiest file has made it. */
+	malloc_trim(0);
 	ret = take_records(recorder, prologue->items, prologue->len, err);
 	vec_free(prologue);
 	return ret ?: writer_flush(recorder->writer, err);
