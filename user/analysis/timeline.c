@@ -43,10 +43,9 @@ static void join_intervals(struct timeline *timeline, u64 quantum)
 	timeline->intervals.len = kept;
 }
 
-/* The least of 1, 2, 5, 10, 20 and so on that cuts @length into few enough slots. */
-static u64 round_quantum(u64 length)
+u64 timeline_round(u64 least)
 {
-	u64 least = length / MAX_SLOTS, power = 1;
+	u64 power = 1;
 
 	while (5 * power < least)
 		power *= 10;
@@ -60,7 +59,7 @@ void timeline_settle(struct timeline *timeline, u64 nr_samples)
 	vec_sort(&timeline->intervals, by_start);
 	join_intervals(timeline, 1);
 	if (nr_samples > MAX_SINGLE_SAMPLES || timeline->length > MAX_EXACT_LENGTH)
-		join_intervals(timeline, round_quantum(timeline->length));
+		join_intervals(timeline, timeline_round(timeline->length / MAX_SLOTS));
 }
 
 /* The last interval that begins at or before @value, or else the first. */

@@ -30,6 +30,9 @@ void timeline_add(struct timeline *timeline, u64 first_time, u64 last_time);
 /* After the last timeline_add(): joins the intervals, and chooses the quantum. */
 void timeline_settle(struct timeline *timeline, u64 nr_samples);
 
+/* The first of 1, 2, 5, 10, 20 and so on that is at least @least, which is below 2^63. */
+u64 timeline_round(u64 least);
+
 /* A time that no interval holds is given the position of the nearest edge. */
 u64 timeline_position(const struct timeline *timeline, u64 time);
 

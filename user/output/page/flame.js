@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// The flame graph, with its root at the top. Only boxes wide enough to see are made.
-/* global byId, element, formatCount, formatPoints, formatShare, formatTime */
+// The flame graph, with its root at the top. A box's callees that are too narrow to see are drawn
+// as one striped frame, so that the bare part of a box is always its own time.
+/* global byId, element, formatPoints, formatShare, plural, showTip, hideTip, Inputs */
 /* exported Flame */
 
 const ROW_HEIGHT = 19;
@@ -10,109 +11,116 @@ const LEAST_WIDTH = 2;
 const LEAST_LABELLED_WIDTH = 24;
 
 class Flame {
-	constructor(onChoose) {
-		this.view = byId('flame');
-		this.onChoose = onChoose;
-		this.inverted = false;
-		this.matches = null;
+	constructor(address, search) {
+		Object.assign(this, { address, search, view: byId('flame') });
 		this.boxOf = new Map();
 		this.frameOf = new Map();
+		this.drawn = new Inputs();
 
-		this.view.onclick = ({ target }) => this.boxOf.has(target) && this.zoom(this.boxOf.get(target));
-		this.view.onmouseover = ({ target }) => this.tell(this.boxOf.get(target) || this.current);
-		this.view.onmouseleave = () => this.tell(this.current);
+		// The first click has moved the frames, so the second of a double click is on another.
+		this.view.onclick = ({ target, detail }) =>
+			detail > 1 || !this.boxOf.has(target) || this.zoom(this.boxOf.get(target));
+		this.view.onmousemove = (event) => this.hover(event);
+		this.view.onmouseleave = (event) => this.hover(event);
 		this.view.onkeydown = (event) => this.press(event);
-		byId('unzoom').onclick = () => this.zoom(this.top);
-		byId('invert').onclick = () => this.invert();
+		byId('unzoom').onclick = () => address.go({ zoom: [] });
+		byId('invert').onclick = () => address.go({ invert: !address.state.invert, zoom: [] });
 		window.addEventListener('resize', () => this.draw());
 	}
 
-	// Stays zoomed on the same stack, as far as `profile` has it.
-	show(profile) {
-		const path = [];
+	show(profile, zoomed) {
+		const moved = zoomed !== this.zoomed;
 
-		for (let box = this.zoomed; box && box.parent; box = box.parent)
-			path.unshift(box.fn);
-		this.profile = profile;
-		this.zoomed = this.top = profile.top(this.inverted);
-		for (const fn of path) {
-			const next = profile.children(this.zoomed).find((box) => box.fn === fn);
-
-			if (!next)
-				break;
-			this.zoomed = next;
-		}
-		this.current = this.zoomed;
+		if (!this.drawn.changed(zoomed, this.search.matches))
+			return;
+		Object.assign(this, { profile, zoomed });
+		if (moved)
+			this.current = zoomed;
+		byId('invert').setAttribute('aria-pressed', profile.inverted);
+		byId('unzoom').disabled = !zoomed.parent;
 		this.draw();
-		this.scrollPastTrunk();
+		if (moved)
+			this.scrollTo(zoomed.parent ? zoomed : this.endOfTrunk());
 	}
 
 	// A runtime's start-up can be a screenful of frames that nearly every sample shares.
-	scrollPastTrunk() {
+	endOfTrunk() {
 		let box = this.zoomed;
 
 		for (let next = box; next && next.weight > TRUNK_SHARE * this.zoomed.weight;
 			next = this.profile.children(box)[0])
 			box = next;
-		this.scrollTo(box);
+		return box;
 	}
 
 	scrollTo({ depth }) {
 		this.view.scrollTop = depth < SHORT_TRUNK ? 0 : (depth - 2) * ROW_HEIGHT;
 	}
 
-	invert() {
-		this.inverted = !this.inverted;
-		byId('invert').setAttribute('aria-pressed', this.inverted);
-		this.zoomed = null;
-		this.show(this.profile);
-	}
-
+	// Narrow frames open at a match if they hold one, and otherwise at the widest.
 	zoom(box) {
-		this.current = this.zoomed = box;
-		this.draw();
-		this.scrollTo(box);
-		if (box.parent && this.functionOf(box).kind !== 'thread')
-			this.onChoose(box.fn);
+		if (box.narrow)
+			this.zoom(box.narrow.find((each) => this.search.holds(each)) || box.narrow[0]);
+		else if (this.functionOf(box).kind === 'thread')
+			this.address.go({ zoom: box.path });
+		else
+			this.address.go({ zoom: box.path, fn: box.fn });
 	}
 
 	functionOf(box) {
-		return this.profile.functions[box.fn] || { name: 'all', dso: '', kind: 'thread' };
+		if (box.narrow)
+			return { name: `${plural(box.narrow.length, 'frame')} too narrow to draw` };
+		return this.profile.functions[box.fn] || { name: 'all', kind: 'thread' };
+	}
+
+	figures(box) {
+		const { profile } = this, parts = [formatShare(box.weight, profile.now.whole)];
+
+		if (!profile.old || box.narrow)
+			return [...parts, profile.formatWeight(box.weight)];
+
+		const { points, verdict } = profile.boxChange(box);
+
+		if (verdict === 'unknown')
+			return [...parts, 'nothing to compare with'];
+		return [...parts, `was ${formatShare(box.sides[1].sum, profile.old.whole)}`,
+			`${formatPoints(points)} (${verdict})`];
 	}
 
 	describe(box) {
-		const { now, old, event } = this.profile, { name, dso } = this.functionOf(box);
-		const parts = [formatShare(box.weight, now.sum)];
+		const { name, dso } = this.functionOf(box);
 
-		if (old) {
-			const { points, verdict } = this.profile.change(box.weight, box.sides[1].sum);
-
-			parts.push(`was ${formatShare(box.sides[1].sum, old.sum)}`,
-				`${formatPoints(points)} (${verdict})`);
-		} else {
-			parts.push(event.counts_time ? formatTime(box.weight) : formatCount(box.weight));
-		}
-		return [...parts, name, dso].filter(Boolean).join(' · ');
+		return [...this.figures(box), name, dso].filter(Boolean).join(' · ');
 	}
 
-	tell(box) {
-		byId('frame-status').textContent = this.describe(box);
+	hover(event) {
+		const box = this.boxOf.get(event.target);
+
+		byId('frame-status').textContent = this.describe(box || this.current);
+		if (!box)
+			return hideTip();
+
+		const { name, dso } = this.functionOf(box);
+
+		return showTip(event, [name, [...this.figures(box), dso].filter(Boolean).join(' · ')]);
 	}
 
 	paint(frame, box) {
-		const { name, kind } = this.functionOf(box);
+		const { name, kind } = this.functionOf(box), { matches } = this.search;
 
-		if (this.profile.old) {
-			const { points, verdict } = this.profile.change(box.weight, box.sides[1].sum);
+		if (box.narrow) {
+			frame.classList.add('narrow');
+		} else if (this.profile.old) {
+			const { points, verdict } = this.profile.boxChange(box);
 
 			frame.classList.add(verdict);
-			if (verdict !== 'noise')
+			if (verdict === 'rose' || verdict === 'fell')
 				frame.style.setProperty('--colour', Math.min(0.45 + Math.abs(points) / 20, 1.2));
 		} else {
 			frame.classList.add(kind);
 			frame.style.setProperty('--shift', (name.length * 7 + box.fn * 13) % 29 - 14);
 		}
-		if (this.matches && this.matches[box.fn])
+		if (matches && (box.narrow ? box.narrow.some((each) => this.search.holds(each)) : matches[box.fn]))
 			frame.classList.add('match');
 	}
 
@@ -122,7 +130,7 @@ class Flame {
 
 		frame.style.cssText =
 			`left:${100 * left}%;width:${100 * width}%;top:${box.depth * ROW_HEIGHT}px`;
-		if (width * pixels >= LEAST_LABELLED_WIDTH)
+		if (width * pixels >= LEAST_LABELLED_WIDTH && !box.narrow)
 			frame.textContent = this.functionOf(box).name;
 		this.paint(frame, box);
 		this.boxOf.set(frame, box);
@@ -131,10 +139,24 @@ class Flame {
 		return frame;
 	}
 
+	// The children of `box` that are at least `least` in weight, then one that stands for the rest.
+	visibleChildren(box, least) {
+		const children = box.narrow ? [] : this.profile.children(box);
+		const first = children.findIndex(({ weight }) => weight < least);
+
+		if (first < 0)
+			return children;
+
+		const narrow = children.slice(first), weight = narrow.reduce((sum, each) => sum + each.weight, 0);
+
+		return [...children.slice(0, first), { narrow, weight, parent: box, depth: box.depth + 1 }];
+	}
+
 	draw() {
 		const canvas = element('div'), pixels = this.view.clientWidth;
 		const queue = [[this.zoomed, 0]], whole = this.zoomed.weight;
 
+		hideTip();
 		this.boxOf.clear();
 		this.frameOf.clear();
 		for (let box = this.zoomed.parent; box; box = box.parent)
@@ -143,16 +165,13 @@ class Flame {
 			let left = start;
 
 			this.addFrame(canvas, box, left, whole ? box.weight / whole : 1, pixels);
-			for (const child of this.profile.children(box)) {
-				if (child.weight / whole * pixels < LEAST_WIDTH)
-					break;
+			for (const child of this.visibleChildren(box, LEAST_WIDTH * whole / pixels)) {
 				queue.push([child, left]);
 				left += child.weight / whole;
 			}
 		}
 		canvas.style.height = `${(queue[queue.length - 1][0].depth + 1) * ROW_HEIGHT}px`;
 		this.view.replaceChildren(canvas);
-		byId('unzoom').disabled = this.zoomed === this.top;
 		this.point(this.frameOf.has(this.current) ? this.current : this.zoomed);
 	}
 
@@ -171,25 +190,27 @@ class Flame {
 		frame.setAttribute('aria-level', box.depth + 1);
 		frame.setAttribute('aria-label', this.describe(box));
 		this.view.setAttribute('aria-activedescendant', frame.id);
-		this.tell(box);
+		byId('frame-status').textContent = this.describe(box);
 	}
 
 	press(event) {
-		const box = this.current;
-		const row = [...this.frameOf.keys()].filter(({ depth }) => depth === box.depth);
+		const box = this.current, boxes = [...this.frameOf.keys()];
+		const row = boxes.filter(({ depth }) => depth === box.depth);
 		const moves = {
 			ArrowUp: box.parent,
-			ArrowDown: this.profile.children(box)[0],
+			ArrowDown: boxes.find(({ parent }) => parent === box),
 			ArrowLeft: row[row.indexOf(box) - 1],
 			ArrowRight: row[row.indexOf(box) + 1],
 		};
 
-		if (event.key === 'Enter' || event.key === 'Escape')
-			this.zoom(event.key === 'Enter' ? box : this.top);
+		if (event.key === 'Enter')
+			this.zoom(box);
+		else if (event.key === 'Escape')
+			this.address.go({ zoom: [] });
 		else if (!(event.key in moves) || event.altKey)
 			return;
 		event.preventDefault();
-		if (this.frameOf.has(moves[event.key])) {
+		if (moves[event.key]) {
 			this.point(moves[event.key]);
 			this.frameOf.get(this.current).scrollIntoView({ block: 'nearest' });
 		}

@@ -1,152 +1,168 @@
 // SPDX-License-Identifier: GPL-2.0
-// The table of functions, and the callers and callees of the chosen one.
-/* global byId, element, fillTable, formatCount, formatPoints, formatShare, shareCell */
+// The table of functions within the flame graph's zoom, and the callers, callees and hot lines of
+// the chosen one.
+/* global byId, element, fillTable, numberColumn, textColumn, shareCell, makeChoosable */
+/* global makeOneTabStop, keepingFocus, formatCount, formatPoints, formatShare, Inputs */
 /* exported Functions */
 
 const PAGE_OF_ROWS = 100;
+const VERDICTS = ['rose', 'fell', 'noise', 'unknown'];
 
-const NAME_COLUMN = { title: 'Function', kind: 'name', cell: (row) => row.name };
-const OBJECT_COLUMN = { title: 'Object', kind: 'object', cell: (row) => row.dso };
+function changeCell({ verdict, points }) {
+	const text = { noise: `~ ${formatPoints(points)}`, unknown: '–' }[verdict] || formatPoints(points);
 
-// Rows are chosen by click or Enter. They share one stop of the Tab key, and arrows move within it.
-function makeChoosable(table, rows, choose) {
-	[...table.tBodies[0].rows].forEach((line, i) => {
-		line.tabIndex = i ? -1 : 0;
-		line.dataset.fn = rows[i].fn;
-		line.onclick = () => choose(rows[i]);
-		line.onkeydown = (event) => {
-			const next = { ArrowUp: line.previousSibling, ArrowDown: line.nextSibling }[event.key];
-
-			if (next)
-				next.focus();
-			else if (event.key === 'Enter' || event.key === ' ')
-				choose(rows[i]);
-			else
-				return;
-			event.preventDefault();
-		};
-	});
+	return element('td', { className: `number ${verdict}`, title: verdict }, text);
 }
 
 class Functions {
-	constructor() {
-		this.matches = null;
-		this.sort = { column: 0, reversed: false };
+	constructor(address) {
+		this.address = address;
 		this.limit = PAGE_OF_ROWS;
+		this.counted = new Inputs();
+		this.listed = new Inputs();
+		this.detailed = new Inputs();
 		byId('more-functions').onclick = () => {
 			this.limit += 10 * PAGE_OF_ROWS;
 			this.draw();
 		};
 	}
 
-	show(profile) {
-		const { functions } = profile;
-		const now = profile.now.byFunction(functions.length);
-		const old = profile.old && profile.old.byFunction(functions.length);
+	show(profile, zoomed, matches, { sort, reverse, fn }) {
+		Object.assign(this, { profile, matches, sort, reverse });
+		if (this.counted.changed(zoomed))
+			this.count(zoomed);
+		if (this.listed.changed(zoomed, matches, sort, reverse))
+			this.draw();
+		this.chosen = this.rows.find((row) => row.fn === fn) || this.shown[0];
+		this.markChosen();
+		if (this.detailed.changed(this.chosen))
+			keepingFocus(byId('details'), () => this.drawDetails());
+	}
 
-		this.profile = profile;
+	count(zoomed) {
+		const { profile } = this, { functions } = profile, sides = profile.within(zoomed);
+		const [now, old] = sides.map((side) => side.byFunction(functions.length));
+
+		[this.weights] = sides;
+		this.within = zoomed.parent ? ` · only stacks through ${functions[zoomed.fn].name}` : '';
+		// A zoom into callers that only one recording has leaves nothing to compare.
+		const comparable = !old || !zoomed.parent || profile.boxChange(zoomed).verdict !== 'unknown';
+
 		this.rows = [];
 		functions.forEach((named, fn) => {
-			if (named.kind === 'thread' || !(now.total[fn] || (old && old.total[fn])))
+			if (named.kind === 'thread' || named.kind === 'cut' || !(now.total[fn] || (old && old.total[fn])))
 				return;
 
 			const row = { ...named, fn, self: now.self[fn], total: now.total[fn] };
 
-			if (old)
-				Object.assign(row, { old: old.self[fn] }, profile.change(row.self, old.self[fn]));
+			if (old) {
+				Object.assign(row, { old: old.self[fn] }, comparable ?
+					profile.change(row.self, old.self[fn]) : { points: 0, verdict: 'unknown' });
+			}
 			this.rows.push(row);
 		});
-		this.draw();
-		this.choose(now.total[this.chosen] ? this.chosen : (this.rows[0] || {}).fn);
 	}
 
 	// Each column's `order` is the one that people want first: largest, or from A.
 	columns() {
-		const { now, old } = this.profile;
-		const share = (title, key, whole) => ({
-			title,
-			kind: 'number',
-			cell: (row) => shareCell(row[key], whole),
-			order: (a, b) => b[key] - a[key],
-		});
-		const text = (column, key) => ({ ...column, order: (a, b) => a[key].localeCompare(b[key]) });
-		const rank = (row) => ['rose', 'fell', 'noise'].indexOf(row.verdict);
-		const change = {
-			title: 'Change',
-			kind: 'number',
-			cell: ({ verdict, points }) => element('td',
-				{ className: `number ${verdict}`, title: verdict },
-				`${verdict === 'noise' ? '~ ' : ''}${formatPoints(points)}`),
-			order: (a, b) => rank(a) - rank(b) || Math.abs(b.points) - Math.abs(a.points),
-		};
+		const { profile } = this, { now, old } = profile, unit = profile.inTime ? 'time' : 'count';
+		const largest = (column, key) => ({ ...column, key, order: (a, b) => b[key] - a[key] });
+		const share = (title, key, { whole }) =>
+			largest(numberColumn(title, (row) => shareCell(row[key], whole)), key);
+		const amount = (title, key) =>
+			numberColumn(`${title} ${unit}`, (row) => profile.formatWeight(row[key]), 'optional');
+		const text = (title, key, kind) => ({ ...textColumn(title, (row) => row[key], kind),
+			key, order: (a, b) => a[key].localeCompare(b[key]) });
+		const rank = (row) => VERDICTS.indexOf(row.verdict);
+		const change = { ...numberColumn('Change', changeCell), key: 'change',
+			order: (a, b) => rank(a) - rank(b) || Math.abs(b.points) - Math.abs(a.points) };
 
 		return [
-			...(old ? [change, share('Old self', 'old', old.sum)] : []),
-			share('Self', 'self', now.sum),
-			share('Total', 'total', now.sum),
-			text(NAME_COLUMN, 'name'),
-			text(OBJECT_COLUMN, 'dso'),
+			...(old ? [change, share('Old self', 'old', old)] : []),
+			share('Self', 'self', now),
+			share('Total', 'total', now),
+			...(old ? [] : [amount('Self', 'self'), amount('Total', 'total')]),
+			text('Function', 'name', 'name'),
+			text('Object', 'dso', 'object optional'),
 		];
 	}
 
 	draw() {
 		const columns = this.columns(), table = byId('functions');
-		const { column, reversed } = this.sort, { order } = columns[column];
+		const sorted = columns.find(({ key }) => key === this.sort) || columns[0];
+		const sign = this.reverse ? -1 : 1;
+		const rows = this.rows.filter(({ fn }) => !this.matches || this.matches[fn])
+			.sort((a, b) => sign * sorted.order(a, b) || b.total - a.total);
 
-		this.rows.sort((a, b) => (reversed ? order(b, a) : order(a, b)) || b.total - a.total);
-
-		const rows = this.rows.filter(({ fn }) => !this.matches || this.matches[fn]);
-		const shown = rows.slice(0, this.limit);
-
-		fillTable(table, columns, shown);
-		makeChoosable(table, shown, ({ fn }) => this.choose(fn));
-		table.querySelectorAll('th').forEach((heading, i) => {
-			const onclick = () => this.sortBy(i);
-			const ascending = reversed === (columns[i].kind === 'number');
-
-			heading.replaceChildren(element('button', { onclick }, columns[i].title));
-			if (i === column)
-				heading.setAttribute('aria-sort', ascending ? 'ascending' : 'descending');
+		this.shown = rows.slice(0, this.limit);
+		keepingFocus(table, () => {
+			fillTable(table, columns, this.shown);
+			makeChoosable(table, this.shown, ({ fn }) => this.address.go({ fn }));
+			this.drawHeadings(table, columns, sorted);
 		});
-		byId('more-functions').hidden = shown.length === rows.length;
+		byId('more-functions').hidden = this.shown.length === rows.length;
 		byId('function-count').textContent =
-			`${formatCount(shown.length)} of ${formatCount(rows.length)}`;
+			`${formatCount(this.shown.length)} of ${formatCount(rows.length)}${this.within}`;
 		this.markChosen();
 	}
 
-	sortBy(column) {
-		this.sort = { column, reversed: column === this.sort.column && !this.sort.reversed };
-		this.draw();
-		byId('functions').querySelectorAll('th button')[column].focus();
+	drawHeadings(table, columns, sorted) {
+		table.querySelectorAll('th').forEach((heading, i) => {
+			const column = columns[i], { key, title, kind } = column;
+			const reverse = column === sorted && !this.reverse;
+			const button = element('button', { onclick: () => this.address.go({ sort: key, reverse }) }, title);
+			const ascending = this.reverse === kind.startsWith('number');
+
+			if (!key)
+				return;
+			button.dataset.key = key;
+			heading.replaceChildren(button);
+			if (column === sorted)
+				heading.setAttribute('aria-sort', ascending ? 'ascending' : 'descending');
+		});
+		makeOneTabStop([...table.querySelectorAll('th button')]);
 	}
 
 	markChosen() {
-		for (const line of byId('functions').tBodies[0].rows)
-			line.setAttribute('aria-current', Number(line.dataset.fn) === this.chosen);
+		[...byId('functions').tBodies[0].rows].forEach((line, i) =>
+			line.setAttribute('aria-current', this.shown[i] === this.chosen));
 	}
 
-	choose(chosen) {
-		const { functions, now } = this.profile;
-		const { callers, callees } = now.neighbours(chosen, functions.length);
-		const row = this.rows.find(({ fn }) => fn === chosen);
+	drawDetails() {
+		const { functions, now } = this.profile, { chosen } = this, fn = chosen ? chosen.fn : -1;
+		const { callers, callees } = this.weights.neighbours(fn, functions.length);
 
-		this.chosen = chosen;
-		this.markChosen();
 		byId('chosen').textContent = byId('chosen').title =
-			row ? `${formatShare(row.total, now.sum)} ${row.name}` : 'Callers and callees';
+			chosen ? `${formatShare(chosen.total, now.whole)} ${chosen.name}` : 'Callers and callees';
+		this.drawLines(this.profile.event.lines.find((each) => each.fn === fn));
 		this.drawNeighbours(byId('callers'), 'Called by', callers);
 		this.drawNeighbours(byId('callees'), 'Calls', callees);
 	}
 
 	drawNeighbours(table, title, weights) {
-		const rows = this.rows.filter(({ fn }) => weights[fn])
+		const rows = this.profile.functions.map(({ name, kind }, fn) => ({ name, kind, fn }))
+			.filter(({ kind, fn }) => weights[fn] && kind !== 'thread')
 			.sort((a, b) => weights[b.fn] - weights[a.fn]).slice(0, PAGE_OF_ROWS);
-		const cell = ({ fn }) => shareCell(weights[fn], this.profile.now.sum);
 
-		fillTable(table, [{ title: 'Share', kind: 'number', cell }, { ...NAME_COLUMN, title }], rows);
-		makeChoosable(table, rows, ({ fn }) => {
-			this.choose(fn);
-			(table.tBodies[0].rows[0] || byId('functions').tBodies[0].rows[0] || table).focus();
-		});
+		fillTable(table, [
+			numberColumn('Share', ({ fn }) => shareCell(weights[fn], this.profile.now.whole)),
+			textColumn(title, ({ name }) => name),
+		], rows);
+		makeChoosable(table, rows, ({ fn }) => this.address.go({ fn }));
+	}
+
+	// Lines are counted over the whole recording, so the heading says that when it matters.
+	drawLines(hot) {
+		const whole = this.profile.selection.everything && !this.within;
+		const place = ({ file, line }) => element('td',
+			{ className: 'place', title: `${file}:${line}` }, `${file.split('/').pop()}:${line}`);
+
+		byId('lines').hidden = !hot;
+		fillTable(byId('lines'), [
+			numberColumn('Of its self', ({ period }) => shareCell(period, hot.period)),
+			textColumn('Line', place, 'place'),
+			textColumn(whole ? 'Hot lines' : 'Hot lines, in the whole recording',
+				({ text }) => (text || '').trim()),
+		], hot ? hot.lines : []);
 	}
 }

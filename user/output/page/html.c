@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One page that holds the report and the code to explore it. page/profile.js reads the data. */
+/* One page that holds the report and the code to explore it. main.js reads the data. */
 #include "analysis/diff.h"
+#include "base/json.h"
+#include "decode/waits.h"
+#include "output/page/page.h"
 #include "output/report/json.h"
 
 /* Defines @name as the files' text. stage.mk tells make of them. */
@@ -12,151 +15,141 @@
 
 EMBED(page_markup, INCLUDE("page.html"));
 EMBED(page_style, INCLUDE("page.css"));
-EMBED(page_script, INCLUDE("common.js") INCLUDE("profile.js") INCLUDE("flame.js")
-			   INCLUDE("functions.js") INCLUDE("timeline.js") INCLUDE("main.js"));
+/* clang-format off */
+EMBED(page_script,
+      INCLUDE("common.js") INCLUDE("address.js") INCLUDE("axis.js") INCLUDE("tree.js")
+      INCLUDE("profile.js") INCLUDE("search.js") INCLUDE("flame.js") INCLUDE("functions.js")
+      INCLUDE("lanes.js") INCLUDE("threads.js") INCLUDE("timeline.js") INCLUDE("records.js")
+      INCLUDE("summary.js") INCLUDE("main.js"));
+/* clang-format on */
 
-/* The page goes by names, so sites that read the same are one function. */
-struct function {
-	struct {
-		const char *name, *dso;
-	} key;
-	const char *dso, *kind;
-};
-
-struct page {
-	struct view *view;
-	struct strings names;
-	TABLE(struct function) functions;
-};
-
-static u32 add_function(struct page *page, const char *name, const char *dso, const char *kind)
+const struct histogram *page_same_event(const struct page *page, const struct report *answer,
+					const struct histogram *histogram)
 {
-	/* As in a diff's table, a function is the same in a rebuilt program of another name. */
-	typeof(page->functions.items->key) key = { name, page->view->diff && *dso ?
-								 NULL :
-								 strings_add(&page->names, dso) };
-	struct function *function = table_add(&page->functions, &key);
+	size_t index = histogram - page->view->report->histograms.items;
 
-	if (!function->kind) {
-		function->dso = dso;
-		function->kind = kind;
-	}
-	return table_index(&page->functions, function);
+	return answer && index < answer->histograms.len ? &answer->histograms.items[index] : NULL;
 }
 
-static const char *site_kind(const struct site *site)
+static bool has_stacks(const struct event *event)
 {
-	if (site->kernel)
-		return "kernel";
-	if (!site->symbol)
-		return "unnamed";
-	return site->object && site->object->desc.kind == OBJECT_JIT ? "jit" : "user";
+	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
+	       attr_has_branch_calls(&event->attr);
 }
 
-static u32 comm_function(struct page *page, const struct task *task)
+/* For each gap whose time is known: its index, and where it begins and ends on the axis. */
+static void put_gap_positions(struct buffer *out, const struct timeline *timeline,
+			      const struct histogram *histogram)
 {
-	return add_function(page, strings_add(&page->names, task->comm), "", "thread");
-}
-
-/* Five bits to a character, lowest first, with a sixth for "more"; from '?' up, so never '<'. */
-static void put_number(struct buffer *out, u64 value)
-{
-	vec_reserve(out, 13);
-	for (; value >= 32; value >>= 5)
-		out->items[out->len++] = (char)('?' + 32 + value % 32);
-	out->items[out->len++] = (char)('?' + value);
-}
-
-/* The period of every sample, if they all have the same; else 0. */
-static u64 even_period(const struct histogram *histogram)
-{
-	u64 period = histogram->total.period / max(histogram->total.samples, 1);
-
-	vec_for_each(slice, &histogram->slices)
-		if (slice->count.period != period * slice->count.samples)
-			return 0;
-	return period;
-}
-
-/*
- * A tree is its numbers of nodes and of slices, and its even period. Each node is then how far
- * back its parent lies (0 for a root), its function or task, and its number of slices. Each of
- * those is its slot, its samples and, with no even period, its period.
- */
-static void put_tree(struct page *page, const struct histogram *histogram, const u32 *function_of)
-{
-	const struct slice *slices = histogram->slices.items;
-	struct buffer *out = &page->view->text;
-	u64 even = even_period(histogram);
-
-	put_number(out, histogram->nodes.len);
-	put_number(out, histogram->slices.len);
-	put_number(out, even);
-	for (size_t i = 0, first = 0, end = 0; i < histogram->nodes.len; i++) {
-		const struct node *node = &histogram->nodes.items[i];
-		bool root = node->parent == NO_INDEX;
-
-		while (end < histogram->slices.len && slices[end].node == i)
-			end++;
-		put_number(out, root ? 0 : i - node->parent);
-		put_number(out, root ? node->what : function_of[node->what]);
-		put_number(out, end - first);
-		for (; first < end; first++) {
-			put_number(out, slices[first].slot);
-			put_number(out, slices[first].count.samples);
-			if (!even)
-				put_number(out, slices[first].count.period);
-		}
-		view_drain(page->view);
-	}
-}
-
-/* Each event's tree, and in a diff then each one's old tree. */
-static void put_trees(struct page *page, const struct report *report, bool old)
-{
-	u32 *function_of = xcalloc(report->sites.len + 1, sizeof(u32));
-
-	for (size_t i = 0; i < report->sites.len; i++) {
-		const struct site *site = &report->sites.items[i];
-
-		function_of[i] = add_function(page, lasting_name(site, &page->names),
-					      lasting_dso(site->dso), site_kind(site));
-	}
-	vec_for_each(each, &page->view->histograms)
-		put_tree(page, old ? diff_find(page->view->diff, *each)->old : *each, function_of);
-	free(function_of);
-}
-
-static void put_events(struct view *view)
-{
-	struct buffer *out = &view->text;
-
-	json_open(out, "events", '[');
-	vec_for_each(each, &view->histograms) {
-		json_begin_event(out, *each);
-		json_bool(out, "counts_time", event_counts_time((*each)->event));
-		if (view->diff)
-			json_real(out, "noise_limit", diff_find(view->diff, *each)->noise_limit);
-		buffer_putc(out, '}');
-	}
-	buffer_putc(out, ']');
-}
-
-static void put_tasks(struct page *page)
-{
-	struct buffer *out = &page->view->text;
-
-	json_open(out, "tasks", '[');
-	vec_for_each(task, &page->view->report->tasks) {
+	json_open(out, "gap_positions", '[');
+	vec_for_each(gap, &histogram->gaps) {
+		if (!gap->last_time)
+			continue;
 		json_open(out, NULL, '[');
-		json_number(out, NULL, comm_function(page, task));
-		json_number(out, NULL, task->tid);
-		json_string(out, NULL, task->host);
+		json_number(out, NULL, gap - histogram->gaps.items);
+		json_number(out, NULL, timeline_position(timeline, gap->first_time));
+		json_number(out, NULL, timeline_position(timeline, gap->last_time));
 		buffer_putc(out, ']');
 	}
 	buffer_putc(out, ']');
 }
 
+static void put_event(struct page *page, const struct histogram *histogram)
+{
+	const struct event *event = histogram->event;
+	struct view *view = page->view;
+	struct clocks clocks = clocks_find(view->report);
+	enum thread_state state = clocks_state(&clocks, event);
+	struct buffer *out = &view->text;
+
+	json_begin_event(out, histogram);
+	json_bool(out, "counts_time", view_period_is_time(view, histogram));
+	json_bool(out, "is_span", view_has_spans(view));
+	json_bool(out, "is_wait", wait_kind(event));
+	json_string(out, "state", state == STATE_NONE ? NULL : state_names[state]);
+	json_number(out, "sample_time", count_nanoseconds(event, (struct count){ 1, 0 }));
+	json_number(out, "throttled", histogram->throttled_time);
+	json_bool(out, "has_stacks", has_stacks(event));
+	if (view->diff)
+		json_bool(out, "old_has_stacks",
+			  has_stacks(diff_find(view->diff, histogram)->old->event));
+	put_gap_positions(out, view->report->timeline, histogram);
+	page_put_lines(page, histogram);
+	page_put_records(page, histogram);
+	buffer_putc(out, '}');
+}
+
+/* The clock's own times are strings, since they may be too large for JavaScript's numbers. */
+static void put_axis(struct buffer *out, const struct timeline *timeline)
+{
+	json_open(out, "axis", '{');
+	json_number(out, "quantum", timeline->quantum);
+	json_number(out, "length", max(timeline->length, timeline->quantum));
+	json_open(out, "intervals", '[');
+	vec_for_each(interval, &timeline->intervals) {
+		json_open(out, NULL, '{');
+		json_address(out, "start", interval->start);
+		json_number(out, "position", interval->position);
+		buffer_putc(out, '}');
+	}
+	buffer_puts(out, "]}");
+}
+
+/* What the new and the old side of a diff each have of their own. */
+static void put_side(struct page *page, const char *name, const struct report *report)
+{
+	struct buffer *out = &page->view->text;
+
+	json_open(out, name, '{');
+	json_open(out, "paths", '[');
+	vec_for_each(input, &report->inputs)
+		json_string(out, NULL, input->path);
+	buffer_putc(out, ']');
+	put_axis(out, report->timeline);
+	json_open(out, "tasks", '[');
+	vec_for_each(task, &report->tasks) {
+		json_open(out, NULL, '[');
+		json_number(out, NULL, page_task_function(page, task));
+		json_number(out, NULL, task->tid);
+		json_string(out, NULL, task->host);
+		buffer_putc(out, ']');
+	}
+	buffer_puts(out, "]}");
+}
+
+/* Each flag that leaves samples out, with its value or null. */
+static void put_filters(struct buffer *out, const struct query *query)
+{
+	const struct filter_options *filter = &query->filter;
+	const char *const flags[][2] = {
+		{ "--event", filter->events },
+		{ "--filter", filter->fields },
+		{ "--cpu", filter->cpus },
+		{ "--time", filter->time },
+		{ "--comms", filter->comms },
+		{ "--pid", filter->pids },
+		{ "--tid", filter->tids },
+		{ "--dsos", filter->dsos },
+		{ "--symbols", filter->symbols },
+		{ "--symbol-filter", filter->symbol_part },
+		{ "--parent", query->exclude_other ? query->parent : NULL },
+		{ "--exclude-other", query->exclude_other ? "" : NULL },
+		{ "--hide-unresolved", query->hide_unresolved ? "" : NULL },
+	};
+
+	json_open(out, "filters", '[');
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		if (!flags[i][1])
+			continue;
+		json_open(out, NULL, '[');
+		json_string(out, NULL, flags[i][0]);
+		json_string(out, NULL, *flags[i][1] ? flags[i][1] : NULL);
+		buffer_putc(out, ']');
+	}
+	buffer_putc(out, ']');
+}
+
+/* The functions come last, since all that is before them may add to them. */
 static void put_facts(struct page *page)
 {
 	struct view *view = page->view;
@@ -164,44 +157,62 @@ static void put_facts(struct page *page)
 
 	json_begin_report(view);
 	json_strings(out, "remarks", &view->remarks);
-	json_bool(out, "diff", view->diff);
-	json_number(out, "slots", TIMELINE_SLOTS);
-	json_number(out, "first_time", view->report->first_time);
-	json_number(out, "duration", view->report->last_time - view->report->first_time);
-	put_events(view);
-	put_tasks(page);
+	put_filters(out, &view->report->query);
+	put_side(page, "now", view->report);
+	if (view->diff)
+		put_side(page, "old", view->diff->baseline);
+	json_open(out, "events", '[');
+	vec_for_each(each, &view->histograms)
+		put_event(page, *each);
+	buffer_putc(out, ']');
 	json_open(out, "functions", '[');
 	table_for_each(function, &page->functions) {
 		json_open(out, NULL, '[');
 		json_string(out, NULL, function->key.name);
 		json_string(out, NULL, function->dso);
 		json_string(out, NULL, function->kind);
+		json_number(out, NULL, function->self_in_caller);
 		buffer_putc(out, ']');
 		view_drain(view);
 	}
 	buffer_puts(out, "]}");
 }
 
-int render_html(struct view *view, struct error *err)
+static void put_page(struct page *page)
 {
 	const char *head_end = strstr(page_markup, "</head>");
 	const char *body_end = strstr(page_markup, "</body>");
-	struct page page = { .view = view };
-	struct buffer *out = &view->text;
+	struct buffer *out = &page->view->text;
 
-	(void)err;
 	buffer_add(out, page_markup, head_end - page_markup);
 	buffer_printf(out, "<style>\n%s</style>\n", page_style);
 	buffer_add(out, head_end, body_end - head_end);
 	buffer_puts(out, "<script id=\"trees\" type=\"text/plain\">");
-	put_trees(&page, view->report, false);
-	if (view->diff)
-		put_trees(&page, view->diff->baseline, true);
+	page_put_trees(page, false);
+	if (page->view->diff)
+		page_put_trees(page, true);
 	buffer_puts(out, "</script>\n<script id=\"facts\" type=\"application/json\">");
-	put_facts(&page);
+	put_facts(page);
 	buffer_printf(out, "</script>\n<script>\n'use strict';\n%s</script>\n%s", page_script,
 		      body_end);
+}
+
+int render_html(struct view *view, struct error *err)
+{
+	struct page page = { .view = view };
+	int ret = page_ask_records(&page, err) ?: page_ask_lines(&page, err);
+	struct report *answers[] = { page.records, page.addresses };
+
+	for (size_t i = 0; view->diff && i < view->histograms.len; i++)
+		view_counts_samples(view, view->histograms.items[i], "--fail-slower compares time");
+	if (!ret)
+		put_page(&page);
+	for (size_t i = 0; i < ARRAY_SIZE(answers); i++)
+		if (answers[i])
+			report_free(answers[i]);
+	annotations_free(&page.annotations);
 	table_free(&page.functions);
+	table_free(&page.tasks);
 	strings_free(&page.names);
-	return 0;
+	return ret;
 }

@@ -1,82 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
-// Puts the page together, and keeps its parts on the same event, selection and search.
-/* global byId, element, fillTable, formatCount, formatShare, formatTime */
-/* global readTrees, Profile, Flame, Functions, Timeline */
+// Reads the data that html.c wrote, and draws every part of the page from the state.
+/* global byId, element, Inputs, Address, Axis, TreeReader, Scope, Profile, Search, Flame */
+/* global Functions, Timeline, ThreadTimes, Records, Values, drawSummary, drawSelection */
 
-const GAPS_SHOWN = 200;
+// With more threads than this, the lanes begin as one for each program.
+const MANY_THREADS = 100;
+
+function readSide(side) {
+	side.axis = new Axis(side.axis);
+	side.tasks = side.tasks.map(([fn, tid, host]) => ({ fn, tid, host }));
+	side.manyHosts = side.tasks.some(({ host }) => host !== side.tasks[0].host);
+}
+
+// A wait's time is its end, and a span's is its beginning.
+function readRecords(event, rows) {
+	return rows.map(([time, period, task, cpu, value, where, ...texts]) => ({
+		event, time, task, cpu, value, where,
+		start: event.is_wait ? time - period : time,
+		end: event.is_span ? time + period : time,
+		fields: Array.from({ length: texts.length / 2 }, (_, i) => texts.slice(2 * i, 2 * i + 2)),
+	}));
+}
 
 function readFacts() {
 	const facts = JSON.parse(byId('facts').textContent);
-	// An old recording's threads are not listed. A diff never shows a root, so any name will do.
-	const functionOfTask = (task) => (facts.tasks[task] || facts.tasks[0])[0];
-	const trees = readTrees(byId('trees').textContent, functionOfTask);
+	const reader = new TreeReader(byId('trees').textContent);
 
-	facts.functions = facts.functions.map(([name, dso, kind]) => ({ name, dso, kind }));
+	facts.functions = facts.functions.map(([name, dso, kind, selfInCaller]) => ({ name, dso, kind, selfInCaller }));
+	[facts.now, facts.old].filter(Boolean).forEach(readSide);
 	facts.events.forEach((event, i) => {
-		event.tree = trees[i];
-		event.oldTree = trees[facts.events.length + i];
+		const first = facts.events.findIndex(({ name }) => name === event.name) === i;
+
+		event.key = first ? event.name : `${event.name}#${i}`;
+		event.tree = reader.tree(facts.now, facts.functions);
+		event.records = readRecords(event, event.records || []);
+		if (event.value)
+			event.value.worst = readRecords(event, event.value.worst);
+		event.gap_positions.forEach(([gap, from, to]) => Object.assign(event.gaps[gap], { from, to }));
 	});
+	if (facts.old)
+		facts.events.forEach((event) => Object.assign(event, { oldTree: reader.tree(facts.old, facts.functions) }));
 	return facts;
-}
-
-function drawHeader({ recordings, duration, complete, diff }) {
-	const [{ command, host, release, arch, backend }] = recordings;
-	const machine = recordings.length > 1 ? [`${recordings.length} recordings`] :
-		[host, release && `Linux ${release}`, arch, backend && `${backend} back end`];
-	const [, program] = /.*? -- (.+)|$/s.exec(command || '');
-
-	byId('command').textContent = program || command || '';
-	byId('command').title = command || '';
-	document.title = `profring ${byId('command').textContent}`;
-	byId('summary').textContent = [diff && 'Compared with an older recording', ...machine,
-		duration && formatTime(duration), !complete && 'incomplete'].filter(Boolean).join(' · ');
-}
-
-function drawNotes({ warnings, remarks }) {
-	const [first, ...rest] = [...warnings, ...remarks], notes = byId('notes');
-
-	notes.hidden = !first;
-	notes.classList.toggle('warning', warnings.length > 0);
-	notes.firstElementChild.textContent = `${first}${rest.length ? ` (and ${rest.length} more)` : ''}`;
-	notes.lastElementChild.append(...rest.map((text) => element('li', {}, text)));
-}
-
-function drawLegend({ diff, functions }) {
-	const kinds = { user: 'program', jit: 'JIT', kernel: 'kernel', unnamed: 'no name' };
-	const entries = diff ? [['rose', 'rose'], ['fell', 'fell'], ['noise', '~ within noise']] :
-		Object.entries(kinds).filter(([kind]) => functions.some((each) => each.kind === kind));
-
-	byId('legend').append(...entries.map(([className, text]) =>
-		element('span', {}, element('i', { className }), text)));
-}
-
-function drawEvents({ events, duration, first_time: start }) {
-	const number = (title, cell) => ({ title, kind: 'number', cell });
-	const name = { title: 'Event', kind: 'name', cell: (row) => row.name };
-	const lost = (count) =>
-		element('td', { className: count ? 'number lost' : 'number' }, formatCount(count));
-	const time = (at) => (at ? formatTime(at - start) : 'unknown');
-	const gaps = events.flatMap((event) => event.gaps.map((gap) => ({ ...gap, name: event.name })));
-	const title = gaps.length > GAPS_SHOWN ? `The largest ${GAPS_SHOWN} gaps` : 'Gaps';
-
-	fillTable(byId('events'), [
-		name,
-		number('Records', ({ samples }) => formatCount(samples)),
-		number('A second', ({ samples }) =>
-			(duration ? formatCount(Math.round(samples * 1e9 / duration)) : '')),
-		number('Lost', (event) => lost(event.lost)),
-		number('Lost share', (event) => formatShare(event.lost, event.lost + event.samples)),
-	], events);
-	if (!gaps.length)
-		return;
-	fillTable(byId('gaps'), [
-		{ ...name, title },
-		number('From', (gap) => time(gap.first_time)),
-		number('To', (gap) => time(gap.last_time)),
-		number('Lost', (gap) => lost(gap.count)),
-		number('CPU', ({ cpu }) => String(cpu === null ? 'unknown' : cpu)),
-	], gaps.sort((a, b) => b.count - a.count).slice(0, GAPS_SHOWN)
-		.sort((a, b) => a.first_time - b.first_time));
 }
 
 function followTheme() {
@@ -92,78 +56,99 @@ function followTheme() {
 	};
 }
 
-// Names are full of brackets and stars, so the text counts as typed as well as a pattern.
-function findMatches(functions, text) {
-	const plain = text.toLowerCase();
-	let pattern;
+function firstState({ events, now, old }) {
+	const event = events.find(({ samples }) => samples) || events[0], { length } = now.axis;
 
-	try {
-		pattern = new RegExp(text, 'i');
-	} catch (error) {
-		pattern = /(?!)/;
-	}
-
-	const exact = functions.map(({ name }) => name.toLowerCase().includes(plain));
-
-	return exact.includes(true) ? exact : functions.map(({ name }) => pattern.test(name));
+	return {
+		event: event.key,
+		from: 0,
+		to: length,
+		threads: [],
+		programs: [],
+		left: 0,
+		right: length,
+		group: Boolean(old) || now.tasks.length > MANY_THREADS,
+		rank: 'cost',
+		lanes: '',
+		invert: Boolean(old) && event.has_stacks !== event.old_has_stacks,
+		zoom: [],
+		search: '',
+		fn: -1,
+		sort: '',
+		reverse: false,
+	};
 }
 
 class Page {
 	constructor(facts) {
 		const menu = byId('event');
+		const address = new Address(firstState(facts), (state) => this.settle(state), (state) => this.draw(state));
 
-		this.facts = facts;
-		this.functions = new Functions();
-		this.flame = new Flame((fn) => this.functions.choose(fn));
-		this.timeline = new Timeline(facts, () => this.update(), (event) => this.showEvent(event));
-		menu.append(...facts.events.map(({ name }) => element('option', {}, name)));
-		menu.onchange = () => this.showEvent(facts.events[menu.selectedIndex]);
-		byId('search').oninput = () => this.search();
+		Object.assign(this, { facts, address, selected: new Inputs(), counted: new Inputs() });
+		this.search = new Search(facts.functions, address);
+		this.flame = new Flame(address, this.search);
+		this.functions = new Functions(address);
+		this.timeline = new Timeline(facts, address);
+		this.threadTimes = new ThreadTimes(facts);
+		this.records = new Records(facts, address);
+		this.values = new Values(facts, address);
+		menu.append(...facts.events.map(({ name, key }) => element('option', { value: key }, name)));
+		menu.onchange = () => address.go({ event: menu.value });
 		document.onkeydown = (event) => this.press(event);
-		this.showEvent(facts.events.find(({ samples }) => samples) || facts.events[0]);
+		address.load();
 	}
 
-	showEvent(event) {
-		this.event = event;
-		byId('event').selectedIndex = this.facts.events.indexOf(event);
-		this.timeline.show(event);
-		this.update();
+	// An address may have been typed, or made for another page.
+	settle(state) {
+		const { events, now: { axis, tasks }, old } = this.facts, { defaults } = this.address;
+		const [from, to] = axis.range(state.from, state.to), [left, right] = axis.range(state.left, state.right);
+
+		return {
+			...state,
+			...{ from, to, left, right },
+			event: events.some(({ key }) => key === state.event) ? state.event : defaults.event,
+			threads: old ? [] : state.threads.filter((task) => task < tasks.length),
+			programs: state.programs.filter((fn) => tasks.some((task) => task.fn === fn)),
+			group: state.group || Boolean(old),
+			rank: [...byId('rank').options].some(({ value }) => value === state.rank) ? state.rank : defaults.rank,
+		};
 	}
 
-	update() {
-		this.profile = new Profile(this.facts.functions, this.event, this.timeline.selection);
-		this.timeline.describe(this.profile.now.samples);
-		this.flame.show(this.profile);
-		this.functions.show(this.profile);
-		this.drawMatched();
-	}
+	draw(state) {
+		const { facts } = this;
 
-	search() {
-		const text = byId('search').value;
+		if (this.selected.changed(state.from, state.to, String(state.threads), String(state.programs)))
+			this.selection = new Scope(facts.now, state);
+		if (this.counted.changed(this.selection, state.event))
+			this.profile = new Profile(facts, facts.events.find(({ key }) => key === state.event), this.selection);
 
-		this.flame.matches = this.functions.matches =
-			text ? findMatches(this.facts.functions, text) : null;
-		this.flame.draw();
-		this.functions.draw();
-		this.drawMatched();
-	}
+		const { profile } = this, zoomed = profile.find(state.invert, state.zoom);
 
-	drawMatched() {
-		const { now } = this.profile, { matches } = this.flame;
-
-		byId('matched').textContent =
-			matches ? `${formatShare(now.matching(matches), now.sum)} matched` : '';
+		byId('event').value = state.event;
+		drawSelection(facts, profile);
+		this.timeline.show(profile, state);
+		this.values.show(profile);
+		this.search.show(profile, zoomed, state);
+		this.flame.show(profile, zoomed);
+		this.functions.show(profile, zoomed, this.search.matches, state);
+		this.threadTimes.show(this.selection, state);
+		this.records.show(this.selection);
 	}
 
 	press(event) {
 		const action = {
 			'/': () => byId('search').focus(),
+			n: () => this.search.step(1),
+			N: () => this.search.step(-1),
+			f: () => byId('flame').focus(),
 			i: () => byId('invert').click(),
 			t: () => byId('theme').click(),
+			'+': () => byId('zoom-in').click(),
+			'-': () => byId('zoom-out').click(),
 		}[event.key];
 
 		if (!action || event.ctrlKey || event.metaKey || event.altKey ||
-			event.target.matches('select, #search'))
+			event.target.matches('select, [type="search"]'))
 			return;
 		event.preventDefault();
 		action();
@@ -174,10 +159,7 @@ function main() {
 	const facts = readFacts();
 
 	followTheme();
-	drawHeader(facts);
-	drawNotes(facts);
-	drawLegend(facts);
-	drawEvents(facts);
+	drawSummary(facts);
 	if (facts.events.length)
 		new Page(facts);
 }

@@ -1,137 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
-// The report's numbers. There may be millions of nodes, so they live in typed arrays, in
-// depth-first order, and are merged by name only where the page shows them.
-/* exported readTrees, Profile */
+// One event within a selection, and in a diff the same selection of the old recording. Nodes are
+// merged by name only where the page shows them.
+/* global Weights, formatCount, formatTime */
+/* exported Scope, Profile */
 
-// Decodes what put_tree() in html.c wrote. `functionOfTask` gives a root its thread's name.
-function readTrees(text, functionOfTask) {
-	const trees = [];
-	let at = 0;
+const FALSE_ALARMS = 0.005;
 
-	function next() {
-		for (let value = 0, scale = 1; ; scale *= 32) {
-			const digit = text.charCodeAt(at++) - 63;
-
-			value += (digit & 31) * scale;
-			if (!(digit & 32))
-				return value;
-		}
+// A range of one side's time axis, and its threads: those picked, and those of the programs picked.
+class Scope {
+	constructor(side, { from, to, threads, programs }) {
+		Object.assign(this, { side, from, to });
+		this.threads = new Set(threads);
+		this.programs = new Set(programs);
+		this.allTasks = !threads.length && !programs.length;
+		this.allTime = !from && to >= side.axis.length;
+		this.everything = this.allTasks && this.allTime;
 	}
 
-	while (at < text.length) {
-		const size = next(), slices = next(), evenPeriod = next();
-		const tree = {
-			size,
-			roots: [],
-			parent: new Int32Array(size),
-			end: new Int32Array(size),
-			fn: new Int32Array(size),
-			firstSlice: new Int32Array(size + 1),
-			slot: new Uint16Array(slices),
-			samples: new Float64Array(slices),
-			period: new Float64Array(slices),
-		};
-
-		for (let node = 0, slice = 0; node < size; node++) {
-			const back = next(), what = next();
-
-			tree.parent[node] = back ? node - back : -1;
-			tree.fn[node] = back ? what : functionOfTask(what);
-			if (!back)
-				tree.roots.push({ node, task: what });
-			for (const end = slice + next(); slice < end; slice++) {
-				tree.slot[slice] = next();
-				tree.samples[slice] = next();
-				tree.period[slice] = evenPeriod * tree.samples[slice] || next();
-			}
-			tree.firstSlice[node + 1] = slice;
-		}
-		for (let node = size - 1; node >= 0; node--) {
-			const parent = tree.parent[node];
-
-			tree.end[node] = tree.end[node] || node + 1;
-			if (parent >= 0 && !tree.end[parent])
-				tree.end[parent] = tree.end[node];
-		}
-		trees.push(tree);
+	hasTask(task) {
+		return this.allTasks || this.threads.has(task) || this.programs.has(this.side.tasks[task].fn);
 	}
-	return trees;
+
+	// Another run has other times and thread ids, so it gets the same share and the same names.
+	of(side) {
+		const scale = side.axis.length / this.side.axis.length;
+		const [from, to] = side.axis.range(this.from * scale, this.to * scale);
+		const named = [...this.threads].map((task) => this.side.tasks[task].fn);
+
+		return new Scope(side, { from, to, threads: [], programs: [...this.programs, ...named] });
+	}
 }
 
-// A tree's weights within a selection: { from, to } in slots, and a set of tasks, empty for all.
-class Weights {
-	constructor(tree, perSlice, { from, to, tasks }) {
-		const self = new Float64Array(tree.size);
+// The same as noise_limit() in diff.c. The fraction gives erfc() to nine digits from 2 upward.
+function noiseLimit(functions) {
+	const erfc = (x) => {
+		let fraction = x;
 
-		this.tree = tree;
-		this.sum = this.samples = 0;
-		for (const root of tree.roots) {
-			if (tasks.size && !tasks.has(root.task))
-				continue;
-			for (let node = root.node; node < tree.end[root.node]; node++) {
-				for (let i = tree.firstSlice[node]; i < tree.firstSlice[node + 1]; i++) {
-					if (tree.slot[i] < from || tree.slot[i] >= to)
-						continue;
-					self[node] += perSlice[i];
-					this.samples += tree.samples[i];
-				}
-				this.sum += self[node];
-			}
-		}
-		this.self = self;
-		this.total = self.slice();
-		for (let node = tree.size - 1; node >= 0; node--)
-			if (tree.parent[node] >= 0)
-				this.total[tree.parent[node]] += this.total[node];
-	}
+		for (let k = 40; k; k--)
+			fraction = x + k / 2 / fraction;
+		return Math.exp(-x * x) / Math.sqrt(Math.PI) / fraction;
+	};
+	let limit = 3;
 
-	// Adds a node's total to sums[key], unless it lies within one that was: recursion counts once.
-	addOnce(sums, covered, key, node) {
-		if (node >= covered[key]) {
-			sums[key] += this.total[node];
-			covered[key] = this.tree.end[node];
-		}
-	}
-
-	byFunction(count) {
-		const self = new Float64Array(count), total = new Float64Array(count);
-		const covered = new Int32Array(count), { size, fn } = this.tree;
-
-		for (let node = 0; node < size; node++) {
-			self[fn[node]] += this.self[node];
-			this.addOnce(total, covered, fn[node], node);
-		}
-		return { self, total };
-	}
-
-	neighbours(chosen, count) {
-		const callers = new Float64Array(count), callees = new Float64Array(count);
-		const above = new Int32Array(count), below = new Int32Array(count);
-		const { size, fn, parent } = this.tree;
-
-		for (let node = 0; node < size; node++) {
-			if (parent[node] < 0)
-				continue;
-			if (fn[node] === chosen)
-				this.addOnce(callers, above, fn[parent[node]], node);
-			if (fn[parent[node]] === chosen)
-				this.addOnce(callees, below, fn[node], node);
-		}
-		return { callers, callees };
-	}
-
-	// The weight of the stacks that hold any function marked in `matches`.
-	matching(matches) {
-		let sum = 0;
-
-		for (let node = 0; node < this.tree.size; node++) {
-			if (matches[this.tree.fn[node]]) {
-				sum += this.total[node];
-				node = this.tree.end[node] - 1;
-			}
-		}
-		return sum;
-	}
+	while (erfc(limit / Math.SQRT2) * functions > FALSE_ALARMS)
+		limit += 0.05;
+	return limit;
 }
 
 // A box of the flame graph: the nodes reached by one sequence of names. Each of its two sides,
@@ -149,6 +62,14 @@ class Box {
 		return this.sides[0].sum;
 	}
 
+	get path() {
+		const path = [];
+
+		for (let box = this; box.parent; box = box.parent)
+			path.push(box.fn);
+		return path.reverse();
+	}
+
 	add(side, node, weight) {
 		const { nodes, weights } = this.sides[side];
 
@@ -162,42 +83,87 @@ class Box {
 	}
 }
 
-// One event within a selection. A diff weighs by samples and ignores threads, as its table does.
+// A diff weighs by samples and leaves the threads out of the stacks, as its table does.
 class Profile {
-	constructor(functions, event, selection) {
-		const { tree, oldTree } = event;
-		const all = { from: 0, to: Infinity, tasks: new Set() };
+	constructor(facts, event, selection) {
+		const measure = facts.old ? 'samples' : 'period';
 
-		this.functions = functions;
+		this.functions = facts.functions;
 		this.event = event;
-		this.now = new Weights(tree, oldTree ? tree.samples : tree.period, selection);
-		this.old = oldTree && new Weights(oldTree, oldTree.samples, all);
+		this.selection = selection;
+		this.inTime = event.counts_time && measure === 'period';
+		this.now = Weights.select(event.tree, measure, selection);
+		this.old = facts.old && Weights.select(event.oldTree, measure, selection.of(facts.old));
+		this.tops = [];
+		if (this.old) {
+			const [now, old] = this.sides.map((side) => side.byFunction(this.functions.length).self);
+
+			this.noiseLimit = noiseLimit(now.filter((weight, fn) => weight || old[fn]).length);
+		}
+	}
+
+	get sides() {
+		return this.old ? [this.now, this.old] : [this.now];
+	}
+
+	formatWeight(weight) {
+		return this.inTime ? formatTime(weight) : formatCount(weight);
 	}
 
 	// The same test as judge() in diff.c.
 	change(now, old) {
-		const scale = 1 / this.now.sum + 1 / this.old.sum;
-		const pooled = (now + old) / (this.now.sum + this.old.sum);
-		const points = 100 * (now / this.now.sum - old / this.old.sum) || 0;
-		const limit = this.event.noise_limit * Math.sqrt(pooled * (1 - pooled) * scale);
+		if (!this.now.whole || !this.old.whole)
+			return { points: 0, verdict: 'unknown' };
 
-		if (!(Math.abs(points) / 100 - scale / 2 > limit))
+		const scale = 1 / this.now.whole + 1 / this.old.whole;
+		const pooled = (now + old) / (this.now.whole + this.old.whole);
+		const points = 100 * (now / this.now.whole - old / this.old.whole);
+		const limit = this.noiseLimit * Math.sqrt(pooled * (1 - pooled) * scale);
+
+		if (Math.abs(points) / 100 - scale / 2 <= limit)
 			return { points, verdict: 'noise' };
 		return { points, verdict: points > 0 ? 'rose' : 'fell' };
 	}
 
-	top(inverted) {
-		const box = new Box(-1, null);
+	// A recording with no stacks can be compared only by the functions that were running.
+	boxChange(box) {
+		const comparable = this.event.has_stacks === this.event.old_has_stacks ||
+			box.depth <= (this.inverted ? 1 : 0);
+
+		return comparable ? this.change(box.weight, box.sides[1].sum) : { verdict: 'unknown' };
+	}
+
+	// The box that `path` leads to, as far as this profile has it.
+	find(inverted, path) {
+		let box = this.tops[+inverted];
 
 		this.inverted = inverted;
-		box.sides[0].sum = this.now.sum;
-		box.sides[1].sum = this.old ? this.old.sum : 0;
+		if (!box) {
+			box = this.tops[+inverted] = new Box(-1, null);
+			this.sides.forEach(({ sum }, side) => box.add(side, -1, sum));
+		}
+		for (const fn of path) {
+			const next = this.children(box).find((child) => child.fn === fn);
+
+			if (!next)
+				break;
+			box = next;
+		}
 		return box;
+	}
+
+	// The weights of each side, of only the stacks that pass through `box`.
+	within(box) {
+		return this.sides.map((weights, side) => {
+			if (!box.parent)
+				return weights;
+			return this.inverted ? weights.endingIn(box.path) : weights.below(box.sides[side].nodes);
+		});
 	}
 
 	// Calls reach(node, weight) for each node that follows `side` of `box`.
 	follow(box, side, reach) {
-		const { tree, self, total } = side ? this.old : this.now;
+		const { tree, self, total } = this.sides[side];
 		const { nodes, weights } = box.sides[side];
 		const below = (node) => {
 			for (let child = node + 1; child < tree.end[node]; child = tree.end[child])
@@ -207,7 +173,7 @@ class Profile {
 		if (!this.inverted && box.parent) {
 			nodes.forEach(below);
 		} else if (!this.inverted) {
-			tree.roots.forEach(({ node }) => (this.old ? below(node) : reach(node, total[node])));
+			tree.roots.forEach((node) => (this.old ? below(node) : reach(node, total[node])));
 		} else if (!box.parent) {
 			self.forEach((weight, node) => reach(node, weight));
 		} else {
@@ -227,7 +193,7 @@ class Profile {
 
 		const found = new Map();
 
-		(this.old ? [this.now, this.old] : [this.now]).forEach(({ tree }, side) => {
+		this.sides.forEach(({ tree }, side) => {
 			this.follow(box, side, (node, weight) => {
 				if (!weight)
 					return;

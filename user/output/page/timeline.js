@@ -1,205 +1,282 @@
 // SPDX-License-Identifier: GPL-2.0
-// A lane for each event, with its gaps, and one for each thread. Dragging selects a range.
-/* global byId, element, formatCount, formatTime */
+// A lane for each event, with its gaps, and one for each thread or program. The state's `from` and
+// `to` are the range that is selected, and `left` and `right` the stretch that is in view.
+/* global byId, element, clamp, Inputs, keepingFocus, makeOneTabStop, showTip, hideTip */
+/* global formatCount, formatInstant, formatShare, formatTime, plural */
+/* global shape, Bins, Lane, stateEvents, listThreads, taskName, describeRecord */
 /* exported Timeline */
 
 const PAGE_OF_THREADS = 20;
-const NO_TID = 2 ** 32 - 1;
-
-function shape(tag, attributes, ...children) {
-	const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
-
-	Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
-	made.append(...children);
-	return made;
-}
+const SLIDER_STEPS = 1000;
+const POINTER_REACH = 4;
+const WHEEL_REST_MS = 200;
 
 class Timeline {
-	constructor(facts, onSelect, onEvent) {
-		this.facts = facts;
-		this.onSelect = onSelect;
-		this.onEvent = onEvent;
-		this.selection = { from: 0, to: facts.slots, tasks: new Set() };
+	constructor(facts, address) {
+		Object.assign(this, { facts, address, axis: facts.now.axis, states: stateEvents(facts) });
 		this.limit = PAGE_OF_THREADS;
+		this.eventsDrawn = new Inputs();
+		this.threadsDrawn = new Inputs();
+		this.connectRange();
+		this.connectLanes();
+	}
 
-		const from = byId('from'), to = byId('to');
-		const ticks = [0, 1, 2, 3, 4].map((i) => element('span', {}, formatTime(facts.duration * i / 4)));
+	connectRange() {
+		const { address, axis } = this, from = byId('from'), to = byId('to');
+		const slid = ({ target }) => {
+			const { left, right, ...state } = address.state;
+			const at = left + (right - left) * target.value / target.max;
 
-		byId('axis').append(element('span'), element('div', {}, ...ticks));
-		from.max = facts.slots - 1;
-		to.max = facts.slots;
-		from.oninput = () => this.setRange(+from.value, Math.max(+to.value, +from.value + 1));
-		to.oninput = () => this.setRange(Math.min(+from.value, to.value - 1), +to.value);
-		from.onchange = to.onchange = onSelect;
-		byId('everything').onclick = () => {
-			this.selection.tasks.clear();
-			this.setRange(0, facts.slots);
-			onSelect();
+			return target === from ? axis.range(at, state.to) :
+				axis.range(Math.min(state.from, at - axis.quantum), at);
 		};
+
+		from.oninput = to.oninput = (event) => this.drawRange(...slid(event));
+		from.onchange = to.onchange = (event) => this.select(slid(event), event.target);
+		byId('everything').onclick = () => address.go({ from: 0, to: axis.length, threads: [], programs: [] });
+		byId('zoom-in').onclick = () => this.zoomIn();
+		byId('zoom-out').onclick = () => address.go(this.scaled(4, 0.5));
+	}
+
+	connectLanes() {
+		const { address } = this, lanes = byId('timeline'), filter = byId('lane-filter');
+
+		filter.oninput = () => address.go({ lanes: filter.value }, filter);
+		byId('group').onclick = () => address.go({ group: !address.state.group });
+		byId('rank').onchange = ({ target }) => address.go({ rank: target.value });
 		byId('more-threads').onclick = () => {
 			this.limit += 10 * PAGE_OF_THREADS;
-			this.drawThreads();
+			this.show(this.profile, address.state);
 		};
-		byId('timeline').onpointerdown = (event) => this.drag(event);
-		this.drawEvents();
+		lanes.onpointerdown = (event) => this.drag(event);
+		lanes.onpointermove = lanes.onpointerleave = (event) => this.hover(event);
+		lanes.addEventListener('wheel', (event) => this.wheel(event), { passive: false });
 	}
 
-	// By slot, for the nodes from `first` up to `end`.
-	load(tree, perSlice, first, end) {
-		const load = new Float64Array(this.facts.slots);
-
-		for (let i = tree.firstSlice[first]; i < tree.firstSlice[end]; i++)
-			load[tree.slot[i]] += perSlice[i];
-		return load;
+	select([from, to], gesture) {
+		this.address.go({ from, to }, gesture);
 	}
 
-	lane(label, onclick, load, peak, marks) {
-		const { slots } = this.facts;
-		const steps = Array.from(load, (value) => `V${value ? 0.9 - 0.8 * value / peak : 1}h1`);
+	// The view, `factor` times as long about the point `anchor` of its width, and moved by `shift`.
+	scaled(factor, anchor, shift = 0) {
+		const { left, right } = this.bins, { length, quantum } = this.axis;
+		const width = clamp((right - left) * factor, Math.min(4 * quantum, length), length);
+		const start = clamp(left + (right - left) * anchor + width * (shift - anchor), 0, length - width);
+		const [from, to] = this.axis.range(start, start + width);
 
-		return element('div', { className: 'lane' },
-			element('button', { onclick, title: label }, label),
-			shape('svg', { viewBox: `0 0 ${slots} 1`, preserveAspectRatio: 'none' },
-				shape('path', { class: 'load', d: `M0 1${steps.join('')}V1z` }),
-				...marks,
-				shape('path', { class: 'veil' })));
+		return { left: from, right: to };
 	}
 
-	slotAt(time) {
-		const { first_time: start, duration, slots } = this.facts;
+	// To the range if that is a smaller part of the view, and otherwise to the view's middle.
+	zoomIn() {
+		const { from, to, left, right } = this.address.state;
+		const inside = from >= left && to <= right && to - from < right - left && to - from > 1;
 
-		return Math.max(0, Math.min(Math.floor((time - start) / (duration || 1) * slots), slots - 1));
+		this.address.go(inside ? { left: from, right: to } :
+			this.scaled(1 / 4, to - from === 1 ? clamp((from - left) / (right - left), 0, 1) : 0.5));
 	}
 
-	// Gaps that touch are drawn as one, so that there are never more marks than slots.
+	// The address follows once the wheel rests, since browsers limit how often it may change.
+	wheel(event) {
+		const track = event.target.closest('svg'), sideways = event.shiftKey ? event.deltaY : 0;
+		const across = Math.abs(event.deltaX) > Math.abs(event.deltaY) ? event.deltaX : sideways;
+
+		if (!track || !(event.ctrlKey || across))
+			return;
+		event.preventDefault();
+
+		const { left, width } = track.getBoundingClientRect();
+		const view = event.ctrlKey ?
+			this.scaled(2 ** clamp(event.deltaY / 100, -1, 1), (event.clientX - left) / width) :
+			this.scaled(1, 0, across / width);
+
+		this.show(this.profile, { ...this.address.state, ...view });
+		clearTimeout(this.wheelTimer);
+		this.wheelTimer = setTimeout(() => this.address.go(view, 'wheel'), WHEEL_REST_MS);
+	}
+
+	show(profile, state) {
+		const { left, right, group, rank, lanes } = state;
+
+		this.profile = profile;
+		keepingFocus(byId('timeline'), () => {
+			if (this.eventsDrawn.changed(left, right)) {
+				this.bins = new Bins(this.axis, left, right);
+				this.drawAxis();
+				this.drawEvents();
+			}
+			if (this.threadsDrawn.changed(profile, this.bins, group, rank, lanes, this.limit))
+				this.drawThreads(state);
+			makeOneTabStop([...byId('timeline').querySelectorAll('.lane > button')]);
+		});
+		this.eventLanes.forEach((lane) =>
+			lane.element.firstChild.setAttribute('aria-pressed', lane.events[0] === profile.event));
+		this.drawRange(state.from, state.to);
+		if (byId('lane-filter').value !== lanes)
+			byId('lane-filter').value = lanes;
+		byId('rank').value = rank;
+		byId('group').setAttribute('aria-pressed', group);
+		byId('group').disabled = Boolean(this.facts.old);
+		byId('everything').disabled = profile.selection.everything;
+		byId('zoom-in').disabled = right - left <= 4 * this.axis.quantum;
+		byId('zoom-out').disabled = right - left >= this.axis.length;
+	}
+
+	instant(position) {
+		return formatInstant(position, (this.bins.right - this.bins.left) / SLIDER_STEPS);
+	}
+
+	drawAxis() {
+		const { left, right } = this.bins;
+		const tick = (i) => element('span', {}, this.instant(left + (right - left) * i / 4));
+
+		byId('axis').replaceChildren(element('span'), element('div', {}, ...[0, 1, 2, 3, 4].map(tick)));
+	}
+
+	breakMarks() {
+		return this.axis.breaks().map(({ position, length }) =>
+			shape('path', { class: 'break', d: `M${this.bins.x(position)} 0V1` },
+				shape('title', {}, `${formatTime(length)} between two recordings is left out here`)));
+	}
+
+	// Gaps that touch are drawn as one, so that there are never more marks than bins.
 	gapMarks({ gaps }) {
-		const spans = gaps.filter((gap) => gap.last_time).map((gap) => ({
-			from: this.slotAt(gap.first_time),
-			to: this.slotAt(gap.last_time) + 1,
-			count: gap.count,
-		})).sort((a, b) => a.from - b.from);
-		const merged = [];
+		const { bins } = this, merged = [];
 
-		for (const span of spans) {
+		for (const gap of gaps.filter(({ from, to }) => to >= bins.left && from <= bins.right)) {
+			const from = Math.max(bins.x(gap.from), 0), to = Math.max(bins.x(gap.to), from + 1);
 			const last = merged[merged.length - 1];
 
-			if (last && span.from <= last.to)
-				Object.assign(last, { to: Math.max(last.to, span.to), count: last.count + span.count });
+			if (last && from <= last.to)
+				Object.assign(last, { to: Math.max(last.to, to), count: last.count + gap.count });
 			else
-				merged.push(span);
+				merged.push({ from, to, count: gap.count });
 		}
 		return merged.map(({ from, to, count }) =>
-			shape('rect', { class: 'gap', x: from, width: Math.max(to - from, 1), height: 1 },
-				shape('title', {}, `${formatCount(count)} records lost`)));
+			shape('rect', { class: 'gap', x: Math.min(from, bins.span - 1), width: to - from, height: 1 },
+				shape('title', {}, `${plural(count, 'record')} lost`)));
 	}
 
 	drawEvents() {
-		this.eventLanes = new Map();
-		for (const event of this.facts.events.filter(({ samples, lost }) => samples || lost)) {
-			const load = this.load(event.tree, event.tree.samples, 0, event.tree.size);
+		const shown = this.facts.events.filter(({ samples, lost }) => samples || lost);
 
-			this.eventLanes.set(event, this.lane(event.name, () => this.onEvent(event), load,
-				Math.max(...load), this.gapMarks(event)));
-		}
-		byId('event-lanes').append(...this.eventLanes.values());
+		this.eventLanes = shown.map((event) => {
+			const lane = new Lane([event], null, this.bins), { name, key } = event;
+
+			lane.draw({ label: name, figure: '', key, onclick: () => this.address.go({ event: key }) },
+				lane.peak, [...this.gapMarks(event), ...this.breakMarks()]);
+			return lane;
+		});
+		byId('event-lanes').replaceChildren(...this.eventLanes.map((lane) => lane.element));
 	}
 
-	show(shown) {
-		const { tree } = shown;
-		const weight = ({ node }) => tree.period
-			.subarray(tree.firstSlice[node], tree.firstSlice[tree.end[node]])
-			.reduce((sum, period) => sum + period, 0);
+	// Threads share one scale. With waits, it is a thread's whole time.
+	drawThreads(state) {
+		const { profile } = this, stacked = this.states.includes(profile.event);
+		const events = stacked ? this.states : [profile.event];
+		const { entries, whole } = listThreads(this.facts, profile, events, state);
+		const shown = entries.filter(({ picked }, i) => i < this.limit || (picked && !state.programs.length));
+		const lanes = shown.map(({ tasks }) => new Lane(events, tasks, this.bins));
+		const peak = Math.max(...lanes.map((lane) => lane.peak));
 
-		this.tree = tree;
-		this.threads = tree.roots.map((root) => ({ ...root, weight: weight(root) }))
-			.sort((a, b) => b.weight - a.weight);
-		this.selection.tasks.clear();
-		this.eventLanes.forEach((lane, event) =>
-			lane.firstChild.setAttribute('aria-pressed', event === shown));
-		this.drawThreads();
-	}
+		lanes.forEach((lane, i) => {
+			const { label, cost, id, picked } = shown[i];
 
-	drawThreads() {
-		const { tree, facts } = this, shown = this.threads.slice(0, this.limit);
-		const loads = shown.map(({ node }) => this.load(tree, tree.period, node, tree.end[node]));
-		const peak = Math.max(...loads.map((load) => Math.max(...load)));
-
-		this.threadLanes = new Map(shown.map(({ task }, i) => {
-			const [fn, tid, host] = facts.tasks[task];
-			const label = [facts.recordings.length > 1 && host, facts.functions[fn].name,
-				tid !== NO_TID && String(tid)].filter(Boolean).join(' ');
-
-			return [task, this.lane(label, () => this.toggle(task), loads[i], peak, [])];
-		}));
-		byId('thread-lanes').replaceChildren(...this.threadLanes.values());
-		byId('more-threads').hidden = shown.length === this.threads.length;
+			lane.draw({ label, figure: formatShare(cost, whole), key: id, onclick: () => this.toggle(shown[i]) },
+				stacked ? lane.peak : peak, this.breakMarks());
+			lane.element.classList.toggle('off', !picked && !profile.selection.allTasks);
+			lane.element.firstChild.setAttribute('aria-pressed', picked);
+		});
+		this.threadLanes = lanes;
+		byId('thread-lanes').replaceChildren(...lanes.map((lane) => lane.element));
+		byId('states').hidden = !stacked;
+		byId('more-threads').hidden = shown.length === entries.length;
 		byId('more-threads').textContent =
-			`${formatCount(this.threads.length - shown.length)} more threads`;
-		this.drawSelection();
+			`${formatCount(entries.length - shown.length)} more ${state.group ? 'programs' : 'threads'}`;
 	}
 
-	toggle(task) {
-		if (!this.selection.tasks.delete(task))
-			this.selection.tasks.add(task);
-		this.drawSelection();
-		this.onSelect();
+	// Dropping one thread of a program that is picked leaves the program's other threads picked.
+	toggle({ id, grouped, tasks, picked }) {
+		const { threads, programs } = this.address.state, all = this.facts.now.tasks;
+		const { fn } = all[tasks[0]];
+
+		if (!picked) {
+			this.address.go(grouped ? { programs: [...programs, id] } : { threads: [...threads, id] });
+			return;
+		}
+
+		const siblings = programs.includes(fn) ? [...all.keys()].filter((task) => all[task].fn === fn) : [];
+
+		this.address.go({
+			programs: programs.filter((each) => each !== fn),
+			threads: [...new Set([...threads, ...siblings])].filter((task) => !tasks.includes(task)),
+		});
 	}
 
-	setRange(from, to) {
-		Object.assign(this.selection, { from, to });
-		this.drawSelection();
-	}
-
-	drawSelection() {
-		const { from, to, tasks } = this.selection, { slots } = this.facts;
+	drawRange(from, to) {
+		const { bins } = this, [start, end] = [from, to].map((at) => clamp(bins.x(at), 0, bins.span));
+		const steps = Math.min(SLIDER_STEPS, (bins.right - bins.left) / this.axis.quantum);
 
 		for (const veil of byId('timeline').querySelectorAll('.veil'))
-			veil.setAttribute('d', `M0 0H${from}V1H0zM${to} 0H${slots}V1H${to}z`);
-		this.threadLanes.forEach((lane, task) => {
-			lane.classList.toggle('off', tasks.size > 0 && !tasks.has(task));
-			lane.firstChild.setAttribute('aria-pressed', tasks.has(task));
-		});
-		for (const [id, slot] of [['from', from], ['to', to]]) {
-			byId(id).value = slot;
-			byId(id).setAttribute('aria-valuetext', this.timeOf(slot));
+			veil.setAttribute('d', `M0 0H${start}V1H0zM${Math.max(end, start + bins.span / 500)} 0H${bins.span}V1H${Math.max(end, start + bins.span / 500)}z`);
+		for (const [id, x, position] of [['from', start, from], ['to', end, to]]) {
+			byId(id).max = steps;
+			byId(id).value = Math.round(x / bins.span * steps);
+			byId(id).setAttribute('aria-valuetext', this.instant(position));
 		}
-		byId('everything').disabled = to - from === slots && !tasks.size;
 	}
 
-	timeOf(slot) {
-		return formatTime(this.facts.duration * slot / this.facts.slots);
+	// The lane under the pointer, the position there, and the single sample there if there is one.
+	locate(track, { clientX }) {
+		const lane = [...this.eventLanes, ...this.threadLanes].find(({ picture }) => picture === track);
+		const { left, width } = track.getBoundingClientRect(), length = this.bins.right - this.bins.left;
+		const position = this.bins.left + clamp((clientX - left) / width, 0, 1) * length;
+
+		return { position, mark: lane.markAt(position, POINTER_REACH / width * length) };
 	}
 
-	describe(samples) {
-		const { from, to } = this.selection;
+	hover(event) {
+		const track = event.type === 'pointermove' && !event.buttons && event.target.closest('svg');
+		const { mark } = track ? this.locate(track, event) : {};
 
-		byId('selection').textContent = `${formatCount(samples)} samples` +
-			(byId('everything').disabled ? ' · drag to select a range, or pick threads by name' :
-				` from ${this.timeOf(from)} to ${this.timeOf(to)}`);
+		if (!mark)
+			return hideTip();
+
+		const { event: { name, tree, records }, task, node, slice, start, end } = mark;
+		const lasting = end - start > 1 ? ` for ${formatTime(end - start)}` : '';
+		const own = records.filter((record) => record.time === tree.time[slice] && record.task === task);
+
+		return showTip(event, [
+			`${name} at ${this.instant(start)}${lasting} · ${taskName(this.facts, task)}`,
+			this.facts.functions[tree.fn[node]].name,
+			...own.map(describeRecord),
+		]);
 	}
 
-	// A click with no movement selects all the time again.
+	// A click selects the single sample that it is on, or else all the time again.
 	drag(down) {
-		const track = down.target.closest('svg'), { slots } = this.facts;
+		const track = down.target.closest('svg'), { axis } = this;
 
 		if (!track || down.button)
 			return;
 
-		const { left, width } = track.getBoundingClientRect();
-		const slotOf = ({ clientX }) =>
-			Math.max(0, Math.min(Math.floor((clientX - left) / width * slots), slots - 1));
+		const { position: start, mark } = this.locate(track, down);
+		let range = mark ? axis.range(mark.start, mark.end) : [0, axis.length];
 
 		track.setPointerCapture(down.pointerId);
-		this.setRange(0, slots);
 		track.onpointermove = (move) => {
-			const ends = [slotOf(down), slotOf(move)];
+			const { position } = this.locate(track, move);
 
-			if (Math.abs(move.clientX - down.clientX) > 2)
-				this.setRange(Math.min(...ends), Math.max(...ends) + 1);
+			if (Math.abs(move.clientX - down.clientX) <= 2)
+				return;
+			range = axis.range(Math.min(start, position), Math.max(start, position));
+			this.drawRange(...range);
 		};
-		track.onpointerup = track.onpointercancel = () => {
+		track.onpointerup = track.onpointercancel = ({ type }) => {
+			const { from, to } = this.address.state;
+
 			track.onpointermove = track.onpointerup = track.onpointercancel = null;
-			this.onSelect();
+			this.select(type === 'pointerup' ? range : [from, to]);
 		};
 	}
 }

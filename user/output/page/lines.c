@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The hottest source lines of the functions that have the most samples of their own. */
+#include "base/json.h"
+#include "output/page/page.h"
+
+#define LEAST_PERCENT 0.5
+#define MAX_LINES 8
+
+/* Whether any function that is heavy enough has line information. */
+static bool has_hot_lines(const struct report *report, const struct histogram *histogram)
+{
+	u64 *self = xcalloc(report->sites.len + 1, sizeof(u64));
+	struct source_frame frame;
+	bool found = false;
+
+	vec_for_each(node, &histogram->nodes) {
+		const struct node *real = node;
+
+		while (real->parent != NO_INDEX && report->sites.items[real->what].inlined)
+			real = &histogram->nodes.items[real->parent];
+		if (real->parent != NO_INDEX)
+			self[real->what] += node->self.period;
+	}
+	for (size_t i = 0; i < report->sites.len && !found; i++) {
+		const struct site *site = &report->sites.items[i];
+
+		found = percent(self[i], histogram->total.period) >= LEAST_PERCENT &&
+			site->symbol && object_source(site->object, site->addr, &frame, 1) &&
+			frame.file;
+	}
+	free(self);
+	return found;
+}
+
+/* That there is nothing to annotate is no fault here, and neither are the listing's warnings. */
+int page_ask_lines(struct page *page, struct error *err)
+{
+	const struct annotation_options options = { .percent_limit = LEAST_PERCENT };
+	const struct report *report = page->view->report;
+	struct query query = report->query;
+	struct warnings warnings = {};
+	struct error none;
+	bool wanted = false;
+
+	vec_for_each(each, &page->view->histograms)
+		wanted = wanted || has_hot_lines(report, *each);
+	if (!wanted)
+		return 0;
+	query.gather = GATHER_ADDRESSES;
+	query.value = NULL;
+	query.worst = 0;
+	page->addresses = profile_ask(report->profile, &query, err);
+	if (!page->addresses)
+		return -err->code;
+	annotations_build(&page->annotations, page->addresses, &options, &warnings, &none);
+	warnings_free(&warnings);
+	return 0;
+}
+
+static int hottest_first(const void *left, const void *right)
+{
+	const struct source_line *a = left, *b = right;
+	int order = compare(b->count.period, a->count.period) ?: strcmp(a->key.file, b->key.file);
+
+	return order ?: compare(a->key.number, b->key.number);
+}
+
+static void put_annotation(struct page *page, const struct annotation *annotation)
+{
+	struct buffer *out = &page->view->text;
+	VEC(struct source_line) lines = {};
+
+	table_for_each(line, &annotation->lines)
+		if (line->count.samples)
+			vec_push(&lines, *line);
+	if (!lines.len)
+		return;
+	vec_sort(&lines, hottest_first);
+	lines.len = min(lines.len, MAX_LINES);
+	json_open(out, NULL, '{');
+	json_number(out, "fn", page_site_function(page, annotation->site));
+	json_number(out, "period", annotation->total.period);
+	json_open(out, "lines", '[');
+	vec_for_each(line, &lines) {
+		json_open(out, NULL, '{');
+		json_string(out, "file", line->key.file);
+		json_number(out, "line", line->key.number);
+		json_string(out, "text", line->text);
+		json_number(out, "period", line->count.period);
+		buffer_putc(out, '}');
+	}
+	buffer_puts(out, "]}");
+	vec_free(&lines);
+}
+
+void page_put_lines(struct page *page, const struct histogram *histogram)
+{
+	histogram = page_same_event(page, page->addresses, histogram);
+	json_open(&page->view->text, "lines", '[');
+	vec_for_each(annotation, &page->annotations)
+		if (annotation->histogram == histogram)
+			put_annotation(page, annotation);
+	buffer_putc(&page->view->text, ']');
+}

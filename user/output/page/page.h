@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The writers of the page's data, which main.js reads. */
+#ifndef PROFRING_OUTPUT_PAGE_PAGE_H
+#define PROFRING_OUTPUT_PAGE_PAGE_H
+
+#include "base/strings.h"
+#include "output/report/view.h"
+
+/* The page goes by names, so sites that read the same are one function. So is a thread's name. */
+struct page_function {
+	struct {
+		const char *name, *dso;
+	} key;
+	const char *dso, *kind;
+	/* It is inlined, and its own time goes to the function around it. */
+	bool self_in_caller;
+};
+
+struct page_task {
+	/* Its strings are the page's. */
+	struct task key;
+};
+
+struct page {
+	struct view *view;
+	struct strings names;
+	TABLE(struct page_function) functions;
+	/* As in the view's report; filled in when a record first needs its thread. */
+	TABLE(struct page_task) tasks;
+	/* The answers to the page's further questions, or NULL where it needs none. */
+	struct report *records, *addresses;
+	struct annotations annotations;
+};
+
+/* Each gives an index in @page->functions. */
+u32 page_site_function(struct page *page, const struct site *site);
+u32 page_task_function(struct page *page, const struct task *task);
+
+/* The histogram in @answer, which may be NULL, of the same event as the view's @histogram. */
+const struct histogram *page_same_event(const struct page *page, const struct report *answer,
+					const struct histogram *histogram);
+
+/* Each event's tree, in the new recording or in the old one. */
+void page_put_trees(struct page *page, bool old);
+
+/* These ask the further questions. Each returns 0 or a negative errno. */
+int page_ask_records(struct page *page, struct error *err);
+int page_ask_lines(struct page *page, struct error *err);
+
+/* These add members to an event's object. */
+void page_put_records(struct page *page, const struct histogram *histogram);
+void page_put_lines(struct page *page, const struct histogram *histogram);
+
+#endif

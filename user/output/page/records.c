@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Single records with their fields, and the distribution and worst cases of an event's values. */
+#include "analysis/distribution.h"
+#include "base/json.h"
+#include "decode/fields.h"
+#include "decode/waits.h"
+#include "output/page/page.h"
+#include "output/report/json.h"
+
+#define MAX_RECORDS 20000
+#define USUAL_WORST 20
+
+/* One question does for both. Without a value to ask about, any plain key will do. */
+int page_ask_records(struct page *page, struct error *err)
+{
+	const struct report *report = page->view->report;
+	struct query query = report->query;
+	const char *field = NULL;
+	bool has_fields = false;
+
+	vec_for_each(each, &page->view->histograms) {
+		field = field ?: value_field(&query, *each);
+		has_fields |= (*each)->format && (*each)->shown.samples;
+	}
+	if (page->view->diff || (!field && !has_fields))
+		return 0;
+	query = distribution_query(query, field ?: "period", field ? query.worst ?: USUAL_WORST : 0,
+				   &page->names);
+	query.first = MAX_RECORDS;
+	page->records = profile_ask(report->profile, &query, err);
+	return page->records ? 0 : -err->code;
+}
+
+static u32 task_index(struct page *page, struct task task)
+{
+	struct page_task *entry;
+
+	task.comm = strings_add(&page->names, task.comm);
+	task.host = strings_add(&page->names, task.host);
+	entry = table_add(&page->tasks, &task);
+	return table_index(&page->tasks, entry);
+}
+
+static void put_fields(struct buffer *out, const struct worst *kept, struct buffer *text)
+{
+	vec_for_each(field, &kept->format->fields) {
+		text->len = 0;
+		if (field->common || !field_show(field, &kept->sample, NULL, text))
+			continue;
+		json_string(out, NULL, field->name);
+		json_string(out, NULL, buffer_text(text));
+	}
+}
+
+/* A record is its time, period, task, CPU, value and place, then each field's name and text. */
+static void put_records(struct page *page, const char *name, const struct histogram *histogram,
+			const struct sample_list *list)
+{
+	struct buffer *out = &page->view->text, text = {};
+
+	json_open(out, name, '[');
+	vec_for_each(kept, list) {
+		const struct sample *sample = &kept->sample;
+
+		json_open(out, NULL, '[');
+		json_number(out, NULL, timeline_position(page->records->timeline, sample->time));
+		json_number(out, NULL, sample->period);
+		json_number(out, NULL, task_index(page, kept->task));
+		json_signed(out, NULL, (s32)sample->cpu);
+		json_wide(out, NULL, widen_value(kept->value, histogram->value_signed));
+		text.len = 0;
+		if (!kept->format || wait_kind(histogram->event))
+			put_innermost_frames(&text, kept);
+		json_string(out, NULL, buffer_text(&text));
+		if (kept->format)
+			put_fields(out, kept, &text);
+		buffer_putc(out, ']');
+		view_drain(page->view);
+	}
+	buffer_putc(out, ']');
+	vec_free(&text);
+}
+
+static void put_statistics(struct buffer *out, const struct sketch *sketch)
+{
+	struct statistics statistics = sketch_statistics(sketch);
+
+	json_open(out, "statistics", '{');
+	json_number(out, "count", statistics.count);
+	json_wide(out, "sum", statistics.sum);
+	json_wide(out, "min", statistics.min);
+	json_wide(out, "p50", statistics.p50);
+	json_wide(out, "p90", statistics.p90);
+	json_wide(out, "p99", statistics.p99);
+	json_wide(out, "max", statistics.max);
+	buffer_putc(out, '}');
+}
+
+static void put_buckets(struct buffer *out, const struct histogram *histogram)
+{
+	struct value_buckets buckets = {};
+
+	distribution_buckets(histogram, &buckets);
+	json_open(out, "buckets", '[');
+	vec_for_each(bucket, &buckets) {
+		json_open(out, NULL, '{');
+		json_wide(out, "low", bucket->low);
+		json_wide(out, "high", bucket->high);
+		json_number(out, "count", bucket->samples);
+		buffer_putc(out, '}');
+	}
+	buffer_putc(out, ']');
+	vec_free(&buckets);
+}
+
+static void put_value(struct page *page, const struct histogram *histogram)
+{
+	const struct query *query = &page->view->report->query;
+	struct buffer *out = &page->view->text;
+
+	json_open(out, "value", '{');
+	json_string(out, "field", value_field(query, histogram));
+	json_bool(out, "nanoseconds", view_value_is_time(page->view, histogram));
+	json_number(out, "worst_limit", page->records->query.worst);
+	put_statistics(out, histogram->value);
+	put_buckets(out, histogram);
+	put_records(page, "worst", histogram, &histogram->worst);
+	buffer_putc(out, '}');
+}
+
+void page_put_records(struct page *page, const struct histogram *histogram)
+{
+	const struct report *report = page->view->report;
+
+	histogram = page_same_event(page, page->records, histogram);
+	if (!histogram)
+		return;
+	if (!page->tasks.len) {
+		vec_for_each(task, &report->tasks)
+			task_index(page, *task);
+	}
+	json_bool(&page->view->text, "all_records",
+		  histogram->first.len == histogram->shown.samples);
+	put_records(page, "records", histogram, &histogram->first);
+	if (value_field(&report->query, histogram) && histogram->value)
+		put_value(page, histogram);
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+// The threads that the timeline lists, and the table of where their time went.
+/* global byId, fillTable, numberColumn, textColumn, formatTime, plural, sumSlices, Inputs */
+/* exported STATES, taskName, stateEvents, listThreads, ThreadTimes */
+
+const NO_ID = 2 ** 32 - 1;
+const STATES = ['running', 'runnable', 'blocked'];
+const THREAD_TIMES_SHOWN = 200;
+
+function taskName({ now, functions }, task) {
+	const { fn, tid, host } = now.tasks[task];
+
+	return [now.manyHosts && host, functions[fn].name, tid !== NO_ID && String(tid)].filter(Boolean).join(' ');
+}
+
+// The events that add up to a thread's life; none unless the recording has waits.
+function stateEvents({ events }) {
+	const found = STATES.map((state) => events.find((event) => event.state === state && event.samples))
+		.filter(Boolean);
+
+	return found.some(({ state }) => state !== 'running') ? found : [];
+}
+
+function taskCost({ tree }, task, range) {
+	const root = tree.roots.get(task);
+
+	return root === undefined ? { samples: 0, period: 0 } : sumSlices(tree, root, tree.end[root], range);
+}
+
+// As count_nanoseconds() in accounting.c.
+const stateTime = (event, { samples, period }) => samples * event.sample_time || period;
+
+// One entry for each of `tasks`, or with `grouped` for each of their names.
+function groupTasks(facts, tasks, grouped) {
+	const entries = new Map();
+
+	for (const task of tasks) {
+		const id = grouped ? facts.now.tasks[task].fn : task;
+
+		if (!entries.has(id))
+			entries.set(id, { id, grouped, tasks: [] });
+		entries.get(id).tasks.push(task);
+	}
+	for (const entry of entries.values()) {
+		const { length } = entry.tasks;
+
+		entry.label = grouped ? facts.functions[entry.id].name + (length > 1 ? ` ×${length}` : '') :
+			taskName(facts, entry.id);
+	}
+	return [...entries.values()];
+}
+
+function firstTime(events, tasks) {
+	let first = Infinity;
+
+	for (const { tree } of events) {
+		for (const root of tasks.map((task) => tree.roots.get(task))) {
+			for (let i = tree.firstSlice[root]; i < tree.firstSlice[tree.end[root]]; i++)
+				first = Math.min(first, tree.time[i] - tree.spread[i] * tree.period[i] / tree.samples[i]);
+		}
+	}
+	return first;
+}
+
+// The lanes for `events`, in order. Each has its cost in the profile's event and range. A thread
+// that is picked stays listed, even where it has no samples.
+function listThreads(facts, { event, selection }, events, { group, rank, lanes }) {
+	const picked = (task) => !selection.allTasks && selection.hasTask(task);
+	const tasks = [...facts.now.tasks.keys()]
+		.filter((task) => picked(task) || events.some(({ tree }) => tree.roots.has(task)));
+	const entries = groupTasks(facts, tasks, group), text = lanes.trim().toLowerCase();
+	const measure = facts.old ? 'samples' : 'period';
+	const order = {
+		cost: (a, b) => b.cost - a.cost,
+		start: (a, b) => a.start - b.start,
+		name: (a, b) => a.label.localeCompare(b.label, 'en', { numeric: true }),
+	}[rank];
+
+	for (const entry of entries) {
+		entry.cost = entry.tasks.reduce((sum, task) => sum + taskCost(event, task, selection)[measure], 0);
+		entry.start = rank === 'start' ? firstTime(events, entry.tasks) : 0;
+		entry.picked = entry.tasks.some(picked);
+	}
+	return {
+		whole: entries.reduce((sum, { cost }) => sum + cost, 0),
+		entries: entries.filter((entry) => entry.picked || entry.label.toLowerCase().includes(text))
+			.sort((a, b) => order(a, b) || a.id - b.id),
+	};
+}
+
+class ThreadTimes {
+	constructor(facts) {
+		this.facts = facts;
+		this.events = facts.old ? [] : stateEvents(facts);
+		this.drawn = new Inputs();
+		byId('thread-time-part').hidden = !this.events.length;
+	}
+
+	show(selection, { group }) {
+		if (!this.events.length || !this.drawn.changed(selection, group))
+			return;
+
+		const { facts, events } = this;
+		// Thread 0 is the idle task.
+		const tasks = [...facts.now.tasks.keys()].filter((task) => selection.hasTask(task) && facts.now.tasks[task].tid);
+		const measure = (entry) => {
+			const times = events.map((event) =>
+				entry.tasks.reduce((sum, task) => sum + stateTime(event, taskCost(event, task, selection)), 0));
+
+			return { ...entry, times, total: times.reduce((sum, time) => sum + time, 0) };
+		};
+		const rows = groupTasks(facts, tasks, group).map(measure).filter(({ total }) => total)
+			.sort((a, b) => b.total - a.total);
+		const more = rows.length > THREAD_TIMES_SHOWN ? `the first ${THREAD_TIMES_SHOWN} of ` : '';
+		const title = ({ state }) => state[0].toUpperCase() + state.slice(1);
+
+		byId('thread-time-count').textContent = more + plural(rows.length, group ? 'program' : 'thread');
+		fillTable(byId('thread-time'), [
+			numberColumn('Total', ({ total }) => formatTime(total)),
+			...events.map((event, i) => numberColumn(title(event), ({ times }) => formatTime(times[i]))),
+			textColumn(group ? 'Program' : 'Thread', ({ label }) => label),
+		], [measure({ label: 'all', tasks }), ...rows.slice(0, THREAD_TIMES_SHOWN)]);
+	}
+}
