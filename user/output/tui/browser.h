@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The state that the browser's panes share: the present question, its answer, and the way back. */
+#ifndef PROFRING_OUTPUT_TUI_BROWSER_H
+#define PROFRING_OUTPUT_TUI_BROWSER_H
+
+#include "base/strings.h"
+#include "output/tui/pane.h"
+#include "output/tui/tui.h"
+
+struct answer {
+	struct report *report;
+	struct view view;
+};
+
+/* A question, with the event that is shown and the table's row that the cursor is on. */
+struct position {
+	struct query query;
+	size_t event, row;
+};
+
+struct browser {
+	struct display display;
+	struct profile *profile;
+	const struct view_options *options;
+	struct position now;
+	struct answer answer;
+	/* Counts the answers, so that the table knows when to lay itself out again. */
+	u64 serial;
+	VEC(struct position) history;
+	/* The names in all of the queries. */
+	struct strings strings;
+};
+
+/* A function by name. @dso may be NULL, for any; @sym is NULL where there is no function. */
+struct function_name {
+	const char *sym, *dso;
+};
+
+/* Asks a question on the side. On failure, tells the user and returns false. */
+bool answer_ask(struct answer *answer, struct browser *browser, const struct query *query);
+void answer_free(struct answer *answer);
+
+/* The histogram of the event that is shown. */
+const struct histogram *answer_event(const struct answer *answer, const struct browser *browser);
+
+/* The index of the column of sort key @key, or -1. */
+int answer_column(const struct answer *answer, const char *key);
+
+/* The present question's filters, with the keys @sort and no more work than a plain table's. */
+struct query browser_side_query(const struct browser *browser, const char *sort);
+
+/* Makes @query the present question, as a step that browser_back() undoes. False if it fails. */
+bool browser_go(struct browser *browser, const struct query *query);
+bool browser_back(struct browser *browser);
+
+/* Asks the present question again with its call trees, unless the answer has them. */
+bool browser_gather_stacks(struct browser *browser);
+
+/* Appends what @query is zoomed into, each after a comma. */
+void put_zoom(struct buffer *out, const struct answer *answer, const struct query *query);
+
+/* Fills in the title, which begins with @name, and the warning. */
+void browser_border(const struct browser *browser, const struct answer *answer, const char *name,
+		    struct border *border);
+
+/* @period in @width columns: as a time if that is what @histogram counts. */
+void line_period(struct buffer *out, const struct answer *answer, const struct histogram *histogram,
+		 u64 period, u32 width);
+void line_duration(struct buffer *out, u64 nanoseconds, u32 width);
+
+/* @time as seconds since the profile's start. */
+void line_moment(struct buffer *out, const struct answer *answer, u64 time, u32 width);
+
+/* The panes. The last four may change the present question. */
+void browse_table(struct browser *browser);
+void browse_annotation(struct browser *browser, struct function_name function);
+void browse_neighbours(struct browser *browser, struct function_name function);
+void browse_flame(struct browser *browser);
+void browse_notes(struct browser *browser);
+void browse_sort_keys(struct browser *browser);
+void browse_threads(struct browser *browser);
+void browse_time(struct browser *browser);
+void browse_values(struct browser *browser);
+
+#endif

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The small panes: the notes, the sort keys, the threads, and the stretches of time. */
+#include "output/report/terminal.h"
+#include "output/tui/browser.h"
+
+#define TIME_WIDTH 11
+#define COMM_WIDTH 16
+#define MOMENT_WIDTH 14
+
+/* The zoom into each line's thread. */
+struct zooms {
+	struct zoom *items;
+	size_t len, room;
+};
+
+static void add_warnings(struct text_list *text, const struct warnings *list, u32 width)
+{
+	vec_for_each(warning, list) {
+		text_list_add_plain(text, *warning, width);
+		text_list_add_plain(text, "\n", 0);
+	}
+}
+
+void browse_notes(struct browser *browser)
+{
+	struct view_options options = { .header = true };
+	struct view header = { .options = &options, .report = browser->answer.report };
+	u32 width = screen_width(browser->display.screen);
+	struct text_list text = {};
+
+	buffer_puts(&text.list.border.title, "Warnings, and the recording's header");
+	add_warnings(&text, &browser->answer.view.warnings, width);
+	add_warnings(&text, &browser->answer.view.remarks, width);
+	put_header(&header);
+	text_list_add_plain(&text, buffer_text(&header.text), width);
+	text_list_choose(&browser->display, &text);
+	text_list_free(&text);
+	view_free(&header);
+}
+
+void browse_sort_keys(struct browser *browser)
+{
+	struct query query = browser->now.query;
+	struct buffer keys = {};
+
+	vec_for_each(column, &browser->answer.report->columns)
+		buffer_printf(&keys, "%s%s", keys.len ? "," : "", column->key);
+	if (display_prompt(&browser->display, "Sort keys (Ctrl-U clears): ", &keys)) {
+		query.sort = keys.len ? strings_add(&browser->strings, buffer_text(&keys)) : NULL;
+		browser_go(browser, &query);
+	}
+	vec_free(&keys);
+}
+
+static void add_thread_times(struct text_list *text, const struct accounts *accounts,
+			     struct zooms *zooms)
+{
+	struct buffer *heading = &text->list.border.heading, line = {};
+
+	buffer_printf(heading, "%-*s%8s%*s%*s%*s%*s", COMM_WIDTH, "Command", "Tid", TIME_WIDTH,
+		      "Total", TIME_WIDTH, "Running", TIME_WIDTH, "Runnable", TIME_WIDTH,
+		      "Blocked");
+	vec_for_each(thread, &accounts->threads) {
+		line_cell(&line, thread->comm, COMM_WIDTH);
+		buffer_printf(&line, "%8d", (s32)thread->key.tid);
+		line_duration(&line, states_sum(thread->states), TIME_WIDTH);
+		for (enum thread_state state = 0; state < NR_STATES; state++) {
+			if (accounts->clocks.events[state])
+				line_duration(&line, thread->states[state], TIME_WIDTH);
+			else
+				buffer_printf(&line, "%*s", TIME_WIDTH, "-");
+		}
+		text_list_add(text, &line);
+		vec_push(zooms, { .has_tid = true, .tid = thread->key.tid });
+	}
+	vec_free(&line);
+}
+
+static void add_thread_shares(struct browser *browser, struct text_list *text,
+			      const struct answer *answer, struct zooms *zooms)
+{
+	const struct histogram *histogram = answer_event(answer, browser);
+	struct buffer line = {};
+
+	buffer_printf(&text->list.border.heading, "Overhead  %-*s%8s%*s", COMM_WIDTH, "Command",
+		      "Tid", 2 * TIME_WIDTH, "Period");
+	vec_for_each(row, &histogram->rows) {
+		line_percent(&line, row->self.period, histogram->total.period);
+		buffer_puts(&line, "  ");
+		line_cell(&line, row->cells[0].text, COMM_WIDTH);
+		buffer_printf(&line, "%8s", row->cells[1].text);
+		line_period(&line, answer, histogram, row->self.period, 2 * TIME_WIDTH);
+		text_list_add(text, &line);
+		vec_push(zooms, { .comm = strings_add(&browser->strings, row->cells[0].text),
+				  .has_tid = true,
+				  .tid = strtol(row->cells[1].text, NULL, 10) });
+	}
+	vec_free(&line);
+}
+
+/* With waits, each thread's time in each state; otherwise its share of the event. */
+static bool list_threads(struct browser *browser, struct text_list *text, struct zooms *zooms)
+{
+	struct query query = browser_side_query(browser, "comm,tid");
+	struct accounts accounts;
+	struct answer answer;
+	struct error err;
+	int ret;
+
+	query.filter.zoom.comm = NULL;
+	query.filter.zoom.has_pid = query.filter.zoom.has_tid = false;
+	if (!clocks_find(browser->answer.report).events[STATE_BLOCKED]) {
+		if (!answer_ask(&answer, browser, &query))
+			return false;
+		browser_border(browser, &answer, "Threads", &text->list.border);
+		add_thread_shares(browser, text, &answer, zooms);
+		answer_free(&answer);
+		return true;
+	}
+	display_busy(&browser->display);
+	ret = accounts_build(&accounts, browser->profile, &query, &err);
+	if (ret)
+		display_say(&browser->display, "%s", err.text);
+	buffer_puts(&text->list.border.title, "Threads");
+	put_zoom(&text->list.border.title, &browser->answer, &query);
+	add_thread_times(text, &accounts, zooms);
+	accounts_free(&accounts);
+	return !ret;
+}
+
+void browse_threads(struct browser *browser)
+{
+	struct text_list text = { .list.border.hints =
+					  "Enter zoom into this thread  / search  q back" };
+	struct query query = browser->now.query;
+	struct zoom *zoom = &query.filter.zoom;
+	struct zooms zooms = {};
+	size_t choice = NO_CHOICE;
+
+	if (list_threads(browser, &text, &zooms))
+		choice = text_list_choose(&browser->display, &text);
+	if (choice < zooms.len) {
+		zoom->comm = zooms.items[choice].comm;
+		zoom->tid = zooms.items[choice].tid;
+		zoom->has_tid = true;
+		zoom->has_pid = false;
+		browser_go(browser, &query);
+	}
+	text_list_free(&text);
+	vec_free(&zooms);
+}
+
+struct time_pane {
+	struct list list;
+	const struct answer *answer;
+	const struct histogram *histogram;
+	/* The stretches: @list.len of @quantum each, from @start on. */
+	u64 start, quantum, peak, *periods;
+	/* The line where Space began a range, or NO_CHOICE. */
+	size_t mark;
+	u32 width;
+};
+
+static void time_layout(struct list *list, u32 width)
+{
+	container_of(list, struct time_pane, list)->width = width;
+}
+
+static void time_line(struct list *list, size_t index, struct buffer *out)
+{
+	struct time_pane *pane = container_of(list, struct time_pane, list);
+	bool marked = pane->mark != NO_CHOICE && index >= min(pane->mark, list->cursor) &&
+		      index <= max(pane->mark, list->cursor);
+	u32 used = 1 + MOMENT_WIDTH + 8 + TIME_WIDTH + 2;
+
+	buffer_putc(out, marked ? '*' : ' ');
+	line_moment(out, pane->answer, pane->start + index * pane->quantum, MOMENT_WIDTH);
+	line_percent(out, pane->periods[index], pane->histogram->total.period);
+	line_period(out, pane->answer, pane->histogram, pane->periods[index], TIME_WIDTH);
+	buffer_puts(out, "  ");
+	line_bar(out, pane->periods[index], pane->peak, pane->width - min(used, pane->width));
+}
+
+static void count_stretches(struct time_pane *pane)
+{
+	pane->periods = xcalloc(pane->list.len, sizeof(u64));
+	vec_for_each(row, &pane->histogram->rows) {
+		u64 time = max(row->ranges[0], pane->start);
+		u64 *period = &pane->periods[min((time - pane->start) / pane->quantum,
+						 pane->list.len - 1)];
+
+		*period += row->self.period;
+		pane->peak = max(pane->peak, *period);
+	}
+}
+
+static bool choose_stretch(struct browser *browser, struct time_pane *pane, struct zoom *zoom)
+{
+	struct list *list = &pane->list;
+	int key;
+
+	browser_border(browser, pane->answer, "Time", &list->border);
+	buffer_printf(&list->border.heading, " %*s   Share%*s", MOMENT_WIDTH, "From", TIME_WIDTH,
+		      "Period");
+	list->border.hints = "Space begin a range  Enter zoom into this line or range  q back";
+	while ((key = list_run(&browser->display, list)) != CODE_ENTER && !key_goes_back(key))
+		if (key == ' ')
+			pane->mark = pane->mark == NO_CHOICE ? list->cursor : NO_CHOICE;
+	border_free(&list->border);
+	if (pane->mark == NO_CHOICE)
+		pane->mark = list->cursor;
+	zoom->from = max(zoom->from, pane->start + min(pane->mark, list->cursor) * pane->quantum);
+	zoom->to = min(zoom->to ?: U64_MAX,
+		       pane->start + (max(pane->mark, list->cursor) + 1) * pane->quantum);
+	return key == CODE_ENTER;
+}
+
+void browse_time(struct browser *browser)
+{
+	struct query counting = browser_side_query(browser, "time"), query = browser->now.query;
+	const struct timeline *timeline = browser->answer.report->timeline;
+	struct zoom *zoom = &query.filter.zoom;
+	u64 from = zoom->to ? zoom->from : timeline_time(timeline, 0);
+	u64 last = zoom->to ? zoom->to - 1 : timeline_time(timeline, timeline->length - 1);
+	u32 lines = max(screen_height(browser->display.screen), 14) - 4;
+	struct answer answer;
+	struct time_pane pane = {
+		.list = { .line = time_line, .layout = time_layout, .owns_space = true },
+		.answer = &answer,
+		.quantum = timeline_round((last - from) / lines),
+		.mark = NO_CHOICE,
+	};
+
+	if (last <= from) {
+		display_say(&browser->display, "There is no stretch of time to divide");
+		return;
+	}
+	counting.time_quantum = pane.quantum;
+	if (!answer_ask(&answer, browser, &counting))
+		return;
+	pane.histogram = answer_event(&answer, browser);
+	pane.start = from - from % pane.quantum;
+	pane.list.len = (last - pane.start) / pane.quantum + 1;
+	count_stretches(&pane);
+	if (choose_stretch(browser, &pane, zoom))
+		browser_go(browser, &query);
+	free(pane.periods);
+	answer_free(&answer);
+}

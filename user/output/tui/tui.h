@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The terminal browser. Each zoom, search or change of keys is another question to one profile. */
+#ifndef PROFRING_OUTPUT_TUI_TUI_H
+#define PROFRING_OUTPUT_TUI_TUI_H
+
+#include "analysis/hist/profile.h"
+#include "output/report/view.h"
+#include "output/tui/screen.h"
+
+/**
+ * tui_run() - browse a profile until the user leaves
+ * @first: its answer to the first question, with nothing gathered; the call frees it
+ * @terminal: kept up to date for terminal_restore()
+ *
+ * Return: 0, or a negative errno.
+ */
+int tui_run(struct report *first, const struct view_options *options,
+	    struct terminal_state *terminal, struct error *err);
+
+#endif

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* --tui: what the terminal browser needs of the process, which is its signals and its exit. */
+#include "tools/report-tui.h"
+
+#include <unistd.h>
+
+#include "output/tui/tui.h"
+
+static struct terminal_state terminal;
+
+static void restore_terminal(void)
+{
+	terminal_restore(&terminal);
+}
+
+/* The handler has been reset, so the signal then does what it would have done. */
+static void restore_and_die(int number)
+{
+	restore_terminal();
+	raise(number);
+}
+
+/* A signal that is ignored, or that has a handler already, is left as it is. */
+static void restore_at_any_end(void)
+{
+	static const int fatal[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,
+				     SIGUSR2, SIGXCPU, SIGABRT, SIGSEGV, SIGBUS,  SIGFPE,  SIGILL };
+	struct sigaction action = { .sa_handler = restore_and_die, .sa_flags = SA_RESETHAND }, old;
+
+	sigfillset(&action.sa_mask);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
+		if (!sigaction(fatal[i], NULL, &old) && old.sa_handler == SIG_DFL)
+			sigaction(fatal[i], &action, NULL);
+	atexit(restore_terminal);
+}
+
+/* The bar is for the first question. Later it would be drawn over the browser. */
+static void show_progress(void *context, double done)
+{
+	const struct flags *flags = context;
+
+	if (!terminal.changed)
+		flags->profile.progress(flags->profile.progress_context, done);
+}
+
+static int browse(struct flags *flags, struct profile *profile, struct error *err)
+{
+	struct report *first = profile_ask(profile, &flags->query, err);
+
+	output_end_progress(flags);
+	if (!first)
+		return -err->code;
+	restore_at_any_end();
+	return tui_run(first, &flags->view, &terminal, err);
+}
+
+int run_tui(struct flags *flags, struct error *err)
+{
+	struct profile_options options;
+	struct profile *profile;
+	int ret;
+
+	if (!output_is_terminal(flags))
+		return error_set(err, EUSAGE, "--tui needs a terminal on standard output");
+	output_adapt(flags);
+	if (flags->query.value)
+		flags->query.sort = flags->query.sort ?: "comm";
+	options = flags->profile;
+	options.progress = options.progress ? show_progress : NULL;
+	options.progress_context = flags;
+	profile = query_check(&flags->query, err) ? NULL : profile_load(&options, err);
+	if (!profile) {
+		output_end_progress(flags);
+		return -err->code;
+	}
+	ret = browse(flags, profile, err);
+	profile_free(profile);
+	return ret;
+}
