@@ -67,7 +67,7 @@ def test_another_distribution_is_told_what_to_install(tmp_path):
     [
         ("profring-report --no-ch", ["--no-children"]),
         ("profring-report --format f", ["folded"]),
-        ("profring-report -s comm,sr", ["comm,srcline"]),
+        ("profring-report -s comm,srcl", ["comm,srcline"]),
         ("profring-record --back", ["--backend"]),
         ("profring-record --backend m", ["module"]),
         ("profring-record -e task-clock,cpu-cl", ["task-clock,cpu-clock"]),

@@ -86,14 +86,15 @@ enum {
 	FEATURE_COMPRESSED = 27,
 	FEATURE_CLOCK_DATA = 29,
 
-	/* Ours. perf skips sections that it does not know. */
+	/* Ours: see OWN_SECTIONS_MAGIC. Files of format version 1 have feature bits for them. */
 	/* "key=value" strings, each ended by a NUL: backend, ring_pages and so on. */
 	FEATURE_PROFRING_INFO = 224,
 	/* What --embed-symbols saves; its layout is in resolve/objects/embed.c. */
 	FEATURE_PROFRING_SYMBOLS,
 	/*
-	 * Empty. The recorder was still writing: data.size is as of its last round, and the table
-	 * of sections is at event_types.offset, since the one after the data gets overwritten.
+	 * The recorder was still writing: data.size is as of its last round, and the table of
+	 * sections is elsewhere, since the one after the data gets overwritten. This holds the
+	 * table's offset as a u64; in version 1 it is empty, and the offset is event_types.offset.
 	 */
 	FEATURE_PROFRING_UNFINISHED,
 };

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tables of system calls. Only a compiler for x86-64 has that architecture's.
 
-SYSCALLS_x86_64 := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-include asm/unistd_64.h)
+SYSCALLS_x86_64 = $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-include asm/unistd_64.h)
 SYSCALLS_generic := -include asm-generic/unistd.h \
 	$(addprefix -D__ARCH_WANT_,RENAMEAT NEW_STAT SET_GET_RLIMIT SYS_CLONE3 MEMFD_SECRET)
 SYSCALL_TABLES := $(BUILD)/gen/syscalls-x86_64.h $(BUILD)/gen/syscalls-generic.h

@@ -281,8 +281,9 @@ static void print_list(const struct parser *parser)
 		for (char *bar; (bar = strchr(value, '|'));)
 			*bar = '/';
 		if (flag->set)
-			printf("%s|%.1s|%s|%s|%s\n", spelling->name, &spelling->letter, value,
-			       flag->words ?: "", flag->instead ? "lacking" : state);
+			printf("%s|%.1s|%s|%s|%s\n", spelling->name,
+			       spelling->negated ? "" : &flag->letter, value, flag->words ?: "",
+			       flag->instead ? "lacking" : state);
 		free(value);
 	}
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/cli.h"
 
-#include <getopt.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 
@@ -28,24 +28,17 @@ int cli_fail(const struct error *err)
 	return err->code == EUSAGE ? 2 : 1;
 }
 
+void cli_waiting(const char *message)
+{
+	static bool said;
+
+	if (message &&
+	    (!__atomic_exchange_n(&said, true, __ATOMIC_RELAXED) || isatty(STDERR_FILENO)))
+		cli_say("%s", message);
+}
+
 void cli_warn(const struct warnings *warnings)
 {
 	vec_for_each(text, warnings)
 		cli_say("warning: %s", *text);
-}
-
-int cli_bad_flag(int flag, char *const *argv, struct error *err)
-{
-	const char *typed = argv[optind - 1];
-
-	if (flag == ':')
-		return error_set(err, EUSAGE, "%s needs a value; see --help", typed);
-	if (optopt && strncmp(typed, "--", 2) != 0)
-		return error_set(err, EUSAGE, "unknown flag -%c; see --help", optopt);
-	return error_set(err, EUSAGE, "unknown flag %s; see --help", typed);
-}
-
-void cli_version(void)
-{
-	printf("%s %s\n", program_invocation_short_name, PROFRING_VERSION);
 }

@@ -11,12 +11,9 @@ void cli_say(const char *format, ...) __printf(1, 2);
 /* Prints @err, and returns the exit status for it. */
 int cli_fail(const struct error *err);
 
+/* For names_options.waiting: says what the tool waits for, each time on a terminal and else once. */
+void cli_waiting(const char *message);
+
 void cli_warn(const struct warnings *warnings);
-
-/* Fails for the '?' or ':' that getopt_long() has just returned. */
-int cli_bad_flag(int flag, char *const *argv, struct error *err);
-
-/* Prints the --version line. */
-void cli_version(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "tools/cli-live.h"
+#include "tools/cli.h"
 #include "tools/read.h"
 
 #define REQUEST struct request
@@ -197,6 +198,7 @@ int request_parse(struct request *request, int argc, char **argv, struct error *
 	memset(request, 0, sizeof(*request));
 	request->format = request->show = request->dump.keyboard = -1;
 	request->refresh = 1;
+	request->names.waiting = cli_waiting;
 	if (!cli_has_flag(&cli, "input", argc, argv))
 		cli.flags = flags_without_input;
 	ret = cli_parse(&cli, request, argc, argv, err);

@@ -35,9 +35,7 @@ struct item {
 	u64 time;
 	/* For a record that is not a sample, this holds what its trailer and its body say. */
 	struct sample sample;
-	union {
-		const struct stream_thread *thread, *actor;
-	};
+	const struct stream_thread *thread;
 	/* A sample's, if it has fields. */
 	const struct event_format *format;
 	/* The size of the body of a record that is not a sample, less its trailer. */
