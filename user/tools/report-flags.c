@@ -311,6 +311,7 @@ static const struct flag table[] = {
 	{ 'o', "output", "FILE", "write to FILE", AT(TEXT, output) },
 	{ 0, "pprof-fit", NULL, "prune a pprof file to 16,000 samples and 4 MiB",
 	  AT(SWITCH, view.fit) },
+	{ 0, "tui", NULL, "browse the profile in the terminal", AT(SWITCH, tui) },
 	{ 0, "stdio", NULL, "plain text (default)", AT(CALL, tui, set_off) },
 	{ 0, "stdio-color", "[WHEN]", "always, never or auto (default: on a terminal)",
 	  AT(CALL, colour, set_colour), .words = "auto always never", .takes = flag_takes_any },
@@ -345,6 +346,11 @@ static int check_flags(const struct flags *flags, struct error *err)
 	if ((flags->fail_above >= 0 || flags->fail_slower >= 0) && !flags->baselines.len)
 		return error_set(err, EUSAGE, "--fail-%s needs --diff OLD",
 				 flags->fail_above >= 0 ? "above" : "slower");
+	if (flags->tui && (views || flags->output || flags->format != FORMAT_TEXT ||
+			   layout->hierarchy || layout->group))
+		return error_set(
+			err, EUSAGE,
+			"--tui goes with no other view, --format or -o; its key a annotates");
 	if (views > 1)
 		return error_set(
 			err, EUSAGE,

@@ -8,7 +8,7 @@
 	}
 #define USE_PERF "perf report reads the same file"
 #define SOURCES "--annotate reads sources at the paths that they were built from"
-#define BROWSER "--format html writes a page for a browser"
+#define BROWSER "use --tui, or --format html for a page"
 
 /* clang-format off */
 const struct flag lacking_flags[] = {
@@ -43,7 +43,6 @@ const struct flag lacking_flags[] = {
 	LACKING(0, "total-cycles", NULL, "-b -s sym_from,sym_to,cycles gives blocks' cycles"),
 	LACKING(0, "itrace", "[=OPTS]", "perf inject --itrace turns a hardware trace into samples"),
 	LACKING(0, "stitch-lbr", NULL, "record with --unwind for whole stacks"),
-	LACKING(0, "tui", NULL, BROWSER),
 	LACKING(0, "gtk", NULL, BROWSER),
 	LACKING(0, "latency", NULL, "record with --off-cpu, or see --tasks, for wall time"),
 	LACKING(0, "parallelism", "LIST", USE_PERF),

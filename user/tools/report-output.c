@@ -44,19 +44,6 @@ void output_end_progress(const struct flags *flags)
 	}
 }
 
-/* Off a terminal, the first wait is enough to explain a slow run. */
-static void show_waiting(const char *message)
-{
-	static bool told;
-
-	if (!message ||
-	    (__atomic_exchange_n(&told, true, __ATOMIC_RELAXED) && !isatty(STDERR_FILENO)))
-		return;
-	if (isatty(STDERR_FILENO))
-		fputs("\r\033[K", stderr);
-	cli_say("%s", message);
-}
-
 bool output_is_terminal(const struct flags *flags)
 {
 	return !flags->output && isatty(STDOUT_FILENO);
@@ -90,7 +77,7 @@ void output_adapt(struct flags *flags)
 	else
 		flags->view.colour = flags->colour == CHOICE_YES;
 	if (!flags->view.quiet && !flags->tui)
-		flags->profile.names.waiting = show_waiting;
+		flags->profile.names.waiting = cli_waiting;
 	if (!flags->view.quiet && isatty(STDERR_FILENO) && !terminal_is_dumb()) {
 		progress.next_time = monotonic_now() + PROGRESS_DELAY;
 		flags->profile.progress = show_progress;

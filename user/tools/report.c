@@ -12,6 +12,7 @@
 #include "output/report/raw.h"
 #include "output/report/units.h"
 #include "tools/cli.h"
+#include "tools/report-tui.h"
 
 #define PIPE_PATIENCE_MS 1000
 /* The error of a failed --fail-slower, and its exit status. */
@@ -345,6 +346,8 @@ static int run(struct flags *flags, struct error *err)
 	if (!dumps && (flags->raw || !renderer->render))
 		return error_set(err, EUSAGE, "that view has no --format %s: use text%s",
 				 format_names[flags->format], flags->raw ? "" : " or json");
+	if (flags->tui)
+		return choose_inputs(flags, err) ?: run_tui(flags, err);
 	return choose_inputs(flags, err) ?: (dumps ? run_dump(flags, err) : run_report(flags, err));
 }
 
