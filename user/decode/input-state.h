@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What input.c, the first reading, shares with batch.c, the second. */
+/* What input.c, the first reading, shares with survey.c and with batch.c, the second. */
 #ifndef PROFRING_DECODE_INPUT_STATE_H
 #define PROFRING_DECODE_INPUT_STATE_H
 
@@ -41,9 +41,24 @@ struct input {
 	u64 chunk_start, chunk_first_sample;
 	/* How many have been returned. */
 	u64 samples;
+	/* The next survey begins no earlier than this offset, and has this many segments. */
+	u64 survey_from;
+	size_t survey_segments;
 	/* Guards all of the input during the second reading. */
 	pthread_mutex_t lock;
 	size_t next_batch;
 };
+
+/* The offset of the next record in the present file. */
+static inline u64 input_position(const struct input *input)
+{
+	return input->source.offset + input->source.window.next;
+}
+
+/* Ends the growing chunk at the present position. */
+void input_end_chunk(struct input *input);
+
+/* Goes on at @offset of the present file. The records before it are in chunks already. */
+void input_skip_to(struct input *input, u64 offset);
 
 #endif

@@ -78,26 +78,30 @@ void input_before_change(struct input *input, void (*call)(void *context), void 
 	input->before_change_context = context;
 }
 
-static u64 position(const struct input *input)
-{
-	return input->source.offset + input->source.window.next;
-}
-
 double input_progress(const struct input *input)
 {
-	return input->source.part ? 1 :
-				    (double)position(input) / (double)max(input->source.limit, 1);
+	return input->source.part ?
+		       1 :
+		       (double)input_position(input) / (double)max(input->source.limit, 1);
 }
 
 /* Called before the window moves on, so that a chunk never outgrows one. */
-static void end_chunk(struct input *input)
+void input_end_chunk(struct input *input)
 {
-	struct file_section section = { input->chunk_start, position(input) - input->chunk_start };
+	struct file_section section = { input->chunk_start,
+					input_position(input) - input->chunk_start };
 
 	if (input->again && !input->rewound && !input->transformed && section.size)
 		vec_push(&input->chunks,
 			 (struct chunk){ section, input->source.part, input->chunk_first_sample });
-	input->chunk_start = position(input);
+	input->chunk_start = input_position(input);
+	input->chunk_first_sample = input->samples;
+}
+
+void input_skip_to(struct input *input, u64 offset)
+{
+	input->source.offset = input->chunk_start = offset;
+	input->source.window.next = input->source.window.end = 0;
 	input->chunk_first_sample = input->samples;
 }
 
@@ -167,7 +171,7 @@ static int take_payload(struct input *input, struct error *err)
 
 	if (keep && input->payload_size > MAX_SECTION_SIZE)
 		return input_corrupt(input, "tracing data is past the limit of 1 GiB", err);
-	end_chunk(input);
+	input_end_chunk(input);
 	ret = source_take(&input->source, input->payload_size, keep ? &formats : NULL, err);
 	if (!ret)
 		mark_incomplete(input, "is cut short");
@@ -176,7 +180,7 @@ static int take_payload(struct input *input, struct error *err)
 				      formats.len);
 	vec_free(&formats);
 	input->payload_size = 0;
-	input->chunk_start = position(input);
+	input->chunk_start = input_position(input);
 	return min(ret, 0);
 }
 
@@ -191,8 +195,9 @@ static int next_part(struct input *input, struct error *err)
 	if (outer->next != outer->end || inner->next != inner->end)
 		mark_incomplete(input, "is cut short");
 	inflate_reset(&input->inflater);
+	input->survey_from = 0;
 	ret = source_seek_part(&input->source, input->source.part + 1, err);
-	input->chunk_start = position(input);
+	input->chunk_start = input_position(input);
 	return ret;
 }
 
@@ -203,7 +208,7 @@ static int next_plain(struct input *input, struct record **record, struct error 
 	int ret;
 
 	for (;;) {
-		input->record_offset = position(input);
+		input->record_offset = input_position(input);
 		ret = take_record(input, &source->window, record);
 		if (ret > 0)
 			return ret;
@@ -211,7 +216,7 @@ static int next_plain(struct input *input, struct record **record, struct error 
 		if (ret && !(input->incomplete && !memcmp(source->window.data + source->window.next,
 							  &zeros, sizeof(zeros))))
 			return input_corrupt(input, "a record is smaller than its header", err);
-		end_chunk(input);
+		input_end_chunk(input);
 		ret = (ret ? 0 : source_fill(source, err)) ?: next_part(input, err);
 		if (ret <= 0)
 			return ret;
@@ -298,26 +303,4 @@ int input_next(struct input *input, const struct record **next, struct error *er
 
 	input->samples += ret > 0 && (*next)->type == PERF_RECORD_SAMPLE;
 	return ret;
-}
-
-void input_skim(struct input *input, size_t time_offset, struct skimmed *skimmed)
-{
-	struct window *window = &input->source.window;
-	const u8 *next = window->data + window->next, *end = window->data + window->end;
-	struct skimmed seen = *skimmed;
-
-	if (input->transformed || input->payload_size || !time_offset)
-		return;
-	while ((size_t)(end - next) >= sizeof(struct record)) {
-		const struct record *record = (const struct record *)next;
-
-		if (record->type != PERF_RECORD_SAMPLE || record->size > end - next ||
-		    record->size < time_offset + sizeof(u64))
-			break;
-		skimmed_add(&seen, record, *(const unaligned_u64 *)(next + time_offset));
-		next += record->size;
-	}
-	window->next = next - window->data;
-	input->samples += seen.count - skimmed->count;
-	*skimmed = seen;
 }

@@ -43,28 +43,6 @@ int input_corrupt(const struct input *input, const char *what, struct error *err
 /* Of the record last returned, or of the COMPRESSED record that held it. */
 u64 input_offset(const struct input *input);
 
-/* What is known of samples without decoding them. */
-struct skimmed {
-	u64 count, bytes, first_time, last_time;
-	/* A bit for each PERF_RECORD_MISC_KERNEL, _USER and so on. */
-	u32 cpumodes;
-};
-
-static inline void skimmed_add(struct skimmed *skimmed, const struct record *record, u64 time)
-{
-	skimmed->count++;
-	skimmed->bytes += record->size;
-	skimmed->first_time = min(skimmed->first_time, time);
-	skimmed->last_time = max(skimmed->last_time, time);
-	skimmed->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-}
-
-/*
- * Passes over those of the next records that are samples and need no work, given
- * sample_time_offset().
- */
-void input_skim(struct input *input, size_t time_offset, struct skimmed *skimmed);
-
 /* Has @call made before any record changes the recording's features or files. */
 void input_before_change(struct input *input, void (*call)(void *context), void *context);
 

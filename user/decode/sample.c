@@ -369,3 +369,28 @@ size_t sample_time_offset(const struct recording *recording)
 	}
 	return type & PERF_SAMPLE_TIME ? count_bits(type) * sizeof(u64) : 0;
 }
+
+/* @before has the fields that come before @field. The record's header takes one word. */
+static u16 field_offset(u64 type, u64 field, u64 before)
+{
+	return type & field ?
+		       (1 + count_bits(type & (PERF_SAMPLE_IDENTIFIER | before))) * sizeof(u64) :
+		       0;
+}
+
+bool sample_fixed_layout(const struct event *event, struct sample_layout *layout)
+{
+	u64 type = event->attr.sample_type;
+
+	*layout = (struct sample_layout){
+		.size = (1 + count_bits(type)) * sizeof(u64),
+		.id = type & PERF_SAMPLE_IDENTIFIER ? sizeof(u64) :
+						      field_offset(type, PERF_SAMPLE_ID, BEFORE_ID),
+		.ip = field_offset(type, PERF_SAMPLE_IP, 0),
+		.tid = field_offset(type, PERF_SAMPLE_TID, PERF_SAMPLE_IP),
+		.time = field_offset(type, PERF_SAMPLE_TIME, PERF_SAMPLE_IP | PERF_SAMPLE_TID),
+		.period =
+			field_offset(type, PERF_SAMPLE_PERIOD, IN_HEAD & ~(u64)PERF_SAMPLE_PERIOD),
+	};
+	return !(type & ~(u64)IN_HEAD);
+}

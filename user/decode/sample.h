@@ -85,6 +85,14 @@ int sample_swap(const struct recording *recording, struct record *record);
 /* Where in its record every sample has its time; 0 if the events differ in that, or have none. */
 size_t sample_time_offset(const struct recording *recording);
 
+/* Where the samples of one event have their fields, as offsets in the record; 0 for none. */
+struct sample_layout {
+	u16 size, id, ip, tid, time, period;
+};
+
+/* False unless all of @event's samples have one size, and nothing but fields of the head. */
+bool sample_fixed_layout(const struct event *event, struct sample_layout *layout);
+
 static inline bool is_chain_marker(u64 word)
 {
 	return word >= (u64)PERF_CONTEXT_MAX;

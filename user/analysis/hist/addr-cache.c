@@ -152,17 +152,39 @@ static void fill(struct worker *worker, const struct map *map, struct addr_cache
 	}
 }
 
-/* The slot that has @addr, or else the one to keep it in. */
-static struct addr_cache_entry *slot_for(const struct worker *worker, const void *owner, u32 tag,
-					 u64 addr)
+static bool is_of_block(const struct addr_cache_entry *entry, const void *owner, u32 tag, u64 addr)
 {
-	struct addr_cache_entry *block = addr_cache_slot(worker, owner, tag, addr / CACHE_BLOCK);
-	bool taken = block->size && block->start / CACHE_BLOCK == addr / CACHE_BLOCK &&
-		     block->owner == owner && block->tag == tag;
+	return entry->start / CACHE_BLOCK == addr / CACHE_BLOCK && entry->owner == owner &&
+	       entry->tag == tag;
+}
 
-	return taken && !addr_cache_has(block, owner, tag, addr) ?
-		       addr_cache_slot(worker, owner, tag, ~addr) :
-		       block;
+/* The set that has @addr, or else the one to keep it in. */
+static struct addr_cache_entry *set_for(const struct worker *worker, const void *owner, u32 tag,
+					u64 addr)
+{
+	u64 seed = addr_cache_seed(owner, tag);
+	struct addr_cache_entry *set = addr_cache_set(worker, seed, addr / CACHE_BLOCK);
+	bool taken = set[1].size && (is_of_block(&set[0], owner, tag, addr) ||
+				     is_of_block(&set[1], owner, tag, addr));
+
+	return taken && !addr_cache_match(set, owner, tag, addr) ?
+		       addr_cache_set(worker, seed, ~addr) :
+		       set;
+}
+
+/* Pushes the older entry out. */
+static struct addr_cache_entry *insert(struct addr_cache_entry *set, struct addr_cache_entry entry)
+{
+	set[1] = set[0];
+	set[0] = entry;
+	return set;
+}
+
+static struct addr_cache_entry moved(struct addr_cache_entry entry, const void *owner, u64 shift)
+{
+	entry.owner = owner;
+	entry.start += shift;
+	return entry;
 }
 
 /* Each short process is a new address space, but runs the same few files. */
@@ -170,19 +192,16 @@ static void fill_from_file(struct worker *worker, const struct map *map,
 			   struct addr_cache_entry *entry)
 {
 	u64 offset = entry->start + map->shift;
-	struct addr_cache_entry *known = slot_for(worker, map->object, entry->tag, offset);
-	const void *maps = entry->owner;
+	struct addr_cache_entry *set = set_for(worker, map->object, entry->tag, offset);
+	const struct addr_cache_entry *known =
+		addr_cache_match(set, map->object, entry->tag, offset);
 
-	if (addr_cache_has(known, map->object, entry->tag, offset)) {
-		*entry = *known;
-		entry->owner = maps;
-		entry->start -= map->shift;
+	if (known) {
+		*entry = moved(*known, entry->owner, -map->shift);
 		return;
 	}
 	fill(worker, map, entry);
-	*known = *entry;
-	known->owner = map->object;
-	known->start += map->shift;
+	insert(set, moved(*entry, map->object, map->shift));
 }
 
 /* Whether @map is of a file, and every block of it is a block of that file. */
@@ -196,16 +215,16 @@ const struct addr_cache_entry *addr_cache_miss(struct worker *worker, const stru
 					       u32 tag, u64 addr)
 {
 	struct addr_cache_entry found = { .start = addr, .size = 1, .owner = maps, .tag = tag };
-	struct addr_cache_entry *slot = slot_for(worker, maps, tag, addr);
+	struct addr_cache_entry *set = set_for(worker, maps, tag, addr);
+	const struct addr_cache_entry *known = addr_cache_match(set, maps, tag, addr);
 	const struct map *map;
 
-	if (addr_cache_has(slot, maps, tag, addr))
-		return slot;
+	if (known)
+		return known;
 	map = maps_find(maps, addr);
 	if (has_whole_blocks(map))
 		fill_from_file(worker, map, &found);
 	else
 		fill(worker, map, &found);
-	*slot = found;
-	return slot;
+	return insert(set, found);
 }

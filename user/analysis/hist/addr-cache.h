@@ -6,10 +6,11 @@
 #include "analysis/hist/worker.h"
 
 /*
- * An address is sought first in the slot of its block, which serves the first function that was met
- * in the block, and then in a slot of its own.
+ * An address is sought first in the set of its block, which serves the first two functions that
+ * were met in the block, and then in a set of its own. A set is one line of the CPU's cache.
  */
 #define CACHE_BLOCK 128ULL
+#define CACHE_WAYS 2
 
 static inline u32 make_tag(u32 context, u32 cpumode, u32 flags)
 {
@@ -21,21 +22,33 @@ static inline u32 tag_cpumode(u32 tag)
 	return tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-static inline struct addr_cache_entry *addr_cache_slot(const struct worker *worker,
-						       const void *owner, u32 tag, u64 key)
+/* The part of the hash that is the same for all addresses of one space. */
+static inline u64 addr_cache_seed(const void *owner, u32 tag)
 {
-	u64 hash = (key + ((uintptr_t)owner << 20) + ((u64)tag << 44)) * 0x9e3779b97f4a7c15ULL;
-
-	return &worker->addr_cache[hash >> worker->addr_cache_shift];
+	return ((uintptr_t)owner << 20) + ((u64)tag << 44);
 }
 
-static inline bool addr_cache_has(const struct addr_cache_entry *entry, const void *owner, u32 tag,
-				  u64 addr)
+static inline struct addr_cache_entry *addr_cache_set(const struct worker *worker, u64 seed,
+						      u64 key)
 {
-	return addr - entry->start < entry->size && entry->owner == owner && entry->tag == tag;
+	return &worker->addr_cache[CACHE_WAYS * ((key + seed) * 0x9e3779b97f4a7c15ULL >>
+						 worker->addr_cache_shift)];
 }
 
-/* For an address that is not in the slot of its block. */
+/* NULL if neither way has @addr. The choice of the way takes no branch, as none could be predicted. */
+static inline struct addr_cache_entry *addr_cache_match(struct addr_cache_entry *set,
+							const void *owner, u32 tag, u64 addr)
+{
+	struct addr_cache_entry *entry = set + ((addr - set->start >= set->size) |
+						(set->owner != owner) | (set->tag != tag));
+
+	return likely(addr - entry->start < entry->size && entry->owner == owner &&
+		      entry->tag == tag) ?
+		       entry :
+		       NULL;
+}
+
+/* For an address that is not in the set of its block. */
 const struct addr_cache_entry *addr_cache_miss(struct worker *worker, const struct maps *maps,
 					       u32 tag, u64 addr);
 
@@ -43,12 +56,10 @@ const struct addr_cache_entry *addr_cache_miss(struct worker *worker, const stru
 static inline const struct addr_cache_entry *
 addr_cache_find(struct worker *worker, const struct maps *maps, u32 tag, u64 addr)
 {
-	const struct addr_cache_entry *entry =
-		addr_cache_slot(worker, maps, tag, addr / CACHE_BLOCK);
+	struct addr_cache_entry *set =
+		addr_cache_set(worker, addr_cache_seed(maps, tag), addr / CACHE_BLOCK);
 
-	return likely(addr_cache_has(entry, maps, tag, addr)) ?
-		       entry :
-		       addr_cache_miss(worker, maps, tag, addr);
+	return addr_cache_match(set, maps, tag, addr) ?: addr_cache_miss(worker, maps, tag, addr);
 }
 
 /* The same, in the present address space and context of @thread. */
@@ -65,9 +76,10 @@ static __always_inline void thread_prefetch_addr(const struct worker *worker,
 						 const struct cached_thread *thread, u32 cpumode,
 						 u32 flags, u64 addr)
 {
-	__builtin_prefetch(addr_cache_slot(worker, view_maps(&thread->view, cpumode),
-					   make_tag(thread->context, cpumode, flags),
-					   addr / CACHE_BLOCK));
+	u64 seed = addr_cache_seed(view_maps(&thread->view, cpumode),
+				   make_tag(thread->context, cpumode, flags));
+
+	__builtin_prefetch(addr_cache_set(worker, seed, addr / CACHE_BLOCK));
 }
 
 /* The frame that stands for the callers that a stack lacks because of @cut. */

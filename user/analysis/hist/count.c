@@ -26,7 +26,7 @@ static bool count_batch(struct worker *worker, bool early)
 		worker->cpumodes = ~KERNEL_MODE;
 	else
 		worker->cpumodes = worker->batch.index < job->half_done ? KERNEL_MODE : ~0U;
-	if (ret < 0 || (ret && counters[worker->plan->mode](worker)))
+	if (ret < 0 || (ret && (job->fixed ? count_fixed : counters[worker->plan->mode])(worker)))
 		__atomic_store_n(&job->failed, true, __ATOMIC_RELAXED);
 	return ret > 0 && !__atomic_load_n(&job->failed, __ATOMIC_RELAXED);
 }
@@ -53,7 +53,7 @@ static void work(void *results, size_t index)
 	const struct profile *profile = worker->job->profile;
 
 	while (count_batch(worker, false)) {
-		double done = scan_position(profile, worker->job->scan, worker->batch.progress);
+		double done = scan_position(worker->job->scan, worker->batch.progress);
 
 		if (!index)
 			profile_progress(profile,
@@ -103,6 +103,7 @@ int count_input(struct job *job, struct merge *merge, struct error *err)
 	size_t count = useful_workers(job);
 	const struct worker *failed = NULL;
 
+	job->fixed = can_count_fixed(job);
 	add_workers(job, merge, count);
 	if (run_workers(job, merge->results.items, count, err))
 		return -err->code;

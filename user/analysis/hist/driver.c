@@ -5,23 +5,10 @@
 #include "analysis/hist/feed.h"
 #include "decode/waits.h"
 
-/* More ids than this are not all in the cache. */
-#define MANY_IDS 4096
 #define ID_LOOK_AHEAD 1024
 
 /* The innermost frames are those most likely to differ from the last sample's. */
 #define CHAIN_LOOK_AHEAD 4
-
-/* NULL at the end of the batch, or where it no longer is what the scan read. */
-static inline const struct record *record_at(const struct batch *batch, const char *at)
-{
-	const struct record *record = (const struct record *)at;
-	size_t left = batch->records.items + batch->records.len - at;
-
-	return left >= sizeof(*record) && record->size >= sizeof(*record) && record->size <= left ?
-		       record :
-		       NULL;
-}
 
 static void prefetch_ids(const struct worker *worker, struct sample_batch *decoded)
 {
@@ -64,8 +51,7 @@ int sample_batch_fill(struct worker *worker, struct sample_batch *decoded)
 		if (unlikely(scan->recording->ids.len > MANY_IDS))
 			prefetch_ids(worker, decoded);
 		decoded->next += record->size;
-		if (record->type != PERF_RECORD_SAMPLE ||
-		    !(worker->cpumodes >> (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) & 1))
+		if (!worker_takes(worker, record))
 			continue;
 		if (unlikely(sample_parse_over(scan->recording, record, sample) == -EBADMSG))
 			return batch_corrupt(scan->input, batch, record,

@@ -10,6 +10,9 @@
 #include "analysis/hist/stack.h"
 #include "analysis/hist/values.h"
 
+/* More ids than this are not all in the cache. */
+#define MANY_IDS 4096
+
 /* Any step may be NULL. */
 struct iterator {
 	/* Changes what the sample counts for. */
@@ -28,6 +31,28 @@ int count_normal(struct worker *worker);
 int count_branch(struct worker *worker);
 int count_mem(struct worker *worker);
 int count_cumulative(struct worker *worker);
+
+/* Whether count_fixed() can take the place of count_normal(). */
+bool can_count_fixed(const struct job *job);
+int count_fixed(struct worker *worker);
+
+/* NULL at the end of the batch, or where it no longer is what the scan read. */
+static inline const struct record *record_at(const struct batch *batch, const char *at)
+{
+	const struct record *record = (const struct record *)at;
+	size_t left = batch->records.items + batch->records.len - at;
+
+	return left >= sizeof(*record) && record->size >= sizeof(*record) && record->size <= left ?
+		       record :
+		       NULL;
+}
+
+/* Whether @record is a sample that the worker is to count in this pass. */
+static inline bool worker_takes(const struct worker *worker, const struct record *record)
+{
+	return record->type == PERF_RECORD_SAMPLE &&
+	       worker->cpumodes >> (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) & 1;
+}
 
 /* A few samples, decoded ahead of their counting so that the loads that it needs overlap. */
 struct sample_batch {

@@ -15,9 +15,9 @@ struct profile *profile_load(const struct profile_options *options, struct error
 	vec_for_each(path, &options->inputs) {
 		struct scan *scan;
 
-		vec_push(&profile->scans, (struct scan){ .path = *path });
+		vec_push(&profile->scans, (struct scan){ .profile = profile, .path = *path });
 		scan = vec_last(&profile->scans);
-		if (scan_run(scan, profile, err)) {
+		if (scan_run(scan, err)) {
 			profile_free(profile);
 			return NULL;
 		}

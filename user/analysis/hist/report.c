@@ -167,7 +167,7 @@ static int count_recorded(struct report_ctx *ctx, const struct scan *scan, struc
 
 	if (ret)
 		return ret;
-	if (scan->has_waits && step && length / step > MAX_WAIT_STEPS)
+	if (step && length / step > MAX_WAIT_STEPS && recording_has_waits(scan->recording))
 		return error_set(
 			err, EUSAGE,
 			"--time-quantum would cut the waits of %s into over %d steps; give at least %lluns",

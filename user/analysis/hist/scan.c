@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/hist/scan.h"
 
-#include "analysis/hist/filter.h"
-#include "decode/waits.h"
-
-/* How many records, or runs of samples, go by between reports of progress. */
-#define PROGRESS_STEP 64
+/* The least progress that is worth a report. */
+#define PROGRESS_STEP 0.002
 
 static void *load_kernel(void *arg)
 {
@@ -44,35 +41,18 @@ static bool lacks_times(const struct recording *recording)
 	return attr && (!attr->sample_id_all || !(attr->sample_type & PERF_SAMPLE_TIME));
 }
 
-static bool has_waits(const struct recording *recording)
-{
-	vec_for_each(event, &recording->events) {
-		if (wait_kind(*event) != WAIT_NONE)
-			return true;
-	}
-	return false;
-}
-
-static const char *take_sample(struct scan *scan, const struct record *record)
-{
-	struct sample sample;
-	int ret = sample_parse(scan->recording, record, &sample);
-
-	if (ret == -EBADMSG)
-		return "a sample's fields overrun it";
-	skimmed_add(&scan->samples, record, sample.time);
-	if (!ret && scan->has_waits && wait_kind(sample.event) != WAIT_NONE)
-		scan->samples.first_time =
-			min(scan->samples.first_time, sample_start(&sample, true));
-	return NULL;
-}
-
 /* Returns what is wrong with @record, or NULL. */
-static const char *take_record(struct scan *scan, const struct record *record)
+static const char *take_record(void *context, const struct record *record)
 {
+	struct scan *scan = context;
+
+	if (record->type < RECORD_TYPES)
+		scan->profile->records[record->type] += record->type != PERF_RECORD_SAMPLE;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		return take_sample(scan, record);
+		return skimmed_add(&scan->samples, scan->recording, record) ?
+			       NULL :
+			       "a sample's fields overrun it";
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		return losses_add(&scan->losses, scan->recording, record) ?
@@ -90,39 +70,39 @@ static const char *take_record(struct scan *scan, const struct record *record)
 	return NULL;
 }
 
-static int read_records(struct scan *scan, struct profile *profile, struct error *err)
+static int read_records(struct scan *scan, struct error *err)
 {
-	size_t nr_events = 0, time_offset = 0;
+	struct profile *profile = scan->profile;
+	struct survey survey = { profile->options.jobs, &scan->samples, take_record, scan };
 	const struct record *record;
-	const char *flaw;
+	double shown = 0;
 	int ret;
 
-	for (u64 step = 0; (ret = input_next(scan->input, &record, err)) > 0; step++) {
-		if (record->type == PERF_RECORD_SAMPLE &&
-		    nr_events != scan->recording->events.len) {
-			nr_events = scan->recording->events.len;
-			/* The start of a wait takes its period, which skimming does not read. */
-			scan->has_waits = has_waits(scan->recording);
-			time_offset = scan->has_waits ? 0 : sample_time_offset(scan->recording);
-		}
+	while ((ret = input_next(scan->input, &record, err)) > 0) {
+		const char *flaw;
+
 		scan->untimed = lacks_times(scan->recording);
-		if (record->type < RECORD_TYPES && record->type != PERF_RECORD_SAMPLE)
-			profile->records[record->type]++;
 		flaw = take_record(scan, record);
 		if (flaw)
 			return input_corrupt(scan->input, flaw, err);
-		input_skim(scan->input, time_offset, &scan->samples);
+		if (record->type != PERF_RECORD_SAMPLE)
+			continue;
 		start_loader(scan, profile);
-		if (!(step % PROGRESS_STEP))
-			profile_progress(profile,
-					 SCAN_SHARE * scan_position(profile, scan,
-								    input_progress(scan->input)));
+		if (input_survey(scan->input, &survey, err))
+			return -err->code;
+		start_loader(scan, profile);
+		if (profile->options.progress &&
+		    input_progress(scan->input) > shown + PROGRESS_STEP) {
+			shown = input_progress(scan->input);
+			profile_progress(profile, SCAN_SHARE * scan_position(scan, shown));
+		}
 	}
 	return ret;
 }
 
-int scan_run(struct scan *scan, struct profile *profile, struct error *err)
+int scan_run(struct scan *scan, struct error *err)
 {
+	struct profile *profile = scan->profile;
 	const struct scan *first = profile->scans.items;
 	int ret;
 
@@ -134,11 +114,11 @@ int scan_run(struct scan *scan, struct profile *profile, struct error *err)
 						    &profile->warnings) :
 					objects_new_sharing(scan->recording, first->objects);
 	scan->spaces = spaces_new(scan->recording, scan->objects);
-	scan->samples.first_time = U64_MAX;
+	scan->samples = SKIMMED_NOTHING;
 	/* The loader reads the recording. */
 	input_before_change(scan->input, kernel_loader_join, &profile->kernel);
 
-	ret = read_records(scan, profile, err);
+	ret = read_records(scan, err);
 	if (ret)
 		return ret;
 	spaces_commit(scan->spaces);

@@ -7,11 +7,12 @@
 #include "analysis/hist/profile.h"
 #include "analysis/throttle.h"
 #include "decode/fields.h"
-#include "decode/input.h"
 #include "decode/processes.h"
+#include "decode/survey.h"
 #include "resolve/space/spaces.h"
 
 struct scan {
+	struct profile *profile;
 	const char *path;
 	struct input *input;
 	struct recording *recording;
@@ -24,7 +25,6 @@ struct scan {
 	struct skimmed samples;
 	/* Process records have no times, so a record's time is the number of samples before it. */
 	bool untimed;
-	bool has_waits;
 };
 
 /* Reads the kernel's symbols during the scan, which takes the kernel itself a long time. */
@@ -56,7 +56,7 @@ static inline bool kernel_pending(const struct kernel_loader *loader)
 void kernel_loader_join(void *loader);
 
 /* Opens @scan->path and reads it through. Call scan_free() in any case. */
-int scan_run(struct scan *scan, struct profile *profile, struct error *err);
+int scan_run(struct scan *scan, struct error *err);
 void scan_free(struct scan *scan);
 
 /* Inputs after this many are opened again for each question, to spare descriptors. */
@@ -66,9 +66,10 @@ void scan_free(struct scan *scan);
 #define SCAN_SHARE 0.2
 
 /* How far along all the inputs are when the part @done of @scan's is. */
-static inline double scan_position(const struct profile *profile, const struct scan *scan,
-				   double done)
+static inline double scan_position(const struct scan *scan, double done)
 {
+	const struct profile *profile = scan->profile;
+
 	return ((double)(scan - profile->scans.items) + done) / (double)profile->options.inputs.len;
 }
 

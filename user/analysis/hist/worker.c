@@ -45,7 +45,7 @@ struct worker *worker_new(struct job *job, u64 bytes)
 	while (bits < MAX_CACHE_BITS && (u64)BYTES_PER_CACHE_ENTRY << bits < bytes &&
 	       !job->plan->ignores_addresses)
 		bits++;
-	worker->addr_cache_shift = 64 - bits;
+	worker->addr_cache_shift = 64 - (bits - 1);
 	intern_row(worker, hidden);
 	return worker;
 }
@@ -61,7 +61,7 @@ static void end_input(struct worker *worker)
 void worker_begin_input(struct worker *worker)
 {
 	if (!worker->addr_cache)
-		worker->addr_cache = xcalloc_aligned(sizeof(*worker->addr_cache)
+		worker->addr_cache = xcalloc_aligned(CACHE_WAYS * sizeof(*worker->addr_cache)
 						     << (64 - worker->addr_cache_shift));
 	if (worker->resolver.recording != worker->job->scan->recording)
 		end_input(worker);

@@ -38,6 +38,8 @@ struct job {
 	VEC(struct job_event) events;
 	size_t nr_histograms;
 	const char *host;
+	/* The plan is plain, and the samples of the input suit count_fixed(). */
+	bool fixed;
 	bool failed;
 	/* In the batches before this one, all but the kernel's samples have been counted. */
 	size_t half_done;
@@ -117,7 +119,7 @@ struct addr_cache_entry {
 /* A small input gets a small cache, whose pages cost less to touch. */
 #define MIN_CACHE_BITS 8
 #define MAX_CACHE_BITS 16
-#define BYTES_PER_CACHE_ENTRY 1024
+#define BYTES_PER_CACHE_ENTRY 128
 
 /* The first few samples in some order. It holds up to twice as many between sortings. */
 struct ranking {
