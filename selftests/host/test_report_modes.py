@@ -195,8 +195,7 @@ def test_perf_agrees_on_its_own_recording(report, how):
     record = "perf record -o perf.data --no-bpf-event -N -e cpu-clock:u".split() + how
     # Without times, only one CPU's ring keeps a sample after the fork and exec that name it.
     pin = on_one_cpu if "--no-timestamp" in how else None
-    if subprocess.run([*record, "--", *job], capture_output=True, preexec_fn=pin).returncode:
-        pytest.skip("perf cannot record here")
+    subprocess.run([*record, "--", *job], capture_output=True, preexec_fn=pin, check=True)
     # Left to itself, perf cuts a comm to the width of the names that threads had last.
     table = perf("report", "-i", "perf.data", "--stdio", "-n", "-s", "comm,dso", "-w", "0,0,16,255")
     theirs = Counter()

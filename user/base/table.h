@@ -71,6 +71,17 @@ static inline u64 hash_bytes(const void *data, size_t size)
 void *table_append(struct table *table, const void *key, size_t key_size, size_t entry_size);
 void table_release(struct table *table);
 
+/* For a size that is no constant, a loop is much quicker than a call of memcmp(). */
+static inline bool keys_equal(const void *left, const void *right, size_t size)
+{
+	const unaligned_u64 *a = left, *b = right;
+	u64 difference = 0;
+
+	for (size_t i = 0; i < size / sizeof(u64); i++)
+		difference |= a[i] ^ b[i];
+	return !difference;
+}
+
 static inline void *table_lookup(const struct table *table, const void *key, size_t key_size,
 				 size_t entry_size)
 {
@@ -87,9 +98,26 @@ static inline void *table_lookup(const struct table *table, const void *key, siz
 		if (slot >> 32 != hash)
 			continue;
 		entry = (char *)table->items + ((u32)slot - 1) * entry_size;
-		if (likely(!memcmp(entry, key, key_size)))
+		if (likely(keys_equal(entry, key, key_size)))
 			return entry;
 	}
+}
+
+/* For entries that are nothing but keys of @size bytes: the index of @key, which is added if new. */
+static inline u32 table_intern(struct table *table, const void *key, size_t size)
+{
+	u32 hash = hash_bytes(key, size);
+	u64 slot;
+
+	for (u32 at = hash; likely(table->slots) && (slot = table->slots[at & table->mask]); at++) {
+		u32 index = (u32)slot - 1;
+
+		if (slot >> 32 == hash &&
+		    likely(keys_equal((char *)table->items + index * size, key, size)))
+			return index;
+	}
+	table_append(table, key, size, size);
+	return table->len - 1;
 }
 
 static inline bool table_guess(const struct table *table, const void *key, size_t key_size,

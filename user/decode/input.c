@@ -304,3 +304,25 @@ int input_next(struct input *input, const struct record **next, struct error *er
 	input->samples += ret > 0 && (*next)->type == PERF_RECORD_SAMPLE;
 	return ret;
 }
+
+size_t input_take_samples(struct input *input, const struct record **first)
+{
+	struct window *window = &input->source.window;
+	const u8 *start = window->data + window->next, *end = window->data + window->end,
+		 *at = start;
+
+	if (input->transformed || input->payload_size)
+		return 0;
+	while ((size_t)(end - at) >= sizeof(struct record)) {
+		const struct record *record = (const struct record *)at;
+
+		if (record->type != PERF_RECORD_SAMPLE || record->size < sizeof(*record) ||
+		    record->size > end - at)
+			break;
+		at += record->size;
+		input->samples++;
+	}
+	window->next += at - start;
+	*first = (const struct record *)start;
+	return at - start;
+}

@@ -6,7 +6,6 @@
 static void name_line(struct worker *worker, struct addr_location *location,
 		      const struct source_frame *source)
 {
-	struct entry entry = { .catalog = worker->job->catalog, .texts = &worker->texts };
 	const char *file = source->file ? basename(source->file) : "";
 	const struct site *site = &location->site->site;
 	struct buffer *text = &worker->texts.scratch;
@@ -19,9 +18,9 @@ static void name_line(struct worker *worker, struct addr_location *location,
 		buffer_printf(text, "%s[%llx]", site->dso, location->addr);
 	else
 		buffer_puts(text, "??:0");
-	location->line = (const char *)(uintptr_t)key_pool_scratch(&entry);
+	location->line = (const char *)(uintptr_t)key_pool_scratch(&worker->entry);
 	buffer_puts(text, source->file ? file : "??");
-	location->file = (const char *)(uintptr_t)key_pool_scratch(&entry);
+	location->file = (const char *)(uintptr_t)key_pool_scratch(&worker->entry);
 }
 
 static u32 frame_row(struct worker *worker, const struct hist_frame *frame)
@@ -38,7 +37,7 @@ static u32 frame_row(struct worker *worker, const struct hist_frame *frame)
 	/* A sample's own time goes to the real function, so only callers can be inlined rows. */
 	if (frame->key.outer != NO_INDEX && plan->mode != MODE_CUMULATIVE && !plan->own_flags)
 		return worker->frames.items[frame->key.outer].row;
-	return worker_row_of(worker, context, &(struct entry){ .at = &frame->location });
+	return worker_row_of(worker, context, &frame->location, NULL, NULL);
 }
 
 /* Narrows @site, that of a whole function, to the line or the address that @call is. */
@@ -147,8 +146,8 @@ static void fill(struct worker *worker, const struct map *map, struct addr_cache
 		struct addr_location location = worker->frames.items[entry->frame].location;
 
 		location.addr = found.addr;
-		entry->row = worker_row_of(worker, entry->tag >> TAG_CONTEXT_SHIFT,
-					   &(struct entry){ .at = &location });
+		entry->row = worker_row_of(worker, entry->tag >> TAG_CONTEXT_SHIFT, &location, NULL,
+					   NULL);
 	}
 }
 

@@ -26,7 +26,8 @@ static bool count_batch(struct worker *worker, bool early)
 		worker->cpumodes = ~KERNEL_MODE;
 	else
 		worker->cpumodes = worker->batch.index < job->half_done ? KERNEL_MODE : ~0U;
-	if (ret < 0 || (ret && (job->fixed ? count_fixed : counters[worker->plan->mode])(worker)))
+	if (ret < 0 ||
+	    (ret && (job->fixed ? count_fixed : counters[worker->plan->iterator])(worker)))
 		__atomic_store_n(&job->failed, true, __ATOMIC_RELAXED);
 	return ret > 0 && !__atomic_load_n(&job->failed, __ATOMIC_RELAXED);
 }
@@ -127,7 +128,7 @@ int count_feed(struct job *job, struct merge *merge, struct error *err)
 
 	add_workers(job, merge, 1);
 	worker = begin_work(merge->results.items, 0);
-	ret = counters[job->plan->mode](worker);
+	ret = counters[job->plan->iterator](worker);
 	if (ret)
 		*err = worker->error;
 	return ret;

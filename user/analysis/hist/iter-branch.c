@@ -31,13 +31,12 @@ static inline void add_branch(struct hist_iter *iter)
 	const struct branch *branch = &iter->sample->branches[iter->at - 1];
 	struct addr_location from = location_of(iter, branch->from),
 			     to = location_of(iter, branch->to);
-	struct entry entry = { .at = &to, .from = &from, .branch = branch };
 	struct worker *worker = iter->worker;
 
 	if (worker->plan->query->hide_unresolved &&
 	    !(from.site->site.symbol && to.site->site.symbol))
 		return;
-	iter_count(iter, worker_row_of(worker, iter->thread->context, &entry));
+	iter_count(iter, worker_row_of(worker, iter->thread->context, &to, &from, branch));
 }
 
 int count_branch(struct worker *worker)

@@ -96,7 +96,7 @@ bool can_count_fixed(const struct job *job)
 	const struct recording *recording = job->scan->recording;
 	struct sample_layout layout;
 
-	if (!job->plan->plain || job->plan->mode != MODE_NORMAL || job->scan->untimed ||
+	if (!job->plan->plain || job->plan->iterator != MODE_NORMAL || job->scan->untimed ||
 	    recording->ids.len > MANY_IDS)
 		return false;
 	vec_for_each(event, &recording->events) {

@@ -259,33 +259,6 @@ void keys_list(struct buffer *out)
 		buffer_printf(out, "%s%s", i ? ", " : "", keys[i].name);
 }
 
-/* The range of a negative number mirrors that of its magnitude: -7 to -4. */
-static u64 log2_range(u64 number, bool is_signed)
-{
-	bool negative = is_signed && (s64)number < 0;
-	u64 power = number ? 1ULL << (63 - __builtin_clzll(negative ? -number : number)) : 0;
-
-	return !negative || (s64)power < 0 ? power : 1 - 2 * power;
-}
-
-bool key_word(const struct key *key, const struct entry *entry, u64 *word)
-{
-	struct field_data data;
-
-	if (key->word) {
-		*word = key->word(key, entry);
-	} else if (entry->field && entry->field->kind < FIELD_STRING &&
-		   field_find(entry->field, entry->sample, &data)) {
-		*word = field_integer(entry->field, data.bytes);
-	} else {
-		*word = 0;
-		return false;
-	}
-	if (key->flags & KEY_LOG2)
-		*word = log2_range(*word, key->flags & KEY_SIGNED);
-	return true;
-}
-
 static void number_text(const struct key *key, u64 number, struct buffer *out)
 {
 	if (key->flags & KEY_SIGNED)

@@ -141,8 +141,32 @@ int key_parse_number(struct key *key, const char *name, const struct keyed_event
 /* The field of @format that @key reads, or NULL. */
 const struct field *key_field(const struct key *key, const struct event_format *format);
 
+/* The lowest number of a range. That of a negative number mirrors its magnitude's: -7 to -4. */
+static inline u64 log2_range(u64 number, bool is_signed)
+{
+	bool negative = is_signed && (s64)number < 0;
+	u64 power = number ? 1ULL << (63 - __builtin_clzll(negative ? -number : number)) : 0;
+
+	return !negative || (s64)power < 0 ? power : 1 - 2 * power;
+}
+
 /* False if the key is of a number that @entry lacks. */
-bool key_word(const struct key *key, const struct entry *entry, u64 *word);
+static inline bool key_word(const struct key *key, const struct entry *entry, u64 *word)
+{
+	const struct field *field = entry->field;
+
+	*word = 0;
+	if (key->word)
+		*word = key->word(key, entry);
+	else if (field && field->kind < FIELD_STRING && field->place == FIELD_FIXED &&
+		 (u64)field->offset + field->item_size <= entry->sample->raw_size)
+		*word = field_integer(field, entry->sample->raw + field->offset);
+	else
+		return false;
+	if (key->flags & KEY_LOG2)
+		*word = log2_range(*word, key->flags & KEY_SIGNED);
+	return true;
+}
 
 void key_text(const struct key *key, u64 word, struct buffer *out);
 

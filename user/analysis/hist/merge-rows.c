@@ -24,13 +24,13 @@ static u32 add_row(struct merge *merge, struct merged_rows *merged, const struct
 				(uintptr_t)strings_add(&merge->catalog->strings, buffer_text(text));
 		}
 	}
-	index = words_intern(&merged->keys, words, merged->key_size);
+	index = table_intern(&merged->keys, words, merged->key_size);
 	if (index == merged->sums.len)
 		vec_push(&merged->sums, (struct row_sum){});
 	sum = &merged->sums.items[index];
 	count_add(&sum->self, counts->self[row]);
 	count_add(&sum->children,
-		  (plan->mode == MODE_CUMULATIVE ? counts->children : counts->self)[row]);
+		  (plan->iterator == MODE_CUMULATIVE ? counts->children : counts->self)[row]);
 	sum->levels = levels_merge(sum->levels, counts->levels[row]);
 	count_add(&merge->report->histograms.items[(u32)words[0]].shown, counts->self[row]);
 	if (counts->values && counts->values[row].count) {

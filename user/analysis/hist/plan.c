@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+#include "analysis/hist/profile.h"
 #include "resolve/resolver.h"
 
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
@@ -174,16 +175,18 @@ static void settle_shortcuts(struct plan *plan)
 	const struct query *query = plan->query;
 	bool totals_only = plan->gather & GATHER_TOTALS_ONLY;
 	bool needs_address = query->hide_unresolved || plan->gather & GATHER_ADDRESSES;
+	bool one_row = plan->scopes < 1U << SCOPE_LOCATION && !filter_has_site_tests(&plan->filter);
 
-	plan->follows_stacks = plan->mode == MODE_CUMULATIVE || plan->gather & GATHER_STACKS;
+	/* If no key or filter looks at addresses, all of a stack's frames fall in one row. */
+	plan->iterator = plan->mode == MODE_CUMULATIVE && one_row ? MODE_NORMAL : plan->mode;
+	plan->follows_stacks = plan->iterator == MODE_CUMULATIVE || plan->gather & GATHER_STACKS;
 	plan->reads_chains = plan->follows_stacks || plan->needs & (NEEDS_PARENT | NEEDS_PROGRAM);
 	plan->own_flags = query->inline_self ? RESOLVE_INLINES : 0;
 	plan->stack_flags =
 		plan->has_chains && query->inlines != CHOICE_NO ? RESOLVE_INLINES : plan->own_flags;
 	plan->screens = filter_has_sample_tests(&plan->filter) || plan->quantum || totals_only;
-	plan->ignores_addresses = plan->scopes < 1U << SCOPE_LOCATION && !plan->follows_stacks &&
-				  plan->mode != MODE_BRANCH && !needs_address &&
-				  !filter_has_site_tests(&plan->filter);
+	plan->ignores_addresses =
+		one_row && !plan->follows_stacks && plan->mode != MODE_BRANCH && !needs_address;
 	plan->skips_hidden = plan->mode != MODE_BRANCH && !query->hide_unresolved;
 	plan->plain = !plan->screens && !plan->reads_chains && !needs_address && !plan->own_flags &&
 		      !(plan->scopes >> SCOPE_SAMPLE & 1) && !plan->keeps_values &&
@@ -200,4 +203,21 @@ int plan_settle(struct plan *plan, const struct keyed_events *events, bool all_b
 	settle_needs(plan);
 	settle_shortcuts(plan);
 	return ret;
+}
+
+bool query_needs_names(const struct query *query)
+{
+	bool needed = !query->sort || query->parent || query->worst || query->filter.symbols ||
+		      query->gather & (GATHER_STACKS | GATHER_TIMELINE | GATHER_ADDRESSES);
+	struct words typed = {};
+
+	words_split(&typed, query->sort ?: "");
+	vec_for_each(name, &typed) {
+		const struct key *key = key_find(*name);
+
+		needed |= **name == '+' ||
+			  (key && (key->scope > SCOPE_SAMPLE || key->flags & NEEDS_NAME));
+	}
+	words_free(&typed);
+	return needed && !(query->gather & GATHER_TOTALS_ONLY);
 }

@@ -9,7 +9,8 @@ struct plan {
 	const struct query *query;
 	struct filter filter;
 	regex_t *parent;
-	enum report_mode mode;
+	/* The iterator is that of the mode, or the normal one if the result is the same. */
+	enum report_mode mode, iterator;
 	struct key keys[MAX_KEYS];
 	size_t nr_keys;
 	/* Of --value, or else the period. */

@@ -40,6 +40,9 @@ const struct processes *profile_processes(const struct profile *profile, size_t 
 /* Finds the mistakes in @query that need no recording to be seen, ahead of a long load. */
 int query_check(const struct query *query, struct error *err);
 
+/* A guess, for profile_options.totals_only. Names are loaded when they are needed in any case. */
+bool query_needs_names(const struct query *query);
+
 /**
  * profile_ask() - count the profile's samples
  * @query: copied into the report

@@ -16,8 +16,6 @@ struct report_ctx {
 	struct histogram_map histograms;
 	struct job job;
 	struct merge merge;
-	/* Of report_build(). */
-	struct profile *own_profile;
 };
 
 static void describe_inputs(struct report *report, const struct profile *profile)
@@ -324,41 +322,6 @@ struct report *profile_ask(struct profile *profile, const struct query *query, s
 	return report;
 }
 
-struct report *report_build(const struct report_options *o, struct error *err)
-{
-	struct profile_options options = { o->inputs,	o->names,
-					   o->jobs,	o->gather & GATHER_TOTALS_ONLY,
-					   o->progress, o->progress_context };
-	struct query query = {
-		.sort = o->sort,
-		.children = o->children,
-		.branches = o->branches,
-		.inlines = o->inlines,
-		.mem_mode = o->mem_mode,
-		.filter = { .cpus = o->cpus,
-			    .time = o->time,
-			    .comms = o->comms,
-			    .pids = o->pids,
-			    .tids = o->tids,
-			    .dsos = o->dsos,
-			    .symbols = o->symbols },
-		.parent = o->parent,
-		.exclude_other = o->exclude_other,
-		.hide_unresolved = o->hide_unresolved,
-		.percent_limit = o->percent_limit,
-		.max_stack = o->max_stack,
-		.gather = o->gather | (o->gather & GATHER_STACKS ? GATHER_THREADS : 0),
-	};
-	struct profile *profile = query_check(&query, err) ? NULL : profile_load(&options, err);
-	struct report *report = profile ? profile_ask(profile, &query, err) : NULL;
-
-	if (report)
-		container_of(report, struct report_ctx, report)->own_profile = profile;
-	else
-		profile_free(profile);
-	return report;
-}
-
 static void histogram_free(struct histogram *histogram)
 {
 	for (size_t i = 0; histogram->value && i < histogram->rows.len; i++)
@@ -395,6 +358,5 @@ void report_free(struct report *report)
 	table_free(&ctx->histograms.slots);
 	catalog_free(&ctx->catalog);
 	plan_free(&ctx->plan);
-	profile_free(ctx->own_profile);
 	free(ctx);
 }

@@ -97,27 +97,6 @@ struct query {
 	unsigned int gather;
 };
 
-/* Strings are as typed, or NULL; report_build() checks them. Zeroed options are perf's defaults. */
-struct report_options {
-	/* At least one. Events of the same name in different inputs share a histogram. */
-	struct words inputs;
-	const char *sort;
-	enum choice children, branches, inlines;
-	bool mem_mode;
-
-	const char *cpus, *comms, *dsos, *symbols, *pids, *tids, *time, *parent;
-	bool exclude_other, hide_unresolved;
-	/* Rows below this share of their event are dropped. */
-	double percent_limit;
-	u32 max_stack;
-
-	struct names_options names;
-	unsigned int gather, jobs;
-	/* Called now and then, by one thread at a time, with a fraction from 0 to 1. */
-	void (*progress)(void *context, double done);
-	void *progress_context;
-};
-
 enum report_mode {
 	MODE_NORMAL,
 	MODE_BRANCH,
@@ -352,8 +331,6 @@ struct report {
 	struct warnings warnings;
 };
 
-/* @options outlives the report. */
-struct report *report_build(const struct report_options *options, struct error *err);
 void report_free(struct report *report);
 
 #endif

@@ -106,7 +106,7 @@ static void order_by_weight(const struct merged_rows *merged, const struct plan 
 		ranks[i] = (struct rank){
 			sum->children.period, sum->self.period,
 			number ? unsigned_number(number, word) : word,
-			words_intern(&prefixes.rows.keys, key, prefixes.rows.key_size), i
+			table_intern(&prefixes.rows.keys, key, prefixes.rows.key_size), i
 		};
 	}
 	order_prefixes(&prefixes, ranks, count);
@@ -150,7 +150,7 @@ static void order_by_range(const struct merged_rows *merged, const struct plan *
 		prefix[0] &= KEY_MISSING(column) - 1;
 		ranks[i] = (struct range_rank){
 			.range = unsigned_number(&plan->keys[column], key[1 + column]),
-			.group = words_intern(&groups, prefix, size),
+			.group = table_intern(&groups, prefix, size),
 			.missing = !!(key[0] & KEY_MISSING(column)),
 			.position = i,
 			.index = order[i],

@@ -94,14 +94,12 @@ static struct worst copy_sample(struct hist_iter *iter, u64 value)
 	return kept;
 }
 
-static void offer(struct hist_iter *iter, struct ranking *ranking, u64 value, bool by_value)
+static __noinline void keep(struct hist_iter *iter, struct ranking *ranking, u64 value,
+			    bool by_value)
 {
 	const struct plan *plan = iter->worker->plan;
 	size_t wanted = by_value ? plan->query->worst : plan->query->first;
-	int order = by_value ? order_values(plan, ranking->last_value, value) : 0;
 
-	if (ranking->full && (order ?: compare(iter->sample->time, ranking->last_time)) > 0)
-		return;
 	vec_push(&ranking->samples, copy_sample(iter, value));
 	if (ranking->samples.len < 2 * wanted)
 		return;
@@ -111,17 +109,25 @@ static void offer(struct hist_iter *iter, struct ranking *ranking, u64 value, bo
 	ranking->last_time = vec_last(&ranking->samples)->sample.time;
 }
 
+static inline void offer(struct hist_iter *iter, struct ranking *ranking, u64 value, bool by_value)
+{
+	int order = by_value ? order_values(iter->worker->plan, ranking->last_value, value) : 0;
+
+	if (!ranking->full || (order ?: compare(iter->sample->time, ranking->last_time)) <= 0)
+		keep(iter, ranking, value, by_value);
+}
+
 void values_add(struct hist_iter *iter)
 {
 	const struct job_event *event = iter_event(iter);
 	const struct plan *plan = iter->worker->plan;
 	struct event_counts *counts = iter->thread->counts;
-	struct entry entry = iter_entry(iter);
+	struct entry *entry = iter_entry(iter);
 	bool has_value;
 	u64 value;
 
-	entry.field = event->fields ? event->fields[plan->nr_keys] : NULL;
-	has_value = key_word(&plan->value, &entry, &value);
+	entry->field = event->fields ? event->fields[plan->nr_keys] : NULL;
+	has_value = key_word(&plan->value, entry, &value);
 	if (has_value && plan->query->value)
 		sketch_add(&iter->worker->counts.values[iter->row], value,
 			   plan->value.flags & KEY_SIGNED);

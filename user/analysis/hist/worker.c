@@ -15,13 +15,10 @@ static void grow_counts(struct row_counts *counts, bool values)
 		counts->values = xrealloc(counts->values, counts->room, sizeof(*counts->values));
 }
 
-static u32 intern_row(struct worker *worker, const u64 *words)
+static __noinline u32 start_row(struct worker *worker, u32 row)
 {
 	struct row_counts *counts = &worker->counts;
-	u32 known = worker->rows.len, row = words_intern(&worker->rows, words, worker->key_size);
 
-	if (row < known)
-		return row;
 	if (row == counts->room)
 		grow_counts(counts, worker->plan->query->value);
 	counts->self[row] = counts->children[row] = (struct count){};
@@ -30,6 +27,13 @@ static u32 intern_row(struct worker *worker, const u64 *words)
 	if (counts->values)
 		counts->values[row] = (struct sketch){};
 	return row;
+}
+
+static inline u32 intern_row(struct worker *worker, const u64 *words)
+{
+	u32 known = worker->rows.len, row = table_intern(&worker->rows, words, worker->key_size);
+
+	return likely(row < known) ? row : start_row(worker, row);
 }
 
 struct worker *worker_new(struct job *job, u64 bytes)
@@ -66,6 +70,10 @@ void worker_begin_input(struct worker *worker)
 	if (worker->resolver.recording != worker->job->scan->recording)
 		end_input(worker);
 	worker->resolver.recording = worker->job->scan->recording;
+	worker->entry = (struct entry){ .catalog = worker->job->catalog,
+					.texts = &worker->texts,
+					.input = worker->job->catalog->input,
+					.processes = &worker->job->scan->processes };
 	while (worker->by_histogram.len < worker->job->nr_histograms)
 		vec_push(&worker->by_histogram, (struct event_counts){});
 }
@@ -145,6 +153,7 @@ static void find_callers(struct hist_iter *iter, struct entry *entry)
 	unsigned int wanted = worker->plan->needs & (NEEDS_PARENT | NEEDS_PROGRAM);
 	u32 context = rowless_context(worker);
 
+	entry->parent = entry->program = NULL;
 	for (struct chain_cursor at = CHAIN_START; wanted && chain_next(&iter->chain, &at);) {
 		u32 frame = addr_cache_find(worker, view_maps(&iter->thread->view, at.cpumode),
 					    make_tag(context, at.cpumode, at.flags), at.ip)
@@ -162,74 +171,59 @@ static void find_callers(struct hist_iter *iter, struct entry *entry)
 	}
 }
 
-struct entry iter_entry(const struct hist_iter *iter)
-{
-	const struct job *job = iter->worker->job;
-
-	return (struct entry){
-		.catalog = job->catalog,
-		.texts = &iter->worker->texts,
-		.task = &iter->thread->task->task,
-		.input = job->catalog->input,
-		.sample = iter->sample,
-		.time = iter->start,
-		.view = &iter->thread->view,
-		.processes = &job->scan->processes,
-		.format = iter_event(iter)->format,
-	};
-}
-
 void iter_set_context(struct hist_iter *iter)
 {
 	const struct job_event *event = iter_event(iter);
 	struct cached_thread *thread = iter->thread;
 	struct worker *worker = iter->worker;
 	const struct plan *plan = worker->plan;
-	struct entry entry = iter_entry(iter);
+	struct entry *entry = iter_entry(iter);
 	u64 words[1 + MAX_KEYS];
 
 	if (plan->needs & (NEEDS_PARENT | NEEDS_PROGRAM))
-		find_callers(iter, &entry);
+		find_callers(iter, entry);
 	words[0] = event->histogram;
-	if (thread->hidden || (plan->query->exclude_other && !entry.parent))
+	if (thread->hidden || (plan->query->exclude_other && !entry->parent))
 		words[0] |= KEY_HIDDEN;
 	for (size_t i = 0; i < plan->nr_keys; i++) {
 		words[1 + i] = 0;
-		entry.field = event->fields ? event->fields[i] : NULL;
+		entry->field = event->fields ? event->fields[i] : NULL;
 		if (plan->keys[i].scope <= SCOPE_SAMPLE && !(words[0] & KEY_HIDDEN) &&
-		    !key_word(&plan->keys[i], &entry, &words[1 + i]))
+		    !key_word(&plan->keys[i], entry, &words[1 + i]))
 			words[0] |= KEY_MISSING(i);
 	}
 	if (plan->ignores_addresses)
 		thread->row = words[0] & KEY_HIDDEN ? HIDDEN_ROW : intern_row(worker, words);
 	else
-		thread->context = words_intern(&worker->contexts, words, worker->key_size);
+		thread->context = table_intern(&worker->contexts, words, worker->key_size);
 	if (thread->event != iter->sample->event && plan->gather & GATHER_STACKS)
 		thread->root = callchain_root(worker, thread->task, event->histogram);
 	thread->event = iter->sample->event;
 	thread->counts = &worker->by_histogram.items[event->histogram];
 }
 
-u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry)
+u32 worker_row_of(struct worker *worker, u32 context, const struct addr_location *at,
+		  const struct addr_location *from, const struct branch *branch)
 {
+	struct entry *entry = &worker->entry;
 	const struct plan *plan = worker->plan;
 	u64 words[1 + MAX_KEYS];
 	struct levels *levels;
 	u32 row;
 
 	memcpy(words, worker_context(worker, context), worker->key_size);
-	if (words[0] & KEY_HIDDEN || entry->at->site->hidden)
+	if (words[0] & KEY_HIDDEN || at->site->hidden)
 		return HIDDEN_ROW;
-	entry->catalog = worker->job->catalog;
-	entry->texts = &worker->texts;
+	entry->at = at;
+	entry->from = from;
+	entry->branch = branch;
 	for (size_t i = 0; i < plan->nr_keys; i++) {
 		if (plan->keys[i].scope > SCOPE_SAMPLE)
 			key_word(&plan->keys[i], entry, &words[1 + i]);
 	}
 	row = intern_row(worker, words);
 	levels = &worker->counts.levels[row];
-	*levels = levels_merge(*levels,
-			       (struct levels){ entry->at->site->site.level,
-						(entry->from ?: entry->at)->site->site.level });
+	*levels = levels_merge(
+		*levels, (struct levels){ at->site->site.level, (from ?: at)->site->site.level });
 	return row;
 }

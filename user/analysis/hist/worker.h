@@ -241,6 +241,8 @@ struct worker {
 	/* The chain of a sample that has no callers: a marker, and its own address. */
 	u64 lone_frame[2];
 	struct text_cache texts;
+	/* What keys look at. The members that are of the input are set once. */
+	struct entry entry;
 	struct batch batch;
 	/* A bit for each cpumode whose samples to take from the batch. */
 	u32 cpumodes;
@@ -269,6 +271,19 @@ static inline const struct job_event *iter_event(const struct hist_iter *iter)
 	return &iter->worker->job->events.items[iter->sample->event->index];
 }
 
+/* What the keys of threads and of samples may look at. */
+static inline struct entry *iter_entry(const struct hist_iter *iter)
+{
+	struct entry *entry = &iter->worker->entry;
+
+	entry->task = &iter->thread->task->task;
+	entry->sample = iter->sample;
+	entry->time = iter->start;
+	entry->view = &iter->thread->view;
+	entry->format = iter_event(iter)->format;
+	return entry;
+}
+
 /* Adds @iter's sample to @row itself, and to its event's total. */
 static inline void iter_count(const struct hist_iter *iter, u32 row)
 {
@@ -282,14 +297,6 @@ static inline void iter_count_own(struct hist_iter *iter)
 	iter_count(iter, iter->row);
 }
 
-/* The index of @words in a table whose entries are nothing but keys of @size bytes. */
-static inline u32 words_intern(struct table *table, const u64 *words, size_t size)
-{
-	const char *entry = table_insert(table, words, size, size);
-
-	return (u32)((entry - (const char *)table->items) / size);
-}
-
 static inline u64 *worker_context(const struct worker *worker, u32 context)
 {
 	return (u64 *)((char *)worker->contexts.items + context * worker->key_size);
@@ -300,7 +307,7 @@ static inline u32 rowless_context(struct worker *worker)
 {
 	static const u64 hidden[1 + MAX_KEYS] = { KEY_HIDDEN };
 
-	return words_intern(&worker->contexts, hidden, worker->key_size);
+	return table_intern(&worker->contexts, hidden, worker->key_size);
 }
 
 static inline u64 *worker_row(const struct worker *worker, u32 row)
@@ -319,11 +326,10 @@ void worker_free(struct worker *worker);
 
 struct cached_thread *worker_find_thread(struct worker *worker, const struct sample *sample,
 					 u64 time);
-/* What the keys of threads and of samples may look at. */
-struct entry iter_entry(const struct hist_iter *iter);
 /* Sets the context of @iter's thread for @iter's sample. */
 void iter_set_context(struct hist_iter *iter);
-/* The row for @entry's locations in @context. */
-u32 worker_row_of(struct worker *worker, u32 context, struct entry *entry);
+/* The row for an address in @context. For a branch, @at is its target. */
+u32 worker_row_of(struct worker *worker, u32 context, const struct addr_location *at,
+		  const struct addr_location *from, const struct branch *branch);
 
 #endif
