@@ -59,6 +59,7 @@ def test_a_cgroup_has_its_own_samples_and_those_of_the_ones_below(record, subjec
     assert pids["cpu-clock:u", inside.pid] and pids["offcpu-time", sleeper.pid]
     assert {pid for _, pid in pids} == {inside.pid, sleeper.pid}
     assert f"/{cgroup.name}/inner" in perf("report", "--stdio", "-gnone", "-s", "cgroup")
+    assert hottest(agreed(keys="cgroup"))["cgroup"].endswith(f"/{cgroup.name}/inner")
 
 
 @needs_root
@@ -221,6 +222,18 @@ def test_the_attr_is_the_one_that_perf_makes(record, fake_pmu, flags):
     record("-N", *flags.split(), "--", "true")
     perf("record", "-N", "-B", "--no-bpf-event", "-o", "theirs", *flags.split(), "--", "true")
     assert shape(listed_attr("perf.data")) == shape(listed_attr("theirs"))
+
+
+@pytest.mark.parametrize("flags", ["-b", "-j any,u", "-j any_call,k", "-j cond,ind_jmp,save_type"])
+def test_branches_are_asked_for_as_perf_asks(record, compile_program, flags):
+    log = compile_program("attr-log.c", "-shared", "-fPIC")
+    env = {**os.environ, "LD_PRELOAD": str(log)}
+    env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
+    args = [*CLOCK, *flags.split(), "-o", "out", "--", "true"]
+    ours = record(*args, status=1, env=env)
+    theirs = subprocess.run(["perf", "record", *args], env=env, capture_output=True, text=True)
+    assert ours.stdout.split()[:2] == theirs.stdout.split()[:2] != []
+    assert "branch" in ours.stderr
 
 
 @pytest.mark.parametrize(

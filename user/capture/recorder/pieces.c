@@ -78,6 +78,7 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 		.bytes = recorder->writer->size,
 		.samples = tally->samples,
 		.events = tally_of(recorder, 0),
+		.warnings = recorder->warnings,
 	});
 	return 0;
 }

@@ -17,6 +17,8 @@ struct file_summary {
 	u64 bytes, samples;
 	/* For each event. */
 	const struct event_tally *events;
+	/* The recorder's, to which its other thread may be adding. */
+	struct warnings *warnings;
 };
 
 /* When to begin the next file. All zero for a single file. */
