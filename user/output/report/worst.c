@@ -103,7 +103,7 @@ static const struct worst *find_waker(const struct view *view, const struct hist
 	return NULL;
 }
 
-static void put_fields(struct buffer *out, const struct view *view, const struct worst *worst)
+void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst)
 {
 	if (!worst->format)
 		return;
@@ -144,6 +144,14 @@ static void put_stack(struct buffer *out, const struct worst *worst)
 		buffer_puts(out, " <- ...");
 }
 
+const char *worst_doubt(const struct view *view, const struct histogram *histogram,
+			const struct worst *worst)
+{
+	if (view_has_spans(view) && number_in(worst, "across_loss"))
+		return "doubtful: overlaps lost records";
+	return is_wait(view, histogram) && number_in(worst, "cut") ? "part of a longer wait" : NULL;
+}
+
 static void put_summary(struct view *view, const struct histogram *histogram,
 			const struct worst *worst, struct buffer *line)
 {
@@ -160,42 +168,45 @@ static void put_summary(struct view *view, const struct histogram *histogram,
 	buffer_printf(line, "  %s %d", worst->task.comm, (s32)sample->tid);
 	if (sample->cpu != NO_ID)
 		buffer_printf(line, " on CPU %u", sample->cpu);
-	if (view_has_spans(view) && number_in(worst, "across_loss"))
-		buffer_puts(line, "  (doubtful: overlaps lost records)");
-	if (is_wait(view, histogram) && number_in(worst, "cut"))
-		buffer_puts(line, "  (part of a longer wait)");
+	if (worst_doubt(view, histogram, worst))
+		buffer_printf(line, "  (%s)", worst_doubt(view, histogram, worst));
 	put_name(&view->text, buffer_text(line), 0);
 	buffer_putc(&view->text, '\n');
 	line->len = 0;
 }
 
+void worst_put_one(struct view *view, const struct histogram *histogram, const struct worst *worst)
+{
+	const struct worst *waker = find_waker(view, histogram, worst);
+	struct buffer line = {};
+
+	put_summary(view, histogram, worst, &line);
+	worst_put_fields(&line, view, worst);
+	put_detail(view, "", &line);
+	if (worst->frames.len > 1 || !worst->format)
+		put_stack(&line, worst);
+	put_detail(view, "in ", &line);
+	if (waker)
+		put_stack(&line, waker);
+	put_detail(view, "woken from ", &line);
+	put_command(&line, view, histogram, worst);
+	put_detail(view, "", &line);
+	vec_free(&line);
+}
+
 void worst_put_text(struct view *view, const struct histogram *histogram)
 {
 	const char *name = view->report->query.value;
-	struct buffer line = {};
 
 	if (!histogram->worst.len || !is_listed(view, histogram))
 		return;
 	put_comment(view, "The worst %zu, by %s:", histogram->worst.len, name ?: "length");
 	put_comment(view, "%s", "");
 	vec_for_each(worst, &histogram->worst) {
-		const struct worst *waker = find_waker(view, histogram, worst);
-
-		put_summary(view, histogram, worst, &line);
-		put_fields(&line, view, worst);
-		put_detail(view, "", &line);
-		if (worst->frames.len > 1 || !worst->format)
-			put_stack(&line, worst);
-		put_detail(view, "in ", &line);
-		if (waker)
-			put_stack(&line, waker);
-		put_detail(view, "woken from ", &line);
-		put_command(&line, view, histogram, worst);
-		put_detail(view, "", &line);
+		worst_put_one(view, histogram, worst);
 		view_drain(view);
 	}
 	buffer_putc(&view->text, '\n');
-	vec_free(&line);
 }
 
 static void put_json_stack(struct buffer *out, const char *name, const struct worst *worst)
@@ -269,7 +280,7 @@ void worst_put_csv(struct view *view)
 			buffer_printf(out, ",%d,%d,%d,%d", (s32)worst->sample.pid,
 				      (s32)worst->sample.tid, (s32)worst->sample.cpu,
 				      view_has_spans(view) && number_in(worst, "across_loss"));
-			put_fields(&text, view, worst);
+			worst_put_fields(&text, view, worst);
 			put_csv_text(out, &text);
 			put_command(&text, view, *each, worst);
 			put_csv_text(out, &text);
