@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hardware events on PMUs that no test machine has, whose rules stand in for the system call. */
-#include <kselftest_harness.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 
 #include "capture/events/plan.h"
+
+#undef ARRAY_SIZE
+#undef __printf
+#include <kselftest_harness.h>
 
 /* Returns 0 or the errno with which the PMU refuses @attr. */
 static int (*pmu)(const struct perf_event_attr *attr);
@@ -40,7 +43,7 @@ static int apple(const struct perf_event_attr *attr)
 static struct perf_event_attr planned(const char *name)
 {
 	struct event_request request = { .list = name };
-	struct session_options options = { .events = { &request, !!name } };
+	struct session_options options = { .events = { .items = &request, .len = !!name } };
 	struct warnings warnings = {};
 	struct event_plan plan = {};
 	struct perf_event_attr attr;
@@ -54,11 +57,12 @@ static struct perf_event_attr planned(const char *name)
 	return attr;
 }
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness's assertions end in a for */
 TEST(a_precise_event_on_amd_does_not_exclude_guests)
 {
 	pmu = amd;
-	EXPECT_TRUE(planned("cycles").exclude_guest);
-	EXPECT_FALSE(planned("cycles:p").exclude_guest);
+	EXPECT_TRUE((bool)planned("cycles").exclude_guest);
+	EXPECT_FALSE((bool)planned("cycles:p").exclude_guest);
 	EXPECT_EQ((int)planned("cycles:p").precise_ip, 1);
 }
 
@@ -75,7 +79,9 @@ TEST(the_default_event_on_apple_is_cycles)
 {
 	pmu = apple;
 	EXPECT_EQ(planned(NULL).type, (u32)PERF_TYPE_HARDWARE);
-	EXPECT_TRUE(planned(NULL).exclude_guest);
+	EXPECT_TRUE((bool)planned(NULL).exclude_guest);
 }
+
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN

@@ -3,30 +3,32 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define KEPT __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+/* A weak function might be replaced, so the compiler neither inlines nor specialises it. */
+#define WEAK __attribute__((weak))
 
-static KEPT long sum(long a, long b)
+WEAK long sum(long a, long b)
 {
 	return a + b;
 }
 
-static KEPT long weigh(long a, long b, long c, long d, long e, long f)
+WEAK long weigh(long a, long b, long c, long d, long e, long f)
 {
 	return -sum(100 * a, b + c + d + e + f);
 }
 
-static KEPT void outer(void)
+WEAK long outer(void)
 {
+	long total = 0;
+
 	for (long i = 0; i < 3; i++)
-		weigh(i, 2, 3, 4, 5, 6);
+		total += weigh(i, 2, 3, 4, 5, 6);
+	return total;
 }
 
 int main(void)
 {
 	outer();
-	if (!fork()) {
-		outer();
-		_exit(0);
-	}
+	if (!fork())
+		_exit(!outer());
 	return wait(NULL) < 0;
 }

@@ -122,7 +122,6 @@ static void set_call_graph(struct perf_event_attr *attr, const struct session_op
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = USER_REGISTERS;
 	attr->sample_stack_user = options->stack_size ?: DEFAULT_STACK_SIZE;
-	attr->exclude_callchain_user = 1;
 }
 
 /* The function tracer runs inside the page-fault handler, where user memory must not be read. */
