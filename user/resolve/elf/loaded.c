@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Section headers are not loaded, so the three that a symbol table needs are made up. */
+/* Section headers are not loaded, so those for the symbols and the build id are made up. */
 #include "resolve/elf/loaded.h"
 
 #include <link.h>
@@ -18,6 +18,7 @@ enum {
 	SECTION_CODE = 1,
 	SECTION_SYMBOLS,
 	SECTION_NAMES,
+	SECTION_NOTES,
 	NR_SECTIONS
 };
 
@@ -119,6 +120,11 @@ static void add_sections(struct loaded *loaded)
 
 		if (segment->p_type == PT_DYNAMIC)
 			find_tables(loaded, segment, symbols, &sections[SECTION_NAMES]);
+		else if (segment->p_type == PT_NOTE && segment->p_align == 4)
+			sections[SECTION_NOTES] = (elf_section){ .sh_type = SHT_NOTE,
+								 .sh_offset = segment->p_offset,
+								 .sh_size = segment->p_filesz,
+								 .sh_addralign = 4 };
 		else if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
 			sections[SECTION_CODE] =
 				(elf_section){ .sh_type = SHT_PROGBITS,
