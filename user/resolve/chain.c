@@ -224,6 +224,26 @@ static void drop_last_markers(struct chain *chain)
 		chain->cut = stored;
 }
 
+/* The frames beyond one that keeps no frame pointer may be any of those further up. */
+static __noinline void cut_at_java(const struct maps *maps, struct chain *chain)
+{
+	for (struct chain_cursor cursor = CHAIN_START; chain_next(chain, &cursor);) {
+		const struct map *map =
+			cursor.cpumode == PERF_RECORD_MISC_USER ? maps_find(maps, cursor.ip) : NULL;
+
+		if (!map || map->object->desc.kind != OBJECT_JIT)
+			continue;
+		if (jit_jvm_frames(map->object) == JVM_OMITS_FP) {
+			chain->len = cursor.next;
+			chain->cut = CUT_JVM;
+		} else if (jit_jvm_frames(map->object) == JVM_KEEPS_FP && chain->cut == CUT_JVM) {
+			/* The option is given already, but a few stubs have no frame even so. */
+			chain->cut = CUT_NO_RULE;
+		}
+		return;
+	}
+}
+
 static void keep_frames(struct chain *chain, size_t limit)
 {
 	size_t words = 0;
@@ -248,6 +268,8 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 	if (of_frame_pointers && chain->len && !chain->cut &&
 	    end_at(resolver, view->user, chain->words[chain->len - 1]) != END_ROOT)
 		chain->cut = find_cut(resolver, view->user, sample, chain);
+	if (unlikely(maps_have_jvm(view->user)))
+		cut_at_java(view->user, chain);
 	if (unlikely(chain->len > limit))
 		keep_frames(chain, limit);
 }

@@ -93,8 +93,8 @@ static bool has_chains(const struct recording *recording)
 	return false;
 }
 
-static int keep_object(struct object_state *state, const struct keep_options *options,
-		       struct kept *kept)
+static int archive_object(struct object_state *state, const struct archive_options *options,
+			  struct archived *archived)
 {
 	const struct object_desc *desc = &state->object.desc;
 	bool kernel = desc->kind == OBJECT_KERNEL || desc->kind == OBJECT_MODULE;
@@ -116,28 +116,30 @@ static int keep_object(struct object_state *state, const struct keep_options *op
 	else if (!file.build_id.size && state->binary && can_be_found_again(state))
 		file.build_id = state->binary->build_id;
 	if (file.build_id.size) {
-		vec_push(&kept->files, file);
+		vec_push(&archived->files, file);
 		if (!options->no_cache)
 			ret = add_to_cache(state, &file.build_id);
 	}
 	if (options->embed || !can_be_found_again(state))
-		embed_object(&kept->symbols, state, !kernel && has_chains(state->set->recording));
+		embed_object(&archived->symbols, state,
+			     !kernel && has_chains(state->set->recording));
 	return ret;
 }
 
-void objects_keep(struct objects *objects, const struct keep_options *options, struct kept *kept)
+void objects_archive(struct objects *objects, const struct archive_options *options,
+		     struct archived *archived)
 {
 	int failure = 0;
 
 	jit_watch_catch_up(objects);
 	vec_for_each(code, &objects->jit_codes) {
 		if ((*code)->noted.len)
-			embed_jit_code(&kept->symbols, *code);
+			embed_jit_code(&archived->symbols, *code);
 		table_free(&(*code)->noted);
 	}
 	table_for_each(entry, &objects->entries) {
 		if (entry->state->noted.len && entry->state->object.desc.kind < OBJECT_JIT)
-			failure = keep_object(entry->state, options, kept) ?: failure;
+			failure = archive_object(entry->state, options, archived) ?: failure;
 		table_free(&entry->state->noted);
 	}
 	if (failure)

@@ -46,14 +46,14 @@ bool objects_watch_jit(struct objects *objects, jit_reuse_fn *announce, void *co
 /* Notes that a sample has @addr of @object as its own address or in its stack. One hash lookup. */
 void object_note(struct object *object, u64 addr);
 
-struct keep_options {
+struct archive_options {
 	/* Leave perf's build-id cache alone. */
 	bool no_cache;
 	/* Embed the names of every object, not only of those that could not be found again. */
 	bool embed;
 };
 
-struct kept {
+struct archived {
 	/* For FEATURE_BUILD_ID. The paths belong to the set of objects. */
 	VEC(struct file_id) files;
 	/* FEATURE_PROFRING_SYMBOLS, to be written unless it is empty. */
@@ -61,22 +61,27 @@ struct kept {
 };
 
 /**
- * objects_keep() - save what the addresses noted since the last call will need
- * @kept: zeroed by the caller, who also frees its two members with vec_free()
+ * objects_archive() - save what the addresses noted since the last call will need
+ * @archived: zeroed by the caller, who also frees its two members with vec_free()
  *
  * Objects with a build id go into perf's build-id cache. For the others (JIT code, modules, files
  * with no id or that the cache could not take), the names, lines and unwind rules of the noted
- * addresses go into @kept->symbols. Failures are warnings.
+ * addresses go into @archived->symbols. Failures are warnings.
  */
-void objects_keep(struct objects *objects, const struct keep_options *options, struct kept *kept);
+void objects_archive(struct objects *objects, const struct archive_options *options,
+		     struct archived *archived);
 
 /**
- * objects_forget() - start the next piece of a recording, after objects_keep()
+ * objects_forget() - start the next piece of a recording, after objects_archive()
  *
  * Frees every object, so the caller first frees its spaces and whatever else points to one. Only
  * the files and JIT functions of live processes stay. The next spaces must be given exactly the
  * records of the next piece.
  */
 void objects_forget(struct objects *objects);
+
+#define keep_options archive_options
+#define kept archived
+#define objects_keep objects_archive
 
 #endif

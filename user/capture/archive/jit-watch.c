@@ -2,6 +2,7 @@
 #include "capture/archive/jit-watch.h"
 
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -106,6 +107,21 @@ static void read_new(const struct look *look, struct jit_code *code, const struc
 	close(fd);
 }
 
+/*
+ * A JVM that does not keep the frame pointer often leaves an older one in the register, and then its
+ * stacks skip Java frames with nothing to show it. Its options are settled once it has code.
+ */
+static enum jvm_frames read_jvm_flag(const struct jit_pin *pin)
+{
+	u8 preserve = true;
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's
+	struct iovec ours = { &preserve, 1 }, theirs = { (void *)pin->jvm_flag, 1 };
+
+	if (process_vm_readv((pid_t)pin->key, &ours, 1, &theirs, 1, 0) != 1)
+		return JVM_UNKNOWN;
+	return preserve ? JVM_KEEPS_FP : JVM_OMITS_FP;
+}
+
 static void look_at(const struct look *look, struct jit_code *code)
 {
 	bool ended = code->until != U64_MAX, gone = ended || process_is_gone(code->pid);
@@ -117,10 +133,13 @@ static void look_at(const struct look *look, struct jit_code *code)
 		pin = jit_pin_get(pins, code->pid, code->pid);
 		seen = *pin;
 		pin->behind = false;
+		pin->jvm_flag = pin->high ? 0 : pin->jvm_flag;
 	}
 	pthread_mutex_unlock(&pins->lock);
 
 	pthread_mutex_lock(&code->lock);
+	if (seen.jvm_flag && seen.high)
+		code->jvm_frames = read_jvm_flag(&seen);
 	read_new(look, code, &seen, gone);
 	pthread_mutex_unlock(&code->lock);
 
@@ -152,7 +171,6 @@ bool objects_watch_jit(struct objects *objects, jit_reuse_fn *announce, void *co
 	struct look look = { pins, announce, context, pins->last_look, monotonic_now() };
 	bool any = false;
 
-	objects->recording_live = true;
 	take_fresh_pins(objects, pins);
 	vec_for_each(code, &objects->jit_codes) {
 		if (!(*code)->gone)

@@ -111,6 +111,19 @@ void jit_pin_mapping(struct pins *pins, const struct mmap_record *mmap, const ch
 	pin->high = max(pin->high, mmap->start + mmap->len);
 }
 
+void jit_pin_jvm(struct pins *pins, const struct mmap_record *mmap, const struct image *libjvm)
+{
+	struct symtab *symtab = symtab_new(libjvm, NULL);
+	u64 flag, middle;
+
+	/* The start of a mapping may lie before that of its segment. */
+	if (symtab_address_of(symtab, "PreserveFramePointer", &flag) &&
+	    image_address(libjvm, mmap->offset + mmap->len / 2, &middle))
+		jit_pin_get(pins, mmap->pid, mmap->tid)->jvm_flag =
+			flag - middle + mmap->start + mmap->len / 2;
+	symtab_free(symtab);
+}
+
 void jit_pin_release(struct pins *pins, struct jit_pin *pin)
 {
 	if (!pin->held)

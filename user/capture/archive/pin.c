@@ -156,6 +156,8 @@ static struct file_pin *pin_mapping(struct pins *pins, const struct mmap_record 
 		/* A process may be gone by now, and the next one to map the file still be there. */
 		if (!pin->binary)
 			file_pin_open(pin, mmap, path);
+		if (pin->binary && pins->last_look && !strcmp(basename(path), "libjvm.so"))
+			jit_pin_jvm(pins, mmap, pin->binary);
 	}
 	if (!pin || (jit && !pin->binary))
 		jit_pin_mapping(pins, mmap, path, existing);

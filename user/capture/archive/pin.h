@@ -33,6 +33,8 @@ struct jit_pin {
 	u64 time;
 	/* Around its anonymous code. Runtimes list bytecode too, which no CPU runs. */
 	u64 low, high;
+	/* Where its JVM keeps -XX:+PreserveFramePointer, until that has been read; else 0. */
+	u64 jvm_flag;
 	/* Its map has lines from before the recording, whose times no longer matter. */
 	bool behind;
 	/* Else the process has exited, and nothing is held. */
@@ -65,6 +67,7 @@ bool process_is_gone(u32 pid);
 struct jit_pin *jit_pin_get(struct pins *pins, u32 pid, u32 tid);
 void jit_pin_mapping(struct pins *pins, const struct mmap_record *mmap, const char *path,
 		     bool existing);
+void jit_pin_jvm(struct pins *pins, const struct mmap_record *mmap, const struct image *libjvm);
 void jit_pin_release(struct pins *pins, struct jit_pin *pin);
 int jit_pin_open(struct live_files *live, u32 pid, bool dump, struct stat *info);
 

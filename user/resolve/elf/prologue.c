@@ -3,6 +3,7 @@
 
 #include <elf.h>
 #include <endian.h>
+#include <string.h>
 
 #include "decode/cursor.h"
 
@@ -118,9 +119,12 @@ static bool sets_bp(const struct instruction *insn)
 
 static void read_prologue(struct cursor code, s32 word, struct x86_frame *frame)
 {
+	/* "push %rbp; mov %rsp, %rbp", which some code comes to only after other work. */
+	bool late_frame = word == 8 && memmem(code.next, code.left, "\x55\x48\x89\xe5", 4);
 	struct instruction insn;
 
 	*frame = (struct x86_frame){};
+	code.left = min(code.left, MAX_PROLOGUE);
 	while (decode(&code, word == 8, &insn) && (insn.opcode & ~7) != X86_POP &&
 	       insn.opcode != X86_RET && growth(&insn) >= 0) {
 		frame->size += (insn.opcode & ~7) == X86_PUSH ? word : growth(&insn);
@@ -129,6 +133,8 @@ static void read_prologue(struct cursor code, s32 word, struct x86_frame *frame)
 		if (sets_bp(&insn) && frame->bp_saved == word && frame->size == word)
 			frame->bp_set = frame->size;
 	}
+	if (late_frame && !frame->size)
+		*frame = (struct x86_frame){ word, word, word };
 }
 
 /* True if @code only takes the frame down and returns. */
@@ -165,8 +171,7 @@ bool prologue_rule(u16 machine, const u8 *code, size_t size, size_t at, struct f
 	if ((!wide && machine != EM_386) || at > size)
 		return false;
 	if (!read_epilogue((struct cursor){ code + at, size - at, swapped, false }, word, &frame))
-		read_prologue((struct cursor){ code, min(at, MAX_PROLOGUE), swapped, false }, word,
-			      &frame);
+		read_prologue((struct cursor){ code, at, swapped, false }, word, &frame);
 	*rule = (struct frame_rule){ .cfa = { FRAME_CFA, frame.bp_set ? bp : sp, false,
 					      (frame.bp_set ?: frame.size) + word } };
 	rule_add_step(rule, FRAME_RETURN, FRAME_CFA, true, -word);

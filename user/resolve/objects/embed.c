@@ -16,7 +16,7 @@
  *
  * JIT code has one object for all of its generations, with these entries instead:
  *
- *   J running			it is such an object; its process had not exited
+ *   J running jvm		it is such an object; its process had not exited; an enum jvm_frames
  *   P offset line file		a line of the next function
  *   U BYTE…			the next function's .eh_frame
  *   F number time start end name	a function
@@ -43,6 +43,7 @@ struct embedded_object {
 	VEC(struct source_frame) frames;
 	VEC(struct frame_rule) rules;
 	struct jit_table *jit;
+	enum jvm_frames jvm_frames;
 	bool was_running, go;
 };
 
@@ -202,7 +203,7 @@ void embed_jit_code(struct buffer *section, const struct jit_code *code)
 						   .path = "//anon",
 						   .anchor = code->life,
 						   .pid = code->pid });
-	buffer_printf(section, "J%x ", !code->gone);
+	buffer_printf(section, "J%x %x ", !code->gone, code->jvm_frames);
 	put_text(section, "");
 	table_for_each(address, &code->noted)
 		vec_push(&noted, address->key);
@@ -392,6 +393,7 @@ static void get_jit_entry(struct parser *parser, int letter)
 	if (letter == 'J' && !object->jit) {
 		object->jit = xcalloc(1, sizeof(*object->jit));
 		object->was_running = get_number(parser);
+		object->jvm_frames = min(get_number(parser), JVM_KEEPS_FP);
 	} else if (letter == 'P') {
 		line.offset = get_number(parser);
 		line.line = get_number(parser);
@@ -494,6 +496,11 @@ const struct jit_table *embedded_jit_table(const struct embedded_object *object)
 bool embedded_jit_was_running(const struct embedded_object *object)
 {
 	return object->was_running;
+}
+
+enum jvm_frames embedded_jvm_frames(const struct embedded_object *object)
+{
+	return object->jvm_frames;
 }
 
 bool embedded_symbol(const struct embedded_object *object, u64 addr, const struct symbol **symbol)

@@ -21,8 +21,9 @@ const struct embedded_object *embedded_find(const struct embedded *embedded,
 
 /* NULL unless it is from embed_jit_code(). */
 const struct jit_table *embedded_jit_table(const struct embedded_object *object);
-/* The process was still running when the recording ended. */
+/* The process had not exited when the recording ended. */
 bool embedded_jit_was_running(const struct embedded_object *object);
+enum jvm_frames embedded_jvm_frames(const struct embedded_object *object);
 
 /* Each is false when the section is silent about @addr, so that files have to be asked. */
 bool embedded_symbol(const struct embedded_object *object, u64 addr, const struct symbol **symbol);

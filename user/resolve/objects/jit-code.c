@@ -325,8 +325,24 @@ static void load(struct jit_code *code)
 	code->embedded = objects_embedded(code->set, &desc);
 	if (!code->embedded || !embedded_jit_table(code->embedded))
 		code->embedded = NULL;
-	if (!code->embedded)
+	if (code->embedded)
+		code->jvm_frames = embedded_jvm_frames(code->embedded);
+	else
 		read_file(code);
+}
+
+enum jvm_frames jit_jvm_frames(struct object *object)
+{
+	struct jit_code *code = state_of(object)->jit;
+	enum jvm_frames frames;
+
+	if (!code)
+		return JVM_UNKNOWN;
+	pthread_mutex_lock(&code->lock);
+	load(code);
+	frames = code->jvm_frames;
+	pthread_mutex_unlock(&code->lock);
+	return frames;
 }
 
 static const struct jit_table *table_of(const struct jit_code *code)

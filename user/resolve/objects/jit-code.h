@@ -36,6 +36,7 @@ struct jit_code {
 	/* Guards the rest. */
 	pthread_mutex_t lock;
 	bool loaded, reads_dump, rewritten;
+	enum jvm_frames jvm_frames;
 	struct jit_table table;
 	struct jit_position at;
 	/* Of the bytes before @at, which change if the file is written afresh. */

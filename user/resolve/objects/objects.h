@@ -165,6 +165,15 @@ size_t object_inlines(struct object *object, u64 addr, struct source_frame *fram
 /* From .eh_frame or .debug_frame. Slow, so callers cache it. False when @addr has no rule. */
 bool object_frame_rule(struct object *object, u64 addr, struct frame_rule *rule);
 
+/* What the recorder found a JVM's -XX:PreserveFramePointer to be. */
+enum jvm_frames {
+	JVM_UNKNOWN,
+	JVM_OMITS_FP,
+	JVM_KEEPS_FP,
+};
+
+enum jvm_frames jit_jvm_frames(struct object *object);
+
 /* From a jitdump, which does not say which @machine it is for. */
 bool jit_frame_rule(struct object *object, u16 machine, u64 addr, struct frame_rule *rule);
 

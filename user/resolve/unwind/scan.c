@@ -132,25 +132,24 @@ static void settle_sp(struct walk *caller, const struct map *map)
 				caller->registers[machine->fp] - steps[i].offset - rule->cfa.offset;
 }
 
-/* The guess is from the function's prologue, or else supposes a frame pointer. */
-static bool try_guess(struct walk *walk, const struct map *map)
+/* Steps by a guessed @rule, if the code bears that out. Else leaves @caller in any state. */
+static bool try_rule(const struct walk *walk, const struct map *map, struct cached_rule rule,
+		     struct walk *caller)
 {
-	const struct cached_rule rule = *walk_rule(walk, map);
 	const struct map *caller_map;
-	struct walk caller = *walk;
+	enum evidence evidence;
 
-	if (!rule.guessed || walk_step(&caller, &rule) != STEP_TAKEN)
-		return false;
-	caller_map = code_at(&caller);
+	*caller = *walk;
+	caller_map = walk_step(caller, &rule) == STEP_TAKEN ? code_at(caller) : NULL;
 	if (!caller_map)
 		return false;
 	if (walk->machine->link && rule.cfa.base == walk->machine->fp)
-		settle_sp(&caller, caller_map);
-	if (weigh(walk, map, &caller, caller_map) < SOME_CALL &&
-	    look_ahead(&caller, caller_map) != CONFIRMED)
-		return false;
-	*walk = caller;
-	return true;
+		settle_sp(caller, caller_map);
+	evidence = weigh(walk, map, caller, caller_map);
+	if (evidence >= SOME_CALL)
+		return true;
+	/* A tail call or a signal explains a lack of evidence, but so does a frame that is skipped. */
+	return !rule.supposed && look_ahead(caller, caller_map) == CONFIRMED;
 }
 
 /* The callee may have pushed its caller's frame pointer, and used the register for other things. */
@@ -173,44 +172,64 @@ static enum outlook look_ahead_with_pushed(struct walk *caller, const struct map
 	return outlook;
 }
 
+enum verdict {
+	REJECTED,
+	/* It may be the return address, but nothing shows that it is. */
+	PLAUSIBLE,
+	ACCEPTED,
+};
+
 /* Tries @word as the return address, with the caller's stack pointer at @sp. */
-static bool try_word(struct walk *walk, const struct map *map, u64 word, u64 sp)
+static enum verdict try_word(struct walk *walk, const struct map *map, u64 word, u64 sp,
+			     enum evidence least)
 {
 	struct walk caller = *walk;
 	const struct map *caller_map;
 	enum evidence evidence;
+	enum outlook outlook;
 	struct call_site site;
 
 	caller.registers[FRAME_RETURN] = word;
 	caller.registers[walk->machine->sp] = sp;
 	caller.returned = true;
 	caller_map = code_at(&caller);
-	evidence = caller_map ? weigh(walk, map, &caller, caller_map) : NO_CALL;
-	if (evidence < SOME_CALL || look_ahead_with_pushed(&caller, caller_map) <
-					    (evidence == THE_CALL ? UNTESTED : CONFIRMED))
-		return false;
-	/* Where there is no code to look at, any word would pass for a return address. */
-	if (evidence != THE_CALL &&
-	    !object_call_before(caller_map->object, word + caller_map->shift, &site))
-		return false;
+	if (!caller_map)
+		return REJECTED;
+	if (!object_call_before(caller_map->object, word + caller_map->shift, &site))
+		return PLAUSIBLE;
+	evidence = weigh(walk, map, &caller, caller_map);
+	if (evidence == NO_CALL)
+		return REJECTED;
+	outlook = look_ahead_with_pushed(&caller, caller_map);
+	if (outlook == REFUTED || (evidence == OTHER_CALL && outlook != CONFIRMED))
+		return REJECTED;
+	if (evidence < least || (evidence != THE_CALL && outlook != CONFIRMED))
+		return PLAUSIBLE;
 	*walk = caller;
-	return true;
+	return ACCEPTED;
 }
 
-static bool scan(struct walk *walk, const struct map *map, size_t words)
+static u64 scan_end(const struct walk *walk, u64 words)
+{
+	return walk->registers[walk->machine->sp] + words * walk->machine->word;
+}
+
+/* Tries the words from the stack pointer up to @end. */
+static bool scan(struct walk *walk, const struct map *map, u64 end, enum evidence least)
 {
 	u64 slot = walk->registers[walk->machine->sp], word;
 
-	for (; words-- && walk_load(walk, slot, &word); slot += walk->machine->word) {
-		const struct map *found;
+	for (; slot < end && walk_load(walk, slot, &word); slot += walk->machine->word) {
+		enum verdict verdict = REJECTED;
 
 		word = walk_strip(walk, word);
-		found = maps_find(walk->maps, word - 1);
-		/* This may be the true one, and cannot be checked. What lies beyond is no caller. */
-		if (found && found->object->desc.kind == OBJECT_JIT)
-			return false;
-		if (found && try_word(walk, map, word, slot + walk->machine->word))
+		if (maps_find(walk->maps, word - 1))
+			verdict = try_word(walk, map, word, slot + walk->machine->word, least);
+		if (verdict == ACCEPTED)
 			return true;
+		/* If that was the true one, what lies beyond is of the callers' callers. */
+		if (verdict == PLAUSIBLE)
+			least = THE_CALL;
 	}
 	return false;
 }
@@ -227,21 +246,42 @@ static bool try_link_register(struct walk *walk, const struct map *map)
 	    (walk_load(walk, walk->registers[machine->fp] + machine->word, &saved) &&
 	     walk_strip(walk, saved) == link))
 		return false;
-	return try_word(walk, map, link, walk->registers[machine->sp]);
+	return try_word(walk, map, link, walk->registers[machine->sp], SOME_CALL) == ACCEPTED;
+}
+
+/* A frame pointer that the function has left alone is its caller's, so nearer words go first. */
+static bool try_frame_pointer(struct walk *walk, const struct map *map)
+{
+	struct walk caller;
+
+	if (!try_rule(walk, map, walk->unwinder->fp_rules[walk->machine->word == 8], &caller))
+		return false;
+	if (map->object->desc.kind == OBJECT_JIT ||
+	    !scan(walk, map, min(caller.return_slot, scan_end(walk, MAX_SCANNED_WORDS)), THE_CALL))
+		*walk = caller;
+	return true;
 }
 
 bool walk_guess(struct walk *walk, const struct map *map)
 {
-	bool generated = map->object->desc.kind == OBJECT_JIT;
 	const struct symbol *symbol = object_symbol(map->object, walk_ip(walk) + map->shift);
+	const struct cached_rule rule = *walk_rule(walk, map);
+	bool generated = map->object->desc.kind == OBJECT_JIT;
+	struct walk caller;
 
 	if (walk->machine->link && !walk->returned && try_link_register(walk, map))
 		return true;
-	/* Code that leaves the frame pointer alone would have its caller skipped by following it. */
+	if (rule.guessed && !rule.supposed && try_rule(walk, map, rule, &caller)) {
+		*walk = caller;
+		return true;
+	}
 	if ((generated ? symbol && symbol->end - symbol->start <= MAX_TRAMPOLINE : !symbol) &&
-	    scan(walk, map, 2))
+	    scan(walk, map, scan_end(walk, 2), SOME_CALL))
 		return true;
-	if (try_guess(walk, map))
+	if (try_frame_pointer(walk, map))
 		return true;
-	return !(generated && maps_have_jvm(walk->maps)) && scan(walk, map, MAX_SCANNED_WORDS);
+	/* Beyond a Java frame lie more of them, and the first word that can be checked is far up. */
+	return scan(walk, map,
+		    scan_end(walk, generated && maps_have_jvm(walk->maps) ? 1 : MAX_SCANNED_WORDS),
+		    SOME_CALL);
 }

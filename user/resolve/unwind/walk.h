@@ -35,6 +35,8 @@ struct cached_rule {
 	bool signal, switches;
 	/* The object has no rule here, so whatever this one finds has to be checked. */
 	bool guessed;
+	/* Nor is its code at hand, and the guess is merely that it keeps a frame pointer. */
+	bool supposed;
 };
 
 /* Whether a word is the return address of a given function, by the call before it. */
@@ -68,6 +70,8 @@ struct unwinder {
 	/* For 32-bit and for 64-bit samples. Either may be NULL. */
 	const struct machine *narrow, *wide;
 	TABLE(struct cached_rule) rules;
+	/* For each of the two, the rule of any function that keeps a frame pointer. */
+	struct cached_rule fp_rules[2];
 	VEC(struct frame_step) steps;
 	struct buffer code;
 	TABLE(struct known_call) calls;
