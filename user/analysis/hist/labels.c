@@ -2,13 +2,8 @@
 /* What people would rather read than a number: a flag's name, a function, a process's command. */
 #include "analysis/hist/merge.h"
 
-struct kernel_names {
-	const struct profile *profile;
-	char *name;
-};
-
 /* Inputs may be of different boots, so a name is given only if all those that have one agree. */
-static const char *find_kernel_name(void *context, u64 address, u64 *offset)
+const char *profile_kernel_name(void *context, u64 address, u64 *offset)
 {
 	struct kernel_names *names = context;
 	struct resolved_address found;
@@ -51,7 +46,7 @@ static bool words_among(const struct field *field, u64 value, int filler,
 static const char *field_label_of(struct merge *merge, const struct field *field, u64 value)
 {
 	struct kernel_names kernel = { .profile = merge->report->profile };
-	struct address_names names = { find_kernel_name, &kernel };
+	struct address_names names = { profile_kernel_name, &kernel };
 	struct buffer words = {}, again = {};
 	const char *label = NULL;
 

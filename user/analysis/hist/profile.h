@@ -37,6 +37,15 @@ struct processes;
 /* The processes of the @input-th input. */
 const struct processes *profile_processes(const struct profile *profile, size_t input);
 
+struct kernel_names {
+	const struct profile *profile;
+	/* The last name that was found, for the caller to free. */
+	char *name;
+};
+
+/* An address_names.find, whose @context is a struct kernel_names. */
+const char *profile_kernel_name(void *context, u64 address, u64 *offset);
+
 /* Finds the mistakes in @query that need no recording to be seen, ahead of a long load. */
 int query_check(const struct query *query, struct error *err);
 
