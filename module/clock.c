@@ -7,7 +7,7 @@
 #include <linux/delay.h>
 #include <linux/math64.h>
 #include <linux/moduleparam.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "clock.h"
 #include "compat.h"
@@ -90,7 +90,7 @@ static noinline u64 renew_anchor(struct profring_clock *clock, struct profring_a
 }
 
 /* The time for a writer that found no anchor, or an expired one. */
-u64 __profring_clock(struct profring_cursor *cursor)
+u64 profring_clock_read(struct profring_cursor *cursor)
 {
 	struct profring_clock *clock = &profring_ring_of(cursor)->clock;
 	struct profring_anchor *anchor = &cursor->anchor;
@@ -105,7 +105,6 @@ u64 __profring_clock(struct profring_cursor *cursor)
 		return raise_floor(clock, renew_anchor(clock, anchor));
 	return raise_floor(clock, ktime_get_mono_fast_ns());
 }
-EXPORT_SYMBOL_GPL(__profring_clock);
 
 void profring_clock_init(struct profring_clock *clock, struct profring_anchor *anchor)
 {

@@ -20,5 +20,14 @@ struct profring_clock {
 
 void profring_clock_calibrate(void);
 void profring_clock_init(struct profring_clock *clock, struct profring_anchor *anchor);
+u64 profring_clock_read(struct profring_cursor *cursor);
+
+/* For a writer that has entered the ring. */
+static __always_inline u64 profring_cursor_time(struct profring_cursor *cursor)
+{
+	u64 time;
+
+	return profring_anchor_time(&cursor->anchor, &time) ? time : profring_clock_read(cursor);
+}
 
 #endif /* _PROFRING_CLOCK_H */

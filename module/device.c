@@ -5,11 +5,15 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
+#include "blackbox.h"
+#include "catalog.h"
 #include "device.h"
 #include "mapping.h"
-#include "overwrite.h"
+#include "marker.h"
+#include "pattern.h"
 #include "registry.h"
 #include "session.h"
+#include "snapshot.h"
 
 /* A request's number without its size, which grows with the structure. */
 #define ANY_SIZE(command) ((command) & ~IOCSIZE_MASK)
@@ -20,13 +24,23 @@ union request {
 	struct profring_add_event add_event;
 	struct profring_attach attach;
 	struct profring_snapshot snapshot;
+	struct profring_add_pattern add_pattern;
+	struct profring_get_event get_event;
+	struct profring_set_event set_event;
+	struct profring_get_site get_site;
+	u64 milliseconds;
+	struct profring_box_catalog box_catalog;
+	struct profring_box_read box_read;
 };
 
 /* By number, with the sizes that this module knows. */
 static const unsigned int commands[] = {
-	PROFRING_IOC_NEXT_EVENT, PROFRING_IOC_ADD_RING, PROFRING_IOC_ADD_EVENT,
-	PROFRING_IOC_ATTACH,	 PROFRING_IOC_START,	PROFRING_IOC_STOP,
-	PROFRING_IOC_FLUSH,	 PROFRING_IOC_HOLD,	PROFRING_IOC_SNAPSHOT,
+	PROFRING_IOC_NEXT_EVENT,  PROFRING_IOC_ADD_RING,    PROFRING_IOC_ADD_EVENT,
+	PROFRING_IOC_ATTACH,	  PROFRING_IOC_START,	    PROFRING_IOC_STOP,
+	PROFRING_IOC_FLUSH,	  PROFRING_IOC_HOLD,	    PROFRING_IOC_SNAPSHOT,
+	PROFRING_IOC_ADD_PATTERN, PROFRING_IOC_GET_EVENT,   PROFRING_IOC_SET_EVENT,
+	PROFRING_IOC_GET_SITE,	  PROFRING_IOC_STOP_WITHIN, PROFRING_IOC_BOX_CATALOG,
+	PROFRING_IOC_BOX_READ,
 };
 
 static int serve(struct profring_session *session, unsigned int command, union request *request)
@@ -38,20 +52,35 @@ static int serve(struct profring_session *session, unsigned int command, union r
 		profring_mapping_offsets(&request->add_ring);
 		return profring_session_add_ring(session, &request->add_ring);
 	case PROFRING_IOC_ADD_EVENT:
-		return profring_session_add_event(session, &request->add_event);
+		return profring_source_add(session, &request->add_event);
 	case PROFRING_IOC_ATTACH:
 		return profring_session_attach(session, &request->attach);
 	case PROFRING_IOC_START:
 		return profring_session_start(session);
 	case PROFRING_IOC_STOP:
-		profring_session_stop(session);
-		return 0;
+		return profring_session_stop(session, MAX_SCHEDULE_TIMEOUT);
+	case PROFRING_IOC_STOP_WITHIN:
+		return profring_session_stop(
+			session, msecs_to_jiffies(min_t(u64, request->milliseconds, INT_MAX)));
 	case PROFRING_IOC_FLUSH:
 		return profring_session_flush(session);
 	case PROFRING_IOC_HOLD:
-		return profring_overwrite_hold(session);
+		return profring_snapshot_hold(session);
+	case PROFRING_IOC_SNAPSHOT:
+		return profring_snapshot_take(session, &request->snapshot);
+	case PROFRING_IOC_ADD_PATTERN:
+		return profring_pattern_add(session, &request->add_pattern);
+	case PROFRING_IOC_GET_EVENT:
+		return profring_pattern_get_event(session, &request->get_event);
+	case PROFRING_IOC_SET_EVENT:
+		return profring_source_set(profring_session_source(session, request->set_event.id),
+					   &request->set_event);
+	case PROFRING_IOC_GET_SITE:
+		return profring_session_get_site(session, &request->get_site);
+	case PROFRING_IOC_BOX_CATALOG:
+		return profring_catalog_copy(&request->box_catalog);
 	default:
-		return profring_overwrite_snapshot(session, &request->snapshot);
+		return profring_box_read(&request->box_read);
 	}
 }
 
@@ -107,6 +136,7 @@ static const struct file_operations operations = {
 	.owner = THIS_MODULE,
 	.open = device_open,
 	.release = device_release,
+	.write = profring_marker_write,
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = profring_mapping_mmap,

@@ -5,7 +5,6 @@
 # of features.c is compiled alone, and kernel-features.h defines HAVE_NAME if that worked. It
 # defines EXPORTED_symbol for each of $(feature-symbols) that the kernel exports.
 
-profring-y := $(profring-y) $(if $(profring-y),module/permission.o)
 features-c := $(dir $(lastword $(MAKEFILE_LIST)))features.c
 features-h := $(obj)/kernel-features.h
 feature-names := $(shell sed -n 's/^.ifdef TRY_//p' $(features-c))

@@ -38,16 +38,18 @@ static bool valid_comparison(const struct profring_test *test)
 }
 
 /* Returns a checked copy, to be freed with kvfree(). */
-struct profring_test *profring_filter_from_user(const void __user *from, u32 count)
+struct profring_filter *profring_filter_from_user(const void __user *from, u32 count)
 {
+	struct profring_filter *filter;
 	struct profring_test *tests;
 	int err = 0;
 
 	if (count > PROFRING_MAX_TESTS)
 		return ERR_PTR(-EINVAL);
-	tests = kvmalloc_array(count, sizeof(*tests), GFP_KERNEL_ACCOUNT);
-	if (!tests)
+	filter = kvmalloc(struct_size(filter, tests, count), GFP_KERNEL_ACCOUNT);
+	if (!filter)
 		return ERR_PTR(-ENOMEM);
+	tests = filter->tests;
 	if (copy_from_user(tests, from, count * sizeof(*tests)))
 		err = -EFAULT;
 	for (u32 i = 0; i < count && !err; i++)
@@ -55,8 +57,8 @@ struct profring_test *profring_filter_from_user(const void __user *from, u32 cou
 		    !valid_jump(tests[i].on_false, i, count))
 			err = -EINVAL;
 	if (!err)
-		return tests;
-	kvfree(tests);
+		return filter;
+	kvfree(filter);
 	return ERR_PTR(err);
 }
 

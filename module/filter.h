@@ -3,8 +3,14 @@
 #define _PROFRING_FILTER_H
 
 #include <linux/profring_abi.h>
+#include <linux/types.h>
 
-struct profring_test *profring_filter_from_user(const void __user *from, u32 count);
+struct profring_filter {
+	struct rcu_head rcu;
+	struct profring_test tests[];
+};
+
+struct profring_filter *profring_filter_from_user(const void __user *from, u32 count);
 bool profring_filter_accepts(const struct profring_test *tests, const void *raw, size_t size);
 
 #endif /* _PROFRING_FILTER_H */

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "format.h"
+#include "text.h"
 
 static const char common_fields[] =
 	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
@@ -12,80 +13,63 @@ static const char common_fields[] =
 	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
 	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n";
 
-/* Counts what does not fit, so that a first pass with no room finds the size. */
-struct text {
-	char *buf;
-	size_t size;
-	size_t length;
-};
-
-static __printf(2, 3) void put(struct text *text, const char *format, ...)
-{
-	size_t at = min(text->length, text->size);
-	va_list args;
-
-	va_start(args, format);
-	text->length += vsnprintf(text->buf + at, text->size - at, format, args);
-	va_end(args);
-}
-
 /* Types go by size and sign, since a reader does not know the producer's typedefs. */
-static void put_declaration(struct text *text, const struct profring_field *field)
+static void put_declaration(struct profring_text *text, const struct profring_field *field)
 {
 	unsigned int bits = field->size * BITS_PER_BYTE;
 	char sign = field->is_signed ? 's' : 'u';
 
 	switch (field->kind) {
 	case PROFRING_KIND_BOOL:
-		put(text, "bool %s", field->name);
+		profring_put(text, "bool %s", field->name);
 		break;
 	case PROFRING_KIND_ENUM:
-		put(text, "enum %s %s", field->name, field->name);
+		profring_put(text, "enum %s %s", field->name, field->name);
 		break;
 	case PROFRING_KIND_ARRAY:
-		put(text, "%c%u %s[%u]", sign, bits, field->name, field->count);
+		profring_put(text, "%c%u %s[%u]", sign, bits, field->name, field->count);
 		break;
 	case PROFRING_KIND_CHARS:
-		put(text, "char %s[%u]", field->name, field->count);
+		profring_put(text, "char %s[%u]", field->name, field->count);
 		break;
 	case PROFRING_KIND_STRING:
-		put(text, "__data_loc char[] %s", field->name);
+		profring_put(text, "__data_loc char[] %s", field->name);
 		break;
 	case PROFRING_KIND_BYTES:
-		put(text, "__data_loc u8[] %s", field->name);
+		profring_put(text, "__data_loc u8[] %s", field->name);
 		break;
 	default:
-		put(text, "%c%u %s", sign, bits, field->name);
+		profring_put(text, "%c%u %s", sign, bits, field->name);
 	}
 }
 
-static void put_conversion(struct text *text, const struct profring_field *field)
+static void put_conversion(struct profring_text *text, const struct profring_field *field)
 {
 	static const char *const lengths[] = { "hh", "h", "", "ll" };
 	const char *length = lengths[ilog2(field->size)];
 
 	if (field->kind == PROFRING_KIND_INT)
-		put(text, "%%%s%c", length, field->is_signed ? 'd' : 'u');
+		profring_put(text, "%%%s%c", length, field->is_signed ? 'd' : 'u');
 	else if (field->kind == PROFRING_KIND_HEX)
-		put(text, "0x%%%sx", length);
+		profring_put(text, "0x%%%sx", length);
 	else if (field->kind == PROFRING_KIND_BOOL)
-		put(text, "%%d");
+		profring_put(text, "%%d");
 	else
-		put(text, "%%s");
+		profring_put(text, "%%s");
 }
 
 /* libtraceevent compares the field's bits, not its signed value. */
-static void put_labels(struct text *text, const struct profring_field *field)
+static void put_labels(struct profring_text *text, const struct profring_field *field)
 {
 	u64 mask = GENMASK_ULL(field->size * BITS_PER_BYTE - 1, 0);
 
-	put(text, "__print_symbolic(REC->%s", field->name);
+	profring_put(text, "__print_symbolic(REC->%s", field->name);
 	for (const struct profring_label *label = field->labels; label->name; label++)
-		put(text, ", { %llu, \"%s\" }", label->value & mask, label->name);
-	put(text, ")");
+		profring_put(text, ", { %llu, \"%s\" }", label->value & mask, label->name);
+	profring_put(text, ")");
 }
 
-static void put_argument(struct text *text, const struct profring_field *field)
+static void put_argument(struct profring_text *text, const struct profring_field *field)
 {
 	const char *name = field->name;
 
@@ -94,58 +78,61 @@ static void put_argument(struct text *text, const struct profring_field *field)
 		put_labels(text, field);
 		break;
 	case PROFRING_KIND_ARRAY:
-		put(text, "__print_array(REC->%s, %u, %u)", name, field->count, field->size);
+		profring_put(text, "__print_array(REC->%s, %u, %u)", name, field->count,
+			     field->size);
 		break;
 	case PROFRING_KIND_STRING:
-		put(text, "__get_str(%s)", name);
+		profring_put(text, "__get_str(%s)", name);
 		break;
 	case PROFRING_KIND_BYTES:
-		put(text, "__print_hex_str(__get_dynamic_array(%s), __get_dynamic_array_len(%s))",
-		    name, name);
+		profring_put(
+			text,
+			"__print_hex_str(__get_dynamic_array(%s), __get_dynamic_array_len(%s))",
+			name, name);
 		break;
 	default:
-		put(text, "REC->%s", name);
+		profring_put(text, "REC->%s", name);
 	}
 }
 
-static void put_format(struct text *text, const struct profring_event *event, u32 type)
+static void put_format(struct profring_text *text, const struct profring_event *event, u32 type)
 {
 	const struct profring_field *field;
 	size_t offset = 0;
 
-	put(text, "name: %s\nID: %u\nformat:\n%s\n", strchr(event->name, ':') + 1, type,
-	    common_fields);
+	profring_put(text, "name: %s\nID: %u\nformat:\n%s\n", strchr(event->name, ':') + 1, type,
+		     common_fields);
 	for (field = event->fields; field->name; field++) {
 		size_t size = (size_t)field->size * field->count;
 
 		offset = ALIGN(offset, field->size);
-		put(text, "\tfield:");
+		profring_put(text, "\tfield:");
 		put_declaration(text, field);
-		put(text, ";\toffset:%zu;\tsize:%zu;\tsigned:%d;\n",
-		    sizeof(struct profring_common) + offset, size,
-		    field->is_signed && field->kind != PROFRING_KIND_CHARS);
+		profring_put(text, ";\toffset:%zu;\tsize:%zu;\tsigned:%d;\n",
+			     sizeof(struct profring_common) + offset, size,
+			     field->is_signed && field->kind != PROFRING_KIND_CHARS);
 		offset += size;
 	}
-	put(text, "\nprint fmt: \"");
+	profring_put(text, "\nprint fmt: \"");
 	for (field = event->fields; field->name; field++) {
-		put(text, "%s%s=", field == event->fields ? "" : " ", field->name);
+		profring_put(text, "%s%s=", field == event->fields ? "" : " ", field->name);
 		put_conversion(text, field);
 	}
-	put(text, "\"");
+	profring_put(text, "\"");
 	for (field = event->fields; field->name; field++) {
-		put(text, ", ");
+		profring_put(text, ", ");
 		put_argument(text, field);
 	}
-	put(text, "\n");
+	profring_put(text, "\n");
 }
 
 /* Returns the format of a valid typed event, to be freed with kfree(); NULL if memory is short. */
 char *profring_format_create(const struct profring_event *event, u32 type)
 {
-	struct text text = {};
+	struct profring_text text = {};
 
 	put_format(&text, event, type);
-	text = (struct text){ kmalloc(text.length + 1, GFP_KERNEL), text.length + 1 };
+	text = (struct profring_text){ kmalloc(text.length + 1, GFP_KERNEL), text.length + 1 };
 	if (text.buf)
 		put_format(&text, event, type);
 	return text.buf;
@@ -182,4 +169,63 @@ bool profring_format_valid(const struct profring_event *event)
 		if (!valid_field(field))
 			return false;
 	return true;
+}
+
+static void free_labels(const struct profring_label *labels)
+{
+	for (const struct profring_label *label = labels; label && label->name; label++)
+		kfree(label->name);
+	kfree(labels);
+}
+
+void profring_fields_free(const struct profring_field *fields)
+{
+	for (const struct profring_field *field = fields; field && field->name; field++) {
+		free_labels(field->labels);
+		kfree(field->name);
+	}
+	kfree(fields);
+}
+
+static struct profring_label *copy_labels(const struct profring_label *from)
+{
+	struct profring_label *labels;
+	size_t count = 0;
+
+	while (from[count].name)
+		count++;
+	labels = kcalloc(count + 1, sizeof(*labels), GFP_KERNEL);
+	for (size_t i = 0; labels && i < count; i++) {
+		labels[i].value = from[i].value;
+		labels[i].name = kstrdup(from[i].name, GFP_KERNEL);
+		if (!labels[i].name) {
+			free_labels(labels);
+			return NULL;
+		}
+	}
+	return labels;
+}
+
+/* Returns a copy that outlives the producer; NULL if memory is short. */
+struct profring_field *profring_fields_copy(const struct profring_field *from)
+{
+	struct profring_field *fields;
+	size_t count = 0;
+
+	while (from[count].name)
+		count++;
+	fields = kcalloc(count + 1, sizeof(*fields), GFP_KERNEL);
+	for (size_t i = 0; fields && i < count; i++) {
+		struct profring_field *field = &fields[i];
+
+		*field = from[i];
+		field->name = kstrdup(from[i].name, GFP_KERNEL);
+		if (field->name && from[i].labels)
+			field->labels = copy_labels(from[i].labels);
+		if (!field->name || (from[i].labels && !field->labels)) {
+			profring_fields_free(fields);
+			return NULL;
+		}
+	}
+	return fields;
 }

@@ -6,5 +6,7 @@
 
 bool profring_format_valid(const struct profring_event *event);
 char *profring_format_create(const struct profring_event *event, u32 type);
+struct profring_field *profring_fields_copy(const struct profring_field *from);
+void profring_fields_free(const struct profring_field *fields);
 
 #endif /* _PROFRING_FORMAT_H */

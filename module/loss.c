@@ -8,9 +8,11 @@
  * interrupted a loser or a reporter cannot do that, and loses its own record instead.
  */
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/smp.h>
 
 #include "loss.h"
+#include "overwrite.h"
 #include "session.h"
 #include "writer.h"
 
@@ -26,18 +28,50 @@ static void unlock_gaps(struct profring_ring *ring)
 	WRITE_ONCE(ring->gaps_busy, ring->gaps_busy - 1);
 }
 
-/* Widens the gap's span of time.  Safe against interrupting callers. */
-void profring_loss_extend(struct profring_gap *gap, u64 first_time, u64 last_time)
+/* These three are safe against interrupting callers. */
+static void lower_time(u64 *time, u64 to)
 {
 	u64 old;
 
 	do {
-		old = READ_ONCE(gap->first_time);
-	} while ((!old || first_time < old) &&
-		 cmpxchg_local(&gap->first_time, old, first_time) != old);
+		old = READ_ONCE(*time);
+	} while ((!old || to < old) && cmpxchg_local(time, old, to) != old);
+}
+
+static void raise_time(u64 *time, u64 to)
+{
+	u64 old;
+
 	do {
-		old = READ_ONCE(gap->last_time);
-	} while (last_time > old && cmpxchg_local(&gap->last_time, old, last_time) != old);
+		old = READ_ONCE(*time);
+	} while (to > old && cmpxchg_local(time, old, to) != old);
+}
+
+static u64 increment(u64 *count)
+{
+	u64 old;
+
+	do {
+		old = READ_ONCE(*count);
+	} while (cmpxchg_local(count, old, old + 1) != old);
+	return old;
+}
+
+/* Widens the gap's span of time. */
+void profring_loss_extend(struct profring_gap *gap, u64 first_time, u64 last_time)
+{
+	lower_time(&gap->first_time, first_time);
+	raise_time(&gap->last_time, last_time);
+}
+
+/* The black box holds no lost records: its counts only grow, and are read where they are. */
+static void count_in_box(struct profring_box_loss *loss, u64 time)
+{
+	lower_time(&loss->first_time, time);
+	raise_time(&loss->dropped_time, time);
+	/* Pairs with read_loss(), so that a count never comes without its times. */
+	smp_wmb();
+	increment(&loss->dropped);
 }
 
 static void push_gap(struct profring_gap **list, struct profring_gap *gap)
@@ -51,17 +85,18 @@ void profring_loss_count(struct profring_tap *tap)
 {
 	struct profring_cursor *cursor = tap->stream.cursor;
 	struct profring_ring *ring = profring_ring_of(cursor);
-	u64 time = profring_cursor_time(cursor), count;
+	u64 time = profring_cursor_time(cursor);
 	struct profring_gap *gap;
 
+	if (tap->source->losses) {
+		count_in_box(per_cpu_ptr(tap->source->losses, ring->cpu), time);
+		return;
+	}
 	lock_gaps(ring);
 	WRITE_ONCE(cursor->limit, 0);
 	gap = &tap->gaps[ring->bank];
 	profring_loss_extend(gap, time, time);
-	do {
-		count = READ_ONCE(gap->count);
-	} while (cmpxchg_local(&gap->count, count, count + 1) != count);
-	if (!count)
+	if (!increment(&gap->count))
 		push_gap(&ring->gaps[ring->bank], gap);
 	unlock_gaps(ring);
 
@@ -140,24 +175,52 @@ static void flush_here(void *data)
 	struct profring_ring *ring = data;
 
 	profring_cursor_enter(&ring->cursor);
+	if (ring->keep)
+		profring_overwrite_reclaim(ring);
 	profring_loss_report(ring, 0);
 	profring_cursor_leave(&ring->cursor);
+	/* Pairs with profring_loss_await_flush(), after which the ring may be freed. */
+	smp_store_release(&ring->flushing, false);
 }
 
-/* Reports loss without waiting for a next record.  Returns whether none is left. */
-bool profring_loss_flush(struct profring_ring *ring)
+/* Returns whether the ring's CPU has answered the last request. */
+bool profring_loss_await_flush(struct profring_ring *ring, unsigned long patience)
 {
-	const u64 *flag = &ring->cursor.shared->lost_pending;
+	/* Pairs with flush_here(). */
+	for (unsigned long start = jiffies; smp_load_acquire(&ring->flushing); usleep_range(10, 50))
+		if (jiffies - start > patience)
+			return false;
+	return true;
+}
 
-	if (!READ_ONCE(*flag))
-		return true;
+static void request_flush(struct profring_ring *ring)
+{
+	ring->flush.func = flush_here;
+	ring->flush.info = ring;
+	ring->flushing = true;
+	if (!smp_call_function_single_async(ring->cpu, &ring->flush))
+		return;
 	cpus_read_lock();
-	if (smp_call_function_single(ring->cpu, flush_here, ring, true)) {
+	if (smp_call_function_single_async(ring->cpu, &ring->flush)) {
 		/* The CPU is offline and stays so: this is the ring's only writer. */
 		preempt_disable();
 		flush_here(ring);
 		preempt_enable();
 	}
 	cpus_read_unlock();
+}
+
+/*
+ * Reports loss without waiting for a next record, unless the ring's CPU does not answer within
+ * @patience jiffies.  Returns whether none is left.  Needs the session's lock.
+ */
+bool profring_loss_flush(struct profring_ring *ring, unsigned long patience)
+{
+	const u64 *flag = &ring->cursor.shared->lost_pending;
+
+	if (READ_ONCE(*flag) && profring_loss_await_flush(ring, patience)) {
+		request_flush(ring);
+		profring_loss_await_flush(ring, patience);
+	}
 	return !READ_ONCE(*flag);
 }

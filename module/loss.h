@@ -18,6 +18,7 @@ bool profring_loss_report(struct profring_ring *ring, size_t spare);
 void profring_loss_extend(struct profring_gap *gap, u64 first_time, u64 last_time);
 void profring_loss_take(struct profring_lost *record, struct profring_gap *gap, unsigned int cpu,
 			u64 time);
-bool profring_loss_flush(struct profring_ring *ring);
+bool profring_loss_flush(struct profring_ring *ring, unsigned long patience);
+bool profring_loss_await_flush(struct profring_ring *ring, unsigned long patience);
 
 #endif /* _PROFRING_LOSS_H */

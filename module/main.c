@@ -1,39 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "blackbox.h"
 #include "clock.h"
 #include "device.h"
+#include "marker.h"
+#include "oops.h"
+#include "producer.h"
 #include "registry.h"
 #include "session.h"
 
+/* In the order in which they start. */
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} parts[] = {
+	{ profring_sessions_init, profring_sessions_exit },
+	{ profring_producers_init, profring_producers_exit },
+	{ profring_marker_init, profring_marker_exit },
+	{ profring_box_init, profring_box_exit },
+	{ profring_oops_init, profring_oops_exit },
+	{ profring_device_init, profring_device_exit },
+};
+
+static void stop_parts(size_t count)
+{
+	while (count--)
+		parts[count].exit();
+	/* For a producer that has loaded a pointer into this module. */
+	synchronize_rcu();
+	profring_registry_exit();
+}
+
 static int __init profring_init(void)
 {
-	int err;
-
 	profring_clock_calibrate();
-	err = profring_registry_init();
-	if (err)
-		return err;
-	err = profring_sessions_init();
-	if (err)
-		goto no_sessions;
-	err = profring_device_init();
-	if (err)
-		goto no_device;
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		int err = parts[i].init();
 
-no_device:
-	profring_sessions_exit();
-no_sessions:
-	profring_registry_exit();
-	return err;
+		if (err) {
+			stop_parts(i);
+			return err;
+		}
+	}
+	return 0;
 }
 
 static void __exit profring_exit(void)
 {
-	profring_device_exit();
-	profring_sessions_exit();
-	profring_registry_exit();
+	stop_parts(ARRAY_SIZE(parts));
 }
 
 module_init(profring_init);

@@ -1,173 +1,341 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The out-of-line half of <linux/profring.h>.  Every caller has preemption off. */
-#include <linux/bug.h>
-#include <linux/export.h>
-#include <linux/profring.h>
-#include <linux/slab.h>
+#include <linux/rculist.h>
 
-#include "filter.h"
 #include "loss.h"
 #include "output.h"
+#include "raw.h"
 #include "registry.h"
 #include "sample.h"
 #include "session.h"
+#include "stage.h"
+#include "writer.h"
 
-/* One for each of task, softirq, IRQ and NMI. */
-#define MAX_STAGED 4
-
-/* A typed record that is filled outside the ring, since a filter has yet to see it. */
-struct profring_stage {
-	struct profring_tap *tap;
+/* What all sessions' copies of a record have in common, but for the payload. */
+struct record {
+	const struct profring_site_info *site;
 	unsigned long ip;
-	u32 size; /* also puts @raw at 4 modulo 8, as in the ring */
-	u8 raw[PROFRING_MAX_PAYLOAD];
+	unsigned long caller;
+	size_t size;
 };
 
-/* Sets up a producer's tap on the ring's CPU. */
-int profring_output_prepare(struct profring_ring *ring, const struct profring_source *source)
-{
-	struct profring_stream *stream = &per_cpu_ptr(source->taps, ring->cpu)->stream;
+#define for_each_source(source, entry) \
+	list_for_each_entry_lockless(source, &(entry)->sources, in_entry)
 
-	stream->type = source->entry->type;
-	if (source->attr.sample_type == (PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW) &&
-	    !source->tests && source->session->pid_ns == &init_pid_ns)
-		stream->inline_below = PROFRING_MAX_PAYLOAD + 1;
-	if (!source->tests || ring->stages)
-		return 0;
-	ring->stages = kvmalloc_node(MAX_STAGED * sizeof(*ring->stages), GFP_KERNEL_ACCOUNT,
-				     cpu_to_node(ring->cpu));
-	return ring->stages ? 0 : -ENOMEM;
+/* Returns NULL if the source records nothing on this CPU. */
+static struct profring_tap *find_tap(const struct profring_source *source)
+{
+	struct profring_tap *tap = raw_cpu_ptr(source->taps);
+
+	return READ_ONCE(tap->stream.cursor) && !READ_ONCE(source->off) ? tap : NULL;
 }
 
-static int check(const struct profring_stream *stream, size_t size)
+/* Unlike its struct pid, a task's own two numbers stay valid once it has been reaped. */
+static __always_inline u64 current_ids(const struct profring_source *source)
 {
-	if (!stream->cursor)
-		return -ENOENT;
-	return size > PROFRING_MAX_PAYLOAD ? -E2BIG : 0;
+	struct pid_namespace *namespace = source->session->pid_ns;
+
+	if (likely(namespace == &init_pid_ns))
+		return profring_dense_ids(current->tgid, current->pid);
+	return profring_dense_ids(task_tgid_nr_ns(current, namespace),
+				  task_pid_nr_ns(current, namespace));
 }
 
-/* Points the handle at as much of its remaining bytes as follow @position in one block. */
-static void seek(struct profring_handle *handle, u64 position)
+static __always_inline void put_common(struct profring_common *common,
+				       const struct profring_entry *entry, u32 tid)
 {
-	size_t left;
-
-	handle->addr = profring_ring_block(profring_ring_of(handle->cursor), position, &left);
-	handle->page = (position + left) >> PAGE_SHIFT;
-	handle->size = min(left, handle->rest);
-	handle->rest -= handle->size;
+	*common = (struct profring_common){
+		.type = entry->type,
+		.flags = profring_common_flags(profring_current_context()),
+		.pid = tid,
+	};
 }
 
-int __profring_begin(struct profring_handle *handle, struct profring_stream *stream, size_t size,
-		     unsigned long ip)
+static __always_inline void *begin_dense(struct profring_tap *tap, const struct record *record)
 {
-	struct profring_origin origin = { .ip = ip, .kernel_ip = _RET_IP_, .period = 1 };
-	int err = check(stream, size);
+	bool has_extent = record->site->size == PROFRING_SIZE_VARIES;
+	struct profring_dense *dense;
+	u64 time;
+
+	dense = profring_writer_begin(tap, profring_dense_length(record->size, has_extent), &time);
+	if (!dense)
+		return NULL;
+	return profring_dense_fill(dense,
+				   current_ids(tap->source) | profring_site_tag(record->site), time,
+				   record->size, has_extent, record->ip);
+}
+
+static __always_inline void *begin_raw(struct profring_tap *tap, const struct record *record,
+				       size_t size, u64 ids)
+{
+	size_t length = profring_raw_length(size);
+	struct profring_raw_sample *sample;
+	u64 time;
+
+	sample = profring_writer_begin(tap, length, &time);
+	if (!sample)
+		return NULL;
+	return profring_raw_fill(sample, length, tap->stream.id, record->ip, ids, time,
+				 tap->stream.cpu);
+}
+
+static noinline void *begin_any(struct profring_tap *tap, unsigned long ip, unsigned long caller,
+				size_t size)
+{
+	struct profring_origin origin = { .ip = ip, .kernel_ip = caller, .period = 1 };
+
+	if (tap->source->tells_context)
+		origin.context = profring_current_context();
+	return profring_sample_begin(tap, &origin, size);
+}
+
+/*
+ * Enters the tap's ring, and writes all of a record but its payload.  Returns the place for that,
+ * after which the caller must leave the ring; or NULL if the record was lost.
+ */
+static __always_inline void *begin(struct profring_tap *tap, const struct record *record)
+{
+	const struct profring_source *source = tap->source;
+	size_t before = source->entry->fields ? sizeof(struct profring_common) : 0;
 	void *raw;
+	u64 ids;
 
-	if (err)
-		return err;
-	raw = profring_sample_begin(profring_tap_of(stream), &origin, size);
+	if (source->layout == PROFRING_LAYOUT_DENSE)
+		return begin_dense(tap, record);
+	ids = current_ids(source);
+	if (source->layout == PROFRING_LAYOUT_RAW)
+		raw = begin_raw(tap, record, before + record->size, ids);
+	else
+		raw = begin_any(tap, record->ip, record->caller, before + record->size);
 	if (!raw)
+		return NULL;
+	if (before)
+		put_common(raw, source->entry, ids);
+	return raw + before;
+}
+
+static int write_copy(struct profring_tap *tap, const struct record *record, const void *payload)
+{
+	void *to = begin(tap, record);
+
+	if (!to)
 		return -ENOSPC;
-	*handle = (struct profring_handle){ .cursor = stream->cursor, .rest = size };
-	seek(handle, raw - profring_ring_of(stream->cursor)->data);
+	memcpy(to, payload, record->size);
+	profring_cursor_leave(tap->stream.cursor);
 	return 0;
 }
-EXPORT_SYMBOL_GPL(__profring_begin);
 
-/* Copies, or clears if @buf is NULL, across as many blocks as it takes. */
-void __profring_step(struct profring_handle *handle, const void *buf, size_t size)
+/* For a record that could not be staged, and so could not be shown to the filter. */
+static void lose(struct profring_tap *tap)
 {
-	if (WARN_ONCE(size > handle->size + handle->rest, "profring: copy past the reservation\n"))
-		return;
-	while (size) {
-		size_t part;
+	profring_cursor_enter(tap->stream.cursor);
+	profring_loss_count(tap);
+	profring_cursor_leave(tap->stream.cursor);
+}
 
-		if (!handle->size)
-			seek(handle, (u64)handle->page << PAGE_SHIFT);
-		part = min(size, handle->size);
-		if (buf) {
-			memcpy(handle->addr, buf, part);
-			buf += part;
-		} else {
-			memset(handle->addr, 0, part);
+static bool accepts(const struct profring_source *source, struct profring_stage *stage)
+{
+	if (!rcu_access_pointer(source->filter))
+		return true;
+	put_common(&stage->common, stage->entry, current_ids(source));
+	return profring_source_accepts(source, &stage->common, sizeof(stage->common) + stage->size);
+}
+
+static noinline int open_stage(struct profring_call *call, struct profring_entry *entry,
+			       const struct profring_site_info *site, unsigned long ip)
+{
+	struct profring_stage *stage = profring_stage_push(call->size);
+	struct profring_source *source;
+	int err = -ENOENT;
+
+	if (stage) {
+		*stage = (struct profring_stage){ entry, site, ip, call->size };
+		call->stage = stage;
+		call->addr = stage->payload;
+		return 0;
+	}
+	for_each_source(source, entry)
+	{
+		if (find_tap(source)) {
+			lose(find_tap(source));
+			err = -ENOSPC;
 		}
-		handle->addr += part;
-		handle->size -= part;
-		size -= part;
 	}
-}
-EXPORT_SYMBOL_GPL(__profring_step);
-
-static void *stage(struct profring_handle *handle, struct profring_tap *tap, size_t size,
-		   unsigned long ip)
-{
-	struct profring_ring *ring = profring_ring_of(handle->cursor);
-
-	if (ring->staged == MAX_STAGED) {
-		profring_cursor_enter(handle->cursor);
-		profring_loss_count(tap);
-		profring_cursor_leave(handle->cursor);
-		return NULL;
-	}
-	/* Need not be atomic: whoever interrupts it restores the count. */
-	handle->stage = &ring->stages[ring->staged++];
-	barrier();
-	handle->stage->tap = tap;
-	handle->stage->ip = ip;
-	handle->stage->size = size;
-	return handle->stage->raw;
-}
-
-static int unstage(const struct profring_handle *handle, unsigned long caller)
-{
-	const struct profring_stage *stage = handle->stage;
-	struct profring_origin origin = { .ip = stage->ip, .kernel_ip = caller, .period = 1 };
-	int err = 0;
-
-	if (!profring_filter_accepts(stage->tap->source->tests, stage->raw, stage->size))
-		err = -ENOENT;
-	else if (!profring_sample_write(stage->tap, &origin, stage->raw, stage->size))
-		err = -ENOSPC;
-	barrier();
-	profring_ring_of(handle->cursor)->staged--;
 	return err;
 }
 
-/* As __profring_begin(), but for a typed event, whose raw data must be in one piece. */
-int __profring_reserve(struct profring_handle *handle, struct profring_stream *stream, size_t size,
-		       unsigned long ip)
+static noinline int finish_stage(struct profring_stage *stage, unsigned long caller)
 {
-	struct profring_origin origin = { .ip = ip, .kernel_ip = _RET_IP_, .period = 1 };
-	struct profring_tap *tap = profring_tap_of(stream);
-	struct profring_common *common;
-	int err = check(stream, size);
+	struct record record = { stage->site, stage->ip, caller, stage->size };
+	struct profring_source *source;
+	int result = -ENOENT;
 
-	if (err)
-		return err;
-	*handle = (struct profring_handle){ .cursor = stream->cursor };
-	if (tap->source->tests)
-		common = stage(handle, tap, size, ip);
-	else
-		common = profring_sample_begin(tap, &origin, size);
-	if (!common)
-		return -ENOSPC;
-	*common = (struct profring_common){
-		.type = stream->type,
-		.pid = task_pid_nr_ns(current, tap->source->session->pid_ns),
-	};
-	handle->addr = common + 1;
+	for_each_source(source, stage->entry)
+	{
+		struct profring_tap *tap = find_tap(source);
+		int err;
+
+		if (!tap || !accepts(source, stage))
+			continue;
+		err = write_copy(tap, &record, stage->payload);
+		result = result ? err : 0;
+	}
+	profring_stage_pop(stage);
+	return result;
+}
+
+/* Leaves any ring that the inline path entered.  Returns NULL if the event is off. */
+static __always_inline struct profring_source *find_target(const struct profring_call *call,
+							   struct profring_entry **entry)
+{
+	if (unlikely(call->cursor))
+		profring_cursor_leave(call->cursor);
+	/* Pairs with the stores in registry.c, which come after those of the sites' tags. */
+	*entry = smp_load_acquire(&call->event->entry);
+	/* Pairs with profring_entry_update(). */
+	return *entry ? smp_load_acquire(&(*entry)->target) : NULL;
+}
+
+/* The call's site if that has a number in this entry, or else the entry's own. */
+static __always_inline const struct profring_site_info *
+find_site(const struct profring_call *call, const struct profring_entry *entry)
+{
+	u64 tag = call->site ? READ_ONCE(call->site->tag) : 0;
+
+	return tag ? profring_site_info(profring_dense_site(tag)) : entry->own_site;
+}
+
+static int open_record(struct profring_call *call)
+{
+	struct profring_entry *entry;
+	struct profring_source *target = find_target(call, &entry);
+	struct profring_tap *tap;
+	struct record record;
+
+	if (!target)
+		return -ENOENT;
+	if (call->size > PROFRING_MAX_PAYLOAD - (entry->fields ? PROFRING_FIELDS_OFFSET : 0))
+		return -E2BIG;
+	record = (struct record){ find_site(call, entry), call->site ? call->site->ip : call->ip,
+				  call->caller, call->size };
+	if (target == PROFRING_STAGED)
+		return open_stage(call, entry, record.site, record.ip);
+	tap = raw_cpu_ptr(target->taps);
+	call->cursor = READ_ONCE(tap->stream.cursor);
+	if (!call->cursor)
+		return -ENOENT;
+	call->stage = NULL;
+	call->addr = begin(tap, &record);
+	return call->addr ? 0 : -ENOSPC;
+}
+
+static int finish_record(struct profring_cursor *cursor, struct profring_stage *stage)
+{
+	if (stage)
+		return finish_stage(stage, _RET_IP_);
+	profring_cursor_leave(cursor);
 	return 0;
 }
-EXPORT_SYMBOL_GPL(__profring_reserve);
 
-/* The end of a record that was staged, or not written to its end. */
-int __profring_finish(struct profring_handle *handle)
+/* Stages the event's one field, the formatted message.  Returns NULL if there is no room. */
+static struct profring_stage *stage_message(struct profring_entry *entry,
+					    const struct profring_message *message,
+					    const struct profring_args *args)
 {
-	if (handle->stage)
-		return unstage(handle, _RET_IP_);
-	__profring_step(handle, NULL, handle->size + handle->rest);
-	profring_cursor_leave(handle->cursor);
-	return 0;
+	struct profring_stage *stage = profring_stage_push(PROFRING_MAX_MESSAGE + args->size);
+	struct profring_text text;
+	void *packed;
+	u32 length;
+
+	if (!stage)
+		return NULL;
+	text = (struct profring_text){ stage->payload + sizeof(u32),
+				       PROFRING_MAX_MESSAGE - sizeof(u32) };
+	packed = stage->payload + PROFRING_MAX_MESSAGE;
+	profring_message_pack(message, args, packed);
+	profring_message_put(message, &text, packed, args->size, false);
+	length = profring_text_end(&text) + 1;
+	*(u32 *)stage->payload = length << 16 | (PROFRING_FIELDS_OFFSET + sizeof(u32));
+	stage->entry = entry;
+	stage->size = sizeof(u32) + length;
+	return stage;
 }
-EXPORT_SYMBOL_GPL(__profring_finish);
+
+/* *@stage is made when the first source needs the text. */
+static void printk_to(struct profring_tap *tap, struct record record,
+		      const struct profring_args *args, struct profring_stage **stage)
+{
+	const struct profring_source *source = tap->source;
+	bool is_dense = source->layout == PROFRING_LAYOUT_DENSE;
+	void *to;
+
+	if (!is_dense || rcu_access_pointer(source->filter)) {
+		*stage = *stage ?: stage_message(source->entry, &record.site->message, args);
+		if (!*stage)
+			return lose(tap);
+		if (!accepts(source, *stage))
+			return;
+	}
+	if (!is_dense) {
+		record.size = (*stage)->size;
+		write_copy(tap, &record, (*stage)->payload);
+		return;
+	}
+	to = begin_dense(tap, &record);
+	if (to) {
+		profring_message_pack(&record.site->message, args, to);
+		profring_cursor_leave(tap->stream.cursor);
+	}
+}
+
+static void write_printk(struct profring_call *call, const u64 *words)
+{
+	struct profring_stage *stage = NULL;
+	struct profring_source *source;
+	struct profring_entry *entry;
+	struct profring_args args;
+	struct record record;
+
+	if (!find_target(call, &entry) || !READ_ONCE(call->site->tag))
+		return;
+	record = (struct record){ find_site(call, entry), call->site->ip, call->caller };
+	args.words = words;
+	args.size = record.site->size;
+	if (record.site->message.follows_pointers)
+		profring_message_measure(&record.site->message, &args);
+	record.size = args.size;
+	for_each_source(source, entry)
+	{
+		struct profring_tap *tap = find_tap(source);
+
+		if (tap)
+			printk_to(tap, record, &args, &stage);
+	}
+	if (stage)
+		profring_stage_pop(stage);
+}
+
+static void trigger(struct profring_event *event)
+{
+	/* As in find_target(). */
+	struct profring_entry *entry = smp_load_acquire(&event->entry);
+	struct profring_source *source;
+
+	if (!entry)
+		return;
+	for_each_source(source, entry)
+	{
+		if (source->session->overwrites && !READ_ONCE(source->off)) {
+			atomic_inc(&source->session->holds);
+			profring_session_wake(source->session);
+		}
+	}
+}
+
+const struct profring_ops profring_ops = {
+	.open = open_record,
+	.finish = finish_record,
+	.message = write_printk,
+	.publish = profring_writer_publish,
+	.trigger = trigger,
+};

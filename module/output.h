@@ -2,9 +2,8 @@
 #ifndef _PROFRING_OUTPUT_H
 #define _PROFRING_OUTPUT_H
 
-#include "ring.h"
-#include "source.h"
+#include <linux/profring.h>
 
-int profring_output_prepare(struct profring_ring *ring, const struct profring_source *source);
+extern const struct profring_ops profring_ops;
 
 #endif /* _PROFRING_OUTPUT_H */

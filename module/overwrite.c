@@ -1,168 +1,261 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The flight recorder.  The outermost writer plays the reader's part: it moves the tail past the
- * oldest records, counting them as lost, and so keeps the ring half empty.  That half is for
- * nested writers, and for all writers while a snapshot holds the tail still.
+ * Overwriting, for the flight recorder and the black box.  A writer plays the reader's part: it
+ * moves the tail past the oldest records, and counts them as lost.  No reader waits for a writer.
  *
- *	outermost writer			snapshot
- *	load holds				holds++, then a grace period
- *	load-acquire released	(E)		load oldest and the counts; copy
- *	if the two are equal,			store-release oldest	(D)
- *	  count, and store oldest		store-release released	(F)
+ * A snapshot stops the overwriting, and then has the records and the counts to itself:
  *
- * The grace period waits for a writer that saw no hold.  F pairs with E, and hands the tail and the
- * counts back.
+ *	writer					snapshot
+ *	store goal; full barrier  (E)		holds++; full barrier		(F)
+ *	load-acquire released	  (G)		load-acquire goal		(I)
+ *	if it equals holds,			load oldest and the counts; copy
+ *	  count, and store oldest		pad over what was copied
+ *	store-release goal = 0	  (H)		store-release released		(J)
+ *
+ * By E and F, either the writer sees the hold or the snapshot sees the goal, and then leaves alone
+ * the counts and all that starts below it.  H pairs with I, and J with G.
+ *
+ * The black box is read while it is being overwritten:
+ *
+ *	writer					reader
+ *	count					load-acquire head; copy records
+ *	store-release oldest	  (K)		read barrier			(M)
+ *	write barrier		  (L)		load-acquire oldest		(N)
+ *	store records				load the counts
+ *
+ * By L and M, a record that was overwritten during the copy lies below the oldest that N finds.  By
+ * K and N, it is among the counts.
  */
-#include <linux/profring.h>
-#include <linux/rcupdate.h>
-#include <linux/uaccess.h>
+#include <linux/irqflags.h>
 
 #include "loss.h"
 #include "overwrite.h"
+#include "registry.h"
 #include "session.h"
 
-static struct profring_gap *overwritten(const struct profring_ring *ring, u64 index)
+/* The count comes last and chooses the slot, so a reader never needs this writer to finish. */
+static __always_inline void count_in_box(struct profring_box_loss *loss, u64 time, u64 end)
 {
-	return &per_cpu_ptr(ring->session->sources[index]->taps, ring->cpu)->overwritten;
+	u64 count = loss->overwritten + 1;
+
+	if (unlikely(count == 1) && (!loss->first_time || time < loss->first_time))
+		loss->first_time = time;
+	/* The slot's last use is over before it changes.  Pairs with read_loss(). */
+	smp_wmb();
+	loss->last[count & 1] = (struct profring_box_last){ time, end };
+	/* Pairs with read_loss(). */
+	smp_store_release(&loss->overwritten, count);
+}
+
+/* Returns the position of the first record that starts at @goal or later. */
+static u64 pass_in_box(struct profring_ring *ring, u64 oldest, u64 goal)
+{
+	const void *base = profring_ring_at(ring, oldest) - oldest;
+	const struct profring_site_info *site = NULL;
+	struct profring_box_loss *loss = NULL;
+	u64 known = 0;
+
+	while (oldest < goal) {
+		const struct profring_dense *record = base + oldest;
+
+		/* Neighbours are often of one site and one task. */
+		if (record->info != known) {
+			known = record->info;
+			site = profring_site_info(profring_dense_site(known));
+			loss = raw_cpu_ptr(site->entry->box_losses);
+		}
+		oldest += profring_site_length(site, record);
+		count_in_box(loss, record->time, oldest);
+	}
+	return oldest;
+}
+
+static struct profring_gap *gap_of(struct profring_ring *ring, struct xarray *sources, u64 key)
+{
+	const struct profring_source *source = xa_load(sources, key);
+
+	return &per_cpu_ptr(source->taps, ring->cpu)->overwritten;
+}
+
+/* The gap that the record before went to, which saves looking it up again. */
+struct last_gap {
+	u64 key;
+	struct profring_gap *gap;
+};
+
+static void count_overwritten(struct profring_ring *ring, struct profring_gap *gap, u64 time)
+{
+	if (!gap->count++)
+		gap->first_time = time;
+	gap->last_time = time;
+	ring->overwritten_at = time;
 }
 
 /* Counts a record as lost.  A lost record passes on what it stood for. */
-static void forget(struct profring_ring *ring, const struct profring_sample *sample)
+static void forget(struct profring_ring *ring, const void *record, struct last_gap *last)
 {
-	const struct profring_lost *lost = (const void *)sample;
-	struct profring_gap *gap;
+	struct profring_session *session = ring->session;
+	const struct profring_sample *sample = record;
+	const struct profring_dense *dense = record;
+	const struct profring_lost *lost = record;
+	u32 type = sample->header.type;
 
-	if (sample->header.type == PERF_RECORD_THROTTLE)
-		return;
-	gap = overwritten(ring, sample->id - PROFRING_ID_BASE);
-	if (likely(sample->header.type == PERF_RECORD_SAMPLE)) {
-		if (!gap->count++)
-			gap->first_time = sample->time;
-		gap->last_time = sample->time;
-		ring->overwritten_at = sample->time;
-	} else {
-		gap->count += lost->lost;
-		profring_loss_extend(gap, lost->first_time, lost->last_time);
-		ring->overwritten_at = lost->time;
+	if (type & PROFRING_DENSE) {
+		u32 key = profring_site_info(profring_dense_site(dense->info))->entry->type;
+
+		if (key != last->key)
+			*last = (struct last_gap){ key, gap_of(ring, &session->by_type, key) };
+		return count_overwritten(ring, last->gap, dense->time);
 	}
+	if (type != PERF_RECORD_SAMPLE && type != PERF_RECORD_LOST)
+		return;
+	if (sample->id != last->key) {
+		last->key = sample->id;
+		last->gap = gap_of(ring, &session->sources, sample->id - PROFRING_ID_BASE);
+	}
+	if (type == PERF_RECORD_SAMPLE)
+		return count_overwritten(ring, last->gap, sample->time);
+	last->gap->count += lost->lost;
+	profring_loss_extend(last->gap, lost->first_time, lost->last_time);
+	ring->overwritten_at = lost->time;
 }
 
-/* For the outermost writer, which is about to reserve @length bytes. */
+static u64 pass_in_recorder(struct profring_ring *ring, u64 oldest, u64 goal)
+{
+	struct last_gap last = {};
+
+	while (oldest < goal) {
+		const void *record = profring_ring_at(ring, oldest);
+
+		forget(ring, record, &last);
+		oldest += profring_record_length(record);
+	}
+	return oldest;
+}
+
+/* Moves the tail past what snapshots have taken and, unless the ring is held, on to @goal. */
+static void advance(struct profring_ring *ring, u64 goal)
+{
+	unsigned long flags;
+	u64 oldest;
+	bool held;
+
+	/* Only an NMI can find the ring busy, and it makes do with the room that there is. */
+	if (READ_ONCE(ring->goal))
+		return;
+	raw_local_irq_save(flags);
+	WRITE_ONCE(ring->goal, goal ?: 1);
+	/* E */
+	smp_mb();
+	/* G */
+	held = smp_load_acquire(&ring->released) != atomic_read(&ring->session->holds);
+	/* Pairs with take_records(), whose copying is then over. */
+	oldest = smp_load_acquire(&ring->taken);
+	oldest = max(oldest, READ_ONCE(ring->state->oldest));
+	if (!held)
+		oldest = (ring->session->is_box ? pass_in_box : pass_in_recorder)(ring, oldest,
+										  goal);
+	/* K */
+	smp_store_release(&ring->state->oldest, oldest);
+	/* L */
+	smp_wmb();
+	/* H */
+	smp_store_release(&ring->goal, 0);
+	raw_local_irq_restore(flags);
+}
+
+/* Takes back the room of what snapshots have taken. */
+void profring_overwrite_reclaim(struct profring_ring *ring)
+{
+	if (READ_ONCE(ring->taken) > READ_ONCE(ring->state->oldest))
+		advance(ring, 0);
+}
+
+/* For a writer that is about to reserve @length bytes. */
 void profring_overwrite_make_room(struct profring_ring *ring, size_t length)
 {
-	u64 end = READ_ONCE(ring->cursor.head) + length + profring_overwrite_stride(ring);
-	u64 published = READ_ONCE(ring->cursor.shared->head), oldest;
+	u64 end = READ_ONCE(ring->cursor.head) + length, oldest, published;
 
-	/* E */
-	if (smp_load_acquire(&ring->released) != atomic_read(&ring->session->holds))
-		return;
+	profring_overwrite_reclaim(ring);
 	/* A record that can never fit is no reason to give up those that did. */
 	if (length + sizeof(struct profring_lost) > ring->size)
 		return;
-	oldest = ring->oldest;
-	while (end - oldest > ring->keep && oldest != published) {
-		const struct profring_sample *sample = profring_ring_at(ring, oldest);
-
-		forget(ring, sample);
-		oldest += sample->header.size;
-	}
-	barrier();
-	WRITE_ONCE(ring->oldest, oldest);
+	oldest = READ_ONCE(ring->state->oldest);
+	published = READ_ONCE(ring->state->head);
+	if (end > oldest + ring->keep && published > oldest)
+		advance(ring, min(end + ring->stride - ring->keep, published));
 }
 
-void profring_trigger(struct profring_event *event)
+/* Adds a range of whole records to the list, in place of those that it makes needless. */
+static void list_span(struct profring_ring *ring, u64 start, u64 end)
 {
-	struct profring_stream __percpu *streams;
+	struct profring_span *spans = ring->state->whole;
+	u64 published = READ_ONCE(ring->state->head);
+	unsigned int count = ring->nr_whole;
 
-	preempt_disable_notrace();
-	streams = READ_ONCE(event->streams);
-	if (streams) {
-		struct profring_tap *tap = profring_tap_of(raw_cpu_ptr(streams));
-		struct profring_session *session = tap->source->session;
-
-		if (session->overwrites) {
-			atomic_inc(&session->holds);
-			profring_session_wake(session);
-		}
-	}
-	preempt_enable_notrace();
-}
-EXPORT_SYMBOL_GPL(profring_trigger);
-
-int profring_overwrite_hold(struct profring_session *session)
-{
-	if (session->state == PROFRING_NEW)
-		return -EBADFD;
-	WRITE_ONCE(session->holds_seen, atomic_inc_return(&session->holds));
-	/* Expedited, since the writers are using up the spare half meanwhile. */
-	synchronize_rcu_expedited();
-	return 0;
+	for (; count && spans[count - 1].end >= start && spans[count - 1].end > published; count--)
+		start = min(start, spans[count - 1].start);
+	if (count && spans[count - 1].end <= published)
+		count = 0;
+	if (count == PROFRING_MAX_SPANS)
+		return;
+	/* With the old end or the new, this start gives a range of whole records. */
+	WRITE_ONCE(spans[count].start, start);
+	/* Pairs with profring_overwrite_read_ends(). */
+	smp_store_release(&spans[count].end, end);
+	ring->nr_whole = count + 1;
 }
 
-/* Returns the number of bytes copied.  The counts stay, so that a fault loses nothing. */
-static ssize_t copy_overwritten(struct profring_ring *ring, struct profring_lost __user *to)
+/*
+ * For a nested writer that is done.  The writer beneath it would publish its records, but may never
+ * run again: the interrupt may be the one that hangs or panics.
+ */
+void profring_overwrite_list_whole(struct profring_ring *ring)
 {
-	size_t count = 0;
+	unsigned int depth = ring->cursor.nest - 1;
+	u64 end;
 
-	for (unsigned int i = 0; i < ring->session->nr_sources; i++) {
-		struct profring_gap gap = *overwritten(ring, i);
-		struct profring_lost record;
-
-		if (!gap.count)
-			continue;
-		profring_loss_take(&record, &gap, ring->cpu, ring->overwritten_at);
-		if (copy_to_user(to + count++, &record, sizeof(record)))
-			return -EFAULT;
-	}
-	return count * sizeof(*to);
+	if (depth >= PROFRING_MAX_DEPTH || READ_ONCE(ring->listing))
+		return;
+	/* A writer that interrupts the listing leaves its records to this loop. */
+	do {
+		WRITE_ONCE(ring->listing, true);
+		barrier();
+		end = READ_ONCE(ring->cursor.head);
+		if (end != ring->began[depth])
+			list_span(ring, ring->began[depth], end);
+		barrier();
+		WRITE_ONCE(ring->listing, false);
+	} while (end != READ_ONCE(ring->cursor.head));
 }
 
-/* Page by page, since a ring may be large enough to hold up the scheduler. */
-static int copy_records(const struct profring_ring *ring, void __user *to, u64 from, u64 end)
+/* Fills in where whole records end: all of @state but its oldest. */
+void profring_overwrite_read_ends(const struct profring_ring *ring,
+				  struct profring_box_state *state)
 {
-	while (from != end) {
-		size_t size = min_t(u64, end - from, PAGE_SIZE - offset_in_page(from));
-
-		if (copy_to_user(to, profring_ring_at(ring, from), size))
-			return -EFAULT;
-		to += size;
-		from += size;
-		cond_resched();
+	*state = (struct profring_box_state){};
+	for (int i = 0; i < PROFRING_MAX_SPANS; i++) {
+		/* Pairs with list_span(). */
+		state->whole[i].end = smp_load_acquire(&ring->state->whole[i].end);
+		state->whole[i].start = READ_ONCE(ring->state->whole[i].start);
 	}
-	return 0;
+	/* Last, so that the only records missing between it and a span are unfinished ones. */
+	state->head = profring_ring_published(ring);
 }
 
-int profring_overwrite_snapshot(struct profring_session *session, struct profring_snapshot *request)
+/* Finds the first range of whole records at or after @from, which is where a record starts. */
+bool profring_overwrite_next_span(const struct profring_box_state *state, u64 from,
+				  struct profring_span *next)
 {
-	struct profring_ring *ring = profring_session_ring(session, request->cpu);
-	void __user *to = u64_to_user_ptr(request->buffer);
-	ssize_t used;
-	u64 head;
+	*next = (struct profring_span){ from, state->head };
+	if (from < state->head)
+		return true;
+	next->start = U64_MAX;
+	for (int i = 0; i < PROFRING_MAX_SPANS; i++) {
+		u64 start = max(state->whole[i].start, from), end = state->whole[i].end;
 
-	if (request->reserved)
-		return -EINVAL;
-	if (!ring || !ring->keep)
-		return -ENODEV;
-	if (ring->released == session->holds_seen && session->state != PROFRING_STOPPED)
-		return -EBADFD;
-	if (request->size < PROFRING_SNAPSHOT_SIZE(ring->keep, session->nr_sources))
-		return -ENOBUFS;
-
-	profring_loss_flush(ring);
-	head = profring_ring_published(ring);
-	used = copy_overwritten(ring, to);
-	if (used < 0 || copy_records(ring, to + used, ring->oldest, head))
-		return -EFAULT;
-	request->size = used + head - ring->oldest;
-
-	for (unsigned int i = 0; i < session->nr_sources; i++) {
-		struct profring_gap *gap = overwritten(ring, i);
-
-		*gap = (struct profring_gap){ .id = gap->id };
+		if (start < end && start < next->start)
+			*next = (struct profring_span){ start, end };
 	}
-	/* D */
-	smp_store_release(&ring->oldest, head);
-	/* F.  A trigger that came after the hold keeps the ring held for the next snapshot. */
-	smp_store_release(&ring->released, session->holds_seen);
-	return 0;
+	return next->start != U64_MAX;
 }

@@ -1,251 +1,409 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The producers' events, and which session has each.  A session holds an entry, never the
+ * The producers' events, and which sessions have each.  A session holds an entry, never the
  * producer's own memory, so a producer may go, and come back, at any time.
  */
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
-#include <linux/module.h>
-#include <linux/mutex.h>
+#include <linux/rculist.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/xarray.h>
 
+#include "blackbox.h"
 #include "format.h"
+#include "output.h"
+#include "pattern.h"
 #include "registry.h"
+#include "session.h"
 
 /* common_type has 16 bits, and the kernel numbers its tracepoints from the bottom. */
 #define TYPES XA_LIMIT(0x8000, 0xffff)
 
-/* Covers the tables and every entry.  Taken after a session's lock. */
-static DEFINE_MUTEX(registry_lock);
+DEFINE_MUTEX(profring_registry_lock);
 static DEFINE_XARRAY_ALLOC(by_type);
 static DEFINE_HASHTABLE(by_name, 10);
+/* The sites of typed events, which may be registered after their module has come. */
+static DEFINE_HASHTABLE(sites_by_event, 10);
 static u32 next_type;
 
-static u32 hash_name(const char *name)
+static const struct profring_field printk_fields[] = {
+	{ "message", PROFRING_KIND_STRING, sizeof(u32), false, 1 },
+	{},
+};
+
+static bool is_loaded(const struct profring_entry *entry)
 {
-	return jhash(name, strlen(name), 0);
+	return entry->event || !list_empty(&entry->sites);
 }
 
-static struct profring_entry *find_name(const char *name)
+static void update_event(struct profring_event *event, const struct profring_entry *entry)
 {
-	struct profring_entry *entry;
-
-	hash_for_each_possible(by_name, entry, by_name, hash_name(name))
-		if (!strcmp(entry->name, name))
-			return entry;
-	return NULL;
+	/* Writers that find the event on must find the entry's sources set up. */
+	smp_store_release(&event->ops, entry->target ? &profring_ops : NULL);
 }
 
-/* Turns the producer's event on or off, to match its entry. */
-static void update_event(struct profring_entry *entry)
+static void update_site(const struct profring_site_info *info)
 {
+	/* Pairs with __profring_claim(). */
+	smp_store_release(&info->site->cursors,
+			  info->size == PROFRING_SIZE_VARIES ? NULL : info->entry->cursors);
+	update_event(info->site->descriptor.event, info->entry);
+}
+
+static void update_writers(const struct profring_entry *entry)
+{
+	struct profring_site_info *info;
+
+	list_for_each_entry(info, &entry->sites, in_entry)
+		update_site(info);
 	if (!entry->event)
 		return;
-	/* Writers reach the streams through this pointer, and must find them set up. */
-	smp_store_release(&entry->event->streams, entry->streams);
+	/* Pairs with __profring_claim(). */
+	smp_store_release(&entry->event->cursors, entry->cursors);
+	update_event(entry->event, entry);
+}
+
+/* Leads the producer's records to the sources that are on, by the shortest way there is. */
+void profring_entry_update(struct profring_entry *entry)
+{
+	struct profring_source *source, *target = NULL;
+
+	list_for_each_entry(source, &entry->sources, in_entry)
+		if (!source->off)
+			target = target || rcu_access_pointer(source->filter) ? PROFRING_STAGED :
+										source;
+	entry->cursors = NULL;
+	if (target && target != PROFRING_STAGED && target->layout == PROFRING_LAYOUT_DENSE &&
+	    target->session->pid_ns == &init_pid_ns)
+		entry->cursors = &target->session->ring_area->cursor;
+	/* Pairs with find_target(). */
+	smp_store_release(&entry->target, target);
+	update_writers(entry);
 }
 
 static void drop_if_unused(struct profring_entry *entry)
 {
-	if (entry->event || entry->claimed)
+	struct profring_site_info *info, *next;
+
+	if (entry->users)
 		return;
+	list_for_each_entry_safe(info, next, &entry->old_sites, in_entry)
+		profring_site_destroy(info);
+	if (is_loaded(entry))
+		return;
+	if (entry->own_site)
+		profring_site_destroy(entry->own_site);
 	hash_del(&entry->by_name);
 	xa_erase(&by_type, entry->type);
+	profring_fields_free(entry->fields);
 	kfree(entry->format);
-	kfree(entry);
+	kfree_rcu(entry, rcu);
 }
 
-static struct profring_entry *create_entry(const struct profring_event *event)
+/* For a source that no writer can reach any more. */
+void profring_entry_put(struct profring_entry *entry)
+{
+	entry->users--;
+	drop_if_unused(entry);
+}
+
+static int fill_entry(struct profring_entry *entry, const struct profring_event *event)
+{
+	struct profring_site_info *info = profring_site_create(entry, NULL);
+
+	if (IS_ERR(info))
+		return PTR_ERR(info);
+	entry->own_site = info;
+	strscpy(entry->name, event->name, sizeof(entry->name));
+	if (!event->fields)
+		return 0;
+	entry->format = profring_format_create(event, entry->type);
+	entry->fields = profring_fields_copy(event->fields);
+	return entry->format && entry->fields ? 0 : -ENOMEM;
+}
+
+static struct profring_entry *create_entry(const struct profring_event *event, u32 flags)
 {
 	struct profring_entry *entry = kzalloc(sizeof(*entry), GFP_KERNEL);
 	int err;
 
 	if (!entry)
 		return ERR_PTR(-ENOMEM);
+	entry->flags = flags;
+	INIT_LIST_HEAD(&entry->sources);
+	INIT_LIST_HEAD(&entry->sites);
+	INIT_LIST_HEAD(&entry->old_sites);
 	err = xa_alloc_cyclic(&by_type, &entry->type, entry, TYPES, &next_type, GFP_KERNEL);
 	if (err < 0) {
 		kfree(entry);
 		return ERR_PTR(err == -EBUSY ? -ENOSPC : err);
 	}
-	if (event->fields) {
-		entry->format = profring_format_create(event, entry->type);
-		if (!entry->format) {
-			drop_if_unused(entry);
-			return ERR_PTR(-ENOMEM);
-		}
-	}
-	strscpy(entry->name, event->name, sizeof(entry->name));
-	hash_add(by_name, &entry->by_name, hash_name(entry->name));
-	return entry;
+	err = fill_entry(entry, event);
+	if (!err)
+		return entry;
+	drop_if_unused(entry);
+	return ERR_PTR(err);
 }
 
-/* Whether the session that has the entry could decode this event's records. */
+/* Whether the sessions that have the entry could decode this event's records. */
 static bool same_format(const struct profring_entry *entry, const struct profring_event *event)
 {
 	char *format;
 	bool same;
 
-	if (!entry->format || !event->fields)
-		return !entry->format && !event->fields;
+	if (!entry->format)
+		return true;
 	format = profring_format_create(event, entry->type);
 	same = format && !strcmp(format, entry->format);
 	kfree(format);
 	return same;
 }
 
-static int add_event(struct profring_event *event)
+/* Finds or makes the entry for an event.  Only a printk may share one that is loaded. */
+static struct profring_entry *get_entry(const struct profring_event *event, u32 flags)
 {
-	struct profring_entry *entry = find_name(event->name);
+	struct profring_entry *entry, *found = NULL;
+	u32 hash, replaces = 0;
 
-	if (event->entry || (entry && entry->event))
-		return -EEXIST;
-	if (entry && !same_format(entry, event)) {
-		hash_del(&entry->by_name);
-		entry = NULL;
+	if (!profring_format_valid(event))
+		return ERR_PTR(-EINVAL);
+	hash = jhash(event->name, strlen(event->name), 0);
+	/* The one that was loaded last comes first. */
+	hash_for_each_possible(by_name, entry, by_name, hash) {
+		if (strcmp(entry->name, event->name))
+			continue;
+		if (is_loaded(entry))
+			return flags & entry->flags & PROFRING_EVENT_PRINTK ? entry :
+									      ERR_PTR(-EEXIST);
+		replaces = replaces ?: entry->type;
+		if (!found && entry->flags == flags && same_format(entry, event))
+			found = entry;
 	}
-	entry = entry ?: create_entry(event);
+	entry = found ?: create_entry(event, flags);
 	if (IS_ERR(entry))
-		return PTR_ERR(entry);
-	entry->event = event;
-	event->entry = entry;
-	update_event(entry);
+		return entry;
+	entry->replaces = replaces;
+	hash_del(&entry->by_name);
+	hash_add(by_name, &entry->by_name, hash);
+	return entry;
+}
+
+/* A producer that is loaded again at the same address needs no new numbers. */
+static struct profring_site_info *number_site(struct profring_entry *entry,
+					      const struct profring_site *site)
+{
+	struct profring_site_info *info = profring_site_create(entry, site), *old;
+	int err;
+
+	if (IS_ERR(info))
+		return info;
+	old = profring_site_find_old(info);
+	if (old) {
+		profring_site_destroy(info);
+		return old;
+	}
+	err = entry->boxed ? profring_box_add_site(info) : 0;
+	if (!err)
+		return info;
+	profring_site_destroy(info);
+	return ERR_PTR(err);
+}
+
+/* A typed event's site that gets no number takes the out-of-line path, which needs none. */
+static int bind_site(struct profring_entry *entry, struct profring_site *site)
+{
+	struct profring_site_info *info = number_site(entry, site);
+
+	WRITE_ONCE(site->tag, IS_ERR(info) ? 0 : profring_site_tag(info));
+	if (IS_ERR(info))
+		return PTR_ERR(info);
+	info->site = site;
+	list_move(&info->in_entry, &entry->sites);
 	return 0;
 }
 
-/* No grace period: a writer under way holds the session's memory, which outlives it. */
-static void remove_event(struct profring_entry *entry)
+static void unbind_site(struct profring_site_info *info)
 {
-	WRITE_ONCE(entry->event->streams, NULL);
-	entry->event->entry = NULL;
+	WRITE_ONCE(info->site->cursors, NULL);
+	info->site = NULL;
+	list_move(&info->in_entry, &info->entry->old_sites);
+}
+
+/* Lets the patterns take in an entry that has just been loaded, and then turns it on. */
+static void offer(struct profring_entry *entry)
+{
+	profring_patterns_offer(entry);
+	profring_box_offer(entry);
+	update_writers(entry);
+}
+
+int profring_registry_add_event(struct profring_event *event)
+{
+	struct profring_entry *entry;
+	struct profring_site *site;
+	u64 tag;
+
+	if (event->entry)
+		return -EEXIST;
+	entry = get_entry(event, event->fields ? PROFRING_EVENT_TYPED : 0);
+	if (IS_ERR(entry))
+		return PTR_ERR(entry);
+	/* A writer from when this was another event must not put the new tags in the old rings. */
+	tag = profring_site_tag(entry->own_site);
+	if (event->tag && event->tag != tag)
+		synchronize_rcu_expedited();
+	event->tag = tag;
+	hash_for_each_possible(sites_by_event, site, by_event, (unsigned long)event)
+		if (site->descriptor.event == event)
+			bind_site(entry, site);
+	entry->event = event;
+	/* Pairs with find_target(). */
+	smp_store_release(&event->entry, entry);
+	offer(entry);
+	return 0;
+}
+
+static void turn_off(struct profring_event *event)
+{
+	WRITE_ONCE(event->ops, NULL);
+	WRITE_ONCE(event->cursors, NULL);
+	WRITE_ONCE(event->entry, NULL);
+}
+
+/* No grace period: a writer under way holds a session's memory, which outlives it. */
+void profring_registry_remove_event(struct profring_event *event)
+{
+	struct profring_entry *entry = event->entry;
+	struct profring_site_info *info, *next;
+
+	if (!entry)
+		return;
+	turn_off(event);
+	list_for_each_entry_safe(info, next, &entry->sites, in_entry)
+		unbind_site(info);
 	entry->event = NULL;
 	drop_if_unused(entry);
 }
 
-int profring_event_register(struct profring_event *event)
+static int add_printk(struct profring_site *site)
 {
+	struct profring_event *event = site->descriptor.event;
+	struct profring_entry *entry;
+	bool is_first;
 	int err;
 
-	if (!profring_format_valid(event))
-		return -EINVAL;
-	mutex_lock(&registry_lock);
-	err = add_event(event);
-	mutex_unlock(&registry_lock);
-	return err;
+	event->fields = printk_fields;
+	entry = get_entry(event, PROFRING_EVENT_TYPED | PROFRING_EVENT_PRINTK);
+	if (IS_ERR(entry))
+		return PTR_ERR(entry);
+	is_first = !is_loaded(entry);
+	err = bind_site(entry, site);
+	if (err) {
+		drop_if_unused(entry);
+		return err;
+	}
+	/* Pairs with find_target(). */
+	smp_store_release(&event->entry, entry);
+	if (is_first)
+		offer(entry);
+	update_site(profring_site_info(profring_dense_site(site->tag)));
+	return 0;
 }
-EXPORT_SYMBOL_GPL(profring_event_register);
 
-void profring_event_unregister(struct profring_event *event)
+void profring_registry_add_site(struct profring_site *site)
 {
-	mutex_lock(&registry_lock);
-	if (event->entry)
-		remove_event(event->entry);
-	mutex_unlock(&registry_lock);
-}
-EXPORT_SYMBOL_GPL(profring_event_unregister);
+	struct profring_event *event = site->descriptor.event;
+	int err;
 
-/* Fills in the request, and returns a copy of the format. */
-static char *describe_next(struct profring_next_event *request)
+	if (site->format) {
+		err = add_printk(site);
+		if (err)
+			pr_warn("profring: the printk at %pS stays off: %s\n", (void *)site->ip,
+				err == -EINVAL ? "bad format" : profring_why_not(err));
+		return;
+	}
+	hash_add(sites_by_event, &site->by_event, (unsigned long)event);
+	if (event->entry && !bind_site(event->entry, site))
+		update_site(profring_site_info(profring_dense_site(site->tag)));
+}
+
+void profring_registry_remove_site(struct profring_site *site)
+{
+	struct profring_site_info *info = profring_site_find(profring_dense_site(site->tag));
+
+	hash_del(&site->by_event);
+	if (site->format)
+		turn_off(site->descriptor.event);
+	if (info && info->site == site) {
+		unbind_site(info);
+		drop_if_unused(info->entry);
+	}
+}
+
+const char *profring_why_not(int err)
+{
+	switch (err) {
+	case -EINVAL:
+		return "bad name or label";
+	case -EEXIST:
+		return "the name is taken";
+	case -EBUSY:
+		return "too many sessions have it";
+	case -ENOSPC:
+		return "too many events or call sites";
+	default:
+		return "out of memory";
+	}
+}
+
+/* The loaded entry with the least type from @type on, or NULL. */
+struct profring_entry *profring_entry_from(u32 type)
 {
 	struct profring_entry *entry;
-	unsigned long type;
+	unsigned long index;
 
-	xa_for_each_start(&by_type, type, entry, request->type) {
-		if (!entry->event)
-			continue;
-		request->type = type;
-		request->flags = (entry->format ? PROFRING_EVENT_TYPED : 0) |
-				 (entry->claimed ? PROFRING_EVENT_BUSY : 0);
-		memcpy(request->name, entry->name, sizeof(request->name));
-		return kstrdup(entry->format ?: "", GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
-	}
-	return ERR_PTR(-ENOENT);
+	xa_for_each_start(&by_type, index, entry, type)
+		if (is_loaded(entry))
+			return entry;
+	return NULL;
+}
+
+/* Without the lock, since a page fault can take as long as the reader likes. */
+int profring_entry_describe(const struct profring_entry *entry, struct profring_next_event *request)
+{
+	const char *format = entry->format ?: "";
+	size_t room = request->format_size;
+
+	request->type = entry->type;
+	request->flags = entry->flags | (READ_ONCE(entry->nr_sessions) ? PROFRING_EVENT_BUSY : 0);
+	request->format_size = strlen(format);
+	memcpy(request->name, entry->name, sizeof(request->name));
+	room = min_t(size_t, room, request->format_size);
+	return copy_to_user(u64_to_user_ptr(request->format), format, room) ? -EFAULT : 0;
 }
 
 int profring_registry_next(struct profring_next_event *request)
 {
-	size_t room = request->format_size;
-	char *format;
-	int err = 0;
+	struct profring_entry *entry;
+	int err;
 
-	/* A page fault can take as long as the reader likes, so it must not hold the lock. */
-	mutex_lock(&registry_lock);
-	format = describe_next(request);
-	mutex_unlock(&registry_lock);
-	if (IS_ERR(format))
-		return PTR_ERR(format);
-	request->format_size = strlen(format);
-	if (copy_to_user(u64_to_user_ptr(request->format), format,
-			 min_t(size_t, room, request->format_size)))
-		err = -EFAULT;
-	kfree(format);
+	mutex_lock(&profring_registry_lock);
+	entry = profring_entry_from(request->type);
+	if (entry)
+		entry->users++;
+	mutex_unlock(&profring_registry_lock);
+	if (!entry)
+		return -ENOENT;
+	err = profring_entry_describe(entry, request);
+	mutex_lock(&profring_registry_lock);
+	profring_entry_put(entry);
+	mutex_unlock(&profring_registry_lock);
 	return err;
-}
-
-struct profring_entry *profring_registry_claim(u32 type)
-{
-	struct profring_entry *entry;
-
-	mutex_lock(&registry_lock);
-	entry = xa_load(&by_type, type);
-	if (!entry || !entry->event)
-		entry = ERR_PTR(-ENOENT);
-	else if (entry->claimed)
-		entry = ERR_PTR(-EBUSY);
-	else
-		entry->claimed = true;
-	mutex_unlock(&registry_lock);
-	return entry;
-}
-
-void profring_registry_enable(struct profring_entry *entry,
-			      struct profring_stream __percpu *streams)
-{
-	mutex_lock(&registry_lock);
-	entry->streams = streams;
-	update_event(entry);
-	mutex_unlock(&registry_lock);
-}
-
-/* The streams may be freed after a grace period. */
-void profring_registry_release(struct profring_entry *entry)
-{
-	mutex_lock(&registry_lock);
-	entry->streams = NULL;
-	update_event(entry);
-	entry->claimed = false;
-	drop_if_unused(entry);
-	mutex_unlock(&registry_lock);
-}
-
-/* An event left behind, as by an init function that failed half-way, would dangle. */
-static int module_changed(struct notifier_block *block, unsigned long state, void *module)
-{
-	struct profring_entry *entry;
-	unsigned long type;
-
-	if (state != MODULE_STATE_GOING)
-		return NOTIFY_DONE;
-	mutex_lock(&registry_lock);
-	xa_for_each(&by_type, type, entry)
-		if (entry->event && within_module((unsigned long)entry->event, module))
-			remove_event(entry);
-	mutex_unlock(&registry_lock);
-	return NOTIFY_OK;
-}
-
-static struct notifier_block module_notifier = {
-	.notifier_call = module_changed,
-};
-
-int profring_registry_init(void)
-{
-	return register_module_notifier(&module_notifier);
 }
 
 void profring_registry_exit(void)
 {
-	unregister_module_notifier(&module_notifier);
 	xa_destroy(&by_type);
+	profring_sites_exit();
 }

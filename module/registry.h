@@ -3,34 +3,84 @@
 #define _PROFRING_REGISTRY_H
 
 #include <linux/list.h>
+#include <linux/mutex.h>
 #include <linux/profring.h>
 
+#include "site.h"
+
+struct profring_source;
+
+/* For struct profring_entry's target. */
+#define PROFRING_STAGED ((struct profring_source *)1)
+
 /**
- * struct profring_entry - a producer's event, kept while it is registered or claimed
- * @by_name: in the table of names, unless a different event has taken the name since
- * @event: NULL while the producer is gone
- * @streams: where it writes; NULL unless a running session has it
- * @claimed: a session has it
+ * struct profring_entry - a producer's event, kept while it is loaded or any session has had it
+ * @target: where writers go: NULL while the event is off; the one source, if that takes every
+ *	record; or PROFRING_STAGED
+ * @sources: those of running sessions, under RCU
+ * @cursors: the rings that the inline path may write, or NULL
+ * @boxed: its source in the black box, or NULL
+ * @box_losses: that source's, for writers
+ * @own_site: the site of the records that have no other
+ * @sites: the other sites, while they are loaded
+ * @old_sites: those that are not, and that a ring may still hold records of
+ * @event: NULL while the producer is gone, and for a printk, whose sites each have an event
+ * @by_name: in the table of names, where several formats may share one
+ * @users: the number of sources
+ * @nr_sessions: how many of those are of sessions that have not stopped, the box aside
  * @type: its number
- * @format: NULL if it is untyped
+ * @replaces: the type of the last entry that was loaded under this name, or 0
+ * @flags: PROFRING_EVENT_TYPED and _PRINTK
+ * @fields: NULL if it is untyped
+ * @format: likewise
+ * @rcu: for a writer that finds it just as it goes
  * @name: its name
  */
 struct profring_entry {
-	struct hlist_node by_name;
+	struct profring_source *target;
+	struct list_head sources;
+	struct profring_cursor __percpu *cursors;
+	struct profring_source *boxed;
+	struct profring_box_loss __percpu *box_losses;
+	struct profring_site_info *own_site;
+	struct list_head sites;
+	struct list_head old_sites;
 	struct profring_event *event;
-	struct profring_stream __percpu *streams;
-	bool claimed;
+	struct hlist_node by_name;
+	unsigned int users;
+	unsigned int nr_sessions;
 	u32 type;
+	u32 replaces;
+	u32 flags;
+	const struct profring_field *fields;
 	char *format;
+	struct rcu_head rcu;
 	char name[PROFRING_NAME_SIZE];
 };
 
-int profring_registry_init(void);
+/*
+ * Covers the entries, the sites, the patterns, and what the black box keeps.  Taken after a
+ * session's lock.
+ */
+extern struct mutex profring_registry_lock;
+
 void profring_registry_exit(void);
+const char *profring_why_not(int err);
 int profring_registry_next(struct profring_next_event *request);
-struct profring_entry *profring_registry_claim(u32 type);
-void profring_registry_enable(struct profring_entry *entry,
-			      struct profring_stream __percpu *streams);
-void profring_registry_release(struct profring_entry *entry);
+int profring_entry_describe(const struct profring_entry *entry,
+			    struct profring_next_event *request);
+
+/* With the lock held. */
+struct profring_entry *profring_entry_from(u32 type);
+int profring_registry_add_event(struct profring_event *event);
+void profring_registry_remove_event(struct profring_event *event);
+void profring_registry_add_site(struct profring_site *site);
+void profring_registry_remove_site(struct profring_site *site);
+void profring_entry_update(struct profring_entry *entry);
+void profring_entry_put(struct profring_entry *entry);
+
+/* The loaded entries, by type.  The body must not remove one. */
+#define profring_for_each_entry(entry) \
+	for (entry = profring_entry_from(0); entry; entry = profring_entry_from(entry->type + 1))
 
 #endif /* _PROFRING_REGISTRY_H */

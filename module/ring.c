@@ -4,14 +4,16 @@
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/sched/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
 #include "ring.h"
 
 /* A ring that cannot be had is an error for its reader, not a reason to kill some process. */
-#define RING_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
-#define BLOCK_GFP ((RING_GFP & ~(__GFP_RETRY_MAYFAIL | __GFP_DIRECT_RECLAIM)) | __GFP_NORETRY)
+#define BOX_GFP (GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+#define RING_GFP (BOX_GFP | __GFP_ACCOUNT)
 
 static unsigned int max_order = 8;
 module_param(max_order, uint, 0644);
@@ -61,14 +63,17 @@ static void uncharge(struct profring_ring *ring)
 }
 
 /* The order only falls, so every block is aligned to its size within the ring. */
-static int alloc_blocks(struct profring_ring *ring, int node)
+static int alloc_blocks(struct profring_ring *ring, gfp_t gfp, int node)
 {
+	gfp_t block_gfp = (gfp & ~(__GFP_RETRY_MAYFAIL | __GFP_DIRECT_RECLAIM)) | __GFP_NORETRY;
 	size_t count = data_pages(ring), done = 0;
-	unsigned int order = min_t(unsigned int, READ_ONCE(max_order), ilog2(count));
+	unsigned int order = READ_ONCE(max_order);
 
 	while (done < count) {
-		struct page *block = alloc_pages_node(node, order ? BLOCK_GFP : RING_GFP, order);
+		struct page *block;
 
+		order = min_t(unsigned int, order, ilog2(count - done));
+		block = alloc_pages_node(node, order ? block_gfp : gfp, order);
 		if (!block) {
 			if (!order--)
 				return -ENOMEM;
@@ -93,48 +98,79 @@ static void *alloc_shared_page(int node)
 	return page ? page_address(page) : NULL;
 }
 
-static int alloc_memory(struct profring_ring *ring)
+static int alloc_data(struct profring_ring *ring, gfp_t gfp)
 {
 	size_t count = data_pages(ring);
 	int node = cpu_to_node(ring->cpu);
 
-	ring->cursor.shared = alloc_shared_page(node);
-	ring->tail_page = alloc_shared_page(node);
-	ring->pages = kvmalloc_node(2 * count * sizeof(*ring->pages), RING_GFP, node);
-	ring->orders = kvmalloc_node(count, RING_GFP, node);
-	if (!ring->cursor.shared || !ring->tail_page || !ring->pages || !ring->orders ||
-	    alloc_blocks(ring, node))
+	ring->pages = kvmalloc_node(2 * count * sizeof(*ring->pages), gfp, node);
+	ring->orders = kvmalloc_node(count, gfp, node);
+	if (!ring->pages || !ring->orders || alloc_blocks(ring, gfp, node))
 		return -ENOMEM;
 	ring->data = vmap(ring->pages, 2 * count, VM_MAP, PAGE_KERNEL);
 	return ring->data ? 0 : -ENOMEM;
 }
 
-struct profring_ring *profring_ring_create(const struct profring_add_ring *request)
+static int alloc_mapped(struct profring_ring *ring)
 {
-	struct profring_ring *ring;
+	ring->cursor.shared = alloc_shared_page(cpu_to_node(ring->cpu));
+	ring->tail_page = alloc_shared_page(cpu_to_node(ring->cpu));
+	if (!ring->cursor.shared || !ring->tail_page)
+		return -ENOMEM;
+	ring->shared_tail = &ring->tail_page->tail;
+	ring->wake_at = ring->watermark;
+	return alloc_data(ring, RING_GFP);
+}
+
+static int alloc_overwriting(struct profring_ring *ring, gfp_t gfp)
+{
+	/* A power of two in size, which kmalloc() never lays across two pages. */
+	BUILD_BUG_ON_NOT_POWER_OF_2(sizeof(*ring->state));
+	ring->state = kmalloc_node(sizeof(*ring->state), gfp, cpu_to_node(ring->cpu));
+	if (!ring->state)
+		return -ENOMEM;
+	ring->cursor.shared = (struct profring_head_page *)ring->state;
+	ring->shared_tail = &ring->state->oldest;
+	ring->wake_at = U64_MAX;
+	return alloc_data(ring, gfp);
+}
+
+static int finish_init(struct profring_ring *ring, int err)
+{
+	if (err) {
+		profring_ring_destroy(ring);
+		return err;
+	}
+	profring_clock_init(&ring->clock, &ring->cursor.anchor);
+	return 0;
+}
+
+int profring_ring_init(struct profring_ring *ring, const struct profring_add_ring *request)
+{
 	int err;
 
 	if (request->flags & ~PROFRING_RING_OVERWRITE || !is_power_of_2(request->size) ||
 	    request->size < PAGE_SIZE || request->size > PROFRING_MAX_RING_SIZE ||
 	    request->watermark > request->size / 2)
-		return ERR_PTR(-EINVAL);
-	ring = kzalloc_node(sizeof(*ring), RING_GFP, cpu_to_node(request->cpu));
-	if (!ring)
-		return ERR_PTR(-ENOMEM);
-	ring->cpu = request->cpu;
+		return -EINVAL;
 	ring->keep = request->flags & PROFRING_RING_OVERWRITE ? request->size : 0;
+	ring->stride = min_t(size_t, ring->keep / 16, SZ_4K);
 	ring->size = request->size + ring->keep;
 	ring->watermark = request->watermark ?: request->size / 4;
 
-	err = charge(ring) ?: alloc_memory(ring);
-	if (err) {
-		profring_ring_destroy(ring);
-		return ERR_PTR(err);
-	}
-	ring->cursor.wake_at = ring->keep ? U64_MAX : ring->watermark;
-	ring->shared_tail = ring->keep ? &ring->oldest : &ring->tail_page->tail;
-	profring_clock_init(&ring->clock, &ring->cursor.anchor);
-	return ring;
+	err = charge(ring);
+	if (!err)
+		err = ring->keep ? alloc_overwriting(ring, RING_GFP) : alloc_mapped(ring);
+	return finish_init(ring, err);
+}
+
+/* The box is never held for a reader, so it spares only a stride, for an NMI that finds it busy. */
+int profring_ring_init_box(struct profring_ring *ring, size_t size)
+{
+	ring->size = size;
+	ring->stride = min_t(size_t, size / 128, SZ_4K);
+	ring->keep = size - ring->stride;
+	return finish_init(ring, alloc_overwriting(ring, BOX_GFP));
 }
 
 void profring_ring_destroy(struct profring_ring *ring)
@@ -142,15 +178,19 @@ void profring_ring_destroy(struct profring_ring *ring)
 	vunmap(ring->data);
 	for (size_t i = 0; ring->pages && i < data_pages(ring) && ring->pages[i]; i++)
 		__free_page(ring->pages[i]);
-	free_page((unsigned long)ring->cursor.shared);
+	if (ring->keep)
+		kfree(ring->state);
+	else
+		free_page((unsigned long)ring->cursor.shared);
 	free_page((unsigned long)ring->tail_page);
 	kvfree(ring->pages);
 	kvfree(ring->orders);
 	kvfree(ring->chains);
-	kvfree(ring->stages);
 	if (ring->mm)
 		uncharge(ring);
-	kfree(ring);
+	*ring = (struct profring_ring){ .cursor.nest = 1,
+					.session = ring->session,
+					.cpu = ring->cpu };
 }
 
 /*
@@ -159,9 +199,25 @@ void profring_ring_destroy(struct profring_ring *ring)
  */
 void *profring_ring_block(const struct profring_ring *ring, u64 position, size_t *left)
 {
-	size_t offset = position & (ring->size - 1), page = offset >> PAGE_SHIFT;
+	size_t offset = profring_ring_offset(ring, position), page = offset >> PAGE_SHIFT;
 	size_t block_size = PAGE_SIZE << ring->orders[page];
 
 	*left = block_size - (offset & (block_size - 1));
 	return page_address(ring->pages[page]) + offset_in_page(offset);
+}
+
+/* Page by page, since a ring may be large enough to hold up the scheduler. */
+int profring_ring_copy(const struct profring_ring *ring, void __user *to, u64 from, u64 end)
+{
+	while (from < end) {
+		size_t size = min_t(u64, end - from, PAGE_SIZE - offset_in_page(from)), left;
+
+		/* Checking a copy from the other mapping would take a lock that any CPU may hold. */
+		if (copy_to_user(to, profring_ring_block(ring, from, &left), size))
+			return -EFAULT;
+		to += size;
+		from += size;
+		cond_resched();
+	}
+	return 0;
 }

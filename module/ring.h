@@ -4,12 +4,15 @@
 
 #include <linux/kernel.h>
 #include <linux/profring_cursor.h>
+#include <linux/smp.h>
 
 #include "clock.h"
 
 struct profring_gap;
 struct profring_session;
-struct profring_stage;
+
+/* Writers that are nested more deeply are not listed in struct profring_box_state's whole. */
+#define PROFRING_MAX_DEPTH PROFRING_MAX_SPANS
 
 /**
  * struct profring_ring - one CPU's ring in one session
@@ -17,10 +20,11 @@ struct profring_stage;
  * @clock: the rest of its clock
  * @session: the owner
  * @cpu: the only one that writes here while it is online
- * @size: bytes of data
+ * @size: bytes of data; a power of two, except in the black box
  * @watermark: unread bytes that are worth a wake-up
+ * @wake_at: the head at which the reader may need waking
  * @tail: the last believable value of *@shared_tail
- * @shared_tail: in the tail page; in an overwriting ring, @oldest
+ * @shared_tail: in the tail page; in an overwriting ring, in @state
  * @data: all pages, mapped twice, so that any record is in one piece here
  * @pages: the data pages twice over
  * @orders: for each page, the order of the block that it was allocated in
@@ -29,13 +33,19 @@ struct profring_stage;
  * @gaps: two lists of unreported loss; see loss.c
  * @bank: the list that losers add to
  * @gaps_busy: the number of writers that are working on those lists
- * @keep: bytes that an overwriting ring keeps, which is half of @size; else 0
- * @oldest: the first record that has been neither overwritten nor taken by a snapshot
+ * @flush: asks the ring's CPU to report its loss
+ * @flushing: that request is under way
+ * @state: an overwriting ring's head and oldest record; else NULL
+ * @keep: bytes that an overwriting ring keeps; else 0
+ * @stride: how much room it makes at a time
+ * @goal: not 0 while a writer makes room, which it does for records that start below this
+ * @taken: snapshots have taken all records below this
  * @overwritten_at: the time of the last record that was overwritten
  * @released: the session's count of holds when this ring's last snapshot was asked for
+ * @began: for each depth of nesting, the head when that writer entered
+ * @nr_whole: the number of spans in use in @state
+ * @listing: a writer is changing those spans
  * @chains: a call chain's room for each depth of nesting, or NULL
- * @stages: room for records that await a filter, or NULL
- * @staged: how many of @stages are in use
  */
 struct profring_ring {
 	struct profring_cursor cursor;
@@ -44,6 +54,7 @@ struct profring_ring {
 	unsigned int cpu;
 	size_t size;
 	size_t watermark;
+	u64 wake_at;
 	u64 tail;
 	const u64 *shared_tail;
 
@@ -56,15 +67,21 @@ struct profring_ring {
 	struct profring_gap *gaps[2];
 	unsigned int bank;
 	unsigned int gaps_busy;
+	call_single_data_t flush;
+	bool flushing;
 
+	struct profring_box_state *state;
 	size_t keep;
-	u64 oldest;
+	size_t stride;
+	u64 goal;
+	u64 taken;
 	u64 overwritten_at;
 	unsigned int released;
+	u64 began[PROFRING_MAX_DEPTH];
+	unsigned int nr_whole;
+	bool listing;
 
 	struct profring_chain *chains;
-	struct profring_stage *stages;
-	unsigned int staged;
 } ____cacheline_aligned;
 
 static inline struct profring_ring *profring_ring_of(struct profring_cursor *cursor)
@@ -72,9 +89,14 @@ static inline struct profring_ring *profring_ring_of(struct profring_cursor *cur
 	return container_of(cursor, struct profring_ring, cursor);
 }
 
+static inline size_t profring_ring_offset(const struct profring_ring *ring, u64 position)
+{
+	return ring->size & (ring->size - 1) ? position % ring->size : position & (ring->size - 1);
+}
+
 static inline void *profring_ring_at(const struct profring_ring *ring, u64 position)
 {
-	return ring->data + (position & (ring->size - 1));
+	return ring->data + profring_ring_offset(ring, position);
 }
 
 /* The end of the records that are whole.  Pairs with B, in profring_cursor_publish(). */
@@ -84,8 +106,24 @@ static inline u64 profring_ring_published(const struct profring_ring *ring)
 	return smp_load_acquire(&ring->cursor.shared->head);
 }
 
-struct profring_ring *profring_ring_create(const struct profring_add_ring *request);
+/* The increment need not be atomic: whoever interrupts it restores the count. */
+static __always_inline void profring_cursor_enter(struct profring_cursor *cursor)
+{
+	unsigned int depth = cursor->nest++;
+
+	barrier();
+	if (unlikely(depth) && depth < PROFRING_MAX_DEPTH)
+		profring_ring_of(cursor)->began[depth] = READ_ONCE(cursor->head);
+}
+
+/* In writer.c. */
+void profring_cursor_leave(struct profring_cursor *cursor);
+
+/* These two fill in a ring that has only its CPU and its session, and clean up if they fail. */
+int profring_ring_init(struct profring_ring *ring, const struct profring_add_ring *request);
+int profring_ring_init_box(struct profring_ring *ring, size_t size);
 void profring_ring_destroy(struct profring_ring *ring);
 void *profring_ring_block(const struct profring_ring *ring, u64 position, size_t *left);
+int profring_ring_copy(const struct profring_ring *ring, void __user *to, u64 from, u64 end);
 
 #endif /* _PROFRING_RING_H */

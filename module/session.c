@@ -2,30 +2,53 @@
 /* A session's life: rings and events are added, it starts, and it stops. */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
-#include <linux/log2.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "counter.h"
 #include "loss.h"
+#include "output.h"
+#include "pattern.h"
+#include "registry.h"
 #include "session.h"
+#include "stage.h"
 #include "writer.h"
 
-static enum cpuhp_state hotplug_state;
+/* How long close() and FLUSH wait for a CPU that may be hung. */
+#define PATIENCE (2 * HZ)
 
+static enum cpuhp_state hotplug_state;
+/* Ordered, so that a session is freed only after its writers have been waited for. */
+static struct workqueue_struct *teardown;
+
+static void wake_from_task(struct work_struct *work)
+{
+	wake_up_all(&container_of(work, struct profring_session, wake_later)->readers);
+}
+
+/* On PREEMPT_RT a wait queue's lock may sleep. */
 static void wake_readers(struct irq_work *work)
 {
-	wake_up_all(&container_of(work, struct profring_session, wakeup)->readers);
+	struct profring_session *session = container_of(work, struct profring_session, wakeup);
+
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		queue_work(system_highpri_wq, &session->wake_later);
+	else
+		wake_up_all(&session->readers);
 }
 
 static void cover_cpus(struct work_struct *work)
 {
 	struct profring_session *session = container_of(work, struct profring_session, cover_cpus);
+	struct profring_source *source;
+	unsigned long index;
 
 	mutex_lock(&session->lock);
-	for (unsigned int i = 0; i < session->nr_sources; i++) {
-		struct profring_source *source = session->sources[i];
-		int err = source->all_tasks ? profring_counter_cover_cpus(source) : 0;
+	xa_for_each(&session->sources, index, source) {
+		int err = 0;
 
+		if (session->state != PROFRING_STOPPED && source->all_tasks)
+			err = profring_counter_cover_cpus(source);
 		if (err)
 			pr_warn_ratelimited("profring: no counter on a new CPU: error %d\n", err);
 	}
@@ -40,48 +63,149 @@ static int cpu_came_online(unsigned int cpu, struct hlist_node *node)
 	return 0;
 }
 
-struct profring_session *profring_session_create(void)
+/* In a work, since each step lasts for ever while a CPU is hung.  Writers have preemption off. */
+static void quiesce(struct work_struct *work)
+{
+	struct profring_session *session = container_of(work, struct profring_session, quiesce);
+	struct profring_source *source;
+	bool has_counters = false;
+	unsigned long index;
+
+	/* Expedited, since a person is waiting for a prompt. */
+	synchronize_rcu_expedited();
+	xa_for_each(&session->sources, index, source) {
+		if (!source->entry)
+			profring_counter_release(source);
+		has_counters |= !source->entry;
+	}
+	if (has_counters)
+		synchronize_rcu_expedited();
+	complete_all(&session->quiet);
+}
+
+static void free_session(struct profring_session *session)
+{
+	struct profring_source *source;
+	unsigned long index;
+
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
+		if (session->rings[cpu])
+			profring_loss_await_flush(session->rings[cpu], MAX_SCHEDULE_TIMEOUT);
+	irq_work_sync(&session->wakeup);
+	cancel_work_sync(&session->wake_later);
+	/* A session with no events, such as a reader of the black box, needs no lock. */
+	if (session->nr_sources || session->has_stages) {
+		mutex_lock(&profring_registry_lock);
+		xa_for_each(&session->sources, index, source)
+			profring_source_destroy(source);
+		if (session->has_stages)
+			profring_stages_put();
+		mutex_unlock(&profring_registry_lock);
+	}
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
+		if (session->rings[cpu])
+			profring_ring_destroy(session->rings[cpu]);
+	profring_patterns_free(session);
+	xa_destroy(&session->sources);
+	xa_destroy(&session->by_type);
+	free_percpu(session->ring_area);
+	put_pid_ns(session->pid_ns);
+	kvfree(session);
+}
+
+static void free_later(struct work_struct *work)
+{
+	free_session(container_of(work, struct profring_session, free_later));
+}
+
+static struct profring_session *allocate(gfp_t gfp, struct pid_namespace *pid_ns)
 {
 	struct profring_session *session;
-	int err;
 
-	session = kvzalloc(struct_size(session, rings, nr_cpu_ids), GFP_KERNEL_ACCOUNT);
+	session = kvzalloc(struct_size(session, rings, nr_cpu_ids), gfp);
 	if (!session)
-		return ERR_PTR(-ENOMEM);
+		return NULL;
+	xa_init(&session->sources);
+	xa_init(&session->by_type);
+	INIT_LIST_HEAD(&session->patterns);
+	INIT_LIST_HEAD(&session->listening);
 	mutex_init(&session->lock);
 	init_waitqueue_head(&session->readers);
-	init_irq_work(&session->wakeup, wake_readers);
+	profring_init_hard_irq_work(&session->wakeup, wake_readers);
+	INIT_WORK(&session->wake_later, wake_from_task);
+	INIT_WORK(&session->quiesce, quiesce);
+	init_completion(&session->quiet);
+	INIT_WORK(&session->free_later, free_later);
 	INIT_WORK(&session->cover_cpus, cover_cpus);
-	err = cpuhp_state_add_instance_nocalls(hotplug_state, &session->hotplug);
-	if (err) {
-		kvfree(session);
-		return ERR_PTR(err);
+	session->pid_ns = get_pid_ns(pid_ns);
+	return session;
+}
+
+struct profring_session *profring_session_create(void)
+{
+	return allocate(GFP_KERNEL_ACCOUNT, task_active_pid_ns(current)) ?: ERR_PTR(-ENOMEM);
+}
+
+/* It runs from the start, and gains its rings and sources from blackbox.c. */
+struct profring_session *profring_session_create_box(void)
+{
+	struct profring_session *session = allocate(GFP_KERNEL, &init_pid_ns);
+
+	if (session) {
+		session->is_box = true;
+		session->state = PROFRING_RUNNING;
 	}
-	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	return session;
 }
 
 void profring_session_destroy(struct profring_session *session)
 {
-	cpuhp_state_remove_instance_nocalls(hotplug_state, &session->hotplug);
+	if (!hlist_unhashed(&session->hotplug))
+		cpuhp_state_remove_instance_nocalls(hotplug_state, &session->hotplug);
 	cancel_work_sync(&session->cover_cpus);
-	profring_session_stop(session);
-	irq_work_sync(&session->wakeup);
+	if (profring_session_stop(session, session->gave_up ? 0 : PATIENCE)) {
+		queue_work(teardown, &session->free_later);
+		return;
+	}
+	cancel_work_sync(&session->quiesce);
+	free_session(session);
+}
 
-	for (unsigned int i = 0; i < session->nr_sources; i++)
-		profring_source_destroy(session->sources[i]);
-	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
-		if (session->rings[cpu])
-			profring_ring_destroy(session->rings[cpu]);
-	put_pid_ns(session->pid_ns);
-	kfree(session->sources);
-	kvfree(session);
+static int create_ring_area(struct profring_session *session)
+{
+	unsigned int cpu;
+
+	if (session->ring_area)
+		return 0;
+	session->ring_area = alloc_percpu_gfp(struct profring_ring, profring_session_gfp(session));
+	if (!session->ring_area)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		*per_cpu_ptr(session->ring_area, cpu) =
+			(struct profring_ring){ .cursor.nest = 1, .session = session, .cpu = cpu };
+	return 0;
+}
+
+/* The place for a CPU's ring, which stays closed to writers until it is opened. */
+struct profring_ring *profring_session_new_ring(struct profring_session *session, unsigned int cpu)
+{
+	return create_ring_area(session) ? NULL : per_cpu_ptr(session->ring_area, cpu);
+}
+
+void profring_session_open_ring(struct profring_ring *ring)
+{
+	ring->cursor.ops = &profring_ops;
+	/* The black box opens rings while it runs, and the inline path looks only at this. */
+	smp_store_release(&ring->cursor.nest, 0);
+	/* Pairs with profring_session_ring(). */
+	smp_store_release(&ring->session->rings[ring->cpu], ring);
 }
 
 int profring_session_add_ring(struct profring_session *session,
 			      const struct profring_add_ring *request)
 {
 	struct profring_ring *ring;
+	int err;
 
 	if (session->state != PROFRING_NEW)
 		return -EBADFD;
@@ -89,89 +213,116 @@ int profring_session_add_ring(struct profring_session *session,
 		return -ENODEV;
 	if (profring_session_ring(session, request->cpu))
 		return -EEXIST;
-	ring = profring_ring_create(request);
-	if (IS_ERR(ring))
-		return PTR_ERR(ring);
-	ring->session = session;
+	ring = profring_session_new_ring(session, request->cpu);
+	err = ring ? profring_ring_init(ring, request) : -ENOMEM;
+	if (err)
+		return err;
 	session->overwrites |= ring->keep != 0;
-	/* Pairs with profring_session_ring(). */
-	smp_store_release(&session->rings[request->cpu], ring);
-	return 0;
-}
-
-int profring_session_add_event(struct profring_session *session, struct profring_add_event *request)
-{
-	struct profring_source **sources, *source;
-	unsigned int count = session->nr_sources;
-
-	if (session->state != PROFRING_NEW)
-		return -EBADFD;
-	if (count == PROFRING_MAX_EVENTS)
-		return -ENOSPC;
-	sources = krealloc_array(session->sources, roundup_pow_of_two(count + 1), sizeof(*sources),
-				 GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (!sources)
-		return -ENOMEM;
-	session->sources = sources;
-	request->id = PROFRING_ID_BASE + count;
-	source = profring_source_create(session, request, request->id);
-	if (IS_ERR(source))
-		return PTR_ERR(source);
-	sources[session->nr_sources++] = source;
+	profring_session_open_ring(ring);
 	return 0;
 }
 
 int profring_session_attach(struct profring_session *session, const struct profring_attach *request)
 {
-	u64 index = request->id - PROFRING_ID_BASE;
-	struct profring_source *source;
+	struct profring_source *source = profring_session_source(session, request->id);
+	int err = 0;
 
 	if (session->state == PROFRING_STOPPED)
 		return -EBADFD;
-	if (index >= session->nr_sources || request->reserved)
+	if (!source || source->entry || request->reserved)
 		return -EINVAL;
-	source = session->sources[array_index_nospec(index, session->nr_sources)];
-	return source->entry ? -EINVAL : profring_counter_attach(source, request->tid);
+	if (request->tid == PROFRING_ALL_TASKS && hlist_unhashed(&session->hotplug))
+		err = cpuhp_state_add_instance_nocalls(hotplug_state, &session->hotplug);
+	return err ?: profring_counter_attach(source, request->tid);
 }
 
-static int connect_source(struct profring_session *session, struct profring_source *source)
+int profring_session_get_site(struct profring_session *session, struct profring_get_site *request)
 {
-	int err = 0;
+	const struct profring_source *source = NULL;
+	const struct profring_site_info *info;
+	size_t room = request->format_size;
+	const char *format;
 
-	for (unsigned int cpu = 0; cpu < nr_cpu_ids && !err; cpu++)
-		if (session->rings[cpu])
-			err = profring_source_connect(source, session->rings[cpu]);
-	/* For the rings that were added after it was attached. */
-	return err || !source->all_tasks ? err : profring_counter_cover_cpus(source);
+	mutex_lock(&profring_registry_lock);
+	info = profring_site_find(request->site);
+	if (info)
+		source = xa_load(&session->by_type, info->entry->type);
+	mutex_unlock(&profring_registry_lock);
+	if (!source)
+		return -ENOENT;
+	/* The source keeps its entry's sites. */
+	format = info->message.format ?: "";
+	request->size = info->size;
+	request->id = PROFRING_ID_BASE + source->index;
+	request->ip = info->ip;
+	request->format_size = strlen(format);
+	room = min_t(size_t, room, request->format_size);
+	return copy_to_user(u64_to_user_ptr(request->format), format, room) ? -EFAULT : 0;
+}
+
+static int start_producers(struct profring_session *session)
+{
+	struct profring_source *source;
+	unsigned long index;
+
+	xa_for_each(&session->sources, index, source)
+		if (profring_source_connect(source))
+			return -ENOMEM;
+	/* Pairs with profring_session_running(). */
+	smp_store_release(&session->state, PROFRING_RUNNING);
+	xa_for_each(&session->sources, index, source)
+		profring_source_start(source);
+	profring_patterns_start(session);
+	return 0;
 }
 
 int profring_session_start(struct profring_session *session)
 {
+	struct profring_source *source;
+	unsigned long index;
+	int err;
+
 	if (session->state != PROFRING_NEW)
 		return -EBADFD;
-	for (unsigned int i = 0; i < session->nr_sources; i++) {
-		int err = connect_source(session, session->sources[i]);
-
-		if (err)
-			return err;
-	}
-	/* Pairs with profring_session_running(). */
-	smp_store_release(&session->state, PROFRING_RUNNING);
-	for (unsigned int i = 0; i < session->nr_sources; i++)
-		profring_source_start(session->sources[i]);
-	return 0;
+	err = create_ring_area(session);
+	/* For the rings that were added after a counter was attached. */
+	xa_for_each(&session->sources, index, source)
+		if (!err && source->all_tasks)
+			err = profring_counter_cover_cpus(source);
+	if (err)
+		return err;
+	mutex_lock(&profring_registry_lock);
+	err = start_producers(session);
+	mutex_unlock(&profring_registry_lock);
+	return err;
 }
 
-void profring_session_stop(struct profring_session *session)
+static void stop_producers(struct profring_session *session)
 {
-	if (session->state == PROFRING_STOPPED)
-		return;
-	WRITE_ONCE(session->state, PROFRING_STOPPED);
-	for (unsigned int i = 0; i < session->nr_sources; i++)
-		profring_source_stop(session->sources[i]);
-	/* Writers have preemption off.  Expedited, since a person is waiting for a prompt. */
-	if (session->nr_sources)
-		synchronize_rcu_expedited();
+	struct profring_source *source;
+	unsigned long index;
+
+	mutex_lock(&profring_registry_lock);
+	profring_patterns_stop(session);
+	xa_for_each(&session->sources, index, source)
+		profring_source_stop(source);
+	mutex_unlock(&profring_registry_lock);
+}
+
+/* Turns the events off, and waits up to @patience jiffies for the writers that are under way. */
+int profring_session_stop(struct profring_session *session, unsigned long patience)
+{
+	if (session->state != PROFRING_STOPPED) {
+		WRITE_ONCE(session->state, PROFRING_STOPPED);
+		if (session->nr_patterns || session->nr_sources)
+			stop_producers(session);
+		if (session->nr_sources)
+			queue_work(teardown, &session->quiesce);
+		else
+			complete_all(&session->quiet);
+	}
+	session->gave_up = !wait_for_completion_timeout(&session->quiet, patience);
+	return session->gave_up ? -ETIMEDOUT : 0;
 }
 
 /* Returns the number of rings that still have loss to report. */
@@ -179,8 +330,8 @@ int profring_session_flush(struct profring_session *session)
 {
 	int left = 0;
 
-	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
-		left += session->rings[cpu] && !profring_loss_flush(session->rings[cpu]);
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids && !session->gave_up; cpu++)
+		left += session->rings[cpu] && !profring_loss_flush(session->rings[cpu], PATIENCE);
 	return left;
 }
 
@@ -190,6 +341,8 @@ __poll_t profring_session_poll(struct profring_session *session)
 
 	if (atomic_read(&session->holds) != READ_ONCE(session->holds_seen))
 		ready = EPOLLPRI;
+	if (READ_ONCE(session->announced) > READ_ONCE(session->described))
+		return ready | EPOLLIN | EPOLLRDNORM;
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
 		const struct profring_ring *ring = profring_session_ring(session, cpu);
 
@@ -201,14 +354,22 @@ __poll_t profring_session_poll(struct profring_session *session)
 
 int profring_sessions_init(void)
 {
-	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "profring:online", cpu_came_online,
-					    NULL);
+	int state;
 
+	teardown = alloc_ordered_workqueue("profring", 0);
+	if (!teardown)
+		return -ENOMEM;
+	state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "profring:online", cpu_came_online,
+					NULL);
+	if (state < 0)
+		destroy_workqueue(teardown);
 	hotplug_state = state;
 	return min(state, 0);
 }
 
+/* Waits for the sessions that were closed while a CPU was hung. */
 void profring_sessions_exit(void)
 {
+	destroy_workqueue(teardown);
 	cpuhp_remove_multi_state(hotplug_state);
 }

@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 #include <linux/profring_cursor.h>
+#include <linux/rcupdate.h>
 #include <linux/xarray.h>
 
 #include "filter.h"
@@ -19,8 +20,20 @@ struct profring_gap {
 };
 
 /**
+ * struct profring_stream - where a source's records go on one CPU
+ * @cursor: the CPU's ring, or NULL
+ * @id: for the records
+ * @cpu: for the records
+ */
+struct profring_stream {
+	struct profring_cursor *cursor;
+	u64 id;
+	u64 cpu;
+};
+
+/**
  * struct profring_tap - a source on one CPU
- * @stream: what the inline path uses
+ * @stream: its ring
  * @source: the source
  * @gaps: loss for want of room, in the two banks that loss.c alternates between
  * @overwritten: loss by overwriting since the last snapshot
@@ -34,13 +47,27 @@ struct profring_tap {
 	struct perf_event *counter;
 };
 
+/* How a producer's records are written. */
+enum profring_layout {
+	PROFRING_LAYOUT_DENSE,
+	PROFRING_LAYOUT_RAW, /* samples with raw data and no other option */
+	PROFRING_LAYOUT_ANY,
+};
+
 /**
  * struct profring_source - an event in a session
  * @session: the session
  * @taps: its state on each CPU
+ * @filter: or NULL
+ * @off: the reader has turned it off
+ * @tells_context: its samples hold their enum profring_context
+ * @layout: of a producer's records
+ * @entry: the producer's event; NULL for a counter
+ * @in_entry: in the entry's sources, while the session runs
+ * @losses: in the black box, its loss on each CPU; else NULL
+ * @index: in the session
+ * @pattern: the index of the pattern that added it, or -1
  * @attr: what the reader asked for, checked and with nothing else set
- * @tests: the filter, or NULL
- * @entry: the producer's event, until the session stops; NULL for a counter
  * @threads: a counter's struct perf_event for each thread that it was attached to
  * @all_tasks: the counter is to be on every CPU that has a ring
  * @throttle_records: the reader asked for PERF_RECORD_THROTTLE
@@ -49,31 +76,47 @@ struct profring_tap {
 struct profring_source {
 	struct profring_session *session;
 	struct profring_tap __percpu *taps;
-	struct perf_event_attr attr;
-	struct profring_test *tests;
+	struct profring_filter __rcu *filter;
+	bool off;
+	bool tells_context;
+	enum profring_layout layout;
 	struct profring_entry *entry;
+	struct list_head in_entry;
+	struct profring_box_loss __percpu *losses;
+	u32 index;
+	int pattern;
+	struct perf_event_attr attr;
 	struct xarray threads;
 	bool all_tasks;
 	bool throttle_records;
 	u8 core_kinds;
 };
 
-static inline struct profring_tap *profring_tap_of(struct profring_stream *stream)
-{
-	return container_of(stream, struct profring_tap, stream);
-}
-
+/* With preemption off. */
 static inline bool profring_source_accepts(const struct profring_source *source, const void *raw,
 					   size_t size)
 {
-	return !source->tests || profring_filter_accepts(source->tests, raw, size);
+	const struct profring_filter *filter = rcu_dereference_raw(source->filter);
+
+	return !READ_ONCE(source->off) &&
+	       (!filter || profring_filter_accepts(filter->tests, raw, size));
 }
 
+struct profring_entry;
 struct profring_ring;
 
+int profring_source_attr(struct perf_event_attr *attr, u64 from, u64 flags, bool is_producer);
+
+/* With the session's lock held. */
+int profring_source_add(struct profring_session *session, struct profring_add_event *request);
+int profring_source_set(struct profring_source *source, const struct profring_set_event *request);
+
+/* With the registry's lock held. */
 struct profring_source *profring_source_create(struct profring_session *session,
-					       const struct profring_add_event *request, u64 id);
-int profring_source_connect(struct profring_source *source, struct profring_ring *ring);
+					       struct profring_entry *entry,
+					       const struct perf_event_attr *attr, u64 flags);
+int profring_source_connect(struct profring_source *source);
+int profring_source_insert(struct profring_source *source);
 void profring_source_start(struct profring_source *source);
 void profring_source_stop(struct profring_source *source);
 void profring_source_destroy(struct profring_source *source);

@@ -3,8 +3,6 @@
  * Reserving and publishing, in the cases that the inline path leaves alone.  The barriers' letters
  * are those of <linux/profring_cursor.h>.
  */
-#include <linux/export.h>
-
 #include "loss.h"
 #include "overwrite.h"
 #include "session.h"
@@ -56,6 +54,7 @@ static void raise_limit(struct profring_ring *ring)
 {
 	struct profring_cursor *cursor = &ring->cursor;
 	u64 head = READ_ONCE(cursor->head), limit;
+	u64 kept = ring->keep ? refresh_tail(ring) + ring->keep : 0;
 	size_t left;
 
 	WRITE_ONCE(cursor->limit, LIMIT_IN_FLUX);
@@ -63,9 +62,10 @@ static void raise_limit(struct profring_ring *ring)
 	if (profring_loss_pending(ring))
 		return;
 	cursor->base = profring_ring_block(ring, head, &left) - head;
+	limit = min3(head + left, READ_ONCE(ring->tail) + ring->size, READ_ONCE(ring->wake_at) - 1);
+	/* A ring that is held has passed this point, and goes on a stride at a time. */
 	if (ring->keep)
-		left = min(left, profring_overwrite_stride(ring));
-	limit = min(head + left, READ_ONCE(ring->tail) + ring->size);
+		limit = min(limit, kept >= head ? kept : head + ring->stride);
 	/* Fails if an interrupting writer has lost a record since the check above. */
 	cmpxchg_local(&cursor->limit, LIMIT_IN_FLUX, limit);
 }
@@ -77,7 +77,7 @@ void *profring_writer_reserve(struct profring_tap *tap, size_t length, u64 *time
 	bool outermost = ring->cursor.nest == 1;
 	void *record = NULL;
 
-	if (ring->keep && outermost)
+	if (ring->keep)
 		profring_overwrite_make_room(ring, length);
 	if (!profring_loss_pending(ring) || profring_loss_report(ring, length))
 		record = profring_writer_claim(ring, length, 0, time);
@@ -88,27 +88,46 @@ void *profring_writer_reserve(struct profring_tap *tap, size_t length, u64 *time
 	return record;
 }
 
-/* The rest of profring_cursor_leave(), for an outermost writer that has published once. */
-void __profring_left(struct profring_cursor *cursor, u64 published)
+/* For an outermost writer that has published once: publishes for those that came meanwhile. */
+void profring_writer_publish(struct profring_cursor *cursor, u64 published)
 {
 	struct profring_ring *ring = profring_ring_of(cursor);
 	u64 due;
 
 	while (published != READ_ONCE(cursor->head)) {
 		profring_cursor_enter(cursor);
-		published = profring_cursor_publish(cursor);
+		published = READ_ONCE(cursor->head);
+		profring_cursor_publish(cursor, published);
 	}
-	if (published < READ_ONCE(cursor->wake_at))
+	if (published < READ_ONCE(ring->wake_at))
 		return;
 	due = refresh_tail(ring) + ring->watermark;
 	if (published < due) {
-		WRITE_ONCE(cursor->wake_at, due);
+		WRITE_ONCE(ring->wake_at, due);
 	} else {
-		WRITE_ONCE(cursor->wake_at, published + ring->watermark);
+		WRITE_ONCE(ring->wake_at, published + ring->watermark);
 		profring_session_wake(ring->session);
 	}
 }
-EXPORT_SYMBOL_GPL(__profring_left);
+
+void profring_cursor_leave(struct profring_cursor *cursor)
+{
+	struct profring_ring *ring = profring_ring_of(cursor);
+	u64 head;
+
+	barrier();
+	if (unlikely(cursor->nest != 1)) {
+		if (ring->keep)
+			profring_overwrite_list_whole(ring);
+		barrier();
+		cursor->nest--;
+		return;
+	}
+	head = READ_ONCE(cursor->head);
+	profring_cursor_publish(cursor, head);
+	if (unlikely(head != cursor->head || head >= ring->wake_at))
+		profring_writer_publish(cursor, head);
+}
 
 /* For poll(), on any CPU. */
 bool profring_writer_readable(const struct profring_ring *ring)

@@ -7,6 +7,7 @@ enum verdict {
 	DROP
 };
 
+PROFRING_MODULE();
 PROFRING_EVENT(rx, "mydrv:rx", PROFRING_INT(u32, len), PROFRING_STRING(port),
 	       PROFRING_ENUM(enum verdict, verdict, { PASS, "pass" }, { DROP, "drop" }));
 
@@ -18,25 +19,22 @@ static int receive(const char *text, const struct kernel_param *param)
 	if (kstrtou32(text, 0, &len))
 		return -EINVAL;
 	profring_emit(rx, len, "eth0", len > 1500 ? DROP : PASS);
-	if (len > 9000)
+	if (len > 9000) {
+		profring_printk("%u bytes on %s, status %#x", len, "eth0", 0x8002);
 		profring_trigger(&rx);
+	}
 	return 0;
 }
 
-static const struct kernel_param_ops receive_ops = { .set = receive };
+/* In place of a bug, for a throwaway guest: echo 1 >/sys/module/mydrv/parameters/crash */
+static int crash(const char *text, const struct kernel_param *param)
+{
+	panic("mydrv: the receive ring is corrupt");
+}
+
+static const struct kernel_param_ops receive_ops = { .set = receive }, crash_ops = { .set = crash };
 module_param_cb(receive, &receive_ops, NULL, 0200);
+module_param_cb(crash, &crash_ops, NULL, 0200);
 
-static int __init mydrv_init(void)
-{
-	return profring_event_register(&rx);
-}
-
-static void __exit mydrv_exit(void)
-{
-	profring_event_unregister(&rx);
-}
-
-module_init(mydrv_init);
-module_exit(mydrv_exit);
 MODULE_DESCRIPTION("A driver with a typed profring event");
 MODULE_LICENSE("GPL");

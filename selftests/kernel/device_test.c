@@ -10,7 +10,7 @@
 #include "lib/audit.h"
 
 #define RING (8 * PAGE)
-#define MIB (256 * PAGE)
+#define MIB ((size_t)1 << 20)
 #define NOBODY 65534
 #define CGROUP "/tmp/cgroup"
 #define DEBUGFS "/sys/kernel/debug/"
@@ -186,6 +186,14 @@ TEST_F(device, a_mapping_can_be_split_moved_and_dropped)
 	EXPECT_EQ(locked_kb(), 0);
 }
 
+static bool is_taken(int fd, const char *name)
+{
+	struct profring_next_event event = {};
+
+	REQUIRE(find_event(fd, name, &event));
+	return event.flags & PROFRING_EVENT_BUSY;
+}
+
 TEST_F(device, a_mapping_keeps_its_session_across_close_and_fork)
 {
 	struct audit audit;
@@ -194,7 +202,7 @@ TEST_F(device, a_mapping_keeps_its_session_across_close_and_fork)
 	audit_start(&audit, 1U << PROBE_TASK, RING, 0);
 	close(audit.reader.fd);
 	write_and_drain(&audit);
-	EXPECT_EQ(add_producer(self->fd, "probe:task"), -EBUSY);
+	EXPECT_TRUE(is_taken(self->fd, "probe:task"));
 	child = fork();
 	if (!child) {
 		write_and_drain(&audit);
@@ -203,7 +211,7 @@ TEST_F(device, a_mapping_keeps_its_session_across_close_and_fork)
 	audit.reader.fd = -1;
 	reader_close(&audit.reader);
 	EXPECT_TRUE(child_succeeded(child));
-	EXPECT_EQ(add_producer(self->fd, "probe:task"), 0);
+	EXPECT_FALSE(is_taken(self->fd, "probe:task"));
 	EXPECT_EQ(locked_kb(), 0);
 }
 
@@ -238,11 +246,13 @@ static __u64 random_word(const void *scratch, const struct perf_event_attr *attr
 TEST_F_TIMEOUT(device, random_requests_do_no_harm, 600)
 {
 	const unsigned long commands[] = {
-		PROFRING_IOC_NEXT_EVENT, PROFRING_IOC_ADD_RING, PROFRING_IOC_ADD_EVENT,
-		PROFRING_IOC_ATTACH,	 PROFRING_IOC_FLUSH,	PROFRING_IOC_HOLD,
-		PROFRING_IOC_SNAPSHOT,
+		PROFRING_IOC_NEXT_EVENT, PROFRING_IOC_ADD_RING,	   PROFRING_IOC_ADD_EVENT,
+		PROFRING_IOC_ATTACH,	 PROFRING_IOC_FLUSH,	   PROFRING_IOC_HOLD,
+		PROFRING_IOC_SNAPSHOT,	 PROFRING_IOC_ADD_PATTERN, PROFRING_IOC_GET_EVENT,
+		PROFRING_IOC_SET_EVENT,	 PROFRING_IOC_GET_SITE,	   PROFRING_IOC_BOX_CATALOG,
+		PROFRING_IOC_BOX_READ,
 	};
-	static char scratch[64 * PAGE];
+	static char scratch[MIB];
 	struct profring_next_event event = {};
 	int served[ARRAY_SIZE(commands)] = {};
 	struct audit audit;
@@ -267,7 +277,7 @@ TEST_F_TIMEOUT(device, random_requests_do_no_harm, 600)
 			command ^= 1UL << (8 + random() % 24);
 		/* Flipped to FIOCLEX's or another driver's type, it is not ours to answer. */
 		if (_IOC_TYPE(command) != PROFRING_IOC_MAGIC)
-			command = _IO(PROFRING_IOC_MAGIC, 9 + random() % 247);
+			command = _IO(PROFRING_IOC_MAGIC, 16 + random() % 240);
 		served[which] += call(self->fd, command, random() % 32 ? words : NULL) >= 0;
 
 		if (i % 2000 == 1800)
@@ -303,6 +313,7 @@ static int set_up_everything(__u32 type)
 			err = attach(fd, index, index == 1 ? gettid() : PROFRING_ALL_TASKS);
 	}
 	err = err ?: add_ring(fd, 1, PAGE);
+	err = err ?: add_pattern(fd, "probe:t*");
 	err = err ?: call(fd, PROFRING_IOC_START, NULL);
 	close(fd);
 	return err;

@@ -5,7 +5,7 @@
 
 #include "lib/audit.h"
 
-#define RING (4 * PAGE)
+#define RING (16 * KIB)
 #define PAYLOAD 76
 #define RECORD (RAW_OFFSET + PAYLOAD)
 #define FIT (RING / RECORD)

@@ -5,7 +5,7 @@
 
 #include "lib/audit.h"
 
-#define RING (16 * PAGE)
+#define RING (64 * KIB)
 #define SMALL sizeof(struct probe_payload)
 #define EVENTS (1U << PROBE_TASK | 1U << PROBE_IRQ | 1U << PROBE_TYPED)
 
@@ -73,7 +73,7 @@ static void sweep(struct audit *audit, size_t edge, struct probe_write request)
 
 TEST_F_TIMEOUT(ring, records_are_whole_at_every_offset_around_an_edge, 120)
 {
-	const size_t edges[] = { 3 * PAGE, RING };
+	const size_t edges[] = { RING - RING / 4, RING };
 
 	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
 		sweep(&self->audit, edges[i], (struct probe_write){ PROBE_TASK, 100, 2, 0, 0 });
@@ -85,8 +85,8 @@ TEST_F_TIMEOUT(ring, records_are_whole_at_every_offset_around_an_edge, 120)
 
 TEST_F(ring, records_span_many_pages)
 {
-	const __u32 sizes[] = { 2 * PAGE + 1, 3 * PAGE, 5 * PAGE - 3, PROFRING_MAX_PAYLOAD };
-	const __u32 pieces[] = { 0, 1, 1000, PAGE, 2 * PAGE + 8 };
+	const __u32 sizes[] = { 8 * KIB + 1, 12 * KIB, 20 * KIB - 3, PROFRING_MAX_PAYLOAD };
+	const __u32 pieces[] = { 0, 1, 1000, 4 * KIB, 8 * KIB + 8 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes) * ARRAY_SIZE(pieces); i++) {
 		struct probe_write request = { PROBE_TASK, sizes[i % ARRAY_SIZE(sizes)], 1,
@@ -100,7 +100,7 @@ TEST_F(ring, records_span_many_pages)
 
 TEST_F(ring, padding_is_zero_at_every_size)
 {
-	move_to(&self->audit, RING - 8 * PAGE);
+	move_to(&self->audit, RING / 2);
 	move_to(&self->audit, 0);
 	for (size_t size = SMALL; size < SMALL + 64; size++)
 		ASSERT_EQ(probe_write(PROBE_TASK, size, 1), 0);
@@ -108,7 +108,7 @@ TEST_F(ring, padding_is_zero_at_every_size)
 
 TEST_F(ring, unwritten_bytes_are_zero)
 {
-	const size_t bytes = 2 * PAGE + 10;
+	const size_t bytes = 8 * KIB + 10;
 
 	for (int round = 0; round < 20; round++) {
 		struct probe_write request = { PROBE_TASK, SMALL + bytes, 1, 0,
@@ -306,7 +306,7 @@ FIXTURE_SETUP(clock)
 	ASSERT_EQ(write_text(PARAMETERS "cycle_clock", variant->cycle_clock), 0);
 	probe_load();
 	pin(0);
-	reader_open(&self->reader, 64 * PAGE, 0);
+	reader_open(&self->reader, 256 * KIB, 0);
 	ASSERT_EQ(add_producer(self->reader.fd, "probe:clock"), 0);
 	reader_start(&self->reader);
 }

@@ -5,7 +5,7 @@
 
 #include "lib/audit.h"
 
-#define RING (64 * PAGE)
+#define RING (256 * KIB)
 #define TIMEOUT 1500 /* for a KASAN kernel on a busy host */
 
 #ifdef __x86_64__

@@ -130,7 +130,7 @@ static inline __u8 profring_common_flags(enum profring_context context)
  *
  * In a printk's arguments "%s" is text with a NUL, padded with zeros to a
  * multiple of 8 bytes.  So is every "%p" form that profring_pointer_is_stored()
- * denies, such as "%pI4" and "%*ph": the module has formatted it, width and all.
+ * denies, such as "%pS" and "%*ph": the module has formatted it, width and all.
  * Any other conversion, and each '*', is a __u64, to be cut to the conversion's
  * type.  Outside dense records the module formats the whole message itself.
  */
@@ -180,8 +180,7 @@ static inline int profring_pointer_is_stored(char next)
 {
 	char letter = next | 0x20;
 
-	return next == 'S' || next == 's' || next == 'B' || next == 'x' || next == 'K' ||
-	       next == 'e' || letter < 'a' || letter > 'z';
+	return next == 'x' || next == 'K' || next == 'e' || letter < 'a' || letter > 'z';
 }
 
 /**

@@ -6,16 +6,17 @@
 #ifndef _LINUX_PROFRING_H
 #define _LINUX_PROFRING_H
 
+#include <linux/bug.h>
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/profring_cursor.h>
 #include <linux/profring_fields.h>
+#include <linux/profring_link.h>
 #include <linux/string.h>
 
 struct profring_entry;
-struct profring_stage;
 
 /**
  * struct profring_event - one kind of record
@@ -28,43 +29,81 @@ struct profring_event {
 	const char *name;
 	const struct profring_field *fields;
 	/* private: */
-	struct profring_stream __percpu *streams; /* NULL while off */
+	const struct profring_ops *ops; /* NULL while off */
+	struct profring_cursor __percpu *cursors; /* these two as in struct profring_site */
+	u64 tag;
 	struct profring_entry *entry;
+	bool offered; /* by PROFRING_MODULE() */
 };
 
 /**
  * struct profring_handle - an iterator over the payload of one record
- * @page: the ring page to step to when @size runs out
  * @addr: where the next byte goes
- * @size: bytes left in this page, or in the reservation if that ends first
- * @rest: bytes of the reservation beyond this page
+ * @size: bytes left in the reservation, which is in one piece
+ * @page: always 0, and kept for drivers that read it
+ * @rest: likewise
  * @cursor: the ring
- * @stage: where the payload waits for a filter's verdict, or NULL
+ * @stage: where the payload waits for a filter or for several sessions, or NULL
+ * @ops: who ends the record; NULL if the inline path does
+ * @end: for the inline path, the position after the record
  */
 struct profring_handle {
-	unsigned long page;
 	void *addr;
 	size_t size;
+	unsigned long page;
 	size_t rest;
 	struct profring_cursor *cursor;
 	struct profring_stage *stage;
+	const struct profring_ops *ops;
+	u64 end;
 };
+
+/* With -DPROFRING_DISABLE every call is still checked, and then found to be dead code. */
+#ifdef PROFRING_DISABLE
+#define __PROFRING_BUILT false
+#else
+#define __PROFRING_BUILT true
+#endif
+
+/**
+ * PROFRING_MODULE - offer all of this module's events, whenever profring.ko is loaded
+ *
+ * Put it in one file.  The events exist from before the module's init until after its exit, and
+ * the module does not depend on profring.ko.
+ */
+#define PROFRING_MODULE() __PROFRING_DESCRIBE(PROFRING_DESCRIBES_MODULE, NULL)
+
+#define __PROFRING_DEFINE(var, event_name, event_fields)                               \
+	struct profring_event var __maybe_unused = {                                   \
+		.name = __builtin_choose_expr(__PROFRING_BUILT, event_name, NULL),     \
+		.fields = __builtin_choose_expr(__PROFRING_BUILT, event_fields, NULL), \
+	};                                                                             \
+	__PROFRING_DESCRIBE(PROFRING_DESCRIBES_EVENT, &var)
 
 /**
  * DEFINE_PROFRING_EVENT - define an event of untyped bytes
  * @var: the variable; put "static" in front to keep it to one file
  * @event_name: "system:event"
  */
-#define DEFINE_PROFRING_EVENT(var, event_name) struct profring_event var = { .name = event_name }
+#define DEFINE_PROFRING_EVENT(var, event_name) __PROFRING_DEFINE(var, event_name, NULL)
+
+int __profring_event_register(struct profring_event *event, u32 layout);
+void __profring_event_unregister(struct profring_event *event, u32 layout);
 
 /**
- * profring_event_register - offer an event to readers
+ * profring_event_register - offer an event to readers, without PROFRING_MODULE()
  * @event: the event
+ *
+ * This is for events that are made at run time.  It makes the module depend on profring.ko.
  *
  * Context: may sleep.
  * Return: 0, -EINVAL for a bad name, -EEXIST if the name is taken, -ENOSPC or -ENOMEM.
  */
-int profring_event_register(struct profring_event *event);
+static __always_inline int profring_event_register(struct profring_event *event)
+{
+	__PROFRING_DESCRIBE(PROFRING_DESCRIBES_LAYOUT, NULL);
+	return __PROFRING_BUILT ? __profring_event_register(event, PROFRING_LAYOUT_VERSION) : 0;
+}
 
 /**
  * profring_event_unregister - withdraw an event, even while it is being read
@@ -74,97 +113,137 @@ int profring_event_register(struct profring_event *event);
  *
  * Context: may sleep.
  */
-void profring_event_unregister(struct profring_event *event);
+static __always_inline void profring_event_unregister(struct profring_event *event)
+{
+	if (__PROFRING_BUILT)
+		__profring_event_unregister(event, PROFRING_LAYOUT_VERSION);
+}
 
 /**
- * profring_trigger - make the flight recorder that has an event take a snapshot
- * @event: the event
- *
- * From this call on, nothing is overwritten until the reader has saved it.
- *
- * Context: any.
- */
-void profring_trigger(struct profring_event *event);
-
-/**
- * profring_enabled - whether a session records an event
+ * profring_enabled - whether a session or the black box records an event
  * @event: the event
  *
  * A comparison and a branch.  Documentation/ring.md says why this is not a static branch.
  */
 static __always_inline bool profring_enabled(struct profring_event *event)
 {
+	if (!__PROFRING_BUILT)
+		return false;
 	/* As READ_ONCE(), but the compiler may compare in memory, which saves an instruction. */
-	asm volatile("" : "+m"(event->streams));
+	asm volatile("" : "+m"(event->ops));
 	/* A stale answer is harmless: the write path loads the pointer again. */
-	return unlikely(data_race(event->streams));
+	return unlikely(data_race(event->ops));
 }
 
-/* What the inline paths need; not for producers to use. */
-int __profring_begin(struct profring_handle *handle, struct profring_stream *stream, size_t size,
-		     unsigned long ip);
-int __profring_reserve(struct profring_handle *handle, struct profring_stream *stream, size_t size,
-		       unsigned long ip);
-void __profring_step(struct profring_handle *handle, const void *buf, size_t size);
-int __profring_finish(struct profring_handle *handle);
-
-/* The inline path: points the handle at @size bytes of payload, or returns false. */
-static __always_inline bool __profring_claim(struct profring_handle *handle,
-					     const struct profring_stream *stream, size_t size,
-					     bool typed)
+/**
+ * profring_trigger - make each flight recorder that has an event take a snapshot
+ * @event: the event
+ *
+ * From this call on, nothing is overwritten until the reader has saved it.
+ *
+ * Context: any.
+ */
+static __always_inline void profring_trigger(struct profring_event *event)
 {
-	struct profring_cursor *cursor = stream->cursor;
-	struct profring_raw_sample *record;
+	const struct profring_ops *ops;
 
-	if (unlikely(!profring_cursor_claim(stream, size, &record)))
-		return false;
-	record->sample.ip = _THIS_IP_;
-	*handle = (struct profring_handle){ .addr = record->data, .size = size, .cursor = cursor };
-	if (typed) {
-		struct profring_common *common = handle->addr;
-
-		*common = (struct profring_common){ stream->type, record->sample.tid };
-		handle->addr = common + 1;
-		handle->size = 0;
-	}
-	return true;
+	if (!profring_enabled(event))
+		return;
+	preempt_disable_notrace();
+	ops = READ_ONCE(event->ops);
+	if (ops)
+		ops->trigger(event);
+	preempt_enable_notrace();
 }
 
 /*
- * Here and below, the out-of-line call gets a copy of the handle: one whose address escaped could
- * not live in registers.
+ * The inline path, for an event that one session takes as dense records.  Points the handle at
+ * @size bytes of payload; or returns false, with any ring that it has entered in handle->cursor.
+ * Preemption is off from here on, which is the read side of the grace periods that end a session
+ * and let profring.ko go.
  */
-static __always_inline int __profring_open_slowly(struct profring_handle *handle,
-						  struct profring_stream *stream, size_t size,
-						  bool typed)
+static __always_inline bool __profring_claim(struct profring_handle *handle,
+					     struct profring_event *event,
+					     const struct profring_site *site, bool has_site,
+					     size_t size, unsigned long ip)
 {
-	struct profring_handle slow;
-	int err = (typed ? __profring_reserve : __profring_begin)(&slow, stream, size, _THIS_IP_);
+	struct profring_cursor __percpu *const *shared =
+		has_site ? &site->cursors : &event->cursors;
+	struct profring_cursor __percpu *cursors;
+	struct profring_cursor *cursor;
+	void *record;
+	u64 time;
 
-	*handle = slow;
-	return err;
+	*handle = (struct profring_handle){};
+	preempt_disable_notrace();
+	/* Pairs with update_writers() and update_site(), which find the tag already set. */
+	cursors = smp_load_acquire(shared);
+	if (unlikely(!cursors || size > PROFRING_MAX_PAYLOAD - PROFRING_FIELDS_OFFSET))
+		return false;
+	cursor = raw_cpu_ptr(cursors);
+	if (!profring_cursor_try_enter(cursor))
+		return false;
+	handle->cursor = cursor;
+	if (!profring_cursor_claim(cursor, profring_dense_length(size, !has_site), &record,
+				   &handle->end, &time))
+		return false;
+	handle->addr = profring_dense_fill(record,
+					   profring_dense_ids(current->tgid, current->pid) |
+						   (has_site ? site->tag : event->tag),
+					   time, size, !has_site, ip);
+	return true;
 }
 
-static __always_inline int __profring_open(struct profring_handle *handle,
-					   struct profring_event *event, size_t size, bool typed)
+/* A ring that was entered has to be left, even if the event has been turned off since. */
+static __always_inline const struct profring_ops *__profring_ops(const struct profring_call *call)
 {
-	struct profring_stream __percpu *streams;
-	int err = -ENOENT;
+	return call->cursor ? call->cursor->ops : READ_ONCE(call->event->ops);
+}
 
-	/* Also the read side of the grace period that ends a session. */
-	preempt_disable_notrace();
-	streams = READ_ONCE(event->streams);
-	if (likely(streams)) {
-		struct profring_stream *stream = raw_cpu_ptr(streams);
+struct profring_opened {
+	struct profring_call call;
+	const struct profring_ops *ops;
+};
 
-		if (likely(__profring_claim(handle, stream, size, typed)))
-			return 0;
-		err = __profring_open_slowly(handle, stream, size, typed);
-		if (!err)
-			return 0;
+/* One copy for each file keeps this out of the call sites. */
+static noinline notrace __maybe_unused int __profring_open_slowly(struct profring_opened *opened,
+								  struct profring_event *event,
+								  const struct profring_site *site,
+								  size_t size, unsigned long ip,
+								  struct profring_cursor *entered)
+{
+	opened->call.event = event;
+	opened->call.site = site;
+	opened->call.size = size;
+	opened->call.ip = ip;
+	opened->call.caller = _RET_IP_;
+	opened->call.cursor = entered;
+	opened->ops = __profring_ops(&opened->call);
+	return opened->ops ? opened->ops->open(&opened->call) : -ENOENT;
+}
+
+/* With @has_site, @event and @size must be known at link time. */
+static __always_inline int __profring_open(struct profring_handle *handle,
+					   struct profring_event *event, size_t size, bool has_site)
+{
+	const struct profring_site *site = has_site ? __profring_site(event, NULL, size) : NULL;
+	unsigned long ip = has_site ? 0 : _THIS_IP_;
+	struct profring_opened opened;
+	int err;
+
+	if (likely(__profring_claim(handle, event, site, has_site, size, ip)))
+		return 0;
+	/* The handle's address must not escape, or the handle could not live in registers. */
+	err = __profring_open_slowly(&opened, event, site, size, ip, handle->cursor);
+	if (err) {
+		preempt_enable_notrace();
+		return err;
 	}
-	preempt_enable_notrace();
-	return err;
+	*handle = (struct profring_handle){ .addr = opened.call.addr,
+					    .cursor = opened.call.cursor,
+					    .stage = opened.call.stage,
+					    .ops = opened.ops };
+	return 0;
 }
 
 /**
@@ -183,18 +262,34 @@ static __always_inline int __profring_open(struct profring_handle *handle,
 static __always_inline int profring_output_begin(struct profring_handle *handle,
 						 struct profring_event *event, size_t size)
 {
+	int err;
+
 	if (!profring_enabled(event))
 		return -ENOENT;
-	return __profring_open(handle, event, size, false);
+	err = __profring_open(handle, event, size, false);
+	handle->size = size;
+	return err;
 }
 
-static __always_inline void __profring_cross(struct profring_handle *handle, const void *buf,
-					     size_t size)
+static noinline __maybe_unused void __profring_overrun(void)
 {
-	struct profring_handle slow = *handle;
+	WARN_ONCE(true, "profring: copy past the reservation\n");
+}
 
-	__profring_step(&slow, buf, size);
-	*handle = slow;
+/* Steps over @size bytes of the payload, and gives their address in *@to. */
+static __always_inline bool __profring_advance(struct profring_handle *handle, size_t size,
+					       void **to)
+{
+	if (!__PROFRING_BUILT)
+		return false;
+	if (unlikely(size > handle->size)) {
+		__profring_overrun();
+		return false;
+	}
+	*to = handle->addr;
+	handle->addr += size;
+	handle->size -= size;
+	return true;
 }
 
 /**
@@ -207,15 +302,10 @@ static __always_inline void __profring_cross(struct profring_handle *handle, con
 static __always_inline void profring_output_copy(struct profring_handle *handle, const void *buf,
 						 size_t size)
 {
-	if (likely(size <= handle->size)) {
-		void *to = handle->addr;
+	void *to;
 
-		handle->addr += size;
-		handle->size -= size;
+	if (__profring_advance(handle, size, &to))
 		memcpy(to, buf, size);
-	} else {
-		__profring_cross(handle, buf, size);
-	}
 }
 
 /**
@@ -225,37 +315,41 @@ static __always_inline void profring_output_copy(struct profring_handle *handle,
  */
 static __always_inline void profring_output_skip(struct profring_handle *handle, size_t size)
 {
-	__profring_cross(handle, NULL, size);
+	void *to;
+
+	if (__profring_advance(handle, size, &to))
+		memset(to, 0, size);
 }
 
 /**
  * profring_output_end - finish a record, with zeros for what was not written
  * @handle: from profring_output_begin() or profring_reserve()
  *
- * Return: 0, unless a filter had to see a typed event's fields first: then -ENOENT if it rejected
- * them, and -ENOSPC if the record was lost.
+ * Return: 0, unless a filter or several sessions had to see the payload first.  Then it is 0 if any
+ * session took the record, or else -ENOSPC if any lost it, or else -ENOENT.
  */
 static __always_inline int profring_output_end(struct profring_handle *handle)
 {
 	int err = 0;
 
-	if (likely(!(handle->size | handle->rest | (unsigned long)handle->stage))) {
-		profring_cursor_leave(handle->cursor);
-	} else {
-		struct profring_handle slow = *handle;
-
-		err = __profring_finish(&slow);
-	}
+	if (!__PROFRING_BUILT)
+		return 0;
+	if (unlikely(handle->size))
+		memset(handle->addr, 0, handle->size);
+	if (likely(!handle->ops))
+		profring_cursor_commit(handle->cursor, handle->end);
+	else
+		err = handle->ops->finish(handle->cursor, handle->stage);
 	preempt_enable_notrace();
 	return err;
 }
 
-/* Reserves @size bytes of fields in one piece at handle->addr, and clears the first @fixed. */
+/* Reserves @size bytes of fields at handle->addr, and clears the first @fixed. */
 static __always_inline int __profring_open_typed(struct profring_handle *handle,
 						 struct profring_event *event, size_t fixed,
 						 size_t size)
 {
-	int err = __profring_open(handle, event, sizeof(struct profring_common) + size, true);
+	int err = __profring_open(handle, event, size, __builtin_constant_p(size));
 
 	if (!err)
 		memset(handle->addr, 0, fixed);
@@ -278,7 +372,7 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
  * @event_name: "system:event"
  */
 #define DEFINE_PROFRING_TYPED_EVENT(var, event_name) \
-	struct profring_event var = { .name = event_name, .fields = __profring_fields_##var }
+	__PROFRING_DEFINE(var, event_name, __profring_fields_##var)
 
 /**
  * PROFRING_EVENT - declare and define a typed event for one file
@@ -288,7 +382,7 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
  */
 #define PROFRING_EVENT(var, event_name, ...)                    \
 	__PROFRING_DECLARE(var, __PROFRING_NONE, ##__VA_ARGS__) \
-	static struct profring_event var = { .name = event_name, .fields = __profring_fields_##var }
+	static DEFINE_PROFRING_TYPED_EVENT(var, event_name)
 
 /**
  * profring_emit - write one record of a typed event
@@ -354,5 +448,7 @@ static __always_inline int __profring_result(int err)
 		return err;									\
 	}
 /* clang-format on */
+
+#include <linux/profring_printk.h>
 
 #endif /* _LINUX_PROFRING_H */

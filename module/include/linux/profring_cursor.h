@@ -19,7 +19,9 @@
 #define _LINUX_PROFRING_CURSOR_H
 
 #include <linux/atomic.h>
+#include <linux/preempt.h>
 #include <linux/profring_abi.h>
+#include <linux/profring_link.h>
 #include <linux/sched.h>
 #include <linux/timex.h>
 
@@ -35,11 +37,11 @@ struct profring_anchor {
  * struct profring_cursor - the writers' view of a ring
  * @head: the end of what has been reserved
  * @limit: a record that ends by this position needs no further check: there is room, it stays in
- *	one page, and no loss has to be reported before it
+ *	one block of pages, no loss has to be reported before it, and the reader needs no waking
  * @base: position p, up to @limit, is at @base + p
- * @wake_at: the head at which the reader may need waking
  * @shared: the head page
- * @nest: the number of writers under way
+ * @nest: the number of writers under way; always 1 on a CPU that has no ring
+ * @ops: for all else
  * @anchor: the clock
  *
  * Only the outermost writer raises @limit, changes @base or sets an @anchor.
@@ -48,125 +50,108 @@ struct profring_cursor {
 	u64 head;
 	u64 limit;
 	void *base;
-	u64 wake_at;
 	struct profring_head_page *shared;
 	unsigned int nest;
+	const struct profring_ops *ops;
 	struct profring_anchor anchor;
 };
 
-/**
- * struct profring_stream - one event on one CPU
- * @cursor: the CPU's ring, or NULL
- * @inline_below: raw data shorter than this may take the inline path; 0 if the session wants more
- *	than that path writes
- * @id: for the record
- * @cpu: for the record
- * @type: for a typed event's raw data
- */
-struct profring_stream {
-	struct profring_cursor *cursor;
-	size_t inline_below;
-	u64 id;
-	u64 cpu;
-	u32 type;
-};
-
-/* A sample with raw data and no other option. */
-struct profring_raw_sample {
-	struct profring_sample sample;
-	u32 size;
-	u8 data[];
-};
-
-#define PROFRING_RAW_OFFSET offsetof(struct profring_raw_sample, data)
-
-u64 __profring_clock(struct profring_cursor *cursor);
-void __profring_left(struct profring_cursor *cursor, u64 published);
-
-static __always_inline u64 profring_cursor_time(struct profring_cursor *cursor)
+/* Returns false if the anchor has expired. */
+static __always_inline bool profring_anchor_time(const struct profring_anchor *anchor, u64 *time)
 {
-	const struct profring_anchor *anchor = &cursor->anchor;
 	u64 elapsed = get_cycles() - anchor->cycles;
 
 	if (unlikely(elapsed >= anchor->span))
-		return __profring_clock(cursor);
-	return anchor->ns + (elapsed * anchor->mult >> 32);
+		return false;
+	*time = anchor->ns + (elapsed * anchor->mult >> 32);
+	return true;
 }
 
-/* The increment need not be atomic: whoever interrupts it restores the count. */
-static __always_inline void profring_cursor_enter(struct profring_cursor *cursor)
+/* Enters the ring if no writer is under way.  One that comes between the two steps is gone again. */
+static __always_inline bool profring_cursor_try_enter(struct profring_cursor *cursor)
 {
-	cursor->nest++;
 	barrier();
+	if (unlikely(cursor->nest))
+		return false;
+	WRITE_ONCE(cursor->nest, 1);
+	barrier();
+	return true;
 }
 
-/* For the outermost writer, once its record is whole.  Returns the head that it published. */
-static __always_inline u64 profring_cursor_publish(struct profring_cursor *cursor)
+/* For the outermost writer: takes @length bytes, which end at *@end, if this is the easy case. */
+static __always_inline bool profring_cursor_claim(struct profring_cursor *cursor, size_t length,
+						  void **record, u64 *end, u64 *time)
 {
 	u64 head = READ_ONCE(cursor->head);
 
+	barrier();
+	/* Read between the load and the cmpxchg, so that ring order is time order. */
+	if (!profring_anchor_time(&cursor->anchor, time))
+		return false;
+	*end = head + length;
+	if (unlikely(*end > cursor->limit || cmpxchg_local(&cursor->head, head, *end) != head))
+		return false;
+	*record = cursor->base + head;
+	return true;
+}
+
+/* For the outermost writer: leaves the ring, all of whose records up to @end are whole. */
+static __always_inline void profring_cursor_publish(struct profring_cursor *cursor, u64 end)
+{
 	/* B.  While nest is 1 nobody else publishes, so the shared head cannot go back. */
-	smp_store_release(&cursor->shared->head, head);
+	smp_store_release(&cursor->shared->head, end);
 	barrier();
 	WRITE_ONCE(cursor->nest, 0);
 	barrier();
-	return head;
 }
 
-static __always_inline void profring_cursor_leave(struct profring_cursor *cursor)
+/* Ends the record that profring_cursor_claim() gave. */
+static __always_inline void profring_cursor_commit(struct profring_cursor *cursor, u64 end)
 {
-	u64 head;
+	profring_cursor_publish(cursor, end);
+	/* A writer that came after the claim, and before nest was 0, relies on us. */
+	if (unlikely(cursor->head != end))
+		cursor->ops->publish(cursor, end);
+}
 
-	barrier();
-	if (unlikely(cursor->nest != 1)) {
-		cursor->nest--;
-		return;
-	}
-	head = profring_cursor_publish(cursor);
-	/* A writer that came after the head was loaded, and before nest was 0, relies on us. */
-	if (unlikely(head != cursor->head || head >= cursor->wake_at))
-		__profring_left(cursor, head);
+static __always_inline enum profring_context profring_current_context(void)
+{
+	if (in_task())
+		return PROFRING_CONTEXT_TASK;
+	if (in_nmi())
+		return PROFRING_CONTEXT_NMI;
+	return hardirq_count() ? PROFRING_CONTEXT_IRQ : PROFRING_CONTEXT_SOFTIRQ;
+}
+
+static __always_inline u64 profring_dense_ids(u32 pid, u32 tid)
+{
+	return (u64)pid << 32 | tid;
+}
+
+static __always_inline size_t profring_dense_length(size_t size, bool has_extent)
+{
+	return sizeof(struct profring_dense) + has_extent * sizeof(u64) + ALIGN(size, sizeof(u64));
 }
 
 /*
- * Enters the ring, and writes all of a sample but its ip and its @size bytes of raw data.  If this
- * is not the easy case, returns false, and the caller must take the out-of-line path.
+ * Writes all of a dense record but its @size bytes of payload, and returns the place for those.
+ * @info has the site's tag and the pids.
  */
-static __always_inline bool profring_cursor_claim(const struct profring_stream *stream, size_t size,
-						  struct profring_raw_sample **claimed)
+static __always_inline void *profring_dense_fill(struct profring_dense *record, u64 info, u64 time,
+						 size_t size, bool has_extent, unsigned long ip)
 {
-	size_t length = ALIGN(PROFRING_RAW_OFFSET + size, sizeof(u64));
-	struct profring_cursor *cursor = stream->cursor;
-	struct profring_raw_sample *record;
-	u64 head, time;
+	u64 *words = (u64 *)(record + 1);
 
-	if (unlikely(size >= stream->inline_below))
-		return false;
-	profring_cursor_enter(cursor);
-	head = READ_ONCE(cursor->head);
-	barrier();
-	/* Read between the load and the cmpxchg, so that ring order is time order. */
-	time = profring_cursor_time(cursor);
-	if (unlikely(head + length > cursor->limit ||
-		     cmpxchg_local(&cursor->head, head, head + length) != head)) {
-		/* The out-of-line path enters again, and publishes for any who came between. */
-		cursor->nest--;
-		return false;
-	}
-
-	record = cursor->base + head;
-	*(u64 *)((void *)record + length - sizeof(u64)) = 0;
-	/* One store each, where the compiler would make several.  Both ports are little-endian. */
-	*(u64 *)&record->sample.header =
-		PERF_RECORD_SAMPLE | (u64)PERF_RECORD_MISC_KERNEL << 32 | (u64)length << 48;
-	*(u64 *)&record->sample.cpu = stream->cpu;
-	record->sample.id = stream->id;
-	record->sample.time = time;
-	record->sample.pid = current->tgid;
-	record->sample.tid = current->pid;
-	record->size = length - PROFRING_RAW_OFFSET;
-	*claimed = record;
-	return true;
+	/* The padding; with no payload the stores below write over this. */
+	if (!__builtin_constant_p(size) || size % sizeof(u64))
+		((u64 *)((void *)record + profring_dense_length(size, has_extent)))[-1] = 0;
+	record->time = time;
+	if (unlikely(!in_task()))
+		info |= profring_current_context() << 22;
+	record->info = info;
+	if (has_extent)
+		*words++ = ip << 16 | size;
+	return words;
 }
 
 #endif /* _LINUX_PROFRING_CURSOR_H */

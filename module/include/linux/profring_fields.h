@@ -3,7 +3,7 @@
 #ifndef _LINUX_PROFRING_FIELDS_H
 #define _LINUX_PROFRING_FIELDS_H
 
-#include <linux/minmax.h>
+#include <linux/kernel.h>
 #include <linux/overflow.h>
 #include <linux/profring_abi.h>
 #include <linux/string.h>
@@ -37,7 +37,9 @@ struct profring_field {
 
 /* A typed event's raw data starts as a tracepoint's does, padded so that the fields are aligned. */
 struct profring_common {
-	u32 type; /* common_type, then common_flags and common_preempt_count, which are 0 */
+	u16 type;
+	u8 flags;
+	u8 preempt_count; /* 0 */
 	s32 pid;
 	u32 padding;
 };

@@ -20,27 +20,39 @@ static int add_with_options(int fd, const char *name)
 	return add_event(fd, event.type, attr, &any, event.flags & PROFRING_EVENT_TYPED ? 1 : 0);
 }
 
-void audit_start(struct audit *audit, unsigned int events, size_t size, __u32 flags)
+/* For a reader of its own, which numbers the events in the order of their bits. */
+void audit_init(struct audit *audit, unsigned int events)
 {
-	static const char *const names[] = PROBE_NAMES;
-	int (*add)(int, const char *) = events & WITH_OPTIONS ? add_with_options : add_producer;
 	struct probe_totals totals = {};
 
 	for (size_t i = pattern[0] ? sizeof(pattern) : 0; i < sizeof(pattern); i++)
 		pattern[i] = probe_byte(0, i);
 	memset(audit, 0, sizeof(*audit));
 	audit->with_options = events & WITH_OPTIONS;
-	reader_open(&audit->reader, size, flags);
+	audit->joining = events & JOINING;
+	audit->dense = events & DENSE;
 	/* An event that is off produces nothing, so its totals stand still. */
 	REQUIRE(!probe(PROBE_TOTALS, &totals));
 	for (int event = 0; event < PROBE_EVENTS; event++) {
 		if (!(events & 1U << event))
 			continue;
-		REQUIRE(add(audit->reader.fd, names[event]) == audit->nr_events);
 		audit->events[audit->nr_events++] = event;
 		for (int cpu = 0; cpu < PROBE_CPUS; cpu++)
 			audit->tallies[event][cpu].first = totals.produced[event][cpu];
 	}
+}
+
+void audit_start(struct audit *audit, unsigned int events, size_t size, __u32 flags)
+{
+	static const char *const names[] = PROBE_NAMES;
+	int (*add)(int, const char *) = events & DENSE ? add_dense : add_producer;
+
+	if (events & WITH_OPTIONS)
+		add = add_with_options;
+	audit_init(audit, events);
+	reader_open(&audit->reader, size, flags);
+	for (int i = 0; i < audit->nr_events; i++)
+		REQUIRE(add(audit->reader.fd, names[audit->events[i]]) == i);
 	reader_start(&audit->reader);
 }
 
@@ -64,6 +76,8 @@ static void check_sample(struct audit *audit, enum probe_event event, struct tal
 	REQUIRE(((const __u32 *)(at - skip))[-1] == size + skip);
 	REQUIRE(payload.size <= size && size - payload.size < 8 && payload.depth < 4);
 	REQUIRE(payload.check == probe_check(payload.seq));
+	if (audit->joining && !tally->delivered)
+		tally->first = payload.seq - tally->lost;
 	REQUIRE(event == PROBE_SHARED ||
 		payload.seq == tally->first + tally->delivered + tally->lost);
 	REQUIRE(payload.size == sizeof(payload) ||
@@ -100,7 +114,9 @@ void audit_record(struct audit *audit, int cpu, const void *record)
 	REQUIRE(index < (__u64)audit->nr_events);
 	event = audit->events[index];
 	if (sample->header.type == PERF_RECORD_SAMPLE) {
-		REQUIRE(sample->cpu == (__u32)cpu && !sample->reserved);
+		REQUIRE(sample->cpu == (__u32)cpu);
+		REQUIRE(sample->reserved <= (audit->dense ? PROFRING_CONTEXT_NMI : 0));
+		audit->in_context[event][sample->reserved]++;
 		check_sample(audit, event, &audit->tallies[event][cpu], sample);
 		time = sample->time;
 	} else {
@@ -146,10 +162,9 @@ size_t audit_snapshot(struct audit *audit)
 		struct profring_snapshot request = { cpu, 0, (uintptr_t)buffer, room };
 
 		REQUIRE(!call(audit->reader.fd, PROFRING_IOC_SNAPSHOT, &request));
-		for (size_t at = 0; at < request.size;) {
-			audit_record(audit, cpu, buffer + at);
-			at += ((struct perf_event_header *)(buffer + at))->size;
-		}
+		for (size_t at = 0, length; at < request.size; at += length)
+			audit_record(audit, cpu,
+				     expand(&audit->reader.expander, cpu, buffer + at, &length));
 		total += request.size;
 	}
 	free(buffer);

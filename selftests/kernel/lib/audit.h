@@ -12,6 +12,9 @@
 
 /* Beside the events' bits: give them call chains, and typed ones a filter that passes all. */
 #define WITH_OPTIONS (1U << PROBE_EVENTS)
+#define DENSE (2U << PROBE_EVENTS)
+/* The events are on already, for another session, so each CPU's first record gives the start. */
+#define JOINING (4U << PROBE_EVENTS)
 
 struct tally {
 	__u64 first; /* the number of the session's first record */
@@ -23,16 +26,18 @@ struct audit {
 	struct reader reader;
 	enum probe_event events[PROBE_EVENTS]; /* by index in the session */
 	int nr_events;
-	bool with_options;
+	bool with_options, joining, dense;
 	struct tally tallies[PROBE_EVENTS][PROBE_CPUS];
 	__u64 last_time[PROBE_CPUS];
 	__u64 delivered, lost;
 	__u64 at_depth[PROBE_EVENTS][4];
+	__u64 in_context[PROBE_EVENTS][PROFRING_CONTEXT_NMI + 1];
 	struct profring_lost last_gap;
 };
 
 /* Starts a session on the events whose bits are set. */
 void audit_start(struct audit *audit, unsigned int events, size_t size, __u32 flags);
+void audit_init(struct audit *audit, unsigned int events);
 void audit_record(struct audit *audit, int cpu, const void *record);
 
 /* Reads at most a ring's worth from each CPU. */

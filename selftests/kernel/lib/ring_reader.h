@@ -5,6 +5,7 @@
 
 #include <linux/profring_abi.h>
 
+#include "lib/dense.h"
 #include "lib/system.h"
 
 #define RAW_SAMPLE (PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW)
@@ -22,6 +23,7 @@ struct reader {
 	int fd;
 	size_t size;
 	struct ring rings[PROBE_CPUS];
+	struct expander expander;
 };
 
 /* With a ring on each CPU, mapped unless it overwrites. */
@@ -36,10 +38,15 @@ int add_event(int fd, __u32 producer, struct perf_event_attr attr,
 	      const struct profring_test *tests, __u32 nr_tests);
 int add_producer(int fd, const char *name);
 
+int add_dense(int fd, const char *name);
+
+/* These give 0, or a negative errno. */
+int add_pattern(int fd, const char *glob);
+int set_event(int fd, int index, __u32 flags, const struct profring_test *tests, __u32 nr_tests);
 int attach(int fd, int index, int tid);
 void reader_start(struct reader *reader);
 
-/* The next record, or NULL.  It stays in the ring until reader_release(). */
+/* The next record, expanded if it is dense, or NULL.  It stays in the ring until reader_release(). */
 const void *reader_next(struct reader *reader, int cpu);
 void reader_release(struct reader *reader, int cpu);
 

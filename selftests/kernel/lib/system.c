@@ -40,7 +40,7 @@ int write_text(const char *path, const char *text)
 /* The number that follows the first @after in a small file. */
 long read_number(const char *path, const char *after)
 {
-	char text[4 * PAGE] = "";
+	char text[16384] = "";
 	int fd = open(path, O_RDONLY);
 	const char *at;
 

@@ -6,10 +6,12 @@
 #include <linux/types.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <unistd.h>
 
 #include "modules/probe_abi.h"
 
-#define PAGE ((size_t)4096)
+#define PAGE ((size_t)getpagesize())
+#define KIB ((size_t)1024)
 #define MSEC 1000000ULL
 #define PARAMETERS "/sys/module/profring/parameters/"
 

@@ -7,12 +7,14 @@
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/irq_work.h>
+#include <linux/sched.h>
 #include <linux/smpboot.h>
 #ifdef CONFIG_X86
 #include <asm/apic.h>
 #include <asm/nmi.h>
 #endif
 
+#include "../../../module/compat.h"
 #include "probe.h"
 
 #define BATCH 256
@@ -29,6 +31,7 @@ struct flooder {
 static DEFINE_PER_CPU(struct flooder, flooders);
 static DEFINE_PER_CPU(struct task_struct *, threads);
 static bool flooding;
+static void (*in_nmi_instead)(void);
 
 /* Sizes vary by the byte, and one record in a while spans three pages. */
 static void write_from(enum probe_event context, void (*inside)(void))
@@ -53,6 +56,8 @@ static void wait_for(enum probe_event context, unsigned int round)
 #ifdef CONFIG_X86
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
+	if (in_nmi_instead)
+		in_nmi_instead();
 	write_from(PROBE_NMI, NULL);
 	return NMI_HANDLED;
 }
@@ -100,6 +105,14 @@ static void stop_nmis(void)
 }
 #endif
 
+void probe_in_nmi(void (*last)(void))
+{
+	in_nmi_instead = last;
+	if (flooding || !start_nmis())
+		call_nmi();
+	last();
+}
+
 static void on_irq(struct irq_work *work)
 {
 	write_from(PROBE_IRQ, call_nmi);
@@ -115,11 +128,17 @@ static void call_irq(void)
 
 static void on_softirq(struct tasklet_struct *tasklet)
 {
+	/* On PREEMPT_RT a tasklet can be preempted. */
+	preempt_disable();
 	write_from(PROBE_SOFTIRQ, call_irq);
+	preempt_enable();
 }
 
 static void call_softirq(void)
 {
+	/* There the softirq cannot nest in a record, and local_bh_disable() may sleep. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return tasklet_schedule(this_cpu_ptr(&flooders.tasklet));
 	local_bh_disable();
 	tasklet_schedule(this_cpu_ptr(&flooders.tasklet));
 	local_bh_enable();
@@ -166,10 +185,9 @@ static void set_up(unsigned int cpu)
 {
 	struct flooder *flooder = &per_cpu(flooders, cpu);
 
-	hrtimer_init(&flooder->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	flooder->timer.function = on_timer;
+	hrtimer_setup(&flooder->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	tasklet_setup(&flooder->tasklet, on_softirq);
-	init_irq_work(&flooder->irq, on_irq);
+	profring_init_hard_irq_work(&flooder->irq, on_irq);
 	resume(cpu);
 }
 

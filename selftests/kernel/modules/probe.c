@@ -3,6 +3,7 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/profring.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <asm/local64.h>
 
@@ -29,8 +30,12 @@ PROFRING_EVENT(kinds, "probe:kinds", PROFRING_INT(s8, small), PROFRING_INT(long,
 PROFRING_EVENT(clock, "probe:clock", PROFRING_INT(u64, before));
 PROFRING_EVENT(empty, "probe:empty");
 
-static const char *const names[] = PROBE_NAMES;
-static struct profring_event untyped[PROBE_TYPED], many[PROBE_MANY];
+static DEFINE_PROFRING_EVENT(from_task, "probe:task");
+static DEFINE_PROFRING_EVENT(from_softirq, "probe:softirq");
+static DEFINE_PROFRING_EVENT(from_irq, "probe:irq");
+static DEFINE_PROFRING_EVENT(from_nmi, "probe:nmi");
+
+static struct profring_event many[PROBE_MANY];
 static char many_names[PROBE_MANY][16];
 static u8 pattern[PROBE_PERIOD + PROFRING_MAX_PAYLOAD + 1];
 
@@ -39,9 +44,11 @@ static DEFINE_PER_CPU(unsigned int, open_records);
 
 static struct profring_event *event_of(enum probe_event index)
 {
-	if (index < PROBE_TYPED)
-		return &untyped[index];
-	return index == PROBE_TYPED ? &typed : &shared;
+	static struct profring_event *const events[] = {
+		&from_task, &from_softirq, &from_irq, &from_nmi, &typed, &shared,
+	};
+
+	return events[index];
 }
 
 static void copy_bytes(struct profring_handle *handle, const struct probe_write *request, u64 seq)
@@ -185,9 +192,24 @@ static int copy_totals(void __user *to)
 	return copy_to_user(to, &totals, sizeof(totals)) ? -EFAULT : 0;
 }
 
+static int write_message(void __user *user)
+{
+	struct probe_message *request = memdup_user(user, sizeof(*request));
+	int err;
+
+	if (IS_ERR(request))
+		return PTR_ERR(request);
+	request->text[sizeof(request->text) - 1] = '\0';
+	err = probe_message(request);
+	if (!err && copy_to_user(user, request, sizeof(*request)))
+		err = -EFAULT;
+	kfree(request);
+	return err;
+}
+
 static int try_name(struct probe_name *request)
 {
-	static struct profring_event event;
+	static DEFINE_PROFRING_EVENT(event, "probe:unnamed");
 	int err;
 
 	request->name[sizeof(request->name) - 1] = '\0';
@@ -202,7 +224,6 @@ static int register_numbered(bool on)
 	int err = 0;
 
 	for (int i = 0; i < PROBE_EVENTS && !err; i++) {
-		event_of(i)->name = names[i];
 		if (on)
 			err = profring_event_register(event_of(i));
 		else
@@ -229,6 +250,7 @@ static long probe_ioctl(struct file *file, unsigned int command, unsigned long a
 		struct probe_write write;
 		struct probe_kinds kinds;
 		struct probe_name name;
+		struct probe_hang hang;
 	} request;
 
 	if (_IOC_DIR(command) == _IOC_WRITE &&
@@ -257,6 +279,12 @@ static long probe_ioctl(struct file *file, unsigned int command, unsigned long a
 		return register_many();
 	case PROBE_WRITE_MANY:
 		return write_many();
+	case PROBE_HANG:
+		return probe_hang(&request.hang);
+	case PROBE_IS_HUNG:
+		return probe_is_hung();
+	case PROBE_MESSAGE:
+		return write_message((void __user *)argument);
 	}
 	return -ENOTTY;
 }
@@ -304,6 +332,7 @@ static void __exit probe_exit(void)
 	/* Before the flood ends, so that the events go while they are being written. */
 	unregister_all();
 	probe_flood(false);
+	probe_hang(&(struct probe_hang){});
 }
 
 module_init(probe_init);

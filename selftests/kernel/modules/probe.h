@@ -9,4 +9,11 @@ int probe_produce(const struct probe_write *request, void (*inside)(void));
 
 int probe_flood(bool on);
 
+/* Calls @last, which does not return, from an NMI; or at once where there are none. */
+void probe_in_nmi(void (*last)(void));
+
+int probe_hang(const struct probe_hang *request);
+bool probe_is_hung(void);
+int probe_message(struct probe_message *request);
+
 #endif

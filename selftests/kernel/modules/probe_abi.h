@@ -78,6 +78,29 @@ struct probe_name {
 	char name[160];
 };
 
+enum probe_hang_mode {
+	PROBE_IRQS_ON,
+	PROBE_IRQS_OFF,
+	PROBE_IN_A_RECORD, /* of "probe:task", behind which an interrupt has written "probe:irq" */
+};
+
+/* The records of "probe:task" before a hang, and those of that interrupt. */
+#define PROBE_LAST_WORDS 5
+
+struct probe_hang {
+	__u32 mode;
+	__u32 milliseconds; /* at most; 0 ends a hang */
+};
+
+/* The formats of profring_printk() that the probe has.  One more prints @text twice. */
+#define PROBE_MESSAGES 10
+
+struct probe_message {
+	__u32 index;
+	__s32 number;
+	char text[2048]; /* out: what snprintf() gives */
+};
+
 /* Those that write fail with the error of their last record. */
 #define PROBE_WRITE _IOW('p', 0, struct probe_write)
 #define PROBE_KINDS _IOW('p', 1, struct probe_kinds)
@@ -89,5 +112,8 @@ struct probe_name {
 #define PROBE_CLOCK _IO('p', 7) /* argument: how many "probe:clock", which hold ktime_get_ns() */
 #define PROBE_REGISTER_MANY _IO('p', 8) /* "many:0" and so on */
 #define PROBE_WRITE_MANY _IO('p', 9) /* one record of each, which holds its number */
+#define PROBE_HANG _IOW('p', 10, struct probe_hang) /* on CPU 1 */
+#define PROBE_IS_HUNG _IO('p', 11)
+#define PROBE_MESSAGE _IOWR('p', 12, struct probe_message)
 
 #endif

@@ -7,7 +7,7 @@
 #include <linux/profring.h>
 #include <linux/relay.h>
 #include <linux/ring_buffer.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
@@ -195,7 +195,8 @@ static int remove_file(struct dentry *dentry)
 	return 0;
 }
 
-static const struct rchan_callbacks relay_callbacks = {
+/* Not const, for Linux 5.10. */
+static struct rchan_callbacks relay_callbacks = {
 	.create_buf_file = create_file,
 	.remove_buf_file = remove_file,
 };

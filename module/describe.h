@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PROFRING_DESCRIBE_H
+#define _PROFRING_DESCRIBE_H
+
+#include "registry.h"
+#include "text.h"
+
+void profring_describe(struct profring_text *text, const struct profring_site_info *site,
+		       const void *payload, size_t size);
+
+#endif /* _PROFRING_DESCRIBE_H */

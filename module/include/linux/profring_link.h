@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How a producer and profring.ko find each other without importing a symbol.  Include
+ * <linux/profring.h>, not this.
+ *
+ * The kernel tells any module of every other module's tracepoints, so each thing that a producer
+ * has to show starts with a struct tracepoint that is never hit.  profring.ko answers by setting
+ * pointers in the producer's events and sites, which writers follow only with preemption off.
+ */
+#ifndef _LINUX_PROFRING_LINK_H
+#define _LINUX_PROFRING_LINK_H
+
+#include <linux/build_bug.h>
+#include <linux/objtool.h>
+#include <linux/stringify.h>
+#include <linux/tracepoint-defs.h>
+#include <linux/types.h>
+
+/* Raise this with any change to what these headers compile into a producer. */
+#ifndef PROFRING_LAYOUT_VERSION
+#define PROFRING_LAYOUT_VERSION 1
+#endif
+
+#define PROFRING_DESCRIPTOR_NAME "profring_descriptor"
+
+struct profring_cursor;
+struct profring_event;
+struct profring_stage;
+
+enum profring_descriptor_kind {
+	PROFRING_DESCRIBES_LAYOUT,
+	PROFRING_DESCRIBES_MODULE,
+	PROFRING_DESCRIBES_EVENT,
+	PROFRING_DESCRIBES_SITE,
+};
+
+/* The first two members are the same in every layout. */
+struct profring_descriptor {
+	struct tracepoint tracepoint;
+	u32 layout;
+	u32 kind;
+	struct profring_event *event;
+};
+
+/**
+ * struct profring_site - a place in the code that writes records of one size
+ * @descriptor: names the event
+ * @format: a printk's format, or NULL
+ * @ip: the place
+ * @size: bytes of payload
+ * @cursors: the rings of the one session that the inline path may serve, or NULL
+ * @tag: the site's bits of struct profring_dense's info; 0 until it has a number
+ * @by_event: in profring.ko's table of sites
+ */
+struct profring_site {
+	struct profring_descriptor descriptor;
+	const char *format;
+	unsigned long ip;
+	size_t size;
+	struct profring_cursor __percpu *cursors;
+	u64 tag;
+	struct hlist_node by_event;
+};
+
+/**
+ * struct profring_call - a record that the inline path leaves to profring.ko
+ * @event: its event
+ * @site: its site, or NULL
+ * @size: bytes of payload
+ * @ip: for the record, if there is no site
+ * @caller: a return address in the producer, at which a call chain starts
+ * @cursor: the ring that the inline path entered, or NULL; out: the one that holds the record
+ * @addr: out: the payload, in one piece
+ * @stage: out: where the payload waits to be copied to the sessions, or NULL
+ */
+struct profring_call {
+	struct profring_event *event;
+	const struct profring_site *site;
+	size_t size;
+	unsigned long ip;
+	unsigned long caller;
+	struct profring_cursor *cursor;
+	void *addr;
+	struct profring_stage *stage;
+};
+
+/* The paths that are not inline.  All are called with preemption off. */
+struct profring_ops {
+	int (*open)(struct profring_call *call);
+	int (*finish)(struct profring_cursor *cursor, struct profring_stage *stage);
+	void (*message)(struct profring_call *call, const u64 *args);
+	void (*publish)(struct profring_cursor *cursor, u64 published);
+	void (*trigger)(struct profring_event *event);
+};
+
+/* clang-format off */
+#define __PROFRING_LIST(label)									\
+	".pushsection __tracepoints_ptrs, \"a\"\n"						\
+	".balign 4\n"										\
+	".long " label " - .\n"									\
+	".popsection\n"
+
+#ifdef PROFRING_DISABLE
+#define __PROFRING_DESCRIBE(what, about) static_assert(1)
+#else
+#define __PROFRING_DESCRIBE(what, about)							\
+	__PROFRING_DESCRIBE_AS(__PASTE(__profring_descriptor_, __COUNTER__), what, about)
+#endif
+
+/* The assembler's name is spelled out, since the compiler would change it inside a function. */
+#define __PROFRING_DESCRIBE_AS(var, what, about)						\
+	static struct profring_descriptor var asm(__stringify(var) "_" KBUILD_BASENAME) __used = { \
+		.tracepoint.name = PROFRING_DESCRIPTOR_NAME,					\
+		.layout = PROFRING_LAYOUT_VERSION,						\
+		.kind = what,									\
+		.event = about,									\
+	};											\
+	asm(__PROFRING_LIST(__stringify(var) "_" KBUILD_BASENAME))
+
+#ifdef CONFIG_ARM64
+#define __PROFRING_ADDRESS "adrp %0, 2f\nadd %0, %0, :lo12:2f\n"
+#else
+#define __PROFRING_ADDRESS "lea 2f(%%rip), %0\n"
+#endif
+
+/* Tells objtool that a site's ip is never jumped to. */
+#ifdef ANNOTATE_NOENDBR
+#define __PROFRING_NO_JUMPS ANNOTATE_NOENDBR "\n"
+#else
+#define __PROFRING_NO_JUMPS
+#endif
+
+/*
+ * Makes a site here; the arguments must be known at link time.  It is written in assembly so that
+ * each copy of an inlined function gets a site, and so an ip, of its own.
+ */
+static __always_inline const struct profring_site *
+__profring_site(struct profring_event *event, const char *format, size_t size)
+{
+	const struct profring_site *site;
+
+	BUILD_BUG_ON(offsetof(struct tracepoint, name));
+	asm_inline volatile(__PROFRING_NO_JUMPS "1: " __PROFRING_ADDRESS
+			    ".pushsection __tracepoints, \"aw\"\n"
+			    ".balign 8\n"
+			    "2: .quad %c[name]\n"
+			    ".org 2b + %c[layout_at]\n"
+			    ".long %c[layout], %c[kind]\n"
+			    ".quad %c[event], %c[format], 1b, %c[size]\n"
+			    ".org 2b + %c[end]\n"
+			    ".popsection\n"
+			    __PROFRING_LIST("2b")
+			    : "=r"(site)
+			    : [name] "i"(PROFRING_DESCRIPTOR_NAME),
+			      [layout_at] "i"(offsetof(struct profring_descriptor, layout)),
+			      [layout] "i"(PROFRING_LAYOUT_VERSION),
+			      [kind] "i"(PROFRING_DESCRIBES_SITE),
+			      [event] "i"(event), [format] "i"(format), [size] "i"(size),
+			      [end] "i"(sizeof(struct profring_site)));
+	return site;
+}
+/* clang-format on */
+
+#endif /* _LINUX_PROFRING_LINK_H */

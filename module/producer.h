@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PROFRING_PRODUCER_H
+#define _PROFRING_PRODUCER_H
+
+int profring_producers_init(void);
+void profring_producers_exit(void);
+
+#endif /* _PROFRING_PRODUCER_H */

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The flight recorder's reader.  overwrite.c has the barriers' letters. */
+#include <linux/delay.h>
+#include <linux/sizes.h>
+#include <linux/uaccess.h>
+
+#include "loss.h"
+#include "overwrite.h"
+#include "snapshot.h"
+
+/* For a CPU that is merely slow.  Whatever it does later comes out in the next snapshot. */
+#define PATIENCE (HZ / 10)
+
+int profring_snapshot_hold(struct profring_session *session)
+{
+	if (session->state == PROFRING_NEW)
+		return -EBADFD;
+	/* F */
+	WRITE_ONCE(session->holds_seen, atomic_inc_return(&session->holds));
+	return 0;
+}
+
+/* Returns 0, or the goal of a writer that is stuck while it makes room. */
+static u64 stuck_goal(const struct profring_ring *ring)
+{
+	for (unsigned long start = jiffies;; usleep_range(10, 50)) {
+		/* I */
+		u64 goal = smp_load_acquire(&ring->goal);
+
+		if (!goal || jiffies - start > PATIENCE)
+			return goal;
+	}
+}
+
+static struct profring_gap *overwritten(const struct profring_ring *ring, unsigned int index)
+{
+	const struct profring_source *source = xa_load(&ring->session->sources, index);
+
+	return &per_cpu_ptr(source->taps, ring->cpu)->overwritten;
+}
+
+/* The counts stay, so that a fault loses nothing. */
+static int copy_overwritten(struct profring_ring *ring, unsigned int count, void __user **to)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		struct profring_gap gap = *overwritten(ring, i);
+		struct profring_lost record;
+
+		if (!gap.count)
+			continue;
+		profring_loss_take(&record, &gap, ring->cpu, ring->overwritten_at);
+		if (copy_to_user(*to, &record, sizeof(record)))
+			return -EFAULT;
+		*to += sizeof(record);
+	}
+	return 0;
+}
+
+/* Copies the records of a span, in runs between the pads. */
+static int copy_span(const struct profring_ring *ring, struct profring_span span, void __user **to,
+		     u64 *end)
+{
+	for (*end = span.start; *end < span.end;) {
+		const struct profring_pad *next = profring_ring_at(ring, *end);
+		u64 start = *end;
+
+		if (!next->type) {
+			*end += next->length;
+			continue;
+		}
+		while (*end < span.end && next->type && *end - start < SZ_1M) {
+			*end += profring_record_length(next);
+			next = profring_ring_at(ring, *end);
+		}
+		if (profring_ring_copy(ring, *to, start, *end))
+			return -EFAULT;
+		*to += *end - start;
+	}
+	return 0;
+}
+
+/*
+ * Copies the whole records from @from on, and gives up their room.  What lies behind a record that
+ * has to stay is padded over, so that neither a writer counts it nor a snapshot takes it again.
+ */
+static int take_records(struct profring_ring *ring, u64 from, bool is_oldest, void __user **to)
+{
+	struct profring_span spans[1 + PROFRING_MAX_SPANS + 1];
+	struct profring_box_state state;
+	unsigned int count = 0;
+	u64 at = from;
+
+	profring_overwrite_read_ends(ring, &state);
+	for (; profring_overwrite_next_span(&state, at, &spans[count]); count++) {
+		if (copy_span(ring, spans[count], to, &at))
+			return -EFAULT;
+		spans[count].end = at;
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		struct profring_pad *pad = profring_ring_at(ring, spans[i].start);
+
+		if (is_oldest && spans[i].start == from)
+			/* Pairs with advance(). */
+			smp_store_release(&ring->taken, spans[i].end);
+		else
+			*pad = (struct profring_pad){ 0, spans[i].end - spans[i].start };
+	}
+	return 0;
+}
+
+static int take(struct profring_ring *ring, unsigned int nr_sources, void __user **to)
+{
+	u64 goal = stuck_goal(ring), from = max(READ_ONCE(ring->state->oldest), ring->taken);
+
+	if (goal) {
+		while (from < goal)
+			from += profring_record_length(profring_ring_at(ring, from));
+		return take_records(ring, from, false, to);
+	}
+	if (copy_overwritten(ring, nr_sources, to) || take_records(ring, from, true, to))
+		return -EFAULT;
+	for (unsigned int i = 0; i < nr_sources; i++) {
+		struct profring_gap *gap = overwritten(ring, i);
+
+		*gap = (struct profring_gap){ .id = gap->id };
+	}
+	return 0;
+}
+
+int profring_snapshot_take(struct profring_session *session, struct profring_snapshot *request)
+{
+	struct profring_ring *ring = profring_session_ring(session, request->cpu);
+	unsigned int nr_sources = profring_session_nr_sources(session);
+	void __user *start = u64_to_user_ptr(request->buffer), *to = start;
+	bool is_quiet = completion_done(&session->quiet);
+
+	if (request->reserved)
+		return -EINVAL;
+	if (!ring || !ring->keep)
+		return -ENODEV;
+	if (ring->released == session->holds_seen && !is_quiet)
+		return -EBADFD;
+	if (request->size < PROFRING_SNAPSHOT_SIZE(ring->keep, nr_sources))
+		return -ENOBUFS;
+
+	/* After a stop there is no next snapshot, and every CPU has just shown that it runs. */
+	profring_loss_flush(ring, is_quiet ? 10 * HZ : PATIENCE);
+	if (take(ring, nr_sources, &to))
+		return -EFAULT;
+	request->size = to - start;
+	/* J.  A trigger that came after the hold keeps the ring held for the next snapshot. */
+	smp_store_release(&ring->released, session->holds_seen);
+	return 0;
+}
