@@ -88,6 +88,7 @@ def test_text_shows_a_fields_words_and_json_its_number(report, order):
         (["--time", " +1500 ms , "], [30, 40, 50]),
         (["--time", "6,+2 +4s,"], [20, 30, 50]),
         (["-e", "blk:*", "-C", "1"], [20, 40]),
+        (["-e", "rq", "-C", "1"], [20, 40]),
     ],
 )
 def test_filters_on_fields_and_on_times_from_the_start(report, flags, expected):

@@ -91,8 +91,10 @@ static size_t useful_workers(const struct job *job)
 	return min(job->profile->options.jobs, 1 + job->scan->samples.bytes / BYTES_PER_WORKER);
 }
 
-static void add_workers(struct job *job, struct merge *merge, size_t count)
+static void prepare_workers(struct job *job, struct merge *merge, size_t count)
 {
+	if (job->plan->needs & NEEDS_PROCESSES)
+		profile_processes(job->profile, job->catalog->input);
 	while (merge->results.len < count)
 		vec_push(&merge->results,
 			 (struct worker_result){
@@ -105,7 +107,7 @@ int count_input(struct job *job, struct merge *merge, struct error *err)
 	const struct worker *failed = NULL;
 
 	job->fixed = can_count_fixed(job);
-	add_workers(job, merge, count);
+	prepare_workers(job, merge, count);
 	if (run_workers(job, merge->results.items, count, err))
 		return -err->code;
 	/* Of several faults, the first in the file. */
@@ -126,7 +128,7 @@ int count_feed(struct job *job, struct merge *merge, struct error *err)
 	struct worker *worker;
 	int ret;
 
-	add_workers(job, merge, 1);
+	prepare_workers(job, merge, 1);
 	worker = begin_work(merge->results.items, 0);
 	ret = counters[job->plan->iterator](worker);
 	if (ret)

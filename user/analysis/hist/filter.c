@@ -84,9 +84,13 @@ void filter_free(struct filter *filter)
 	free(filter->history);
 }
 
+/* A tracepoint may be named without its system. The "u" of "cycles:u" is no such name. */
 static bool names_event(const char *typed, const char *name)
 {
-	return !strcmp(typed, name) || !fnmatch(typed, name, 0);
+	const char *colon = strchr(name, ':');
+
+	return !strcmp(typed, name) || !fnmatch(typed, name, 0) ||
+	       (colon && colon[1 + strspn(colon + 1, "ukhpPGHISDWe")] && !strcmp(typed, colon + 1));
 }
 
 static bool allows_event(const struct filter *filter, const char *name)

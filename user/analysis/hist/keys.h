@@ -85,6 +85,7 @@ enum {
 	KEY_NANOSECONDS = 1 << 16,
 	/* The word is the id of a process or a thread. */
 	KEY_TASK_ID = 1 << 17,
+	NEEDS_PROCESSES = 1 << 18,
 };
 
 struct key {

@@ -161,13 +161,6 @@ void merge_trees(struct merge *merge)
 	}
 	vec_for_each(each, &merge->report->histograms)
 		sum_up(each);
-	vec_for_each(each, &merge->report->histograms)
-		vec_for_each(slice, &each->slices)
-			slice->slot = min((__uint128_t)timeline_position(merge->report->timeline,
-									 slice->time) *
-						  TIMELINE_SLOTS /
-						  max(merge->report->timeline->length, 1),
-					  TIMELINE_SLOTS - 1);
 
 	for (size_t i = 0; i < merge->results.len; i++)
 		flat_tree_free(&walk.trees[i]);

@@ -43,5 +43,11 @@ void profile_free(struct profile *profile)
 
 const struct processes *profile_processes(const struct profile *profile, size_t input)
 {
-	return &profile->scans.items[input].processes;
+	struct scan *scan = &profile->scans.items[input];
+
+	/* Few questions need them, and for many short processes the sorting is no small cost. */
+	if (!scan->processes_finished)
+		processes_finish(&scan->processes);
+	scan->processes_finished = true;
+	return &scan->processes;
 }

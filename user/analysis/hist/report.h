@@ -207,12 +207,9 @@ struct node {
 	u32 row;
 };
 
-#define TIMELINE_SLOTS 200
-
 /* The samples that ended at @node, under the @time and @spread that timeline_slot() gives them. */
 struct slice {
 	u32 node;
-	u16 slot;
 	bool spread;
 	u64 time;
 	struct count count;

@@ -122,7 +122,6 @@ int scan_run(struct scan *scan, struct error *err)
 	if (ret)
 		return ret;
 	spaces_commit(scan->spaces);
-	processes_finish(&scan->processes);
 	losses_settle(&scan->losses, scan->recording->events.len);
 	scan->formats = formats_new(scan->recording, &profile->warnings);
 	profile->records[PERF_RECORD_SAMPLE] += scan->samples.count;

@@ -19,7 +19,9 @@ struct scan {
 	struct objects *objects;
 	struct spaces *spaces;
 	struct formats *formats;
+	/* Finished on first use: see profile_processes(). */
 	struct processes processes;
+	bool processes_finished;
 	struct losses losses;
 	struct throttles throttles;
 	struct skimmed samples;
