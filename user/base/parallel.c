@@ -3,12 +3,8 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <string.h>
 
 #include "base/alloc.h"
-
-/* Fewer items are sorted before a thread has started. */
-#define LONG_SORT 4096
 
 struct job {
 	void (*work)(void *context, size_t i);
@@ -49,35 +45,4 @@ void parallel_for(unsigned int jobs, size_t count, void (*work)(void *context, s
 	while (started--)
 		pthread_join(threads[started], NULL);
 	free(threads);
-}
-
-struct halves {
-	char *items[2];
-	size_t counts[2], size;
-	int (*order)(const void *, const void *);
-};
-
-static void sort_half(void *context, size_t i)
-{
-	const struct halves *halves = context;
-
-	qsort(halves->items[i], halves->counts[i], halves->size, halves->order);
-}
-
-void parallel_sort(unsigned int jobs, void *items, size_t count, size_t size,
-		   int (*order)(const void *, const void *))
-{
-	size_t half = count / 2 * size;
-	char *to = items, *right = to + half, *end = to + count * size, *copy, *left;
-	struct halves halves = { { to, right }, { count / 2, count - count / 2 }, size, order };
-
-	parallel_for(count < LONG_SORT ? 1 : jobs, 2, sort_half, &halves);
-	copy = xmemdup(items, half);
-	for (left = copy; left < copy + half; to += size) {
-		char **from = right < end && order(right, left) < 0 ? &right : &left;
-
-		memcpy(to, *from, size);
-		*from += size;
-	}
-	free(copy);
 }

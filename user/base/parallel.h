@@ -15,8 +15,4 @@ unsigned int parallel_cpus(void);
 void parallel_for(unsigned int jobs, size_t count, void (*work)(void *context, size_t i),
 		  void *context);
 
-/* As qsort(), but a long array's halves are sorted at once if @jobs allows. */
-void parallel_sort(unsigned int jobs, void *items, size_t count, size_t size,
-		   int (*order)(const void *, const void *));
-
 #endif

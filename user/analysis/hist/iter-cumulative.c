@@ -11,40 +11,41 @@
 
 static inline void close_rows(struct worker *worker, size_t keep)
 {
-	struct count carried = {};
+	struct open_row *first = worker->open_rows.items, *open = first + worker->open_rows.len;
+	struct count *children = worker->counts.children, carried = {};
+	bool *is_open = worker->counts.open;
 
-	for (; worker->open_rows.len > keep; worker->open_rows.len--) {
-		const struct open_row *open = vec_last(&worker->open_rows);
-
+	while (open > first + keep) {
+		open--;
 		count_add(&carried, open->pending);
 		if (open->first) {
-			count_add(&worker->counts.children[open->row], carried);
-			worker->counts.open[open->row] = false;
+			count_add(&children[open->row], carried);
+			is_open[open->row] = false;
 		}
 	}
-	if (worker->open_rows.len)
-		count_add(&vec_last(&worker->open_rows)->pending, carried);
+	if (keep)
+		count_add(&open[-1].pending, carried);
+	worker->open_rows.len = keep;
 }
 
-static inline void close_left_frames(struct hist_iter *iter)
-{
-	close_rows(iter->worker, iter->worker->stack.kept);
-}
-
-static inline bool next_frame(struct hist_iter *iter)
-{
-	iter->at = iter->worker->open_rows.len;
-	return iter->at < iter->worker->stack.frames.len;
-}
-
-static inline void open_frame(struct hist_iter *iter)
+/* Brings the open rows up to date with the worker's stack. */
+static inline void follow_rows(struct hist_iter *iter)
 {
 	struct worker *worker = iter->worker;
-	u32 row = worker->stack.frames.items[iter->at].row;
+	const struct stack_frame *frames = worker->stack.frames.items;
+	size_t at = min(worker->stack.kept, worker->open_rows.len), len = worker->stack.frames.len;
+	bool *is_open = worker->counts.open;
+	struct open_row *open;
 
-	vec_push(&worker->open_rows,
-		 (struct open_row){ .row = row, .first = !worker->counts.open[row] });
-	worker->counts.open[row] = true;
+	vec_reserve(&worker->open_rows, len);
+	close_rows(worker, at);
+	worker->open_rows.len = len;
+	for (open = worker->open_rows.items; at < len; at++) {
+		u32 row = frames[at].row;
+
+		open[at] = (struct open_row){ .row = row, .first = !is_open[row] };
+		is_open[row] = true;
+	}
 }
 
 static inline void add_to_callers(struct hist_iter *iter)
@@ -60,14 +61,13 @@ static inline void add_to_callers(struct hist_iter *iter)
 int count_cumulative(struct worker *worker)
 {
 	static const struct iterator cumulative = {
-		.prepare = close_left_frames,
+		.prepare = follow_rows,
 		.add_first = iter_count_own,
-		.next = next_frame,
-		.add_next = open_frame,
 		.finish = add_to_callers,
 	};
 	int ret = drive(worker, &cumulative);
 
-	close_rows(worker, 0);
+	if (worker->open_rows.len)
+		close_rows(worker, 0);
 	return ret;
 }

@@ -16,13 +16,32 @@ static bool names_event(const char *full, const char *name, size_t len)
 	return !strncasecmp(full, name, len) && !full[len];
 }
 
+/* A span has the fields of two events, and each field answers to the event that it came from. */
+static const struct field *borrowed_field(const struct event_format *format, const char *name,
+					  const char *dot)
+{
+	vec_for_each(field, &format->fields) {
+		const char *own = field->name + (strncmp(field->name, "end_", 4) ? 0 : 4);
+
+		if (field->shift && field->format &&
+		    names_event(field->format->name, name, dot - name) &&
+		    (!strcasecmp(field->name, dot + 1) || !strcasecmp(own, dot + 1)))
+			return field;
+	}
+	return NULL;
+}
+
 const struct field *key_field(const struct key *key, const struct event_format *format)
 {
 	const char *name = key->field, *dot = name ? strrchr(name, '.') : NULL;
 
-	if (!name || !format || (dot && !names_event(format->name, name, dot - name)))
+	if (!name || !format)
 		return NULL;
-	return format_field(format, dot ? dot + 1 : name);
+	if (!dot)
+		return format_field(format, name);
+	return borrowed_field(format, name, dot)		   ?:
+		       names_event(format->name, name, dot - name) ? format_field(format, dot + 1) :
+								     NULL;
 }
 
 static u64 field_as_text(const struct key *key, const struct entry *entry)

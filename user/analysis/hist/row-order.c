@@ -3,11 +3,16 @@
 
 #include "base/parallel.h"
 
-/* Enough to order rows by, without a look at the merged ones. */
+/* Fewer rows are sorted before a thread has started, and shorter runs are not worth a task. */
+#define LONG_SORT 100000
+#define LONG_RUN 32
+
+/* Enough to order most rows by, without a look at the merged ones. */
 struct rank {
 	u64 children, self;
-	/* The row's last word, and an id for the words before that. */
+	/* The row's last word, as a number that orders the same or, for a text, nearly the same. */
 	u64 last;
+	/* An id for the words before the last. */
 	u32 prefix, index;
 };
 
@@ -67,25 +72,84 @@ static void order_prefixes(struct prefixes *prefixes, struct rank *ranks, size_t
 	free(positions);
 }
 
-static int by_weight(const struct rank *a, const struct rank *b)
+/* A text's first bytes, as a number. Addresses come after all texts. */
+static u64 leading_bytes(u64 word)
 {
+	const u8 *text = (const u8 *)(uintptr_t)word;
+	u64 bytes = 0;
+
+	if (word_is_address(word))
+		return word >> 1 | 1ULL << 63;
+	for (int shift = 55; shift >= 0 && *text; shift -= 8)
+		bytes |= (u64)*text++ << shift;
+	return bytes;
+}
+
+static inline bool comes_before(const struct rank *a, const struct rank *b,
+				const struct merged_rows *merged)
+{
+	size_t last = merged->key_size / sizeof(u64) - 1;
+
 	if (a->children != b->children)
-		return compare(b->children, a->children);
-	return a->self != b->self ? compare(b->self, a->self) : compare(a->prefix, b->prefix);
+		return a->children > b->children;
+	if (a->self != b->self)
+		return a->self > b->self;
+	if (a->prefix != b->prefix)
+		return a->prefix < b->prefix;
+	/* Two rows differ in some word, so only texts get past this. */
+	if (a->last != b->last)
+		return a->last < b->last;
+	return order_texts(merged_key(merged, a->index)[last], merged_key(merged, b->index)[last]) <
+	       0;
 }
 
-static int by_weight_and_text(const void *left, const void *right)
-{
-	const struct rank *a = left, *b = right;
+/* One pass of a merge sort: each task merges two runs of @width from @from into @to. */
+struct sorting {
+	const struct merged_rows *merged;
+	struct rank *from, *to;
+	size_t count, width;
+};
 
-	return by_weight(a, b) ?: order_texts(a->last, b->last);
+static void merge_runs(void *context, size_t i)
+{
+	const struct sorting sorting = *(const struct sorting *)context;
+	size_t start = 2 * i * sorting.width;
+	const struct rank *left = sorting.from + start;
+	const struct rank *middle = sorting.from + min(start + sorting.width, sorting.count);
+	const struct rank *end = sorting.from + min(start + 2 * sorting.width, sorting.count);
+	const struct rank *right = middle;
+	struct rank *to = sorting.to + start;
+
+	while (left < middle && right < end)
+		*to++ = comes_before(right, left, sorting.merged) ? *right++ : *left++;
+	while (left < middle)
+		*to++ = *left++;
+	while (right < end)
+		*to++ = *right++;
 }
 
-static int by_weight_and_number(const void *left, const void *right)
+/* Returns the sorted ranks, and frees @ranks if those lie elsewhere. */
+static struct rank *sort_ranks(const struct merged_rows *merged, struct rank *ranks,
+			       unsigned int jobs)
 {
-	const struct rank *a = left, *b = right;
+	size_t count = merged->sums.len;
+	struct sorting sorting = { merged, ranks, xrealloc(NULL, count, sizeof(*ranks)), count, 1 };
 
-	return by_weight(a, b) ?: compare(a->last, b->last);
+	for (; sorting.width < count; sorting.width *= 2) {
+		size_t tasks = (count - 1) / (2 * sorting.width) + 1;
+
+		if (count >= LONG_SORT && sorting.width >= LONG_RUN) {
+			parallel_for(jobs, tasks, merge_runs, &sorting);
+		} else {
+			for (size_t i = 0; i < tasks; i++)
+				merge_runs(&sorting, i);
+		}
+		ranks = sorting.to;
+		sorting.to = sorting.from;
+		sorting.from = ranks;
+	}
+	free(sorting.to);
+	return sorting.from;
 }
 
 static void order_by_weight(const struct merged_rows *merged, const struct plan *plan,
@@ -93,26 +157,26 @@ static void order_by_weight(const struct merged_rows *merged, const struct plan 
 {
 	size_t last = plan->nr_keys, count = merged->sums.len;
 	struct prefixes prefixes = { { .key_size = max(last, 1) * sizeof(u64) }, plan };
-	const struct key *number =
-		last && plan->keys[last - 1].flags & KEY_NUMBER ? &plan->keys[last - 1] : NULL;
-	struct rank *ranks = xcalloc(count, sizeof(*ranks));
+	struct rank *ranks = xrealloc(NULL, count, sizeof(*ranks));
 
-	prefault(ranks, count * sizeof(*ranks));
 	for (u32 i = 0; i < count; i++) {
 		const struct row_sum *sum = &merged->sums.items[i];
 		const u64 *key = merged_key(merged, i);
-		u64 word = last ? key[last] : 0;
 
 		ranks[i] = (struct rank){
-			sum->children.period, sum->self.period,
-			number ? unsigned_number(number, word) : word,
-			table_intern(&prefixes.rows.keys, key, prefixes.rows.key_size), i
+			.children = sum->children.period,
+			.self = sum->self.period,
+			.prefix = table_intern(&prefixes.rows.keys, key, prefixes.rows.key_size),
+			.index = i,
 		};
+		if (last && plan->keys[last - 1].flags & KEY_NUMBER)
+			ranks[i].last = unsigned_number(&plan->keys[last - 1], key[last]);
+		else if (last)
+			ranks[i].last = leading_bytes(key[last]);
 	}
 	order_prefixes(&prefixes, ranks, count);
 	table_release(&prefixes.rows.keys);
-	parallel_sort(jobs, ranks, count, sizeof(*ranks),
-		      number ? by_weight_and_number : by_weight_and_text);
+	ranks = sort_ranks(merged, ranks, jobs);
 	for (size_t i = 0; i < count; i++)
 		order[i] = ranks[i].index;
 	free(ranks);

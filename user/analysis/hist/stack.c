@@ -19,30 +19,48 @@ void iter_find_chain(struct hist_iter *iter)
 	iter->chain.len = ARRAY_SIZE(worker->lone_frame);
 }
 
-static inline void push_frame(struct worker *worker, u32 frame, u32 row)
-{
-	vec_push(&worker->stack.frames, (struct stack_frame){ .row = row, .frame = frame });
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as RESOLVER_MAX_INLINED at most. */
-static void push_inlined(struct worker *worker, u32 index)
+static struct stack_frame *push_inlined(const struct worker *worker, struct stack_frame *next,
+					u32 index)
 {
 	const struct hist_frame *frame = &worker->frames.items[index];
 
 	if (frame->key.outer != NO_INDEX)
-		push_inlined(worker, frame->key.outer);
-	push_frame(worker, index, frame->row);
+		next = push_inlined(worker, next, frame->key.outer);
+	next->row = frame->row;
+	next->frame = index;
+	return next + 1;
 }
 
-static void push_word(struct worker *worker, const struct cached_thread *thread, u32 tag, u64 word)
+/* Looks up the words from @first on, and gives the stack their frames. */
+static void push_words(struct worker *worker, size_t first)
 {
-	const struct addr_cache_entry *entry =
-		thread_find_addr(worker, thread, tag_cpumode(tag), tag & TAG_FLAGS, word);
+	struct stack *stack = &worker->stack;
+	bool keep_unnamed = !worker->plan->query->hide_unresolved;
+	const u64 *word = stack->words.items + first, *end = stack->words.items + stack->words.len;
+	struct stack_word *lookup = stack->lookups + first;
+	struct stack_frame *frames, *next;
 
-	if (unlikely(entry->inlined))
-		push_inlined(worker, entry->frame);
-	else if (entry->named || !worker->plan->query->hide_unresolved)
-		push_frame(worker, entry->frame, entry->row);
+	stack->kept = stack->frames.len = first ? lookup[-1].frames : 0;
+	vec_reserve(&stack->frames,
+		    (end - word) * (worker->plan->stack_flags ? 1 + RESOLVER_MAX_INLINED : 1));
+	frames = stack->frames.items;
+	for (next = frames + stack->kept; word < end; word++, lookup++->frames = next - frames) {
+		const struct addr_cache_entry *entry;
+
+		if (!lookup->set)
+			continue;
+		entry = addr_cache_match(lookup->set, lookup->maps, lookup->tag, *word) ?:
+				addr_cache_miss(worker, lookup->maps, lookup->tag, *word);
+		if (unlikely(entry->inlined)) {
+			next = push_inlined(worker, next, entry->frame);
+		} else {
+			next->row = entry->row;
+			next->frame = entry->frame;
+			next += entry->named | keep_unnamed;
+		}
+	}
+	stack->frames.len = next - frames;
 }
 
 /* How many of the outermost words are the last sample's, and were resolved as these would be. */
@@ -51,6 +69,7 @@ static size_t shared_words(struct stack *stack, const struct hist_iter *iter, u3
 	const struct cached_thread *thread = iter->thread;
 	size_t most = min(stack->words.len, iter->chain.len), shared = 0;
 	const unaligned_u64 *outermost = iter->chain.words + iter->chain.len - 1;
+	const u64 *words = stack->words.items;
 
 	if (stack->context != thread->context || stack->root != root ||
 	    stack->user != thread->view.user || stack->kernel != thread->view.kernel) {
@@ -60,7 +79,7 @@ static size_t shared_words(struct stack *stack, const struct hist_iter *iter, u3
 		stack->kernel = thread->view.kernel;
 		return 0;
 	}
-	while (shared < most && stack->words.items[shared] == *(outermost - shared))
+	while (shared < most && words[shared] == *(outermost - shared))
 		shared++;
 	return shared;
 }
@@ -72,41 +91,53 @@ static size_t shared_words(struct stack *stack, const struct hist_iter *iter, u3
  */
 static size_t store_words(const struct hist_iter *iter, size_t shared)
 {
-	struct worker *worker = iter->worker;
-	struct stack *stack = &worker->stack;
-	const struct chain *chain = &iter->chain;
-	u32 cpumode = PERF_RECORD_MISC_USER;
+	const struct worker *worker = iter->worker;
+	const struct cached_thread *thread = iter->thread;
+	const struct chain chain = iter->chain;
+	struct stack_word *lookups = worker->stack.lookups;
+	u64 *words = worker->stack.words.items;
+	u32 base = make_tag(thread->context, 0, worker->plan->stack_flags);
+	u32 mode_tag = base | make_tag(0, PERF_RECORD_MISC_USER, 0);
+	const struct maps *maps = thread->view.user;
 
-	if (chain->len > stack->words.room) {
-		vec_reserve(&stack->words, chain->len);
-		stack->lookups =
-			xrealloc(stack->lookups, stack->words.room, sizeof(*stack->lookups));
-	}
-	for (size_t i = 0, at = chain->len - 1; i < chain->len; i++, at--) {
-		u32 flags = worker->plan->stack_flags | chain_word_flags(chain, i), tag;
-		u64 word = chain->words[i];
+	for (size_t i = 0, at = chain.len - 1; i < chain.len; i++, at--) {
+		u64 word = chain.words[i];
+		bool marker = is_chain_marker(word);
+		struct addr_cache_entry *set = NULL;
+		u32 tag;
 
-		cpumode = chain_cpumode(word, cpumode);
-		tag = make_tag(0, cpumode, flags);
-		if (at < shared && stack->lookups[at].tag == tag)
-			break;
-		shared = min(shared, at);
-		stack->words.items[at] = word;
-		stack->lookups[at].tag = tag;
-		thread_prefetch_addr(worker, iter->thread, cpumode, flags, word);
+		if (marker) {
+			u32 cpumode = chain_cpumode(word, 0);
+
+			mode_tag = base | make_tag(0, cpumode, 0);
+			maps = view_maps(&thread->view, cpumode);
+		}
+		tag = mode_tag | chain_word_flags(&chain, i);
+		if (at < shared) {
+			if (lookups[at].tag == tag)
+				break;
+			shared = at;
+		}
+		if (!marker) {
+			set = addr_cache_set(worker, addr_cache_seed(maps, tag),
+					     word / CACHE_BLOCK);
+			__builtin_prefetch(set);
+		}
+		words[at] = word;
+		lookups[at] = (struct stack_word){ .set = set, .maps = maps, .tag = tag };
 	}
-	stack->words.len = chain->len;
 	return shared;
 }
 
 static void hash_paths(struct worker *worker)
 {
 	struct stack *stack = &worker->stack;
-	u64 path = stack->kept ? stack->frames.items[stack->kept - 1].path :
-				 worker->nodes.items[stack->root].key;
+	struct stack_frame *frame = stack->frames.items + stack->kept;
+	const struct stack_frame *end = stack->frames.items + stack->frames.len;
+	u64 path = stack->kept ? frame[-1].path : worker->nodes.items[stack->root].key;
 
-	for (size_t i = stack->kept; i < stack->frames.len; i++)
-		stack->frames.items[i].path = path = hash_mix(path, stack->frames.items[i].frame);
+	for (; frame < end; frame++)
+		frame->path = path = hash_mix(path, frame->frame);
 }
 
 /* With --children, a row holds the samples of its callees too, and its tree needs their stacks. */
@@ -134,14 +165,14 @@ void stack_follow(struct hist_iter *iter)
 		count_add(&iter->thread->counts->cuts[iter->chain.cut], iter->count);
 		root = has_tree ? callchain_cut(worker, root, iter->chain.cut) : root;
 	}
-	shared = store_words(iter, shared_words(stack, iter, root));
-	stack->kept = stack->frames.len = shared ? stack->lookups[shared - 1].frames : 0;
-	for (size_t at = shared; at < stack->words.len; at++) {
-		if (!is_chain_marker(stack->words.items[at]))
-			push_word(worker, iter->thread, stack->lookups[at].tag,
-				  stack->words.items[at]);
-		stack->lookups[at].frames = stack->frames.len;
+	if (iter->chain.len > stack->words.room) {
+		vec_reserve(&stack->words, iter->chain.len);
+		stack->lookups =
+			xrealloc(stack->lookups, stack->words.room, sizeof(*stack->lookups));
 	}
+	shared = store_words(iter, shared_words(stack, iter, root));
+	stack->words.len = iter->chain.len;
+	push_words(worker, shared);
 	if (!has_tree)
 		return;
 	hash_paths(worker);

@@ -192,7 +192,9 @@ struct stack {
 	/* One for each word of the chain, markers included. */
 	VEC(u64) words;
 	struct stack_word {
-		/* The low bits of the tag that the word was looked up with. */
+		/* Where and how the word is looked up. @set is NULL for a marker. */
+		struct addr_cache_entry *set;
+		const struct maps *maps;
 		u32 tag;
 		/* The number of frames up to and including this word's. */
 		u32 frames;
