@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-WIDTH, HEIGHT = 1400, 1500
+WIDTH, HEIGHT = 1400, 1000
 PATIENCE = 120
 CHROMIUM_FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "

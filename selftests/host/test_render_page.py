@@ -161,6 +161,19 @@ def test_a_large_recording_is_selected_by_slots_and_stays_exact(show, report):
     assert_agrees(page, report)
 
 
+def test_threads_times_are_the_reports(show, report):
+    data = scenes.waiting()
+    data.comm(data.pid, "renamed", time=scenes.START + 400 * MS)
+    data.write()
+    page = show()
+    page.drag(0.2, 0.9)
+    time = report.json(*NAMED, *selected(page))["time"]
+    keys = ("total", "running", "runnable", "blocked")
+    assert {f"{t['comm']} {t['tid']}": [t[key] for key in keys] for t in time["threads"]} == {
+        name: list(map(about, times)) for *times, name in page.table("thread-time")[1:]
+    }
+
+
 def test_a_lane_of_waits_plots_their_time(show):
     data = scenes.waiting()
     data.time = scenes.START + 5 * MS

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/distribution.h"
 
-#include "analysis/hist/program-code.h"
 #include "decode/waits.h"
-
-#define FRAMES_SHOWN 3
 
 const char *value_field(const struct query *query, const struct histogram *histogram)
 {
@@ -44,24 +41,4 @@ void distribution_buckets(const struct histogram *histogram, struct value_bucket
 		}
 		vec_push(buckets, { low, bucket_end(low), row->self.samples });
 	}
-}
-
-/* The innermost frame of the program's own code, or else of user code, or else of any. */
-static size_t first_telling_frame(const struct worst *kept)
-{
-	vec_for_each(frame, &kept->frames)
-		if (is_program_code(*frame))
-			return frame - kept->frames.items;
-	vec_for_each(frame, &kept->frames)
-		if (!(*frame)->kernel)
-			return frame - kept->frames.items;
-	return 0;
-}
-
-void put_innermost_frames(struct buffer *out, const struct worst *kept)
-{
-	size_t first = first_telling_frame(kept);
-
-	for (size_t i = first; i < min(kept->frames.len, first + FRAMES_SHOWN); i++)
-		buffer_printf(out, "%s%s", i > first ? " <- " : "", kept->frames.items[i]->sym);
 }

@@ -28,7 +28,4 @@ struct query distribution_query(struct query query, const char *field, u32 worst
 /* The powers of two in a histogram of the answer to that, with the empty ones between them. */
 void distribution_buckets(const struct histogram *histogram, struct value_buckets *buckets);
 
-/* Appends the innermost few functions of @kept's stack, from the program's own code if it has any. */
-void put_innermost_frames(struct buffer *out, const struct worst *kept);
-
 #endif

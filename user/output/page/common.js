@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 // Helpers for every part of the page. Names reach the document only as text nodes and attributes.
-/* exported byId, element, clamp, Inputs, fillTable, numberColumn, textColumn, shareCell */
+/* exported byId, element, clamp, sumOf, Inputs, fillTable, numberColumn, textColumn, shareCell */
 /* exported makeOneTabStop, makeChoosable, keepingFocus, showTip, hideTip */
 /* exported formatCount, formatShare, formatPoints, formatTime, formatInstant, plural */
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
+const sumOf = (values) => values.reduce((sum, value) => sum + value, 0);
 
 function element(tag, properties, ...children) {
 	const made = Object.assign(document.createElement(tag), properties);

@@ -66,6 +66,7 @@ static void put_event(struct page *page, const struct histogram *histogram)
 	json_bool(out, "counts_time", view_period_is_time(view, histogram));
 	json_bool(out, "is_span", view_has_spans(view));
 	json_bool(out, "is_wait", wait_kind(event));
+	json_bool(out, "is_waker", wait_kind(event) == WAIT_WAKER);
 	json_string(out, "state", state == STATE_NONE ? NULL : state_names[state]);
 	json_number(out, "sample_time", count_nanoseconds(event, (struct count){ 1, 0 }));
 	json_number(out, "throttled", histogram->throttled_time);

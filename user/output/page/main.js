@@ -14,11 +14,10 @@ function readSide(side) {
 
 // A wait's time is its end, and a span's is its beginning.
 function readRecords(event, rows) {
-	return rows.map(([time, period, task, cpu, value, where, ...texts]) => ({
-		event, time, task, cpu, value, where,
+	return rows.map(([time, period, task, cpu, value, text]) => ({
+		event, time, task, cpu, value, text,
 		start: event.is_wait ? time - period : time,
 		end: event.is_span ? time + period : time,
-		fields: Array.from({ length: texts.length / 2 }, (_, i) => texts.slice(2 * i, 2 * i + 2)),
 	}));
 }
 

@@ -2,10 +2,9 @@
 /* Single records with their fields, and the distribution and worst cases of an event's values. */
 #include "analysis/distribution.h"
 #include "base/json.h"
-#include "decode/fields.h"
-#include "decode/waits.h"
 #include "output/page/page.h"
 #include "output/report/json.h"
+#include "output/report/one-line.h"
 
 #define MAX_RECORDS 20000
 #define USUAL_WORST 20
@@ -41,18 +40,7 @@ static u32 task_index(struct page *page, struct task task)
 	return table_index(&page->tasks, entry);
 }
 
-static void put_fields(struct buffer *out, const struct worst *kept, struct buffer *text)
-{
-	vec_for_each(field, &kept->format->fields) {
-		text->len = 0;
-		if (field->common || !field_show(field, &kept->sample, NULL, text))
-			continue;
-		json_string(out, NULL, field->name);
-		json_string(out, NULL, buffer_text(text));
-	}
-}
-
-/* A record is its time, period, task, CPU, value and place, then each field's name and text. */
+/* A record is its time, period, task, CPU, value and text. */
 static void put_records(struct page *page, const char *name, const struct histogram *histogram,
 			const struct sample_list *list)
 {
@@ -68,12 +56,8 @@ static void put_records(struct page *page, const char *name, const struct histog
 		json_number(out, NULL, task_index(page, kept->task));
 		json_signed(out, NULL, (s32)sample->cpu);
 		json_wide(out, NULL, widen_value(kept->value, histogram->value_signed));
-		text.len = 0;
-		if (!kept->format || wait_kind(histogram->event))
-			put_innermost_frames(&text, kept);
+		sample_in_one_line(&text, page->view, histogram, kept);
 		json_string(out, NULL, buffer_text(&text));
-		if (kept->format)
-			put_fields(out, kept, &text);
 		buffer_putc(out, ']');
 		view_drain(page->view);
 	}

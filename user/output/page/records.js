@@ -2,13 +2,10 @@
 // Records with their fields, and the distribution and worst cases of an event's values.
 /* global byId, element, fillTable, numberColumn, textColumn, makeChoosable, keepingFocus, Inputs */
 /* global formatCount, formatInstant, formatTime, plural, taskName */
-/* exported describeRecord, Records, Values */
+/* exported Records, Values */
 
 const PAGE_OF_RECORDS = 200;
 const PERCENTILES = [50, 90, 99];
-
-const describeRecord = ({ fields, where }) =>
-	[...(where ? [where] : []), ...fields.map(([name, text]) => `${name}=${text}`)].join(' ');
 
 // As in sumSlices(), a wait is in a range that it overlaps, and a span in the one where it begins.
 function isSelected({ event, task, start, end }, selection) {
@@ -21,7 +18,7 @@ function recordColumns(facts) {
 		numberColumn('Time', ({ start }) => formatInstant(start, 1), 'wide'),
 		textColumn('Thread', ({ task }) => taskName(facts, task), 'thread-name'),
 		numberColumn('CPU', ({ cpu }) => (cpu < 0 ? '' : String(cpu)), 'short optional'),
-		textColumn('Fields', describeRecord),
+		textColumn('Fields', ({ text }) => text),
 	];
 }
 
@@ -38,7 +35,8 @@ function showAround(facts, address, { start, end }) {
 class Records {
 	constructor(facts, address) {
 		Object.assign(this, { facts, address, limit: PAGE_OF_RECORDS, drawn: new Inputs() });
-		this.all = facts.events.flatMap(({ records }) => records).sort((a, b) => a.start - b.start);
+		this.all = facts.events.flatMap((event) => (event.is_waker ? [] : event.records))
+			.sort((a, b) => a.start - b.start);
 		byId('records-part').hidden = !this.all.length;
 		byId('more-records').onclick = () => {
 			this.limit += 10 * PAGE_OF_RECORDS;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The threads that the timeline lists, and the table of where their time went.
-/* global byId, fillTable, numberColumn, textColumn, formatTime, plural, sumSlices, Inputs */
-/* exported STATES, taskName, stateEvents, listThreads, ThreadTimes */
+/* global byId, fillTable, numberColumn, textColumn, formatTime, plural, sumOf, sumSlices, Inputs */
+/* exported taskName, stateEvents, listThreads, ThreadTimes */
 
 const NO_ID = 2 ** 32 - 1;
 const STATES = ['running', 'runnable', 'blocked'];
@@ -77,12 +77,12 @@ function listThreads(facts, { event, selection }, events, { group, rank, lanes }
 	}[rank];
 
 	for (const entry of entries) {
-		entry.cost = entry.tasks.reduce((sum, task) => sum + taskCost(event, task, selection)[measure], 0);
+		entry.cost = sumOf(entry.tasks.map((task) => taskCost(event, task, selection)[measure]));
 		entry.start = rank === 'start' ? firstTime(events, entry.tasks) : 0;
 		entry.picked = entry.tasks.some(picked);
 	}
 	return {
-		whole: entries.reduce((sum, { cost }) => sum + cost, 0),
+		whole: sumOf(entries.map(({ cost }) => cost)),
 		entries: entries.filter((entry) => entry.picked || entry.label.toLowerCase().includes(text))
 			.sort((a, b) => order(a, b) || a.id - b.id),
 	};
@@ -96,29 +96,44 @@ class ThreadTimes {
 		byId('thread-time-part').hidden = !this.events.length;
 	}
 
+	// As in accounting.c, a thread that changes its name has one row, under the name of its longest
+	// state, and the idle task has none.
+	count(selection, grouped) {
+		const { facts, events } = this, rows = new Map();
+
+		facts.now.tasks.forEach(({ fn, tid, host }, task) => {
+			if (!tid || !selection.hasTask(task))
+				return;
+
+			const times = events.map((event) => stateTime(event, taskCost(event, task, selection)));
+			const key = grouped ? fn : `${tid} ${host}`;
+			const row = rows.get(key) || { times: events.map(() => 0), longest: -1 };
+
+			if (Math.max(...times) > row.longest) {
+				row.longest = Math.max(...times);
+				row.label = grouped ? facts.functions[fn].name : taskName(facts, task);
+			}
+			row.times = row.times.map((time, i) => time + times[i]);
+			rows.set(key, row);
+		});
+		return [...rows.values()].filter(({ times }) => sumOf(times))
+			.sort((a, b) => sumOf(b.times) - sumOf(a.times));
+	}
+
 	show(selection, { group }) {
 		if (!this.events.length || !this.drawn.changed(selection, group))
 			return;
 
-		const { facts, events } = this;
-		// Thread 0 is the idle task.
-		const tasks = [...facts.now.tasks.keys()].filter((task) => selection.hasTask(task) && facts.now.tasks[task].tid);
-		const measure = (entry) => {
-			const times = events.map((event) =>
-				entry.tasks.reduce((sum, task) => sum + stateTime(event, taskCost(event, task, selection)), 0));
-
-			return { ...entry, times, total: times.reduce((sum, time) => sum + time, 0) };
-		};
-		const rows = groupTasks(facts, tasks, group).map(measure).filter(({ total }) => total)
-			.sort((a, b) => b.total - a.total);
+		const { events } = this, rows = this.count(selection, group);
+		const all = { label: 'all', times: events.map((_, i) => sumOf(rows.map(({ times }) => times[i]))) };
 		const more = rows.length > THREAD_TIMES_SHOWN ? `the first ${THREAD_TIMES_SHOWN} of ` : '';
 		const title = ({ state }) => state[0].toUpperCase() + state.slice(1);
 
 		byId('thread-time-count').textContent = more + plural(rows.length, group ? 'program' : 'thread');
 		fillTable(byId('thread-time'), [
-			numberColumn('Total', ({ total }) => formatTime(total)),
+			numberColumn('Total', ({ times }) => formatTime(sumOf(times))),
 			...events.map((event, i) => numberColumn(title(event), ({ times }) => formatTime(times[i]))),
 			textColumn(group ? 'Program' : 'Thread', ({ label }) => label),
-		], [measure({ label: 'all', tasks }), ...rows.slice(0, THREAD_TIMES_SHOWN)]);
+		], [all, ...rows.slice(0, THREAD_TIMES_SHOWN)]);
 	}
 }

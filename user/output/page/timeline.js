@@ -3,7 +3,7 @@
 // `to` are the range that is selected, and `left` and `right` the stretch that is in view.
 /* global byId, element, clamp, Inputs, keepingFocus, makeOneTabStop, showTip, hideTip */
 /* global formatCount, formatInstant, formatShare, formatTime, plural */
-/* global shape, Bins, Lane, stateEvents, listThreads, taskName, describeRecord */
+/* global shape, Bins, Lane, stateEvents, listThreads, taskName */
 /* exported Timeline */
 
 const PAGE_OF_THREADS = 20;
@@ -158,7 +158,8 @@ class Timeline {
 	}
 
 	drawEvents() {
-		const shown = this.facts.events.filter(({ samples, lost }) => samples || lost);
+		// The wakers' samples repeat the waits, so they get no lane.
+		const shown = this.facts.events.filter((event) => (event.samples || event.lost) && !event.is_waker);
 
 		this.eventLanes = shown.map((event) => {
 			const lane = new Lane([event], null, this.bins), { name, key } = event;
@@ -249,7 +250,7 @@ class Timeline {
 		return showTip(event, [
 			`${name} at ${this.instant(start)}${lasting} · ${taskName(this.facts, task)}`,
 			this.facts.functions[tree.fn[node]].name,
-			...own.map(describeRecord),
+			...own.map(({ text }) => text),
 		]);
 	}
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The distribution of spans, waits or a field's values, and the worst cases one by one. */
 #include "analysis/distribution.h"
-#include "decode/fields.h"
 #include "decode/waits.h"
+#include "output/report/one-line.h"
 #include "output/report/terminal.h"
+#include "output/report/worst.h"
 #include "output/tui/browser.h"
 
 #define USUAL_WORST 100
@@ -58,20 +59,6 @@ static void add_distribution(struct values_pane *pane, struct buffer *line)
 	vec_free(&buckets);
 }
 
-/* Each field, followed by @after. The text is still to be escaped. */
-static void put_fields(struct buffer *out, const struct worst *worst, char after)
-{
-	for (size_t i = 0; worst->format && i < worst->format->fields.len; i++) {
-		const struct field *field = &worst->format->fields.items[i];
-
-		if (field->common)
-			continue;
-		buffer_printf(out, "%s=", field->name);
-		field_show(field, &worst->sample, NULL, out);
-		buffer_putc(out, after);
-	}
-}
-
 static u64 start_of(const struct values_pane *pane, const struct worst *worst)
 {
 	return wait_kind(pane->histogram->event) ? wait_start(&worst->sample) : worst->sample.time;
@@ -91,11 +78,7 @@ static void add_worst(struct values_pane *pane, struct buffer *line)
 		buffer_puts(line, "  ");
 		line_cell(line, worst->task.comm, COMM_WIDTH);
 		buffer_printf(line, "%8d  ", (s32)worst->task.tid);
-		text.len = 0;
-		if (!worst->format || wait_kind(pane->histogram->event))
-			put_innermost_frames(&text, worst);
-		else
-			put_fields(&text, worst, ' ');
+		sample_in_one_line(&text, &pane->answer.view, pane->histogram, worst);
 		put_name(line, buffer_text(&text), 0);
 		text_list_add(&pane->text, line);
 	}
@@ -124,23 +107,18 @@ static void zoom_to(struct values_pane *pane, const struct worst *worst)
 static bool show_case(struct values_pane *pane, const struct worst *worst)
 {
 	struct text_list text = { .list.border.hints = "Enter zoom to its time  q back" };
-	struct buffer *title = &text.list.border.title, plain = {};
+	struct view *view = &pane->answer.view;
 	bool zoom;
 
-	buffer_puts(title, pane->text.lines.items[pane->text.list.cursor]);
-	buffer_puts(&plain, "time ");
-	put_clock_time(&plain, worst->sample.time);
-	buffer_printf(&plain, ", pid %d, tid %d, CPU %d\n\n", (s32)worst->task.pid,
-		      (s32)worst->task.tid, (s32)worst->sample.cpu);
-	put_fields(&plain, worst, '\n');
-	vec_for_each(frame, &worst->frames)
-		buffer_printf(&plain, "\n%s  (%s)", (*frame)->sym, (*frame)->dso);
-	text_list_add_plain(&text, buffer_text(&plain), 0);
+	browser_border(pane->browser, &pane->answer, "One case", &text.list.border);
+	view->text.len = 0;
+	worst_put_one(view, pane->histogram, worst);
+	text_list_add_plain(&text, buffer_text(&view->text),
+			    screen_width(pane->browser->display.screen));
 	zoom = text_list_choose(&pane->browser->display, &text) != NO_CHOICE;
 	if (zoom)
 		zoom_to(pane, worst);
 	text_list_free(&text);
-	vec_free(&plain);
 	return zoom;
 }
 
