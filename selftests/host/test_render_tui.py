@@ -154,7 +154,7 @@ def test_spans_show_their_distribution_and_lead_to_the_worst(browse):
     assert re.search(r"Worst.*\n +900.* tag=20 ", screen)
     tui.press("Enter", until="op=read")
     screen = tui.press("Enter", until="q quit")
-    assert re.match(r"disk:submit .*, 1 samples", screen[0])
+    assert re.match(r"disk:submit .*, 1 sample,", screen[0])
     tui.press("Escape", until="30 spans")
 
 
@@ -182,6 +182,11 @@ def test_flame_graph_without_colour(browse):
     assert screen[1].startswith("40.00%") and screen[6] == "|alloc".ljust(60, "_")
     tui.press("Escape", until="draw")
     tui.press("/", "DRAW", "Enter", until="^60.00%.*draw")
+
+
+def test_the_title_names_the_command_lines_filters(browse):
+    scenes.busy().write()
+    assert browse("--time", "0%-50%").screen()[0].endswith(", with --time 0%-50%")
 
 
 def test_it_follows_a_resize(browse):

@@ -77,36 +77,39 @@ function fillTable(table, columns, rows) {
 }
 
 // The Tab key stops at one of `items`, and the arrow keys move among them.
-function makeOneTabStop(items) {
+function makeOneTabStop(items, onOtherKey = () => {}) {
+	const stopAt = (stop) => items.forEach((item) => {
+		item.tabIndex = item === stop ? 0 : -1;
+	});
+
+	stopAt(items.includes(document.activeElement) ? document.activeElement : items[0]);
 	items.forEach((item, i) => {
-		item.tabIndex = i ? -1 : 0;
-		item.onfocus = () => items.forEach((other) => {
-			other.tabIndex = other === item ? 0 : -1;
-		});
-		item.addEventListener('keydown', (event) => {
+		item.onfocus = () => stopAt(item);
+		item.onkeydown = (event) => {
 			const step = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 }[event.key];
 
-			if (!step || event.altKey)
-				return;
-			event.preventDefault();
-			items[clamp(i + step, 0, items.length - 1)].focus();
-		});
+			if (step && !event.altKey) {
+				event.preventDefault();
+				items[clamp(i + step, 0, items.length - 1)].focus();
+			} else {
+				onOtherKey(event, i);
+			}
+		};
 	});
 }
 
-// The rows of `table` are chosen by a click or by Enter.
+// The rows of `table` are chosen by a click, Enter or Space.
 function makeChoosable(table, rows, choose) {
 	const lines = [...table.tBodies[0].rows];
 
-	makeOneTabStop(lines);
 	lines.forEach((line, i) => {
 		line.onclick = ({ detail }) => detail > 1 || choose(rows[i]);
-		line.onkeydown = (event) => {
-			if (event.key !== 'Enter' && event.key !== ' ')
-				return;
-			event.preventDefault();
-			choose(rows[i]);
-		};
+	});
+	makeOneTabStop(lines, (event, i) => {
+		if (event.key !== 'Enter' && event.key !== ' ')
+			return;
+		event.preventDefault();
+		choose(rows[i]);
 	});
 }
 

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "decode/waits.h"
 #include "output/page/page.h"
+#include "output/report/filters.h"
 #include "output/report/json.h"
 
 /* Defines @name as the files' text. stage.mk tells make of them. */
@@ -118,47 +119,17 @@ static void put_side(struct page *page, const char *name, const struct report *r
 	buffer_puts(out, "]}");
 }
 
-/* Each flag that leaves samples out, with its value or null. */
-static void put_filters(struct buffer *out, const struct query *query)
-{
-	const struct filter_options *filter = &query->filter;
-	const char *const flags[][2] = {
-		{ "--event", filter->events },
-		{ "--filter", filter->fields },
-		{ "--cpu", filter->cpus },
-		{ "--time", filter->time },
-		{ "--comms", filter->comms },
-		{ "--pid", filter->pids },
-		{ "--tid", filter->tids },
-		{ "--dsos", filter->dsos },
-		{ "--symbols", filter->symbols },
-		{ "--symbol-filter", filter->symbol_part },
-		{ "--parent", query->exclude_other ? query->parent : NULL },
-		{ "--exclude-other", query->exclude_other ? "" : NULL },
-		{ "--hide-unresolved", query->hide_unresolved ? "" : NULL },
-	};
-
-	json_open(out, "filters", '[');
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		if (!flags[i][1])
-			continue;
-		json_open(out, NULL, '[');
-		json_string(out, NULL, flags[i][0]);
-		json_string(out, NULL, *flags[i][1] ? flags[i][1] : NULL);
-		buffer_putc(out, ']');
-	}
-	buffer_putc(out, ']');
-}
-
 /* The functions come last, since all that is before them may add to them. */
 static void put_facts(struct page *page)
 {
 	struct view *view = page->view;
-	struct buffer *out = &view->text;
+	struct buffer *out = &view->text, filters = {};
 
 	json_begin_report(view);
 	json_strings(out, "remarks", &view->remarks);
-	put_filters(out, &view->report->query);
+	put_filter_flags(&filters, &view->report->query);
+	json_string(out, "filters", buffer_text(&filters));
+	vec_free(&filters);
 	put_side(page, "now", view->report);
 	if (view->diff)
 		put_side(page, "old", view->diff->baseline);

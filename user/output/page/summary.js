@@ -28,9 +28,8 @@ function drawHeader({ recordings, now, old, complete, filters }) {
 		now.axis.length > 1 && formatTime(now.axis.length),
 		!complete && 'incomplete',
 	].filter(Boolean).join(' · ');
-	byId('filters').hidden = !filters.length;
-	byId('filters').lastElementChild.textContent = filters.map(([flag, text]) =>
-		(text === null ? flag : `${flag} ${quote(text)}`)).join(' ');
+	byId('filters').hidden = !filters;
+	byId('filters').lastElementChild.textContent = filters.trim();
 }
 
 function drawNotes({ warnings, remarks }) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/tui/browser.h"
 
+#include "decode/waits.h"
+#include "output/report/filters.h"
 #include "output/report/terminal.h"
 
 bool answer_ask(struct answer *answer, struct browser *browser, const struct query *query)
@@ -149,6 +151,8 @@ static void put_term(struct buffer *out, const char *name, const char *text)
 void put_zoom(struct buffer *out, const struct answer *answer, const struct query *query)
 {
 	const struct zoom *zoom = &query->filter.zoom;
+	struct query typed = *query;
+	struct buffer flags = {};
 
 	put_term(out, "thread", zoom->comm);
 	if (zoom->has_pid)
@@ -165,6 +169,18 @@ void put_zoom(struct buffer *out, const struct answer *answer, const struct quer
 	put_term(out, "search", query->filter.symbol_part);
 	if (query->relative)
 		buffer_puts(out, ", relative");
+	typed.filter.symbol_part = NULL;
+	put_filter_flags(&flags, &typed);
+	if (flags.len)
+		put_term(out, "with", buffer_text(&flags) + 1);
+	vec_free(&flags);
+}
+
+static const char *sample_noun(const struct answer *answer, const struct histogram *histogram)
+{
+	if (view_has_spans(&answer->view))
+		return "span";
+	return wait_kind(histogram->event) ? "wait" : "sample";
 }
 
 void browser_border(const struct browser *browser, const struct answer *answer, const char *name,
@@ -184,7 +200,8 @@ void browser_border(const struct browser *browser, const struct answer *answer, 
 	buffer_printf(title, ", %llu", histogram->shown.samples);
 	if (histogram->shown.samples != histogram->total.samples)
 		buffer_printf(title, " of %llu", histogram->total.samples);
-	buffer_puts(title, answer->report->query.feed ? " spans" : " samples");
+	buffer_printf(title, " %s%s", sample_noun(answer, histogram),
+		      plural(histogram->total.samples));
 	if (view_period_is_time(&answer->view, histogram)) {
 		buffer_puts(title, ", ");
 		line_duration(title, histogram->shown.period, 0);

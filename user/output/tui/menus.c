@@ -199,6 +199,7 @@ static bool choose_stretch(struct browser *browser, struct time_pane *pane, stru
 	struct list *list = &pane->list;
 	int key;
 
+	count_stretches(pane);
 	browser_border(browser, pane->answer, "Time", &list->border);
 	buffer_printf(&list->border.heading, " %*s   Share%*s", MOMENT_WIDTH, "From", TIME_WIDTH,
 		      "Period");
@@ -241,8 +242,9 @@ void browse_time(struct browser *browser)
 	pane.histogram = answer_event(&answer, browser);
 	pane.start = from - from % pane.quantum;
 	pane.list.len = (last - pane.start) / pane.quantum + 1;
-	count_stretches(&pane);
-	if (choose_stretch(browser, &pane, zoom))
+	if (!view_has_rates(&answer.view))
+		display_say(&browser->display, "A field named time hides the sort key: use --time");
+	else if (choose_stretch(browser, &pane, zoom))
 		browser_go(browser, &query);
 	free(pane.periods);
 	answer_free(&answer);

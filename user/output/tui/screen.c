@@ -59,7 +59,10 @@ static const struct look {
 
 void terminal_restore(struct terminal_state *state)
 {
-	if (!state->changed)
+	pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+
+	/* A job that was suspended has given the terminal back already. */
+	if (!state->changed || (foreground > 0 && foreground != getpgrp()))
 		return;
 	state->changed = false;
 	if (write(STDOUT_FILENO, state->reset, strlen(state->reset)) >= 0)
