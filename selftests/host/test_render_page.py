@@ -533,13 +533,14 @@ def test_a_diff_selects_from_both_sides(show, report):
         data.write(path)
     page = show("--diff", "old.data")
     for flags in ((), ("--time", "0%-75%")):
+        if flags:
+            page.follow(f"to={(len(stacks) - 1) * 750}")
         rows = report.json(*NAMED, "--diff", "old.data", *flags)["events"][0]["rows"]
         assert {row[4]: row[0] for row in page.table("functions")} == {
             row["sym"]: "~ " * row["noise"] + f"{row['change']:+.2f}".replace("+0.00", "0.00")
             for row in rows
         }
         assert len({row["noise"] for row in rows}) == 2
-        page.follow(f"to={(len(stacks) - 1) * 750}")
 
 
 def test_a_diff_with_no_old_stacks_compares_only_what_was_running(show):
