@@ -460,7 +460,7 @@ def test_the_keyboard_reaches_everything_and_the_flame_graph_soon(show):
     page.press("/", "main")
     assert page.each("#functions td.name") == ["main"]
     page.type("#from", END)
-    assert page.text("#selection").startswith("1 sample,")
+    assert page.text("#selection").startswith("1 sample ")
     page.type("#event-lanes button", DOWN, ENTER)
     assert page.each(":focus[aria-pressed=true]", "e.title") == ["app 7"]
 

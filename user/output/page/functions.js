@@ -70,7 +70,7 @@ class Functions {
 		const share = (title, key, { whole }) =>
 			largest(numberColumn(title, (row) => shareCell(row[key], whole)), key);
 		const amount = (title, key) =>
-			numberColumn(`${title} ${unit}`, (row) => profile.formatWeight(row[key]), 'optional');
+			numberColumn(`${title} ${unit}`, (row) => profile.formatWeight(row[key]));
 		const text = (title, key, kind) => ({ ...textColumn(title, (row) => row[key], kind),
 			key, order: (a, b) => a[key].localeCompare(b[key]) });
 		const rank = (row) => VERDICTS.indexOf(row.verdict);

@@ -128,7 +128,7 @@ function drawSelection(facts, profile) {
 	const instant = (position) => formatInstant(position, (to - from) / 100);
 
 	byId('selection').textContent = plural(now.samples, noun) +
-		(profile.inTime ? `, ${formatTime(now.whole)}` : '') +
+		(profile.inTime ? ` (${formatTime(now.whole)})` : '') +
 		(selection.allTime ? '' : ` from ${instant(from)} to ${instant(to)}`) +
 		(selection.everything ? ' · drag to select a range, or pick threads by name' : '');
 	byId('flags').hidden = selection.everything || Boolean(facts.old);
