@@ -18,7 +18,7 @@ struct dso_hits {
 	struct names_options names;
 	struct objects *objects;
 	struct spaces *spaces;
-	const struct keep_options *options;
+	const struct archive_options *options;
 	struct resolver resolver;
 	bool uncommitted;
 	size_t records_since_trim;
@@ -37,8 +37,9 @@ static void forget_noted(struct dso_hits *hits)
 	hits->view.until = 0;
 }
 
-struct dso_hits *dso_hits_new(const struct recording *recording, const struct keep_options *options,
-			      bool live, struct warnings *warnings)
+struct dso_hits *dso_hits_new(const struct recording *recording,
+			      const struct archive_options *options, bool live,
+			      struct warnings *warnings)
 {
 	struct dso_hits *hits = xcalloc(1, sizeof(*hits));
 
@@ -147,6 +148,17 @@ static void note_branch_end(struct dso_hits *hits, u64 addr)
 	note(hits, maps_find(hits->view.user, addr) ? hits->view.user : hits->view.kernel, addr);
 }
 
+/* A field may point to a kernel function, which a report prints by name. */
+static void note_pointers(struct dso_hits *hits, const struct sample *sample)
+{
+	for (size_t at = 0; at + sizeof(u64) <= sample->raw_size; at += sizeof(u32)) {
+		u64 word = *(const unaligned_u64 *)(sample->raw + at);
+
+		if ((s64)word < 0)
+			note(hits, hits->view.kernel, word);
+	}
+}
+
 /* Notes the sample's own address, its branches, and its callers, which @chain gets. */
 static bool note_sample(struct dso_hits *hits, const struct record *record, struct sample *sample,
 			struct chain *chain)
@@ -164,6 +176,8 @@ static bool note_sample(struct dso_hits *hits, const struct record *record, stru
 		note_branch_end(hits, sample->branches[i].from);
 		note_branch_end(hits, sample->branches[i].to);
 	}
+	if (hits->options->embed)
+		note_pointers(hits, sample);
 	return true;
 }
 
@@ -228,12 +242,12 @@ void dso_hits_settle(struct dso_hits *hits)
 	forget_noted(hits);
 }
 
-struct kept dso_hits_archive(struct dso_hits *hits)
+struct archived dso_hits_archive(struct dso_hits *hits)
 {
-	struct kept kept = {};
+	struct archived archived = {};
 
-	objects_keep(hits->objects, hits->options, &kept);
-	return kept;
+	objects_archive(hits->objects, hits->options, &archived);
+	return archived;
 }
 
 void dso_hits_restart(struct dso_hits *hits)

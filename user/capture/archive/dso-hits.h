@@ -8,8 +8,9 @@
 struct dso_hits;
 
 /* With @live, the processes are running, and what they map is pinned. */
-struct dso_hits *dso_hits_new(const struct recording *recording, const struct keep_options *options,
-			      bool live, struct warnings *warnings);
+struct dso_hits *dso_hits_new(const struct recording *recording,
+			      const struct archive_options *options, bool live,
+			      struct warnings *warnings);
 void dso_hits_free(struct dso_hits *hits);
 
 /* For session_identify_with(), with a struct dso_hits as @context; NULL knows only the kernel. */
@@ -37,7 +38,7 @@ void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct 
 void dso_hits_settle(struct dso_hits *hits);
 
 /* Saves what this file's samples need, in the cache and in what it returns. */
-struct kept dso_hits_archive(struct dso_hits *hits);
+struct archived dso_hits_archive(struct dso_hits *hits);
 
 /* Forgets the last file. The records of the next one follow, from its first. */
 void dso_hits_restart(struct dso_hits *hits);

@@ -44,7 +44,7 @@ static int feed(struct input *input, bool samples, struct dso_hits *hits, struct
 static int make_sections(const char *path, struct buffer *sections, struct warnings *warnings,
 			 struct error *err)
 {
-	static const struct keep_options options = { .no_cache = true, .embed = true };
+	static const struct archive_options options = { .no_cache = true, .embed = true };
 	struct input *first = input_open(path, false, warnings, err), *second = NULL;
 	struct layout layout = {};
 	struct dso_hits *hits;

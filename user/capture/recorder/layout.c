@@ -91,12 +91,12 @@ static void add_build_id(struct layout *layout, const struct file_id *file)
 	end_record(out, start);
 }
 
-void layout_add_archived(struct layout *layout, struct kept kept)
+void layout_add_archived(struct layout *layout, struct archived archived)
 {
-	vec_for_each(file, &kept.files)
+	vec_for_each(file, &archived.files)
 		add_build_id(layout, file);
-	layout->features[FEATURE_PROFRING_SYMBOLS] = kept.symbols;
-	vec_free(&kept.files);
+	layout->features[FEATURE_PROFRING_SYMBOLS] = archived.symbols;
+	vec_free(&archived.files);
 }
 
 void layout_attrs(const struct layout *layout, u64 offset, struct file_header *header,

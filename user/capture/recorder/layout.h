@@ -19,8 +19,8 @@ struct layout {
 void layout_init(struct layout *layout, const struct recording *recording, bool unwound);
 void layout_free(struct layout *layout);
 
-/* Takes over @kept, as the sections of build ids and of symbols. */
-void layout_add_archived(struct layout *layout, struct kept kept);
+/* Takes over @archived, as the sections of build ids and of symbols. */
+void layout_add_archived(struct layout *layout, struct archived archived);
 
 /* Appends the ids and the attrs, and points @header at them. @out begins at @offset in the file. */
 void layout_attrs(const struct layout *layout, u64 offset, struct file_header *header,

@@ -41,7 +41,7 @@ struct recorder_options {
 	bool unwind;
 	/* The recording ends when its files come to this many bytes; 0 for no limit. */
 	u64 max_size;
-	struct keep_options archive;
+	struct archive_options archive;
 	struct switch_options switching;
 	/* Called from the thread that writes. */
 	void (*finished)(const struct file_summary *summary);
