@@ -22,9 +22,9 @@ template <int N> struct item {
 
 template <int N> static size_t job(std::mt19937 &random)
 {
-	std::unordered_map<std::string, item<N> > by_name;
-	std::map<unsigned long, item<N> > by_key;
-	std::vector<item<N> > items;
+	std::unordered_map<std::string, item<N>> by_name;
+	std::map<unsigned long, item<N>> by_key;
+	std::vector<item<N>> items;
 
 	for (int i = 0; i < 500; i++)
 		items.push_back({ random() % (100 + N), std::to_string(random()) });
