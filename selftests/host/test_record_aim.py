@@ -62,6 +62,14 @@ def test_a_cgroup_has_its_own_samples_and_those_of_the_ones_below(record, subjec
     assert hottest(agreed(keys="cgroup"))["cgroup"].endswith(f"/{cgroup.name}/inner")
 
 
+def test_each_event_may_have_a_cgroup_of_its_own(record, subject, cgroup):
+    flags = [*CLOCK, "-G", f"{cgroup.name}/inner", "-e", "task-clock:u", "-G", cgroup.name]
+    with within(cgroup, subject, "ready", "spin", 60_000) as outer:
+        outer.stdout.readline()
+        record(*flags, "--", subject, "spin", 100)
+    assert {(s["event"], s["pid"]) for s in records()} == {("task-clock:u", outer.pid)}
+
+
 @needs_root
 def test_a_users_processes_are_found(record, subject):
     uid = 40_000 + os.getpid() % 20_000

@@ -11,7 +11,7 @@
 /* Zeroes are the defaults. */
 struct aim_options {
 	/* One cgroup for all events, or a comma-separated list with one for each. Or NULL. */
-	const char *cgroups;
+	char *cgroups;
 	/* Each sample names its cgroup. */
 	bool all_cgroups;
 	/* The pids are a user's processes, and any that cannot be had is left out. */

@@ -139,11 +139,11 @@ static int set_cpus(const struct flag_use *use)
 static int set_cgroups(const struct flag_use *use)
 {
 	struct session_options *options = use->target;
+	char *earlier = options->aim.cgroups;
 
-	if (options->aim.cgroups)
-		return error_set(use->err, EUSAGE,
-				 "give -G once, with a cgroup for each event: -e a,b -G one,other");
-	options->aim.cgroups = use->text;
+	options->aim.cgroups =
+		earlier ? xasprintf("%s,%s", earlier, use->text) : xstrdup(use->text);
+	free(earlier);
 	options->aim.all_cgroups = options->system_wide = true;
 	return 0;
 }
@@ -235,4 +235,5 @@ void live_options_free(struct session_options *options)
 	vec_free(&options->events);
 	vec_free(&options->pids);
 	vec_free(&options->tids);
+	free(options->aim.cgroups);
 }

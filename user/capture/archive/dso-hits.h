@@ -34,7 +34,10 @@ void dso_hits_note_stored(struct dso_hits *hits, const struct record *record);
 /* Like dso_hits_note(), and appends the sample with a user call chain in place of its stack. */
 void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct buffer *out);
 
-/* No more samples are due from before now, so the past may be forgotten. */
+/*
+ * Forgets past mappings once there are many. An overwriting ring may still hold samples of them,
+ * whose files a report then has to find by itself.
+ */
 void dso_hits_settle(struct dso_hits *hits);
 
 /* Saves what this file's samples need, in the cache and in what it returns. */

@@ -205,8 +205,7 @@ static int take_round(struct recorder *recorder, const struct queued_round *roun
 	    take_records(recorder, all.data, head, err) || look_at_processes(recorder, err) ||
 	    take_records(recorder, (const u8 *)all.data + head, all.size - head, err))
 		return -err->code;
-	if (!recorder->live->overwrite || round->snapshot)
-		dso_hits_settle(recorder->hits);
+	dso_hits_settle(recorder->hits);
 
 	/* A FINISHED_ROUND promises that nothing later is older than all before the previous one. */
 	now = monotonic_now();

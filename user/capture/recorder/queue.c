@@ -29,8 +29,7 @@ static bool wait_until(struct round_queue *queue, u64 until)
 
 bool round_queue_put(struct round_queue *queue, const struct round *round, bool boundary)
 {
-	struct queued_round head = { 0, round->settled, round->snapshot, round->new_events,
-				     boundary };
+	struct queued_round head = { 0, round->settled, round->snapshot, boundary };
 	bool open;
 
 	for (size_t i = 0; i < round->count; i++)

@@ -13,7 +13,7 @@ struct queued_round {
 	/* Of the records, which follow. */
 	size_t size;
 	u64 settled;
-	bool snapshot, new_events;
+	bool snapshot;
 	/* It is the round that the writer has asked for, to end a file with. */
 	bool boundary;
 };
