@@ -108,17 +108,17 @@ static void widen(struct addr_cache_entry *entry, const struct map *map,
 	entry->size = before + min(after, CACHE_BLOCK - in_block);
 }
 
-/* @map is the one that @entry lies in, or NULL. */
-static void fill(struct worker *worker, const struct map *map, struct addr_cache_entry *entry)
+/* @entry starts at an address, not yet at a key. @map is the one that it lies in, or NULL. */
+static void fill(struct worker *worker, const struct map *map, u32 tag,
+		 struct addr_cache_entry *entry)
 {
 	const struct plan *plan = worker->plan;
 	bool lines = plan->needs & NEEDS_LINE || plan->gather & GATHER_LINES;
 	bool folded = plan->query->fold_unnamed;
-	struct frame_key key = { .tag = entry->tag, .outer = NO_INDEX };
+	struct frame_key key = { .tag = tag, .outer = NO_INDEX };
 	struct resolved_address found;
 
-	resolve_address(map, entry->start, (entry->tag & TAG_FLAGS) | (lines ? RESOLVE_LINES : 0),
-			&found);
+	resolve_address(map, entry->start, (tag & TAG_FLAGS) | (lines ? RESOLVE_LINES : 0), &found);
 	key.object = found.object;
 	key.symbol = found.symbol;
 	if (plan->needs & (key.symbol || folded ? NEEDS_ADDRESS : NEEDS_ADDRESS | NEEDS_SITES))
@@ -146,61 +146,46 @@ static void fill(struct worker *worker, const struct map *map, struct addr_cache
 		struct addr_location location = worker->frames.items[entry->frame].location;
 
 		location.addr = found.addr;
-		entry->row = worker_row_of(worker, entry->tag >> TAG_CONTEXT_SHIFT, &location, NULL,
-					   NULL);
+		entry->row = worker_row_of(worker, tag >> TAG_CONTEXT_SHIFT, &location, NULL, NULL);
 	}
 }
 
-static bool is_of_block(const struct addr_cache_entry *entry, const void *owner, u32 tag, u64 addr)
+/* The set that has @key, or else the one to keep it in. */
+static struct addr_cache_entry *set_for(const struct worker *worker, u64 key)
 {
-	return entry->start / CACHE_BLOCK == addr / CACHE_BLOCK && entry->owner == owner &&
-	       entry->tag == tag;
+	u64 block = key / CACHE_BLOCK;
+	struct addr_cache_entry *set = addr_cache_set(worker, block);
+	bool taken = set[1].size &&
+		     (set[0].start / CACHE_BLOCK == block || set[1].start / CACHE_BLOCK == block);
+
+	return taken && !addr_cache_match(set, key) ? addr_cache_set(worker, ~key) : set;
 }
 
-/* The set that has @addr, or else the one to keep it in. */
-static struct addr_cache_entry *set_for(const struct worker *worker, const void *owner, u32 tag,
-					u64 addr)
-{
-	u64 seed = addr_cache_seed(owner, tag);
-	struct addr_cache_entry *set = addr_cache_set(worker, seed, addr / CACHE_BLOCK);
-	bool taken = set[1].size && (is_of_block(&set[0], owner, tag, addr) ||
-				     is_of_block(&set[1], owner, tag, addr));
-
-	return taken && !addr_cache_match(set, owner, tag, addr) ?
-		       addr_cache_set(worker, seed, ~addr) :
-		       set;
-}
-
-/* Pushes the older entry out. */
-static struct addr_cache_entry *insert(struct addr_cache_entry *set, struct addr_cache_entry entry)
+/* Adds @entry, moved by @shift, and pushes the set's older entry out. */
+static struct addr_cache_entry *insert(struct addr_cache_entry *set,
+				       const struct addr_cache_entry *entry, u64 shift)
 {
 	set[1] = set[0];
-	set[0] = entry;
+	set[0] = *entry;
+	set[0].start += shift;
 	return set;
 }
 
-static struct addr_cache_entry moved(struct addr_cache_entry entry, const void *owner, u64 shift)
-{
-	entry.owner = owner;
-	entry.start += shift;
-	return entry;
-}
-
 /* Each short process is a new address space, but runs the same few files. */
-static void fill_from_file(struct worker *worker, const struct map *map,
+static void fill_from_file(struct worker *worker, const struct map *map, u32 tag,
 			   struct addr_cache_entry *entry)
 {
-	u64 offset = entry->start + map->shift;
-	struct addr_cache_entry *set = set_for(worker, map->object, entry->tag, offset);
-	const struct addr_cache_entry *known =
-		addr_cache_match(set, map->object, entry->tag, offset);
+	u64 shift = addr_cache_key(map->object, tag, map->shift), key = entry->start + shift;
+	struct addr_cache_entry *set = set_for(worker, key);
+	const struct addr_cache_entry *known = addr_cache_match(set, key);
 
 	if (known) {
-		*entry = moved(*known, entry->owner, -map->shift);
+		*entry = *known;
+		entry->start -= shift;
 		return;
 	}
-	fill(worker, map, entry);
-	insert(set, moved(*entry, map->object, map->shift));
+	fill(worker, map, tag, entry);
+	insert(set, entry, shift);
 }
 
 /* Whether @map is of a file, and every block of it is a block of that file. */
@@ -213,17 +198,17 @@ static bool has_whole_blocks(const struct map *map)
 const struct addr_cache_entry *addr_cache_miss(struct worker *worker, const struct maps *maps,
 					       u32 tag, u64 addr)
 {
-	struct addr_cache_entry found = { .start = addr, .size = 1, .owner = maps, .tag = tag };
-	struct addr_cache_entry *set = set_for(worker, maps, tag, addr);
-	const struct addr_cache_entry *known = addr_cache_match(set, maps, tag, addr);
+	u64 key = addr_cache_key(maps, tag, addr);
+	struct addr_cache_entry found = { .start = addr, .size = 1 }, *set = set_for(worker, key);
+	const struct addr_cache_entry *known = addr_cache_match(set, key);
 	const struct map *map;
 
 	if (known)
 		return known;
 	map = maps_find(maps, addr);
 	if (has_whole_blocks(map))
-		fill_from_file(worker, map, &found);
+		fill_from_file(worker, map, tag, &found);
 	else
-		fill(worker, map, &found);
-	return insert(set, found);
+		fill(worker, map, tag, &found);
+	return insert(set, &found, key - addr);
 }

@@ -22,30 +22,29 @@ static inline u32 tag_cpumode(u32 tag)
 	return tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-/* The part of the hash that is the same for all addresses of one space. */
-static inline u64 addr_cache_seed(const void *owner, u32 tag)
+/*
+ * All that an entry is for, in one word: an address in the struct maps, or an offset in the object,
+ * that @owner is, looked up with @tag. Each owner and tag moves its addresses by a whole number of
+ * blocks to a place of its own among the 2^64 keys. Two that meet are as unlikely as equal hashes.
+ */
+static inline u64 addr_cache_key(const void *owner, u32 tag, u64 addr)
 {
-	return ((uintptr_t)owner << 20) + ((u64)tag << 44);
+	return addr + (uintptr_t)owner * (0xbf58476d1ce4e5b9ULL * CACHE_BLOCK) +
+	       tag * (0x94d049bb133111ebULL * CACHE_BLOCK);
 }
 
-static inline struct addr_cache_entry *addr_cache_set(const struct worker *worker, u64 seed,
-						      u64 key)
+static inline struct addr_cache_entry *addr_cache_set(const struct worker *worker, u64 number)
 {
-	return &worker->addr_cache[CACHE_WAYS * ((key + seed) * 0x9e3779b97f4a7c15ULL >>
-						 worker->addr_cache_shift)];
+	return &worker->addr_cache[CACHE_WAYS *
+				   (number * 0x9e3779b97f4a7c15ULL >> worker->addr_cache_shift)];
 }
 
-/* NULL if neither way has @addr. The choice of the way takes no branch, as none could be predicted. */
-static inline struct addr_cache_entry *addr_cache_match(struct addr_cache_entry *set,
-							const void *owner, u32 tag, u64 addr)
+/* NULL if neither way has @key. The way is chosen without a branch, as none could be predicted. */
+static inline struct addr_cache_entry *addr_cache_match(struct addr_cache_entry *set, u64 key)
 {
-	struct addr_cache_entry *entry = set + ((addr - set->start >= set->size) |
-						(set->owner != owner) | (set->tag != tag));
+	struct addr_cache_entry *entry = set + (key - set->start >= set->size);
 
-	return likely(addr - entry->start < entry->size && entry->owner == owner &&
-		      entry->tag == tag) ?
-		       entry :
-		       NULL;
+	return likely(key - entry->start < entry->size) ? entry : NULL;
 }
 
 /* For an address that is not in the set of its block. */
@@ -56,10 +55,10 @@ const struct addr_cache_entry *addr_cache_miss(struct worker *worker, const stru
 static inline const struct addr_cache_entry *
 addr_cache_find(struct worker *worker, const struct maps *maps, u32 tag, u64 addr)
 {
-	struct addr_cache_entry *set =
-		addr_cache_set(worker, addr_cache_seed(maps, tag), addr / CACHE_BLOCK);
+	u64 key = addr_cache_key(maps, tag, addr);
 
-	return addr_cache_match(set, maps, tag, addr) ?: addr_cache_miss(worker, maps, tag, addr);
+	return addr_cache_match(addr_cache_set(worker, key / CACHE_BLOCK), key) ?:
+		       addr_cache_miss(worker, maps, tag, addr);
 }
 
 /* The same, in the present address space and context of @thread. */
@@ -76,10 +75,10 @@ static __always_inline void thread_prefetch_addr(const struct worker *worker,
 						 const struct cached_thread *thread, u32 cpumode,
 						 u32 flags, u64 addr)
 {
-	u64 seed = addr_cache_seed(view_maps(&thread->view, cpumode),
-				   make_tag(thread->context, cpumode, flags));
+	u64 key = addr_cache_key(view_maps(&thread->view, cpumode),
+				 make_tag(thread->context, cpumode, flags), addr);
 
-	__builtin_prefetch(addr_cache_set(worker, seed, addr / CACHE_BLOCK));
+	__builtin_prefetch(addr_cache_set(worker, key / CACHE_BLOCK));
 }
 
 /* The frame that stands for the callers that a stack lacks because of @cut. */

@@ -6,14 +6,23 @@
  */
 #include "analysis/hist/driver.h"
 
-/* How many samples ahead to fetch the address cache's line. */
-#define LOOK_AHEAD 12
+/* So many samples have the lines of the address cache fetched before any of them is counted. */
+#define GROUP_SIZE 64
 
-/* What is the same for a run of samples in one cpumode. */
-struct space {
-	const struct maps *maps;
-	u64 seed;
-	u32 tag;
+/* Samples of one event and thread, in one view of the thread. */
+struct run {
+	struct sample_layout layout;
+	/* The next sample, and the last place in the batch where one could begin. */
+	const char *next, *last;
+	u64 header, header_mask, tid, id, since, length;
+	/* The key of address 0 in each cpumode. */
+	u64 bases[PERF_RECORD_MISC_CPUMODE_MASK + 1];
+};
+
+struct lookup {
+	struct addr_cache_entry *set;
+	u64 key;
+	const char *record;
 };
 
 static inline u64 word_at(const char *record, size_t offset)
@@ -26,60 +35,86 @@ static inline u32 cpumode_of(const char *record)
 	return ((const struct record *)record)->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-/* Whether @record is a sample of the same event and thread as @first, and in the same @view. */
-static inline bool continues_run(const char *record, const char *first, struct sample_layout layout,
-				 u64 since, u64 length)
+static inline bool is_of_run(const struct run *run, const char *at)
 {
-	const struct record *header = (const struct record *)record;
+	return at <= run->last && (word_at(at, 0) & run->header_mask) == run->header &&
+	       word_at(at, run->layout.tid) == run->tid && word_at(at, run->layout.id) == run->id &&
+	       word_at(at, run->layout.time) - run->since < run->length;
+}
 
-	return header->type == PERF_RECORD_SAMPLE && header->size == layout.size &&
-	       word_at(record, layout.tid) == word_at(first, layout.tid) &&
-	       word_at(record, layout.id) == word_at(first, layout.id) &&
-	       word_at(record, layout.time) - since < length;
+/* Takes up to GROUP_SIZE samples from @run, and returns the end of their @lookups. */
+static __noinline struct lookup *start_lookups(const struct worker *restrict worker,
+					       struct run *restrict run,
+					       struct lookup *restrict lookups)
+{
+	const struct lookup *end = lookups + GROUP_SIZE;
+	const char *at = run->next;
+
+	for (; lookups < end && is_of_run(run, at); at += run->layout.size) {
+		u32 cpumode = cpumode_of(at);
+		u64 key = run->bases[cpumode] + word_at(at, run->layout.ip);
+
+		*lookups = (struct lookup){ addr_cache_set(worker, key / CACHE_BLOCK), key, at };
+		__builtin_prefetch(lookups->set);
+		lookups += worker->cpumodes >> cpumode & 1;
+	}
+	run->next = at;
+	return lookups;
+}
+
+static __noinline void count_lookups(struct worker *worker, const struct run *run,
+				     const struct lookup *lookup, const struct lookup *end)
+{
+	const struct cached_thread *thread = worker->thread;
+	struct count *self = worker->counts.self, total = { end - lookup, 0 };
+	u64 period = thread->event->attr.sample_period, hidden = self[HIDDEN_ROW].samples;
+	size_t period_at = run->layout.period;
+
+	for (; lookup < end; lookup++) {
+		const struct addr_cache_entry *entry = addr_cache_match(lookup->set, lookup->key);
+
+		if (unlikely(!entry)) {
+			entry = thread_find_addr(worker, thread, cpumode_of(lookup->record), 0,
+						 word_at(lookup->record, run->layout.ip));
+			self = worker->counts.self;
+		}
+		if (period_at)
+			period = word_at(lookup->record, period_at);
+		count_add(&self[entry->row], (struct count){ 1, period });
+		total.period += period;
+		if (unlikely(!entry->named) && entry->row != HIDDEN_ROW)
+			count_add(&worker->frames.items[entry->frame].self,
+				  (struct count){ 1, period });
+	}
+	count_add(&thread->counts->total, total);
+	worker->samples += total.samples - (self[HIDDEN_ROW].samples - hidden);
 }
 
 /* Counts the run that follows the sample @first, which has been counted. Returns the run's end. */
 static const char *count_run(struct worker *worker, const char *first, struct sample_layout layout)
 {
-	const char *last = worker->batch.records.items + worker->batch.records.len - layout.size;
+	static const struct record type_and_size = { .type = U32_MAX, .size = 0xffff };
 	const struct cached_thread *thread = worker->thread;
-	u64 since = thread->view.since, length = thread->view.until - since;
-	u64 period = thread->event->attr.sample_period,
-	    hidden = worker->counts.self[HIDDEN_ROW].samples;
-	size_t look_ahead = (size_t)LOOK_AHEAD * layout.size;
-	struct space spaces[PERF_RECORD_MISC_CPUMODE_MASK + 1];
-	const char *at = first + layout.size;
-	u32 cpumodes = worker->cpumodes;
-	struct count total = {};
+	struct lookup lookups[GROUP_SIZE];
+	struct run run;
 
-	if (at > last || !continues_run(at, first, layout, since, length))
-		return at;
-	for (u32 mode = 0; mode < ARRAY_SIZE(spaces); mode++) {
-		spaces[mode].maps = view_maps(&thread->view, mode);
-		spaces[mode].tag = make_tag(thread->context, mode, 0);
-		spaces[mode].seed = addr_cache_seed(spaces[mode].maps, spaces[mode].tag);
-	}
-	for (; at <= last && continues_run(at, first, layout, since, length); at += layout.size) {
-		const char *ahead = (size_t)(last - at) >= look_ahead ? at + look_ahead : at;
-		struct count count = { 1, layout.period ? word_at(at, layout.period) : period };
-		const struct space *space = &spaces[cpumode_of(at)];
-		const struct addr_cache_entry *entry;
-		u64 ip = word_at(at, layout.ip);
-
-		__builtin_prefetch(addr_cache_set(worker, spaces[cpumode_of(ahead)].seed,
-						  word_at(ahead, layout.ip) / CACHE_BLOCK));
-		if (unlikely(!(cpumodes >> cpumode_of(at) & 1)))
-			continue;
-		entry = addr_cache_match(addr_cache_set(worker, space->seed, ip / CACHE_BLOCK), space->maps, space->tag, ip) ?:
-				addr_cache_miss(worker, space->maps, space->tag, ip);
-		count_add(&worker->counts.self[entry->row], count);
-		count_add(&total, count);
-		if (unlikely(!entry->named) && entry->row != HIDDEN_ROW)
-			count_add(&worker->frames.items[entry->frame].self, count);
-	}
-	count_add(&thread->counts->total, total);
-	worker->samples += total.samples - (worker->counts.self[HIDDEN_ROW].samples - hidden);
-	return at;
+	run.layout = layout;
+	run.next = first + layout.size;
+	run.last = worker->batch.records.items + worker->batch.records.len - layout.size;
+	run.header_mask = word_at((const char *)&type_and_size, 0);
+	run.header = word_at(first, 0) & run.header_mask;
+	run.tid = word_at(first, layout.tid);
+	run.id = word_at(first, layout.id);
+	run.since = thread->view.since;
+	run.length = thread->view.until - run.since;
+	if (!is_of_run(&run, run.next))
+		return run.next;
+	for (u32 mode = 0; mode < ARRAY_SIZE(run.bases); mode++)
+		run.bases[mode] = addr_cache_key(view_maps(&thread->view, mode),
+						 make_tag(thread->context, mode, 0), 0);
+	while (is_of_run(&run, run.next))
+		count_lookups(worker, &run, lookups, start_lookups(worker, &run, lookups));
+	return run.next;
 }
 
 static bool find_layout(const struct event *event, struct sample_layout *layout)

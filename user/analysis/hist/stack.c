@@ -50,7 +50,7 @@ static void push_words(struct worker *worker, size_t first)
 
 		if (!lookup->set)
 			continue;
-		entry = addr_cache_match(lookup->set, lookup->maps, lookup->tag, *word) ?:
+		entry = addr_cache_match(lookup->set, lookup->key) ?:
 				addr_cache_miss(worker, lookup->maps, lookup->tag, *word);
 		if (unlikely(entry->inlined)) {
 			next = push_inlined(worker, next, entry->frame);
@@ -104,6 +104,7 @@ static size_t store_words(const struct hist_iter *iter, size_t shared)
 		u64 word = chain.words[i];
 		bool marker = is_chain_marker(word);
 		struct addr_cache_entry *set = NULL;
+		u64 key;
 		u32 tag;
 
 		if (marker) {
@@ -118,13 +119,14 @@ static size_t store_words(const struct hist_iter *iter, size_t shared)
 				break;
 			shared = at;
 		}
+		key = addr_cache_key(maps, tag, word);
 		if (!marker) {
-			set = addr_cache_set(worker, addr_cache_seed(maps, tag),
-					     word / CACHE_BLOCK);
+			set = addr_cache_set(worker, key / CACHE_BLOCK);
 			__builtin_prefetch(set);
 		}
 		words[at] = word;
-		lookups[at] = (struct stack_word){ .set = set, .maps = maps, .tag = tag };
+		lookups[at] =
+			(struct stack_word){ .set = set, .key = key, .maps = maps, .tag = tag };
 	}
 	return shared;
 }

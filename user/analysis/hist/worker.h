@@ -106,15 +106,12 @@ struct hist_frame {
 
 /* Sampled addresses that all lead to the same frame. */
 struct addr_cache_entry {
-	u64 start;
-	/* The struct maps that they are addresses in, or the object that they are offsets in. */
-	const void *owner;
-	u32 tag;
+	/* The first one's key: see addr_cache_key(). */
+	u64 start, size;
 	/* The innermost frame there, and its row. */
 	u32 frame, row;
-	u16 size;
 	bool named, inlined;
-};
+} __attribute__((aligned(32)));
 
 /* A small input gets a small cache, whose pages cost less to touch. */
 #define MIN_CACHE_BITS 8
@@ -194,6 +191,7 @@ struct stack {
 	struct stack_word {
 		/* Where and how the word is looked up. @set is NULL for a marker. */
 		struct addr_cache_entry *set;
+		u64 key;
 		const struct maps *maps;
 		u32 tag;
 		/* The number of frames up to and including this word's. */
