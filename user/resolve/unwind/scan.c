@@ -5,6 +5,7 @@
  * frame that it would belong to unwinds in its turn.
  */
 #include "resolve/elf/demangle.h"
+#include "resolve/elf/prologue.h"
 #include "resolve/unwind/walk.h"
 
 #define MAX_SCANNED_WORDS 1024
@@ -14,6 +15,7 @@
 #define MAX_TRAMPOLINE 32
 /* How far past its start an address is taken to be in a function that has no symbol. */
 #define MAX_NAMELESS (32 << 10)
+#define EPILOGUE_SIZE 24
 
 /* Whether the frame above a candidate bears it out. */
 enum outlook {
@@ -105,13 +107,13 @@ static enum outlook look_ahead(const struct walk *caller, const struct map *map)
 	enum evidence evidence = NO_CALL;
 
 	if (!rule.nr_steps)
-		return CONFIRMED;
+		return rule.guessed ? UNTESTED : CONFIRMED;
 	next_map = step == STEP_TAKEN ? code_at(&next) : NULL;
 	if (next_map)
 		evidence = rule.signal || walk_rule(&next, next_map)->signal ?
 				   THE_CALL :
 				   weigh(caller, map, &next, next_map);
-	if (evidence >= SOME_CALL)
+	if (evidence >= (rule.guessed ? THE_CALL : SOME_CALL))
 		return CONFIRMED;
 	return rule.guessed || evidence == OTHER_CALL ||
 			       (step == STEP_UNREAD && rule.cfa.base == caller->machine->sp) ?
@@ -172,6 +174,29 @@ static enum outlook look_ahead_with_pushed(struct walk *caller, const struct map
 	return outlook;
 }
 
+/*
+ * A direct call shows where a function with no symbol would begin, and so which prologue it has
+ * run. True if that frame ends just where @caller's begins, whose frame pointer is then restored.
+ */
+static bool frame_fits(const struct walk *walk, const struct map *map, u64 start,
+		       struct walk *caller)
+{
+	u64 pc = walk->registers[FRAME_RETURN] + map->shift, cfa;
+	struct symbol function = { start, pc + EPILOGUE_SIZE, NULL };
+	struct symbol_code code;
+	struct frame_rule rule;
+
+	if (pc - start >= MAX_NAMELESS || !symbol_code(map->object, &function, &code) ||
+	    !prologue_rule(code.machine, code.bytes, code.size, pc - start, &rule))
+		return false;
+	cfa = walk->registers[rule.cfa.base] + rule.cfa.offset;
+	if (cfa != caller->registers[walk->machine->sp])
+		return false;
+	if (rule.nr_steps > 1)
+		walk_load(walk, cfa + rule.steps[1].offset, &caller->registers[walk->machine->fp]);
+	return true;
+}
+
 enum verdict {
 	REJECTED,
 	/* It may be the return address, but nothing shows that it is. */
@@ -200,6 +225,9 @@ static enum verdict try_word(struct walk *walk, const struct map *map, u64 word,
 	evidence = weigh(walk, map, &caller, caller_map);
 	if (evidence == NO_CALL)
 		return REJECTED;
+	if (evidence == SOME_CALL && site.kind == CALL_DIRECT && caller_map->object == map->object &&
+	    frame_fits(walk, map, word + site.distance + map->shift, &caller))
+		evidence = THE_CALL;
 	outlook = look_ahead_with_pushed(&caller, caller_map);
 	if (outlook == REFUTED || (evidence == OTHER_CALL && outlook != CONFIRMED))
 		return REJECTED;
