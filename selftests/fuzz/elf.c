@@ -31,7 +31,7 @@ static void unwind_everywhere(struct recording *recording, struct object *object
 			      size_t size)
 {
 	const struct image *image = state_of(object)->binary;
-	const struct map map = { .end = U64_MAX, .object = object };
+	const struct map map = { .end = U64_MAX, .object = object, .executable = true };
 	struct event event = { .attr.sample_regs_user = U64_MAX };
 	u64 registers[64], ips[16];
 	const struct sample sample = {
@@ -49,7 +49,9 @@ static void unwind_everywhere(struct recording *recording, struct object *object
 	for (u64 addr = 0; addr < min(size, MAX_OFFSET); addr += STEP) {
 		for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
 			registers[i] = addr;
-		unwind_user(unwinder, maps, &sample, ips, ARRAY_SIZE(ips));
+		unwind_user(unwinder, maps, &sample, (struct fp_chain){ registers, 4 },
+			    &(struct unwound){ .ips = ips, .limit = ARRAY_SIZE(ips) });
+		unwind_chain_end(unwinder, maps, addr);
 		ask(object, addr);
 	}
 	unwinder_free(unwinder);

@@ -21,7 +21,8 @@ static void ask(struct object *object, u64 addr)
 	if (!object_frame_rule(object, addr, &rule))
 		return;
 	for (int i = 0; i < rule.nr_steps; i++)
-		if (rule.steps[i].target > FRAME_RETURN || rule.steps[i].base > FRAME_CFA)
+		if (rule.steps[i].target > FRAME_RETURN ||
+		    (rule.steps[i].base > FRAME_CFA && rule.steps[i].base != FRAME_EXPRESSION))
 			abort();
 }
 

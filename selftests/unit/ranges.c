@@ -3,7 +3,8 @@
 
 #undef ARRAY_SIZE
 #undef __printf
-#include "resolve/objects/jit.h"
+#include "resolve/elf/list.h"
+#include "resolve/objects/jit-table.h"
 
 #define ROUNDS 200
 #define SPAN 400
@@ -59,24 +60,58 @@ TEST(last_range_wins_and_holds_as_far_as_it_says)
 	}
 }
 
-TEST(jit_history_gives_the_line_that_was_current)
+static u64 number_of(const struct symbol_list *list, const struct symbol *symbol)
+{
+	return symbol ? symbol - list->symbols.items + 1 : 0;
+}
+
+static u64 number_at(const struct jit_table *table, u64 addr, u64 known, struct range *around)
+{
+	const struct jit_function *function = jit_table_find(table, addr, known, around);
+
+	return function ? function->number : 0;
+}
+
+TEST(jit_table_gives_the_function_that_was_current)
 {
 	for (int round = 0; round < ROUNDS; round++) {
-		struct jit_history history = {};
 		struct symbol_list list = {};
+		struct jit_table table = {};
 
 		fill_at_random(&list, round);
-		jit_history_build(&history, &list);
+		vec_for_each(symbol, &list.symbols)
+			jit_table_add(&table,
+				      &(struct jit_function){ .symbol = *symbol,
+							      .number = number_of(&list, symbol) });
 		for (u64 at = 0; at < 2 * SPAN; at++) {
 			size_t known = random() % (list.symbols.len + 1);
 			u64 addr = place(round, at);
+			const struct symbol *wanted = search(&list, addr, known);
+			struct range around;
 
-			ASSERT_EQ(search(&list, addr, known),
-				  jit_history_find(&history, &list, addr, known));
+			ASSERT_EQ(number_of(&list, wanted),
+				  number_at(&table, addr, known, &around));
+			ASSERT_EQ(wanted, search(&list, around.start, known));
+			ASSERT_EQ(wanted, search(&list, around.end - 1, known));
 		}
-		vec_free(&history.lines);
+		jit_table_free(&table);
 		list_free(&list);
 	}
+}
+
+TEST(jit_table_forgets_functions_that_were_replaced)
+{
+	struct jit_table table = {};
+
+	for (u64 i = 0; i < 1000; i++) {
+		struct symbol symbol = { 64 * (i % 10), 64 * (i % 10 + 1), "" };
+
+		jit_table_add(&table, &(struct jit_function){ .symbol = symbol, .number = i + 1 });
+	}
+	jit_table_compact(&table);
+	EXPECT_EQ(10U, table.functions.len);
+	EXPECT_EQ(991U, number_at(&table, 0, U64_MAX, NULL));
+	jit_table_free(&table);
 }
 
 /* NOLINTEND(bugprone-suspicious-semicolon) */

@@ -80,8 +80,4 @@ void objects_archive(struct objects *objects, const struct archive_options *opti
  */
 void objects_forget(struct objects *objects);
 
-#define keep_options archive_options
-#define kept archived
-#define objects_keep objects_archive
-
 #endif

@@ -16,8 +16,8 @@ struct machine {
 	struct cfi_row *row;
 	/* As the common part left it. */
 	struct cfi_row initial;
-	struct cfi_row remembered[MAX_REMEMBERED];
 	size_t depth;
+	struct cfi_row remembered[MAX_REMEMBERED];
 };
 
 static u64 operand(struct machine *machine)
@@ -166,8 +166,13 @@ static bool run(struct machine *machine, struct cursor code, u64 addr)
 
 bool cfi_run(const struct cfi_entry *entry, u64 addr, struct cfi_row *row)
 {
-	struct machine machine = { .entry = entry, .location = entry->start, .row = row };
+	struct machine machine;
 
+	/* The remembered rows are large, and need no clearing. */
+	memset(&machine, 0, offsetof(struct machine, remembered));
+	machine.entry = entry;
+	machine.location = entry->start;
+	machine.row = row;
 	*row = machine.initial;
 	if (!run(&machine, entry->common, addr))
 		return false;

@@ -223,10 +223,9 @@ void cfi_close(struct cfi_table *table)
 /* The @i-th of the header's addresses, which are two to a function. */
 static u64 sorted_address(const struct cfi_table *table, size_t i)
 {
-	struct cursor at = table->sorted;
+	u32 offset = ((const unaligned_u32 *)table->sorted.next)[i];
 
-	cursor_take(&at, i * sizeof(u32));
-	return table->header_addr + (s32)cursor_u32(&at);
+	return table->header_addr + (s32)(table->sorted.swapped ? bswap_32(offset) : offset);
 }
 
 /* The offset of the only entry that may hold @addr, or U64_MAX. */

@@ -363,11 +363,13 @@ static size_t find_in_unit(struct debug_info *source, struct unit *unit, u64 add
 	struct source_frame *frames = query->frames;
 	size_t count = 0;
 
-	if (!unit->walked)
-		index_calls(source, unit);
 	frames[0] = (struct source_frame){};
 	if (query->lines)
 		place_address(source, unit, addr, &frames[0]);
+	if (query->lines && query->limit == 1)
+		return frames[0].file ? 1 : 0;
+	if (!unit->walked)
+		index_calls(source, unit);
 	for (u32 at = find_extent(&unit->extents, addr, &query->around); at != NOT_FOUND;) {
 		struct call *call = &unit->calls.items[at];
 

@@ -12,9 +12,10 @@ struct symbol {
 	const char *name;
 };
 
-static inline u64 symbol_middle(const struct symbol *symbol)
+/* An address that is most likely past the prologue of a function, and before its epilogue. */
+static inline u64 function_body(u64 start, u64 end)
 {
-	return symbol->start + (symbol->end - symbol->start) / 2;
+	return start + min((end - start) / 2, 32U);
 }
 
 struct source_frame {

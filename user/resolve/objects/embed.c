@@ -167,8 +167,11 @@ void embed_object(struct buffer *section, struct object_state *state, bool rules
 		put_address(&writer, noted->key, rules);
 	}
 	/* The rule there tells whether a function keeps a frame pointer. */
-	for (u32 i = 0, count = writer.symbols.len; rules && i < count; i++)
-		put_address(&writer, symbol_middle(writer.symbols.items[i].symbol), true);
+	for (u32 i = 0, count = writer.symbols.len; rules && i < count; i++) {
+		const struct symbol *symbol = writer.symbols.items[i].symbol;
+
+		put_address(&writer, function_body(symbol->start, symbol->end), true);
+	}
 	table_free(&writer.symbols);
 }
 

@@ -171,7 +171,7 @@ const struct jit_function *jit_table_find(const struct jit_table *table, u64 add
 		const struct jit_function *last =
 			bucket ? last_known(bucket, addr, known, &same) : NULL;
 
-		range_narrow(&same, &(struct range){ addr & ~mask, (addr | mask) + 1 });
+		range_narrow(&same, &(struct range){ addr & ~mask, (addr | mask) + 1 ?: U64_MAX });
 		if (last && (!found || last->number > found->number))
 			found = last;
 	}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "resolve/objects/kallsyms.h"
 
+#include <endian.h>
+
 #define PAGE 4096ULL
 
 /* Until symbols get their ends, that member holds one of these. */
@@ -95,6 +97,46 @@ static bool add_line(struct kallsyms *kallsyms, u64 addr, struct word line)
 	return addr ? is_word(name, "_etext") : is_word(name, "_stext");
 }
 
+/* Eight hex digits as the kernel writes them. False for any other text. */
+static inline bool eight_digits(const char *text, u64 *value)
+{
+	const u64 ones = 0x0101010101010101ULL;
+	u64 bytes = be64toh(*(const unaligned_u64 *)text);
+	u64 digits = ((bytes & 0x0f * ones) + (bytes >> 6 & ones) * 9) & 0x0f * ones;
+	u64 letters = (digits + 6 * ones) >> 4 & ones;
+	u64 packed = (digits | digits >> 4) & 0x00ff00ff00ff00ffULL;
+
+	packed = (packed | packed >> 8) & 0x0000ffff0000ffffULL;
+	*value = *value << 32 | (u32)(packed | packed >> 16);
+	return bytes == digits + '0' * ones + letters * ('a' - '0' - 10);
+}
+
+/*
+ * Takes the lines of @reader's window that are of the kernel's own functions and just as it writes
+ * them. They are nearly all of what a report reads, at a third of the cost of any other line.
+ */
+static void add_plain_lines(struct kallsyms *kallsyms, struct reader *reader)
+{
+	const size_t head = strlen("ffffffff81000000 T ");
+	const char *line = reader->next, *end = memrchr(line, '\n', reader->end - line);
+
+	while (end && end - line > (ptrdiff_t)head) {
+		const char *name = line + head, *after = name + strcspn(name, "\n\r\t ");
+		size_t len = after - name;
+		u64 addr = 0;
+
+		if (*after != '\n' || !len || *name == '$' || (*name == '_' && len <= 6) ||
+		    line[16] != ' ' || (line[17] | 0x20) != 't' || line[18] != ' ' ||
+		    !eight_digits(line, &addr) || !eight_digits(line + 8, &addr) || !addr)
+			break;
+		vec_push(&kallsyms->kernel.symbols,
+			 (struct symbol){ addr, IS_CODE,
+					  arena_strndup(&kallsyms->names, name, len) });
+		line = after + 1;
+	}
+	reader->next = line;
+}
+
 void kallsyms_parse(struct kallsyms *kallsyms, struct reader *reader, bool code_only)
 {
 	struct buffer spill = {};
@@ -104,6 +146,7 @@ void kallsyms_parse(struct kallsyms *kallsyms, struct reader *reader, bool code_
 		bool valid;
 		u64 addr;
 
+		add_plain_lines(kallsyms, reader);
 		reader_blanks(reader);
 		valid = reader_hex(reader, &addr);
 		line.len = reader_view_line(reader, &spill, &line.text);

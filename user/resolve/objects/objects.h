@@ -135,7 +135,8 @@ char *symbol_demangle(const struct object *object, const struct symbol *symbol);
 
 /*
  * The source position of @addr, innermost first: each inlined function, then the real one. Returns
- * how many of @limit were filled, 0 with no debug information.
+ * how many of @limit were filled, 0 with no debug information. A @limit of 1 is much cheaper, and
+ * gives only the innermost file and line.
  */
 size_t object_source(struct object *object, u64 addr, struct source_frame *frames, size_t limit);
 
@@ -164,6 +165,9 @@ size_t object_inlines(struct object *object, u64 addr, struct source_frame *fram
 
 /* From .eh_frame or .debug_frame. Slow, so callers cache it. False when @addr has no rule. */
 bool object_frame_rule(struct object *object, u64 addr, struct frame_rule *rule);
+
+/* Where the function at @addr lies, by its symbol or else its unwind rules; or just @addr. */
+void object_function(struct object *object, u64 addr, u64 *start, u64 *end);
 
 /* What the recorder found a JVM's -XX:PreserveFramePointer to be. */
 enum jvm_frames {

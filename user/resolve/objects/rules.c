@@ -102,3 +102,21 @@ bool object_frame_rule(struct object *object, u64 addr, struct frame_rule *rule)
 	pthread_mutex_unlock(&state->lock);
 	return found;
 }
+
+void object_function(struct object *object, u64 addr, u64 *start, u64 *end)
+{
+	const struct symbol *symbol = object_symbol(object, addr);
+	struct object_state *state = state_of(object);
+	struct cfi_entry entry;
+	u64 link;
+
+	*start = symbol ? symbol->start : addr;
+	*end = symbol ? symbol->end : addr + 1;
+	if (symbol || is_kernel_code(state) || !object_link_address(state, addr, &link))
+		return;
+	object_need(state, PART_FRAMES);
+	if (cfi_find(&state->frames->eh_frame, link, &entry)) {
+		*start = addr - (link - entry.start);
+		*end = addr + (entry.end - link);
+	}
+}

@@ -91,22 +91,55 @@ bool changes_add(struct changes *changes, const struct record *record, const u64
 	if (is_mmap(type) && change_cpumode(change) == PERF_RECORD_MISC_KERNEL &&
 	    is_kernel_image(change->mmap.file->common.path))
 		changes->image = change;
-	change->arrival = changes->queue.len;
 	vec_push(&changes->queue, change);
 	return true;
 }
 
-static int by_turn(const void *left, const void *right)
+/* Where the changes that are in order from @start come to an end. */
+static size_t run_end(const struct change **queue, size_t start, size_t len)
 {
-	const struct change *a = *(const struct change *const *)left;
-	const struct change *b = *(const struct change *const *)right;
-
-	return compare(a->time, b->time) ?: compare(a->arrival, b->arrival);
+	while (start + 1 < len && queue[start]->time <= queue[start + 1]->time)
+		start++;
+	return min(start + 1, len);
 }
 
+/* Merges each two neighbouring runs of @from into @to. Returns how many runs that leaves. */
+static size_t merge_runs(const struct change **from, const struct change **to, size_t len)
+{
+	size_t runs = 0;
+
+	for (size_t left = 0; left < len; runs++) {
+		size_t middle = run_end(from, left, len), end = run_end(from, middle, len);
+
+		for (size_t right = middle; left < middle || right < end;)
+			if (right == end ||
+			    (left < middle && from[left]->time <= from[right]->time))
+				*to++ = from[left++];
+			else
+				*to++ = from[right++];
+		left = end;
+	}
+	return runs;
+}
+
+/* Each CPU's records are in order already, so there are few runs to merge. */
 void changes_sort(struct changes *changes)
 {
-	vec_sort(&changes->queue, by_turn);
+	const struct change **from = changes->queue.items, **to, **other;
+	size_t len = changes->queue.len, runs;
+
+	if (run_end(from, 0, len) == len)
+		return;
+	to = xmalloc(len * sizeof(void *));
+	do {
+		runs = merge_runs(from, to, len);
+		other = from;
+		from = to;
+		to = other;
+	} while (runs > 1);
+	free(to);
+	changes->queue.items = from;
+	changes->queue.room = len;
 }
 
 void changes_clear(struct changes *changes)

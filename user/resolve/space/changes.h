@@ -20,7 +20,6 @@ struct file_slot {
 
 struct change {
 	u64 time;
-	u32 arrival;
 	u16 type, misc;
 	union {
 		/* KSYMBOL too. */

@@ -98,24 +98,34 @@ static enum chain_end judge(struct unwinder *unwinder, struct object *object, u6
 	return rule_keeps_fp(unwinder, machine, rule) ? END_KEEPS_FP : END_LACKS_FP;
 }
 
+static __noinline struct recent_function judge_function(struct unwinder *unwinder,
+							struct object *object, u64 addr)
+{
+	struct known_end sought = { .key.object = object }, *known;
+	u64 start, end;
+
+	object_function(object, addr, &start, &end);
+	sought.key.addr = start;
+	known = table_add(&unwinder->ends, &sought.key);
+	if (!known->end)
+		known->end = judge(unwinder, object, function_body(start, end));
+	return (struct recent_function){ object, start, min(end - start, U32_MAX), known->end };
+}
+
 enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct maps *maps, u64 ip)
 {
 	const struct map *map = maps_find(maps, ip);
-	const struct symbol *symbol;
-	struct known_end sought, *known;
+	struct recent_function *recent;
+	u64 addr;
 
 	if (!map || !map->executable)
 		return END_UNMAPPED;
 	if (map->object->desc.kind == OBJECT_JIT)
 		return END_JIT;
-	sought.key.object = map->object;
-	sought.key.addr = ip + map->shift - 1;
-	/* A function is judged once, by its middle, which is past its prologue. */
-	symbol = object_symbol(map->object, sought.key.addr);
-	if (symbol)
-		sought.key.addr = symbol_middle(symbol);
-	known = table_add(&unwinder->ends, &sought.key);
-	if (!known->end)
-		known->end = judge(unwinder, map->object, sought.key.addr);
-	return known->end;
+	addr = ip + map->shift - 1;
+	recent = &unwinder->recent[((uintptr_t)map->object / 16 + addr / RECENT_BLOCK) %
+				   RECENT_FUNCTIONS];
+	if (recent->object != map->object || addr - recent->start >= recent->size)
+		*recent = judge_function(unwinder, map->object, addr);
+	return recent->end;
 }

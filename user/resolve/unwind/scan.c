@@ -225,7 +225,8 @@ static enum verdict try_word(struct walk *walk, const struct map *map, u64 word,
 	evidence = weigh(walk, map, &caller, caller_map);
 	if (evidence == NO_CALL)
 		return REJECTED;
-	if (evidence == SOME_CALL && site.kind == CALL_DIRECT && caller_map->object == map->object &&
+	if (evidence == SOME_CALL && site.kind == CALL_DIRECT &&
+	    caller_map->object == map->object &&
 	    frame_fits(walk, map, word + site.distance + map->shift, &caller))
 		evidence = THE_CALL;
 	outlook = look_ahead_with_pushed(&caller, caller_map);

@@ -57,11 +57,23 @@ struct known_call {
 	enum evidence evidence;
 };
 
+/* By the start of a function. */
 struct known_end {
 	struct {
 		struct object *object;
 		u64 addr;
 	} key;
+	enum chain_end end;
+};
+
+#define RECENT_FUNCTIONS 4096
+#define RECENT_BLOCK 256
+
+/* The function that was last met in a block of addresses. */
+struct recent_function {
+	struct object *object;
+	u64 start;
+	u32 size;
 	enum chain_end end;
 };
 
@@ -76,6 +88,7 @@ struct unwinder {
 	struct buffer code;
 	TABLE(struct known_call) calls;
 	TABLE(struct known_end) ends;
+	struct recent_function recent[RECENT_FUNCTIONS];
 };
 
 /* One frame of one sample. A copy can be moved on to try a way out. */
