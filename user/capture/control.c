@@ -6,16 +6,21 @@
 
 #include "capture/events/patterns.h"
 
-static int check_running(const struct session *session, struct error *err)
+/* Events that have appeared are taken in first, so that a change does not reach their past records. */
+static int begin_change(struct session *session, struct error *err)
 {
+	struct backend *backend = session->backends.items[0];
+
 	if (session->options->blackbox || session->phase != PHASE_RUNNING)
 		return error_set(err, EBADFD, "only a running session's events can be changed");
+	if (backend->ops->find_events)
+		backend->ops->find_events(backend);
 	return 0;
 }
 
 int session_enable(struct session *session, bool on, struct error *err)
 {
-	int ret = check_running(session, err);
+	int ret = begin_change(session, err);
 
 	event_plan_note(&session->plan, "*", on ? RULE_ON : RULE_OFF, NULL);
 	vec_for_each(backend, &session->backends)
@@ -41,7 +46,7 @@ static int check_matched(const struct session *session, const char *pattern, boo
 int session_enable_events(struct session *session, const char *pattern, bool on, struct error *err)
 {
 	struct backend *backend = session->backends.items[0];
-	int ret = check_running(session, err);
+	int ret = begin_change(session, err);
 	bool matched = false;
 
 	for (u32 i = 0; !ret && i < session->plan.events.len; i++) {
@@ -86,7 +91,7 @@ int session_set_filter(struct session *session, const char *pattern, const char 
 		       struct error *err)
 {
 	struct backend *backend = session->backends.items[0];
-	int ret = check_running(session, err) ?: check_filter(session, pattern, text, err);
+	int ret = begin_change(session, err) ?: check_filter(session, pattern, text, err);
 
 	for (u32 i = 0; !ret && i < session->plan.events.len; i++) {
 		struct planned *event = &session->plan.events.items[i];

@@ -38,7 +38,6 @@ static void put_pointer(struct conversion *spec, u64 value, struct buffer *out)
 		return;
 	}
 	spec->type = 'x';
-	spec->alternate |= conversion_is_symbol(spec);
 	if (!spec->width) {
 		spec->width = 2 * sizeof(value);
 		spec->zeroes = true;

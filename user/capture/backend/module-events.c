@@ -180,8 +180,9 @@ static void restrict_event(struct module *module, const struct planned *event, b
 	decoded->filter_until = ret ? U64_MAX : monotonic_now();
 }
 
-void module_find_events(struct module *module)
+void module_find_events(struct backend *backend)
 {
+	struct module *module = to_module(backend);
 	struct event_plan *plan = module->plan;
 	struct profring_get_event found;
 	struct buffer format = {};

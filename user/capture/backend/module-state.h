@@ -40,12 +40,10 @@ static inline struct module *to_module(struct backend *backend)
 int module_add_events(struct module *module, const struct module_request *request,
 		      struct error *err);
 
-/* Appends to the plan the events that the patterns have taken in since the last call. */
-void module_find_events(struct module *module);
-
 /* For the table of operations. */
 int module_attach(struct backend *backend, const struct found_thread *thread, bool at_exec,
 		  struct error *err);
+void module_find_events(struct backend *backend);
 int module_enable(struct backend *backend, u32 event, bool on, struct error *err);
 int module_set_filter(struct backend *backend, u32 event, struct error *err);
 

@@ -168,7 +168,7 @@ static s64 snapshot_ring(struct module *module, u32 cpu, struct buffer *copy, st
 		code = TEMP_FAILURE_RETRY(ioctl(module->fd, PROFRING_IOC_SNAPSHOT, &request)) ?
 			       errno :
 			       0;
-		module_find_events(module);
+		module_find_events(&module->backend);
 	} while (code == ENOBUFS && module->decoder.events.len > events);
 	if (code)
 		return error_set(err, code, "cannot take a snapshot: %m");
@@ -201,7 +201,7 @@ static int mark(struct backend *backend, bool snapshot, struct error *err)
 	bool pending = module->stopped;
 
 	if (module->overwrite) {
-		module_find_events(module);
+		module_find_events(&module->backend);
 		return snapshot ? snapshot_rings(module, err) : 0;
 	}
 	vec_for_each(ring, &module->rings)
@@ -210,7 +210,7 @@ static int mark(struct backend *backend, bool snapshot, struct error *err)
 	vec_for_each(ring, &module->rings)
 		ring_mark(&ring->ring);
 	/* After the marks, so that every marked record is of a known event. */
-	module_find_events(module);
+	module_find_events(&module->backend);
 	return pending;
 }
 
@@ -278,6 +278,7 @@ static const struct backend_ops module_ops = {
 	.list_fds = list_fds,
 	.start = start,
 	.stop = stop,
+	.find_events = module_find_events,
 	.enable = module_enable,
 	.set_filter = module_set_filter,
 	.mark = mark,
