@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh disable=SC2016 # the dollars are jq's, or another shell's
+#
+# The black box and the flight recorder through the tools, on a machine that runs or hangs.
+
+KEPT=/sys/module/profring/parameters/blackbox
+HANG=/sys/module/profring_probe/parameters/hang
+
+test_an_empty_box_says_how_to_fill_it() {
+	refused 'black box is empty.*parameters/blackbox' profring-read --blackbox
+}
+
+test_a_printk_is_kept_with_no_set_up_and_outlives_its_driver() {
+	! load profring_early fail=1 2>/dev/null || fail "init succeeded"
+	profring-read --blackbox >first
+	expect_line ':printk: message="init of profring_early gives -19"$' first
+	profring-read --blackbox | diff first -
+}
+
+test_what_is_overwritten_is_loss_and_the_sum_holds() {
+	echo 'traced:*' >$KEPT
+	taskset 1 insmod /modules/traced.ko steps=100000
+	profring-record -q -N --blackbox -o /out/box.data
+	profring-read --blackbox -e 'traced:*' --filter 'n > 99997' >text 2>said
+	expect records "$(sed -n 's/.*traced:[a-z]*: \([nc]\)/\1/p' text | grep -v time | xargs)" = \
+		'n=99998 n=99999 count=100000'
+	expect_line 'the loss of traced:step counts records that --filter would have dropped' said
+}
+
+host_test_a_saved_box_has_the_newest_records_and_the_rest_as_loss() {
+	profring-read -i "$OUT/box.data" --format json --show samples -e traced:step >lines
+	lost=$(jq -s 'map(.count // 0) | add' lines)
+	expect lost "$lost" -gt 0
+	expect steps "$(jq -s "map(.fields.n // empty) == [range($lost; 100000)]" lines)" = true
+	expect "perf's steps" "$(perf script -f -i "$OUT/box.data" | grep -c traced:step)" -eq \
+		$((100000 - lost))
+}
+
+# The records of CPU 1 in FILE: how many of each event.
+tally() {
+	profring-read "$@" -C 1 | sed -n 's/.* \(probe:[a-z]*\): .*/\1/p' | uniq -c | xargs
+}
+
+is_finished() {
+	grep -q 'wrote [0-9]* samples' said
+}
+
+# during_a_hang MODE WANTED. Nothing that this starts may run on CPU 1, which hangs.
+during_a_hang() {
+	taskset -p 1 $$ >/dev/null
+	echo 'probe:*' >$KEPT
+	load profring_probe
+	profring-record -N --overwrite -e 'probe:*' -- sh -c 'touch ready; exec sleep 100' 2>said &
+	wait_for test -e ready
+	trap 'echo 0,0 >$HANG' EXIT
+	began=$(date +%s)
+	echo "$1,55000" >$HANG
+	box=$(tally --blackbox)
+	kill -INT $!
+	wait_for is_finished
+	expect "seconds of the hang" $(($(date +%s) - began)) -lt 54
+	echo 0,0 >$HANG
+	wait
+	expect box "$box" = "$2"
+	expect snapshot "$(tally -i perf.data)" = "$2"
+	expect_line 'may be hung' said
+}
+
+test_a_cpu_that_spins_holds_up_neither_the_box_nor_a_snapshot() {
+	during_a_hang 0 "5 probe:task"
+}
+
+test_nor_does_one_with_its_interrupts_off() {
+	during_a_hang 1 "5 probe:task"
+}
+
+test_nor_does_one_in_the_middle_of_a_record() {
+	during_a_hang 2 "5 probe:task 5 probe:irq"
+}
