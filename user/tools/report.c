@@ -8,6 +8,7 @@
 
 #include "analysis/process-tree.h"
 #include "analysis/slowdown.h"
+#include "base/heap.h"
 #include "output/records/dump.h"
 #include "output/report/raw.h"
 #include "output/report/units.h"
@@ -117,7 +118,6 @@ static void choose_counting(struct flags *flags)
 
 	query->gather = choose_gathering(flags);
 	query->merge_cores = flags->format > FORMAT_CSV;
-	flags->profile.totals_only = query->gather & GATHER_TOTALS_ONLY;
 	if (query->value && !flags->annotate)
 		query->sort = query->sort ?: "comm";
 	if (shows_table(flags))
@@ -295,6 +295,7 @@ static int run_report(struct flags *flags, struct error *err)
 	int ret;
 
 	choose_counting(flags);
+	flags->profile.totals_only = !query_needs_names(&flags->query);
 	output_adapt(flags);
 	ret = query_check(&flags->query, err) ?: load_and_ask(flags, &answers, NEW_RUNS, err);
 	if (!ret) {
@@ -355,7 +356,10 @@ int main(int argc, char **argv)
 {
 	struct flags flags;
 	struct error err;
-	int ret = flags_parse(&flags, argc, argv, &err) ?: run(&flags, &err);
+	int ret;
+
+	heap_use_huge_pages();
+	ret = flags_parse(&flags, argc, argv, &err) ?: run(&flags, &err);
 
 	flags_free(&flags);
 	if (ret >= 0)

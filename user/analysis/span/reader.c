@@ -78,10 +78,36 @@ void span_reader_free(struct span_reader *reader)
 	free(reader);
 }
 
+static __always_inline int queue_sample(struct span_reader *reader, const struct record *record,
+					struct error *err)
+{
+	struct sample sample;
+	int ret = sample_peek(&reader->peeker, record, &sample);
+
+	if (ret == -EBADMSG)
+		return input_corrupt(reader->input, "a sample's fields overrun it", err);
+	if (ret || !pairer_takes(reader->pairer, sample.event))
+		return 0;
+	return order_add(reader->order, record, sample.time, err);
+}
+
+/* The samples that come next, as far as they lie side by side in the input's buffer. */
+static int queue_run(struct span_reader *reader, struct error *err)
+{
+	const struct record *record;
+	size_t left = input_take_samples(reader->input, &record);
+	int ret = 0;
+
+	for (; left && !ret; record = (const struct record *)((const u8 *)record + record->size)) {
+		ret = queue_sample(reader, record, err);
+		left -= record->size;
+	}
+	return ret;
+}
+
 static int queue_round(struct span_reader *reader, struct error *err)
 {
 	const struct record *record;
-	struct sample sample;
 	int ret;
 
 	while ((ret = input_next(reader->input, &record, err)) > 0) {
@@ -89,13 +115,8 @@ static int queue_round(struct span_reader *reader, struct error *err)
 			order_finish_round(reader->order);
 			return 0;
 		}
-		if (record->type != PERF_RECORD_SAMPLE)
-			continue;
-		ret = sample_peek(&reader->peeker, record, &sample);
-		if (ret == -EBADMSG)
-			return input_corrupt(reader->input, "a sample's fields overrun it", err);
-		if (!ret && pairer_takes(reader->pairer, sample.event) &&
-		    order_add(reader->order, record, sample.time, err))
+		if (record->type == PERF_RECORD_SAMPLE &&
+		    (queue_sample(reader, record, err) || queue_run(reader, err)))
 			return -err->code;
 	}
 	reader->read_all = true;

@@ -77,24 +77,22 @@ static bool has_range(const struct cell *cell)
 	return strcmp(cell->text, "N/A") != 0;
 }
 
-struct cell cell_shown(struct cell_texts *texts, const struct row *row, u32 column)
+const char *cell_long_text(struct cell_texts *texts, const struct row *row, u32 column)
 {
 	const struct column *key = &texts->view->report->columns.items[column];
-	struct cell cell = row->cells[column];
+	const struct cell *cell = &row->cells[column];
+	double low;
 
+	if (texts->view->options->table.verbose && !strcmp(key->key, "dso"))
+		return dso_path(texts, row, cell->text);
+	if (!key->ranges || !key->nanoseconds || is_time(key) || !has_range(cell) ||
+	    (s64)row->ranges[column] < 0)
+		return NULL;
+	low = (double)row->ranges[column];
 	texts->scratch.len = 0;
-	cell.text = row_label(row, column);
-	if (key->ranges && key->nanoseconds && !is_time(key) && has_range(&cell) &&
-	    (s64)row->ranges[column] >= 0) {
-		double low = (double)row->ranges[column];
-
-		buffer_printf(&texts->scratch, "%6s .. %s", duration_text(low).text,
-			      duration_text(low ? 2 * low : 1).text);
-		cell.text = buffer_text(&texts->scratch);
-	} else if (texts->view->options->table.verbose && !strcmp(key->key, "dso")) {
-		cell.text = dso_path(texts, row, cell.text);
-	}
-	return cell;
+	buffer_printf(&texts->scratch, "%6s .. %s", duration_text(low).text,
+		      duration_text(low > 0 ? 2 * low : 1).text);
+	return buffer_text(&texts->scratch);
 }
 
 u64 cell_ranges_between(const struct cell_texts *texts, const struct row *before,

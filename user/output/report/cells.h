@@ -20,8 +20,18 @@ struct cell_texts {
 
 const char *cell_title(const struct column *column);
 
+/* For cell_shown(): a range with its units or an object's path, or NULL. */
+const char *cell_long_text(struct cell_texts *texts, const struct row *row, u32 column);
+
 /* With units, a command beside a pid, or under -v an object's path. Good until the next call. */
-struct cell cell_shown(struct cell_texts *texts, const struct row *row, u32 column);
+static inline struct cell cell_shown(struct cell_texts *texts, const struct row *row, u32 column)
+{
+	struct cell cell = { row_label(row, column), row->cells[column].level };
+
+	if (unlikely(row->ranges || texts->view->options->table.verbose))
+		cell.text = cell_long_text(texts, row, column) ?: cell.text;
+	return cell;
+}
 
 /* Where the row's function starts in its object, for -v. */
 u64 cell_address(const struct cell_texts *texts, const struct row *row);

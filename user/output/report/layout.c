@@ -22,13 +22,15 @@ void layout_add_names(struct layout *layout, const char *title)
 	vec_last(&layout->columns)->names = true;
 }
 
-static size_t put_cell(struct buffer *out, const struct cell *cell, size_t limit, bool fixed)
+static __always_inline size_t put_cell(struct buffer *out, const struct cell *cell, size_t limit,
+				       bool fixed)
 {
 	size_t used = 0;
 
 	if (cell->level) {
 		used = fixed ? min(limit, LEVEL_WIDTH) : LEVEL_WIDTH;
-		buffer_add(out, (char[]){ '[', cell->level, ']', ' ' }, used);
+		buffer_add(out, (char[]){ '[', cell->level, ']', ' ' }, LEVEL_WIDTH);
+		out->len -= LEVEL_WIDTH - used;
 	}
 	if (fixed)
 		return used + put_name_cut(out, cell->text, limit - used);
@@ -39,8 +41,7 @@ void layout_measure(struct layout *layout, size_t column, const struct cell *cel
 {
 	size_t *width = &layout->columns.items[column].width;
 
-	layout->scratch.len = 0;
-	*width = max(*width, put_cell(&layout->scratch, cell, 0, false));
+	*width = max(*width, name_width(cell->text) + (cell->level ? LEVEL_WIDTH : 0));
 }
 
 /* The widest column of names gives way first; the last, usually the symbol, counts half. */
@@ -115,7 +116,7 @@ void layout_begin(struct layout *layout)
 }
 
 /* Moves to the next column, and returns the width to pad its cell to. */
-static size_t next_column(struct layout *layout)
+static __always_inline size_t next_column(struct layout *layout)
 {
 	const char *separator = layout->view->options->table.separator;
 	struct buffer *out = &layout->view->text;

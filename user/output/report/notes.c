@@ -100,10 +100,10 @@ static void tell_spans(struct view *view)
 			counts.unended && counts.unbegun ?
 				"no end follows a begin of the same key, which is tid unless --span BEGIN,END,KEY names another" :
 				"one of the two events has no samples");
-	else if (counts.unended + counts.unbegun > counts.spans)
+	else if (2 * min(counts.unended, counts.unbegun) > counts.spans)
 		warnings_add(
 			&view->warnings,
-			"most records have no partner, so the spans may be chance pairs; check the KEY of --span BEGIN,END,KEY, which is tid by default");
+			"many begins and many ends have no partner, so the spans may be chance pairs; check the KEY of --span BEGIN,END,KEY, which is tid by default");
 	if (counts.across_loss)
 		warnings_add(
 			&view->warnings,

@@ -26,6 +26,7 @@ struct table_ctx {
 	struct paths *paths;
 	/* The weight of the longest bar. */
 	u64 heaviest;
+	bool has_statistics;
 	struct buffer scratch;
 };
 
@@ -59,6 +60,7 @@ static void add_figures(struct table_ctx *table, const struct output_field *fiel
 	bool children = table->view->report->mode == MODE_CUMULATIVE;
 	struct layout *layout = &table->layout;
 
+	table->has_statistics |= field->kind == OUTPUT_STATISTIC;
 	if (field->kind == OUTPUT_CHILDREN)
 		layout_add_figures(layout, "Children", PERCENT_WIDTH);
 	else if (field->kind == OUTPUT_OVERHEAD)
@@ -166,7 +168,7 @@ static void put_cells(struct table_ctx *table, const struct row *const *rows, u3
 	struct statistics values[MAX_GROUP_SIZE];
 	const struct row *named = any_row(rows);
 
-	for (size_t i = 0; i < table->group.size; i++)
+	for (size_t i = 0; table->has_statistics && i < table->group.size; i++)
 		values[i] = sketch_statistics(rows[i] ? rows[i]->value : NULL);
 	vec_for_each(field, &table->fields) {
 		struct cell cell;
@@ -190,6 +192,8 @@ static void put_cells(struct table_ctx *table, const struct row *const *rows, u3
 
 static bool reaches_limit(const struct table_ctx *table, const struct row *const *rows)
 {
+	if (table->view->options->table.percent_limit <= 0)
+		return true;
 	for (size_t i = 0; i < table->group.size; i++)
 		if (rows[i] &&
 		    percent(rows[i]->children.period, table->group.members[i].total.period) >=
@@ -227,7 +231,7 @@ static void put_rows(struct table_ctx *table)
 
 		if (!reaches_limit(table, rows))
 			continue;
-		if (at && group->size == 1)
+		if (at && group->size == 1 && rows[0]->ranges)
 			put_empty_ranges(table, rows[-1], rows[0]);
 		put_cells(table, rows, NO_INDEX);
 		layout_end_line(&table->layout);

@@ -4,39 +4,44 @@
 #include <math.h>
 #include <wchar.h>
 
+#include "base/digits.h"
 #include "base/escape.h"
 
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 #define ELLIPSIS "…"
 
-void put_repeated(struct buffer *out, char c, size_t count)
+/* Puts the @len characters that end at @end, on the right of @width columns. */
+static __always_inline void put_right(struct buffer *out, const char *end, size_t len, size_t width)
 {
-	vec_reserve(out, count);
-	memset(out->items + out->len, c, count);
-	out->len += count;
+	put_repeated(out, ' ', width - min(width, len));
+	buffer_add(out, end - len, len);
 }
 
 void put_decimal(struct buffer *out, u64 value, size_t width)
 {
-	size_t digits = 1;
+	char text[DECIMAL_ROOM], *end = write_decimal(text, value);
 
-	for (u64 rest = value; rest >= 10; rest /= 10)
-		digits++;
-	if (digits < width)
-		put_repeated(out, ' ', width - digits);
-	buffer_decimal(out, value);
+	put_right(out, end, end - text, width);
 }
 
-void put_hundredths(struct buffer *out, double value, size_t width)
+static __always_inline char *write_hundredths(char *to, double value)
 {
 	/* The wider type keeps the product exact, so that this rounds as printf() does. */
 	u64 hundredths = llrintl((long double)value * 100);
 
-	put_decimal(out, hundredths / 100, width > 3 ? width - 3 : 0);
-	buffer_putc(out, '.');
-	buffer_putc(out, '0' + (int)(hundredths / 10 % 10));
-	buffer_putc(out, '0' + (int)(hundredths % 10));
+	to = write_decimal(to, hundredths / 100);
+	*to++ = '.';
+	*to++ = (char)('0' + hundredths / 10 % 10);
+	*to++ = (char)('0' + hundredths % 10);
+	return to;
+}
+
+void put_hundredths(struct buffer *out, double value, size_t width)
+{
+	char text[2 * DECIMAL_ROOM], *end = write_hundredths(text, value);
+
+	put_right(out, end, end - text, width);
 }
 
 void colour_begin(struct view *view, const char *colour)
@@ -53,13 +58,34 @@ void colour_end(struct view *view, const char *colour)
 void put_percent(struct view *view, double value, size_t width)
 {
 	const char *colour = value > WARM_PERCENT ? COLOUR_GREEN : NULL;
+	char text[2 * DECIMAL_ROOM], *end = write_hundredths(text, value);
 
+	*end++ = '%';
 	if (value >= HOT_PERCENT)
 		colour = COLOUR_RED;
 	colour_begin(view, colour);
-	put_hundredths(&view->text, value, width ? width - 1 : 0);
-	buffer_putc(&view->text, '%');
+	put_right(&view->text, end, end - text, width);
 	colour_end(view, colour);
+}
+
+/* Whether all @len bytes are printable ASCII, and so need no escaping and take a column each. */
+static __always_inline bool is_plain(const char *text, size_t len)
+{
+	const u64 each = 0x0101010101010101ULL;
+	u64 marks = 0;
+
+	if (len < sizeof(u64)) {
+		while (len && (u8)(text[len - 1] - ' ') < 0x7f - ' ')
+			len--;
+		return !len;
+	}
+	/* A byte's top bit shows if it is below the blank, or from DEL up. */
+	for (size_t at = 0; at < len; at += sizeof(u64)) {
+		u64 bytes = *(const unaligned_u64 *)(text + min(at, len - sizeof(u64)));
+
+		marks |= bytes | (bytes - ' ' * each) | (bytes + each);
+	}
+	return !(marks & 0x80 * each);
 }
 
 /* How many bytes of escaped text fit in *@columns, which becomes the width of those. */
@@ -91,7 +117,7 @@ static size_t fit(const char *text, size_t len, size_t *columns)
 	return at;
 }
 
-size_t put_name(struct buffer *out, const char *text, size_t limit)
+static __noinline size_t put_any_name(struct buffer *out, const char *text, size_t limit)
 {
 	size_t start = out->len, width = limit ?: SIZE_MAX, len;
 
@@ -105,6 +131,28 @@ size_t put_name(struct buffer *out, const char *text, size_t limit)
 	out->len = start + fit(out->items + start, len, &width);
 	buffer_puts(out, ELLIPSIS);
 	return width + 1;
+}
+
+size_t put_name(struct buffer *out, const char *text, size_t limit)
+{
+	size_t len = strlen(text);
+
+	if (unlikely((limit && len > limit) || !is_plain(text, len)))
+		return put_any_name(out, text, limit);
+	buffer_add(out, text, len);
+	return len;
+}
+
+size_t name_width(const char *text)
+{
+	struct buffer scratch = {};
+	size_t width = strlen(text);
+
+	if (likely(is_plain(text, width)))
+		return width;
+	width = put_any_name(&scratch, text, 0);
+	vec_free(&scratch);
+	return width;
 }
 
 size_t put_name_cut(struct buffer *out, const char *text, size_t limit)

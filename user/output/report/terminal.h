@@ -10,7 +10,17 @@
 #define COLOUR_GREEN "\033[32m"
 #define COLOUR_DIM "\033[2m"
 
-void put_repeated(struct buffer *out, char c, size_t count);
+static inline void put_repeated(struct buffer *out, char c, size_t count)
+{
+	/* Most runs are short, and a fixed size is set without a call. */
+	const size_t usual = 32;
+
+	vec_reserve(out, count + usual);
+	memset(out->items + out->len, c, usual);
+	if (count > usual)
+		memset(out->items + out->len, c, count);
+	out->len += count;
+}
 
 /* As "%*llu" and "%*.2f" would, for a @value that is not negative, but several times sooner. */
 void put_decimal(struct buffer *out, u64 value, size_t width);
@@ -26,10 +36,12 @@ void put_percent(struct view *view, double value, size_t width);
 /* Escapes a recording's text, cuts it to @limit columns unless that is 0, and gives its width. */
 size_t put_name(struct buffer *out, const char *text, size_t limit);
 
-/* The same, but the cut is not marked. */
+size_t name_width(const char *text);
+
+/* As put_name(), but the cut is not marked. */
 size_t put_name_cut(struct buffer *out, const char *text, size_t limit);
 
-/* The same, whole, as one frame of a folded stack: a semicolon becomes a colon. */
+/* A whole name, as one frame of a folded stack: a semicolon becomes a colon. */
 void put_folded_name(struct buffer *out, const char *text);
 
 /* The columns that the terminal has after the first @used, as a limit for put_name(). */

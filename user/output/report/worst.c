@@ -105,6 +105,9 @@ static const struct worst *find_waker(const struct view *view, const struct hist
 
 void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst)
 {
+	struct kernel_names kernel = { .profile = view->report->profile };
+	struct address_names names = { profile_kernel_name, &kernel };
+
 	if (!worst->format)
 		return;
 	vec_for_each(field, &worst->format->fields) {
@@ -114,8 +117,9 @@ void worst_put_fields(struct buffer *out, const struct view *view, const struct 
 		if (view_has_spans(view) && !strcmp(field->name, "duration"))
 			put_duration(out, (double)worst->sample.period);
 		else
-			field_show(field, &worst->sample, NULL, out);
+			field_show(field, &worst->sample, &names, out);
 	}
+	free(kernel.name);
 }
 
 /* Lines here are not cut to the terminal, since a part of a command is of no use. */
@@ -221,15 +225,18 @@ static void put_json_sample(struct view *view, const struct histogram *histogram
 			    const struct worst *worst, struct buffer *text)
 {
 	const struct worst *waker = find_waker(view, histogram, worst);
+	struct kernel_names kernel = { .profile = view->report->profile };
+	struct address_names names = { profile_kernel_name, &kernel };
 	struct buffer *out = &view->text;
 
 	json_open(out, NULL, '{');
 	json_number(out, "time", worst->sample.time);
 	json_wide(out, "value", value_of(view, histogram, worst));
 	if (worst->format)
-		json_payload(out, worst->format, &worst->sample, NULL);
+		json_payload(out, worst->format, &worst->sample, &names);
 	else
 		buffer_puts(out, ",\"fields\":{}");
+	free(kernel.name);
 	json_string(out, "comm", worst->task.comm);
 	json_signed(out, "pid", (s32)worst->sample.pid);
 	json_signed(out, "tid", (s32)worst->sample.tid);
