@@ -30,7 +30,7 @@ class Terminal:
         self.scratch.cleanup()
 
     def tmux(self, *args: Any) -> str:
-        argv = ["tmux", "-u", "-f", "/dev/null", "-S", self.folder / "socket", *map(str, args)]
+        argv = ["tmux", "-u", "-f", "/dev/null", "-S", f"{self.folder}/socket", *map(str, args)]
         return subprocess.check_output(argv, encoding="utf-8", timeout=PATIENCE)
 
     def start(self, argv: list, before: str = "") -> None:

@@ -121,7 +121,8 @@ def test_the_table_follows_the_zoom(show, report):
     }
     page.click("#invert")
     page.click(".frame", "e")
-    own = f"{100 * sum(rows[comm, 'e']['period'] for comm in ('app', 'helper')) / event['period']:.2f}%"
+    period = rows["app", "e"]["period"] + rows["helper", "e"]["period"]
+    own = f"{100 * period / event['period']:.2f}%"
     assert page.functions()["e"] == (own, own) and page.functions()["main"] == ("0.00%", own)
 
 
@@ -180,10 +181,9 @@ def test_a_lane_of_waits_plots_their_time(show):
     data.run("main poll", 300, period=1, event=data.events[1])
     data.write()
     page = show()
-    height = "[10, 20, 150].map(x => [...Array(100).keys()].filter(y => e.isPointInFill({x, y: y / 100})).length)"
-    [[one, two, again]] = page.each(
-        "#event-lanes .load.blocked", height.replace("10, 20, 150", "1.5, 20.5, 153.5")
-    )
+    filled = "[...Array(100).keys()].filter(y => e.isPointInFill({x, y: y / 100})).length"
+    heights = f"[1.5, 20.5, 153.5].map(x => {filled})"
+    [[one, two, again]] = page.each("#event-lanes .load.blocked", heights)
     assert 0 < one == again < two
 
 

@@ -170,9 +170,9 @@ static int draw_and_wait(struct flame *flame)
 	flame->top = min(flame->top, depth - (depth && height > 1));
 	for (u32 i = 0; i < height; i++)
 		vec_push(&flame->rows, (struct flame_row){});
+	draw_callees(flame, flame->zoomed, 0);
 	for (const struct call *call = flame->zoomed; call; call = call->parent)
 		draw_frame(flame, call, 0, screen_width(display->screen));
-	draw_callees(flame, flame->zoomed, 0);
 	for (u32 i = 0; i < height; i++) {
 		screen_line(display->screen, y + i, buffer_text(&flame->rows.items[i].text), 0,
 			    STYLE_PLAIN);

@@ -25,7 +25,7 @@
 	each(getmaxy) each(werase) each(clearok) each(wmove) each(wattrset)		\
 	each(waddnstr) each(wrefresh) each(wgetch)
 /* clang-format on */
-#define declare_call(name) typeof(name) *(name);
+#define declare_call(name) typeof (&(name))(name);
 #define find_call(name) &&(screen->name = dlsym(library, #name))
 
 struct screen {
