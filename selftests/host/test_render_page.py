@@ -10,6 +10,7 @@ import perfdata
 import pytest
 import scenes
 from browser import BROWSERS
+from conftest import BUILD
 from page import DOWN, END, ENTER, ESCAPE, RIGHT, TAB, Page
 from pagedata import page_facts, page_self, page_stacks
 from scenes import MS, SPAN
@@ -17,7 +18,9 @@ from stacks import HOSTILE, NAMED, Stacks, hostile, small, write_random
 from test_render_annotate import HOT_LINE, sample_every_instruction
 
 UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
-in_both = pytest.mark.parametrize("browser", BROWSERS, indirect=True)
+# A second browser would show the sanitizers nothing new.
+BOTH = ["chromium"] if BUILD.name == "asan" else BROWSERS
+in_both = pytest.mark.parametrize("browser", BOTH, indirect=True)
 
 
 @pytest.fixture(scope="module")
