@@ -2,8 +2,10 @@
 """The HTML page, driven by mouse and keyboard in headless Chromium and Firefox."""
 
 import random
+import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import perfdata
@@ -17,6 +19,7 @@ from scenes import MS, SPAN
 from stacks import HOSTILE, NAMED, Stacks, hostile, small, write_random
 from test_render_annotate import HOT_LINE, sample_every_instruction
 
+THROTTLE, UNTHROTTLE = 5, 6
 UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
 # A second browser would show the sanitizers nothing new.
 BOTH = ["chromium"] if BUILD.name == "asan" else BROWSERS
@@ -148,6 +151,8 @@ def test_a_wait_is_spread_over_the_time_that_it_lasted(show, report):
         ["119 ms", "0", "0", "119 ms", "sleeper 8"],
     ]
     assert [row[0] for row in page.table("worst")] == ["119 ms", "40 ms", "39 ms"]
+    page.follow(f"event=offcpu-time&from={250 * MS}&to={251 * MS}")
+    assert page.table("buckets")[0][:3] == ["524.3 µs", "1.049 ms", "2"]
 
 
 @in_both
@@ -433,6 +438,29 @@ def test_a_functions_hot_lines_are_the_annotations(show, report, compile_program
     share, place, text = show("--symfs", "/").table("lines")[0]
     assert (share, place) == (f"{100 * hottest:.2f}%", f"hot-line.c:{HOT_LINE}")
     assert "the hot line" in text
+
+
+@pytest.mark.parametrize("flags", [(), ("--inline-self",)])
+def test_inlined_code_has_the_reports_self_time(show, report, compile_program, flags):
+    program, data = compile_program("hot-inlined.cpp", "-pie"), Stacks()
+    symbols = subprocess.check_output(["nm", "-S", program], text=True)
+    start, size = (int(n, 16) for n in re.search(r"(\w+) (\w+) . \w+outer", symbols).groups())
+    data.mmap(data.pid, 0x5000000, 0x100000, program)
+    for offset in range(start, start + size):
+        data.run([0x5000000 + offset])
+    data.write()
+    page = show("--symfs", "/", *flags)
+    assert any("innermost" in name for name in page.functions())
+    assert_agrees(page, report, "--symfs", "/", *flags)
+
+
+def test_throttling_is_shown(show):
+    data = small()
+    for kind, time in ((THROTTLE, 10**9 + 1000), (UNTHROTTLE, 10**9 + 51000)):
+        data.side(kind, data.words([time, *data.events[0].ids * 2]), time=time)
+    data.write()
+    page = show()
+    assert "throttled" in page.text("#notes") and page.table("events")[0][-1] == "50 µs"
 
 
 def test_a_cut_stack_is_marked(show):

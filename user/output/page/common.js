@@ -27,7 +27,8 @@ class Inputs {
 
 const formatCount = (count) => count.toLocaleString('en-US');
 const formatShare = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
-const formatPoints = (points) => `${points >= 0.005 ? '+' : ''}${points.toFixed(2).replace('-0.00', '0.00')}`;
+const formatPoints = (points) =>
+	`${points >= 0.005 ? '+' : ''}${points.toFixed(2).replace('-0.00', '0.00')}`;
 const plural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 function unitOf(nanoseconds) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The flame graph, with its root at the top. A box's callees that are too narrow to see are drawn
 // as one striped frame, so that the bare part of a box is always its own time.
-/* global byId, element, formatPoints, formatShare, plural, showTip, hideTip, Inputs */
+/* global byId, element, formatPoints, formatShare, plural, sumOf, showTip, hideTip, Inputs */
 /* exported Flame */
 
 const ROW_HEIGHT = 19;
@@ -120,7 +120,8 @@ class Flame {
 			frame.classList.add(kind);
 			frame.style.setProperty('--shift', (name.length * 7 + box.fn * 13) % 29 - 14);
 		}
-		if (matches && (box.narrow ? box.narrow.some((each) => this.search.holds(each)) : matches[box.fn]))
+		if (box.narrow ? box.narrow.some((each) => this.search.holds(each)) :
+			matches && matches[box.fn])
 			frame.classList.add('match');
 	}
 
@@ -147,7 +148,7 @@ class Flame {
 		if (first < 0)
 			return children;
 
-		const narrow = children.slice(first), weight = narrow.reduce((sum, each) => sum + each.weight, 0);
+		const narrow = children.slice(first), weight = sumOf(narrow.map((each) => each.weight));
 
 		return [...children.slice(0, first), { narrow, weight, parent: box, depth: box.depth + 1 }];
 	}

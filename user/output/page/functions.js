@@ -9,7 +9,7 @@ const PAGE_OF_ROWS = 100;
 const VERDICTS = ['rose', 'fell', 'noise', 'unknown'];
 
 function changeCell({ verdict, points }) {
-	const text = { noise: `~ ${formatPoints(points)}`, unknown: '–' }[verdict] || formatPoints(points);
+	const text = verdict === 'unknown' ? '–' : (verdict === 'noise' ? '~ ' : '') + formatPoints(points);
 
 	return element('td', { className: `number ${verdict}`, title: verdict }, text);
 }
@@ -50,7 +50,7 @@ class Functions {
 
 		this.rows = [];
 		functions.forEach((named, fn) => {
-			if (named.kind === 'thread' || named.kind === 'cut' || !(now.total[fn] || (old && old.total[fn])))
+			if (['thread', 'cut'].includes(named.kind) || !(now.total[fn] || (old && old.total[fn])))
 				return;
 
 			const row = { ...named, fn, self: now.self[fn], total: now.total[fn] };
@@ -110,7 +110,8 @@ class Functions {
 		table.querySelectorAll('th').forEach((heading, i) => {
 			const column = columns[i], { key, title, kind } = column;
 			const reverse = column === sorted && !this.reverse;
-			const button = element('button', { onclick: () => this.address.go({ sort: key, reverse }) }, title);
+			const onclick = () => this.address.go({ sort: key, reverse });
+			const button = element('button', { onclick }, title);
 			const ascending = this.reverse === kind.startsWith('number');
 
 			if (!key)

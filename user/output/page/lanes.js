@@ -64,8 +64,10 @@ class Lane {
 		if (single && this.marks.length <= MAX_MARKS)
 			this.marks.push({ event, task, node, slice: i, start, end });
 		if (!tree.spread[i]) {
+			const weight = tree.samples[i] * event.sample_time || tree.period[i];
+
 			if (start >= left)
-				load[Math.floor((start - left) / width)] += tree.samples[i] * event.sample_time || tree.period[i];
+				load[Math.floor((start - left) / width)] += weight;
 			return;
 		}
 		for (let bin = Math.max(Math.floor((start - left) / width), 0), edge = left + bin * width;
@@ -108,7 +110,8 @@ class Lane {
 	// `overlay` is further shapes. The button is the lane's name, with `figure` at its right.
 	draw({ label, figure, key, onclick }, peak, overlay) {
 		const button = element('button', { onclick, title: label },
-			element('span', { className: 'label' }, label), element('span', { className: 'quiet' }, figure));
+			element('span', { className: 'label' }, label),
+			element('span', { className: 'quiet' }, figure));
 
 		button.dataset.key = key;
 		this.picture = shape('svg', { viewBox: `0 0 ${this.bins.span} 1`, preserveAspectRatio: 'none' },

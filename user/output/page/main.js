@@ -25,20 +25,22 @@ function readFacts() {
 	const facts = JSON.parse(byId('facts').textContent);
 	const reader = new TreeReader(byId('trees').textContent);
 
-	facts.functions = facts.functions.map(([name, dso, kind, selfInCaller]) => ({ name, dso, kind, selfInCaller }));
+	facts.functions = facts.functions.map(([name, dso, kind, selfInCaller]) =>
+		({ name, dso, kind, selfInCaller }));
 	[facts.now, facts.old].filter(Boolean).forEach(readSide);
 	facts.events.forEach((event, i) => {
 		const first = facts.events.findIndex(({ name }) => name === event.name) === i;
 
 		event.key = first ? event.name : `${event.name}#${i}`;
+		event.noun = (event.is_span && 'span') || (event.is_wait && 'wait') || 'sample';
 		event.tree = reader.tree(facts.now, facts.functions);
 		event.records = readRecords(event, event.records || []);
 		if (event.value)
 			event.value.worst = readRecords(event, event.value.worst);
 		event.gap_positions.forEach(([gap, from, to]) => Object.assign(event.gaps[gap], { from, to }));
 	});
-	if (facts.old)
-		facts.events.forEach((event) => Object.assign(event, { oldTree: reader.tree(facts.old, facts.functions) }));
+	for (const event of facts.old ? facts.events : [])
+		event.oldTree = reader.tree(facts.old, facts.functions);
 	return facts;
 }
 
@@ -81,7 +83,8 @@ function firstState({ events, now, old }) {
 class Page {
 	constructor(facts) {
 		const menu = byId('event');
-		const address = new Address(firstState(facts), (state) => this.settle(state), (state) => this.draw(state));
+		const address = new Address(firstState(facts),
+			(state) => this.settle(state), (state) => this.draw(state));
 
 		Object.assign(this, { facts, address, selected: new Inputs(), counted: new Inputs() });
 		this.search = new Search(facts.functions, address);
@@ -100,7 +103,9 @@ class Page {
 	// An address may have been typed, or made for another page.
 	settle(state) {
 		const { events, now: { axis, tasks }, old } = this.facts, { defaults } = this.address;
-		const [from, to] = axis.range(state.from, state.to), [left, right] = axis.range(state.left, state.right);
+		const [from, to] = axis.range(state.from, state.to);
+		const [left, right] = axis.range(state.left, state.right);
+		const ranks = [...byId('rank').options].map(({ value }) => value);
 
 		return {
 			...state,
@@ -109,17 +114,17 @@ class Page {
 			threads: old ? [] : state.threads.filter((task) => task < tasks.length),
 			programs: state.programs.filter((fn) => tasks.some((task) => task.fn === fn)),
 			group: state.group || Boolean(old),
-			rank: [...byId('rank').options].some(({ value }) => value === state.rank) ? state.rank : defaults.rank,
+			rank: ranks.includes(state.rank) ? state.rank : defaults.rank,
 		};
 	}
 
 	draw(state) {
-		const { facts } = this;
+		const { facts } = this, event = facts.events.find(({ key }) => key === state.event);
 
 		if (this.selected.changed(state.from, state.to, String(state.threads), String(state.programs)))
 			this.selection = new Scope(facts.now, state);
 		if (this.counted.changed(this.selection, state.event))
-			this.profile = new Profile(facts, facts.events.find(({ key }) => key === state.event), this.selection);
+			this.profile = new Profile(facts, event, this.selection);
 
 		const { profile } = this, zoomed = profile.find(state.invert, state.zoom);
 

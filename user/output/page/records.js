@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 // Records with their fields, and the distribution and worst cases of an event's values.
 /* global byId, element, fillTable, numberColumn, textColumn, makeChoosable, keepingFocus, Inputs */
-/* global formatCount, formatInstant, formatTime, plural, taskName */
+/* global formatCount, formatInstant, formatTime, plural, sumOf, taskName */
 /* exported Records, Values */
 
 const PAGE_OF_RECORDS = 200;
-const PERCENTILES = [50, 90, 99];
+const STATISTICS = ['min', 'mean', 'p50', 'p90', 'p99', 'max', 'sum'];
+const EVENT_COLUMN = textColumn('Event', ({ event }) => event.name, 'object');
 
 // As in sumSlices(), a wait is in a range that it overlaps, and a span in the one where it begins.
 function isSelected({ event, task, start, end }, selection) {
@@ -52,11 +53,12 @@ class Records {
 		const rows = this.all.filter((record) => isSelected(record, selection));
 		const shown = rows.slice(0, this.limit);
 		const cut = facts.events.filter(({ records, all_records: all }) => records.length && !all)
-			.map(({ name, records }) => ` · the page has only the first ${formatCount(records.length)} of ${name}`);
+			.map(({ name, records }) =>
+				` · the page has only the first ${formatCount(records.length)} of ${name}`);
 
 		this.selection = selection;
 		keepingFocus(table, () => {
-			fillTable(table, [time, textColumn('Event', ({ event }) => event.name, 'object'), ...others], shown);
+			fillTable(table, [time, EVENT_COLUMN, ...others], shown);
 			makeChoosable(table, shown, (record) => showAround(facts, this.address, record));
 		});
 		byId('more-records').hidden = shown.length === rows.length;
@@ -65,17 +67,32 @@ class Records {
 	}
 }
 
-// What C gives for the whole recording, worked out for some records. The percentile's definition
-// is that of analysis/distribution.h.
-function summarise(records, worstCount) {
-	const sorted = [...records].sort((a, b) => b.value - a.value || a.time - b.time), { length } = sorted;
-	const least = (percent) => sorted[length - Math.max(Math.ceil(length * percent / 100), 1)].value;
-	const sum = sorted.reduce((total, { value }) => total + value, 0);
+// Counts `values` in the whole recording's buckets. Cut waits may need lower ones than those.
+function countBuckets(whole, values) {
+	const buckets = [...whole], least = values[values.length - 1];
+
+	while (buckets[0].low > Math.max(least, 0))
+		buckets.unshift({ low: Math.floor(buckets[0].low / 2), high: buckets[0].low - 1 });
+	return buckets.map(({ low, high }) =>
+		({ low, high, count: values.filter((value) => value >= low && value <= high).length }));
+}
+
+// What records.c gives for the whole recording, worked out for a selection. The percentiles are
+// those of analysis/sketch.h.
+function summarise(event, selection) {
+	const { field, buckets, worst_limit: limit } = event.value, { from, to } = selection;
+	const cut = (wait) => ({ ...wait, value: Math.min(wait.end, to) - Math.max(wait.start, from) });
+	const records = event.records.filter((record) => isSelected(record, selection))
+		.map((record) => (event.is_wait && field === 'period' ? cut(record) : record))
+		.sort((a, b) => b.value - a.value || a.time - b.time);
+	const values = records.map(({ value }) => value), count = values.length;
+	const [min, p50, p90, p99, max] = [0, 50, 90, 99, 100].map((percent) =>
+		values[count - Math.max(Math.ceil(count * percent / 100), 1)]);
 
 	return {
-		worst: sorted.slice(0, worstCount),
-		statistics: length ? { count: length, sum, min: least(0), max: least(100),
-			...Object.fromEntries(PERCENTILES.map((each) => [`p${each}`, least(each)])) } : { count: 0 },
+		statistics: { count, sum: sumOf(values), min, p50, p90, p99, max },
+		buckets: countBuckets(buckets, values),
+		worst: records.slice(0, limit),
 	};
 }
 
@@ -93,28 +110,29 @@ class Values {
 			return;
 
 		const follows = !selection.everything && event.all_records;
-		const clip = (record) => (event.is_wait && value.field === 'period' ?
-			{ ...record, value: Math.min(record.end, selection.to) - Math.max(record.start, selection.from) } : record);
-		const records = event.records.filter((record) => isSelected(record, selection)).map(clip);
-		const { statistics, worst } = follows ? summarise(records, value.worst_limit) : value;
-		const count = ({ low, high }) => records.filter((each) => each.value >= low && each.value <= high).length;
-		const noun = (event.is_span && 'span') || (event.is_wait && 'wait') || 'record';
+		const { statistics, buckets, worst } = follows ? summarise(event, selection) : value;
+		const scope = selection.everything || follows ? '' :
+			' · of the whole recording, since the page does not have every one';
 
-		this.format = (number) => (value.nanoseconds ? formatTime(number) : formatCount(number));
+		this.format = value.nanoseconds ? formatTime : formatCount;
 		byId('values-title').textContent = `${event.name}: ${value.field}`;
-		byId('value-count').textContent = plural(statistics.count, noun) +
-			(selection.everything || follows ? '' : ' · of the whole recording, which is too large to select from');
-		fillTable(byId('statistics'), ['min', 'mean', 'p50', 'p90', 'p99', 'max', 'sum'].map((name) =>
-			numberColumn(name, (row) => (row.count ? this.format(row[name]) : '–'), 'fluid')),
-		[{ ...statistics, mean: statistics.sum / statistics.count }]);
-		this.drawBuckets(value.buckets.map((bucket) => (follows ? { ...bucket, count: count(bucket) } : bucket)));
+		byId('value-count').textContent = plural(statistics.count, event.noun) + scope;
+		this.drawStatistics({ ...statistics, mean: statistics.sum / statistics.count });
+		this.drawBuckets(buckets);
 		keepingFocus(byId('worst'), () => this.drawWorst(value, worst));
+	}
+
+	drawStatistics(statistics) {
+		const column = (name) =>
+			numberColumn(name, (row) => (row.count ? this.format(row[name]) : '–'), 'fluid');
+
+		fillTable(byId('statistics'), STATISTICS.map(column), [statistics]);
 	}
 
 	drawBuckets(buckets) {
 		const most = Math.max(...buckets.map(({ count }) => count), 1);
 		const bar = ({ count }) => element('td', {}, element('div',
-			{ className: 'bucket', style: `width:${100 * count / most}%;min-width:${count ? 2 : 0}px` }));
+			{ className: 'bucket', hidden: !count, style: `width:${100 * count / most}%` }));
 
 		fillTable(byId('buckets'), [
 			numberColumn('From', ({ low }) => this.format(low)),

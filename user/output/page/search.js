@@ -81,7 +81,7 @@ class Search {
 		this.found = this.found || this.findBoxes();
 
 		const { found } = this, at = found.indexOf(this.zoomed);
-		const next = found[(Math.max(at, -Math.max(direction, 0)) + direction + found.length) % found.length];
+		const next = found[direction > 0 ? (at + 1) % found.length : (at > 0 ? at : found.length) - 1];
 
 		if (next)
 			this.address.go({ zoom: next.path, fn: next.fn });

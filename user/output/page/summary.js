@@ -6,6 +6,13 @@
 
 const GAPS_SHOWN = 200;
 const PATHS_SHOWN = 3;
+const KINDS = {
+	user: 'program',
+	jit: 'JIT',
+	kernel: 'kernel',
+	unnamed: 'no name',
+	cut: 'callers missing',
+};
 
 function namePaths({ paths }) {
 	const more = paths.length - PATHS_SHOWN;
@@ -42,9 +49,8 @@ function drawNotes({ warnings, remarks }) {
 }
 
 function drawLegend({ old, functions }) {
-	const kinds = { user: 'program', jit: 'JIT', kernel: 'kernel', unnamed: 'no name', cut: 'callers missing' };
 	const entries = old ? [['rose', 'rose'], ['fell', 'fell'], ['noise', '~ within noise']] :
-		Object.entries(kinds).filter(([kind]) => functions.some((each) => each.kind === kind));
+		Object.entries(KINDS).filter(([kind]) => functions.some((each) => each.kind === kind));
 
 	byId('legend').append(...[...entries, ['narrow', 'too narrow']].map(([className, text]) =>
 		element('span', {}, element('i', { className }), text)));
@@ -115,19 +121,22 @@ function describeComparison({ event, old, selection }) {
 		return 'The old recording has no samples in this selection, so nothing is compared.';
 
 	const stacks = event.has_stacks === event.old_has_stacks ? '' :
-		`The ${event.has_stacks ? 'old' : 'new'} recording has no call stacks, so only the first row of the inverted graph is compared. `;
-	const same = [!selection.allTime && 'the same share of its time', !selection.allTasks && 'the same programs'];
+		`The ${event.has_stacks ? 'old' : 'new'} recording has no call stacks, ` +
+		'so only the first row of the inverted graph is compared. ';
+	const same = [
+		!selection.allTime && 'the same share of its time',
+		!selection.allTasks && 'the same programs',
+	].filter(Boolean).join(', and ');
 
 	return stacks + (selection.everything ? '' :
-		`Compared with ${plural(old.samples, 'sample')} of the old recording: ${same.filter(Boolean).join(', and ')}.`);
+		`Compared with ${plural(old.samples, 'sample')} of the old recording: ${same}.`);
 }
 
 function drawSelection(facts, profile) {
 	const { selection, now, event } = profile, { from, to } = selection;
-	const noun = (event.is_span && 'span') || (event.is_wait && 'wait') || 'sample';
 	const instant = (position) => formatInstant(position, (to - from) / 100);
 
-	byId('selection').textContent = plural(now.samples, noun) +
+	byId('selection').textContent = plural(now.samples, event.noun) +
 		(profile.inTime ? ` (${formatTime(now.whole)})` : '') +
 		(selection.allTime ? '' : ` from ${instant(from)} to ${instant(to)}`) +
 		(selection.everything ? ' · drag to select a range, or pick threads by name' : '');

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The threads that the timeline lists, and the table of where their time went.
 /* global byId, fillTable, numberColumn, textColumn, formatTime, plural, sumOf, sumSlices, Inputs */
+/* global waitLength */
 /* exported taskName, stateEvents, listThreads, ThreadTimes */
 
 const NO_ID = 2 ** 32 - 1;
@@ -10,7 +11,8 @@ const THREAD_TIMES_SHOWN = 200;
 function taskName({ now, functions }, task) {
 	const { fn, tid, host } = now.tasks[task];
 
-	return [now.manyHosts && host, functions[fn].name, tid !== NO_ID && String(tid)].filter(Boolean).join(' ');
+	return [now.manyHosts && host, functions[fn].name, tid !== NO_ID && String(tid)]
+		.filter(Boolean).join(' ');
 }
 
 // The events that add up to a thread's life; none unless the recording has waits.
@@ -24,7 +26,8 @@ function stateEvents({ events }) {
 function taskCost({ tree }, task, range) {
 	const root = tree.roots.get(task);
 
-	return root === undefined ? { samples: 0, period: 0 } : sumSlices(tree, root, tree.end[root], range);
+	return root === undefined ? { samples: 0, period: 0 } :
+		sumSlices(tree, root, tree.end[root], range);
 }
 
 // As count_nanoseconds() in accounting.c.
@@ -56,7 +59,7 @@ function firstTime(events, tasks) {
 	for (const { tree } of events) {
 		for (const root of tasks.map((task) => tree.roots.get(task))) {
 			for (let i = tree.firstSlice[root]; i < tree.firstSlice[tree.end[root]]; i++)
-				first = Math.min(first, tree.time[i] - tree.spread[i] * tree.period[i] / tree.samples[i]);
+				first = Math.min(first, tree.time[i] - tree.spread[i] * waitLength(tree, i));
 		}
 	}
 	return first;
@@ -125,15 +128,17 @@ class ThreadTimes {
 			return;
 
 		const { events } = this, rows = this.count(selection, group);
-		const all = { label: 'all', times: events.map((_, i) => sumOf(rows.map(({ times }) => times[i]))) };
+		const sums = events.map((_, i) => sumOf(rows.map(({ times }) => times[i])));
 		const more = rows.length > THREAD_TIMES_SHOWN ? `the first ${THREAD_TIMES_SHOWN} of ` : '';
 		const title = ({ state }) => state[0].toUpperCase() + state.slice(1);
 
-		byId('thread-time-count').textContent = more + plural(rows.length, group ? 'program' : 'thread');
+		byId('thread-time-count').textContent =
+			more + plural(rows.length, group ? 'program' : 'thread');
 		fillTable(byId('thread-time'), [
 			numberColumn('Total', ({ times }) => formatTime(sumOf(times))),
-			...events.map((event, i) => numberColumn(title(event), ({ times }) => formatTime(times[i]))),
+			...events.map((event, i) =>
+				numberColumn(title(event), ({ times }) => formatTime(times[i]))),
 			textColumn(group ? 'Program' : 'Thread', ({ label }) => label),
-		], [all, ...rows.slice(0, THREAD_TIMES_SHOWN)]);
+		], [{ label: 'all', times: sums }, ...rows.slice(0, THREAD_TIMES_SHOWN)]);
 	}
 }

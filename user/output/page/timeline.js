@@ -2,7 +2,7 @@
 // A lane for each event, with its gaps, and one for each thread or program. The state's `from` and
 // `to` are the range that is selected, and `left` and `right` the stretch that is in view.
 /* global byId, element, clamp, Inputs, keepingFocus, makeOneTabStop, showTip, hideTip */
-/* global formatCount, formatInstant, formatShare, formatTime, plural */
+/* global formatInstant, formatShare, formatTime, plural */
 /* global shape, Bins, Lane, stateEvents, listThreads, taskName */
 /* exported Timeline */
 
@@ -33,7 +33,8 @@ class Timeline {
 
 		from.oninput = to.oninput = (event) => this.drawRange(...slid(event));
 		from.onchange = to.onchange = (event) => this.select(slid(event), event.target);
-		byId('everything').onclick = () => address.go({ from: 0, to: axis.length, threads: [], programs: [] });
+		byId('everything').onclick = () =>
+			address.go({ from: 0, to: axis.length, threads: [], programs: [] });
 		byId('zoom-in').onclick = () => this.zoomIn();
 		byId('zoom-out').onclick = () => address.go(this.scaled(4, 0.5));
 	}
@@ -61,7 +62,8 @@ class Timeline {
 	scaled(factor, anchor, shift = 0) {
 		const { left, right } = this.bins, { length, quantum } = this.axis;
 		const width = clamp((right - left) * factor, Math.min(4 * quantum, length), length);
-		const start = clamp(left + (right - left) * anchor + width * (shift - anchor), 0, length - width);
+		const held = left + (right - left) * anchor;
+		const start = clamp(held + width * (shift - anchor), 0, length - width);
 		const [from, to] = this.axis.range(start, start + width);
 
 		return { left: from, right: to };
@@ -153,13 +155,15 @@ class Timeline {
 				merged.push({ from, to, count: gap.count });
 		}
 		return merged.map(({ from, to, count }) =>
-			shape('rect', { class: 'gap', x: Math.min(from, bins.span - 1), width: to - from, height: 1 },
+			shape('rect',
+				{ class: 'gap', x: Math.min(from, bins.span - 1), width: to - from, height: 1 },
 				shape('title', {}, `${plural(count, 'record')} lost`)));
 	}
 
 	drawEvents() {
 		// The wakers' samples repeat the waits, so they get no lane.
-		const shown = this.facts.events.filter((event) => (event.samples || event.lost) && !event.is_waker);
+		const shown = this.facts.events
+			.filter((event) => (event.samples || event.lost) && !event.is_waker);
 
 		this.eventLanes = shown.map((event) => {
 			const lane = new Lane([event], null, this.bins), { name, key } = event;
@@ -176,14 +180,15 @@ class Timeline {
 		const { profile } = this, stacked = this.states.includes(profile.event);
 		const events = stacked ? this.states : [profile.event];
 		const { entries, whole } = listThreads(this.facts, profile, events, state);
-		const shown = entries.filter(({ picked }, i) => i < this.limit || (picked && !state.programs.length));
+		const shown = entries.filter(({ picked }, i) =>
+			i < this.limit || (picked && !state.programs.length));
 		const lanes = shown.map(({ tasks }) => new Lane(events, tasks, this.bins));
 		const peak = Math.max(...lanes.map((lane) => lane.peak));
 
 		lanes.forEach((lane, i) => {
-			const { label, cost, id, picked } = shown[i];
+			const { label, cost, id, picked } = shown[i], onclick = () => this.toggle(shown[i]);
 
-			lane.draw({ label, figure: formatShare(cost, whole), key: id, onclick: () => this.toggle(shown[i]) },
+			lane.draw({ label, figure: formatShare(cost, whole), key: id, onclick },
 				stacked ? lane.peak : peak, this.breakMarks());
 			lane.element.classList.toggle('off', !picked && !profile.selection.allTasks);
 			lane.element.firstChild.setAttribute('aria-pressed', picked);
@@ -193,7 +198,7 @@ class Timeline {
 		byId('states').hidden = !stacked;
 		byId('more-threads').hidden = shown.length === entries.length;
 		byId('more-threads').textContent =
-			`${formatCount(entries.length - shown.length)} more ${state.group ? 'programs' : 'threads'}`;
+			plural(entries.length - shown.length, state.group ? 'more program' : 'more thread');
 	}
 
 	// Dropping one thread of a program that is picked leaves the program's other threads picked.
@@ -206,7 +211,8 @@ class Timeline {
 			return;
 		}
 
-		const siblings = programs.includes(fn) ? [...all.keys()].filter((task) => all[task].fn === fn) : [];
+		const siblings = programs.includes(fn) ?
+			[...all.keys()].filter((task) => all[task].fn === fn) : [];
 
 		this.address.go({
 			programs: programs.filter((each) => each !== fn),
@@ -216,10 +222,12 @@ class Timeline {
 
 	drawRange(from, to) {
 		const { bins } = this, [start, end] = [from, to].map((at) => clamp(bins.x(at), 0, bins.span));
+		// Even the shortest range is left wide enough to see.
+		const edge = Math.max(end, start + bins.span / 500);
 		const steps = Math.min(SLIDER_STEPS, (bins.right - bins.left) / this.axis.quantum);
 
 		for (const veil of byId('timeline').querySelectorAll('.veil'))
-			veil.setAttribute('d', `M0 0H${start}V1H0zM${Math.max(end, start + bins.span / 500)} 0H${bins.span}V1H${Math.max(end, start + bins.span / 500)}z`);
+			veil.setAttribute('d', `M0 0H${start}V1H0zM${edge} 0H${bins.span}V1H${edge}z`);
 		for (const [id, x, position] of [['from', start, from], ['to', end, to]]) {
 			byId(id).max = steps;
 			byId(id).value = Math.round(x / bins.span * steps);
@@ -230,7 +238,8 @@ class Timeline {
 	// The lane under the pointer, the position there, and the single sample there if there is one.
 	locate(track, { clientX }) {
 		const lane = [...this.eventLanes, ...this.threadLanes].find(({ picture }) => picture === track);
-		const { left, width } = track.getBoundingClientRect(), length = this.bins.right - this.bins.left;
+		const { left, width } = track.getBoundingClientRect();
+		const length = this.bins.right - this.bins.left;
 		const position = this.bins.left + clamp((clientX - left) / width, 0, 1) * length;
 
 		return { position, mark: lane.markAt(position, POINTER_REACH / width * length) };
@@ -245,7 +254,7 @@ class Timeline {
 
 		const { event: { name, tree, records }, task, node, slice, start, end } = mark;
 		const lasting = end - start > 1 ? ` for ${formatTime(end - start)}` : '';
-		const own = records.filter((record) => record.time === tree.time[slice] && record.task === task);
+		const own = records.filter((each) => each.time === tree.time[slice] && each.task === task);
 
 		return showTip(event, [
 			`${name} at ${this.instant(start)}${lasting} · ${taskName(this.facts, task)}`,

@@ -115,7 +115,9 @@ class Weights {
 		let samples = 0, whole = 0;
 
 		for (const [task, root] of tree.roots) {
-			for (let node = root, end = selection.hasTask(task) ? tree.end[root] : 0; node < end; node++) {
+			if (!selection.hasTask(task))
+				continue;
+			for (let node = root; node < tree.end[root]; node++) {
 				whole += ending[node] = sumSlices(tree, node, node + 1, selection, sum)[measure];
 				samples += sum.samples;
 			}
