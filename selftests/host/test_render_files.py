@@ -37,6 +37,8 @@ FORMATS = ("text", "json", "csv", "folded", "html", "pprof", "trace")
         ("--fail-slower 1", "needs --diff"),
         ("--hierarchy --children", "cannot go with"),
         ("--group --format csv", "of the text table"),
+        ("-D -C 0", "-D shows every record"),
+        ("--value period --format folded", "--value goes with"),
         ("-t .", "without a '.'"),
         ("-o ./perf.data", "is the recording itself"),
     ],

@@ -56,7 +56,7 @@ void event_group_join(struct event_group *group, const struct report *report, si
 	struct sorting sorting = { group->size, sort_member < group->size ? sort_member : 0 };
 	struct row_matcher matcher = {};
 
-	if (group->size == 1) {
+	if (group->size <= 1) {
 		vec_for_each(row, &group->members->rows)
 			vec_push(&group->rows, row);
 		return;

@@ -100,16 +100,15 @@ static int earliest_first(const void *left, const void *right)
 static void find_parent(const struct builder *builder, struct process *process)
 {
 	const struct process_image *image = process->first->parent;
-	struct process *parent, *above;
+	u64 born = process->first->born;
 
-	if (!image || !image->pid)
+	if (!image || !image->pid || image->born > born)
 		return;
-	parent = builder->of_image[image - builder->processes->images.items];
-	for (above = parent;
-	     above && above != process && above->first->born >= process->first->born;)
-		above = above->parent;
-	if (above != process && parent->first->born <= process->first->born)
-		process->parent = parent;
+	process->parent = builder->of_image[image - builder->processes->images.items];
+	for (const struct process *above = process->parent; above && above->first->born == born;
+	     above = above->parent)
+		if (above == process)
+			process->parent = NULL;
 }
 
 static void set_times(const struct builder *builder, struct process *process)

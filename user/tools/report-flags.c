@@ -336,9 +336,15 @@ static const struct cli cli = {
 	.flags = table,
 };
 
+static bool is_filtered(const struct filter_options *filter)
+{
+	return filter->events || filter->fields || filter->cpus || filter->time || filter->comms ||
+	       filter->pids || filter->tids || filter->dsos || filter->symbols ||
+	       filter->symbol_part;
+}
+
 static int check_flags(const struct flags *flags, struct error *err)
 {
-	static const struct filter_options unfiltered;
 	const struct table_options *layout = &flags->view.table;
 	int views = !!flags->baselines.len + flags->annotate + flags->summary + flags->tasks +
 		    flags->raw;
@@ -362,6 +368,9 @@ static int check_flags(const struct flags *flags, struct error *err)
 	if (layout->hierarchy && (layout->group || flags->query.children == CHOICE_YES))
 		return error_set(err, EUSAGE, "--hierarchy cannot go with --%s; give one",
 				 layout->group ? "group" : "children");
+	if (flags->query.value && !flags->span &&
+	    (views || flags->format == FORMAT_FOLDED || flags->format == FORMAT_PPROF))
+		return error_set(err, EUSAGE, "--value goes with the table, the page or a trace");
 	if (flags->query.worst && (views || flags->format > FORMAT_CSV))
 		return error_set(err, EUSAGE, "--worst goes with the table, as text, json or csv");
 	if ((flags->format == FORMAT_TRACE || flags->raw) && flags->profile.inputs.len > 1)
@@ -369,8 +378,7 @@ static int check_flags(const struct flags *flags, struct error *err)
 				 flags->raw ? "-D" : "--format trace");
 	if (flags->format == FORMAT_TRACE && (flags->query.parent || flags->query.hide_unresolved))
 		return error_set(err, EUSAGE, "--format trace takes every filter but -p and -U");
-	if (flags->raw &&
-	    (flags->span || memcmp(&flags->query.filter, &unfiltered, sizeof(unfiltered))))
+	if (flags->raw && (flags->span || is_filtered(&flags->query.filter)))
 		return error_set(err, EUSAGE,
 				 "-D shows every record: filter with profring-read -i");
 	if (flags->format == FORMAT_PPROF && output_is_terminal(flags))

@@ -3,8 +3,11 @@
 
 #include "analysis/span/gaps.h"
 #include "analysis/span/payload.h"
+#include "analysis/span/peek.h"
 #include "analysis/span/reader.h"
 #include "decode/batch.h"
+
+#define LOOK_AHEAD 1024
 
 /* What is kept of one input from question to question. */
 struct span_input {
@@ -29,7 +32,10 @@ struct span_feed {
 	const struct recording *recording;
 	struct pairer *pairer;
 	struct span_reader *reader;
+	/* What is left of the reader's last batch. */
+	const char *next, *end;
 	struct buffer payload;
+	struct peeker peeker;
 };
 
 static struct span_event *span_event_new(const struct pairer *pairer)
@@ -63,6 +69,8 @@ static int open_input(struct sample_feed *feed, const struct feed_input *from,
 	spans->now = table_add(&spans->inputs, &spans->recording);
 	spans->now->event = spans->now->event ?: span_event_new(spans->pairer);
 	spans->reader = span_reader_new(from->input, spans->pairer, spans->threaded);
+	spans->next = spans->end = NULL;
+	peeker_init(&spans->peeker, spans->recording);
 	*event = &spans->now->event->event;
 	*format = &spans->now->event->layout.format;
 	return 0;
@@ -79,17 +87,31 @@ static void close_input(struct sample_feed *feed)
 
 static int next_span(struct sample_feed *feed, struct sample *sample, struct error *err)
 {
+	static const struct sample blank;
 	struct span_feed *spans = container_of(feed, struct span_feed, feed);
 	const struct span_event *made = spans->now->event;
+	const struct record *record;
 	struct span_pair pair;
 	struct sample end;
-	int ret = span_reader_next(spans->reader, &pair, sample, &end, err);
 
-	if (ret > 0) {
-		span_join(&made->layout, &pair, &end, &spans->payload, sample);
-		sample->event = &made->event;
-	}
-	return ret;
+	do {
+		while (unlikely(spans->next == spans->end)) {
+			int ret = span_reader_next(spans->reader, &spans->next, &spans->end, err);
+
+			if (ret <= 0)
+				return ret;
+		}
+		record = (const struct record *)spans->next;
+		__builtin_prefetch(spans->next + LOOK_AHEAD);
+		__builtin_prefetch(spans->next + LOOK_AHEAD + 64);
+		spans->next += record->size;
+		sample_peek(&spans->peeker, record, &end);
+	} while (!pairer_add(spans->pairer, record, &end, &pair));
+	*sample = blank;
+	sample_peek(&spans->peeker, pair.begin, sample);
+	span_join(&made->layout, &pair, &end, &spans->payload, sample);
+	sample->event = &made->event;
+	return 1;
 }
 
 struct sample_feed *span_feed_new(const char *spec, bool threaded)

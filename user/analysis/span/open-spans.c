@@ -89,7 +89,7 @@ const struct open_span *open_spans_pop(struct open_spans *open, u64 key)
 	return span;
 }
 
-/* The oldest span is the bottom of its stack. */
+/* The oldest span has none older, and is the bottom of its stack. */
 static void abandon_oldest(struct open_spans *open)
 {
 	struct open_span *span = open->oldest;
@@ -98,6 +98,7 @@ static void abandon_oldest(struct open_spans *open)
 		span->inner->outer = NULL;
 	else
 		*find_link(open, span->key) = span->next;
+	span->older = NULL;
 	unlist(open, span);
 	free(span);
 	open->abandoned++;
@@ -113,9 +114,11 @@ void open_spans_push(struct open_spans *open, u64 key, u64 time, const struct re
 	if (unlikely(++open->count > open->nr_chains))
 		grow(open);
 	link = find_link(open, key);
-	*span = (struct open_span){
-		.key = key, .time = time, .outer = *link, .older = open->newest
-	};
+	span->key = key;
+	span->time = time;
+	span->next = span->inner = span->newer = NULL;
+	span->outer = *link;
+	span->older = open->newest;
 	memcpy(&span->record, record, record->size);
 	if (span->outer) {
 		span->next = span->outer->next;

@@ -31,36 +31,56 @@ void peeker_init(struct peeker *peeker, const struct recording *recording);
 /* As sample_parse(), and gives the id a slot if its samples have a plain layout. */
 int peeker_learn(struct peeker *peeker, const struct record *record, struct sample *sample);
 
-/*
- * Returns what sample_parse() would. Sets the event, the id, the address, the mode, the thread,
- * the time, the CPU and the payload; and for a sample that has more than those, all the rest.
- */
-static __always_inline int sample_peek(struct peeker *peeker, const struct record *record,
-				       struct sample *sample)
+static __always_inline u64 peek_u64(const struct record *record, size_t offset)
 {
-	const u8 *bytes = (const u8 *)record;
-	const struct peek_slot *at;
+	return *(const unaligned_u64 *)((const u8 *)record + offset);
+}
+
+static __always_inline u32 peek_u32(const struct record *record, size_t offset)
+{
+	return *(const unaligned_u32 *)((const u8 *)record + offset);
+}
+
+/* NULL unless @record is well formed, and its id has a slot. */
+static __always_inline const struct peek_slot *peek_slot(const struct peeker *peeker,
+							 const struct record *record)
+{
+	const struct peek_slot *slot;
 	u64 id;
 
 	if (unlikely(record->size < peeker->id + sizeof(id)))
-		return peeker_learn(peeker, record, sample);
-	id = *(const unaligned_u64 *)(bytes + peeker->id);
-	at = &peeker->slots[id % PEEK_SLOTS];
-	if (unlikely(at->id != id || !at->event || record->size < at->raw))
-		return peeker_learn(peeker, record, sample);
-	sample->raw_size = *(const unaligned_u32 *)(bytes + at->raw - sizeof(u32));
-	if (unlikely(sample->raw_size > (u32)(record->size - at->raw)))
-		return -EBADMSG;
-	sample->raw = bytes + at->raw;
-	sample->event = at->event;
-	sample->id = id;
-	sample->ip = *(const unaligned_u64 *)(bytes + at->ip);
+		return NULL;
+	id = peek_u64(record, peeker->id);
+	slot = &peeker->slots[id % PEEK_SLOTS];
+	if (unlikely(slot->id != id || !slot->event || record->size < slot->raw ||
+		     peek_u32(record, slot->raw - sizeof(u32)) > (u32)(record->size - slot->raw)))
+		return NULL;
+	return slot;
+}
+
+/*
+ * Sets a well-formed sample's event, id, address, mode, thread, time, CPU and payload; and for a
+ * sample that has more than those, all the rest.
+ */
+static __always_inline void sample_peek(struct peeker *peeker, const struct record *record,
+					struct sample *sample)
+{
+	const struct peek_slot *slot = peek_slot(peeker, record);
+
+	if (unlikely(!slot)) {
+		peeker_learn(peeker, record, sample);
+		return;
+	}
+	sample->event = slot->event;
+	sample->id = slot->id;
+	sample->ip = peek_u64(record, slot->ip);
 	sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	sample->pid = *(const unaligned_u32 *)(bytes + at->tid);
-	sample->tid = *(const unaligned_u32 *)(bytes + at->tid + sizeof(u32));
-	sample->time = *(const unaligned_u64 *)(bytes + at->time);
-	sample->cpu = *(const unaligned_u32 *)(bytes + at->cpu);
-	return 0;
+	sample->pid = peek_u32(record, slot->tid);
+	sample->tid = peek_u32(record, slot->tid + sizeof(u32));
+	sample->time = peek_u64(record, slot->time);
+	sample->cpu = peek_u32(record, slot->cpu);
+	sample->raw_size = peek_u32(record, slot->raw - sizeof(u32));
+	sample->raw = (const u8 *)record + slot->raw;
 }
 
 #endif

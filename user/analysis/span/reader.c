@@ -7,32 +7,21 @@
 
 #define QUEUE_MEMORY (64 << 20)
 #define BATCH_BYTES (128 << 10)
-/* A round's pairs come all at once, after its reading; this many batches even that out. */
+/* A round's records come all at once, after its reading; this many batches even that out. */
 #define NR_BATCHES 64
 #define LOOK_AHEAD 1024
 
-/* In a batch. The BEGIN's record follows it, and then the END's. */
-struct packed_pair {
-	u64 begin_time;
-	bool across_loss;
-	/* Records are mostly multiples of 8 bytes, and stay aligned. */
-	u8 padding[7];
-} __packed;
-
-struct pair_batch {
-	struct buffer pairs;
-	/* 1 if more batches follow, 0 for the last, or a negative errno after these pairs. */
+struct record_batch {
+	struct buffer records;
+	/* 1 if more batches follow, 0 for the last, or a negative errno after these records. */
 	int result;
 };
 
 struct span_reader {
-	bool threaded, started;
-	pthread_t thread;
-
-	/* The filling side's. */
+	/* The filling side's. @wanted is by event. */
 	struct peeker peeker;
 	struct input *input;
-	struct pairer *pairer;
+	bool *wanted;
 	struct order *order;
 	bool read_all;
 	struct error error;
@@ -40,32 +29,19 @@ struct span_reader {
 	/* Batch N is batches[N % NR_BATCHES]. Those from @taken until @filled are the taker's. */
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	struct pair_batch batches[NR_BATCHES];
+	struct record_batch batches[NR_BATCHES];
 	u64 filled, taken;
 	bool stopping;
 
-	/* The taking side's: its batch, and what is left of it. */
-	struct peeker taker;
-	const struct pair_batch *batch;
-	const char *next, *end;
+	/* The taking side's. */
+	const struct record_batch *batch;
+	bool threaded;
+	pthread_t thread;
 };
-
-struct span_reader *span_reader_new(struct input *input, struct pairer *pairer, bool threaded)
-{
-	struct span_reader *reader = xcalloc(1, sizeof(*reader));
-
-	peeker_init(&reader->peeker, input_recording(input));
-	peeker_init(&reader->taker, input_recording(input));
-	reader->threaded = threaded;
-	reader->input = input;
-	reader->pairer = pairer;
-	reader->order = order_new(QUEUE_MEMORY);
-	return reader;
-}
 
 void span_reader_free(struct span_reader *reader)
 {
-	if (reader->started) {
+	if (reader->threaded) {
 		pthread_mutex_lock(&reader->lock);
 		reader->stopping = true;
 		pthread_cond_signal(&reader->changed);
@@ -73,22 +49,36 @@ void span_reader_free(struct span_reader *reader)
 		pthread_join(reader->thread, NULL);
 	}
 	for (size_t i = 0; i < NR_BATCHES; i++)
-		vec_free(&reader->batches[i].pairs);
-	order_free(reader->order);
+		vec_free(&reader->batches[i].records);
+	if (reader->order)
+		order_free(reader->order);
+	free(reader->wanted);
 	free(reader);
+}
+
+static __noinline int queue_odd_sample(struct span_reader *reader, const struct record *record,
+				       struct error *err)
+{
+	struct sample sample;
+	int ret = peeker_learn(&reader->peeker, record, &sample);
+
+	if (ret == -EBADMSG)
+		return input_corrupt(reader->input, "a sample's fields overrun it", err);
+	if (ret || !reader->wanted[sample.event->index])
+		return 0;
+	return order_add(reader->order, record, sample.time, err);
 }
 
 static __always_inline int queue_sample(struct span_reader *reader, const struct record *record,
 					struct error *err)
 {
-	struct sample sample;
-	int ret = sample_peek(&reader->peeker, record, &sample);
+	const struct peek_slot *slot = peek_slot(&reader->peeker, record);
 
-	if (ret == -EBADMSG)
-		return input_corrupt(reader->input, "a sample's fields overrun it", err);
-	if (ret || !pairer_takes(reader->pairer, sample.event))
+	if (unlikely(!slot))
+		return queue_odd_sample(reader, record, err);
+	if (!reader->wanted[slot->event->index])
 		return 0;
-	return order_add(reader->order, record, sample.time, err);
+	return order_add(reader->order, record, peek_u64(record, slot->time), err);
 }
 
 /* The samples that come next, as far as they lie side by side in the input's buffer. */
@@ -124,44 +114,31 @@ static int queue_round(struct span_reader *reader, struct error *err)
 	return ret;
 }
 
-static void take_record(struct span_reader *reader, const struct record *record,
-			struct buffer *pairs)
+static void fill(struct span_reader *reader, struct record_batch *batch)
 {
-	struct packed_pair *packed;
-	struct span_pair pair;
-	struct sample sample;
-	const char *end;
-
-	/* The queue keeps a CPU's records one after another. */
-	__builtin_prefetch((const char *)record + LOOK_AHEAD);
-	__builtin_prefetch((const char *)record + LOOK_AHEAD + 64);
-	sample_peek(&reader->peeker, record, &sample);
-	if (!pairer_add(reader->pairer, record, &sample, &pair))
-		return;
-	vec_reserve(pairs, sizeof(*packed) + pair.begin->size + record->size);
-	packed = (struct packed_pair *)(pairs->items + pairs->len);
-	*packed = (struct packed_pair){ pair.begin_time, .across_loss = pair.across_loss };
-	end = mempcpy(mempcpy(packed + 1, pair.begin, pair.begin->size), record, record->size);
-	pairs->len = end - pairs->items;
-}
-
-static void fill(struct span_reader *reader, struct pair_batch *batch)
-{
-	struct buffer pairs = batch->pairs;
 	const struct record *record;
+	char *to, *full;
 	int ret = 1;
 	u64 time;
 
-	pairs.len = 0;
-	vec_reserve(&pairs, BATCH_BYTES + 1024);
-	while (ret > 0 && pairs.len < BATCH_BYTES) {
+	/* Made here, so that it shares no cache line with what the other thread writes. */
+	reader->order = reader->order ?: order_new(QUEUE_MEMORY);
+	batch->records.len = 0;
+	vec_reserve(&batch->records, BATCH_BYTES + UINT16_MAX);
+	to = batch->records.items;
+	for (full = to + BATCH_BYTES; ret > 0 && to < full;) {
 		ret = order_next(reader->order, &record, &time, &reader->error);
-		if (ret > 0)
-			take_record(reader, record, &pairs);
-		else if (!ret && !reader->read_all)
+		if (likely(ret > 0)) {
+			/* The queue keeps a CPU's records one after another. */
+			__builtin_prefetch((const char *)record + LOOK_AHEAD);
+			__builtin_prefetch((const char *)record + LOOK_AHEAD + 64);
+			to = mempcpy(to, record, record->size);
+		} else if (!ret && !reader->read_all) {
 			ret = queue_round(reader, &reader->error) ?: 1;
+		}
 	}
-	*batch = (struct pair_batch){ pairs, ret };
+	batch->records.len = to - batch->records.items;
+	batch->result = ret;
 }
 
 static void *fill_ahead(void *context)
@@ -170,7 +147,7 @@ static void *fill_ahead(void *context)
 	bool more = true;
 
 	while (more) {
-		struct pair_batch *batch = &reader->batches[reader->filled % NR_BATCHES];
+		struct record_batch *batch = &reader->batches[reader->filled % NR_BATCHES];
 
 		fill(reader, batch);
 		pthread_mutex_lock(&reader->lock);
@@ -184,49 +161,39 @@ static void *fill_ahead(void *context)
 	return NULL;
 }
 
-static void take_batch(struct span_reader *reader)
+struct span_reader *span_reader_new(struct input *input, const struct pairer *pairer, bool threaded)
 {
-	if (reader->started) {
+	const struct recording *recording = input_recording(input);
+	struct span_reader *reader = xcalloc(1, sizeof(*reader));
+
+	peeker_init(&reader->peeker, recording);
+	reader->input = input;
+	reader->wanted = xcalloc(recording->events.len, sizeof(bool));
+	vec_for_each(event, &recording->events)
+		reader->wanted[(*event)->index] = pairer_takes(pairer, *event);
+	reader->threaded = threaded && !thread_start(&reader->thread, fill_ahead, reader);
+	return reader;
+}
+
+int span_reader_next(struct span_reader *reader, const char **first, const char **end,
+		     struct error *err)
+{
+	if (reader->batch && reader->batch->result < 0)
+		*err = reader->error;
+	if (reader->batch && reader->batch->result <= 0)
+		return reader->batch->result;
+	if (reader->threaded) {
 		pthread_mutex_lock(&reader->lock);
-		reader->taken++;
+		reader->taken += !!reader->batch;
 		pthread_cond_signal(&reader->changed);
 		while (reader->taken == reader->filled)
 			pthread_cond_wait(&reader->changed, &reader->lock);
 		pthread_mutex_unlock(&reader->lock);
 	} else {
 		fill(reader, reader->batches);
-		reader->filled = 1;
-		if (reader->threaded && reader->batches->result > 0)
-			reader->started = !thread_start(&reader->thread, fill_ahead, reader);
 	}
 	reader->batch = &reader->batches[reader->taken % NR_BATCHES];
-	reader->next = reader->batch->pairs.items;
-	reader->end = reader->next + reader->batch->pairs.len;
-}
-
-int span_reader_next(struct span_reader *reader, struct span_pair *pair, struct sample *begin,
-		     struct sample *end, struct error *err)
-{
-	static const struct sample blank;
-	const struct packed_pair *packed;
-	const struct record *record;
-
-	while (unlikely(reader->next == reader->end)) {
-		if (reader->batch && reader->batch->result < 0)
-			*err = reader->error;
-		if (reader->batch && reader->batch->result <= 0)
-			return reader->batch->result;
-		take_batch(reader);
-	}
-	for (size_t line = 0; line < 4; line++)
-		__builtin_prefetch(reader->next + LOOK_AHEAD + 64 * line);
-	packed = (const struct packed_pair *)reader->next;
-	record = (const struct record *)(packed + 1);
-	*pair = (struct span_pair){ record, packed->begin_time, packed->across_loss };
-	record = (const struct record *)((const char *)record + record->size);
-	reader->next = (const char *)record + record->size;
-	*begin = blank;
-	sample_peek(&reader->taker, pair->begin, begin);
-	sample_peek(&reader->taker, record, end);
+	*first = reader->batch->records.items;
+	*end = *first + reader->batch->records.len;
 	return 1;
 }

@@ -26,7 +26,9 @@ struct table_ctx {
 	struct paths *paths;
 	/* The weight of the longest bar. */
 	u64 heaviest;
+	/* Of the present line, for each member, if any column shows them. */
 	bool has_statistics;
+	struct statistics values[MAX_GROUP_SIZE];
 	struct buffer scratch;
 };
 
@@ -134,8 +136,7 @@ static void put_bar(struct table_ctx *table, const struct row *row)
 }
 
 static void put_figure(struct table_ctx *table, const struct output_field *field,
-		       const struct histogram *histogram, const struct row *row,
-		       const struct statistics *value)
+		       const struct histogram *histogram, const struct row *row)
 {
 	struct layout *layout = &table->layout;
 
@@ -152,6 +153,8 @@ static void put_figure(struct table_ctx *table, const struct output_field *field
 
 		layout_printf(layout, NULL, "%.*f", rate < 100 ? 2 : 0, rate);
 	} else {
+		struct statistics *value = &table->values[histogram - table->group.members];
+
 		table->scratch.len = 0;
 		if (value->count)
 			put_statistic(&table->scratch, value, field->index,
@@ -165,18 +168,17 @@ static void put_figure(struct table_ctx *table, const struct output_field *field
 static void put_cells(struct table_ctx *table, const struct row *const *rows, u32 only)
 {
 	static const struct row none;
-	struct statistics values[MAX_GROUP_SIZE];
 	const struct row *named = any_row(rows);
 
 	for (size_t i = 0; table->has_statistics && i < table->group.size; i++)
-		values[i] = sketch_statistics(rows[i] ? rows[i]->value : NULL);
+		table->values[i] = sketch_statistics(rows[i] ? rows[i]->value : NULL);
 	vec_for_each(field, &table->fields) {
 		struct cell cell;
 
 		if (is_figure(field)) {
 			for (size_t i = 0; i < table->group.size; i++)
-				put_figure(table, field, &table->group.members[i], rows[i] ?: &none,
-					   &values[i]);
+				put_figure(table, field, &table->group.members[i],
+					   rows[i] ?: &none);
 		} else if (field->kind == OUTPUT_KEY &&
 			   (only == NO_INDEX || only == field->index)) {
 			cell = cell_shown(&table->cells, named, field->index);
