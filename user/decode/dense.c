@@ -11,7 +11,14 @@ struct typed_sample {
 	u16 type;
 	u8 flags, preempt_count;
 	u32 tid, padding;
-	u64 fields[];
+};
+
+struct known_site {
+	struct dense_site site;
+	/* What all samples of the site have in common. */
+	struct typed_sample model;
+	/* Records later than this time are typed, of a fixed size and in need of no filter. */
+	u64 plain_after;
 };
 
 void producer_attr(struct perf_event_attr *attr, u32 type, u32 flags)
@@ -21,16 +28,39 @@ void producer_attr(struct perf_event_attr *attr, u32 type, u32 flags)
 	attr->config = flags & PROFRING_EVENT_TYPED ? type : PERF_COUNT_SW_BPF_OUTPUT;
 }
 
+static void set_size(struct typed_sample *sample, size_t size)
+{
+	sample->head.header.size = size;
+	sample->raw_size = size - offsetof(struct typed_sample, type);
+}
+
 bool dense_add_site(struct dense_decoder *decoder, u32 number, const struct dense_site *site)
 {
+	const struct dense_event *event;
+	struct known_site *known;
+	bool plain;
+
 	if (number >= PROFRING_MAX_SITES || site->event >= decoder->events.len ||
 	    (site->size > PROFRING_MAX_PAYLOAD && site->size != PROFRING_SIZE_VARIES))
 		return false;
 	while (decoder->sites.len <= number)
-		vec_push(&decoder->sites, {});
-	free(decoder->sites.items[number].format);
-	decoder->sites.items[number] = *site;
-	decoder->sites.items[number].format = xstrdup(site->format);
+		vec_push(&decoder->sites, { .plain_after = U64_MAX });
+	event = &decoder->events.items[site->event];
+	plain = site->size != PROFRING_SIZE_VARIES &&
+		(event->flags & (PROFRING_EVENT_TYPED | PROFRING_EVENT_PRINTK)) ==
+			PROFRING_EVENT_TYPED;
+	known = &decoder->sites.items[number];
+	free(known->site.format);
+	*known = (struct known_site){
+		.site = { site->ip, site->event, site->size, xstrdup(site->format) },
+		.model = { .head = { .header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, 0 },
+				     .id = PROFRING_ID_BASE + site->event,
+				     .ip = site->ip },
+			   .type = event->type },
+		.plain_after = plain ? event->filter_until : U64_MAX,
+	};
+	if (plain)
+		set_size(&known->model, sizeof(known->model) + ALIGN(site->size, 8));
 	return true;
 }
 
@@ -38,26 +68,22 @@ void dense_decoder_free(struct dense_decoder *decoder)
 {
 	vec_for_each(event, &decoder->events)
 		field_filter_free(&event->filter);
-	vec_for_each(site, &decoder->sites)
-		free(site->format);
+	vec_for_each(known, &decoder->sites)
+		free(known->site.format);
 	vec_free(&decoder->events);
 	vec_free(&decoder->sites);
 }
 
-static bool knows_site(const struct dense_decoder *decoder, u32 number)
+static const struct dense_site *site_of(const struct dense_decoder *decoder, u32 number)
 {
-	return number < decoder->sites.len && decoder->sites.items[number].format;
+	const struct known_site *known =
+		number < decoder->sites.len ? &decoder->sites.items[number] : NULL;
+
+	return known && known->site.format ? &known->site : NULL;
 }
 
-static __noinline bool learn_site(struct dense_decoder *decoder, u32 number)
-{
-	if (decoder->find_site)
-		decoder->find_site(decoder, number);
-	return knows_site(decoder, number);
-}
-
-static __always_inline bool measure(struct dense_decoder *decoder, const void *data, size_t room,
-				    struct dense_record *record)
+bool dense_measure(struct dense_decoder *decoder, const void *data, size_t room,
+		   struct dense_record *record)
 {
 	const struct profring_dense *head = data;
 	const u64 *next = (const u64 *)(head + 1);
@@ -66,10 +92,12 @@ static __always_inline bool measure(struct dense_decoder *decoder, const void *d
 	if (room < sizeof(*head) || !(head->info & PROFRING_DENSE))
 		return false;
 	number = profring_dense_site(head->info);
-	if (unlikely(!knows_site(decoder, number)) && !learn_site(decoder, number))
-		return false;
+	if (!site_of(decoder, number) && decoder->find_site)
+		decoder->find_site(decoder, number);
 	record->head = head;
-	record->site = &decoder->sites.items[number];
+	record->site = site_of(decoder, number);
+	if (!record->site)
+		return false;
 	record->ip = record->site->ip;
 	record->payload_size = record->site->size;
 	if (record->payload_size == PROFRING_SIZE_VARIES) {
@@ -84,49 +112,8 @@ static __always_inline bool measure(struct dense_decoder *decoder, const void *d
 	return record->size <= room;
 }
 
-bool dense_measure(struct dense_decoder *decoder, const void *data, size_t room,
-		   struct dense_record *record)
-{
-	return measure(decoder, data, room, record);
-}
-
-/* Appends zeros until the sample that begins at @start is aligned, and fills in its sizes. */
-static void end_sample(struct buffer *out, size_t start)
-{
-	struct typed_sample *sample;
-
-	buffer_add(out, &(u64){ 0 }, -out->len % 8);
-	sample = (struct typed_sample *)(out->items + start);
-	sample->head.header.size = out->len - start;
-	sample->raw_size = out->len - start - offsetof(struct typed_sample, type);
-}
-
-/* The field "message" is a __data_loc word, which the text follows. */
-static __noinline void put_message(const struct dense_record *record, struct buffer *out)
-{
-	size_t start = out->len, text = start + sizeof(struct typed_sample) + sizeof(u32);
-	u32 location;
-
-	out->len = text;
-	printk_format(out, record->site->format, record->payload, record->payload_size);
-	buffer_putc(out, 0);
-	location = (out->len - text) << 16 | (PROFRING_FIELDS_OFFSET + sizeof(location));
-	memcpy(out->items + text - sizeof(location), &location, sizeof(location));
-	end_sample(out, start);
-}
-
-static __noinline void put_bytes(const struct dense_record *record, struct buffer *out)
-{
-	size_t start = out->len;
-
-	out->len += offsetof(struct typed_sample, type);
-	buffer_add(out, record->payload, record->payload_size);
-	end_sample(out, start);
-}
-
 /* Takes back the sample at the end of @out, which begins at @start, unless it passes. */
-static __noinline void apply_filter(const struct dense_event *event, struct buffer *out,
-				    size_t start)
+static void apply_filter(const struct dense_event *event, struct buffer *out, size_t start)
 {
 	const u64 *next = (const u64 *)(out->items + start + sizeof(struct profring_sample));
 
@@ -137,48 +124,96 @@ static __noinline void apply_filter(const struct dense_event *event, struct buff
 		out->len = start;
 }
 
-static __always_inline void put(const struct dense_decoder *decoder,
-				const struct dense_record *record, u32 cpu, struct buffer *out)
+static __always_inline void begin_sample(struct typed_sample *sample,
+					 const struct known_site *known,
+					 const struct profring_dense *head, u32 cpu)
 {
-	const struct dense_event *event = &decoder->events.items[record->site->event];
-	u64 info = record->head->info, time = record->head->time;
-	size_t start = out->len, words = ALIGN(record->payload_size, 8) / 8;
-	size_t size = sizeof(struct typed_sample) + words * 8;
-	struct typed_sample *sample;
+	u64 info = head->info, time = head->time;
 
-	vec_reserve(out, size + sizeof(u64));
-	sample = (struct typed_sample *)(out->items + start);
-	*sample = (struct typed_sample){
-		.head = { .header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, size },
-			  .id = PROFRING_ID_BASE + record->site->event,
-			  .ip = record->ip,
-			  .pid = profring_dense_pid(info),
-			  .tid = profring_dense_tid(info),
-			  .time = time,
-			  .cpu = cpu,
-			  .reserved = CONTEXT_MARK + profring_dense_context(info) },
-		.raw_size = size - offsetof(struct typed_sample, type),
-		.type = event->type,
-		.flags = profring_common_flags(profring_dense_context(info)),
-		.tid = profring_dense_tid(info),
-	};
-	if (event->flags & PROFRING_EVENT_PRINTK) {
-		put_message(record, out);
-	} else if (event->flags & PROFRING_EVENT_TYPED) {
-		for (size_t i = 0; i < words; i++)
-			sample->fields[i] = ((const u64 *)record->payload)[i];
-		out->len += size;
-	} else {
-		put_bytes(record, out);
-	}
-	if (unlikely(time <= event->filter_until))
-		apply_filter(event, out, start);
+	*sample = known->model;
+	sample->head.pid = profring_dense_pid(info);
+	sample->head.tid = sample->tid = profring_dense_tid(info);
+	sample->head.time = time;
+	sample->head.cpu = cpu;
+	sample->head.reserved = CONTEXT_MARK + profring_dense_context(info);
+	sample->flags = profring_common_flags(profring_dense_context(info));
+}
+
+/* The field "message" is a __data_loc word, which the text follows. */
+static void put_message(const struct dense_record *record, struct buffer *out)
+{
+	size_t text = out->len + sizeof(u32);
+	u32 location = 0;
+
+	buffer_add(out, &location, sizeof(location));
+	printk_format(out, record->site->format, record->payload, record->payload_size);
+	buffer_putc(out, 0);
+	location = (out->len - text) << 16 | (PROFRING_FIELDS_OFFSET + sizeof(location));
+	memcpy(out->items + text - sizeof(location), &location, sizeof(location));
 }
 
 void dense_put(const struct dense_decoder *decoder, const struct dense_record *record, u32 cpu,
 	       struct buffer *out)
 {
-	put(decoder, record, cpu, out);
+	const struct dense_event *event = &decoder->events.items[record->site->event];
+	size_t start = out->len;
+	struct typed_sample *sample;
+
+	vec_reserve(out, sizeof(*sample));
+	sample = (struct typed_sample *)(out->items + start);
+	begin_sample(sample, container_of(record->site, struct known_site, site), record->head,
+		     cpu);
+	sample->head.ip = record->ip;
+	/* An untyped event's raw data has no common fields. */
+	out->len += event->flags & PROFRING_EVENT_TYPED ? sizeof(*sample) :
+							  offsetof(struct typed_sample, type);
+	if (event->flags & PROFRING_EVENT_PRINTK)
+		put_message(record, out);
+	else
+		buffer_add(out, record->payload, record->payload_size);
+	vec_reserve(out, sizeof(u64));
+	*(unaligned_u64 *)(out->items + out->len) = 0;
+	out->len = ALIGN(out->len, 8);
+	set_size((struct typed_sample *)(out->items + start), out->len - start);
+	if (record->head->time <= event->filter_until)
+		apply_filter(event, out, start);
+}
+
+/*
+ * As dense_put(), for the usual records: a run of typed ones whose size is fixed, for as long as
+ * @out has room. Returns the run's end.
+ */
+static const u64 *put_run(const struct dense_decoder *decoder, const u64 *from, const u64 *end,
+			  u32 cpu, struct buffer *out)
+{
+	const struct known_site *sites = decoder->sites.items;
+	size_t nr_sites = decoder->sites.len;
+	u64 *to = (u64 *)(out->items + out->len);
+	const u64 *last;
+
+	/* At most, two words of the ring become a whole struct typed_sample. */
+	end = from +
+	      min((size_t)(end - from), (out->room - out->len) / sizeof(struct typed_sample) * 2);
+	for (last = end - 1; from < last;) {
+		const struct profring_dense *head = (const struct profring_dense *)from;
+		u32 number = profring_dense_site(head->info);
+		const struct known_site *known;
+		size_t words;
+
+		if (!(head->info & PROFRING_DENSE) || number >= nr_sites)
+			break;
+		known = &sites[number];
+		words = (known->site.size + 7) / 8;
+		if (head->time <= known->plain_after || words >= (size_t)(last - from))
+			break;
+		begin_sample((struct typed_sample *)to, known, head, cpu);
+		to += sizeof(struct typed_sample) / 8;
+		from += sizeof(*head) / 8;
+		while (words--)
+			*to++ = *from++;
+	}
+	out->len = (char *)to - out->items;
+	return from;
 }
 
 /* Only a live ring has such records, so what lies within @record->size is trusted. */
@@ -216,9 +251,10 @@ s64 dense_expand(struct dense_decoder *decoder, const void *data, size_t size, u
 		const struct record *plain = (const struct record *)at;
 		struct dense_record record;
 
-		if (likely(measure(decoder, at, end - at, &record))) {
-			put(decoder, &record, cpu, out);
-			at += record.size;
+		if (dense_measure(decoder, at, end - at, &record)) {
+			dense_put(decoder, &record, cpu, out);
+			at = (const u8 *)put_run(decoder, (const u64 *)(at + record.size),
+						 (const u64 *)end, cpu, out);
 		} else if (plain->type & PROFRING_DENSE || plain->size < sizeof(*plain) ||
 			   plain->size > end - at) {
 			return -EBADMSG;

@@ -29,7 +29,7 @@ struct dense_site {
 	u32 event;
 	/* Of the payload, or PROFRING_SIZE_VARIES. */
 	u32 size;
-	/* A printk's format. Never NULL in a site that is known. */
+	/* A printk's format, else empty. */
 	char *format;
 };
 
@@ -37,7 +37,7 @@ struct dense_site {
 struct dense_decoder {
 	VEC(struct dense_event) events;
 	/* By number. */
-	VEC(struct dense_site) sites;
+	VEC(struct known_site) sites;
 	/* Is asked to call dense_add_site() for a site that is not known. May be NULL. */
 	void (*find_site)(struct dense_decoder *decoder, u32 number);
 };
@@ -53,7 +53,7 @@ struct dense_record {
 	u32 size;
 };
 
-/* Copies @site->format. False if the site is malformed, or its event is not known. */
+/* Copies @site. For dense_expand(), set its event's filter first. False if the site is malformed, or its event is not known. */
 bool dense_add_site(struct dense_decoder *decoder, u32 number, const struct dense_site *site);
 void dense_decoder_free(struct dense_decoder *decoder);
 
@@ -68,7 +68,7 @@ void dense_put(const struct dense_decoder *decoder, const struct dense_record *r
 /**
  * dense_expand() - append a ring's records, dense or not, to @out
  * @data: whole records, aligned to 8 bytes
- * @limit: stop once @out is this long
+ * @limit: stop once @out is about this long
  *
  * Return: how many of the @size bytes were taken, or -EBADMSG at a record that is malformed.
  */
