@@ -258,6 +258,26 @@ def test_a_wrong_key_is_not_silent(report):
     assert "no end follows a begin of the same key" in report("--span", "submit,done").stderr
 
 
+def test_the_gate_compares_the_time_of_spans(report):
+    slow_tail().write("old.data")
+    slow_tail().request(2 * SECOND, 30 * 10**6).write()
+    assert (
+        "from 20.3ms to 50.3ms"
+        in report(*SPAN, "--diff", "old.data", "--fail-slower", 9, status=3).stderr
+    )
+
+
+@pytest.mark.parallel
+def test_the_reading_thread_changes_nothing(report):
+    data = Requests()
+    for i in range(3000):
+        data.request(SECOND + 100 * i, 1 + i % 977, i % 50, disk="x" * 4000)
+        data.round()
+    data.write()
+    one, two = (report(*SPAN, "-s", "tag", "--worst", 5, "-j", jobs).stdout for jobs in (1, 2))
+    assert one == two and "Paired 3000 spans" in one
+
+
 def test_a_view_that_counts_spans_says_so(report):
     slow_tail().write()
     assert "not their length" in report(*SPAN, "--format", "folded").stderr

@@ -277,8 +277,8 @@ def test_header_and_stats(report):
 @pytest.mark.parametrize("form", ["text", "json", "csv", "folded", "html", "pprof"])
 def test_every_format_says_when_samples_were_thinned(report, form):
     data = small()
-    for kind, time in ((THROTTLE, 5), (UNTHROTTLE, 8), (THROTTLE, 20)):
-        data.side(kind, data.words([time * 10**6, data.events[0].ids[0], 1]), time=time * 10**6)
+    for kind, ms in ((THROTTLE, 5), (UNTHROTTLE, 8), (THROTTLE, 20)):
+        data.side(kind, data.words([ms * 10**6, data.events[0].ids[0], 1]), time=ms * 10**6)
     data.write()
     done = report(*NAMED, "--format", form)
     told = "throttled cpu-clock 2 times, for about 3.00ms in all, so its samples are thinned"

@@ -119,6 +119,15 @@ def test_several_runs_give_their_mean_and_their_noise(report, old, new, status):
     assert f'"runs":[{",".join(str(time * MS) for time in new)}]' in text
 
 
+def test_with_no_clock_the_events_own_count_is_the_measure(report):
+    old, new = run_of({"parse": 1000}), run_of({"parse": 1500})
+    for data in (old, new):
+        data.events[0].name, data.events[0].type, data.events[0].config = "instructions", 0, 1
+    told = gate(report, [old], [new], status=3).stderr
+    assert "total instructions rose by 50.00%, from 1e+09 to 1.5e+09" in told
+    assert "different things" in gate(report, [old], [run_of({"parse": 9})], status=1).stderr
+
+
 def test_an_empty_or_cut_run_never_passes(report):
     usual = run_of({"parse": 100})
     assert "new run 2 has no samples" in gate(report, [usual], [usual, run_of({})], status=1).stderr

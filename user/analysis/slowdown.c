@@ -60,6 +60,12 @@ static void add_event(struct slowdown *slowdown, struct row_matcher *matcher, in
 		set->sampling_variance += sum * sum / (double)histogram->shown.samples / runs;
 }
 
+static bool clocks_any(const struct clocks *clocks)
+{
+	return clocks->events[STATE_RUNNING] || clocks->events[STATE_RUNNABLE] ||
+	       clocks->events[STATE_BLOCKED];
+}
+
 static int ask(struct run_set *set, struct profile *profile, const struct query *query,
 	       struct error *err)
 {
@@ -71,8 +77,9 @@ static int ask(struct run_set *set, struct profile *profile, const struct query 
 	set->clocks = clocks_find(set->report);
 	if (!strstr(query->filter.events ?: "", RUNNABLE_EVENT))
 		set->clocks.events[STATE_RUNNABLE] = NULL;
-	/* A span's period is its duration. */
-	if (query->feed && set->report->histograms.len)
+	/* A span's period is its duration. Any other event is the measure if nothing else is. */
+	set->counts_time = query->feed || clocks_any(&set->clocks);
+	if ((query->feed || !set->counts_time) && set->report->histograms.len)
 		set->clocks = (struct clocks){ { set->report->histograms.items->event } };
 	vec_for_each(recording, &set->report->recordings)
 		vec_push(&set->totals, 0);
@@ -90,10 +97,12 @@ static int check_clocks(const struct run_set *sets, struct error *err)
 			"only the %s recording has blocked time: record both with --off-cpu, or leave it out with -e",
 			old[STATE_BLOCKED] ? "old" : "new");
 	if (!old[STATE_RUNNING] != !new[STATE_RUNNING] ||
-	    (!old[STATE_RUNNING] && !old[STATE_BLOCKED] && !old[STATE_RUNNABLE]))
+	    sets[OLD_RUNS].counts_time != sets[NEW_RUNS].counts_time ||
+	    (!sets[OLD_RUNS].counts_time && old[STATE_RUNNING] &&
+	     strcmp(old[STATE_RUNNING]->name, new[STATE_RUNNING]->name) != 0))
 		return error_set(
 			err, EINVAL,
-			"--fail-slower needs an event that measures time in both recordings: record cpu-clock, or cycles with -F");
+			"the old and the new recordings measure different things: record both with the same -e");
 	return 0;
 }
 
@@ -107,8 +116,8 @@ static int check_runs(const struct run_set *set, const char *which, struct error
 	vec_for_each(total, &set->totals)
 		if (!*total)
 			return error_set(err, ENODATA,
-					 "nothing to compare: %s run %zu has no samples of time",
-					 which, (size_t)(total - set->totals.items) + 1);
+					 "nothing to compare: %s run %zu has no samples", which,
+					 (size_t)(total - set->totals.items) + 1);
 	return 0;
 }
 
@@ -168,6 +177,13 @@ int slowdown_measure(struct slowdown *slowdown, struct profile *const profiles[N
 	slowdown->percent = 100 * (new->total - old->total) / old->total;
 	slowdown->noise_percent = 100 * noise(slowdown->sets) / old->total;
 	return 0;
+}
+
+const char *slowdown_measure_name(const struct slowdown *slowdown)
+{
+	const struct run_set *set = &slowdown->sets[NEW_RUNS];
+
+	return set->counts_time ? "time" : set->clocks.events[STATE_RUNNING]->name;
 }
 
 void slowdown_free(struct slowdown *slowdown)

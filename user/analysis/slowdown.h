@@ -21,6 +21,8 @@ struct run_set {
 	/* The variance that sampling gives one run's total. */
 	double sampling_variance;
 	struct clocks clocks;
+	/* If not, no event measures time, and the first event's periods stand for running time. */
+	bool counts_time;
 	/* Holds the names. */
 	struct report *report;
 };
@@ -47,6 +49,9 @@ struct slowdown {
 int slowdown_measure(struct slowdown *slowdown, struct profile *const profiles[NR_RUN_SETS],
 		     const struct query *query, struct error *err);
 void slowdown_free(struct slowdown *slowdown);
+
+/* "time", or the name of the event that stands for it. */
+const char *slowdown_measure_name(const struct slowdown *slowdown);
 
 static inline double time_change_size(const struct time_change *change)
 {

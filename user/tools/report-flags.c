@@ -343,7 +343,8 @@ static bool is_filtered(const struct filter_options *filter)
 	       filter->symbol_part;
 }
 
-static int check_flags(const struct flags *flags, struct error *err)
+/* Refuses two views at once, and what the chosen view would pass over. */
+static int check_views(const struct flags *flags, struct error *err)
 {
 	const struct table_options *layout = &flags->view.table;
 	int views = !!flags->baselines.len + flags->annotate + flags->summary + flags->tasks +
@@ -373,6 +374,11 @@ static int check_flags(const struct flags *flags, struct error *err)
 		return error_set(err, EUSAGE, "--value goes with the table, the page or a trace");
 	if (flags->query.worst && (views || flags->format > FORMAT_CSV))
 		return error_set(err, EUSAGE, "--worst goes with the table, as text, json or csv");
+	return 0;
+}
+
+static int check_formats(const struct flags *flags, struct error *err)
+{
 	if ((flags->format == FORMAT_TRACE || flags->raw) && flags->profile.inputs.len > 1)
 		return error_set(err, EUSAGE, "%s writes one recording: drop the second -i",
 				 flags->raw ? "-D" : "--format trace");
@@ -425,7 +431,7 @@ int flags_parse(struct flags *flags, int argc, char **argv, struct error *err)
 		return error_set(err, EUSAGE, "unexpected '%s': name a recording with -i",
 				 argv[optind]);
 	complete_flags(flags);
-	return check_flags(flags, err);
+	return check_views(flags, err) ?: check_formats(flags, err);
 }
 
 void flags_free(struct flags *flags)

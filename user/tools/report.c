@@ -11,7 +11,7 @@
 #include "base/heap.h"
 #include "output/records/dump.h"
 #include "output/report/raw.h"
-#include "output/report/units.h"
+#include "output/report/times.h"
 #include "tools/cli.h"
 #include "tools/report-tui.h"
 
@@ -268,10 +268,11 @@ static int check_gates(const struct flags *flags, const struct answers *answers,
 		worst++;
 	return error_set(
 		err, ESLOWER,
-		"total time rose by %.2f%%, from %s to %s, and --fail-slower is %g; the most, %s, is in %.800s",
-		slowdown->percent, duration_text(slowdown->sets[OLD_RUNS].total).text,
-		duration_text(slowdown->sets[NEW_RUNS].total).text, flags->fail_slower,
-		duration_text(time_change_size(worst)).text, worst->function);
+		"total %.100s rose by %.2f%%, from %s to %s, and --fail-slower is %g; the most, %s, is in %.800s",
+		slowdown_measure_name(slowdown), slowdown->percent,
+		slowdown_amount(slowdown, slowdown->sets[OLD_RUNS].total).text,
+		slowdown_amount(slowdown, slowdown->sets[NEW_RUNS].total).text, flags->fail_slower,
+		slowdown_amount(slowdown, time_change_size(worst)).text, worst->function);
 }
 
 static void answers_free(struct answers *answers)

@@ -81,6 +81,16 @@ void accounts_put_json(struct view *view)
 	buffer_puts(out, "]}");
 }
 
+struct duration_text slowdown_amount(const struct slowdown *slowdown, double amount)
+{
+	struct duration_text result;
+
+	if (slowdown->sets[NEW_RUNS].counts_time)
+		return duration_text(amount);
+	snprintf(result.text, sizeof(result.text), "%.3g", amount);
+	return result;
+}
+
 static const char *verdict(const struct slowdown *slowdown)
 {
 	if (fabs(slowdown->percent) <= slowdown->noise_percent)
@@ -106,25 +116,29 @@ static void put_run_set(struct view *view, const char *name, const struct run_se
 	for (int state = 0; state < NR_STATES; state++)
 		if (set->clocks.events[state])
 			buffer_printf(&line, "%s %s %s", line.len ? " +" : "",
-				      duration_text(set->states[state]).text,
+				      slowdown_amount(view->slowdown, set->states[state]).text,
 				      state_name(view, state));
 	if (set->totals.len > 1)
 		buffer_printf(&line, ", the mean of %zu runs from %s to %s", set->totals.len,
-			      duration_text((double)least).text, duration_text((double)most).text);
-	put_comment(view, "%s: %s =%s", name, duration_text(set->total).text, buffer_text(&line));
+			      slowdown_amount(view->slowdown, (double)least).text,
+			      slowdown_amount(view->slowdown, (double)most).text);
+	put_comment(view, "%s: %s =%s", name, slowdown_amount(view->slowdown, set->total).text,
+		    buffer_text(&line));
 	vec_free(&line);
 }
 
 static void put_change(struct layout *layout, const struct time_change *change, const char *state)
 {
+	const struct view *view = layout->view;
 	double size = time_change_size(change);
 	const char *colour = size > 0 ? COLOUR_RED : COLOUR_GREEN;
 
-	layout_printf(layout, colour, "%s%s", size > 0 ? "+" : "", duration_text(size).text);
-	layout_printf(layout, colour, "%+.2f%%",
-		      100 * size / layout->view->slowdown->sets[OLD_RUNS].total);
+	layout_printf(layout, colour, "%s%s", size > 0 ? "+" : "",
+		      slowdown_amount(view->slowdown, size).text);
+	layout_printf(layout, colour, "%+.2f%%", 100 * size / view->slowdown->sets[OLD_RUNS].total);
 	for (int which = 0; which < NR_RUN_SETS; which++)
-		layout_printf(layout, NULL, "%s", duration_text(change->times[which]).text);
+		layout_printf(layout, NULL, "%s",
+			      slowdown_amount(view->slowdown, change->times[which]).text);
 	layout_printf(layout, NULL, "%s", state);
 	layout_name(layout, &(struct cell){ .text = change->dso });
 	layout_name(layout, &(struct cell){ .text = change->function });
@@ -170,16 +184,17 @@ void slowdown_put_text(struct view *view)
 	const struct slowdown *slowdown = view->slowdown;
 
 	put_comment(view, "%s", "");
-	put_comment(view, "Total time: %+.2f%%, %s (noise is %.2f%%)", slowdown->percent,
-		    verdict(slowdown), slowdown->noise_percent);
+	put_comment(view, "Total %s: %+.2f%%, %s (noise is %.2f%%)",
+		    slowdown_measure_name(slowdown), slowdown->percent, verdict(slowdown),
+		    slowdown->noise_percent);
 	put_run_set(view, "Old", &slowdown->sets[OLD_RUNS]);
 	put_run_set(view, "New", &slowdown->sets[NEW_RUNS]);
 	if (slowdown->sets[OLD_RUNS].left_out + slowdown->sets[NEW_RUNS].left_out > 0)
 		put_comment(
 			view,
 			"Not counted: waits for a CPU, %s old and %s new, unless -e names runqueue-time.",
-			duration_text(slowdown->sets[OLD_RUNS].left_out).text,
-			duration_text(slowdown->sets[NEW_RUNS].left_out).text);
+			slowdown_amount(view->slowdown, slowdown->sets[OLD_RUNS].left_out).text,
+			slowdown_amount(view->slowdown, slowdown->sets[NEW_RUNS].left_out).text);
 	if (slowdown->sets[OLD_RUNS].totals.len + slowdown->sets[NEW_RUNS].totals.len == 2)
 		put_comment(
 			view,
@@ -207,6 +222,7 @@ void slowdown_put_json(struct view *view)
 	struct buffer *out = &view->text;
 
 	json_open(out, "slowdown", '{');
+	json_string(out, "measure", slowdown_measure_name(slowdown));
 	json_real(out, "percent", slowdown->percent);
 	json_real(out, "noise_percent", slowdown->noise_percent);
 	json_string(out, "verdict", verdict(slowdown));

@@ -3,11 +3,15 @@
 #ifndef PROFRING_OUTPUT_REPORT_TIMES_H
 #define PROFRING_OUTPUT_REPORT_TIMES_H
 
+#include "output/report/units.h"
 #include "output/report/view.h"
 
 /* These show view.accounts. */
 void accounts_put_text(struct view *view);
 void accounts_put_json(struct view *view);
+
+/* One of @slowdown's times as a duration, or as a number if it is an event's count. */
+struct duration_text slowdown_amount(const struct slowdown *slowdown, double amount);
 
 /* These show view.slowdown. */
 void slowdown_put_text(struct view *view);
