@@ -26,6 +26,7 @@ ffffffffc0010040 t second\t[snd_pcm]
 ffffffffc0010000 t first\t[snd_pcm]
 ffffffffc0020000 t elsewhere\t[other]
 """
+ROOT = ("--symfs", "root")
 OFFSETS = [0x100, 0x1FF, 0x200, 0x800010]
 NAMES = ["memcpy", "memcpy", "weak", "init_code"]
 
@@ -142,3 +143,44 @@ def test_unloaded_module_is_named_from_its_file(report):
     assert kernel_names(report, recording(module_id=ident), [MODULE]) == ["plain"]
     assert kernel_names(report, recording(module_id=ident), [MODULE + 256]) == ["rare"]
     assert hottest(report, "--symfs", "root", keys="srcline") == "pcm.c:3"
+
+
+def cached(text):
+    write(f"root/.debug/.build-id/00/{KERNEL_ID.hex()[2:]}/kallsyms", text.encode())
+
+
+def test_cache_names_the_kernel_and_the_running_one_its_modules(report):
+    boot()
+    cached(KALLSYMS.replace("weak", "from_cache").replace("first", "older_build"))
+    assert kernel_names(report, recording(), [TEXT + 0x200, MODULE]) == ["from_cache", "first"]
+
+
+def test_copy_in_the_cache_that_is_cut_short_is_passed_over(report):
+    boot()
+    cached(KALLSYMS[: KALLSYMS.index("ffffffff81000200")])
+    assert kernel_names(report, recording(), [TEXT + 0x200]) == ["weak"]
+
+
+def test_users_copy_that_is_cut_short_is_warned_of(report):
+    write("saved", KALLSYMS[: KALLSYMS.index("ffffffff81000200")].encode())
+    kernel_names(report, recording(), [TEXT + 0x200], "--kallsyms", "saved")
+    assert "saved is cut short" in report("--kallsyms", "saved").stderr
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_module_whose_size_reaches_over_the_next(report, order):
+    data = Recording()
+    data.event()
+    data.kernel_mmap(TEXT, 1 << 24)
+    for start, name in [(MODULE, "[snd_pcm]"), (MODULE + 0x10000, "[other]")][::order]:
+        data.kernel_mmap(start, 0x30000, name)
+    write("saved", KALLSYMS.encode())
+    ips = [MODULE + 0x40, MODULE + 0x10000]
+    assert kernel_names(report, data, ips, "--kallsyms", "saved") == ["second", "elsewhere"]
+
+
+def test_guests_samples_are_marked_and_get_no_name_of_the_host(report):
+    boot()
+    guest_kernel = 4
+    assert names_at(report, recording(), [TEXT + 0x100], *ROOT, mode=guest_kernel) == [None]
+    assert hottest(report, *ROOT, keys="dso") == "[guest.kernel.kallsyms]"

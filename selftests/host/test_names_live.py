@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
-from naming import addresses, build_id, hottest, profile, rows, run, stacks
+from naming import BASE, addresses, build_id, hottest, profile, rows, run, stacks
+from perfdata import CALLCHAIN, USUAL, Recording
 
 # Of the 120 samples that one of a program's hot functions is due.
 MANY = 30
@@ -321,3 +322,93 @@ def test_report_says_what_has_no_name_and_what_to_do(record, report, hot):
     profile(record, hot)
     done = report()
     assert "hot" in done.stderr and "%" in done.stderr and "it is stripped" in done.stderr
+
+
+@pytest.mark.parametrize("ids", ["sha1", "none"])
+def test_overwritten_after_the_reader_has_opened_it(read, compile_program, ids):
+    """A small pipe holds the reader between its first look at the file and its next."""
+    filler = Path("filler.c")
+    filler.write_text("const char filler[1 << 20] = { 1 };")
+    program = compile_program("hot.c", f"-Wl,--build-id={ids}", str(filler.resolve()))
+    shutil.copy(program, "app")
+    data = Recording()
+    data.event(sample_type=USUAL | CALLCHAIN)
+    data.mmap(1, BASE, 1 << 24, Path("app").resolve())
+    hot = BASE + addresses("app")["hot_function"] + 8
+    for when in range(5000):
+        data.sample(ip=hot, time=when, chain=[])
+    # Only a chain needs the debug information.
+    data.sample(ip=hot, time=5000, chain=[hot])
+    data.write()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([read.path, "--show", "samples", "-i", "perf.data"], **pipes) as reader:
+        assert "hot_function" in reader.stdout.readline()
+        Path("app").write_bytes(b"\177ELF")
+        assert "hot_function" in reader.communicate()[0][-200:]
+    assert reader.returncode == 0
+
+
+def test_library_deleted_before_an_ordinary_user_can_open_it(record, report, compile_program):
+    shutil.copy(
+        compile_program("hot.c", "-shared", "-fPIC", "-Dstatic=", "-fgnu89-inline"), "unpacked.so"
+    )
+    Path("host.c").write_text(
+        """#include <dlfcn.h>
+        #include <fcntl.h>
+        #include <unistd.h>
+        int main(void) {
+            int fd = open("unpacked.so", O_RDONLY);
+            unlink("unpacked.so");
+            dup2(fd, 99);
+            void (*hot)(void) = dlsym(dlopen("/proc/self/fd/99", RTLD_NOW), "hot_function");
+            hot();
+            return sleep(1);
+        }"""
+    )
+    run("cc", "host.c", "-o", "host")
+    # These are what lets root open /proc/PID/map_files.
+    weaker = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"] * (os.geteuid() == 0)
+    run(*weaker, record.path, "-q", "--backend", "perf", "-e", "cpu-clock:u", "--", "./host")
+    assert hottest(report) == "hot_function"
+
+
+def test_split_dwarf(record, report):
+    source = Path(__file__).parent / "programs" / "hot-inlined.cpp"
+    run("c++", "-O1", "-g", "-gsplit-dwarf", "-c", source, "-o", "split.o")
+    run("c++", "split.o", "-o", "split")
+    profile(record, "./split", flags=["--unwind"])
+    assert stacks(report).most_common(1)[0][0][-1] == "innermost (inlined)"
+    Path("split.dwo").unlink()
+    os.mkfifo("split.dwo")
+    assert stacks(report).most_common(1)[0][0][-1] == "shapes::Box<int>::outer"
+
+
+@pytest.mark.parametrize("linker", ["-fuse-ld=bfd", "-fuse-ld=lld", "-no-pie"])
+def test_debug_file_in_the_place_of_the_program(record, report, compile_program, linker):
+    program = Path(shutil.copy(compile_program("hot.c", linker), "hot")).resolve()
+    split_debug(program, f"root{program}")
+    profile(record, program, flags=["-N"])
+    assert hottest(report, "--symfs", "root") == "hot_function"
+
+
+def test_stubs_of_mold(record, report, compile_program):
+    shutil.copy(compile_program("lives.c", "-fuse-ld=mold", "-s"), "lives")
+    record("--backend", "perf", "-e", "cpu-clock:u", "-F", 5000, "--", "./lives", "plt")
+    assert "pthread_testcancel@plt" in rows(report)
+
+
+def test_name_of_some_thousand_characters(record, report, compile_program):
+    parts = [f"part{n:04}" for n in range(400)]
+    symbol = "_Z4pipeI" + "".join(f"8{part}" for part in parts) + "Evv"
+    profile(record, compile_program("hot.c", f'-DSYMBOL="{symbol}"'))
+    assert hottest(report) == f"pipe<{', '.join(parts)}>"
+
+
+def test_advice_does_not_ask_for_what_is_set(record, report, hot, monkeypatch):
+    run("strip", hot)
+    profile(record, hot)
+    assert "set DEBUGINFOD_URLS" in report().stderr
+    os.mkdir("served")
+    monkeypatch.setenv("DEBUGINFOD_URLS", Path("served").resolve().as_uri())
+    said = report().stderr
+    assert "debuginfod gave no symbols" in said and "set DEBUGINFOD_URLS" not in said

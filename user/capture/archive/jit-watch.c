@@ -141,6 +141,9 @@ static void look_at(const struct look *look, struct jit_code *code)
 	if (seen.jvm_flag && seen.high)
 		code->jvm_frames = read_jvm_flag(&seen);
 	read_new(look, code, &seen, gone);
+	/* A runtime may hold its jitdump back for a while, so the map has the last word only. */
+	if (gone || !look->announce)
+		jit_code_add_map(code);
 	pthread_mutex_unlock(&code->lock);
 
 	/* Whether it has a jitdump is not known until its records have been applied. */
@@ -190,7 +193,8 @@ void jit_watch_catch_up(struct objects *objects)
 	vec_for_each(each, &objects->jit_codes) {
 		struct jit_code *code = *each;
 
-		if (code->dump_path || (!code->gone && (!code->at.offset || code->rewritten)))
+		if (code->gone ? code->dump_path && !code->reads_dump :
+				 code->dump_path || !code->at.offset || code->rewritten)
 			look_at(&look, code);
 	}
 }

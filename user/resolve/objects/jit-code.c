@@ -224,6 +224,28 @@ void jit_code_read(struct jit_code *code, int fd, off_t end, bool whole)
 	code->tail_hash = hash_tail(fd, code->at.offset);
 }
 
+void jit_code_add_map(struct jit_code *code)
+{
+	struct jit_table map = {};
+	struct stat info;
+	int fd = code->reads_dump && code->until == U64_MAX ? open_listing(code, false, &info) : -1;
+
+	if (fd < 0)
+		return;
+	jit_map_read(fd, min(info.st_size, MAX_MAP_SIZE), false, &code->map_at, &map);
+	close(fd);
+	for (size_t i = map.functions.len; i--;) {
+		struct jit_function function = *map.functions.items[i];
+
+		if (jit_table_find(&code->table, function.symbol.start, U64_MAX, NULL) ||
+		    jit_table_find(&code->table, function.symbol.end - 1, U64_MAX, NULL))
+			continue;
+		function.number = ++code->at.number;
+		jit_table_add(&code->table, &function);
+	}
+	jit_table_free(&map);
+}
+
 /* In a pipe or a session, samples arrive while the process runs. */
 static bool is_live(const struct jit_code *code)
 {
@@ -284,6 +306,14 @@ static char *missing_file(const struct jit_code *code)
 		root, code->pid, code->pid);
 }
 
+static bool has_untimed_reuse(const struct jit_table *table)
+{
+	vec_for_each(function, &table->functions)
+		if ((*function)->reuses && !(*function)->time)
+			return !table->timed_reuses.len;
+	return false;
+}
+
 static void read_file(struct jit_code *code)
 {
 	struct stat info;
@@ -300,17 +330,17 @@ static void read_file(struct jit_code *code)
 	}
 	fd = jit_code_open(code, &info);
 	set_problem(code, fd < 0 ? missing_file(code) : doubt_of_file(code, &info));
-	if (!code->problem)
+	if (!code->problem) {
 		jit_code_read(code, fd, info.st_size, !is_live(code));
+		jit_code_add_map(code);
+	}
 	if (fd >= 0)
 		close(fd);
-	if (code->reads_dump && !is_monotonic(code->set->recording))
-		vec_for_each(function, &code->table.functions)
-			if ((*function)->reuses && !is_live(code))
-				warnings_add(
-					code->set->warnings,
-					"%s has several functions at one address, and the last gets the samples of all: to tell them apart by time, give perf record -k mono",
-					code->dump_path);
+	if (code->reads_dump && !is_live(code) && has_untimed_reuse(&code->table))
+		warnings_add(
+			code->set->warnings,
+			"%s has several functions at one address, and the last gets the samples of all: to tell them apart by time, give perf record -k mono",
+			code->dump_path);
 }
 
 static void load(struct jit_code *code)

@@ -38,7 +38,8 @@ struct jit_code {
 	bool loaded, reads_dump, rewritten;
 	enum jvm_frames jvm_frames;
 	struct jit_table table;
-	struct jit_position at;
+	/* In the file that lists it, and in the map if that file is a jitdump. */
+	struct jit_position at, map_at;
 	/* Of the bytes before @at, which change if the file is written afresh. */
 	u64 tail_hash;
 	u64 last_read;
@@ -60,6 +61,9 @@ int jit_code_open(struct jit_code *code, struct stat *info);
 
 /* Adds what has been written since the last call, up to @end. A @whole file is not being written. */
 void jit_code_read(struct jit_code *code, int fd, off_t end, bool whole);
+
+/* .NET writes both files, and has functions in its map that its jitdump lacks. This adds those. */
+void jit_code_add_map(struct jit_code *code);
 
 /* Whether the file no longer has what was read from it. */
 bool jit_code_rewritten(const struct jit_code *code, int fd);
