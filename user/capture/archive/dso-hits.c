@@ -6,6 +6,7 @@
 #include "resolve/resolver.h"
 
 #define NOTED_SLOTS 8192
+#define SITE_SLOTS 64
 #define RECORDS_PER_TRIM 65536
 
 struct noted {
@@ -28,12 +29,17 @@ struct dso_hits {
 	struct thread_view view;
 	/* Most addresses have been noted before. */
 	struct noted *noted;
+	/* The kernel addresses of this round's samples that have nothing else to note, by event. */
+	struct {
+		u64 id, ip;
+	} sites[SITE_SLOTS];
 };
 
 static void forget_noted(struct dso_hits *hits)
 {
 	free(hits->noted);
 	hits->noted = xcalloc(NOTED_SLOTS, sizeof(*hits->noted));
+	memset(hits->sites, 0, sizeof(hits->sites));
 	hits->view.until = 0;
 }
 
@@ -189,13 +195,31 @@ void dso_hits_note(struct dso_hits *hits, const struct record *record)
 	note_sample(hits, record, &sample, &chain);
 }
 
-void dso_hits_note_stored(struct dso_hits *hits, const struct record *record)
+static __noinline void note_stored(struct dso_hits *hits, const struct record *record, size_t slot)
 {
+	const u64 more = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
 	struct sample sample;
 	struct chain chain;
 
-	if (note_sample(hits, record, &sample, &chain) && sample.user_stack)
+	if (!note_sample(hits, record, &sample, &chain))
+		return;
+	if (sample.user_stack)
 		sample_stow_user_chain(&sample);
+	if (sample.cpumode == PERF_RECORD_MISC_KERNEL && !hits->options->embed &&
+	    !(sample.event->attr.sample_type & more)) {
+		hits->sites[slot].id = record_origin(record).id;
+		hits->sites[slot].ip = sample.ip;
+	}
+}
+
+/* A producer or a tracepoint writes from a few addresses, and those samples need no decoding. */
+void dso_hits_note_stored(struct dso_hits *hits, const struct record *record)
+{
+	const struct profring_sample *head = record_aligned(record);
+	size_t slot = (head->ip ^ head->ip >> 6) % SITE_SLOTS;
+
+	if (hits->sites[slot].ip != head->ip || hits->sites[slot].id != head->id)
+		note_stored(hits, record, slot);
 }
 
 /* The size of the words that we ask for after the stack. */
@@ -233,6 +257,7 @@ void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct 
 
 void dso_hits_settle(struct dso_hits *hits)
 {
+	memset(hits->sites, 0, sizeof(hits->sites));
 	if (hits->records_since_trim < RECORDS_PER_TRIM)
 		return;
 	commit(hits);
