@@ -8,11 +8,13 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/strings.h"
+#include "resolve/elf/line-table.h"
 #include "resolve/elf/unpack.h"
 
 #define __unused __attribute__((unused))
@@ -41,7 +43,8 @@ struct call {
 
 struct unit {
 	Dwarf_Die die;
-	bool walked;
+	bool walked, has_lines;
+	struct line_table lines;
 	VEC(struct call) calls;
 	struct extents extents;
 };
@@ -62,8 +65,9 @@ struct debug_info {
 	VEC(struct unit) units;
 	struct extents extents;
 	struct strings strings;
-	/* The symbol of each pooled name, and the full path of each of libdw's file names. */
-	TABLE(struct by_pointer) functions, paths;
+	struct line_sections sections;
+	/* The symbol of each pooled name. */
+	TABLE(struct by_pointer) functions;
 };
 
 static void add_extents(struct extents *extents, Dwarf_Die *die, u32 index)
@@ -173,6 +177,26 @@ static void index_units(struct debug_info *source)
 	ranges_of(&source->extents.ranges, &source->extents.all);
 }
 
+/* Of a section as libdw has it: unpacked, and in a module relocated. */
+static struct cursor contents(const struct debug_info *source, const char *name)
+{
+	bool big = source->image->data[EI_DATA] == ELFDATA2MSB;
+
+	vec_for_each(section, &source->image->sections) {
+		const Elf_Data *data;
+
+		if (section->type == SHT_NOBITS ||
+		    strcmp(section->name + strspn(section->name, ".z"), name) != 0)
+			continue;
+		data = elf_getdata(
+			elf_getscn(dwarf_getelf(source->dwarf), elf_ndxscn(section->scn)), NULL);
+		if (data && data->d_buf)
+			return (struct cursor){ data->d_buf, data->d_size,
+						big != (BYTE_ORDER == BIG_ENDIAN), false };
+	}
+	return (struct cursor){ .overrun = true };
+}
+
 struct debug_info *debug_info_open(struct image *image, const struct source_files *files)
 {
 	struct debug_info *source = xcalloc(1, sizeof(*source));
@@ -184,6 +208,9 @@ struct debug_info *debug_info_open(struct image *image, const struct source_file
 		debug_info_free(source);
 		return NULL;
 	}
+	source->sections = (struct line_sections){ contents(source, "debug_line"),
+						   contents(source, "debug_line_str"),
+						   contents(source, "debug_str") };
 	index_units(source);
 	return source;
 }
@@ -194,13 +221,13 @@ void debug_info_free(struct debug_info *source)
 		return;
 	vec_for_each(unit, &source->units) {
 		vec_free(&unit->calls);
+		line_table_free(&unit->lines);
 		free_extents(&unit->extents);
 	}
 	vec_free(&source->units);
 	free_extents(&source->extents);
 	strings_free(&source->strings);
 	table_free(&source->functions);
-	table_free(&source->paths);
 	if (source->relocated)
 		dwfl_end(source->relocated);
 	else
@@ -263,24 +290,6 @@ static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? otherwise : value;
 }
 
-static const char *full_path(struct debug_info *source, struct unit *unit, const char *file)
-{
-	u64 key = (uintptr_t)file;
-	struct by_pointer *entry;
-	const char *folder;
-
-	if (!file || file[0] == '/')
-		return file;
-	entry = table_add(&source->paths, &key);
-	if (!entry->value) {
-		folder = text_of(&unit->die, DW_AT_comp_dir);
-		entry->value = folder && folder[0] == '/' ?
-				       strings_addf(&source->strings, "%s/%s", folder, file) :
-				       file;
-	}
-	return entry->value;
-}
-
 static const struct symbol *function_named(struct debug_info *source, const char *name)
 {
 	const char *pooled = strings_add(&source->strings, name);
@@ -311,35 +320,34 @@ static const struct symbol *function_called(struct debug_info *source, struct ca
 	return call->function;
 }
 
-static void place_call(struct debug_info *source, struct unit *unit, struct call *call,
-		       struct source_frame *frame)
+static struct line_table *lines_of(struct debug_info *source, struct unit *unit)
 {
-	Dwarf_Files *files;
-
-	frame->line = call->line;
-	if (!dwarf_getsrcfiles(&unit->die, &files, NULL))
-		frame->file = full_path(source, unit, dwarf_filesrc(files, call->file, NULL, NULL));
+	if (!unit->has_lines)
+		line_table_read(&unit->lines, &source->sections,
+				number_of(&unit->die, DW_AT_stmt_list, U64_MAX));
+	unit->has_lines = true;
+	return &unit->lines;
 }
 
-static void place_address(struct debug_info *source, struct unit *unit, u64 addr,
-			  struct source_frame *frame)
+static void place(struct debug_info *source, struct unit *unit, u32 file, u32 line,
+		  struct source_frame *frame)
 {
-	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, addr);
-	int number = 0;
-
-	dwarf_lineno(line, &number);
-	frame->file = full_path(source, unit, dwarf_linesrc(line, NULL, NULL));
-	frame->line = number;
+	frame->file = line_table_path(lines_of(source, unit), file,
+				      text_of(&unit->die, DW_AT_comp_dir), &source->strings);
+	frame->line = line;
 }
 
 /* libdw opens a unit's .dwo file by itself, and would block on a FIFO. */
 static bool has_split_file(struct debug_info *source, struct unit *unit)
 {
 	const char *name = text_of(&unit->die, DW_AT_dwo_name);
-	const char *path = full_path(source, unit, name ?: text_of(&unit->die, DW_AT_GNU_dwo_name));
+	const char *folder = text_of(&unit->die, DW_AT_comp_dir);
 	struct stat info;
 
-	return source->split && path && path[0] == '/' && !stat(path, &info) &&
+	name = name ?: text_of(&unit->die, DW_AT_GNU_dwo_name);
+	if (name && name[0] != '/' && folder)
+		name = strings_addf(&source->strings, "%s/%s", folder, name);
+	return source->split && name && name[0] == '/' && !stat(name, &info) &&
 	       S_ISREG(info.st_mode);
 }
 
@@ -361,11 +369,13 @@ static size_t find_in_unit(struct debug_info *source, struct unit *unit, u64 add
 			   struct source_query *query)
 {
 	struct source_frame *frames = query->frames;
+	const struct line_row *row =
+		query->lines ? line_table_find(lines_of(source, unit), addr) : NULL;
 	size_t count = 0;
 
 	frames[0] = (struct source_frame){};
-	if (query->lines)
-		place_address(source, unit, addr, &frames[0]);
+	if (row)
+		place(source, unit, row->file, row->line, &frames[0]);
 	if (query->lines && query->limit == 1)
 		return frames[0].file ? 1 : 0;
 	if (!unit->walked)
@@ -378,7 +388,7 @@ static size_t find_in_unit(struct debug_info *source, struct unit *unit, u64 add
 			return count;
 		frames[count] = (struct source_frame){};
 		if (query->lines)
-			place_call(source, unit, call, &frames[count]);
+			place(source, unit, call->file, call->line, &frames[count]);
 		at = call->outer;
 	}
 	return count || frames[0].file ? count + 1 : 0;
