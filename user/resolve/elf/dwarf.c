@@ -20,6 +20,10 @@
 #define __unused __attribute__((unused))
 
 #define MAX_DEPTH 256
+/* A .debug_info of this size is loaded only where it is needed, and this much for one entry. */
+#define LARGE_INFO (8 << 20)
+#define ENTRY_SIZE 8192
+#define MAX_ORIGINS 16
 
 /* Addresses that belong to the unit or the call with this index. */
 struct extent {
@@ -43,6 +47,8 @@ struct call {
 
 struct unit {
 	Dwarf_Die die;
+	/* In .debug_info. */
+	u64 start, end;
 	bool walked, has_lines;
 	struct line_table lines;
 	VEC(struct call) calls;
@@ -59,6 +65,8 @@ struct debug_info {
 	Dwarf *dwarf, *shared;
 	struct image *shared_image;
 	bool split;
+	/* .debug_info, if it is being loaded part by part; else NULL. */
+	const struct section *info;
 	/* A module's DWARF has to be relocated, and then this owns it. */
 	Dwfl *relocated;
 	Elf *relocated_elf;
@@ -154,10 +162,27 @@ static bool attach_shared(struct debug_info *source, const struct source_files *
 	memcpy(id.bytes, bytes, id.size);
 	source->shared_image = files->open_shared(files->context, source->image, name, &id);
 	if (source->shared_image)
-		source->shared = image_dwarf(source->shared_image);
+		source->shared = image_dwarf(source->shared_image, NULL);
 	if (source->shared)
 		dwarf_setalt(source->dwarf, source->shared);
 	return source->shared;
+}
+
+/* Loads @size bytes from @offset in .debug_info. False if the file has changed. */
+static bool load_info(const struct debug_info *source, u64 offset, u64 size)
+{
+	const struct section *info = source->info;
+
+	return !info || offset >= info->size ||
+	       image_load(source->image, info->offset + offset, min(size, info->size - offset));
+}
+
+/* Where the unit at @offset, whose header is loaded, ends. */
+static u64 unit_end(const struct debug_info *source, u64 offset)
+{
+	Dwarf_Off next;
+
+	return dwarf_nextcu(source->dwarf, offset, &next, NULL, NULL, NULL, NULL) ? U64_MAX : next;
 }
 
 /* .debug_aranges would be quicker, but clang writes none. */
@@ -166,9 +191,12 @@ static void index_units(struct debug_info *source)
 	struct unit unit = {};
 
 	for (Dwarf_CU *cu = NULL;
+	     load_info(source, unit.end, ENTRY_SIZE) &&
 	     !dwarf_get_units(source->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL);) {
 		size_t before = source->extents.all.len;
 
+		unit.start = unit.end;
+		unit.end = unit_end(source, unit.start);
 		if (unit.die.addr)
 			add_extents(&source->extents, &unit.die, source->units.len);
 		if (source->extents.all.len > before)
@@ -199,11 +227,16 @@ static struct cursor contents(const struct debug_info *source, const char *name)
 
 struct debug_info *debug_info_open(struct image *image, const struct source_files *files)
 {
+	const struct section *info = image_section(image, ".debug_info");
 	struct debug_info *source = xcalloc(1, sizeof(*source));
 
 	source->image = image;
 	source->split = files->split;
-	source->dwarf = image->type == ET_REL ? open_relocated(source) : image_dwarf(image);
+	if (info && info->size >= LARGE_INFO && !(info->flags & SHF_COMPRESSED) &&
+	    image->type != ET_REL)
+		source->info = info;
+	source->dwarf =
+		image->type == ET_REL ? open_relocated(source) : image_dwarf(image, source->info);
 	if (!source->dwarf || !attach_shared(source, files)) {
 		debug_info_free(source);
 		return NULL;
@@ -279,7 +312,7 @@ static const char *text_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
 }
 
 static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
@@ -305,15 +338,40 @@ static const struct symbol *function_named(struct debug_info *source, const char
 	return entry->value;
 }
 
+/* Moves @die to the entry that it completes, which may be in another unit. */
+static bool follow_origin(const struct debug_info *source, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	if ((!dwarf_attr(die, DW_AT_abstract_origin, &attribute) &&
+	     !dwarf_attr(die, DW_AT_specification, &attribute)) ||
+	    !dwarf_formref_die(&attribute, die))
+		return false;
+	return dwarf_cu_getdwarf(die->cu) != source->dwarf ||
+	       load_info(source, dwarf_dieoffset(die), ENTRY_SIZE);
+}
+
+/* The mangled name from any of the entries that describe @die, or else the first plain one. */
+static const char *name_of(const struct debug_info *source, Dwarf_Die die)
+{
+	const char *plain = NULL;
+	int origins = 0;
+
+	do {
+		const char *mangled =
+			text_of(&die, DW_AT_linkage_name) ?: text_of(&die, DW_AT_MIPS_linkage_name);
+
+		if (mangled)
+			return mangled;
+		plain = plain ?: text_of(&die, DW_AT_name);
+	} while (origins++ < MAX_ORIGINS && follow_origin(source, &die));
+	return plain ?: "??";
+}
+
 static const struct symbol *function_called(struct debug_info *source, struct call *call)
 {
-	const char *name;
-
 	if (!call->function) {
-		name = text_of(&call->die, DW_AT_linkage_name);
-		name = name ?: text_of(&call->die, DW_AT_MIPS_linkage_name);
-		name = name ?: text_of(&call->die, DW_AT_name);
-		call->function = function_named(source, name ?: "??");
+		call->function = function_named(source, name_of(source, call->die));
 		call->file = number_of(&call->die, DW_AT_call_file, U32_MAX);
 		call->line = number_of(&call->die, DW_AT_call_line, 0);
 	}
@@ -357,7 +415,8 @@ static void index_calls(struct debug_info *source, struct unit *unit)
 
 	if (has_split_file(source, unit))
 		dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	walk(unit, split.addr ? &split : &unit->die, NOT_FOUND, 0);
+	if (load_info(source, unit->start, unit->end - unit->start))
+		walk(unit, split.addr ? &split : &unit->die, NOT_FOUND, 0);
 	ranges_of(&unit->extents.ranges, &unit->extents.all);
 	unit->walked = true;
 	/* libdw has mapped the .dwo file, so all is taken from it before it can be overwritten. */

@@ -77,7 +77,7 @@ void image_unpack(struct image *image, const char *prefix)
 	}
 }
 
-Dwarf *image_dwarf(struct image *image)
+Dwarf *image_dwarf(struct image *image, const struct section *left)
 {
 	image_unpack(image, ".debug_");
 	vec_for_each(section, &image->sections) {
@@ -85,7 +85,8 @@ Dwarf *image_dwarf(struct image *image)
 		bool wanted = !strncmp(name, ".zdebug_", 8) || !strcmp(name, ".gnu_debugaltlink") ||
 			      (!strncmp(name, ".debug_", 7) && is_needed(name));
 
-		if (wanted && section->type != SHT_NOBITS && !image_data(image, section))
+		if (wanted && section != left && section->type != SHT_NOBITS &&
+		    !image_data(image, section))
 			return NULL;
 	}
 	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);

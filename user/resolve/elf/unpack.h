@@ -9,7 +9,10 @@
 /* Unpacks the compressed sections whose names begin with @prefix. */
 void image_unpack(struct image *image, const char *prefix);
 
-/* For lines and inlined calls, but not for variables. NULL if libdw refuses it. */
-Dwarf *image_dwarf(struct image *image);
+/*
+ * For lines and inlined calls, but not for variables. NULL if libdw refuses it.
+ * Unless it is NULL, @left is a section that the caller will load part by part.
+ */
+Dwarf *image_dwarf(struct image *image, const struct section *left);
 
 #endif
