@@ -143,6 +143,18 @@ static const char *safe_string(u64 word)
 	return word < PAGE_SIZE || IS_ERR_VALUE(word) ? "(efault)" : (const char *)word;
 }
 
+static noinline void put_formatted(const struct profring_message *message,
+				   const struct profring_conversion *conversion, const u64 *words,
+				   struct profring_text *text)
+{
+	struct spec spec;
+
+	make_spec(&spec, message, conversion, words);
+	/* A zero in a format is a flag, but "%*ph" of no bytes must read none. */
+	if (!conversion->stars || (int)words[0] || !strstr(spec.text, "ph"))
+		profring_put(text, spec.text, (void *)words[conversion->stars]);
+}
+
 /* Writes the text of the argument whose stars, and then whose pointer, are at @words. */
 static void put_pointed_to(const struct profring_message *message,
 			   const struct profring_conversion *conversion, const u64 *words,
@@ -150,15 +162,9 @@ static void put_pointed_to(const struct profring_message *message,
 {
 	u64 pointer = words[conversion->stars];
 	int precision = conversion->precision;
-	struct spec spec;
 
-	if (conversion->kind == POINTED_TO) {
-		make_spec(&spec, message, conversion, words);
-		/* A zero in a format is a flag, but "%*ph" of no bytes must read none. */
-		if (!conversion->stars || (int)words[0] || !strstr(spec.text, "ph"))
-			profring_put(text, spec.text, (void *)pointer);
-		return;
-	}
+	if (conversion->kind == POINTED_TO)
+		return put_formatted(message, conversion, words, text);
 	if (precision == STAR_PRECISION)
 		precision = max_t(int, words[conversion->stars - 1], 0);
 	text->length = strnlen(safe_string(pointer), min_t(u32, precision, PROFRING_MAX_STRING));

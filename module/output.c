@@ -4,7 +4,6 @@
 
 #include "loss.h"
 #include "output.h"
-#include "raw.h"
 #include "registry.h"
 #include "sample.h"
 #include "session.h"
@@ -41,16 +40,6 @@ static __always_inline u64 current_ids(const struct profring_source *source)
 				  task_pid_nr_ns(current, namespace));
 }
 
-static __always_inline void put_common(struct profring_common *common,
-				       const struct profring_entry *entry, u32 tid)
-{
-	*common = (struct profring_common){
-		.type = entry->type,
-		.flags = profring_common_flags(profring_current_context()),
-		.pid = tid,
-	};
-}
-
 static __always_inline void *begin_dense(struct profring_tap *tap, const struct record *record)
 {
 	bool has_extent = record->site->size == PROFRING_SIZE_VARIES;
@@ -75,8 +64,7 @@ static __always_inline void *begin_raw(struct profring_tap *tap, const struct re
 	sample = profring_writer_begin(tap, length, &time);
 	if (!sample)
 		return NULL;
-	return profring_raw_fill(sample, length, tap->stream.id, record->ip, ids, time,
-				 tap->stream.cpu);
+	return profring_raw_fill(sample, length, &tap->stream, record->ip, ids >> 32, ids, time);
 }
 
 static noinline void *begin_any(struct profring_tap *tap, unsigned long ip, unsigned long caller,
@@ -110,7 +98,7 @@ static __always_inline void *begin(struct profring_tap *tap, const struct record
 	if (!raw)
 		return NULL;
 	if (before)
-		put_common(raw, source->entry, ids);
+		profring_common_fill(raw, source->entry->type, ids);
 	return raw + before;
 }
 
@@ -137,36 +125,14 @@ static bool accepts(const struct profring_source *source, struct profring_stage 
 {
 	if (!rcu_access_pointer(source->filter))
 		return true;
-	put_common(&stage->common, stage->entry, current_ids(source));
+	profring_common_fill(&stage->common, stage->entry->type, current_ids(source));
 	return profring_source_accepts(source, &stage->common, sizeof(stage->common) + stage->size);
 }
 
-static noinline int open_stage(struct profring_call *call, struct profring_entry *entry,
-			       const struct profring_site_info *site, unsigned long ip)
+static int finish_stage(const struct profring_ops *const *finisher)
 {
-	struct profring_stage *stage = profring_stage_push(call->size);
-	struct profring_source *source;
-	int err = -ENOENT;
-
-	if (stage) {
-		*stage = (struct profring_stage){ entry, site, ip, call->size };
-		call->stage = stage;
-		call->addr = stage->payload;
-		return 0;
-	}
-	for_each_source(source, entry)
-	{
-		if (find_tap(source)) {
-			lose(find_tap(source));
-			err = -ENOSPC;
-		}
-	}
-	return err;
-}
-
-static noinline int finish_stage(struct profring_stage *stage, unsigned long caller)
-{
-	struct record record = { stage->site, stage->ip, caller, stage->size };
+	struct profring_stage *stage = container_of((void *)finisher, struct profring_stage, ops);
+	struct record record = { stage->site, stage->ip, _RET_IP_, stage->size };
 	struct profring_source *source;
 	int result = -ENOENT;
 
@@ -182,6 +148,34 @@ static noinline int finish_stage(struct profring_stage *stage, unsigned long cal
 	}
 	profring_stage_pop(stage);
 	return result;
+}
+
+static const struct profring_ops stage_ops = { .finish = finish_stage };
+
+static struct profring_opened open_stage(struct profring_entry *entry, const struct record *record)
+{
+	struct profring_stage *stage = profring_stage_push(record->size);
+	struct profring_source *source;
+	int err = -ENOENT;
+
+	if (stage) {
+		stage->ops = &stage_ops;
+		stage->entry = entry;
+		stage->site = record->site;
+		stage->ip = record->ip;
+		stage->size = record->size;
+		return (struct profring_opened){ stage->payload, &stage->ops };
+	}
+	for_each_source(source, entry)
+	{
+		struct profring_tap *tap = find_tap(source);
+
+		if (tap) {
+			lose(tap);
+			err = -ENOSPC;
+		}
+	}
+	return profring_not_opened(err);
 }
 
 /* Leaves any ring that the inline path entered.  Returns NULL if the event is off. */
@@ -205,35 +199,34 @@ find_site(const struct profring_call *call, const struct profring_entry *entry)
 	return tag ? profring_site_info(profring_dense_site(tag)) : entry->own_site;
 }
 
-static int open_record(struct profring_call *call)
+static struct profring_opened open_record(const struct profring_call *call)
 {
 	struct profring_entry *entry;
 	struct profring_source *target = find_target(call, &entry);
 	struct profring_tap *tap;
 	struct record record;
+	void *payload;
 
 	if (!target)
-		return -ENOENT;
+		return profring_not_opened(-ENOENT);
 	if (call->size > PROFRING_MAX_PAYLOAD - (entry->fields ? PROFRING_FIELDS_OFFSET : 0))
-		return -E2BIG;
+		return profring_not_opened(-E2BIG);
 	record = (struct record){ find_site(call, entry), call->site ? call->site->ip : call->ip,
 				  call->caller, call->size };
 	if (target == PROFRING_STAGED)
-		return open_stage(call, entry, record.site, record.ip);
+		return open_stage(entry, &record);
 	tap = raw_cpu_ptr(target->taps);
-	call->cursor = READ_ONCE(tap->stream.cursor);
-	if (!call->cursor)
-		return -ENOENT;
-	call->stage = NULL;
-	call->addr = begin(tap, &record);
-	return call->addr ? 0 : -ENOSPC;
+	if (!READ_ONCE(tap->stream.cursor))
+		return profring_not_opened(-ENOENT);
+	payload = begin(tap, &record);
+	if (!payload)
+		return profring_not_opened(-ENOSPC);
+	return (struct profring_opened){ payload, &tap->stream.cursor->ops };
 }
 
-static int finish_record(struct profring_cursor *cursor, struct profring_stage *stage)
+static int finish_record(const struct profring_ops *const *finisher)
 {
-	if (stage)
-		return finish_stage(stage, _RET_IP_);
-	profring_cursor_leave(cursor);
+	profring_cursor_leave(container_of((void *)finisher, struct profring_cursor, ops));
 	return 0;
 }
 
@@ -288,7 +281,7 @@ static void printk_to(struct profring_tap *tap, struct record record,
 	}
 }
 
-static void write_printk(struct profring_call *call, const u64 *words)
+static void write_printk(const struct profring_call *call, const u64 *words)
 {
 	struct profring_stage *stage = NULL;
 	struct profring_source *source;

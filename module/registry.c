@@ -61,6 +61,8 @@ static void update_writers(const struct profring_entry *entry)
 		return;
 	/* Pairs with __profring_claim(). */
 	smp_store_release(&entry->event->cursors, entry->cursors);
+	/* Pairs with __profring_claim_sample(). */
+	smp_store_release(&entry->event->streams, entry->streams);
 	update_event(entry->event, entry);
 }
 
@@ -74,9 +76,13 @@ void profring_entry_update(struct profring_entry *entry)
 			target = target || rcu_access_pointer(source->filter) ? PROFRING_STAGED :
 										source;
 	entry->cursors = NULL;
-	if (target && target != PROFRING_STAGED && target->layout == PROFRING_LAYOUT_DENSE &&
-	    target->session->pid_ns == &init_pid_ns)
-		entry->cursors = &target->session->ring_area->cursor;
+	entry->streams = NULL;
+	if (target && target != PROFRING_STAGED && target->session->pid_ns == &init_pid_ns) {
+		if (target->layout == PROFRING_LAYOUT_DENSE)
+			entry->cursors = &target->session->ring_area->cursor;
+		else if (target->layout == PROFRING_LAYOUT_RAW)
+			entry->streams = &target->taps->stream;
+	}
 	/* Pairs with find_target(). */
 	smp_store_release(&entry->target, target);
 	update_writers(entry);
@@ -268,6 +274,7 @@ static void turn_off(struct profring_event *event)
 {
 	WRITE_ONCE(event->ops, NULL);
 	WRITE_ONCE(event->cursors, NULL);
+	WRITE_ONCE(event->streams, NULL);
 	WRITE_ONCE(event->entry, NULL);
 }
 

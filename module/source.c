@@ -50,7 +50,9 @@ static int create_taps(struct profring_source *source)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
 		*per_cpu_ptr(source->taps, cpu) = (struct profring_tap){
-			.stream = { .id = id, .cpu = cpu },
+			.stream = { .id = id,
+				    .cpu = cpu,
+				    .type = source->entry ? source->entry->type : 0 },
 			.source = source,
 			.gaps = { { .id = id }, { .id = id } },
 			.overwritten.id = id,

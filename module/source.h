@@ -20,18 +20,6 @@ struct profring_gap {
 };
 
 /**
- * struct profring_stream - where a source's records go on one CPU
- * @cursor: the CPU's ring, or NULL
- * @id: for the records
- * @cpu: for the records
- */
-struct profring_stream {
-	struct profring_cursor *cursor;
-	u64 id;
-	u64 cpu;
-};
-
-/**
  * struct profring_tap - a source on one CPU
  * @stream: its ring
  * @source: the source

@@ -6,6 +6,7 @@
 
 /**
  * struct profring_stage - a record that is filled outside the rings, and then copied to them
+ * @ops: ends it
  * @entry: its event
  * @site: its site, or the entry's own
  * @ip: for the record
@@ -14,6 +15,7 @@
  * @payload: aligned as in a ring
  */
 struct profring_stage {
+	const struct profring_ops *ops;
 	struct profring_entry *entry;
 	const struct profring_site_info *site;
 	unsigned long ip;

@@ -252,6 +252,8 @@ TEST_F_TIMEOUT(device, random_requests_do_no_harm, 600)
 		PROFRING_IOC_SET_EVENT,	 PROFRING_IOC_GET_SITE,	   PROFRING_IOC_BOX_CATALOG,
 		PROFRING_IOC_BOX_READ,
 	};
+	/* Either may be taken for a buffer, as large as the black box. */
+	static struct perf_event_attr attrs[MIB / sizeof(struct perf_event_attr)];
 	static char scratch[MIB];
 	struct profring_next_event event = {};
 	int served[ARRAY_SIZE(commands)] = {};
@@ -261,18 +263,19 @@ TEST_F_TIMEOUT(device, random_requests_do_no_harm, 600)
 	audit_start(&audit, 1U << PROBE_TASK, RING, 0);
 	srandom(1);
 	for (int i = 0; i < 30000; i++) {
-		struct perf_event_attr attr = cpu_clock;
 		size_t which = random() % ARRAY_SIZE(commands);
 		unsigned long command = commands[which];
 		__u64 words[32] = {};
+		struct perf_event_attr attr = cpu_clock;
 
 		attr.size = random() % 4 ? sizeof(attr) : (__u32)random();
 		attr.sample_type |= random() & PROFRING_SAMPLE_OPTIONAL;
 		attr.config = random() % 2 ? 0 : random();
 		attr.sample_regs_user = random() % 512;
 		attr.sample_stack_user = random() % 9000 * 8;
+		attrs[0] = attr;
 		for (int w = 0; w < 5; w++)
-			words[w] = random_word(scratch, &attr, event.type);
+			words[w] = random_word(scratch, attrs, event.type);
 		if (random() % 8 == 0)
 			command ^= 1UL << (8 + random() % 24);
 		/* Flipped to FIOCLEX's or another driver's type, it is not ours to answer. */

@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 #include <sched.h>
 
-#include "lib/audit.h"
+#include "lib/box.h"
 
 #define RING (256 * KIB)
 #define TIMEOUT 1500 /* for a KASAN kernel on a busy host */
@@ -13,6 +13,18 @@
 #else
 #define HAS_NMI false
 #endif
+
+/* On PREEMPT_RT a softirq runs in a thread, and so never inside a task's record. */
+static bool softirqs_nest(void)
+{
+	return access("/sys/kernel/realtime", F_OK);
+}
+
+/* How many records the flood can have open beneath one of @context. */
+static int deepest(int context)
+{
+	return context - (context && !softirqs_nest());
+}
 
 FIXTURE(flood)
 {
@@ -43,7 +55,7 @@ TEST_F_TIMEOUT(flood, ten_million_records_meet_a_slow_and_stalling_reader, TIMEO
 {
 	struct audit *audit = &self->audit;
 
-	audit_start(audit, ALL_EVENTS, 4 * RING, 0);
+	audit_start(audit, ALL_EVENTS | DENSE, 4 * RING, 0);
 	for (int round = 0; audit->delivered + audit->lost < 10000000 || audit->delivered < 1000000;
 	     round++) {
 		audit_drain_for(audit, 100 * MSEC);
@@ -55,8 +67,12 @@ TEST_F_TIMEOUT(flood, ten_million_records_meet_a_slow_and_stalling_reader, TIMEO
 	EXPECT_GT(audit->lost, 0U);
 	for (int context = PROBE_TASK; context < PROBE_NMI + HAS_NMI; context++) {
 		TH_LOG("context %d: %llu records inside %d others", context,
-		       audit->at_depth[context][context], context);
-		EXPECT_GT(audit->at_depth[context][context], 0U);
+		       audit->at_depth[context][deepest(context)], deepest(context));
+		EXPECT_GT(audit->at_depth[context][deepest(context)], 0U);
+		EXPECT_GT(audit->in_context[PROBE_SHARED][context], 0U);
+		EXPECT_EQ(audit->in_context[context][context],
+			  audit->tallies[context][0].delivered +
+				  audit->tallies[context][1].delivered);
 		for (int cpu = 0; cpu < PROBE_CPUS; cpu++)
 			EXPECT_GT(audit->tallies[context][cpu].delivered, 0U);
 	}
@@ -72,7 +88,7 @@ TEST_F_TIMEOUT(flood, nmis_nest_at_every_depth_in_a_ring_that_is_always_full, TI
 	audit_start(audit, ALL_EVENTS, 4 * PAGE, 0);
 	do
 		audit_drain_for(audit, 2000 * MSEC);
-	while (!nmis[0] || !nmis[1] || !nmis[2] || !nmis[3]);
+	while (!nmis[0] || !nmis[1] || !nmis[2] || !nmis[deepest(PROBE_NMI)]);
 	audit_finish(audit);
 	TH_LOG("NMIs at depths 0 to 3: %llu %llu %llu %llu", nmis[0], nmis[1], nmis[2], nmis[3]);
 	EXPECT_TRUE(audit_balances(audit));
@@ -82,12 +98,13 @@ TEST_F_TIMEOUT(flood, nmis_nest_at_every_depth_in_a_ring_that_is_always_full, TI
 TEST_F_TIMEOUT(flood, call_chains_and_filters_nest_too, TIMEOUT)
 {
 	struct audit *audit = &self->audit;
-	const int deepest = HAS_NMI ? PROBE_NMI : PROBE_IRQ;
+	const int last = HAS_NMI ? PROBE_NMI : PROBE_IRQ;
 
 	audit_start(audit, ALL_EVENTS | WITH_OPTIONS, RING, 0);
 	do
 		audit_drain_for(audit, 1500 * MSEC);
-	while (!audit->at_depth[deepest][deepest] || !audit->at_depth[PROBE_SHARED][deepest]);
+	while (!audit->at_depth[last][deepest(last)] ||
+	       !audit->at_depth[PROBE_SHARED][deepest(last)]);
 	audit_finish(audit);
 	EXPECT_TRUE(audit_balances(audit));
 }
@@ -168,6 +185,44 @@ TEST_F_TIMEOUT(flood, sessions_open_and_close_beside_one_that_stays, TIMEOUT)
 	EXPECT_TRUE(audit_balances(&self->audit));
 }
 
+/* The one that stays goes between the inline path and the stage, and must miss no number. */
+TEST_F_TIMEOUT(flood, sessions_and_the_box_come_and_go_on_the_same_events, TIMEOUT)
+{
+	const struct profring_test any = { .size = 1,
+					   .on_true = PROFRING_FILTER_ACCEPT,
+					   .on_false = PROFRING_FILTER_ACCEPT };
+	struct audit other;
+
+	audit_start(&self->audit, ALL_EVENTS | DENSE, RING, 0);
+	for (int round = 0; round < 12; round++) {
+		ASSERT_EQ(write_text(PARAMETERS "blackbox", round % 3 == 1 ? "probe:*" : "\n"), 0);
+		audit_start(&other, ALL_EVENTS | JOINING | (round % 2 ? DENSE : 0), 4 * PAGE, 0);
+		drain_until_delivered(&other, PROBE_TYPED, round % 2);
+		ASSERT_EQ(set_event(self->audit.reader.fd, PROBE_TYPED, PROFRING_SET_FILTER, &any,
+				    round % 4 == 2),
+			  0);
+		audit_drain(&self->audit);
+		audit_finish(&other);
+		drain_until_delivered(&self->audit, PROBE_TYPED, round % 2);
+	}
+	audit_finish(&self->audit);
+	EXPECT_TRUE(audit_balances(&self->audit));
+}
+
+TEST_F_TIMEOUT(flood, events_are_turned_off_and_on_while_written, TIMEOUT)
+{
+	audit_start(&self->audit, ALL_EVENTS | DENSE, RING, 0);
+	for (int round = 0; round < 20 * PROBE_EVENTS; round++) {
+		__u32 turn = round / PROBE_EVENTS % 2 ? PROFRING_SET_ON : PROFRING_SET_OFF;
+
+		ASSERT_EQ(set_event(self->audit.reader.fd, round % PROBE_EVENTS, turn, NULL, 0), 0);
+		if (turn == PROFRING_SET_ON && round % PROBE_EVENTS == PROBE_TYPED)
+			drain_until_delivered(&self->audit, PROBE_TYPED, round / 12 % 2);
+	}
+	audit_finish(&self->audit);
+	EXPECT_TRUE(audit_balances(&self->audit));
+}
+
 TEST_F_TIMEOUT(flood, a_cpu_goes_and_comes_back, TIMEOUT)
 {
 	set_online(1, false);
@@ -189,7 +244,7 @@ TEST_F_TIMEOUT(flood, a_cpu_goes_and_comes_back, TIMEOUT)
 
 TEST_F_TIMEOUT(flood, events_are_unregistered_and_registered_while_written, TIMEOUT)
 {
-	audit_start(&self->audit, ALL_EVENTS, RING, 0);
+	audit_start(&self->audit, ALL_EVENTS | DENSE, RING, 0);
 	for (int round = 0; round < 10; round++) {
 		ASSERT_EQ(probe_with(PROBE_REGISTER, false), 0);
 		audit_drain(&self->audit);
@@ -218,7 +273,7 @@ TEST_F_TIMEOUT(flood, snapshots_add_up_while_writers_go_on, TIMEOUT)
 {
 	struct audit *audit = &self->audit;
 
-	audit_start(audit, ALL_EVENTS, 8 * PAGE, PROFRING_RING_OVERWRITE);
+	audit_start(audit, ALL_EVENTS | DENSE, 8 * PAGE, PROFRING_RING_OVERWRITE);
 	for (int round = 0; round < 100 || !audit->lost; round++) {
 		usleep(round % 10 * 2000);
 		if (round % 3 == 0)
@@ -288,6 +343,25 @@ TEST_F_TIMEOUT(modules, load_and_unload_in_a_loop, TIMEOUT)
 		audit_finish(&audit);
 		ASSERT_TRUE(audit_balances(&audit));
 		probe_unload();
+	}
+}
+
+/* The box has the events on at every moment at which profring.ko goes. */
+TEST_F_TIMEOUT(modules, either_one_goes_during_a_flood, TIMEOUT)
+{
+	struct audit audit;
+
+	for (int round = 0; round < 6; round++) {
+		if (round % 3 == 0) {
+			ASSERT_EQ(load_module("profring_unlinked"), 0);
+			ASSERT_EQ(probe_with(PROBE_FLOOD, true), 0);
+		}
+		reload_profring("blackbox=probe:*");
+		audit_start(&audit, ALL_EVENTS | JOINING | DENSE, RING, 0);
+		drain_until_delivered(&audit, PROBE_TASK, round % 2);
+		if (round % 3 == 2)
+			ASSERT_EQ(unload_module("profring_unlinked"), 0);
+		audit_finish(&audit);
 	}
 }
 

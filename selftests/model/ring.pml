@@ -28,11 +28,13 @@
 #define CLOSE_BANK 12 /* stream */
 #define YIELD_TO_BUSY_GAPS 13 /* stream */
 #define RECHECK_PENDING 14 /* stream */
-#define ONLY_OUTERMOST_OVERWRITES 15 /* overwrite */
+#define ONE_WRITER_MAKES_ROOM 15 /* overwrite */
 #define STOP_AT_PUBLISHED 16 /* overwrite */
 #define HONOUR_HOLD 17 /* overwrite */
-#define GRACE_PERIOD 18 /* overwrite */
+#define HONOUR_GOAL 18 /* overwrite */
 #define RELEASE_LAST 19 /* overwrite */
+#define GOAL_BEFORE_HOLDS 20 /* overwrite */
+#define INLINE_ONLY_OUTERMOST 21 /* stream */
 
 byte removed;
 #define has(step) (removed != step)
@@ -49,6 +51,8 @@ byte removed;
 #define EVENT (level % EVENTS) /* the task and the NMI share one */
 
 #define LIMIT_IN_FLUX 255 /* no record fits under it */
+#define PAD 255 /* for a slot's lost */
+#define max(a, b) ((a) > (b) -> (a) : (b))
 #define min(a, b) ((a) < (b) -> (a) : (b))
 
 /* The data pages.  A slot is dirty until a release has made it visible to other CPUs. */
@@ -71,12 +75,12 @@ bool lost_pending;
 byte head, limit, base, nest, tail;
 byte gaps[2], gap_count[2 * EVENTS + 1], gap_next[2 * EVENTS + 1], gaps_busy;
 bit bank;
-byte overwritten[EVENTS], holds, released;
+byte overwritten[EVENTS], holds, released, goal, taken;
 #define CLOSED (has(CLOSE_BANK) -> !bank : bank)
 #define loss_pending() (gaps_busy || gaps[0] || gaps[1])
 
 /* The CPU: the level that runs, the levels with preemption off, and a waiting IPI. */
-byte running, inside, grace, clock, finished;
+byte running, inside, clock, finished;
 bool ipi;
 
 /* What only the checks look at. */
@@ -137,16 +141,18 @@ inline store_record(whose, count)
 
 inline raise_limit()
 {
+#ifdef OVERWRITE
+	refresh_tail();
+#endif
 	known = head;
 	limit = LIMIT_IN_FLUX;
 	if
 	:: loss_pending()
 	:: else ->
 		base = known / BLOCK;
-#ifdef OVERWRITE
-		value = min(known + 1, tail + SIZE);
-#else
 		value = min((known / BLOCK + 1) * BLOCK, tail + SIZE);
+#ifdef OVERWRITE
+		value = min(value, (tail + KEEP >= known -> tail + KEEP : known + 1));
 #endif
 		limit = (limit == LIMIT_IN_FLUX || !has(CMPXCHG_LIMIT) -> value : limit)
 	fi
@@ -226,22 +232,46 @@ inline loss_report(spare)
 /* Counts the record at @position for its event, in @sums. */
 #define count_record(sums, position) \
 	assert(at(position).end == position + 1 && !(dirty & bit_of(position))); \
-	sums[at(position).event] = sums[at(position).event] + at(position).lost + !at(position).lost
+	sums[at(position).event] = sums[at(position).event] + \
+		(at(position).lost == PAD -> 0 : at(position).lost + !at(position).lost)
+
+/* The goal is in @position.  Unlike the module, this lets an IRQ in too. */
+inline advance()
+{
+	if
+	:: goal && has(ONE_WRITER_MAKES_ROOM)
+	:: else ->
+		ok = (has(GOAL_BEFORE_HOLDS) -> false : released == holds);
+		goal = max(position, 1);
+		ok = (has(GOAL_BEFORE_HOLDS) -> released == holds : ok) || !has(HONOUR_HOLD);
+		value = max(taken, shared_tail);
+		do
+		:: ok && value < position -> d_step { count_record(overwritten, value); value++ }
+		:: else -> break
+		od;
+		shared_tail = value;
+		goal = 0
+	fi
+}
+
+inline overwrite_reclaim()
+{
+	if
+	:: taken > shared_tail -> position = 0; advance()
+	:: else
+	fi
+}
 
 inline overwrite_make_room()
 {
+	overwrite_reclaim();
 	position = head + 1;
-	known = shared_head;
+	known = (has(STOP_AT_PUBLISHED) -> shared_head : head);
 	if
-	:: released != holds && has(HONOUR_HOLD)
-	:: else ->
-		value = shared_tail;
-		do
-		:: position - value > KEEP && (value != known || !has(STOP_AT_PUBLISHED)) ->
-			d_step { count_record(overwritten, value); value++ }
-		:: else -> break
-		od;
-		shared_tail = value
+	:: position > shared_tail + KEEP && known > shared_tail ->
+		position = min(position - KEEP, known);
+		advance()
+	:: else
 	fi
 }
 
@@ -250,10 +280,7 @@ inline writer_reserve()
 {
 	outermost = nest == 1;
 #ifdef OVERWRITE
-	if
-	:: outermost || !has(ONLY_OUTERMOST_OVERWRITES) -> overwrite_make_room()
-	:: else
-	fi;
+	overwrite_make_room();
 #endif
 	if
 	:: loss_pending() -> loss_report(1)
@@ -282,63 +309,83 @@ inline store_release_head()
 	}
 }
 
+/* Publishes @value. */
 inline cursor_publish()
 {
-	value = head;
 	if
 	:: has(PUBLISH_BEFORE_LEAVING) -> store_release_head(); nest = 0
 	:: else -> nest = 0; store_release_head()
 	fi
 }
 
-/* With __profring_left(), less its wake-up. */
+/* With profring_writer_publish(), less its wake-up. */
+inline cursor_commit()
+{
+	cursor_publish();
+	do
+	:: value != head && has(RECHECK_HEAD) -> nest++; value = head; cursor_publish()
+	:: else -> break
+	od
+}
+
 inline cursor_leave()
 {
 	if
 	:: nest != 1 && has(ONLY_OUTERMOST_PUBLISHES) -> nest--
 	:: nest != 1 && !has(ONLY_OUTERMOST_PUBLISHES) -> value = head; store_release_head(); nest--
-	:: else ->
-		cursor_publish();
-		do
-		:: value != head && has(RECHECK_HEAD) -> nest++; cursor_publish()
-		:: else -> break
-		od
+	:: else -> value = head; cursor_commit()
 	fi
 }
 
 inline cursor_claim()
 {
-	nest++;
 	position = head;
 	time = clock;
 	if
 	:: oversized || position + 1 > limit || limit == LIMIT_IN_FLUX -> ok = false
 	:: else -> cmpxchg_head()
 	fi;
-	if
-	:: ok -> assert(base == position / BLOCK)
-	:: else -> nest--
-	fi
+	assert(!ok || base == position / BLOCK)
 }
 
+inline store_sample()
+{
+	atomic { assert(reported >= earlier_losses); store_record(EVENT, 0) }
+}
+
+/* The inline path, and then the out-of-line one, which first leaves a ring that was entered. */
 inline write_sample()
 {
 	d_step { produced[EVENT]++; earlier_losses = losses }
-	cursor_claim();
 	if
-	:: !ok -> nest++; writer_reserve()
-	:: else
+	:: nest && has(INLINE_ONLY_OUTERMOST)
+	:: else ->
+		nest = 1;
+		cursor_claim();
+		if
+		:: ok -> store_sample(); value = position + 1; cursor_commit()
+		:: else -> cursor_leave()
+		fi
 	fi;
 	if
-	:: ok -> atomic { assert(reported >= earlier_losses); store_record(EVENT, 0) }
-	:: else
-	fi;
-	cursor_leave()
+	:: ok
+	:: else ->
+		nest++;
+		writer_reserve();
+		if
+		:: ok -> store_sample()
+		:: else
+		fi;
+		cursor_leave()
+	fi
 }
 
 inline flush_here()
 {
 	nest++;
+#ifdef OVERWRITE
+	overwrite_reclaim();
+#endif
 	loss_report(0);
 	cursor_leave();
 	ipi = false
@@ -373,7 +420,6 @@ end:	do
 		position = 0; time = 0; known = 0; value = 0; gap = 0; earlier_losses = 0;
 		ok = false; outermost = false; flushing = false; oversized = false;
 		inside = inside & ~(1 << level);
-		grace = grace & inside;
 		assert(inside || (shared_head == head && (lost_pending || !loss_pending())));
 		running = interrupted;
 		interrupted = 0
@@ -414,29 +460,30 @@ inline drain()
 	shared_tail = from
 }
 
-inline overwrite_hold()
-{
-	holds++;
-	grace = inside;
-	!grace || !has(GRACE_PERIOD)
-}
-
-inline overwrite_snapshot()
+/* A writer with a goal may be stuck, so the snapshot goes on either way. */
+inline snapshot_take()
 {
 	loss_flush();
+	stuck = (has(HONOUR_GOAL) -> goal : 0);
+	from = max(max(shared_tail, taken), stuck);
 	to = shared_head;
-	d_step {
+	if
+	:: !stuck -> d_step {
 		accounted[0] = accounted[0] + overwritten[0];
 		accounted[1] = accounted[1] + overwritten[1]
-	}
-	from = shared_tail;
+	   }
+	:: else
+	fi;
 	do
-	:: from < to -> d_step { read_record() }
+	:: from < to && !stuck -> d_step { read_record() }
+	:: from < to && stuck -> d_step { count_record(accounted, from); at(from).lost = PAD; from++ }
 	:: else -> break
 	od;
 	released = (has(RELEASE_LAST) -> released : holds);
-	d_step { overwritten[0] = 0; overwritten[1] = 0 }
-	shared_tail = to;
+	if
+	:: !stuck -> taken = from; d_step { overwritten[0] = 0; overwritten[1] = 0 }
+	:: else
+	fi;
 	released = holds
 }
 
@@ -445,11 +492,13 @@ proctype reader()
 	byte from, to, last_time;
 
 #ifdef OVERWRITE
-	overwrite_hold();
-	overwrite_snapshot();
+	byte stuck;
+
+	holds++;
+	snapshot_take();
 	stopped();
 	do
-	:: overwrite_snapshot();
+	:: snapshot_take();
 	   if
 	   :: !lost_pending -> break
 	   :: else

@@ -32,6 +32,7 @@ struct profring_event {
 	const struct profring_ops *ops; /* NULL while off */
 	struct profring_cursor __percpu *cursors; /* these two as in struct profring_site */
 	u64 tag;
+	struct profring_stream __percpu *streams; /* in place of cursors, for samples */
 	struct profring_entry *entry;
 	bool offered; /* by PROFRING_MODULE() */
 };
@@ -42,9 +43,8 @@ struct profring_event {
  * @size: bytes left in the reservation, which is in one piece
  * @page: always 0, and kept for drivers that read it
  * @rest: likewise
- * @cursor: the ring
- * @stage: where the payload waits for a filter or for several sessions, or NULL
- * @ops: who ends the record; NULL if the inline path does
+ * @cursor: for the inline path, the ring
+ * @finisher: for any other path, what ends the record; else NULL
  * @end: for the inline path, the position after the record
  */
 struct profring_handle {
@@ -53,8 +53,7 @@ struct profring_handle {
 	unsigned long page;
 	size_t rest;
 	struct profring_cursor *cursor;
-	struct profring_stage *stage;
-	const struct profring_ops *ops;
+	const struct profring_ops *const *finisher;
 	u64 end;
 };
 
@@ -194,55 +193,80 @@ static __always_inline bool __profring_claim(struct profring_handle *handle,
 	return true;
 }
 
+static __always_inline void profring_common_fill(struct profring_common *common, u32 type, u32 tid)
+{
+	if (unlikely(!in_task()))
+		type |= profring_common_flags(profring_current_context()) << 16;
+	*common = (struct profring_common){ type, tid, 0 };
+}
+
+/* As __profring_claim(), after that has entered no ring, for one session that takes samples. */
+static __always_inline bool __profring_claim_sample(struct profring_handle *handle,
+						    struct profring_event *event, size_t size,
+						    bool typed, unsigned long ip)
+{
+	/* Pairs with update_writers(). */
+	struct profring_stream __percpu *streams = smp_load_acquire(&event->streams);
+	size_t before = typed ? sizeof(struct profring_common) : 0;
+	size_t length = profring_raw_length(before + size);
+	const struct profring_stream *stream;
+	struct profring_cursor *cursor;
+	void *record;
+	u64 time;
+
+	if (!streams || size > PROFRING_MAX_PAYLOAD - PROFRING_FIELDS_OFFSET)
+		return false;
+	stream = raw_cpu_ptr(streams);
+	cursor = stream->cursor;
+	if (unlikely(!cursor) || !profring_cursor_try_enter(cursor))
+		return false;
+	handle->cursor = cursor;
+	if (!profring_cursor_claim(cursor, length, &record, &handle->end, &time))
+		return false;
+	record = profring_raw_fill(record, length, stream, ip, current->tgid, current->pid, time);
+	if (typed)
+		profring_common_fill(record, stream->type, current->pid);
+	handle->addr = record + before;
+	return true;
+}
+
 /* A ring that was entered has to be left, even if the event has been turned off since. */
 static __always_inline const struct profring_ops *__profring_ops(const struct profring_call *call)
 {
 	return call->cursor ? call->cursor->ops : READ_ONCE(call->event->ops);
 }
 
-struct profring_opened {
-	struct profring_call call;
-	const struct profring_ops *ops;
-};
-
-/* One copy for each file keeps this out of the call sites. */
-static noinline notrace __maybe_unused int __profring_open_slowly(struct profring_opened *opened,
-								  struct profring_event *event,
-								  const struct profring_site *site,
-								  size_t size, unsigned long ip,
-								  struct profring_cursor *entered)
+/* One copy for each file keeps this, and its stack frame, out of the call sites. */
+static noinline notrace __maybe_unused struct profring_opened
+__profring_open_slowly(struct profring_event *event, const struct profring_site *site, size_t size,
+		       unsigned long ip, struct profring_cursor *entered)
 {
-	opened->call.event = event;
-	opened->call.site = site;
-	opened->call.size = size;
-	opened->call.ip = ip;
-	opened->call.caller = _RET_IP_;
-	opened->call.cursor = entered;
-	opened->ops = __profring_ops(&opened->call);
-	return opened->ops ? opened->ops->open(&opened->call) : -ENOENT;
+	const struct profring_call call = { event, site, size, ip, _RET_IP_, entered };
+	const struct profring_ops *ops = __profring_ops(&call);
+
+	return ops ? ops->open(&call) : profring_not_opened(-ENOENT);
 }
 
-/* With @has_site, @event and @size must be known at link time. */
+/* With @typed, @event must be known at link time. */
 static __always_inline int __profring_open(struct profring_handle *handle,
-					   struct profring_event *event, size_t size, bool has_site)
+					   struct profring_event *event, size_t size, bool typed)
 {
+	bool has_site = typed && __builtin_constant_p(size);
 	const struct profring_site *site = has_site ? __profring_site(event, NULL, size) : NULL;
 	unsigned long ip = has_site ? 0 : _THIS_IP_;
 	struct profring_opened opened;
-	int err;
 
 	if (likely(__profring_claim(handle, event, site, has_site, size, ip)))
 		return 0;
-	/* The handle's address must not escape, or the handle could not live in registers. */
-	err = __profring_open_slowly(&opened, event, site, size, ip, handle->cursor);
-	if (err) {
+	if (!handle->cursor &&
+	    __profring_claim_sample(handle, event, size, typed, has_site ? site->ip : ip))
+		return 0;
+	opened = __profring_open_slowly(event, site, size, ip, handle->cursor);
+	if (!opened.finisher) {
 		preempt_enable_notrace();
-		return err;
+		return PTR_ERR(opened.addr) ?: -ENOENT;
 	}
-	*handle = (struct profring_handle){ .addr = opened.call.addr,
-					    .cursor = opened.call.cursor,
-					    .stage = opened.call.stage,
-					    .ops = opened.ops };
+	*handle = (struct profring_handle){ .addr = opened.addr, .finisher = opened.finisher };
 	return 0;
 }
 
@@ -336,10 +360,10 @@ static __always_inline int profring_output_end(struct profring_handle *handle)
 		return 0;
 	if (unlikely(handle->size))
 		memset(handle->addr, 0, handle->size);
-	if (likely(!handle->ops))
+	if (likely(!handle->finisher))
 		profring_cursor_commit(handle->cursor, handle->end);
 	else
-		err = handle->ops->finish(handle->cursor, handle->stage);
+		err = (*handle->finisher)->finish(handle->finisher);
 	preempt_enable_notrace();
 	return err;
 }
@@ -349,7 +373,7 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
 						 struct profring_event *event, size_t fixed,
 						 size_t size)
 {
-	int err = __profring_open(handle, event, size, __builtin_constant_p(size));
+	int err = __profring_open(handle, event, size, true);
 
 	if (!err)
 		memset(handle->addr, 0, fixed);

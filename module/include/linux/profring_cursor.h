@@ -51,9 +51,23 @@ struct profring_cursor {
 	u64 limit;
 	void *base;
 	struct profring_head_page *shared;
-	unsigned int nest;
+	unsigned long nest;
 	const struct profring_ops *ops;
 	struct profring_anchor anchor;
+};
+
+/**
+ * struct profring_stream - one session's event on one CPU
+ * @cursor: the CPU's ring, or NULL
+ * @id: for a sample
+ * @cpu: for a sample
+ * @type: for a typed event's raw data
+ */
+struct profring_stream {
+	struct profring_cursor *cursor;
+	u64 id;
+	u64 cpu;
+	u32 type;
 };
 
 /* Returns false if the anchor has expired. */
@@ -78,6 +92,16 @@ static __always_inline bool profring_cursor_try_enter(struct profring_cursor *cu
 	return true;
 }
 
+/* Where the kernel has try_cmpxchg_local(), it saves a comparison. */
+static __always_inline bool profring_cursor_move(struct profring_cursor *cursor, u64 *head, u64 end)
+{
+#ifdef try_cmpxchg_local
+	return try_cmpxchg_local(&cursor->head, head, end);
+#else
+	return cmpxchg_local(&cursor->head, *head, end) == *head;
+#endif
+}
+
 /* For the outermost writer: takes @length bytes, which end at *@end, if this is the easy case. */
 static __always_inline bool profring_cursor_claim(struct profring_cursor *cursor, size_t length,
 						  void **record, u64 *end, u64 *time)
@@ -89,7 +113,7 @@ static __always_inline bool profring_cursor_claim(struct profring_cursor *cursor
 	if (!profring_anchor_time(&cursor->anchor, time))
 		return false;
 	*end = head + length;
-	if (unlikely(*end > cursor->limit || cmpxchg_local(&cursor->head, head, *end) != head))
+	if (unlikely(*end > cursor->limit || !profring_cursor_move(cursor, &head, *end)))
 		return false;
 	*record = cursor->base + head;
 	return true;
@@ -152,6 +176,39 @@ static __always_inline void *profring_dense_fill(struct profring_dense *record, 
 	if (has_extent)
 		*words++ = ip << 16 | size;
 	return words;
+}
+
+/* A sample with raw data and no other option, for a reader that asks for no dense records. */
+struct profring_raw_sample {
+	struct profring_sample sample;
+	u32 size;
+	u8 data[];
+};
+
+#define PROFRING_RAW_OFFSET offsetof(struct profring_raw_sample, data)
+
+static __always_inline size_t profring_raw_length(size_t size)
+{
+	return ALIGN(PROFRING_RAW_OFFSET + size, sizeof(u64));
+}
+
+/* Writes all of the sample but its raw data, and returns the place for that. */
+static __always_inline void *profring_raw_fill(struct profring_raw_sample *record, size_t length,
+					       const struct profring_stream *stream,
+					       unsigned long ip, u32 pid, u32 tid, u64 time)
+{
+	*(u64 *)((void *)record + length - sizeof(u64)) = 0;
+	/* One store each, where the compiler would make several.  Both ports are little-endian. */
+	*(u64 *)&record->sample.header =
+		PERF_RECORD_SAMPLE | (u64)PERF_RECORD_MISC_KERNEL << 32 | (u64)length << 48;
+	*(u64 *)&record->sample.cpu = stream->cpu;
+	record->sample.id = stream->id;
+	record->sample.pid = pid;
+	record->sample.tid = tid;
+	record->sample.ip = ip;
+	record->sample.time = time;
+	record->size = length - PROFRING_RAW_OFFSET;
+	return record->data;
 }
 
 #endif /* _LINUX_PROFRING_CURSOR_H */

@@ -37,9 +37,7 @@ struct profring_field {
 
 /* A typed event's raw data starts as a tracepoint's does, padded so that the fields are aligned. */
 struct profring_common {
-	u16 type;
-	u8 flags;
-	u8 preempt_count; /* 0 */
+	u32 type; /* common_type, then common_flags, then a common_preempt_count of 0 */
 	s32 pid;
 	u32 padding;
 };

@@ -11,6 +11,7 @@
 #define _LINUX_PROFRING_LINK_H
 
 #include <linux/build_bug.h>
+#include <linux/err.h>
 #include <linux/objtool.h>
 #include <linux/stringify.h>
 #include <linux/tracepoint-defs.h>
@@ -25,7 +26,7 @@
 
 struct profring_cursor;
 struct profring_event;
-struct profring_stage;
+struct profring_ops;
 
 enum profring_descriptor_kind {
 	PROFRING_DESCRIBES_LAYOUT,
@@ -69,9 +70,7 @@ struct profring_site {
  * @size: bytes of payload
  * @ip: for the record, if there is no site
  * @caller: a return address in the producer, at which a call chain starts
- * @cursor: the ring that the inline path entered, or NULL; out: the one that holds the record
- * @addr: out: the payload, in one piece
- * @stage: out: where the payload waits to be copied to the sessions, or NULL
+ * @cursor: the ring that the inline path entered, or NULL
  */
 struct profring_call {
 	struct profring_event *event;
@@ -80,15 +79,28 @@ struct profring_call {
 	unsigned long ip;
 	unsigned long caller;
 	struct profring_cursor *cursor;
-	void *addr;
-	struct profring_stage *stage;
 };
+
+/**
+ * struct profring_opened - the answer to a call; small enough to be returned in registers
+ * @addr: the payload, in one piece; or an ERR_PTR()
+ * @finisher: the member of a ring or a stage that says how to end the record; NULL after an error
+ */
+struct profring_opened {
+	void *addr;
+	const struct profring_ops *const *finisher;
+};
+
+static __always_inline struct profring_opened profring_not_opened(int err)
+{
+	return (struct profring_opened){ ERR_PTR(err), NULL };
+}
 
 /* The paths that are not inline.  All are called with preemption off. */
 struct profring_ops {
-	int (*open)(struct profring_call *call);
-	int (*finish)(struct profring_cursor *cursor, struct profring_stage *stage);
-	void (*message)(struct profring_call *call, const u64 *args);
+	struct profring_opened (*open)(const struct profring_call *call);
+	int (*finish)(const struct profring_ops *const *finisher);
+	void (*message)(const struct profring_call *call, const u64 *args);
 	void (*publish)(struct profring_cursor *cursor, u64 published);
 	void (*trigger)(struct profring_event *event);
 };

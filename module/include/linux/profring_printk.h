@@ -37,12 +37,7 @@ static noinline notrace __maybe_unused void
 __profring_printk_slowly(const struct profring_site *site, const u64 *args,
 			 struct profring_cursor *entered)
 {
-	struct profring_call call = {
-		.event = site->descriptor.event,
-		.site = site,
-		.caller = _RET_IP_,
-		.cursor = entered,
-	};
+	const struct profring_call call = { site->descriptor.event, site, 0, 0, _RET_IP_, entered };
 	const struct profring_ops *ops = __profring_ops(&call);
 
 	if (ops)

@@ -78,6 +78,8 @@ static void *run_rounds(void *arg)
 	struct measurement *m = arg;
 
 	move_to(m->cpu);
+	for (size_t kb = 0; m->ring == &profring_box && kb < 2 * box_kb(); kb += BENCH_BATCH / 32)
+		time_batch(m->loop, m->size);
 	for (int i = 0; i < rounds; i++) {
 		size_t delivered;
 
@@ -143,19 +145,22 @@ static void measure_row(const char *name, const struct ring *ring, enum bench_lo
 	print_row(name, costs, NR_SIZES);
 }
 
+/* Each has a loop that copies a size known at run time, and one that stores three fields. */
+static const struct peer {
+	const char *name;
+	const struct ring *ring;
+	enum bench_loop loop, typed_loop;
+} peers[] = {
+	{ "TRACE_EVENT into perf", &perf_ring, BENCH_TRACEPOINT, BENCH_TYPED_TRACEPOINT },
+	{ "TRACE_EVENT into ftrace", &ftrace_ring, BENCH_TRACEPOINT, BENCH_TYPED_TRACEPOINT },
+	{ "ftrace's ring alone", NULL, BENCH_FTRACE_RING, BENCH_TYPED_FTRACE_RING },
+	{ "raw tracepoint into BPF's ring (no time)", &bpf_ring, BENCH_TRACEPOINT,
+	  BENCH_TYPED_TRACEPOINT },
+	{ "relay (no time, no loss count, no NMI)", NULL, BENCH_RELAY, BENCH_TYPED_RELAY },
+};
+
 static void compare_sizes(void)
 {
-	static const struct peer {
-		const char *name;
-		const struct ring *ring;
-		enum bench_loop loop;
-	} peers[] = {
-		{ "TRACE_EVENT into perf", &perf_ring, BENCH_TRACEPOINT },
-		{ "TRACE_EVENT into ftrace", &ftrace_ring, BENCH_TRACEPOINT },
-		{ "ftrace's ring alone", NULL, BENCH_FTRACE_RING },
-		{ "raw tracepoint into BPF's ring (no time)", &bpf_ring, BENCH_TRACEPOINT },
-		{ "relay (no time, no loss count, no NMI)", NULL, BENCH_RELAY },
-	};
 	double copy[NR_SIZES], clock[NR_SIZES], ours[NR_SIZES], costs[NR_SIZES];
 
 	printf("%-46s%8u%8u%8u%8u\n", "payload, bytes", sizes[0], sizes[1], sizes[2], sizes[3]);
@@ -165,6 +170,8 @@ static void compare_sizes(void)
 	for (int i = 0; i < NR_SIZES; i++)
 		costs[i] = ours[i] - copy[i] - clock[i];
 	print_row("  beyond memcpy and one clock read", costs, NR_SIZES);
+	measure_row("  as samples, for a reader that asks for those", &profring_samples, BENCH_BLOB,
+		    costs);
 	for (size_t peer = 0; peer < sizeof(peers) / sizeof(*peers); peer++) {
 		measure_row(peers[peer].name, peers[peer].ring, peers[peer].loop, costs);
 		for (int i = 0; i < NR_SIZES; i++)
@@ -178,18 +185,55 @@ static void print_cost(const char *name, double cost)
 	print_row(name, &cost, 1);
 }
 
+static double measure_event(const struct ring *ring, const char *event, enum bench_loop loop)
+{
+	return measure((struct measurement){ ring, event, .loop = loop });
+}
+
+static void print_peer(const char *name, double cost, double ours)
+{
+	printf("  %-44s%8.1f  %5.1f times profring's\n", name, cost, cost / ours);
+}
+
 static void compare_typed(void)
 {
-	struct measurement typed = { &profring_ring, "bench:typed", .loop = BENCH_TYPED };
-	struct measurement in_place = { &profring_ring, "bench:typed", .loop = BENCH_IN_PLACE };
+	const char *event = "bench:typed";
+	struct measurement typed = { &profring_ring, event, .loop = BENCH_TYPED };
+	double ours = measure(typed);
+	size_t size = record_size;
 
 	printf("\na typed event of 16 bytes, with its time\n");
-	print_cost("  emitted", measure(typed));
-	print_cost("  reserved and filled in place", measure(in_place));
-	print_cost("  off", measure((struct measurement){ .loop = BENCH_TYPED }));
+	print_cost("  emitted", ours);
+	print_cost("    bytes of ring", size);
+	for (size_t i = 0; i < sizeof(peers) / sizeof(*peers); i++)
+		print_peer(peers[i].name, measure_event(peers[i].ring, NULL, peers[i].typed_loop),
+			   ours);
+	print_cost("  reserved and filled in place",
+		   measure_event(&profring_ring, event, BENCH_IN_PLACE));
+	print_cost("  off", measure_event(NULL, NULL, BENCH_TYPED));
+	print_cost("  from an interrupt", measure_event(&profring_ring, event, BENCH_TYPED_IN_IRQ));
 	print_cost("  on two CPUs at once", measure_on_two_cpus(typed));
+	print_cost("  as a sample", measure_event(&profring_samples, event, BENCH_TYPED));
+	print_cost("    bytes of ring", record_size);
+	print_cost("  for two sessions", measure_event(&profring_twice, event, BENCH_TYPED));
+	print_cost("  into a full black box", measure_event(&profring_box, event, BENCH_TYPED));
+	print_cost("    kept in each MiB of it", box_records(size) * 1024.0 / box_kb());
 	must(ioctl(device, BENCH_ADD_CROWD), "registering the crowd");
 	print_cost("  with 1,000 more events registered and on", measure(typed));
+}
+
+static void compare_printk(void)
+{
+	const char *event = "ring_bench:printk";
+	double ours = measure_event(&profring_box, event, BENCH_PRINTK);
+
+	printf("\nprofring_printk() of two integers\n");
+	print_cost("  into a full black box", ours);
+	print_peer("trace_printk()", measure_event(NULL, NULL, BENCH_TRACE_PRINTK), ours);
+	print_cost("  into a session", measure_event(&profring_ring, event, BENCH_PRINTK));
+	print_cost("  off", measure_event(NULL, NULL, BENCH_PRINTK));
+	print_cost("  with a short string too, into a full box",
+		   measure_event(&profring_box, event, BENCH_PRINTK_STRING));
 }
 
 static double now(void)
@@ -269,6 +313,7 @@ int main(int argc, char **argv)
 		printf("%s per record\n\n", argv[1]);
 		compare_sizes();
 		compare_typed();
+		compare_printk();
 	}
 	return 0;
 }

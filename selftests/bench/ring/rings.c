@@ -17,7 +17,8 @@
 #include "rings.h"
 
 #define PAGE ((size_t)getpagesize())
-#define EVENT "events/ring_bench/bench_payload"
+#define EVENTS "events/ring_bench/"
+#define PARAMETERS "/sys/module/profring/parameters/"
 #define INSTANCE "/sys/kernel/tracing/instances/ring_bench"
 
 /* One ring is open at a time, and these are what it holds. */
@@ -25,8 +26,10 @@ static int fds[4], nr_fds;
 static struct mapping {
 	char *at;
 	size_t size;
-} mappings[2 * BENCH_CPUS];
+} mappings[4 * BENCH_CPUS];
 static int nr_mappings;
+
+size_t record_size;
 
 long must(long result, const char *what)
 {
@@ -57,6 +60,17 @@ static void release(void)
 		close(fds[--nr_fds]);
 }
 
+/* The first descriptor that is held is the session's. */
+static size_t dense_size(const struct profring_dense *record)
+{
+	struct profring_get_site site = { .site = profring_dense_site(record->info) };
+
+	must(ioctl(fds[0], PROFRING_IOC_GET_SITE, &site), "asking for a site");
+	if (site.size == PROFRING_SIZE_VARIES)
+		site.size = sizeof(__u64) + profring_extent_size(*(const __u64 *)(record + 1));
+	return sizeof(*record) + (site.size + 7) / 8 * 8;
+}
+
 /* Counts the samples from *@tail to @head in a ring of perf's records, and gives the room back. */
 static size_t drain_records(const char *data, __u64 head, __u64 *tail)
 {
@@ -65,14 +79,16 @@ static size_t drain_records(const char *data, __u64 head, __u64 *tail)
 	for (__u64 at = *tail; at != head;) {
 		const struct perf_event_header *header = (void *)(data + at % BENCH_RING_SIZE);
 
-		count += header->type == PERF_RECORD_SAMPLE;
-		at += header->size;
+		record_size =
+			header->type & PROFRING_DENSE ? dense_size((void *)header) : header->size;
+		count += header->type & PROFRING_DENSE || header->type == PERF_RECORD_SAMPLE;
+		at += record_size;
 	}
 	__atomic_store_n(tail, head, __ATOMIC_RELEASE);
 	return count;
 }
 
-static void profring_open(const char *name, unsigned int size __attribute__((unused)))
+static void open_session(const char *name, __u64 flags)
 {
 	int fd = hold_fd(open(PROFRING_DEVICE, O_RDWR), PROFRING_DEVICE);
 	struct perf_event_attr attr = {
@@ -91,13 +107,30 @@ static void profring_open(const char *name, unsigned int size __attribute__((unu
 	/* @name is a prefix, so that the crowd can be enabled together with its leader. */
 	while (!ioctl(fd, PROFRING_IOC_NEXT_EVENT, &next)) {
 		struct profring_add_event event = { .attr = (uintptr_t)&attr,
-						    .producer = next.type };
+						    .producer = next.type,
+						    .flags = flags };
 
 		if (!strncmp(next.name, name, strlen(name)))
 			must(ioctl(fd, PROFRING_IOC_ADD_EVENT, &event), next.name);
 		next = (struct profring_next_event){ .type = next.type + 1 };
 	}
 	must(ioctl(fd, PROFRING_IOC_START), "starting the session");
+}
+
+static void profring_open(const char *name, unsigned int size __attribute__((unused)))
+{
+	open_session(name, PROFRING_ADD_DENSE);
+}
+
+static void samples_open(const char *name, unsigned int size __attribute__((unused)))
+{
+	open_session(name, 0);
+}
+
+static void twice_open(const char *name, unsigned int size)
+{
+	profring_open(name, size);
+	profring_open(name, size);
 }
 
 static size_t profring_drain(int cpu)
@@ -109,7 +142,14 @@ static size_t profring_drain(int cpu)
 			     &tail->tail);
 }
 
+static size_t twice_drain(int cpu)
+{
+	return (profring_drain(cpu) + profring_drain(BENCH_CPUS + cpu)) / 2;
+}
+
 const struct ring profring_ring = { profring_open, profring_drain, release };
+const struct ring profring_samples = { samples_open, profring_drain, release };
+const struct ring profring_twice = { twice_open, twice_drain, release };
 
 /* The number that follows @label in the file at @path. */
 static size_t read_number(const char *path, const char *label)
@@ -133,13 +173,77 @@ static void write_number(const char *path, int number)
 	close(fd);
 }
 
-static void perf_open(const char *name __attribute__((unused)),
-		      unsigned int size __attribute__((unused)))
+static void keep_in_box(const char *name, unsigned int size __attribute__((unused)))
+{
+	int fd = must(open(PARAMETERS "blackbox", O_WRONLY), PARAMETERS "blackbox");
+
+	must(dprintf(fd, "%s\n", name), PARAMETERS "blackbox");
+	close(fd);
+}
+
+size_t box_kb(void)
+{
+	return read_number(PARAMETERS "blackbox_kb", "");
+}
+
+/* Returns the number of records that found no room. */
+static size_t read_box(int cpu, struct profring_box_state *state)
+{
+	struct profring_box_loss losses[8];
+	struct profring_box_read request = {
+		.cpu = cpu,
+		.nr_events = 8,
+		.size = box_kb() << 10,
+		.losses = (uintptr_t)losses,
+	};
+	int fd = must(open(PROFRING_DEVICE, O_RDWR), PROFRING_DEVICE);
+	void *data = malloc(request.size);
+	size_t dropped = 0;
+
+	request.data = (uintptr_t)data;
+	must(ioctl(fd, PROFRING_IOC_BOX_READ, &request), "reading the black box");
+	free(data);
+	close(fd);
+	*state = request.state;
+	for (unsigned int i = 0; i < request.nr_events; i++)
+		dropped += losses[i].dropped;
+	return dropped;
+}
+
+size_t box_records(size_t size)
+{
+	struct profring_box_state state;
+
+	read_box(0, &state);
+	return (state.head - state.oldest) / size;
+}
+
+/* A batch counts only in a box that is full, has moved on, and has dropped nothing. */
+static size_t box_drain(int cpu)
+{
+	static __u64 oldest;
+	struct profring_box_state state;
+	bool whole = !read_box(cpu, &state) && state.oldest > oldest;
+
+	oldest = state.oldest;
+	return whole ? BENCH_BATCH : 0;
+}
+
+static void box_close(void)
+{
+	keep_in_box("", 0);
+}
+
+const struct ring profring_box = { keep_in_box, box_drain, box_close };
+
+static void perf_open(const char *name __attribute__((unused)), unsigned int size)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.size = sizeof(attr),
-		.config = read_number("/sys/kernel/tracing/" EVENT "/id", ""),
+		.config = read_number(size ? "/sys/kernel/tracing/" EVENTS "bench_payload/id" :
+					     "/sys/kernel/tracing/" EVENTS "bench_typed/id",
+				      ""),
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_TIME,
 	};
@@ -164,7 +268,7 @@ static void ftrace_open(const char *name __attribute__((unused)),
 {
 	must(mkdir(INSTANCE, 0700), INSTANCE);
 	write_number(INSTANCE "/per_cpu/cpu0/buffer_size_kb", BENCH_RING_SIZE >> 10);
-	write_number(INSTANCE "/" EVENT "/enable", 1);
+	write_number(INSTANCE "/" EVENTS "enable", 1);
 }
 
 static size_t ftrace_drain(int cpu __attribute__((unused)))
@@ -187,8 +291,26 @@ static int hold_bpf(enum bpf_cmd command, union bpf_attr attr)
 	return hold_fd(syscall(SYS_bpf, command, &attr, sizeof(attr)), "bpf");
 }
 
-/* return bpf_ringbuf_output(ring, &payload[0], size, BPF_RB_NO_WAKEUP), at a raw tracepoint */
-static void bpf_attach(int ring, int payload, int size)
+static void bpf_attach(const char *tracepoint, const struct bpf_insn *program, size_t size)
+{
+	union bpf_attr attr;
+	int fd;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT;
+	attr.insn_cnt = size / sizeof(*program);
+	attr.insns = (uintptr_t)program;
+	attr.license = (uintptr_t) "GPL";
+	fd = hold_bpf(BPF_PROG_LOAD, attr);
+
+	memset(&attr, 0, sizeof(attr));
+	attr.raw_tracepoint.name = (uintptr_t)tracepoint;
+	attr.raw_tracepoint.prog_fd = fd;
+	hold_bpf(BPF_RAW_TRACEPOINT_OPEN, attr);
+}
+
+/* return bpf_ringbuf_output(ring, &payload[0], size, BPF_RB_NO_WAKEUP) */
+static void bpf_attach_copying(int ring, int payload, int size)
 {
 	const struct bpf_insn program[] = {
 		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_FD, 0, ring },
@@ -200,20 +322,35 @@ static void bpf_attach(int ring, int payload, int size)
 		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_ringbuf_output },
 		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
 	};
-	union bpf_attr attr;
-	int fd;
 
-	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT;
-	attr.insn_cnt = sizeof(program) / sizeof(*program);
-	attr.insns = (uintptr_t)program;
-	attr.license = (uintptr_t) "GPL";
-	fd = hold_bpf(BPF_PROG_LOAD, attr);
+	bpf_attach("bench_payload", program, sizeof(program));
+}
 
-	memset(&attr, 0, sizeof(attr));
-	attr.raw_tracepoint.name = (uintptr_t) "bench_payload";
-	attr.raw_tracepoint.prog_fd = fd;
-	hold_bpf(BPF_RAW_TRACEPOINT_OPEN, attr);
+/* Reserves 16 bytes, stores the tracepoint's three arguments there, and submits them. */
+static void bpf_attach_typed(int ring)
+{
+	const struct bpf_insn program[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_6, BPF_REG_1, 0, 0 },
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_FD, 0, ring },
+		{ 0 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, 0, 0, 16 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3, 0, 0, 0 },
+		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_ringbuf_reserve },
+		{ BPF_JMP | BPF_JEQ | BPF_K, BPF_REG_0, 0, 9, 0 },
+		{ BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_1, BPF_REG_6, 0, 0 },
+		{ BPF_STX | BPF_MEM | BPF_DW, BPF_REG_0, BPF_REG_1, 0, 0 },
+		{ BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_1, BPF_REG_6, 8, 0 },
+		{ BPF_STX | BPF_MEM | BPF_W, BPF_REG_0, BPF_REG_1, 8, 0 },
+		{ BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_1, BPF_REG_6, 16, 0 },
+		{ BPF_STX | BPF_MEM | BPF_W, BPF_REG_0, BPF_REG_1, 12, 0 },
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_0, 0, 0 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, 0, 0, BPF_RB_NO_WAKEUP },
+		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_ringbuf_submit },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 0 },
+		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
+	};
+
+	bpf_attach("bench_typed", program, sizeof(program));
 }
 
 static int bpf_map(enum bpf_map_type type, int key_size, int value_size, int entries)
@@ -232,7 +369,12 @@ static void bpf_open(const char *name __attribute__((unused)), unsigned int size
 {
 	int ring = bpf_map(BPF_MAP_TYPE_RINGBUF, 0, 0, BENCH_RING_SIZE);
 
-	bpf_attach(ring, bpf_map(BPF_MAP_TYPE_ARRAY, sizeof(__u32), BENCH_MAX_PAYLOAD, 1), size);
+	if (size)
+		bpf_attach_copying(ring,
+				   bpf_map(BPF_MAP_TYPE_ARRAY, sizeof(__u32), BENCH_MAX_PAYLOAD, 1),
+				   size);
+	else
+		bpf_attach_typed(ring);
 	hold_mapping(ring, PAGE + BENCH_RING_SIZE, PROT_READ, PAGE);
 	hold_mapping(ring, PAGE, PROT_READ | PROT_WRITE, 0);
 }

@@ -8,7 +8,7 @@
 
 /**
  * struct ring - while it is open, the benchmark's module writes into it
- * @open: for payloads of @size bytes, or profring's @event
+ * @open: for payloads of @size bytes, or with 0 for the typed ones; or for profring's @event
  * @drain: empties @cpu's ring, and returns how many records it held
  * @close: undoes @open
  */
@@ -22,6 +22,16 @@ struct ring {
 #define BENCH_CPUS 2
 
 extern const struct ring profring_ring, perf_ring, ftrace_ring, bpf_ring;
+
+/* profring with samples in place of dense records, with two sessions, and its black box. */
+extern const struct ring profring_samples, profring_twice, profring_box;
+
+/* The bytes that a record took in the last ring of profring's or perf's that was drained. */
+extern size_t record_size;
+
+/* Of the box on CPU 0: its records of @size bytes, and the KiB that it may take. */
+size_t box_records(size_t size);
+size_t box_kb(void);
 
 /* Ends the program if @result is negative. */
 long must(long result, const char *what);

@@ -51,7 +51,7 @@ long read_number(const char *path, const char *after)
 	return strtol(at + strlen(after), NULL, 0);
 }
 
-int load_module(const char *name)
+int load_module_with(const char *name, const char *parameters)
 {
 	char path[128];
 	int fd, result;
@@ -59,9 +59,14 @@ int load_module(const char *name)
 	snprintf(path, sizeof(path), "/modules/%s.ko", name);
 	fd = open(path, O_RDONLY);
 	REQUIRE(fd >= 0);
-	result = syscall(SYS_finit_module, fd, "", 0) ? -errno : 0;
+	result = syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
 	close(fd);
 	return result;
+}
+
+int load_module(const char *name)
+{
+	return load_module_with(name, "");
 }
 
 int unload_module(const char *name)

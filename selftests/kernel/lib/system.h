@@ -25,6 +25,7 @@ int write_text(const char *path, const char *text);
 
 long read_number(const char *path, const char *after);
 int load_module(const char *name);
+int load_module_with(const char *name, const char *parameters);
 int unload_module(const char *name);
 __u64 now(void);
 void pin(int cpu);

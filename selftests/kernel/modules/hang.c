@@ -2,6 +2,7 @@
 /* CPU 1 hangs, or the machine dies, just after some records have been written. */
 #include <linux/delay.h>
 #include <linux/irq_work.h>
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/workqueue.h>
 
@@ -103,14 +104,18 @@ static void panic_in_a_record(void)
 	probe_in_nmi(panic_now);
 }
 
+static int store_to(void *nowhere)
+{
+	WRITE_ONCE(*(int *)nowhere, 0);
+	return 0;
+}
+
 /* "oops", or "panic": from an NMI, where there are any, that has interrupted a record. */
 static int set_die(const char *text, const struct kernel_param *param)
 {
-	int *nowhere = NULL;
-
-	OPTIMIZER_HIDE_VAR(nowhere);
+	/* In a thread, since this task would die with the parameters' lock held. */
 	if (sysfs_streq(text, "oops"))
-		WRITE_ONCE(*nowhere, 0);
+		return PTR_ERR_OR_ZERO(kthread_run(store_to, NULL, "probe_oops"));
 	if (!sysfs_streq(text, "panic"))
 		return -EINVAL;
 	preempt_disable();

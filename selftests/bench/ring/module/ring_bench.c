@@ -77,13 +77,33 @@ static __always_inline void write_ftrace(u32 size)
 	}
 }
 
-#define DEFINE_LOOP(name, statement)                         \
-	static noinline void loop_##name(u32 size, u32 left) \
-	{                                                    \
-		for (; left; left--) {                       \
-			statement;                           \
-			barrier();                           \
-		}                                            \
+static __always_inline void write_typed_ftrace(u32 index, u32 size)
+{
+	struct ring_buffer_event *event =
+		ring_buffer_lock_reserve(ftrace_ring, sizeof(struct typed_fields));
+
+	if (event) {
+		*(struct typed_fields *)ring_buffer_event_data(event) =
+			(struct typed_fields){ (unsigned long)payload, index, size };
+		ftrace_commit(ftrace_ring, event);
+	}
+}
+
+static __always_inline void write_typed_relay(u32 index, u32 size)
+{
+	struct typed_fields fields = { (unsigned long)payload, index, size };
+
+	relay_write(relay, &fields, sizeof(fields));
+}
+
+/* Flattened, so that a peer whose header is inline stays so with two callers. */
+#define DEFINE_LOOP(name, statement)                                                  \
+	static noinline __attribute__((flatten)) void loop_##name(u32 size, u32 left) \
+	{                                                                             \
+		for (; left; left--) {                                                \
+			statement;                                                    \
+			barrier();                                                    \
+		}                                                                     \
 	}
 
 /* The size is hidden anew each time round, so that no work on it moves out of the loop. */
@@ -93,18 +113,43 @@ DEFINE_LOOP(empty, barrier())
 DEFINE_LOOP(clock, ktime_get_mono_fast_ns())
 DEFINE_LOOP(typed, profring_emit(typed, (unsigned long)payload, left, size))
 DEFINE_LOOP(in_place, write_in_place(left, size))
+DEFINE_LOOP(typed_tracepoint, trace_bench_typed((unsigned long)payload, left, size))
+DEFINE_LOOP(typed_ftrace_ring, write_typed_ftrace(left, size))
+DEFINE_LOOP(typed_relay, write_typed_relay(left, size))
+DEFINE_LOOP(printk, profring_printk("irq %u status %#x\n", left, size))
+DEFINE_LOOP(printk_string, profring_printk("irq %u status %#x on %s\n", left, size, "eth0"))
+DEFINE_LOOP(trace_printk, trace_printk("irq %u status %#x\n", left, size))
 DEFINE_SIZED_LOOP(memcpy, memcpy(hidden(scratch), hidden(payload), size))
 DEFINE_SIZED_LOOP(blob, write_blob(size))
 DEFINE_SIZED_LOOP(tracepoint, trace_bench_payload(payload, size))
 DEFINE_SIZED_LOOP(ftrace_ring, write_ftrace(size))
 DEFINE_SIZED_LOOP(relay, relay_write(relay, payload, size))
 
+/* The write path knows its context only by the preemption count. */
+static void loop_typed_in_irq(u32 size, u32 count)
+{
+	__preempt_count_add(HARDIRQ_OFFSET);
+	loop_typed(size, count);
+	__preempt_count_sub(HARDIRQ_OFFSET);
+}
+
 static void (*const loops[BENCH_LOOPS])(u32 size, u32 count) = {
-	[BENCH_EMPTY] = loop_empty,	      [BENCH_MEMCPY] = loop_memcpy,
-	[BENCH_CLOCK] = loop_clock,	      [BENCH_BLOB] = loop_blob,
-	[BENCH_TYPED] = loop_typed,	      [BENCH_IN_PLACE] = loop_in_place,
-	[BENCH_TRACEPOINT] = loop_tracepoint, [BENCH_FTRACE_RING] = loop_ftrace_ring,
+	[BENCH_EMPTY] = loop_empty,
+	[BENCH_MEMCPY] = loop_memcpy,
+	[BENCH_CLOCK] = loop_clock,
+	[BENCH_BLOB] = loop_blob,
+	[BENCH_TYPED] = loop_typed,
+	[BENCH_IN_PLACE] = loop_in_place,
+	[BENCH_TRACEPOINT] = loop_tracepoint,
+	[BENCH_FTRACE_RING] = loop_ftrace_ring,
 	[BENCH_RELAY] = loop_relay,
+	[BENCH_TYPED_IN_IRQ] = loop_typed_in_irq,
+	[BENCH_TYPED_TRACEPOINT] = loop_typed_tracepoint,
+	[BENCH_TYPED_FTRACE_RING] = loop_typed_ftrace_ring,
+	[BENCH_TYPED_RELAY] = loop_typed_relay,
+	[BENCH_PRINTK] = loop_printk,
+	[BENCH_PRINTK_STRING] = loop_printk_string,
+	[BENCH_TRACE_PRINTK] = loop_trace_printk,
 };
 
 /* Empties the rings that have no reader, and returns whether @run's held all that it wrote. */
@@ -112,10 +157,10 @@ static bool drain(const struct bench_run *run)
 {
 	bool whole = true;
 
-	if (run->loop == BENCH_FTRACE_RING) {
+	if (run->loop == BENCH_FTRACE_RING || run->loop == BENCH_TYPED_FTRACE_RING) {
 		whole = ring_buffer_entries(ftrace_ring) == run->count;
 		ring_buffer_reset(ftrace_ring);
-	} else if (run->loop == BENCH_RELAY) {
+	} else if (run->loop == BENCH_RELAY || run->loop == BENCH_TYPED_RELAY) {
 		whole = !relay_buf_full(*raw_cpu_ptr(relay->buf));
 		relay_reset(relay);
 	}

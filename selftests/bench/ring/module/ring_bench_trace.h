@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tracepoint through which perf, ftrace and BPF get the payload. */
+/* The tracepoints through which perf, ftrace and BPF get the payload. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM ring_bench
 
@@ -15,6 +15,15 @@ TRACE_EVENT(bench_payload,
 	TP_STRUCT__entry(__dynamic_array(u8, data, size)),
 	TP_fast_assign(memcpy(__get_dynamic_array(data), data, size);),
 	TP_printk("%u bytes", __get_dynamic_array_len(data))
+);
+
+TRACE_EVENT(bench_typed,
+	TP_PROTO(u64 address, u32 index, u32 length),
+	TP_ARGS(address, index, length),
+	TP_STRUCT__entry(__field(u64, address) __field(u32, index) __field(u32, length)),
+	TP_fast_assign(__entry->address = address; __entry->index = index;
+		       __entry->length = length;),
+	TP_printk("%llx %u %u", __entry->address, __entry->index, __entry->length)
 );
 /* clang-format on */
 

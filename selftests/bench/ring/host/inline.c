@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Times the write path's own code on this processor, for a typed event of 16 bytes in each layout.
+ * Documentation/ring-benchmark.md has the method.
+ */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "kernel.h"
+
+#include <linux/profring_cursor.h>
+
+#define SMALL_RING (16 << 10)
+#define MIN_LARGE_RING ((size_t)256 << 20)
+#define ROUNDS 7
+
+struct fields {
+	u64 address;
+	u32 index, length;
+};
+
+enum layout {
+	CLOCK_ONLY,
+	SAMPLE,
+	DENSE,
+	LAYOUTS
+};
+
+static const struct profring_stream stream = { .id = PROFRING_ID_BASE };
+static const size_t lengths[] = { [CLOCK_ONLY] = 32, [SAMPLE] = 80, [DENSE] = 32 };
+
+static __always_inline void write_one(struct profring_cursor *cursor, enum layout layout, u32 index)
+{
+	const size_t raw_size = PROFRING_FIELDS_OFFSET + sizeof(struct fields);
+	size_t length = layout == DENSE ? profring_dense_length(sizeof(struct fields), false) :
+					  profring_raw_length(raw_size);
+	u64 end, time, ids = this_cpu.ids;
+	void *record, *to;
+
+	this_cpu.preempt_count++;
+	if (!profring_cursor_try_enter(cursor) ||
+	    !profring_cursor_claim(cursor, length, &record, &end, &time))
+		errx(1, "a record left the inline path");
+	if (layout == DENSE) {
+		to = profring_dense_fill(record, ids | PROFRING_DENSE, time, sizeof(struct fields),
+					 false, 0);
+	} else {
+		const u32 common[] = { 0x8000, ids, 0 };
+
+		to = profring_raw_fill(record, length, &stream, 0, ids >> 32, ids, time);
+		to = (char *)memcpy(to, common, sizeof(common)) + sizeof(common);
+	}
+	*(struct fields *)to = (struct fields){ (u64)cursor, index, length };
+	profring_cursor_commit(cursor, end);
+	this_cpu.preempt_count--;
+}
+
+static __always_inline void write_lap(struct profring_cursor *cursor, enum layout layout, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		if (layout == CLOCK_ONLY)
+			this_cpu.ids = get_cycles() & 1;
+		else
+			write_one(cursor, layout, i);
+	}
+}
+
+/* The thread's own time, so that a busy machine adds less. */
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+/* Nanoseconds a record, over laps of a ring of @size that come to @total bytes. */
+static double time_laps(void *data, size_t size, size_t total, enum layout layout)
+{
+	static struct profring_head_page shared;
+	static struct profring_cursor ring;
+	struct profring_cursor *cursor = &ring;
+	u32 count = size / lengths[layout];
+	double start = now();
+
+	asm("" : "+r"(cursor));
+	for (size_t lap = 0; lap < total / size; lap++) {
+		*cursor = (struct profring_cursor){ .limit = size,
+						    .base = data,
+						    .shared = &shared,
+						    .anchor = { .span = ~0ULL, .mult = 1 } };
+		if (layout == CLOCK_ONLY)
+			write_lap(cursor, CLOCK_ONLY, count);
+		else if (layout == SAMPLE)
+			write_lap(cursor, SAMPLE, count);
+		else
+			write_lap(cursor, DENSE, count);
+		if (layout != CLOCK_ONLY && shared.head != count * lengths[layout])
+			errx(1, "the records are not of %zu bytes", lengths[layout]);
+	}
+	return (now() - start) / count / (total / size);
+}
+
+static void keep_least(double *least, double cost)
+{
+	if (!*least || cost < *least)
+		*least = cost;
+}
+
+int main(void)
+{
+	static const char *const names[] = { "reading the cycle counter alone",
+					     "as a sample, 80 bytes", "dense, 32 bytes" };
+	long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+	double hot[LAYOUTS] = { 0 }, cold[LAYOUTS] = { 0 };
+	size_t large = MIN_LARGE_RING;
+	void *data;
+
+	while (cache > 0 && large < 2 * (size_t)cache)
+		large *= 2;
+	data = mmap(NULL, large, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (data == MAP_FAILED)
+		err(1, "mmap");
+	/* The kernel writes through its linear map, which has large pages too. */
+	madvise(data, large, MADV_HUGEPAGE);
+	memset(data, 1, large);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		for (int layout = 0; layout < LAYOUTS; layout++) {
+			keep_least(&hot[layout], time_laps(data, SMALL_RING, large / 16, layout));
+			keep_least(&cold[layout], time_laps(data, large, large, layout));
+		}
+	}
+	printf("%-38s%12s%8zu MiB\n", "nanoseconds here, in a ring of", "16 KiB", large >> 20);
+	for (int layout = 0; layout < LAYOUTS; layout++)
+		printf("  %-36s%12.1f%12.1f\n", names[layout], hot[layout], cold[layout]);
+	printf("  %-36s%12.2f%12.2f\n", "sample / dense", hot[SAMPLE] / hot[DENSE],
+	       cold[SAMPLE] / cold[DENSE]);
+	return 0;
+}
