@@ -52,7 +52,7 @@ inline make_room()
 }
 
 /* Interrupts are off until the room is claimed. */
-proctype writer(byte level; byte records) provided (level == IRQ || running != IRQ)
+proctype writer(byte level; byte records) provided (running < _pid)
 {
 	byte position, whose;
 
