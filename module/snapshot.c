@@ -10,6 +10,8 @@
 
 /* For a CPU that is merely slow.  Whatever it does later comes out in the next snapshot. */
 #define PATIENCE (HZ / 10)
+/* Only an NMI can hang in the making of room, so a CPU that seems to is more likely slow. */
+#define GOAL_PATIENCE HZ
 
 int profring_snapshot_hold(struct profring_session *session)
 {
@@ -27,7 +29,7 @@ static u64 stuck_goal(const struct profring_ring *ring)
 		/* I */
 		u64 goal = smp_load_acquire(&ring->goal);
 
-		if (!goal || jiffies - start > PATIENCE)
+		if (!goal || jiffies - start > GOAL_PATIENCE)
 			return goal;
 	}
 }
@@ -80,6 +82,28 @@ static int copy_span(const struct profring_ring *ring, struct profring_span span
 }
 
 /*
+ * Finds the whole records.  Those behind an unfinished one count only if that stays unfinished,
+ * since it would come out after them, and so out of order.
+ */
+static void find_ends(const struct profring_ring *ring, struct profring_box_state *state)
+{
+	struct profring_span behind;
+
+	profring_overwrite_read_ends(ring, state);
+	if (!profring_overwrite_next_span(state, state->head, &behind))
+		return;
+	for (unsigned long start = jiffies; jiffies - start <= PATIENCE; usleep_range(10, 50)) {
+		u64 head = profring_ring_published(ring);
+
+		if (head >= behind.end) {
+			*state = (struct profring_box_state){ .head = head };
+			return;
+		}
+	}
+	profring_overwrite_read_ends(ring, state);
+}
+
+/*
  * Copies the whole records from @from on, and gives up their room.  What lies behind a record that
  * has to stay is padded over, so that neither a writer counts it nor a snapshot takes it again.
  */
@@ -90,7 +114,7 @@ static int take_records(struct profring_ring *ring, u64 from, bool is_oldest, vo
 	unsigned int count = 0;
 	u64 at = from;
 
-	profring_overwrite_read_ends(ring, &state);
+	find_ends(ring, &state);
 	for (; profring_overwrite_next_span(&state, at, &spans[count]); count++) {
 		if (copy_span(ring, spans[count], to, &at))
 			return -EFAULT;

@@ -152,9 +152,7 @@ TEST_F_TIMEOUT(hang, a_snapshot_gives_every_whole_record_once, TIMEOUT)
 	EXPECT_EQ(call(audit.reader.fd, PROFRING_IOC_STOP_WITHIN, &milliseconds), -ETIMEDOUT);
 	EXPECT_EQ(probe(PROBE_IS_HUNG, NULL), 1);
 
-	/* The record that was open comes late, behind newer ones. */
 	ASSERT_EQ(probe(PROBE_HANG, &(struct probe_hang){}), 0);
-	audit.last_time[1] = 0;
 	audit_finish(&audit);
 	EXPECT_TRUE(audit_balances(&audit));
 }

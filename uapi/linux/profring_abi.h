@@ -266,6 +266,9 @@ struct profring_add_ring {
  *	records that no earlier snapshot took, all in time order
  * @size: of @buffer, at least PROFRING_SNAPSHOT_SIZE(); out: bytes used
  *
+ * A record that a hung CPU leaves unfinished is passed over, and comes in a later
+ * snapshot if it is finished after all.
+ *
  * The ring then goes back to overwriting.  Errors: ENODEV no overwriting ring
  * there; ENOBUFS @size is too small; EBADFD neither held nor stopped.
  */

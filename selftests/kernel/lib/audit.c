@@ -160,11 +160,17 @@ size_t audit_snapshot(struct audit *audit)
 	REQUIRE(buffer);
 	for (int cpu = 0; cpu < PROBE_CPUS; cpu++) {
 		struct profring_snapshot request = { cpu, 0, (uintptr_t)buffer, room };
+		__u64 start = now();
+		bool seemed_hung;
 
 		REQUIRE(!call(audit->reader.fd, PROFRING_IOC_SNAPSHOT, &request));
+		seemed_hung = now() - start >= 100 * MSEC;
 		for (size_t at = 0, length; at < request.size; at += length)
 			audit_record(audit, cpu,
 				     expand(&audit->reader.expander, cpu, buffer + at, &length));
+		/* A record that was open all that time comes later, behind newer ones. */
+		if (seemed_hung)
+			audit->last_time[cpu] = 0;
 		total += request.size;
 	}
 	free(buffer);
