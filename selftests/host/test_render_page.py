@@ -374,6 +374,17 @@ def test_thousands_of_processes_are_grouped_filtered_and_ranked(show):
     assert page.lanes()[:2] == ["as 4096", "as 4092"]
 
 
+def test_events_past_the_lanes_are_in_the_menu(show):
+    data = small()
+    for i in range(60):
+        data.run(f"emit{i}", event=data.event(f"demo:e{i}", data.events[0].sample_type))
+    data.write()
+    page = show()
+    assert page.text("#event-lanes p") == "and 11 more events in the Event menu"
+    page.type("#event", END)
+    assert list(page.functions()) == ["emit59"]
+
+
 def test_producers_events_and_gaps_are_shown(show):
     data = small()
     blob = data.event("demo:blob", data.events[0].sample_type)

@@ -59,8 +59,7 @@ static void put_event(struct page *page, const struct histogram *histogram)
 {
 	const struct event *event = histogram->event;
 	struct view *view = page->view;
-	struct clocks clocks = clocks_find(view->report);
-	enum thread_state state = clocks_state(&clocks, event);
+	enum thread_state state = clocks_state(&page->clocks, event);
 	struct buffer *out = &view->text;
 
 	json_begin_event(out, histogram);
@@ -171,7 +170,7 @@ static void put_page(struct page *page)
 
 int render_html(struct view *view, struct error *err)
 {
-	struct page page = { .view = view };
+	struct page page = { .view = view, .clocks = clocks_find(view->report) };
 	int ret = page_ask_records(&page, err) ?: page_ask_lines(&page, err);
 	struct report *answers[] = { page.records, page.addresses };
 

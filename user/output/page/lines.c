@@ -6,13 +6,9 @@
 #define LEAST_PERCENT 0.5
 #define MAX_LINES 8
 
-/* Whether any function that is heavy enough has line information. */
-static bool has_hot_lines(const struct report *report, const struct histogram *histogram)
+/* Adds each node's own time to its real function's entry of @self. */
+static void add_self(const struct report *report, const struct histogram *histogram, u64 *self)
 {
-	u64 *self = xcalloc(report->sites.len + 1, sizeof(u64));
-	struct source_frame frame;
-	bool found = false;
-
 	vec_for_each(node, &histogram->nodes) {
 		const struct node *real = node;
 
@@ -21,12 +17,33 @@ static bool has_hot_lines(const struct report *report, const struct histogram *h
 		if (real->parent != NO_INDEX)
 			self[real->what] += node->self.period;
 	}
-	for (size_t i = 0; i < report->sites.len && !found; i++) {
-		const struct site *site = &report->sites.items[i];
+}
 
-		found = percent(self[i], histogram->total.period) >= LEAST_PERCENT &&
-			site->symbol && object_source(site->object, site->addr, &frame, 1) &&
-			frame.file;
+/* Whether any function that is heavy enough has line information. */
+static bool has_hot_lines(const struct view *view)
+{
+	const struct report *report = view->report;
+	u64 *self = xcalloc(report->sites.len + 1, sizeof(u64));
+	struct source_frame frame;
+	bool found = false;
+
+	for (size_t i = 0; i < view->histograms.len && !found; i++) {
+		const struct histogram *histogram = view->histograms.items[i];
+
+		add_self(report, histogram, self);
+		vec_for_each(node, &histogram->nodes) {
+			const struct site *site;
+
+			if (node->parent == NO_INDEX || !self[node->what])
+				continue;
+			site = &report->sites.items[node->what];
+			if (percent(self[node->what], histogram->total.period) >= LEAST_PERCENT)
+				found = found ||
+					(site->symbol &&
+					 object_source(site->object, site->addr, &frame, 1) &&
+					 frame.file);
+			self[node->what] = 0;
+		}
 	}
 	free(self);
 	return found;
@@ -40,11 +57,8 @@ int page_ask_lines(struct page *page, struct error *err)
 	struct query query = report->query;
 	struct warnings warnings = {};
 	struct error none;
-	bool wanted = false;
 
-	vec_for_each(each, &page->view->histograms)
-		wanted = wanted || has_hot_lines(report, *each);
-	if (!wanted)
+	if (!has_hot_lines(page->view))
 		return 0;
 	query.gather = GATHER_ADDRESSES;
 	query.value = NULL;

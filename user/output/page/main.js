@@ -23,15 +23,14 @@ function readRecords(event, rows) {
 
 function readFacts() {
 	const facts = JSON.parse(byId('facts').textContent);
-	const reader = new TreeReader(byId('trees').textContent);
+	const reader = new TreeReader(byId('trees').textContent), names = new Set();
 
 	facts.functions = facts.functions.map(([name, dso, kind, selfInCaller]) =>
 		({ name, dso, kind, selfInCaller }));
 	[facts.now, facts.old].filter(Boolean).forEach(readSide);
 	facts.events.forEach((event, i) => {
-		const first = facts.events.findIndex(({ name }) => name === event.name) === i;
-
-		event.key = first ? event.name : `${event.name}#${i}`;
+		event.key = names.has(event.name) ? `${event.name}#${i}` : event.name;
+		names.add(event.name);
 		event.noun = (event.is_span && 'span') || (event.is_wait && 'wait') || 'sample';
 		event.tree = reader.tree(facts.now, facts.functions);
 		event.records = readRecords(event, event.records || []);
@@ -94,7 +93,7 @@ class Page {
 		this.threadTimes = new ThreadTimes(facts);
 		this.records = new Records(facts, address);
 		this.values = new Values(facts, address);
-		menu.append(...facts.events.map(({ name, key }) => element('option', { value: key }, name)));
+		facts.events.forEach(({ name, key }) => menu.append(element('option', { value: key }, name)));
 		menu.onchange = () => address.go({ event: menu.value });
 		document.onkeydown = (event) => this.press(event);
 		address.load();

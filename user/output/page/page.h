@@ -23,6 +23,7 @@ struct page_task {
 
 struct page {
 	struct view *view;
+	struct clocks clocks;
 	struct strings names;
 	TABLE(struct page_function) functions;
 	/* As in the view's report; filled in when a record first needs its thread. */

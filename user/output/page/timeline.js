@@ -7,6 +7,7 @@
 /* exported Timeline */
 
 const PAGE_OF_THREADS = 20;
+const MAX_EVENT_LANES = 50;
 const SLIDER_STEPS = 1000;
 const POINTER_REACH = 4;
 const WHEEL_REST_MS = 200;
@@ -165,7 +166,7 @@ class Timeline {
 		const shown = this.facts.events
 			.filter((event) => (event.samples || event.lost) && !event.is_waker);
 
-		this.eventLanes = shown.map((event) => {
+		this.eventLanes = shown.slice(0, MAX_EVENT_LANES).map((event) => {
 			const lane = new Lane([event], null, this.bins), { name, key } = event;
 
 			lane.draw({ label: name, figure: '', key, onclick: () => this.address.go({ event: key }) },
@@ -173,6 +174,10 @@ class Timeline {
 			return lane;
 		});
 		byId('event-lanes').replaceChildren(...this.eventLanes.map((lane) => lane.element));
+		if (shown.length > MAX_EVENT_LANES) {
+			byId('event-lanes').append(element('p', { className: 'quiet' },
+				`and ${plural(shown.length - MAX_EVENT_LANES, 'more event')} in the Event menu`));
+		}
 	}
 
 	// Threads share one scale. With waits, it is a thread's whole time.
