@@ -104,6 +104,8 @@ def test_filters_on_fields_and_on_times_from_the_start(report, flags, expected):
         (["-C", "9"], "CPUs with samples are 0, 1"),
         (["--tid", "8"], "tids with samples are 7"),
         (["--filter", "len > 99"], "no sample matches --filter 'len > 99'"),
+        (["-U"], "-U leaves nothing"),
+        (["-x"], "-x leaves nothing"),
         (["-C", "0", "--filter", "len == 2"], "no sample matches --filter"),
     ],
 )

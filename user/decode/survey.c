@@ -12,7 +12,8 @@
 #include "decode/input-state.h"
 #include "decode/waits.h"
 
-#define SEGMENT_SIZE (512ULL << 10)
+/* A little under whole windows, so that the last one reads few bytes of the next segment. */
+#define SEGMENT_SIZE (6 * WINDOW_SIZE - 8192)
 /* Bounds the copies of other records that wait for their turn. */
 #define MAX_SEGMENTS 1024
 /* A guess must lead through this many likely headers, or to the end of the window. */

@@ -30,7 +30,8 @@ struct sample_feed {
 		    struct error *err);
 	/*
 	 * Returns 1 with a sample that is good until the next call, 0 at the end, or a negative
-	 * errno. Its thread and addresses are looked up as of its time; any order will do.
+	 * errno. Its thread and addresses are looked up as of its time; any order will do. It reads
+	 * no group of counters.
 	 */
 	int (*next)(struct sample_feed *feed, struct sample *sample, struct error *err);
 	void (*close)(struct sample_feed *feed);

@@ -269,6 +269,21 @@ static bool shows_nothing(const struct report_ctx *ctx)
 	return true;
 }
 
+static void explain_nothing(struct report_ctx *ctx)
+{
+	const struct query *query = &ctx->report.query;
+	struct warnings *warnings = &ctx->report.warnings;
+	size_t before = warnings->len;
+
+	filter_explain(&ctx->plan.filter, warnings);
+	if (warnings->len > before || !ctx->report.records[PERF_RECORD_SAMPLE])
+		return;
+	if (query->exclude_other)
+		warnings_add(warnings, "-x leaves nothing: no sample has a caller that matches -p");
+	else if (query->hide_unresolved)
+		warnings_add(warnings, "-U leaves nothing: no sample's address has a symbol");
+}
+
 static int by_text(const void *left, const void *right)
 {
 	return strcmp(*(char *const *)left, *(char *const *)right);
@@ -283,7 +298,7 @@ static void add_warnings(struct report_ctx *ctx)
 		warnings_add(warnings, "%s", *text);
 	pthread_mutex_unlock(&loaded->lock);
 	if (shows_nothing(ctx))
-		filter_explain(&ctx->plan.filter, warnings);
+		explain_nothing(ctx);
 	/* Workers warn in the order that they come upon things. */
 	vec_sort(warnings, by_text);
 }
