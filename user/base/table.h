@@ -98,7 +98,7 @@ static inline void *table_lookup(const struct table *table, const void *key, siz
 		if (slot >> 32 != hash)
 			continue;
 		entry = (char *)table->items + ((u32)slot - 1) * entry_size;
-		if (likely(keys_equal(entry, key, key_size)))
+		if (likely(!memcmp(entry, key, key_size)))
 			return entry;
 	}
 }

@@ -284,7 +284,7 @@ void source_suspend(struct source *source, bool close_file)
 int source_resume(struct source *source, struct error *err)
 {
 	struct header_file again;
-	struct stat status;
+	struct stat status = {};
 	int ret;
 
 	source->window.data = source->window.data ?: xmalloc(WINDOW_SIZE);

@@ -62,7 +62,7 @@ static void add_number(struct merge *merge, const struct histogram *histogram, s
 	struct arena *arena = &merge->catalog->arena;
 	size_t count = merge->plan->nr_keys;
 
-	if (key->flags & KEY_RANGES)
+	if (row->ranges)
 		row->ranges[column] = number;
 	if (label) {
 		row->labels = row->labels ?: arena_alloc(arena, count * sizeof(*row->labels));

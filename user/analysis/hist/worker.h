@@ -62,7 +62,7 @@ struct row_counts {
 	bool *open;
 	/* The cell.level of the row's own symbol, and of a branch's source. */
 	struct levels {
-		char at, from;
+		u8 at, from;
 	} * levels;
 	/* Only under --value. */
 	struct sketch *values;
@@ -72,7 +72,7 @@ struct row_counts {
 /* Symbols of one name but of different levels may share a row. The order of merging is immaterial. */
 static inline struct levels levels_merge(struct levels a, struct levels b)
 {
-	return (struct levels){ (char)max(a.at, b.at), (char)max(a.from, b.from) };
+	return (struct levels){ max(a.at, b.at), max(a.from, b.from) };
 }
 
 /* Takes what the filters reject, so that counting needs no test. */
