@@ -221,6 +221,7 @@ static int write_records(struct dump_reader *reader)
 
 static void describe(const struct dump_reader *reader, struct recording *recording)
 {
+	static const char info[] = "backend=blackbox";
 	const struct profring_box_root *root = &reader->root;
 	struct tracing_data formats = {};
 
@@ -233,6 +234,7 @@ static void describe(const struct dump_reader *reader, struct recording *recordi
 		tracing_data_add(&formats, kept->name, &kept->format);
 	}
 	tracing_data_finish(&formats, recording);
+	recording_add_feature(recording, FEATURE_PROFRING_INFO, info, sizeof(info));
 	recording->host.name = xstrndup(root->nodename, sizeof(root->nodename));
 	recording->host.release = xstrndup(root->release, sizeof(root->release));
 }

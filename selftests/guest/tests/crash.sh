@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
-# guests: 6.1 6.12 newest arm64 arm64-16k
+# guests: 6.1 6.12 newest arm64 arm64-hybrid arm64-16k
 #
 # A guest of its own panics. Its console and a dump of its memory must tell the same story.
 
