@@ -350,6 +350,8 @@ def test_runs_of_fixed_samples_count_as_decoded_ones_do(report, layout, flags):
         for _ in range(chance.randrange(40)):
             ip, mode = chance.choice([*AT.values(), 0x10F00]), chance.choice([pd.USER] * 9 + [3])
             time += 1
+            if not chance.randrange(8):
+                tid, event = chance.choice([7, 8]), chance.choice(data.events)
             data.sample(7, ip, time, tid, 0, chance.randrange(9), mode, event)
     flags = ["-i", data.write(), "--symfs", ".", "--format", "json", *flags]
     # A filter on time that keeps everything makes each sample go through the decoder.
