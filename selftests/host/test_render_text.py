@@ -231,6 +231,14 @@ def test_suggested_ring_is_larger_than_perfs(report, command, pages):
     assert f"(-m {pages})" in report(*NAMED).stderr
 
 
+def test_the_black_box_is_not_told_to_raise_its_ring(report):
+    data = lossy()
+    data.features[F_PROFRING_INFO] = b"backend=blackbox\0"
+    data.write()
+    result = report.json(*NAMED)
+    assert "a larger blackbox_kb" in result["warnings"][0] and "suggested_ring_pages" not in result
+
+
 def test_suggested_ring_holds_the_longest_gap(report):
     data = small()
     data.features[F_PROFRING_INFO] = b"ring_pages=2\0"

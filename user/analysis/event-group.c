@@ -4,7 +4,7 @@
 #include "analysis/row-match.h"
 #include "decode/cursor.h"
 
-struct sorting {
+struct group_order {
 	size_t size, first;
 };
 
@@ -41,7 +41,7 @@ static u64 weight(const struct row *row)
 static int heaviest_first(const void *left, const void *right, void *context)
 {
 	const struct row *const *a = left, *const *b = right;
-	const struct sorting *sorting = context;
+	const struct group_order *sorting = context;
 	int order = compare(weight(b[sorting->first]), weight(a[sorting->first]));
 
 	for (size_t i = 0; !order && i < sorting->size; i++)
@@ -53,7 +53,7 @@ static int heaviest_first(const void *left, const void *right, void *context)
 
 void event_group_join(struct event_group *group, const struct report *report, size_t sort_member)
 {
-	struct sorting sorting = { group->size, sort_member < group->size ? sort_member : 0 };
+	struct group_order sorting = { group->size, sort_member < group->size ? sort_member : 0 };
 	struct row_matcher matcher = {};
 
 	if (group->size <= 1) {

@@ -4,7 +4,7 @@
 #include "analysis/row-match.h"
 #include "analysis/sketch.h"
 
-struct sorting {
+struct hierarchy_order {
 	const struct report *report;
 	const struct hierarchy_entry *entries;
 };
@@ -19,7 +19,7 @@ static void add_to(struct row *sum, const struct row *row)
 	sketch_merge((struct sketch *)sum->value, row->value);
 }
 
-static int sibling_order(const struct sorting *sorting, const struct hierarchy_entry *a,
+static int sibling_order(const struct hierarchy_order *sorting, const struct hierarchy_entry *a,
 			 const struct hierarchy_entry *b)
 {
 	const struct column *column = &sorting->report->columns.items[a->level];
@@ -33,7 +33,7 @@ static int sibling_order(const struct sorting *sorting, const struct hierarchy_e
 
 static int depth_first(const void *left, const void *right, void *context)
 {
-	const struct sorting *sorting = context;
+	const struct hierarchy_order *sorting = context;
 	const struct hierarchy_entry *entries = sorting->entries;
 	const struct hierarchy_entry *a = &entries[*(const u32 *)left];
 	const struct hierarchy_entry *b = &entries[*(const u32 *)right];
@@ -81,7 +81,7 @@ void hierarchy_build(struct hierarchy *hierarchy, const struct report *report,
 	row_matcher_free(&matcher);
 	if (hierarchy->order.len)
 		qsort_r(hierarchy->order.items, hierarchy->order.len, sizeof(u32), depth_first,
-			&(struct sorting){ report, hierarchy->entries.items });
+			&(struct hierarchy_order){ report, hierarchy->entries.items });
 }
 
 void hierarchy_free(struct hierarchy *hierarchy)

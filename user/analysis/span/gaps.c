@@ -7,7 +7,7 @@
  */
 #include "analysis/span/gaps.h"
 
-struct ring {
+struct ring_clock {
 	/* The CPU, or NO_ID where samples have none. */
 	u64 key;
 	u64 last_time;
@@ -16,14 +16,14 @@ struct ring {
 struct finder {
 	struct pairer *pairer;
 	const struct recording *recording;
-	TABLE(struct ring) rings;
+	TABLE(struct ring_clock) rings;
 	/* Records lost by the LOST records, and by the totals. */
 	u64 placed, total;
 	/* The totals say that the BEGIN or the END lost some. */
 	bool ours_in_total;
 };
 
-static struct ring *ring_of(struct finder *finder, const struct sample *sample)
+static struct ring_clock *ring_of(struct finder *finder, const struct sample *sample)
 {
 	u64 cpu = sample->cpu;
 

@@ -14,7 +14,7 @@ static const char *verdict(const struct change *change)
 	return change->points > 0 ? "rose" : "fell";
 }
 
-static void put_line(struct layout *layout, const struct change *change)
+static void put_line(struct text_layout *layout, const struct change *change)
 {
 	const char *real = change->points > 0 ? COLOUR_RED : COLOUR_GREEN;
 	const char *colour = change->noise ? COLOUR_DIM : real;
@@ -37,7 +37,7 @@ static void put_comparison(struct view *view, const struct comparison *compariso
 	static const char *const titles[] = { "Change", "Verdict",     "Old",
 					      "New",	"Old samples", "New samples" };
 	size_t figures = view->options->show_samples ? 6 : 4;
-	struct layout layout = { .view = view };
+	struct text_layout layout = { .view = view };
 
 	put_comment(view, "%s", "");
 	put_comment(view, "Samples of event '%s': %llu old, %llu new", comparison->new->event->name,

@@ -7,7 +7,7 @@
 #define INDENT "          "
 
 /* A whole path, for the flat and folded styles. */
-struct chain {
+struct call_path {
 	struct count count;
 	char *text;
 	size_t order;
@@ -21,7 +21,7 @@ struct graph {
 	u64 total;
 	/* What begins each line of a tree; or the path so far. */
 	struct buffer prefix, frame;
-	VEC(struct chain) chains;
+	VEC(struct call_path) chains;
 };
 
 struct paths *graph_paths(const struct view *view, const struct histogram *histogram)
@@ -79,7 +79,7 @@ static void end_line(struct graph *graph, const struct site *site, size_t used)
 	view_drain(graph->view);
 }
 
-static void put_stem(struct graph *graph)
+static void put_connector(struct graph *graph)
 {
 	put_prefix(graph);
 	buffer_puts(&graph->view->text, "|\n");
@@ -154,7 +154,7 @@ static void put_tree(struct graph *graph, const struct forks *forks, u64 whole)
 		bool last = i == shown - 1 && !rest;
 		struct forks next = {};
 
-		put_stem(graph);
+		put_connector(graph);
 		put_branch(graph, &forks->items[i], whole, last);
 		buffer_puts(&graph->prefix, last ? " " INDENT : "|" INDENT);
 		put_run(graph, &forks->items[i], &next);
@@ -181,8 +181,8 @@ static void put_trees(struct graph *graph, const struct forks *forks)
 		return;
 	put_repeated(&graph->prefix, ' ', MARGIN);
 	if (forks->len == 1) {
-		/* A lone trunk needs no figure: it is the row's. */
-		put_stem(graph);
+		/* A lone first frame needs no figure: it is the row's. */
+		put_connector(graph);
 		buffer_puts(&graph->prefix, "---");
 		end_line(graph, forks->items->site, put_prefix(graph));
 		memset(graph->prefix.items, ' ', graph->prefix.len);
@@ -226,8 +226,8 @@ static void find_chains(struct graph *graph, const struct forks *forks)
 		if (!count_is_zero(ended) &&
 		    percent(ended.period, graph->total) >= graph->options->threshold)
 			vec_push(&graph->chains,
-				 (struct chain){ ended, xstrdup(buffer_text(&graph->prefix)),
-						 graph->chains.len });
+				 (struct call_path){ ended, xstrdup(buffer_text(&graph->prefix)),
+						     graph->chains.len });
 		find_chains(graph, &next);
 		forks_free(&next);
 		graph->prefix.len = depth;
@@ -236,7 +236,7 @@ static void find_chains(struct graph *graph, const struct forks *forks)
 
 static int heaviest_first(const void *left, const void *right)
 {
-	const struct chain *a = left, *b = right;
+	const struct call_path *a = left, *b = right;
 
 	return compare(b->count.period, a->count.period) ?: compare(a->order, b->order);
 }

@@ -79,7 +79,7 @@ void json_begin_report(struct view *view)
 	json_strings(out, "warnings", &view->warnings);
 	put_recordings(out, report);
 	put_unnamed(out, report);
-	if (loss_total(report))
+	if (loss_ring_pages(report))
 		json_number(out, "suggested_ring_pages", loss_ring_pages(report));
 }
 

@@ -10,13 +10,13 @@
 /* Off a terminal a longer name is left whole, but other lines are not padded to match. */
 #define MOST_PADDING 80
 
-void layout_add_figures(struct layout *layout, const char *title, size_t width)
+void layout_add_figures(struct text_layout *layout, const char *title, size_t width)
 {
 	vec_push(&layout->columns,
 		 (struct layout_column){ .title = title, .width = max(width, strlen(title)) });
 }
 
-void layout_add_names(struct layout *layout, const char *title)
+void layout_add_names(struct text_layout *layout, const char *title)
 {
 	layout_add_figures(layout, title, 0);
 	vec_last(&layout->columns)->names = true;
@@ -37,7 +37,7 @@ static __always_inline size_t put_cell(struct buffer *out, const struct cell *ce
 	return used + put_name(out, cell->text, limit ? max(limit, used + 2) - used : 0);
 }
 
-void layout_measure(struct layout *layout, size_t column, const struct cell *cell)
+void layout_measure(struct text_layout *layout, size_t column, const struct cell *cell)
 {
 	size_t *width = &layout->columns.items[column].width;
 
@@ -45,7 +45,7 @@ void layout_measure(struct layout *layout, size_t column, const struct cell *cel
 }
 
 /* The widest column of names gives way first; the last, usually the symbol, counts half. */
-static void narrow(struct layout *layout, size_t room)
+static void narrow(struct text_layout *layout, size_t room)
 {
 	size_t used = layout->indent;
 
@@ -71,7 +71,7 @@ static void narrow(struct layout *layout, size_t room)
 	}
 }
 
-static void put_headings(struct layout *layout)
+static void put_headings(struct text_layout *layout)
 {
 	const char *separator = layout->view->options->table.separator;
 	struct buffer *out = &layout->view->text;
@@ -96,7 +96,7 @@ static void put_headings(struct layout *layout)
 	buffer_puts(out, "\n#\n");
 }
 
-void layout_begin(struct layout *layout)
+void layout_begin(struct text_layout *layout)
 {
 	const struct view_options *options = layout->view->options;
 
@@ -116,7 +116,7 @@ void layout_begin(struct layout *layout)
 }
 
 /* Moves to the next column, and returns the width to pad its cell to. */
-static __always_inline size_t next_column(struct layout *layout)
+static __always_inline size_t next_column(struct text_layout *layout)
 {
 	const char *separator = layout->view->options->table.separator;
 	struct buffer *out = &layout->view->text;
@@ -141,7 +141,7 @@ static void hide_separators(struct buffer *out, size_t from, const char *separat
 		memset(found, '.', len);
 }
 
-void layout_name(struct layout *layout, const struct cell *cell)
+void layout_name(struct text_layout *layout, const struct cell *cell)
 {
 	const struct view_options *options = layout->view->options;
 	bool fixed = layout->columns.items[layout->next].fixed && !options->table.separator;
@@ -154,17 +154,17 @@ void layout_name(struct layout *layout, const struct cell *cell)
 		hide_separators(out, start, options->table.separator);
 }
 
-void layout_percent(struct layout *layout, double value)
+void layout_percent(struct text_layout *layout, double value)
 {
 	put_percent(layout->view, value, next_column(layout));
 }
 
-void layout_decimal(struct layout *layout, u64 value)
+void layout_decimal(struct text_layout *layout, u64 value)
 {
 	put_decimal(&layout->view->text, value, next_column(layout));
 }
 
-void layout_printf(struct layout *layout, const char *colour, const char *format, ...)
+void layout_printf(struct text_layout *layout, const char *colour, const char *format, ...)
 {
 	size_t width = next_column(layout);
 	struct view *view = layout->view;
@@ -180,14 +180,14 @@ void layout_printf(struct layout *layout, const char *colour, const char *format
 	colour_end(view, colour);
 }
 
-void layout_end_line(struct layout *layout)
+void layout_end_line(struct text_layout *layout)
 {
 	layout->next = layout->padding = 0;
 	buffer_putc(&layout->view->text, '\n');
 	view_drain(layout->view);
 }
 
-void layout_end(struct layout *layout)
+void layout_end(struct text_layout *layout)
 {
 	buffer_putc(&layout->view->text, '\n');
 	vec_free(&layout->columns);

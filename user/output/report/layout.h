@@ -15,7 +15,7 @@ struct layout_column {
 };
 
 /* Set @view, and zero the rest. Add and measure the columns, begin, put the lines, and end. */
-struct layout {
+struct text_layout {
 	struct view *view;
 	VEC(struct layout_column) columns;
 	/* The present line's next column, and the blanks that are due before it. */
@@ -26,25 +26,25 @@ struct layout {
 };
 
 /* A column is at least as wide as its title. */
-void layout_add_figures(struct layout *layout, const char *title, size_t width);
-void layout_add_names(struct layout *layout, const char *title);
+void layout_add_figures(struct text_layout *layout, const char *title, size_t width);
+void layout_add_names(struct text_layout *layout, const char *title);
 
 /* Makes room for @cell in a column of names. */
-void layout_measure(struct layout *layout, size_t column, const struct cell *cell);
+void layout_measure(struct text_layout *layout, size_t column, const struct cell *cell);
 
 /* Settles the widths, and puts the headings. */
-void layout_begin(struct layout *layout);
+void layout_begin(struct text_layout *layout);
 
 /* Each puts the line's next cell. */
-void layout_name(struct layout *layout, const struct cell *cell);
-void layout_percent(struct layout *layout, double value);
-void layout_decimal(struct layout *layout, u64 value);
-void layout_printf(struct layout *layout, const char *colour, const char *format, ...)
+void layout_name(struct text_layout *layout, const struct cell *cell);
+void layout_percent(struct text_layout *layout, double value);
+void layout_decimal(struct text_layout *layout, u64 value);
+void layout_printf(struct text_layout *layout, const char *colour, const char *format, ...)
 	__printf(3, 4);
 
-void layout_end_line(struct layout *layout);
+void layout_end_line(struct text_layout *layout);
 
 /* Puts an empty line, and frees the layout. */
-void layout_end(struct layout *layout);
+void layout_end(struct text_layout *layout);
 
 #endif

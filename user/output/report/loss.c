@@ -70,6 +70,15 @@ static u64 recorded_pages(const struct report *report)
 	return pages;
 }
 
+/* The black box overwrites its oldest records by design, and has no -m. */
+static bool is_blackbox(const struct report *report)
+{
+	vec_for_each(recording, &report->recordings)
+		if (strcmp(recording_info(*recording, "backend") ?: "", "blackbox") != 0)
+			return false;
+	return true;
+}
+
 /* The ring should also have held each event's longest gap, as they may have come together. */
 u64 loss_ring_pages(const struct report *report)
 {
@@ -84,7 +93,7 @@ u64 loss_ring_pages(const struct report *report)
 			longest = max(longest, gap->count);
 		records += min(longest, U32_MAX);
 	}
-	if (!records)
+	if (!records || is_blackbox(report))
 		return 0;
 	while (pages < MOST_RING_PAGES && pages < had + records * size / RING_PAGE_SIZE)
 		pages *= 2;
@@ -116,17 +125,23 @@ static void warn_of_event(const struct histogram *histogram, struct warnings *wa
 void loss_warn(const struct report *report, struct warnings *warnings)
 {
 	u64 lost = loss_total(report);
+	double share = percent(lost, lost + report->records[PERF_RECORD_SAMPLE]);
 
 	if (!lost)
 		return;
 	/* A full ring leaves a LOST record, unless it stays full to the end. */
-	warnings_add(
-		warnings,
-		report->records[PERF_RECORD_LOST] ?
-			"%llu records were lost, %.2f%% of all; record again with a larger ring (-m %llu) or at a lower rate" :
-			"%llu records were lost, %.2f%% of all; the recording shows no full ring, so try a lower rate before a larger ring (-m %llu)",
-		lost, percent(lost, lost + report->records[PERF_RECORD_SAMPLE]),
-		loss_ring_pages(report));
+	if (is_blackbox(report))
+		warnings_add(
+			warnings,
+			"%llu older records, %.2f%% of all, were overwritten in the black box; a larger blackbox_kb keeps more",
+			lost, share);
+	else
+		warnings_add(
+			warnings,
+			report->records[PERF_RECORD_LOST] ?
+				"%llu records were lost, %.2f%% of all; record again with a larger ring (-m %llu) or at a lower rate" :
+				"%llu records were lost, %.2f%% of all; the recording shows no full ring, so try a lower rate before a larger ring (-m %llu)",
+			lost, share, loss_ring_pages(report));
 	vec_for_each(histogram, &report->histograms)
 		if (histogram->lost)
 			warn_of_event(histogram, warnings);

@@ -21,7 +21,7 @@ void loss_by_cpu(const struct histogram *histogram, struct cpu_losses *cpus);
 
 u64 loss_total(const struct report *report);
 
-/* A value for -m under which the records would have fitted; 0 if none were lost. */
+/* A value for -m under which the records would have fitted; 0 if none were lost, or -m is no help. */
 u64 loss_ring_pages(const struct report *report);
 
 void loss_warn(const struct report *report, struct warnings *warnings);

@@ -12,14 +12,14 @@ enum {
 	HYBRID_TOPOLOGY = 30
 };
 
-struct section {
+struct feature_section {
 	struct view *view;
 	const struct recording *recording;
 	struct cursor cursor;
 	struct strings strings;
 };
 
-static const char *take_string(struct section *section)
+static const char *take_string(struct feature_section *section)
 {
 	struct cursor text = cursor_part(&section->cursor, cursor_u32(&section->cursor));
 	const char *bytes = text.left ? (const char *)text.next : "";
@@ -28,19 +28,19 @@ static const char *take_string(struct section *section)
 }
 
 /* Counts down a list's items, and stops where the section is cut short. */
-static bool has_more(const struct section *section, u32 *left)
+static bool has_more(const struct feature_section *section, u32 *left)
 {
 	return section->cursor.left && !section->cursor.overrun && (*left)--;
 }
 
-static void put_list(struct section *section, const char *name)
+static void put_list(struct feature_section *section, const char *name)
 {
 	for (u32 left = cursor_u32(&section->cursor); has_more(section, &left);)
 		put_comment(section->view, "sibling %-7s : %s", name, take_string(section));
 }
 
 /* Later versions of perf added each CPU's core and socket, and then the dies. */
-static void put_cpus(struct section *section)
+static void put_cpus(struct feature_section *section)
 {
 	u32 left = section->recording->host.cpus_available;
 	struct cursor ids;
@@ -61,7 +61,7 @@ static void put_cpus(struct section *section)
 	}
 }
 
-static void put_nodes(struct section *section)
+static void put_nodes(struct feature_section *section)
 {
 	for (u32 left = cursor_u32(&section->cursor); has_more(section, &left);) {
 		u32 node = cursor_u32(&section->cursor);
@@ -73,7 +73,7 @@ static void put_nodes(struct section *section)
 	}
 }
 
-static void put_pmus(struct section *section)
+static void put_pmus(struct feature_section *section)
 {
 	struct buffer line = {};
 
@@ -86,7 +86,7 @@ static void put_pmus(struct section *section)
 	vec_free(&line);
 }
 
-static void put_caches(struct section *section)
+static void put_caches(struct feature_section *section)
 {
 	if (cursor_u32(&section->cursor) != 1)
 		return;
@@ -104,7 +104,7 @@ static void put_caches(struct section *section)
 	}
 }
 
-static void put_kinds_of_core(struct section *section)
+static void put_kinds_of_core(struct feature_section *section)
 {
 	for (u32 left = cursor_u32(&section->cursor); has_more(section, &left);) {
 		const char *pmu = take_string(section);
@@ -115,14 +115,14 @@ static void put_kinds_of_core(struct section *section)
 
 void machine_put(struct view *view, const struct recording *recording)
 {
-	static void (*const printers[])(struct section * section) = {
+	static void (*const printers[])(struct feature_section * section) = {
 		[CPU_TOPOLOGY] = put_cpus,
 		[NUMA_TOPOLOGY] = put_nodes,
 		[PMU_MAPPINGS] = put_pmus,
 		[CACHES] = put_caches,
 		[HYBRID_TOPOLOGY] = put_kinds_of_core,
 	};
-	struct section section = { .view = view, .recording = recording };
+	struct feature_section section = { .view = view, .recording = recording };
 
 	if (!recording->features[CPU_TOPOLOGY].len)
 		put_comment(view, "The recording does not describe its machine's topology.");

@@ -21,7 +21,7 @@ struct table_ctx {
 	struct view *view;
 	struct event_group group;
 	struct output_fields fields;
-	struct layout layout;
+	struct text_layout layout;
 	struct cell_texts cells;
 	struct paths *paths;
 	/* The weight of the longest bar. */
@@ -60,7 +60,7 @@ static void add_figures(struct table_ctx *table, const struct output_field *fiel
 		"Sum", "Min", "Mean", "P50", "P90", "P99", "Max"
 	};
 	bool children = table->view->report->mode == MODE_CUMULATIVE;
-	struct layout *layout = &table->layout;
+	struct text_layout *layout = &table->layout;
 
 	table->has_statistics |= field->kind == OUTPUT_STATISTIC;
 	if (field->kind == OUTPUT_CHILDREN)
@@ -92,7 +92,7 @@ static const struct row *any_row(const struct row *const *rows)
 static void add_names(struct table_ctx *table, const struct output_field *field)
 {
 	const struct event_group *group = &table->group;
-	struct layout *layout = &table->layout;
+	struct text_layout *layout = &table->layout;
 
 	if (field->kind == OUTPUT_ADDRESS) {
 		layout_add_figures(layout, "Address", strlen("0xffffffff81000000"));
@@ -138,7 +138,7 @@ static void put_bar(struct table_ctx *table, const struct row *row)
 static void put_figure(struct table_ctx *table, const struct output_field *field,
 		       const struct histogram *histogram, const struct row *row)
 {
-	struct layout *layout = &table->layout;
+	struct text_layout *layout = &table->layout;
 
 	if (field->kind == OUTPUT_CHILDREN) {
 		layout_percent(layout, percent(row->children.period, histogram->total.period));

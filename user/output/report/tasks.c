@@ -9,12 +9,13 @@
 /* Deeper levels are given by number, so that a long chain of forks stays readable. */
 #define MOST_INDENTED 24
 
-static void put_time(struct layout *layout, const char *mark, u64 time, bool known)
+static void put_time(struct text_layout *layout, const char *mark, u64 time, bool known)
 {
 	layout_printf(layout, NULL, "%s%s", mark, known ? duration_text((double)time).text : "-");
 }
 
-static void put_process(struct layout *layout, const struct process_node *node, struct buffer *name)
+static void put_process(struct text_layout *layout, const struct process_node *node,
+			struct buffer *name)
 {
 	bool has_cpu_time = layout->view->processes->has_cpu_time;
 
@@ -37,7 +38,7 @@ int render_tasks_text(struct view *view, struct error *err __maybe_unused)
 {
 	static const char *const titles[] = { "Start", "Wall", "Alone", "CPU", "Own CPU", "Pid" };
 	const struct process_tree *tree = view->processes;
-	struct layout layout = { .view = view };
+	struct text_layout layout = { .view = view };
 	struct buffer name = {};
 
 	put_header(view);

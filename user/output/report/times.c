@@ -127,7 +127,8 @@ static void put_run_set(struct view *view, const char *name, const struct run_se
 	vec_free(&line);
 }
 
-static void put_change(struct layout *layout, const struct time_change *change, const char *state)
+static void put_change(struct text_layout *layout, const struct time_change *change,
+		       const char *state)
 {
 	const struct view *view = layout->view;
 	double size = time_change_size(change);
@@ -152,7 +153,7 @@ static void put_changes(struct view *view)
 	double least = view->slowdown->sets[OLD_RUNS].total * LEAST_CHANGE_PERCENT / 100;
 	struct time_change rest = { .dso = "", .function = "[other functions]" };
 	size_t count = view->slowdown->changes.len, shown = 0;
-	struct layout layout = { .view = view };
+	struct text_layout layout = { .view = view };
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		layout_add_figures(&layout, titles[i], TIME_WIDTH);
