@@ -372,7 +372,9 @@ def test_library_deleted_before_an_ordinary_user_can_open_it(record, report, com
     assert hottest(report) == "hot_function"
 
 
-def test_split_dwarf(record, report):
+def test_split_dwarf(record, report, monkeypatch):
+    # A cached object would name the folder of an earlier run.
+    monkeypatch.setenv("CCACHE_DISABLE", "1")
     source = Path(__file__).parent / "programs" / "hot-inlined.cpp"
     run("c++", "-O1", "-g", "-gsplit-dwarf", "-c", source, "-o", "split.o")
     run("c++", "split.o", "-o", "split")

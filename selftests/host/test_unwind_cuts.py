@@ -187,7 +187,7 @@ def test_stripped_go_program_on_its_system_stack(record, report, monkeypatch):
     Path("main.go").write_text(
         """package main
         import "runtime"
-        func main() { var pcs [8]uintptr; for i := 0; i < 200000; i++ { runtime.Callers(0, pcs[:]) } }
+        func main() { var p [8]uintptr; for i := 0; i < 200000; i++ { runtime.Callers(0, p[:]) } }
         """
     )
     monkeypatch.setenv("GOCACHE", str(Path("cache").resolve()))

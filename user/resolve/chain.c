@@ -122,7 +122,8 @@ static enum stack_cut add_unwound(struct resolver *resolver, const struct maps *
 static bool add_link_register(struct resolver *resolver, const struct maps *maps,
 			      const struct sample *sample, struct fp_chain user)
 {
-	u64 caller = unwind_link_register(unwinder_of(resolver), maps, sample, user);
+	u64 caller =
+		user.words ? unwind_link_register(unwinder_of(resolver), maps, sample, user) : 0;
 
 	if (!caller)
 		return false;
@@ -139,15 +140,14 @@ static __noinline bool join(struct resolver *resolver, const struct thread_view 
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 	struct fp_chain user = user_part(sample);
+	/* User frames that the kernel was not asked for are from a writer that unwound. */
+	bool unwound = user.len && attr->exclude_callchain_user;
 
 	if (sample->nr_branches && attr_has_branch_calls(attr)) {
 		start_with_kernel(resolver, sample);
 		chain->first_exact = resolver->joined.len;
 		add_branch_calls(resolver, sample);
-	} else if (!sample->user_regs || (user.len && attr->exclude_callchain_user)) {
-		/* User frames that the kernel was not asked for are from a writer that unwound. */
-		return true;
-	} else if (sample->user_stack) {
+	} else if (sample->user_regs && sample->user_stack && !unwound) {
 		start_with_kernel(resolver, sample);
 		chain->first_exact = resolver->joined.len;
 		chain->cut = add_unwound(resolver, view->user, sample, user, limit);
@@ -156,7 +156,7 @@ static __noinline bool join(struct resolver *resolver, const struct thread_view 
 			chain->first_exact = chain->len;
 			return true;
 		}
-	} else if (add_link_register(resolver, view->user, sample, user)) {
+	} else if (!unwound && add_link_register(resolver, view->user, sample, user)) {
 		chain->first_exact = resolver->joined.len;
 	} else {
 		return true;

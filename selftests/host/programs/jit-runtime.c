@@ -75,12 +75,12 @@ static void with_child(char *code)
 	list(code + 32, "of_parent", O_APPEND);
 }
 
-static __attribute__((noipa)) void callee(void)
+static __attribute__((noinline)) void callee(void)
 {
 	BURN();
 }
 
-static __attribute__((noipa)) void interpret(char *code)
+static __attribute__((noinline)) void interpret(char *code)
 {
 	memcpy(code, trampoline, sizeof(trampoline));
 	list(code, "script", O_TRUNC);
@@ -88,7 +88,7 @@ static __attribute__((noipa)) void interpret(char *code)
 	code[0] = 0;
 }
 
-static __attribute__((noipa, aligned(PAGE), section("moved"))) void on_huge_pages(int turns)
+static __attribute__((noinline, aligned(PAGE), section("moved"))) void on_huge_pages(int turns)
 {
 	for (volatile int turn = 0; turn < turns; turn = turn + 1)
 		;

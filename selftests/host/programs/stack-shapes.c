@@ -7,7 +7,7 @@
 
 #include "burn.h"
 
-#define APART static __attribute__((noipa))
+#define APART static __attribute__((noinline))
 #define OTHER_STACK (1 << 17)
 
 static volatile int after;
@@ -19,7 +19,7 @@ APART void work(void)
 
 APART void wide(void)
 {
-	volatile char buffer[20000];
+	volatile unsigned char buffer[20000];
 
 	buffer[0] = 0;
 	work();

@@ -2,7 +2,7 @@
 /* The layout is that of pcHeader and _func in Go's package runtime. */
 #include "resolve/elf/gopclntab.h"
 
-#include "decode/cursor.h"
+#include "resolve/elf/texts.h"
 
 #define GO_1_16 0xfffffffa
 #define GO_1_18 0xfffffff0
@@ -41,9 +41,8 @@ static u64 take_word(const struct image *image, struct cursor *cursor)
 
 static const char *text_at(struct cursor texts, u64 offset)
 {
-	texts = from(texts, offset);
-	return !texts.overrun && memchr(texts.next, 0, texts.left) ? (const char *)texts.next :
-								     NULL;
+	cursor_take(&texts, offset);
+	return cursor_text(&texts);
 }
 
 /* Where Go's own code begins, when the header leaves that to the dynamic linker or to the module. */
@@ -101,7 +100,7 @@ struct gopclntab *gopclntab_open(const struct image *image)
 	if (!section && image_section(image, ".go.buildinfo"))
 		section = image_section(image, ".data.rel.ro");
 	whole = image_cursor(image, section);
-	for (u64 at = 0; at < whole.left; at += 8)
+	for (u64 at = 0; section && at < whole.left; at += 8)
 		if (read_header(&table, from(whole, at), section->addr + at))
 			return xmemdup(&table, sizeof(table));
 	return NULL;

@@ -4,6 +4,8 @@
 
 #include <dwarf.h>
 
+#include "resolve/elf/texts.h"
+
 struct line_program {
 	struct line_table *table;
 	const struct line_sections *sections;
@@ -19,13 +21,6 @@ struct line_program {
 	struct line_sequence sequence;
 };
 
-static const char *take_text(struct cursor *cursor)
-{
-	const u8 *nul = cursor->left ? memchr(cursor->next, 0, cursor->left) : NULL;
-
-	return cursor_take(cursor, nul ? (u64)(nul + 1 - cursor->next) : U64_MAX);
-}
-
 static u64 take_offset(const struct line_program *program, struct cursor *cursor)
 {
 	return program->wide ? cursor_u64(cursor) : cursor_u32(cursor);
@@ -39,10 +34,10 @@ static void take_form(const struct line_program *program, struct cursor *header,
 		form == DW_FORM_strp ? program->sections->strings : program->sections->line_strings;
 
 	if (form == DW_FORM_string) {
-		*text = take_text(header);
+		*text = cursor_text(header);
 	} else if (form == DW_FORM_strp || form == DW_FORM_line_strp) {
 		cursor_take(&texts, take_offset(program, header));
-		*text = take_text(&texts);
+		*text = cursor_text(&texts);
 	} else if (form == DW_FORM_udata) {
 		*number = cursor_leb128(header, false);
 	} else if (form == DW_FORM_data1 || form == DW_FORM_data2) {
@@ -94,10 +89,10 @@ static void take_old_entries(struct line_program *program, struct cursor *header
 	const char *name;
 
 	vec_push(&program->folders, NULL);
-	while ((name = take_text(header)) && *name)
+	while ((name = cursor_text(header)) && *name)
 		vec_push(&program->folders, name);
 	add_file(program, NULL, 0);
-	while ((name = take_text(header)) && *name) {
+	while ((name = cursor_text(header)) && *name) {
 		add_file(program, name, cursor_leb128(header, false));
 		/* The file's time and size. */
 		cursor_leb128(header, false);

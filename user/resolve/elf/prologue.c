@@ -75,7 +75,7 @@ static bool decode(struct cursor *code, bool wide, struct instruction *insn)
 		take_modrm(code, insn);
 		fallthrough;
 	case 0x70 ... 0x7f:
-		insn->immediate = (int8_t)cursor_u8(code);
+		insn->immediate = (cursor_u8(code) ^ 0x80) - 0x80;
 		break;
 	case 0x81:
 	case 0xc7:

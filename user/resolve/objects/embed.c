@@ -185,7 +185,7 @@ void embed_jit_code(struct buffer *section, const struct jit_code *code)
 		/* A return address may lie just past its function. */
 		u32 last = directory_find(&directory, sizeof(u64), (*function)->symbol.end);
 
-		if (last != NOT_FOUND && noted.items[last] >= (*function)->symbol.start)
+		if (last < noted.len && noted.items[last] >= (*function)->symbol.start)
 			put_jit_function(section, *function);
 	}
 	directory_free(&directory);

@@ -330,7 +330,7 @@ static void read_file(struct jit_code *code)
 	}
 	fd = jit_code_open(code, &info);
 	set_problem(code, fd < 0 ? missing_file(code) : doubt_of_file(code, &info));
-	if (!code->problem) {
+	if (fd >= 0 && !code->problem) {
 		jit_code_read(code, fd, info.st_size, !is_live(code));
 		jit_code_add_map(code);
 	}

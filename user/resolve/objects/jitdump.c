@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "decode/cursor.h"
+#include "resolve/elf/texts.h"
 #include "resolve/objects/jit-file.h"
 
 #define MAGIC 0x4a695444
@@ -59,13 +59,6 @@ static struct cursor bytes_at(struct jitdump *dump, off_t offset, size_t size)
 	return cursor_part(&all, size);
 }
 
-static const char *take_text(struct cursor *body)
-{
-	const u8 *nul = body->left ? memchr(body->next, 0, body->left) : NULL;
-
-	return cursor_take(body, nul ? (u64)(nul + 1 - body->next) : U64_MAX);
-}
-
 /* Returns the offset of the first record, or 0. */
 static off_t read_header(struct jitdump *dump, bool monotonic)
 {
@@ -95,7 +88,7 @@ static void take_lines(struct jitdump *dump, struct cursor body)
 		const char *name;
 
 		cursor_u32(&body);
-		name = take_text(&body);
+		name = cursor_text(&body);
 		if (!name)
 			break;
 		if (strcmp(name, "\xff") != 0)
@@ -128,7 +121,7 @@ static struct jit_function take_load(const struct jitdump *dump, struct cursor b
 	start = cursor_u64(&body);
 	size = cursor_u64(&body);
 	cursor_u64(&body);
-	function.symbol = (struct symbol){ start, start + size, take_text(&body) };
+	function.symbol = (struct symbol){ start, start + size, cursor_text(&body) };
 	if (dump->lines_addr == start) {
 		function.lines = dump->lines.items;
 		function.nr_lines = dump->lines.len;

@@ -185,7 +185,8 @@ static u64 binary_result(struct evaluation *run, u8 op, u64 left, u64 right)
 
 bool walk_evaluate(const struct walk *walk, const u8 *code, bool has_cfa, u64 *value)
 {
-	struct evaluation run = { .walk = walk, .whole = { code + 1, code[0], walk->swapped } };
+	struct evaluation run = { .walk = walk,
+				  .whole = { code + 1, code[0], walk->swapped, false } };
 
 	run.code = run.whole;
 	if (has_cfa)

@@ -33,9 +33,10 @@ static __always_inline enum step step_out(struct walk *walk, const struct cached
 	const struct frame_step *steps = walk->unwinder->steps.items + rule->first_step;
 	u64 *registers = walk->registers, values[FRAME_REGISTERS + 1], pc;
 	const struct machine *machine = walk->machine;
+	const int nr_steps = rule->nr_steps;
 
 	walk->return_slot = 0;
-	if (!rule->nr_steps)
+	if (!nr_steps)
 		return STEP_ROOT;
 	if (!follow(walk, &rule->cfa, &registers[FRAME_CFA]))
 		return STEP_UNREAD;
@@ -54,12 +55,12 @@ static __always_inline enum step step_out(struct walk *walk, const struct cached
 	if (registers[FRAME_CFA] == registers[machine->sp] && pc == registers[FRAME_RETURN])
 		return STEP_WRONG;
 	/* A slot below the copy is one that an epilogue has popped: the register has its value. */
-	for (int i = 1; i < rule->nr_steps; i++) {
+	for (int i = 1; i < nr_steps; i++) {
 		values[i] = registers[steps[i].target];
 		follow(walk, &steps[i], &values[i]);
 	}
 	registers[machine->sp] = registers[FRAME_CFA];
-	for (int i = 1; i < rule->nr_steps; i++)
+	for (int i = 1; i < nr_steps; i++)
 		registers[steps[i].target] = values[i];
 	registers[FRAME_RETURN] = pc;
 	walk->returned = !rule->signal;
