@@ -178,7 +178,7 @@ void iter_set_context(struct hist_iter *iter)
 	struct worker *worker = iter->worker;
 	const struct plan *plan = worker->plan;
 	struct entry *entry = iter_entry(iter);
-	u64 words[1 + MAX_KEYS];
+	u64 *words = worker->words;
 
 	if (plan->needs & (NEEDS_PARENT | NEEDS_PROGRAM))
 		find_callers(iter, entry);
@@ -207,7 +207,7 @@ u32 worker_row_of(struct worker *worker, u32 context, const struct addr_location
 {
 	struct entry *entry = &worker->entry;
 	const struct plan *plan = worker->plan;
-	u64 words[1 + MAX_KEYS];
+	u64 *words = worker->words;
 	struct levels *levels;
 	u32 row;
 

@@ -217,6 +217,8 @@ struct worker {
 	struct job *job;
 	const struct plan *plan;
 	size_t key_size;
+	/* The key of the context or row that is being looked up. */
+	u64 words[1 + MAX_KEYS];
 
 	struct table contexts, rows;
 	struct row_counts counts;
