@@ -2,7 +2,7 @@
 /*
  * Reading the perf back end's rings. The kernel's LOST record counts a whole ring's loss against
  * whichever event writes next, and never comes if none does. So it is dropped, and ours are made
- * from each counter's own total. A kernel that has no such totals leaves only its LOST records.
+ * from each counter's own total. perf-ring-loss.c serves a kernel that has no such totals.
  */
 #include "capture/backend/perf.h"
 
@@ -85,30 +85,6 @@ static u64 note_room(struct perf_ring *ring, u64 tail)
 	return room;
 }
 
-static bool is_full(struct perf_ring *ring, u64 tail)
-{
-	return note_room(ring, tail) < 2ULL * ring->newest_size;
-}
-
-/* Takes the kernel's LOST record at its word, for want of each counter's total. */
-static void count_ring_loss(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring,
-			    const struct record *record)
-{
-	struct loss_gap gap = { .count = ((const u64 *)record)[2],
-				.first_time = ring->last_time,
-				.last_time = record_origin(record).time };
-	const struct perf_counter *counter = find_counter(ring, record_origin(record).id);
-
-	if (ring == &cpu->lanes[LANE_PROCESSES]) {
-		perf->lost_process_records += gap.count;
-	} else if (counter) {
-		put_lost(&cpu->losses, counter->id, cpu->cpu, &gap);
-		warnings_add(
-			perf->plan->warnings,
-			"this kernel counts loss by ring, so each gap is charged to the event that follows it: for each event's own loss, load profring.ko or use Linux 6.0 or later");
-	}
-}
-
 static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 {
 	struct perf_ring *ring = &cpu->lanes[lane];
@@ -118,7 +94,7 @@ static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 		return;
 	vec_for_each(counter, &ring->counters) {
 		struct loss_gap gap = { .count = perf_take_loss(counter),
-					.first_time = ring->last_time };
+					.first_time = ring->last.time };
 
 		gap.last_time = monotonic_now();
 		if (lane == LANE_PROCESSES)
@@ -148,24 +124,23 @@ static bool take_records(struct perf *perf, struct perf_cpu *cpu, struct perf_ri
 	while (ring_next(&ring->ring, &extent)) {
 		extent_for_each(record, &extent)
 		{
-			if (record->type == PERF_RECORD_LOST && perf->loss_by_ring) {
-				ring->last_time =
-					newest ? record_origin(newest).time : ring->last_time;
-				count_ring_loss(perf, cpu, ring, record);
+			if (record->type == PERF_RECORD_LOST) {
+				loss = true;
+				if (perf->loss_by_ring)
+					perf_take_ring_loss(perf, cpu, ring, record,
+							    newest ? record_origin(newest) :
+								     ring->last);
+			} else if (ring->flush_id && record_origin(record).id == ring->flush_id) {
+				continue;
+			} else if (!perf->may_overlap ||
+				   !is_duplicate(perf, cpu, ring, record_origin(record))) {
+				extents_add(extents, record, record->size);
 			}
 			newest = record;
-			if (record->type == PERF_RECORD_LOST)
-				loss = true;
-			else if (!perf->may_overlap ||
-				 !is_duplicate(perf, cpu, ring, record_origin(record)))
-				extents_add(extents, record, record->size);
 		}
 	}
-	if (newest) {
-		ring->last_time = record_origin(newest).time;
-		ring->newest_size = newest->size;
-		ring->maybe_lost = false;
-	}
+	if (newest)
+		ring->last = record_origin(newest);
 	return loss;
 }
 
@@ -176,18 +151,6 @@ static void add_to_backlog(struct perf_cpu *cpu, const struct extents *extents)
 			    cpu->lanes[LANE_SAMPLES].ring.size);
 }
 
-/* Loss that is counted by ring is told with the next record, and after the last there is none. */
-static void warn_of_uncounted_loss(struct perf *perf, struct perf_cpu *cpu)
-{
-	struct perf_ring *ring = &cpu->lanes[LANE_SAMPLES];
-
-	if (ring->maybe_lost || is_full(ring, *ring->ring.shared_tail))
-		warnings_add(
-			perf->plan->warnings,
-			"the ring of CPU %u was full at the end, and this kernel counts loss by ring, so its last lost records are not counted: load profring.ko, or use Linux 6.0 or later",
-			cpu->cpu);
-}
-
 static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapshot, bool last,
 			    struct extents *extents)
 {
@@ -196,8 +159,6 @@ static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapsh
 
 	if (take_records(perf, cpu, &cpu->lanes[LANE_SAMPLES], to) || last)
 		count_loss(perf, cpu, LANE_SAMPLES);
-	if (last && perf->loss_by_ring)
-		warn_of_uncounted_loss(perf, cpu);
 	cpu->made = cpu->losses;
 	cpu->losses = spare;
 	cpu->losses.len = 0;
@@ -233,7 +194,6 @@ static void release_ring(struct perf *perf, struct perf_cpu *cpu, enum lane lane
 	u64 tail = *ring->ring.shared_tail;
 
 	ring_release(&ring->ring);
-	ring->maybe_lost |= is_full(ring, tail);
 	if (note_room(ring, tail) < ring->ring.size / 4)
 		count_loss(perf, cpu, lane);
 }

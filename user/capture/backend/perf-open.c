@@ -13,8 +13,7 @@
 #define PROCESS_RING_SIZE (512 << 10)
 #define LEAST_RING_SIZE (16 << 10)
 
-/* An event that counts nothing, with the clock and the trailer of all the others. */
-static struct perf_event_attr dummy_attr(void)
+struct perf_event_attr perf_dummy_attr(void)
 {
 	return (struct perf_event_attr){
 		.size = PERF_ATTR_SIZE_VER7,
@@ -43,7 +42,7 @@ static bool kernel_takes(struct perf_event_attr attr)
 /* Linux 6.0 added each counter's own total of lost records. */
 static bool kernel_counts_loss(void)
 {
-	struct perf_event_attr attr = dummy_attr();
+	struct perf_event_attr attr = perf_dummy_attr();
 
 	attr.read_format = PERF_FORMAT_LOST;
 	return kernel_takes(attr);
@@ -53,7 +52,7 @@ static struct perf_event_attr *add_dummy(struct perf *perf, const char *name, en
 					 const struct event *event)
 {
 	vec_push(&perf->kinds, { .name = name,
-				 .attr = dummy_attr(),
+				 .attr = perf_dummy_attr(),
 				 .lane = lane,
 				 .leader = perf->kinds.len,
 				 .event = event });
@@ -106,7 +105,7 @@ static size_t mapping_size(u32 pages)
 static int map_ring(struct perf_ring *ring, u32 cpu, enum lane lane, u32 pages, struct error *err)
 {
 	size_t size = (size_t)pages * sysconf(_SC_PAGESIZE);
-	struct perf_event_attr attr = dummy_attr();
+	struct perf_event_attr attr = perf_dummy_attr();
 	struct perf_event_mmap_page *page;
 
 	attr.disabled = attr.watermark = 1;
@@ -307,7 +306,7 @@ static int add_counter(struct perf *perf, struct perf_cpu *cpu, u32 index, int l
 
 static bool is_offline(u32 cpu)
 {
-	struct perf_event_attr attr = dummy_attr();
+	struct perf_event_attr attr = perf_dummy_attr();
 	int fd = open_counter(&attr, -1, (int)cpu, -1);
 
 	if (fd >= 0)
@@ -366,7 +365,7 @@ int perf_start(struct perf *perf, enum lane lane, struct error *err)
 	vec_for_each(cpu, &perf->cpus) {
 		struct perf_ring *ring = &cpu->lanes[lane];
 
-		ring->last_time = monotonic_now();
+		ring->last.time = monotonic_now();
 		vec_for_each(counter, &ring->counters) {
 			if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 				return error_set(err, errno, "cannot give %s its ring: %m",

@@ -80,9 +80,13 @@ static int set_filter(struct backend *backend, u32 event, struct error *err)
 
 static int mark(struct backend *backend, bool snapshot, struct error *err __maybe_unused)
 {
-	to_perf(backend)->snapshot = snapshot;
-	perf_mark(to_perf(backend)->perf, LANE_SAMPLES);
-	return 0;
+	struct perf_backend *self = to_perf(backend);
+	bool pending =
+		self->stopped && self->perf->loss_by_ring && perf_flush_ring_loss(self->perf);
+
+	self->snapshot = snapshot;
+	perf_mark(self->perf, LANE_SAMPLES);
+	return pending;
 }
 
 static int collect(struct backend *backend, struct extents *extents,

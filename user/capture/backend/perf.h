@@ -54,13 +54,13 @@ struct perf_ring {
 	struct ring ring;
 	/* In order of id. */
 	VEC(struct perf_counter) counters;
-	/* No gap that is still unreported began before this. */
-	u64 last_time;
+	/* Of the newest record. No gap that is still unreported began before its time. */
+	struct trailer last;
 	/* The least room that the ring has had. */
 	u64 least_room;
-	u32 newest_size;
-	/* The ring has been full since its newest record. */
-	bool maybe_lost;
+	/* perf_flush_ring_loss() is done with the ring, and wrote its own records with this id. */
+	bool flushed;
+	u64 flush_id;
 };
 
 struct perf_cpu {
@@ -121,6 +121,19 @@ void perf_stop(struct perf *perf);
 
 /* What @counter has lost since the last call. */
 u64 perf_take_loss(struct perf_counter *counter);
+
+/* An event that counts nothing, with the clock and the trailer of all the others. */
+struct perf_event_attr perf_dummy_attr(void);
+
+/* Under @perf->loss_by_ring: counts the kernel's record @lost, which came after @before. */
+void perf_take_ring_loss(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring,
+			 const struct record *lost, struct trailer before);
+
+/*
+ * Under @perf->loss_by_ring, once stopped: brings out the last LOST record of each empty ring.
+ * Returns whether some ring has still to be drained for that.
+ */
+bool perf_flush_ring_loss(struct perf *perf);
 
 /* Fixes the extent of a lane in the next round. */
 void perf_mark(struct perf *perf, enum lane lane);
