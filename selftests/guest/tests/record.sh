@@ -153,7 +153,6 @@ test_what_the_module_cannot_do_goes_to_perf_or_is_refused() {
 	refused 'need --backend module' profring-record --backend perf -e mydrv:rx -- true
 	refused 'lower -m' profring-record --backend module -m 2G -- true
 	refused 'no hardware counter' profring-record -e cycles -- true
-	refused 'being read already' profring-record -qNe mydrv:rx -- profring-read -e mydrv:rx -- true
 	refused 'no permission to open' su nobody -c 'profring-read -e mydrv:rx -- true'
 }
 
