@@ -221,3 +221,16 @@ def test_the_whole_system_includes_what_was_running(record, report, subject, eve
         )
     assert hottest(report.json("--pid", target.pid))["sym"] == "hot_function"
     assert everywhere or {sample["cpu"] for sample in records()} == {cpu}
+
+
+def test_an_old_kernels_loss_is_counted_by_ring_to_the_end(trace, subject, compile_program):
+    env = {
+        **os.environ,
+        "LD_PRELOAD": str(compile_program("before-6.0.c", "-shared", "-fPIC")),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
+    steps = ["stall", "mark", 2000, "resume"]
+    done = trace(*MARKS, "-m", 1, "--", subject, *steps, env=env, preexec_fn=on_one_cpu)
+    assert "counts loss by ring" in done.stderr
+    assert 0 < len(marks()) == 2000 - lost()[LSEEK]
+    assert not records(kind="SWITCH")

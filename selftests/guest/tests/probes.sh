@@ -30,7 +30,7 @@ test_a_programs_function_gives_its_arguments_and_result() {
 	done
 }
 
-# Before Linux 6.1's later updates, perf's own chains lose that caller too.
+# Linux 5.10 does not tell that a uprobe is being handled, and perf's own chains lose that caller too.
 test_a_uprobes_chain_has_the_immediate_caller_despite_a_uretprobe() {
 	profring-record -qN -g --backend module -e uprobe:$WEIGH -e uprobe:probed:sum \
 		-e uretprobe:$WEIGH -- probed

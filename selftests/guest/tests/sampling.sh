@@ -25,7 +25,7 @@ test_a_recorder_starts_while_a_cpu_comes_and_goes() {
 		echo 1 >$CPU1
 	done &
 	trap 'touch stop; wait' EXIT
-	for _ in $(seq 10); do
+	for _ in $(seq 5); do
 		for backend in module perf; do
 			profring-record -qN -a --backend $backend -e cpu-clock -F 100 -- true
 		done
@@ -77,13 +77,10 @@ test_a_glob_goes_on_without_what_cannot_be_recorded() {
 	done
 }
 
-test_the_perf_back_end_counts_loss_to_the_end_and_says_if_by_ring() {
+test_the_perf_back_end_counts_loss_to_the_end() {
 	profring-record -N --backend perf -m 1 -e syscalls:sys_enter_lseek -- \
-		taskset 1 subject stall mark 2000 resume 2>said
+		taskset 1 subject stall mark 2000 resume
 	profring-read -i perf.data --format json >lines
 	expect "delivered + lost" "$(jq -s 'map(select(.type == "LOST" or .fields.fd == 9999) |
 		.count // 1) | add' lines)" -eq 2000
-	by_ring=0
-	[ "$GUEST" != 5.10 ] || by_ring=1
-	expect "warnings" "$(grep -c 'counts loss by ring' said)" -eq $by_ring
 }

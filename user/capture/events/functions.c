@@ -77,11 +77,14 @@ static bool search(struct functions *found, const struct image *binary, const st
 		   u32 type)
 {
 	const struct section *table = image ? image_section_of_type(image, type) : NULL;
-	Elf_Data *data = table ? elf_getdata(table->scn, NULL) : NULL;
+	Elf_Data *data = table ? image_data(image, table) : NULL;
 	bool indirect = false;
 	GElf_Sym symbol;
 
-	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+	if (!data || table->link >= image->sections.len ||
+	    !image_data(image, &image->sections.items[table->link]))
+		return false;
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(image->elf, table->link, symbol.st_name);
 		int kind = GELF_ST_TYPE(symbol.st_info);
 
