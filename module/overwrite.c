@@ -143,7 +143,7 @@ static void advance(struct profring_ring *ring, u64 goal)
 	/* Only an NMI can find the ring busy, and it makes do with the room that there is. */
 	if (READ_ONCE(ring->goal))
 		return;
-	raw_local_irq_save(flags);
+	local_irq_save(flags);
 	WRITE_ONCE(ring->goal, goal ?: 1);
 	/* E */
 	smp_mb();
@@ -161,7 +161,7 @@ static void advance(struct profring_ring *ring, u64 goal)
 	smp_wmb();
 	/* H */
 	smp_store_release(&ring->goal, 0);
-	raw_local_irq_restore(flags);
+	local_irq_restore(flags);
 }
 
 /* Takes back the room of what snapshots have taken. */

@@ -316,7 +316,7 @@ static int set_up_everything(__u32 type)
 			err = attach(fd, index, index == 1 ? gettid() : PROFRING_ALL_TASKS);
 	}
 	err = err ?: add_ring(fd, 1, PAGE);
-	err = err ?: add_pattern(fd, "probe:t*");
+	err = err ?: add_pattern(fd, "later:*");
 	err = err ?: call(fd, PROFRING_IOC_START, NULL);
 	close(fd);
 	return err;

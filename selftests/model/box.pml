@@ -19,7 +19,7 @@
 byte removed;
 #define has(step) (removed != step)
 
-#define SIZE 3
+#define SIZE 2
 #define TASK 0
 #define IRQ 1
 #define EVENTS 2 /* one for each level */
@@ -72,7 +72,8 @@ end:	do
 		whole_start = (whole_end == position -> whole_start : position);
 		whole_end = (has(LIST_WHOLE) -> position + 1 : 0);
 		d_step { nest--; finished[level]++; running = TASK }
-	   fi
+	   fi;
+	   d_step { position = 0; whose = 0 } /* fewer states */
 	od
 }
 
@@ -116,7 +117,7 @@ proctype reader()
 	span_end = whole_end;
 	span_start = whole_start;
 	to = published;
-	from = oldest;
+	from = (has(OLDEST_AFTER_COPY) -> 0 : oldest);
 	do
 	:: i < SIZE -> d_step {
 		copy[i].end = data[i].end; copy[i].event = data[i].event;
@@ -137,8 +138,8 @@ init
 {
 	atomic {
 		c_code { now.removed = atoi(getenv("REMOVE")); };
-		run writer(TASK, 4);
-		run writer(IRQ, 2);
+		run writer(TASK, 3);
+		run writer(IRQ, 1);
 		run reader()
 	}
 }

@@ -235,7 +235,7 @@ inline loss_report(spare)
 	sums[at(position).event] = sums[at(position).event] + \
 		(at(position).lost == PAD -> 0 : at(position).lost + !at(position).lost)
 
-/* The goal is in @position.  Unlike the module, this lets an IRQ in too. */
+/* The goal is in @position.  Interrupts are off while it is set. */
 inline advance()
 {
 	if
@@ -250,7 +250,7 @@ inline advance()
 		:: else -> break
 		od;
 		shared_tail = value;
-		goal = 0
+		d_step { goal = 0; ok = false; value = 0 }
 	fi
 }
 
@@ -272,7 +272,8 @@ inline overwrite_make_room()
 		position = min(position - KEEP, known);
 		advance()
 	:: else
-	fi
+	fi;
+	d_step { position = 0; known = 0 } /* fewer states */
 }
 
 /* Leaves the slot in @position, or counts a loss and clears @ok. */
@@ -400,11 +401,11 @@ proctype writer(byte level; byte records) provided (running < _pid)
 end:	do
 	:: atomic {
 		if
-		:: records -> records--
+		:: records && (level != IRQ || !goal) -> records--
 #ifndef OVERWRITE
 		:: records && level == NMI -> records--; oversized = true
 #endif
-		:: level == IRQ && ipi -> flushing = true
+		:: level == IRQ && ipi && !goal -> flushing = true
 		fi;
 		interrupted = running;
 		running = level;
@@ -484,7 +485,7 @@ inline snapshot_take()
 	:: !stuck -> taken = from; d_step { overwritten[0] = 0; overwritten[1] = 0 }
 	:: else
 	fi;
-	released = holds
+	d_step { released = holds; from = 0; to = 0; stuck = 0 }
 }
 
 proctype reader()

@@ -18,12 +18,16 @@
 #ifndef _LINUX_PROFRING_CURSOR_H
 #define _LINUX_PROFRING_CURSOR_H
 
+#include <linux/profring_abi.h>
+
+/* The benchmark also compiles this file into a program, which stands in for these. */
+#ifdef __KERNEL__
 #include <linux/atomic.h>
 #include <linux/preempt.h>
-#include <linux/profring_abi.h>
 #include <linux/profring_link.h>
 #include <linux/sched.h>
 #include <linux/timex.h>
+#endif
 
 /* For @span cycles after @cycles, CLOCK_MONOTONIC is @ns plus @mult / 2^32 for each. */
 struct profring_anchor {

@@ -7,6 +7,7 @@
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/irq_work.h>
+#include <linux/kthread.h>
 #include <linux/sched.h>
 #include <linux/smpboot.h>
 #ifdef CONFIG_X86
@@ -228,6 +229,11 @@ int probe_flood(bool on)
 			return err;
 		err = smpboot_register_percpu_thread(&flood_threads);
 	} else {
+		unsigned int cpu;
+
+		/* Linux 5.10 warns when it stops a per-CPU thread that is not parked. */
+		for_each_online_cpu(cpu)
+			kthread_park(per_cpu(threads, cpu));
 		smpboot_unregister_percpu_thread(&flood_threads);
 	}
 	flooding = on && !err;

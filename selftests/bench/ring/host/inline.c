@@ -13,7 +13,7 @@
 
 #include "kernel.h"
 
-#include <linux/profring_cursor.h>
+#include "../../../../module/include/linux/profring_cursor.h"
 
 #define SMALL_RING (16 << 10)
 #define MIN_LARGE_RING ((size_t)256 << 20)
@@ -86,10 +86,11 @@ static double time_laps(void *data, size_t size, size_t total, enum layout layou
 	static struct profring_cursor ring;
 	struct profring_cursor *cursor = &ring;
 	u32 count = size / lengths[layout];
+	size_t laps = total / size;
 	double start = now();
 
 	asm("" : "+r"(cursor));
-	for (size_t lap = 0; lap < total / size; lap++) {
+	for (size_t lap = 0; lap < laps; lap++) {
 		*cursor = (struct profring_cursor){ .limit = size,
 						    .base = data,
 						    .shared = &shared,
@@ -103,7 +104,7 @@ static double time_laps(void *data, size_t size, size_t total, enum layout layou
 		if (layout != CLOCK_ONLY && shared.head != count * lengths[layout])
 			errx(1, "the records are not of %zu bytes", lengths[layout]);
 	}
-	return (now() - start) / count / (total / size);
+	return (now() - start) / count / laps;
 }
 
 static void keep_least(double *least, double cost)
