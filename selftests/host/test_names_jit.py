@@ -170,3 +170,10 @@ def test_node_with_a_jitdump_only(record, report):
     stack = stacks(report, "--no-inline").most_common(1)[0][0]
     assert stack[1] == "_start" and "hotLoop" in stack[-1]
     assert hottest(report, keys="srcline") == "hot.js:1"
+
+
+def test_embedded_unwind_table_that_is_malformed(record, report, runtime):
+    os.unlink(profile(record, runtime, "shared").stdout.strip())
+    data = Path("perf.data").read_bytes()
+    Path("perf.data").write_bytes(data.replace(b"\0F1 0 ", b"\0U1 ? "))
+    assert b"\0F1 0 " in data and rows(report).total() > MANY

@@ -214,7 +214,7 @@ static void get_jit_entry(struct parser *parser, int letter)
 		line.file = get_text(parser);
 		vec_push(&parser->lines, line);
 	} else if (letter == 'U') {
-		while (reader_peek(&parser->entry) != READER_END)
+		while (!parser->malformed && reader_peek(&parser->entry) != READER_END)
 			buffer_putc(&parser->frames, (u8)get_number(parser));
 	} else if (letter == 'F' && object->jit) {
 		get_jit_function(parser, object->jit);
