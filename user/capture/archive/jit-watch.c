@@ -100,6 +100,11 @@ static void read_new(const struct look *look, struct jit_code *code, const struc
 	code->table.finds_reuse = true;
 	if (is_its_own(look, code, fd, written_at(&info)) &&
 	    (info.st_size != code->at.offset || jit_code_rewritten(code, fd))) {
+		if (!code->reads_dump && code->until == U64_MAX &&
+		    (!code->at.offset || jit_code_rewritten(code, fd))) {
+			code->before_restart = code->at.number;
+			code->restart_time = written_at(&info) + FILE_TIME_SLACK;
+		}
 		jit_code_read(code, fd, info.st_size, gone);
 		if (look->announce && !code->reads_dump && !pin->behind)
 			announce_reuse(look, code, pin, first, written_at(&info));

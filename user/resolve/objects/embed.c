@@ -185,6 +185,9 @@ void embed_jit_code(struct buffer *section, const struct jit_code *code)
 		/* A return address may lie just past its function. */
 		u32 last = directory_find(&directory, sizeof(u64), (*function)->symbol.end);
 
+		/* A map that was begun after the program ended is the next one's. */
+		if (code->restart_time >= code->until && (*function)->number > code->before_restart)
+			break;
 		if (last < noted.len && noted.items[last] >= (*function)->symbol.start)
 			put_jit_function(section, *function);
 	}

@@ -43,6 +43,11 @@ struct jit_code {
 	/* Of the bytes before @at, which change if the file is written afresh. */
 	u64 tail_hash;
 	u64 last_read;
+	/*
+	 * For the recorder, which may read a file before it has heard of an exec: the last function from
+	 * before it last began the file, and the latest time at which that can have been written.
+	 */
+	u64 before_restart, restart_time;
 	const struct embedded_object *embedded;
 	char *problem;
 	/* For the recorder: the addresses that samples have in any of its generations. */
