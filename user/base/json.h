@@ -28,12 +28,14 @@ static __always_inline void json_key(struct buffer *out, const char *name)
 	if (!name)
 		return;
 	if (__builtin_constant_p(strlen(name))) {
-		size_t len = strlen(name);
+		char *to;
 
-		vec_reserve(out, len + 3);
+		vec_reserve(out, strlen(name) + 3);
 		out->items[out->len] = '"';
-		memcpy(mempcpy(out->items + out->len + 1, name, len), "\":", 2);
-		out->len += len + 3;
+		to = stpcpy(out->items + out->len + 1, name);
+		*to++ = '"';
+		*to++ = ':';
+		out->len = to - out->items;
 	} else {
 		json_escaped_key(out, name);
 	}
@@ -56,6 +58,15 @@ static __always_inline void json_signed(struct buffer *out, const char *name, s6
 {
 	json_key(out, name);
 	buffer_signed(out, value);
+}
+
+/* A string of our own that needs no escaping. */
+static __always_inline void json_word(struct buffer *out, const char *name, const char *word)
+{
+	json_key(out, name);
+	buffer_putc(out, '"');
+	buffer_puts(out, word);
+	buffer_putc(out, '"');
 }
 
 /* A NULL @text is null. */

@@ -49,7 +49,11 @@ static void put_words(struct buffer *out, const struct event_format *format,
 		if (!open)
 			json_open(out, "text", '{');
 		open = true;
-		json_key(out, field->name);
+		/* A field's name is an identifier, which needs no escaping. */
+		json_comma(out);
+		buffer_putc(out, '"');
+		buffer_add(out, field->name, field->name_len);
+		buffer_add(out, "\":", 2);
 		escape_json(out, text.items, text.len);
 	}
 	buffer_add(out, "}", open);

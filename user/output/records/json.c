@@ -61,7 +61,7 @@ static void put_chain(struct dump *dump, const struct frames *chain)
 		put_frame_object(dump, NULL, frame);
 	buffer_putc(&dump->out, ']');
 	if (chain->cut)
-		json_string(&dump->out, "truncated", cut_text(chain->cut)->key);
+		json_word(&dump->out, "truncated", cut_text(chain->cut)->key);
 }
 
 static void put_branches(struct dump *dump, const struct item *item)
@@ -123,7 +123,7 @@ static void put_sample(struct dump *dump, const struct item *item)
 	put_time(out, item->time, 0);
 	put_thread(dump, item, render_thread);
 	if (context)
-		json_string(out, "context", context);
+		json_word(out, "context", context);
 	if (sample_has_members(sample))
 		put_members(out, item);
 	if (event_is_located(sample->event)) {

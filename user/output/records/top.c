@@ -118,7 +118,7 @@ static void top_hidden(struct dump *dump, const struct item *item)
 
 static void top_item(struct dump *dump, const struct item *item)
 {
-	struct top_row sought = { .key = { item->sample.event, "-", "-" } };
+	struct top_row sought = { .key = { item->sample.event, "-", "-", NULL } };
 	struct top *top = dump->state;
 
 	if (!item_is_sample(item))
