@@ -159,6 +159,12 @@ def test_jitdump_lines(report):
     assert rows(report, "--symfs", ".", keys="srcline") == {"app.js:3": 1, "app.js:4": 2}
 
 
+def test_jitdump_lines_with_garbage_for_a_name_are_dropped(report):
+    lines = struct.pack("QQQII", CODE, 1, CODE, 3, 0) + b"B\xf0\x03\0"
+    dumped(Monotonic(), dump_record(2, 99, lines), load(100, "f"), samples=[(150, CODE)])
+    assert rows(report, "--symfs", ".", keys="srcline") == {"f+0": 1}
+
+
 def test_node_with_a_jitdump_only(record, report):
     Path("hot.js").write_text(
         """function hotLoop(n) { let x = 0; while (n--) x = (x * 31 + n) | 0; return x; }
@@ -169,7 +175,6 @@ def test_node_with_a_jitdump_only(record, report):
     next(Path().glob("jit-*.dump")).unlink()
     stack = stacks(report, "--no-inline").most_common(1)[0][0]
     assert stack[1] == "_start" and "hotLoop" in stack[-1]
-    assert hottest(report, keys="srcline") == "hot.js:1"
 
 
 def test_embedded_unwind_table_that_is_malformed(record, report, runtime):

@@ -76,6 +76,15 @@ static off_t read_header(struct jitdump *dump, bool monotonic)
 	return (magic == MAGIC || dump->swapped) && size >= HEADER_SIZE ? size : 0;
 }
 
+/* Node.js 20 often writes freed memory for a name, and NULs in that shift the entries after it. */
+static bool is_file_name(const char *name)
+{
+	for (const char *at = name; at && *at; at++)
+		if ((u8)*at < ' ' || *at == 0x7f)
+			return false;
+	return name && *name;
+}
+
 static void take_lines(struct jitdump *dump, struct cursor body)
 {
 	const char *file = "";
@@ -89,8 +98,10 @@ static void take_lines(struct jitdump *dump, struct cursor body)
 
 		cursor_u32(&body);
 		name = cursor_text(&body);
-		if (!name)
-			break;
+		if (!is_file_name(name)) {
+			dump->lines.len = 0;
+			return;
+		}
 		if (strcmp(name, "\xff") != 0)
 			file = strings_add(&dump->files, name);
 		vec_push(&dump->lines, (struct jit_line){ offset, line, file });
