@@ -48,6 +48,6 @@ test_two_flooded_cpus_come_in_time_order_with_their_loss_in_place() {
 test_list_names_producers_first() {
 	load mydrv
 	profring-read --list >events
-	expect first "$(head -n 1 events | tr -s ' ')" = 'mydrv:rx [producer]'
+	expect first "$(head -n 1 events | tr -s ' ')" = 'mydrv:printk [producer]'
 	expect_line '^sched:sched_switch +\[tracepoint\]$' events
 }
