@@ -45,35 +45,39 @@ is_finished() {
 	grep -q 'wrote [0-9]* samples' said
 }
 
-# during_a_hang MODE WANTED. Nothing that this starts may run on CPU 1, which hangs.
+# during_a_hang MODE SIGNAL WANTED. Nothing that this starts may run on CPU 1, which hangs.
 during_a_hang() {
 	taskset -p 1 $$ >/dev/null
 	echo 'probe:*' >$KEPT
 	load profring_probe
-	profring-record -N --overwrite -e 'probe:*' -- sh -c 'touch ready; exec sleep 100' 2>said &
+	profring-record -N --overwrite --switch-output=signal -e 'probe:*' -- \
+		sh -c 'touch ready; exec sleep 100' 2>said &
 	wait_for test -e ready
 	trap 'echo 0,0 >$HANG' EXIT
 	began=$(date +%s)
 	echo "$1,55000" >$HANG
 	box=$(tally --blackbox)
-	kill -INT $!
+	kill "-$2" $!
 	wait_for is_finished
 	expect "seconds of the hang" $(($(date +%s) - began)) -lt 54
+	snapshot=$(echo perf.data.*)
 	echo 0,0 >$HANG
+	[ "$2" = INT ] || kill -INT $!
 	wait
-	expect box "$box" = "$2"
-	expect snapshot "$(tally -i perf.data)" = "$2"
-	expect_line 'may be hung' said
+	expect box "$box" = "$3"
+	expect snapshot "$(tally -i "$snapshot")" = "$3"
+	[ "$2" != INT ] || expect_line 'may be hung' said
 }
 
 test_a_cpu_that_spins_holds_up_neither_the_box_nor_a_snapshot() {
-	during_a_hang 0 "5 probe:task"
+	during_a_hang 0 INT "5 probe:task"
 }
 
+# A recorder that exits would close its perf events, for which the kernel spins until CPU 1 answers.
 test_nor_does_one_with_its_interrupts_off() {
-	during_a_hang 1 "5 probe:task"
+	during_a_hang 1 USR2 "5 probe:task"
 }
 
 test_nor_does_one_in_the_middle_of_a_record() {
-	during_a_hang 2 "5 probe:task 5 probe:irq"
+	during_a_hang 2 INT "5 probe:task 5 probe:irq"
 }
