@@ -16,6 +16,8 @@ $(RELEASED):
 		env -u MAKEFLAGS -u BUILD -u CFLAGS make -sC $@.tmp -j$$(nproc) tools lib >/dev/null && \
 		mv $@.tmp $@; }
 
+test-guest: $(RELEASED)
+
 test-host: tools $(RELEASED) ## the tools' tests (T='-k NAME' runs some)
 	@mkdir -p $(or $(RESULTS),$(BUILD)/results)
 	BUILD=$(abspath $(BUILD)) TAP=$(abspath $(or $(RESULTS),$(BUILD)/results))/$(SUITE).tap \

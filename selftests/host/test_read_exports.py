@@ -23,8 +23,8 @@ def collapse(script):
 
 
 def spaced(text):
-    """Columns are wider in some versions of perf than in others."""
-    return [line.split() for line in text.splitlines()]
+    """Columns are wider in some versions of perf than in others, and none marks a cut stack."""
+    return [line.split() for line in text.splitlines() if "[truncated: " not in line]
 
 
 @pytest.mark.parametrize("name", ["group-4.14", "i686-3.4", "callgraph-linux-perf", "uprobe"])
