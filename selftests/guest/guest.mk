@@ -97,7 +97,7 @@ test-kernels-ci: ## the part of test-kernels that .ci/run adds to "make test"
 	@scripts/deps tools guest host-tests arm64
 	@$(MAKE) -j$$(nproc) guest-build KERNELS="newest arm64-hybrid"
 	@status=0; $(GUEST)/suite newest counter_test,event_test,driver,record,sampling || status=1; \
-		$(GUEST)/suite arm64-hybrid counter_test,driver,pmu || status=1; exit $$status
+		$(GUEST)/suite arm64-hybrid counter_test,crash,driver,pmu || status=1; exit $$status
 
 test-unit: $(if $(T),$(BUILD)/unit/$(firstword $(T)),$(UNIT_TESTS)) ## the C unit tests (one alone: T='NAME [ARGS]')
 	@for test in $^; do \
