@@ -181,7 +181,8 @@ static void offer_all(void)
 {
 	struct profring_entry *entry;
 
-	profring_for_each_entry(entry) profring_box_offer(entry);
+	for (entry = profring_entry_from(0); entry; entry = profring_entry_from(entry->type + 1))
+		profring_box_offer(entry);
 }
 
 /* Copies the list without its white space.  Each glob must fit a name, and be able to match one. */

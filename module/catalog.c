@@ -200,8 +200,9 @@ void profring_catalog_destroy(void)
 
 int profring_catalog_copy(struct profring_box_catalog *request)
 {
-	/* These two pair with profring_catalog_create() and profring_catalog_commit(). */
+	/* Pairs with profring_catalog_create(). */
 	const struct profring_box_root *found = smp_load_acquire(&root);
+	/* Pairs with profring_catalog_commit(). */
 	size_t size = found ? smp_load_acquire(&found->catalog_size) : 0, left;
 	void __user *to = u64_to_user_ptr(request->buffer);
 	const struct catalog_page *page;

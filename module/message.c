@@ -172,10 +172,6 @@ static void put_pointed_to(const struct profring_message *message,
 		memcpy(text->buf, safe_string(pointer), min(text->length, text->size));
 }
 
-#define for_each_conversion(conversion, message)                                    \
-	for (const struct profring_conversion *conversion = (message)->conversions; \
-	     conversion < (message)->conversions + (message)->nr_conversions; conversion++)
-
 /* Sets the sizes in @args, for a message that follows pointers. */
 void profring_message_measure(const struct profring_message *message, struct profring_args *args)
 {
@@ -183,8 +179,8 @@ void profring_message_measure(const struct profring_message *message, struct pro
 	u16 *text_size = args->text_sizes;
 
 	args->size = 0;
-	for_each_conversion(conversion, message)
-	{
+	for (unsigned int n = 0; n < message->nr_conversions; n++) {
+		const struct profring_conversion *conversion = &message->conversions[n];
 		struct profring_text text = {};
 
 		args->size += conversion->stars * sizeof(u64);
@@ -212,8 +208,9 @@ void profring_message_pack(const struct profring_message *message, const struct 
 		return;
 	}
 	memset(to, 0, args->size);
-	for_each_conversion(conversion, message)
-	{
+	for (unsigned int n = 0; n < message->nr_conversions; n++) {
+		const struct profring_conversion *conversion = &message->conversions[n];
+
 		for (int i = 0; i < conversion->stars; i++)
 			*next++ = words[i];
 		if (conversion->kind >= STRING) {
@@ -272,8 +269,8 @@ void profring_message_put(const struct profring_message *message, struct profrin
 	const u64 *next = packed, *end = packed + size;
 	size_t done = 0;
 
-	for_each_conversion(conversion, message)
-	{
+	for (unsigned int n = 0; n < message->nr_conversions; n++) {
+		const struct profring_conversion *conversion = &message->conversions[n];
 		const u64 *stars = next, *value = next + conversion->stars;
 		struct spec spec;
 

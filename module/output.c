@@ -18,9 +18,6 @@ struct record {
 	size_t size;
 };
 
-#define for_each_source(source, entry) \
-	list_for_each_entry_lockless(source, &(entry)->sources, in_entry)
-
 /* Returns NULL if the source records nothing on this CPU. */
 static struct profring_tap *find_tap(const struct profring_source *source)
 {
@@ -136,8 +133,7 @@ static int finish_stage(const struct profring_ops *const *finisher)
 	struct profring_source *source;
 	int result = -ENOENT;
 
-	for_each_source(source, stage->entry)
-	{
+	list_for_each_entry_rcu(source, &stage->entry->sources, in_entry, true) {
 		struct profring_tap *tap = find_tap(source);
 		int err;
 
@@ -166,8 +162,7 @@ static struct profring_opened open_stage(struct profring_entry *entry, const str
 		stage->size = record->size;
 		return (struct profring_opened){ stage->payload, &stage->ops };
 	}
-	for_each_source(source, entry)
-	{
+	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
 		struct profring_tap *tap = find_tap(source);
 
 		if (tap) {
@@ -297,8 +292,7 @@ static void write_printk(const struct profring_call *call, const u64 *words)
 	if (record.site->message.follows_pointers)
 		profring_message_measure(&record.site->message, &args);
 	record.size = args.size;
-	for_each_source(source, entry)
-	{
+	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
 		struct profring_tap *tap = find_tap(source);
 
 		if (tap)
@@ -316,8 +310,7 @@ static void trigger(struct profring_event *event)
 
 	if (!entry)
 		return;
-	for_each_source(source, entry)
-	{
+	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
 		if (source->session->overwrites && !READ_ONCE(source->off)) {
 			atomic_inc(&source->session->holds);
 			profring_session_wake(source->session);

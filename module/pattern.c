@@ -108,7 +108,8 @@ void profring_patterns_start(struct profring_session *session)
 	if (!session->nr_patterns)
 		return;
 	list_add_tail(&session->listening, &listening);
-	profring_for_each_entry(entry) offer_to(session, entry);
+	for (entry = profring_entry_from(0); entry; entry = profring_entry_from(entry->type + 1))
+		offer_to(session, entry);
 }
 
 void profring_patterns_stop(struct profring_session *session)

@@ -81,8 +81,4 @@ void profring_registry_remove_site(struct profring_site *site);
 void profring_entry_update(struct profring_entry *entry);
 void profring_entry_put(struct profring_entry *entry);
 
-/* The loaded entries, by type.  The body must not remove one. */
-#define profring_for_each_entry(entry) \
-	for (entry = profring_entry_from(0); entry; entry = profring_entry_from(entry->type + 1))
-
 #endif /* _PROFRING_REGISTRY_H */
