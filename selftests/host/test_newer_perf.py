@@ -39,6 +39,21 @@ def test_perfs_waits_belong_to_the_thread_that_waited(read, report, layout, form
     assert done.stdout.split() == ["1.000010000:"] * 2 and "kept no times" in done.stderr
 
 
+def test_perfs_waits_do_not_stretch_the_recording(read, report):
+    data = Stacks().run("main work", 10)
+    waits = data.event("offcpu-time", p.USUAL | p.CALLCHAIN, type=1, config=10)
+    chain = [p.CONTEXT_USER, data.address("wait"), data.address("main")]
+    data.sample(7, chain[1], SUMMED, period=500_000, event=waits, chain=chain)
+    data.write()
+
+    def halves(event, *flags):
+        flags = ("--format", "folded", "-e", event, *flags, "--time")
+        return [int(report(*flags, half).stdout.split()[-1]) for half in ("50%/1", "50%/2")]
+
+    assert halves(data.events[0].name) == [5, 5]
+    assert sum(halves("offcpu-time", "--show-total-period")) == 500_000
+
+
 @pytest.mark.parametrize("order", "<>")
 def test_deferred_chains_are_joined_whichever_half_comes_first(read, report, order):
     data = Stacks(order=order)

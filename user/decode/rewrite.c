@@ -2,7 +2,7 @@
 #include "decode/rewrite.h"
 
 #include "decode/cursor.h"
-#include "decode/sample.h"
+#include "decode/waits.h"
 
 /* Newer than some <linux/perf_event.h>. */
 #define CONTEXT_USER_DEFERRED ((u64)-640)
@@ -20,13 +20,6 @@
 	 PERF_SAMPLE_STREAM_ID)
 #define WAIT_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
 #define WAIT_MAY_HAVE (WAIT_FIELDS | BEFORE_PERIOD | PERF_SAMPLE_CGROUP)
-
-static bool is_perf_offcpu(const struct event *event)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
-	       !strcmp(event->name, "offcpu-time");
-}
 
 void rewriter_check_event(struct recording *recording, struct event *event)
 {
@@ -182,7 +175,7 @@ static void add_wait(struct rewriter *rewriter, const struct record *record,
 		   (u8 *)(time + 1) <= (u8 *)copy + copy->size && *time >= SUMMED_WAIT_TIME) {
 		warnings_add(
 			warnings,
-			"perf added up some waits and kept no times for them, so they count at the recording's end");
+			"perf added up some waits and kept no times for them, so they are taken to end with the recording");
 		*time = rewriter->last_time;
 	}
 }

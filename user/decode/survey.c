@@ -57,12 +57,16 @@ bool skimmed_add(struct skimmed *skimmed, const struct recording *recording,
 {
 	struct sample sample;
 	int ret = sample_parse(recording, record, &sample);
-	bool earliest_wait = !ret && wait_start(&sample) < skimmed->first_time &&
-			     wait_kind(sample.event) != WAIT_NONE;
+	u64 start = ret == -EBADMSG ? 0 : sample.time;
 
+	if (!ret && (wait_start(&sample) < skimmed->first_time ||
+		     sample.period > skimmed->longest_wait) &&
+	    wait_kind(sample.event) != WAIT_NONE) {
+		skimmed->longest_wait = max(skimmed->longest_wait, sample.period);
+		start = is_perf_offcpu(sample.event) ? sample.time : wait_start(&sample);
+	}
 	if (ret != -EBADMSG)
-		add_sample(skimmed, record, earliest_wait ? wait_start(&sample) : sample.time,
-			   sample.time);
+		add_sample(skimmed, record, start, sample.time);
 	return ret != -EBADMSG;
 }
 
@@ -213,6 +217,7 @@ static int accept_segment(struct input *input, const struct survey *survey,
 		.bytes = all->bytes + segment->samples.bytes,
 		.first_time = min(all->first_time, segment->samples.first_time),
 		.last_time = max(all->last_time, segment->samples.last_time),
+		.longest_wait = max(all->longest_wait, segment->samples.longest_wait),
 		.cpumodes = all->cpumodes | segment->samples.cpumodes,
 	};
 	return 0;

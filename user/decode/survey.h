@@ -7,8 +7,11 @@
 
 /* What is known of samples without counting them. */
 struct skimmed {
-	/* @first_time is where the earliest wait began, if that is earlier than any sample. */
-	u64 count, bytes, first_time, last_time;
+	/*
+	 * @first_time is where the earliest wait began, if that is earlier than any sample. perf's
+	 * waits do not move it, since one of them may be the sum of many.
+	 */
+	u64 count, bytes, first_time, last_time, longest_wait;
 	/* A bit for each PERF_RECORD_MISC_KERNEL, _USER and so on. */
 	u32 cpumodes;
 };

@@ -38,6 +38,14 @@ static inline enum wait_kind wait_kind(const struct event *event)
 	return strcmp(event->name, WAKER_EVENT) != 0 ? WAIT_NONE : WAIT_WAKER;
 }
 
+/* The event of "perf record --off-cpu". */
+static inline bool is_perf_offcpu(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	       !strcmp(event->name, BLOCKED_EVENT);
+}
+
 static inline u64 wait_start(const struct sample *wait)
 {
 	return wait->time - min(wait->time, wait->period);

@@ -222,7 +222,7 @@ bool filter_has_site_tests(const struct filter *filter)
 
 static bool allows_time(const struct filter *filter, const struct sample *sample, bool wait)
 {
-	u64 from = sample_start(sample, wait), until = sample->time;
+	u64 from = wait ? wait_start(sample) : sample->time, until = sample->time;
 	bool passed = from < until ? time_filter_clip(&filter->time, &from, &until) :
 				     !until || time_filter_has(&filter->time, until);
 

@@ -56,16 +56,10 @@ static inline bool filter_needs_extent(const struct filter *filter)
 	return filter->time.relative;
 }
 
-/* From the earliest sample_start() of the recording to its last sample's time. */
+/* The times are those of the recording's struct skimmed. */
 static inline void filter_set_extent(struct filter *filter, u64 first, u64 last)
 {
 	time_filter_set_extent(&filter->time, first, last);
-}
-
-/* Where a wait began, or the time of any other sample. */
-static inline u64 sample_start(const struct sample *sample, bool wait)
-{
-	return sample->time - (wait ? min(sample->period, sample->time) : 0);
 }
 
 /* Whether filter_sample(), filter_task() and filter_site() can ever be false. */

@@ -160,7 +160,9 @@ static void add_losses(struct report_ctx *ctx, const struct scan *scan)
 
 static int count_recorded(struct report_ctx *ctx, const struct scan *scan, struct error *err)
 {
-	u64 length = scan->samples.last_time - scan->samples.first_time, step = ctx->plan.quantum;
+	const struct skimmed *samples = &scan->samples;
+	u64 length = max(samples->last_time - samples->first_time, samples->longest_wait);
+	u64 step = ctx->plan.quantum;
 	int ret = filter_bind(&ctx->plan.filter, scan->recording, scan->formats, err);
 
 	if (ret)

@@ -160,6 +160,9 @@ static void make_windows(struct time_filter *filter, u64 first, u64 last)
 			range->to_base != TIME_SHARE || range->to == BILLION,
 		};
 
+		/* The first share has the part of a wait that lies before the first sample. */
+		if (range->from_base == TIME_SHARE && !range->from)
+			window.from = 0;
 		window.from = max(window.from, filter->zoom.from);
 		if (filter->zoom.until && window.until >= filter->zoom.until)
 			window = (struct time_window){ window.from, filter->zoom.until, false };

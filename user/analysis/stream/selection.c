@@ -3,6 +3,7 @@
 
 #include "analysis/span/gaps.h"
 #include "decode/batch.h"
+#include "decode/survey.h"
 #include "decode/waits.h"
 
 bool filter_options_given(const struct filter_options *options)
@@ -37,21 +38,17 @@ void selection_free(struct selection *selection)
 
 static int find_extent(struct selection *selection, struct input *input, struct error *err)
 {
-	u64 first = U64_MAX, last = 0;
+	struct skimmed samples = SKIMMED_NOTHING;
 	const struct record *record;
-	struct sample sample;
 	int ret;
 
 	while ((ret = input_next(input, &record, err)) > 0) {
-		if (record->type != PERF_RECORD_SAMPLE ||
-		    sample_parse(input_recording(input), record, &sample))
-			continue;
-		first = min(first, sample_start(&sample, wait_kind(sample.event) != WAIT_NONE));
-		last = max(last, sample.time);
+		if (record->type == PERF_RECORD_SAMPLE)
+			skimmed_add(&samples, input_recording(input), record);
 	}
-	first = min(first, last);
-	filter_set_extent(&selection->records, first, last);
-	filter_set_extent(&selection->spans, first, last);
+	samples.first_time = min(samples.first_time, samples.last_time);
+	filter_set_extent(&selection->records, samples.first_time, samples.last_time);
+	filter_set_extent(&selection->spans, samples.first_time, samples.last_time);
 	return ret ?: input_rewind(input, err);
 }
 
