@@ -98,6 +98,15 @@ TEST_F_TIMEOUT(box, is_whole_and_adds_up_while_a_flood_overwrites_it, TIMEOUT)
 	EXPECT_TRUE(audit_balances(&audit));
 }
 
+/*
+ * The kernel flushes a process's TLB entries on each CPU where it has run, and waits for that CPU's
+ * answer. So the process of each test must be born on CPU 0, which does not hang.
+ */
+static void __attribute__((constructor)) start_on_cpu_0(void)
+{
+	pin(0);
+}
+
 FIXTURE(hang){};
 
 FIXTURE_VARIANT(hang)
@@ -111,7 +120,6 @@ FIXTURE_VARIANT_ADD(hang, in_a_record){ PROBE_IN_A_RECORD };
 
 FIXTURE_SETUP(hang)
 {
-	pin(0);
 }
 
 FIXTURE_TEARDOWN_PARENT(hang)

@@ -12,10 +12,13 @@ static noinline int spin_with(unsigned int flags)
 {
 	unsigned long end = jiffies + HZ / 2;
 
+	/* A switch of tasks would not save the FPU registers of one that passes for a worker. */
+	preempt_disable();
 	current->flags |= flags;
 	while (time_before(jiffies, end))
 		barrier();
 	current->flags &= ~flags;
+	preempt_enable();
 	return 0;
 }
 

@@ -46,8 +46,13 @@ is_finished() {
 }
 
 # during_a_hang MODE SIGNAL WANTED. Nothing that this starts may run on CPU 1, which hangs.
+# Nor may it have run there, or its TLB flushes would wait for that CPU: hence the subshell.
 during_a_hang() {
 	taskset -p 1 $$ >/dev/null
+	(read_during_a_hang "$@")
+}
+
+read_during_a_hang() {
 	echo 'probe:*' >$KEPT
 	load profring_probe
 	profring-record -N --overwrite --switch-output=signal -e 'probe:*' -- \

@@ -71,6 +71,9 @@ int probe_hang(const struct probe_hang *request)
 	flush_work(&hanging);
 	if (!request->milliseconds)
 		return 0;
+	/* A grace period after a module loads, the kernel frees its init code with an IPI to all. */
+	synchronize_rcu();
+	msleep(100);
 	hang = *request;
 	schedule_work_on(1, &hanging);
 	while (!READ_ONCE(spinning) && work_busy(&hanging))
