@@ -226,6 +226,7 @@ static int count_all(struct report_ctx *ctx, struct error *err)
 		ret = fed ? count_fed(ctx, scan, err) : count_recorded(ctx, scan, err);
 		input_suspend(scan->input, i >= MAX_OPEN_INPUTS);
 	}
+	kernel_loader_join(&profile->kernel);
 	profile->progress = 0;
 	return ret;
 }
