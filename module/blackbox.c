@@ -90,7 +90,8 @@ static int create_box(void)
 	/* Pairs with profring_box(). */
 	smp_store_release(&box, session);
 	/* A CPU that is on its way up is present already. */
-	for_each_present_cpu(cpu) cover_cpu(cpu);
+	for_each_present_cpu(cpu)
+		cover_cpu(cpu);
 	return 0;
 }
 

@@ -18,13 +18,13 @@
 #include <linux/uaccess.h>
 #include <asm/perf_regs.h>
 
-#if __has_include(<linux/panic_notifier.h>)
-#include <linux/panic_notifier.h>
-#endif
-
 #include "kernel-features.h"
 
 /* Kernels */
+
+#ifdef HAVE_PANIC_NOTIFIER_H
+#include <linux/panic_notifier.h>
+#endif
 
 #ifndef HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)

@@ -211,8 +211,7 @@ static bool has_one_pmu(const struct profring_source *source)
 	attr.inherit = 0;
 	attr.enable_on_exec = 0;
 	attr.disabled = 1;
-	for_each_present_cpu(cpu)
-	{
+	for_each_present_cpu(cpu) {
 		struct perf_event *counter =
 			perf_event_create_kernel_counter(&attr, cpu, current, NULL, NULL);
 		bool same;
@@ -242,8 +241,7 @@ static int attach_thread(struct profring_source *source, struct task_struct *tas
 	if (source->core_kinds == 1)
 		return add_thread_counter(source, -1, task);
 
-	for_each_present_cpu(cpu)
-	{
+	for_each_present_cpu(cpu) {
 		int added = add_thread_counter(source, cpu, task);
 
 		if (added && added != -ENOENT && added != -EEXIST)

@@ -5,6 +5,10 @@
 #include <linux/perf_event.h>
 #include <linux/slab.h>
 
+#ifdef TRY_PANIC_NOTIFIER_H
+#include <linux/panic_notifier.h>
+#endif
+
 static inline void try_feature(void)
 {
 #ifdef TRY_HRTIMER_SETUP

@@ -59,7 +59,7 @@ static u64 pass_in_box(struct profring_ring *ring, u64 oldest, u64 goal)
 		const struct profring_dense *record = base + oldest;
 
 		/* Neighbours are often of one site and one task. */
-		if (record->info != known) {
+		if (!loss || record->info != known) {
 			known = record->info;
 			site = profring_site_info(profring_dense_site(known));
 			loss = raw_cpu_ptr(site->entry->box_losses);
@@ -103,13 +103,13 @@ static void forget(struct profring_ring *ring, const void *record, struct last_g
 	if (type & PROFRING_DENSE) {
 		u32 key = profring_site_info(profring_dense_site(dense->info))->entry->type;
 
-		if (key != last->key)
+		if (!last->gap || key != last->key)
 			*last = (struct last_gap){ key, gap_of(ring, &session->by_type, key) };
 		return count_overwritten(ring, last->gap, dense->time);
 	}
 	if (type != PERF_RECORD_SAMPLE && type != PERF_RECORD_LOST)
 		return;
-	if (sample->id != last->key) {
+	if (!last->gap || sample->id != last->key) {
 		last->key = sample->id;
 		last->gap = gap_of(ring, &session->sources, sample->id - PROFRING_ID_BASE);
 	}

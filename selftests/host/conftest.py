@@ -111,5 +111,6 @@ def pytest_terminal_summary(terminalreporter):
         for result in terminalreporter.stats.get(outcome, []):
             verdict = "ok" if outcome in ("passed", "skipped") else "not ok"
             skip = f" # SKIP {result.longrepr[2]}" if outcome == "skipped" else ""
-            lines.append(f"{verdict} {len(lines) + 1} {result.nodeid}{skip}\n")
+            name = result.nodeid.replace("#", "%23")  # in TAP, that begins a directive
+            lines.append(f"{verdict} {len(lines) + 1} {name}{skip}\n")
     Path(os.environ["TAP"]).write_text(f"TAP version 13\n1..{len(lines)}\n" + "".join(lines))

@@ -113,7 +113,7 @@ struct profring_ops {
 	".popsection\n"
 
 #ifdef PROFRING_DISABLE
-#define __PROFRING_DESCRIBE(what, about) static_assert(1)
+#define __PROFRING_DESCRIBE(...) static_assert(1)
 #else
 #define __PROFRING_DESCRIBE(what, about)							\
 	__PROFRING_DESCRIBE_AS(__PASTE(__profring_descriptor_, __COUNTER__), what, about)
@@ -152,23 +152,23 @@ __profring_site(struct profring_event *event, const char *format, size_t size)
 	const struct profring_site *site;
 
 	BUILD_BUG_ON(offsetof(struct tracepoint, name));
-	asm_inline volatile(__PROFRING_NO_JUMPS "1: " __PROFRING_ADDRESS
-			    ".pushsection __tracepoints, \"aw\"\n"
-			    ".balign 8\n"
-			    "2: .quad %c[name]\n"
-			    ".org 2b + %c[layout_at]\n"
-			    ".long %c[layout], %c[kind]\n"
-			    ".quad %c[event], %c[format], 1b, %c[size]\n"
-			    ".org 2b + %c[end]\n"
-			    ".popsection\n"
-			    __PROFRING_LIST("2b")
-			    : "=r"(site)
-			    : [name] "i"(PROFRING_DESCRIPTOR_NAME),
-			      [layout_at] "i"(offsetof(struct profring_descriptor, layout)),
-			      [layout] "i"(PROFRING_LAYOUT_VERSION),
-			      [kind] "i"(PROFRING_DESCRIBES_SITE),
-			      [event] "i"(event), [format] "i"(format), [size] "i"(size),
-			      [end] "i"(sizeof(struct profring_site)));
+	asm volatile(__PROFRING_NO_JUMPS "1: " __PROFRING_ADDRESS
+		     ".pushsection __tracepoints, \"aw\"\n"
+		     ".balign 8\n"
+		     "2: .quad %c[name]\n"
+		     ".org 2b + %c[layout_at]\n"
+		     ".long %c[layout], %c[kind]\n"
+		     ".quad %c[event], %c[format], 1b, %c[size]\n"
+		     ".org 2b + %c[end]\n"
+		     ".popsection\n"
+		     __PROFRING_LIST("2b")
+		     : "=r"(site)
+		     : [name] "i"(PROFRING_DESCRIPTOR_NAME),
+		       [layout_at] "i"(offsetof(struct profring_descriptor, layout)),
+		       [layout] "i"(PROFRING_LAYOUT_VERSION),
+		       [kind] "i"(PROFRING_DESCRIBES_SITE),
+		       [event] "i"(event), [format] "i"(format), [size] "i"(size),
+		       [end] "i"(sizeof(struct profring_site)));
 	return site;
 }
 /* clang-format on */

@@ -18,12 +18,10 @@
 #define profring_printk(format, ...)                                                          \
 	do {                                                                                  \
 		static struct profring_event __event = { .name = KBUILD_MODNAME ":printk" };  \
-                                                                                              \
 		if (0)                                                                        \
 			__profring_check_format(format, ##__VA_ARGS__);                       \
 		if (profring_enabled(&__event)) {                                             \
 			const u64 __words[] = { 0, __profring_words(format, ##__VA_ARGS__) }; \
-                                                                                              \
 			__profring_printk(&__event, "" format, __words + 1,                   \
 					  sizeof(__words) - sizeof(u64));                     \
 		}                                                                             \

@@ -14,14 +14,14 @@ OLD='insmod /modules/profring.ko && insmod /old/mydrv.ko
 
 host_test_the_released_tools_and_driver_work_with_this_module() {
 	[ -d "${RELEASED-}" ] || skip "this is no clone with the released commit in its history"
-	guest=$(dirname "$TEST_LIB")
+	here=$(dirname "$TEST_LIB")
 	mkdir old
 	cp "$RELEASED"/build/bin/* "$RELEASED/examples/producer/mydrv.c" old
 	printf 'obj-m := mydrv.o\nccflags-y := -I%s/module/include -I%s/uapi\n' \
-		"$guest/../.." "$guest/../.." >old/Kbuild
-	MAKEFLAGS='' make -sC "$("$guest/fetch" "$GUEST")/build" M="$PWD/old" CONFIG_DEBUG_INFO_BTF_MODULES= \
+		"$here/../.." "$here/../.." >old/Kbuild
+	MAKEFLAGS='' make -sC "$("$here/fetch" "$GUEST")/build" M="$PWD/old" CONFIG_DEBUG_INFO_BTF_MODULES= \
 		KBUILD_EXTRA_SYMBOLS="$BUILD/guest/$GUEST/kbuild/Module.symvers" modules
-	"$guest/run" -k "$GUEST" -b -f old:/old -o out "$OLD"
+	"$here/run" -k "$GUEST" -b -f old:/old -o out "$OLD"
 	profring-read -i out/old.data >>out/text
 	profring-read -i out/flight.data >>out/text
 	expect lengths "$(sed -n 's/.* mydrv:rx: len=\([0-9]*\) port=eth0 .*/\1/p' out/text | xargs)" = \

@@ -6,4 +6,4 @@
 PROFRING_EVENT(step, "early:step", PROFRING_STRING(why), PROFRING_INT(u32, n));
 #define emit_step(n) profring_emit(step, "edited", n)
 
-#include "profring_early.c"
+#include "profring_early.c" /* NOLINT(bugprone-suspicious-include) */

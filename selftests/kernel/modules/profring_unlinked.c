@@ -6,7 +6,9 @@ PROFRING_MODULE();
 #define profring_event_register(event) 0
 #define profring_event_unregister(event) ((void)0)
 
+/* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "flood.c"
 #include "hang.c"
 #include "messages.c"
 #include "probe.c"
+/* NOLINTEND(bugprone-suspicious-include) */
