@@ -3,9 +3,13 @@
 
 #include "base/parallel.h"
 
-/* Fewer rows are sorted before a thread has started, and shorter runs are not worth a task. */
+/*
+ * So many ranks are sorted within a core's cache before any are merged with others. It is a power
+ * of 4, so that the passes end in the array that they began in.
+ */
+#define BLOCK_RANKS 4096
+/* A pass over fewer rows is done before a thread has started. */
 #define LONG_SORT 100000
-#define LONG_RUN 32
 
 /* Enough to order most rows by, without a look at the merged ones. */
 struct rank {
@@ -128,6 +132,34 @@ static void merge_runs(void *context, size_t i)
 		*to++ = *right++;
 }
 
+/* Doubles the sorted runs until they are @until long. The result is in @sorting->from. */
+static void merge_passes(struct sorting *sorting, size_t until, unsigned int jobs)
+{
+	for (; sorting->width < until; sorting->width *= 2) {
+		size_t tasks = (sorting->count - 1) / (2 * sorting->width) + 1;
+		struct rank *merged = sorting->to;
+
+		if (jobs > 1) {
+			parallel_for(jobs, tasks, merge_runs, sorting);
+		} else {
+			for (size_t i = 0; i < tasks; i++)
+				merge_runs(sorting, i);
+		}
+		sorting->to = sorting->from;
+		sorting->from = merged;
+	}
+}
+
+static void sort_block(void *context, size_t i)
+{
+	struct sorting block = *(const struct sorting *)context;
+
+	block.from += i * BLOCK_RANKS;
+	block.to += i * BLOCK_RANKS;
+	block.count = min(block.count - i * BLOCK_RANKS, BLOCK_RANKS);
+	merge_passes(&block, BLOCK_RANKS, 1);
+}
+
 /* Returns the sorted ranks, and frees @ranks if those lie elsewhere. */
 static struct rank *sort_ranks(const struct merged_rows *merged, struct rank *ranks,
 			       unsigned int jobs)
@@ -135,19 +167,9 @@ static struct rank *sort_ranks(const struct merged_rows *merged, struct rank *ra
 	size_t count = merged->sums.len;
 	struct sorting sorting = { merged, ranks, xrealloc(NULL, count, sizeof(*ranks)), count, 1 };
 
-	for (; sorting.width < count; sorting.width *= 2) {
-		size_t tasks = (count - 1) / (2 * sorting.width) + 1;
-
-		if (count >= LONG_SORT && sorting.width >= LONG_RUN) {
-			parallel_for(jobs, tasks, merge_runs, &sorting);
-		} else {
-			for (size_t i = 0; i < tasks; i++)
-				merge_runs(&sorting, i);
-		}
-		ranks = sorting.to;
-		sorting.to = sorting.from;
-		sorting.from = ranks;
-	}
+	parallel_for(jobs, (count + BLOCK_RANKS - 1) / BLOCK_RANKS, sort_block, &sorting);
+	sorting.width = BLOCK_RANKS;
+	merge_passes(&sorting, count, count < LONG_SORT ? 1 : jobs);
 	free(sorting.to);
 	return sorting.from;
 }

@@ -91,20 +91,20 @@ bool changes_add(struct changes *changes, const struct record *record, const u64
 	if (is_mmap(type) && change_cpumode(change) == PERF_RECORD_MISC_KERNEL &&
 	    is_kernel_image(change->mmap.file->common.path))
 		changes->image = change;
-	vec_push(&changes->queue, change);
+	vec_push(&changes->queue, { change->time, change });
 	return true;
 }
 
 /* Where the changes that are in order from @start come to an end. */
-static size_t run_end(const struct change **queue, size_t start, size_t len)
+static size_t run_end(const struct queued_change *queue, size_t start, size_t len)
 {
-	while (start + 1 < len && queue[start]->time <= queue[start + 1]->time)
+	while (start + 1 < len && queue[start].time <= queue[start + 1].time)
 		start++;
 	return min(start + 1, len);
 }
 
 /* Merges each two neighbouring runs of @from into @to. Returns how many runs that leaves. */
-static size_t merge_runs(const struct change **from, const struct change **to, size_t len)
+static size_t merge_runs(const struct queued_change *from, struct queued_change *to, size_t len)
 {
 	size_t runs = 0;
 
@@ -113,7 +113,7 @@ static size_t merge_runs(const struct change **from, const struct change **to, s
 
 		for (size_t right = middle; left < middle || right < end;)
 			if (right == end ||
-			    (left < middle && from[left]->time <= from[right]->time))
+			    (left < middle && from[left].time <= from[right].time))
 				*to++ = from[left++];
 			else
 				*to++ = from[right++];
@@ -125,12 +125,12 @@ static size_t merge_runs(const struct change **from, const struct change **to, s
 /* Each CPU's records are in order already, so there are few runs to merge. */
 void changes_sort(struct changes *changes)
 {
-	const struct change **from = changes->queue.items, **to, **other;
+	struct queued_change *from = changes->queue.items, *to, *other;
 	size_t len = changes->queue.len, runs;
 
 	if (run_end(from, 0, len) == len)
 		return;
-	to = xmalloc(len * sizeof(void *));
+	to = xrealloc(NULL, len, sizeof(*to));
 	do {
 		runs = merge_runs(from, to, len);
 		other = from;

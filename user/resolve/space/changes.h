@@ -33,10 +33,16 @@ struct change {
 	};
 };
 
+/* The time is here too, so that sorting need not look at the changes. */
+struct queued_change {
+	u64 time;
+	const struct change *change;
+};
+
 struct changes {
 	/* Has the recording, and pools the paths. */
 	struct mapper *mapper;
-	VEC(const struct change *) queue;
+	VEC(struct queued_change) queue;
 	/* The last mapping of the kernel itself among them, or NULL. */
 	const struct change *image;
 	struct arena arena;

@@ -308,7 +308,7 @@ void spaces_commit(struct spaces *spaces)
 {
 	changes_sort(&spaces->pending);
 	vec_for_each(turn, &spaces->pending.queue) {
-		const struct change *change = *turn;
+		const struct change *change = turn->change;
 
 		if (change->type == PERF_RECORD_COMM)
 			apply_comm(spaces, change);
