@@ -49,8 +49,8 @@ static bool is_wanted(struct annotator *annotator, struct object *object,
 static bool is_inlined_at(struct annotator *annotator, struct object *object, u64 addr)
 {
 	struct source_frame frames[RESOLVER_MAX_INLINED];
-	u64 low = addr, high = addr + 1;
-	size_t count = object_inlines(object, addr, frames, ARRAY_SIZE(frames), &low, &high);
+	struct source_query query = { frames, ARRAY_SIZE(frames), false, { addr, addr + 1 } };
+	size_t count = object_source_around(object, addr, &query);
 
 	for (size_t i = 0; i < count; i++)
 		if (frames[i].inlined && is_wanted(annotator, object, frames[i].inlined))

@@ -39,32 +39,25 @@ static void find_caller(struct resolved_address *resolved)
 	}
 }
 
-static size_t find_inlined(struct resolved_address *resolved)
-{
-	u64 low = resolved->symbol->start, high = resolved->symbol->end;
-	u64 back = resolved->addr - resolved->call;
-	size_t count = object_inlines(resolved->object, resolved->call, resolved->inlined,
-				      RESOLVER_MAX_INLINED, &low, &high);
-
-	resolved->low = max(resolved->low, low + back);
-	resolved->high = min(resolved->high, high + back);
-	return count;
-}
-
 static void find_source(struct resolved_address *resolved, unsigned int flags)
 {
 	const struct source_frame *frames = resolved->inlined;
-	bool inlines = flags & RESOLVE_INLINES && resolved->symbol;
-	size_t count = 0;
+	const struct symbol *symbol = resolved->symbol;
+	bool inlines = flags & RESOLVE_INLINES && symbol;
+	u64 call = resolved->call, back = resolved->addr - call;
+	struct source_query query = {
+		.frames = resolved->inlined,
+		.limit = inlines ? RESOLVER_MAX_INLINED : 1,
+		.lines = flags & RESOLVE_LINES,
+		.around = { symbol ? symbol->start : call, symbol ? symbol->end : call + 1 },
+	};
+	size_t count;
 
-	if (flags & RESOLVE_LINES) {
-		count = object_source(resolved->object, resolved->call, resolved->inlined,
-				      inlines ? RESOLVER_MAX_INLINED : 1);
-		resolved->low = resolved->addr;
-		resolved->high = resolved->addr + 1;
-	} else if (inlines) {
-		count = find_inlined(resolved);
-	}
+	if (!query.lines && !inlines)
+		return;
+	count = object_source_around(resolved->object, call, &query);
+	resolved->low = max(resolved->low, query.around.start + back);
+	resolved->high = min(resolved->high, query.around.end + back);
 	while (inlines && resolved->nr_inlined < count && frames[resolved->nr_inlined].inlined)
 		resolved->nr_inlined++;
 	if (resolved->nr_inlined < count) {

@@ -108,6 +108,24 @@ static void widen(struct addr_cache_entry *entry, const struct map *map,
 	entry->size = before + min(after, CACHE_BLOCK - in_block);
 }
 
+/* Whether the address is told apart from the others of its function, or of its unnamed object. */
+static bool is_own_frame(const struct plan *plan, const struct resolved_address *found)
+{
+	const struct query *query = plan->query;
+
+	if (plan->needs & NEEDS_ADDRESS)
+		return true;
+	if (plan->gather & GATHER_LINES && (found->file || found->nr_inlined || !found->symbol))
+		return true;
+	if (!found->symbol)
+		return plan->needs & NEEDS_SITES && !query->fold_unnamed;
+	for (size_t i = 0; i < query->nr_hit_symbols; i++) {
+		if (query->hit_symbols[i] == found->symbol)
+			return true;
+	}
+	return false;
+}
+
 /* @entry starts at an address, not yet at a key. @map is the one that it lies in, or NULL. */
 static void fill(struct worker *worker, const struct map *map, u32 tag,
 		 struct addr_cache_entry *entry)
@@ -121,9 +139,9 @@ static void fill(struct worker *worker, const struct map *map, u32 tag,
 	resolve_address(map, entry->start, (tag & TAG_FLAGS) | (lines ? RESOLVE_LINES : 0), &found);
 	key.object = found.object;
 	key.symbol = found.symbol;
-	if (plan->needs & (key.symbol || folded ? NEEDS_ADDRESS : NEEDS_ADDRESS | NEEDS_SITES))
+	if (is_own_frame(plan, &found))
 		key.addr = found.addr;
-	if (key.symbol && !(plan->needs & NEEDS_ADDRESS))
+	else if (key.symbol)
 		widen(entry, map, &found);
 	/* Only a frame's line depends on how it was looked up. */
 	if (!lines)

@@ -70,7 +70,8 @@ void merge_hits(struct merge *merge)
 			const struct hist_frame *real = frame;
 			u32 index;
 
-			if (count_is_zero(frame->self))
+			if (count_is_zero(frame->self) ||
+			    (merge->plan->query->nr_hit_symbols && !frame->key.addr))
 				continue;
 			while (real->key.outer != NO_INDEX)
 				real = &result->worker->frames.items[real->key.outer];

@@ -157,7 +157,8 @@ static void settle_needs(struct plan *plan)
 		plan->gather |= GATHER_STACKS;
 	if (!(plan->gather & GATHER_STACKS))
 		plan->gather &= ~GATHER_LINES;
-	if (plan->gather & (GATHER_ADDRESSES | GATHER_LINES))
+	if ((plan->gather & GATHER_ADDRESSES && !query->nr_hit_symbols) ||
+	    (plan->gather & GATHER_LINES && plan->gather & GATHER_FRAME_ADDRESSES))
 		plan->needs |= NEEDS_ADDRESS;
 	if (query->exclude_other) {
 		plan->needs |= NEEDS_PARENT | NEEDS_NAME;

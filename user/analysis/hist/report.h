@@ -95,6 +95,9 @@ struct query {
 	/* Counted in place of the recordings' own samples, or NULL. */
 	struct sample_feed *feed;
 	unsigned int gather;
+	/* If there are any, GATHER_ADDRESSES is of these functions alone, which is much quicker. */
+	const struct symbol *const *hit_symbols;
+	size_t nr_hit_symbols;
 };
 
 enum report_mode {

@@ -182,6 +182,7 @@ int render_html(struct view *view, struct error *err)
 		if (answers[i])
 			report_free(answers[i]);
 	annotations_free(&page.annotations);
+	vec_free(&page.hot_symbols);
 	table_free(&page.functions);
 	table_free(&page.tasks);
 	strings_free(&page.names);

@@ -19,34 +19,29 @@ static void add_self(const struct report *report, const struct histogram *histog
 	}
 }
 
-/* Whether any function that is heavy enough has line information. */
-static bool has_hot_lines(const struct view *view)
+/* The functions that are heavy enough, and have line information. */
+static void find_hot_symbols(struct page *page)
 {
-	const struct report *report = view->report;
+	const struct report *report = page->view->report;
 	u64 *self = xcalloc(report->sites.len + 1, sizeof(u64));
 	struct source_frame frame;
-	bool found = false;
 
-	for (size_t i = 0; i < view->histograms.len && !found; i++) {
-		const struct histogram *histogram = view->histograms.items[i];
-
-		add_self(report, histogram, self);
-		vec_for_each(node, &histogram->nodes) {
+	vec_for_each(each, &page->view->histograms) {
+		add_self(report, *each, self);
+		vec_for_each(node, &(*each)->nodes) {
 			const struct site *site;
 
 			if (node->parent == NO_INDEX || !self[node->what])
 				continue;
 			site = &report->sites.items[node->what];
-			if (percent(self[node->what], histogram->total.period) >= LEAST_PERCENT)
-				found = found ||
-					(site->symbol &&
-					 object_source(site->object, site->addr, &frame, 1) &&
-					 frame.file);
+			if (percent(self[node->what], (*each)->total.period) >= LEAST_PERCENT &&
+			    site->symbol && object_source(site->object, site->addr, &frame, 1) &&
+			    frame.file)
+				vec_push(&page->hot_symbols, site->symbol);
 			self[node->what] = 0;
 		}
 	}
 	free(self);
-	return found;
 }
 
 /* That there is nothing to annotate is no fault here, and neither are the listing's warnings. */
@@ -58,9 +53,13 @@ int page_ask_lines(struct page *page, struct error *err)
 	struct warnings warnings = {};
 	struct error none;
 
-	if (!has_hot_lines(page->view))
+	find_hot_symbols(page);
+	if (!page->hot_symbols.len)
 		return 0;
 	query.gather = GATHER_ADDRESSES;
+	query.hit_symbols = page->hot_symbols.items;
+	query.nr_hit_symbols = page->hot_symbols.len;
+	query.children = CHOICE_NO;
 	query.value = NULL;
 	query.worst = 0;
 	page->addresses = profile_ask(report->profile, &query, err);

@@ -30,6 +30,7 @@ struct page {
 	TABLE(struct page_task) tasks;
 	/* The answers to the page's further questions, or NULL where it needs none. */
 	struct report *records, *addresses;
+	VEC(const struct symbol *) hot_symbols;
 	struct annotations annotations;
 };
 

@@ -433,6 +433,8 @@ static size_t find_in_unit(struct debug_info *source, struct unit *unit, u64 add
 	size_t count = 0;
 
 	frames[0] = (struct source_frame){};
+	if (query->lines)
+		query->around = (struct range){ addr, addr + 1 };
 	if (row)
 		place(source, unit, row->file, row->line, &frames[0]);
 	if (query->lines && query->limit == 1)

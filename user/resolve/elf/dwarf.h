@@ -21,16 +21,6 @@ struct source_files {
 struct debug_info *debug_info_open(struct image *image, const struct source_files *files);
 void debug_info_free(struct debug_info *source);
 
-struct source_query {
-	struct source_frame *frames;
-	/* At least 1. */
-	size_t limit;
-	/* Files and lines are wanted, which cost more than functions do. */
-	bool lines;
-	/* Holds the address, within one symbol. Is narrowed to where the functions are the same. */
-	struct range around;
-};
-
 /* As object_source(), for a link-time address. */
 size_t debug_info_find(struct debug_info *source, u64 addr, struct source_query *query);
 

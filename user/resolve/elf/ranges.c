@@ -102,7 +102,7 @@ void ranges_build(struct ranges *ranges, const void *items, size_t count, size_t
 				open_item(&sweep, order[next]);
 		owner = sweep.open.len ? sweep.open.items[0] : NOT_FOUND;
 		if (owner != before)
-			vec_push(&ranges->pieces, (struct piece){ at, owner });
+			vec_push(&ranges->pieces, (struct range_piece){ at, owner });
 	}
 	directory_of(&ranges->directory, &ranges->pieces);
 	vec_free(&sweep.open);

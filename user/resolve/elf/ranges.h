@@ -57,14 +57,14 @@ static inline u32 directory_find(const struct directory *directory, size_t size,
 }
 
 /* It ends where the next starts. */
-struct piece {
+struct range_piece {
 	u64 start;
 	u32 owner;
 };
 
 /* Ranges that may overlap, cut into pieces that do not. A zeroed one is empty. */
 struct ranges {
-	VEC(struct piece) pieces;
+	VEC(struct range_piece) pieces;
 	struct directory directory;
 };
 
@@ -76,8 +76,8 @@ void ranges_free(struct ranges *ranges);
 /* The index of the item at @addr, or NOT_FOUND. @around, unless NULL, gets how far that holds. */
 static inline u32 ranges_find(const struct ranges *ranges, u64 addr, struct range *around)
 {
-	u32 at = directory_find(&ranges->directory, sizeof(struct piece), addr);
-	const struct piece *pieces = ranges->pieces.items;
+	u32 at = directory_find(&ranges->directory, sizeof(struct range_piece), addr);
+	const struct range_piece *pieces = ranges->pieces.items;
 
 	if (around) {
 		around->start = at == NOT_FOUND ? 0 : pieces[at].start;

@@ -3,7 +3,7 @@
 #ifndef PROFRING_RESOLVE_ELF_SYMBOL_H
 #define PROFRING_RESOLVE_ELF_SYMBOL_H
 
-#include "base/types.h"
+#include "resolve/elf/ranges.h"
 
 struct symbol {
 	/* Addresses in the object. */
@@ -24,6 +24,16 @@ struct source_frame {
 	/* NULL if unknown. Lives as long as the object. */
 	const char *file;
 	u32 line;
+};
+
+struct source_query {
+	struct source_frame *frames;
+	/* At least 1. */
+	size_t limit;
+	/* Without files and lines it is much cheaper, and a frame with nothing inlined is left out. */
+	bool lines;
+	/* Holds the address, within one symbol. Is narrowed to where the answer is the same. */
+	struct range around;
 };
 
 #endif

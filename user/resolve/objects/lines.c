@@ -48,7 +48,7 @@ static size_t find_in_dwarf(struct object_state *state, u64 addr, u64 link,
 	return count;
 }
 
-static bool jit_line(const struct object_state *state, u64 addr, struct source_frame *frame)
+static bool jit_line(const struct object_state *state, u64 addr, struct source_query *query)
 {
 	const struct jit_function *function = jit_code_find(state, addr, NULL);
 	const struct jit_line *line;
@@ -58,23 +58,26 @@ static bool jit_line(const struct object_state *state, u64 addr, struct source_f
 	for (line = function->lines + function->nr_lines - 1; line > function->lines; line--)
 		if (line->offset <= addr - function->symbol.start)
 			break;
-	*frame = (struct source_frame){ NULL, line->file, line->line };
+	query->around = (struct range){ addr, addr + 1 };
+	*query->frames = (struct source_frame){ NULL, line->file, line->line };
 	return *line->file;
 }
 
-static size_t find_source(struct object_state *state, u64 addr, struct source_query *query)
+size_t object_source_around(struct object *object, u64 addr, struct source_query *query)
 {
+	const struct range alone = { addr, addr + 1 };
+	struct object_state *state = state_of(object);
 	size_t count;
 	u64 link;
 
 	object_need(state, PART_EMBEDDED);
 	if (state->embedded) {
-		query->around = (struct range){ addr, addr + 1 };
+		query->around = alone;
 		if (embedded_source(state->embedded, addr, query->frames, query->limit, &count))
 			return count;
 	}
 	if (state->jit)
-		return query->lines && query->limit && jit_line(state, addr, query->frames);
+		return query->lines && query->limit && jit_line(state, addr, query);
 	if (!query->limit || !object_link_address(state, addr, &link))
 		return 0;
 	object_need(state, PART_SOURCE);
@@ -83,23 +86,15 @@ static size_t find_source(struct object_state *state, u64 addr, struct source_qu
 	if (!query->lines)
 		return 0;
 	object_need(state, PART_GO);
-	return state->go && gopclntab_line(state->go, link, query->frames);
+	if (!state->go)
+		return 0;
+	query->around = alone;
+	return gopclntab_line(state->go, link, query->frames);
 }
 
 size_t object_source(struct object *object, u64 addr, struct source_frame *frames, size_t limit)
 {
 	struct source_query query = { frames, limit, true, { addr, addr + 1 } };
 
-	return find_source(state_of(object), addr, &query);
-}
-
-size_t object_inlines(struct object *object, u64 addr, struct source_frame *frames, size_t limit,
-		      u64 *low, u64 *high)
-{
-	struct source_query query = { frames, limit, false, { *low, *high } };
-	size_t count = find_source(state_of(object), addr, &query);
-
-	*low = query.around.start;
-	*high = query.around.end;
-	return count;
+	return object_source_around(object, addr, &query);
 }

@@ -139,6 +139,8 @@ char *symbol_demangle(const struct object *object, const struct symbol *symbol);
  * gives only the innermost file and line.
  */
 size_t object_source(struct object *object, u64 addr, struct source_frame *frames, size_t limit);
+/* The same, for a caller that wants no lines, or caches the answer for a range of addresses. */
+size_t object_source_around(struct object *object, u64 addr, struct source_query *query);
 
 struct symbol_code {
 	/* From the symbol's start. They live as long as the set. */
@@ -155,13 +157,6 @@ bool symbol_code(struct object *object, const struct symbol *symbol, struct symb
 
 /* What the instruction that ends at @addr calls. False when the code is not at hand. */
 bool object_call_before(struct object *object, u64 addr, struct call_site *call);
-
-/*
- * Much cheaper, as files and lines may be left out, and with them a frame that has nothing inlined.
- * Narrows @low and @high, from object_symbol_around(), to the addresses with the same functions.
- */
-size_t object_inlines(struct object *object, u64 addr, struct source_frame *frames, size_t limit,
-		      u64 *low, u64 *high);
 
 /* From .eh_frame or .debug_frame. Slow, so callers cache it. False when @addr has no rule. */
 bool object_frame_rule(struct object *object, u64 addr, struct frame_rule *rule);
