@@ -65,14 +65,14 @@ TEST(numbers_and_lines_may_straddle_the_readers_buffer)
 	u64 value;
 
 	for (u64 i = 0; i < 9000; i++)
-		fprintf(file, "0x%llx %llu name\r\n", i << 40, i);
+		fprintf(file, "0x%llx %llx name\r\n", i << 40, i);
 	rewind(file);
 	reader_init(&reader, fileno(file));
 	for (u64 i = 0; i < 9000; i++) {
 		ASSERT_TRUE(reader_hex(&reader, &value));
 		ASSERT_EQ(i << 40, value);
 		reader_blanks(&reader);
-		ASSERT_TRUE(reader_decimal(&reader, &value));
+		ASSERT_TRUE(reader_hex(&reader, &value));
 		ASSERT_EQ(i, value);
 		ASSERT_TRUE(reader_line(&reader, &line));
 		ASSERT_STREQ(" name", line.items);
@@ -84,7 +84,7 @@ TEST(numbers_and_lines_may_straddle_the_readers_buffer)
 
 TEST(the_reader_refuses_a_number_that_overflows)
 {
-	static const char text[] = "ffffffffffffffff 10000000000000000 18446744073709551616";
+	static const char text[] = "ffffffffffffffff 10000000000000000";
 	struct reader reader;
 	u64 value;
 
@@ -92,8 +92,6 @@ TEST(the_reader_refuses_a_number_that_overflows)
 	EXPECT_TRUE(reader_hex(&reader, &value));
 	reader_blanks(&reader);
 	EXPECT_FALSE(reader_hex(&reader, &value));
-	reader_blanks(&reader);
-	EXPECT_FALSE(reader_decimal(&reader, &value));
 }
 
 TEST(an_address_ends_at_any_byte_that_is_no_digit)

@@ -136,19 +136,6 @@ bool reader_hex(struct reader *reader, u64 *value)
 	return sixteen_digits(reader, value) || any_digits(reader, value);
 }
 
-bool reader_decimal(struct reader *reader, u64 *value)
-{
-	bool any = false, overflow = false;
-	int c;
-
-	for (*value = 0; (c = reader_peek(reader)) >= '0' && c <= '9'; reader->next++) {
-		overflow |= __builtin_mul_overflow(*value, 10, value);
-		overflow |= __builtin_add_overflow(*value, c - '0', value);
-		any = true;
-	}
-	return any && !overflow;
-}
-
 bool reader_until(struct reader *reader, char delimiter, struct buffer *text)
 {
 	const char *found = NULL;

@@ -64,12 +64,8 @@ static inline void reader_blanks(struct reader *reader)
 		reader->next++;
 }
 
-/*
- * Stop before the first byte that is no digit; false without digits or on overflow. Hex may begin
- * with 0x.
- */
+/* Takes any 0x, and stops before the first byte that is no digit. False with none, or on overflow. */
 bool reader_hex(struct reader *reader, u64 *value);
-bool reader_decimal(struct reader *reader, u64 *value);
 
 /**
  * reader_until() - read up to and including a delimiter

@@ -51,13 +51,4 @@ static inline u64 wait_start(const struct sample *wait)
 	return wait->time - min(wait->time, wait->period);
 }
 
-/* How many nanoseconds of @wait lie between @from and @until. */
-static inline u64 wait_overlap(const struct sample *wait, u64 from, u64 until)
-{
-	u64 end = min(wait->time, until);
-
-	from = max(from, wait_start(wait));
-	return end - min(end, from);
-}
-
 #endif

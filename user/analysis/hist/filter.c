@@ -204,14 +204,6 @@ bool filter_has_sample_tests(const struct filter *filter)
 	return filter->events.len || filter->cpus || filter->time.active || filter->options.fields;
 }
 
-bool filter_has_task_tests(const struct filter *filter)
-{
-	const struct zoom *zoom = &filter->options.zoom;
-
-	return filter->pids.len || filter->tids.len || filter->comms.len || zoom->has_pid ||
-	       zoom->has_tid || zoom->comm;
-}
-
 bool filter_has_site_tests(const struct filter *filter)
 {
 	const struct filter_options *options = &filter->options;

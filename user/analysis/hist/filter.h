@@ -62,9 +62,8 @@ static inline void filter_set_extent(struct filter *filter, u64 first, u64 last)
 	time_filter_set_extent(&filter->time, first, last);
 }
 
-/* Whether filter_sample(), filter_task() and filter_site() can ever be false. */
+/* Whether filter_sample() and filter_site() can ever be false. */
 bool filter_has_sample_tests(const struct filter *filter);
-bool filter_has_task_tests(const struct filter *filter);
 bool filter_has_site_tests(const struct filter *filter);
 
 /* -e, -C, --time and --filter. A wait passes --time if any part of it does. */

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/hist/loss.h"
 
-/* In LOST_SAMPLES' misc: a BPF filter dropped them, as it was asked to. */
-#define DROPPED_BY_FILTER (1 << 15)
-
 bool losses_add(struct losses *losses, const struct recording *recording,
 		const struct record *record)
 {
@@ -18,7 +15,7 @@ bool losses_add(struct losses *losses, const struct recording *recording,
 	if (record->type == PERF_RECORD_LOST_SAMPLES && !trailer.time)
 		trailer.cpu = NO_ID;
 	if (lost.count &&
-	    !(record->type == PERF_RECORD_LOST_SAMPLES && record->misc & DROPPED_BY_FILTER))
+	    !(record->type == PERF_RECORD_LOST_SAMPLES && record->misc & LOST_SAMPLES_FILTERED))
 		vec_push(gaps, (struct gap){ lost.count, lost.first_time, lost.last_time,
 					     trailer.cpu, lost.event->index });
 	return true;

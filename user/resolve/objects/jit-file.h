@@ -17,9 +17,6 @@ struct jit_position {
 	u64 number;
 };
 
-/* Lines of another form are skipped, and do not count. */
-void jit_map_parse(const char *text, size_t size, u64 *number, struct jit_table *table);
-
 /* Adds the lines before @end. A last one with no newline is added only if the file is @whole. */
 void jit_map_read(int fd, off_t end, bool whole, struct jit_position *at, struct jit_table *table);
 

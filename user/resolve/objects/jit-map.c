@@ -18,7 +18,8 @@ static bool read_number(struct reader *reader, u64 *value)
 	return next == ' ' || next == '\t';
 }
 
-void jit_map_parse(const char *text, size_t size, u64 *number, struct jit_table *table)
+/* Lines of another form are skipped, and do not count. */
+static void parse_lines(const char *text, size_t size, u64 *number, struct jit_table *table)
 {
 	struct buffer name = {};
 	struct reader reader;
@@ -57,7 +58,7 @@ void jit_map_read(int fd, off_t end, bool whole, struct jit_position *at, struct
 
 		if (!newline && got < BLOCK_SIZE && !whole)
 			break;
-		jit_map_parse(text, size, &at->number, table);
+		parse_lines(text, size, &at->number, table);
 		at->offset += (off_t)size;
 	}
 	free(text);
