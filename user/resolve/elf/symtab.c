@@ -337,7 +337,8 @@ const struct symbol *symtab_find(struct symtab *symtab, u64 addr, struct range *
 			return symbol;
 		}
 		low = max(low, start + size);
-		at = last_at_or_below(symtab, start - 1);
+		while (at != NOT_FOUND && address_at(symtab, at) == start)
+			at--;
 	}
 	return NULL;
 }

@@ -10,7 +10,7 @@ static bool is_among(const char *name, const char *const *names)
 	size_t len = strcspn(name, "@");
 
 	for (; *names; names++)
-		if (!strncmp(name, *names, len) && !(*names)[len])
+		if (**names == *name && !strncmp(name, *names, len) && !(*names)[len])
 			return true;
 	return false;
 }
