@@ -171,6 +171,24 @@ def test_scan_passes_over_words_that_are_no_return_from_here(report, callee, fra
     assert unfound == ["[truncated: no unwind rule]", "asm"]
 
 
+def test_frame_pointer_is_taken_past_a_tail_call_if_no_frame_can_be_skipped(report):
+    """The call is of another function, as in V8's builtins, and the prologue is no help."""
+    library = assemble(
+        bare("asm", "cpuid", "nop", "sampled: nop", "nop")
+        + function("other")
+        + function("earlier", "call other", "stale: nop")
+        + bare("caller", "cpuid", "call other", "true: nop")
+        + function("root", ".cfi_undefined rip", "call caller", "in_root:")
+    )
+    at = {name: BASE + address for name, address in addresses(library).items()}
+    registers = {6: SP + 16, 7: SP, 8: at["sampled"]}
+    frames = [SP + 32, at["true"], 0, at["in_root"]]
+    whole = unwound(report, library, "x86_64", registers, [0, 0, *frames])
+    assert whole == ["root", "caller", "asm"]
+    doubtful = unwound(report, library, "x86_64", registers, [0, at["stale"], *frames])
+    assert doubtful == ["[truncated: no unwind rule]", "asm"]
+
+
 def test_static_program_of_musl(record, report):
     Path("sort.c").write_text(
         """#include <stdlib.h>

@@ -134,6 +134,24 @@ static void settle_sp(struct walk *caller, const struct map *map)
 				caller->registers[machine->fp] - steps[i].offset - rule->cfa.offset;
 }
 
+/* Whether a word of the stack below @end may be a return address. */
+static bool has_return_below(const struct walk *walk, u64 end)
+{
+	u64 slot = walk->registers[walk->machine->sp], word;
+
+	if (end - slot > MAX_SCANNED_WORDS * walk->machine->word)
+		return true;
+	for (; slot < end && walk_load(walk, slot, &word); slot += walk->machine->word) {
+		const struct map *map = maps_find(walk->maps, word - 1);
+		struct call_site site;
+
+		if (map && map->executable &&
+		    (!object_call_before(map->object, word + map->shift, &site) || site.kind))
+			return true;
+	}
+	return slot < end;
+}
+
 /* Steps by a guessed @rule, if the code bears that out. Else leaves @caller in any state. */
 static bool try_rule(const struct walk *walk, const struct map *map, struct cached_rule rule,
 		     struct walk *caller)
@@ -151,7 +169,11 @@ static bool try_rule(const struct walk *walk, const struct map *map, struct cach
 	if (evidence >= SOME_CALL)
 		return true;
 	/* A tail call or a signal explains a lack of evidence, but so does a frame that is skipped. */
-	return !rule.supposed && look_ahead(caller, caller_map) == CONFIRMED;
+	if (!rule.supposed)
+		return look_ahead(caller, caller_map) == CONFIRMED;
+	/* Where calls push their return address, a skipped frame leaves that on the stack. */
+	return evidence == OTHER_CALL && !walk->machine->link &&
+	       !has_return_below(walk, caller->return_slot);
 }
 
 /* The callee may have pushed its caller's frame pointer, and used the register for other things. */

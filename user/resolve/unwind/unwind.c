@@ -98,7 +98,8 @@ static __noinline bool leave_otherwise(struct walk *walk, const struct map *map,
 	struct walk tried = *walk;
 	enum step step = walk_step(&tried, &rule);
 
-	if (step == STEP_ROOT && (!rule.guessed || !rule.nr_steps))
+	/* A return address of 0 marks the root only where the rule is sure to find the right word. */
+	if (step == STEP_ROOT && (!rule.nr_steps || !(rule.guessed || rule.switches)))
 		return false;
 	/* A register that was not sampled is 0, and leads a sound rule astray. */
 	if (!rule.switches && (rule.guessed || step == STEP_WRONG) && walk_guess(walk, map))
