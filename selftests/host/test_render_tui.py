@@ -189,7 +189,8 @@ def test_the_title_names_the_command_lines_filters(browse):
     assert browse("--time", "0%-50%").screen()[0].endswith(", with --time 0%-50%")
 
 
-def test_it_follows_a_resize(browse):
+def test_it_follows_a_resize(browse, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
     Stacks().run(["main", "x" * 100 + "end"], 3).write()
     tui = browse()
     assert "end" not in "".join(tui.screen()) and "\x1b[31m" in tui.styled()

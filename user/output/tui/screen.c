@@ -5,6 +5,7 @@
 #define NCURSES_NOMACROS
 #include <curses.h>
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -119,6 +120,9 @@ static int start_curses(struct screen *screen, struct error *err)
 	if (!screen->keys || tcgetattr(STDOUT_FILENO, &screen->state->modes))
 		return error_set(err, errno, "--tui cannot read the terminal: %m");
 	screen->state->changed = true;
+	/* ncurses would keep to these, whatever the window's size becomes. */
+	unsetenv("LINES");
+	unsetenv("COLUMNS");
 	screen->terminal = screen->newterm(NULL, stdout, screen->keys);
 	if (!screen->terminal || !screen->tigetstr("cup"))
 		return error_set(err, ENOTTY,
