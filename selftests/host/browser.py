@@ -86,7 +86,8 @@ class Chromium(Browser):
         options.binary_location = shutil.which("chromium") or "chromium"
         for flag in CHROMIUM_FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
             options.add_argument(flag)
-        self.driver = webdriver.Chrome(service=Service("chromedriver"), options=options)
+        service = Service(shutil.which("chromedriver") or "chromedriver")
+        self.driver = webdriver.Chrome(service=service, options=options)
         self.resize()
 
     def command(self, name: str, **parameters: Any) -> Any:

@@ -193,7 +193,9 @@ def recorded(tmp_path_factory, compile_program):
 def test_fields_are_what_perf_script_prints(read, recorded, flags):
     args = ["-i", recorded, "-S", "hot_function", *flags.split()]
     ours = read(*args).stdout
-    assert ours and ours == perf("script", *args)
+    # Later versions of perf have wider columns.
+    same = str if perf("version").startswith("perf version 6.1.") else str.split
+    assert ours and same(ours) == same(perf("script", *args))
 
 
 def test_branches_and_lines_are_fields(read, recorded):
@@ -203,7 +205,8 @@ def test_branches_and_lines_are_fields(read, recorded):
     data.event("cycles", perfdata.USUAL | perfdata.BRANCH_STACK, branch_sample_type=8)
     data.sample(time=1, branches=[(0x10, 0x20, True, 5), (0x30, 0x40)])
     args = ["-i", data.write(), "-F", "brstack"]
-    assert read(*args).stdout.split() == perf("script", *args).split()
+    # Later versions of perf add a part to each branch.
+    assert read(*args).stdout.split() == perf("script", *args).replace("//-", "/").split()
 
 
 def test_a_field_that_is_unknown_or_was_not_recorded_is_named(read):

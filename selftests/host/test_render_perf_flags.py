@@ -12,6 +12,8 @@ from test_render_annotate import objdump
 
 F_GROUP_DESC = 17
 BASE = 0x5000000
+# Above any real pid, since perf looks for files in the mount namespace of a live process.
+ALPHA, BETA = 5_000_011, 5_000_022
 
 
 def perf(*flags):
@@ -31,18 +33,18 @@ def recording(compile_program):
     listing = subprocess.check_output(["nm", program], text=True)
     symbols = {name: BASE + int(at, 16) for at, name in re.findall(r"(\w+) [Tt] (\w+)", listing)}
     clock, faults = (data.event(name, USUAL | CALLCHAIN) for name in ("cycles", "instructions"))
-    for pid, comm in ((11, "alpha"), (22, "beta,gamma")):
+    for pid, comm in ((ALPHA, "alpha"), (BETA, "beta,gamma")):
         data.comm(pid, comm)
         data.mmap(pid, BASE, 0x100000, program)
     lines = sorted({line: BASE + at for at, line in objdump(program).values()}.values())
     for event, pid, ip, count in [
-        (clock, 11, lines[1], 40),
-        (clock, 11, lines[2], 21),
-        (clock, 11, symbols["finish"], 9),
-        (clock, 22, lines[1], 25),
-        (clock, 22, symbols["main"], 5),
-        (faults, 11, symbols["finish"], 3),
-        (faults, 22, symbols["finish"], 7),
+        (clock, ALPHA, lines[1], 40),
+        (clock, ALPHA, lines[2], 21),
+        (clock, ALPHA, symbols["finish"], 9),
+        (clock, BETA, lines[1], 25),
+        (clock, BETA, symbols["main"], 5),
+        (faults, ALPHA, symbols["finish"], 3),
+        (faults, BETA, symbols["finish"], 7),
     ]:
         chain = [CONTEXT_USER, ip, symbols["_start"] + 4]
         for _ in range(count):
@@ -76,7 +78,7 @@ def test_the_table_is_perfs(report, recording, flags):
 
 
 def test_group_follows_the_recordings_groups(report, recording):
-    recording.sample(11, BASE, time=5, event=recording.event("branches", USUAL | CALLCHAIN))
+    recording.sample(ALPHA, BASE, time=5, event=recording.event("branches", USUAL | CALLCHAIN))
     group = recording.string("{anon_group}") + recording.pack("II", 0, 2)
     recording.features[F_GROUP_DESC] = recording.pack("I", 1) + group
     recording.write()
@@ -122,7 +124,7 @@ def test_show_info_has_perfs_topology(report):
 
 def test_every_flag_of_perfs_is_known(report):
     usage = subprocess.run(["perf", "report", "-h"], capture_output=True, text=True)
-    perfs = set(re.findall(r"^    (?:-\w, |    )--([a-z-]+)", usage.stdout + usage.stderr, re.M))
+    perfs = set(re.findall(r"^    (?:-\w, |    )--([a-z0-9-]+)", usage.stdout + usage.stderr, re.M))
     ours = {line.split("|")[0] for line in report("--list-flags").stdout.splitlines()}
     assert len(perfs) > 60 and perfs - ours == set()
     assert "lacks: give --kallsyms" in report("-k", "vmlinux", status=2).stderr

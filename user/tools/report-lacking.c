@@ -38,6 +38,8 @@ const struct flag lacking_flags[] = {
 	LACKING(0, "prefix-strip", "N", SOURCES),
 	LACKING(0, "objdump", "FILE", "--annotate disassembles by itself"),
 	LACKING(0, "addr2line", "FILE", "-s srcline reads debug information by itself"),
+	LACKING(0, "addr2line-style", "STYLE", "-s srcline reads debug information by itself"),
+	LACKING(0, "unwind-style", "STYLE", "stacks are unwound with no library"),
 	LACKING(0, "asm-raw", NULL, "objdump -d shows the bytes at --annotate's addresses"),
 	LACKING(0, "branch-history", NULL, "-b -s addr_from,addr_to counts the branches"),
 	LACKING(0, "total-cycles", NULL, "-b -s sym_from,sym_to,cycles gives blocks' cycles"),
