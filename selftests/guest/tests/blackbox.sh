@@ -58,7 +58,7 @@ read_during_a_hang() {
 	profring-record -N --overwrite --switch-output=signal -e 'probe:*' -- \
 		sh -c 'touch ready; exec sleep 100' 2>said &
 	wait_for test -e ready
-	trap 'echo 0,0 >$HANG' EXIT
+	trap 'echo 0,0 >$HANG; kill $! 2>/dev/null || :; wait' EXIT
 	began=$(date +%s)
 	echo "$1,55000" >$HANG
 	box=$(tally --blackbox)

@@ -7,10 +7,11 @@
  *	contexts	traced:step from a task, a softirq and an IRQ, with n = 0, 1 and 2
  */
 #include <linux/completion.h>
-#include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/profring.h>
 #include <linux/timer.h>
+
+#include "../../../../module/compat.h"
 
 #define CREATE_TRACE_POINTS
 #include "traced_trace.h"
@@ -72,7 +73,7 @@ static void write_contexts(unsigned int unused)
 	profring_emit(step, 0);
 	mod_timer(&timer, jiffies);
 	wait_for_completion(&written);
-	irq_work = IRQ_WORK_INIT_HARD(in_irq_context);
+	profring_init_hard_irq_work(&irq_work, in_irq_context);
 	irq_work_queue(&irq_work);
 	wait_for_completion(&written);
 	/* Neither handler may still be running when the module goes. */
