@@ -205,7 +205,7 @@ bool gopclntab_line(const struct gopclntab *table, u64 addr, struct source_frame
 }
 
 /* What called these is gone, or is no longer running. */
-static bool is_outermost(const struct go_function *function)
+static bool is_outermost(const struct gopclntab *table, const struct go_function *function)
 {
 	static const char *const names[] = { "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
 					     "runtime.mcall", "runtime.clone" };
@@ -213,7 +213,8 @@ static bool is_outermost(const struct go_function *function)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (!strcmp(function->name, names[i]))
 			return true;
-	return false;
+	/* Newer runtimes clear the frame pointer in morestack, so no chain leads past it. */
+	return table->version == GO_1_20 && !strcmp(function->name, "runtime.morestack");
 }
 
 bool gopclntab_rule(const struct gopclntab *table, u64 addr, struct frame_rule *rule)
@@ -234,7 +235,7 @@ bool gopclntab_rule(const struct gopclntab *table, u64 addr, struct frame_rule *
 		rule->cfa = (struct frame_step){ FRAME_CFA, word == 8 ? 7 : 4, false, size + word };
 		rule_add_step(rule, FRAME_RETURN, FRAME_CFA, true, -word);
 	}
-	if (is_outermost(&function))
+	if (is_outermost(table, &function))
 		rule->nr_steps = 0;
 	return true;
 }
