@@ -105,6 +105,15 @@ def test_a_frame_has_its_line_and_says_that_it_is_inlined(build, record, tmp_pat
     assert re.search(r"frame inner \S*nest.c:2 inlined\nframe main \S*nest.c:4\n", printed)
 
 
+def test_a_truncated_chain_has_its_cause(build, record, compile_program):
+    program = build(HERE / "programs/library-user.c")
+    shapes = compile_program("stack-shapes.c", "-fomit-frame-pointer", "-no-pie")
+    for shape, truncated in (("wide", True), ("deep", False)):
+        record("--unwind", "-e", "cpu-clock:u", "--", shapes, shape)
+        samples = [s for s in run(program, "print", "perf.data").split("event ") if " work " in s]
+        assert {"truncated stack-copy\n" in sample for sample in samples} == {truncated}
+
+
 def test_a_command_dies_with_the_process_that_ran_it(record):
     require_perf_events()
     script = "trap 'echo ended; kill $!; exit' TERM; sleep 100 >/dev/null & echo began; wait"

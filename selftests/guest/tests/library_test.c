@@ -70,5 +70,22 @@ TEST(changes_hold_for_events_that_appear_later)
 	EXPECT_STREQ("1 3 0 4 ", seen);
 }
 
+TEST(the_black_box_is_read_and_left_as_it_was)
+{
+	struct profring_live_options options = { .size = sizeof(options),
+						 .events = "traced:step",
+						 .flags = PROFRING_LIVE_BLACKBOX };
+	struct profring_reader *reader;
+	char seen[256];
+
+	ASSERT_EQ(0, shell("echo traced:step >/sys/module/profring/parameters/blackbox"));
+	ASSERT_EQ(0, shell("insmod /modules/traced.ko steps=3 && rmmod traced"));
+	for (int round = 0; round < 2; round++) {
+		ASSERT_EQ(0, profring_open_live(&options, &reader));
+		finish(reader, seen, sizeof(seen));
+		EXPECT_STREQ("0 1 2 ", seen);
+	}
+}
+
 /* NOLINTEND(bugprone-suspicious-semicolon) */
 TEST_HARNESS_MAIN

@@ -220,6 +220,7 @@ static void print_sample(struct profring_reader *reader, const struct profring_r
 {
 	struct profring_branch branch = { .size = sizeof(branch) };
 	struct profring_symbol frame = { .size = sizeof(frame) };
+	const char *cause;
 
 	printf("event %d addr %#llx weight %llu\n", record->event_index,
 	       (unsigned long long)record->addr, (unsigned long long)record->weight);
@@ -230,6 +231,8 @@ static void print_sample(struct profring_reader *reader, const struct profring_r
 	for (size_t i = 0; !profring_frame(reader, i, &frame); i++)
 		printf("frame %s %s:%u%s\n", frame.name ?: "?", frame.file ?: "?", frame.line,
 		       frame.inlined ? " inlined" : "");
+	if (profring_truncation(reader, &cause))
+		printf("truncated %s\n", cause);
 }
 
 static void print_file(const char *path)
