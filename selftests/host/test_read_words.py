@@ -56,6 +56,15 @@ def test_a_value_reads_as_its_format_prints_it(read, printed, value, words, line
     assert one_value(read, printed, value) == (words or str(value), words, line)
 
 
+@pytest.mark.parametrize("key, prefix", [("a", ""), ("trace", "a=")])
+def test_a_reports_rows_have_the_words_and_its_json_the_numbers_too(read, report, key, prefix):
+    one_value(read, '"at %pS", (void *)REC->a', 0x1104)
+    flags = ("--kallsyms", "kallsyms", "-s", key)
+    assert report(*flags, "-q").stdout.split() == ["100.00%", f"{prefix}work+0x4"]
+    (row,) = report.json(*flags)["events"][0]["rows"]
+    assert (str(row[key]), row["text"]) == (f"{prefix}4356", {key: f"{prefix}work+0x4"})
+
+
 def test_an_argument_that_cannot_be_parsed_spoils_no_other(read):
     printed = '"%s %s", ({ char *p = f(1, ","); p; }), REC->a ? "yes" : "no"'
     assert one_value(read, printed, 1) == ("yes", "yes", "a=yes")

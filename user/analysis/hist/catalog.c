@@ -24,6 +24,19 @@ const char *catalog_string(struct catalog *catalog, const char *text, size_t len
 	return text;
 }
 
+const char *catalog_label(struct catalog *catalog, const struct event_format *format,
+			  const char *text, const char *label)
+{
+	struct label_slot sought = { .key.text = text }, *slot;
+
+	pthread_mutex_lock(&catalog->lock);
+	sought.key.event = strings_add(&catalog->strings, format->name ?: "");
+	slot = table_add(&catalog->labels, &sought.key);
+	label = slot->label = slot->label ?: label;
+	pthread_mutex_unlock(&catalog->lock);
+	return label;
+}
+
 static char *site_name(const struct catalog *catalog, const struct site_key *key)
 {
 	char *name, *marked;
@@ -205,4 +218,5 @@ void catalog_free(struct catalog *catalog)
 	arena_free(&catalog->arena);
 	table_free(&catalog->sites);
 	table_free(&catalog->tasks);
+	table_free(&catalog->labels);
 }

@@ -53,6 +53,14 @@ struct task_slot {
 	struct known_task *known;
 };
 
+struct label_slot {
+	/* Both are strings of the catalog. */
+	struct {
+		const char *event, *text;
+	} key;
+	const char *label;
+};
+
 /* A zeroed one is empty, and hides nothing. */
 struct catalog {
 	pthread_mutex_t lock;
@@ -60,6 +68,7 @@ struct catalog {
 	struct arena arena;
 	TABLE(struct site_slot) sites;
 	TABLE(struct task_slot) tasks;
+	TABLE(struct label_slot) labels;
 
 	const struct filter *filter;
 	/* -p, or NULL. */
@@ -69,6 +78,10 @@ struct catalog {
 };
 
 const char *catalog_string(struct catalog *catalog, const char *text, size_t len);
+
+/* What people read in place of @text, of an event of @format. If it has none yet, it gets @label. */
+const char *catalog_label(struct catalog *catalog, const struct event_format *format,
+			  const char *text, const char *label);
 
 /* @addr is the address that led to the site. A source line's site keeps the lowest. */
 const struct known_site *catalog_site(struct catalog *catalog, const struct site_key *key,

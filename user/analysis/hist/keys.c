@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "analysis/hist/mem-names.h"
+#include "analysis/hist/profile.h"
 
 #define DEFINE_WORD(name, value)                                          \
 	static u64 name(const struct key *key, const struct entry *entry) \
@@ -135,20 +136,40 @@ static u64 cgroup(const struct key *key, const struct entry *entry)
 			"N/A");
 }
 
-static u64 all_fields(const struct key *key, const struct entry *entry)
+/* With @names, as the event's own format shows them. */
+static void put_fields(const struct entry *entry, const struct address_names *names)
 {
 	struct buffer *text = &entry->texts->scratch;
 
-	(void)key;
-	if (!entry->format)
-		return pooled(entry, "N/A");
 	vec_for_each(each, &entry->format->fields) {
 		if (each->common)
 			continue;
 		buffer_printf(text, "%s%s=", text->len ? " " : "", each->name);
-		field_text(each, entry->sample, text);
+		if (names)
+			field_show(each, entry->sample, names, text);
+		else
+			field_text(each, entry->sample, text);
 	}
-	return key_pool_scratch(entry);
+}
+
+/* The words depend on the whole payload, which is gone by the time that rows are merged. */
+static u64 all_fields(const struct key *key, const struct entry *entry)
+{
+	struct kernel_names kernel = { .profile = entry->profile };
+	const char *numbers;
+
+	(void)key;
+	if (!entry->format)
+		return pooled(entry, "N/A");
+	put_fields(entry, NULL);
+	numbers = (const char *)(uintptr_t)key_pool_scratch(entry);
+	if (!catalog_label(entry->catalog, entry->format, numbers, NULL)) {
+		put_fields(entry, &(struct address_names){ profile_kernel_name, &kernel });
+		catalog_label(entry->catalog, entry->format, numbers,
+			      (const char *)(uintptr_t)key_pool_scratch(entry));
+		free(kernel.name);
+	}
+	return (uintptr_t)numbers;
 }
 
 static void hex_text(struct buffer *out, u64 word)
@@ -204,7 +225,7 @@ static const struct key keys[] = {
 	    parent_text),
 	KEY("blocker", "Program's Function", SCOPE_SAMPLE,
 	    NEEDS_NAME | NEEDS_SITES | NEEDS_PROGRAM | KEY_YIELDS, blocker, parent_text),
-	KEY("trace", "Trace output", SCOPE_SAMPLE, 0, all_fields, NULL),
+	KEY("trace", "Trace output", SCOPE_SAMPLE, KEY_LABELLED, all_fields, NULL),
 	KEY("dso", "Shared Object", SCOPE_LOCATION, 0, dso, NULL),
 	KEY("sym", "Symbol", SCOPE_LOCATION, NAMED, sym, NULL),
 	KEY("symoff", "Symbol Offset", SCOPE_LOCATION, NAMED | NEEDS_ADDRESS, symoff, NULL),

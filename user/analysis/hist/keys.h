@@ -25,6 +25,7 @@ struct text_cache {
 
 /* What a key may look at. Which members are set follows from its scope. */
 struct entry {
+	const struct profile *profile;
 	struct catalog *catalog;
 	struct text_cache *texts;
 	const struct task *task;
@@ -86,6 +87,8 @@ enum {
 	/* The word is the id of a process or a thread. */
 	KEY_TASK_ID = 1 << 17,
 	NEEDS_PROCESSES = 1 << 18,
+	/* The word is a text that has a catalog_label(). */
+	KEY_LABELLED = 1 << 19,
 };
 
 struct key {

@@ -75,6 +75,16 @@ static const char *task_label(struct merge *merge, u32 id)
 	return NULL;
 }
 
+static const char *text_label(struct merge *merge, const struct histogram *histogram,
+			      const char *text)
+{
+	const char *label = histogram->format ?
+				    catalog_label(merge->catalog, histogram->format, text, NULL) :
+				    NULL;
+
+	return label != text ? label : NULL;
+}
+
 const char *merge_label(struct merge *merge, const struct histogram *histogram,
 			const struct key *key, u64 word)
 {
@@ -82,6 +92,8 @@ const char *merge_label(struct merge *merge, const struct histogram *histogram,
 
 	if (key->flags & KEY_TASK_ID)
 		return task_label(merge, word);
+	if (key->flags & KEY_LABELLED)
+		return text_label(merge, histogram, (const char *)(uintptr_t)word);
 	if (!field || key->flags & KEY_RANGES || !field_may_have_words(field))
 		return NULL;
 	return field_label_of(merge, field, word);

@@ -53,17 +53,17 @@ static const char *cell_text(struct merge *merge, const struct key *key, u64 wor
 	return arena_strndup(&merge->catalog->arena, text->items, text->len);
 }
 
-/* Fills in what a cell that holds a number has beside its text. */
-static void add_number(struct merge *merge, const struct histogram *histogram, struct row *row,
-		       size_t column, u64 number)
+/* Fills in what a cell has beside its text. */
+static void add_label(struct merge *merge, const struct histogram *histogram, struct row *row,
+		      size_t column, u64 word)
 {
 	const struct key *key = &merge->plan->keys[column];
-	const char *label = merge_label(merge, histogram, key, number);
+	const char *label = merge_label(merge, histogram, key, word);
 	struct arena *arena = &merge->catalog->arena;
 	size_t count = merge->plan->nr_keys;
 
-	if (row->ranges)
-		row->ranges[column] = number;
+	if (row->ranges && key->flags & KEY_NUMBER)
+		row->ranges[column] = word;
 	if (label) {
 		row->labels = row->labels ?: arena_alloc(arena, count * sizeof(*row->labels));
 		row->labels[column] = label;
@@ -91,8 +91,8 @@ static void add_cells(struct merge *merge, const struct histogram *histogram, st
 		if (key->flags & KEY_SYMBOL)
 			row->cells[i].level =
 				(char)(key->flags & KEY_FROM ? levels.from : levels.at);
-		if (key->flags & KEY_NUMBER)
-			add_number(merge, histogram, row, i, word);
+		if (key->flags & (KEY_NUMBER | KEY_LABELLED))
+			add_label(merge, histogram, row, i, word);
 	}
 }
 

@@ -70,7 +70,8 @@ void worker_begin_input(struct worker *worker)
 	if (worker->resolver.recording != worker->job->scan->recording)
 		end_input(worker);
 	worker->resolver.recording = worker->job->scan->recording;
-	worker->entry = (struct entry){ .catalog = worker->job->catalog,
+	worker->entry = (struct entry){ .profile = worker->job->profile,
+					.catalog = worker->job->catalog,
 					.texts = &worker->texts,
 					.input = worker->job->catalog->input,
 					.processes = &worker->job->scan->processes };
