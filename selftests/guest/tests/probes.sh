@@ -34,7 +34,8 @@ test_a_programs_function_gives_its_arguments_and_result() {
 test_a_uprobes_chain_has_the_immediate_caller_despite_a_uretprobe() {
 	profring-record -qN -g --backend module -e uprobe:$WEIGH -e uprobe:probed:sum \
 		-e uretprobe:$WEIGH -- probed
-	profring-report --format folded -e uprobe:$WEIGH >stacks
+	# On arm64 a chain may end sooner in the child, whose pages are not yet marked as accessed.
+	profring-report --format folded --max-stack 3 -e uprobe:$WEIGH >stacks
 	[ "$GUEST" = 5.10 ] || expect_line ';main;outer;weigh 6$' stacks
 	expect_line ';main;.*weigh 6$' stacks
 }

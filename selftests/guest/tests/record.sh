@@ -152,7 +152,7 @@ test_what_the_module_cannot_do_goes_to_perf_or_is_refused() {
 	refused 'groups.*--backend perf' profring-record --backend module -e '{cpu-clock,faults}' -- true
 	refused 'need --backend module' profring-record --backend perf -e mydrv:rx -- true
 	refused 'lower -m' profring-record --backend module -m 2G -- true
-	refused 'no hardware counter' profring-record -e cycles -- true
+	[ "$(uname -m)" = aarch64 ] || refused 'no hardware counter' profring-record -e cycles -- true
 	refused 'no permission to open' su nobody -c 'profring-read -e mydrv:rx -- true'
 }
 

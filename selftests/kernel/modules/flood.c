@@ -197,6 +197,9 @@ static void pause(unsigned int cpu)
 	struct flooder *flooder = &per_cpu(flooders, cpu);
 
 	hrtimer_cancel(&flooder->timer);
+	/* ksoftirqd is parked already, so on PREEMPT_RT nothing else would run the tasklet. */
+	local_bh_disable();
+	local_bh_enable();
 	tasklet_kill(&flooder->tasklet);
 	irq_work_sync(&flooder->irq);
 }
