@@ -7,6 +7,7 @@
 #include "decode/filter.h"
 #include "capture/backend/ring.h"
 #include "capture/synthesize.h"
+#include "resolve/resolver.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness's assertions end in a for */
 static struct field_label labels[] = { { 1, "drop" }, { U32_MAX, "broken" } };
@@ -192,6 +193,61 @@ TEST(a_mappings_path_is_the_one_that_the_kernel_would_report)
 		}
 		free(line);
 	}
+}
+
+static void map_page(struct spaces *spaces, u64 time, u64 start, const char *path)
+{
+	struct {
+		struct perf_event_header header;
+		u32 pid, tid;
+		u64 start, len, offset;
+		char path[16];
+	} mmap = {
+		{ PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, sizeof(mmap) }, 1, 1, start, 4096, 0, ""
+	};
+
+	snprintf(mmap.path, sizeof(mmap.path), "%s", path);
+	spaces_add_at(spaces, (const struct record *)&mmap, &time);
+	spaces_commit(spaces);
+}
+
+/* A JVM's stack that ends in generated code is cut, and one that ends in an unknown file is not. */
+TEST(a_trim_leaves_no_stale_verdict_on_a_stack)
+{
+	static const u64 words[] = { PERF_CONTEXT_USER, 0x10010 };
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	struct recording recording = {};
+	struct sample sample = { .event = recording_add_event(&recording, &attr, sizeof(attr)),
+				 .chain = words,
+				 .chain_len = ARRAY_SIZE(words) };
+	struct resolver resolver = { .recording = &recording };
+	struct names_options names = {};
+	struct warnings warnings = {};
+	struct objects *objects = objects_new(&recording, &names, &warnings);
+	struct spaces *spaces = spaces_new(&recording, objects);
+	struct {
+		struct perf_event_header header;
+		u32 pid, tid;
+		char name[8];
+	} comm = { { PERF_RECORD_COMM, 0, sizeof(comm) }, 1, 1, "java" };
+
+	spaces_add(spaces, (const struct record *)&comm);
+	map_page(spaces, 1, 0x20000, "/no/libjvm.so");
+	for (u64 time = 2; time < 200; time++) {
+		struct thread_view view;
+		struct chain chain;
+
+		map_page(spaces, time, 0x10000, time % 3 ? "/no/file" : "//anon");
+		spaces_trim(spaces);
+		spaces_view(spaces, 1, 1, time, &view);
+		resolver_chain(&resolver, &view, &sample, &chain);
+		ASSERT_EQ(time % 3 ? CUT_NONE : CUT_JVM, chain.cut);
+	}
+	resolver_release(&resolver);
+	spaces_free(spaces);
+	objects_free(objects);
+	warnings_free(&warnings);
+	recording_free(&recording);
 }
 
 /* NOLINTEND(bugprone-suspicious-semicolon) */

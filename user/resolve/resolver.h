@@ -43,6 +43,8 @@ struct resolver {
 	/* 0 stands for RESOLVER_MAX_STACK. */
 	u32 max_stack;
 
+	/* Of the views that the caches were filled from. */
+	u32 trims;
 	struct unwinder *unwinder;
 	struct recent_end *ends;
 	VEC(u64) joined;
@@ -55,7 +57,7 @@ struct resolver {
 void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 		    const struct sample *sample, struct chain *chain);
 
-/* Frees its caches, as is due after spaces_trim(). It can be used again. */
+/* Frees its caches, as is due before it serves other spaces. It can be used again. */
 void resolver_release(struct resolver *resolver);
 
 /* RESOLVE_RETURN or 0, for the @i-th word. After a marker comes where a thread was stopped. */

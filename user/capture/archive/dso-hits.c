@@ -262,7 +262,6 @@ void dso_hits_settle(struct dso_hits *hits)
 		return;
 	commit(hits);
 	spaces_trim(hits->spaces);
-	resolver_release(&hits->resolver);
 	hits->records_since_trim = 0;
 	forget_noted(hits);
 }

@@ -34,6 +34,7 @@ struct spaces {
 	struct history kernel;
 	const struct maps *guest[2];
 	struct timed_store *timed;
+	u32 trims;
 
 	struct changes pending;
 };
@@ -352,6 +353,7 @@ void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct
 		history_at(history_find(&spaces->processes, pid), time, &view->since, &view->until);
 	view->kernel = history_at(&spaces->kernel, time, &view->since, &view->until);
 	view->guest = spaces->guest;
+	view->trims = spaces->trims;
 	if (unlikely(maps_runtime(view->user)) && maps_runtime(view->user)->dump)
 		view->user = maps_at_time(spaces->timed, time, view);
 }
@@ -364,6 +366,7 @@ void spaces_trim(struct spaces *spaces)
 	spaces->kernel = (struct history){};
 	spaces->comms = (struct strings){};
 	spaces->store.arena = (struct arena){};
+	spaces->trims++;
 
 	map_guests(spaces);
 	history_set(&spaces->kernel, 0, maps_copy(&spaces->store, history_latest(&past.kernel)));

@@ -37,6 +37,8 @@ struct thread_view {
 	/* For a guest's kernel and for its programs: one nameless object each. May be NULL. */
 	const struct maps *const *guest;
 	u64 since, until;
+	/* After each spaces_trim(), the address of a struct maps may be that of another. */
+	u32 trims;
 };
 
 /* The maps that @cpumode picks. A hypervisor's are not known. */
