@@ -38,6 +38,28 @@ TEST(json_is_valid_and_ends_no_script)
 	EXPECT_ESCAPED(escape_json, "a<b></script><!--", "\"a<b>\\u003c/script>\\u003c!--\"");
 }
 
+/* Plain text is passed over eight bytes at a time. */
+TEST(json_escapes_a_byte_alike_wherever_it_is)
+{
+	for (unsigned int c = 0; c < 256; c++) {
+		const char pair[] = { (char)c, '/' };
+		struct buffer alone = {};
+
+		escape_json(&alone, pair, sizeof(pair));
+		for (size_t at = 0; at < 18; at++) {
+			char text[] = "abcdefghijklmnopqrstuvwx";
+			struct buffer within = {};
+
+			memcpy(text + at, pair, sizeof(pair));
+			escape_json(&within, text, sizeof(text) - 1);
+			ASSERT_EQ(alone.len + sizeof(text) - 1 - sizeof(pair), within.len);
+			ASSERT_EQ(0, memcmp(within.items + 1 + at, alone.items + 1, alone.len - 2));
+			vec_free(&within);
+		}
+		vec_free(&alone);
+	}
+}
+
 TEST(a_csv_cell_is_no_formula)
 {
 	EXPECT_ESCAPED(csv, "plain", "plain");

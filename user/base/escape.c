@@ -2,6 +2,7 @@
 #include "base/escape.h"
 
 #define REPLACEMENT 0xfffd
+#define EACH_BYTE 0x0101010101010101ULL
 
 /* The length of the well-formed UTF-8 sequence at @text, or 0. */
 static size_t decode(const u8 *text, size_t len, u32 *point)
@@ -39,9 +40,7 @@ static bool is_plain(u8 c)
 /* Of eight bytes. A byte's top bit shows if it is below the blank, or from DEL up. */
 static bool all_plain(u64 bytes)
 {
-	const u64 each = 0x0101010101010101ULL;
-
-	return !((bytes | (bytes - 0x20 * each) | (bytes + each)) & 0x80 * each);
+	return !((bytes | (bytes - 0x20 * EACH_BYTE) | (bytes + EACH_BYTE)) & 0x80 * EACH_BYTE);
 }
 
 void escape_terminal(struct buffer *out, const char *text, size_t len)
@@ -76,6 +75,18 @@ static bool is_plain_json(const u8 *at, const u8 *end)
 	return is_plain(*at) && *at != '"' && *at != '\\';
 }
 
+/* Of eight plain bytes. A top bit is set only if some byte equals @c, and so borrows. */
+static bool has_byte(u64 bytes, u8 c)
+{
+	return ((bytes ^ c * EACH_BYTE) - EACH_BYTE) & 0x80 * EACH_BYTE;
+}
+
+static bool all_plain_json(u64 bytes)
+{
+	return all_plain(bytes) && !has_byte(bytes, '"') && !has_byte(bytes, '\\') &&
+	       !has_byte(bytes, '<');
+}
+
 void escape_json(struct buffer *out, const char *text, size_t len)
 {
 	const u8 *at = (const u8 *)text, *end = at + len;
@@ -85,6 +96,8 @@ void escape_json(struct buffer *out, const char *text, size_t len)
 		size_t size = 0;
 		u32 point;
 
+		while (end - at - size >= 8 && all_plain_json(*(const unaligned_u64 *)(at + size)))
+			size += 8;
 		while (at + size < end && is_plain_json(at + size, end))
 			size++;
 		if (size) {

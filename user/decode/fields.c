@@ -83,7 +83,8 @@ bool field_text(const struct field *field, const struct sample *sample, struct b
 		integer_text(field, data.bytes, out);
 		break;
 	case FIELD_POINTER:
-		buffer_printf(out, "0x%llx", field_integer(field, data.bytes));
+		buffer_puts(out, "0x");
+		buffer_hex(out, field_integer(field, data.bytes));
 		break;
 	case FIELD_BOOL:
 		buffer_puts(out, field_integer(field, data.bytes) ? "true" : "false");

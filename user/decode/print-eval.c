@@ -292,8 +292,8 @@ bool format_print(const struct event_format *format, const struct sample *sample
 	return format->pieces.len;
 }
 
-bool field_words(const struct field *field, const struct sample *sample,
-		 const struct address_names *names, struct buffer *out)
+static __noinline bool put_pieces(const struct field *field, const struct sample *sample,
+				  const struct address_names *names, struct buffer *out)
 {
 	u32 shift = min(field->shift, sample->raw_size);
 	struct sample own = { .raw = sample->raw ? sample->raw + shift : NULL,
@@ -301,12 +301,7 @@ bool field_words(const struct field *field, const struct sample *sample,
 	struct printing printing = { field->format, &own, names, .out = out };
 	size_t start = out->len;
 	bool sound = true;
-	u64 number;
 
-	if (field->syscalls && item_of(field, sample, 0, &number)) {
-		buffer_puts(out, syscall_name(field->syscalls, number) ?: "");
-		return out->len > start;
-	}
 	for (size_t i = 0; sound && i < field->nr_pieces; i++) {
 		struct conversion spec = field->pieces[i].spec;
 
@@ -321,4 +316,18 @@ bool field_words(const struct field *field, const struct sample *sample,
 	if (!sound || printing.nameless)
 		out->len = start;
 	return out->len > start;
+}
+
+bool field_words(const struct field *field, const struct sample *sample,
+		 const struct address_names *names, struct buffer *out)
+{
+	const char *name;
+	u64 number;
+
+	if (!field->syscalls || !item_of(field, sample, 0, &number))
+		return put_pieces(field, sample, names, out);
+	name = syscall_name(field->syscalls, number);
+	if (name)
+		buffer_puts(out, name);
+	return name;
 }

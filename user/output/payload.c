@@ -37,14 +37,14 @@ static void put_field(struct buffer *out, const struct field *field, const struc
 }
 
 static void put_words(struct buffer *out, const struct event_format *format,
-		      const struct sample *sample, const struct address_names *names)
+		      const struct sample *sample, const struct address_names *names,
+		      struct buffer *text)
 {
-	struct buffer text = {};
 	bool open = false;
 
 	vec_for_each(field, &format->fields) {
-		text.len = 0;
-		if (!field_may_have_words(field) || !field_words(field, sample, names, &text))
+		text->len = 0;
+		if (!field_may_have_words(field) || !field_words(field, sample, names, text))
 			continue;
 		if (!open)
 			json_open(out, "text", '{');
@@ -54,14 +54,14 @@ static void put_words(struct buffer *out, const struct event_format *format,
 		buffer_putc(out, '"');
 		buffer_add(out, field->name, field->name_len);
 		buffer_add(out, "\":", 2);
-		escape_json(out, text.items, text.len);
+		escape_json(out, text->items, text->len);
 	}
 	buffer_add(out, "}", open);
-	vec_free(&text);
 }
 
 void json_payload(struct buffer *out, const struct event_format *format,
-		  const struct sample *sample, const struct address_names *names)
+		  const struct sample *sample, const struct address_names *names,
+		  struct buffer *scratch)
 {
 	bool words = false;
 
@@ -82,5 +82,5 @@ void json_payload(struct buffer *out, const struct event_format *format,
 	}
 	buffer_putc(out, '}');
 	if (words)
-		put_words(out, format, sample, names);
+		put_words(out, format, sample, names, scratch);
 }

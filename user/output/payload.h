@@ -39,6 +39,7 @@ void json_bytes(struct buffer *out, const u8 *bytes, size_t size);
 
 /* The JSON members "fields" and "text"; "raw" if @format is NULL; nothing with no payload. */
 void json_payload(struct buffer *out, const struct event_format *format,
-		  const struct sample *sample, const struct address_names *names);
+		  const struct sample *sample, const struct address_names *names,
+		  struct buffer *scratch);
 
 #endif

@@ -12,6 +12,8 @@ struct symbol_name {
 struct recent {
 	struct frame frame;
 	unsigned int flags;
+	/* A JIT compiler may give the address another name at any time. */
+	bool unsettled;
 	/* The functions inlined there, innermost first. */
 	VEC(struct frame) inlined;
 };
@@ -83,6 +85,7 @@ static void fill(struct symbolizer *symbolizer, const struct map *map, u64 ip,
 		.serial = ++symbolizer->serial,
 		.named = at.symbol,
 	};
+	recent->unsettled = map && jit_is_live(map->object);
 	frame.inlined = true;
 	frame.serial = 0;
 	recent->inlined.len = 0;
@@ -103,9 +106,8 @@ static const struct recent *look_up(struct symbolizer *symbolizer, const struct 
 		&symbolizer->recent[hash_mix((uintptr_t)object + flags, ip) % FRAME_SLOTS];
 	const struct frame *frame = &recent->frame;
 
-	/* A JIT compiler goes on naming code while it is watched. */
 	if (frame->ip != ip || frame->object != object || recent->flags != flags || !frame->name ||
-	    (map && (frame->addr != ip + map->shift || object->desc.kind == OBJECT_JIT))) {
+	    (map && frame->addr != ip + map->shift) || recent->unsettled) {
 		recent->flags = flags;
 		fill(symbolizer, map, ip, recent);
 	}

@@ -5,7 +5,7 @@
 
 #include "resolve/resolver.h"
 
-#define FRAME_SLOTS 1024
+#define FRAME_SLOTS 4096
 
 struct frame {
 	u64 ip;

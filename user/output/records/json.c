@@ -135,7 +135,7 @@ static void put_sample(struct dump *dump, const struct item *item)
 		/* The sample's own frame gives members of the sample itself. */
 		out->items[brace] = ',';
 	}
-	json_payload(out, item->format, sample, &dump->names);
+	json_payload(out, item->format, sample, &dump->names, &dump->scratch);
 	if (sample_has_chain(sample))
 		put_chain(dump, item_chain(dump, item));
 	if (sample->branches)

@@ -42,6 +42,10 @@ void text_payload(struct dump *dump, const struct item *item)
 
 		if (field->common || put_plain_field(out, " ", field, "=", sample, true))
 			continue;
+		/* A number needs neither quotes nor escaping. */
+		if (field->kind == FIELD_POINTER && !field_may_have_words(field) &&
+		    field_text(field, sample, out))
+			continue;
 		text->len = 0;
 		if (!field_show(field, sample, &dump->names, text))
 			buffer_putc(out, '?');
@@ -151,8 +155,10 @@ static void put_sample(struct dump *dump, const struct item *item)
 			put_literal(out, "\n\t");
 			put_frame(dump, frame, 0, render_frame);
 		}
-		if (chain->cut)
-			buffer_printf(out, "\n\t%s", cut_text(chain->cut)->frame);
+		if (chain->cut) {
+			put_literal(out, "\n\t");
+			buffer_puts(out, cut_text(chain->cut)->frame);
+		}
 	}
 }
 

@@ -115,7 +115,7 @@ void span_tracks_add(struct dump *dump, struct span_tracks *tracks,
 			 span->time, end);
 	json_signed(&dump->out, "pid", (s32)span->pid);
 	json_signed(&dump->out, "tid", (s32)span->tid);
-	json_payload(&dump->out, format, span, &dump->names);
+	json_payload(&dump->out, format, span, &dump->names, &dump->scratch);
 	put_literal(&dump->out, "}}");
 }
 

@@ -183,7 +183,7 @@ static void put_sample(struct dump *dump, const struct item *item)
 		json_string(out, "sym", own.name);
 		json_string(out, "dso", frame_dso(&own));
 	}
-	json_payload(out, item->format, sample, &dump->names);
+	json_payload(out, item->format, sample, &dump->names, &dump->scratch);
 	put_literal(out, "}}");
 }
 

@@ -233,7 +233,7 @@ static void put_json_sample(struct view *view, const struct histogram *histogram
 	json_number(out, "time", worst->sample.time);
 	json_wide(out, "value", value_of(view, histogram, worst));
 	if (worst->format)
-		json_payload(out, worst->format, &worst->sample, &names);
+		json_payload(out, worst->format, &worst->sample, &names, text);
 	else
 		buffer_puts(out, ",\"fields\":{}");
 	free(kernel.name);

@@ -252,6 +252,13 @@ static bool is_live(const struct jit_code *code)
 	return !code->set->recording->modified.tv_sec;
 }
 
+bool jit_is_live(const struct object *object)
+{
+	const struct jit_code *code = ((const struct object_state *)object)->jit;
+
+	return code && is_live(code);
+}
+
 /* In seconds since 1970, or 0 if no process has @pid. */
 static time_t process_start(u32 pid)
 {
