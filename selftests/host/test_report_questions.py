@@ -139,6 +139,21 @@ def test_a_bad_question_lists_the_good_ones(report, flags, status, cause):
 
 
 @pytest.mark.parallel
+@pytest.mark.parametrize("graph", ["graph,0", "graph,1,callee", "fractal,5", "flat,0.001"])
+def test_graphs_are_the_same_for_any_number_of_threads(report, graph):
+    """With no threshold, the outer rows' graphs are too long to be drawn ahead."""
+    data, chance = Recording(), random.Random(4)
+    data.event("cycles", pd.USUAL | pd.CALLCHAIN)
+    data.comm(7, "many")
+    for time in range(1, 3000):
+        chain = [0x1000 * depth + chance.randrange(3) for depth in range(1, 12)] + [0x90000]
+        data.sample(7, chain[0], time, chain=chain)
+    flags = ["-i", data.write(), "-g", graph]
+    alone = report(*flags, "-j", 1).stdout
+    assert alone.count("0x0000000000001002") > 1 and report(*flags, "-j", 3).stdout == alone
+
+
+@pytest.mark.parallel
 def test_values_and_the_worst_are_the_same_for_any_number_of_threads(report):
     chance = random.Random(3)
     values = [(chance.randrange(-50, 50), chance.randrange(3)) for _ in range(15000)]

@@ -18,6 +18,8 @@ struct paths {
 	const struct node *nodes;
 	u32 nr_nodes;
 	bool downward;
+	/* @by_row, @row_start and @first_of_name are another's. */
+	bool shared;
 	/* Row r has the nodes by_row[row_start[r]] up to by_row[row_start[r + 1]], in order. */
 	u32 *by_row, *row_start;
 	/* For each site, the first of its name; and for that, its fork's index + 1, or 0. */
@@ -74,11 +76,23 @@ struct paths *paths_new(const struct report *report, const struct histogram *his
 	return paths;
 }
 
+struct paths *paths_share(const struct paths *paths)
+{
+	struct paths *copy = xmemdup(paths, sizeof(*paths));
+
+	copy->shared = true;
+	copy->fork_of = xcalloc(paths->report->sites.len + 1, sizeof(u32));
+	copy->own_before = (typeof(copy->own_before)){};
+	return copy;
+}
+
 void paths_free(struct paths *paths)
 {
-	free(paths->by_row);
-	free(paths->row_start);
-	free(paths->first_of_name);
+	if (!paths->shared) {
+		free(paths->by_row);
+		free(paths->row_start);
+		free(paths->first_of_name);
+	}
 	free(paths->fork_of);
 	vec_free(&paths->own_before);
 	free(paths);

@@ -30,6 +30,8 @@ struct paths;
 /* @downward: from callers to callees. */
 struct paths *paths_new(const struct report *report, const struct histogram *histogram,
 			bool downward);
+/* For another thread to follow paths at the same time. @paths outlives it. */
+struct paths *paths_share(const struct paths *paths);
 void paths_free(struct paths *paths);
 
 /* Turns to the row with index @row, and gives the first frames of its paths, heaviest first. */

@@ -321,6 +321,7 @@ struct report *profile_ask(struct profile *profile, const struct query *query, s
 	struct report *report = &ctx->report;
 
 	report->profile = profile;
+	report->jobs = profile->options.jobs;
 	report->query = *query;
 	describe_inputs(report, profile);
 	ctx->catalog.filter = &ctx->plan.filter;

@@ -302,6 +302,8 @@ struct report_input {
 struct report {
 	/* What was asked of what. The query's strings are the caller's. */
 	struct profile *profile;
+	/* The most threads that a view of it may use. */
+	unsigned int jobs;
 	struct query query;
 	enum report_mode mode;
 	/* Some event has call chains, or stacks to unwind. */

@@ -1,10 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/report/graph.h"
 
+#include "analysis/paths.h"
+#include "base/parallel.h"
 #include "output/report/terminal.h"
 
 #define MARGIN 12
 #define INDENT "          "
+
+/* Graphs are drawn ahead by all threads, up to these sizes. The rest are drawn as they go out. */
+#define AHEAD_EACH (1 << 20)
+#define AHEAD_IN_ALL (16 << 20)
+/* The graphs of a smaller tree are drawn before another thread could start. */
+#define NODES_PER_THREAD 1024
+
+struct graphs {
+	struct view *view;
+	const struct histogram *histogram;
+	struct paths *paths;
+	/* For each of the first @nr_ahead rows. Its items are NULL unless it has been drawn. */
+	struct buffer *ahead;
+	size_t nr_ahead, next_ahead, bytes_ahead;
+};
 
 /* A whole path, for the flat and folded styles. */
 struct call_path {
@@ -22,19 +39,18 @@ struct graph {
 	/* What begins each line of a tree; or the path so far. */
 	struct buffer prefix, frame;
 	VEC(struct call_path) chains;
+	/* It was being drawn ahead, into a view with no file, and text has been dropped. */
+	bool too_long;
 };
 
-struct paths *graph_paths(const struct view *view, const struct histogram *histogram)
+static void drain(struct graph *graph)
 {
-	const struct graph_options *options = &view->options->graph;
-	const struct report *report = view->report;
-	bool downward = options->order == ORDER_CALLER ||
-			(options->order == ORDER_DEFAULT && report->mode == MODE_CUMULATIVE);
-
-	if (options->style == GRAPH_NONE || !report->has_chains || report->mode == MODE_BRANCH ||
-	    !histogram->nodes.len)
-		return NULL;
-	return paths_new(report, histogram, downward);
+	if (graph->view->out) {
+		view_drain(graph->view);
+	} else if (graph->view->text.len > AHEAD_EACH) {
+		graph->view->text.len = 0;
+		graph->too_long = true;
+	}
 }
 
 static void put_value(struct graph *graph, struct count count, u64 whole)
@@ -76,7 +92,7 @@ static void end_line(struct graph *graph, const struct site *site, size_t used)
 {
 	put_name(&graph->view->text, frame_text(graph, site), columns_left(graph->view, used));
 	buffer_putc(&graph->view->text, '\n');
-	view_drain(graph->view);
+	drain(graph);
 }
 
 static void put_connector(struct graph *graph)
@@ -150,7 +166,7 @@ static void put_tree(struct graph *graph, const struct forks *forks, u64 whole)
 	size_t shown = forks_shown(graph, forks, whole), depth = graph->prefix.len;
 	bool rest = fractal && shown && shown < forks->len;
 
-	for (size_t i = 0; i < shown; i++) {
+	for (size_t i = 0; i < shown && !graph->too_long; i++) {
 		bool last = i == shown - 1 && !rest;
 		struct forks next = {};
 
@@ -257,23 +273,33 @@ static void put_chains(struct graph *graph, const struct forks *forks)
 			buffer_putc(out, flat ? '\n' : ' ');
 			buffer_puts(out, chain->text);
 			buffer_putc(out, '\n');
-			view_drain(graph->view);
+			drain(graph);
 		}
 		free(chain->text);
 	}
 	vec_free(&graph->chains);
 }
 
-void graph_put(struct view *view, struct paths *paths, const struct histogram *histogram, u32 row)
+static bool has_graph(const struct graphs *graphs, size_t row)
+{
+	const struct graph_options *options = &graphs->view->options->graph;
+	const struct histogram *histogram = graphs->histogram;
+
+	return options->style == GRAPH_FRACTAL ||
+	       percent(histogram->rows.items[row].children.period, histogram->total.period) >=
+		       options->threshold;
+}
+
+/* Returns whether all of it is in @view. */
+static bool draw(const struct graphs *graphs, struct view *view, struct paths *paths, u32 row)
 {
 	const struct graph_options *options = &view->options->graph;
-	u64 total = histogram->total.period;
-	struct graph graph = { .view = view, .options = options, .paths = paths, .total = total };
+	struct graph graph = { .view = view,
+			       .options = options,
+			       .paths = paths,
+			       .total = graphs->histogram->total.period };
 	struct forks forks = {};
 
-	if (options->style != GRAPH_FRACTAL &&
-	    percent(histogram->rows.items[row].children.period, total) < options->threshold)
-		return;
 	paths_start(paths, row, &forks);
 	if (options->style == GRAPH_FLAT || options->style == GRAPH_FOLDED)
 		put_chains(&graph, &forks);
@@ -282,4 +308,71 @@ void graph_put(struct view *view, struct paths *paths, const struct histogram *h
 	forks_free(&forks);
 	vec_free(&graph.prefix);
 	vec_free(&graph.frame);
+	return !graph.too_long;
+}
+
+static void draw_ahead(void *context, size_t thread __maybe_unused)
+{
+	struct graphs *graphs = context;
+	struct view own = { .options = graphs->view->options, .report = graphs->view->report };
+	struct paths *paths = paths_share(graphs->paths);
+	size_t row;
+
+	while (__atomic_load_n(&graphs->bytes_ahead, __ATOMIC_RELAXED) < AHEAD_IN_ALL &&
+	       (row = __atomic_fetch_add(&graphs->next_ahead, 1, __ATOMIC_RELAXED)) <
+		       graphs->nr_ahead) {
+		struct buffer *text = &graphs->ahead[row];
+
+		own.text.len = 0;
+		if (draw(graphs, &own, paths, row))
+			*text = (struct buffer){ xmemdup(own.text.items, own.text.len),
+						 own.text.len, own.text.len };
+		__atomic_fetch_add(&graphs->bytes_ahead, text->len, __ATOMIC_RELAXED);
+	}
+	vec_free(&own.text);
+	paths_free(paths);
+}
+
+struct graphs *graphs_new(struct view *view, const struct histogram *histogram)
+{
+	const struct graph_options *options = &view->options->graph;
+	const struct report *report = view->report;
+	bool downward = options->order == ORDER_CALLER ||
+			(options->order == ORDER_DEFAULT && report->mode == MODE_CUMULATIVE);
+	struct graphs *graphs;
+	size_t threads;
+
+	if (options->style == GRAPH_NONE || !report->has_chains || report->mode == MODE_BRANCH ||
+	    !histogram->nodes.len)
+		return NULL;
+	graphs = xcalloc(1, sizeof(*graphs));
+	*graphs =
+		(struct graphs){ view, histogram, .paths = paths_new(report, histogram, downward) };
+	threads = min(report->jobs, histogram->nodes.len / NODES_PER_THREAD);
+	while (threads > 1 && graphs->nr_ahead < histogram->rows.len &&
+	       has_graph(graphs, graphs->nr_ahead))
+		graphs->nr_ahead++;
+	graphs->ahead = xcalloc(graphs->nr_ahead, sizeof(*graphs->ahead));
+	if (graphs->nr_ahead)
+		parallel_for(threads, threads, draw_ahead, graphs);
+	return graphs;
+}
+
+void graphs_free(struct graphs *graphs)
+{
+	if (!graphs)
+		return;
+	for (size_t i = 0; i < graphs->nr_ahead; i++)
+		free(graphs->ahead[i].items);
+	free(graphs->ahead);
+	paths_free(graphs->paths);
+	free(graphs);
+}
+
+void graphs_put(struct graphs *graphs, u32 row)
+{
+	if (row < graphs->nr_ahead && graphs->ahead[row].items)
+		buffer_add(&graphs->view->text, graphs->ahead[row].items, graphs->ahead[row].len);
+	else if (has_graph(graphs, row))
+		draw(graphs, graphs->view, graphs->paths, row);
 }

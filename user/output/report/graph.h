@@ -3,12 +3,16 @@
 #ifndef PROFRING_OUTPUT_REPORT_GRAPH_H
 #define PROFRING_OUTPUT_REPORT_GRAPH_H
 
-#include "analysis/paths.h"
 #include "output/report/view.h"
 
-/* NULL when there are no graphs to draw. */
-struct paths *graph_paths(const struct view *view, const struct histogram *histogram);
+/* The graphs of one histogram's rows. */
+struct graphs;
 
-void graph_put(struct view *view, struct paths *paths, const struct histogram *histogram, u32 row);
+/* NULL when there are none to draw. */
+struct graphs *graphs_new(struct view *view, const struct histogram *histogram);
+void graphs_free(struct graphs *graphs);
+
+/* Appends the graph of the row with index @row to the view's text. */
+void graphs_put(struct graphs *graphs, u32 row);
 
 #endif

@@ -23,7 +23,7 @@ struct table_ctx {
 	struct output_fields fields;
 	struct text_layout layout;
 	struct cell_texts cells;
-	struct paths *paths;
+	struct graphs *graphs;
 	/* The weight of the longest bar. */
 	u64 heaviest;
 	/* Of the present line, for each member, if any column shows them. */
@@ -237,8 +237,8 @@ static void put_rows(struct table_ctx *table)
 			put_empty_ranges(table, rows[-1], rows[0]);
 		put_cells(table, rows, NO_INDEX);
 		layout_end_line(&table->layout);
-		if (table->paths && rows[0])
-			graph_put(table->view, table->paths, leader, rows[0] - leader->rows.items);
+		if (table->graphs && rows[0])
+			graphs_put(table->graphs, rows[0] - leader->rows.items);
 	}
 }
 
@@ -288,8 +288,8 @@ static void put_hierarchy(struct table_ctx *table)
 		table->layout.padding = (size_t)LEVEL_INDENT * entry->level;
 		put_cells(table, &row, entry->level);
 		layout_end_line(&table->layout);
-		if (table->paths && entry->level == report->columns.len - 1)
-			graph_put(table->view, table->paths, histogram, entry->first_row);
+		if (table->graphs && entry->level == report->columns.len - 1)
+			graphs_put(table->graphs, entry->first_row);
 	}
 	hierarchy_free(&hierarchy);
 	vec_free(&title);
@@ -302,7 +302,7 @@ void table_put(struct view *view, const struct histogram *members, size_t size)
 		.group = { .members = members, .size = size },
 		.layout = { .view = view },
 		.cells = { .view = view },
-		.paths = graph_paths(view, members),
+		.graphs = graphs_new(view, members),
 	};
 
 	output_fields_choose(&table.fields, view, members);
@@ -313,8 +313,7 @@ void table_put(struct view *view, const struct histogram *members, size_t size)
 		put_rows(&table);
 	}
 	layout_end(&table.layout);
-	if (table.paths)
-		paths_free(table.paths);
+	graphs_free(table.graphs);
 	cell_texts_free(&table.cells);
 	vec_free(&table.group.rows);
 	vec_free(&table.fields);

@@ -128,10 +128,15 @@ static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, 
 bool map_user(struct mapper *mapper, const struct mmap_record *mmap, u64 time,
 	      struct object **known, struct map *map)
 {
-	bool wanted = *known ? place(mmap, *known, map) : map_new_user(mapper, mmap, time, map);
+	/* An address under 4 GiB is all that tells the vdso of 32-bit programs. */
+	bool high = mmap->start >> 32, wanted;
 
-	/* The other kinds depend on the process, or on the address. */
-	if (map->object->desc.kind == OBJECT_FILE)
+	if (*known && (high || (*known)->desc.kind == OBJECT_FILE))
+		return place(mmap, *known, map);
+	wanted = map_new_user(mapper, mmap, time, map);
+	/* The other kinds depend on the process. */
+	if (map->object->desc.kind == OBJECT_FILE ||
+	    (high && map->object->desc.kind == OBJECT_VDSO))
 		*known = map->object;
 	return wanted;
 }

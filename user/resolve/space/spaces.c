@@ -212,10 +212,11 @@ static void apply_user_mmap(struct spaces *spaces, const struct change *change)
 	struct mmap_record mmap = change_mapping(change);
 	struct history *process = history_of(&spaces->processes, mmap.pid);
 	const struct maps *maps = history_latest(process);
+	struct object **known = &change->mmap.file->object;
 	struct map map;
 
-	if (is_moved_code(maps, &mmap) ||
-	    !map_user(&spaces->mapper, &mmap, change->time, &change->mmap.file->object, &map))
+	if ((!*known && is_moved_code(maps, &mmap)) ||
+	    !map_user(&spaces->mapper, &mmap, change->time, known, &map))
 		return;
 	if (map.object->desc.kind == OBJECT_FILE && map.executable) {
 		map.program = !process->has_program;
