@@ -24,7 +24,10 @@ static void ask(struct object *object, u64 addr)
 	if (symbol)
 		free(symbol_demangle(object, symbol));
 	object_source(object, addr, frames, ARRAY_SIZE(frames));
-	object_inlines(object, addr, frames, ARRAY_SIZE(frames), &low, &high);
+	object_source_around(object, addr,
+			     &(struct source_query){ .frames = frames,
+						     .limit = ARRAY_SIZE(frames),
+						     .around = { low, high } });
 }
 
 static void unwind_everywhere(struct recording *recording, struct object *object, const u8 *stack,

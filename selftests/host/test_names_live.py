@@ -395,8 +395,8 @@ def test_debug_file_in_the_place_of_the_program(record, report, compile_program,
 
 def test_stubs_of_mold(record, report, compile_program):
     shutil.copy(compile_program("lives.c", "-fuse-ld=mold", "-s"), "lives")
-    record("--backend", "perf", "-e", "cpu-clock:u", "-F", 5000, "--", "./lives", "plt")
-    assert "pthread_testcancel@plt" in rows(report)
+    record("--backend", "perf", "-e", "page-faults:u", "-c", 1, "--", "./lives", "stub")
+    assert rows(report)["pthread_testcancel@plt"] > MANY
 
 
 def test_name_of_some_thousand_characters(record, report, compile_program):

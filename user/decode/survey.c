@@ -59,8 +59,8 @@ bool skimmed_add(struct skimmed *skimmed, const struct recording *recording,
 	int ret = sample_parse(recording, record, &sample);
 	u64 start = ret == -EBADMSG ? 0 : sample.time;
 
-	if (!ret && (wait_start(&sample) < skimmed->first_time ||
-		     sample.period > skimmed->longest_wait) &&
+	if (!ret &&
+	    (wait_start(&sample) < skimmed->first_time || sample.period > skimmed->longest_wait) &&
 	    wait_kind(sample.event) != WAIT_NONE) {
 		skimmed->longest_wait = max(skimmed->longest_wait, sample.period);
 		start = is_perf_offcpu(sample.event) ? sample.time : wait_start(&sample);

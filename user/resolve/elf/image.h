@@ -71,6 +71,11 @@ void image_close(struct image *image);
 const struct section *image_section(const struct image *image, const char *name);
 const struct section *image_section_of_type(const struct image *image, u32 type);
 
+static inline size_t image_symbol_size(const struct image *image)
+{
+	return image->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
 /* Loads @section, which may be NULL. NULL if there are no contents to be had. */
 Elf_Data *image_data(const struct image *image, const struct section *section);
 /* The same as bytes, in the file's byte order. */

@@ -117,12 +117,39 @@ static bool read_relocation(const struct section *section, Elf_Data *data, int i
 	return true;
 }
 
+/* The string at @at in the table @strings, or "". */
+static const char *load_string(const struct image *image, const struct section *strings, u64 at)
+{
+	for (u64 size = 256, left = strings->size - min(at, strings->size); left; size *= 16) {
+		if (!image_load(image, strings->offset + at, min(size, left)))
+			break;
+		if (memchr(image->data + strings->offset + at, 0, min(size, left)))
+			return (const char *)image->data + strings->offset + at;
+		if (size >= left)
+			break;
+	}
+	return "";
+}
+
+/* A program may export megabytes of names and import a few, so no table is loaded whole. */
+static const char *load_name(const struct image *image, const struct section *symbols, u64 index)
+{
+	u64 at = symbols->offset + index * image_symbol_size(image);
+	u32 name;
+
+	if (index >= symbols->size / image_symbol_size(image) ||
+	    symbols->link >= image->sections.len || !image_load(image, at, sizeof(name)))
+		return "";
+	/* st_name comes first in a symbol of either width. */
+	name = *(const unaligned_u32 *)(image->data + at);
+	return load_string(image, &image->sections.items[symbols->link],
+			   image->data[EI_DATA] == ELFDATA2MSB ? be32toh(name) : le32toh(name));
+}
+
 static const char *target_name(const struct image *image, const struct section *relocations,
 			       const GElf_Rela *rela, struct symtab *symtab)
 {
-	const struct section *symbols;
 	const struct symbol *resolver;
-	GElf_Sym symbol;
 
 	/* An IFUNC of this same file is known by the address of its resolver. */
 	if (!GELF_R_SYM(rela->r_info)) {
@@ -131,12 +158,8 @@ static const char *target_name(const struct image *image, const struct section *
 	}
 	if (relocations->link >= image->sections.len)
 		return "";
-	symbols = &image->sections.items[relocations->link];
-	if (!gelf_getsym(image_data(image, symbols), GELF_R_SYM(rela->r_info), &symbol) ||
-	    symbols->link >= image->sections.len ||
-	    !image_data(image, &image->sections.items[symbols->link]))
-		return "";
-	return elf_strptr(image->elf, symbols->link, symbol.st_name) ?: "";
+	return load_name(image, &image->sections.items[relocations->link],
+			 GELF_R_SYM(rela->r_info));
 }
 
 /* A resolver's name may have a version, and in glibc often ends in _ifunc. */

@@ -45,13 +45,15 @@ struct candidate {
 	u8 binding;
 };
 
-static void open_source(struct table_source *source, const struct image *image, u32 type)
+/* Leaves @source empty unless the table has at least @least symbols. */
+static void open_source(struct table_source *source, const struct image *image, u32 type, u32 least)
 {
 	const struct section *section = image ? image_section_of_type(image, type) : NULL;
 	Elf_Data *symbols, *names;
 	const char *last;
 
-	if (!section || section->link >= image->sections.len)
+	if (!section || section->link >= image->sections.len ||
+	    section->size / image_symbol_size(image) < least)
 		return;
 	symbols = image_data(image, section);
 	names = image_data(image, &image->sections.items[section->link]);
@@ -62,8 +64,7 @@ static void open_source(struct table_source *source, const struct image *image, 
 		return;
 	source->image = image;
 	source->symbols = symbols->d_buf;
-	source->count = min(symbols->d_size / (image->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)),
-			    MAX_SYMBOLS / 2);
+	source->count = min(symbols->d_size / image_symbol_size(image), MAX_SYMBOLS / 2);
 	source->names = names->d_buf;
 	source->names_size = last - source->names;
 }
@@ -181,11 +182,9 @@ struct symtab *symtab_new(const struct image *full, const struct image *dynamic)
 	struct symtab *symtab = xcalloc(1, sizeof(*symtab));
 	struct table_source *sources = symtab->sources;
 
-	open_source(&sources[0], full, SHT_SYMTAB);
-	open_source(&sources[1], dynamic, SHT_DYNSYM);
+	open_source(&sources[0], full, SHT_SYMTAB, 0);
 	/* A file's .symtab repeats its .dynsym, unless most of it has been stripped. */
-	if (full == dynamic && sources[0].count > sources[1].count)
-		sources[1].count = 0;
+	open_source(&sources[1], dynamic, SHT_DYNSYM, full == dynamic ? sources[0].count : 0);
 	if (full || dynamic)
 		symtab->base = lowest_address(full ?: dynamic);
 	index_symbols(symtab);

@@ -112,8 +112,7 @@ static size_t merge_runs(const struct queued_change *from, struct queued_change 
 		size_t middle = run_end(from, left, len), end = run_end(from, middle, len);
 
 		for (size_t right = middle; left < middle || right < end;)
-			if (right == end ||
-			    (left < middle && from[left].time <= from[right].time))
+			if (right == end || (left < middle && from[left].time <= from[right].time))
 				*to++ = from[left++];
 			else
 				*to++ = from[right++];
