@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/paths.h"
 
+#include "base/percent.h"
+
 /* Steps lie all over the tree, so their nodes are fetched this many early. */
 #define LOOK_AHEAD 8
 
@@ -11,6 +13,11 @@ struct path_step {
 	/* Going down: the row's nodes that are @node or below it, as a range of paths.mine. */
 	u32 first, end;
 	struct count count;
+};
+
+struct found_step {
+	struct path_step step;
+	u32 fork;
 };
 
 struct paths {
@@ -29,6 +36,10 @@ struct paths {
 	const u32 *mine;
 	u32 nr_mine;
 	VEC(struct count) own_before;
+	/* The steps of the forks that are being found, which get them only if they are heavy enough. */
+	VEC(struct found_step) found;
+	double least_percent;
+	u64 total;
 };
 
 static void index_rows(struct paths *paths, size_t nr_rows)
@@ -56,7 +67,7 @@ static bool read_alike(const struct report *report, const struct site *a, const 
 }
 
 struct paths *paths_new(const struct report *report, const struct histogram *histogram,
-			bool downward)
+			bool downward, double least_percent)
 {
 	const struct site *sites = report->sites.items;
 	struct paths *paths = xcalloc(1, sizeof(*paths));
@@ -65,6 +76,8 @@ struct paths *paths_new(const struct report *report, const struct histogram *his
 	paths->nodes = histogram->nodes.items;
 	paths->nr_nodes = histogram->nodes.len;
 	paths->downward = downward;
+	paths->least_percent = least_percent;
+	paths->total = histogram->total.period;
 	index_rows(paths, histogram->rows.len);
 	paths->fork_of = xcalloc(report->sites.len + 1, sizeof(u32));
 	paths->first_of_name = xcalloc(report->sites.len + 1, sizeof(u32));
@@ -83,6 +96,7 @@ struct paths *paths_share(const struct paths *paths)
 	copy->shared = true;
 	copy->fork_of = xcalloc(paths->report->sites.len + 1, sizeof(u32));
 	copy->own_before = (typeof(copy->own_before)){};
+	copy->found = (typeof(copy->found)){};
 	return copy;
 }
 
@@ -95,6 +109,7 @@ void paths_free(struct paths *paths)
 	}
 	free(paths->fork_of);
 	vec_free(&paths->own_before);
+	vec_free(&paths->found);
 	free(paths);
 }
 
@@ -108,7 +123,6 @@ void forks_free(struct forks *forks)
 static void add_step(struct paths *paths, struct forks *forks, struct path_step step)
 {
 	u32 site = paths->first_of_name[paths->nodes[step.node].what];
-	struct path_step *last;
 	struct fork *fork;
 
 	if (count_is_zero(step.count))
@@ -119,11 +133,8 @@ static void add_step(struct paths *paths, struct forks *forks, struct path_step 
 	}
 	fork = &forks->items[paths->fork_of[site] - 1];
 	count_add(&fork->count, step.count);
-	last = fork->steps.len ? vec_last(&fork->steps) : NULL;
-	if (last && last->node == step.node && last->own == step.own)
-		count_add(&last->count, step.count);
-	else
-		vec_push(&fork->steps, step);
+	fork->steps.room++;
+	vec_push(&paths->found, { step, paths->fork_of[site] - 1 });
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -133,10 +144,30 @@ static int heaviest_first(const void *left, const void *right)
 	return compare(b->count.period, a->count.period) ?: compare(a->site, b->site);
 }
 
+static void give_step(struct fork *fork, const struct path_step *step)
+{
+	struct path_step *last = fork->steps.len ? vec_last(&fork->steps) : NULL;
+
+	if (last && last->node == step->node && last->own == step->own)
+		count_add(&last->count, step->count);
+	else
+		fork->steps.items[fork->steps.len++] = *step;
+}
+
 static void finish(struct paths *paths, struct forks *forks)
 {
-	vec_for_each(fork, forks)
+	vec_for_each(fork, forks) {
 		paths->fork_of[fork->site - paths->report->sites.items] = 0;
+		if (forks->len == 1 ||
+		    percent(fork->count.period, paths->total) >= paths->least_percent)
+			fork->steps.items =
+				xrealloc(NULL, fork->steps.room, sizeof(struct path_step));
+	}
+	vec_for_each(found, &paths->found) {
+		if (forks->items[found->fork].steps.items)
+			give_step(&forks->items[found->fork], &found->step);
+	}
+	paths->found.len = 0;
 	vec_sort(forks, heaviest_first);
 }
 

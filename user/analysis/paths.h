@@ -27,9 +27,9 @@ struct forks {
 
 struct paths;
 
-/* @downward: from callers to callees. */
+/* @downward: from callers to callees. A fork under @least_percent leads nowhere, unless it is alone. */
 struct paths *paths_new(const struct report *report, const struct histogram *histogram,
-			bool downward);
+			bool downward, double least_percent);
 /* For another thread to follow paths at the same time. @paths outlives it. */
 struct paths *paths_share(const struct paths *paths);
 void paths_free(struct paths *paths);

@@ -339,6 +339,7 @@ struct graphs *graphs_new(struct view *view, const struct histogram *histogram)
 	const struct report *report = view->report;
 	bool downward = options->order == ORDER_CALLER ||
 			(options->order == ORDER_DEFAULT && report->mode == MODE_CUMULATIVE);
+	double least = options->style == GRAPH_FRACTAL ? 0 : options->threshold;
 	struct graphs *graphs;
 	size_t threads;
 
@@ -346,8 +347,8 @@ struct graphs *graphs_new(struct view *view, const struct histogram *histogram)
 	    !histogram->nodes.len)
 		return NULL;
 	graphs = xcalloc(1, sizeof(*graphs));
-	*graphs =
-		(struct graphs){ view, histogram, .paths = paths_new(report, histogram, downward) };
+	*graphs = (struct graphs){ view, histogram,
+				   .paths = paths_new(report, histogram, downward, least) };
 	threads = min(report->jobs, histogram->nodes.len / NODES_PER_THREAD);
 	while (threads > 1 && graphs->nr_ahead < histogram->rows.len &&
 	       has_graph(graphs, graphs->nr_ahead))

@@ -8,7 +8,7 @@ static void follow(struct outline *outline, const struct outline_line *line, str
 
 	if (!outline->paths)
 		outline->paths = paths_new(outline->report, outline->histogram,
-					   order ? order == ORDER_CALLER : cumulative);
+					   order ? order == ORDER_CALLER : cumulative, 0);
 	if (!line->depth || outline->paths_row != line->row)
 		paths_start(outline->paths, line->row, forks);
 	outline->paths_row = line->row;
