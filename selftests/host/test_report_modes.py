@@ -105,6 +105,17 @@ def test_filters(rows, calls, flags, expected):
     assert rows("sym", "--no-children", *flags) == expected
 
 
+def test_a_command_is_listed_as_it_is_named(report):
+    data = Recording()
+    data.event()
+    for pid, name in enumerate(["pool 1,2", " padded ", "(open", "shut)", "pool"], 1):
+        data.comm(pid, name)
+        data.sample(pid, time=pid)
+    flags = ["-i", data.write(), "-s", "comm", "--comms", "pool 1,2, padded ,(open,shut)"]
+    shown = {row["comm"] for row in report.json(*flags)["events"][0]["rows"]}
+    assert shown == {"pool 1,2", " padded ", "(open", "shut)"}
+
+
 def test_hiding_rows_keeps_the_total_but_dropping_samples_does_not(report, calls):
     assert report.json("--comms", "dd")["events"][0]["samples"] == 10
     assert report.json("-C", "5")["events"][0]["samples"] == 1

@@ -252,14 +252,27 @@ static bool allows_id(const struct filter *filter, enum filter_test test, const 
 	return !ids->len || history_note(filter->history, test, listed, NULL, id);
 }
 
+/* Splitting @list loses a command that has a comma in it, or a blank at either end. */
+static bool is_listed_whole(const char *list, const char *name)
+{
+	size_t len = strlen(name);
+
+	for (const char *at = list; len && (at = strstr(at, name)); at++)
+		if ((at == list || at[-1] == ',') && (!at[len] || at[len] == ','))
+			return true;
+	return false;
+}
+
 /* A name passes in either of its forms. */
 static bool allows_name(const struct filter *filter, enum filter_test test,
 			const struct words *names, const char *shown, const char *full)
 {
 	return !names->len ||
-	       history_note(filter->history, test,
-			    words_contain(names, shown) || (full && words_contain(names, full)),
-			    shown, 0);
+	       history_note(
+		       filter->history, test,
+		       words_contain(names, shown) || (full && words_contain(names, full)) ||
+			       (test == TEST_COMM && is_listed_whole(filter->options.comms, shown)),
+		       shown, 0);
 }
 
 bool filter_task(const struct filter *filter, const struct task *task)
