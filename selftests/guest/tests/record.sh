@@ -97,19 +97,20 @@ test_a_flight_recorder_snapshots_at_a_signal_a_trigger_and_the_end() {
 	load mydrv
 	profring-record -N --overwrite -m 1 -e mydrv:rx 2>said &
 	wait_for test -e perf.data
-	for len in $(seq 200); do echo "$len" >$RECEIVE; done
-	! has_packet 200 || fail "records came before a snapshot"
+	# Each 800 records are more than the ring holds, with 16K pages too.
+	for len in $(seq 800); do echo "$len" >$RECEIVE; done
+	! has_packet 800 || fail "records came before a snapshot"
 	kill -USR2 $!
-	wait_for has_packet 200
-	for len in $(seq 201 400) 9001; do echo "$len" >$RECEIVE; done
+	wait_for has_packet 800
+	for len in $(seq 801 1600) 9001; do echo "$len" >$RECEIVE; done
 	wait_for has_packet 9001
-	for len in $(seq 401 600); do echo "$len" >$RECEIVE; done
+	for len in $(seq 1601 2400); do echo "$len" >$RECEIVE; done
 	kill $!
 	wait $!
-	has_packet 600
+	has_packet 2400
 	expect_line 'lost [0-9]+ records of mydrv:rx' said
 	profring-read -i perf.data --format json >lines
-	expect packets "$(accounted mydrv:rx lines)" -eq 601
+	expect packets "$(accounted mydrv:rx lines)" -eq 2401
 	cp perf.data /out/flight.data
 }
 
