@@ -126,10 +126,11 @@ struct sample_feed *span_feed_new(const char *spec, bool threaded)
 
 void span_feed_free(struct sample_feed *feed)
 {
-	struct span_feed *spans = container_of(feed, struct span_feed, feed);
+	struct span_feed *spans;
 
 	if (!feed)
 		return;
+	spans = container_of(feed, struct span_feed, feed);
 	table_for_each(input, &spans->inputs) {
 		span_layout_free(&input->event->layout);
 		free(input->event);

@@ -120,13 +120,14 @@ static bool read_relocation(const struct section *section, Elf_Data *data, int i
 /* The string at @at in the table @strings, or "". */
 static const char *load_string(const struct image *image, const struct section *strings, u64 at)
 {
-	for (u64 size = 256, left = strings->size - min(at, strings->size); left; size *= 16) {
-		if (!image_load(image, strings->offset + at, min(size, left)))
+	u64 start = strings->offset + at, left = strings->size - min(at, strings->size);
+
+	for (u64 size = 0; size < left;) {
+		size = min(16 * size + 256, left);
+		if (!image_load(image, start, size))
 			break;
-		if (memchr(image->data + strings->offset + at, 0, min(size, left)))
-			return (const char *)image->data + strings->offset + at;
-		if (size >= left)
-			break;
+		if (memchr(image->data + start, 0, size))
+			return (const char *)image->data + start;
 	}
 	return "";
 }
