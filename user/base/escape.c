@@ -2,7 +2,6 @@
 #include "base/escape.h"
 
 #define REPLACEMENT 0xfffd
-#define EACH_BYTE 0x0101010101010101ULL
 
 /* The length of the well-formed UTF-8 sequence at @text, or 0. */
 static size_t decode(const u8 *text, size_t len, u32 *point)
@@ -37,12 +36,6 @@ static bool is_plain(u8 c)
 	return c >= 0x20 && c < 0x7f;
 }
 
-/* Of eight bytes. A byte's top bit shows if it is below the blank, or from DEL up. */
-static bool all_plain(u64 bytes)
-{
-	return !((bytes | (bytes - 0x20 * EACH_BYTE) | (bytes + EACH_BYTE)) & 0x80 * EACH_BYTE);
-}
-
 void escape_terminal(struct buffer *out, const char *text, size_t len)
 {
 	const u8 *at = (const u8 *)text, *end = at + len;
@@ -51,7 +44,8 @@ void escape_terminal(struct buffer *out, const char *text, size_t len)
 		size_t size = 0;
 		u32 point;
 
-		while (end - at - size >= 8 && all_plain(*(const unaligned_u64 *)(at + size)))
+		while (end - at - size >= 8 &&
+		       !unprintable_bytes(*(const unaligned_u64 *)(at + size)))
 			size += 8;
 		while (at + size < end && is_plain(at[size]))
 			size++;
@@ -83,7 +77,7 @@ static bool has_byte(u64 bytes, u8 c)
 
 static bool all_plain_json(u64 bytes)
 {
-	return all_plain(bytes) && !has_byte(bytes, '"') && !has_byte(bytes, '\\') &&
+	return !unprintable_bytes(bytes) && !has_byte(bytes, '"') && !has_byte(bytes, '\\') &&
 	       !has_byte(bytes, '<');
 }
 

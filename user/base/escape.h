@@ -5,6 +5,12 @@
 
 #include "base/buffer.h"
 
+/* Of eight bytes: 0 unless one is below the blank, or from DEL up. */
+static inline u64 unprintable_bytes(u64 bytes)
+{
+	return (bytes | (bytes - ' ' * EACH_BYTE) | (bytes + EACH_BYTE)) & 0x80 * EACH_BYTE;
+}
+
 /*
  * Control characters (C0, DEL, C1, line separators, bidi controls) and bytes that are not UTF-8
  * become \xNN.

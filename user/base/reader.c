@@ -71,8 +71,6 @@ static const u8 digit_values[256] = {
 	12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
 };
 
-#define EACH_BYTE 0x0101010101010101ULL
-
 /* The value of eight lowercase hex digits, the first in the lowest byte; or U64_MAX. */
 static inline u64 eight_digits(const char *text)
 {

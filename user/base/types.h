@@ -21,6 +21,8 @@ typedef u64 __attribute__((aligned(1), may_alias)) unaligned_u64;
 
 #define U32_MAX (~0U)
 #define U64_MAX (~0ULL)
+/* Times a byte, it gives a word of eight such bytes. */
+#define EACH_BYTE 0x0101010101010101ULL
 #define NSEC_PER_USEC 1000ULL
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC 1000000000ULL

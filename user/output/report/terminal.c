@@ -71,7 +71,6 @@ void put_percent(struct view *view, double value, size_t width)
 /* Whether all @len bytes are printable ASCII, and so need no escaping and take a column each. */
 static __always_inline bool is_plain(const char *text, size_t len)
 {
-	const u64 each = 0x0101010101010101ULL;
 	u64 marks = 0;
 
 	if (len < sizeof(u64)) {
@@ -79,13 +78,12 @@ static __always_inline bool is_plain(const char *text, size_t len)
 			len--;
 		return !len;
 	}
-	/* A byte's top bit shows if it is below the blank, or from DEL up. */
 	for (size_t at = 0; at < len; at += sizeof(u64)) {
 		u64 bytes = *(const unaligned_u64 *)(text + min(at, len - sizeof(u64)));
 
-		marks |= bytes | (bytes - ' ' * each) | (bytes + each);
+		marks |= unprintable_bytes(bytes);
 	}
-	return !(marks & 0x80 * each);
+	return !marks;
 }
 
 /* How many bytes of escaped text fit in *@columns, which becomes the width of those. */

@@ -100,7 +100,7 @@ static bool add_line(struct kallsyms *kallsyms, u64 addr, struct word line)
 /* Eight hex digits as the kernel writes them. False for any other text. */
 static inline bool eight_digits(const char *text, u64 *value)
 {
-	const u64 ones = 0x0101010101010101ULL;
+	const u64 ones = EACH_BYTE;
 	u64 bytes = be64toh(*(const unaligned_u64 *)text);
 	u64 digits = ((bytes & 0x0f * ones) + (bytes >> 6 & ones) * 9) & 0x0f * ones;
 	u64 letters = (digits + 6 * ones) >> 4 & ones;
