@@ -263,16 +263,13 @@ static bool is_listed_whole(const char *list, const char *name)
 	return false;
 }
 
-/* A name passes in either of its forms. */
+/* A name passes as it is @shown, or if it is @listed_otherwise: in another form. */
 static bool allows_name(const struct filter *filter, enum filter_test test,
-			const struct words *names, const char *shown, const char *full)
+			const struct words *names, const char *shown, bool listed_otherwise)
 {
 	return !names->len ||
-	       history_note(
-		       filter->history, test,
-		       words_contain(names, shown) || (full && words_contain(names, full)) ||
-			       (test == TEST_COMM && is_listed_whole(filter->options.comms, shown)),
-		       shown, 0);
+	       history_note(filter->history, test, listed_otherwise || words_contain(names, shown),
+			    shown, 0);
 }
 
 bool filter_task(const struct filter *filter, const struct task *task)
@@ -285,7 +282,8 @@ bool filter_task(const struct filter *filter, const struct task *task)
 		return false;
 	return allows_id(filter, TEST_PID, &filter->pids, task->pid) &&
 	       allows_id(filter, TEST_TID, &filter->tids, task->tid) &&
-	       allows_name(filter, TEST_COMM, &filter->comms, task->comm, NULL);
+	       allows_name(filter, TEST_COMM, &filter->comms, task->comm,
+			   filter->comms.len && is_listed_whole(filter->options.comms, task->comm));
 }
 
 bool filter_site(const struct filter *filter, const struct site *site)
@@ -297,9 +295,9 @@ bool filter_site(const struct filter *filter, const struct site *site)
 	    (zoom->sym && strcmp(zoom->sym, site->sym)))
 		return false;
 	return allows_name(filter, TEST_DSO, &filter->dsos, site->dso,
-			   site->object ? site->object->desc.path : NULL) &&
+			   site->object && words_contain(&filter->dsos, site->object->desc.path)) &&
 	       allows_name(filter, TEST_SYMBOL, &filter->symbols, site->sym,
-			   site->symbol ? site->symbol->name : NULL) &&
+			   site->symbol && words_contain(&filter->symbols, site->symbol->name)) &&
 	       (!part || history_note(filter->history, TEST_SYMBOL_PART, strstr(site->sym, part),
 				      site->sym, 0));
 }
