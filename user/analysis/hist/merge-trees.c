@@ -188,7 +188,7 @@ static void cut_into_pieces(struct walk *walk)
 {
 	struct histogram *histogram = NULL;
 	struct cursors cursors = {};
-	size_t small = find_roots(walk, &cursors) / PIECES_PER_JOB / walk->merge->jobs;
+	size_t small = find_roots(walk, &cursors) / PIECES_PER_JOB / walk->merge->report->jobs;
 
 	while (cursors.len) {
 		size_t first = last_group(&cursors), size = 0;

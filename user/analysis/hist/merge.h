@@ -16,7 +16,6 @@ struct merge {
 	const struct plan *plan;
 	struct catalog *catalog;
 	VEC(struct worker_result) results;
-	unsigned int jobs;
 };
 
 /* In this order. The last two need the catalog published. */

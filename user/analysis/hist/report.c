@@ -327,10 +327,8 @@ struct report *profile_ask(struct profile *profile, const struct query *query, s
 	ctx->catalog.filter = &ctx->plan.filter;
 	ctx->catalog.fold_unnamed = query->fold_unnamed;
 	ctx->job = (struct job){ .plan = &ctx->plan, .catalog = &ctx->catalog, .profile = profile };
-	ctx->merge = (struct merge){ .report = report,
-				     .plan = &ctx->plan,
-				     .catalog = &ctx->catalog,
-				     .jobs = profile->options.jobs };
+	ctx->merge =
+		(struct merge){ .report = report, .plan = &ctx->plan, .catalog = &ctx->catalog };
 	if (plan_init(&ctx->plan, &report->query, err) || count_all(ctx, err)) {
 		report_free(report);
 		return NULL;

@@ -302,7 +302,7 @@ struct report_input {
 struct report {
 	/* What was asked of what. The query's strings are the caller's. */
 	struct profile *profile;
-	/* The most threads that a view of it may use. */
+	/* The most threads to use in merging it, or in a view of it. */
 	unsigned int jobs;
 	struct query query;
 	enum report_mode mode;

@@ -252,9 +252,9 @@ static bool is_live(const struct jit_code *code)
 	return !code->set->recording->modified.tv_sec;
 }
 
-bool jit_is_live(const struct object *object)
+bool jit_is_live(struct object *object)
 {
-	const struct jit_code *code = ((const struct object_state *)object)->jit;
+	const struct jit_code *code = state_of(object)->jit;
 
 	return code && is_live(code);
 }

@@ -125,7 +125,7 @@ void objects_end_program(struct objects *objects, u32 pid, u64 time);
 struct object *jit_generation_at(struct object *object, u64 time, u64 *since, u64 *until);
 
 /* Whether a JIT compiler may still be naming @object's code, so that no answer lasts. */
-bool jit_is_live(const struct object *object);
+bool jit_is_live(struct object *object);
 
 /* The function around @addr, or NULL. A function has one struct symbol, for the life of the set. */
 const struct symbol *object_symbol(struct object *object, u64 addr);
