@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An input is tracing data, or else the text of one format, a NUL, and a payload for it. */
-#include "decode/fields.h"
+#include "decode/trace/fields.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

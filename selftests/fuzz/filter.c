@@ -2,7 +2,7 @@
 /*
  * A --filter. What compiles jumps only forward, and its text for the kernel compiles to the same.
  */
-#include "decode/filter.h"
+#include "decode/trace/filter.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

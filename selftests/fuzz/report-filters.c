@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What people type after -e, -C, --pid, --time and --symbols. */
-#include "analysis/hist/filter.h"
+#include "analysis/filter/filter.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/hist/profile.h"
+#include "analysis/count/profile.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

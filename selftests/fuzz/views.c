@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/process-tree.h"
+#include "analysis/derive/process-tree.h"
 #include "analysis/span/feed.h"
-#include "output/report/view.h"
+#include "output/text/view.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "decode/sample.h"
-#include "decode/vmcore.h"
+#include "decode/perf/sample.h"
+#include "decode/module/vmcore.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

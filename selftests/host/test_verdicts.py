@@ -51,9 +51,9 @@ def test_only_a_listed_skip_passes_in_ci(tmp_path):
 @pytest.mark.parametrize(
     "path, header, status",
     [
-        ("resolve/elf/a.c", "decode/b.h", 0),
+        ("resolve/elf/a.c", "decode/perf/b.h", 0),
         ("resolve/elf/a.c", "resolve/objects/b.h", 1),
-        ("decode/a.h", "output/report/b.h", 1),
+        ("decode/perf/a.h", "output/text/b.h", 1),
         ("nowhere/a.c", "base/b.h", 1),
     ],
 )

@@ -4,9 +4,9 @@
 
 #undef ARRAY_SIZE
 #undef __printf
-#include "decode/filter.h"
+#include "decode/trace/filter.h"
 #include "capture/backend/ring.h"
-#include "capture/synthesize.h"
+#include "capture/session/synthesize.h"
 #include "resolve/resolver.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness's assertions end in a for */

@@ -3,7 +3,7 @@
 
 #undef ARRAY_SIZE
 #undef __printf
-#include "decode/order.h"
+#include "decode/perf/order.h"
 
 #define COUNT 40000
 #define PLENTY (1UL << 30)

@@ -13,4 +13,4 @@ $(SYSCALL_TABLES): $(BUILD)/gen/syscalls-%.h: user/decode/stage.mk
 		sed -nE '/_(syscalls|arch_specific_syscall) /!s/^#define __NR_(\w+) .*/[__NR_\1] = "\1",/p' | \
 		$(CC) -E -P $(SYSCALLS_$*) -xc - | { cat; echo '[MAX_SYSCALLS - 1] = "",'; } >$@
 
-$(BUILD)/user/decode/syscalls.o: $(SYSCALL_TABLES)
+$(BUILD)/user/decode/trace/syscalls.o: $(SYSCALL_TABLES)

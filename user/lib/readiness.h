@@ -6,7 +6,7 @@
 #ifndef PROFRING_LIB_READINESS_H
 #define PROFRING_LIB_READINESS_H
 
-#include "capture/session.h"
+#include "capture/session/session.h"
 
 /* A zeroed one is not open, and ignores readiness_set() and readiness_clear(). */
 struct readiness {

@@ -5,4 +5,4 @@ $(BUILD)/user/output/page/html.o: $(wildcard user/output/page/*.js user/output/p
 .PHONY: test-fleet
 test-fleet: ## load CSV reports into a real ClickHouse on loopback
 	scripts/deps fleet
-	$(MAKE) test-host T=selftests/host/test_render_fleet.py
+	$(MAKE) test-host T=selftests/host/test_output_fleet.py

@@ -6,7 +6,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "capture/targets.h"
+#include "capture/options/targets.h"
 
 #define MAX_RING_PAGES (1U << 20)
 /* A record's size is 16 bits. */

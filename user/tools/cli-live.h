@@ -5,7 +5,7 @@
 
 #include <getopt.h>
 
-#include "capture/session.h"
+#include "capture/session/session.h"
 #include "tools/cli-flags.h"
 
 /* Rows for a struct session_options. */

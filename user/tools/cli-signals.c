@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "capture/system.h"
+#include "capture/options/system.h"
 #include "tools/cli-live.h"
 #include "tools/cli.h"
 

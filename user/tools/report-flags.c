@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "analysis/span/feed.h"
-#include "output/report/fields.h"
+#include "output/text/fields.h"
 #include "tools/report.h"
 
 #define MAX_JOBS 1024

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/process-tree.h"
-#include "analysis/slowdown.h"
+#include "analysis/derive/process-tree.h"
+#include "analysis/derive/slowdown.h"
 #include "base/heap.h"
 #include "output/records/dump.h"
-#include "output/report/raw.h"
-#include "output/report/times.h"
+#include "output/text/raw.h"
+#include "output/text/times.h"
 #include "tools/cli.h"
 #include "tools/report-tui.h"
 

@@ -3,7 +3,7 @@
 #ifndef PROFRING_TOOLS_REPORT_H
 #define PROFRING_TOOLS_REPORT_H
 
-#include "output/report/view.h"
+#include "output/text/view.h"
 #include "tools/cli-flags.h"
 
 enum format {

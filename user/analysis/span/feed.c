@@ -5,7 +5,7 @@
 #include "analysis/span/payload.h"
 #include "analysis/span/peek.h"
 #include "analysis/span/reader.h"
-#include "decode/batch.h"
+#include "decode/perf/batch.h"
 
 #define LOOK_AHEAD 1024
 

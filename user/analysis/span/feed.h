@@ -13,7 +13,7 @@
 #ifndef PROFRING_ANALYSIS_SPAN_FEED_H
 #define PROFRING_ANALYSIS_SPAN_FEED_H
 
-#include "analysis/hist/feed.h"
+#include "analysis/model/feed.h"
 #include "analysis/span/pairer.h"
 
 /*

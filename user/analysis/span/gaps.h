@@ -4,7 +4,7 @@
 #define PROFRING_ANALYSIS_SPAN_GAPS_H
 
 #include "analysis/span/pairer.h"
-#include "decode/input.h"
+#include "decode/perf/input.h"
 
 /* Reads @input from where it is to its end, and tells @pairer of each gap. 0 or a negative errno. */
 int gaps_find(struct pairer *pairer, struct input *input, struct error *err);

@@ -7,8 +7,8 @@
 #ifndef PROFRING_ANALYSIS_SPAN_PAIRER_H
 #define PROFRING_ANALYSIS_SPAN_PAIRER_H
 
-#include "decode/fields.h"
-#include "decode/records.h"
+#include "decode/trace/fields.h"
+#include "decode/perf/records.h"
 
 /* Past this much memory in open begins, the oldest is given up. */
 #define OPEN_SPANS_MIB 128

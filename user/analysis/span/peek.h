@@ -6,7 +6,7 @@
 #ifndef PROFRING_ANALYSIS_SPAN_PEEK_H
 #define PROFRING_ANALYSIS_SPAN_PEEK_H
 
-#include "decode/sample.h"
+#include "decode/perf/sample.h"
 
 #define PEEK_SLOTS 1024
 

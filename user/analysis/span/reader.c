@@ -3,7 +3,7 @@
 
 #include "analysis/span/peek.h"
 #include "base/thread.h"
-#include "decode/order.h"
+#include "decode/perf/order.h"
 
 #define QUEUE_MEMORY (64 << 20)
 #define BATCH_BYTES (128 << 10)

@@ -2,9 +2,9 @@
 #include "analysis/stream/selection.h"
 
 #include "analysis/span/gaps.h"
-#include "decode/batch.h"
-#include "decode/survey.h"
-#include "decode/waits.h"
+#include "decode/perf/batch.h"
+#include "decode/perf/survey.h"
+#include "decode/perf/waits.h"
 
 bool filter_options_given(const struct filter_options *options)
 {

@@ -3,7 +3,7 @@
 #ifndef PROFRING_ANALYSIS_STREAM_SELECTION_H
 #define PROFRING_ANALYSIS_STREAM_SELECTION_H
 
-#include "analysis/hist/filter.h"
+#include "analysis/filter/filter.h"
 #include "analysis/span/payload.h"
 #include "analysis/stream/stream.h"
 #include "resolve/symbolizer.h"

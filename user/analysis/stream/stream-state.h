@@ -4,8 +4,8 @@
 #define PROFRING_ANALYSIS_STREAM_STREAM_STATE_H
 
 #include "analysis/stream/stream.h"
-#include "decode/group.h"
-#include "decode/order.h"
+#include "decode/perf/group.h"
+#include "decode/perf/order.h"
 
 struct stream {
 	int (*fill)(struct stream *stream, struct error *err);

@@ -11,9 +11,9 @@
 #ifndef PROFRING_ANALYSIS_STREAM_STREAM_H
 #define PROFRING_ANALYSIS_STREAM_STREAM_H
 
-#include "capture/session.h"
-#include "decode/fields.h"
-#include "decode/input.h"
+#include "capture/session/session.h"
+#include "decode/trace/fields.h"
+#include "decode/perf/input.h"
 #include "resolve/space/spaces.h"
 
 #define THREAD_SLOTS 256

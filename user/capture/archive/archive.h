@@ -7,7 +7,7 @@
 #ifndef PROFRING_CAPTURE_ARCHIVE_ARCHIVE_H
 #define PROFRING_CAPTURE_ARCHIVE_ARCHIVE_H
 
-#include "decode/records.h"
+#include "decode/perf/records.h"
 #include "resolve/elf/identify.h"
 #include "resolve/objects/objects.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/archive/dso-hits.h"
 
-#include "capture/synthesize.h"
-#include "capture/extents.h"
+#include "capture/session/synthesize.h"
+#include "capture/backend/extents.h"
 #include "resolve/resolver.h"
 
 #define NOTED_SLOTS 8192

@@ -3,7 +3,7 @@
 #ifndef PROFRING_CAPTURE_ARCHIVE_PIN_H
 #define PROFRING_CAPTURE_ARCHIVE_PIN_H
 
-#include "decode/records.h"
+#include "decode/perf/records.h"
 #include "resolve/objects/state.h"
 
 struct file_pin {

@@ -14,8 +14,8 @@
 #include <poll.h>
 
 #include "capture/events/plan.h"
-#include "capture/extents.h"
-#include "capture/targets.h"
+#include "capture/backend/extents.h"
+#include "capture/options/targets.h"
 
 /* In place of an event's index. */
 #define ALL_EVENTS U32_MAX

@@ -6,7 +6,7 @@
 #ifndef PROFRING_CAPTURE_BACKEND_BACKLOG_H
 #define PROFRING_CAPTURE_BACKEND_BACKLOG_H
 
-#include "capture/extents.h"
+#include "capture/backend/extents.h"
 
 struct overwritten {
 	/* The counter's id. */

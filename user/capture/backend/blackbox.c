@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "capture/events/patterns.h"
-#include "capture/system.h"
-#include "decode/blackbox.h"
+#include "capture/options/system.h"
+#include "decode/module/blackbox.h"
 
 #define PARAMETERS "/sys/module/profring/parameters/"
 

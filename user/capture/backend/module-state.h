@@ -5,7 +5,7 @@
 
 #include "capture/backend/module.h"
 #include "capture/backend/ring.h"
-#include "decode/dense.h"
+#include "decode/module/dense.h"
 
 struct module_ring {
 	u32 cpu;

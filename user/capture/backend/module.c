@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/system.h"
+#include "capture/options/system.h"
 
 /* Expanded records are handed out in rounds of about this size, so that they stay in the cache. */
 #define ROUND_SIZE (256 << 10)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "capture/events/refusal.h"
-#include "capture/system.h"
+#include "capture/options/system.h"
 
 #define PROCESS_RING_SIZE (512 << 10)
 #define LEAST_RING_SIZE (16 << 10)

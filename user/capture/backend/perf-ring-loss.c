@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "capture/system.h"
+#include "capture/options/system.h"
 
 #define MAX_RECORD_SIZE (64 << 10)
 #define REMEDY "load profring.ko, or use Linux 6.0 or later"

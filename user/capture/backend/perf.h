@@ -11,7 +11,7 @@
 #include "capture/backend/backlog.h"
 #include "capture/events/plan.h"
 #include "capture/backend/ring.h"
-#include "capture/targets.h"
+#include "capture/options/targets.h"
 
 enum lane {
 	LANE_PROCESSES,

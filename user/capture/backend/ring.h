@@ -7,7 +7,7 @@
 #ifndef PROFRING_CAPTURE_BACKEND_RING_H
 #define PROFRING_CAPTURE_BACKEND_RING_H
 
-#include "capture/extents.h"
+#include "capture/backend/extents.h"
 
 struct ring {
 	const u64 *shared_head;

@@ -3,8 +3,8 @@
 
 #include <time.h>
 
-#include "capture/events/probes.h"
-#include "capture/system.h"
+#include "capture/probes/probes.h"
+#include "capture/options/system.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_STACK_SIZE 8192

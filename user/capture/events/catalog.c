@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "capture/events/hardware.h"
-#include "capture/system.h"
-#include "decode/dense.h"
-#include "decode/event-names.h"
+#include "capture/options/system.h"
+#include "decode/module/dense.h"
+#include "decode/perf/event-names.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 

@@ -5,7 +5,7 @@
 #ifndef PROFRING_CAPTURE_EVENTS_CATALOG_H
 #define PROFRING_CAPTURE_EVENTS_CATALOG_H
 
-#include "capture/session.h"
+#include "capture/session/session.h"
 
 #define FUNCTION_TRACER "ftrace:function"
 

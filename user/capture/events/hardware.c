@@ -4,7 +4,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "capture/system.h"
+#include "capture/options/system.h"
 
 /* The list of CPUs of each kind of core. A machine with one kind may name none. */
 static void list_core_kinds(struct words *kinds)

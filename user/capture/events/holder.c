@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/system.h"
+#include "capture/options/system.h"
 
 /* Fewer take a second or two, which is not worth a process that keeps their modules loaded. */
 #define MANY_TRACEPOINTS 64

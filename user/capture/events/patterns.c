@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 
 #include "base/reader.h"
-#include "decode/dense.h"
+#include "decode/module/dense.h"
 
 static int compile_for(const struct event_desc *desc, const char *text, struct field_filter *filter,
 		       struct error *err)

@@ -7,7 +7,7 @@
 #include "capture/events/hardware.h"
 #include "capture/events/holder.h"
 #include "capture/events/patterns.h"
-#include "capture/events/probes.h"
+#include "capture/probes/probes.h"
 #include "capture/events/refusal.h"
 #include "capture/events/terms.h"
 

@@ -4,7 +4,7 @@
 #define PROFRING_CAPTURE_EVENTS_PLAN_H
 
 #include "capture/events/catalog.h"
-#include "decode/filter.h"
+#include "decode/trace/filter.h"
 
 struct planned {
 	struct event_desc desc;

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "capture/events/hardware.h"
-#include "capture/system.h"
-#include "capture/targets.h"
+#include "capture/options/system.h"
+#include "capture/options/targets.h"
 
 static long paranoia(void)
 {

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "decode/recording.h"
+#include "decode/perf/recording.h"
 
 /*
  * Fails unless this user may open counters at all; @user_only gets whether the kernel is out of

@@ -6,8 +6,8 @@
 #include <linux/hw_breakpoint.h>
 #include <unistd.h>
 
-#include "capture/system.h"
-#include "decode/event-names.h"
+#include "capture/options/system.h"
+#include "decode/perf/event-names.h"
 
 #define BREAKPOINT_PREFIX "mem:"
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."

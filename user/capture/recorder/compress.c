@@ -3,8 +3,8 @@
 
 #include <zstd.h>
 
-#include "decode/format.h"
-#include "capture/features.h"
+#include "decode/perf/format.h"
+#include "capture/session/features.h"
 
 /* However badly this much compresses, it fits one record. */
 #define PIECE 60000

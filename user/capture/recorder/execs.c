@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/recorder/execs.h"
 
-#include "capture/extents.h"
-#include "capture/system.h"
-#include "decode/processes.h"
+#include "capture/backend/extents.h"
+#include "capture/options/system.h"
+#include "decode/perf/processes.h"
 
 /* The kernel reports an exec before it sets up the arguments, which can take a while. */
 #define PATIENCE (2 * NSEC_PER_SEC)

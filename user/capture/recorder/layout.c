@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/recorder/layout.h"
 
-#include "capture/features.h"
+#include "capture/session/features.h"
 
 /* perf 6.1 refuses a larger attr. */
 #define ATTR_SIZE PERF_ATTR_SIZE_VER7

@@ -8,8 +8,8 @@
  */
 #include <malloc.h>
 
-#include "capture/extents.h"
-#include "capture/features.h"
+#include "capture/backend/extents.h"
+#include "capture/session/features.h"
 #include "capture/recorder/state.h"
 
 /* With the session's interval, this bounds what a crash can take with it. */

@@ -7,7 +7,7 @@
 #define PROFRING_CAPTURE_RECORDER_QUEUE_H
 
 #include "base/buffer.h"
-#include "capture/session.h"
+#include "capture/session/session.h"
 
 struct queued_round {
 	/* Of the records, which follow. */

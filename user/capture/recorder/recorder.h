@@ -4,7 +4,7 @@
 #define PROFRING_CAPTURE_RECORDER_RECORDER_H
 
 #include "capture/archive/archive.h"
-#include "capture/session.h"
+#include "capture/session/session.h"
 
 struct event_tally {
 	u64 lost, throttled;

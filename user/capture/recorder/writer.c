@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "capture/recorder/compress.h"
-#include "capture/features.h"
+#include "capture/session/features.h"
 
 /* This much is written from where it lies. Less is gathered, up to as much. */
 #define LARGE (32 << 10)

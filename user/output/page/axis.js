@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// A time axis, as in analysis/timeline.h. The page deals in positions on it, in nanoseconds.
+// A time axis, as in analysis/model/timeline.h. The page deals in positions on it, in nanoseconds.
 /* global BigInt, clamp */
 /* exported Axis */
 

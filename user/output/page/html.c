@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One page that holds the report and the code to explore it. main.js reads the data. */
-#include "analysis/diff.h"
+#include "analysis/derive/diff.h"
 #include "base/json.h"
-#include "decode/waits.h"
+#include "decode/perf/waits.h"
 #include "output/page/page.h"
-#include "output/report/filters.h"
-#include "output/report/json.h"
+#include "output/text/filters.h"
+#include "output/export/json.h"
 
 /* Defines @name as the files' text. stage.mk tells make of them. */
 #define INCLUDE(file) ".incbin \"user/output/page/" file "\"\n"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Single records with their fields, and the distribution and worst cases of an event's values. */
-#include "analysis/distribution.h"
+#include "analysis/derive/distribution.h"
 #include "base/json.h"
 #include "output/page/page.h"
-#include "output/report/json.h"
-#include "output/report/one-line.h"
+#include "output/export/json.h"
+#include "output/text/one-line.h"
 
 #define MAX_RECORDS 20000
 #define USUAL_WORST 20

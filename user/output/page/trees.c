@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The call trees, in a form that is several times smaller than JSON. tree.js reads them. */
-#include "analysis/diff.h"
+#include "analysis/derive/diff.h"
 #include "output/page/page.h"
 
 static u32 add_function(struct page *page, struct page_function new)

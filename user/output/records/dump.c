@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/header.h"
+#include "output/text/header.h"
 #include "output/records/printer.h"
 
 /* What a pipe holds, so that its reader works on one write while the next is put together. */

@@ -6,8 +6,8 @@
 #include "analysis/stream/members.h"
 #include "base/digits.h"
 #include "base/json.h"
-#include "decode/context.h"
-#include "output/payload.h"
+#include "decode/perf/context.h"
+#include "output/text/payload.h"
 #include "output/records/dump.h"
 #include "resolve/symbolizer.h"
 

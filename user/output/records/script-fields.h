@@ -3,7 +3,7 @@
 #ifndef PROFRING_OUTPUT_RECORDS_SCRIPT_FIELDS_H
 #define PROFRING_OUTPUT_RECORDS_SCRIPT_FIELDS_H
 
-#include "decode/recording.h"
+#include "decode/perf/recording.h"
 
 /* A name's place in this list is its bit below. */
 #define SCRIPT_FIELD_NAMES \

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "decode/waits.h"
+#include "decode/perf/waits.h"
 #include "output/records/printer.h"
 
 /* A live table drops its lightest rows at this many, so that memory does not grow with time. */

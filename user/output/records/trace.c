@@ -7,7 +7,7 @@
  */
 #include "output/records/trace.h"
 
-#include "decode/waits.h"
+#include "decode/perf/waits.h"
 
 /* How long a sample stands for when neither its period nor its frequency says. */
 #define USUAL_INTERVAL NSEC_PER_MSEC

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One function's samples, by instruction or by source line. */
-#include "analysis/annotation.h"
-#include "output/report/terminal.h"
+#include "analysis/derive/annotation.h"
+#include "output/text/terminal.h"
 #include "output/tui/browser.h"
 
 #define SAMPLES_WIDTH 9

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/tui/browser.h"
 
-#include "decode/waits.h"
-#include "output/report/filters.h"
-#include "output/report/terminal.h"
+#include "decode/perf/waits.h"
+#include "output/text/filters.h"
+#include "output/text/terminal.h"
 
 bool answer_ask(struct answer *answer, struct browser *browser, const struct query *query)
 {

@@ -3,8 +3,8 @@
  * A flame graph, with its root at the top. Frames that are too narrow to draw show as dots, and
  * the arrow keys still reach them.
  */
-#include "analysis/calls.h"
-#include "output/report/terminal.h"
+#include "analysis/derive/calls.h"
+#include "output/text/terminal.h"
 #include "output/tui/browser.h"
 
 /* A frame's left edge takes one column, so with fewer than this it would show nothing else. */

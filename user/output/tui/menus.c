@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The small panes: the notes, the sort keys, the threads, and the stretches of time. */
-#include "output/report/terminal.h"
+#include "output/text/terminal.h"
 #include "output/tui/browser.h"
 
 #define TIME_WIDTH 11

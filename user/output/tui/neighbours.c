@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One function between its callers and its callees. Enter moves to another, and q retraces. */
-#include "analysis/calls.h"
-#include "output/report/terminal.h"
+#include "analysis/derive/calls.h"
+#include "output/text/terminal.h"
 #include "output/tui/browser.h"
 
 #define PERIOD_WIDTH 11

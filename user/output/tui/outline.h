@@ -3,8 +3,8 @@
 #ifndef PROFRING_OUTPUT_TUI_OUTLINE_H
 #define PROFRING_OUTPUT_TUI_OUTLINE_H
 
-#include "analysis/paths.h"
-#include "output/report/view.h"
+#include "analysis/derive/paths.h"
+#include "output/text/view.h"
 
 struct outline_line {
 	u32 row;

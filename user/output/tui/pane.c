@@ -2,7 +2,7 @@
 #include "output/tui/pane.h"
 
 #include "base/escape.h"
-#include "output/report/terminal.h"
+#include "output/text/terminal.h"
 
 #define SCROLL_COLUMNS 16
 #define MAX_SKIP 8192

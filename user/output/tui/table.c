@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The first pane: the report's table, whose rows open into call paths. */
-#include "output/report/cells.h"
-#include "output/report/terminal.h"
+#include "output/text/cells.h"
+#include "output/text/terminal.h"
 #include "output/tui/browser.h"
 #include "output/tui/outline.h"
 

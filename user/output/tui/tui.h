@@ -3,8 +3,8 @@
 #ifndef PROFRING_OUTPUT_TUI_TUI_H
 #define PROFRING_OUTPUT_TUI_TUI_H
 
-#include "analysis/hist/profile.h"
-#include "output/report/view.h"
+#include "analysis/count/profile.h"
+#include "output/text/view.h"
 #include "output/tui/screen.h"
 
 /**

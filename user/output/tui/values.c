@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The distribution of spans, waits or a field's values, and the worst cases one by one. */
-#include "analysis/distribution.h"
-#include "decode/waits.h"
-#include "output/report/one-line.h"
-#include "output/report/terminal.h"
-#include "output/report/worst.h"
+#include "analysis/derive/distribution.h"
+#include "decode/perf/waits.h"
+#include "output/text/one-line.h"
+#include "output/text/terminal.h"
+#include "output/text/worst.h"
 #include "output/tui/browser.h"
 
 #define USUAL_WORST 100

@@ -7,7 +7,7 @@
 #ifndef PROFRING_RESOLVE_ELF_CFI_H
 #define PROFRING_RESOLVE_ELF_CFI_H
 
-#include "decode/cursor.h"
+#include "decode/perf/cursor.h"
 #include "resolve/elf/image.h"
 #include "resolve/elf/frame-rule.h"
 #include "resolve/elf/ranges.h"

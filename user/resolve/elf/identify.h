@@ -3,7 +3,7 @@
 #ifndef PROFRING_RESOLVE_ELF_IDENTIFY_H
 #define PROFRING_RESOLVE_ELF_IDENTIFY_H
 
-#include "decode/recording.h"
+#include "decode/perf/recording.h"
 
 struct build_id_text {
 	char hex[2 * BUILD_ID_MAX + 1];

@@ -10,8 +10,8 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-#include "decode/cursor.h"
-#include "decode/recording.h"
+#include "decode/perf/cursor.h"
+#include "decode/perf/recording.h"
 
 struct segment {
 	u64 offset, addr, file_size, memory_size, alignment;

@@ -8,7 +8,7 @@
 
 #include "base/strings.h"
 #include "base/vec.h"
-#include "decode/cursor.h"
+#include "decode/perf/cursor.h"
 
 /* .debug_line, .debug_line_str and .debug_str. */
 struct line_sections {

@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "decode/cursor.h"
+#include "decode/perf/cursor.h"
 
 /* Compilers mix other work into a prologue, but not for longer than this. */
 #define MAX_PROLOGUE 128

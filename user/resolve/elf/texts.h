@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "decode/cursor.h"
+#include "decode/perf/cursor.h"
 
 /* The next string, or NULL if it does not end within @cursor. */
 static inline const char *cursor_text(struct cursor *cursor)

@@ -11,7 +11,7 @@
 #ifndef PROFRING_RESOLVE_OBJECTS_OBJECTS_H
 #define PROFRING_RESOLVE_OBJECTS_OBJECTS_H
 
-#include "decode/records.h"
+#include "decode/perf/records.h"
 #include "resolve/elf/calls.h"
 #include "resolve/elf/frame-rule.h"
 #include "resolve/elf/symbol.h"

@@ -6,7 +6,7 @@
 #ifndef PROFRING_RESOLVE_SPACE_SPACES_H
 #define PROFRING_RESOLVE_SPACE_SPACES_H
 
-#include "decode/records.h"
+#include "decode/perf/records.h"
 #include "resolve/objects/objects.h"
 
 struct map {

@@ -2,7 +2,7 @@
 /* The DWARF expressions that call frame information may hold: section 2.5.1 of DWARF 5. */
 #include <dwarf.h>
 
-#include "decode/cursor.h"
+#include "decode/perf/cursor.h"
 #include "resolve/unwind/walk.h"
 
 #define MAX_OPERANDS 32

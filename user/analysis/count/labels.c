@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What people would rather read than a number: a flag's name, a function, a process's command. */
+#include "analysis/count/merge.h"
+
+/* Inputs may be of different boots, so a name is given only if all those that have one agree. */
+const char *profile_kernel_name(void *context, u64 address, u64 *offset)
+{
+	struct kernel_names *names = context;
+	struct resolved_address found;
+	const struct symbol *symbol = NULL;
+
+	vec_for_each(scan, &names->profile->scans) {
+		struct thread_view view;
+
+		spaces_view(scan->spaces, NO_ID, NO_ID, scan->samples.last_time, &view);
+		resolve_address(maps_find(view.kernel, address), address, 0, &found);
+		if (!found.symbol)
+			continue;
+		if (symbol && strcmp(symbol->name, found.symbol->name))
+			return NULL;
+		symbol = found.symbol;
+		*offset = found.addr - symbol->start;
+		free(names->name);
+		names->name = symbol_demangle(found.object, symbol);
+	}
+	return symbol ? names->name : NULL;
+}
+
+/* The words for a payload that holds @value in @field, and @filler in all its other bytes. */
+static bool words_among(const struct field *field, u64 value, int filler,
+			const struct address_names *names, struct buffer *out)
+{
+	bool big_endian = field->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	u8 raw[4096];
+
+	if (field->offset > sizeof(raw) - sizeof(value))
+		return false;
+	memset(raw, filler, sizeof(raw));
+	for (u32 i = 0; i < field->item_size; i++)
+		raw[field->offset + (big_endian ? field->item_size - 1 - i : i)] = value >> 8 * i;
+	return field_words(field, &(struct sample){ .raw = raw, .raw_size = sizeof(raw) }, names,
+			   out);
+}
+
+/* A row stands for many samples, so words that depend on their other fields are of no use. */
+static const char *field_label_of(struct merge *merge, const struct field *field, u64 value)
+{
+	struct kernel_names kernel = { .profile = merge->report->profile };
+	struct address_names names = { profile_kernel_name, &kernel };
+	struct buffer words = {}, again = {};
+	const char *label = NULL;
+
+	if (words_among(field, value, 0, &names, &words) &&
+	    words_among(field, value, 0xff, &names, &again) &&
+	    !strcmp(buffer_text(&words), buffer_text(&again)))
+		label = arena_strndup(&merge->catalog->arena, words.items, words.len);
+	vec_free(&words);
+	vec_free(&again);
+	free(kernel.name);
+	return label;
+}
+
+/* As perf shows a pid: with the last name that it had. */
+static const char *task_label(struct merge *merge, u32 id)
+{
+	const struct profile *profile = merge->report->profile;
+
+	for (size_t i = profile->scans.len; i--;) {
+		struct thread_view view;
+
+		spaces_view(profile->scans.items[i].spaces, id, id, U64_MAX - 1, &view);
+		if (view.comm)
+			return strings_addf(&merge->catalog->strings, "%d:%s", (int)id, view.comm);
+	}
+	return NULL;
+}
+
+static const char *text_label(struct merge *merge, const struct histogram *histogram,
+			      const char *text)
+{
+	const char *label = histogram->format ?
+				    catalog_label(merge->catalog, histogram->format, text, NULL) :
+				    NULL;
+
+	return label != text ? label : NULL;
+}
+
+const char *merge_label(struct merge *merge, const struct histogram *histogram,
+			const struct key *key, u64 word)
+{
+	const struct field *field = key_field(key, histogram->format);
+
+	if (key->flags & KEY_TASK_ID)
+		return task_label(merge, word);
+	if (key->flags & KEY_LABELLED)
+		return text_label(merge, histogram, (const char *)(uintptr_t)word);
+	if (!field || key->flags & KEY_RANGES || !field_may_have_words(field))
+		return NULL;
+	return field_label_of(merge, field, word);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From the workers' tables to a report's, in an order that does not depend on the threads. */
+#ifndef PROFRING_ANALYSIS_COUNT_MERGE_H
+#define PROFRING_ANALYSIS_COUNT_MERGE_H
+
+#include "analysis/count/worker.h"
+
+/* A worker, and where each of its rows went: an index in its histogram's rows, or NO_INDEX. */
+struct worker_result {
+	struct worker *worker;
+	u32 *row_of, nr_rows;
+};
+
+struct merge {
+	struct report *report;
+	const struct plan *plan;
+	struct catalog *catalog;
+	VEC(struct worker_result) results;
+};
+
+/* In this order. The last two need the catalog published. */
+void merge_totals(struct merge *merge);
+void merge_rows(struct merge *merge);
+void merge_unnamed(struct merge *merge);
+void merge_hits(struct merge *merge);
+void merge_trees(struct merge *merge);
+
+/* What people would rather read than the number @word of @key, in the catalog; or NULL. */
+const char *merge_label(struct merge *merge, const struct histogram *histogram,
+			const struct key *key, u64 word);
+
+#endif

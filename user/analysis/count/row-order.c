@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/count/row-order.h"
+
+#include "base/parallel.h"
+
+/*
+ * So many ranks are sorted within a core's cache before any are merged with others. It is a power
+ * of 4, so that the passes end in the array that they began in.
+ */
+#define BLOCK_RANKS 4096
+/* A pass over fewer rows is done before a thread has started. */
+#define LONG_SORT 100000
+
+/* Enough to order most rows by, without a look at the merged ones. */
+struct rank {
+	u64 children, self;
+	/* The row's last word, as a number that orders the same or, for a text, nearly the same. */
+	u64 last;
+	/* An id for the words before the last. */
+	u32 prefix, index;
+};
+
+/* The distinct beginnings of the rows' keys. */
+struct prefixes {
+	struct merged_rows rows;
+	const struct plan *plan;
+};
+
+/* Strings come before addresses. */
+static int order_texts(u64 a, u64 b)
+{
+	if (a == b)
+		return 0;
+	if (word_is_address(a) || word_is_address(b))
+		return compare(word_is_address(a), word_is_address(b)) ?: compare(a, b);
+	return strcmp((const char *)(uintptr_t)a, (const char *)(uintptr_t)b);
+}
+
+/* A number of @key, as one that compares without a sign. */
+static u64 unsigned_number(const struct key *key, u64 word)
+{
+	return key->flags & KEY_SIGNED ? word ^ 1ULL << 63 : word;
+}
+
+static int by_words(const void *left, const void *right, void *context)
+{
+	const struct prefixes *prefixes = context;
+	const u64 *a = merged_key(&prefixes->rows, *(const u32 *)left),
+		  *b = merged_key(&prefixes->rows, *(const u32 *)right);
+	int order = compare(a[0], b[0]);
+
+	for (size_t i = 1; !order && i < prefixes->rows.key_size / sizeof(u64); i++) {
+		const struct key *key = &prefixes->plan->keys[i - 1];
+
+		order = key->flags & KEY_NUMBER ?
+				compare(unsigned_number(key, a[i]), unsigned_number(key, b[i])) :
+				order_texts(a[i], b[i]);
+	}
+	return order;
+}
+
+/* Replaces each rank's prefix with that prefix's position in order. There are few prefixes. */
+static void order_prefixes(struct prefixes *prefixes, struct rank *ranks, size_t count)
+{
+	u32 len = prefixes->rows.keys.len;
+	u32 *ids = xcalloc(len, sizeof(u32)), *positions = xcalloc(len, sizeof(u32));
+
+	for (u32 i = 0; i < len; i++)
+		ids[i] = i;
+	qsort_r(ids, len, sizeof(*ids), by_words, prefixes);
+	for (u32 i = 0; i < len; i++)
+		positions[ids[i]] = i;
+	for (size_t i = 0; i < count; i++)
+		ranks[i].prefix = positions[ranks[i].prefix];
+	free(ids);
+	free(positions);
+}
+
+/* A text's first bytes, as a number. Addresses come after all texts. */
+static u64 leading_bytes(u64 word)
+{
+	const u8 *text = (const u8 *)(uintptr_t)word;
+	u64 bytes = 0;
+
+	if (word_is_address(word))
+		return word >> 1 | 1ULL << 63;
+	for (int shift = 55; shift >= 0 && *text; shift -= 8)
+		bytes |= (u64)*text++ << shift;
+	return bytes;
+}
+
+static inline bool comes_before(const struct rank *a, const struct rank *b,
+				const struct merged_rows *merged)
+{
+	size_t last = merged->key_size / sizeof(u64) - 1;
+
+	if (a->children != b->children)
+		return a->children > b->children;
+	if (a->self != b->self)
+		return a->self > b->self;
+	if (a->prefix != b->prefix)
+		return a->prefix < b->prefix;
+	/* Two rows differ in some word, so only texts get past this. */
+	if (a->last != b->last)
+		return a->last < b->last;
+	return order_texts(merged_key(merged, a->index)[last], merged_key(merged, b->index)[last]) <
+	       0;
+}
+
+/* One pass of a merge sort: each task merges two runs of @width from @from into @to. */
+struct sorting {
+	const struct merged_rows *merged;
+	struct rank *from, *to;
+	size_t count, width;
+};
+
+static void merge_runs(void *context, size_t i)
+{
+	const struct sorting sorting = *(const struct sorting *)context;
+	size_t start = 2 * i * sorting.width;
+	const struct rank *left = sorting.from + start;
+	const struct rank *middle = sorting.from + min(start + sorting.width, sorting.count);
+	const struct rank *end = sorting.from + min(start + 2 * sorting.width, sorting.count);
+	const struct rank *right = middle;
+	struct rank *to = sorting.to + start;
+
+	while (left < middle && right < end)
+		*to++ = comes_before(right, left, sorting.merged) ? *right++ : *left++;
+	while (left < middle)
+		*to++ = *left++;
+	while (right < end)
+		*to++ = *right++;
+}
+
+/* Doubles the sorted runs until they are @until long. The result is in @sorting->from. */
+static void merge_passes(struct sorting *sorting, size_t until, unsigned int jobs)
+{
+	for (; sorting->width < until; sorting->width *= 2) {
+		size_t tasks = (sorting->count - 1) / (2 * sorting->width) + 1;
+		struct rank *merged = sorting->to;
+
+		if (jobs > 1) {
+			parallel_for(jobs, tasks, merge_runs, sorting);
+		} else {
+			for (size_t i = 0; i < tasks; i++)
+				merge_runs(sorting, i);
+		}
+		sorting->to = sorting->from;
+		sorting->from = merged;
+	}
+}
+
+static void sort_block(void *context, size_t i)
+{
+	struct sorting block = *(const struct sorting *)context;
+
+	block.from += i * BLOCK_RANKS;
+	block.to += i * BLOCK_RANKS;
+	block.count = min(block.count - i * BLOCK_RANKS, BLOCK_RANKS);
+	merge_passes(&block, BLOCK_RANKS, 1);
+}
+
+/* Returns the sorted ranks, and frees @ranks if those lie elsewhere. */
+static struct rank *sort_ranks(const struct merged_rows *merged, struct rank *ranks,
+			       unsigned int jobs)
+{
+	size_t count = merged->sums.len;
+	struct sorting sorting = { merged, ranks, xrealloc(NULL, count, sizeof(*ranks)), count, 1 };
+
+	parallel_for(jobs, (count + BLOCK_RANKS - 1) / BLOCK_RANKS, sort_block, &sorting);
+	sorting.width = BLOCK_RANKS;
+	merge_passes(&sorting, count, count < LONG_SORT ? 1 : jobs);
+	free(sorting.to);
+	return sorting.from;
+}
+
+static void order_by_weight(const struct merged_rows *merged, const struct plan *plan,
+			    unsigned int jobs, u32 *order)
+{
+	size_t last = plan->nr_keys, count = merged->sums.len;
+	struct prefixes prefixes = { { .key_size = max(last, 1) * sizeof(u64) }, plan };
+	struct rank *ranks = xrealloc(NULL, count, sizeof(*ranks));
+
+	for (u32 i = 0; i < count; i++) {
+		const struct row_sum *sum = &merged->sums.items[i];
+		const u64 *key = merged_key(merged, i);
+
+		ranks[i] = (struct rank){
+			.children = sum->children.period,
+			.self = sum->self.period,
+			.prefix = table_intern(&prefixes.rows.keys, key, prefixes.rows.key_size),
+			.index = i,
+		};
+		if (last && plan->keys[last - 1].flags & KEY_NUMBER)
+			ranks[i].last = unsigned_number(&plan->keys[last - 1], key[last]);
+		else if (last)
+			ranks[i].last = leading_bytes(key[last]);
+	}
+	order_prefixes(&prefixes, ranks, count);
+	table_release(&prefixes.rows.keys);
+	ranks = sort_ranks(merged, ranks, jobs);
+	for (size_t i = 0; i < count; i++)
+		order[i] = ranks[i].index;
+	free(ranks);
+}
+
+struct range_rank {
+	u64 group_weight, range;
+	/* @position is the row's by weight. */
+	u32 group, missing, position, index;
+};
+
+static int by_range(const void *left, const void *right)
+{
+	const struct range_rank *a = left, *b = right;
+	int order = compare(b->group_weight, a->group_weight) ?: compare(a->group, b->group);
+
+	order = order ?: compare(a->missing, b->missing) ?: compare(a->range, b->range);
+	return order ?: compare(a->position, b->position);
+}
+
+/* @order is by weight already. */
+static void order_by_range(const struct merged_rows *merged, const struct plan *plan, size_t column,
+			   u32 *order)
+{
+	size_t count = merged->sums.len, size = (1 + column) * sizeof(u64);
+	struct range_rank *ranks = xcalloc(count, sizeof(*ranks));
+	u64 *weights = xcalloc(count, sizeof(*weights));
+	struct table groups = {};
+
+	for (u32 i = 0; i < count; i++) {
+		const u64 *key = merged_key(merged, order[i]);
+		u64 prefix[1 + MAX_KEYS];
+
+		memcpy(prefix, key, size);
+		prefix[0] &= KEY_MISSING(column) - 1;
+		ranks[i] = (struct range_rank){
+			.range = unsigned_number(&plan->keys[column], key[1 + column]),
+			.group = table_intern(&groups, prefix, size),
+			.missing = !!(key[0] & KEY_MISSING(column)),
+			.position = i,
+			.index = order[i],
+		};
+		weights[ranks[i].group] += merged->sums.items[order[i]].children.period;
+	}
+	for (size_t i = 0; i < count; i++)
+		ranks[i].group_weight = weights[ranks[i].group];
+	qsort(ranks, count, sizeof(*ranks), by_range);
+	for (size_t i = 0; i < count; i++)
+		order[i] = ranks[i].index;
+	table_release(&groups);
+	free(weights);
+	free(ranks);
+}
+
+u32 *rows_in_order(const struct merged_rows *merged, const struct plan *plan, unsigned int jobs)
+{
+	u32 *order = xcalloc(merged->sums.len, sizeof(*order));
+	size_t column = 0;
+
+	order_by_weight(merged, plan, jobs, order);
+	while (column < plan->nr_keys && !(plan->keys[column].flags & KEY_RANGES))
+		column++;
+	if (column < plan->nr_keys)
+		order_by_range(merged, plan, column, order);
+	return order;
+}

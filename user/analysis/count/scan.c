@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/count/scan.h"
+
+/* The least progress that is worth a report. */
+#define PROGRESS_STEP 0.002
+
+static void *load_kernel(void *arg)
+{
+	struct kernel_loader *loader = arg;
+
+	object_symbol(loader->map.object, loader->map.start + loader->map.shift);
+	__atomic_store_n(&loader->done, true, __ATOMIC_RELAXED);
+	return NULL;
+}
+
+static void start_loader(struct scan *scan, struct profile *profile)
+{
+	struct kernel_loader *loader = &profile->kernel;
+
+	if (loader->map.object || !(scan->samples.cpumodes >> PERF_RECORD_MISC_KERNEL & 1))
+		return;
+	if (profile->options.jobs > 1 && !profile->options.totals_only &&
+	    spaces_kernel_image(scan->spaces, &loader->map))
+		loader->started = !pthread_create(&loader->thread, NULL, load_kernel, loader);
+}
+
+void kernel_loader_join(void *arg)
+{
+	struct kernel_loader *loader = arg;
+
+	if (loader->started)
+		pthread_join(loader->thread, NULL);
+	loader->started = false;
+}
+
+static bool lacks_times(const struct recording *recording)
+{
+	const struct perf_event_attr *attr =
+		recording->events.len ? &recording->events.items[0]->attr : NULL;
+
+	return attr && (!attr->sample_id_all || !(attr->sample_type & PERF_SAMPLE_TIME));
+}
+
+/* Returns what is wrong with @record, or NULL. */
+static const char *take_record(void *context, const struct record *record)
+{
+	struct scan *scan = context;
+
+	if (record->type < RECORD_TYPES)
+		scan->profile->records[record->type] += record->type != PERF_RECORD_SAMPLE;
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		return skimmed_add(&scan->samples, scan->recording, record) ?
+			       NULL :
+			       "a sample's fields overrun it";
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		return losses_add(&scan->losses, scan->recording, record) ?
+			       NULL :
+			       "a record of loss is malformed";
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		return throttles_add(&scan->throttles, scan->recording, record) ?
+			       NULL :
+			       "a record of throttling is too short";
+	}
+	if (!spaces_add_at(scan->spaces, record, scan->untimed ? &scan->samples.count : NULL))
+		return "a record of a process is too short";
+	processes_add(&scan->processes, scan->recording, record);
+	return NULL;
+}
+
+static int read_records(struct scan *scan, struct error *err)
+{
+	struct profile *profile = scan->profile;
+	struct survey survey = { profile->options.jobs, &scan->samples, take_record, scan };
+	const struct record *record;
+	double shown = 0;
+	int ret;
+
+	while ((ret = input_next(scan->input, &record, err)) > 0) {
+		const char *flaw;
+
+		scan->untimed = lacks_times(scan->recording);
+		flaw = take_record(scan, record);
+		if (flaw)
+			return input_corrupt(scan->input, flaw, err);
+		if (record->type != PERF_RECORD_SAMPLE)
+			continue;
+		start_loader(scan, profile);
+		if (input_survey(scan->input, &survey, err))
+			return -err->code;
+		start_loader(scan, profile);
+		if (profile->options.progress &&
+		    input_progress(scan->input) > shown + PROGRESS_STEP) {
+			shown = input_progress(scan->input);
+			profile_progress(profile, SCAN_SHARE * scan_position(scan, shown));
+		}
+	}
+	return ret;
+}
+
+int scan_run(struct scan *scan, struct error *err)
+{
+	struct profile *profile = scan->profile;
+	const struct scan *first = profile->scans.items;
+	int ret;
+
+	scan->input = input_open(scan->path, true, &profile->warnings, err);
+	if (!scan->input)
+		return -err->code;
+	scan->recording = input_recording(scan->input);
+	scan->objects = scan == first ? objects_new(scan->recording, &profile->options.names,
+						    &profile->warnings) :
+					objects_new_sharing(scan->recording, first->objects);
+	scan->spaces = spaces_new(scan->recording, scan->objects);
+	scan->samples = SKIMMED_NOTHING;
+	/* The loader reads the recording. */
+	input_before_change(scan->input, kernel_loader_join, &profile->kernel);
+
+	ret = read_records(scan, err);
+	if (ret)
+		return ret;
+	spaces_commit(scan->spaces);
+	losses_settle(&scan->losses, scan->recording->events.len);
+	scan->formats = formats_new(scan->recording, &profile->warnings);
+	profile->records[PERF_RECORD_SAMPLE] += scan->samples.count;
+	return 0;
+}
+
+void scan_free(struct scan *scan)
+{
+	spaces_free(scan->spaces);
+	processes_free(&scan->processes);
+	losses_free(&scan->losses);
+	throttles_free(&scan->throttles);
+	if (scan->formats)
+		formats_free(scan->formats);
+	if (scan->objects)
+		objects_free(scan->objects);
+	input_close(scan->input);
+}

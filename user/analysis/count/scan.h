@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The first reading of an input: all but its samples, of which only the extent is taken. */
+#ifndef PROFRING_ANALYSIS_COUNT_SCAN_H
+#define PROFRING_ANALYSIS_COUNT_SCAN_H
+
+#include "analysis/count/loss.h"
+#include "analysis/count/profile.h"
+#include "analysis/model/throttle.h"
+#include "decode/trace/fields.h"
+#include "decode/perf/processes.h"
+#include "decode/perf/survey.h"
+#include "resolve/space/spaces.h"
+
+struct scan {
+	struct profile *profile;
+	const char *path;
+	struct input *input;
+	struct recording *recording;
+	struct objects *objects;
+	struct spaces *spaces;
+	struct formats *formats;
+	/* Finished on first use: see profile_processes(). */
+	struct processes processes;
+	bool processes_finished;
+	struct losses losses;
+	struct throttles throttles;
+	struct skimmed samples;
+	/* Process records have no times, so a record's time is the number of samples before it. */
+	bool untimed;
+};
+
+/* Reads the kernel's symbols during the scan, which takes the kernel itself a long time. */
+struct kernel_loader {
+	pthread_t thread;
+	struct map map;
+	bool started, done;
+};
+
+struct profile {
+	struct profile_options options;
+	/* One for each input. Its room is never outgrown, so they stay in place. */
+	VEC(struct scan) scans;
+	struct kernel_loader kernel;
+	/* Of the inputs, and of objects as questions come to load them. */
+	struct warnings warnings;
+	u64 records[RECORD_TYPES];
+	struct timeline timeline;
+	/* The part of the progress bar that has been used: by loading, until a question is asked. */
+	double progress;
+};
+
+/* Whether to look up a kernel address now would mean waiting. */
+static inline bool kernel_pending(const struct kernel_loader *loader)
+{
+	return loader->started && !__atomic_load_n(&loader->done, __ATOMIC_RELAXED);
+}
+
+void kernel_loader_join(void *loader);
+
+/* Opens @scan->path and reads it through. Call scan_free() in any case. */
+int scan_run(struct scan *scan, struct error *err);
+void scan_free(struct scan *scan);
+
+/* Inputs after this many are opened again for each question, to spare descriptors. */
+#define MAX_OPEN_INPUTS 64
+
+/* The part of the progress bar that loading takes. */
+#define SCAN_SHARE 0.2
+
+/* How far along all the inputs are when the part @done of @scan's is. */
+static inline double scan_position(const struct scan *scan, double done)
+{
+	const struct profile *profile = scan->profile;
+
+	return ((double)(scan - profile->scans.items) + done) / (double)profile->options.inputs.len;
+}
+
+static inline void profile_progress(const struct profile *profile, double done)
+{
+	if (profile->options.progress)
+		profile->options.progress(profile->options.progress_context, done);
+}
+
+#endif

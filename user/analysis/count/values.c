@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/count/values.h"
+
+#include "analysis/count/stack.h"
+
+/* Compares all that a kept sample shows, so that ties do not depend on the threads. */
+static int earliest_first(const void *left, const void *right, void *plan)
+{
+	const struct worst *a = left, *b = right;
+	const struct sample *x = &a->sample, *y = &b->sample;
+	int order = compare(x->time, y->time) ?: compare(a->input, b->input);
+
+	(void)plan;
+	order = order ?: compare(x->cpu, y->cpu) ?: compare(x->tid, y->tid);
+	order = order ?: compare(x->ip, y->ip) ?: compare(a->value, b->value);
+	order = order ?: compare(x->raw_size, y->raw_size);
+	return order || !x->raw_size ? order : memcmp(x->raw, y->raw, x->raw_size);
+}
+
+static int order_values(const struct plan *plan, u64 a, u64 b)
+{
+	return plan->value.flags & KEY_SIGNED ? compare((s64)a, (s64)b) : compare(a, b);
+}
+
+static int highest_first(const void *left, const void *right, void *plan)
+{
+	const struct worst *a = left, *b = right;
+
+	return order_values(plan, b->value, a->value) ?: earliest_first(a, b, plan);
+}
+
+static void shorten(struct sample_list *list, size_t len)
+{
+	for (; list->len > len; list->len--) {
+		free((void *)vec_last(list)->sample.raw);
+		vec_free(&vec_last(list)->frames);
+	}
+}
+
+void sample_list_free(struct sample_list *list)
+{
+	shorten(list, 0);
+	vec_free(list);
+}
+
+static void keep_best(const struct plan *plan, struct sample_list *list, bool by_value)
+{
+	if (list->len)
+		qsort_r(list->items, list->len, sizeof(*list->items),
+			by_value ? highest_first : earliest_first, (void *)plan);
+	shorten(list, by_value ? plan->query->worst : plan->query->first);
+}
+
+static void keep_frames(struct hist_iter *iter, struct worst *kept)
+{
+	struct worker *worker = iter->worker;
+	u32 context = rowless_context(worker);
+
+	if (!worker->plan->reads_chains)
+		iter_find_chain(iter);
+	for (struct chain_cursor at = CHAIN_START; chain_next(&iter->chain, &at);) {
+		u32 tag = make_tag(context, at.cpumode, at.flags | worker->plan->stack_flags);
+		u32 frame = addr_cache_find(worker, view_maps(&iter->thread->view, at.cpumode), tag,
+					    at.ip)
+				    ->frame;
+
+		for (; frame != NO_INDEX; frame = worker->frames.items[frame].key.outer)
+			vec_push(&kept->frames, &worker->frames.items[frame].location.site->site);
+	}
+	if (iter->chain.cut) {
+		u32 frame = cut_frame(worker, iter->chain.cut);
+
+		vec_push(&kept->frames, &worker->frames.items[frame].node_site->site);
+	}
+}
+
+static struct worst copy_sample(struct hist_iter *iter, u64 value)
+{
+	struct worst kept = {
+		.value = value,
+		.sample = *iter->sample,
+		.format = iter_event(iter)->format,
+		.task = iter->thread->task->task,
+		.input = iter->worker->job->catalog->input,
+	};
+	struct sample *sample = &kept.sample;
+
+	sample->raw = sample->raw ? xmemdup(sample->raw, sample->raw_size) : NULL;
+	sample->chain = sample->counters = sample->user_regs = NULL;
+	sample->branches = NULL;
+	sample->user_stack = NULL;
+	sample->chain_len = sample->nr_branches = sample->nr_counters = sample->user_stack_size = 0;
+	keep_frames(iter, &kept);
+	return kept;
+}
+
+static __noinline void keep(struct hist_iter *iter, struct ranking *ranking, u64 value,
+			    bool by_value)
+{
+	const struct plan *plan = iter->worker->plan;
+	size_t wanted = by_value ? plan->query->worst : plan->query->first;
+
+	vec_push(&ranking->samples, copy_sample(iter, value));
+	if (ranking->samples.len < 2 * wanted)
+		return;
+	keep_best(plan, &ranking->samples, by_value);
+	ranking->full = true;
+	ranking->last_value = vec_last(&ranking->samples)->value;
+	ranking->last_time = vec_last(&ranking->samples)->sample.time;
+}
+
+static inline void offer(struct hist_iter *iter, struct ranking *ranking, u64 value, bool by_value)
+{
+	int order = by_value ? order_values(iter->worker->plan, ranking->last_value, value) : 0;
+
+	if (!ranking->full || (order ?: compare(iter->sample->time, ranking->last_time)) <= 0)
+		keep(iter, ranking, value, by_value);
+}
+
+void values_add(struct hist_iter *iter)
+{
+	const struct job_event *event = iter_event(iter);
+	const struct plan *plan = iter->worker->plan;
+	struct event_counts *counts = iter->thread->counts;
+	struct entry *entry = iter_entry(iter);
+	bool has_value;
+	u64 value;
+
+	entry->field = event->fields ? event->fields[plan->nr_keys] : NULL;
+	has_value = key_word(&plan->value, entry, &value);
+	if (has_value && plan->query->value)
+		sketch_add(&iter->worker->counts.values[iter->row], value,
+			   plan->value.flags & KEY_SIGNED);
+	if (has_value && plan->query->worst)
+		offer(iter, &counts->worst, value, true);
+	if (event->format && plan->query->first)
+		offer(iter, &counts->first, value, false);
+}
+
+static void move_samples(const struct plan *plan, struct sample_list *to, struct sample_list *from,
+			 bool by_value)
+{
+	if (from->len)
+		vec_append(to, from->items, from->len);
+	vec_free(from);
+	keep_best(plan, to, by_value);
+}
+
+void values_merge(const struct plan *plan, struct histogram *histogram, struct event_counts *counts)
+{
+	histogram->value_signed = plan->value.flags & KEY_SIGNED;
+	move_samples(plan, &histogram->worst, &counts->worst.samples, true);
+	move_samples(plan, &histogram->first, &counts->first.samples, false);
+}
+
+void value_free(const struct sketch *value)
+{
+	if (value)
+		sketch_free((struct sketch *)value);
+	free((void *)value);
+}

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/derive/diff.h"
+
+#include <math.h>
+
+#include "base/percent.h"
+
+/* The chance that two runs of one program show any change at all as real. */
+#define FALSE_ALARMS 0.005
+
+struct old_event {
+	/* Its pooled name. */
+	const char *key;
+	const struct histogram *histogram;
+};
+
+struct comparer {
+	struct diff *diff;
+	const struct diff_options *options;
+	struct strings names;
+	TABLE(struct old_event) old_events;
+	/* Where each report has samples of just one event, the baseline's. */
+	const struct histogram *only_old;
+};
+
+static struct change *match(struct comparer *comparer, struct row_matcher *matcher,
+			    struct comparison *comparison, const struct row *row)
+{
+	size_t count = comparer->diff->report->columns.len;
+	bool any_object = comparer->options->by_function && !cell_is_unnamed(&row->cells[1]);
+	struct cell cells[MAX_KEYS], *kept;
+	u32 index;
+
+	for (size_t i = 0; i < count; i++)
+		cells[i] = lasting_cell(row->cells[i]);
+	index = row_match(matcher, 0, cells + any_object, count - any_object);
+	if (index == comparison->changes.len) {
+		kept = arena_alloc(&comparer->diff->cells, (count + 1) * sizeof(*cells));
+		memcpy(kept, cells, count * sizeof(*cells));
+		vec_push(&comparison->changes, (struct change){ .cells = kept });
+	}
+	return &comparison->changes.items[index];
+}
+
+/* Every function is one more chance of a false alarm, so the bar rises with their number. */
+static double noise_limit(size_t functions)
+{
+	double limit = 3;
+
+	while (erfc(limit / M_SQRT2) * (double)functions > FALSE_ALARMS)
+		limit += 0.05;
+	return limit;
+}
+
+/* The pooled test for two proportions, with the continuity correction that small counts need. */
+static void judge(struct change *change, const struct comparison *comparison)
+{
+	u64 old = comparison->old->total.samples, new = comparison->new->total.samples;
+	double pooled, scale = 1 / (double)old + 1 / (double)new;
+
+	/* Under --children, rows that were merged may have counted a sample twice. */
+	change->old_samples = min(change->old_samples, old);
+	change->new_samples = min(change->new_samples, new);
+	pooled = (double)(change->old_samples + change->new_samples) / (double)(old + new);
+	change->old_share = percent(change->old_samples, old);
+	change->new_share = percent(change->new_samples, new);
+	change->points = change->new_share - change->old_share;
+	change->noise = fabs(change->points) / 100 - scale / 2 <=
+			comparison->noise_limit * sqrt(pooled * (1 - pooled) * scale);
+}
+
+static int rank(const struct change *change)
+{
+	return change->noise ? 2 : change->points < 0;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+	int order = compare(rank(a), rank(b)) ?: compare(fabs(b->points), fabs(a->points));
+
+	for (size_t i = 0; !order && a->cells[i].text; i++)
+		order = strcmp(a->cells[i].text, b->cells[i].text);
+	return order;
+}
+
+static void add_comparison(struct comparer *comparer, const struct histogram *old,
+			   const struct histogram *new)
+{
+	struct comparison comparison = { .old = old, .new = new };
+	struct row_matcher matcher = {};
+	size_t kept = 0;
+
+	vec_for_each(row, &new->rows)
+		match(comparer, &matcher, &comparison, row)->new_samples += row->children.samples;
+	vec_for_each(row, &old->rows)
+		match(comparer, &matcher, &comparison, row)->old_samples += row->children.samples;
+	comparison.noise_limit = noise_limit(comparison.changes.len);
+	vec_for_each(change, &comparison.changes) {
+		judge(change, &comparison);
+		if (max(change->old_share, change->new_share) >= comparer->options->percent_limit)
+			comparison.changes.items[kept++] = *change;
+	}
+	comparison.changes.len = kept;
+	vec_sort(&comparison.changes, worst_first);
+	vec_push(&comparer->diff->comparisons, comparison);
+	row_matcher_free(&matcher);
+}
+
+/* The only event that has samples, or NULL. */
+static const struct histogram *only_event(const struct report *report)
+{
+	const struct histogram *only = NULL;
+
+	vec_for_each(histogram, &report->histograms) {
+		if (histogram->total.samples && only)
+			return NULL;
+		if (histogram->total.samples)
+			only = histogram;
+	}
+	return only;
+}
+
+static struct old_event *old_event(struct comparer *comparer, const struct histogram *histogram)
+{
+	const char *name = strings_add(&comparer->names, histogram->event->name);
+
+	return table_add(&comparer->old_events, &name);
+}
+
+static const struct histogram *partner(struct comparer *comparer, const struct histogram *new,
+				       struct warnings *warnings)
+{
+	const struct histogram *same = old_event(comparer, new)->histogram;
+
+	if (same)
+		return same;
+	if (comparer->only_old)
+		warnings_add(warnings, "comparing different events: %s before, and %s now",
+			     comparer->only_old->event->name, new->event->name);
+	else
+		warnings_add(warnings, "the old recording has no samples of %s", new->event->name);
+	return comparer->only_old;
+}
+
+static bool same_columns(const struct report *a, const struct report *b)
+{
+	bool same = a->columns.len == b->columns.len && a->mode == b->mode;
+
+	for (size_t i = 0; same && i < a->columns.len; i++)
+		same = !strcmp(a->columns.items[i].key, b->columns.items[i].key);
+	return same;
+}
+
+int diff_compare(struct diff *diff, const struct diff_options *options, struct warnings *warnings,
+		 struct error *err)
+{
+	struct comparer comparer = { .diff = diff, .options = options };
+
+	if (!same_columns(diff->report, diff->baseline))
+		return error_set(
+			err, EINVAL,
+			"only one of the recordings has branches or call chains: compare them with --no-branch-stack and --no-children");
+	comparer.only_old = only_event(diff->report) ? only_event(diff->baseline) : NULL;
+	vec_for_each(old, &diff->baseline->histograms)
+		if (old->total.samples && !old_event(&comparer, old)->histogram)
+			old_event(&comparer, old)->histogram = old;
+	vec_for_each(new, &diff->report->histograms) {
+		const struct histogram *old =
+			new->total.samples ? partner(&comparer, new, warnings) : NULL;
+
+		if (old)
+			add_comparison(&comparer, old, new);
+	}
+	table_free(&comparer.old_events);
+	strings_free(&comparer.names);
+	if (!diff->comparisons.len)
+		return error_set(err, ENODATA,
+				 "nothing to compare: no event has samples in both recordings");
+	return 0;
+}
+
+void diff_free(struct diff *diff)
+{
+	vec_for_each(comparison, &diff->comparisons)
+		vec_free(&comparison->changes);
+	vec_free(&diff->comparisons);
+	arena_free(&diff->cells);
+}
+
+static int by_histogram(const void *histogram, const void *comparison)
+{
+	return compare((const struct histogram *)histogram,
+		       ((const struct comparison *)comparison)->new);
+}
+
+const struct comparison *diff_find(const struct diff *diff, const struct histogram *new)
+{
+	return bsearch(new, diff->comparisons.items, diff->comparisons.len,
+		       sizeof(struct comparison), by_histogram);
+}
+
+int diff_check(const struct diff *diff, double points, struct error *err)
+{
+	vec_for_each(comparison, &diff->comparisons) {
+		const struct change *worst = comparison->changes.items;
+
+		if (comparison->changes.len && !worst->noise && worst->points > points)
+			return error_set(
+				err, ERANGE,
+				"%.800s rose by %.2f points, from %.2f%% to %.2f%% of %s, and --fail-above is %g",
+				worst->cells[diff->report->columns.len - 1].text, worst->points,
+				worst->old_share, worst->new_share, comparison->new->event->name,
+				points);
+	}
+	return 0;
+}

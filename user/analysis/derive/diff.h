@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Two reports compared by name: how each function's share of the samples has changed. */
+#ifndef PROFRING_ANALYSIS_DERIVE_DIFF_H
+#define PROFRING_ANALYSIS_DERIVE_DIFF_H
+
+#include "analysis/derive/row-match.h"
+
+struct change {
+	/* One for each column, and then one with no text. */
+	const struct cell *cells;
+	u64 old_samples, new_samples;
+	/* Percentages, and the second less the first. */
+	double old_share, new_share, points;
+	/* Sampling alone could explain it. */
+	bool noise;
+};
+
+struct comparison {
+	const struct histogram *old, *new;
+	/* How many standard errors a change must pass to be more than noise. */
+	double noise_limit;
+	/* Rises, then falls, then noise; the largest of each first. */
+	VEC(struct change) changes;
+};
+
+struct diff {
+	const struct report *baseline, *report;
+	/* The events that have samples in both, in the report's order. */
+	VEC(struct comparison) comparisons;
+	struct arena cells;
+};
+
+struct diff_options {
+	/* The columns are dso and sym, and a named function is the same in any object. */
+	bool by_function;
+	/* Changes between two shares below this are dropped. */
+	double percent_limit;
+};
+
+/* Set @diff's two reports, and zero the rest. Fails if no event can be compared. */
+int diff_compare(struct diff *diff, const struct diff_options *options, struct warnings *warnings,
+		 struct error *err);
+void diff_free(struct diff *diff);
+
+/* @new is one of the histograms that were compared. */
+const struct comparison *diff_find(const struct diff *diff, const struct histogram *new);
+
+/* Fails, naming the worst, if a share has risen by more than @points and by more than noise. */
+int diff_check(const struct diff *diff, double points, struct error *err);
+
+#endif

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/derive/event-group.h"
+
+#include "analysis/derive/row-match.h"
+#include "decode/perf/cursor.h"
+
+struct group_order {
+	size_t size, first;
+};
+
+size_t event_group_size(const struct report *report, const struct histogram *leader)
+{
+	const struct recording *recording = report->recordings.items[0];
+	const struct buffer *section = &recording->features[FEATURE_GROUP_DESC];
+	struct cursor cursor = { (const u8 *)section->items, section->len, recording->swapped,
+				 false };
+	size_t left = min(vec_last(&report->histograms) - leader + 1, MAX_GROUP_SIZE), size = 1;
+	u32 groups = cursor_u32(&cursor);
+
+	if (!groups)
+		return left;
+	/* Each group is a name, its leader's index and its number of members. */
+	while (groups-- && !cursor.overrun) {
+		u64 first, end;
+
+		cursor_take(&cursor, cursor_u32(&cursor));
+		first = cursor_u32(&cursor);
+		end = first + cursor_u32(&cursor);
+		while (leader->event->index >= first && size < left &&
+		       leader[size].event->index > first && leader[size].event->index < end)
+			size++;
+	}
+	return size;
+}
+
+static u64 weight(const struct row *row)
+{
+	return row ? row->children.period : 0;
+}
+
+static int heaviest_first(const void *left, const void *right, void *context)
+{
+	const struct row *const *a = left, *const *b = right;
+	const struct group_order *sorting = context;
+	int order = compare(weight(b[sorting->first]), weight(a[sorting->first]));
+
+	for (size_t i = 0; !order && i < sorting->size; i++)
+		order = compare(weight(b[i]), weight(a[i]));
+	for (size_t i = 0; !order && i < sorting->size; i++)
+		order = compare((uintptr_t)a[i], (uintptr_t)b[i]);
+	return order;
+}
+
+void event_group_join(struct event_group *group, const struct report *report, size_t sort_member)
+{
+	struct group_order sorting = { group->size, sort_member < group->size ? sort_member : 0 };
+	struct row_matcher matcher = {};
+
+	if (group->size <= 1) {
+		vec_for_each(row, &group->members->rows)
+			vec_push(&group->rows, row);
+		return;
+	}
+	for (size_t member = 0; member < group->size; member++) {
+		vec_for_each(row, &group->members[member].rows) {
+			size_t line = row_match(&matcher, 0, row->cells, report->columns.len);
+
+			while (group->rows.len < (line + 1) * group->size)
+				vec_push(&group->rows, NULL);
+			group->rows.items[line * group->size + member] = row;
+		}
+	}
+	row_matcher_free(&matcher);
+	if (group->rows.len)
+		qsort_r(group->rows.items, group->rows.len / group->size,
+			group->size * sizeof(struct row *), heaviest_first, &sorting);
+}

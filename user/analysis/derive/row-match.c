@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/derive/row-match.h"
+
+#define UNKNOWN "[unknown]"
+
+u32 row_match(struct row_matcher *matcher, u32 scope, const struct cell *cells, size_t count)
+{
+	struct buffer *text = &matcher->scratch;
+	const struct row_name *entry;
+	const char *name;
+
+	text->len = 0;
+	buffer_decimal(text, scope);
+	for (size_t i = 0; i < count; i++) {
+		buffer_putc(text, ',');
+		buffer_decimal(text, strlen(cells[i].text));
+		buffer_putc(text, ',');
+		buffer_puts(text, cells[i].text);
+	}
+	name = strings_addn(&matcher->pool, text->items, text->len);
+	entry = table_add(&matcher->names, &name);
+	return table_index(&matcher->names, entry);
+}
+
+void row_matcher_free(struct row_matcher *matcher)
+{
+	strings_free(&matcher->pool);
+	table_free(&matcher->names);
+	vec_free(&matcher->scratch);
+}
+
+const char *lasting_dso(const char *dso)
+{
+	return strncmp(dso, "[JIT] ", 6) != 0 ? dso : "[JIT]";
+}
+
+const char *lasting_name(const struct site *site, struct strings *pool)
+{
+	const char *dso = lasting_dso(site->dso);
+
+	if (!cell_is_unnamed(&(struct cell){ .text = site->sym, .level = '.' }) || site->symbol)
+		return strings_add(pool, site->sym);
+	return *dso == '[' ? strings_add(pool, dso) : strings_addf(pool, "[%s]", dso);
+}
+
+bool cell_is_unnamed(const struct cell *cell)
+{
+	const char *digits = cell->text + (strncmp(cell->text, "0x", 2) ? 0 : 2);
+
+	if (!cell->level)
+		return false;
+	return *cell->text == '0' ? !digits[strspn(digits, "0123456789abcdef")] :
+				    !strcmp(cell->text, UNKNOWN);
+}
+
+struct cell lasting_cell(struct cell cell)
+{
+	cell.text = cell_is_unnamed(&cell) ? UNKNOWN : lasting_dso(cell.text);
+	return cell;
+}

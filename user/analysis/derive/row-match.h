@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Numbers rows by what their cells say, so that rows of different tables can be matched. */
+#ifndef PROFRING_ANALYSIS_DERIVE_ROW_MATCH_H
+#define PROFRING_ANALYSIS_DERIVE_ROW_MATCH_H
+
+#include "analysis/model/report.h"
+#include "base/strings.h"
+
+struct row_name {
+	const char *key;
+};
+
+/* A zeroed one is empty. */
+struct row_matcher {
+	struct strings pool;
+	TABLE(struct row_name) names;
+	struct buffer scratch;
+};
+
+/* The same number for the same @scope and @cells. New rows get 0, 1, 2 and so on. */
+u32 row_match(struct row_matcher *matcher, u32 scope, const struct cell *cells, size_t count);
+void row_matcher_free(struct row_matcher *matcher);
+
+/* Names that hold from run to run: no pid in an object's, and "[OBJECT]" for a bare address. */
+const char *lasting_dso(const char *dso);
+const char *lasting_name(const struct site *site, struct strings *pool);
+
+/* Likewise for a row's cell, where a bare address becomes "[unknown]". */
+struct cell lasting_cell(struct cell cell);
+
+bool cell_is_unnamed(const struct cell *cell);
+
+#endif

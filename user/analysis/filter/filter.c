@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+
+#include "analysis/filter/filter-history.h"
+#include "decode/perf/waits.h"
+
+static int parse_ids(const char *what, const char *list, struct id_list *ids, struct error *err)
+{
+	struct words words = {};
+	int ret = 0;
+	u64 id;
+
+	words_split(&words, list ?: "");
+	for (size_t i = 0; !ret && i < words.len; i++) {
+		ret = parse_u64(what, words.items[i], 0, U32_MAX, &id, err);
+		vec_push(ids, id);
+	}
+	words_free(&words);
+	return ret;
+}
+
+/* A comma between the slashes of "cpu/event=1,umask=2/" separates nothing. */
+static void split_events(struct words *events, const char *list)
+{
+	struct words parts = {};
+	bool open = false;
+
+	words_split(&parts, list);
+	vec_for_each(part, &parts) {
+		char *before = open ? events->items[--events->len] : NULL;
+
+		vec_push(events, before ? xasprintf("%s,%s", before, *part) : xstrdup(*part));
+		free(before);
+		/* The path of "uprobe:/bin/sh:main" follows a colon, and opens no list of terms. */
+		if (open || (*part)[strcspn(*part, ":/")] == '/') {
+			for (const char *at = *part; *at; at++)
+				open ^= *at == '/';
+		}
+	}
+	words_free(&parts);
+}
+
+int filter_init(struct filter *filter, const struct filter_options *options, struct error *err)
+{
+	filter->options = *options;
+	filter->history = xcalloc(1, sizeof(*filter->history));
+	filter->history->first_time = U64_MAX;
+	split_events(&filter->events, options->events ?: "");
+	words_split(&filter->comms, options->comms ?: "");
+	words_split(&filter->dsos, options->dsos ?: "");
+	words_split(&filter->symbols, options->symbols ?: "");
+	if (options->cpus) {
+		filter->cpus = xcalloc(1, sizeof(*filter->cpus));
+		if (parse_cpus("-C", options->cpus, filter->cpus, err))
+			return -err->code;
+	}
+	if (parse_ids("--pid", options->pids, &filter->pids, err) ||
+	    parse_ids("--tid", options->tids, &filter->tids, err))
+		return -err->code;
+	return time_filter_init(&filter->time, options->time, options->zoom.from, options->zoom.to,
+				err);
+}
+
+static void unbind(struct filter *filter)
+{
+	vec_for_each(event, &filter->by_event)
+		field_filter_free(&event->fields);
+	vec_free(&filter->by_event);
+}
+
+void filter_free(struct filter *filter)
+{
+	unbind(filter);
+	free(filter->cpus);
+	words_free(&filter->events);
+	words_free(&filter->comms);
+	words_free(&filter->dsos);
+	words_free(&filter->symbols);
+	vec_free(&filter->pids);
+	vec_free(&filter->tids);
+	time_filter_free(&filter->time);
+	for (size_t i = 0; filter->history && i < NR_TESTS; i++)
+		strings_free(&filter->history->values[i]);
+	free(filter->history);
+}
+
+/* A tracepoint may be named without its system. The "u" of "cycles:u" is no such name. */
+static bool names_event(const char *typed, const char *name)
+{
+	const char *colon = strchr(name, ':');
+
+	return !strcmp(typed, name) || !fnmatch(typed, name, 0) ||
+	       (colon && colon[1 + strspn(colon + 1, "ukhpPGHISDWe")] && !strcmp(typed, colon + 1));
+}
+
+static bool allows_event(const struct filter *filter, const char *name)
+{
+	if (filter->events.len)
+		strings_add(&filter->history->values[TEST_EVENT], name);
+	vec_for_each(typed, &filter->events) {
+		if (names_event(*typed, name))
+			return true;
+	}
+	return !filter->events.len;
+}
+
+static int bind_fields(struct filter *filter, struct event_filter *event,
+		       const struct event_format *format, struct error *err)
+{
+	struct filter_history *history = filter->history;
+	int ret =
+		format ? field_filter_compile(&event->fields, filter->options.fields, format, err) :
+			 -ENOENT;
+
+	history->has_fields |= !ret;
+	if (ret != -ENOENT)
+		return ret;
+	if (format && !history->field_error.code)
+		history->field_error = *err;
+	event->dropped = true;
+	return 0;
+}
+
+static int add_event(struct filter *filter, const struct event *event,
+		     const struct event_format *format, struct error *err)
+{
+	struct event_filter *bound;
+
+	vec_push(&filter->by_event, (struct event_filter){
+					    .dropped = !allows_event(filter, event->name),
+					    .wait = wait_kind(event) != WAIT_NONE,
+				    });
+	bound = vec_last(&filter->by_event);
+	return bound->dropped || !filter->options.fields ? 0 :
+							   bind_fields(filter, bound, format, err);
+}
+
+int filter_bind(struct filter *filter, const struct recording *recording,
+		const struct formats *formats, struct error *err)
+{
+	u64 has = 0;
+
+	unbind(filter);
+	vec_for_each(event, &recording->events) {
+		int ret = add_event(filter, *event, formats ? formats_find(formats, *event) : NULL,
+				    err);
+
+		if (ret)
+			return ret;
+		has |= (*event)->attr.sample_type;
+	}
+	if (filter->cpus && recording->events.len && !(has & PERF_SAMPLE_CPU))
+		return error_set(
+			err, EINVAL,
+			"-C needs each sample's CPU, which this recording lacks; record with -a or -C");
+	if (filter->time.active && recording->events.len && !(has & PERF_SAMPLE_TIME))
+		return error_set(
+			err, EINVAL,
+			"--time needs each sample's time, which this recording lacks; record with -T");
+	return 0;
+}
+
+int filter_bind_event(struct filter *filter, const struct event *event,
+		      const struct event_format *format, struct error *err)
+{
+	unbind(filter);
+	return add_event(filter, event, format, err);
+}
+
+static int check_event_name(const struct filter_history *history, const char *typed,
+			    struct error *err)
+{
+	struct buffer names = {};
+	int ret;
+
+	table_for_each(name, &history->values[TEST_EVENT].index) {
+		if (names_event(typed, name->text))
+			return 0;
+	}
+	history_list(history, TEST_EVENT, typed, &names);
+	ret = error_set(err, ENOENT, "the recording has no event '%s'; it has: %s", typed,
+			buffer_text(&names));
+	vec_free(&names);
+	return ret;
+}
+
+int filter_check_events(const struct filter *filter, struct error *err)
+{
+	const struct filter_history *history = filter->history;
+
+	vec_for_each(typed, &filter->events) {
+		if (check_event_name(history, *typed, err))
+			return -err->code;
+	}
+	if (!filter->options.fields || history->has_fields)
+		return 0;
+	if (history->field_error.code)
+		return error_set(err, EUSAGE, "%s", history->field_error.text);
+	return error_set(err, EUSAGE, "--filter tests fields, and none of these events has any");
+}
+
+bool filter_has_sample_tests(const struct filter *filter)
+{
+	return filter->events.len || filter->cpus || filter->time.active || filter->options.fields;
+}
+
+bool filter_has_site_tests(const struct filter *filter)
+{
+	const struct filter_options *options = &filter->options;
+
+	return filter->dsos.len || filter->symbols.len || options->symbol_part ||
+	       options->zoom.dso || options->zoom.sym;
+}
+
+static bool allows_time(const struct filter *filter, const struct sample *sample, bool wait)
+{
+	u64 from = wait ? wait_start(sample) : sample->time, until = sample->time;
+	bool passed = from < until ? time_filter_clip(&filter->time, &from, &until) :
+				     !until || time_filter_has(&filter->time, until);
+
+	return history_note(filter->history, TEST_TIME, passed, NULL,
+			    filter->time.last ? U64_MAX : sample->time);
+}
+
+bool filter_sample(const struct filter *filter, const struct sample *sample)
+{
+	const struct event_filter *event = &filter->by_event.items[sample->event->index];
+	struct filter_history *history = filter->history;
+
+	if ((filter->events.len || event->dropped) &&
+	    !history_note(history, TEST_EVENT, !event->dropped, NULL, U64_MAX))
+		return false;
+	if (filter->cpus &&
+	    !history_note(history, TEST_CPU, cpu_mask_has(filter->cpus, sample->cpu), NULL,
+			  sample->cpu))
+		return false;
+	if (filter->time.active && !allows_time(filter, sample, event->wait))
+		return false;
+	return !filter->options.fields ||
+	       history_note(history, TEST_FIELDS,
+			    field_filter_matches(&event->fields, sample->raw, sample->raw_size),
+			    NULL, U64_MAX);
+}
+
+static bool allows_id(const struct filter *filter, enum filter_test test, const struct id_list *ids,
+		      u32 id)
+{
+	bool listed = false;
+
+	vec_for_each(item, ids)
+		listed |= *item == id;
+	return !ids->len || history_note(filter->history, test, listed, NULL, id);
+}
+
+/* Splitting @list loses a command that has a comma in it, or a blank at either end. */
+static bool is_listed_whole(const char *list, const char *name)
+{
+	size_t len = strlen(name);
+
+	for (const char *at = list; len && (at = strstr(at, name)); at++)
+		if ((at == list || at[-1] == ',') && (!at[len] || at[len] == ','))
+			return true;
+	return false;
+}
+
+/* A name passes as it is @shown, or if it is @listed_otherwise: in another form. */
+static bool allows_name(const struct filter *filter, enum filter_test test,
+			const struct words *names, const char *shown, bool listed_otherwise)
+{
+	return !names->len ||
+	       history_note(filter->history, test, listed_otherwise || words_contain(names, shown),
+			    shown, 0);
+}
+
+bool filter_task(const struct filter *filter, const struct task *task)
+{
+	const struct zoom *zoom = &filter->options.zoom;
+
+	if ((zoom->has_pid && zoom->pid != task->pid) ||
+	    (zoom->has_tid && zoom->tid != task->tid) ||
+	    (zoom->comm && strcmp(zoom->comm, task->comm)))
+		return false;
+	return allows_id(filter, TEST_PID, &filter->pids, task->pid) &&
+	       allows_id(filter, TEST_TID, &filter->tids, task->tid) &&
+	       allows_name(filter, TEST_COMM, &filter->comms, task->comm,
+			   filter->comms.len && is_listed_whole(filter->options.comms, task->comm));
+}
+
+bool filter_site(const struct filter *filter, const struct site *site)
+{
+	const struct zoom *zoom = &filter->options.zoom;
+	const char *part = filter->options.symbol_part;
+
+	if ((zoom->dso && strcmp(zoom->dso, site->dso)) ||
+	    (zoom->sym && strcmp(zoom->sym, site->sym)))
+		return false;
+	return allows_name(filter, TEST_DSO, &filter->dsos, site->dso,
+			   site->object && words_contain(&filter->dsos, site->object->desc.path)) &&
+	       allows_name(filter, TEST_SYMBOL, &filter->symbols, site->sym,
+			   site->symbol && words_contain(&filter->symbols, site->symbol->name)) &&
+	       (!part || history_note(filter->history, TEST_SYMBOL_PART, strstr(site->sym, part),
+				      site->sym, 0));
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which samples and rows to keep, for a profile or for a stream of records. The tests may be made
+ * from many threads at once.
+ */
+#ifndef PROFRING_ANALYSIS_FILTER_FILTER_H
+#define PROFRING_ANALYSIS_FILTER_FILTER_H
+
+#include "analysis/model/report.h"
+#include "analysis/filter/time-filter.h"
+#include "decode/trace/filter.h"
+
+struct id_list {
+	u32 *items;
+	size_t len, room;
+};
+
+struct event_filter {
+	/* -e leaves the event out, or --filter names a field that it lacks. */
+	bool dropped;
+	bool wait;
+	struct field_filter fields;
+};
+
+/* An empty list lets everything through. */
+struct filter {
+	struct filter_options options;
+	struct cpu_mask *cpus;
+	struct words events, comms, dsos, symbols;
+	struct id_list pids, tids;
+	struct time_filter time;
+	/* By event index, for the recording that was last bound. */
+	VEC(struct event_filter) by_event;
+	/* What the tests have met, for filter_explain(). */
+	struct filter_history *history;
+};
+
+/* @filter is zeroed; free it after a failure too. The strings of @options outlive it. */
+int filter_init(struct filter *filter, const struct filter_options *options, struct error *err);
+void filter_free(struct filter *filter);
+
+/* Gets ready for the samples of @recording's present events. */
+int filter_bind(struct filter *filter, const struct recording *recording,
+		const struct formats *formats, struct error *err);
+
+/* The same for one event, which is the only one from now on. @format may be NULL. */
+int filter_bind_event(struct filter *filter, const struct event *event,
+		      const struct event_format *format, struct error *err);
+
+/* Fails if a name after -e, or a field of --filter, was in no recording that has been bound. */
+int filter_check_events(const struct filter *filter, struct error *err);
+
+/* Whether --time is relative, so that filter_set_extent() must come before any sample. */
+static inline bool filter_needs_extent(const struct filter *filter)
+{
+	return filter->time.relative;
+}
+
+/* The times are those of the recording's struct skimmed. */
+static inline void filter_set_extent(struct filter *filter, u64 first, u64 last)
+{
+	time_filter_set_extent(&filter->time, first, last);
+}
+
+/* Whether filter_sample() and filter_site() can ever be false. */
+bool filter_has_sample_tests(const struct filter *filter);
+bool filter_has_site_tests(const struct filter *filter);
+
+/* -e, -C, --time and --filter. A wait passes --time if any part of it does. */
+bool filter_sample(const struct filter *filter, const struct sample *sample);
+bool filter_task(const struct filter *filter, const struct task *task);
+bool filter_site(const struct filter *filter, const struct site *site);
+
+/* For when nothing passed: says which filter is to blame, and what would have passed it. */
+void filter_explain(const struct filter *filter, struct warnings *warnings);
+
+#endif

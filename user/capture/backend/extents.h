@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The records of one round, gathered where they lie. On either back end every sample begins as
+ * struct profring_sample does, and every other record ends in a struct trailer.
+ */
+#ifndef PROFRING_CAPTURE_BACKEND_EXTENTS_H
+#define PROFRING_CAPTURE_BACKEND_EXTENTS_H
+
+#include <linux/profring_abi.h>
+
+#include "base/clock.h"
+#include "capture/session/session.h"
+#include "decode/perf/loss-record.h"
+
+struct trailer {
+	u32 pid, tid;
+	u64 time;
+	u32 cpu, reserved;
+	u64 id;
+};
+
+struct extents {
+	struct extent *items;
+	size_t len, room;
+};
+
+/* Adds whole records, without copying them. */
+static inline void extents_add(struct extents *extents, const void *data, size_t size)
+{
+	if (extents->len && (const u8 *)vec_last(extents)->data + vec_last(extents)->size == data)
+		vec_last(extents)->size += size;
+	else if (size)
+		vec_push(extents, { data, size });
+}
+
+/* Declares @record, a pointer to each record of the extent that @extent points to. */
+#define extent_for_each(record, extent)                                                  \
+	for (const struct record *record = (extent)->data;                               \
+	     (size_t)((const u8 *)record - (const u8 *)(extent)->data) < (extent)->size; \
+	     record = (const void *)((const u8 *)record + record->size))
+
+/* @record as a structure of the ABI. Unlike a file's records, a ring's are aligned. */
+static inline const void *record_aligned(const void *record)
+{
+	return record;
+}
+
+/* What the parsers of decode/perf/records.h take as the size of a record other than a sample. */
+static inline size_t record_body_size(const struct record *record)
+{
+	return record->size - sizeof(*record) - sizeof(struct trailer);
+}
+
+/* Who wrote @record and when, whatever its type. */
+static inline struct trailer record_origin(const struct record *record)
+{
+	const struct profring_sample *sample = record_aligned(record);
+
+	if (record->type != PERF_RECORD_SAMPLE)
+		return *(const struct trailer *)((const u8 *)record + record->size -
+						 sizeof(struct trailer));
+	return (struct trailer){
+		sample->pid, sample->tid, sample->time, sample->cpu, 0, sample->id
+	};
+}
+
+#endif

@@ -1,0 +1,574 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/offcpu/offcpu.h"
+
+#include "capture/session/synthesize.h"
+#include "capture/options/system.h"
+#include "capture/offcpu/wait-samples.h"
+#include "capture/offcpu/wakeups.h"
+#include "decode/trace/fields.h"
+
+#define LEAST_TO_PRUNE 4096
+/* How many steps of other CPUs may come between two reports of one wake-up. */
+#define LOOK_AHEAD 32
+#define NAME_LIFE NSEC_PER_SEC
+
+/* In a tracepoint's common_flags. */
+#define TRACE_FLAG_HARDIRQ 0x08
+#define TRACE_FLAG_SOFTIRQ 0x10
+
+/* In the order that they take at equal times. */
+enum step_kind {
+	/* The thread was blocked, or running or runnable, when the counters were enabled. */
+	STEP_FOUND_BLOCKED,
+	STEP_FOUND_RUNNABLE,
+	STEP_BORN,
+	STEP_NAMED,
+	STEP_STACK,
+	STEP_BLOCKED,
+	STEP_PREEMPTED,
+	STEP_WAKING,
+	/* The same from a counter of capture/offcpu/wakeups.h, with no user stack. */
+	STEP_WAKING_SEEN,
+	STEP_RUNNING,
+	STEP_EXITED,
+	/* The rest are of all threads. After a gap, no wait that is open can be trusted. */
+	STEP_GAP,
+	STEP_CUT,
+	STEP_STOP,
+};
+
+struct step {
+	u64 time;
+	enum step_kind kind;
+	u32 pid, tid;
+	/* STEP_BORN: the thread whose name it takes. */
+	u32 parent;
+	/* From malloc(): a struct stack_sample, or the name of STEP_NAMED. */
+	void *data;
+};
+
+enum thread_state {
+	THREAD_UNWATCHED,
+	THREAD_RUNNING,
+	THREAD_BLOCKED,
+	THREAD_RUNNABLE,
+	/* It may be running. Only a switch that gives it a CPU shows that it was waiting. */
+	THREAD_MAYBE_RUNNABLE,
+	THREAD_EXITED,
+};
+
+struct thread {
+	/* The tid. */
+	u64 key;
+	u32 pid;
+	enum thread_state state;
+	u64 since;
+	/* Where it last left the CPU, or NULL. */
+	struct stack_sample *stack;
+	bool chain_only, began_earlier;
+	/* It was woken while still on its CPU, so that the next switch may not block it. */
+	bool woken_early;
+	char comm[COMM_SIZE];
+};
+
+struct offcpu {
+	const struct recording *recording;
+	/* The waker's is NULL where wake-ups cannot be traced. */
+	const struct event *events[NR_WAIT_KINDS];
+	u32 woken_offset;
+	const struct planned *waking;
+	struct wakeups wakeups;
+	struct warnings *warnings;
+	/* A thread's steps come from any CPU's ring, so they wait here to be put in order. */
+	VEC(struct step) steps;
+	TABLE(struct thread) threads;
+	u32 threads_at_pruning;
+	/* Where the kernel switches threads, for a new thread, which has no stack yet. */
+	u64 switch_ip;
+	u64 last_gap;
+	struct extents others;
+	struct buffer waits;
+};
+
+static u32 find_woken_offset(const struct buffer *text)
+{
+	struct event_format *format =
+		format_parse("sched", text->items, text->len, false, sizeof(long));
+	const struct field *field = format ? format_field(format, "pid") : NULL;
+	u32 offset = field ? field->offset : 0;
+
+	format_free(format);
+	return offset;
+}
+
+struct offcpu *offcpu_new(struct recording *recording, const struct event_plan *plan,
+			  struct warnings *warnings)
+{
+	struct offcpu *offcpu = xcalloc(1, sizeof(*offcpu));
+	size_t i = plan->events.len - 1;
+
+	offcpu->recording = recording;
+	offcpu->warnings = warnings;
+	while (strcmp(plan->events.items[i].desc.name, BLOCKED_EVENT) != 0)
+		i--;
+	for (enum wait_kind kind = WAIT_BLOCKED; kind < NR_WAIT_KINDS; kind++, i++) {
+		if (kind == WAIT_WAKER) {
+			if (i == plan->events.len ||
+			    strcmp(plan->events.items[i].desc.name, WAKING_TRACEPOINT) != 0)
+				break;
+			offcpu->waking = &plan->events.items[i];
+			offcpu->woken_offset =
+				find_woken_offset(&plan->events.items[i].desc.format);
+		}
+		wait_event_declare(recording->events.items[i], kind);
+		offcpu->events[kind] = recording->events.items[i];
+	}
+	if (!offcpu->events[WAIT_WAKER])
+		warnings_add(
+			warnings,
+			"the tracepoint %s cannot be used, so waits have no wakers, and the time from a wake-up until a CPU is free counts as blocked: run as root",
+			WAKING_TRACEPOINT);
+	return offcpu;
+}
+
+void offcpu_watch_wakers(struct offcpu *offcpu, const struct perf *perf)
+{
+	int ret = offcpu->waking ? wakeups_open(&offcpu->wakeups, perf, &offcpu->waking->attr) : 0;
+
+	if (ret)
+		warnings_add(
+			offcpu->warnings,
+			"wake-ups by interrupts and by other processes cannot be seen (%s), so those waits have no waker: run as root",
+			strerror(-ret));
+}
+
+void offcpu_enable(struct offcpu *offcpu, bool on)
+{
+	wakeups_enable(&offcpu->wakeups, on);
+}
+
+void offcpu_free(struct offcpu *offcpu)
+{
+	if (!offcpu)
+		return;
+	vec_for_each(step, &offcpu->steps)
+		free(step->data);
+	table_for_each(thread, &offcpu->threads)
+		free(thread->stack);
+	wakeups_close(&offcpu->wakeups);
+	vec_free(&offcpu->steps);
+	table_free(&offcpu->threads);
+	vec_free(&offcpu->others);
+	vec_free(&offcpu->waits);
+	free(offcpu);
+}
+
+/* A sample that ends after its chain of @nr words, of which the first is a marker. */
+static struct stack_sample *make_stack(const u64 *ips, size_t nr, u32 cpu)
+{
+	struct stack_sample *sample = xcalloc(1, sizeof(*sample) + nr * sizeof(u64));
+
+	sample->head.header.type = PERF_RECORD_SAMPLE;
+	sample->head.header.misc = nr ? chain_cpumode(ips[0], 0) : PERF_RECORD_MISC_KERNEL;
+	sample->head.ip = nr > 1 ? ips[1] : 0;
+	sample->head.cpu = cpu;
+	sample->nr = nr;
+	if (nr)
+		memcpy(sample->ips, ips, nr * sizeof(u64));
+	return sample;
+}
+
+void offcpu_resume(struct offcpu *offcpu, const struct stopped_threads *threads, u64 time)
+{
+	vec_for_each(thread, threads) {
+		if (thread->gone)
+			continue;
+		vec_push(&offcpu->steps,
+			 { time, thread->blocked ? STEP_FOUND_BLOCKED : STEP_FOUND_RUNNABLE,
+			   thread->pid, thread->tid,
+			   .data = thread->chain.len ? make_stack(thread->chain.items,
+								  thread->chain.len, thread->cpu) :
+						       NULL });
+	}
+}
+
+void offcpu_cut(struct offcpu *offcpu, u64 time, bool stop)
+{
+	vec_push(&offcpu->steps, { .time = time, .kind = stop ? STEP_STOP : STEP_CUT });
+}
+
+static const u8 *raw_of(const struct stack_sample *sample)
+{
+	return (const u8 *)(sample->ips + sample->nr) + sizeof(u32);
+}
+
+static bool take_sample(struct offcpu *offcpu, const struct stack_sample *sample)
+{
+	const struct profring_sample *head = &sample->head;
+	const struct event *event = recording_find_id(offcpu->recording, head->id);
+	struct step step = { head->time, STEP_STACK, head->pid, head->tid, 0, NULL };
+
+	if (event == offcpu->events[WAIT_BLOCKED]) {
+		offcpu->switch_ip = head->ip;
+	} else if (offcpu->waking && (!event || event == offcpu->events[WAIT_WAKER])) {
+		step.kind = event ? STEP_WAKING : STEP_WAKING_SEEN;
+		step.tid = *(const unaligned_u32 *)(raw_of(sample) + offcpu->woken_offset);
+	} else {
+		return false;
+	}
+	step.data = xmemdup(sample, head->header.size);
+	vec_push(&offcpu->steps, step);
+	return true;
+}
+
+/* The counters of our SWITCH records belong to no event of the recording. */
+static bool take_loss(struct offcpu *offcpu, const struct profring_lost *lost)
+{
+	const struct event *event = recording_find_id(offcpu->recording, lost->id);
+
+	if (!event || event == offcpu->events[WAIT_BLOCKED])
+		vec_push(&offcpu->steps, { .time = lost->last_time, .kind = STEP_GAP });
+	if (!event)
+		warnings_add(offcpu->warnings,
+			     "context switches were lost, so some waits are missing: raise -m");
+	return !event;
+}
+
+static enum step_kind switch_kind(const struct record *record)
+{
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return STEP_RUNNING;
+	return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? STEP_PREEMPTED : STEP_BLOCKED;
+}
+
+/* Notes what @record tells of a thread. True if it has no other use. */
+static bool take(struct offcpu *offcpu, const struct record *record)
+{
+	struct trailer origin = record_origin(record);
+	struct task_record task;
+	struct comm_record comm;
+
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		return take_sample(offcpu, record_aligned(record));
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		/* Those of --switch-events have an event, and stay. */
+		if (recording_find_id(offcpu->recording, origin.id))
+			return false;
+		vec_push(&offcpu->steps,
+			 { origin.time, switch_kind(record), origin.pid, origin.tid, 0, NULL });
+		return true;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		if (task_parse(record, record_body_size(record), &task))
+			vec_push(&offcpu->steps,
+				 { origin.time,
+				   record->type == PERF_RECORD_FORK ? STEP_BORN : STEP_EXITED,
+				   task.pid, task.tid, task.ptid, NULL });
+		return false;
+	case PERF_RECORD_COMM:
+		if (comm_parse(record, record_body_size(record), &comm))
+			vec_push(&offcpu->steps, { origin.time, STEP_NAMED, comm.pid, comm.tid, 0,
+						   xstrndup(comm.name, comm.name_len) });
+		return false;
+	case PERF_RECORD_LOST:
+		return take_loss(offcpu, record_aligned(record));
+	default:
+		return false;
+	}
+}
+
+static struct thread *find_thread(struct offcpu *offcpu, u64 tid)
+{
+	return table_find(&offcpu->threads, &tid);
+}
+
+static struct thread *add_thread(struct offcpu *offcpu, u64 tid)
+{
+	return table_add(&offcpu->threads, &tid);
+}
+
+static void set_name(char *to, const char *name)
+{
+	snprintf(to, COMM_SIZE, "%s", name);
+}
+
+static void enter(struct thread *thread, enum thread_state state, u64 time)
+{
+	thread->state = state;
+	thread->since = time;
+	thread->began_earlier = false;
+}
+
+static void set_stack(struct thread *thread, struct stack_sample *stack, bool chain_only)
+{
+	free(thread->stack);
+	thread->stack = stack;
+	thread->chain_only = chain_only;
+}
+
+/* Reports @thread's wait up to @time. False if there is none, or it spans a gap. */
+static bool end_wait(struct offcpu *offcpu, struct thread *thread, u64 time,
+		     const struct wait_fields *fields)
+{
+	const u64 bare[] = { PERF_CONTEXT_KERNEL, offcpu->switch_ip };
+	struct wait wait = {
+		.event = offcpu->events[thread->state == THREAD_BLOCKED ? WAIT_BLOCKED :
+									  WAIT_RUNNABLE],
+		.pid = thread->pid,
+		.tid = thread->key,
+		.start = thread->since,
+		.end = time,
+		.fields = *fields,
+	};
+
+	if (thread->since < offcpu->last_gap || thread->since >= time)
+		return false;
+	if (!thread->stack)
+		set_stack(thread, make_stack(bare, bare[1] ? ARRAY_SIZE(bare) : 0, 0), true);
+	wait.source = thread->stack;
+	wait.chain_only = thread->chain_only;
+	wait.fields.cut |= thread->began_earlier ? WAIT_BEGAN_EARLIER : 0;
+	put_wait(&offcpu->waits, &wait);
+	return true;
+}
+
+/* No record names a waker that is not watched, so /proc is asked, and a record made. */
+static const struct thread *find_waker(struct offcpu *offcpu, const struct profring_sample *head)
+{
+	struct thread *waker = add_thread(offcpu, head->tid);
+	struct buffer name = {};
+
+	/* Nothing says when such a thread execs, or when its id passes to another. */
+	if (*waker->comm &&
+	    (waker->state != THREAD_UNWATCHED || head->time < waker->since + NAME_LIFE))
+		return waker;
+	if (waker->state == THREAD_UNWATCHED)
+		waker->since = head->time;
+	if (read_text(&name, "/proc/%u/comm", head->tid) || !name.len) {
+		snprintf(waker->comm, sizeof(waker->comm), ":%d", (int)head->tid);
+	} else {
+		*vec_last(&name) = 0;
+		set_name(waker->comm, name.items);
+		synthesize_name(&(struct synthesizer){ .out = &offcpu->waits, .time = head->time },
+				(pid_t)head->pid, (pid_t)head->tid, waker->comm);
+	}
+	vec_free(&name);
+	return waker;
+}
+
+/* The user stack is left out where it is only what an interrupt found, or has no known mappings. */
+static void describe_waker(struct offcpu *offcpu, struct wait *wait)
+{
+	const struct profring_sample *head = &wait->source->head;
+	u8 flags = raw_of(wait->source)[offsetof(struct wait_fields, common_flags)];
+	const struct thread *waker;
+
+	wait->kernel_only = true;
+	if (flags & (TRACE_FLAG_HARDIRQ | TRACE_FLAG_SOFTIRQ)) {
+		set_name(wait->fields.waker,
+			 flags & TRACE_FLAG_HARDIRQ ? "[interrupt]" : "[softirq]");
+	} else if (!head->tid || head->tid == NO_ID) {
+		/* The idle task, a thread outside our pid namespace, or one that has given up its id. */
+		set_name(wait->fields.waker, "[unknown]");
+	} else {
+		waker = find_waker(offcpu, head);
+		set_name(wait->fields.waker, waker->comm);
+		wait->pid = wait->fields.waker_pid = head->pid;
+		wait->tid = wait->fields.waker_tid = head->tid;
+		wait->kernel_only = waker->state == THREAD_UNWATCHED;
+	}
+}
+
+/* A wake-up may be reported up to three times, of which the first ends the wait. */
+static void apply_waking(struct offcpu *offcpu, const struct step *step)
+{
+	struct thread *thread = find_thread(offcpu, step->tid);
+	struct wait wait = { .event = offcpu->events[WAIT_WAKER],
+			     .end = step->time,
+			     .source = step->data,
+			     .has_raw = true,
+			     .fields.tid_woken = step->tid };
+
+	if (thread && thread->state == THREAD_RUNNING)
+		thread->woken_early = true;
+	if (!thread || thread->state != THREAD_BLOCKED)
+		return;
+	wait.start = thread->since;
+	wait.fields.cut = thread->began_earlier ? WAIT_BEGAN_EARLIER : 0;
+	describe_waker(offcpu, &wait);
+	wait.kernel_only |= step->kind == STEP_WAKING_SEEN;
+	/* Adding the waker may have moved the thread. */
+	thread = find_thread(offcpu, step->tid);
+	if (end_wait(offcpu, thread, step->time, &wait.fields))
+		put_wait(&offcpu->waits, &wait);
+	enter(thread, THREAD_RUNNABLE, step->time);
+}
+
+static void apply_running(struct offcpu *offcpu, struct thread *thread, u64 time)
+{
+	if (thread->state == THREAD_BLOCKED && thread->woken_early)
+		thread->state = THREAD_RUNNABLE;
+	if (thread->state != THREAD_UNWATCHED && thread->state != THREAD_RUNNING)
+		end_wait(offcpu, thread, time, &(struct wait_fields){ .waker = "[unknown]" });
+	thread->woken_early = false;
+	set_stack(thread, NULL, false);
+	enter(thread, THREAD_RUNNING, time);
+}
+
+static void apply_born(struct offcpu *offcpu, struct thread *thread, const struct step *step)
+{
+	const struct thread *parent = find_thread(offcpu, step->parent);
+
+	free(thread->stack);
+	*thread = (struct thread){ .key = step->tid, .pid = step->pid };
+	if (parent && parent != thread)
+		set_name(thread->comm, parent->comm);
+	enter(thread, THREAD_MAYBE_RUNNABLE, step->time);
+}
+
+/* Takes over @step's data, or leaves it to be freed. */
+static void apply_to_thread(struct offcpu *offcpu, struct step *step)
+{
+	struct thread *thread = add_thread(offcpu, step->tid);
+	bool found = step->kind == STEP_FOUND_BLOCKED || step->kind == STEP_FOUND_RUNNABLE;
+
+	thread->pid = step->pid;
+	if (step->kind == STEP_BORN) {
+		apply_born(offcpu, thread, step);
+	} else if (step->kind == STEP_NAMED) {
+		set_name(thread->comm, step->data);
+		/* A thread that execs takes the id of the main thread, which has exited. */
+		if (thread->state == THREAD_EXITED && step->time)
+			enter(thread, THREAD_RUNNING, step->time);
+	} else if (thread->state == THREAD_EXITED) {
+		/* The last switch of a thread that has exited begins no wait. */
+	} else if (found) {
+		enter(thread,
+		      step->kind == STEP_FOUND_BLOCKED ? THREAD_BLOCKED : THREAD_MAYBE_RUNNABLE,
+		      step->time);
+		thread->began_earlier = true;
+		thread->woken_early = false;
+	} else if (step->kind == STEP_STACK) {
+		enter(thread, THREAD_RUNNING, step->time);
+	} else if (step->kind == STEP_RUNNING) {
+		apply_running(offcpu, thread, step->time);
+	} else if (step->kind == STEP_EXITED) {
+		set_stack(thread, NULL, false);
+		enter(thread, THREAD_EXITED, step->time);
+	} else {
+		enter(thread, step->kind == STEP_BLOCKED ? THREAD_BLOCKED : THREAD_RUNNABLE,
+		      step->time);
+	}
+	if (thread->state != THREAD_EXITED && (found || step->kind == STEP_STACK)) {
+		set_stack(thread, step->data, found);
+		step->data = NULL;
+	}
+}
+
+static void cut_waits(struct offcpu *offcpu, u64 time, bool stop)
+{
+	const struct wait_fields fields = { .waker = "[still waiting]", .cut = WAIT_GOES_ON };
+
+	table_for_each(thread, &offcpu->threads) {
+		if ((thread->state == THREAD_BLOCKED || thread->state == THREAD_RUNNABLE) &&
+		    end_wait(offcpu, thread, time, &fields)) {
+			thread->since = time;
+			thread->began_earlier = true;
+		}
+		if (stop)
+			thread->state = THREAD_UNWATCHED;
+		/* The next file needs its own record of such a waker's name. */
+		else if (thread->state == THREAD_UNWATCHED)
+			*thread->comm = 0;
+	}
+}
+
+static void apply(struct offcpu *offcpu, struct step *step)
+{
+	if (step->kind == STEP_GAP)
+		offcpu->last_gap = step->time;
+	else if (step->kind == STEP_CUT || step->kind == STEP_STOP)
+		cut_waits(offcpu, step->time, step->kind == STEP_STOP);
+	else if (step->kind == STEP_WAKING || step->kind == STEP_WAKING_SEEN)
+		apply_waking(offcpu, step);
+	/* Not the idle task, a thread outside our namespace, or one that has given up its id. */
+	else if (step->tid && step->tid != NO_ID)
+		apply_to_thread(offcpu, step);
+	free(step->data);
+}
+
+/* An exited thread is kept for a second, as its last switch is still to come. */
+static void prune(struct offcpu *offcpu, u64 now)
+{
+	typeof(offcpu->threads) kept = {};
+
+	table_for_each(thread, &offcpu->threads) {
+		if (thread->state == THREAD_UNWATCHED ||
+		    (thread->state == THREAD_EXITED && thread->since + NSEC_PER_SEC < now))
+			free(thread->stack);
+		else
+			*table_add(&kept, &thread->key) = *thread;
+	}
+	table_free(&offcpu->threads);
+	offcpu->threads = kept;
+	offcpu->threads_at_pruning = kept.len;
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return compare(a->time, b->time) ?: compare(a->kind, b->kind);
+}
+
+/* Whether a report of the same wake-up that has the user stack is about to follow. */
+static bool has_better(const struct step *step, const struct step *end)
+{
+	for (const struct step *next = step + 1; next < end && next <= step + LOOK_AHEAD; next++) {
+		if (next->tid == step->tid)
+			return next->kind == STEP_WAKING;
+	}
+	return false;
+}
+
+static void apply_steps(struct offcpu *offcpu, u64 until)
+{
+	struct step *steps = offcpu->steps.items;
+	size_t done = 0;
+
+	vec_sort(&offcpu->steps, compare_steps);
+	for (; done < offcpu->steps.len && steps[done].time < until; done++) {
+		if (steps[done].kind == STEP_WAKING_SEEN &&
+		    has_better(&steps[done], steps + offcpu->steps.len))
+			free(steps[done].data);
+		else
+			apply(offcpu, &steps[done]);
+	}
+	offcpu->steps.len -= done;
+	if (done)
+		memmove(steps, steps + done, offcpu->steps.len * sizeof(*steps));
+}
+
+void offcpu_convert(struct offcpu *offcpu, struct extents *extents, u64 until, bool last)
+{
+	struct extents others = offcpu->others;
+
+	others.len = offcpu->waits.len = 0;
+	vec_for_each(extent, extents) {
+		extent_for_each(record, extent)
+		{
+			if (!take(offcpu, record))
+				extents_add(&others, record, record->size);
+		}
+	}
+	if (last)
+		offcpu_cut(offcpu, until, true);
+	apply_steps(offcpu, last ? U64_MAX : until);
+	if (offcpu->threads.len > 2 * offcpu->threads_at_pruning + LEAST_TO_PRUNE)
+		prune(offcpu, until);
+	extents_add(&others, offcpu->waits.items, offcpu->waits.len);
+	offcpu->others = *extents;
+	*extents = others;
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/options/cgroups.h"
+
+#include <fcntl.h>
+#include <fts.h>
+#include <mntent.h>
+#include <sys/stat.h>
+
+#include "capture/options/system.h"
+
+/* The caller frees it. NULL if no hierarchy is mounted. */
+static char *find_mount(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char line[4096], *found = NULL;
+	struct mntent mount;
+
+	while (mounts && getmntent_r(mounts, &mount, line, sizeof(line))) {
+		bool first_version =
+			!strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
+
+		if (first_version || (!found && !strcmp(mount.mnt_type, "cgroup2"))) {
+			free(found);
+			found = xstrdup(mount.mnt_dir);
+		}
+	}
+	if (mounts)
+		endmntent(mounts);
+	return found;
+}
+
+int cgroup_open(const char *name, struct error *err)
+{
+	char *mount = find_mount(), *path;
+	int fd;
+
+	if (!mount)
+		return error_set(err, ENOENT, "-G: no cgroup2 or perf_event hierarchy is mounted");
+	if (!strncmp(name, mount, strlen(mount)))
+		name += strlen(mount);
+	path = xasprintf("%s/%s", mount, name + (*name == '/'));
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		fd = error_set(
+			err, errno,
+			"-G: cannot open the cgroup %s: %m; /proc/PID/cgroup gives a process's",
+			path);
+	free(path);
+	free(mount);
+	return fd;
+}
+
+/* Each line is "NUMBER:CONTROLLERS:PATH", and version 2's is "0::PATH". */
+bool cgroup_of_thread(pid_t tid, struct buffer *path)
+{
+	struct buffer text = {};
+	char *line, *rest;
+
+	path->len = 0;
+	read_text(&text, "/proc/%d/cgroup", tid);
+	for (rest = buffer_text(&text); (line = strtok_r(rest, "\n", &rest));) {
+		const char *controllers = strchr(line, ':');
+		char *end = controllers ? strchr(controllers + 1, ':') : NULL;
+
+		if (!end)
+			continue;
+		*end = 0;
+		if (strstr(controllers, "perf_event") || (!path->len && !strcmp(line, "0:"))) {
+			path->len = 0;
+			buffer_puts(path, end + 1);
+		}
+	}
+	vec_free(&text);
+	return *buffer_text(path);
+}
+
+static char *folder_of(int fd)
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	return realpath(link, NULL);
+}
+
+void cgroups_walk(int fd, cgroup_visitor *visit, void *context)
+{
+	char *mount = find_mount(), *own = fd ? folder_of(fd) : NULL;
+	char *tops[] = { fd ? own : mount, NULL };
+	FTS *tree = NULL;
+	const FTSENT *entry;
+	struct stat info;
+
+	if (mount && *tops && !strncmp(*tops, mount, strlen(mount)))
+		tree = fts_open(tops, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
+	while (tree && (entry = fts_read(tree))) {
+		const char *path = entry->fts_path + strlen(mount);
+
+		/* A cgroup's id is the number of its folder's inode. */
+		if (entry->fts_info == FTS_D && !stat(entry->fts_path, &info))
+			visit(context,
+			      &(struct cgroup){ info.st_ino, *path ? path : "/", entry->fts_path });
+	}
+	if (tree)
+		fts_close(tree);
+	free(own);
+	free(mount);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The processes and threads that -p and -t name. */
+#ifndef PROFRING_CAPTURE_OPTIONS_TARGETS_H
+#define PROFRING_CAPTURE_OPTIONS_TARGETS_H
+
+#include "capture/session/session.h"
+
+struct pid_entry {
+	u64 key;
+};
+
+struct pid_set {
+	TABLE(struct pid_entry) pids;
+};
+
+/* False if @pid was there already. */
+bool pid_set_add(struct pid_set *set, pid_t pid);
+
+/* Puts the processes, or the threads of @pid, in place of @list's contents. */
+void list_processes(struct pid_list *list);
+void list_threads(pid_t pid, struct pid_list *list);
+
+/* The process that a thread is of, or 0 if it has gone. */
+pid_t thread_process(pid_t tid);
+
+/* Whether any of its threads has not exited. */
+bool process_alive(pid_t pid);
+
+/* 0 if @pid has gone, or has no parent. */
+pid_t process_parent(pid_t pid);
+
+/* Adds the processes whose effective user is @uid, but for this one and the kernel's threads. */
+void list_user_processes(uid_t uid, struct pid_list *list);
+
+struct found_thread {
+	pid_t tid;
+	/*
+	 * False for the other threads of a -t's process, which are watched only for what they map.
+	 */
+	bool sampled;
+	/* It was born during the attach, and may have inherited some of the events already. */
+	bool late;
+	/* The user did not name it, so it may be left out, as a setuid program has to be. */
+	bool optional;
+};
+
+/**
+ * targets_attach() - call @attach once for each thread, those that appear meanwhile included
+ * @processes: gets the processes that they belong to
+ * @attach: returns 0, -ESRCH for a thread that has gone, or another error that it has described
+ */
+int targets_attach(const struct session_options *options, struct pid_set *processes,
+		   int (*attach)(void *context, const struct found_thread *thread,
+				 struct error *err),
+		   void *context, struct error *err);
+
+bool targets_alive(const struct session_options *options);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command that a session runs. It is forked early and held, so that events can be set on it. */
+#ifndef PROFRING_CAPTURE_SESSION_COMMAND_H
+#define PROFRING_CAPTURE_SESSION_COMMAND_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* A zeroed command is none. */
+struct command {
+	const char *name;
+	pid_t pid;
+	/* Readable once it has exited. */
+	int pidfd;
+	/* A byte in this pipe releases the command. With both ends held, no write gets SIGPIPE. */
+	int gate[2];
+	/* The errno of a failed exec comes here. */
+	int failure;
+	/* Closing this pipe sends the command SIGTERM. */
+	int lifeline[2];
+	bool released, reaped;
+	int status;
+};
+
+int command_fork(struct command *command, char *const *argv, bool to_stderr, struct error *err);
+
+/* Returns once the command has been executed, or could not be. */
+int command_release(struct command *command, struct error *err);
+
+/* See session_status(). A command that outlasts SIGTERM by seconds is left running. */
+int command_finish(struct command *command, struct warnings *warnings);
+
+#endif

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/session/features.h"
+
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/reader.h"
+#include "capture/backend/extents.h"
+#include "capture/options/system.h"
+#include "capture/offcpu/wait-samples.h"
+#include "decode/trace/tracing-data.h"
+
+void put_u32(struct buffer *out, u32 value)
+{
+	buffer_add(out, &value, sizeof(value));
+}
+
+void put_u64(struct buffer *out, u64 value)
+{
+	buffer_add(out, &value, sizeof(value));
+}
+
+void put_string(struct buffer *out, const char *text)
+{
+	size_t len = strlen(text), padded = ALIGN(len + 1, 64);
+
+	put_u32(out, padded);
+	buffer_add(out, text, len);
+	while (len++ < padded)
+		buffer_putc(out, 0);
+}
+
+/* Hands @section to @recording unless it is empty, and empties it. */
+static void add(struct recording *recording, u64 feature, struct buffer *section)
+{
+	if (section->len)
+		recording_add_feature(recording, feature, section->items, section->len);
+	vec_free(section);
+}
+
+static void add_string(struct recording *recording, u64 feature, const char *text)
+{
+	struct buffer section = {};
+
+	put_string(&section, text);
+	add(recording, feature, &section);
+}
+
+static void add_cpu_name(struct recording *recording)
+{
+	struct buffer line = {};
+	struct reader reader;
+
+	if (reader_open(&reader, "/proc/cpuinfo"))
+		return;
+	/* An empty line ends the first CPU. */
+	while (reader_line(&reader, &line) && line.len) {
+		const char *value = strstr(line.items, ": ");
+
+		if (value && !strncmp(line.items, "model name", 10))
+			add_string(recording, FEATURE_CPUDESC, value + 2);
+	}
+	reader_close(&reader);
+	vec_free(&line);
+}
+
+static void add_command_line(struct recording *recording)
+{
+	struct buffer words = {}, section = {};
+	u32 count = 0;
+
+	read_text(&words, "/proc/self/cmdline");
+	put_u32(&section, 0);
+	for (size_t at = 0; at < words.len; at += strlen(words.items + at) + 1, count++)
+		put_string(&section, words.items + at);
+	memcpy(section.items, &count, sizeof(count));
+	add(recording, FEATURE_CMDLINE, &section);
+	vec_free(&words);
+}
+
+static void add_host(struct recording *recording)
+{
+	struct buffer section = {};
+	struct sysinfo memory;
+	struct utsname names;
+
+	uname(&names);
+	add_string(recording, FEATURE_HOSTNAME, names.nodename);
+	add_string(recording, FEATURE_OSRELEASE, names.release);
+	add_string(recording, FEATURE_ARCH, names.machine);
+	put_u32(&section, get_nprocs_conf());
+	put_u32(&section, get_nprocs());
+	add(recording, FEATURE_NRCPUS, &section);
+	sysinfo(&memory);
+	put_u64(&section, (u64)memory.totalram * memory.mem_unit / 1024);
+	add(recording, FEATURE_TOTAL_MEM, &section);
+	add_cpu_name(recording);
+	add_command_line(recording);
+}
+
+/* One moment on both clocks, which turns records' times into times of day. */
+static void add_clock(struct recording *recording)
+{
+	struct buffer section = {};
+	struct timespec wall;
+
+	/* The clock's resolution, in nanoseconds. */
+	put_u64(&section, 1);
+	add(recording, FEATURE_CLOCKID, &section);
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	/* The section's version. */
+	put_u32(&section, 1);
+	put_u32(&section, CLOCK_MONOTONIC);
+	put_u64(&section, wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec);
+	put_u64(&section, monotonic_now());
+	add(recording, FEATURE_CLOCK_DATA, &section);
+}
+
+static void add_groups(struct recording *recording, const struct event_plan *plan)
+{
+	struct buffer section = {};
+	u32 count = 0;
+
+	put_u32(&section, 0);
+	for (u32 i = 0; i < plan->events.len; i++) {
+		if (event_plan_group_size(plan, i) < 2)
+			continue;
+		put_string(&section, "{anon_group}");
+		put_u32(&section, i);
+		put_u32(&section, event_plan_group_size(plan, i));
+		count++;
+	}
+	memcpy(section.items, &count, sizeof(count));
+	section.len = count ? section.len : 0;
+	add(recording, FEATURE_GROUP_DESC, &section);
+}
+
+/* The events of --off-cpu have formats of their own, in place of their counters'. */
+static void add_format(struct tracing_data *data, const struct recording *recording,
+		       const struct event_desc *desc, size_t index)
+{
+	enum wait_kind kind = index < recording->events.len && !desc->producer ?
+				      wait_kind(recording->events.items[index]) :
+				      WAIT_NONE;
+	struct buffer format = {};
+
+	if (kind && recording->events.items[index]->attr.type == PERF_TYPE_TRACEPOINT)
+		wait_event_format(kind, &format);
+	tracing_data_add(data, format.len ? "profring" : desc->name,
+			 format.len ? &format : &desc->format);
+	vec_free(&format);
+}
+
+void features_describe_formats(struct recording *recording, const struct event_plan *plan)
+{
+	struct tracing_data data = {};
+	bool tracepoints = false;
+	struct error ignored;
+	int tracefs;
+
+	vec_for_each(event, &plan->events) {
+		add_format(&data, recording, &event->desc, event - plan->events.items);
+		tracepoints |= event->desc.source == SOURCE_TRACEPOINT;
+	}
+	/* Some tracepoints give a string by its address alone. */
+	tracefs = tracepoints ? tracefs_open(&ignored) : -1;
+	if (tracefs >= 0) {
+		read_text(&data.strings, "/proc/self/fd/%d/printk_formats", tracefs);
+		close(tracefs);
+	}
+	tracing_data_finish(&data, recording);
+}
+
+/* perf looks only at whether the section is there. */
+static void add_branch_stack(struct recording *recording)
+{
+	struct buffer section = {};
+
+	vec_for_each(event, &recording->events) {
+		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK && !section.len)
+			put_u64(&section, 0);
+	}
+	add(recording, FEATURE_BRANCH_STACK, &section);
+}
+
+void features_describe(struct recording *recording, const struct event_plan *plan,
+		       const char *backend, u32 ring_pages)
+{
+	struct buffer text = {};
+
+	add_host(recording);
+	add_clock(recording);
+	add_groups(recording, plan);
+	add_branch_stack(recording);
+	features_describe_formats(recording, plan);
+
+	/*
+	 * The back end is here too for perf's sake, and for pipes, which carry no section of ours.
+	 */
+	buffer_printf(&text, "profring " PROFRING_VERSION " (%s back end)", backend);
+	add_string(recording, FEATURE_VERSION, buffer_text(&text));
+	text.len = 0;
+	buffer_printf(&text, "backend=%s%cring_pages=%u%c", backend, 0, ring_pages, 0);
+	add(recording, FEATURE_PROFRING_INFO, &text);
+}

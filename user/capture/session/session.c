@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opening a session: choosing its back end, and attaching its events to their targets. */
+#include "capture/session/state.h"
+
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "capture/backend/blackbox.h"
+#include "capture/backend/module.h"
+#include "capture/events/patterns.h"
+#include "capture/session/features.h"
+#include "capture/options/system.h"
+
+#define DEFAULT_RING_SIZE (512 << 10)
+/* A sample with its stack takes pages. */
+#define DEFAULT_DWARF_RING_SIZE (4 << 20)
+
+struct cpus {
+	struct cpu_mask online, chosen;
+};
+
+static bool has_targets(const struct session_options *options)
+{
+	return options->pids.len || options->tids.len;
+}
+
+/* As in perf, -C alone means all that runs on those CPUs. */
+static bool counts_all(const struct session_options *options)
+{
+	return !has_targets(options) &&
+	       (options->system_wide || cpu_mask_count(&options->cpus) || !options->command);
+}
+
+static bool counts_command(const struct session_options *options)
+{
+	return !has_targets(options) && !counts_all(options);
+}
+
+static u32 ring_pages(const struct session_options *options)
+{
+	u32 size = options->call_graph == CALL_GRAPH_DWARF ? DEFAULT_DWARF_RING_SIZE :
+							     DEFAULT_RING_SIZE;
+	u32 pages = 1;
+
+	if (!options->pages)
+		return size / sysconf(_SC_PAGESIZE);
+	while (pages < options->pages && pages <= U32_MAX / 2)
+		pages *= 2;
+	return pages;
+}
+
+static int choose_cpus(const struct session_options *options, struct cpus *cpus, struct error *err)
+{
+	int ret = system_cpus("online", &cpus->online, err);
+
+	/* The module goes on recording on a CPU that comes online later. */
+	if (ret || !cpu_mask_count(&options->cpus))
+		return ret ?: system_cpus("present", &cpus->chosen, err);
+	cpus->chosen = options->cpus;
+	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (cpu_mask_has(&cpus->chosen, cpu) && !cpu_mask_has(&cpus->online, cpu))
+			return error_set(
+				err, ENODEV,
+				"-C: CPU %u is not online; /sys/devices/system/cpu/online lists those that are",
+				cpu);
+	}
+	return 0;
+}
+
+static void add_events(struct session *session)
+{
+	for (size_t i = session->recording.events.len; i < session->plan.events.len; i++) {
+		const struct planned *planned = &session->plan.events.items[i];
+		struct perf_event_attr attr = planned->attr;
+		struct event *event;
+
+		session->mappings |= (!planned->desc.producer && !planned->placeholder) ||
+				     attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+		/* Readers look to the first event for which process records there are. */
+		if (!i)
+			attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
+		event = recording_add_event(&session->recording, &attr, attr.size);
+		event_set_name(event, planned->desc.name, strlen(planned->desc.name));
+		if (planned->id)
+			recording_add_id(&session->recording, event, planned->id);
+	}
+}
+
+static int open_module(struct session *session, const struct cpus *cpus, struct error *err)
+{
+	const struct session_options *options = session->options;
+	struct module_request request = {
+		.plan = &session->plan,
+		.cpus = &cpus->chosen,
+		.pages = ring_pages(options),
+		.overwrite = options->overwrite,
+		.wait_events = options->wait_events,
+		.at_exec = counts_command(options) && !options->aim.delay,
+	};
+	struct backend *module;
+
+	if (options->backend == BACKEND_PERF)
+		return 0;
+	module = module_open(&request, err);
+	if (module)
+		vec_push(&session->backends, module);
+	else if (options->backend == BACKEND_MODULE || session->plan.producers)
+		return -err->code;
+	return 0;
+}
+
+static int open_perf(struct session *session, const struct cpus *cpus, struct error *err)
+{
+	static const struct found_thread everyone = { .tid = -1 };
+	struct perf_request request = {
+		.plan = &session->plan,
+		.options = session->options,
+		.samples = !session->backends.len,
+		.mappings = session->mappings,
+		.online = &cpus->online,
+		.chosen = &cpus->chosen,
+		.pages = ring_pages(session->options),
+	};
+
+	session->perf = perf_open(&request, &session->recording, err);
+	if (session->perf && (!session->watches_all ||
+			      !perf_attach(session->perf, LANE_PROCESSES, &everyone, false, err))) {
+		vec_push(&session->backends, perf_backend_new(session->perf));
+		return 0;
+	}
+	perf_close(session->perf);
+	session->perf = NULL;
+	if (session->plan.counters)
+		return -err->code;
+
+	/* Producers' events ask for no more than the right to open the device. */
+	warnings_add(session->warnings, "processes that start from now on will have no names: %s",
+		     err->text);
+	return 0;
+}
+
+static int attach(void *context, const struct found_thread *thread, struct error *err)
+{
+	struct session *session = context;
+	bool at_exec = counts_command(session->options);
+	int ret = 0;
+
+	if (!session->watches_all)
+		ret = perf_attach(session->perf, LANE_PROCESSES, thread, at_exec, err);
+	at_exec &= !session->options->aim.delay;
+	vec_for_each(backend, &session->backends) {
+		if (!ret && thread->sampled && session->plan.counters)
+			ret = (*backend)->ops->attach(*backend, thread, at_exec, err);
+	}
+	if (ret != -EACCES || !thread->optional)
+		return ret;
+	warnings_add(session->warnings, "a process is left out: %s", err->text);
+	return 0;
+}
+
+static int attach_targets(struct session *session, struct error *err)
+{
+	const struct session_options *options = session->options;
+	struct found_thread thread = { .tid = -1, .sampled = true };
+
+	if (has_targets(options))
+		return targets_attach(options, &session->processes, attach, session, err);
+	if (counts_command(options)) {
+		thread.tid = session->command.pid;
+		pid_set_add(&session->processes, thread.tid);
+	}
+	return attach(session, &thread, err);
+}
+
+/* Each counter is a descriptor. The command has been forked, so it keeps the limit that it had. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static int set_up_blackbox(struct session *session, struct error *err)
+{
+	struct backend *blackbox;
+
+	session->plan.warnings = session->warnings;
+	blackbox = blackbox_open(session->options, &session->plan, err);
+	if (!blackbox)
+		return -err->code;
+	vec_push(&session->backends, blackbox);
+	add_events(session);
+	session->watches_all = session->stop_asked = true;
+	return 0;
+}
+
+static int set_up_live(struct session *session, struct error *err)
+{
+	const struct session_options *options = session->options;
+	struct cpus cpus = {};
+
+	if (options->system_wide && has_targets(options))
+		warnings_add(session->warnings, "-p and -t override -a");
+	if (choose_cpus(options, &cpus, err) ||
+	    event_plan_make(&session->plan, options, session->warnings, err))
+		return -err->code;
+	if (options->command &&
+	    command_fork(&session->command, options->command, options->command_to_stderr, err))
+		return -err->code;
+
+	if (!options->keep_file_limit)
+		allow_many_files();
+	session->watches_all = counts_all(options) || session->plan.producers;
+	if (open_module(session, &cpus, err))
+		return -err->code;
+	add_events(session);
+	if (open_perf(session, &cpus, err) || attach_targets(session, err) ||
+	    pause_open(session, err))
+		return -err->code;
+	event_plan_warn_pinned(&session->plan);
+	return 0;
+}
+
+static int set_up(struct session *session, struct error *err)
+{
+	const struct backend *first;
+
+	if (session->options->blackbox ? set_up_blackbox(session, err) : set_up_live(session, err))
+		return -err->code;
+	first = session->backends.items[0];
+	features_describe(&session->recording, &session->plan, first->ops->name, first->pages);
+	return 0;
+}
+
+struct session *session_open(const struct session_options *options, struct warnings *warnings,
+			     struct error *err)
+{
+	struct session *session = xcalloc(1, sizeof(*session));
+
+	session->options = options;
+	session->warnings = warnings;
+	session->synthesizer.out = &session->described;
+	session->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (session->wake_fd < 0)
+		error_format(err, errno, "cannot open an eventfd: %m");
+	else if (!set_up(session, err))
+		return session;
+	session_close(session);
+	return NULL;
+}
+
+struct recording *session_recording(struct session *session)
+{
+	return &session->recording;
+}
+
+void session_update_recording(struct session *session)
+{
+	add_events(session);
+	features_describe_formats(&session->recording, &session->plan);
+}
+
+void session_identify_with(struct session *session,
+			   void (*identify)(void *context, struct mmap_record *mmap), void *context)
+{
+	session->synthesizer.identify = identify;
+	session->synthesizer.context = context;
+}
+
+int session_status(struct session *session)
+{
+	return command_finish(&session->command, session->warnings);
+}
+
+void session_close(struct session *session)
+{
+	if (!session)
+		return;
+	session_status(session);
+	offcpu_free(session->offcpu);
+	pause_close(&session->pause);
+	vec_for_each(backend, &session->backends)
+		(*backend)->ops->close(*backend);
+	vec_free(&session->backends);
+	event_plan_free(&session->plan);
+	recording_free(&session->recording);
+	table_free(&session->processes.pids);
+	strings_free(&session->modules);
+	vec_free(&session->described);
+	vec_free(&session->polled);
+	vec_free(&session->extents);
+	if (session->wake_fd >= 0)
+		close(session->wake_fd);
+	free(session);
+}

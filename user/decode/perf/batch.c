@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "decode/perf/batch.h"
+
+#include "decode/perf/input-state.h"
+
+int input_rewind(struct input *input, struct error *err)
+{
+	input->rewound = true;
+	input->samples = input->payload_size = input->next_batch = 0;
+	inflate_reset(&input->inflater);
+	rewriter_reset(&input->rewriter);
+	return source_resume(&input->source, err) ?:
+						    min(source_seek_part(&input->source, 0, err), 0);
+}
+
+void input_suspend(struct input *input, bool close_file)
+{
+	inflate_reset(&input->inflater);
+	rewriter_reset(&input->rewriter);
+	source_suspend(&input->source, close_file);
+}
+
+/* Called with the lock held: a zstd stream has one way through it. */
+static int copy_samples(struct input *input, struct batch *batch, struct error *err)
+{
+	const struct record *record;
+	int ret = 0;
+
+	batch->first_sample = input->samples;
+	while (batch->records.len < WINDOW_SIZE / 2 &&
+	       (ret = input_next(input, &record, err)) > 0) {
+		if (!batch->records.len)
+			batch->offset = input->record_offset;
+		if (record->type == PERF_RECORD_SAMPLE)
+			buffer_add(&batch->records, record, record->size);
+	}
+	batch->progress = input_progress(input);
+	return ret < 0 ? ret : batch->records.len > 0;
+}
+
+int input_next_batch(struct input *input, struct batch *batch, struct error *err)
+{
+	const struct chunk *chunk = NULL;
+	int ret = 0;
+
+	batch->records.len = 0;
+	pthread_mutex_lock(&input->lock);
+	batch->index = input->next_batch++;
+	if (input->transformed)
+		ret = copy_samples(input, batch, err);
+	else if (batch->index < input->chunks.len)
+		chunk = &input->chunks.items[batch->index];
+	pthread_mutex_unlock(&input->lock);
+
+	batch->exact = chunk;
+	if (!chunk)
+		return ret;
+	vec_reserve(&batch->records, WINDOW_SIZE);
+	batch->records.len = chunk->section.size;
+	batch->offset = chunk->section.offset;
+	batch->first_sample = chunk->first_sample;
+	batch->progress = (double)batch->index / (double)input->chunks.len;
+	return source_reread(&input->source, chunk->part, chunk->section, batch->records.items, err) ?:
+		       1;
+}
+
+int batch_corrupt(const struct input *input, const struct batch *batch, const struct record *record,
+		  const char *what, struct error *err)
+{
+	u64 within = batch->exact ? (const char *)record - batch->records.items : 0;
+
+	return error_corrupt(err, input->source.first.name, batch->offset + within, what);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The second reading of an input: its samples, a batch at a time, for any number of threads. */
+#ifndef PROFRING_DECODE_PERF_BATCH_H
+#define PROFRING_DECODE_PERF_BATCH_H
+
+#include "decode/perf/input.h"
+
+/* One thread's. Zero it first. */
+struct batch {
+	/* Whole records in our byte order: samples, and perhaps others between them. */
+	struct buffer records;
+	/* The batch's place in its file; for one that was swapped or inflated, only roughly. */
+	u64 offset;
+	bool exact;
+	/* How many batches, and how many samples, come before it. */
+	size_t index;
+	u64 first_sample;
+	/* How much of the input has been handed out, from 0 to 1. */
+	double progress;
+};
+
+/* To the first batch, once input_next() has reached the end of an input opened to be read again. */
+int input_rewind(struct input *input, struct error *err);
+
+/* Frees the buffers until the next input_rewind(), and with @close_file the descriptor too. */
+void input_suspend(struct input *input, bool close_file);
+
+/* Returns 1, 0 when none is left, or a negative errno. Batches are handed out in file order. */
+int input_next_batch(struct input *input, struct batch *batch, struct error *err);
+
+/* As input_corrupt(), for @record in @batch. */
+int batch_corrupt(const struct input *input, const struct batch *batch, const struct record *record,
+		  const char *what, struct error *err);
+
+#endif

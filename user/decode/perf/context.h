@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whether a producer wrote a sample from a task, a softirq, an IRQ or an NMI. */
+#ifndef PROFRING_DECODE_PERF_CONTEXT_H
+#define PROFRING_DECODE_PERF_CONTEXT_H
+
+#include <linux/profring_abi.h>
+
+#include "decode/perf/sample.h"
+
+/*
+ * The 32 bits after a sample's CPU, which perf leaves zero and never reads, hold this plus an enum
+ * profring_context. So a file that has no contexts does not seem to be all tasks.
+ */
+#define CONTEXT_MARK 0x100U
+
+/* "task", "softirq", "irq" or "nmi"; NULL if the sample @record of @event does not say. */
+static inline const char *sample_context(const struct record *record, const struct event *event)
+{
+	static const char *const names[] = { "task", "softirq", "irq", "nmi" };
+	const u64 head =
+		PROFRING_SAMPLE_BASE | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID;
+	u32 context;
+
+	if ((event->attr.sample_type & head) != PROFRING_SAMPLE_BASE)
+		return NULL;
+	context = *(const unaligned_u32 *)((const u8 *)record +
+					   offsetof(struct profring_sample, reserved));
+	return context - CONTEXT_MARK < ARRAY_SIZE(names) ? names[context - CONTEXT_MARK] : NULL;
+}
+
+#endif

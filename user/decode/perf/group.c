@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "decode/perf/group.h"
+
+#include "decode/perf/cursor.h"
+
+bool group_member(struct group_counters *counters, const struct recording *recording,
+		  const struct sample *leader, u32 i, struct sample *sample)
+{
+	struct counter_value now = counter_value(leader, i);
+	/* Inherited counters share their parent's id, and count for each thread. */
+	u64 key[2] = { now.id, leader->event->attr.inherit ? leader->tid : 0 };
+	struct group_counter *last = table_add(&counters->last, &key);
+
+	*sample = *leader;
+	sample->event = recording_find_id(recording, now.id);
+	if (!sample->event && !i)
+		sample->event = leader->event;
+	sample->period = now.value - last->value;
+	last->value = now.value;
+	return sample->event && sample->period;
+}
+
+void group_share_branch_counters(struct recording *recording)
+{
+	const struct buffer *section = &recording->features[FEATURE_GROUP_DESC];
+	struct cursor cursor = { (const u8 *)section->items, section->len, recording->swapped,
+				 false };
+	/* Groups follow one another. Holding them to that bounds the work. */
+	u64 end = 0;
+
+	for (u32 groups = cursor_u32(&cursor); groups-- && !cursor.overrun;) {
+		u64 leader, counters = 0;
+
+		cursor_take(&cursor, cursor_u32(&cursor));
+		leader = cursor_u32(&cursor);
+		if (leader < end)
+			return;
+		end = min(leader + cursor_u32(&cursor), recording->events.len);
+		for (u64 i = leader; i < end; i++)
+			counters |= recording->events.items[i]->attr.branch_sample_type;
+		for (u64 i = leader; i < end; i++)
+			recording->events.items[i]->attr.branch_sample_type |=
+				counters & BRANCH_HAS_COUNTERS;
+	}
+}

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "decode/perf/inflate.h"
+
+#include "decode/perf/cursor.h"
+
+bool inflate_feed(struct inflater *inflater, const struct record *record)
+{
+	struct cursor body = { .next = record->body, .left = record->size - sizeof(*record) };
+	/* COMPRESSED2 is padded, so it gives the size of its data. */
+	u64 size = record->type == RECORD_COMPRESSED2 ? cursor_u64(&body) : body.left;
+
+	if (!inflater->context) {
+		inflater->context = ZSTD_createDCtx();
+		inflater->window.data = xmalloc(WINDOW_SIZE);
+	}
+	inflater->in = (ZSTD_inBuffer){ .src = cursor_take(&body, size), .size = size };
+	inflater->busy = !body.overrun && inflater->context;
+	return inflater->busy;
+}
+
+int inflate_fill(struct inflater *inflater, const char **why)
+{
+	struct window *window = &inflater->window;
+	ZSTD_outBuffer out = { window->data, WINDOW_SIZE, 0 };
+	size_t ret;
+
+	if (!inflater->busy)
+		return 0;
+	window_slide(window);
+	out.pos = window->end;
+	ret = ZSTD_decompressStream(inflater->context, &out, &inflater->in);
+	if (ZSTD_isError(ret)) {
+		*why = ZSTD_getErrorName(ret);
+		return -EBADMSG;
+	}
+	window->end = out.pos;
+	inflater->busy = inflater->in.pos < inflater->in.size || out.pos == out.size;
+	return 1;
+}
+
+void inflate_reset(struct inflater *inflater)
+{
+	ZSTD_freeDCtx(inflater->context);
+	free(inflater->window.data);
+	*inflater = (struct inflater){};
+}

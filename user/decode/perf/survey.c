@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf.data has no index, so only the record before tells where a record begins. The file is cut
+ * into segments all the same, and a thread guesses where the first record of its segment is. A guess
+ * is used only if the segment before ends exactly there. Otherwise the segment is read again.
+ */
+#include "decode/perf/survey.h"
+
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "decode/perf/input-state.h"
+#include "decode/perf/waits.h"
+
+/* A little under whole windows, so that the last one reads few bytes of the next segment. */
+#define SEGMENT_SIZE (6 * WINDOW_SIZE - 8192)
+/* Bounds the copies of other records that wait for their turn. */
+#define MAX_SEGMENTS 1024
+/* A guess must lead through this many likely headers, or to the end of the window. */
+#define LIKELY_RECORDS 6
+
+/* Comes before each record in segment.others. */
+struct other {
+	u64 offset, samples_before;
+};
+
+struct segment {
+	/* Of its first record, and of the first record that it leaves to others. */
+	u64 start, end;
+	/* Records that begin at or after this offset are the next segment's. */
+	u64 limit;
+	struct skimmed samples;
+	/* Their first_sample counts from the segment's start. */
+	VEC(struct chunk) chunks;
+	struct buffer others;
+};
+
+struct stretch {
+	const struct input *input;
+	/* Where every sample has its time, or 0 if samples have to be decoded. */
+	size_t time_offset;
+	struct segment *segments;
+};
+
+static inline void add_sample(struct skimmed *skimmed, const struct record *record, u64 start,
+			      u64 time)
+{
+	skimmed->count++;
+	skimmed->bytes += record->size;
+	skimmed->first_time = min(skimmed->first_time, start);
+	skimmed->last_time = max(skimmed->last_time, time);
+	skimmed->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+}
+
+bool skimmed_add(struct skimmed *skimmed, const struct recording *recording,
+		 const struct record *record)
+{
+	struct sample sample;
+	int ret = sample_parse(recording, record, &sample);
+	u64 start = ret == -EBADMSG ? 0 : sample.time;
+
+	if (!ret &&
+	    (wait_start(&sample) < skimmed->first_time || sample.period > skimmed->longest_wait) &&
+	    wait_kind(sample.event) != WAIT_NONE) {
+		skimmed->longest_wait = max(skimmed->longest_wait, sample.period);
+		start = is_perf_offcpu(sample.event) ? sample.time : wait_start(&sample);
+	}
+	if (ret != -EBADMSG)
+		add_sample(skimmed, record, start, sample.time);
+	return ret != -EBADMSG;
+}
+
+/* The others change the recording, or how the bytes after them are to be read. */
+static bool is_plain(u32 type)
+{
+	return type < RECORD_HEADER_ATTR || type == RECORD_FINISHED_ROUND;
+}
+
+static bool begins_records(const u8 *at, const u8 *end)
+{
+	for (int i = 0; i < LIKELY_RECORDS; i++) {
+		const struct record *record = (const struct record *)at;
+
+		if (end - at < (ptrdiff_t)sizeof(*record))
+			return i;
+		if (!record->type || !is_plain(record->type) || record->size < sizeof(*record) ||
+		    record->size % sizeof(u64))
+			return false;
+		at += min(record->size, end - at);
+	}
+	return true;
+}
+
+/*
+ * Passes over samples for as long as they have the size of the first, which is at @at. The size is
+ * then a constant, so no load waits for the one before.
+ */
+static const u8 *skim_run(struct skimmed *skimmed, const u8 *at, const u8 *last, size_t time_offset)
+{
+	const struct record *record = (const struct record *)at;
+	struct skimmed seen = *skimmed;
+	size_t size = record->size;
+
+	do {
+		u64 time = *(const unaligned_u64 *)(at + time_offset);
+
+		add_sample(&seen, record, time, time);
+		at += size;
+		record = (const struct record *)at;
+		/* Keeps the compiler from using the loaded size in place of the equal constant. */
+		__asm__("" : "+r"(size));
+	} while (at <= last && record->type == PERF_RECORD_SAMPLE && record->size == size);
+	*skimmed = seen;
+	return at;
+}
+
+/* Takes the whole records of a window that begins at @segment->end. Returns their size. */
+static size_t survey_window(const struct stretch *stretch, struct segment *segment, const u8 *data,
+			    size_t size)
+{
+	const u8 *at = data, *end = data + size;
+	const u8 *limit = data + min(size, segment->limit - segment->end);
+
+	while (at < limit && (size_t)(end - at) >= sizeof(struct record)) {
+		const struct record *record = (const struct record *)at;
+
+		if (record->size < sizeof(*record) || record->size > end - at ||
+		    !is_plain(record->type))
+			break;
+		if (record->type != PERF_RECORD_SAMPLE) {
+			struct other other = { segment->end + (at - data), segment->samples.count };
+
+			buffer_add(&segment->others, &other, sizeof(other));
+			buffer_add(&segment->others, record, record->size);
+		} else if (stretch->time_offset &&
+			   record->size >= stretch->time_offset + sizeof(u64)) {
+			at = skim_run(&segment->samples, at,
+				      at + min(limit - 1 - at, end - record->size - at),
+				      stretch->time_offset);
+			continue;
+		} else if (!skimmed_add(&segment->samples, &stretch->input->recording, record)) {
+			break;
+		}
+		at += record->size;
+	}
+	return at - data;
+}
+
+/* Stops short at whatever is wrong, for input_next() to find and to put in words. */
+static void survey_segment(const struct stretch *stretch, struct segment *segment, bool guess)
+{
+	const struct source *source = &stretch->input->source;
+	u8 *window = xmalloc(WINDOW_SIZE);
+
+	segment->samples = SKIMMED_NOTHING;
+	segment->chunks.len = segment->others.len = 0;
+	for (segment->end = segment->start; segment->end < segment->limit; guess = false) {
+		ssize_t got =
+			pread(source->file.fd, window,
+			      min(WINDOW_SIZE, source->limit - segment->end), (off_t)segment->end);
+		struct chunk chunk = { .part = source->part,
+				       .first_sample = segment->samples.count };
+		size_t size = max(got, 0), skip = 0;
+
+		while (guess && skip + sizeof(u64) < size &&
+		       !begins_records(window + skip, window + size))
+			skip += sizeof(u64);
+		segment->start += skip;
+		segment->end += skip;
+		if (segment->end >= segment->limit)
+			break;
+		chunk.section.offset = segment->end;
+		chunk.section.size = survey_window(stretch, segment, window + skip, size - skip);
+		segment->end += chunk.section.size;
+		if (segment->samples.count > chunk.first_sample)
+			vec_push(&segment->chunks, chunk);
+		if (!chunk.section.size && !skip)
+			break;
+	}
+	free(window);
+}
+
+static void survey_nth(void *context, size_t i)
+{
+	const struct stretch *stretch = context;
+
+	survey_segment(stretch, &stretch->segments[i], i);
+}
+
+static int accept_segment(struct input *input, const struct survey *survey,
+			  const struct segment *segment, struct error *err)
+{
+	struct skimmed *all = survey->samples;
+	u64 before = all->count;
+
+	for (size_t at = 0; at < segment->others.len;) {
+		const struct record *record;
+		const char *flaw = NULL;
+		struct other other;
+
+		memcpy(&other, segment->others.items + at, sizeof(other));
+		record = (const struct record *)(segment->others.items + at + sizeof(other));
+		at += sizeof(other) + record->size;
+		input->record_offset = other.offset;
+		all->count = before + other.samples_before;
+		if (record->type != RECORD_FINISHED_ROUND || !input->source.bounds.has_parts)
+			flaw = survey->take(survey->context, record);
+		if (flaw)
+			return input_corrupt(input, flaw, err);
+	}
+	vec_for_each(chunk, &segment->chunks)
+		vec_push(&input->chunks,
+			 { chunk->section, chunk->part, input->samples + chunk->first_sample });
+	input->samples += segment->samples.count;
+	*all = (struct skimmed){
+		.count = before + segment->samples.count,
+		.bytes = all->bytes + segment->samples.bytes,
+		.first_time = min(all->first_time, segment->samples.first_time),
+		.last_time = max(all->last_time, segment->samples.last_time),
+		.longest_wait = max(all->longest_wait, segment->samples.longest_wait),
+		.cpumodes = all->cpumodes | segment->samples.cpumodes,
+	};
+	return 0;
+}
+
+/* Accepts the segments that follow on from one another, and goes to where they end. */
+static int accept_stretch(struct input *input, const struct survey *survey,
+			  const struct stretch *stretch, size_t count, struct error *err)
+{
+	struct segment *segment = stretch->segments;
+	u64 end = segment->start;
+	int ret = 0;
+
+	/* A short stretch comes first, so that the caller soon learns what kind of samples it has. */
+	input->survey_segments = min(8 * count, MAX_SEGMENTS);
+	for (; !ret && segment < stretch->segments + count; segment++) {
+		if (segment->start != end) {
+			segment->start = end;
+			survey_segment(stretch, segment, false);
+		}
+		ret = accept_segment(input, survey, segment, err);
+		end = segment->end;
+		if (end < segment->limit) {
+			/* What stopped it may well recur, so waste no more than was of use. */
+			input->survey_from = end + WINDOW_SIZE;
+			input->survey_segments = 1;
+			break;
+		}
+	}
+	input_skip_to(input, end);
+	return ret;
+}
+
+bool recording_has_waits(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events) {
+		if (wait_kind(*event) != WAIT_NONE)
+			return true;
+	}
+	return false;
+}
+
+int input_survey(struct input *input, const struct survey *survey, struct error *err)
+{
+	u64 start = input_position(input), limit = input->source.limit;
+	struct stretch stretch = { .input = input };
+	size_t count;
+	int ret;
+
+	if (input->transformed || input->payload_size || !input->again || start >= limit ||
+	    start < input->survey_from)
+		return 0;
+	count = min(max(input->survey_segments, 1), (limit - start - 1) / SEGMENT_SIZE + 1);
+	if (!recording_has_waits(&input->recording))
+		stretch.time_offset = sample_time_offset(&input->recording);
+	stretch.segments = xcalloc(count, sizeof(*stretch.segments));
+	for (size_t i = 0; i < count; i++) {
+		stretch.segments[i].start = start + i * SEGMENT_SIZE;
+		stretch.segments[i].limit = min(start + (i + 1) * SEGMENT_SIZE, limit);
+	}
+	input_end_chunk(input);
+	parallel_for(survey->jobs, count, survey_nth, &stretch);
+	ret = accept_stretch(input, survey, &stretch, count, err);
+	for (size_t i = 0; i < count; i++) {
+		vec_free(&stretch.segments[i].chunks);
+		vec_free(&stretch.segments[i].others);
+	}
+	free(stretch.segments);
+	return ret;
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tracing data: a signature and a version, the machine's byte order and sizes, two headers of
+ * ftrace's ring, ftrace's own formats, each system's, kallsyms, and the kernel's constant strings.
+ */
+#include "decode/trace/fields.h"
+
+#include <endian.h>
+
+#include "decode/perf/cursor.h"
+
+#define SIGNATURE "\027\010Dtracing"
+
+struct format_entry {
+	u64 key;
+	struct event_format *format;
+};
+
+struct constant_string {
+	u64 key;
+	const char *text;
+};
+
+struct formats {
+	TABLE(struct format_entry) by_id;
+	TABLE(struct constant_string) strings;
+	struct arena arena;
+};
+
+struct tracing {
+	struct cursor cursor;
+	unsigned int long_size, malformed;
+	const struct syscall_table *syscalls;
+};
+
+static const char *take_string(struct cursor *cursor)
+{
+	return cursor_take(cursor, strnlen((const char *)cursor->next, cursor->left) + 1);
+}
+
+/* Lines such as 0xffffffff82825f24 : "thaw_processes". */
+static void take_constant_strings(struct formats *formats, struct cursor cursor)
+{
+	const char *section;
+	char *lines, *line;
+	u32 size;
+
+	cursor_take(&cursor, cursor_u32(&cursor)); /* kallsyms */
+	size = cursor_u32(&cursor);
+	section = cursor_take(&cursor, size);
+	lines = section ? arena_strndup(&formats->arena, section, size) : NULL;
+	while ((line = strsep(&lines, "\n"))) {
+		u64 address = strtoull(line, &line, 16);
+		char *open = strchr(line, '"'), *close = strrchr(line, '"');
+
+		if (open == close)
+			continue;
+		*close = 0;
+		table_add(&formats->strings, &address)->text = open + 1;
+	}
+}
+
+static void name_syscalls(struct event_format *format, const struct syscall_table *table)
+{
+	bool raw = !strncmp(format->name, "raw_syscalls:sys_e", 18);
+
+	vec_for_each(field, &format->fields) {
+		if (!strcmp(field->name, raw ? "id" : "__syscall_nr"))
+			field->syscalls = table;
+	}
+}
+
+static void take_system(struct formats *formats, struct tracing *data, const char *system)
+{
+	struct cursor *cursor = &data->cursor;
+
+	for (u64 count = cursor_u32(cursor); count && !cursor->overrun; count--) {
+		u64 size = cursor_u64(cursor);
+		const char *text = cursor_take(cursor, size);
+		struct event_format *format;
+		struct format_entry *entry;
+
+		if (!text)
+			return;
+		format = format_parse(system, text, size, cursor->swapped, data->long_size);
+		if (!format) {
+			data->malformed++;
+			continue;
+		}
+		format->formats = formats;
+		name_syscalls(format, data->syscalls);
+		entry = table_add(&formats->by_id, &format->id);
+		format_free(entry->format);
+		entry->format = format;
+	}
+}
+
+static void take_formats(struct formats *formats, struct tracing *data)
+{
+	struct cursor *cursor = &data->cursor;
+	const char *signature = take_string(cursor);
+	const u8 *machine = cursor_take(cursor, 2);
+
+	cursor->overrun |= !machine || strncmp(signature, SIGNATURE, strlen(SIGNATURE)) != 0;
+	if (cursor->overrun)
+		return;
+	cursor->swapped = !!machine[0] != (BYTE_ORDER == BIG_ENDIAN);
+	data->long_size = machine[1] == 4 ? 4 : 8;
+	cursor_u32(cursor); /* the page size */
+	for (int header = 0; header < 2; header++) {
+		take_string(cursor);
+		cursor_take(cursor, cursor_u64(cursor));
+	}
+	take_system(formats, data, "ftrace");
+	for (u32 systems = cursor_u32(cursor); systems && !cursor->overrun; systems--)
+		take_system(formats, data, take_string(cursor));
+	take_constant_strings(formats, *cursor);
+}
+
+struct formats *formats_new(const struct recording *recording, struct warnings *warnings)
+{
+	const struct buffer *section = &recording->features[FEATURE_TRACING_DATA];
+	struct tracing data = { .cursor = { .next = (u8 *)section->items, .left = section->len } };
+	struct formats *formats = xcalloc(1, sizeof(*formats));
+
+	if (!section->len)
+		return formats;
+	data.syscalls = syscall_table_for(recording->host.arch);
+	take_formats(formats, &data);
+	if (data.cursor.overrun || data.malformed)
+		warnings_add(warnings, "the tracing data is %s, so some events have no fields",
+			     data.cursor.overrun ? "cut or corrupt" : "partly malformed");
+	vec_for_each(event, &recording->events) {
+		const struct event_format *format = formats_find(formats, *event);
+
+		if (format && !(*event)->named)
+			event_set_name(*event, format->name, strlen(format->name));
+	}
+	return formats;
+}
+
+void formats_free(struct formats *formats)
+{
+	if (!formats)
+		return;
+	table_for_each(entry, &formats->by_id)
+		format_free(entry->format);
+	table_free(&formats->by_id);
+	table_free(&formats->strings);
+	arena_free(&formats->arena);
+	free(formats);
+}
+
+const struct event_format *formats_find(const struct formats *formats, const struct event *event)
+{
+	const struct format_entry *entry;
+	u64 id = event->attr.config;
+
+	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+		return NULL;
+	entry = table_find(&formats->by_id, &id);
+	return entry ? entry->format : NULL;
+}
+
+const char *formats_string(const struct formats *formats, u64 address)
+{
+	const struct constant_string *entry =
+		formats ? table_find(&formats->strings, &address) : NULL;
+
+	return entry ? entry->text : NULL;
+}

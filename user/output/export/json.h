@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts that all of a report's JSON documents share. */
+#ifndef PROFRING_OUTPUT_EXPORT_JSON_H
+#define PROFRING_OUTPUT_EXPORT_JSON_H
+
+#include "analysis/model/sketch.h"
+#include "base/json.h"
+#include "output/text/view.h"
+
+void json_wide(struct buffer *out, const char *name, s128 value);
+
+/* A member for each of the report's columns. */
+void json_cells(struct buffer *out, const struct report *report, const struct cell *cells);
+
+/* Opens the outermost object, with the members that every report has. */
+void json_begin_report(struct view *view);
+
+/* Opens an item of "events", with its name, totals and loss. */
+void json_begin_event(struct buffer *out, const struct histogram *histogram);
+
+#endif

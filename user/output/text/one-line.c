@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/text/one-line.h"
+
+#include "analysis/count/program-code.h"
+#include "decode/perf/waits.h"
+#include "output/text/worst.h"
+
+#define FRAMES_SHOWN 3
+
+/* The innermost frame of the program's own code, or else of user code, or else of any. */
+static size_t first_telling_frame(const struct worst *kept)
+{
+	vec_for_each(frame, &kept->frames)
+		if (is_program_code(*frame))
+			return frame - kept->frames.items;
+	vec_for_each(frame, &kept->frames)
+		if (!(*frame)->kernel)
+			return frame - kept->frames.items;
+	return 0;
+}
+
+void sample_in_one_line(struct buffer *out, const struct view *view,
+			const struct histogram *histogram, const struct worst *kept)
+{
+	const char *doubt = worst_doubt(view, histogram, kept);
+	size_t first = first_telling_frame(kept), end = min(kept->frames.len, first + FRAMES_SHOWN);
+
+	out->len = 0;
+	if (doubt)
+		buffer_printf(out, "(%s)", doubt);
+	for (size_t i = first; i < end && (!kept->format || wait_kind(histogram->event)); i++)
+		buffer_printf(out, "%s%s",
+			      i > first ? " <- " :
+			      doubt	? " " :
+					  "",
+			      kept->frames.items[i]->sym);
+	worst_put_fields(out, view, kept);
+}

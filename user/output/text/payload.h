@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A sample's fields, as every view writes them. */
+#ifndef PROFRING_OUTPUT_TEXT_PAYLOAD_H
+#define PROFRING_OUTPUT_TEXT_PAYLOAD_H
+
+#include "base/digits.h"
+#include "decode/trace/fields.h"
+
+/* Appends @before, the field's name and @after; and its value, if that is an integer that needs no @words. */
+static __always_inline bool put_plain_field(struct buffer *out, const char *before,
+					    const struct field *field, const char *after,
+					    const struct sample *sample, bool words)
+{
+	bool plain = field->kind == FIELD_INTEGER && !(words && field_may_have_words(field)) &&
+		     field->offset + field->size <= sample->raw_size;
+	size_t len = field->name_len;
+	char *to;
+
+	vec_reserve(out, len + 2 * DECIMAL_ROOM);
+	to = mempcpy(out->items + out->len, before, strlen(before));
+	for (size_t at = 0; at < len; at += 8)
+		*(unaligned_u64 *)(to + at) = *(const unaligned_u64 *)(field->name + at);
+	to = mempcpy(to + len, after, strlen(after));
+	if (plain) {
+		u64 value = field_integer(field, sample->raw + field->offset);
+
+		if (field->is_signed && (s64)value < 0) {
+			*to++ = '-';
+			value = -value;
+		}
+		to = write_decimal(to, value);
+	}
+	out->len = to - out->items;
+	return plain;
+}
+
+/* A JSON string of hexadecimal digits. */
+void json_bytes(struct buffer *out, const u8 *bytes, size_t size);
+
+/* The JSON members "fields" and "text"; "raw" if @format is NULL; nothing with no payload. */
+void json_payload(struct buffer *out, const struct event_format *format,
+		  const struct sample *sample, const struct address_names *names,
+		  struct buffer *scratch);
+
+#endif

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The report that `perf report --stdio` prints. */
+#include "analysis/derive/event-group.h"
+#include "decode/perf/waits.h"
+#include "output/text/loss.h"
+#include "output/text/table.h"
+#include "output/text/terminal.h"
+#include "output/text/times.h"
+#include "output/text/worst.h"
+
+static void put_totals(struct view *view, const struct histogram *members, size_t size)
+{
+	struct buffer names = {};
+	struct count total = {};
+
+	for (size_t i = 0; i < size; i++) {
+		buffer_printf(&names, "%s%s", i ? ", " : "", members[i].event->name);
+		count_add(&total, members[i].total);
+	}
+	put_comment(view, "Samples: %llu of event%s '%s'", total.samples, plural(size),
+		    buffer_text(&names));
+	put_comment(view, "%s: %llu",
+		    view->report->mode == MODE_MEM ? "Total weight" : "Event count (approx.)",
+		    total.period);
+	if (size == 1 && view_period_is_time(view, members))
+		put_comment(view, "Time: %.3f s", (double)total.period / NSEC_PER_SEC);
+	vec_free(&names);
+}
+
+static void put_value(struct view *view, const struct histogram *histogram)
+{
+	struct statistics value = sketch_statistics(histogram->value);
+	struct buffer line = {};
+
+	if (!value.count)
+		return;
+	for (enum statistic which = 0; which < NR_STATISTICS; which++) {
+		buffer_printf(&line, "%s %s ", which ? "," : "", statistic_names[which]);
+		put_statistic(&line, &value, which, view_value_is_time(view, histogram));
+	}
+	put_comment(view, "%s:%s", view->report->query.value, buffer_text(&line));
+	vec_free(&line);
+}
+
+static void put_events(struct view *view, const struct histogram *members, size_t size)
+{
+	put_comment(view, "%s", "");
+	put_totals(view, members, size);
+	for (size_t i = 0; i < size; i++)
+		put_value(view, &members[i]);
+	if (wait_kind(members->event) == WAIT_WAKER)
+		put_comment(view, "These are the waits that each row ended, not time of its own.");
+	if (view_has_rates(view))
+		put_comment(
+			view,
+			"Each step is %s; the recording covers only part of the first and the last.",
+			duration_text((double)view_quantum(view)).text);
+	put_comment(view, "%s", "");
+	table_put(view, members, size);
+	for (size_t i = 0; i < size; i++)
+		worst_put_text(view, &members[i]);
+}
+
+int render_text(struct view *view, struct error *err __maybe_unused)
+{
+	const struct report *report = view->report;
+	bool any = false;
+
+	put_header(view);
+	if (view->accounts)
+		accounts_put_text(view);
+	put_comment(view, "Total Lost Samples: %llu", loss_total(report));
+	put_notes(view);
+	for (size_t at = 0, size = 1; at < report->histograms.len; at += size) {
+		const struct histogram *members = &report->histograms.items[at];
+		u64 samples = 0;
+
+		if (view->options->table.group)
+			size = event_group_size(report, members);
+		for (size_t i = 0; i < size; i++)
+			samples += members[i].total.samples;
+		if (samples)
+			put_events(view, members, size);
+		any |= samples > 0;
+	}
+	if (!any)
+		put_comment(view, "No samples to show.");
+	return 0;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Total time: how it divides between states and threads, and how it has changed. */
+#ifndef PROFRING_OUTPUT_TEXT_TIMES_H
+#define PROFRING_OUTPUT_TEXT_TIMES_H
+
+#include "output/text/units.h"
+#include "output/text/view.h"
+
+/* These show view.accounts. */
+void accounts_put_text(struct view *view);
+void accounts_put_json(struct view *view);
+
+/* One of @slowdown's times as a duration, or as a number if it is an event's count. */
+struct duration_text slowdown_amount(const struct slowdown *slowdown, double amount);
+
+/* These show view.slowdown. */
+void slowdown_put_text(struct view *view);
+void slowdown_put_json(struct view *view);
+void slowdown_put_csv(struct view *view);
+
+#endif

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/text/worst.h"
+
+#include "decode/trace/fields.h"
+#include "decode/perf/waits.h"
+#include "output/text/payload.h"
+#include "output/export/json.h"
+#include "output/text/terminal.h"
+
+/* The records around a span or a wait are those of its own time, and a quarter more each side. */
+#define MARGIN_DIVISOR 4
+#define LEAST_MARGIN (10 * NSEC_PER_USEC)
+/* For a sample that has no length. */
+#define INSTANT_MARGIN NSEC_PER_MSEC
+#define TEXT_FRAMES 16
+#define INDENT "            "
+
+static bool is_wait(const struct view *view, const struct histogram *histogram)
+{
+	return !view_has_spans(view) && wait_kind(histogram->event) != WAIT_NONE;
+}
+
+/* Without a value, only waits are worth ranking; a waker's samples go with the waits. */
+static bool is_listed(const struct view *view, const struct histogram *histogram)
+{
+	enum wait_kind kind = wait_kind(histogram->event);
+
+	return view->report->query.value || kind == WAIT_BLOCKED || kind == WAIT_RUNNABLE ||
+	       (kind == WAIT_WAKER && view->histograms.len == 1);
+}
+
+static s128 value_of(const struct view *view, const struct histogram *histogram,
+		     const struct worst *worst)
+{
+	return widen_value(worst->value, view->report->query.value && histogram->value_signed);
+}
+
+/* As one word for a shell. Its $'' quotes are the only ones that can spell a control character. */
+static void put_shell_word(struct buffer *out, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%=";
+	struct buffer quoted = {}, safe = {};
+
+	if (!word[strspn(word, plain)])
+		return buffer_puts(out, word);
+	escape_terminal(&safe, word, strlen(word));
+	if (safe.len == strlen(word)) {
+		for (buffer_putc(out, '\''); *word; word++)
+			buffer_puts(out, *word == '\'' ? "'\\''" : (char[]){ *word, 0 });
+	} else {
+		for (; *word; word++)
+			buffer_printf(&quoted, "%s%c", strchr("'\\", *word) ? "\\" : "", *word);
+		buffer_puts(out, "$'");
+		escape_terminal(out, quoted.items, quoted.len);
+	}
+	buffer_putc(out, '\'');
+	vec_free(&quoted);
+	vec_free(&safe);
+}
+
+static void put_command(struct buffer *out, const struct view *view,
+			const struct histogram *histogram, const struct worst *worst)
+{
+	bool wait = is_wait(view, histogram), lasts = wait || view_has_spans(view);
+	u64 from = wait ? wait_start(&worst->sample) : worst->sample.time;
+	u64 length = lasts ? worst->sample.period : 0;
+	u64 margin = lasts ? max(length / MARGIN_DIVISOR, LEAST_MARGIN) : INSTANT_MARGIN;
+
+	buffer_puts(out, "profring-read -i ");
+	put_shell_word(out, view->report->inputs.items[worst->input].path);
+	buffer_puts(out, " --time ");
+	put_clock_time(out, from - min(from, margin));
+	buffer_putc(out, ',');
+	put_clock_time(out, from + length + margin);
+}
+
+static u64 number_in(const struct worst *worst, const char *name)
+{
+	const struct field *field = worst->format ? format_field(worst->format, name) : NULL;
+	struct field_data data;
+
+	if (!field || field->kind > FIELD_ENUM || !field_find(field, &worst->sample, &data))
+		return 0;
+	return field_integer(field, data.bytes);
+}
+
+/* The waker's sample has the wait's length too, so it is among the wakers' longest. */
+static const struct worst *find_waker(const struct view *view, const struct histogram *histogram,
+				      const struct worst *wait)
+{
+	if (view_has_spans(view) || wait_kind(histogram->event) != WAIT_BLOCKED)
+		return NULL;
+	vec_for_each(wakers, &view->report->histograms) {
+		if (wait_kind(wakers->event) != WAIT_WAKER)
+			continue;
+		vec_for_each(waker, &wakers->worst)
+			if (waker->sample.time == wait->sample.time &&
+			    waker->input == wait->input &&
+			    number_in(waker, "tid_woken") == wait->sample.tid)
+				return waker;
+	}
+	return NULL;
+}
+
+void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst)
+{
+	struct kernel_names kernel = { .profile = view->report->profile };
+	struct address_names names = { profile_kernel_name, &kernel };
+
+	if (!worst->format)
+		return;
+	vec_for_each(field, &worst->format->fields) {
+		if (field->common || (view_has_spans(view) && !strcmp(field->name, "across_loss")))
+			continue;
+		buffer_printf(out, "%s%s=", out->len ? " " : "", field->name);
+		if (view_has_spans(view) && !strcmp(field->name, "duration"))
+			put_duration(out, (double)worst->sample.period);
+		else
+			field_show(field, &worst->sample, &names, out);
+	}
+	free(kernel.name);
+}
+
+/* Lines here are not cut to the terminal, since a part of a command is of no use. */
+static void put_detail(struct view *view, const char *label, struct buffer *text)
+{
+	if (!text->len)
+		return;
+	buffer_printf(&view->text, INDENT "%s", label);
+	put_name(&view->text, buffer_text(text), 0);
+	buffer_putc(&view->text, '\n');
+	text->len = 0;
+}
+
+/* The kernel's frames are much the same for every wait, so the outermost few stand for them. */
+static void put_stack(struct buffer *out, const struct worst *worst)
+{
+	const struct site *const *frames = worst->frames.items;
+	size_t first = 0;
+
+	while (worst->frames.len - first > TEXT_FRAMES && frames[first + TEXT_FRAMES / 2]->kernel)
+		first++;
+	buffer_puts(out, first ? "..." : "");
+	for (size_t i = first; i < min(worst->frames.len, first + TEXT_FRAMES); i++)
+		buffer_printf(out, "%s%s", out->len ? " <- " : "", frames[i]->sym);
+	if (worst->frames.len > first + TEXT_FRAMES)
+		buffer_puts(out, " <- ...");
+}
+
+const char *worst_doubt(const struct view *view, const struct histogram *histogram,
+			const struct worst *worst)
+{
+	if (view_has_spans(view) && number_in(worst, "across_loss"))
+		return "doubtful: overlaps lost records";
+	return is_wait(view, histogram) && number_in(worst, "cut") ? "part of a longer wait" : NULL;
+}
+
+static void put_summary(struct view *view, const struct histogram *histogram,
+			const struct worst *worst, struct buffer *line)
+{
+	const struct sample *sample = &worst->sample;
+
+	if (view_value_is_time(view, histogram))
+		put_duration(line, (double)value_of(view, histogram, worst));
+	else
+		put_wide(line, value_of(view, histogram, worst));
+	buffer_printf(&view->text, "%10s  ", buffer_text(line));
+	line->len = 0;
+	buffer_puts(line, is_wait(view, histogram) ? "until " : "at ");
+	put_clock_time(line, sample->time);
+	buffer_printf(line, "  %s %d", worst->task.comm, (s32)sample->tid);
+	if (sample->cpu != NO_ID)
+		buffer_printf(line, " on CPU %u", sample->cpu);
+	if (worst_doubt(view, histogram, worst))
+		buffer_printf(line, "  (%s)", worst_doubt(view, histogram, worst));
+	put_name(&view->text, buffer_text(line), 0);
+	buffer_putc(&view->text, '\n');
+	line->len = 0;
+}
+
+void worst_put_one(struct view *view, const struct histogram *histogram, const struct worst *worst)
+{
+	const struct worst *waker = find_waker(view, histogram, worst);
+	struct buffer line = {};
+
+	put_summary(view, histogram, worst, &line);
+	worst_put_fields(&line, view, worst);
+	put_detail(view, "", &line);
+	if (worst->frames.len > 1 || !worst->format)
+		put_stack(&line, worst);
+	put_detail(view, "in ", &line);
+	if (waker)
+		put_stack(&line, waker);
+	put_detail(view, "woken from ", &line);
+	put_command(&line, view, histogram, worst);
+	put_detail(view, "", &line);
+	vec_free(&line);
+}
+
+void worst_put_text(struct view *view, const struct histogram *histogram)
+{
+	const char *name = view->report->query.value;
+
+	if (!histogram->worst.len || !is_listed(view, histogram))
+		return;
+	put_comment(view, "The worst %zu, by %s:", histogram->worst.len, name ?: "length");
+	put_comment(view, "%s", "");
+	vec_for_each(worst, &histogram->worst) {
+		worst_put_one(view, histogram, worst);
+		view_drain(view);
+	}
+	buffer_putc(&view->text, '\n');
+}
+
+static void put_json_stack(struct buffer *out, const char *name, const struct worst *worst)
+{
+	json_open(out, name, '[');
+	vec_for_each(frame, &worst->frames)
+		json_string(out, NULL, (*frame)->sym);
+	buffer_putc(out, ']');
+}
+
+static void put_json_sample(struct view *view, const struct histogram *histogram,
+			    const struct worst *worst, struct buffer *text)
+{
+	const struct worst *waker = find_waker(view, histogram, worst);
+	struct kernel_names kernel = { .profile = view->report->profile };
+	struct address_names names = { profile_kernel_name, &kernel };
+	struct buffer *out = &view->text;
+
+	json_open(out, NULL, '{');
+	json_number(out, "time", worst->sample.time);
+	json_wide(out, "value", value_of(view, histogram, worst));
+	if (worst->format)
+		json_payload(out, worst->format, &worst->sample, &names, text);
+	else
+		buffer_puts(out, ",\"fields\":{}");
+	free(kernel.name);
+	json_string(out, "comm", worst->task.comm);
+	json_signed(out, "pid", (s32)worst->sample.pid);
+	json_signed(out, "tid", (s32)worst->sample.tid);
+	json_signed(out, "cpu", (s32)worst->sample.cpu);
+	put_json_stack(out, "stack", worst);
+	if (waker)
+		put_json_stack(out, "waker_stack", waker);
+	text->len = 0;
+	put_command(text, view, histogram, worst);
+	json_string(out, "command", buffer_text(text));
+	buffer_putc(out, '}');
+	view_drain(view);
+}
+
+void worst_put_json(struct view *view, const struct histogram *histogram)
+{
+	struct buffer text = {};
+
+	json_open(&view->text, "worst", '[');
+	vec_for_each(worst, &histogram->worst)
+		if (is_listed(view, histogram))
+			put_json_sample(view, histogram, worst, &text);
+	buffer_putc(&view->text, ']');
+	vec_free(&text);
+}
+
+static void put_csv_text(struct buffer *out, struct buffer *text)
+{
+	buffer_putc(out, ',');
+	escape_csv(out, buffer_text(text));
+	text->len = 0;
+}
+
+void worst_put_csv(struct view *view)
+{
+	struct buffer *out = &view->text, text = {};
+
+	buffer_puts(out, "event,time,value,comm,pid,tid,cpu,across_loss,fields,command\n");
+	vec_for_each(each, &view->histograms) {
+		vec_for_each(worst, &(*each)->worst) {
+			if (!is_listed(view, *each))
+				break;
+			escape_csv(out, (*each)->event->name);
+			buffer_printf(out, ",%llu,", worst->sample.time);
+			put_wide(out, value_of(view, *each, worst));
+			buffer_puts(&text, worst->task.comm);
+			put_csv_text(out, &text);
+			buffer_printf(out, ",%d,%d,%d,%d", (s32)worst->sample.pid,
+				      (s32)worst->sample.tid, (s32)worst->sample.cpu,
+				      view_has_spans(view) && number_in(worst, "across_loss"));
+			worst_put_fields(&text, view, worst);
+			put_csv_text(out, &text);
+			put_command(&text, view, *each, worst);
+			put_csv_text(out, &text);
+			buffer_putc(out, '\n');
+			view_drain(view);
+		}
+	}
+	vec_free(&text);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The samples of highest value, each with the command that prints the records around it. */
+#ifndef PROFRING_OUTPUT_TEXT_WORST_H
+#define PROFRING_OUTPUT_TEXT_WORST_H
+
+#include "output/text/view.h"
+
+void worst_put_text(struct view *view, const struct histogram *histogram);
+void worst_put_json(struct view *view, const struct histogram *histogram);
+
+/* The lines of text for one sample. */
+void worst_put_one(struct view *view, const struct histogram *histogram, const struct worst *worst);
+
+/* Appends " NAME=VALUE" for each field, still to be escaped. An empty @out gets no first blank. */
+void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst);
+
+/* Why the sample's value may mislead, or NULL. */
+const char *worst_doubt(const struct view *view, const struct histogram *histogram,
+			const struct worst *worst);
+
+/* One table, of all the view's events. */
+void worst_put_csv(struct view *view);
+
+#endif
