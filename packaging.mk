@@ -23,7 +23,7 @@ $(call $(1),$(INCLUDEDIR)/linux,$(wildcard uapi/linux/*.h))
 $(call $(1),$(DATADIR)/man/man1,$(wildcard Documentation/man/*.1))
 $(call $(1),$(DATADIR)/man/man3,$(wildcard Documentation/man/*.3))
 $(call $(1),$(DATADIR)/man/man7,$(wildcard Documentation/man/*.7))
-$(call $(1),$(DATADIR)/doc/profring,$(wildcard README.md Documentation/*.md Documentation/*.png))
+$(call $(1),$(DATADIR)/doc/profring,$(wildcard README.md CHANGELOG.md Documentation/*.md Documentation/*.png))
 $(call $(1),$(DATADIR)/profring,packaging/60-profring.rules)
 $(call $(1),$(COMPLETIONS),packaging/profring.bash)
 $(foreach tool,$(notdir $(TOOLS)),$(call $(1)_link,$(COMPLETIONS),$(tool),profring.bash) &&) true

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import perfdata as p
 from conftest import BUILD, HERE, ROOT, Tool
-from test_decode_fields import every_kind
+from tracingdata import every_kind
 
 BASELINE = HERE / "interfaces.txt"
 

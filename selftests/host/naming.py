@@ -2,13 +2,15 @@
 """What the tests of names and of unwinding share."""
 
 import re
+import struct
 import subprocess
 from collections import Counter
 from pathlib import Path
 
-from perfdata import Recording
+from perfdata import F_ARCH, REGS_USER, STACK_USER, USUAL, Recording
 
 BASE = 0x7F0000000000
+SP = 0x7FFF0000
 
 
 def run(*command, **options):
@@ -73,3 +75,34 @@ def names_at(report, data, ips, *flags, **sample):
     return [
         None if re.fullmatch("(0x)?[0-9a-f]{8,}", named[n]) else named[n] for n in sorted(named)
     ]
+
+
+def function(name, *lines):
+    body = "\n".join(lines)
+    return f"""
+        .type {name},%function
+        {name}: .cfi_startproc
+        {body}
+        nop; nop; nop; nop; nop
+        .cfi_endproc
+        .size {name}, . - {name}
+        """
+
+
+def unwound(report, library, arch, registers, stack):
+    """@registers are by perf's numbers."""
+    data = Recording()
+    data.features[F_ARCH] = data.string(arch)
+    data.event(sample_type=USUAL | REGS_USER | STACK_USER, regs_user=sum(1 << n for n in registers))
+    data.mmap(1, BASE, 1 << 24, library)
+    ip = registers[8 if arch == "x86_64" else 32]
+    words = struct.pack(f"{len(stack)}Q", *stack)
+    data.sample(ip=ip, time=1, regs=[registers[n] for n in sorted(registers)], stack=words)
+    data.write()
+    (stack,) = stacks(report)
+    return list(stack[1:])
+
+
+def inside(library):
+    """An address within each function, which may also be one to return to."""
+    return {name: BASE + address + 4 for name, address in addresses(library).items()}

@@ -5,54 +5,7 @@ import random
 
 import perfdata
 import pytest
-from tracingdata import add_tracepoint, format_text, payload, tracing_data
-
-FIELDS = [
-    ("s8 small", 8, 1, 1),
-    ("bool flag", 9, 1, 0),
-    ("u16 port", 10, 2, 0),
-    ("enum state state", 12, 4, 1),
-    ("s64 least", 16, 8, 1),
-    ("u64 most", 24, 8, 0),
-    ('const struct page __attribute__((btf_type_tag("user"))) * page', 32, 8, 0),
-    ("char name[8]", 40, 8, 0),
-    ("s16 pair[2]", 48, 4, 1),
-    ("u8 mac[4]", 52, 4, 0),
-    ("__data_loc char[] path", 56, 4, 0),
-    ("__rel_loc u8[] bytes", 60, 4, 0),
-    ("__data_loc u32[] words", 64, 4, 0),
-    ("u32 mask", 68, 4, 0),
-]
-PRINTED = (
-    '"state=%s mask=0x%x", '
-    '__print_symbolic(REC->state, { 0, "IDLE" }, { 4294967295, "GONE" }), REC->mask'
-)
-VALUES = {
-    "small": -128,
-    "flag": True,
-    "port": 65535,
-    "state": "GONE",
-    "least": -(2**63),
-    "most": 2**64 - 1,
-    "page": 0xFFFF888000001000,
-    "name": "fullname",
-    "pair": [-1, 2],
-    "mac": [65, 66, 0, 255],
-    "path": 'a "b"',
-    "bytes": "4100ff",
-    "words": [1, 2**32 - 1],
-    "mask": 255,
-}
-
-
-def every_kind(order="<", state=-1):
-    data = perfdata.Recording(order)
-    add_tracepoint(data, "demo:all", FIELDS, PRINTED)
-    fixed = (-128, 1, 65535, state, -(2**63), 2**64 - 1, VALUES["page"], b"fullname", -1, 2)
-    places = (6 << 16 | 72, 3 << 16 | 78 - 64, 8 << 16 | 81)
-    rest = (b'a "b"\0', b"A\0\xff", 1, 2**32 - 1)
-    raw = payload(data, "bBHiqQQ8s2h4s3II6s3s2I", *fixed, b"AB\0\xff", *places, 255, *rest)
-    return data, raw
+from tracingdata import EVERY_VALUE, add_tracepoint, every_kind, format_text, payload, tracing_data
 
 
 def fields_of(read, data, form="file"):
@@ -65,7 +18,7 @@ def fields_of(read, data, form="file"):
 def test_every_kind_of_field_is_decoded(read, form, order):
     data, raw = every_kind(order)
     data.sample(time=1, raw=raw)
-    assert fields_of(read, data, form) == [VALUES]
+    assert fields_of(read, data, form) == [EVERY_VALUE]
     assert read("-i", "perf.data").stdout.endswith(
         " demo:all: small=-128 flag=true port=65535 state=GONE least=-9223372036854775808"
         " most=18446744073709551615 page=0xffff888000001000 name=fullname pair=[-1,2]"
@@ -111,8 +64,8 @@ def test_fields_that_a_short_payload_lacks_are_null(read):
     data.sample(time=1, raw=raw[:12])
     data.sample(time=2, raw=raw[:76])
     short, cut = fields_of(read, data)
-    assert short == dict.fromkeys(VALUES) | {"small": -128, "flag": True, "port": 65535}
-    assert cut == VALUES | dict.fromkeys(("path", "bytes", "words"))
+    assert short == dict.fromkeys(EVERY_VALUE) | {"small": -128, "flag": True, "port": 65535}
+    assert cut == EVERY_VALUE | dict.fromkeys(("path", "bytes", "words"))
     assert "port=65535 state=? " in read("-i", "perf.data", "--format", "script").stdout
 
 

@@ -9,7 +9,7 @@ import perfdata as p
 import pytest
 from conftest import BUILD, HERE, ROOT, Tool
 from live import require_perf_events, tracing
-from test_decode_fields import every_kind
+from tracingdata import every_kind
 
 EXAMPLES = ROOT / "examples/library"
 LINKS = {

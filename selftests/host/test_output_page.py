@@ -13,11 +13,11 @@ import pytest
 import scenes
 from browser import BROWSERS
 from conftest import BUILD
+from disassembly import HOT_LINE, sample_every_instruction
 from page import DOWN, END, ENTER, ESCAPE, RIGHT, TAB, Page
 from pagedata import page_facts, page_self, page_stacks
 from scenes import MS, SPAN
 from stacks import HOSTILE, NAMED, Stacks, hostile, small, write_random
-from test_analysis_annotate import HOT_LINE, sample_every_instruction
 
 THROTTLE, UNTHROTTLE = 5, 6
 UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}

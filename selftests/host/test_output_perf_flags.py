@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from disassembly import objdump
 from perfdata import CALLCHAIN, CONTEXT_USER, USUAL, Recording
 from stacks import NAMED, small
-from test_analysis_annotate import objdump
 
 F_GROUP_DESC = 17
 BASE = 0x5000000

@@ -7,9 +7,9 @@ import re
 from collections import defaultdict
 
 import pytest
+from disassembly import HOT_LINE, sample_every_instruction
 from perfdata import Recording
 from stacks import NAMED, Stacks, small
-from test_analysis_annotate import HOT_LINE, sample_every_instruction
 
 SAMPLE_TYPE, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, PERIOD_TYPE = 1, 2, 3, 4, 5, 6, 11
 

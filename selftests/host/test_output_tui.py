@@ -9,10 +9,10 @@ import subprocess
 import pytest
 import scenes
 from conftest import BUILD
+from disassembly import HOT_LINE, sample_every_instruction
 from scenes import SPAN
 from stacks import HOSTILE, NAMED, Stacks, hostile, small
 from terminal import Terminal
-from test_analysis_annotate import HOT_LINE, sample_every_instruction
 
 
 @pytest.fixture

@@ -6,9 +6,20 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from naming import BASE, addresses, assemble, hottest, profile, run, stacks
+from naming import (
+    BASE,
+    SP,
+    addresses,
+    assemble,
+    function,
+    hottest,
+    inside,
+    profile,
+    run,
+    stacks,
+    unwound,
+)
 from perfdata import CALLCHAIN, CONTEXT_USER, F_ARCH, REGS_USER, USUAL, Recording
-from test_resolve_unwind import SP, function, inside, unwound
 
 pytestmark = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86 assembler")
 FRAMES = ("-fno-toplevel-reorder",)

@@ -2,15 +2,12 @@
 """Stacks without frame pointers."""
 
 import os
-import struct
 import subprocess
 
 import pytest
-from naming import BASE, addresses, assemble, profile, run, stacks
-from perfdata import F_ARCH, REGS_USER, STACK_USER, USUAL, Recording
+from naming import SP, assemble, function, inside, profile, run, stacks, unwound
 
 NO_FRAMES = ("-O2", "-fomit-frame-pointer", "-fno-ipa-icf")
-SP = 0x7FFF0000
 x86_only = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86 assembler")
 
 
@@ -53,37 +50,6 @@ def test_rules_in_debug_frame(record, report, compile_program):
     program = compile_program("hot.c", *NO_FRAMES, "-fno-asynchronous-unwind-tables")
     profile(record, program, flags=["--call-graph", "dwarf"])
     assert_whole(report, "_start", leaf="hot_function")
-
-
-def function(name, *lines):
-    body = "\n".join(lines)
-    return f"""
-        .type {name},%function
-        {name}: .cfi_startproc
-        {body}
-        nop; nop; nop; nop; nop
-        .cfi_endproc
-        .size {name}, . - {name}
-        """
-
-
-def unwound(report, library, arch, registers, stack):
-    """@registers are by perf's numbers."""
-    data = Recording()
-    data.features[F_ARCH] = data.string(arch)
-    data.event(sample_type=USUAL | REGS_USER | STACK_USER, regs_user=sum(1 << n for n in registers))
-    data.mmap(1, BASE, 1 << 24, library)
-    ip = registers[8 if arch == "x86_64" else 32]
-    words = struct.pack(f"{len(stack)}Q", *stack)
-    data.sample(ip=ip, time=1, regs=[registers[n] for n in sorted(registers)], stack=words)
-    data.write()
-    (stack,) = stacks(report)
-    return list(stack[1:])
-
-
-def inside(library):
-    """An address within each function, which may also be one to return to."""
-    return {name: BASE + address + 4 for name, address in addresses(library).items()}
 
 
 @x86_only

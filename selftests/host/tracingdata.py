@@ -45,3 +45,62 @@ def add_tracepoint(data, name, fields, printed='""', long_size=8):
 def payload(data, layout, *values):
     """The common fields, and then the values as struct.pack() lays them out."""
     return data.pack("HBBi" + layout, 7, 0, 0, 1, *values)
+
+
+EVERY_FIELD = [
+    ("s8 small", 8, 1, 1),
+    ("bool flag", 9, 1, 0),
+    ("u16 port", 10, 2, 0),
+    ("enum state state", 12, 4, 1),
+    ("s64 least", 16, 8, 1),
+    ("u64 most", 24, 8, 0),
+    ('const struct page __attribute__((btf_type_tag("user"))) * page', 32, 8, 0),
+    ("char name[8]", 40, 8, 0),
+    ("s16 pair[2]", 48, 4, 1),
+    ("u8 mac[4]", 52, 4, 0),
+    ("__data_loc char[] path", 56, 4, 0),
+    ("__rel_loc u8[] bytes", 60, 4, 0),
+    ("__data_loc u32[] words", 64, 4, 0),
+    ("u32 mask", 68, 4, 0),
+]
+EVERY_FIELD_PRINTED = (
+    '"state=%s mask=0x%x", '
+    '__print_symbolic(REC->state, { 0, "IDLE" }, { 4294967295, "GONE" }), REC->mask'
+)
+EVERY_VALUE = {
+    "small": -128,
+    "flag": True,
+    "port": 65535,
+    "state": "GONE",
+    "least": -(2**63),
+    "most": 2**64 - 1,
+    "page": 0xFFFF888000001000,
+    "name": "fullname",
+    "pair": [-1, 2],
+    "mac": [65, 66, 0, 255],
+    "path": 'a "b"',
+    "bytes": "4100ff",
+    "words": [1, 2**32 - 1],
+    "mask": 255,
+}
+
+
+def every_kind(order="<", state=-1):
+    data = perfdata.Recording(order)
+    add_tracepoint(data, "demo:all", EVERY_FIELD, EVERY_FIELD_PRINTED)
+    fixed = (
+        -128,
+        1,
+        65535,
+        state,
+        -(2**63),
+        2**64 - 1,
+        EVERY_VALUE["page"],
+        b"fullname",
+        -1,
+        2,
+    )
+    places = (6 << 16 | 72, 3 << 16 | 78 - 64, 8 << 16 | 81)
+    rest = (b'a "b"\0', b"A\0\xff", 1, 2**32 - 1)
+    raw = payload(data, "bBHiqQQ8s2h4s3II6s3s2I", *fixed, b"AB\0\xff", *places, 255, *rest)
+    return data, raw
