@@ -15,7 +15,7 @@
 #define MIN_KB (2 * max_t(size_t, PAGE_SIZE, SZ_8K) / SZ_1K)
 #define MAX_KB (PROFRING_MAX_RING_SIZE / SZ_1K)
 
-/* All under the registry's lock. */
+/* The registry's lock covers these variables. */
 static char globs[MAX_GLOBS_SIZE] = "*:printk";
 static unsigned int box_kb = 1024;
 static struct profring_session *box;
@@ -28,7 +28,7 @@ struct profring_session *profring_box(void)
 	return smp_load_acquire(&box);
 }
 
-/* What is left after a share for the tables of pages and the events' counts. */
+/* A ring gets blackbox_kb, less a share for the tables of pages and the events' counts. */
 static size_t ring_size(void)
 {
 	size_t size = (size_t)box_kb * SZ_1K;
@@ -104,7 +104,7 @@ static int catalog_source(const struct profring_source *source)
 	err = err ?: profring_catalog_add_site(entry->own_site, source->index);
 	list_for_each_entry(info, &entry->sites, in_entry)
 		err = err ?: profring_catalog_add_site(info, source->index);
-	/* These are used again if their producer comes back to the same address. */
+	/* An old site is used again if its producer comes back to the same address. */
 	list_for_each_entry(info, &entry->old_sites, in_entry)
 		err = err ?: profring_catalog_add_site(info, source->index);
 	return err;
@@ -122,7 +122,7 @@ static int keep(struct profring_entry *entry)
 	source = profring_source_create(box, entry, &attr, PROFRING_ADD_DENSE);
 	if (IS_ERR(source))
 		return PTR_ERR(source);
-	/* Aligned to its size, and so within one page. */
+	/* The counts are aligned to their size, and so lie within one page. */
 	source->losses = __alloc_percpu(sizeof(*source->losses), sizeof(*source->losses));
 	err = source->losses ? profring_source_connect(source) : -ENOMEM;
 	err = err ?: catalog_source(source);
@@ -327,7 +327,7 @@ int profring_box_read(struct profring_box_read *request)
 	/* M */
 	smp_rmb();
 	/* N */
-	request->state.oldest = smp_load_acquire(&ring->state->oldest);
+	request->state.oldest = smp_load_acquire(&ring->overwrite->state->oldest);
 	return copy_losses(session, request);
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The black box: the module's own overwriting session, which needs no reader. */
 #ifndef _PROFRING_BLACKBOX_H
 #define _PROFRING_BLACKBOX_H
 

@@ -12,6 +12,7 @@
 #include <linux/vmalloc.h>
 
 #include "catalog.h"
+#include "overwrite.h"
 
 struct catalog_page {
 	u64 next;
@@ -106,7 +107,7 @@ int profring_catalog_add_ring(const struct profring_ring *ring)
 		.cpu = ring->cpu,
 		.page_size = PAGE_SIZE,
 		.size = ring->size,
-		.state = physical(ring->state),
+		.state = physical(ring->overwrite->state),
 	};
 
 	put(&item, sizeof(item));
@@ -145,7 +146,7 @@ int profring_catalog_add_site(const struct profring_site_info *info, u32 event)
 		.event = event,
 		.ip = info->ip,
 	};
-	/* Too large for the stack, and covered by the lock. */
+	/* A symbol is too large for the stack.  The registry's lock covers this buffer. */
 	static char symbol[KSYM_SYMBOL_LEN];
 	size_t length = info->ip ? sprint_symbol(symbol, info->ip) : 0;
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The black box's description of its rings, events and sites, for the tools. */
 #ifndef _PROFRING_CATALOG_H
 #define _PROFRING_CATALOG_H
 

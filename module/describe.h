@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A record's fields as text, for the kernel's log. */
 #ifndef _PROFRING_DESCRIBE_H
 #define _PROFRING_DESCRIBE_H
 

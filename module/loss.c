@@ -102,7 +102,7 @@ void profring_loss_count(struct profring_tap *tap)
 
 	if (!READ_ONCE(cursor->shared->lost_pending)) {
 		WRITE_ONCE(cursor->shared->lost_pending, 1);
-		if (!ring->keep)
+		if (!ring->overwrite)
 			profring_session_wake(ring->session);
 	}
 }
@@ -175,7 +175,7 @@ static void flush_here(void *data)
 	struct profring_ring *ring = data;
 
 	profring_cursor_enter(&ring->cursor);
-	if (ring->keep)
+	if (ring->overwrite)
 		profring_overwrite_reclaim(ring);
 	profring_loss_report(ring, 0);
 	profring_cursor_leave(&ring->cursor);

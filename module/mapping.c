@@ -36,7 +36,7 @@ static struct profring_ring *find_ring(struct file *file, pgoff_t pgoff, unsigne
 {
 	struct profring_ring *ring = profring_session_ring(file->private_data, pgoff / CPU_PAGES);
 
-	if (!ring || ring->keep ||
+	if (!ring || ring->overwrite ||
 	    pgoff % CPU_PAGES + count > FIRST_DATA_PAGE + 2 * (ring->size >> PAGE_SHIFT))
 		return NULL;
 	return ring;

@@ -56,7 +56,7 @@ static bool is_intact(const struct iterator *iterator)
 {
 	/* M */
 	smp_rmb();
-	return READ_ONCE(iterator->ring->state->oldest) <= iterator->at;
+	return READ_ONCE(iterator->ring->overwrite->state->oldest) <= iterator->at;
 }
 
 /* Moves to the first whole record at or after iterator->at. */
@@ -68,7 +68,7 @@ static void settle(struct iterator *iterator)
 	for (;;) {
 		const struct profring_dense *record;
 
-		iterator->at = max(iterator->at, READ_ONCE(ring->state->oldest));
+		iterator->at = max(iterator->at, READ_ONCE(ring->overwrite->state->oldest));
 		if (!profring_overwrite_next_span(&iterator->state, iterator->at, &span))
 			break;
 		iterator->at = span.start;

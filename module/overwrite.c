@@ -27,11 +27,40 @@
  * K and N, it is among the counts.
  */
 #include <linux/irqflags.h>
+#include <linux/slab.h>
 
 #include "loss.h"
 #include "overwrite.h"
 #include "registry.h"
 #include "session.h"
+
+/* Makes a ring that has no pages yet overwrite.  profring_ring_destroy() undoes a failure. */
+int profring_overwrite_init(struct profring_ring *ring, size_t keep, size_t stride, gfp_t gfp)
+{
+	int node = cpu_to_node(ring->cpu);
+	struct profring_overwrite *overwrite = kzalloc_node(sizeof(*overwrite), gfp, node);
+
+	if (!overwrite)
+		return -ENOMEM;
+	ring->overwrite = overwrite;
+	overwrite->keep = keep;
+	overwrite->stride = stride;
+	/* kmalloc() never lays a power of two in size across two pages. */
+	BUILD_BUG_ON_NOT_POWER_OF_2(sizeof(*overwrite->state));
+	overwrite->state = kzalloc_node(sizeof(*overwrite->state), gfp, node);
+	if (!overwrite->state)
+		return -ENOMEM;
+	ring->cursor.shared = (struct profring_head_page *)overwrite->state;
+	ring->shared_tail = &overwrite->state->oldest;
+	ring->wake_at = U64_MAX;
+	return 0;
+}
+
+void profring_overwrite_destroy(struct profring_ring *ring)
+{
+	kfree(ring->overwrite->state);
+	kfree(ring->overwrite);
+}
 
 /* The count comes last and chooses the slot, so a reader never needs this writer to finish. */
 static __always_inline void count_in_box(struct profring_box_loss *loss, u64 time, u64 end)
@@ -88,7 +117,7 @@ static void count_overwritten(struct profring_ring *ring, struct profring_gap *g
 	if (!gap->count++)
 		gap->first_time = time;
 	gap->last_time = time;
-	ring->overwritten_at = time;
+	ring->overwrite->overwritten_at = time;
 }
 
 /* Counts a record as lost.  A lost record passes on what it stood for. */
@@ -117,7 +146,7 @@ static void forget(struct profring_ring *ring, const void *record, struct last_g
 		return count_overwritten(ring, last->gap, sample->time);
 	last->gap->count += lost->lost;
 	profring_loss_extend(last->gap, lost->first_time, lost->last_time);
-	ring->overwritten_at = lost->time;
+	ring->overwrite->overwritten_at = lost->time;
 }
 
 static u64 pass_in_recorder(struct profring_ring *ring, u64 oldest, u64 goal)
@@ -136,62 +165,64 @@ static u64 pass_in_recorder(struct profring_ring *ring, u64 oldest, u64 goal)
 /* Moves the tail past what snapshots have taken and, unless the ring is held, on to @goal. */
 static void advance(struct profring_ring *ring, u64 goal)
 {
+	struct profring_overwrite *overwrite = ring->overwrite;
 	unsigned long flags;
 	u64 oldest;
 	bool held;
 
 	/* Only an NMI can find the ring busy, and it makes do with the room that there is. */
-	if (READ_ONCE(ring->goal))
+	if (READ_ONCE(overwrite->goal))
 		return;
 	local_irq_save(flags);
-	WRITE_ONCE(ring->goal, goal ?: 1);
+	WRITE_ONCE(overwrite->goal, goal ?: 1);
 	/* E */
 	smp_mb();
 	/* G */
-	held = smp_load_acquire(&ring->released) != atomic_read(&ring->session->holds);
+	held = smp_load_acquire(&overwrite->released) != atomic_read(&ring->session->holds);
 	/* Pairs with take_records(), whose copying is then over. */
-	oldest = smp_load_acquire(&ring->taken);
-	oldest = max(oldest, READ_ONCE(ring->state->oldest));
+	oldest = smp_load_acquire(&overwrite->taken);
+	oldest = max(oldest, READ_ONCE(overwrite->state->oldest));
 	if (!held)
 		oldest = (ring->session->is_box ? pass_in_box : pass_in_recorder)(ring, oldest,
 										  goal);
 	/* K */
-	smp_store_release(&ring->state->oldest, oldest);
+	smp_store_release(&overwrite->state->oldest, oldest);
 	/* L */
 	smp_wmb();
 	/* H */
-	smp_store_release(&ring->goal, 0);
+	smp_store_release(&overwrite->goal, 0);
 	local_irq_restore(flags);
 }
 
 /* Takes back the room of what snapshots have taken. */
 void profring_overwrite_reclaim(struct profring_ring *ring)
 {
-	if (READ_ONCE(ring->taken) > READ_ONCE(ring->state->oldest))
+	if (READ_ONCE(ring->overwrite->taken) > READ_ONCE(ring->overwrite->state->oldest))
 		advance(ring, 0);
 }
 
 /* For a writer that is about to reserve @length bytes. */
 void profring_overwrite_make_room(struct profring_ring *ring, size_t length)
 {
+	struct profring_overwrite *overwrite = ring->overwrite;
 	u64 end = READ_ONCE(ring->cursor.head) + length, oldest, published;
 
 	profring_overwrite_reclaim(ring);
 	/* A record that can never fit is no reason to give up those that did. */
 	if (length + sizeof(struct profring_lost) > ring->size)
 		return;
-	oldest = READ_ONCE(ring->state->oldest);
-	published = READ_ONCE(ring->state->head);
-	if (end > oldest + ring->keep && published > oldest)
-		advance(ring, min(end + ring->stride - ring->keep, published));
+	oldest = READ_ONCE(overwrite->state->oldest);
+	published = READ_ONCE(overwrite->state->head);
+	if (end > oldest + overwrite->keep && published > oldest)
+		advance(ring, min(end + overwrite->stride - overwrite->keep, published));
 }
 
 /* Adds a range of whole records to the list, in place of those that it makes needless. */
-static void list_span(struct profring_ring *ring, u64 start, u64 end)
+static void list_span(struct profring_overwrite *overwrite, u64 start, u64 end)
 {
-	struct profring_span *spans = ring->state->whole;
-	u64 published = READ_ONCE(ring->state->head);
-	unsigned int count = ring->nr_whole;
+	struct profring_span *spans = overwrite->state->whole;
+	u64 published = READ_ONCE(overwrite->state->head);
+	unsigned int count = overwrite->nr_whole;
 
 	for (; count && spans[count - 1].end >= start && spans[count - 1].end > published; count--)
 		start = min(start, spans[count - 1].start);
@@ -203,7 +234,14 @@ static void list_span(struct profring_ring *ring, u64 start, u64 end)
 	WRITE_ONCE(spans[count].start, start);
 	/* Pairs with profring_overwrite_read_ends(). */
 	smp_store_release(&spans[count].end, end);
-	ring->nr_whole = count + 1;
+	overwrite->nr_whole = count + 1;
+}
+
+/* Notes where the records of a writer that has interrupted @depth others will begin. */
+void profring_overwrite_enter_nested(struct profring_ring *ring, unsigned int depth)
+{
+	if (depth < PROFRING_MAX_DEPTH)
+		ring->overwrite->began[depth] = READ_ONCE(ring->cursor.head);
 }
 
 /*
@@ -212,20 +250,21 @@ static void list_span(struct profring_ring *ring, u64 start, u64 end)
  */
 void profring_overwrite_list_whole(struct profring_ring *ring)
 {
+	struct profring_overwrite *overwrite = ring->overwrite;
 	unsigned int depth = ring->cursor.nest - 1;
 	u64 end;
 
-	if (depth >= PROFRING_MAX_DEPTH || READ_ONCE(ring->listing))
+	if (depth >= PROFRING_MAX_DEPTH || READ_ONCE(overwrite->listing))
 		return;
 	/* A writer that interrupts the listing leaves its records to this loop. */
 	do {
-		WRITE_ONCE(ring->listing, true);
+		WRITE_ONCE(overwrite->listing, true);
 		barrier();
 		end = READ_ONCE(ring->cursor.head);
-		if (end != ring->began[depth])
-			list_span(ring, ring->began[depth], end);
+		if (end != overwrite->began[depth])
+			list_span(overwrite, overwrite->began[depth], end);
 		barrier();
-		WRITE_ONCE(ring->listing, false);
+		WRITE_ONCE(overwrite->listing, false);
 	} while (end != READ_ONCE(ring->cursor.head));
 }
 
@@ -233,11 +272,13 @@ void profring_overwrite_list_whole(struct profring_ring *ring)
 void profring_overwrite_read_ends(const struct profring_ring *ring,
 				  struct profring_box_state *state)
 {
+	const struct profring_span *whole = ring->overwrite->state->whole;
+
 	*state = (struct profring_box_state){};
 	for (int i = 0; i < PROFRING_MAX_SPANS; i++) {
 		/* Pairs with list_span(). */
-		state->whole[i].end = smp_load_acquire(&ring->state->whole[i].end);
-		state->whole[i].start = READ_ONCE(ring->state->whole[i].start);
+		state->whole[i].end = smp_load_acquire(&whole[i].end);
+		state->whole[i].start = READ_ONCE(whole[i].start);
 	}
 	/* Last, so that the only records missing between it and a span are unfinished ones. */
 	state->head = profring_ring_published(ring);

@@ -9,6 +9,7 @@
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
+#include "overwrite.h"
 #include "ring.h"
 
 /* A ring that cannot be had is an error for its reader, not a reason to kill some process. */
@@ -122,17 +123,9 @@ static int alloc_mapped(struct profring_ring *ring)
 	return alloc_data(ring, RING_GFP);
 }
 
-static int alloc_overwriting(struct profring_ring *ring, gfp_t gfp)
+static int alloc_overwriting(struct profring_ring *ring, size_t keep, size_t stride, gfp_t gfp)
 {
-	/* A power of two in size, which kmalloc() never lays across two pages. */
-	BUILD_BUG_ON_NOT_POWER_OF_2(sizeof(*ring->state));
-	ring->state = kmalloc_node(sizeof(*ring->state), gfp, cpu_to_node(ring->cpu));
-	if (!ring->state)
-		return -ENOMEM;
-	ring->cursor.shared = (struct profring_head_page *)ring->state;
-	ring->shared_tail = &ring->state->oldest;
-	ring->wake_at = U64_MAX;
-	return alloc_data(ring, gfp);
+	return profring_overwrite_init(ring, keep, stride, gfp) ?: alloc_data(ring, gfp);
 }
 
 static int finish_init(struct profring_ring *ring, int err)
@@ -147,30 +140,31 @@ static int finish_init(struct profring_ring *ring, int err)
 
 int profring_ring_init(struct profring_ring *ring, const struct profring_add_ring *request)
 {
+	size_t keep = request->flags & PROFRING_RING_OVERWRITE ? request->size : 0;
 	int err;
 
 	if (request->flags & ~PROFRING_RING_OVERWRITE || !is_power_of_2(request->size) ||
 	    request->size < PAGE_SIZE || request->size > PROFRING_MAX_RING_SIZE ||
 	    request->watermark > request->size / 2)
 		return -EINVAL;
-	ring->keep = request->flags & PROFRING_RING_OVERWRITE ? request->size : 0;
-	ring->stride = min_t(size_t, ring->keep / 16, SZ_4K);
-	ring->size = request->size + ring->keep;
+	ring->size = request->size + keep;
 	ring->watermark = request->watermark ?: request->size / 4;
 
 	err = charge(ring);
-	if (!err)
-		err = ring->keep ? alloc_overwriting(ring, RING_GFP) : alloc_mapped(ring);
+	if (!err && keep)
+		err = alloc_overwriting(ring, keep, min_t(size_t, keep / 16, SZ_4K), RING_GFP);
+	else if (!err)
+		err = alloc_mapped(ring);
 	return finish_init(ring, err);
 }
 
 /* The box is never held for a reader, so it spares only a stride, for an NMI that finds it busy. */
 int profring_ring_init_box(struct profring_ring *ring, size_t size)
 {
+	size_t stride = min_t(size_t, size / 128, SZ_4K);
+
 	ring->size = size;
-	ring->stride = min_t(size_t, size / 128, SZ_4K);
-	ring->keep = size - ring->stride;
-	return finish_init(ring, alloc_overwriting(ring, BOX_GFP));
+	return finish_init(ring, alloc_overwriting(ring, size - stride, stride, BOX_GFP));
 }
 
 void profring_ring_destroy(struct profring_ring *ring)
@@ -178,8 +172,8 @@ void profring_ring_destroy(struct profring_ring *ring)
 	vunmap(ring->data);
 	for (size_t i = 0; ring->pages && i < data_pages(ring) && ring->pages[i]; i++)
 		__free_page(ring->pages[i]);
-	if (ring->keep)
-		kfree(ring->state);
+	if (ring->overwrite)
+		profring_overwrite_destroy(ring);
 	else
 		free_page((unsigned long)ring->cursor.shared);
 	free_page((unsigned long)ring->tail_page);

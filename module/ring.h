@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* One CPU's ring in one session. */
 #ifndef _PROFRING_RING_H
 #define _PROFRING_RING_H
 
@@ -9,10 +10,8 @@
 #include "clock.h"
 
 struct profring_gap;
+struct profring_overwrite;
 struct profring_session;
-
-/* Writers that are nested more deeply are not listed in struct profring_box_state's whole. */
-#define PROFRING_MAX_DEPTH PROFRING_MAX_SPANS
 
 /**
  * struct profring_ring - one CPU's ring in one session
@@ -24,7 +23,7 @@ struct profring_session;
  * @watermark: unread bytes that are worth a wake-up
  * @wake_at: the head at which the reader may need waking
  * @tail: the last believable value of *@shared_tail
- * @shared_tail: in the tail page; in an overwriting ring, in @state
+ * @shared_tail: in the tail page; in an overwriting ring, the oldest record's position
  * @data: all pages, mapped twice, so that any record is in one piece here
  * @pages: the data pages twice over
  * @orders: for each page, the order of the block that it was allocated in
@@ -35,16 +34,7 @@ struct profring_session;
  * @gaps_busy: the number of writers that are working on those lists
  * @flush: asks the ring's CPU to report its loss
  * @flushing: that request is under way
- * @state: an overwriting ring's head and oldest record; else NULL
- * @keep: bytes that an overwriting ring keeps; else 0
- * @stride: how much room it makes at a time
- * @goal: not 0 while a writer makes room, which it does for records that start below this
- * @taken: snapshots have taken all records below this
- * @overwritten_at: the time of the last record that was overwritten
- * @released: the session's count of holds when this ring's last snapshot was asked for
- * @began: for each depth of nesting, the head when that writer entered
- * @nr_whole: the number of spans in use in @state
- * @listing: a writer is changing those spans
+ * @overwrite: NULL unless writers make room by overwriting the oldest records
  * @chains: a call chain's room for each depth of nesting, or NULL
  */
 struct profring_ring {
@@ -70,17 +60,7 @@ struct profring_ring {
 	call_single_data_t flush;
 	bool flushing;
 
-	struct profring_box_state *state;
-	size_t keep;
-	size_t stride;
-	u64 goal;
-	u64 taken;
-	u64 overwritten_at;
-	unsigned int released;
-	u64 began[PROFRING_MAX_DEPTH];
-	unsigned int nr_whole;
-	bool listing;
-
+	struct profring_overwrite *overwrite;
 	struct profring_chain *chains;
 } ____cacheline_aligned;
 
@@ -106,20 +86,23 @@ static inline u64 profring_ring_published(const struct profring_ring *ring)
 	return smp_load_acquire(&ring->cursor.shared->head);
 }
 
+/* In overwrite.c. */
+void profring_overwrite_enter_nested(struct profring_ring *ring, unsigned int depth);
+
 /* The increment need not be atomic: whoever interrupts it restores the count. */
 static __always_inline void profring_cursor_enter(struct profring_cursor *cursor)
 {
 	unsigned int depth = cursor->nest++;
 
 	barrier();
-	if (unlikely(depth) && depth < PROFRING_MAX_DEPTH)
-		profring_ring_of(cursor)->began[depth] = READ_ONCE(cursor->head);
+	if (unlikely(depth) && profring_ring_of(cursor)->overwrite)
+		profring_overwrite_enter_nested(profring_ring_of(cursor), depth);
 }
 
 /* In writer.c. */
 void profring_cursor_leave(struct profring_cursor *cursor);
 
-/* These two fill in a ring that has only its CPU and its session, and clean up if they fail. */
+/* Each init function takes a ring that has only its CPU and session, and cleans up if it fails. */
 int profring_ring_init(struct profring_ring *ring, const struct profring_add_ring *request);
 int profring_ring_init_box(struct profring_ring *ring, size_t size);
 void profring_ring_destroy(struct profring_ring *ring);

@@ -217,7 +217,7 @@ int profring_session_add_ring(struct profring_session *session,
 	err = ring ? profring_ring_init(ring, request) : -ENOMEM;
 	if (err)
 		return err;
-	session->overwrites |= ring->keep != 0;
+	session->overwrites |= !!ring->overwrite;
 	profring_session_open_ring(ring);
 	return 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The flight recorder's reader.  overwrite.c has the barriers' letters. */
+/* Copies a flight recorder's records out of its rings.  overwrite.c has the barriers' letters. */
 #include <linux/delay.h>
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
@@ -8,9 +8,9 @@
 #include "overwrite.h"
 #include "snapshot.h"
 
-/* For a CPU that is merely slow.  Whatever it does later comes out in the next snapshot. */
+/* How long a snapshot waits for a slow CPU, whose later records go to the next snapshot. */
 #define PATIENCE (HZ / 10)
-/* Only an NMI can hang in the making of room, so a CPU that seems to is more likely slow. */
+/* Only an NMI can hang a CPU that is making room, so such a CPU is more likely just slow. */
 #define GOAL_PATIENCE HZ
 
 int profring_snapshot_hold(struct profring_session *session)
@@ -27,7 +27,7 @@ static u64 stuck_goal(const struct profring_ring *ring)
 {
 	for (unsigned long start = jiffies;; usleep_range(10, 50)) {
 		/* I */
-		u64 goal = smp_load_acquire(&ring->goal);
+		u64 goal = smp_load_acquire(&ring->overwrite->goal);
 
 		if (!goal || jiffies - start > GOAL_PATIENCE)
 			return goal;
@@ -41,7 +41,7 @@ static struct profring_gap *overwritten(const struct profring_ring *ring, unsign
 	return &per_cpu_ptr(source->taps, ring->cpu)->overwritten;
 }
 
-/* The counts stay, so that a fault loses nothing. */
+/* Leaves the counts as they are, so that a bad address from the reader loses nothing. */
 static int copy_overwritten(struct profring_ring *ring, unsigned int count, void __user **to)
 {
 	for (unsigned int i = 0; i < count; i++) {
@@ -50,7 +50,7 @@ static int copy_overwritten(struct profring_ring *ring, unsigned int count, void
 
 		if (!gap.count)
 			continue;
-		profring_loss_take(&record, &gap, ring->cpu, ring->overwritten_at);
+		profring_loss_take(&record, &gap, ring->cpu, ring->overwrite->overwritten_at);
 		if (copy_to_user(*to, &record, sizeof(record)))
 			return -EFAULT;
 		*to += sizeof(record);
@@ -125,7 +125,7 @@ static int take_records(struct profring_ring *ring, u64 from, bool is_oldest, vo
 
 		if (is_oldest && spans[i].start == from)
 			/* Pairs with advance(). */
-			smp_store_release(&ring->taken, spans[i].end);
+			smp_store_release(&ring->overwrite->taken, spans[i].end);
 		else
 			*pad = (struct profring_pad){ 0, spans[i].end - spans[i].start };
 	}
@@ -134,7 +134,8 @@ static int take_records(struct profring_ring *ring, u64 from, bool is_oldest, vo
 
 static int take(struct profring_ring *ring, unsigned int nr_sources, void __user **to)
 {
-	u64 goal = stuck_goal(ring), from = max(READ_ONCE(ring->state->oldest), ring->taken);
+	u64 goal = stuck_goal(ring),
+	    from = max(READ_ONCE(ring->overwrite->state->oldest), ring->overwrite->taken);
 
 	if (goal) {
 		while (from < goal)
@@ -160,11 +161,11 @@ int profring_snapshot_take(struct profring_session *session, struct profring_sna
 
 	if (request->reserved)
 		return -EINVAL;
-	if (!ring || !ring->keep)
+	if (!ring || !ring->overwrite)
 		return -ENODEV;
-	if (ring->released == session->holds_seen && !is_quiet)
+	if (ring->overwrite->released == session->holds_seen && !is_quiet)
 		return -EBADFD;
-	if (request->size < PROFRING_SNAPSHOT_SIZE(ring->keep, nr_sources))
+	if (request->size < PROFRING_SNAPSHOT_SIZE(ring->overwrite->keep, nr_sources))
 		return -ENOBUFS;
 
 	/* After a stop there is no next snapshot, and every CPU has just shown that it runs. */
@@ -173,6 +174,6 @@ int profring_snapshot_take(struct profring_session *session, struct profring_sna
 		return -EFAULT;
 	request->size = to - start;
 	/* J.  A trigger that came after the hold keeps the ring held for the next snapshot. */
-	smp_store_release(&ring->released, session->holds_seen);
+	smp_store_release(&ring->overwrite->released, session->holds_seen);
 	return 0;
 }

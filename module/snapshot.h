@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The requests that hold a flight recorder's rings and copy their records out. */
 #ifndef _PROFRING_SNAPSHOT_H
 #define _PROFRING_SNAPSHOT_H
 

@@ -53,8 +53,9 @@ void *profring_writer_claim(struct profring_ring *ring, size_t length, size_t sp
 static void raise_limit(struct profring_ring *ring)
 {
 	struct profring_cursor *cursor = &ring->cursor;
+	const struct profring_overwrite *overwrite = ring->overwrite;
 	u64 head = READ_ONCE(cursor->head), limit;
-	u64 kept = ring->keep ? refresh_tail(ring) + ring->keep : 0;
+	u64 kept = overwrite ? refresh_tail(ring) + overwrite->keep : 0;
 	size_t left;
 
 	WRITE_ONCE(cursor->limit, LIMIT_IN_FLUX);
@@ -64,8 +65,8 @@ static void raise_limit(struct profring_ring *ring)
 	cursor->base = profring_ring_block(ring, head, &left) - head;
 	limit = min3(head + left, READ_ONCE(ring->tail) + ring->size, READ_ONCE(ring->wake_at) - 1);
 	/* A ring that is held has passed this point, and goes on a stride at a time. */
-	if (ring->keep)
-		limit = min(limit, kept >= head ? kept : head + ring->stride);
+	if (overwrite)
+		limit = min(limit, kept >= head ? kept : head + overwrite->stride);
 	/* Fails if an interrupting writer has lost a record since the check above. */
 	cmpxchg_local(&cursor->limit, LIMIT_IN_FLUX, limit);
 }
@@ -77,7 +78,7 @@ void *profring_writer_reserve(struct profring_tap *tap, size_t length, u64 *time
 	bool outermost = ring->cursor.nest == 1;
 	void *record = NULL;
 
-	if (ring->keep)
+	if (ring->overwrite)
 		profring_overwrite_make_room(ring, length);
 	if (!profring_loss_pending(ring) || profring_loss_report(ring, length))
 		record = profring_writer_claim(ring, length, 0, time);
@@ -117,7 +118,7 @@ void profring_cursor_leave(struct profring_cursor *cursor)
 
 	barrier();
 	if (unlikely(cursor->nest != 1)) {
-		if (ring->keep)
+		if (ring->overwrite)
 			profring_overwrite_list_whole(ring);
 		barrier();
 		cursor->nest--;
@@ -132,7 +133,7 @@ void profring_cursor_leave(struct profring_cursor *cursor)
 /* For poll(), on any CPU. */
 bool profring_writer_readable(const struct profring_ring *ring)
 {
-	return !ring->keep &&
+	return !ring->overwrite &&
 	       (profring_ring_published(ring) - READ_ONCE(*ring->shared_tail) >= ring->watermark ||
 		READ_ONCE(ring->cursor.shared->lost_pending));
 }
