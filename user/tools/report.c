@@ -9,6 +9,8 @@
 #include "analysis/derive/process-tree.h"
 #include "analysis/derive/slowdown.h"
 #include "base/heap.h"
+#include "output/export/export.h"
+#include "output/page/html.h"
 #include "output/records/dump.h"
 #include "output/text/raw.h"
 #include "output/text/times.h"

@@ -318,3 +318,19 @@ void annotations_free(struct annotations *annotations)
 	}
 	vec_free(annotations);
 }
+
+static int heaviest_line_first(const void *left, const void *right)
+{
+	const struct source_line *a = left, *b = right;
+	int order = compare(b->count.period, a->count.period) ?: strcmp(a->key.file, b->key.file);
+
+	return order ?: compare(a->key.number, b->key.number);
+}
+
+void annotation_hot_lines(const struct annotation *annotation, struct hot_lines *hot)
+{
+	table_for_each(line, &annotation->lines)
+		if (line->count.samples)
+			vec_push(hot, *line);
+	vec_sort(hot, heaviest_line_first);
+}

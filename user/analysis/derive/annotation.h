@@ -70,4 +70,12 @@ int annotations_build(struct annotations *annotations, const struct report *repo
 		      struct error *err);
 void annotations_free(struct annotations *annotations);
 
+struct hot_lines {
+	struct source_line *items;
+	size_t len, room;
+};
+
+/* The source lines that have samples, heaviest first. The caller frees @hot. */
+void annotation_hot_lines(const struct annotation *annotation, struct hot_lines *hot);
+
 #endif

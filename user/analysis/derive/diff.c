@@ -215,3 +215,10 @@ int diff_check(const struct diff *diff, double points, struct error *err)
 	}
 	return 0;
 }
+
+const char *change_verdict(const struct change *change)
+{
+	if (change->noise)
+		return "noise";
+	return change->points > 0 ? "rose" : "fell";
+}

@@ -48,4 +48,7 @@ const struct comparison *diff_find(const struct diff *diff, const struct histogr
 /* Fails, naming the worst, if a share has risen by more than @points and by more than noise. */
 int diff_check(const struct diff *diff, double points, struct error *err);
 
+/* "rose", "fell" or "noise". */
+const char *change_verdict(const struct change *change);
+
 #endif

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/export/csv.h"
 
-#include "base/escape.h"
 #include "output/text/terminal.h"
-#include "output/text/worst.h"
 
 void csv_put_cells(struct view *view, const struct cell *cells)
 {

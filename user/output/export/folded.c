@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A line for each distinct stack, as flame graph tools read them. */
+#include "output/export/export.h"
 #include "output/text/terminal.h"
 
 /* Stacks that read the same are one, whatever thread or object they came from. */

@@ -4,9 +4,7 @@
 #include "analysis/span/feed.h"
 #include "output/text/loss.h"
 #include "output/text/notes.h"
-#include "output/text/times.h"
 #include "output/text/units.h"
-#include "output/text/worst.h"
 
 void json_cells(struct buffer *out, const struct report *report, const struct cell *cells)
 {

@@ -5,7 +5,7 @@
 
 #include "analysis/model/sketch.h"
 #include "base/json.h"
-#include "output/text/view.h"
+#include "output/export/export.h"
 
 void json_wide(struct buffer *out, const char *name, s128 value);
 
@@ -17,5 +17,10 @@ void json_begin_report(struct view *view);
 
 /* Opens an item of "events", with its name, totals and loss. */
 void json_begin_event(struct buffer *out, const struct histogram *histogram);
+
+/* Members for an event's worst cases, for view.accounts and for view.slowdown. */
+void worst_put_json(struct view *view, const struct histogram *histogram);
+void accounts_put_json(struct view *view);
+void slowdown_put_json(struct view *view);
 
 #endif

@@ -6,8 +6,8 @@
 #include <zlib.h>
 
 #include "base/escape.h"
+#include "output/export/export.h"
 #include "output/export/protobuf.h"
-#include "output/text/view.h"
 #include "resolve/elf/identify.h"
 
 /* Every sample has two values for every event. */

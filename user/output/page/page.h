@@ -4,7 +4,7 @@
 #define PROFRING_OUTPUT_PAGE_PAGE_H
 
 #include "base/strings.h"
-#include "output/text/view.h"
+#include "output/page/html.h"
 
 /* The page goes by names, so sites that read the same are one function. So is a thread's name. */
 struct page_function {

@@ -337,8 +337,7 @@ struct graphs *graphs_new(struct view *view, const struct histogram *histogram)
 {
 	const struct graph_options *options = &view->options->graph;
 	const struct report *report = view->report;
-	bool downward = options->order == ORDER_CALLER ||
-			(options->order == ORDER_DEFAULT && report->mode == MODE_CUMULATIVE);
+	bool downward = graph_is_downward(options, report);
 	double least = options->style == GRAPH_FRACTAL ? 0 : options->threshold;
 	struct graphs *graphs;
 	size_t threads;

@@ -1,30 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Annotations as text and JSON. */
-#include "output/export/json.h"
+/* Annotations as text. */
 #include "output/text/terminal.h"
 
 #define NUMBERS_WIDTH 20
-
-struct hot_lines {
-	struct source_line *items;
-	size_t len, room;
-};
-
-static int heaviest_first(const void *left, const void *right)
-{
-	const struct source_line *a = left, *b = right;
-	int order = compare(b->count.period, a->count.period) ?: strcmp(a->key.file, b->key.file);
-
-	return order ?: compare(a->key.number, b->key.number);
-}
-
-static void find_hot_lines(const struct annotation *annotation, struct hot_lines *hot)
-{
-	table_for_each(line, &annotation->lines)
-		if (line->count.samples)
-			vec_push(hot, *line);
-	vec_sort(hot, heaviest_first);
-}
 
 static void put_numbers(struct view *view, const struct count *count, u64 total)
 {
@@ -106,7 +84,7 @@ static void put_text(struct view *view, const struct annotation *annotation)
 		    annotation->total.samples,
 		    percent(annotation->total.period, histogram->total.period),
 		    histogram->event->name);
-	find_hot_lines(annotation, &hot);
+	annotation_hot_lines(annotation, &hot);
 	if (hot.len)
 		put_heading(view, "Source line");
 	vec_for_each(line, &hot) {
@@ -129,70 +107,4 @@ int render_annotation_text(struct view *view, struct error *err)
 		put_text(view, annotation);
 	annotations_free(&annotations);
 	return ret;
-}
-
-static void begin_item(struct buffer *out, const struct count *count,
-		       const struct source_line *line)
-{
-	json_open(out, NULL, '{');
-	json_number(out, "samples", count->samples);
-	json_number(out, "period", count->period);
-	if (line) {
-		json_string(out, "file", line->key.file);
-		json_number(out, "line", line->key.number);
-	}
-}
-
-static void put_json(struct view *view, const struct annotation *annotation)
-{
-	struct buffer *out = &view->text;
-	struct hot_lines hot = {};
-
-	begin_item(out, &annotation->total, NULL);
-	json_string(out, "event", annotation->histogram->event->name);
-	json_string(out, "dso", annotation->site->dso);
-	json_string(out, "sym", annotation->name);
-	json_bool(out, "inlined", annotation->inlined);
-	json_open(out, "lines", '[');
-	find_hot_lines(annotation, &hot);
-	vec_for_each(line, &hot) {
-		begin_item(out, &line->count, line);
-		json_string(out, "text", line->text);
-		buffer_putc(out, '}');
-	}
-	vec_free(&hot);
-	buffer_putc(out, ']');
-
-	json_open(out, "instructions", '[');
-	vec_for_each(instruction, &annotation->instructions) {
-		bool placed = instruction->line != NO_INDEX;
-
-		begin_item(out, &instruction->count,
-			   placed ? &annotation->lines.items[instruction->line] : NULL);
-		json_address(out, "address", instruction->address);
-		if (annotation->inlined)
-			json_string(out, "inlined_in", instruction->site->sym);
-		json_number(out, "offset", instruction->offset);
-		json_string(out, "text", instruction->text);
-		buffer_putc(out, '}');
-		view_drain(view);
-	}
-	buffer_puts(out, "]}");
-}
-
-int render_annotation_json(struct view *view, struct error *err)
-{
-	struct annotations annotations = {};
-	int ret = annotations_build(&annotations, view->report, &view->options->annotation,
-				    &view->warnings, err);
-
-	if (ret)
-		return ret;
-	json_begin_report(view);
-	json_open(&view->text, "annotations", '[');
-	vec_for_each(annotation, &annotations)
-		put_json(view, annotation);
-	buffer_puts(&view->text, "]}\n");
-	annotations_free(&annotations);
-	return 0;
 }

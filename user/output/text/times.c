@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "analysis/derive/slowdown.h"
-#include "output/export/json.h"
 #include "output/text/layout.h"
 #include "output/text/terminal.h"
 
@@ -55,32 +54,6 @@ void accounts_put_text(struct view *view)
 	put_comment(view, "%s", "");
 }
 
-static void put_states(struct buffer *out, const u64 *states)
-{
-	json_number(out, "total", states_sum(states));
-	for (int state = 0; state < NR_STATES; state++)
-		json_number(out, state_names[state], states[state]);
-}
-
-void accounts_put_json(struct view *view)
-{
-	struct buffer *out = &view->text;
-
-	json_open(out, "time", '{');
-	put_states(out, view->accounts->states);
-	json_open(out, "threads", '[');
-	vec_for_each(thread, &view->accounts->threads) {
-		json_open(out, NULL, '{');
-		json_string(out, "comm", thread->comm);
-		json_signed(out, "pid", (s32)thread->key.pid);
-		json_signed(out, "tid", (s32)thread->key.tid);
-		put_states(out, thread->states);
-		buffer_putc(out, '}');
-		view_drain(view);
-	}
-	buffer_puts(out, "]}");
-}
-
 struct duration_text slowdown_amount(const struct slowdown *slowdown, double amount)
 {
 	struct duration_text result;
@@ -91,7 +64,7 @@ struct duration_text slowdown_amount(const struct slowdown *slowdown, double amo
 	return result;
 }
 
-static const char *verdict(const struct slowdown *slowdown)
+const char *slowdown_verdict(const struct slowdown *slowdown)
 {
 	if (fabs(slowdown->percent) <= slowdown->noise_percent)
 		return "noise";
@@ -99,7 +72,7 @@ static const char *verdict(const struct slowdown *slowdown)
 }
 
 /* Spans are compared by their durations, which are no state of a thread. */
-static const char *state_name(const struct view *view, enum thread_state state)
+const char *slowdown_state_name(const struct view *view, enum thread_state state)
 {
 	return view_has_spans(view) ? "span" : state_names[state];
 }
@@ -117,7 +90,7 @@ static void put_run_set(struct view *view, const char *name, const struct run_se
 		if (set->clocks.events[state])
 			buffer_printf(&line, "%s %s %s", line.len ? " +" : "",
 				      slowdown_amount(view->slowdown, set->states[state]).text,
-				      state_name(view, state));
+				      slowdown_state_name(view, state));
 	if (set->totals.len > 1)
 		buffer_printf(&line, ", the mean of %zu runs from %s to %s", set->totals.len,
 			      slowdown_amount(view->slowdown, (double)least).text,
@@ -171,7 +144,8 @@ static void put_changes(struct view *view)
 	layout_begin(&layout);
 	for (size_t i = 0; i < count; i++) {
 		if (i < shown)
-			put_change(&layout, &changes[i], state_name(view, changes[i].state));
+			put_change(&layout, &changes[i],
+				   slowdown_state_name(view, changes[i].state));
 		for (int which = 0; i >= shown && which < NR_RUN_SETS; which++)
 			rest.times[which] += changes[i].times[which];
 	}
@@ -186,7 +160,7 @@ void slowdown_put_text(struct view *view)
 
 	put_comment(view, "%s", "");
 	put_comment(view, "Total %s: %+.2f%%, %s (noise is %.2f%%)",
-		    slowdown_measure_name(slowdown), slowdown->percent, verdict(slowdown),
+		    slowdown_measure_name(slowdown), slowdown->percent, slowdown_verdict(slowdown),
 		    slowdown->noise_percent);
 	put_run_set(view, "Old", &slowdown->sets[OLD_RUNS]);
 	put_run_set(view, "New", &slowdown->sets[NEW_RUNS]);
@@ -202,60 +176,4 @@ void slowdown_put_text(struct view *view)
 			"With one run of each, noise is only that of sampling; repeat --diff and -i to measure the rest.");
 	put_comment(view, "%s", "");
 	put_changes(view);
-}
-
-static void put_json_runs(struct buffer *out, const char *name, const struct run_set *set)
-{
-	json_open(out, name, '{');
-	json_number(out, "total", llround(set->total));
-	for (int state = 0; state < NR_STATES; state++)
-		json_number(out, state_names[state], llround(set->states[state]));
-	json_number(out, "runnable_left_out", llround(set->left_out));
-	json_open(out, "runs", '[');
-	vec_for_each(total, &set->totals)
-		json_number(out, NULL, *total);
-	buffer_puts(out, "]}");
-}
-
-void slowdown_put_json(struct view *view)
-{
-	const struct slowdown *slowdown = view->slowdown;
-	struct buffer *out = &view->text;
-
-	json_open(out, "slowdown", '{');
-	json_string(out, "measure", slowdown_measure_name(slowdown));
-	json_real(out, "percent", slowdown->percent);
-	json_real(out, "noise_percent", slowdown->noise_percent);
-	json_string(out, "verdict", verdict(slowdown));
-	put_json_runs(out, "old", &slowdown->sets[OLD_RUNS]);
-	put_json_runs(out, "new", &slowdown->sets[NEW_RUNS]);
-	json_open(out, "functions", '[');
-	vec_for_each(change, &slowdown->changes) {
-		json_open(out, NULL, '{');
-		json_string(out, "state", state_name(view, change->state));
-		json_string(out, "dso", *change->dso ? change->dso : NULL);
-		json_string(out, "sym", change->function);
-		json_number(out, "old", llround(change->times[OLD_RUNS]));
-		json_number(out, "new", llround(change->times[NEW_RUNS]));
-		json_signed(out, "change", llround(time_change_size(change)));
-		buffer_putc(out, '}');
-		view_drain(view);
-	}
-	buffer_puts(out, "]}");
-}
-
-void slowdown_put_csv(struct view *view)
-{
-	struct buffer *out = &view->text;
-
-	buffer_puts(out, "state,dso,sym,old,new,change\n");
-	vec_for_each(change, &view->slowdown->changes) {
-		buffer_printf(out, "%s,", state_name(view, change->state));
-		escape_csv(out, change->dso);
-		buffer_putc(out, ',');
-		escape_csv(out, change->function);
-		buffer_printf(out, ",%.0f,%.0f,%.0f\n", change->times[OLD_RUNS],
-			      change->times[NEW_RUNS], time_change_size(change));
-		view_drain(view);
-	}
 }

@@ -34,6 +34,8 @@ void view_compare(struct view *view, const struct diff *diff)
 	view->histograms.len = 0;
 	vec_for_each(comparison, &diff->comparisons)
 		vec_push(&view->histograms, comparison->new);
+	for (size_t i = 0; !view->slowdown && i < view->histograms.len; i++)
+		view_counts_samples(view, view->histograms.items[i], "--fail-slower compares time");
 }
 
 bool view_period_is_time(const struct view *view, const struct histogram *histogram)

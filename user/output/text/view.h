@@ -103,6 +103,12 @@ static inline void view_drain(struct view *view)
 		buffer_flush(&view->text, view->out);
 }
 
+/* Whether call graphs go from callers to callees. */
+static inline bool graph_is_downward(const struct graph_options *graph, const struct report *report)
+{
+	return graph->order ? graph->order == ORDER_CALLER : report->mode == MODE_CUMULATIVE;
+}
+
 /* Whether the samples are spans. */
 static inline bool view_has_spans(const struct view *view)
 {
@@ -126,18 +132,9 @@ bool is_integer(const char *text);
 
 /* Each returns 0 or a negative errno, and leaves the last of its output in @view->text. */
 int render_text(struct view *view, struct error *err);
-int render_json(struct view *view, struct error *err);
-int render_csv(struct view *view, struct error *err);
-int render_folded(struct view *view, struct error *err);
-int render_html(struct view *view, struct error *err);
-int render_pprof(struct view *view, struct error *err);
 int render_diff_text(struct view *view, struct error *err);
-int render_diff_json(struct view *view, struct error *err);
-int render_diff_csv(struct view *view, struct error *err);
 int render_annotation_text(struct view *view, struct error *err);
-int render_annotation_json(struct view *view, struct error *err);
 int render_tasks_text(struct view *view, struct error *err);
-int render_tasks_json(struct view *view, struct error *err);
 /* The header, the counts of records, or both. */
 int render_summary(struct view *view, struct error *err);
 

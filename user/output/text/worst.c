@@ -3,8 +3,7 @@
 
 #include "decode/trace/fields.h"
 #include "decode/perf/waits.h"
-#include "output/text/payload.h"
-#include "output/export/json.h"
+#include "base/escape.h"
 #include "output/text/terminal.h"
 
 /* The records around a span or a wait are those of its own time, and a quarter more each side. */
@@ -21,7 +20,7 @@ static bool is_wait(const struct view *view, const struct histogram *histogram)
 }
 
 /* Without a value, only waits are worth ranking; a waker's samples go with the waits. */
-static bool is_listed(const struct view *view, const struct histogram *histogram)
+bool worst_is_listed(const struct view *view, const struct histogram *histogram)
 {
 	enum wait_kind kind = wait_kind(histogram->event);
 
@@ -29,8 +28,8 @@ static bool is_listed(const struct view *view, const struct histogram *histogram
 	       (kind == WAIT_WAKER && view->histograms.len == 1);
 }
 
-static s128 value_of(const struct view *view, const struct histogram *histogram,
-		     const struct worst *worst)
+s128 worst_value(const struct view *view, const struct histogram *histogram,
+		 const struct worst *worst)
 {
 	return widen_value(worst->value, view->report->query.value && histogram->value_signed);
 }
@@ -59,8 +58,8 @@ static void put_shell_word(struct buffer *out, const char *word)
 	vec_free(&safe);
 }
 
-static void put_command(struct buffer *out, const struct view *view,
-			const struct histogram *histogram, const struct worst *worst)
+void worst_put_command(struct buffer *out, const struct view *view,
+		       const struct histogram *histogram, const struct worst *worst)
 {
 	bool wait = is_wait(view, histogram), lasts = wait || view_has_spans(view);
 	u64 from = wait ? wait_start(&worst->sample) : worst->sample.time;
@@ -75,7 +74,7 @@ static void put_command(struct buffer *out, const struct view *view,
 	put_clock_time(out, from + length + margin);
 }
 
-static u64 number_in(const struct worst *worst, const char *name)
+u64 worst_number(const struct worst *worst, const char *name)
 {
 	const struct field *field = worst->format ? format_field(worst->format, name) : NULL;
 	struct field_data data;
@@ -86,8 +85,8 @@ static u64 number_in(const struct worst *worst, const char *name)
 }
 
 /* The waker's sample has the wait's length too, so it is among the wakers' longest. */
-static const struct worst *find_waker(const struct view *view, const struct histogram *histogram,
-				      const struct worst *wait)
+const struct worst *worst_waker(const struct view *view, const struct histogram *histogram,
+				const struct worst *wait)
 {
 	if (view_has_spans(view) || wait_kind(histogram->event) != WAIT_BLOCKED)
 		return NULL;
@@ -97,7 +96,7 @@ static const struct worst *find_waker(const struct view *view, const struct hist
 		vec_for_each(waker, &wakers->worst)
 			if (waker->sample.time == wait->sample.time &&
 			    waker->input == wait->input &&
-			    number_in(waker, "tid_woken") == wait->sample.tid)
+			    worst_number(waker, "tid_woken") == wait->sample.tid)
 				return waker;
 	}
 	return NULL;
@@ -151,9 +150,10 @@ static void put_stack(struct buffer *out, const struct worst *worst)
 const char *worst_doubt(const struct view *view, const struct histogram *histogram,
 			const struct worst *worst)
 {
-	if (view_has_spans(view) && number_in(worst, "across_loss"))
+	if (view_has_spans(view) && worst_number(worst, "across_loss"))
 		return "doubtful: overlaps lost records";
-	return is_wait(view, histogram) && number_in(worst, "cut") ? "part of a longer wait" : NULL;
+	return is_wait(view, histogram) && worst_number(worst, "cut") ? "part of a longer wait" :
+									NULL;
 }
 
 static void put_summary(struct view *view, const struct histogram *histogram,
@@ -162,9 +162,9 @@ static void put_summary(struct view *view, const struct histogram *histogram,
 	const struct sample *sample = &worst->sample;
 
 	if (view_value_is_time(view, histogram))
-		put_duration(line, (double)value_of(view, histogram, worst));
+		put_duration(line, (double)worst_value(view, histogram, worst));
 	else
-		put_wide(line, value_of(view, histogram, worst));
+		put_wide(line, worst_value(view, histogram, worst));
 	buffer_printf(&view->text, "%10s  ", buffer_text(line));
 	line->len = 0;
 	buffer_puts(line, is_wait(view, histogram) ? "until " : "at ");
@@ -181,7 +181,7 @@ static void put_summary(struct view *view, const struct histogram *histogram,
 
 void worst_put_one(struct view *view, const struct histogram *histogram, const struct worst *worst)
 {
-	const struct worst *waker = find_waker(view, histogram, worst);
+	const struct worst *waker = worst_waker(view, histogram, worst);
 	struct buffer line = {};
 
 	put_summary(view, histogram, worst, &line);
@@ -193,7 +193,7 @@ void worst_put_one(struct view *view, const struct histogram *histogram, const s
 	if (waker)
 		put_stack(&line, waker);
 	put_detail(view, "woken from ", &line);
-	put_command(&line, view, histogram, worst);
+	worst_put_command(&line, view, histogram, worst);
 	put_detail(view, "", &line);
 	vec_free(&line);
 }
@@ -202,7 +202,7 @@ void worst_put_text(struct view *view, const struct histogram *histogram)
 {
 	const char *name = view->report->query.value;
 
-	if (!histogram->worst.len || !is_listed(view, histogram))
+	if (!histogram->worst.len || !worst_is_listed(view, histogram))
 		return;
 	put_comment(view, "The worst %zu, by %s:", histogram->worst.len, name ?: "length");
 	put_comment(view, "%s", "");
@@ -211,89 +211,4 @@ void worst_put_text(struct view *view, const struct histogram *histogram)
 		view_drain(view);
 	}
 	buffer_putc(&view->text, '\n');
-}
-
-static void put_json_stack(struct buffer *out, const char *name, const struct worst *worst)
-{
-	json_open(out, name, '[');
-	vec_for_each(frame, &worst->frames)
-		json_string(out, NULL, (*frame)->sym);
-	buffer_putc(out, ']');
-}
-
-static void put_json_sample(struct view *view, const struct histogram *histogram,
-			    const struct worst *worst, struct buffer *text)
-{
-	const struct worst *waker = find_waker(view, histogram, worst);
-	struct kernel_names kernel = { .profile = view->report->profile };
-	struct address_names names = { profile_kernel_name, &kernel };
-	struct buffer *out = &view->text;
-
-	json_open(out, NULL, '{');
-	json_number(out, "time", worst->sample.time);
-	json_wide(out, "value", value_of(view, histogram, worst));
-	if (worst->format)
-		json_payload(out, worst->format, &worst->sample, &names, text);
-	else
-		buffer_puts(out, ",\"fields\":{}");
-	free(kernel.name);
-	json_string(out, "comm", worst->task.comm);
-	json_signed(out, "pid", (s32)worst->sample.pid);
-	json_signed(out, "tid", (s32)worst->sample.tid);
-	json_signed(out, "cpu", (s32)worst->sample.cpu);
-	put_json_stack(out, "stack", worst);
-	if (waker)
-		put_json_stack(out, "waker_stack", waker);
-	text->len = 0;
-	put_command(text, view, histogram, worst);
-	json_string(out, "command", buffer_text(text));
-	buffer_putc(out, '}');
-	view_drain(view);
-}
-
-void worst_put_json(struct view *view, const struct histogram *histogram)
-{
-	struct buffer text = {};
-
-	json_open(&view->text, "worst", '[');
-	vec_for_each(worst, &histogram->worst)
-		if (is_listed(view, histogram))
-			put_json_sample(view, histogram, worst, &text);
-	buffer_putc(&view->text, ']');
-	vec_free(&text);
-}
-
-static void put_csv_text(struct buffer *out, struct buffer *text)
-{
-	buffer_putc(out, ',');
-	escape_csv(out, buffer_text(text));
-	text->len = 0;
-}
-
-void worst_put_csv(struct view *view)
-{
-	struct buffer *out = &view->text, text = {};
-
-	buffer_puts(out, "event,time,value,comm,pid,tid,cpu,across_loss,fields,command\n");
-	vec_for_each(each, &view->histograms) {
-		vec_for_each(worst, &(*each)->worst) {
-			if (!is_listed(view, *each))
-				break;
-			escape_csv(out, (*each)->event->name);
-			buffer_printf(out, ",%llu,", worst->sample.time);
-			put_wide(out, value_of(view, *each, worst));
-			buffer_puts(&text, worst->task.comm);
-			put_csv_text(out, &text);
-			buffer_printf(out, ",%d,%d,%d,%d", (s32)worst->sample.pid,
-				      (s32)worst->sample.tid, (s32)worst->sample.cpu,
-				      view_has_spans(view) && number_in(worst, "across_loss"));
-			worst_put_fields(&text, view, worst);
-			put_csv_text(out, &text);
-			put_command(&text, view, *each, worst);
-			put_csv_text(out, &text);
-			buffer_putc(out, '\n');
-			view_drain(view);
-		}
-	}
-	vec_free(&text);
 }

@@ -3,10 +3,10 @@
 #ifndef PROFRING_OUTPUT_TEXT_WORST_H
 #define PROFRING_OUTPUT_TEXT_WORST_H
 
+#include "output/text/units.h"
 #include "output/text/view.h"
 
 void worst_put_text(struct view *view, const struct histogram *histogram);
-void worst_put_json(struct view *view, const struct histogram *histogram);
 
 /* The lines of text for one sample. */
 void worst_put_one(struct view *view, const struct histogram *histogram, const struct worst *worst);
@@ -18,7 +18,21 @@ void worst_put_fields(struct buffer *out, const struct view *view, const struct 
 const char *worst_doubt(const struct view *view, const struct histogram *histogram,
 			const struct worst *worst);
 
-/* One table, of all the view's events. */
-void worst_put_csv(struct view *view);
+/* Whether @histogram's worst cases are worth listing. */
+bool worst_is_listed(const struct view *view, const struct histogram *histogram);
+
+s128 worst_value(const struct view *view, const struct histogram *histogram,
+		 const struct worst *worst);
+
+/* The integer field @name, or 0. */
+u64 worst_number(const struct worst *worst, const char *name);
+
+/* The sample of the thread that ended @wait, or NULL. */
+const struct worst *worst_waker(const struct view *view, const struct histogram *histogram,
+				const struct worst *wait);
+
+/* Appends the profring-read command that prints the records around @worst. */
+void worst_put_command(struct buffer *out, const struct view *view,
+		       const struct histogram *histogram, const struct worst *worst);
 
 #endif

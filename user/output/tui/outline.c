@@ -3,12 +3,9 @@
 
 static void follow(struct outline *outline, const struct outline_line *line, struct forks *forks)
 {
-	enum graph_order order = outline->graph->order;
-	bool cumulative = outline->report->mode == MODE_CUMULATIVE;
-
 	if (!outline->paths)
 		outline->paths = paths_new(outline->report, outline->histogram,
-					   order ? order == ORDER_CALLER : cumulative, 0);
+					   graph_is_downward(outline->graph, outline->report), 0);
 	if (!line->depth || outline->paths_row != line->row)
 		paths_start(outline->paths, line->row, forks);
 	outline->paths_row = line->row;
