@@ -92,6 +92,8 @@ static long device_ioctl(struct file *file, unsigned int asked, unsigned long ar
 	unsigned int command;
 	int result;
 
+	if (asked == PROFRING_IOC_ABI_VERSION)
+		return PROFRING_ABI_VERSION;
 	if (_IOC_NR(asked) >= ARRAY_SIZE(commands))
 		return -ENOTTY;
 	command = commands[array_index_nospec(_IOC_NR(asked), ARRAY_SIZE(commands))];

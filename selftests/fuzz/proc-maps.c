@@ -2,7 +2,7 @@
 /* A line of /proc/PID/maps. Whatever it holds, a mapping fits a record and does not wrap. */
 #include <limits.h>
 
-#include "capture/session/synthesize.h"
+#include "capture/backend/synthesize.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

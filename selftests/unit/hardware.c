@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#include "capture/events/plan.h"
+#include "capture/session/planner.h"
 
 #undef ARRAY_SIZE
 #undef __printf
@@ -49,7 +49,7 @@ static struct perf_event_attr planned(const char *name)
 	struct perf_event_attr attr;
 	struct error err;
 
-	if (event_plan_make(&plan, &options, &warnings, &err))
+	if (event_plan_make(&plan, NULL, &options, &warnings, &err))
 		abort();
 	attr = plan.events.items[0].attr;
 	event_plan_free(&plan);

@@ -6,7 +6,7 @@
 #undef __printf
 #include "decode/trace/filter.h"
 #include "capture/backend/ring.h"
-#include "capture/session/synthesize.h"
+#include "capture/backend/synthesize.h"
 #include "resolve/resolver.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness's assertions end in a for */

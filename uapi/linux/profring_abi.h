@@ -650,6 +650,14 @@ struct profring_box_root {
 
 #define PROFRING_IOC_MAGIC 0xb9
 
+/*
+ * Gives the module's PROFRING_ABI_VERSION, which goes up whenever the tools
+ * come to need something new of the module.  A module serves every earlier
+ * version too.  Before version 3, the request fails with ENOTTY.
+ */
+#define PROFRING_IOC_ABI_VERSION _IO(PROFRING_IOC_MAGIC, 255)
+#define PROFRING_ABI_VERSION 3
+
 #define PROFRING_IOC_NEXT_EVENT _IOWR(PROFRING_IOC_MAGIC, 0, struct profring_next_event)
 #define PROFRING_IOC_ADD_RING _IOWR(PROFRING_IOC_MAGIC, 1, struct profring_add_ring)
 #define PROFRING_IOC_ADD_EVENT _IOWR(PROFRING_IOC_MAGIC, 2, struct profring_add_event)

@@ -28,6 +28,17 @@ static inline void buffer_putc(struct buffer *buffer, int c)
 	vec_push(buffer, (char)c);
 }
 
+/* Numbers as bytes, in this machine's order. */
+static inline void buffer_u32(struct buffer *buffer, u32 value)
+{
+	buffer_add(buffer, &value, sizeof(value));
+}
+
+static inline void buffer_u64(struct buffer *buffer, u64 value)
+{
+	buffer_add(buffer, &value, sizeof(value));
+}
+
 /* The contents as a C string, good until the next change. */
 static inline char *buffer_text(struct buffer *buffer)
 {

@@ -139,12 +139,11 @@ static int set_cpus(const struct flag_use *use)
 static int set_cgroups(const struct flag_use *use)
 {
 	struct session_options *options = use->target;
-	char *earlier = options->aim.cgroups;
+	char *earlier = options->cgroups;
 
-	options->aim.cgroups =
-		earlier ? xasprintf("%s,%s", earlier, use->text) : xstrdup(use->text);
+	options->cgroups = earlier ? xasprintf("%s,%s", earlier, use->text) : xstrdup(use->text);
 	free(earlier);
-	options->aim.all_cgroups = options->system_wide = true;
+	options->all_cgroups = options->system_wide = true;
 	return 0;
 }
 
@@ -157,7 +156,7 @@ static int set_user(const struct flag_use *use)
 
 	if (!user && parse_u64(use->what, use->text, 0, U32_MAX - 1, &uid, use->err))
 		return error_set(use->err, EUSAGE, "-u: there is no user '%s'", use->text);
-	options->aim.by_user = true;
+	options->by_user = true;
 	list_user_processes(uid, &options->pids);
 	if (options->pids.len == before)
 		return error_set(use->err, ESRCH, "-u: no process of %s is running", use->text);
@@ -197,18 +196,18 @@ const struct flag live_flags[] = {
 	{ 0, "off-cpu", NULL, "also the time spent blocked or waiting for a CPU",
 	  FLAG_SWITCH(OPTIONS, off_cpu) },
 	{ 0, "switch-events", NULL, "also a record of each context switch",
-	  FLAG_SWITCH(OPTIONS, aim.switch_events) },
-	{ 0, "all-user", NULL, "sample only user space", FLAG_SWITCH(OPTIONS, aim.all_user) },
-	{ 0, "all-kernel", NULL, "sample only the kernel", FLAG_SWITCH(OPTIONS, aim.all_kernel) },
+	  FLAG_SWITCH(OPTIONS, switch_events) },
+	{ 0, "all-user", NULL, "sample only user space", FLAG_SWITCH(OPTIONS, all_user) },
+	{ 0, "all-kernel", NULL, "sample only the kernel", FLAG_SWITCH(OPTIONS, all_kernel) },
 	{ 'a', "all-cpus", NULL, "the whole system", FLAG_SWITCH(OPTIONS, system_wide) },
 	{ 'p', "pid", "PIDS", "running processes", FLAG_CALL(OPTIONS, pids, set_pids),
 	  .takes = is_number },
 	{ 't', "tid", "TIDS", "running threads", FLAG_CALL(OPTIONS, tids, set_pids),
 	  .takes = is_number },
 	{ 0, "follow-children", NULL, "with -p, also the children that they have already",
-	  FLAG_SWITCH(OPTIONS, aim.children) },
+	  FLAG_SWITCH(OPTIONS, follow_children) },
 	{ 0, "no-inherit", NULL, "leave out new threads and children",
-	  FLAG_SWITCH(OPTIONS, aim.no_inherit) },
+	  FLAG_SWITCH(OPTIONS, no_inherit) },
 	{ 'u', "uid", "USER", "a user's running processes, and what they start", .set = set_user },
 	{ 'G', "cgroup", "NAMES", "a cgroup, or one for each event", .set = set_cgroups },
 	{ 'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", FLAG_CALL(OPTIONS, cpus, set_cpus) },
@@ -221,10 +220,10 @@ const struct flag live_flags[] = {
 	{ 0, "duration", "SECONDS", "stop after this long",
 	  FLAG_CALL(OPTIONS, duration, set_duration) },
 	{ 'D', "delay", "MSECS", "enable the events after this long; -1 waits for --control",
-	  FLAG_CALL(OPTIONS, aim.delay, set_delay) },
+	  FLAG_CALL(OPTIONS, delay, set_delay) },
 	{ 0, "control", "fifo:CTL[,ACK]",
 	  "take enable, disable, snapshot and stop from a FIFO, or with fd: from a descriptor",
-	  FLAG_TEXT(OPTIONS, aim.control) },
+	  FLAG_TEXT(OPTIONS, control) },
 	{ 0, "backend", "NAME", "auto, module (profring.ko) or perf (perf_event_open)",
 	  FLAG_WORD(OPTIONS, backend, "auto module perf") },
 	{},
@@ -235,5 +234,5 @@ void live_options_free(struct session_options *options)
 	vec_free(&options->events);
 	vec_free(&options->pids);
 	vec_free(&options->tids);
-	free(options->aim.cgroups);
+	free(options->cgroups);
 }

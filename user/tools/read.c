@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "capture/events/lookup.h"
 #include "tools/cli-live.h"
 #include "tools/cli.h"
 #include "tools/read.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/archive/dso-hits.h"
 
-#include "capture/session/synthesize.h"
+#include "capture/backend/synthesize.h"
 #include "capture/backend/extents.h"
 #include "resolve/resolver.h"
 

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "capture/events/device.h"
 #include "capture/events/patterns.h"
 #include "capture/options/system.h"
 #include "decode/module/blackbox.h"
@@ -38,9 +39,6 @@ static int refuse(int code, struct error *err)
 			err, code,
 			"the black box is empty: no event has matched " PARAMETERS
 			"blackbox, or blackbox_kb is 0; write a glob such as 'mydrv:*' there");
-	if (code == ENOTTY)
-		return error_set(err, code,
-				 "the loaded profring.ko has no black box: load the new one");
 	if (code == EXDEV)
 		return error_set(
 			err, code,
@@ -199,13 +197,11 @@ static int read_box(struct box_reader *reader, struct blackbox *blackbox)
 
 static int check_options(const struct session_options *options, struct error *err)
 {
-	const struct aim_options *aim = &options->aim;
-
 	if (options->command || options->pids.len || options->tids.len || options->duration ||
 	    options->call_graph || options->overwrite || options->off_cpu || options->wait_events ||
 	    options->frequency || options->period || options->pages ||
-	    options->backend == BACKEND_PERF || aim->cgroups || aim->by_user || aim->delay ||
-	    aim->control || aim->switch_events || aim->branches)
+	    options->backend == BACKEND_PERF || options->cgroups || options->by_user ||
+	    options->delay || options->control || options->switch_events || options->branches)
 		return error_set(
 			err, EUSAGE,
 			"--blackbox reads what has been kept already: it takes -e, --filter and -C, but no command and no other flag for live rings");

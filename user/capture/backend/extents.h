@@ -9,14 +9,20 @@
 #include <linux/profring_abi.h>
 
 #include "base/clock.h"
-#include "capture/session/session.h"
 #include "decode/perf/loss-record.h"
+#include "decode/perf/records.h"
 
 struct trailer {
 	u32 pid, tid;
 	u64 time;
 	u32 cpu, reserved;
 	u64 id;
+};
+
+/* Whole records, back to back. */
+struct extent {
+	const void *data;
+	size_t size;
 };
 
 struct extents {

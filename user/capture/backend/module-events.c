@@ -7,7 +7,6 @@
 #include "capture/events/patterns.h"
 #include "capture/events/refusal.h"
 
-#define TOO_OLD "the loaded profring.ko is older than the tools, so it cannot %s: load the new one"
 /* Most formats are shorter than this, and take one request. */
 #define USUAL_FORMAT_SIZE 4096
 
@@ -58,7 +57,7 @@ static void learn_event(struct module *module, const struct planned *event, u32 
 	vec_push(&module->decoder.events, { .type = event->desc.producer,
 					    .flags = flags,
 					    .sample_type = event->attr.sample_type });
-	module->expands |= event->desc.producer && !module->old;
+	module->expands |= !!event->desc.producer;
 }
 
 static int refuse_event(const struct planned *event, int code, struct error *err)
@@ -90,16 +89,14 @@ static int add_event(struct module *module, struct planned *event, bool at_exec,
 		.filter = (uintptr_t)event->filter.tests.items,
 		.nr_tests = event->filter.tests.len,
 		.producer = event->desc.producer,
+		.flags = event->desc.producer ? PROFRING_ADD_DENSE : PROFRING_ADD_THROTTLE,
 	};
 
-	if (!module->old)
-		request.flags = event->desc.producer ? PROFRING_ADD_DENSE : PROFRING_ADD_THROTTLE;
 	attr.enable_on_exec = at_exec && !event->desc.producer;
 	if (ioctl(module->fd, PROFRING_IOC_ADD_EVENT, &request))
 		return refuse_event(event, errno, err);
 	event->id = added.id = request.id;
-	if (event->desc.producer && !module->old &&
-	    ioctl(module->fd, PROFRING_IOC_GET_EVENT, &added))
+	if (event->desc.producer && ioctl(module->fd, PROFRING_IOC_GET_EVENT, &added))
 		return refuse_event(event, errno, err);
 	learn_event(module, event, added.event.flags);
 	return 0;
@@ -127,18 +124,12 @@ int module_add_events(struct module *module, const struct module_request *reques
 	int ret = 0;
 
 	module->decoder.find_site = find_site;
-	module->old = ioctl(module->fd, PROFRING_IOC_GET_EVENT, &(struct profring_get_event){}) &&
-		      errno == ENOTTY;
-	if (module->old && request->wait_events)
-		return error_set(err, EOPNOTSUPP, TOO_OLD, "wait for events");
 	vec_for_each(event, &plan->events) {
 		if (!ret && !event->placeholder)
 			ret = add_event(module, event, request->at_exec, err);
 	}
-	vec_for_each(pattern, &plan->patterns) {
-		if (!ret && !module->old)
-			ret = add_pattern(module, pattern, err);
-	}
+	vec_for_each(pattern, &plan->patterns)
+		ret = ret ?: add_pattern(module, pattern, err);
 	return ret;
 }
 
@@ -152,8 +143,6 @@ static int set_event(const struct module *module, const struct planned *event, u
 		request.filter = (uintptr_t)event->filter.tests.items;
 		request.nr_tests = event->filter.tests.len;
 	}
-	if (module->old)
-		return error_set(err, EOPNOTSUPP, TOO_OLD, "change a running session");
 	if (!event->placeholder && ioctl(module->fd, PROFRING_IOC_SET_EVENT, &request))
 		return error_set(err, errno, "the module cannot change %s: %m", event->desc.name);
 	return 0;
@@ -186,7 +175,7 @@ void module_find_events(struct backend *backend)
 	struct event_plan *plan = module->plan;
 	struct profring_get_event found;
 	struct buffer format = {};
-	int ret = plan->patterns.len && !module->old ? 0 : -ENOENT;
+	int ret = plan->patterns.len ? 0 : -ENOENT;
 
 	while (!ret || ret == -EBUSY || ret == -ENOSPC || ret == -ENOMEM) {
 		bool on;

@@ -22,8 +22,6 @@ struct module {
 	u32 nr_cpus;
 	size_t page_size, ring_size;
 	bool overwrite, stopped;
-	/* The module predates dense records and patterns. */
-	bool old;
 	/* The session has a producer's event, so its records go through @decoder into @made. */
 	bool expands;
 	VEC(struct module_ring) rings;

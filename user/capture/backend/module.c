@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/events/device.h"
 #include "capture/options/system.h"
 
 /* Expanded records are handed out in rounds of about this size, so that they stay in the cache. */
@@ -127,9 +128,7 @@ static void stop(struct backend *backend)
 	struct module *module = to_module(backend);
 	u64 patience = module->overwrite ? OVERWRITE_PATIENCE : PATIENCE;
 
-	if (module->old)
-		ioctl(module->fd, PROFRING_IOC_STOP);
-	else if (TEMP_FAILURE_RETRY(ioctl(module->fd, PROFRING_IOC_STOP_WITHIN, &patience)))
+	if (TEMP_FAILURE_RETRY(ioctl(module->fd, PROFRING_IOC_STOP_WITHIN, &patience)))
 		backend->hung = errno == ETIMEDOUT;
 	if (backend->hung)
 		warnings_add(

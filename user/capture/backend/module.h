@@ -11,7 +11,7 @@ struct module_request {
 	/* Each gets a ring. */
 	const struct cpu_mask *cpus;
 	u32 pages;
-	bool overwrite, wait_events;
+	bool overwrite;
 	/* Counters wait for their thread's next exec. */
 	bool at_exec;
 };

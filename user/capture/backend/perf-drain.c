@@ -122,8 +122,7 @@ static bool take_records(struct perf *perf, struct perf_cpu *cpu, struct perf_ri
 	bool loss = false;
 
 	while (ring_next(&ring->ring, &extent)) {
-		extent_for_each(record, &extent)
-		{
+		extent_for_each(record, &extent) {
 			if (record->type == PERF_RECORD_LOST) {
 				loss = true;
 				if (perf->loss_by_ring)

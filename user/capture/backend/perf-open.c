@@ -82,7 +82,7 @@ static void add_kinds(struct perf *perf, const struct perf_request *request)
 	if (request->options->off_cpu) {
 		attr = add_dummy(perf, "context switches", LANE_SAMPLES, NULL);
 		attr->context_switch = 1;
-		attr->inherit = !request->options->aim.no_inherit;
+		attr->inherit = !request->options->no_inherit;
 		vec_last(&perf->kinds)->cgroup_fd = request->plan->events.items[0].cgroup_fd;
 	}
 
@@ -90,8 +90,8 @@ static void add_kinds(struct perf *perf, const struct perf_request *request)
 	attr = add_dummy(perf, "process records", LANE_PROCESSES, perf->recording->events.items[0]);
 	attr->task = attr->comm = attr->comm_exec = 1;
 	attr->mmap = attr->mmap2 = attr->build_id = request->mappings;
-	attr->mmap_data = request->options->aim.data;
-	attr->cgroup = request->options->aim.all_cgroups;
+	attr->mmap_data = request->options->data;
+	attr->cgroup = request->options->all_cgroups;
 	attr->ksymbol = !request->plan->user_only;
 	/* Before Linux 5.12, a mapping's record has its inode and no build id. */
 	attr->build_id = attr->build_id && kernel_takes(*attr);

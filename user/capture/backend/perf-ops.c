@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The perf back end's samples, behind the table of operations. */
 #include "capture/backend/perf-ops.h"
 
 #include <sys/ioctl.h>

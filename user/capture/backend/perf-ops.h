@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The perf back end behind the table of operations. */
 #ifndef PROFRING_CAPTURE_BACKEND_PERF_OPS_H
 #define PROFRING_CAPTURE_BACKEND_PERF_OPS_H
 

@@ -3,7 +3,6 @@
 
 #include <time.h>
 
-#include "capture/probes/probes.h"
 #include "capture/options/system.h"
 
 #define DEFAULT_FREQUENCY 4000
@@ -59,8 +58,6 @@ int modifiers_take(char *name, struct modifiers *modifiers, struct error *err)
 	char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
 	struct event_descs counter = {};
 
-	if (is_probe(name))
-		return 0;
 	if (slash) {
 		*slash = 0;
 		return take_term(slash + 1, modifiers, err);
@@ -69,7 +66,7 @@ int modifiers_take(char *name, struct modifiers *modifiers, struct error *err)
 		return 0;
 	/* "drv:up" is an event of a system, though its name is made of modifiers. */
 	*colon = 0;
-	if ((!strchr(name, ':') && !catalog_counter(&counter, name)) ||
+	if ((!strchr(name, ':') && !lookup_counter(&counter, name)) ||
 	    !modifiers_take_letters(colon + 1, modifiers))
 		*colon = ':';
 	event_descs_free(&counter);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From what was asked for to the events to open, each with its attr and its filter. */
+/* The events that a session opens, each with its attr and its filter. */
 #ifndef PROFRING_CAPTURE_EVENTS_PLAN_H
 #define PROFRING_CAPTURE_EVENTS_PLAN_H
 
-#include "capture/events/catalog.h"
+#include "capture/events/lookup.h"
+#include "capture/options/options.h"
 #include "decode/trace/filter.h"
 
 struct planned {
@@ -54,24 +55,15 @@ struct event_plan {
 	VEC(struct event_pattern) patterns;
 	VEC(struct event_rule) rules;
 	/* Which kinds there are. Tracepoints are counters too. */
-	bool producers, counters, groups;
+	bool producers, counters;
 	/* What only the perf back end can serve, such as "event groups"; or NULL. */
 	const char *needs_perf;
 	/* This user may not sample the kernel. */
 	bool user_only;
-	/* The kprobes and uprobes that were defined for the events, or NULL. */
-	struct probes *probes;
 	/* From holder_start(). */
 	int holder;
 	struct warnings *warnings;
 };
-
-/* The caller frees @plan after a failure too. */
-int event_plan_make(struct event_plan *plan, const struct session_options *options,
-		    struct warnings *warnings, struct error *err);
-/* Adds the events of a name or a glob, as -e does. */
-int event_plan_add(struct event_plan *plan, const struct session_options *options, const char *name,
-		   struct warnings *warnings, struct error *err);
 
 /* Whether a back end goes on without @event, which the kernel has refused with @code. It warns. */
 bool event_plan_skips(const struct event_plan *plan, const struct planned *event, int code);

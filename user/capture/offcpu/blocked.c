@@ -8,7 +8,7 @@
 #include "base/reader.h"
 #include "capture/archive/archive.h"
 #include "capture/backend/extents.h"
-#include "capture/session/synthesize.h"
+#include "capture/backend/synthesize.h"
 #include "capture/options/system.h"
 #include "resolve/resolver.h"
 
@@ -151,7 +151,8 @@ static void add_mappings(struct user_stacks *stacks, pid_t pid)
 
 	synthesize_process(&synthesizer, pid, true);
 	extent = (struct extent){ buffer_text(&records), records.len };
-	extent_for_each(record, &extent) spaces_add(stacks->spaces, record);
+	extent_for_each(record, &extent)
+		spaces_add(stacks->spaces, record);
 	spaces_commit(stacks->spaces);
 	vec_free(&records);
 }

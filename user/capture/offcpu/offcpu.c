@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/offcpu/offcpu.h"
 
-#include "capture/session/synthesize.h"
+#include "capture/backend/synthesize.h"
 #include "capture/options/system.h"
 #include "capture/offcpu/wait-samples.h"
 #include "capture/offcpu/wakeups.h"
@@ -557,8 +557,7 @@ void offcpu_convert(struct offcpu *offcpu, struct extents *extents, u64 until, b
 
 	others.len = offcpu->waits.len = 0;
 	vec_for_each(extent, extents) {
-		extent_for_each(record, extent)
-		{
+		extent_for_each(record, extent) {
 			if (!take(offcpu, record))
 				extents_add(&others, record, record->size);
 		}

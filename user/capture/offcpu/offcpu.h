@@ -13,13 +13,9 @@
 
 #define WAKING_TRACEPOINT "sched:sched_waking"
 
-/* Adds the counters that the waits are made from. */
-int offcpu_plan(struct event_plan *plan, const struct session_options *options,
-		struct warnings *warnings, struct error *err);
-
 struct offcpu;
 
-/* @recording has the events of @plan, and those of offcpu_plan() are made the events of waits. */
+/* @recording has the events of @plan, whose counters for --off-cpu are made the events of waits. */
 struct offcpu *offcpu_new(struct recording *recording, const struct event_plan *plan,
 			  struct warnings *warnings);
 void offcpu_free(struct offcpu *offcpu);

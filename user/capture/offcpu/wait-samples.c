@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/offcpu/wait-samples.h"
 
-#include "capture/session/features.h"
-
 /* The kernel numbers its tracepoints from the bottom, and producers' types begin at 0x8000. */
 #define FIRST_TYPE 0x7ff0
 
@@ -88,9 +86,9 @@ static void put_tail(struct buffer *out, const struct wait *wait)
 		return;
 	}
 	for (u64 left = type & USER_STATE; left; left &= left - 1)
-		put_u64(out, 0);
+		buffer_u64(out, 0);
 	if (type & PERF_SAMPLE_CGROUP)
-		put_u64(out, wait->chain_only ? 0 : ((const unaligned_u64 *)end)[-1]);
+		buffer_u64(out, wait->chain_only ? 0 : ((const unaligned_u64 *)end)[-1]);
 }
 
 void put_wait(struct buffer *out, const struct wait *wait)
@@ -107,7 +105,7 @@ void put_wait(struct buffer *out, const struct wait *wait)
 	fields.common_type = wait->event->attr.config;
 	buffer_add(out, &sample, sizeof(sample));
 	buffer_add(out, wait->source->ips, sample.nr * sizeof(u64));
-	put_u32(out, sizeof(fields));
+	buffer_u32(out, sizeof(fields));
 	buffer_add(out, &fields, sizeof(fields));
 	put_tail(out, wait);
 	((struct record *)(out->items + start))->size = out->len - start;

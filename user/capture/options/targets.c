@@ -130,7 +130,7 @@ bool process_alive(pid_t pid)
 bool targets_alive(const struct session_options *options)
 {
 	/* The processes that were named need not outlive the ones that they start. */
-	bool alive = options->aim.by_user;
+	bool alive = options->by_user;
 
 	for (size_t i = 0; !alive && i < options->pids.len; i++)
 		alive = process_alive(options->pids.items[i]);
@@ -184,7 +184,7 @@ static int find_processes(const struct session_options *options, struct pid_set 
 	vec_for_each(pid, &options->pids) {
 		if (process_alive(*pid))
 			pid_set_add(processes, thread_process(*pid));
-		else if (!options->aim.by_user)
+		else if (!options->by_user)
 			return error_set(err, ESRCH, "no such process: %d; check the pid with ps",
 					 *pid);
 	}
@@ -235,13 +235,13 @@ int targets_attach(const struct session_options *options, struct pid_set *proces
 		   void *context, struct error *err)
 {
 	struct attach state = {
-		.call = attach, .context = context, .optional = options->aim.by_user, .err = err
+		.call = attach, .context = context, .optional = options->by_user, .err = err
 	};
 	int ret = find_processes(options, processes, err);
 
 	for (size_t i = 0; ret >= 0 && i < options->pids.len; i++)
 		ret = attach_process(&state, options->pids.items[i], true);
-	if (ret >= 0 && options->aim.children)
+	if (ret >= 0 && options->follow_children)
 		ret = attach_descendants(&state, processes);
 	for (size_t i = 0; ret >= 0 && i < options->tids.len; i++)
 		ret = attach_thread(&state, (struct found_thread){ .tid = options->tids.items[i],

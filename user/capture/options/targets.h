@@ -3,7 +3,8 @@
 #ifndef PROFRING_CAPTURE_OPTIONS_TARGETS_H
 #define PROFRING_CAPTURE_OPTIONS_TARGETS_H
 
-#include "capture/session/session.h"
+#include "base/table.h"
+#include "capture/options/options.h"
 
 struct pid_entry {
 	u64 key;

@@ -233,7 +233,7 @@ int probes_add(struct probes **probes, const char *name, struct event_descs *des
 		return ret;
 	tracepoint = xstrdup(*vec_last(&(*probes)->defined));
 	*strchr(tracepoint, '/') = ':';
-	ret = catalog_tracepoints(descs, tracepoint, true, err);
+	ret = lookup_tracepoints(descs, tracepoint, true, err);
 	free(tracepoint);
 	if (ret || descs->len == before)
 		return ret ?: error_set(err, ENOENT, "%s has gone from tracefs: try again", name);

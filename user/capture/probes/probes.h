@@ -9,7 +9,7 @@
 #ifndef PROFRING_CAPTURE_PROBES_PROBES_H
 #define PROFRING_CAPTURE_PROBES_PROBES_H
 
-#include "capture/events/catalog.h"
+#include "capture/events/lookup.h"
 
 struct probes;
 

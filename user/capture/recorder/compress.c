@@ -4,7 +4,6 @@
 #include <zstd.h>
 
 #include "decode/perf/format.h"
-#include "capture/session/features.h"
 
 /* However badly this much compresses, it fits one record. */
 #define PIECE 60000
@@ -68,12 +67,12 @@ void compressor_describe(const struct compressor *compressor, struct buffer *sec
 {
 	section->len = 0;
 	/* The section's version. */
-	put_u32(section, 0);
-	put_u32(section, METHOD_ZSTD);
-	put_u32(section, compressor->level);
-	put_u32(section, compressor->given ?
-				 (compressor->taken + compressor->given / 2) / compressor->given :
-				 0);
+	buffer_u32(section, 0);
+	buffer_u32(section, METHOD_ZSTD);
+	buffer_u32(section, compressor->level);
+	buffer_u32(section, compressor->given ? (compressor->taken + compressor->given / 2) /
+							compressor->given :
+						0);
 	/* The room that perf gives to one record's contents, with what the one before left over. */
-	put_u32(section, 2 * (RECORD_ROOM + 1));
+	buffer_u32(section, 2 * (RECORD_ROOM + 1));
 }

@@ -3,7 +3,7 @@
 #ifndef PROFRING_CAPTURE_RECORDER_EXECS_H
 #define PROFRING_CAPTURE_RECORDER_EXECS_H
 
-#include "capture/session/synthesize.h"
+#include "capture/backend/synthesize.h"
 
 /* A zeroed one has seen none. */
 struct execs {

@@ -56,11 +56,11 @@ static void describe_events(struct layout *layout)
 
 	layout->declared = layout->recording->events.len;
 	out->len = 0;
-	put_u32(out, layout->recording->events.len);
-	put_u32(out, ATTR_SIZE);
+	buffer_u32(out, layout->recording->events.len);
+	buffer_u32(out, ATTR_SIZE);
 	vec_for_each(event, &layout->recording->events) {
 		put_attr(layout, *event, out);
-		put_u32(out, (*event)->ids.len);
+		buffer_u32(out, (*event)->ids.len);
 		put_string(out, (*event)->name);
 		put_ids(*event, SIZE_MAX, out);
 	}
@@ -85,7 +85,7 @@ static void add_build_id(struct layout *layout, const struct file_id *file)
 	u8 id[BUILD_ID_MAX + 4] = { [BUILD_ID_MAX] = file->build_id.size };
 
 	memcpy(id, file->build_id.bytes, file->build_id.size);
-	put_u32(out, HOST_PID);
+	buffer_u32(out, HOST_PID);
 	buffer_add(out, id, sizeof(id));
 	buffer_add(out, file->path, strlen(file->path) + 1);
 	end_record(out, start);
@@ -162,12 +162,12 @@ size_t layout_features(const struct layout *layout, u64 offset, struct file_head
 
 void layout_own_sections(const struct layout *layout, struct buffer *out)
 {
-	put_u64(out, OWN_SECTIONS_MAGIC);
+	buffer_u64(out, OWN_SECTIONS_MAGIC);
 	for (size_t i = FEATURE_PROFRING_INFO; i < FEATURE_BITS; i++) {
 		if (!section(layout, i)->len)
 			continue;
-		put_u64(out, i);
-		put_u64(out, section(layout, i)->len);
+		buffer_u64(out, i);
+		buffer_u64(out, section(layout, i)->len);
 		buffer_add(out, section(layout, i)->items, section(layout, i)->len);
 	}
 }
@@ -201,8 +201,8 @@ static void pipe_names(const struct layout *layout, size_t first, struct buffer 
 		if ((*event)->index < first || !(*event)->ids.len)
 			continue;
 		start = begin_record(out, RECORD_EVENT_UPDATE, 0);
-		put_u64(out, EVENT_UPDATE_NAME);
-		put_u64(out, (*event)->ids.items[0]);
+		buffer_u64(out, EVENT_UPDATE_NAME);
+		buffer_u64(out, (*event)->ids.items[0]);
 		buffer_add(out, (*event)->name, strlen((*event)->name) + 1);
 		end_record(out, start);
 	}
@@ -216,7 +216,7 @@ static void pipe_tracing_data(const struct buffer *data, struct buffer *out)
 	if (!data->len)
 		return;
 	start = begin_record(out, RECORD_HEADER_TRACING_DATA, 0);
-	put_u32(out, ALIGN(data->len, 8));
+	buffer_u32(out, ALIGN(data->len, 8));
 	end_record(out, start);
 	buffer_add(out, data->items, data->len);
 	pad(out, start);
@@ -224,8 +224,8 @@ static void pipe_tracing_data(const struct buffer *data, struct buffer *out)
 
 int layout_pipe_start(const struct layout *layout, struct buffer *out, struct error *err)
 {
-	put_u64(out, FILE_MAGIC);
-	put_u64(out, PIPE_HEADER_SIZE);
+	buffer_u64(out, FILE_MAGIC);
+	buffer_u64(out, PIPE_HEADER_SIZE);
 	if (pipe_events(layout, 0, out, err))
 		return -err->code;
 	/* In a pipe, perf refuses the features that it does not know. */
@@ -235,7 +235,7 @@ int layout_pipe_start(const struct layout *layout, struct buffer *out, struct er
 		if (!section(layout, i)->len || i == FEATURE_EVENT_DESC)
 			continue;
 		start = begin_record(out, RECORD_HEADER_FEATURE, 0);
-		put_u64(out, i);
+		buffer_u64(out, i);
 		buffer_add(out, section(layout, i)->items, section(layout, i)->len);
 		end_record(out, start);
 	}

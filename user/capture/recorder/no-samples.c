@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Why a recording has no samples. */
 #include "capture/recorder/state.h"
 
 /* Under this, a command may well end before its first sample is due. */
@@ -21,11 +22,11 @@ static bool samples_running(const struct perf_event_attr *attr)
 
 static const char *explain_idle(const struct session_options *options, u64 elapsed)
 {
-	if (options->aim.cgroups)
+	if (options->cgroups)
 		return "nothing in the cgroup ran: check its cgroup.procs, or add --off-cpu to see where it waits";
-	if (options->pids.len || options->tids.len)
+	if (options_name_threads(options))
 		return "the target hardly ran: add --off-cpu to see where it waits, or --follow-children if its children do the work";
-	if (options->aim.no_inherit)
+	if (options->no_inherit)
 		return "the command itself hardly ran, and -i leaves out what it starts";
 	if (elapsed < BRIEF)
 		return "the recording ended before the first sample was due: run for longer, or sample more often with -F or -c";
@@ -39,9 +40,9 @@ const char *explain_no_samples(const struct session_options *options,
 
 	if (options->blackbox)
 		return "the black box is empty";
-	if (options->aim.delay == DELAY_FOR_EVER)
+	if (options->delay == DELAY_FOR_EVER)
 		return "under -D -1 the events stay off until --control enables them";
-	if (options->aim.delay >= elapsed)
+	if (options->delay >= elapsed)
 		return "the recording ended before the delay of -D did";
 	if (has_filter(options))
 		return "no event passed --filter";

@@ -9,7 +9,6 @@
 #include <malloc.h>
 
 #include "capture/backend/extents.h"
-#include "capture/session/features.h"
 #include "capture/recorder/state.h"
 
 /* With the session's interval, this bounds what a crash can take with it. */
@@ -60,8 +59,8 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 	if (writer_flush(recorder->writer, err))
 		return -err->code;
 	if (tally->samples) {
-		put_u64(&layout->features[FEATURE_SAMPLE_TIME], tally->first_time);
-		put_u64(&layout->features[FEATURE_SAMPLE_TIME], tally->last_time);
+		buffer_u64(&layout->features[FEATURE_SAMPLE_TIME], tally->first_time);
+		buffer_u64(&layout->features[FEATURE_SAMPLE_TIME], tally->last_time);
 	} else if (last && !recorder->earlier_samples && !recorder->full) {
 		note_no_samples(recorder, layout);
 	}
@@ -149,8 +148,7 @@ static int take_records(struct recorder *recorder, const void *data, size_t size
 		size_t taken = 0;
 
 		unwound->len = 0;
-		extent_for_each(record, &rest)
-		{
+		extent_for_each(record, &rest) {
 			if (record->type == PERF_RECORD_SAMPLE)
 				take_sample(recorder, record);
 			else
@@ -193,11 +191,10 @@ static int take_round(struct recorder *recorder, const struct queued_round *roun
 	size_t head = 0;
 	u64 now;
 
-	extent_for_each(record, &all)
-	{
+	extent_for_each(record, &all) {
 		if (record->type == PERF_RECORD_SAMPLE)
 			break;
-		if (!recorder->live->aim.no_details)
+		if (!recorder->live->no_details)
 			execs_add(&recorder->execs, record);
 		head += record->size;
 	}

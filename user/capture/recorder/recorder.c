@@ -2,7 +2,6 @@
 /* The thread that drains the rings. It copies each round to the queue, and does nothing else. */
 #include "base/clock.h"
 #include "base/thread.h"
-#include "capture/session/pause.h"
 #include "capture/recorder/state.h"
 
 /* Saving a file's symbols can take seconds. A stream saves none, and may stall for good. */

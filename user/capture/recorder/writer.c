@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "capture/recorder/compress.h"
-#include "capture/session/features.h"
 
 /* This much is written from where it lies. Less is gathered, up to as much. */
 #define LARGE (32 << 10)
@@ -141,7 +140,7 @@ static int start_file(struct writer *writer, struct error *err)
 	table.offset = start.len;
 	table.size = layout_features(&writer->layout, 0, header, &start);
 	buffer_add(&writer->table, start.items + table.offset, table.size);
-	put_u64(unfinished, table.offset);
+	buffer_u64(unfinished, table.offset);
 	add_own_sections(writer, 0, header, &start);
 	vec_free(unfinished);
 	while (start.len % 8)

@@ -1,106 +1,165 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Changing a running session: turning events on and off, and replacing filters. */
-#include "capture/session/state.h"
+#include "capture/session/control.h"
 
-#include <fnmatch.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "capture/events/patterns.h"
+#include "base/clock.h"
 
-/* Events that have appeared are taken in first, so that a change does not reach their past records. */
-static int begin_change(struct session *session, struct error *err)
+#define MAX_COMMAND 1024
+/* How long "enable" with no newline waits for the name of an event. */
+#define PATIENCE (100 * NSEC_PER_MSEC)
+
+static const char *const verbs[] = {
+	[CONTROL_ENABLE] = "enable", [CONTROL_DISABLE] = "disable", [CONTROL_SNAPSHOT] = "snapshot",
+	[CONTROL_STOP] = "stop",     [CONTROL_PING] = "ping",
+};
+
+static int open_channel(const char *name, bool fifo, int *fd, struct error *err)
 {
-	struct backend *backend = session->backends.items[0];
+	struct stat info;
+	u64 number;
 
-	if (session->options->blackbox || session->phase != PHASE_RUNNING)
-		return error_set(err, EBADFD, "only a running session's events can be changed");
-	if (backend->ops->find_events)
-		backend->ops->find_events(backend);
+	/* Holding both ends of a FIFO lets its writers come and go. */
+	if (fifo)
+		*fd = open(name, O_RDWR | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+	else if (!parse_u64("--control's descriptor", name, 0, INT_MAX, &number, err))
+		*fd = fcntl((int)number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	else
+		return -err->code;
+	if (*fd < 0)
+		return error_set(err, errno, "--control: cannot open %s%s: %m",
+				 fifo ? "" : "descriptor ", name);
+	if (fifo && (fstat(*fd, &info) || !S_ISFIFO(info.st_mode)))
+		return error_set(err, EUSAGE, "--control: %s is not a FIFO: make one with mkfifo",
+				 name);
 	return 0;
 }
 
-int session_enable(struct session *session, bool on, struct error *err)
+int control_open(struct control *control, const char *text, struct error *err)
 {
-	int ret = begin_change(session, err);
+	char *names, *ack;
+	bool fifo;
+	int ret;
 
-	event_plan_note(&session->plan, "*", on ? RULE_ON : RULE_OFF, NULL);
-	vec_for_each(backend, &session->backends)
-		ret = ret ?: (*backend)->ops->enable(*backend, ALL_EVENTS, on, err);
+	fifo = !strncmp(text, "fifo:", strlen("fifo:"));
+	if (!fifo && strncmp(text, "fd:", strlen("fd:")) != 0)
+		return error_set(err, EUSAGE,
+				 "--control takes fifo:CONTROL[,ACK] or fd:CONTROL[,ACK], not '%s'",
+				 text);
+	names = xstrdup(strchr(text, ':') + 1);
+	ack = strchr(names, ',');
+	if (ack)
+		*ack++ = 0;
+	ret = open_channel(names, fifo, &control->fd, err);
+	if (!ret && ack && *ack)
+		ret = open_channel(ack, fifo, &control->ack, err);
+	free(names);
 	return ret;
 }
 
-static bool matches(const struct planned *event, const char *pattern)
+void control_close(struct control *control)
 {
-	return !event->placeholder &&
-	       (!strcmp(pattern, event->desc.name) || !fnmatch(pattern, event->desc.name, 0));
+	if (control->fd > 0)
+		close(control->fd);
+	if (control->ack > 0)
+		close(control->ack);
+	vec_free(&control->line);
 }
 
-/* Under wait_events, the events that a pattern means may be still to come. */
-static int check_matched(const struct session *session, const char *pattern, bool matched,
-			 struct error *err)
+/* The verb that is the first word of @line, or -1. @rest gets what follows the word. */
+static int find_verb(const char *line, const char **rest)
 {
-	if (matched || session->options->wait_events)
+	size_t len = strcspn(line, " \t");
+
+	*rest = line + len + strspn(line + len, " \t");
+	for (int verb = 0; verb < (int)ARRAY_SIZE(verbs); verb++) {
+		if (strlen(verbs[verb]) == len && !strncmp(line, verbs[verb], len))
+			return verb;
+	}
+	return -1;
+}
+
+/* perf's acknowledgement ends with a NUL, and so does ours. */
+static int end_line(struct control *control, struct error *err)
+{
+	struct pollfd ack = { .fd = control->ack, .events = POLLOUT };
+	struct buffer *line = &control->line;
+	const char *event;
+	int verb, ret = 0;
+
+	control->due = 0;
+	while (line->len && strchr(" \t", *vec_last(line)))
+		line->len--;
+	if (!line->len)
 		return 0;
-	return error_set(err, ENOENT, "the session has no event that matches '%s'", pattern);
-}
-
-int session_enable_events(struct session *session, const char *pattern, bool on, struct error *err)
-{
-	struct backend *backend = session->backends.items[0];
-	int ret = begin_change(session, err);
-	bool matched = false;
-
-	for (u32 i = 0; !ret && i < session->plan.events.len; i++) {
-		if (!matches(&session->plan.events.items[i], pattern))
-			continue;
-		matched = true;
-		ret = backend->ops->enable(backend, i, on, err);
-	}
-	ret = ret ?: check_matched(session, pattern, matched, err);
-	if (!ret)
-		event_plan_note(&session->plan, pattern, on ? RULE_ON : RULE_OFF, NULL);
+	verb = find_verb(buffer_text(line), &event);
+	if (verb >= 0)
+		ret = control->obey(control->context, verb, event, err);
+	else
+		warnings_add(control->plan->warnings,
+			     "--control: '%s' is none of enable, disable, snapshot, stop and ping",
+			     line->items);
+	line->len = 0;
+	if (!ret && ack.fd && poll(&ack, 1, 0) > 0 && ack.revents == POLLOUT &&
+	    write(ack.fd, "ack\n", sizeof("ack\n")) < 0)
+		warnings_add(control->plan->warnings, "--control: cannot acknowledge: %m");
 	return ret;
 }
 
-/* Fails if @text is wrong for any event of @pattern, or if none of them has its fields. */
-static int check_filter(const struct session *session, const char *pattern, const char *text,
-			struct error *err)
+/*
+ * When to obey a line that has no newline, which perf does not ask for. It is 0, for never, while
+ * the line is only the start of a command.
+ */
+static u64 due_time(struct control *control)
 {
-	bool matched = false, fits = false;
+	const char *line = buffer_text(&control->line), *rest;
+	int verb = find_verb(line, &rest);
+	bool begun = false;
 
-	vec_for_each(event, &session->plan.events) {
-		struct planned trial = { .desc = event->desc };
-		int ret;
-
-		if (!matches(event, pattern))
-			continue;
-		ret = planned_set_filter(&trial, text, err);
-		field_filter_free(&trial.filter);
-		if (ret && ret != -ENOENT)
-			return ret;
-		matched = true;
-		fits |= !ret;
+	if (verb > CONTROL_DISABLE)
+		return 1;
+	for (size_t i = 0; verb < 0 && i < ARRAY_SIZE(verbs); i++)
+		begun |= !strncmp(verbs[i], line, strlen(line));
+	vec_for_each(event, &control->plan->events) {
+		if (verb >= 0 && !strcmp(event->desc.name, rest))
+			return monotonic_now() + PATIENCE;
+		begun |= verb >= 0 && rest[-1] <= ' ' &&
+			 !strncmp(event->desc.name, rest, strlen(rest));
 	}
-	if (matched)
-		return fits ? 0 : -EUSAGE;
-	return check_matched(session, pattern, false, err) ?:
-		       text				   ? field_filter_check(text, err) :
-							     0;
+	return begun ? 0 : monotonic_now() + PATIENCE;
 }
 
-int session_set_filter(struct session *session, const char *pattern, const char *text,
-		       struct error *err)
+static int read_commands(struct control *control, struct pollfd *polled, struct error *err)
 {
-	struct backend *backend = session->backends.items[0];
-	int ret = begin_change(session, err) ?: check_filter(session, pattern, text, err);
+	char text[PIPE_BUF + 1] = "";
+	ssize_t len = read(polled->fd, text, PIPE_BUF);
+	const char *rest;
+	int ret = 0;
 
-	for (u32 i = 0; !ret && i < session->plan.events.len; i++) {
-		struct planned *event = &session->plan.events.items[i];
-
-		if (matches(event, pattern) && event->desc.format.len &&
-		    !planned_set_filter(event, text, err))
-			ret = backend->ops->set_filter(backend, i, err);
+	if (!len || (len < 0 && errno != EAGAIN && errno != EINTR)) {
+		polled->fd = -1;
+		return end_line(control, err);
 	}
-	if (!ret)
-		event_plan_note(&session->plan, pattern, RULE_FILTER, text);
+	for (size_t i = 0; control->due && i < ARRAY_SIZE(verbs); i++) {
+		if (!strncmp(text, verbs[i], strlen(verbs[i])))
+			ret = end_line(control, err);
+	}
+	for (rest = text; !ret && rest < text + len; rest++) {
+		if (!*rest || *rest == '\n' || *rest == '\r')
+			ret = end_line(control, err);
+		else if (control->line.len < MAX_COMMAND && (control->line.len || *rest > ' '))
+			buffer_putc(&control->line, *rest);
+	}
+	control->due = due_time(control);
 	return ret;
+}
+
+int control_serve(struct control *control, struct pollfd *polled, struct error *err)
+{
+	if (polled->revents && read_commands(control, polled, err))
+		return -err->code;
+	return control->due && monotonic_now() >= control->due ? end_line(control, err) : 0;
 }

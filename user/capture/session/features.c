@@ -12,21 +12,11 @@
 #include "capture/offcpu/wait-samples.h"
 #include "decode/trace/tracing-data.h"
 
-void put_u32(struct buffer *out, u32 value)
-{
-	buffer_add(out, &value, sizeof(value));
-}
-
-void put_u64(struct buffer *out, u64 value)
-{
-	buffer_add(out, &value, sizeof(value));
-}
-
 void put_string(struct buffer *out, const char *text)
 {
 	size_t len = strlen(text), padded = ALIGN(len + 1, 64);
 
-	put_u32(out, padded);
+	buffer_u32(out, padded);
 	buffer_add(out, text, len);
 	while (len++ < padded)
 		buffer_putc(out, 0);
@@ -72,7 +62,7 @@ static void add_command_line(struct recording *recording)
 	u32 count = 0;
 
 	read_text(&words, "/proc/self/cmdline");
-	put_u32(&section, 0);
+	buffer_u32(&section, 0);
 	for (size_t at = 0; at < words.len; at += strlen(words.items + at) + 1, count++)
 		put_string(&section, words.items + at);
 	memcpy(section.items, &count, sizeof(count));
@@ -90,11 +80,11 @@ static void add_host(struct recording *recording)
 	add_string(recording, FEATURE_HOSTNAME, names.nodename);
 	add_string(recording, FEATURE_OSRELEASE, names.release);
 	add_string(recording, FEATURE_ARCH, names.machine);
-	put_u32(&section, get_nprocs_conf());
-	put_u32(&section, get_nprocs());
+	buffer_u32(&section, get_nprocs_conf());
+	buffer_u32(&section, get_nprocs());
 	add(recording, FEATURE_NRCPUS, &section);
 	sysinfo(&memory);
-	put_u64(&section, (u64)memory.totalram * memory.mem_unit / 1024);
+	buffer_u64(&section, (u64)memory.totalram * memory.mem_unit / 1024);
 	add(recording, FEATURE_TOTAL_MEM, &section);
 	add_cpu_name(recording);
 	add_command_line(recording);
@@ -107,15 +97,15 @@ static void add_clock(struct recording *recording)
 	struct timespec wall;
 
 	/* The clock's resolution, in nanoseconds. */
-	put_u64(&section, 1);
+	buffer_u64(&section, 1);
 	add(recording, FEATURE_CLOCKID, &section);
 
 	clock_gettime(CLOCK_REALTIME, &wall);
 	/* The section's version. */
-	put_u32(&section, 1);
-	put_u32(&section, CLOCK_MONOTONIC);
-	put_u64(&section, wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec);
-	put_u64(&section, monotonic_now());
+	buffer_u32(&section, 1);
+	buffer_u32(&section, CLOCK_MONOTONIC);
+	buffer_u64(&section, wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec);
+	buffer_u64(&section, monotonic_now());
 	add(recording, FEATURE_CLOCK_DATA, &section);
 }
 
@@ -124,13 +114,13 @@ static void add_groups(struct recording *recording, const struct event_plan *pla
 	struct buffer section = {};
 	u32 count = 0;
 
-	put_u32(&section, 0);
+	buffer_u32(&section, 0);
 	for (u32 i = 0; i < plan->events.len; i++) {
 		if (event_plan_group_size(plan, i) < 2)
 			continue;
 		put_string(&section, "{anon_group}");
-		put_u32(&section, i);
-		put_u32(&section, event_plan_group_size(plan, i));
+		buffer_u32(&section, i);
+		buffer_u32(&section, event_plan_group_size(plan, i));
 		count++;
 	}
 	memcpy(section.items, &count, sizeof(count));
@@ -181,7 +171,7 @@ static void add_branch_stack(struct recording *recording)
 
 	vec_for_each(event, &recording->events) {
 		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK && !section.len)
-			put_u64(&section, 0);
+			buffer_u64(&section, 0);
 	}
 	add(recording, FEATURE_BRANCH_STACK, &section);
 }

@@ -5,9 +5,6 @@
 
 #include "capture/events/plan.h"
 
-void put_u32(struct buffer *out, u32 value);
-void put_u64(struct buffer *out, u64 value);
-
 /* A feature section's string: its padded length, then the text. */
 void put_string(struct buffer *out, const char *text);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeping a session able to say what is running, at its start and at any time after. */
-#include "capture/session/state.h"
+#include "capture/session/follow.h"
 
 #include <signal.h>
 
@@ -8,69 +7,67 @@
 
 #define LEAST_TO_PRUNE 4096
 
-void list_followed(struct session *session, struct pid_list *pids)
+void follower_list(struct follower *follower, struct pid_list *pids)
 {
-	pthread_mutex_lock(&session->processes_lock);
-	table_for_each(entry, &session->processes.pids)
+	pthread_mutex_lock(&follower->lock);
+	table_for_each(entry, &follower->processes.pids)
 		vec_push(pids, (pid_t)entry->key);
-	pthread_mutex_unlock(&session->processes_lock);
+	pthread_mutex_unlock(&follower->lock);
 }
 
-static void synthesize_processes(struct session *session, const struct synthesizer *synthesizer)
+static void synthesize_processes(struct follower *follower, const struct synthesizer *synthesizer)
 {
 	struct pid_list pids = {};
 
-	if (session->watches_all)
+	if (follower->all)
 		list_processes(&pids);
 	else
-		list_followed(session, &pids);
+		follower_list(follower, &pids);
 	vec_for_each(pid, &pids) {
-		const char *name = session->command.name;
+		const char *name = follower->command->name;
 
 		/* Until it is let go, the command is a copy of this program. */
-		if (*pid == session->command.pid && !session->command.released)
+		if (*pid == follower->command->pid && !follower->command->released)
 			synthesize_name(synthesizer, *pid, *pid, basename(name));
 		else
-			synthesize_process(synthesizer, *pid, session->mappings);
+			synthesize_process(synthesizer, *pid, follower->mappings);
 	}
 	vec_free(&pids);
 }
 
-static void synthesize_all(struct session *session, struct synthesizer *synthesizer,
+static void synthesize_all(struct follower *follower, struct synthesizer *synthesizer,
 			   struct strings *modules)
 {
-	synthesizer->data = session->options->aim.data;
-	synthesizer->details = !session->options->aim.no_details;
-	if (!session->plan.user_only) {
+	synthesizer->data = follower->options->data;
+	synthesizer->details = !follower->options->no_details;
+	if (!follower->plan->user_only) {
 		if (!synthesize_kernel(synthesizer))
 			warnings_add(
-				session->warnings,
+				follower->plan->warnings,
 				"the kernel hides its addresses, so its functions will have no names: run as root, or run 'sudo sysctl kernel.kptr_restrict=0'");
 		synthesize_modules(synthesizer, modules);
 		synthesize_bpf_programs(synthesizer);
 	}
-	if (session->options->aim.all_cgroups)
+	if (follower->options->all_cgroups)
 		synthesize_cgroups(synthesizer);
-	synthesize_processes(session, synthesizer);
+	synthesize_processes(follower, synthesizer);
 }
 
-void synthesize_running(struct session *session, u64 time)
+void follower_start(struct follower *follower)
 {
-	session->synthesizer.time = time;
-	strings_free(&session->modules);
-	session->modules = (struct strings){};
-	synthesize_all(session, &session->synthesizer, &session->modules);
+	follower->synthesizer.out = &follower->described;
+	synthesize_all(follower, &follower->synthesizer, &follower->modules);
 }
 
-void session_synthesize(struct session *session, struct synthesizer *synthesizer)
+void follower_describe(struct follower *follower, struct synthesizer *synthesizer)
 {
 	struct strings modules = {};
 
-	synthesize_all(session, synthesizer, &modules);
+	synthesize_all(follower, synthesizer, &modules);
 	strings_free(&modules);
 }
 
-void follow_modules(struct session *session)
+void follow_modules(struct follower *follower, u64 time)
 {
 	struct buffer count = {};
 	u64 uevents;
@@ -79,52 +76,58 @@ void follow_modules(struct session *session)
 	read_text(&count, "/sys/kernel/uevent_seqnum");
 	uevents = strtoull(count.items, NULL, 10);
 	vec_free(&count);
-	session->synthesizer.time = session->settled;
-	if (uevents != session->uevents && !session->plan.user_only)
-		synthesize_modules(&session->synthesizer, &session->modules);
-	session->uevents = uevents;
+	follower->synthesizer.time = time;
+	if (uevents != follower->uevents && !follower->plan->user_only)
+		synthesize_modules(&follower->synthesizer, &follower->modules);
+	follower->uevents = uevents;
 }
 
-static void forget_exited(struct session *session)
+static void forget_exited(struct follower *follower)
 {
 	struct pid_set alive = {};
 
-	table_for_each(entry, &session->processes.pids) {
+	table_for_each(entry, &follower->processes.pids) {
 		if (!kill((pid_t)entry->key, 0) || errno != ESRCH)
 			pid_set_add(&alive, (pid_t)entry->key);
 	}
-	table_free(&session->processes.pids);
-	session->processes = alive;
-	session->processes_at_pruning = alive.pids.len;
+	table_free(&follower->processes.pids);
+	follower->processes = alive;
+	follower->processes_at_pruning = alive.pids.len;
 }
 
-static void follow_forks(struct session *session, const struct extent *extent)
+static void follow_forks(struct follower *follower, const struct extent *extent)
 {
 	struct task_record task;
 
-	extent_for_each(record, extent)
-	{
+	extent_for_each(record, extent) {
 		if (record->type == PERF_RECORD_FORK &&
 		    task_parse(record, record_body_size(record), &task))
-			pid_set_add(&session->processes, (pid_t)task.pid);
+			pid_set_add(&follower->processes, (pid_t)task.pid);
 	}
 }
 
-void follow_processes(struct session *session, const struct extents *extents)
+void follow_processes(struct follower *follower, const struct extents *extents, u64 lost)
 {
-	pthread_mutex_lock(&session->processes_lock);
-	for (size_t i = 0; !session->watches_all && i < extents->len; i++)
-		follow_forks(session, &extents->items[i]);
-	if (session->processes.pids.len > 2 * session->processes_at_pruning + LEAST_TO_PRUNE)
-		forget_exited(session);
-	pthread_mutex_unlock(&session->processes_lock);
+	pthread_mutex_lock(&follower->lock);
+	for (size_t i = 0; !follower->all && i < extents->len; i++)
+		follow_forks(follower, &extents->items[i]);
+	if (follower->processes.pids.len > 2 * follower->processes_at_pruning + LEAST_TO_PRUNE)
+		forget_exited(follower);
+	pthread_mutex_unlock(&follower->lock);
 
-	if (session->perf->lost_process_records == session->lost_process_records)
+	if (lost == follower->lost_records)
 		return;
-	session->lost_process_records = session->perf->lost_process_records;
+	follower->lost_records = lost;
 	warnings_add(
-		session->warnings,
+		follower->plan->warnings,
 		"records of processes were lost while the reader was held up, so those that have exited since may lack names");
-	session->synthesizer.time = monotonic_now();
-	synthesize_processes(session, &session->synthesizer);
+	follower->synthesizer.time = monotonic_now();
+	synthesize_processes(follower, &follower->synthesizer);
+}
+
+void follower_free(struct follower *follower)
+{
+	table_free(&follower->processes.pids);
+	strings_free(&follower->modules);
+	vec_free(&follower->described);
 }

@@ -20,21 +20,16 @@ struct cpus {
 	struct cpu_mask online, chosen;
 };
 
-static bool has_targets(const struct session_options *options)
-{
-	return options->pids.len || options->tids.len;
-}
-
 /* As in perf, -C alone means all that runs on those CPUs. */
 static bool counts_all(const struct session_options *options)
 {
-	return !has_targets(options) &&
+	return !options_name_threads(options) &&
 	       (options->system_wide || cpu_mask_count(&options->cpus) || !options->command);
 }
 
 static bool counts_command(const struct session_options *options)
 {
-	return !has_targets(options) && !counts_all(options);
+	return !options_name_threads(options) && !counts_all(options);
 }
 
 static u32 ring_pages(const struct session_options *options)
@@ -75,8 +70,8 @@ static void add_events(struct session *session)
 		struct perf_event_attr attr = planned->attr;
 		struct event *event;
 
-		session->mappings |= (!planned->desc.producer && !planned->placeholder) ||
-				     attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+		session->follower.mappings |= (!planned->desc.producer && !planned->placeholder) ||
+					      attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 		/* Readers look to the first event for which process records there are. */
 		if (!i)
 			attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
@@ -95,8 +90,7 @@ static int open_module(struct session *session, const struct cpus *cpus, struct 
 		.cpus = &cpus->chosen,
 		.pages = ring_pages(options),
 		.overwrite = options->overwrite,
-		.wait_events = options->wait_events,
-		.at_exec = counts_command(options) && !options->aim.delay,
+		.at_exec = counts_command(options) && !options->delay,
 	};
 	struct backend *module;
 
@@ -107,6 +101,8 @@ static int open_module(struct session *session, const struct cpus *cpus, struct 
 		vec_push(&session->backends, module);
 	else if (options->backend == BACKEND_MODULE || session->plan.producers)
 		return -err->code;
+	else if (err->code == EPROTO)
+		warnings_add(session->warnings, "using the perf back end: %s", err->text);
 	return 0;
 }
 
@@ -117,14 +113,14 @@ static int open_perf(struct session *session, const struct cpus *cpus, struct er
 		.plan = &session->plan,
 		.options = session->options,
 		.samples = !session->backends.len,
-		.mappings = session->mappings,
+		.mappings = session->follower.mappings,
 		.online = &cpus->online,
 		.chosen = &cpus->chosen,
 		.pages = ring_pages(session->options),
 	};
 
 	session->perf = perf_open(&request, &session->recording, err);
-	if (session->perf && (!session->watches_all ||
+	if (session->perf && (!session->follower.all ||
 			      !perf_attach(session->perf, LANE_PROCESSES, &everyone, false, err))) {
 		vec_push(&session->backends, perf_backend_new(session->perf));
 		return 0;
@@ -146,9 +142,9 @@ static int attach(void *context, const struct found_thread *thread, struct error
 	bool at_exec = counts_command(session->options);
 	int ret = 0;
 
-	if (!session->watches_all)
+	if (!session->follower.all)
 		ret = perf_attach(session->perf, LANE_PROCESSES, thread, at_exec, err);
-	at_exec &= !session->options->aim.delay;
+	at_exec &= !session->options->delay;
 	vec_for_each(backend, &session->backends) {
 		if (!ret && thread->sampled && session->plan.counters)
 			ret = (*backend)->ops->attach(*backend, thread, at_exec, err);
@@ -164,11 +160,11 @@ static int attach_targets(struct session *session, struct error *err)
 	const struct session_options *options = session->options;
 	struct found_thread thread = { .tid = -1, .sampled = true };
 
-	if (has_targets(options))
-		return targets_attach(options, &session->processes, attach, session, err);
+	if (options_name_threads(options))
+		return targets_attach(options, &session->follower.processes, attach, session, err);
 	if (counts_command(options)) {
 		thread.tid = session->command.pid;
-		pid_set_add(&session->processes, thread.tid);
+		pid_set_add(&session->follower.processes, thread.tid);
 	}
 	return attach(session, &thread, err);
 }
@@ -194,7 +190,7 @@ static int set_up_blackbox(struct session *session, struct error *err)
 		return -err->code;
 	vec_push(&session->backends, blackbox);
 	add_events(session);
-	session->watches_all = session->stop_asked = true;
+	session->follower.all = session->waiter.stop_asked = true;
 	return 0;
 }
 
@@ -203,10 +199,10 @@ static int set_up_live(struct session *session, struct error *err)
 	const struct session_options *options = session->options;
 	struct cpus cpus = {};
 
-	if (options->system_wide && has_targets(options))
+	if (options->system_wide && options_name_threads(options))
 		warnings_add(session->warnings, "-p and -t override -a");
 	if (choose_cpus(options, &cpus, err) ||
-	    event_plan_make(&session->plan, options, session->warnings, err))
+	    event_plan_make(&session->plan, &session->probes, options, session->warnings, err))
 		return -err->code;
 	if (options->command &&
 	    command_fork(&session->command, options->command, options->command_to_stderr, err))
@@ -214,13 +210,18 @@ static int set_up_live(struct session *session, struct error *err)
 
 	if (!options->keep_file_limit)
 		allow_many_files();
-	session->watches_all = counts_all(options) || session->plan.producers;
+	session->follower.all = counts_all(options) || session->plan.producers;
 	if (open_module(session, &cpus, err))
 		return -err->code;
 	add_events(session);
 	if (open_perf(session, &cpus, err) || attach_targets(session, err) ||
 	    pause_open(session, err))
 		return -err->code;
+	if (options->off_cpu)
+		session->offcpu =
+			offcpu_new(&session->recording, &session->plan, session->warnings);
+	if (session->offcpu && session->follower.processes.pids.len)
+		offcpu_watch_wakers(session->offcpu, session->perf);
 	event_plan_warn_pinned(&session->plan);
 	return 0;
 }
@@ -243,9 +244,10 @@ struct session *session_open(const struct session_options *options, struct warni
 
 	session->options = options;
 	session->warnings = warnings;
-	session->synthesizer.out = &session->described;
-	session->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (session->wake_fd < 0)
+	session->follower =
+		(struct follower){ options, &session->plan, .command = &session->command };
+	session->waiter.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (session->waiter.wake_fd < 0)
 		error_format(err, errno, "cannot open an eventfd: %m");
 	else if (!set_up(session, err))
 		return session;
@@ -267,8 +269,13 @@ void session_update_recording(struct session *session)
 void session_identify_with(struct session *session,
 			   void (*identify)(void *context, struct mmap_record *mmap), void *context)
 {
-	session->synthesizer.identify = identify;
-	session->synthesizer.context = context;
+	session->follower.synthesizer.identify = identify;
+	session->follower.synthesizer.context = context;
+}
+
+void session_synthesize(struct session *session, struct synthesizer *synthesizer)
+{
+	follower_describe(&session->follower, synthesizer);
 }
 
 int session_status(struct session *session)
@@ -282,18 +289,17 @@ void session_close(struct session *session)
 		return;
 	session_status(session);
 	offcpu_free(session->offcpu);
-	pause_close(&session->pause);
+	control_close(&session->control);
 	vec_for_each(backend, &session->backends)
 		(*backend)->ops->close(*backend);
 	vec_free(&session->backends);
 	event_plan_free(&session->plan);
+	probes_free(session->probes);
 	recording_free(&session->recording);
-	table_free(&session->processes.pids);
-	strings_free(&session->modules);
-	vec_free(&session->described);
-	vec_free(&session->polled);
-	vec_free(&session->extents);
-	if (session->wake_fd >= 0)
-		close(session->wake_fd);
+	follower_free(&session->follower);
+	vec_free(&session->waiter.fds);
+	vec_free(&session->rounds.extents);
+	if (session->waiter.wake_fd >= 0)
+		close(session->waiter.wake_fd);
 	free(session);
 }

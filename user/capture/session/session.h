@@ -12,80 +12,9 @@
 #include <poll.h>
 #include <sys/types.h>
 
-#include "base/parse.h"
-#include "capture/session/aim.h"
-#include "decode/perf/records.h"
-
-enum backend_choice {
-	BACKEND_AUTO,
-	BACKEND_MODULE,
-	BACKEND_PERF,
-};
-
-enum call_graph {
-	CALL_GRAPH_NONE,
-	CALL_GRAPH_FP,
-	/* Registers and a copy of the user stack. */
-	CALL_GRAPH_DWARF,
-};
-
-/* One -e. */
-struct event_request {
-	/* "cycles:u,sched:*", "{cycles,instructions}" and so on. */
-	const char *list;
-	/* In tracefs's filter syntax, for each event of @list that has fields; or NULL. */
-	const char *filter;
-};
-
-struct pid_list {
-	pid_t *items;
-	size_t len, room;
-};
-
-/* Zeroes are the defaults. With no target and no command, the whole system is the target. */
-struct session_options {
-	VEC(struct event_request) events;
-	/* With no @events, take every producer's events rather than cycles. Both fall back on cpu-clock. */
-	bool default_to_producers;
-	u64 frequency, period;
-	enum call_graph call_graph;
-	u32 stack_size;
-	/* Of each CPU's ring. Rounded up to a power of two. */
-	u32 pages;
-	enum backend_choice backend;
-	/* Keep the newest records, and hand them out only at a snapshot and at the end. */
-	bool overwrite;
-	/* Add the event offcpu-time, whose period is the time for which a thread was blocked. */
-	bool off_cpu;
-	/* @events may name producers' events that do not exist yet. */
-	bool wait_events;
-	/* In place of a live session, one round of what the module's black box holds. */
-	bool blackbox;
-	/* The process is not ours, so RLIMIT_NOFILE stays as it is. */
-	bool keep_file_limit;
-
-	struct aim_options aim;
-
-	bool system_wide;
-	struct pid_list pids, tids;
-	/* Empty for all. */
-	struct cpu_mask cpus;
-	/* An argv, or NULL. The command ends the session, and is the target if there is no other. */
-	char *const *command;
-	/* The command's standard output goes to standard error, as ours carries data. */
-	bool command_to_stderr;
-
-	/* In nanoseconds. */
-	u64 duration;
-	/* The longest that session_next() waits, in milliseconds. */
-	u32 interval;
-};
-
-/* Whole records, back to back. */
-struct extent {
-	const void *data;
-	size_t size;
-};
+#include "capture/backend/synthesize.h"
+#include "capture/backend/extents.h"
+#include "capture/options/options.h"
 
 /* What the rings held at one moment. It may be empty. */
 struct round {
@@ -143,6 +72,9 @@ bool session_behind(const struct session *session);
 /* Gives the descriptors that session_next() waits on, and their count. An fd may be -1. */
 size_t session_fds(const struct session *session, const struct pollfd **fds);
 
+/* Has the next round report the waits that go on, so that a file can end with it. */
+void session_cut_waits(struct session *session);
+
 /* Makes the next round come no later than @time. */
 void session_due(struct session *session, u64 time);
 
@@ -153,6 +85,9 @@ void session_due(struct session *session, u64 time);
 void session_identify_with(struct session *session,
 			   void (*identify)(void *context, struct mmap_record *mmap),
 			   void *context);
+
+/* Appends the records with which @session began, as of now. Safe from another thread. */
+void session_synthesize(struct session *session, struct synthesizer *synthesizer);
 
 /* Turns all events on or off. Process records go on. For the session's own thread. */
 int session_enable(struct session *session, bool on, struct error *err);
@@ -188,29 +123,5 @@ int session_status(struct session *session);
 
 /* Ends the command too. Accepts NULL. */
 void session_close(struct session *session);
-
-enum event_source {
-	SOURCE_PRODUCER,
-	SOURCE_HARDWARE,
-	SOURCE_SOFTWARE,
-	SOURCE_TRACEPOINT,
-};
-
-struct listed_event {
-	char *name;
-	enum event_source source;
-};
-
-struct event_list {
-	struct listed_event *items;
-	size_t len, room;
-};
-
-/*
- * The events that -e takes here, by source and then by name. @warnings gets why a source is
- * missing.
- */
-void event_list_all(struct event_list *list, struct warnings *warnings);
-void event_list_free(struct event_list *list);
 
 #endif

@@ -3,11 +3,13 @@
 #ifndef PROFRING_CAPTURE_SESSION_STATE_H
 #define PROFRING_CAPTURE_SESSION_STATE_H
 
-#include "capture/session/command.h"
-#include "capture/offcpu/offcpu.h"
-#include "capture/session/pause.h"
 #include "capture/backend/perf-ops.h"
-#include "capture/session/synthesize.h"
+#include "capture/offcpu/offcpu.h"
+#include "capture/session/control.h"
+#include "capture/session/follow.h"
+#include "capture/session/planner.h"
+#include "capture/session/session.h"
+#include "capture/session/waiter.h"
 
 enum phase {
 	PHASE_RUNNING,
@@ -16,10 +18,35 @@ enum phase {
 	PHASE_OVER,
 };
 
+/* How far the draining of the rings has come. */
+struct rounds {
+	enum phase phase;
+	/* The rings have been marked at @marked_at, and some marked records are still to come. */
+	bool behind;
+	/* At the mark, some loss was waiting for room in a ring. */
+	bool loss_pending;
+	/* A CPU does not answer, so perf's counters must not be touched. */
+	bool hung;
+	/* A round is out, and its memory not yet given back. */
+	bool holding;
+	/* How many of the plan's events the rounds have announced. */
+	size_t announced;
+	u64 marked_at, next_module_scan, settled;
+	struct extents extents;
+};
+
+struct pause {
+	bool paused;
+	/* The end of -D, or 0. */
+	u64 resume_at;
+};
+
 struct session {
 	const struct session_options *options;
 	struct warnings *warnings;
 	struct event_plan plan;
+	/* The kprobes and uprobes that were defined for the plan, or NULL. */
+	struct probes *probes;
 	struct recording recording;
 	struct command command;
 	/* The first back end has the plan's events. */
@@ -30,58 +57,20 @@ struct session {
 	 */
 	struct perf *perf;
 	struct offcpu *offcpu;
+	struct follower follower;
+	struct control control;
 	struct pause pause;
-
-	/*
-	 * Process records are wanted for the whole system, or else for @processes and their
-	 * children.
-	 */
-	bool watches_all;
-	/* Some event has user addresses. */
-	bool mappings;
-	struct pid_set processes;
-	/* Lets another thread list @processes. */
-	pthread_mutex_t processes_lock;
-	u32 processes_at_pruning;
-	struct strings modules;
-	u64 uevents;
-	struct synthesizer synthesizer;
-	/* Records from /proc, for the next round or in the present one. */
-	struct buffer described;
-	u64 lost_process_records;
-
-	/* An eventfd, which session_stop() and session_snapshot() write after setting their flag. */
-	int wake_fd;
-	bool stop_asked, snapshot_asked;
-
-	/* The rings of process records come last, from @first_process_ring on. */
-	struct pollfds polled;
-	size_t first_process_ring;
-	enum phase phase;
-	/* The rings have been marked at @marked_at, and some marked records are still to come. */
-	bool behind;
-	/* At the mark, some loss was waiting for room in a ring. */
-	bool loss_pending;
-	/* A CPU does not answer, so perf's counters must not be touched. */
-	bool hung;
-	/* How many of the plan's events the rounds have announced. */
-	size_t announced;
-	/* A round is out, and its memory not yet given back. */
-	bool holding;
-	u64 marked_at, deadline, next_tick, next_module_scan, processes_muted_until, settled;
-	struct extents extents;
+	struct waiter waiter;
+	struct rounds rounds;
 };
 
-/* Describes the kernel and the processes that are watched, as of @time. */
-void synthesize_running(struct session *session, u64 time);
+/* pause.c: opens the descriptors of --control. */
+int pause_open(struct session *session, struct error *err);
 
-/* Adds the processes that are watched to @pids, unless all are. */
-void list_followed(struct session *session, struct pid_list *pids);
+/* Starts the back ends. Under -D, their events stay off. */
+int pause_start(struct session *session, struct error *err);
 
-/* Follows the forks and the loss in @extents, which holds one round's process records. */
-void follow_processes(struct session *session, const struct extents *extents);
-
-/* Describes the modules that have been loaded since the last look. */
-void follow_modules(struct session *session);
+/* Obeys the commands of --control that have come, and the end of -D. */
+int pause_serve(struct session *session, struct error *err);
 
 #endif

@@ -2,12 +2,20 @@
 /*
  * The events that this machine offers: counters, the kernel's tracepoints, and producers' events.
  */
-#ifndef PROFRING_CAPTURE_EVENTS_CATALOG_H
-#define PROFRING_CAPTURE_EVENTS_CATALOG_H
+#ifndef PROFRING_CAPTURE_EVENTS_LOOKUP_H
+#define PROFRING_CAPTURE_EVENTS_LOOKUP_H
 
-#include "capture/session/session.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 #define FUNCTION_TRACER "ftrace:function"
+
+enum event_source {
+	SOURCE_PRODUCER,
+	SOURCE_HARDWARE,
+	SOURCE_SOFTWARE,
+	SOURCE_TRACEPOINT,
+};
 
 struct event_desc {
 	char *name;
@@ -30,7 +38,7 @@ void event_desc_free(struct event_desc *desc);
 void event_descs_free(struct event_descs *descs);
 
 /* Adds the counter of that name: "cycles", "LLC-load-misses", "r1a8". False if there is none. */
-bool catalog_counter(struct event_descs *descs, const char *name);
+bool lookup_counter(struct event_descs *descs, const char *name);
 
 /* Whether this machine's kernel and CPU have the counter, for those who may use it. */
 bool counter_exists(const struct event_desc *desc);
@@ -39,14 +47,28 @@ bool counter_exists(const struct event_desc *desc);
 const char *why_silent(const struct event_desc *desc);
 
 /* Adds the events that match the glob @pattern. A failure says why the source cannot be seen. */
-int catalog_producers(struct event_descs *descs, const char *pattern, struct error *err);
-int catalog_tracepoints(struct event_descs *descs, const char *pattern, bool formats,
-			struct error *err);
+int lookup_producers(struct event_descs *descs, const char *pattern, struct error *err);
+int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool formats,
+		       struct error *err);
+
+struct listed_event {
+	char *name;
+	enum event_source source;
+};
+
+struct event_list {
+	struct listed_event *items;
+	size_t len, room;
+};
+
+/*
+ * The events that -e takes here, by source and then by name. @warnings gets why a source is
+ * missing.
+ */
+void event_list_all(struct event_list *list, struct warnings *warnings);
+void event_list_free(struct event_list *list);
 
 /* A descriptor of the top of tracefs, which root need not have mounted; or a negative errno. */
 int tracefs_open(struct error *err);
-
-/* A new session of the module: a descriptor, or a negative errno. */
-int device_open(struct error *err);
 
 #endif

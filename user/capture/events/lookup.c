@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/events/catalog.h"
+#include "capture/events/lookup.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "capture/events/device.h"
 #include "capture/events/hardware.h"
 #include "capture/options/system.h"
 #include "decode/module/dense.h"
@@ -39,7 +40,7 @@ static bool add_counter(struct event_descs *descs, const char *name, u32 type, u
 	return true;
 }
 
-bool catalog_counter(struct event_descs *descs, const char *name)
+bool lookup_counter(struct event_descs *descs, const char *name)
 {
 	size_t len = strlen(name);
 	struct generic_event generic;
@@ -76,23 +77,6 @@ bool counter_exists(const struct event_desc *desc)
 	return desc->source == SOURCE_SOFTWARE || hardware_fit(&event, NULL);
 }
 
-int device_open(struct error *err)
-{
-	int fd = open(PROFRING_DEVICE, O_RDWR | O_CLOEXEC);
-
-	if (fd >= 0)
-		return fd;
-	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
-		return error_set(err, ENODEV,
-				 "the module is not loaded (no " PROFRING_DEVICE
-				 "): run 'sudo insmod profring.ko'");
-	if (errno == EACCES || errno == EPERM)
-		return error_set(err, EACCES,
-				 "no permission to open " PROFRING_DEVICE
-				 ": run as root, or join the group that owns it");
-	return error_set(err, errno, "cannot open " PROFRING_DEVICE ": %m");
-}
-
 /* Fills in @next and @format with the first event from @next->type on. */
 static bool next_producer(int fd, struct profring_next_event *next, struct buffer *format)
 {
@@ -112,7 +96,7 @@ static bool next_producer(int fd, struct profring_next_event *next, struct buffe
 	return true;
 }
 
-int catalog_producers(struct event_descs *descs, const char *pattern, struct error *err)
+int lookup_producers(struct event_descs *descs, const char *pattern, struct error *err)
 {
 	struct profring_next_event next = {};
 	struct buffer format = {};
@@ -190,8 +174,8 @@ static int add_tracepoint(struct event_descs *descs, const char *events, const c
 		     0;
 }
 
-int catalog_tracepoints(struct event_descs *descs, const char *pattern, bool formats,
-			struct error *err)
+int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool formats,
+		       struct error *err)
 {
 	const char *colon = strchr(pattern, ':');
 	int tracefs = tracefs_open(err), ret = 0;
@@ -232,9 +216,9 @@ void event_list_all(struct event_list *list, struct warnings *warnings)
 		if (!counter_exists(vec_last(&descs)))
 			event_desc_free(&descs.items[--descs.len]);
 	}
-	if (catalog_producers(&descs, "*", &err))
+	if (lookup_producers(&descs, "*", &err))
 		warnings_add(warnings, "producers' events are not listed: %s", err.text);
-	if (catalog_tracepoints(&descs, "*:*", false, &err))
+	if (lookup_tracepoints(&descs, "*:*", false, &err))
 		warnings_add(warnings, "tracepoints are not listed: %s", err.text);
 	vec_for_each(desc, &descs) {
 		if (!why_silent(desc))

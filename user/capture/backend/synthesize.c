@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/session/synthesize.h"
+#include "capture/backend/synthesize.h"
 
 #include <limits.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Records for what ran before the kernel began to report: processes, the kernel and modules. */
-#ifndef PROFRING_CAPTURE_SESSION_SYNTHESIZE_H
-#define PROFRING_CAPTURE_SESSION_SYNTHESIZE_H
+#ifndef PROFRING_CAPTURE_BACKEND_SYNTHESIZE_H
+#define PROFRING_CAPTURE_BACKEND_SYNTHESIZE_H
 
 #include "base/strings.h"
 #include "decode/perf/records.h"
@@ -39,9 +39,6 @@ void synthesize_cgroups(const struct synthesizer *synthesizer);
 
 /* The names of its threads, and with @maps the code that it has mapped. False if it has gone. */
 bool synthesize_process(const struct synthesizer *synthesizer, pid_t pid, bool maps);
-
-/* Appends the records with which @session began, as of now. Safe from another thread. */
-void session_synthesize(struct session *session, struct synthesizer *synthesizer);
 
 /* False if the kernel hides its addresses from this user. */
 bool synthesize_kernel(const struct synthesizer *synthesizer);

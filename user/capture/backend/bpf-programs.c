@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/session/synthesize.h"
+#include "capture/backend/synthesize.h"
 
 /* The kernel's limit on a program's functions. */
 #define MAX_FUNCTIONS 256
