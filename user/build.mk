@@ -8,7 +8,7 @@ USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFRING_VERS
 # Position-independent and hidden, so that the shared library can be made of the same objects.
 USER_CFLAGS = $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -fno-strict-aliasing \
 	-ffunction-sections -fdata-sections -pthread $(CFLAGS)
-USER_LIBS := -ldw -lelf -lzstd -llzma -lz -ltraceevent -liberty -lm -pthread
+USER_LIBS := -ldw -lelf -lzstd -llzma -lz -liberty -lm -pthread
 USER_LDFLAGS = $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,--gc-sections
 
 TOOLS := $(patsubst user/tools/%.c,$(BUILD)/bin/profring-%,$(wildcard $(patsubst %,user/tools/%.c,read record report)))

@@ -59,7 +59,7 @@ def test_another_distribution_is_told_what_to_install(tmp_path):
     script = 'mount --bind os-release /etc/os-release && "$0" tools'
     said = run("unshare", "-rm", "sh", "-c", script, ROOT / "scripts/deps")
     assert "nothing is installed" in said
-    assert "libtraceevent-dev" in said.split()
+    assert "libdw-dev" in said.split()
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* An arena's blocks double in size, so that one with few objects stays small. */
+#define ARENA_FIRST_SIZE 256UL
 #define ARENA_BLOCK_SIZE (64UL << 10)
 
 struct arena_block {
 	struct arena_block *next;
+	size_t room;
 	char data[];
 };
 
@@ -91,9 +94,13 @@ void *arena_alloc(struct arena *arena, size_t size)
 
 	size = ALIGN(size, 8);
 	if (size > arena->left || !arena->blocks) {
-		size_t room = max(size, ARENA_BLOCK_SIZE);
-		struct arena_block *block = xcalloc(1, sizeof(*block) + room);
+		size_t room = arena->blocks ? min(2 * arena->blocks->room, ARENA_BLOCK_SIZE) :
+					      ARENA_FIRST_SIZE;
+		struct arena_block *block;
 
+		room = max(room, size);
+		block = xcalloc(1, sizeof(*block) + room);
+		block->room = room;
 		block->next = arena->blocks;
 		*arena = (struct arena){ block, block->data, room };
 	}

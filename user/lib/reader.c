@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "analysis/stream/members.h"
-#include "decode/perf/context.h"
+#include "decode/module/context.h"
 
 /* The longest that a live record waits to be handed out, in milliseconds. */
 #define INTERVAL 50U

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/count/histograms.h"
 
+#include "decode/perf/event-names.h"
+
 /*
  * The name that an event on one kind of core shares with its twins, or NULL for any other event.
  * perf calls them "cpu_core/cycles/u" and "cpu_atom/cycles/u", which makes "cycles:u".
@@ -41,18 +43,21 @@ u32 histogram_for(struct histogram_map *map, struct report *report, struct catal
 	struct histogram_slot *slot = table_add(&map->slots, &key);
 	struct histogram *histogram;
 
-	/* A name may stand twice in one input, for events that are still not the same. */
-	if (slot->input == catalog->input + 1 && !shared) {
+	if (slot->input == catalog->input + 1 && !shared &&
+	    !event_is_reloaded(slot->first, &event->attr)) {
 		key[1] = event->index;
 		slot = table_add(&map->slots, &key);
 	}
+	if (slot->input != catalog->input + 1)
+		slot->first = &event->attr;
 	slot->input = catalog->input + 1;
 	if (!slot->histogram) {
 		vec_push(&report->histograms, (struct histogram){ .event = event });
 		slot->histogram = report->histograms.len;
 	}
 	histogram = &report->histograms.items[slot->histogram - 1];
-	histogram->format = histogram->format ?: keyed->format;
+	if (keyed->format)
+		vec_push(&histogram->formats, keyed->format);
 	if (shared && strcmp(histogram->event->name, event->name))
 		rename_histogram(histogram, shared, &catalog->arena);
 	return slot->histogram - 1;

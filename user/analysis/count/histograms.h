@@ -6,10 +6,12 @@
 #include "analysis/count/keys.h"
 
 struct histogram_slot {
-	/* A string of the catalog; and for a second event of that name in one input, its index. */
+	/* A string of the catalog; and for a counter that one input has twice, its index. */
 	u64 key[2];
 	/* Its histogram, plus one; and the last input that had it, plus one. */
 	u32 histogram, input;
+	/* Of that input's first event of the name. */
+	const struct perf_event_attr *first;
 };
 
 /* A zeroed one is empty. */

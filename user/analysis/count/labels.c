@@ -78,9 +78,10 @@ static const char *task_label(struct merge *merge, u32 id)
 static const char *text_label(struct merge *merge, const struct histogram *histogram,
 			      const char *text)
 {
-	const char *label = histogram->format ?
-				    catalog_label(merge->catalog, histogram->format, text, NULL) :
-				    NULL;
+	const char *label =
+		histogram->formats.len ?
+			catalog_label(merge->catalog, histogram->formats.items[0], text, NULL) :
+			NULL;
 
 	return label != text ? label : NULL;
 }
@@ -88,12 +89,15 @@ static const char *text_label(struct merge *merge, const struct histogram *histo
 const char *merge_label(struct merge *merge, const struct histogram *histogram,
 			const struct key *key, u64 word)
 {
-	const struct field *field = key_field(key, histogram->format);
+	const struct field *field = NULL;
 
 	if (key->flags & KEY_TASK_ID)
 		return task_label(merge, word);
 	if (key->flags & KEY_LABELLED)
 		return text_label(merge, histogram, (const char *)(uintptr_t)word);
+	/* The newest layout that has the field gives its words. */
+	for (size_t i = histogram->formats.len; !field && i--;)
+		field = key_field(key, histogram->formats.items[i]);
 	if (!field || key->flags & KEY_RANGES || !field_may_have_words(field))
 		return NULL;
 	return field_label_of(merge, field, word);

@@ -2,7 +2,7 @@
 #include "analysis/count/scan.h"
 
 #include "base/parallel.h"
-#include "decode/perf/batch.h"
+#include "decode/input/batch.h"
 
 struct profile *profile_load(const struct profile_options *options, struct error *err)
 {

@@ -23,7 +23,7 @@ static void describe_inputs(struct report *report, const struct profile *profile
 	report->complete = true;
 	report->first_time = U64_MAX;
 	vec_for_each(scan, &profile->scans) {
-		const struct skimmed *samples = &scan->samples;
+		const struct sample_summary *samples = &scan->samples;
 
 		vec_push(&report->recordings, scan->recording);
 		vec_push(&report->inputs, { scan->path, samples->first_time, samples->last_time });
@@ -160,7 +160,7 @@ static void add_losses(struct report_ctx *ctx, const struct scan *scan)
 
 static int count_recorded(struct report_ctx *ctx, const struct scan *scan, struct error *err)
 {
-	const struct skimmed *samples = &scan->samples;
+	const struct sample_summary *samples = &scan->samples;
 	u64 length = max(samples->last_time - samples->first_time, samples->longest_wait);
 	u64 step = ctx->plan.quantum;
 	int ret = filter_bind(&ctx->plan.filter, scan->recording, scan->formats, err);
@@ -346,6 +346,7 @@ static void histogram_free(struct histogram *histogram)
 	value_free(histogram->value);
 	sample_list_free(&histogram->worst);
 	sample_list_free(&histogram->first);
+	vec_free(&histogram->formats);
 	vec_free(&histogram->rows);
 	vec_free(&histogram->nodes);
 	vec_free(&histogram->slices);

@@ -50,7 +50,7 @@ static const char *take_record(void *context, const struct record *record)
 		scan->profile->records[record->type] += record->type != PERF_RECORD_SAMPLE;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		return skimmed_add(&scan->samples, scan->recording, record) ?
+		return sample_summary_add(&scan->samples, scan->recording, record) ?
 			       NULL :
 			       "a sample's fields overrun it";
 	case PERF_RECORD_LOST:
@@ -114,7 +114,7 @@ int scan_run(struct scan *scan, struct error *err)
 						    &profile->warnings) :
 					objects_new_sharing(scan->recording, first->objects);
 	scan->spaces = spaces_new(scan->recording, scan->objects);
-	scan->samples = SKIMMED_NOTHING;
+	scan->samples = NO_SAMPLES;
 	/* The loader reads the recording. */
 	input_before_change(scan->input, kernel_loader_join, &profile->kernel);
 

@@ -3,12 +3,11 @@
 #ifndef PROFRING_ANALYSIS_COUNT_SCAN_H
 #define PROFRING_ANALYSIS_COUNT_SCAN_H
 
-#include "analysis/count/loss.h"
 #include "analysis/count/profile.h"
 #include "analysis/model/throttle.h"
 #include "decode/trace/fields.h"
 #include "decode/perf/processes.h"
-#include "decode/perf/survey.h"
+#include "decode/input/survey.h"
 #include "resolve/space/spaces.h"
 
 struct scan {
@@ -24,7 +23,7 @@ struct scan {
 	bool processes_finished;
 	struct losses losses;
 	struct throttles throttles;
-	struct skimmed samples;
+	struct sample_summary samples;
 	/* Process records have no times, so a record's time is the number of samples before it. */
 	bool untimed;
 };

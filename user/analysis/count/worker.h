@@ -14,7 +14,7 @@
 #include "analysis/count/plan.h"
 #include "analysis/count/scan.h"
 #include "analysis/model/sketch.h"
-#include "decode/perf/batch.h"
+#include "decode/input/batch.h"
 #include "decode/perf/group.h"
 #include "resolve/resolver.h"
 

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "analysis/filter/filter-history.h"
+#include "decode/perf/event-names.h"
 #include "decode/perf/waits.h"
 
 static int parse_ids(const char *what, const char *list, struct id_list *ids, struct error *err)
@@ -84,13 +85,9 @@ void filter_free(struct filter *filter)
 	free(filter->history);
 }
 
-/* A tracepoint may be named without its system. The "u" of "cycles:u" is no such name. */
 static bool names_event(const char *typed, const char *name)
 {
-	const char *colon = strchr(name, ':');
-
-	return !strcmp(typed, name) || !fnmatch(typed, name, 0) ||
-	       (colon && colon[1 + strspn(colon + 1, "ukhpPGHISDWe")] && !strcmp(typed, colon + 1));
+	return event_answers_to(name, typed) || !fnmatch(typed, name, 0);
 }
 
 static bool allows_event(const struct filter *filter, const char *name)

@@ -56,7 +56,7 @@ static inline bool filter_needs_extent(const struct filter *filter)
 	return filter->time.relative;
 }
 
-/* The times are those of the recording's struct skimmed. */
+/* The times are those of the recording's struct sample_summary. */
 static inline void filter_set_extent(struct filter *filter, u64 first, u64 last)
 {
 	time_filter_set_extent(&filter->time, first, last);

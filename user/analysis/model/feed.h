@@ -8,7 +8,7 @@
 
 #include "analysis/model/report.h"
 #include "decode/trace/fields.h"
-#include "decode/perf/input.h"
+#include "decode/input/input.h"
 
 struct feed_input {
 	/* At its first record, for input_next(). Its recording is complete already. */

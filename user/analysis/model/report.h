@@ -8,7 +8,7 @@
 
 #include "analysis/model/timeline.h"
 #include "base/parse.h"
-#include "decode/perf/sample.h"
+#include "decode/perf/loss.h"
 #include "resolve/cut.h"
 #include "resolve/objects/objects.h"
 
@@ -225,14 +225,6 @@ struct hit {
 	struct count count;
 };
 
-/* One record's worth of loss. @cpu may be NO_ID, and the times 0. */
-struct gap {
-	u64 count, first_time, last_time;
-	u32 cpu;
-	/* Its event's index in its recording. */
-	u32 event;
-};
-
 struct event_format;
 
 /* A sample that was kept whole. */
@@ -256,8 +248,8 @@ struct sample_list {
 
 struct histogram {
 	const struct event *event;
-	/* NULL for an event with no fields. */
-	const struct event_format *format;
+	/* The event's layouts, in all inputs and after each reload. Empty if it has no fields. */
+	VEC(const struct event_format *) formats;
 	/*
 	 * Samples that passed -C, --time, --filter and -U, which percentages are of; as in perf,
 	 * other filters only hide rows. In MODE_BRANCH it counts branches, and in MODE_MEM @period is

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/span/feed.h"
 
-#include "analysis/span/gaps.h"
 #include "analysis/span/payload.h"
 #include "analysis/span/peek.h"
 #include "analysis/span/reader.h"
-#include "decode/perf/batch.h"
+#include "decode/input/batch.h"
 
 #define LOOK_AHEAD 1024
 
@@ -61,8 +60,7 @@ static int open_input(struct sample_feed *feed, const struct feed_input *from,
 	spans->pairer = pairer_new(spans->spec, spans->recording, from->formats, err);
 	if (!spans->pairer)
 		return -err->code;
-	if (from->nr_gaps &&
-	    (gaps_find(spans->pairer, from->input, err) || input_rewind(from->input, err))) {
+	if (from->nr_gaps && pairer_read_losses(spans->pairer, from->input, err)) {
 		pairer_free(spans->pairer);
 		return -err->code;
 	}

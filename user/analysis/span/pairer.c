@@ -285,10 +285,18 @@ static __always_inline bool find_key(struct pairer *pairer, int side, const stru
 	return sound;
 }
 
-void pairer_add_gap(struct pairer *pairer, u64 from, u64 to)
+int pairer_read_losses(struct pairer *pairer, struct input *input, struct error *err)
 {
-	vec_push(&pairer->gaps, (struct time_span){ from, min(to, U64_MAX - 1) });
+	struct losses losses = {};
+	int ret = input_read_losses(input, &losses, err);
+
+	vec_for_each(window, &losses.windows) {
+		if (window->event == NO_ID || pairer->roles.items[window->event])
+			vec_push(&pairer->gaps, { window->from, min(window->to, U64_MAX - 1) });
+	}
 	pairer->gaps_added = true;
+	losses_free(&losses);
+	return ret;
 }
 
 static int latest_first(const void *a, const void *b)

@@ -8,7 +8,7 @@
 #define PROFRING_ANALYSIS_SPAN_PAIRER_H
 
 #include "decode/trace/fields.h"
-#include "decode/perf/records.h"
+#include "decode/input/batch.h"
 
 /* Past this much memory in open begins, the oldest is given up. */
 #define OPEN_SPANS_MIB 128
@@ -62,11 +62,8 @@ bool pairer_is_end_key(const struct pairer *pairer, const struct field *field);
 bool pairer_add(struct pairer *pairer, const struct record *record, const struct sample *sample,
 		struct span_pair *pair);
 
-/*
- * Records of either event may be missing from @from to @to, both included. Gaps come in any order,
- * but only flag the spans that pairer_add() has yet to end.
- */
-void pairer_add_gap(struct pairer *pairer, u64 from, u64 to);
+/* Reads @input for its loss, which flags the spans that overlap it, and rewinds it. */
+int pairer_read_losses(struct pairer *pairer, struct input *input, struct error *err);
 
 struct span_counts pairer_counts(const struct pairer *pairer);
 

@@ -4,7 +4,7 @@
 #define PROFRING_ANALYSIS_SPAN_READER_H
 
 #include "analysis/span/pairer.h"
-#include "decode/perf/input.h"
+#include "decode/input/input.h"
 
 struct span_reader;
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lists what each type of record says, as names and values for the printers. */
 #include "analysis/stream/members.h"
 
 #include <sys/mman.h>

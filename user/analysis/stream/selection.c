@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Applies the report's filters and spans to a stream's records. */
 #include "analysis/stream/selection.h"
 
-#include "analysis/span/gaps.h"
-#include "decode/perf/batch.h"
-#include "decode/perf/survey.h"
+#include "decode/input/batch.h"
+#include "decode/input/survey.h"
 #include "decode/perf/waits.h"
 
 bool filter_options_given(const struct filter_options *options)
@@ -38,13 +38,13 @@ void selection_free(struct selection *selection)
 
 static int find_extent(struct selection *selection, struct input *input, struct error *err)
 {
-	struct skimmed samples = SKIMMED_NOTHING;
+	struct sample_summary samples = NO_SAMPLES;
 	const struct record *record;
 	int ret;
 
 	while ((ret = input_next(input, &record, err)) > 0) {
 		if (record->type == PERF_RECORD_SAMPLE)
-			skimmed_add(&samples, input_recording(input), record);
+			sample_summary_add(&samples, input_recording(input), record);
 	}
 	samples.first_time = min(samples.first_time, samples.last_time);
 	filter_set_extent(&selection->records, samples.first_time, samples.last_time);
@@ -65,7 +65,7 @@ static int start_pairing(struct selection *selection, const struct stream *strea
 			      err) ||
 	    filter_check_events(&selection->spans, err))
 		return -err->code;
-	return gaps_find(selection->pairer, input, err) ?: input_rewind(input, err);
+	return pairer_read_losses(selection->pairer, input, err);
 }
 
 struct stream *selection_open(struct selection *selection, const char *path,

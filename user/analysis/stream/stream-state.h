@@ -9,7 +9,7 @@
 
 struct stream {
 	int (*fill)(struct stream *stream, struct error *err);
-	/* One of these two. */
+	/* A stream has either an input or a session. */
 	struct input *input;
 	struct session *session;
 	struct recording *recording;

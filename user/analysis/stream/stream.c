@@ -6,8 +6,7 @@
 
 void stream_take_formats(struct stream *stream)
 {
-	formats_free(stream->formats);
-	stream->formats = formats_new(stream->recording, stream->warnings);
+	formats_update(stream->formats, stream->recording, stream->warnings);
 	stream->tracing_size = stream->recording->features[FEATURE_TRACING_DATA].len;
 	stream->formatted = NULL;
 	stream->item.format = NULL;
@@ -25,6 +24,7 @@ struct stream *stream_new(struct recording *recording, size_t memory,
 	stream->changes = order_new(memory);
 	stream->objects = objects_new(recording, names, warnings);
 	stream->spaces = spaces_new(recording, stream->objects);
+	stream->formats = formats_new(recording, warnings);
 	stream_take_formats(stream);
 	return stream;
 }

@@ -13,7 +13,8 @@
 
 #include "capture/session/session.h"
 #include "decode/trace/fields.h"
-#include "decode/perf/input.h"
+#include "decode/input/input.h"
+#include "decode/perf/loss.h"
 #include "resolve/space/spaces.h"
 
 #define THREAD_SLOTS 256
@@ -56,8 +57,7 @@ static inline bool item_is_sample(const struct item *item)
 
 static inline bool item_is_loss(const struct item *item)
 {
-	return item->record->type == PERF_RECORD_LOST ||
-	       item->record->type == PERF_RECORD_LOST_SAMPLES;
+	return tells_of_loss(item->record) && !item->lost.filtered;
 }
 
 /* Loss belongs to a CPU, whoever was running when it was told. */

@@ -10,7 +10,7 @@
 #include "capture/archive/dso-hits.h"
 #include "capture/recorder/layout.h"
 #include "capture/recorder/recorder.h"
-#include "decode/perf/input.h"
+#include "decode/input/input.h"
 
 static int read_header(int fd, const char *path, struct file_header *header, struct stat *info,
 		       struct error *err)

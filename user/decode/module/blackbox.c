@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Decodes the black box's description of itself, and its rings. */
 #include "decode/module/blackbox.h"
 
 #include <time.h>

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Expands the module's dense records into perf's samples. */
 #include "decode/module/dense.h"
 
-#include "decode/perf/context.h"
+#include "decode/module/context.h"
 #include "decode/trace/printk.h"
 
 /* A typed event's sample, up to its fields. */
@@ -13,7 +14,7 @@ struct typed_sample {
 	u32 tid, padding;
 };
 
-struct known_site {
+struct site_model {
 	struct dense_site site;
 	/* What all samples of the site have in common. */
 	struct typed_sample model;
@@ -37,7 +38,7 @@ static void set_size(struct typed_sample *sample, size_t size)
 bool dense_add_site(struct dense_decoder *decoder, u32 number, const struct dense_site *site)
 {
 	const struct dense_event *event;
-	struct known_site *known;
+	struct site_model *known;
 	bool plain;
 
 	if (number >= PROFRING_MAX_SITES || site->event >= decoder->events.len ||
@@ -51,7 +52,7 @@ bool dense_add_site(struct dense_decoder *decoder, u32 number, const struct dens
 			PROFRING_EVENT_TYPED;
 	known = &decoder->sites.items[number];
 	free(known->site.format);
-	*known = (struct known_site){
+	*known = (struct site_model){
 		.site = { site->ip, site->event, site->size, xstrdup(site->format) },
 		.model = { .head = { .header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, 0 },
 				     .id = PROFRING_ID_BASE + site->event,
@@ -76,7 +77,7 @@ void dense_decoder_free(struct dense_decoder *decoder)
 
 static const struct dense_site *site_of(const struct dense_decoder *decoder, u32 number)
 {
-	const struct known_site *known =
+	const struct site_model *known =
 		number < decoder->sites.len ? &decoder->sites.items[number] : NULL;
 
 	return known && known->site.format ? &known->site : NULL;
@@ -115,9 +116,9 @@ bool dense_measure(struct dense_decoder *decoder, const void *data, size_t room,
 /* Takes back the sample at the end of @out, which begins at @start, unless it passes. */
 static void apply_filter(const struct dense_event *event, struct buffer *out, size_t start)
 {
-	const u64 *next = (const u64 *)(out->items + start + sizeof(struct profring_sample));
+	const u64 *next = (const u64 *)(out->items + start +
+					sample_offset(event->sample_type, PERF_SAMPLE_READ));
 
-	next += !!(event->sample_type & PERF_SAMPLE_PERIOD);
 	if (event->sample_type & PERF_SAMPLE_CALLCHAIN)
 		next += 1 + *next;
 	if (!field_filter_matches(&event->filter, (const u32 *)next + 1, *(const u32 *)next))
@@ -125,7 +126,7 @@ static void apply_filter(const struct dense_event *event, struct buffer *out, si
 }
 
 static __always_inline void begin_sample(struct typed_sample *sample,
-					 const struct known_site *known,
+					 const struct site_model *known,
 					 const struct profring_dense *head, u32 cpu)
 {
 	u64 info = head->info, time = head->time;
@@ -161,7 +162,7 @@ void dense_put(const struct dense_decoder *decoder, const struct dense_record *r
 
 	vec_reserve(out, sizeof(*sample));
 	sample = (struct typed_sample *)(out->items + start);
-	begin_sample(sample, container_of(record->site, struct known_site, site), record->head,
+	begin_sample(sample, container_of(record->site, struct site_model, site), record->head,
 		     cpu);
 	sample->head.ip = record->ip;
 	/* An untyped event's raw data has no common fields. */
@@ -186,7 +187,7 @@ void dense_put(const struct dense_decoder *decoder, const struct dense_record *r
 static const u64 *put_run(const struct dense_decoder *decoder, const u64 *from, const u64 *end,
 			  u32 cpu, struct buffer *out)
 {
-	const struct known_site *sites = decoder->sites.items;
+	const struct site_model *sites = decoder->sites.items;
 	size_t nr_sites = decoder->sites.len;
 	u64 *to = (u64 *)(out->items + out->len);
 	const u64 *last;
@@ -197,7 +198,7 @@ static const u64 *put_run(const struct dense_decoder *decoder, const u64 *from, 
 	for (last = end - 1; from < last;) {
 		const struct profring_dense *head = (const struct profring_dense *)from;
 		u32 number = profring_dense_site(head->info);
-		const struct known_site *known;
+		const struct site_model *known;
 		size_t words;
 
 		if (!(head->info & PROFRING_DENSE) || number >= nr_sites)

@@ -37,7 +37,7 @@ struct dense_site {
 struct dense_decoder {
 	VEC(struct dense_event) events;
 	/* By number. */
-	VEC(struct known_site) sites;
+	VEC(struct site_model) sites;
 	/* Is asked to call dense_add_site() for a site that is not known. May be NULL. */
 	void (*find_site)(struct dense_decoder *decoder, u32 number);
 };

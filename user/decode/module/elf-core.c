@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads and searches the physical memory in an ELF core of a machine. */
 #include "decode/module/elf-core.h"
 
 #include <elf.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds the black box in a crash dump, and writes it out as a recording. */
 #include "decode/module/vmcore.h"
 
 #include <elf.h>

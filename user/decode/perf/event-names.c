@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names the generic events as perf does, and matches the names that people type. */
 #include "decode/perf/event-names.h"
 
 #include <stdio.h>
@@ -107,4 +108,25 @@ void event_describe(struct buffer *name, const struct perf_event_attr *attr)
 		buffer_printf(name, "%s%s%s", attr->exclude_kernel ? "" : "k",
 			      attr->exclude_user ? "" : "u", attr->exclude_hv ? "" : "h");
 	buffer_add(name, "ppp", attr->precise_ip);
+}
+
+bool event_answers_to(const char *name, const char *typed)
+{
+	const char *first = strchr(name, ':'), *last = strrchr(name, ':');
+	size_t len = strlen(typed);
+
+	if (!strcmp(name, typed))
+		return true;
+	if (last && !last[1 + strspn(last + 1, "ukhpPGHISDWe")])
+		return name + len == last && !strncmp(name, typed, len);
+	return first && !strcmp(first + 1, typed);
+}
+
+bool event_is_reloaded(const struct perf_event_attr *first, const struct perf_event_attr *later)
+{
+	/* A producer's event that has no fields is recorded as BPF output. */
+	if (later->type == PERF_TYPE_SOFTWARE)
+		return later->config == PERF_COUNT_SW_BPF_OUTPUT;
+	return later->type == PERF_TYPE_TRACEPOINT &&
+	       (first->type != later->type || first->config != later->config);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What perf calls the events that every kernel knows. */
+/* The names of events: what perf calls the generic ones, and when two names mean one event. */
 #ifndef PROFRING_DECODE_PERF_EVENT_NAMES_H
 #define PROFRING_DECODE_PERF_EVENT_NAMES_H
 
@@ -21,5 +21,15 @@ bool generic_event_named(const char *name, struct generic_event *event);
 
 /* Appends a name for @attr, with modifiers. */
 void event_describe(struct buffer *name, const struct perf_event_attr *attr);
+
+/* Whether @typed is @name: whole, without a tracepoint's system, or without perf's modifiers. */
+bool event_answers_to(const char *name, const char *typed);
+
+/*
+ * An event is a name. When a driver is loaded again, its events come back under their names with
+ * new numbers, and perhaps with other fields. This tells such a @later attr from the same counter
+ * opened twice, which would count everything twice if it joined the @first of that name.
+ */
+bool event_is_reloaded(const struct perf_event_attr *first, const struct perf_event_attr *later);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Splits a sample that reads a group of counters into a sample for each member. */
 #include "decode/perf/group.h"
 
 #include "decode/perf/cursor.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads and checks the header of a perf.data file, its events and its feature sections. */
 #include "decode/perf/header.h"
 
 #include <unistd.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Grows and fills the map from a sample's id to its event. */
 #include "decode/perf/ids.h"
 
 #include "base/alloc.h"

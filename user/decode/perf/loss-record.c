@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes a LOST record in the module's form. */
 #include "decode/perf/loss-record.h"
 
 #include <linux/profring_abi.h>

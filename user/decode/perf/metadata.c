@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Applies the records that declare events, features and build ids to a recording. */
 #include "decode/perf/metadata.h"
 
 #include "decode/perf/cursor.h"

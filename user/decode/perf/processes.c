@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Works out each process's images from the records of forks, execs and exits. */
 #include "decode/perf/processes.h"
 
 /* In the order that they take at equal times. */

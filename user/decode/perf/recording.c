@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adds events to a recording, looks up what it says of itself, and frees it. */
 #include "decode/perf/recording.h"
 
 #include "decode/perf/event-names.h"

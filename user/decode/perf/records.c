@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses the records that tell of mappings, threads, kernel symbols and loss. */
 #include "decode/perf/records.h"
 
 #include <sys/mman.h>
 
 #include "decode/perf/cursor.h"
+
+/* In the misc of LOST_SAMPLES; newer than some <linux/perf_event.h>. */
+#define LOST_SAMPLES_FILTERED (1 << 15)
 
 static const char *const type_names[RECORD_TYPES] = {
 	[PERF_RECORD_MMAP] = "MMAP",
@@ -140,11 +144,16 @@ bool lost_parse(const struct recording *recording, const struct record *record, 
 {
 	struct cursor cursor = { .next = record->body, .left = size };
 
-	*lost = (struct lost_record){ trailer->event, 0, trailer->time, trailer->time };
-	if (record->type == PERF_RECORD_LOST)
+	*lost = (struct lost_record){ .event = trailer->event,
+				      .first_time = trailer->time,
+				      .last_time = trailer->time,
+				      .of_ring = record->type == PERF_RECORD_LOST };
+	lost->filtered = !lost->of_ring && record->misc & LOST_SAMPLES_FILTERED;
+	if (lost->of_ring)
 		lost->event = recording_find_id(recording, cursor_u64(&cursor)) ?: lost->event;
 	lost->count = cursor_u64(&cursor);
-	if (record->type == PERF_RECORD_LOST && cursor.left == 2 * sizeof(u64)) {
+	lost->exact = lost->of_ring && cursor.left == 2 * sizeof(u64);
+	if (lost->exact) {
 		lost->first_time = cursor_u64(&cursor);
 		lost->last_time = cursor_u64(&cursor);
 	}

@@ -62,14 +62,15 @@ struct ksymbol_record {
 
 bool ksymbol_parse(const struct record *record, size_t size, struct ksymbol_record *ksymbol);
 
-/* In LOST_SAMPLES' misc: a BPF filter dropped the samples, as it was asked to. */
-#define LOST_SAMPLES_FILTERED (1 << 15)
-
 struct lost_record {
 	const struct event *event;
 	u64 count;
 	/* The gap. Only our own LOST records know it; others have the record's time for both. */
 	u64 first_time, last_time;
+	/* The record is a LOST, and the LOST is one of our own. */
+	bool of_ring, exact;
+	/* A BPF filter dropped the samples, as it was asked to, so they are no loss. */
+	bool filtered;
 };
 
 /* LOST and LOST_SAMPLES. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns perf's off-CPU samples and deferred call chains into ordinary samples. */
 #include "decode/perf/rewrite.h"
 
 #include "decode/perf/cursor.h"
@@ -14,12 +15,10 @@
 #define MAX_SET_BYTES (32 << 20)
 #define MAX_RECORD_SIZE 65528
 
-#define BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
-#define BEFORE_PERIOD                                                                           \
-	(BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | \
-	 PERF_SAMPLE_STREAM_ID)
 #define WAIT_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
-#define WAIT_MAY_HAVE (WAIT_FIELDS | BEFORE_PERIOD | PERF_SAMPLE_CGROUP)
+#define WAIT_MAY_HAVE                                                                 \
+	(WAIT_FIELDS | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | \
+	 PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CGROUP)
 
 void rewriter_check_event(struct recording *recording, struct event *event)
 {
@@ -35,11 +34,9 @@ void rewriter_check_event(struct recording *recording, struct event *event)
 	}
 }
 
-/* The word of a sample that follows those of its fields that are in @before. */
-static unaligned_u64 *word_after(struct record *record, const struct event *event, u64 before)
+static unaligned_u64 *word_of(struct record *record, const struct event *event, u64 field)
 {
-	return (unaligned_u64 *)record->body +
-	       __builtin_popcountll(event->attr.sample_type & before);
+	return (unaligned_u64 *)((u8 *)record + sample_offset(event->attr.sample_type, field));
 }
 
 static struct record *add_ready(struct rewriter *rewriter, const void *data, size_t size)
@@ -52,7 +49,7 @@ static struct record *add_ready(struct rewriter *rewriter, const void *data, siz
 static bool unpack_wait(struct record *record, const struct event *event)
 {
 	u8 *end = (u8 *)record + record->size;
-	unaligned_u64 *period = word_after(record, event, BEFORE_PERIOD), *chain = period + 1;
+	unaligned_u64 *period = word_of(record, event, PERF_SAMPLE_PERIOD), *chain = period + 1;
 	struct cursor raw = { .next = (u8 *)chain, .left = max(end - (u8 *)chain, 0) };
 	u64 thread, length, count;
 	const void *words;
@@ -67,8 +64,8 @@ static bool unpack_wait(struct record *record, const struct event *event)
 	*period = length;
 	*chain = count;
 	memmove(chain + 1, words, (count + 1) * sizeof(u64));
-	*word_after(record, event, PERF_SAMPLE_IDENTIFIER) = count > 1 ? chain[2] : 0;
-	*word_after(record, event, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP) = thread;
+	*word_of(record, event, PERF_SAMPLE_IP) = count > 1 ? chain[2] : 0;
+	*word_of(record, event, PERF_SAMPLE_TID) = thread;
 	record->misc = (record->misc & ~PERF_RECORD_MISC_CPUMODE_MASK) | PERF_RECORD_MISC_USER;
 	return true;
 }
@@ -165,7 +162,7 @@ static void add_wait(struct rewriter *rewriter, const struct record *record,
 		     const struct event *event, struct warnings *warnings)
 {
 	struct record *copy = add_ready(rewriter, record, record->size);
-	unaligned_u64 *time = word_after(copy, event, BEFORE_TIME);
+	unaligned_u64 *time = word_of(copy, event, PERF_SAMPLE_TIME);
 
 	if (event->wait_in_raw && !unpack_wait(copy, event)) {
 		warnings_add(warnings,

@@ -357,25 +357,38 @@ int sample_swap(const struct recording *recording, struct record *record)
 	return walk_trailer(recording, record, true, &unused);
 }
 
-size_t sample_time_offset(const struct recording *recording)
+size_t sample_offset(u64 type, u64 field)
 {
-	const u64 upto =
-		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	u64 type = recording->events.len ? recording->events.items[0]->attr.sample_type & upto : 0;
+	/* In the order that take_head() takes them. */
+	static const u32 head[] = {
+		PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,	  PERF_SAMPLE_TID,
+		PERF_SAMPLE_TIME,	PERF_SAMPLE_ADDR, PERF_SAMPLE_ID,
+		PERF_SAMPLE_STREAM_ID,	PERF_SAMPLE_CPU,  PERF_SAMPLE_PERIOD,
+	};
+	size_t offset = sizeof(struct record);
 
-	vec_for_each(event, &recording->events) {
-		if (((*event)->attr.sample_type & upto) != type)
-			return 0;
-	}
-	return type & PERF_SAMPLE_TIME ? count_bits(type) * sizeof(u64) : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(head) && head[i] != field; i++)
+		offset += type & head[i] ? sizeof(u64) : 0;
+	return offset;
 }
 
-/* @before has the fields that come before @field. The record's header takes one word. */
-static u16 field_offset(u64 type, u64 field, u64 before)
+static u16 offset_if_present(u64 type, u64 field)
 {
-	return type & field ?
-		       (1 + count_bits(type & (PERF_SAMPLE_IDENTIFIER | before))) * sizeof(u64) :
-		       0;
+	return type & field ? sample_offset(type, field) : 0;
+}
+
+size_t sample_time_offset(const struct recording *recording)
+{
+	size_t offset = 0;
+
+	vec_for_each(event, &recording->events) {
+		size_t own = offset_if_present((*event)->attr.sample_type, PERF_SAMPLE_TIME);
+
+		if (!own || (offset && own != offset))
+			return 0;
+		offset = own;
+	}
+	return offset;
 }
 
 bool sample_fixed_layout(const struct event *event, struct sample_layout *layout)
@@ -383,14 +396,12 @@ bool sample_fixed_layout(const struct event *event, struct sample_layout *layout
 	u64 type = event->attr.sample_type;
 
 	*layout = (struct sample_layout){
-		.size = (1 + count_bits(type)) * sizeof(u64),
-		.id = type & PERF_SAMPLE_IDENTIFIER ? sizeof(u64) :
-						      field_offset(type, PERF_SAMPLE_ID, BEFORE_ID),
-		.ip = field_offset(type, PERF_SAMPLE_IP, 0),
-		.tid = field_offset(type, PERF_SAMPLE_TID, PERF_SAMPLE_IP),
-		.time = field_offset(type, PERF_SAMPLE_TIME, PERF_SAMPLE_IP | PERF_SAMPLE_TID),
-		.period =
-			field_offset(type, PERF_SAMPLE_PERIOD, IN_HEAD & ~(u64)PERF_SAMPLE_PERIOD),
+		.size = sample_offset(type, PERF_SAMPLE_READ),
+		.id = offset_if_present(type, type & PERF_SAMPLE_IDENTIFIER ?: PERF_SAMPLE_ID),
+		.ip = offset_if_present(type, PERF_SAMPLE_IP),
+		.tid = offset_if_present(type, PERF_SAMPLE_TID),
+		.time = offset_if_present(type, PERF_SAMPLE_TIME),
+		.period = offset_if_present(type, PERF_SAMPLE_PERIOD),
 	};
 	return !(type & ~(u64)IN_HEAD);
 }

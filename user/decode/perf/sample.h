@@ -82,6 +82,12 @@ void sample_prefetch(const struct recording *recording, const struct record *rec
 /* As sample_parse() or sample_parse_trailer(), but swaps the bytes of each field in place. */
 int sample_swap(const struct recording *recording, struct record *record);
 
+/*
+ * The offset in a sample of @type at which @field begins, or would begin. @field is one of the
+ * words that open a sample, or is PERF_SAMPLE_READ for whatever comes after them all.
+ */
+size_t sample_offset(u64 type, u64 field);
+
 /* Where in its record every sample has its time; 0 if the events differ in that, or have none. */
 size_t sample_time_offset(const struct recording *recording);
 

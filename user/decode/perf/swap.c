@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Swaps attrs and records that were written in the other byte order. */
 #include "decode/perf/swap.h"
 
 #include <byteswap.h>

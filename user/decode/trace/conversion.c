@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses and applies one conversion of the kernel's printf. */
 #include "decode/trace/conversion.h"
 
 #include <arpa/inet.h>

@@ -72,6 +72,8 @@ struct event_format {
 	const char *name;
 	/* The attr's config. */
 	u64 id;
+	/* Equal for two formats that have the same fields and the same print format. */
+	u64 digest;
 	VEC(struct field) fields;
 	/* The print format; empty if it is malformed. */
 	VEC(struct print_piece) pieces;
@@ -94,6 +96,9 @@ struct formats;
 
 /* The formats in the tracing data that @recording has now, which also name its nameless events. */
 struct formats *formats_new(const struct recording *recording, struct warnings *warnings);
+/* Takes what the tracing data has gained since. A format that has not changed stays where it is. */
+void formats_update(struct formats *formats, const struct recording *recording,
+		    struct warnings *warnings);
 void formats_free(struct formats *formats);
 
 /* NULL for an event that is no tracepoint, or whose format is missing or malformed. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * An event's "print fmt": a printf format, and C expressions of the fields as its arguments.
- * libtraceevent trusts these, and ours come from files, so they are parsed and evaluated here.
+ * The text comes from a file, and is not trusted.
  */
 #ifndef PROFRING_DECODE_TRACE_PRINT_FORMAT_H
 #define PROFRING_DECODE_TRACE_PRINT_FORMAT_H

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Formats the message of a profring_printk() from its stored arguments. */
 #include "decode/trace/printk.h"
 
 #include <linux/profring_abi.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names system calls by their numbers, for each architecture that has a table. */
 #include "decode/trace/syscalls.h"
 
 #include <string.h>

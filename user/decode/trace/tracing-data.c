@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes events' formats as the tracing data of a perf.data. */
 #include "decode/trace/tracing-data.h"
 
 #include <unistd.h>

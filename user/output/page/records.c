@@ -19,7 +19,7 @@ int page_ask_records(struct page *page, struct error *err)
 
 	vec_for_each(each, &page->view->histograms) {
 		field = field ?: value_field(&query, *each);
-		has_fields |= (*each)->format && (*each)->shown.samples;
+		has_fields |= (*each)->formats.len && (*each)->shown.samples;
 	}
 	if (page->view->diff || (!field && !has_fields))
 		return 0;

@@ -22,11 +22,9 @@ static void count_other(struct dump *dump, const struct item *item)
 			dump->warnings,
 			"the kernel throttled %s, so its samples are thinned; record at a lower rate, or raise kernel.perf_event_max_sample_rate",
 			item->sample.event->name);
-	else if (type == PERF_RECORD_LOST)
-		dump->lost_records += item->lost.count;
-	else if (type == PERF_RECORD_LOST_SAMPLES && !(item->record->misc & LOST_SAMPLES_FILTERED))
-		dump->lost_samples += item->lost.count;
-	dump->totals.lost = max(dump->lost_records, dump->lost_samples);
+	else if (item_is_loss(item))
+		loss_sum_add(&dump->lost, &item->lost);
+	dump->totals.lost = loss_sum_total(&dump->lost);
 }
 
 /* Gives the printer any span that @item ends. Returns whether @item itself is to be printed. */

@@ -6,7 +6,7 @@
 #include "analysis/stream/members.h"
 #include "base/digits.h"
 #include "base/json.h"
-#include "decode/perf/context.h"
+#include "decode/module/context.h"
 #include "output/text/payload.h"
 #include "output/records/dump.h"
 #include "resolve/symbolizer.h"
@@ -27,8 +27,7 @@ struct dump {
 	const struct item *item;
 	struct warnings *warnings;
 	struct dump_totals totals;
-	/* The sums of LOST and of LOST_SAMPLES, which can tell of the same loss. */
-	u64 lost_records, lost_samples;
+	struct loss_sum lost;
 	FILE *file;
 	/* Printers append to this. */
 	struct buffer out;

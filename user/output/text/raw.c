@@ -6,7 +6,7 @@
 #include "base/escape.h"
 #include "base/percent.h"
 #include "decode/trace/fields.h"
-#include "decode/perf/input.h"
+#include "decode/input/input.h"
 #include "decode/perf/records.h"
 
 #define BYTES_PER_LINE 16

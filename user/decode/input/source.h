@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The bytes of an input's records, a window at a time: from a file, a pipe or a directory. */
-#ifndef PROFRING_DECODE_PERF_SOURCE_H
-#define PROFRING_DECODE_PERF_SOURCE_H
+#ifndef PROFRING_DECODE_INPUT_SOURCE_H
+#define PROFRING_DECODE_INPUT_SOURCE_H
 
 #include <sys/stat.h>
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads an input's records one by one, and applies those that describe the recording. */
 #include <byteswap.h>
 
 #include "decode/perf/group.h"
-#include "decode/perf/input-state.h"
+#include "decode/input/input-state.h"
 #include "decode/perf/swap.h"
 
 /*

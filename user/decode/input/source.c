@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "decode/perf/source.h"
+/* Opens a file, a pipe, a directory or a crash dump, and reads its bytes a window at a time. */
+#include "decode/input/source.h"
 
 #include <byteswap.h>
 #include <fcntl.h>

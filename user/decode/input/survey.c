@@ -4,12 +4,12 @@
  * into segments all the same, and a thread guesses where the first record of its segment is. A guess
  * is used only if the segment before ends exactly there. Otherwise the segment is read again.
  */
-#include "decode/perf/survey.h"
+#include "decode/input/survey.h"
 
 #include <unistd.h>
 
 #include "base/parallel.h"
-#include "decode/perf/input-state.h"
+#include "decode/input/input-state.h"
 #include "decode/perf/waits.h"
 
 /* A little under whole windows, so that the last one reads few bytes of the next segment. */
@@ -29,44 +29,44 @@ struct segment {
 	u64 start, end;
 	/* Records that begin at or after this offset are the next segment's. */
 	u64 limit;
-	struct skimmed samples;
+	struct sample_summary samples;
 	/* Their first_sample counts from the segment's start. */
 	VEC(struct chunk) chunks;
 	struct buffer others;
 };
 
-struct stretch {
+struct segments {
 	const struct input *input;
 	/* Where every sample has its time, or 0 if samples have to be decoded. */
 	size_t time_offset;
-	struct segment *segments;
+	struct segment *items;
 };
 
-static inline void add_sample(struct skimmed *skimmed, const struct record *record, u64 start,
-			      u64 time)
+static inline void add_sample(struct sample_summary *summary, const struct record *record,
+			      u64 start, u64 time)
 {
-	skimmed->count++;
-	skimmed->bytes += record->size;
-	skimmed->first_time = min(skimmed->first_time, start);
-	skimmed->last_time = max(skimmed->last_time, time);
-	skimmed->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+	summary->count++;
+	summary->bytes += record->size;
+	summary->first_time = min(summary->first_time, start);
+	summary->last_time = max(summary->last_time, time);
+	summary->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 }
 
-bool skimmed_add(struct skimmed *skimmed, const struct recording *recording,
-		 const struct record *record)
+bool sample_summary_add(struct sample_summary *summary, const struct recording *recording,
+			const struct record *record)
 {
 	struct sample sample;
 	int ret = sample_parse(recording, record, &sample);
 	u64 start = ret == -EBADMSG ? 0 : sample.time;
 
 	if (!ret &&
-	    (wait_start(&sample) < skimmed->first_time || sample.period > skimmed->longest_wait) &&
+	    (wait_start(&sample) < summary->first_time || sample.period > summary->longest_wait) &&
 	    wait_kind(sample.event) != WAIT_NONE) {
-		skimmed->longest_wait = max(skimmed->longest_wait, sample.period);
+		summary->longest_wait = max(summary->longest_wait, sample.period);
 		start = is_perf_offcpu(sample.event) ? sample.time : wait_start(&sample);
 	}
 	if (ret != -EBADMSG)
-		add_sample(skimmed, record, start, sample.time);
+		add_sample(summary, record, start, sample.time);
 	return ret != -EBADMSG;
 }
 
@@ -95,10 +95,11 @@ static bool begins_records(const u8 *at, const u8 *end)
  * Passes over samples for as long as they have the size of the first, which is at @at. The size is
  * then a constant, so no load waits for the one before.
  */
-static const u8 *skim_run(struct skimmed *skimmed, const u8 *at, const u8 *last, size_t time_offset)
+static const u8 *summarize_run(struct sample_summary *summary, const u8 *at, const u8 *last,
+			       size_t time_offset)
 {
 	const struct record *record = (const struct record *)at;
-	struct skimmed seen = *skimmed;
+	struct sample_summary seen = *summary;
 	size_t size = record->size;
 
 	do {
@@ -110,13 +111,13 @@ static const u8 *skim_run(struct skimmed *skimmed, const u8 *at, const u8 *last,
 		/* Keeps the compiler from using the loaded size in place of the equal constant. */
 		__asm__("" : "+r"(size));
 	} while (at <= last && record->type == PERF_RECORD_SAMPLE && record->size == size);
-	*skimmed = seen;
+	*summary = seen;
 	return at;
 }
 
 /* Takes the whole records of a window that begins at @segment->end. Returns their size. */
-static size_t survey_window(const struct stretch *stretch, struct segment *segment, const u8 *data,
-			    size_t size)
+static size_t survey_window(const struct segments *segments, struct segment *segment,
+			    const u8 *data, size_t size)
 {
 	const u8 *at = data, *end = data + size;
 	const u8 *limit = data + min(size, segment->limit - segment->end);
@@ -132,13 +133,14 @@ static size_t survey_window(const struct stretch *stretch, struct segment *segme
 
 			buffer_add(&segment->others, &other, sizeof(other));
 			buffer_add(&segment->others, record, record->size);
-		} else if (stretch->time_offset &&
-			   record->size >= stretch->time_offset + sizeof(u64)) {
-			at = skim_run(&segment->samples, at,
-				      at + min(limit - 1 - at, end - record->size - at),
-				      stretch->time_offset);
+		} else if (segments->time_offset &&
+			   record->size >= segments->time_offset + sizeof(u64)) {
+			at = summarize_run(&segment->samples, at,
+					   at + min(limit - 1 - at, end - record->size - at),
+					   segments->time_offset);
 			continue;
-		} else if (!skimmed_add(&segment->samples, &stretch->input->recording, record)) {
+		} else if (!sample_summary_add(&segment->samples, &segments->input->recording,
+					       record)) {
 			break;
 		}
 		at += record->size;
@@ -147,12 +149,12 @@ static size_t survey_window(const struct stretch *stretch, struct segment *segme
 }
 
 /* Stops short at whatever is wrong, for input_next() to find and to put in words. */
-static void survey_segment(const struct stretch *stretch, struct segment *segment, bool guess)
+static void survey_segment(const struct segments *segments, struct segment *segment, bool guess)
 {
-	const struct source *source = &stretch->input->source;
+	const struct source *source = &segments->input->source;
 	u8 *window = xmalloc(WINDOW_SIZE);
 
-	segment->samples = SKIMMED_NOTHING;
+	segment->samples = NO_SAMPLES;
 	segment->chunks.len = segment->others.len = 0;
 	for (segment->end = segment->start; segment->end < segment->limit; guess = false) {
 		ssize_t got =
@@ -170,7 +172,7 @@ static void survey_segment(const struct stretch *stretch, struct segment *segmen
 		if (segment->end >= segment->limit)
 			break;
 		chunk.section.offset = segment->end;
-		chunk.section.size = survey_window(stretch, segment, window + skip, size - skip);
+		chunk.section.size = survey_window(segments, segment, window + skip, size - skip);
 		segment->end += chunk.section.size;
 		if (segment->samples.count > chunk.first_sample)
 			vec_push(&segment->chunks, chunk);
@@ -182,15 +184,15 @@ static void survey_segment(const struct stretch *stretch, struct segment *segmen
 
 static void survey_nth(void *context, size_t i)
 {
-	const struct stretch *stretch = context;
+	const struct segments *segments = context;
 
-	survey_segment(stretch, &stretch->segments[i], i);
+	survey_segment(segments, &segments->items[i], i);
 }
 
 static int accept_segment(struct input *input, const struct survey *survey,
 			  const struct segment *segment, struct error *err)
 {
-	struct skimmed *all = survey->samples;
+	struct sample_summary *all = survey->samples;
 	u64 before = all->count;
 
 	for (size_t at = 0; at < segment->others.len;) {
@@ -212,7 +214,7 @@ static int accept_segment(struct input *input, const struct survey *survey,
 		vec_push(&input->chunks,
 			 { chunk->section, chunk->part, input->samples + chunk->first_sample });
 	input->samples += segment->samples.count;
-	*all = (struct skimmed){
+	*all = (struct sample_summary){
 		.count = before + segment->samples.count,
 		.bytes = all->bytes + segment->samples.bytes,
 		.first_time = min(all->first_time, segment->samples.first_time),
@@ -224,19 +226,19 @@ static int accept_segment(struct input *input, const struct survey *survey,
 }
 
 /* Accepts the segments that follow on from one another, and goes to where they end. */
-static int accept_stretch(struct input *input, const struct survey *survey,
-			  const struct stretch *stretch, size_t count, struct error *err)
+static int accept_segments(struct input *input, const struct survey *survey,
+			   const struct segments *segments, size_t count, struct error *err)
 {
-	struct segment *segment = stretch->segments;
+	struct segment *segment = segments->items;
 	u64 end = segment->start;
 	int ret = 0;
 
-	/* A short stretch comes first, so that the caller soon learns what kind of samples it has. */
+	/* A short survey comes first, so that the caller soon learns what kind of samples it has. */
 	input->survey_segments = min(8 * count, MAX_SEGMENTS);
-	for (; !ret && segment < stretch->segments + count; segment++) {
+	for (; !ret && segment < segments->items + count; segment++) {
 		if (segment->start != end) {
 			segment->start = end;
-			survey_segment(stretch, segment, false);
+			survey_segment(segments, segment, false);
 		}
 		ret = accept_segment(input, survey, segment, err);
 		end = segment->end;
@@ -263,7 +265,7 @@ bool recording_has_waits(const struct recording *recording)
 int input_survey(struct input *input, const struct survey *survey, struct error *err)
 {
 	u64 start = input_position(input), limit = input->source.limit;
-	struct stretch stretch = { .input = input };
+	struct segments segments = { .input = input };
 	size_t count;
 	int ret;
 
@@ -272,19 +274,19 @@ int input_survey(struct input *input, const struct survey *survey, struct error 
 		return 0;
 	count = min(max(input->survey_segments, 1), (limit - start - 1) / SEGMENT_SIZE + 1);
 	if (!recording_has_waits(&input->recording))
-		stretch.time_offset = sample_time_offset(&input->recording);
-	stretch.segments = xcalloc(count, sizeof(*stretch.segments));
+		segments.time_offset = sample_time_offset(&input->recording);
+	segments.items = xcalloc(count, sizeof(*segments.items));
 	for (size_t i = 0; i < count; i++) {
-		stretch.segments[i].start = start + i * SEGMENT_SIZE;
-		stretch.segments[i].limit = min(start + (i + 1) * SEGMENT_SIZE, limit);
+		segments.items[i].start = start + i * SEGMENT_SIZE;
+		segments.items[i].limit = min(start + (i + 1) * SEGMENT_SIZE, limit);
 	}
 	input_end_chunk(input);
-	parallel_for(survey->jobs, count, survey_nth, &stretch);
-	ret = accept_stretch(input, survey, &stretch, count, err);
+	parallel_for(survey->jobs, count, survey_nth, &segments);
+	ret = accept_segments(input, survey, &segments, count, err);
 	for (size_t i = 0; i < count; i++) {
-		vec_free(&stretch.segments[i].chunks);
-		vec_free(&stretch.segments[i].others);
+		vec_free(&segments.items[i].chunks);
+		vec_free(&segments.items[i].others);
 	}
-	free(stretch.segments);
+	free(segments.items);
 	return ret;
 }

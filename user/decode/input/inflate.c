@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "decode/perf/inflate.h"
+/* Inflates the zstd stream that a recording's COMPRESSED records hold. */
+#include "decode/input/inflate.h"
 
 #include "decode/perf/cursor.h"
 

@@ -4,8 +4,8 @@
  * Records that describe the recording (attrs, features, tracing data, build ids, names) have been
  * applied to it by the time they are returned.
  */
-#ifndef PROFRING_DECODE_PERF_INPUT_H
-#define PROFRING_DECODE_PERF_INPUT_H
+#ifndef PROFRING_DECODE_INPUT_INPUT_H
+#define PROFRING_DECODE_INPUT_INPUT_H
 
 #include "decode/perf/recording.h"
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The records within COMPRESSED records, which together hold one continuing zstd stream. */
-#ifndef PROFRING_DECODE_PERF_INFLATE_H
-#define PROFRING_DECODE_PERF_INFLATE_H
+#ifndef PROFRING_DECODE_INPUT_INFLATE_H
+#define PROFRING_DECODE_INPUT_INFLATE_H
 
 #include <zstd.h>
 
-#include "decode/perf/source.h"
+#include "decode/input/source.h"
 
 /* A zeroed one has seen no compressed record. */
 struct inflater {

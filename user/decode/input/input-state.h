@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What input.c, the first reading, shares with survey.c and with batch.c, the second. */
-#ifndef PROFRING_DECODE_PERF_INPUT_STATE_H
-#define PROFRING_DECODE_PERF_INPUT_STATE_H
+#ifndef PROFRING_DECODE_INPUT_INPUT_STATE_H
+#define PROFRING_DECODE_INPUT_INPUT_STATE_H
 
-#include "decode/perf/inflate.h"
-#include "decode/perf/input.h"
+#include "decode/input/inflate.h"
+#include "decode/input/input.h"
 #include "decode/perf/metadata.h"
 #include "decode/perf/rewrite.h"
 

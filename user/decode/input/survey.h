@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The first reading of a file's records by many threads, where only the samples' extent matters. */
-#ifndef PROFRING_DECODE_PERF_SURVEY_H
-#define PROFRING_DECODE_PERF_SURVEY_H
+#ifndef PROFRING_DECODE_INPUT_SURVEY_H
+#define PROFRING_DECODE_INPUT_SURVEY_H
 
-#include "decode/perf/input.h"
+#include "decode/input/input.h"
 
 /* What is known of samples without counting them. */
-struct skimmed {
+struct sample_summary {
 	/*
 	 * @first_time is where the earliest wait began, if that is earlier than any sample. perf's
 	 * waits do not move it, since one of them may be the sum of many.
@@ -16,18 +16,18 @@ struct skimmed {
 	u32 cpumodes;
 };
 
-#define SKIMMED_NOTHING ((struct skimmed){ .first_time = U64_MAX })
+#define NO_SAMPLES ((struct sample_summary){ .first_time = U64_MAX })
 
 /* Adds a sample of @recording. False if its fields overrun it. */
-bool skimmed_add(struct skimmed *skimmed, const struct recording *recording,
-		 const struct record *record);
+bool sample_summary_add(struct sample_summary *summary, const struct recording *recording,
+			const struct record *record);
 
 bool recording_has_waits(const struct recording *recording);
 
 struct survey {
 	unsigned int jobs;
 	/* Gets the samples that are passed over. */
-	struct skimmed *samples;
+	struct sample_summary *samples;
 	/*
 	 * Gets the other records, in file order and from the caller's thread, with @samples->count
 	 * as of each. Returns what is wrong with @record, or NULL.
@@ -37,8 +37,8 @@ struct survey {
 };
 
 /*
- * Passes over a stretch of the records that input_next() would give next. It may be none: a stretch
- * ends before any record that needs more work, and a compressed or swapped input has no stretches.
+ * Passes over some of the records that input_next() would give next. A survey stops before any
+ * record that needs more work, and passes over nothing in a compressed or swapped input.
  */
 int input_survey(struct input *input, const struct survey *survey, struct error *err);
 

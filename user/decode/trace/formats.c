@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Tracing data: a signature and a version, the machine's byte order and sizes, two headers of
+ * The formats of a recording's events, from its tracing data. That section has a signature and a version, the machine's byte order and sizes, two headers of
  * ftrace's ring, ftrace's own formats, each system's, kallsyms, and the kernel's constant strings.
  */
 #include "decode/trace/fields.h"
@@ -16,6 +16,12 @@ struct format_entry {
 	struct event_format *format;
 };
 
+/* A format's text that has been parsed. */
+struct parsed_text {
+	/* The text's hash. */
+	u64 key;
+};
+
 struct constant_string {
 	u64 key;
 	const char *text;
@@ -23,6 +29,7 @@ struct constant_string {
 
 struct formats {
 	TABLE(struct format_entry) by_id;
+	TABLE(struct parsed_text) parsed;
 	TABLE(struct constant_string) strings;
 	struct arena arena;
 };
@@ -48,6 +55,8 @@ static void take_constant_strings(struct formats *formats, struct cursor cursor)
 	cursor_take(&cursor, cursor_u32(&cursor)); /* kallsyms */
 	size = cursor_u32(&cursor);
 	section = cursor_take(&cursor, size);
+	table_free(&formats->strings);
+	arena_free(&formats->arena);
 	lines = section ? arena_strndup(&formats->arena, section, size) : NULL;
 	while ((line = strsep(&lines, "\n"))) {
 		u64 address = strtoull(line, &line, 16);
@@ -79,9 +88,14 @@ static void take_system(struct formats *formats, struct tracing *data, const cha
 		const char *text = cursor_take(cursor, size);
 		struct event_format *format;
 		struct format_entry *entry;
+		u64 hash;
 
 		if (!text)
 			return;
+		hash = hash_bytes(text, size);
+		if (table_find(&formats->parsed, &hash))
+			continue;
+		table_add(&formats->parsed, &hash);
 		format = format_parse(system, text, size, cursor->swapped, data->long_size);
 		if (!format) {
 			data->malformed++;
@@ -117,14 +131,14 @@ static void take_formats(struct formats *formats, struct tracing *data)
 	take_constant_strings(formats, *cursor);
 }
 
-struct formats *formats_new(const struct recording *recording, struct warnings *warnings)
+void formats_update(struct formats *formats, const struct recording *recording,
+		    struct warnings *warnings)
 {
 	const struct buffer *section = &recording->features[FEATURE_TRACING_DATA];
 	struct tracing data = { .cursor = { .next = (u8 *)section->items, .left = section->len } };
-	struct formats *formats = xcalloc(1, sizeof(*formats));
 
 	if (!section->len)
-		return formats;
+		return;
 	data.syscalls = syscall_table_for(recording->host.arch);
 	take_formats(formats, &data);
 	if (data.cursor.overrun || data.malformed)
@@ -136,6 +150,13 @@ struct formats *formats_new(const struct recording *recording, struct warnings *
 		if (format && !(*event)->named)
 			event_set_name(*event, format->name, strlen(format->name));
 	}
+}
+
+struct formats *formats_new(const struct recording *recording, struct warnings *warnings)
+{
+	struct formats *formats = xcalloc(1, sizeof(*formats));
+
+	formats_update(formats, recording, warnings);
 	return formats;
 }
 
@@ -146,6 +167,7 @@ void formats_free(struct formats *formats)
 	table_for_each(entry, &formats->by_id)
 		format_free(entry->format);
 	table_free(&formats->by_id);
+	table_free(&formats->parsed);
 	table_free(&formats->strings);
 	arena_free(&formats->arena);
 	free(formats);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The second reading of an input: its samples, a batch at a time, for any number of threads. */
-#ifndef PROFRING_DECODE_PERF_BATCH_H
-#define PROFRING_DECODE_PERF_BATCH_H
+#ifndef PROFRING_DECODE_INPUT_BATCH_H
+#define PROFRING_DECODE_INPUT_BATCH_H
 
-#include "decode/perf/input.h"
+#include "decode/input/input.h"
+#include "decode/perf/loss.h"
 
 /* One thread's. Zero it first. */
 struct batch {
@@ -21,6 +22,9 @@ struct batch {
 
 /* To the first batch, once input_next() has reached the end of an input opened to be read again. */
 int input_rewind(struct input *input, struct error *err);
+
+/* Reads an input that is at its start into @losses, samples included, and rewinds it. */
+int input_read_losses(struct input *input, struct losses *losses, struct error *err);
 
 /* Frees the buffers until the next input_rewind(), and with @close_file the descriptor too. */
 void input_suspend(struct input *input, bool close_file);

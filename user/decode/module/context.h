@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Whether a producer wrote a sample from a task, a softirq, an IRQ or an NMI. */
-#ifndef PROFRING_DECODE_PERF_CONTEXT_H
-#define PROFRING_DECODE_PERF_CONTEXT_H
+#ifndef PROFRING_DECODE_MODULE_CONTEXT_H
+#define PROFRING_DECODE_MODULE_CONTEXT_H
 
 #include <linux/profring_abi.h>
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "decode/perf/batch.h"
+/* Reads an input a second time, and hands its samples out in batches. */
+#include "decode/input/batch.h"
 
-#include "decode/perf/input-state.h"
+#include "decode/input/input-state.h"
 
 int input_rewind(struct input *input, struct error *err)
 {
@@ -11,6 +12,19 @@ int input_rewind(struct input *input, struct error *err)
 	rewriter_reset(&input->rewriter);
 	return source_resume(&input->source, err) ?:
 						    min(source_seek_part(&input->source, 0, err), 0);
+}
+
+int input_read_losses(struct input *input, struct losses *losses, struct error *err)
+{
+	const struct record *record;
+	int ret;
+
+	while ((ret = input_next(input, &record, err)) > 0) {
+		if (record->type == PERF_RECORD_SAMPLE || tells_of_loss(record))
+			losses_add(losses, &input->recording, record);
+	}
+	losses_settle(losses, input->recording.events.len);
+	return ret ?: input_rewind(input, err);
 }
 
 void input_suspend(struct input *input, bool close_file)
