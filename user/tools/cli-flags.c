@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The parser of the tools' flag tables, which also prints --help and the list for completion. */
 #include "tools/cli-flags.h"
 
 #include <getopt.h>
@@ -6,6 +7,8 @@
 
 #include "base/buffer.h"
 #include "base/parse.h"
+#include "base/strings.h"
+#include "decode/trace/filter.h"
 
 #define NEGATABLE "[no-]"
 #define HELP_COLUMN 26
@@ -20,6 +23,9 @@ struct spelling {
 	char letter;
 	char name[48];
 	bool negated;
+	/* Whether the flag has been given, and its value then. */
+	bool given;
+	const char *text;
 };
 
 struct parser {
@@ -27,8 +33,11 @@ struct parser {
 	VEC(struct option) longs;
 	struct buffer shorts;
 	/* The flag last found. */
-	const struct spelling *last;
+	struct spelling *last;
 };
+
+/* The values that repeated flags add up to, which live as long as argv. */
+static struct strings joined;
 
 int flag_set_switch(const struct flag_use *use)
 {
@@ -52,6 +61,50 @@ int flag_set_text(const struct flag_use *use)
 {
 	*(const char **)use->target = use->text;
 	return 0;
+}
+
+static int join(const struct flag_use *use, const char *open, const char *between,
+		const char *close)
+{
+	const char **text = use->target;
+
+	*text = *text ? strings_addf(&joined, "%s%s%s%s%s", open, *text, between, use->text,
+				     close) :
+			use->text;
+	return 0;
+}
+
+int flag_add_list(const struct flag_use *use)
+{
+	return join(use, "", ",", "");
+}
+
+int flag_add_line(const struct flag_use *use)
+{
+	return join(use, "", "\n", "");
+}
+
+/* Each test is checked alone, so that an error quotes what was typed. */
+int flag_add_test(const struct flag_use *use)
+{
+	const char *earlier = *(const char **)use->target;
+
+	if (earlier &&
+	    (field_filter_check(earlier, use->err) || field_filter_check(use->text, use->err)))
+		return -EUSAGE;
+	return join(use, "(", ") && (", ")");
+}
+
+int flag_add_word(const struct flag_use *use)
+{
+	vec_push((struct words *)use->target, xstrdup(use->text));
+	return 0;
+}
+
+int flag_conflict(const struct flag_use *use)
+{
+	return error_set(use->err, EUSAGE, "%s%s%s contradicts an earlier %s; give only one",
+			 use->what, use->text ? " " : "", use->text ?: "", use->what);
 }
 
 int flag_set_number(const struct flag_use *use)
@@ -205,9 +258,9 @@ static bool take_next(const struct flag *flag, int argc, char **argv)
 }
 
 /* Returns what getopt_long() does, and in @found the flag, or NULL for a mistake. */
-static int parser_next(struct parser *parser, int argc, char **argv, const struct spelling **found)
+static int parser_next(struct parser *parser, int argc, char **argv, struct spelling **found)
 {
-	const struct spelling *last = parser->last;
+	struct spelling *last = parser->last;
 	int code;
 
 	if (last && arity(last->flag) == required_argument && take_next(last->flag, argc, argv)) {
@@ -305,9 +358,39 @@ static int bad_flag(const struct parser *parser, int code, char *const *argv, st
 			 typed);
 }
 
-static int apply(const struct spelling *spelling, void *args, struct error *err)
+/* Whether a value other than @text was given for @spelling's member, by any of its names. */
+static bool had_other_value(const struct parser *parser, const struct spelling *spelling,
+			    const char *text)
+{
+	const struct flag *flag = spelling->flag;
+
+	if (!flag->value || flag->repeats)
+		return false;
+	vec_for_each(other, &parser->spellings)
+		if (other->given && other->offset == spelling->offset &&
+		    other->flag->set == flag->set && strcmp(other->text ?: "", text ?: "") != 0)
+			return true;
+	return false;
+}
+
+/* A value that is spelled differently may still be the same, as "json" and "JSON" are. */
+static int set_again(const struct flag_use *use)
+{
+	size_t size = use->flag->size;
+	void *before = xmemdup(use->target, size);
+	int ret = use->flag->set(use);
+
+	if (!ret && (!size || memcmp(before, use->target, size) != 0))
+		ret = flag_conflict(use);
+	free(before);
+	return ret;
+}
+
+static int apply(const struct parser *parser, struct spelling *spelling, void *args,
+		 struct error *err)
 {
 	char what[sizeof(spelling->name) + 2] = { '-', spelling->letter };
+	bool again = had_other_value(parser, spelling, optarg);
 	const struct flag_use use = {
 		.flag = spelling->flag,
 		.target = (char *)args + spelling->offset,
@@ -319,18 +402,20 @@ static int apply(const struct spelling *spelling, void *args, struct error *err)
 
 	if (!spelling->letter)
 		snprintf(what, sizeof(what), "--%s", spelling->name);
-	return spelling->flag->set(&use);
+	spelling->given = true;
+	spelling->text = optarg;
+	return again ? set_again(&use) : spelling->flag->set(&use);
 }
 
 int cli_parse(const struct cli *cli, void *args, int argc, char **argv, struct error *err)
 {
-	const struct spelling *found = NULL;
+	struct spelling *found = NULL;
 	struct parser parser;
 	int code, ret = 0;
 
 	parser_init(&parser, cli);
 	while (!ret && (code = parser_next(&parser, argc, argv, &found)) >= 0)
-		ret = found ? apply(found, args, err) : bad_flag(&parser, code, argv, err);
+		ret = found ? apply(&parser, found, args, err) : bad_flag(&parser, code, argv, err);
 	if (found == vec_last(&parser.spellings))
 		print_list(&parser);
 	else if (found && found->flag->set == flag_help)
@@ -343,7 +428,7 @@ int cli_parse(const struct cli *cli, void *args, int argc, char **argv, struct e
 
 bool cli_has_flag(const struct cli *cli, const char *name, int argc, char **argv)
 {
-	const struct spelling *found;
+	struct spelling *found;
 	struct parser parser;
 	bool has = false;
 

@@ -6,6 +6,9 @@
  *	{ 'o', "output", "FILE", "write to FILE", FLAG_TEXT(struct args, path) },
  *	{ 0, "[no-]inline", NULL, "show inlined functions", FLAG_CHOICE(struct args, inlines) },
  *	{},
+ *
+ * No flag replaces an earlier one. A repeated list adds, a repeated filter means both, and any
+ * other value is refused if it differs. Only --no-NAME undoes --NAME, and the other way round.
  */
 #ifndef PROFRING_TOOLS_CLI_FLAGS_H
 #define PROFRING_TOOLS_CLI_FLAGS_H
@@ -51,13 +54,19 @@ struct flag {
 	 * a required value, whether the next argument is one more.
 	 */
 	bool (*takes)(const char *word);
+	/* The setter adds to the values that were given before. */
+	bool repeats;
 	/* The rest are for the macros below. */
 	const char *heading, *instead;
 	const struct flag *table;
 };
 
 flag_setter flag_set_switch, flag_set_inverse, flag_set_choice, flag_set_text, flag_set_number,
-	flag_set_real, flag_set_word, flag_ignore, flag_refuse, flag_help, flag_version;
+	flag_set_real, flag_set_word, flag_add_list, flag_add_line, flag_add_test, flag_add_word,
+	flag_ignore, flag_refuse, flag_help, flag_version;
+
+/* For a setter that repeats: fails, because the flag contradicts its earlier use. */
+int flag_conflict(const struct flag_use *use);
 
 /* For @takes. As in perf, any argument that is not a flag is the value. */
 bool flag_takes_any(const char *word);
@@ -74,6 +83,14 @@ bool flag_takes_any(const char *word);
 #define FLAG_CHOICE(type, member) FLAG_CALL(type, member, flag_set_choice)
 /* A const char *. */
 #define FLAG_TEXT(type, member) FLAG_CALL(type, member, flag_set_text)
+/* A setter that adds to what the member holds. */
+#define FLAG_ADD(type, member, setter) FLAG_CALL(type, member, setter), .repeats = true
+/* A const char * that gathers comma-separated lists, lines, or tests of fields joined by "&&". */
+#define FLAG_LIST(type, member) FLAG_ADD(type, member, flag_add_list)
+#define FLAG_LINES(type, member) FLAG_ADD(type, member, flag_add_line)
+#define FLAG_TEST(type, member) FLAG_ADD(type, member, flag_add_test)
+/* A struct words, which gets each value whole. */
+#define FLAG_WORDS(type, member) FLAG_ADD(type, member, flag_add_word)
 /* An integer of 32 or 64 bits, and a double. */
 #define FLAG_NUMBER(type, member, from, to) \
 	FLAG_CALL(type, member, flag_set_number), .least = (from), .most = (to)
@@ -82,7 +99,7 @@ bool flag_takes_any(const char *word);
 /* An enum, which becomes the value's place in @list, whatever its case. */
 #define FLAG_WORD(type, member, list) FLAG_CALL(type, member, flag_set_word), .words = (list)
 /* A flag of perf's that asks for what is always so, and one that we lack. */
-#define FLAG_IGNORED .set = flag_ignore
+#define FLAG_IGNORED .set = flag_ignore, .repeats = true
 #define FLAG_LACKING(substitute) .set = flag_refuse, .instead = (substitute)
 
 /* Rows that are not flags: a heading in --help, and the rows of another table, for one member. */

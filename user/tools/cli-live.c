@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The flags of a live session. */
 #include "tools/cli-live.h"
 
 #include <ctype.h>
@@ -13,7 +14,7 @@
 #define MAX_STACK_SIZE 65528
 
 /* Blanks separate pids too, as in what pidof and pgrep print. */
-static int set_pids(const struct flag_use *use)
+static int add_pids(const struct flag_use *use)
 {
 	char *list = xstrdup(use->text), *rest = list, *word;
 	struct pid_list *pids = use->target;
@@ -108,18 +109,16 @@ static int add_events(const struct flag_use *use)
 	return 0;
 }
 
-static int set_filter(const struct flag_use *use)
+static int add_filter(const struct flag_use *use)
 {
+	struct flag_use of_event = *use;
 	struct session_options *options = use->target;
 
 	if (!options->events.len)
 		return error_set(use->err, EUSAGE,
 				 "--filter must follow the -e that it applies to");
-	if (vec_last(&options->events)->filter)
-		return error_set(use->err, EUSAGE,
-				 "an -e takes one --filter: join the two with &&");
-	vec_last(&options->events)->filter = use->text;
-	return 0;
+	of_event.target = &vec_last(&options->events)->filter;
+	return flag_add_test(&of_event);
 }
 
 static int set_frequency(const struct flag_use *use)
@@ -130,13 +129,13 @@ static int set_frequency(const struct flag_use *use)
 	return 0;
 }
 
-static int set_cpus(const struct flag_use *use)
+static int add_cpus(const struct flag_use *use)
 {
 	return parse_cpus(use->what, use->text, use->target, use->err);
 }
 
 /* As in perf, a cgroup is watched on every CPU, and its samples say which cgroup they are of. */
-static int set_cgroups(const struct flag_use *use)
+static int add_cgroups(const struct flag_use *use)
 {
 	struct session_options *options = use->target;
 	char *earlier = options->cgroups;
@@ -147,7 +146,7 @@ static int set_cgroups(const struct flag_use *use)
 	return 0;
 }
 
-static int set_user(const struct flag_use *use)
+static int add_user(const struct flag_use *use)
 {
 	struct session_options *options = use->target;
 	const struct passwd *user = getpwnam(use->text);
@@ -183,8 +182,9 @@ static int set_delay(const struct flag_use *use)
 
 const struct flag live_flags[] = {
 	{ 'e', "event", "EVENTS", "names or globs, with :u or :k; {a,b} is a group",
-	  .set = add_events },
-	{ 0, "filter", "EXPR", "keep the last -e's records whose fields match", .set = set_filter },
+	  .set = add_events, .repeats = true },
+	{ 0, "filter", "EXPR", "keep the last -e's records whose fields match", .set = add_filter,
+	  .repeats = true },
 	{ 0, "wait-events", NULL, "-e may name producers' events that do not exist yet",
 	  FLAG_SWITCH(OPTIONS, wait_events) },
 	{ 'F', "freq", "HZ", "samples a second (4000), or 'max'",
@@ -200,17 +200,19 @@ const struct flag live_flags[] = {
 	{ 0, "all-user", NULL, "sample only user space", FLAG_SWITCH(OPTIONS, all_user) },
 	{ 0, "all-kernel", NULL, "sample only the kernel", FLAG_SWITCH(OPTIONS, all_kernel) },
 	{ 'a', "all-cpus", NULL, "the whole system", FLAG_SWITCH(OPTIONS, system_wide) },
-	{ 'p', "pid", "PIDS", "running processes", FLAG_CALL(OPTIONS, pids, set_pids),
+	{ 'p', "pid", "PIDS", "running processes", FLAG_ADD(OPTIONS, pids, add_pids),
 	  .takes = is_number },
-	{ 't', "tid", "TIDS", "running threads", FLAG_CALL(OPTIONS, tids, set_pids),
+	{ 't', "tid", "TIDS", "running threads", FLAG_ADD(OPTIONS, tids, add_pids),
 	  .takes = is_number },
 	{ 0, "follow-children", NULL, "with -p, also the children that they have already",
 	  FLAG_SWITCH(OPTIONS, follow_children) },
 	{ 0, "no-inherit", NULL, "leave out new threads and children",
 	  FLAG_SWITCH(OPTIONS, no_inherit) },
-	{ 'u', "uid", "USER", "a user's running processes, and what they start", .set = set_user },
-	{ 'G', "cgroup", "NAMES", "a cgroup, or one for each event", .set = set_cgroups },
-	{ 'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", FLAG_CALL(OPTIONS, cpus, set_cpus) },
+	{ 'u', "uid", "USER", "a user's running processes, and what they start", .set = add_user,
+	  .repeats = true },
+	{ 'G', "cgroup", "NAMES", "a cgroup, or one for each event", .set = add_cgroups,
+	  .repeats = true },
+	{ 'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", FLAG_ADD(OPTIONS, cpus, add_cpus) },
 	{ 'm', "mmap-pages", "PAGES", "each CPU's ring, in pages or with a unit, as in 4M",
 	  FLAG_CALL(OPTIONS, pages, set_pages) },
 	{ 0, "overwrite", NULL, "keep the newest records; SIGUSR2 takes a snapshot",

@@ -14,24 +14,7 @@ enum {
 	SHOW_SAMPLES
 };
 
-static int set_once(const struct flag_use *use)
-{
-	if (*(const char **)use->target)
-		return error_set(use->err, EUSAGE, "%s can be given only once", use->what);
-	return flag_set_text(use);
-}
-
-/* The lists of a flag that is repeated add up. */
-static int add_to_list(const struct flag_use *use)
-{
-	char **list = use->target, *before = *list;
-
-	*list = before ? xasprintf("%s,%s", before, use->text) : xstrdup(use->text);
-	free(before);
-	return 0;
-}
-
-static int set_fields(const struct flag_use *use)
+static int add_fields(const struct flag_use *use)
 {
 	return script_fields_parse(use->target, use->text, use->err);
 }
@@ -39,7 +22,7 @@ static int set_fields(const struct flag_use *use)
 static const struct flag common_flags[] = {
 	{ FLAG_HEADING("Input and output") },
 	{ 'i', "input", "FILE", "a perf.data or a crash dump, or - for standard input",
-	  FLAG_CALL(REQUEST, input, set_once) },
+	  FLAG_TEXT(REQUEST, input) },
 	{ 0, "format", "NAME",
 	  "text, json (an object a line), script (perf script's layout) or trace (Trace Event JSON, for Perfetto)",
 	  FLAG_WORD(REQUEST, format, FORMATS) },
@@ -48,7 +31,7 @@ static const struct flag common_flags[] = {
 	  FLAG_WORD(REQUEST, show, "all samples") },
 	{ 0, "fields", "FIELDS",
 	  "the columns of --format script, or +FIELD and -FIELD; with -i also -F",
-	  FLAG_CALL(REQUEST, dump.fields, set_fields), .words = SCRIPT_FIELD_NAMES },
+	  FLAG_ADD(REQUEST, dump.fields, add_fields), .words = SCRIPT_FIELD_NAMES },
 	{ 0, "ns", NULL, "nanoseconds in --format script", FLAG_SWITCH(REQUEST, dump.nanoseconds) },
 	{ 0, "top", NULL, "a histogram of what is hot now, with callers under -g",
 	  FLAG_SWITCH(REQUEST, top) },
@@ -70,16 +53,15 @@ static const struct flag common_flags[] = {
 	{},
 };
 
-#define FILTER(member) FLAG_TEXT(REQUEST, dump.filter.member)
+#define FILTER(member) FLAG_LIST(REQUEST, dump.filter.member)
 
 static const struct flag file_flags[] = {
 	{ FLAG_HEADING("With -i") },
-	{ 'e', "event", "EVENTS", "only these events; globs are allowed",
-	  FLAG_CALL(REQUEST, dump.filter.events, add_to_list) },
+	{ 'e', "event", "EVENTS", "only these events; globs are allowed", FILTER(events) },
 	{ 0, "filter", "EXPR", "only records whose fields match",
-	  FLAG_CALL(REQUEST, dump.filter.fields, set_once) },
+	  FLAG_TEST(REQUEST, dump.filter.fields) },
 	{ 0, "time", "START,STOP", "only this time: seconds, +SECONDS from the start, or 10%-20%",
-	  FILTER(time) },
+	  FLAG_TEXT(REQUEST, dump.filter.time) },
 	{ 'C', "cpu", "CPUS", "only these CPUs", FILTER(cpus) },
 	{ 'c', "comms", "LIST", "only these commands", FILTER(comms) },
 	{ 0, "comm", "LIST", NULL, FILTER(comms) },
@@ -103,7 +85,7 @@ static const struct flag file_flags[] = {
 	{ 0, "deltatime", NULL, NULL, FLAG_LACKING("use profring-report --span EVENT,EVENT") },
 	{ 0, "itrace", "[=OPTS]", NULL, FLAG_LACKING("run 'perf inject --itrace' first") },
 	{ 's', "script", "FILE", NULL, FLAG_LACKING("have the script read --format json") },
-	{ 'F', NULL, "FIELDS", NULL, FLAG_CALL(REQUEST, dump.fields, set_fields),
+	{ 'F', NULL, "FIELDS", NULL, FLAG_ADD(REQUEST, dump.fields, add_fields),
 	  .words = SCRIPT_FIELD_NAMES },
 	{ 'f', "force", NULL, NULL, FLAG_IGNORED },
 	{},

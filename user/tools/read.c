@@ -146,7 +146,6 @@ int main(int argc, char **argv)
 	warn_now(&warnings);
 	ret = ret < 0 ? max(cli_fail(&err), request.failure) : 0;
 	warnings_free(&warnings);
-	free((char *)request.dump.filter.events);
 	live_options_free(&request.live);
 	return ret;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* profring-record's own flags. */
 #include "tools/record-flags.h"
 
 #include <unistd.h>
@@ -39,7 +40,13 @@ static bool is_switch_value(const char *word)
 	return !strcmp(word, "signal") || size_of(word) || time_of(word);
 }
 
-static int set_switch(const struct flag_use *use)
+static bool differs(u64 earlier, u64 now)
+{
+	return earlier && now && earlier != now;
+}
+
+/* A signal, a size and a time may each be given. */
+static int add_switch(const struct flag_use *use)
 {
 	struct switch_options *switching = use->target;
 	const char *text = use->text ?: "signal";
@@ -49,6 +56,9 @@ static int set_switch(const struct flag_use *use)
 			use->err, EUSAGE,
 			"--switch-output takes 'signal', a size in B, K, M or G, or a time in s, m, h or d, not '%s'",
 			text);
+	if (differs(switching->bytes, size_of(text)) ||
+	    differs(switching->nanoseconds, time_of(text)))
+		return flag_conflict(use);
 	switching->on_snapshot |= !strcmp(text, "signal");
 	switching->bytes = size_of(text) ?: switching->bytes;
 	switching->nanoseconds = time_of(text) ?: switching->nanoseconds;
@@ -77,7 +87,7 @@ static int check_clock(const struct flag_use *use)
 }
 
 /* Privilege levels alone mean any branch, as in perf. */
-static int set_branches(const struct flag_use *use)
+static int add_branches(const struct flag_use *use)
 {
 	struct flag_use one = *use;
 	u64 *branches = use->target;
@@ -106,9 +116,9 @@ static const struct flag flags[] = {
 	{ 'i', NULL, NULL, "the same as --no-inherit", FLAG_SWITCH(ARGS, live.no_inherit) },
 	{ FLAG_HEADING("What else each sample holds") },
 	{ 'b', "branch-any", NULL, "the last branches taken",
-	  FLAG_CALL(ARGS, live.branches, set_branches), .words = BRANCH_FILTERS },
+	  FLAG_ADD(ARGS, live.branches, add_branches), .words = BRANCH_FILTERS },
 	{ 'j', "branch-filter", "KINDS", "the last branches of these kinds, as in any_call,u",
-	  FLAG_CALL(ARGS, live.branches, set_branches), .words = BRANCH_FILTERS },
+	  FLAG_ADD(ARGS, live.branches, add_branches), .words = BRANCH_FILTERS },
 	{ 'd', "data", NULL, "the data's address and source", FLAG_SWITCH(ARGS, live.data) },
 	{ 'W', "weight", NULL, "the weight, such as a load's latency",
 	  FLAG_SWITCH(ARGS, live.weight) },
@@ -130,7 +140,7 @@ static const struct flag flags[] = {
 	  FLAG_SWITCH(ARGS, live.no_details) },
 	{ 0, "switch-output", "[=WHEN]",
 	  "begin a new file at 'signal' (SIGUSR2), a size (100M) or a time (30s)",
-	  FLAG_CALL(ARGS, recorder.switching, set_switch), .words = "signal",
+	  FLAG_ADD(ARGS, recorder.switching, add_switch), .words = "signal",
 	  .takes = is_switch_value },
 	{ 0, "switch-max-files", "N", "keep only the newest N of those files",
 	  FLAG_NUMBER(ARGS, recorder.switching.max_files, 1, U32_MAX) },
@@ -144,7 +154,7 @@ static const struct flag flags[] = {
 	{ 'T', "buildid-mmap", NULL, NULL, FLAG_IGNORED },
 	{ 'T', "no-bpf-event", NULL, NULL, FLAG_IGNORED },
 	{ 'T', "sample-cpu", NULL, NULL, FLAG_IGNORED },
-	{ 'k', "clockid", "CLOCK", NULL, .set = check_clock },
+	{ 'k', "clockid", "CLOCK", NULL, .set = check_clock, .repeats = true },
 	{},
 };
 

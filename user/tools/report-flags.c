@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* profring-report's flags, and what they imply for each other. */
 #include <getopt.h>
 #include <strings.h>
 
+#include "analysis/filter/filter.h"
 #include "analysis/span/feed.h"
 #include "output/text/fields.h"
 #include "tools/report.h"
@@ -34,66 +36,92 @@ static int parse_u32(const char *what, const char *text, u32 least, u32 most, u3
 	return ret;
 }
 
+/* The parts of -g's value. The first four are words, and the others numbers. */
+enum graph_part {
+	PART_STYLE,
+	PART_ORDER,
+	PART_VALUE,
+	PART_KEY,
+	PART_THRESHOLD,
+	PART_LIMIT,
+};
+
 /* As in perf, words come in any order. The first number is the threshold, the next the limit. */
 static int parse_graph_word(struct graph_options *graph, const char *word, int *numbers,
 			    struct error *err)
 {
-	static const char *const styles[] = { "graph", "fractal", "flat", "folded", "none", NULL };
-	static const char *const orders[] = { "", "caller", "callee", NULL };
-	static const char *const values[] = { "percent", "period", "count", NULL };
-	static const char *const keys[] = { "function", "address", "srcline", NULL };
+	static const char *const words[][6] = {
+		[PART_STYLE] = { "graph", "fractal", "flat", "folded", "none" },
+		[PART_ORDER] = { "", "caller", "callee" },
+		[PART_VALUE] = { "percent", "period", "count" },
+		[PART_KEY] = { "function", "address", "srcline" },
+	};
+	unsigned int *const members[] = { &graph->style, &graph->order, &graph->value,
+					  &graph->key };
 
-	if (find_word(word, styles) >= 0)
-		graph->style = find_word(word, styles);
-	else if (find_word(word, orders) >= 0)
-		graph->order = find_word(word, orders);
-	else if (find_word(word, values) >= 0)
-		graph->value = find_word(word, values);
-	else if (find_word(word, keys) >= 0)
-		graph->key = find_word(word, keys);
-	else if (!strcasecmp(word, "branch"))
+	for (int part = 0; part < PART_THRESHOLD; part++) {
+		if (find_word(word, words[part]) >= 0) {
+			*members[part] = find_word(word, words[part]);
+			return part;
+		}
+	}
+	if (!strcasecmp(word, "branch"))
 		return error_set(
 			err, EUSAGE,
 			"-g branch is perf's, and profring lacks it: -b counts the branches");
-	else if (strchr("0123456789.", *word) && !(*numbers)++)
-		return parse_double("-g", word, 0, 100, &graph->threshold, err);
-	else if (strchr("0123456789", *word))
-		return parse_u32("-g", word, 0, U32_MAX, &graph->limit, err);
-	else
-		return error_set(
-			err, EUSAGE,
-			"-g: '%s' is not graph, fractal, flat, folded, none, caller, callee, function, address, srcline, percent, period, count or a number",
-			word);
-	return 0;
+	if (strchr("0123456789.", *word) && !(*numbers)++)
+		return parse_double("-g", word, 0, 100, &graph->threshold, err) ?: PART_THRESHOLD;
+	if (strchr("0123456789", *word))
+		return parse_u32("-g", word, 0, U32_MAX, &graph->limit, err) ?: PART_LIMIT;
+	return error_set(
+		err, EUSAGE,
+		"-g: '%s' is not graph, fractal, flat, folded, none, caller, callee, function, address, srcline, percent, period, count or a number",
+		word);
 }
 
-static int set_graph(const struct flag_use *use)
+static bool same_graph(const struct graph_options *a, const struct graph_options *b)
 {
+	return a->style == b->style && a->order == b->order && a->value == b->value &&
+	       a->key == b->key && a->threshold == b->threshold && a->limit == b->limit;
+}
+
+/* -G is -g caller, and so is a bare -g unless another says otherwise. */
+static int add_graph(const struct flag_use *use)
+{
+	struct flags *flags = use->target;
+	struct graph_options *graph = &flags->view.graph;
 	struct words words = {};
-	int numbers = 0, ret = 0;
+	int numbers = 0, part = 0;
 
-	words_split(&words, use->text ?: "graph,caller");
-	for (size_t i = 0; i < words.len && !ret; i++)
-		ret = parse_graph_word(use->target, words.items[i], &numbers, use->err);
+	words_split(&words, use->flag->value ? use->text ?: "" : "caller");
+	if (!words.len && !graph->order)
+		graph->order = ORDER_CALLER;
+	for (size_t i = 0; i < words.len && part >= 0; i++) {
+		struct graph_options before = *graph;
+
+		part = parse_graph_word(graph, words.items[i], &numbers, use->err);
+		if (part >= 0 && flags->graph_parts >> part & 1 && !same_graph(&before, graph))
+			part = error_set(use->err, EUSAGE,
+					 "-g: '%s' contradicts an earlier word; give only one",
+					 words.items[i]);
+		flags->graph_parts |= part >= 0 ? 1U << part : 0;
+	}
 	words_free(&words);
-	return ret;
+	return min(part, 0);
 }
 
-static int set_inverted(const struct flag_use *use)
+/* Only the first list's "+" says that the usual keys or columns come before it. */
+static int add_keys(const struct flag_use *use)
 {
-	*(enum graph_order *)use->target = ORDER_CALLER;
-	return 0;
+	struct flag_use later = *use;
+
+	later.text += *(const char **)use->target && *use->text == '+';
+	return flag_add_list(&later);
 }
 
 static int set_off(const struct flag_use *use)
 {
 	*(bool *)use->target = false;
-	return 0;
-}
-
-static int add_path(const struct flag_use *use)
-{
-	vec_push((struct words *)use->target, xstrdup(use->text));
 	return 0;
 }
 
@@ -117,13 +145,12 @@ static int set_colour(const struct flag_use *use)
 	return flag_set_word(&with_value);
 }
 
-static int set_widths(const struct flag_use *use)
+static int add_widths(const struct flag_use *use)
 {
 	struct table_options *table = use->target;
 	struct words words = {};
 	int ret = 0;
 
-	table->widths.len = 0;
 	words_split(&words, use->text);
 	for (size_t i = 0; i < words.len && !ret; i++) {
 		vec_push(&table->widths, 0);
@@ -191,7 +218,7 @@ static int set_summary(const struct flag_use *use)
 static const struct flag table[] = {
 	{ FLAG_HEADING("Input") },
 	{ 'i', "input", "FILE", "a recording, or - (default perf.data); repeat to merge",
-	  AT(CALL, profile.inputs, add_path) },
+	  AT(WORDS, profile.inputs) },
 	{ 0, "symfs", "DIR", "look for binaries under DIR", AT(TEXT, profile.names.symfs) },
 	{ 0, "kallsyms", "FILE", "take the kernel's symbols from FILE",
 	  AT(TEXT, profile.names.kallsyms) },
@@ -202,7 +229,7 @@ static const struct flag table[] = {
 	{ FLAG_HEADING("Counting") },
 	{ 's', "sort", "KEYS", "comm, pid, tid, dso, sym, cpu, srcline, srcfile, time, host, "
 	  "cmdline, cgroup, waker, blocker, parent, branch and mem keys, FIELD or FIELD.log2",
-	  AT(TEXT, query.sort), .words = SORT_KEYS },
+	  AT(ADD, query.sort, add_keys), .words = SORT_KEYS },
 	{ 0, "[no-]children", NULL, "add callees' samples to callers (default with chains)",
 	  AT(CHOICE, query.children) },
 	{ 'b', "[no-]branch-stack", NULL, "count branches (default when they were recorded)",
@@ -232,17 +259,17 @@ static const struct flag table[] = {
 
 	{ FLAG_HEADING("Filters") },
 	{ 'e', "event", "NAMES", "only these events; * and ? match",
-	  AT(TEXT, query.filter.events) },
+	  AT(LIST, query.filter.events) },
 	{ 0, "filter", "TEST", "only samples whose fields pass, as in 'bytes > 4096'",
-	  AT(TEXT, query.filter.fields) },
-	{ 'C', "cpu", "CPUS", "only these CPUs, such as 0-3,8", AT(TEXT, query.filter.cpus) },
-	{ 'c', "comms", "LIST", "only these commands", AT(TEXT, query.filter.comms) },
-	{ 'd', "dsos", "LIST", "only these objects", AT(TEXT, query.filter.dsos) },
-	{ 'S', "symbols", "LIST", "only these functions", AT(TEXT, query.filter.symbols) },
+	  AT(TEST, query.filter.fields) },
+	{ 'C', "cpu", "CPUS", "only these CPUs, such as 0-3,8", AT(LIST, query.filter.cpus) },
+	{ 'c', "comms", "LIST", "only these commands", AT(LIST, query.filter.comms) },
+	{ 'd', "dsos", "LIST", "only these objects", AT(LIST, query.filter.dsos) },
+	{ 'S', "symbols", "LIST", "only these functions", AT(LIST, query.filter.symbols) },
 	{ 0, "symbol-filter", "TEXT", "only functions with TEXT in their name",
-	  AT(TEXT, query.filter.symbol_part) },
-	{ 0, "pid", "LIST", "only these processes", AT(TEXT, query.filter.pids) },
-	{ 0, "tid", "LIST", "only these threads", AT(TEXT, query.filter.tids) },
+	  AT(LINES, query.filter.symbol_part) },
+	{ 0, "pid", "LIST", "only these processes", AT(LIST, query.filter.pids) },
+	{ 0, "tid", "LIST", "only these threads", AT(LIST, query.filter.tids) },
 	{ 0, "time", "START,STOP", "only this time: in seconds, or from the start as +1.5,+2; or "
 	  "10%-20%, or 10%/2", AT(TEXT, query.filter.time) },
 	{ 'p', "parent", "REGEX", "group by the first caller that matches",
@@ -258,7 +285,7 @@ static const struct flag table[] = {
 
 	{ FLAG_HEADING("Other views") },
 	{ 0, "diff", "FILE", "what has changed since this older recording; may repeat",
-	  AT(CALL, baselines, add_path) },
+	  AT(WORDS, baselines) },
 	{ 0, "fail-slower", "PERCENT", "with --diff: compare total time, and exit 3 if it rose by "
 	  "more, beyond noise; each FILE is one run",
 	  AT(REAL, fail_slower, 0, MAX_SLOWER_PERCENT) },
@@ -281,18 +308,17 @@ static const struct flag table[] = {
 	{ FLAG_HEADING("The table") },
 	{ 'g', "call-graph", "[SPEC]", "graph|fractal|flat|folded|none, THRESHOLD[,LINES], "
 	  "caller|callee, function|address|srcline, percent|period|count",
-	  AT(CALL, view.graph, set_graph), .takes = flag_takes_any,
+	  .set = add_graph, .repeats = true, .takes = flag_takes_any,
 	  .words = "graph fractal flat folded none caller callee function address srcline percent "
 		   "period count" },
-	{ 'G', "inverted", NULL, "the same as -g caller",
-	  AT(CALL, view.graph.order, set_inverted) },
+	{ 'G', "inverted", NULL, "the same as -g caller", .set = add_graph },
 	{ 'n', "show-nr-samples", NULL, "add a column of sample counts",
 	  AT(SWITCH, view.show_samples) },
 	{ 0, "show-total-period", NULL, "add a column of periods; fold by period",
 	  AT(SWITCH, view.show_period) },
 	{ 'F', "fields", "FIELDS", "the columns: overhead, overhead_children, sample, period, rate, "
 	  "sum, min, mean, p50, p90, p99, max and sort keys; +FIELDS adds to the usual",
-	  AT(TEXT, view.table.fields),
+	  AT(ADD, view.table.fields, add_keys),
 	  .words = "overhead overhead_children sample period " SORT_KEYS },
 	{ 0, "hierarchy", NULL, "a level for each sort key", AT(SWITCH, view.table.hierarchy) },
 	{ 0, "[no-]group", NULL, "a group's events side by side", AT(SWITCH, view.table.group) },
@@ -301,7 +327,7 @@ static const struct flag table[] = {
 	{ 't', "field-separator", "TEXT", "TEXT between columns, and no padding",
 	  AT(CALL, view.table.separator, set_separator) },
 	{ 'w', "column-widths", "LIST", "these widths; 0 leaves one alone",
-	  AT(CALL, view.table, set_widths) },
+	  AT(ADD, view.table, add_widths) },
 	{ 'v', "verbose", NULL, "show objects' paths and functions' addresses",
 	  AT(SWITCH, view.table.verbose) },
 
@@ -335,13 +361,6 @@ static const struct cli cli = {
 		    "  profring-report -i a.data -i b.data -s host   two machines at once\n",
 	.flags = table,
 };
-
-static bool is_filtered(const struct filter_options *filter)
-{
-	return filter->events || filter->fields || filter->cpus || filter->time || filter->comms ||
-	       filter->pids || filter->tids || filter->dsos || filter->symbols ||
-	       filter->symbol_part;
-}
 
 /* Refuses two views at once, and what the chosen view would pass over. */
 static int check_views(const struct flags *flags, struct error *err)
@@ -384,7 +403,7 @@ static int check_formats(const struct flags *flags, struct error *err)
 				 flags->raw ? "-D" : "--format trace");
 	if (flags->format == FORMAT_TRACE && (flags->query.parent || flags->query.hide_unresolved))
 		return error_set(err, EUSAGE, "--format trace takes every filter but -p and -U");
-	if (flags->raw && (flags->span || is_filtered(&flags->query.filter)))
+	if (flags->raw && (flags->span || filter_options_given(&flags->query.filter)))
 		return error_set(err, EUSAGE,
 				 "-D shows every record: filter with profring-read -i");
 	if (flags->format == FORMAT_PPROF && output_is_terminal(flags))

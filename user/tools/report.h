@@ -22,6 +22,8 @@ struct flags {
 	/* Its feed is --span's, and its sort keys include those of -F. */
 	struct query query;
 	struct view_options view;
+	/* A bit for each part of view.graph that -g has set. */
+	unsigned int graph_parts;
 	enum format format;
 	/* NULL for standard output. */
 	const char *output;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The tests of a question's filters, on samples, threads and functions. */
 #include <fnmatch.h>
 
 #include "analysis/filter/filter-history.h"
@@ -39,6 +40,13 @@ static void split_events(struct words *events, const char *list)
 		}
 	}
 	words_free(&parts);
+}
+
+bool filter_options_given(const struct filter_options *options)
+{
+	return options->events || options->fields || options->cpus || options->time ||
+	       options->comms || options->pids || options->tids || options->dsos ||
+	       options->symbols || options->symbol_part;
 }
 
 int filter_init(struct filter *filter, const struct filter_options *options, struct error *err)
@@ -249,24 +257,36 @@ static bool allows_id(const struct filter *filter, enum filter_test test, const 
 	return !ids->len || history_note(filter->history, test, listed, NULL, id);
 }
 
-/* Splitting @list loses a command that has a comma in it, or a blank at either end. */
-static bool is_listed_whole(const char *list, const char *name)
+/* Splitting @list loses a name that has a comma in it, or a blank at either end. */
+static bool is_listed(const struct words *names, const char *list, const char *name)
 {
 	size_t len = strlen(name);
 
 	for (const char *at = list; len && (at = strstr(at, name)); at++)
 		if ((at == list || at[-1] == ',') && (!at[len] || at[len] == ','))
 			return true;
-	return false;
+	return words_contain(names, name);
 }
 
-/* A name passes as it is @shown, or if it is @listed_otherwise: in another form. */
+/* @names is @list, split. A name passes as it is @shown, or in its @other form, which may be NULL. */
 static bool allows_name(const struct filter *filter, enum filter_test test,
-			const struct words *names, const char *shown, bool listed_otherwise)
+			const struct words *names, const char *list, const char *shown,
+			const char *other)
 {
-	return !names->len ||
-	       history_note(filter->history, test, listed_otherwise || words_contain(names, shown),
-			    shown, 0);
+	return !names->len || history_note(filter->history, test,
+					   is_listed(names, list, shown) ||
+						   (other && is_listed(names, list, other)),
+					   shown, 0);
+}
+
+static bool has_every_line(const char *name, const char *lines)
+{
+	for (size_t len; *lines; lines += len + !!lines[len]) {
+		len = strcspn(lines, "\n");
+		if (!memmem(name, strlen(name), lines, len))
+			return false;
+	}
+	return true;
 }
 
 bool filter_task(const struct filter *filter, const struct task *task)
@@ -279,8 +299,8 @@ bool filter_task(const struct filter *filter, const struct task *task)
 		return false;
 	return allows_id(filter, TEST_PID, &filter->pids, task->pid) &&
 	       allows_id(filter, TEST_TID, &filter->tids, task->tid) &&
-	       allows_name(filter, TEST_COMM, &filter->comms, task->comm,
-			   filter->comms.len && is_listed_whole(filter->options.comms, task->comm));
+	       allows_name(filter, TEST_COMM, &filter->comms, filter->options.comms, task->comm,
+			   NULL);
 }
 
 bool filter_site(const struct filter *filter, const struct site *site)
@@ -291,10 +311,10 @@ bool filter_site(const struct filter *filter, const struct site *site)
 	if ((zoom->dso && strcmp(zoom->dso, site->dso)) ||
 	    (zoom->sym && strcmp(zoom->sym, site->sym)))
 		return false;
-	return allows_name(filter, TEST_DSO, &filter->dsos, site->dso,
-			   site->object && words_contain(&filter->dsos, site->object->desc.path)) &&
-	       allows_name(filter, TEST_SYMBOL, &filter->symbols, site->sym,
-			   site->symbol && words_contain(&filter->symbols, site->symbol->name)) &&
-	       (!part || history_note(filter->history, TEST_SYMBOL_PART, strstr(site->sym, part),
-				      site->sym, 0));
+	return allows_name(filter, TEST_DSO, &filter->dsos, filter->options.dsos, site->dso,
+			   site->object ? site->object->desc.path : NULL) &&
+	       allows_name(filter, TEST_SYMBOL, &filter->symbols, filter->options.symbols,
+			   site->sym, site->symbol ? site->symbol->name : NULL) &&
+	       (!part || history_note(filter->history, TEST_SYMBOL_PART,
+				      has_every_line(site->sym, part), site->sym, 0));
 }

@@ -35,6 +35,9 @@ struct filter {
 	struct filter_history *history;
 };
 
+/* Whether any filter was typed. */
+bool filter_options_given(const struct filter_options *options);
+
 /* @filter is zeroed; free it after a failure too. The strings of @options outlive it. */
 int filter_init(struct filter *filter, const struct filter_options *options, struct error *err);
 void filter_free(struct filter *filter);

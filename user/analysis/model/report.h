@@ -55,7 +55,7 @@ struct filter_options {
 	/* -e takes globs, and @fields is --filter. */
 	const char *events, *fields, *cpus, *time;
 	const char *comms, *pids, *tids, *dsos, *symbols;
-	/* --symbol-filter: a part of a name. */
+	/* --symbol-filter: parts of a name, one on each line. */
 	const char *symbol_part;
 	struct zoom zoom;
 };

@@ -6,13 +6,6 @@
 #include "decode/input/survey.h"
 #include "decode/perf/waits.h"
 
-bool filter_options_given(const struct filter_options *options)
-{
-	return options->events || options->fields || options->cpus || options->time ||
-	       options->comms || options->pids || options->tids || options->dsos ||
-	       options->symbols || options->symbol_part;
-}
-
 int selection_init(struct selection *selection, const struct filter_options *options,
 		   const char *span, struct error *err)
 {

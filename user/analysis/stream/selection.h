@@ -30,8 +30,6 @@ struct selection {
 	struct buffer payload;
 };
 
-bool filter_options_given(const struct filter_options *options);
-
 /* @selection is zeroed, and @span may be NULL. Call selection_free() after a failure too. */
 int selection_init(struct selection *selection, const struct filter_options *options,
 		   const char *span, struct error *err);

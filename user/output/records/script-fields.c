@@ -75,7 +75,11 @@ int script_fields_parse(struct script_fields *fields, const char *text, struct e
 		if (!(types >> type & 1))
 			continue;
 		if (!sets[1] && !sets[2]) {
-			fields->added[type] = sets[0];
+			/* As in perf, a list for one type takes the place of a list for all. */
+			if (fields->listed_for[type] != types)
+				fields->added[type] = 0;
+			fields->added[type] |= sets[0];
+			fields->listed_for[type] = types;
 			fields->removed[type] = U32_MAX;
 		}
 		fields->added[type] = (fields->added[type] | sets[1]) & ~sets[2];

@@ -34,6 +34,8 @@ enum {
 /* How the columns differ from the default, by PERF_TYPE_*. Zeroed, they do not. */
 struct script_fields {
 	u32 added[PERF_TYPE_MAX], removed[PERF_TYPE_MAX];
+	/* The types, as bits, that each type's last whole list was for. */
+	u32 listed_for[PERF_TYPE_MAX];
 	bool given;
 };
 
