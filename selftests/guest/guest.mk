@@ -2,6 +2,7 @@
 # Everything that needs a test kernel or the kselftest harness. See Documentation/testing.md.
 
 KERNELS ?= 6.1 6.12
+GUESTS_AT_ONCE ?= 1
 MATRIX := 5.10 6.1 6.12 newest rt arm64 arm64-hybrid arm64-no-irq arm64-16k
 GUEST := selftests/guest
 GUEST_ARCH := x86_64
@@ -11,26 +12,30 @@ unexport GUEST
 export BUILD
 
 # The harness comes from a kernel tree: KSRC, or else Debian's source package.
-HARNESS := $(BUILD)/kselftest
+HARNESS := $(BUILD)/harness
 HARNESS_CFLAGS := -isystem $(HARNESS)
 
+# The copy multiplies each case's time limit by $TIME_SCALE.
 $(HARNESS)/kselftest_harness.h:
 	@mkdir -p $(@D)
-	@tree=$$($(GUEST)/fetch kselftest) && \
-		cp "$$tree"/tools/testing/selftests/kselftest.h \
-		   "$$tree"/tools/testing/selftests/kselftest_harness.h $(@D)
+	@tree=$$($(GUEST)/fetch kselftest)/tools/testing/selftests && cp "$$tree"/kselftest.h $(@D) && \
+		sed 's/\bt->timeout\b/& * atoi(getenv("TIME_SCALE") ?: "1")/' "$$tree"/$(@F) >$@
 
 GUEST_CFLAGS := -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread -fno-omit-frame-pointer \
 		-Iuapi -Iselftests/kernel $(HARNESS_CFLAGS)
 KSELFTESTS := $(wildcard selftests/kernel/*.c)
-KSELFTEST_LIB := $(wildcard selftests/kernel/lib/*.c)
+KSELFTEST_OBJ := $(BUILD)/guest/$(GUEST_ARCH)/obj
+KSELFTEST_LIB := $(patsubst selftests/kernel/%.c,$(KSELFTEST_OBJ)/%.o,$(wildcard selftests/kernel/lib/*.c))
 KSELFTEST_HEADERS := $(shell find uapi selftests/kernel -name '*.h' 2>/dev/null)
 
-$(GUEST_BIN)/%: selftests/kernel/%.c $(KSELFTEST_LIB) $(KSELFTEST_HEADERS) \
-		$(HARNESS)/kselftest_harness.h
+$(KSELFTEST_OBJ)/%.o: selftests/kernel/%.c $(KSELFTEST_HEADERS) $(HARNESS)/kselftest_harness.h
 	@mkdir -p $(@D)
 	@echo "  CC      $@"
-	@$(CC) $(GUEST_CFLAGS) -static -o $@ $(filter %.c,$^)
+	@$(CC) $(GUEST_CFLAGS) -c -o $@ $<
+
+$(KSELFTESTS:selftests/kernel/%.c=$(GUEST_BIN)/%): $(GUEST_BIN)/%: $(KSELFTEST_OBJ)/%.o $(KSELFTEST_LIB)
+	@mkdir -p $(@D)
+	@$(CC) $(GUEST_CFLAGS) -static -o $@ $^
 
 $(GUEST_BIN)/%: $(GUEST)/programs/%.c
 	@mkdir -p $(@D)
@@ -72,8 +77,7 @@ guest-programs-arm64:
 guest-build: $(KERNELS:%=guest-modules-%) tools $(if $(filter arm64%,$(KERNELS)),guest-programs-arm64) $(if $(filter-out arm64%,$(KERNELS)),guest-programs) ## build modules and programs for the guests (KERNELS=6.12)
 
 test-guest: guest-build ## the guest tests (one alone: KERNELS=6.12 T='NAME [ARGS]')
-	@status=0; for kernel in $(KERNELS); do $(GUEST)/suite $$kernel $(T) || status=1; done; \
-		exit $$status
+	@printf '%s\n' $(KERNELS) | xargs -P $(GUESTS_AT_ONCE) -I% $(GUEST)/suite % $(T)
 
 demo: ## set up, build, and run the main job in a throwaway guest
 	@scripts/deps tools guest
@@ -96,8 +100,8 @@ test-kernels: ## the guest tests from Linux 5.10 to the newest, on PREEMPT_RT an
 test-kernels-ci: ## the part of test-kernels that .ci/run adds to "make test"
 	@scripts/deps tools guest host-tests arm64
 	@$(MAKE) -j$$(nproc) guest-build KERNELS="newest arm64-hybrid"
-	@status=0; $(GUEST)/suite newest counter_test,event_test,driver,record,sampling || status=1; \
-		$(GUEST)/suite arm64-hybrid counter_test,crash,driver,pmu || status=1; exit $$status
+	@echo newest counter_test,event_test,driver,record,sampling \
+		arm64-hybrid counter_test,crash,driver,pmu | xargs -P $(GUESTS_AT_ONCE) -n 2 $(GUEST)/suite
 
 test-unit: $(if $(T),$(BUILD)/unit/$(firstword $(T)),$(UNIT_TESTS)) ## the C unit tests (one alone: T='NAME [ARGS]')
 	@for test in $^; do \

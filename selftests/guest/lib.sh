@@ -3,6 +3,9 @@
 #
 # What the shell tests in tests/ may call, and what runs them.
 
+# Every time limit is multiplied by this whole number.
+: "${TIME_SCALE:=1}"
+
 fail() {
 	echo "$*"
 	exit 1
@@ -25,7 +28,7 @@ expect_line() {
 
 # wait_for COMMAND...
 wait_for() {
-	for _ in $(seq 300); do
+	for _ in $(seq $((300 * TIME_SCALE))); do
 		! "$@" || return 0
 		sleep 0.1
 	done
@@ -48,11 +51,40 @@ load() {
 	insmod "/modules/$module.ko" "$@"
 }
 
-# with_module COMMAND...: runs COMMAND in an empty folder, between insmod and rmmod.
-with_module() {
-	load profring || return
-	in_empty_folder "$@"
+# within SECONDS COMMAND...: runs COMMAND in an empty folder, and kills it at that limit.
+within() {
+	limit=$(($1 * TIME_SCALE)) folder=$(mktemp -d) began=$(date +%s)
+	shift
+	(cd "$folder" && timeout -s KILL $limit "$@")
 	outcome=$?
+	[ $outcome -ne 137 ] || [ $(($(date +%s) - began)) -lt $limit ] ||
+		echo "killed at its time limit of $limit seconds"
+	rm -rf "$folder"
+	return $outcome
+}
+
+# Kills each program that is not among the folders of /proc in $1.
+kill_newcomers() {
+	for process in /proc/[0-9]*; do
+		case " $1 " in
+		*" $process "*) ;;
+		*) [ ! -e "$process/exe" ] || kill -9 "${process##*/}" 2>/dev/null ;;
+		esac
+	done
+	sleep "$TIME_SCALE"
+}
+
+# with_module NAME SECONDS COMMAND...: in the guest, as "within", between insmod and rmmod.
+# The line in the kernel's log lets the host end a guest that hangs as a whole.
+with_module() {
+	echo "<4>guest: running $1 for at most $(($2 * TIME_SCALE)) seconds" >/dev/kmsg
+	shift
+	load profring || return
+	processes=$(echo /proc/[0-9]*)
+	within "$@"
+	outcome=$?
+	# What a failed test leaves running would keep the modules from the next test.
+	[ $outcome -eq 0 ] || [ $outcome -eq 4 ] || kill_newcomers "$processes"
 	# The newest module is listed first, so producers go before profring.
 	# shellcheck disable=SC2013 # the list changes as it is read
 	for module in $(cut -d' ' -f1 /proc/modules); do
@@ -61,30 +93,19 @@ with_module() {
 	return $outcome
 }
 
-in_empty_folder() {
-	folder=$(mktemp -d)
-	(cd "$folder" && "$@")
-	outcome=$?
-	rm -rf "$folder"
-	return $outcome
-}
-
-# A shell of its own, since "set -e" has no effect below a command whose status is tested.
-run_case() {
-	# shellcheck disable=SC2016
-	timeout 120 sh -ec '. "$1"; . "$2"; "$3"' sh "${TEST_LIB:-/tests/lib.sh}" "$1" "$2"
-}
-
-# run_cases PREFIX FILE [REGEX]: prints TAP for FILE's functions whose names start with PREFIX.
+# run_cases PREFIX FILE SECONDS [REGEX]: prints TAP for FILE's functions that start with PREFIX.
 run_cases() {
-	cases=$(sed -n "s/^\($1[A-Za-z0-9_]*\) *().*/\1/p" "$2" | grep -E -- "${3:-.}")
-	around=with_module
-	[ "$1" = test_ ] || around=in_empty_folder
+	cases=$(sed -n "s/^\($1[A-Za-z0-9_]*\) *().*/\1/p" "$2" | grep -E -- "${4:-.}")
 	said=$(mktemp)
 	count=0
 	for case in $cases; do
 		count=$((count + 1))
-		$around run_case "$2" "$case" >"$said" 2>&1
+		around=within
+		[ "$1" != test_ ] || around="with_module ${2##*/}:$case"
+		# A shell of its own, since "set -e" has no effect below a command whose status is tested.
+		# shellcheck disable=SC2016
+		$around "$3" sh -ec '. "$1"; . "$2"; "$3"' sh "${TEST_LIB:-/tests/lib.sh}" "$2" "$case" \
+			>"$said" 2>&1
 		case $? in
 		0) echo "ok $count $case" ;;
 		4) echo "ok $count $case # SKIP $(tail -n 1 "$said")" ;;
@@ -93,6 +114,7 @@ run_cases() {
 			echo "not ok $count $case"
 			;;
 		esac
+		grep '^# retried: ' "$said"
 	done
 	rm "$said"
 	echo "1..$count"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writers in every context on two CPUs at once, while everything around them changes. */
+/* time limit: 1500 */
 #include <kselftest_harness.h>
 #include <sched.h>
 
