@@ -189,6 +189,7 @@ def test_jit_line_covers_earlier_ones_only_where_it_lies(report):
     [
         "1a00 10 JS:* f (a b)",
         "\ufeff1a00 10 JS:* f (a b)\r\n",
+        "1900 10 e\r1a00 10 JS:* f (a b)\r1b00 10 g\r",
         "0x0000000000001A00 0x10 JS:* f (a b)\n",
         "# title\n\n  1a00\t10\tJS:* f (a b) \n1a00 10\n1a00\nffffffffffffffff 2000 wraps\n",
     ],

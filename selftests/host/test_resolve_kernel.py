@@ -103,6 +103,7 @@ def test_hidden_addresses_are_explained(report):
     [
         KALLSYMS,
         "\ufeff" + KALLSYMS.replace("\n", "\r\n").rstrip(),
+        KALLSYMS.replace("\n", "\r"),
         "$ cat /proc/kallsyms\n\n" + KALLSYMS.replace("\t", "    ").replace("\n", " \n "),
         "".join(sorted(KALLSYMS.splitlines(keepends=True), key=lambda line: line.split()[2])),
     ],

@@ -6,6 +6,8 @@
 #include "base/escape.h"
 #include "base/parse.h"
 #include "base/reader.h"
+#include "base/search.h"
+#include "base/sort.h"
 #include "base/strings.h"
 
 #define EXPECT_ESCAPED(escape, text, expected)             \
@@ -79,6 +81,30 @@ TEST(lists_lose_their_blanks_and_keep_bracketed_commas)
 	words_free(&words);
 }
 
+TEST(the_search_counts_any_leading_part)
+{
+	for (size_t count = 0; count < 70; count++) {
+		for (size_t part = 0; part <= count; part++)
+			ASSERT_EQ(part, count_leading(i, count, i < part || i >= count));
+	}
+}
+
+TEST(the_sort_orders_by_the_masked_key_and_keeps_equals_in_place)
+{
+	const u64 mask = 0xc000f00300000f00ULL;
+	VEC(struct { u64 place, key; }) items = {};
+
+	for (u64 i = 0; i < 5000; i++)
+		vec_push(&items, { i, hash_mix(1, i) });
+	vec_sort_by_key(&items, sizeof(u64), mask);
+	for (size_t i = 1; i < items.len; i++) {
+		ASSERT_EQ(hash_mix(1, items.items[i].place), items.items[i].key);
+		ASSERT_GT(0, compare(items.items[i - 1].key & mask, items.items[i].key & mask) ?:
+				     compare(items.items[i - 1].place, items.items[i].place));
+	}
+	vec_free(&items);
+}
+
 TEST(numbers_and_lines_may_straddle_the_readers_buffer)
 {
 	FILE *file = tmpfile();
@@ -87,7 +113,10 @@ TEST(numbers_and_lines_may_straddle_the_readers_buffer)
 	u64 value;
 
 	for (u64 i = 0; i < 9000; i++)
-		fprintf(file, "0x%llx %llx name\r\n", i << 40, i);
+		fprintf(file, "0x%llx %llx name%s", i << 40, i,
+			i % 3 ? "\r\n" :
+			i % 2 ? "\r" :
+				"\n");
 	rewind(file);
 	reader_init(&reader, fileno(file));
 	for (u64 i = 0; i < 9000; i++) {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The time, on the clock of all records. */
 #ifndef PROFRING_BASE_CLOCK_H
 #define PROFRING_BASE_CLOCK_H
 

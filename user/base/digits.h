@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Decimal digits, eight at a time, for code that writes millions of numbers. */
+/* Digits, eight at a time, for code that reads or writes millions of numbers. */
 #ifndef PROFRING_BASE_DIGITS_H
 #define PROFRING_BASE_DIGITS_H
 
@@ -44,6 +44,27 @@ static inline char *write_decimal(char *to, u64 value)
 	if (top)
 		to = write_lanes(to, digit_lanes(high % EIGHT_DIGITS), 0);
 	return high ? write_lanes(to, digit_lanes(value % EIGHT_DIGITS), 0) : to;
+}
+
+/* Shifts eight lowercase hex digits into @value. False for any other text. */
+static inline bool read_eight_hex(const char *text, u64 *value)
+{
+	const u64 ones = EACH_BYTE;
+	u64 bytes = be64toh(*(const unaligned_u64 *)text);
+	u64 digits = ((bytes & 0x0f * ones) + (bytes >> 6 & ones) * 9) & 0x0f * ones;
+	u64 letters = (digits + 6 * ones) >> 4 & ones;
+	u64 packed = (digits | digits >> 4) & 0x00ff00ff00ff00ffULL;
+
+	packed = (packed | packed >> 8) & 0x0000ffff0000ffffULL;
+	*value = *value << 32 | (u32)(packed | packed >> 16);
+	return bytes == digits + '0' * ones + letters * ('a' - '0' - 10);
+}
+
+/* An address as the kernel writes it. */
+static inline bool read_sixteen_hex(const char *text, u64 *value)
+{
+	*value = 0;
+	return read_eight_hex(text, value) && read_eight_hex(text + 8, value);
 }
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 
-struct job {
+struct parallel_job {
 	void (*work)(void *context, size_t i);
 	void *context;
 	size_t next, count;
@@ -23,7 +23,7 @@ unsigned int parallel_cpus(void)
 
 static void *take_work(void *arg)
 {
-	struct job *job = arg;
+	struct parallel_job *job = arg;
 	size_t i;
 
 	while ((i = __atomic_fetch_add(&job->next, 1, __ATOMIC_RELAXED)) < job->count)
@@ -34,7 +34,7 @@ static void *take_work(void *arg)
 void parallel_for(unsigned int jobs, size_t count, void (*work)(void *context, size_t i),
 		  void *context)
 {
-	struct job job = { .work = work, .context = context, .count = count };
+	struct parallel_job job = { .work = work, .context = context, .count = count };
 	size_t wanted = min(jobs, count), started = 0;
 	pthread_t *threads = xcalloc(wanted, sizeof(*threads));
 

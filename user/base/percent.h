@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A share as a percentage. */
 #ifndef PROFRING_BASE_PERCENT_H
 #define PROFRING_BASE_PERCENT_H
 

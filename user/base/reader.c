@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/reader.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
+
+#include "base/digits.h"
 
 void reader_init(struct reader *reader, int fd)
 {
@@ -71,37 +72,6 @@ static const u8 digit_values[256] = {
 	12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
 };
 
-/* The value of eight lowercase hex digits, the first in the lowest byte; or U64_MAX. */
-static inline u64 eight_digits(const char *text)
-{
-	u64 bytes = le64toh(*(const unaligned_u64 *)text), letters = bytes >> 6 & EACH_BYTE;
-	u64 lanes = ((bytes & 0x0f * EACH_BYTE) + 9 * letters) & 0x0f * EACH_BYTE;
-
-	/* They are digits if writing them back gives the same. */
-	letters = (lanes + 6 * EACH_BYTE) >> 4 & EACH_BYTE;
-	if (lanes + '0' * EACH_BYTE + ('a' - '9' - 1) * letters != bytes)
-		return U64_MAX;
-	lanes = (lanes << 4 | lanes >> 8) & 0x00ff00ff00ff00ffULL;
-	lanes = (lanes << 8 | lanes >> 16) & 0x0000ffff0000ffffULL;
-	return (u32)(lanes << 16 | lanes >> 32);
-}
-
-/* An address as the kernel writes it. */
-static bool sixteen_digits(struct reader *reader, u64 *value)
-{
-	u64 high, low;
-
-	if (reader->end - reader->next <= 16 || digit_values[(u8)reader->next[16]])
-		return false;
-	high = eight_digits(reader->next);
-	low = eight_digits(reader->next + 8);
-	if ((high | low) == U64_MAX)
-		return false;
-	*value = high << 32 | low;
-	reader->next += 16;
-	return true;
-}
-
 static bool any_digits(struct reader *reader, u64 *value)
 {
 	u64 sum = 0, overflow = 0;
@@ -131,10 +101,28 @@ static bool any_digits(struct reader *reader, u64 *value)
 
 bool reader_hex(struct reader *reader, u64 *value)
 {
-	return sixteen_digits(reader, value) || any_digits(reader, value);
+	if (reader->end - reader->next <= 16 || digit_values[(u8)reader->next[16]] ||
+	    !read_sixteen_hex(reader->next, value))
+		return any_digits(reader, value);
+	reader->next += 16;
+	return true;
 }
 
-bool reader_until(struct reader *reader, char delimiter, struct buffer *text)
+/* The first CR or LF, or NULL. Short steps keep a text that lacks one of the two from being slow. */
+static const char *find_line_end(const char *text, const char *end)
+{
+	for (size_t len; (len = min(end - text, 256)); text += len) {
+		const char *feed = memchr(text, '\n', len);
+		const char *found = memchr(text, '\r', feed ? (size_t)(feed - text) : len) ?: feed;
+
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
+/* A negative @delimiter stands for any end of a line. */
+static bool read_until(struct reader *reader, int delimiter, struct buffer *text)
 {
 	const char *found = NULL;
 	bool any = false;
@@ -144,7 +132,8 @@ bool reader_until(struct reader *reader, char delimiter, struct buffer *text)
 	while (!found && reader_peek(reader) != READER_END) {
 		size_t len = reader->end - reader->next;
 
-		found = memchr(reader->next, delimiter, len);
+		found = delimiter < 0 ? find_line_end(reader->next, reader->end) :
+					memchr(reader->next, delimiter, len);
 		if (found)
 			len = found - reader->next;
 		if (text)
@@ -152,30 +141,33 @@ bool reader_until(struct reader *reader, char delimiter, struct buffer *text)
 		reader->next += len + !!found;
 		any = true;
 	}
+	if (delimiter < 0 && found && *found == '\r' && reader_peek(reader) == '\n')
+		reader->next++;
 	if (text)
 		buffer_text(text);
 	return any;
 }
 
+bool reader_until(struct reader *reader, char delimiter, struct buffer *text)
+{
+	return read_until(reader, (u8)delimiter, text);
+}
+
 bool reader_line(struct reader *reader, struct buffer *text)
 {
-	bool any = reader_until(reader, '\n', text);
-
-	if (text && text->len && *vec_last(text) == '\r')
-		text->items[--text->len] = 0;
-	return any;
+	return read_until(reader, -1, text);
 }
 
 size_t reader_view_line(struct reader *reader, struct buffer *spill, const char **text)
 {
-	const char *end = memchr(reader->next, '\n', reader->end - reader->next);
+	const char *end = find_line_end(reader->next, reader->end);
 
-	if (unlikely(!end)) {
+	if (unlikely(!end || *end == '\r')) {
 		reader_line(reader, spill);
 		*text = spill->items;
 		return spill->len;
 	}
 	*text = reader->next;
 	reader->next = end + 1;
-	return end - *text - (end > *text && end[-1] == '\r');
+	return end - *text;
 }

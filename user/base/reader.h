@@ -75,10 +75,10 @@ bool reader_hex(struct reader *reader, u64 *value);
  */
 bool reader_until(struct reader *reader, char delimiter, struct buffer *text);
 
-/* The rest of the line, without its LF or CRLF. */
+/* The rest of the line, without its LF, CRLF or CR. */
 bool reader_line(struct reader *reader, struct buffer *text);
 
-/* The same, but left where it lies unless it has to go in @spill. Returns its length. */
+/* Like reader_line(), but copies the line to @spill only if it must. Returns its length. */
 size_t reader_view_line(struct reader *reader, struct buffer *spill, const char **text);
 
 #endif

@@ -32,7 +32,7 @@ struct table {
 
 /* The entry for the key that @k points to, or NULL. */
 #define table_find(t, k) ((typeof((t)->items))table_lookup(&(t)->raw, table_args(t, k)))
-/* The same, but a missing entry is added, zeroed apart from its key. */
+/* Like table_find(), but a missing entry is added, zeroed apart from its key. */
 #define table_add(t, k) ((typeof((t)->items))table_insert(&(t)->raw, table_args(t, k)))
 /* Starts the load that a lookup of @k will begin with. */
 #define table_prefetch(t, k) \

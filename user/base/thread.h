@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Starting a thread that leaves signals to the others. */
 #ifndef PROFRING_BASE_THREAD_H
 #define PROFRING_BASE_THREAD_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events, and the present record's fields, symbols and branches. */
+/* The library's calls for the events, and for the present record's fields, symbols and branches. */
 #include "lib/reader.h"
 
 /* Fills in a structure of the size that the caller knows it by, and keeps that size. */

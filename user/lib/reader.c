@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Opening, iterating and closing. */
+/* The library's calls that open a reader, step through its records and close it. */
 #include "lib/reader.h"
 
 #include "base/clock.h"

@@ -8,7 +8,7 @@
 
 #include "capture/session/session.h"
 
-/* A zeroed one is not open, and ignores readiness_set() and readiness_clear(). */
+/* A zeroed struct is not open, and ignores readiness_set() and readiness_clear(). */
 struct readiness {
 	bool open, ready;
 	int epoll, timer;

@@ -18,7 +18,7 @@ static u32 inner_pid(u32 pid, u32 tid)
 	struct reader reader;
 
 	if (!reader_open(&reader, path)) {
-		while (reader_line(&reader, &line))
+		while (reader_until(&reader, '\n', &line))
 			if (!strncmp(line.items, "NStgid:\t", 8))
 				pid = strtoul(strrchr(line.items, '\t'), NULL, 10);
 		reader_close(&reader);
@@ -29,9 +29,9 @@ static u32 inner_pid(u32 pid, u32 tid)
 }
 
 /* Takes over @fd. */
-static struct folder *share_folder(struct pins *pins, int fd, const struct stat *info)
+static struct pinned_folder *share_folder(struct pins *pins, int fd, const struct stat *info)
 {
-	struct folder fresh = { fd, 1, info->st_dev, info->st_ino };
+	struct pinned_folder fresh = { fd, 1, info->st_dev, info->st_ino };
 
 	vec_for_each(folder, &pins->folders) {
 		if ((*folder)->device == info->st_dev && (*folder)->inode == info->st_ino) {

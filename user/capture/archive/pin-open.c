@@ -49,7 +49,7 @@ static u64 header_address(const struct mmap_record *mmap, const char *path)
 	bool found = false;
 
 	if (!reader_open(&reader, maps)) {
-		while (!found && reader_line(&reader, &line)) {
+		while (!found && reader_until(&reader, '\n', &line)) {
 			const char *name = strchr(line.items, '/');
 			char *next;
 

@@ -146,8 +146,7 @@ static struct file_pin *pin_mapping(struct pins *pins, const struct mmap_record 
 	enum jit_memory jit = mapping_jit_memory(mmap, path);
 	struct file_pin *pin = NULL;
 
-	if (!(mmap->prot & PROT_EXEC) ||
-	    (!jit && path[0] != '/' && (strcmp(path, "[vdso]") != 0 || mmap->start > U32_MAX)))
+	if (!(mmap->prot & PROT_EXEC) || (!jit && path[0] != '/' && !mapping_is_vdso32(mmap, path)))
 		return NULL;
 	if (pins->load >= pins->max_load)
 		sweep(pins, 0, monotonic_now() - min(monotonic_now(), GRACE));

@@ -15,7 +15,7 @@ struct file_pin {
 };
 
 /* A container's /tmp, which all of its processes share. */
-struct folder {
+struct pinned_folder {
 	int fd;
 	u32 references;
 	dev_t device;
@@ -26,7 +26,7 @@ struct folder {
 struct jit_pin {
 	u64 key;
 	/* In other namespaces: its own /tmp, and its own pid. Else NULL and 0. */
-	struct folder *tmp;
+	struct pinned_folder *tmp;
 	u32 inner_pid;
 	/* A descriptor of its jitdump, or -1. */
 	int dump;
@@ -47,7 +47,7 @@ struct pins {
 	pthread_mutex_t lock;
 	TABLE(struct file_pin) files;
 	TABLE(struct jit_pin) jits;
-	VEC(struct folder *) folders;
+	VEC(struct pinned_folder *) folders;
 	/* Processes that have become jit_pins since the recorder last looked. */
 	VEC(u32) fresh;
 	u64 piece, last_look;

@@ -49,19 +49,20 @@ struct backend_ops {
 
 	/* Appends to the plan the events that have appeared. NULL where none can. */
 	void (*find_events)(struct backend *backend);
-	/* These two act on a running session. @event is an index into the plan. */
+	/* enable() and set_filter() act on a running session. @event is an index into the plan. */
 	int (*enable)(struct backend *backend, u32 event, bool on, struct error *err);
 	/* Puts the filter that the plan now has for @event in place of the old. */
 	int (*set_filter)(struct backend *backend, u32 event, struct error *err);
 
 	/*
-	 * Fixes how far the next rounds read, and finds the events of those records. Under overwrite, only a @snapshot has samples.
-	 * Returns 1 if some loss is still waiting for room in a ring, 0, or a negative errno.
+	 * Fixes how far the next rounds read, and finds the events of those records. Under
+	 * overwrite, only a @snapshot has samples. Returns 1 if some loss is still waiting for room
+	 * in a ring, 0, or a negative errno.
 	 */
 	int (*mark)(struct backend *backend, bool snapshot, struct error *err);
 	/*
 	 * Adds marked records to @extents. They stay in place until release(). Returns 1 if there
-	 * are more before the mark, 0, or a negative errno. 
+	 * are more before the mark, 0, or a negative errno.
 	 */
 	int (*collect)(struct backend *backend, struct extents *extents, struct error *err);
 	void (*release)(struct backend *backend);

@@ -4,6 +4,7 @@
  * whichever event writes next, and never comes if none does. So it is dropped, and ours are made
  * from each counter's own total. perf-ring-loss.c serves a kernel that has no such totals.
  */
+#include "base/search.h"
 #include "capture/backend/perf.h"
 
 #include <sys/ioctl.h>
@@ -12,15 +13,12 @@
 /* A clock's sample with registers and a call chain of a thousand frames. */
 #define MAX_STACKLESS_SAMPLE (12 << 10)
 
-static int compare_id(const void *id, const void *counter)
-{
-	return compare(*(const u64 *)id, ((const struct perf_counter *)counter)->id);
-}
-
 static struct perf_counter *find_counter(const struct perf_ring *ring, u64 id)
 {
-	return bsearch(&id, ring->counters.items, ring->counters.len, sizeof(struct perf_counter),
-		       compare_id);
+	struct perf_counter *counters = ring->counters.items;
+	size_t at = count_leading(i, ring->counters.len, counters[i].id < id);
+
+	return at < ring->counters.len && counters[at].id == id ? &counters[at] : NULL;
 }
 
 /*

@@ -24,7 +24,7 @@ struct perf_kind {
 	const char *name;
 	struct perf_event_attr attr;
 	const char *filter;
-	/* It is the plan's event of the same index. */
+	/* The kind is the plan's event of the same index. */
 	bool planned;
 	int cgroup_fd;
 	enum lane lane;

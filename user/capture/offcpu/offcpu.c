@@ -27,7 +27,7 @@ enum step_kind {
 	STEP_BLOCKED,
 	STEP_PREEMPTED,
 	STEP_WAKING,
-	/* The same from a counter of capture/offcpu/wakeups.h, with no user stack. */
+	/* A wake-up from a counter of capture/offcpu/wakeups.h, with no user stack. */
 	STEP_WAKING_SEEN,
 	STEP_RUNNING,
 	STEP_EXITED,
@@ -47,7 +47,7 @@ struct step {
 	void *data;
 };
 
-enum thread_state {
+enum sched_state {
 	THREAD_UNWATCHED,
 	THREAD_RUNNING,
 	THREAD_BLOCKED,
@@ -61,7 +61,7 @@ struct thread {
 	/* The tid. */
 	u64 key;
 	u32 pid;
-	enum thread_state state;
+	enum sched_state state;
 	u64 since;
 	/* Where it last left the CPU, or NULL. */
 	struct stack_sample *stack;
@@ -253,7 +253,7 @@ static bool take(struct offcpu *offcpu, const struct record *record)
 		return take_sample(offcpu, record_aligned(record));
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		/* Those of --switch-events have an event, and stay. */
+		/* The records of --switch-events belong to an event, and go into the recording. */
 		if (recording_find_id(offcpu->recording, origin.id))
 			return false;
 		vec_push(&offcpu->steps,
@@ -294,7 +294,7 @@ static void set_name(char *to, const char *name)
 	snprintf(to, COMM_SIZE, "%s", name);
 }
 
-static void enter(struct thread *thread, enum thread_state state, u64 time)
+static void enter(struct thread *thread, enum sched_state state, u64 time)
 {
 	thread->state = state;
 	thread->since = time;

@@ -9,7 +9,7 @@
 
 #include "capture/backend/perf.h"
 
-/* A zeroed one has no counters. */
+/* A zeroed struct has no counters. */
 struct wakeups {
 	VEC(int) fds;
 };

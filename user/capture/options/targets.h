@@ -24,7 +24,7 @@ void list_threads(pid_t pid, struct pid_list *list);
 /* The process that a thread is of, or 0 if it has gone. */
 pid_t thread_process(pid_t tid);
 
-/* Whether any of its threads has not exited. */
+/* Whether any thread of @pid has not exited. */
 bool process_alive(pid_t pid);
 
 /* 0 if @pid has gone, or has no parent. */
@@ -39,7 +39,7 @@ struct found_thread {
 	 * False for the other threads of a -t's process, which are watched only for what they map.
 	 */
 	bool sampled;
-	/* It was born during the attach, and may have inherited some of the events already. */
+	/* The thread was born during the attach, and may have inherited some of the events already. */
 	bool late;
 	/* The user did not name it, so it may be left out, as a setuid program has to be. */
 	bool optional;

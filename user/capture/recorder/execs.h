@@ -5,7 +5,7 @@
 
 #include "capture/backend/synthesize.h"
 
-/* A zeroed one has seen none. */
+/* A zeroed struct has seen no exec. */
 struct execs {
 	TABLE(struct pending_exec) pending;
 };

@@ -14,7 +14,7 @@ struct queued_round {
 	size_t size;
 	u64 settled;
 	bool snapshot;
-	/* It is the round that the writer has asked for, to end a file with. */
+	/* The writer has asked for this round, to end a file with. */
 	bool boundary;
 };
 

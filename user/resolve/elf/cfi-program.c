@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The instructions of section 6.4.2 of DWARF 5, in memory that no input can enlarge. */
+/* Running call frame instructions (DWARF 5, 6.4.2), in memory that no input can enlarge. */
 #include <dwarf.h>
 
 #include "resolve/elf/cfi.h"
@@ -9,7 +9,7 @@
 /* Three instructions have their first operand in their own low bits. */
 #define OPERAND_BITS 0x3f
 
-struct machine {
+struct cfi_machine {
 	const struct cfi_entry *entry;
 	struct cursor code;
 	u64 location;
@@ -20,12 +20,12 @@ struct machine {
 	struct cfi_row remembered[MAX_REMEMBERED];
 };
 
-static u64 operand(struct machine *machine)
+static u64 operand(struct cfi_machine *machine)
 {
 	return cursor_leb128(&machine->code, false);
 }
 
-static u64 scaled(struct machine *machine, bool is_signed)
+static u64 scaled(struct cfi_machine *machine, bool is_signed)
 {
 	return cursor_leb128(&machine->code, is_signed) * machine->entry->data_factor;
 }
@@ -37,7 +37,7 @@ static struct cfi_value from_cfa(bool load, u64 offset)
 	};
 }
 
-static struct cfi_value expression(struct machine *machine, bool load)
+static struct cfi_value expression(struct cfi_machine *machine, bool load)
 {
 	return (struct cfi_value){ .kind = CFI_EXPRESSION,
 				   .load = load,
@@ -45,7 +45,7 @@ static struct cfi_value expression(struct machine *machine, bool load)
 }
 
 /* So that no register's number is taken for FRAME_CFA. */
-static u64 base_register(struct machine *machine)
+static u64 base_register(struct cfi_machine *machine)
 {
 	u64 number = operand(machine);
 
@@ -53,7 +53,7 @@ static u64 base_register(struct machine *machine)
 }
 
 /* What an instruction says of register @number, given the operands that follow that. */
-static struct cfi_value register_value(struct machine *machine, u8 opcode, u64 number)
+static struct cfi_value register_value(struct cfi_machine *machine, u8 opcode, u64 number)
 {
 	switch (opcode) {
 	case DW_CFA_offset:
@@ -81,7 +81,7 @@ static struct cfi_value register_value(struct machine *machine, u8 opcode, u64 n
 	}
 }
 
-static void set_register(struct machine *machine, u8 opcode, u64 number)
+static void set_register(struct cfi_machine *machine, u8 opcode, u64 number)
 {
 	struct cfi_value value = register_value(machine, opcode, number);
 
@@ -90,7 +90,7 @@ static void set_register(struct machine *machine, u8 opcode, u64 number)
 }
 
 /* False for an instruction of another kind, here and below. */
-static bool set_cfa(struct machine *machine, u8 opcode)
+static bool set_cfa(struct cfi_machine *machine, u8 opcode)
 {
 	struct cfi_value *cfa = &machine->row->cfa;
 
@@ -121,7 +121,7 @@ static bool set_cfa(struct machine *machine, u8 opcode)
 	return false;
 }
 
-static bool keep_state(struct machine *machine, u8 opcode)
+static bool keep_state(struct cfi_machine *machine, u8 opcode)
 {
 	if (opcode == DW_CFA_remember_state && machine->depth < MAX_REMEMBERED)
 		machine->remembered[machine->depth++] = *machine->row;
@@ -134,7 +134,7 @@ static bool keep_state(struct machine *machine, u8 opcode)
 	return true;
 }
 
-static void step(struct machine *machine)
+static void step(struct cfi_machine *machine)
 {
 	u64 factor = machine->entry->code_factor;
 	struct cursor *code = &machine->code;
@@ -156,7 +156,7 @@ static void step(struct machine *machine)
 		set_register(machine, opcode, operand(machine));
 }
 
-static bool run(struct machine *machine, struct cursor code, u64 addr)
+static bool run(struct cfi_machine *machine, struct cursor code, u64 addr)
 {
 	machine->code = code;
 	while (machine->code.left && !machine->code.overrun && machine->location <= addr)
@@ -166,10 +166,10 @@ static bool run(struct machine *machine, struct cursor code, u64 addr)
 
 bool cfi_run(const struct cfi_entry *entry, u64 addr, struct cfi_row *row)
 {
-	struct machine machine;
+	struct cfi_machine machine;
 
 	/* The remembered rows are large, and need no clearing. */
-	memset(&machine, 0, offsetof(struct machine, remembered));
+	memset(&machine, 0, offsetof(struct cfi_machine, remembered));
 	machine.entry = entry;
 	machine.location = entry->start;
 	machine.row = row;

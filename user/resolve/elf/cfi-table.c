@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 #include <endian.h>
 
+#include "base/search.h"
 #include "resolve/elf/cfi.h"
 
 #define FORMAT_BITS 0x0f
@@ -231,19 +232,13 @@ static u64 sorted_address(const struct cfi_table *table, size_t i)
 /* The offset of the only entry that may hold @addr, or U64_MAX. */
 static u64 find_offset(const struct cfi_table *table, u64 addr)
 {
-	size_t low = 0, high = table->sorted.left / PAIR_SIZE;
+	size_t low;
 	u32 found = ranges_find(&table->ranges, addr, NULL);
 
 	if (found != NOT_FOUND)
 		return table->extents.items[found].offset;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (sorted_address(table, 2 * middle) <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	low = count_leading(i, table->sorted.left / PAIR_SIZE,
+			    sorted_address(table, 2 * i) <= addr);
 	return low ? sorted_address(table, 2 * low - 1) - table->addr : U64_MAX;
 }
 

@@ -19,7 +19,7 @@
 #define MAX_SHORT_NAME 1024
 #define STACK_PER_BYTE 1024
 
-struct output {
+struct demangled {
 	const char *name;
 	struct buffer *text;
 	int options;
@@ -29,7 +29,7 @@ struct output {
 
 static void add_text(const char *text, size_t len, void *context)
 {
-	struct output *output = context;
+	struct demangled *output = context;
 
 	if (output->text->len + len > MAX_DEMANGLED)
 		longjmp(output->too_long, 1);
@@ -41,7 +41,7 @@ static void add_text(const char *text, size_t len, void *context)
 /* Rust goes first, since its older names are valid C++ ones that end in a hash. */
 static void *run_libiberty(void *context)
 {
-	struct output *output = context;
+	struct demangled *output = context;
 
 	if (setjmp(output->too_long))
 		return NULL;
@@ -56,7 +56,7 @@ static void *run_libiberty(void *context)
 /* A long name gets a thread of its own, whose stack is sure to be large enough. */
 static bool demangle_rust_or_cpp(const char *name, struct buffer *text)
 {
-	struct output output = { .name = name, .text = text };
+	struct demangled output = { .name = name, .text = text };
 	size_t len = strlen(name);
 	pthread_attr_t attributes;
 	pthread_t thread;

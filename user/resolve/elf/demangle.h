@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Symbols as their languages spell them. */
 #ifndef PROFRING_RESOLVE_ELF_DEMANGLE_H
 #define PROFRING_RESOLVE_ELF_DEMANGLE_H
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Indexes of DWARF units and of their inlined calls.
+ *
  * libdw walks a unit's whole tree for each address. Here a unit is walked once, when it is first
  * hit, into a flat index of its inlined calls.
  */
@@ -26,17 +28,17 @@
 #define MAX_ORIGINS 16
 
 /* Addresses that belong to the unit or the call with this index. */
-struct extent {
+struct code_range {
 	u64 start, end;
 	u32 index;
 };
 
-struct extents {
-	VEC(struct extent) all;
+struct code_ranges {
+	VEC(struct code_range) all;
 	struct ranges ranges;
 };
 
-struct call {
+struct inlined_call {
 	Dwarf_Die die;
 	/* The inlined call that this one is in, or NOT_FOUND. */
 	u32 outer;
@@ -51,8 +53,8 @@ struct unit {
 	u64 start, end;
 	bool walked, has_lines;
 	struct line_table lines;
-	VEC(struct call) calls;
-	struct extents extents;
+	VEC(struct inlined_call) calls;
+	struct code_ranges extents;
 };
 
 struct by_pointer {
@@ -71,25 +73,25 @@ struct debug_info {
 	Dwfl *relocated;
 	Elf *relocated_elf;
 	VEC(struct unit) units;
-	struct extents extents;
+	struct code_ranges extents;
 	struct strings strings;
 	struct line_sections sections;
 	/* The symbol of each pooled name. */
 	TABLE(struct by_pointer) functions;
 };
 
-static void add_extents(struct extents *extents, Dwarf_Die *die, u32 index)
+static void add_extents(struct code_ranges *extents, Dwarf_Die *die, u32 index)
 {
 	Dwarf_Addr base, start, end;
 
 	/* What the linker has discarded is left at address 0. */
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
 		if (start > 1)
-			vec_push(&extents->all, (struct extent){ start, end, index });
+			vec_push(&extents->all, (struct code_range){ start, end, index });
 }
 
 /* Narrows @around to the addresses that have the same answer. */
-static u32 find_extent(const struct extents *extents, u64 addr, struct range *around)
+static u32 find_extent(const struct code_ranges *extents, u64 addr, struct range *around)
 {
 	struct range piece;
 	u32 found = ranges_find(&extents->ranges, addr, &piece);
@@ -98,7 +100,7 @@ static u32 find_extent(const struct extents *extents, u64 addr, struct range *ar
 	return found == NOT_FOUND ? found : extents->all.items[found].index;
 }
 
-static void free_extents(struct extents *extents)
+static void free_extents(struct code_ranges *extents)
 {
 	vec_free(&extents->all);
 	ranges_free(&extents->ranges);
@@ -282,7 +284,7 @@ static void walk(struct unit *unit, Dwarf_Die *parent, u32 outer, int depth)
 		switch (dwarf_tag(&die)) {
 		case DW_TAG_inlined_subroutine:
 			add_extents(&unit->extents, &die, unit->calls.len);
-			vec_push(&unit->calls, (struct call){ .die = die, .outer = outer });
+			vec_push(&unit->calls, (struct inlined_call){ .die = die, .outer = outer });
 			walk(unit, &die, unit->calls.len - 1, depth + 1);
 			break;
 		case DW_TAG_subprogram:
@@ -368,7 +370,7 @@ static const char *name_of(const struct debug_info *source, Dwarf_Die die)
 	return plain ?: "??";
 }
 
-static const struct symbol *function_called(struct debug_info *source, struct call *call)
+static const struct symbol *function_called(struct debug_info *source, struct inlined_call *call)
 {
 	if (!call->function) {
 		call->function = function_named(source, name_of(source, call->die));
@@ -442,7 +444,7 @@ static size_t find_in_unit(struct debug_info *source, struct unit *unit, u64 add
 	if (!unit->walked)
 		index_calls(source, unit);
 	for (u32 at = find_extent(&unit->extents, addr, &query->around); at != NOT_FOUND;) {
-		struct call *call = &unit->calls.items[at];
+		struct inlined_call *call = &unit->calls.items[at];
 
 		frames[count].inlined = function_called(source, call);
 		if (++count == query->limit)

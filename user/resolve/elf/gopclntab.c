@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The layout is that of pcHeader and _func in Go's package runtime. */
+/* Reading .gopclntab, whose layout is pcHeader and _func in Go's package runtime. */
 #include "resolve/elf/gopclntab.h"
 
+#include "base/search.h"
 #include "resolve/elf/texts.h"
 
 #define GO_1_16 0xfffffffa
@@ -142,16 +143,8 @@ static bool read_function(const struct gopclntab *table, u64 i, struct go_functi
 
 static bool find_function(const struct gopclntab *table, u64 addr, struct go_function *function)
 {
-	u64 low = 0, high = table->nr_functions + 1;
+	u64 low = count_leading(i, table->nr_functions + 1, function_start(table, i) <= addr);
 
-	while (low < high) {
-		u64 middle = (low + high) / 2;
-
-		if (function_start(table, middle) <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low && low <= table->nr_functions && read_function(table, low - 1, function);
 }
 

@@ -40,7 +40,7 @@ struct image {
 	u64 entry;
 	/* @dynamic: it needs other libraries. */
 	bool wide, dynamic;
-	/* It was put together from a process's memory, and lacks what is not loaded there. */
+	/* The image was put together from a process's memory, and lacks what is not loaded there. */
 	bool from_process;
 	VEC(struct segment) segments;
 	/* By their ELF index. */
@@ -78,7 +78,7 @@ static inline size_t image_symbol_size(const struct image *image)
 
 /* Loads @section, which may be NULL. NULL if there are no contents to be had. */
 Elf_Data *image_data(const struct image *image, const struct section *section);
-/* The same as bytes, in the file's byte order. */
+/* A section's contents as bytes, in the file's byte order. */
 struct cursor image_cursor(const struct image *image, const struct section *section);
 
 /* Makes a range of @data valid. False if it is not all in the file, or the file has changed. */

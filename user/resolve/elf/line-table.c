@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Section 6.2 of DWARF 5, and the header of versions 2 to 4. */
+/* Running line number programs (DWARF 5, 6.2), with the headers of versions 2 to 5. */
 #include "resolve/elf/line-table.h"
 
 #include <dwarf.h>
 
+#include "base/search.h"
 #include "resolve/elf/texts.h"
 
 struct line_program {
@@ -235,14 +236,12 @@ const struct line_row *line_table_find(const struct line_table *table, u64 addr)
 
 	if (!table->sequences.len)
 		return NULL;
-	for (size_t count = table->sequences.len; count > 1; count -= count / 2)
-		sequence += sequence[count / 2].start <= addr ? count / 2 : 0;
+	sequence += count_leading(i, table->sequences.len - 1, sequence[i + 1].start <= addr);
 	if (addr < sequence->start || addr >= sequence->end)
 		return NULL;
 	row = table->rows.items + sequence->first_row;
-	for (size_t count = sequence->nr_rows; count > 1; count -= count / 2)
-		row += row[count / 2].offset <= addr - sequence->start ? count / 2 : 0;
-	return row;
+	return row +
+	       count_leading(i, sequence->nr_rows - 1, row[i + 1].offset <= addr - sequence->start);
 }
 
 const char *line_table_path(struct line_table *table, u64 file, const char *base,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Section headers are not loaded, so those for the symbols and the build id are made up. */
+/* An image from a process's memory. Section headers are not loaded, so some are made up. */
 #include "resolve/elf/loaded.h"
 
 #include <link.h>

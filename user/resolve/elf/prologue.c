@@ -18,7 +18,7 @@
 #define REX_R 4
 #define REX_W 8
 
-struct instruction {
+struct x86_instruction {
 	/* With 0x0f in the high byte for a two-byte opcode. */
 	u16 opcode;
 	u8 rex, modrm;
@@ -30,7 +30,7 @@ struct x86_frame {
 	s32 size, bp_saved, bp_set;
 };
 
-static void take_modrm(struct cursor *code, struct instruction *insn)
+static void take_modrm(struct cursor *code, struct x86_instruction *insn)
 {
 	u8 modrm = insn->modrm = cursor_u8(code), mod = modrm >> 6, base = modrm & 7;
 
@@ -40,11 +40,11 @@ static void take_modrm(struct cursor *code, struct instruction *insn)
 }
 
 /* Knows the plain instructions that are found in prologues. False at any other. */
-static bool decode(struct cursor *code, bool wide, struct instruction *insn)
+static bool decode(struct cursor *code, bool wide, struct x86_instruction *insn)
 {
 	u8 byte = cursor_u8(code);
 
-	*insn = (struct instruction){};
+	*insn = (struct x86_instruction){};
 	if (byte == 0x66 || byte == 0xf2 || byte == 0xf3 || byte == 0x64)
 		byte = cursor_u8(code);
 	if (wide && byte >> 4 == 4) {
@@ -97,13 +97,13 @@ static bool decode(struct cursor *code, bool wide, struct instruction *insn)
 	return !code->overrun;
 }
 
-static bool is_of_bp(const struct instruction *insn, u8 opcode)
+static bool is_of_bp(const struct x86_instruction *insn, u8 opcode)
 {
 	return insn->opcode == opcode + X86_BP && !(insn->rex & REX_B);
 }
 
 /* What "add $N, %rsp" or "sub $N, %rsp" adds to the frame; 0 for anything else. */
-static s32 growth(const struct instruction *insn)
+static s32 growth(const struct x86_instruction *insn)
 {
 	if ((insn->opcode != 0x81 && insn->opcode != 0x83) || insn->rex & REX_B ||
 	    insn->immediate < -(1 << 20) || insn->immediate > 1 << 20)
@@ -111,7 +111,7 @@ static s32 growth(const struct instruction *insn)
 	return insn->modrm == 0xec ? insn->immediate : insn->modrm == 0xc4 ? -insn->immediate : 0;
 }
 
-static bool sets_bp(const struct instruction *insn)
+static bool sets_bp(const struct x86_instruction *insn)
 {
 	return !(insn->rex & (REX_B | REX_R)) && ((insn->opcode == 0x89 && insn->modrm == 0xe5) ||
 						  (insn->opcode == 0x8b && insn->modrm == 0xec));
@@ -121,7 +121,7 @@ static void read_prologue(struct cursor code, s32 word, struct x86_frame *frame)
 {
 	/* "push %rbp; mov %rsp, %rbp", which some code comes to only after other work. */
 	bool late_frame = word == 8 && memmem(code.next, code.left, "\x55\x48\x89\xe5", 4);
-	struct instruction insn;
+	struct x86_instruction insn;
 
 	*frame = (struct x86_frame){};
 	code.left = min(code.left, MAX_PROLOGUE);
@@ -140,7 +140,7 @@ static void read_prologue(struct cursor code, s32 word, struct x86_frame *frame)
 /* True if @code only takes the frame down and returns. */
 static bool read_epilogue(struct cursor code, s32 word, struct x86_frame *frame)
 {
-	struct instruction insn;
+	struct x86_instruction insn;
 	s32 bp_at = -1;
 
 	*frame = (struct x86_frame){};

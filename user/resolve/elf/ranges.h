@@ -3,6 +3,7 @@
 #ifndef PROFRING_RESOLVE_ELF_RANGES_H
 #define PROFRING_RESOLVE_ELF_RANGES_H
 
+#include "base/search.h"
 #include "base/vec.h"
 
 #define NOT_FOUND U32_MAX
@@ -41,22 +42,18 @@ static inline void directory_free(struct directory *directory)
 static inline u32 directory_find(const struct directory *directory, size_t size, u64 key)
 {
 	const u32 *bucket;
-	size_t at, count;
 
 	if (!directory->count || key < directory->first)
 		return NOT_FOUND;
 	if (key >= directory->last)
 		return directory->count - 1;
 	bucket = &directory->buckets[(key - directory->first) >> directory->shift];
-	at = bucket[0];
-	for (count = bucket[1] - at + 1; count > 1; count -= count / 2)
-		at += *(const u64 *)(directory->items + (at + count / 2) * size) <= key ?
-			      count / 2 :
-			      0;
-	return at;
+	return bucket[0] +
+	       count_leading(i, bucket[1] - bucket[0],
+			     *(const u64 *)(directory->items + (bucket[0] + 1 + i) * size) <= key);
 }
 
-/* It ends where the next starts. */
+/* A piece ends where the next starts. */
 struct range_piece {
 	u64 start;
 	u32 owner;

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * An index of an ELF file's symbols.
+ *
  * A large program has a hundred thousand symbols, of which a profile meets a few thousand. So
  * loading only sorts one word for each, its address above its number. Names are read, aliases
  * chosen and sizes settled when an address is first looked up.
  */
 #include "resolve/elf/symtab.h"
 
+#include "base/sort.h"
 #include "resolve/elf/demangle.h"
 
 #define NUMBER_BITS 24
 #define MAX_SYMBOLS (1U << NUMBER_BITS)
 #define MAX_SPAN (1ULL << (64 - NUMBER_BITS))
-#define RADIX_BITS 10
 
 /* How many symbols may lie within another, such as labels, and not hide the rest of it. */
 #define MAX_NESTED 8
@@ -39,7 +41,7 @@ struct symtab {
 	struct arena arena;
 };
 
-struct candidate {
+struct alias {
 	const char *name;
 	u64 size;
 	u8 binding;
@@ -116,34 +118,6 @@ static inline bool is_wanted(const struct table_source *source, const Elf64_Sym 
 	return type == STT_NOTYPE && is_label(source, symbol);
 }
 
-/*
- * By address alone, so that aliases stay in the order of the file. @used has each bit of any key.
- */
-static void sort_keys(struct symtab *symtab, u64 used)
-{
-	size_t count = symtab->keys.len;
-	u64 *from = symtab->keys.items, *to = xmalloc(count * sizeof(u64));
-
-	for (unsigned int shift = NUMBER_BITS; shift < 64 && used >> shift; shift += RADIX_BITS) {
-		u32 starts[1 << RADIX_BITS] = {}, sum = 0;
-		u64 *sorted = to;
-
-		for (size_t i = 0; i < count; i++)
-			starts[from[i] >> shift & (ARRAY_SIZE(starts) - 1)]++;
-		for (size_t digit = 0; digit < ARRAY_SIZE(starts); digit++) {
-			sum += starts[digit];
-			starts[digit] = sum - starts[digit];
-		}
-		for (size_t i = 0; i < count; i++)
-			to[starts[from[i] >> shift & (ARRAY_SIZE(starts) - 1)]++] = from[i];
-		to = from;
-		from = sorted;
-	}
-	symtab->keys.items = from;
-	symtab->keys.room = count;
-	free(to);
-}
-
 /* A kernel's per-CPU data is linked at 0, far below its code, which is what must be in reach. */
 static u64 lowest_address(const struct image *image)
 {
@@ -157,7 +131,7 @@ static u64 lowest_address(const struct image *image)
 
 static void index_symbols(struct symtab *symtab)
 {
-	u64 used = 0, number = 0;
+	u64 number = 0;
 
 	vec_reserve(&symtab->keys, symtab->sources[0].count + symtab->sources[1].count);
 	for (size_t s = 0; s < ARRAY_SIZE(symtab->sources); s++) {
@@ -170,10 +144,10 @@ static void index_symbols(struct symtab *symtab)
 			if (addr >= MAX_SPAN || !is_wanted(source, &symbol))
 				continue;
 			symtab->keys.items[symtab->keys.len++] = addr << NUMBER_BITS | number;
-			used |= addr << NUMBER_BITS;
 		}
 	}
-	sort_keys(symtab, used);
+	/* By address alone, so that aliases stay in the order of the file. */
+	vec_sort_by_key(&symtab->keys, 0, U64_MAX << NUMBER_BITS);
 	directory_of(&symtab->directory, &symtab->keys);
 }
 
@@ -216,7 +190,7 @@ static u64 address_at(const struct symtab *symtab, u32 at)
 	return (symtab->keys.items[at] >> NUMBER_BITS) + symtab->base;
 }
 
-static struct candidate candidate_at(const struct symtab *symtab, u32 at, u64 *section_end)
+static struct alias candidate_at(const struct symtab *symtab, u32 at, u64 *section_end)
 {
 	const struct table_source *source = symtab->sources;
 	u32 number = symtab->keys.items[at] % MAX_SYMBOLS;
@@ -228,18 +202,18 @@ static struct candidate candidate_at(const struct symtab *symtab, u32 at, u64 *s
 	symbol = read_symbol(source, number);
 	section = &source->image->sections.items[symbol.st_shndx];
 	*section_end = section->addr + section->size;
-	return (struct candidate){ source->names + symbol.st_name, symbol.st_size,
-				   ELF64_ST_BIND(symbol.st_info) };
+	return (struct alias){ source->names + symbol.st_name, symbol.st_size,
+			       ELF64_ST_BIND(symbol.st_info) };
 }
 
-static int rank(const struct candidate *symbol)
+static int rank(const struct alias *symbol)
 {
 	return 4 * !!symbol->size + 2 * (symbol->binding != STB_WEAK) +
 	       (symbol->binding == STB_GLOBAL);
 }
 
 /* perf's order: sized, not weak, global, fewer leading underscores, longer. It demangles first. */
-static bool is_better(const struct candidate *a, const struct candidate *b)
+static bool is_better(const struct alias *a, const struct alias *b)
 {
 	char *name_a, *name_b;
 	int order;
@@ -274,7 +248,7 @@ static bool is_inner_label(const struct symtab *symtab, u32 last)
 static struct symbol choose_symbol(const struct symtab *symtab, u32 last)
 {
 	u64 start = address_at(symtab, last), end;
-	struct candidate best = candidate_at(symtab, last, &end);
+	struct alias best = candidate_at(symtab, last, &end);
 
 	/* As in perf, but that it stops with its section: _init is no name for the PLT after it. */
 	if (!best.size && end > start && !is_inner_label(symtab, last)) {
@@ -283,7 +257,7 @@ static struct symbol choose_symbol(const struct symtab *symtab, u32 last)
 		best.size = end - start;
 	}
 	for (u32 at = last; at-- && address_at(symtab, at) == start;) {
-		struct candidate earlier = candidate_at(symtab, at, &end);
+		struct alias earlier = candidate_at(symtab, at, &end);
 
 		if (!is_better(&best, &earlier))
 			best = earlier;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Unpacking compressed debug sections.
+ *
  * Distributions compress their debug files, and libdw would unpack every section with zlib before
  * it answers anything. For the C library that takes as long as the rest of a report. So only the
  * sections that are needed are unpacked here, faster, and zstd ones too, which older libelf can't.

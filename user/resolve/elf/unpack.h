@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The debug sections of an image, unpacked and handed to libdw. */
 #ifndef PROFRING_RESOLVE_ELF_UNPACK_H
 #define PROFRING_RESOLVE_ELF_UNPACK_H
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Writing the section of embedded symbols.
+ *
  * The section is a series of entries, each a letter, then numbers in hex with a space after each,
  * then a text, then a NUL. It has no byte order, and grows by new letters.
  *
@@ -31,7 +33,7 @@ struct numbered_symbol {
 	const struct symbol *key;
 };
 
-struct writer {
+struct embed_writer {
 	struct buffer *out;
 	struct object *object;
 	TABLE(struct numbered_symbol) symbols;
@@ -47,7 +49,7 @@ static void put_step(struct buffer *out, const struct frame_step *step)
 	buffer_printf(out, "%x %x %x %x ", step->target, step->base, step->load, step->offset);
 }
 
-static void put_rule(struct writer *writer, u64 addr)
+static void put_rule(struct embed_writer *writer, u64 addr)
 {
 	struct frame_rule rule;
 
@@ -66,7 +68,7 @@ static void put_rule(struct writer *writer, u64 addr)
 	put_text(writer->out, "");
 }
 
-static u32 put_symbol(struct writer *writer, const struct symbol *symbol)
+static u32 put_symbol(struct embed_writer *writer, const struct symbol *symbol)
 {
 	const struct numbered_symbol *known;
 
@@ -81,7 +83,7 @@ static u32 put_symbol(struct writer *writer, const struct symbol *symbol)
 	return table_index(&writer->symbols, known) + 1;
 }
 
-static void put_address(struct writer *writer, u64 addr, bool rules)
+static void put_address(struct embed_writer *writer, u64 addr, bool rules)
 {
 	struct source_frame frames[MAX_SOURCE_FRAMES];
 	size_t count = object_source(writer->object, addr, frames, ARRAY_SIZE(frames));
@@ -122,7 +124,7 @@ static void put_object(struct buffer *section, const struct object_desc *desc)
 
 void embed_object(struct buffer *section, struct object_state *state, bool rules)
 {
-	struct writer writer = { .out = section, .object = &state->object };
+	struct embed_writer writer = { .out = section, .object = &state->object };
 
 	put_object(section, &state->object.desc);
 	if (rules && object_is_go(&state->object))

@@ -34,7 +34,7 @@ struct embedded {
 	struct strings strings;
 };
 
-struct parser {
+struct embed_parser {
 	struct embedded *embedded;
 	/* Over one entry. */
 	struct reader entry;
@@ -49,7 +49,7 @@ struct parser {
 	struct buffer frames;
 };
 
-static u64 get_number(struct parser *parser)
+static u64 get_number(struct embed_parser *parser)
 {
 	u64 value;
 
@@ -58,13 +58,13 @@ static u64 get_number(struct parser *parser)
 	return value;
 }
 
-static const char *get_text(struct parser *parser)
+static const char *get_text(struct embed_parser *parser)
 {
 	return strings_addn(&parser->embedded->strings, parser->entry.next,
 			    parser->entry.end - parser->entry.next);
 }
 
-static void get_object(struct parser *parser)
+static void get_object(struct embed_parser *parser)
 {
 	struct object_desc desc = {};
 	struct identity identity;
@@ -88,7 +88,7 @@ static void get_object(struct parser *parser)
 		parser->object = table_add(&parser->embedded->objects, &identity);
 }
 
-static void get_symbol(struct parser *parser)
+static void get_symbol(struct embed_parser *parser)
 {
 	struct symbol symbol;
 
@@ -98,7 +98,7 @@ static void get_symbol(struct parser *parser)
 	vec_push(&parser->object->list.symbols, symbol);
 }
 
-static void get_address(struct parser *parser)
+static void get_address(struct embed_parser *parser)
 {
 	struct embedded_object *object = parser->object;
 	u64 addr = get_number(parser), symbol = get_number(parser);
@@ -111,7 +111,7 @@ static void get_address(struct parser *parser)
 		(struct embedded_address){ addr, symbol, 0, object->frames.len, 0, false, 0 };
 }
 
-static void get_line(struct parser *parser)
+static void get_line(struct embed_parser *parser)
 {
 	struct source_frame frame = { .line = get_number(parser) };
 	const char *file = get_text(parser);
@@ -121,7 +121,7 @@ static void get_line(struct parser *parser)
 	parser->address->nr_frames++;
 }
 
-static void get_inlined(struct parser *parser)
+static void get_inlined(struct embed_parser *parser)
 {
 	struct embedded *embedded = parser->embedded;
 	const char *name = get_text(parser);
@@ -137,7 +137,7 @@ static void get_inlined(struct parser *parser)
 	vec_last(&parser->object->frames)->inlined = known->symbol;
 }
 
-static struct frame_step get_step(struct parser *parser, const struct frame_rule *rule)
+static struct frame_step get_step(struct embed_parser *parser, const struct frame_rule *rule)
 {
 	struct frame_step step;
 
@@ -154,7 +154,7 @@ static struct frame_step get_step(struct parser *parser, const struct frame_rule
 	return step;
 }
 
-static void get_expressions(struct parser *parser)
+static void get_expressions(struct embed_parser *parser)
 {
 	struct frame_rule *rule = &parser->rule;
 
@@ -163,7 +163,7 @@ static void get_expressions(struct parser *parser)
 		rule->code[rule->code_size++] = get_number(parser);
 }
 
-static void get_rule(struct parser *parser)
+static void get_rule(struct embed_parser *parser)
 {
 	struct frame_rule rule = parser->rule;
 
@@ -180,7 +180,7 @@ static void get_rule(struct parser *parser)
 	parser->address->rule = parser->object->rules.len;
 }
 
-static void get_jit_function(struct parser *parser, struct jit_table *table)
+static void get_jit_function(struct embed_parser *parser, struct jit_table *table)
 {
 	struct jit_function function = { .lines = parser->lines.items,
 					 .nr_lines = parser->lines.len,
@@ -199,7 +199,7 @@ static void get_jit_function(struct parser *parser, struct jit_table *table)
 	parser->lines.len = parser->frames.len = 0;
 }
 
-static void get_jit_entry(struct parser *parser, int letter)
+static void get_jit_entry(struct embed_parser *parser, int letter)
 {
 	struct embedded_object *object = parser->object;
 	struct jit_line line;
@@ -221,7 +221,7 @@ static void get_jit_entry(struct parser *parser, int letter)
 	}
 }
 
-static void get_entry(struct parser *parser)
+static void get_entry(struct embed_parser *parser)
 {
 	int letter = reader_char(&parser->entry);
 
@@ -252,7 +252,7 @@ static void get_entry(struct parser *parser)
 
 struct embedded *embedded_parse(const void *section, size_t size)
 {
-	struct parser parser = { .embedded = xcalloc(1, sizeof(struct embedded)) };
+	struct embed_parser parser = { .embedded = xcalloc(1, sizeof(struct embedded)) };
 	const char *at = section, *end = at + size, *nul;
 
 	for (; (nul = memchr(at, 0, end - at)); at = nul + 1) {

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/reader.h"
+#include "base/search.h"
 #include "resolve/objects/embed.h"
 #include "resolve/objects/locate.h"
 
@@ -90,7 +91,7 @@ void objects_end_program(struct objects *set, u32 pid, u64 time)
 {
 	struct jit_process *process = table_find(&set->jit_processes, &(u64){ pid });
 
-	/* One with no objects was made ahead of its mappings, for the program that now begins. */
+	/* Code with no objects was made ahead of its mappings, for the program that now begins. */
 	if (!process || !process->code || !process->code->used)
 		return;
 	process->code->until = process->since = time;
@@ -270,7 +271,7 @@ static time_t process_start(u32 pid)
 	time_t start = 0;
 
 	if (!reader_open(&reader, path)) {
-		field = reader_line(&reader, &line) ? strrchr(line.items, ')') : NULL;
+		field = reader_until(&reader, 0, &line) ? strrchr(line.items, ')') : NULL;
 		reader_close(&reader);
 	}
 	/* The start time is the 20th field after the name. */
@@ -433,7 +434,7 @@ struct object *jit_generation_at(struct object *object, u64 time, u64 *since, u6
 {
 	struct jit_code *code = state_of(object)->jit;
 	const struct jit_function *const *reuses;
-	size_t low = 0, high, count;
+	size_t low, count;
 	u64 known;
 
 	if (!code->dump_path)
@@ -441,15 +442,8 @@ struct object *jit_generation_at(struct object *object, u64 time, u64 *since, u6
 	pthread_mutex_lock(&code->lock);
 	load(code);
 	reuses = table_of(code)->timed_reuses.items;
-	high = count = table_of(code)->timed_reuses.len;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (reuses[middle]->time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	count = table_of(code)->timed_reuses.len;
+	low = count_leading(i, count, reuses[i]->time <= time);
 	*since = max(*since, low ? reuses[low - 1]->time : 0);
 	*until = min(*until, low < count ? reuses[low]->time : U64_MAX);
 	known = low < count ? reuses[low]->number - 1 : U64_MAX;

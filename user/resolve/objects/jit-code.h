@@ -54,7 +54,7 @@ struct jit_code {
 	TABLE(struct noted_address) noted;
 };
 
-/* That of the program which @pid is running now. It is made if there is none. */
+/* The code of the program that @pid is running now, which is made if there is none. */
 struct jit_code *jit_code_of(struct objects *set, u32 pid);
 void jit_codes_free(struct objects *set);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading perf-PID.map, whose lines are "START SIZE name". */
 #include <unistd.h>
 
 #include "base/reader.h"
@@ -53,7 +54,7 @@ void jit_map_read(int fd, off_t end, bool whole, struct jit_position *at, struct
 
 	while (at->offset < end &&
 	       (got = pread(fd, text, min(end - at->offset, BLOCK_SIZE), at->offset)) > 0) {
-		const char *newline = memrchr(text, '\n', got);
+		const char *newline = memrchr(text, '\n', got) ?: memrchr(text, '\r', got);
 		size_t size = newline ? newline + 1 - text : got;
 
 		if (!newline && got < BLOCK_SIZE && !whole)

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * An index of JIT functions by address.
+ *
  * Functions are hashed by address, so that adding one costs the same however many there are. Each
  * level has buckets 16 times as wide as the one below. A function goes to the lowest level whose
  * buckets are as wide as it is, and so lies in one or two of them.
  */
 #include "resolve/objects/jit-table.h"
+
+#include "base/search.h"
 
 #define NR_LEVELS 14
 /* Of each level, in the search for a function that a very large one covers. */
@@ -101,17 +105,7 @@ const struct jit_function *jit_table_add(struct jit_table *table,
 
 static size_t count_known(const struct jit_bucket *bucket, u64 known)
 {
-	size_t low = 0, high = bucket->functions.len;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (bucket->functions.items[middle]->number <= known)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_leading(i, bucket->functions.len, bucket->functions.items[i]->number <= known);
 }
 
 static bool covers(const struct jit_function *function, u64 addr)

@@ -7,7 +7,7 @@
 #include "resolve/elf/ranges.h"
 #include "resolve/elf/symbol.h"
 
-/* It holds from @offset in its function until the next. */
+/* A line holds from @offset in its function until the next. */
 struct jit_line {
 	u32 offset, line;
 	const char *file;
@@ -15,7 +15,7 @@ struct jit_line {
 
 struct jit_function {
 	struct symbol symbol;
-	/* Its place in the list, from 1. */
+	/* The function's place in the list, from 1. */
 	u64 number;
 	/* When it was loaded, by the recording's clock; 0 if that is not known. */
 	u64 time;
@@ -23,7 +23,7 @@ struct jit_function {
 	/* An .eh_frame of one function. */
 	const u8 *frames;
 	u32 nr_lines, frames_size;
-	/* It covers an earlier function. Set only in a table that has @finds_reuse. */
+	/* The function covers an earlier one. Set only in a table that has @finds_reuse. */
 	bool reuses;
 };
 
@@ -36,7 +36,7 @@ struct jit_bucket {
 struct jit_table {
 	VEC(const struct jit_function *) functions;
 	bool finds_reuse;
-	/* Those that have both a time and @reuses. */
+	/* The functions that have both a time and @reuses. */
 	VEC(const struct jit_function *) timed_reuses;
 
 	TABLE(struct jit_bucket) buckets;

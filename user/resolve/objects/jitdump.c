@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The format is in the kernel's tools/perf/Documentation/jitdump-specification.txt. */
+/* Reading a jitdump, as in the kernel's tools/perf/Documentation/jitdump-specification.txt. */
 #include <unistd.h>
 
 #include "base/buffer.h"

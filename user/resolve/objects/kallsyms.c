@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "resolve/objects/kallsyms.h"
 
-#include <endian.h>
+#include "base/digits.h"
 
 #define PAGE 4096ULL
 
@@ -97,20 +97,6 @@ static bool add_line(struct kallsyms *kallsyms, u64 addr, struct word line)
 	return addr ? is_word(name, "_etext") : is_word(name, "_stext");
 }
 
-/* Eight hex digits as the kernel writes them. False for any other text. */
-static inline bool eight_digits(const char *text, u64 *value)
-{
-	const u64 ones = EACH_BYTE;
-	u64 bytes = be64toh(*(const unaligned_u64 *)text);
-	u64 digits = ((bytes & 0x0f * ones) + (bytes >> 6 & ones) * 9) & 0x0f * ones;
-	u64 letters = (digits + 6 * ones) >> 4 & ones;
-	u64 packed = (digits | digits >> 4) & 0x00ff00ff00ff00ffULL;
-
-	packed = (packed | packed >> 8) & 0x0000ffff0000ffffULL;
-	*value = *value << 32 | (u32)(packed | packed >> 16);
-	return bytes == digits + '0' * ones + letters * ('a' - '0' - 10);
-}
-
 /*
  * Takes the lines of @reader's window that are of the kernel's own functions and just as it writes
  * them. They are nearly all of what a report reads, at a third of the cost of any other line.
@@ -118,16 +104,20 @@ static inline bool eight_digits(const char *text, u64 *value)
 static void add_plain_lines(struct kallsyms *kallsyms, struct reader *reader)
 {
 	const size_t head = strlen("ffffffff81000000 T ");
-	const char *line = reader->next, *end = memrchr(line, '\n', reader->end - line);
+	const char *line = reader->next, *end = reader->end;
 
-	while (end && end - line > (ptrdiff_t)head) {
+	/* No search for the end of a name then leaves the window. */
+	while (end > line && *--end != '\n' && *end != '\r')
+		continue;
+
+	while (end - line > (ptrdiff_t)head) {
 		const char *name = line + head, *after = name + strcspn(name, "\n\r\t ");
 		size_t len = after - name;
 		u64 addr = 0;
 
 		if (*after != '\n' || !len || *name == '$' || (*name == '_' && len <= 6) ||
 		    line[16] != ' ' || (line[17] | 0x20) != 't' || line[18] != ' ' ||
-		    !eight_digits(line, &addr) || !eight_digits(line + 8, &addr) || !addr)
+		    !read_sixteen_hex(line, &addr) || !addr)
 			break;
 		vec_push(&kallsyms->kernel.symbols,
 			 (struct symbol){ addr, IS_CODE,

@@ -28,7 +28,7 @@ static inline const struct symbol *kallsyms_find(const struct kallsyms_table *ta
 
 void kallsyms_table_free(struct kallsyms_table *table);
 
-/* It owns the names of all that is taken or copied from it. A zeroed one is empty. */
+/* A parsed kallsyms, empty when zeroed. It owns the names of all that is taken from it. */
 struct kallsyms {
 	/* The addresses that recordings anchor the kernel by; 0 if not seen, or hidden. */
 	u64 text, stext;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Finding and reading the recorded kernel's kallsyms.
+ *
  * The kernel takes longer to write /proc/kallsyms than the rest of a report takes. So its own
  * symbols come from the copy in the build-id cache where there is one, and /proc is left for
  * modules, which change while a kernel stays. A file is read in two steps: the kernel's own code,

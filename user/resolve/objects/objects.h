@@ -99,6 +99,12 @@ enum jit_memory {
 /* Of an executable mapping of @path. Some runtimes write code through a second, shared mapping. */
 enum jit_memory mapping_jit_memory(const struct mmap_record *mmap, const char *path);
 
+/* An address under 4 GiB is all that tells the vdso of 32-bit programs from the other. */
+static inline bool mapping_is_vdso32(const struct mmap_record *mmap, const char *path)
+{
+	return mmap->start <= U32_MAX && !strcmp(path, "[vdso]");
+}
+
 /* Whether an ELF file of @desc has been pinned, or was when the recording was made. */
 bool objects_have_file(struct objects *objects, const struct object_desc *desc);
 
@@ -130,7 +136,7 @@ bool jit_is_live(struct object *object);
 /* The function around @addr, or NULL. A function has one struct symbol, for the life of the set. */
 const struct symbol *object_symbol(struct object *object, u64 addr);
 
-/* The same, and every address from @low until before @high, which hold @addr, has that answer. */
+/* Also gives the range [@low, @high) around @addr in which every address has that answer. */
 const struct symbol *object_symbol_around(struct object *object, u64 addr, u64 *low, u64 *high);
 
 /* The name to show, demangled as perf would. The caller frees it. */

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "resolve/space/changes.h"
 
+#include "base/sort.h"
+
 static bool is_mmap(u32 type)
 {
 	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
 }
 
-static void set_mapping(struct changes *changes, struct change *change,
+static void set_mapping(struct changes *changes, struct space_change *change,
 			const struct mmap_record *mmap)
 {
 	struct mmap_record key;
@@ -30,7 +32,7 @@ static void set_mapping(struct changes *changes, struct change *change,
 					       mmap->pid };
 }
 
-struct mmap_record change_mapping(const struct change *change)
+struct mmap_record change_mapping(const struct space_change *change)
 {
 	struct mmap_record mmap = change->mmap.file->common;
 
@@ -42,7 +44,7 @@ struct mmap_record change_mapping(const struct change *change)
 }
 
 static bool parse_change(struct changes *changes, const struct record *record, size_t size,
-			 struct change *change)
+			 struct space_change *change)
 {
 	struct mmap_record mmap;
 	struct comm_record *comm = &change->comm;
@@ -74,7 +76,7 @@ static bool parse_change(struct changes *changes, const struct record *record, s
 bool changes_add(struct changes *changes, const struct record *record, const u64 *time)
 {
 	u32 type = record->type;
-	struct change *change;
+	struct space_change *change;
 	struct sample trailer;
 	int size;
 
@@ -95,50 +97,9 @@ bool changes_add(struct changes *changes, const struct record *record, const u64
 	return true;
 }
 
-/* Where the changes that are in order from @start come to an end. */
-static size_t run_end(const struct queued_change *queue, size_t start, size_t len)
-{
-	while (start + 1 < len && queue[start].time <= queue[start + 1].time)
-		start++;
-	return min(start + 1, len);
-}
-
-/* Merges each two neighbouring runs of @from into @to. Returns how many runs that leaves. */
-static size_t merge_runs(const struct queued_change *from, struct queued_change *to, size_t len)
-{
-	size_t runs = 0;
-
-	for (size_t left = 0; left < len; runs++) {
-		size_t middle = run_end(from, left, len), end = run_end(from, middle, len);
-
-		for (size_t right = middle; left < middle || right < end;)
-			if (right == end || (left < middle && from[left].time <= from[right].time))
-				*to++ = from[left++];
-			else
-				*to++ = from[right++];
-		left = end;
-	}
-	return runs;
-}
-
-/* Each CPU's records are in order already, so there are few runs to merge. */
 void changes_sort(struct changes *changes)
 {
-	struct queued_change *from = changes->queue.items, *to, *other;
-	size_t len = changes->queue.len, runs;
-
-	if (run_end(from, 0, len) == len)
-		return;
-	to = xrealloc(NULL, len, sizeof(*to));
-	do {
-		runs = merge_runs(from, to, len);
-		other = from;
-		from = to;
-		to = other;
-	} while (runs > 1);
-	free(to);
-	changes->queue.items = from;
-	changes->queue.room = len;
+	vec_sort_by_key(&changes->queue, offsetof(struct queued_change, time), U64_MAX);
 }
 
 void changes_clear(struct changes *changes)

@@ -18,7 +18,7 @@ struct file_slot {
 	struct mapped_file *file;
 };
 
-struct change {
+struct space_change {
 	u64 time;
 	u16 type, misc;
 	union {
@@ -36,7 +36,7 @@ struct change {
 /* The time is here too, so that sorting need not look at the changes. */
 struct queued_change {
 	u64 time;
-	const struct change *change;
+	const struct space_change *change;
 };
 
 struct changes {
@@ -44,12 +44,12 @@ struct changes {
 	struct mapper *mapper;
 	VEC(struct queued_change) queue;
 	/* The last mapping of the kernel itself among them, or NULL. */
-	const struct change *image;
+	const struct space_change *image;
 	struct arena arena;
 	TABLE(struct file_slot) files;
 };
 
-static inline u32 change_cpumode(const struct change *change)
+static inline u32 change_cpumode(const struct space_change *change)
 {
 	return change->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
@@ -58,7 +58,7 @@ static inline u32 change_cpumode(const struct change *change)
 bool changes_add(struct changes *changes, const struct record *record, const u64 *time);
 
 /* Of a MMAP, MMAP2 or KSYMBOL. */
-struct mmap_record change_mapping(const struct change *change);
+struct mmap_record change_mapping(const struct space_change *change);
 
 /* By time, and then as they came. */
 void changes_sort(struct changes *changes);

@@ -3,6 +3,7 @@
 #ifndef PROFRING_RESOLVE_SPACE_HISTORY_H
 #define PROFRING_RESOLVE_SPACE_HISTORY_H
 
+#include "base/search.h"
 #include "base/table.h"
 #include "base/vec.h"
 
@@ -42,18 +43,11 @@ static inline void history_set(struct history *history, u64 time, const void *va
 static inline const void *history_at(const struct history *history, u64 time, u64 *since,
 				     u64 *until)
 {
-	size_t low = 0, high = history ? history->versions.len : 0;
+	size_t low;
 
-	if (!high)
+	if (!history)
 		return NULL;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (history->versions.items[middle].since <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	low = count_leading(i, history->versions.len, history->versions.items[i].since <= time);
 	if (low < history->versions.len)
 		*until = min(*until, history->versions.items[low].since);
 	if (!low)

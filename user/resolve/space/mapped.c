@@ -92,8 +92,8 @@ static const char *vdso_listed_as(struct mapper *mapper, const char *path)
 	return strings_add(&mapper->paths, !arch || strstr(arch, "64") ? path : "[vdso]");
 }
 
-static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, u64 time,
-			 struct map *map)
+static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, bool vdso32,
+			 u64 time, struct map *map)
 {
 	struct object_desc desc = { .kind = OBJECT_FILE,
 				    .path = mmap->path,
@@ -118,7 +118,7 @@ static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, 
 					     .name = desc.name };
 	} else if (!strcmp(mmap->path, "[vdso]")) {
 		desc = (struct object_desc){ .kind = OBJECT_VDSO,
-					     .path = mmap->start >> 32 ? mmap->path : "[vdso32]",
+					     .path = vdso32 ? "[vdso32]" : mmap->path,
 					     .name = desc.name };
 		return finish(mapper, mmap, &desc, vdso_listed_as(mapper, desc.path), map);
 	}
@@ -128,15 +128,14 @@ static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, 
 bool map_user(struct mapper *mapper, const struct mmap_record *mmap, u64 time,
 	      struct object **known, struct map *map)
 {
-	/* An address under 4 GiB is all that tells the vdso of 32-bit programs. */
-	bool high = mmap->start >> 32, wanted;
+	bool vdso32 = mapping_is_vdso32(mmap, mmap->path), wanted;
 
-	if (*known && (high || (*known)->desc.kind == OBJECT_FILE))
+	if (*known && !vdso32)
 		return place(mmap, *known, map);
-	wanted = map_new_user(mapper, mmap, time, map);
+	wanted = map_new_user(mapper, mmap, vdso32, time, map);
 	/* The other kinds depend on the process. */
-	if (map->object->desc.kind == OBJECT_FILE ||
-	    (high && map->object->desc.kind == OBJECT_VDSO))
+	if (!vdso32 &&
+	    (map->object->desc.kind == OBJECT_FILE || map->object->desc.kind == OBJECT_VDSO))
 		*known = map->object;
 	return wanted;
 }

@@ -18,7 +18,7 @@ struct timed_maps {
 	const struct maps *maps;
 };
 
-/* These are made as samples ask for them, from any thread. */
+/* Entries are made as samples ask for them, from any thread. */
 struct timed_store {
 	pthread_mutex_t lock;
 	TABLE(struct timed_maps) made;
@@ -143,7 +143,7 @@ static void end_at_next_module(const struct maps *maps, struct map *map)
 		map->end = other->start;
 }
 
-static void apply_kernel_mmap(struct spaces *spaces, const struct change *change)
+static void apply_kernel_mmap(struct spaces *spaces, const struct space_change *change)
 {
 	const struct maps *maps = history_latest(&spaces->kernel);
 	struct mmap_record mmap = change_mapping(change);
@@ -207,7 +207,7 @@ static const struct maps *note_runtime(struct spaces *spaces, const struct maps 
 	return maps_with_runtime(&spaces->store, maps, &runtime);
 }
 
-static void apply_user_mmap(struct spaces *spaces, const struct change *change)
+static void apply_user_mmap(struct spaces *spaces, const struct space_change *change)
 {
 	struct mmap_record mmap = change_mapping(change);
 	struct history *process = history_of(&spaces->processes, mmap.pid);
@@ -230,7 +230,7 @@ static void apply_user_mmap(struct spaces *spaces, const struct change *change)
 		history_set(process, change->time, maps);
 }
 
-static void apply_mmap(struct spaces *spaces, const struct change *change)
+static void apply_mmap(struct spaces *spaces, const struct space_change *change)
 {
 	if (change->type == PERF_RECORD_KSYMBOL ||
 	    change_cpumode(change) == PERF_RECORD_MISC_KERNEL)
@@ -260,7 +260,7 @@ static void apply_exec(struct spaces *spaces, u32 pid, u64 time)
 
 /* A child lists its JIT code in a map of its own, even in memory that it has inherited. */
 static const struct maps *inherit(struct spaces *spaces, const struct maps *maps,
-				  const struct change *fork)
+				  const struct space_change *fork)
 {
 	struct object *jit = objects_inherit_jit(spaces->mapper.objects, fork->task.ppid,
 						 fork->task.pid, fork->time);
@@ -272,7 +272,7 @@ static const struct maps *inherit(struct spaces *spaces, const struct maps *maps
 		&(struct runtime){ .jit = map_of_all(jit), .jvm = maps_have_jvm(maps) });
 }
 
-static void apply_comm(struct spaces *spaces, const struct change *change)
+static void apply_comm(struct spaces *spaces, const struct space_change *change)
 {
 	struct history *thread = history_of(&spaces->threads, change->comm.tid);
 
@@ -282,7 +282,7 @@ static void apply_comm(struct spaces *spaces, const struct change *change)
 		apply_exec(spaces, change->comm.pid, change->time);
 }
 
-static void apply_fork(struct spaces *spaces, const struct change *change)
+static void apply_fork(struct spaces *spaces, const struct space_change *change)
 {
 	const struct task_record *task = &change->task;
 	const char *comm = history_latest(history_find(&spaces->threads, task->ptid));
@@ -310,7 +310,7 @@ void spaces_commit(struct spaces *spaces)
 {
 	changes_sort(&spaces->pending);
 	vec_for_each(turn, &spaces->pending.queue) {
-		const struct change *change = turn->change;
+		const struct space_change *change = turn->change;
 
 		if (change->type == PERF_RECORD_COMM)
 			apply_comm(spaces, change);

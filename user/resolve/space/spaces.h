@@ -15,7 +15,7 @@ struct map {
 	u64 shift;
 	struct object *object;
 	bool executable;
-	/* It is the code of the program itself, which is never unmapped. */
+	/* The mapping is the code of the program itself, which is never unmapped. */
 	bool program;
 };
 
@@ -64,7 +64,7 @@ void spaces_free(struct spaces *spaces);
  */
 bool spaces_add(struct spaces *spaces, const struct record *record);
 
-/* The same, at *@time unless that is NULL: for a recording whose records have no times. */
+/* Like spaces_add(), at *@time unless that is NULL: for a recording whose records have no times. */
 bool spaces_add_at(struct spaces *spaces, const struct record *record, const u64 *time);
 
 /* The kernel's own map, as soon as it has been added and until the next commit. */

@@ -18,7 +18,7 @@
 #define EPILOGUE_SIZE 24
 
 /* Whether the frame above a candidate bears it out. */
-enum outlook {
+enum confirmation {
 	REFUTED,
 	UNTESTED,
 	CONFIRMED,
@@ -98,7 +98,7 @@ static const struct map *code_at(const struct walk *walk)
 	return map && map->executable ? map : NULL;
 }
 
-static enum outlook look_ahead(const struct walk *caller, const struct map *map)
+static enum confirmation look_ahead(const struct walk *caller, const struct map *map)
 {
 	const struct cached_rule rule = *walk_rule(caller, map);
 	const struct map *next_map;
@@ -177,14 +177,14 @@ static bool try_rule(const struct walk *walk, const struct map *map, struct cach
 }
 
 /* The callee may have pushed its caller's frame pointer, and used the register for other things. */
-static enum outlook look_ahead_with_pushed(struct walk *caller, const struct map *map)
+static enum confirmation look_ahead_with_pushed(struct walk *caller, const struct map *map)
 {
 	const struct machine *machine = caller->machine;
-	enum outlook outlook = look_ahead(caller, map);
+	enum confirmation confirmation = look_ahead(caller, map);
 	struct walk tried = *caller;
 
-	if (outlook == CONFIRMED || walk_rule(caller, map)->cfa.base != machine->fp)
-		return outlook;
+	if (confirmation == CONFIRMED || walk_rule(caller, map)->cfa.base != machine->fp)
+		return confirmation;
 	for (u64 i = 2; i < 2 + MAX_PUSHED; i++) {
 		if (walk_load(caller, caller->registers[machine->sp] - i * machine->word,
 			      &tried.registers[machine->fp]) &&
@@ -193,7 +193,7 @@ static enum outlook look_ahead_with_pushed(struct walk *caller, const struct map
 			return CONFIRMED;
 		}
 	}
-	return outlook;
+	return confirmation;
 }
 
 /*
@@ -219,7 +219,7 @@ static bool frame_fits(const struct walk *walk, const struct map *map, u64 start
 	return true;
 }
 
-enum verdict {
+enum word_verdict {
 	REJECTED,
 	/* It may be the return address, but nothing shows that it is. */
 	PLAUSIBLE,
@@ -227,13 +227,13 @@ enum verdict {
 };
 
 /* Tries @word as the return address, with the caller's stack pointer at @sp. */
-static enum verdict try_word(struct walk *walk, const struct map *map, u64 word, u64 sp,
-			     enum evidence least)
+static enum word_verdict try_word(struct walk *walk, const struct map *map, u64 word, u64 sp,
+				  enum evidence least)
 {
 	struct walk caller = *walk;
 	const struct map *caller_map;
 	enum evidence evidence;
-	enum outlook outlook;
+	enum confirmation confirmation;
 	struct call_site site;
 
 	caller.registers[FRAME_RETURN] = word;
@@ -251,10 +251,10 @@ static enum verdict try_word(struct walk *walk, const struct map *map, u64 word,
 	    caller_map->object == map->object &&
 	    frame_fits(walk, map, word + site.distance + map->shift, &caller))
 		evidence = THE_CALL;
-	outlook = look_ahead_with_pushed(&caller, caller_map);
-	if (outlook == REFUTED || (evidence == OTHER_CALL && outlook != CONFIRMED))
+	confirmation = look_ahead_with_pushed(&caller, caller_map);
+	if (confirmation == REFUTED || (evidence == OTHER_CALL && confirmation != CONFIRMED))
 		return REJECTED;
-	if (evidence < least || (evidence != THE_CALL && outlook != CONFIRMED))
+	if (evidence < least || (evidence != THE_CALL && confirmation != CONFIRMED))
 		return PLAUSIBLE;
 	*walk = caller;
 	return ACCEPTED;
@@ -271,7 +271,7 @@ static bool scan(struct walk *walk, const struct map *map, u64 end, enum evidenc
 	u64 slot = walk->registers[walk->machine->sp], word;
 
 	for (; slot < end && walk_load(walk, slot, &word); slot += walk->machine->word) {
-		enum verdict verdict = REJECTED;
+		enum word_verdict verdict = REJECTED;
 
 		word = walk_strip(walk, word);
 		if (maps_find(walk->maps, word - 1))

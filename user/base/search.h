@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The one binary search. */
+#ifndef PROFRING_BASE_SEARCH_H
+#define PROFRING_BASE_SEARCH_H
+
+#include "base/types.h"
+
+/*
+ * How many of @count ordered items satisfy @test, an expression of their index @i that holds for a
+ * leading part of them. The loop has no branch that depends on the items.
+ */
+#define count_leading(i, count, test)                                               \
+	({                                                                          \
+		size_t search_low = 0;                                              \
+		for (size_t search_left = (count); search_left; search_left /= 2) { \
+			size_t i = search_low + search_left / 2;                    \
+			search_low += (test) ? search_left - search_left / 2 : 0;   \
+		}                                                                   \
+		search_low;                                                         \
+	})
+
+#endif
