@@ -82,7 +82,7 @@ static noinline u64 renew_anchor(struct profring_clock *clock, struct profring_a
 	measure_rate(clock, anchor, before + took / 2, ns);
 	if (clock->steady) {
 		anchor->ns = ns;
-		anchor->span = div64_u64((u64)ANCHOR_NS << 32, anchor->mult);
+		anchor->lifetime = div64_u64((u64)ANCHOR_NS << 32, anchor->mult);
 		/* Fails if an interrupting writer has taken a time, which may be the later one. */
 		cmpxchg_local(&anchor->cycles, ANCHOR_IN_FLUX, before + took / 2);
 	}

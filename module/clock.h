@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A ring's clock, which reads the cycle counter where it can. */
 #ifndef _PROFRING_CLOCK_H
 #define _PROFRING_CLOCK_H
 

@@ -81,9 +81,9 @@ static void write_sample(struct profring_tap *tap, struct perf_sample_data *data
 /* As perf's own record, which goes only to a counter that has a perf ring. */
 static void write_throttle(struct profring_tap *tap)
 {
-	struct profring_cursor *cursor = tap->stream.cursor;
+	struct profring_cursor *cursor = tap->cursor;
 	struct throttle_record *record;
-	u64 id = tap->stream.id, time;
+	u64 id = tap->id, time;
 
 	profring_cursor_enter(cursor);
 	record = profring_writer_claim(profring_ring_of(cursor), sizeof(*record), 0, &time);
@@ -93,7 +93,7 @@ static void write_throttle(struct profring_tap *tap)
 			.time = time,
 			.id = id,
 			.stream_id = id,
-			.trailer = { .time = time, .cpu = tap->stream.cpu, .id = id },
+			.trailer = { .time = time, .cpu = tap->cpu, .id = id },
 		};
 	profring_cursor_leave(cursor);
 }
@@ -106,7 +106,7 @@ static void overflow(struct perf_event *counter, struct perf_sample_data *data,
 
 	preempt_disable_notrace();
 	tap = raw_cpu_ptr(source->taps);
-	if (profring_session_running(source->session) && tap->stream.cursor) {
+	if (profring_session_running(source->session) && tap->cursor) {
 		write_sample(tap, data, regs);
 		if (source->throttle_records && profring_perf_throttled(counter))
 			write_throttle(tap);

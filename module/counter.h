@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Events that the kernel's perf counters deliver. */
 #ifndef _PROFRING_COUNTER_H
 #define _PROFRING_COUNTER_H
 

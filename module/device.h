@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Registering /dev/profring. */
 #ifndef _PROFRING_DEVICE_H
 #define _PROFRING_DEVICE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A session's filter on an event's fields. */
 #ifndef _PROFRING_FILTER_H
 #define _PROFRING_FILTER_H
 

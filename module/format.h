@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* An event's format, as tracefs would give it. */
 #ifndef _PROFRING_FORMAT_H
 #define _PROFRING_FORMAT_H
 

@@ -28,7 +28,7 @@ static void unlock_gaps(struct profring_ring *ring)
 	WRITE_ONCE(ring->gaps_busy, ring->gaps_busy - 1);
 }
 
-/* These three are safe against interrupting callers. */
+/* The next three functions are safe against callers that interrupt each other. */
 static void lower_time(u64 *time, u64 to)
 {
 	u64 old;
@@ -57,7 +57,7 @@ static u64 increment(u64 *count)
 	return old;
 }
 
-/* Widens the gap's span of time. */
+/* Widens the gap to cover both times. */
 void profring_loss_extend(struct profring_gap *gap, u64 first_time, u64 last_time)
 {
 	lower_time(&gap->first_time, first_time);
@@ -83,7 +83,7 @@ static void push_gap(struct profring_gap **list, struct profring_gap *gap)
 
 void profring_loss_count(struct profring_tap *tap)
 {
-	struct profring_cursor *cursor = tap->stream.cursor;
+	struct profring_cursor *cursor = tap->cursor;
 	struct profring_ring *ring = profring_ring_of(cursor);
 	u64 time = profring_cursor_time(cursor);
 	struct profring_gap *gap;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Counting the records that found no room, and reporting the gaps. */
 #ifndef _PROFRING_LOSS_H
 #define _PROFRING_LOSS_H
 

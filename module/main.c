@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts and stops the parts of profring.ko. */
 #include <linux/module.h>
 
 #include "blackbox.h"

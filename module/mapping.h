@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Mapping a session's rings into its reader. */
 #ifndef _PROFRING_MAPPING_H
 #define _PROFRING_MAPPING_H
 

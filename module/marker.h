@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The event that a write to the device makes. */
 #ifndef _PROFRING_MARKER_H
 #define _PROFRING_MARKER_H
 

@@ -23,7 +23,7 @@ static struct profring_tap *find_tap(const struct profring_source *source)
 {
 	struct profring_tap *tap = raw_cpu_ptr(source->taps);
 
-	return READ_ONCE(tap->stream.cursor) && !READ_ONCE(source->off) ? tap : NULL;
+	return READ_ONCE(tap->cursor) && !READ_ONCE(source->off) ? tap : NULL;
 }
 
 /* Unlike its struct pid, a task's own two numbers stay valid once it has been reaped. */
@@ -51,21 +51,16 @@ static __always_inline void *begin_dense(struct profring_tap *tap, const struct 
 				   record->size, has_extent, record->ip);
 }
 
-static __always_inline void *begin_raw(struct profring_tap *tap, const struct record *record,
-				       size_t size, u64 ids)
+static void fill_common(struct profring_common *common, const struct profring_source *source)
 {
-	size_t length = profring_raw_length(size);
-	struct profring_raw_sample *sample;
-	u64 time;
+	u32 flags = profring_common_flags(profring_current_context());
 
-	sample = profring_writer_begin(tap, length, &time);
-	if (!sample)
-		return NULL;
-	return profring_raw_fill(sample, length, &tap->stream, record->ip, ids >> 32, ids, time);
+	*common =
+		(struct profring_common){ source->entry->type | flags << 16, current_ids(source) };
 }
 
-static noinline void *begin_any(struct profring_tap *tap, unsigned long ip, unsigned long caller,
-				size_t size)
+static noinline void *begin_sample(struct profring_tap *tap, unsigned long ip, unsigned long caller,
+				   size_t size)
 {
 	struct profring_origin origin = { .ip = ip, .kernel_ip = caller, .period = 1 };
 
@@ -83,19 +78,14 @@ static __always_inline void *begin(struct profring_tap *tap, const struct record
 	const struct profring_source *source = tap->source;
 	size_t before = source->entry->fields ? sizeof(struct profring_common) : 0;
 	void *raw;
-	u64 ids;
 
-	if (source->layout == PROFRING_LAYOUT_DENSE)
+	if (source->is_dense)
 		return begin_dense(tap, record);
-	ids = current_ids(source);
-	if (source->layout == PROFRING_LAYOUT_RAW)
-		raw = begin_raw(tap, record, before + record->size, ids);
-	else
-		raw = begin_any(tap, record->ip, record->caller, before + record->size);
+	raw = begin_sample(tap, record->ip, record->caller, before + record->size);
 	if (!raw)
 		return NULL;
 	if (before)
-		profring_common_fill(raw, source->entry->type, ids);
+		fill_common(raw, source);
 	return raw + before;
 }
 
@@ -106,23 +96,23 @@ static int write_copy(struct profring_tap *tap, const struct record *record, con
 	if (!to)
 		return -ENOSPC;
 	memcpy(to, payload, record->size);
-	profring_cursor_leave(tap->stream.cursor);
+	profring_cursor_leave(tap->cursor);
 	return 0;
 }
 
 /* For a record that could not be staged, and so could not be shown to the filter. */
 static void lose(struct profring_tap *tap)
 {
-	profring_cursor_enter(tap->stream.cursor);
+	profring_cursor_enter(tap->cursor);
 	profring_loss_count(tap);
-	profring_cursor_leave(tap->stream.cursor);
+	profring_cursor_leave(tap->cursor);
 }
 
 static bool accepts(const struct profring_source *source, struct profring_stage *stage)
 {
 	if (!rcu_access_pointer(source->filter))
 		return true;
-	profring_common_fill(&stage->common, stage->entry->type, current_ids(source));
+	fill_common(&stage->common, source);
 	return profring_source_accepts(source, &stage->common, sizeof(stage->common) + stage->size);
 }
 
@@ -211,12 +201,12 @@ static struct profring_opened open_record(const struct profring_call *call)
 	if (target == PROFRING_STAGED)
 		return open_stage(entry, &record);
 	tap = raw_cpu_ptr(target->taps);
-	if (!READ_ONCE(tap->stream.cursor))
+	if (!READ_ONCE(tap->cursor))
 		return profring_not_opened(-ENOENT);
 	payload = begin(tap, &record);
 	if (!payload)
 		return profring_not_opened(-ENOSPC);
-	return (struct profring_opened){ payload, &tap->stream.cursor->ops };
+	return (struct profring_opened){ payload, &tap->cursor->ops };
 }
 
 static int finish_record(const struct profring_ops *const *finisher)
@@ -254,7 +244,7 @@ static void printk_to(struct profring_tap *tap, struct record record,
 		      const struct profring_args *args, struct profring_stage **stage)
 {
 	const struct profring_source *source = tap->source;
-	bool is_dense = source->layout == PROFRING_LAYOUT_DENSE;
+	bool is_dense = source->is_dense;
 	void *to;
 
 	if (!is_dense || rcu_access_pointer(source->filter)) {
@@ -272,7 +262,7 @@ static void printk_to(struct profring_tap *tap, struct record record,
 	to = begin_dense(tap, &record);
 	if (to) {
 		profring_message_pack(&record.site->message, args, to);
-		profring_cursor_leave(tap->stream.cursor);
+		profring_cursor_leave(tap->cursor);
 	}
 }
 

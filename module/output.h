@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What producers call when they cannot write to a ring by themselves. */
 #ifndef _PROFRING_OUTPUT_H
 #define _PROFRING_OUTPUT_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Globs by which a session takes in events that appear later. */
 #ifndef _PROFRING_PATTERN_H
 #define _PROFRING_PATTERN_H
 

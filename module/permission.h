@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The checks that perf_event_open would make. */
 #ifndef _PROFRING_PERMISSION_H
 #define _PROFRING_PERMISSION_H
 

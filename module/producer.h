@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the events of modules as they come and go. */
 #ifndef _PROFRING_PRODUCER_H
 #define _PROFRING_PRODUCER_H
 

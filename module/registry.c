@@ -61,8 +61,6 @@ static void update_writers(const struct profring_entry *entry)
 		return;
 	/* Pairs with __profring_claim(). */
 	smp_store_release(&entry->event->cursors, entry->cursors);
-	/* Pairs with __profring_claim_sample(). */
-	smp_store_release(&entry->event->streams, entry->streams);
 	update_event(entry->event, entry);
 }
 
@@ -76,13 +74,9 @@ void profring_entry_update(struct profring_entry *entry)
 			target = target || rcu_access_pointer(source->filter) ? PROFRING_STAGED :
 										source;
 	entry->cursors = NULL;
-	entry->streams = NULL;
-	if (target && target != PROFRING_STAGED && target->session->pid_ns == &init_pid_ns) {
-		if (target->layout == PROFRING_LAYOUT_DENSE)
-			entry->cursors = &target->session->ring_area->cursor;
-		else if (target->layout == PROFRING_LAYOUT_RAW)
-			entry->streams = &target->taps->stream;
-	}
+	if (target && target != PROFRING_STAGED && target->is_dense &&
+	    target->session->pid_ns == &init_pid_ns)
+		entry->cursors = &target->session->ring_area->cursor;
 	/* Pairs with find_target(). */
 	smp_store_release(&entry->target, target);
 	update_writers(entry);
@@ -107,7 +101,7 @@ static void drop_if_unused(struct profring_entry *entry)
 	kfree_rcu(entry, rcu);
 }
 
-/* For a source that no writer can reach any more. */
+/* Drops a reference to the entry, such as that of a source which no writer can reach any more. */
 void profring_entry_put(struct profring_entry *entry)
 {
 	entry->users--;
@@ -274,7 +268,6 @@ static void turn_off(struct profring_event *event)
 {
 	WRITE_ONCE(event->ops, NULL);
 	WRITE_ONCE(event->cursors, NULL);
-	WRITE_ONCE(event->streams, NULL);
 	WRITE_ONCE(event->entry, NULL);
 }
 
@@ -376,7 +369,7 @@ struct profring_entry *profring_entry_from(u32 type)
 	return NULL;
 }
 
-/* Without the lock, since a page fault can take as long as the reader likes. */
+/* The caller must not hold the lock, since a page fault can take as long as the reader likes. */
 int profring_entry_describe(const struct profring_entry *entry, struct profring_next_event *request)
 {
 	const char *format = entry->format ?: "";

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The table of producers' events, and of the sessions that have each. */
 #ifndef _PROFRING_REGISTRY_H
 #define _PROFRING_REGISTRY_H
 
@@ -19,7 +20,6 @@ struct profring_source;
  *	record; or PROFRING_STAGED
  * @sources: those of running sessions, under RCU
  * @cursors: the rings that the inline path may write dense records to, or NULL
- * @streams: likewise, where the one session takes samples
  * @boxed: its source in the black box, or NULL
  * @box_losses: that source's, for writers
  * @own_site: the site of the records that have no other
@@ -41,7 +41,6 @@ struct profring_entry {
 	struct profring_source *target;
 	struct list_head sources;
 	struct profring_cursor __percpu *cursors;
-	struct profring_stream __percpu *streams;
 	struct profring_source *boxed;
 	struct profring_box_loss __percpu *box_losses;
 	struct profring_site_info *own_site;

@@ -180,7 +180,7 @@ void *profring_sample_begin(struct profring_tap *tap, const struct profring_orig
 {
 	struct layout layout = { .raw_size = ALIGN(sizeof(u32) + raw_size, 8) - sizeof(u32) };
 	const struct profring_source *source = tap->source;
-	struct profring_cursor *cursor = tap->stream.cursor;
+	struct profring_cursor *cursor = tap->cursor;
 	struct profring_sample *sample;
 	u64 time;
 
@@ -195,10 +195,10 @@ void *profring_sample_begin(struct profring_tap *tap, const struct profring_orig
 		.header.type = PERF_RECORD_SAMPLE,
 		.header.misc = cpu_mode(origin),
 		.header.size = layout.length,
-		.id = tap->stream.id,
+		.id = tap->id,
 		.ip = origin->ip,
 		.time = time,
-		.cpu = tap->stream.cpu,
+		.cpu = tap->cpu,
 		.reserved = origin->context,
 	};
 	put_pids(sample, source->session->pid_ns);
@@ -215,6 +215,6 @@ bool profring_sample_write(struct profring_tap *tap, const struct profring_origi
 		return false;
 	if (raw_size && tap->source->attr.sample_type & PERF_SAMPLE_RAW)
 		memcpy(to, raw, raw_size);
-	profring_cursor_leave(tap->stream.cursor);
+	profring_cursor_leave(tap->cursor);
 	return true;
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Writing PERF_RECORD_SAMPLE. */
 #ifndef _PROFRING_SAMPLE_H
 #define _PROFRING_SAMPLE_H
 

@@ -18,7 +18,7 @@
 #define PATIENCE (2 * HZ)
 
 static enum cpuhp_state hotplug_state;
-/* Ordered, so that a session is freed only after its writers have been waited for. */
+/* This queue is ordered, so that a session is freed only after its writers have been waited for. */
 static struct workqueue_struct *teardown;
 
 static void wake_from_task(struct work_struct *work)
@@ -63,7 +63,7 @@ static int cpu_came_online(unsigned int cpu, struct hlist_node *node)
 	return 0;
 }
 
-/* In a work, since each step lasts for ever while a CPU is hung.  Writers have preemption off. */
+/* Waits for the writers, which have preemption off.  This is a work, since a CPU may be hung. */
 static void quiesce(struct work_struct *work)
 {
 	struct profring_session *session = container_of(work, struct profring_session, quiesce);
@@ -146,7 +146,7 @@ struct profring_session *profring_session_create(void)
 	return allocate(GFP_KERNEL_ACCOUNT, task_active_pid_ns(current)) ?: ERR_PTR(-ENOMEM);
 }
 
-/* It runs from the start, and gains its rings and sources from blackbox.c. */
+/* The black box runs from the start, and gains its rings and sources from blackbox.c. */
 struct profring_session *profring_session_create_box(void)
 {
 	struct profring_session *session = allocate(GFP_KERNEL, &init_pid_ns);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A session: one reader's rings and events. */
 #ifndef _PROFRING_SESSION_H
 #define _PROFRING_SESSION_H
 

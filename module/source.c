@@ -50,21 +50,13 @@ static int create_taps(struct profring_source *source)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
 		*per_cpu_ptr(source->taps, cpu) = (struct profring_tap){
-			.stream = { .id = id,
-				    .cpu = cpu,
-				    .type = source->entry ? source->entry->type : 0 },
+			.id = id,
+			.cpu = cpu,
 			.source = source,
 			.gaps = { { .id = id }, { .id = id } },
 			.overwritten.id = id,
 		};
 	return 0;
-}
-
-static enum profring_layout choose_layout(const struct perf_event_attr *attr, u64 flags)
-{
-	if (attr->sample_type != (PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW))
-		return PROFRING_LAYOUT_ANY;
-	return flags & PROFRING_ADD_DENSE ? PROFRING_LAYOUT_DENSE : PROFRING_LAYOUT_RAW;
 }
 
 /* Makes what is to be the session's next source: of @entry, or with NULL of a counter. */
@@ -87,7 +79,8 @@ struct profring_source *profring_source_create(struct profring_session *session,
 	source->index = session->nr_sources;
 	source->pattern = -1;
 	source->attr = *attr;
-	source->layout = choose_layout(attr, flags);
+	source->is_dense = flags & PROFRING_ADD_DENSE &&
+			   attr->sample_type == (PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW);
 	source->tells_context = flags & PROFRING_ADD_DENSE;
 	source->throttle_records = flags & PROFRING_ADD_THROTTLE;
 	source->entry = entry;
@@ -227,7 +220,7 @@ int profring_source_connect(struct profring_source *source)
 		if (profring_sample_prepare(ring, source))
 			return -ENOMEM;
 		/* The black box connects a CPU that has just come, whose writers must find it whole. */
-		smp_store_release(&per_cpu_ptr(source->taps, cpu)->stream.cursor, &ring->cursor);
+		smp_store_release(&per_cpu_ptr(source->taps, cpu)->cursor, &ring->cursor);
 	}
 	return 0;
 }

@@ -21,25 +21,22 @@ struct profring_gap {
 
 /**
  * struct profring_tap - a source on one CPU
- * @stream: its ring
+ * @cursor: the CPU's ring, or NULL
+ * @id: of the source, for its records
+ * @cpu: the CPU
  * @source: the source
  * @gaps: loss for want of room, in the two banks that loss.c alternates between
  * @overwritten: loss by overwriting since the last snapshot
  * @counter: the counter of all tasks on this CPU, or NULL
  */
 struct profring_tap {
-	struct profring_stream stream;
+	struct profring_cursor *cursor;
+	u64 id;
+	unsigned int cpu;
 	struct profring_source *source;
 	struct profring_gap gaps[2];
 	struct profring_gap overwritten;
 	struct perf_event *counter;
-};
-
-/* How a producer's records are written. */
-enum profring_layout {
-	PROFRING_LAYOUT_DENSE,
-	PROFRING_LAYOUT_RAW, /* samples with raw data and no other option */
-	PROFRING_LAYOUT_ANY,
 };
 
 /**
@@ -49,7 +46,7 @@ enum profring_layout {
  * @filter: or NULL
  * @off: the reader has turned it off
  * @tells_context: its samples hold their enum profring_context
- * @layout: of a producer's records
+ * @is_dense: its records are dense, and not samples
  * @entry: the producer's event; NULL for a counter
  * @in_entry: in the entry's sources, while the session runs
  * @losses: in the black box, its loss on each CPU; else NULL
@@ -67,7 +64,7 @@ struct profring_source {
 	struct profring_filter __rcu *filter;
 	bool off;
 	bool tells_context;
-	enum profring_layout layout;
+	bool is_dense;
 	struct profring_entry *entry;
 	struct list_head in_entry;
 	struct profring_box_loss __percpu *losses;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Call chains and user stacks for samples. */
 #ifndef _PROFRING_STACK_H
 #define _PROFRING_STACK_H
 

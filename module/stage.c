@@ -50,7 +50,7 @@ int profring_stages_get(void)
 	return 0;
 }
 
-/* Returns NULL if there is no room.  Need not be atomic: whoever interrupts it restores the count. */
+/* Returns NULL if there is no room.  A writer that interrupts a push restores the count. */
 struct profring_stage *profring_stage_push(size_t size)
 {
 	struct stack *stack = raw_cpu_ptr(&stacks);

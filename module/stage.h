@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Per-CPU room in which a record is filled before it is filtered or copied. */
 #ifndef _PROFRING_STAGE_H
 #define _PROFRING_STAGE_H
 

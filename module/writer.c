@@ -74,7 +74,7 @@ static void raise_limit(struct profring_ring *ring)
 /* Takes @length bytes, behind any lost records that are due, or counts a loss and returns NULL. */
 void *profring_writer_reserve(struct profring_tap *tap, size_t length, u64 *time)
 {
-	struct profring_ring *ring = profring_ring_of(tap->stream.cursor);
+	struct profring_ring *ring = profring_ring_of(tap->cursor);
 	bool outermost = ring->cursor.nest == 1;
 	void *record = NULL;
 

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Reserving and publishing room in a ring. */
 #ifndef _PROFRING_WRITER_H
 #define _PROFRING_WRITER_H
 
 #include "ring.h"
 #include "source.h"
 
-/* All for a writer that has entered the ring. */
+/* These three functions are for a writer that has entered the ring. */
 bool profring_writer_fits(struct profring_ring *ring, u64 end);
 void *profring_writer_claim(struct profring_ring *ring, size_t length, size_t spare, u64 *time);
 void *profring_writer_reserve(struct profring_tap *tap, size_t length, u64 *time);
@@ -14,7 +15,7 @@ void *profring_writer_reserve(struct profring_tap *tap, size_t length, u64 *time
 static __always_inline void *profring_writer_begin(struct profring_tap *tap, size_t length,
 						   u64 *time)
 {
-	struct profring_cursor *cursor = tap->stream.cursor;
+	struct profring_cursor *cursor = tap->cursor;
 	u64 end, reserved_at;
 	void *record;
 

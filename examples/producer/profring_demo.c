@@ -9,6 +9,7 @@
 
 #define INTERVAL (HZ / 10)
 
+PROFRING_MODULE();
 PROFRING_EVENT(tick, "demo:tick", PROFRING_INT(u64, seq), PROFRING_STRING(cause));
 static DEFINE_PROFRING_EVENT(blob, "demo:blob");
 
@@ -52,12 +53,6 @@ MODULE_PARM_DESC(burst, "write this many records of each event now");
 
 static int __init demo_init(void)
 {
-	int err = profring_event_register(&tick) ?: profring_event_register(&blob);
-
-	if (err) {
-		profring_event_unregister(&tick);
-		return err;
-	}
 	timer_setup(&timer, on_timer, 0);
 	mod_timer(&timer, jiffies + INTERVAL);
 	return 0;
@@ -66,8 +61,6 @@ static int __init demo_init(void)
 static void __exit demo_exit(void)
 {
 	timer_delete_sync(&timer);
-	profring_event_unregister(&blob);
-	profring_event_unregister(&tick);
 }
 
 module_init(demo_init);

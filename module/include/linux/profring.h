@@ -32,7 +32,6 @@ struct profring_event {
 	const struct profring_ops *ops; /* NULL while off */
 	struct profring_cursor __percpu *cursors; /* these two as in struct profring_site */
 	u64 tag;
-	struct profring_stream __percpu *streams; /* in place of cursors, for samples */
 	struct profring_entry *entry;
 	bool offered; /* by PROFRING_MODULE() */
 };
@@ -41,8 +40,6 @@ struct profring_event {
  * struct profring_handle - an iterator over the payload of one record
  * @addr: where the next byte goes
  * @size: bytes left in the reservation, which is in one piece
- * @page: always 0, and kept for drivers that read it
- * @rest: likewise
  * @cursor: for the inline path, the ring
  * @finisher: for any other path, what ends the record; else NULL
  * @end: for the inline path, the position after the record
@@ -50,8 +47,6 @@ struct profring_event {
 struct profring_handle {
 	void *addr;
 	size_t size;
-	unsigned long page;
-	size_t rest;
 	struct profring_cursor *cursor;
 	const struct profring_ops *const *finisher;
 	u64 end;
@@ -193,43 +188,6 @@ static __always_inline bool __profring_claim(struct profring_handle *handle,
 	return true;
 }
 
-static __always_inline void profring_common_fill(struct profring_common *common, u32 type, u32 tid)
-{
-	if (unlikely(!in_task()))
-		type |= profring_common_flags(profring_current_context()) << 16;
-	*common = (struct profring_common){ type, tid, 0 };
-}
-
-/* As __profring_claim(), after that has entered no ring, for one session that takes samples. */
-static __always_inline bool __profring_claim_sample(struct profring_handle *handle,
-						    struct profring_event *event, size_t size,
-						    bool typed, unsigned long ip)
-{
-	/* Pairs with update_writers(). */
-	struct profring_stream __percpu *streams = smp_load_acquire(&event->streams);
-	size_t before = typed ? sizeof(struct profring_common) : 0;
-	size_t length = profring_raw_length(before + size);
-	const struct profring_stream *stream;
-	struct profring_cursor *cursor;
-	void *record;
-	u64 time;
-
-	if (!streams || size > PROFRING_MAX_PAYLOAD - PROFRING_FIELDS_OFFSET)
-		return false;
-	stream = raw_cpu_ptr(streams);
-	cursor = stream->cursor;
-	if (unlikely(!cursor) || !profring_cursor_try_enter(cursor))
-		return false;
-	handle->cursor = cursor;
-	if (!profring_cursor_claim(cursor, length, &record, &handle->end, &time))
-		return false;
-	record = profring_raw_fill(record, length, stream, ip, current->tgid, current->pid, time);
-	if (typed)
-		profring_common_fill(record, stream->type, current->pid);
-	handle->addr = record + before;
-	return true;
-}
-
 /* A ring that was entered has to be left, even if the event has been turned off since. */
 static __always_inline const struct profring_ops *__profring_ops(const struct profring_call *call)
 {
@@ -257,9 +215,6 @@ static __always_inline int __profring_open(struct profring_handle *handle,
 	struct profring_opened opened;
 
 	if (likely(__profring_claim(handle, event, site, has_site, size, ip)))
-		return 0;
-	if (!handle->cursor &&
-	    __profring_claim_sample(handle, event, size, typed, has_site ? site->ip : ip))
 		return 0;
 	opened = __profring_open_slowly(event, site, size, ip, handle->cursor);
 	if (!opened.finisher) {

@@ -29,10 +29,10 @@
 #include <linux/timex.h>
 #endif
 
-/* For @span cycles after @cycles, CLOCK_MONOTONIC is @ns plus @mult / 2^32 for each. */
+/* For @lifetime cycles after @cycles, CLOCK_MONOTONIC is @ns plus @mult / 2^32 for each. */
 struct profring_anchor {
 	u64 cycles;
-	u64 span;
+	u64 lifetime;
 	u64 mult;
 	u64 ns;
 };
@@ -60,26 +60,12 @@ struct profring_cursor {
 	struct profring_anchor anchor;
 };
 
-/**
- * struct profring_stream - one session's event on one CPU
- * @cursor: the CPU's ring, or NULL
- * @id: for a sample
- * @cpu: for a sample
- * @type: for a typed event's raw data
- */
-struct profring_stream {
-	struct profring_cursor *cursor;
-	u64 id;
-	u64 cpu;
-	u32 type;
-};
-
 /* Returns false if the anchor has expired. */
 static __always_inline bool profring_anchor_time(const struct profring_anchor *anchor, u64 *time)
 {
 	u64 elapsed = get_cycles() - anchor->cycles;
 
-	if (unlikely(elapsed >= anchor->span))
+	if (unlikely(elapsed >= anchor->lifetime))
 		return false;
 	*time = anchor->ns + (elapsed * anchor->mult >> 32);
 	return true;
@@ -180,39 +166,6 @@ static __always_inline void *profring_dense_fill(struct profring_dense *record, 
 	if (has_extent)
 		*words++ = ip << 16 | size;
 	return words;
-}
-
-/* A sample with raw data and no other option, for a reader that asks for no dense records. */
-struct profring_raw_sample {
-	struct profring_sample sample;
-	u32 size;
-	u8 data[];
-};
-
-#define PROFRING_RAW_OFFSET offsetof(struct profring_raw_sample, data)
-
-static __always_inline size_t profring_raw_length(size_t size)
-{
-	return ALIGN(PROFRING_RAW_OFFSET + size, sizeof(u64));
-}
-
-/* Writes all of the sample but its raw data, and returns the place for that. */
-static __always_inline void *profring_raw_fill(struct profring_raw_sample *record, size_t length,
-					       const struct profring_stream *stream,
-					       unsigned long ip, u32 pid, u32 tid, u64 time)
-{
-	*(u64 *)((void *)record + length - sizeof(u64)) = 0;
-	/* One store each, where the compiler would make several.  Both ports are little-endian. */
-	*(u64 *)&record->sample.header =
-		PERF_RECORD_SAMPLE | (u64)PERF_RECORD_MISC_KERNEL << 32 | (u64)length << 48;
-	*(u64 *)&record->sample.cpu = stream->cpu;
-	record->sample.id = stream->id;
-	record->sample.pid = pid;
-	record->sample.tid = tid;
-	record->sample.ip = ip;
-	record->sample.time = time;
-	record->size = length - PROFRING_RAW_OFFSET;
-	return record->data;
 }
 
 #endif /* _LINUX_PROFRING_CURSOR_H */

@@ -19,7 +19,7 @@
 
 /* Raise this with any change to what these headers compile into a producer. */
 #ifndef PROFRING_LAYOUT_VERSION
-#define PROFRING_LAYOUT_VERSION 1
+#define PROFRING_LAYOUT_VERSION 2
 #endif
 
 #define PROFRING_DESCRIPTOR_NAME "profring_descriptor"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Times the write path's own code on this processor, for a typed event of 16 bytes in each layout.
+ * Times the write path's own code on this processor, for a typed event of 16 bytes.
  * Documentation/ring-benchmark.md has the method.
  */
 #include <err.h>
@@ -24,49 +24,38 @@ struct fields {
 	u32 index, length;
 };
 
-enum layout {
+enum work {
 	CLOCK_ONLY,
-	SAMPLE,
 	DENSE,
-	LAYOUTS
+	WORKS
 };
 
-static const struct profring_stream stream = { .id = PROFRING_ID_BASE };
-static const size_t lengths[] = { [CLOCK_ONLY] = 32, [SAMPLE] = 80, [DENSE] = 32 };
+#define LENGTH profring_dense_length(sizeof(struct fields), false)
 
-static __always_inline void write_one(struct profring_cursor *cursor, enum layout layout, u32 index)
+static __always_inline void write_one(struct profring_cursor *cursor, u32 index)
 {
-	const size_t raw_size = PROFRING_FIELDS_OFFSET + sizeof(struct fields);
-	size_t length = layout == DENSE ? profring_dense_length(sizeof(struct fields), false) :
-					  profring_raw_length(raw_size);
-	u64 end, time, ids = this_cpu.ids;
-	void *record, *to;
+	struct fields *fields;
+	u64 end, time;
+	void *record;
 
 	this_cpu.preempt_count++;
 	if (!profring_cursor_try_enter(cursor) ||
-	    !profring_cursor_claim(cursor, length, &record, &end, &time))
-		errx(1, "a record left the inline path");
-	if (layout == DENSE) {
-		to = profring_dense_fill(record, ids | PROFRING_DENSE, time, sizeof(struct fields),
-					 false, 0);
-	} else {
-		const u32 common[] = { 0x8000, ids, 0 };
-
-		to = profring_raw_fill(record, length, &stream, 0, ids >> 32, ids, time);
-		to = (char *)memcpy(to, common, sizeof(common)) + sizeof(common);
-	}
-	*(struct fields *)to = (struct fields){ (u64)cursor, index, length };
+	    !profring_cursor_claim(cursor, LENGTH, &record, &end, &time))
+		errx(1, "a record left the fast path");
+	fields = profring_dense_fill(record, this_cpu.ids | PROFRING_DENSE, time, sizeof(*fields),
+				     false, 0);
+	*fields = (struct fields){ (u64)cursor, index, LENGTH };
 	profring_cursor_commit(cursor, end);
 	this_cpu.preempt_count--;
 }
 
-static __always_inline void write_lap(struct profring_cursor *cursor, enum layout layout, u32 count)
+static __always_inline void write_lap(struct profring_cursor *cursor, enum work work, u32 count)
 {
 	for (u32 i = 0; i < count; i++) {
-		if (layout == CLOCK_ONLY)
+		if (work == CLOCK_ONLY)
 			this_cpu.ids = get_cycles() & 1;
 		else
-			write_one(cursor, layout, i);
+			write_one(cursor, i);
 	}
 }
 
@@ -80,12 +69,12 @@ static double now(void)
 }
 
 /* Nanoseconds a record, over laps of a ring of @size that come to @total bytes. */
-static double time_laps(void *data, size_t size, size_t total, enum layout layout)
+static double time_laps(void *data, size_t size, size_t total, enum work work)
 {
 	static struct profring_head_page shared;
 	static struct profring_cursor ring;
 	struct profring_cursor *cursor = &ring;
-	u32 count = size / lengths[layout];
+	u32 count = size / LENGTH;
 	size_t laps = total / size;
 	double start = now();
 
@@ -94,15 +83,13 @@ static double time_laps(void *data, size_t size, size_t total, enum layout layou
 		*cursor = (struct profring_cursor){ .limit = size,
 						    .base = data,
 						    .shared = &shared,
-						    .anchor = { .span = ~0ULL, .mult = 1 } };
-		if (layout == CLOCK_ONLY)
+						    .anchor = { .lifetime = ~0ULL, .mult = 1 } };
+		if (work == CLOCK_ONLY)
 			write_lap(cursor, CLOCK_ONLY, count);
-		else if (layout == SAMPLE)
-			write_lap(cursor, SAMPLE, count);
 		else
 			write_lap(cursor, DENSE, count);
-		if (layout != CLOCK_ONLY && shared.head != count * lengths[layout])
-			errx(1, "the records are not of %zu bytes", lengths[layout]);
+		if (work != CLOCK_ONLY && shared.head != count * LENGTH)
+			errx(1, "the records are not of %zu bytes", LENGTH);
 	}
 	return (now() - start) / count / laps;
 }
@@ -116,9 +103,9 @@ static void keep_least(double *least, double cost)
 int main(void)
 {
 	static const char *const names[] = { "reading the cycle counter alone",
-					     "as a sample, 80 bytes", "dense, 32 bytes" };
+					     "a dense record of 32 bytes" };
 	long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-	double hot[LAYOUTS] = { 0 }, cold[LAYOUTS] = { 0 };
+	double hot[WORKS] = { 0 }, cold[WORKS] = { 0 };
 	size_t large = MIN_LARGE_RING;
 	void *data;
 
@@ -132,15 +119,13 @@ int main(void)
 	memset(data, 1, large);
 
 	for (int round = 0; round < ROUNDS; round++) {
-		for (int layout = 0; layout < LAYOUTS; layout++) {
-			keep_least(&hot[layout], time_laps(data, SMALL_RING, large / 16, layout));
-			keep_least(&cold[layout], time_laps(data, large, large, layout));
+		for (int work = 0; work < WORKS; work++) {
+			keep_least(&hot[work], time_laps(data, SMALL_RING, large / 16, work));
+			keep_least(&cold[work], time_laps(data, large, large, work));
 		}
 	}
 	printf("%-38s%12s%8zu MiB\n", "nanoseconds here, in a ring of", "16 KiB", large >> 20);
-	for (int layout = 0; layout < LAYOUTS; layout++)
-		printf("  %-36s%12.1f%12.1f\n", names[layout], hot[layout], cold[layout]);
-	printf("  %-36s%12.2f%12.2f\n", "sample / dense", hot[SAMPLE] / hot[DENSE],
-	       cold[SAMPLE] / cold[DENSE]);
+	for (int work = 0; work < WORKS; work++)
+		printf("  %-36s%12.1f%12.1f\n", names[work], hot[work], cold[work]);
 	return 0;
 }
