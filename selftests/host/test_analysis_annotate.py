@@ -2,9 +2,12 @@
 """--annotate, with objdump as the oracle."""
 
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 from disassembly import HOT_LINE, objdump, sample_every_instruction
+from pagedata import page_facts
 from perfdata import Recording
 from stacks import NAMED, small
 
@@ -69,3 +72,19 @@ def test_an_inlined_function_is_annotated_across_its_copies(report, compile_prog
     assert "inlined in second:" in report("--annotate", "mix").stdout
     rows = report.json("--inline-self", "-s", "sym")["events"][0]["rows"]
     assert (rows[0]["sym"].split()[0], rows[0]["samples"]) == ("mix", mix["samples"])
+
+
+def test_namesakes_are_added_up_in_the_listing_and_in_the_page(report, compile_program):
+    program, data = compile_program("namesakes.c"), Recording()
+    subprocess.run(["objcopy", "--redefine-sym", "twin=work", program, "app"], check=True)
+    data.event()
+    data.mmap(1, 0x5000000, 0x100000, Path("app").resolve())
+    # Each alone has less than the 0.5% that the page asks for.
+    for name, period in (("work", 3), ("twin", 4), ("main", 993)):
+        offset, _ = next(iter(objdump(program, name).values()))
+        data.sample(ip=0x5000000 + offset, time=1, period=period)
+    data.write()
+    [work] = report.json("--annotate", "work")["annotations"]
+    assert [line["period"] for line in work["lines"]] == [4, 3] and work["period"] == 7
+    lines = page_facts(report("--format", "html").stdout)["events"][0]["lines"]
+    assert [[line["period"] for line in each["lines"]] for each in lines] == [[993], [4, 3]]

@@ -82,3 +82,11 @@ def test_an_empty_or_missing_recording_never_passes(report):
         write(old, new)
         assert "nothing to compare" in report(*DIFF, "--fail-above", "1", status=1).stderr
     assert "missing.data" in report("--diff", "missing.data", status=1).stderr
+
+
+def test_a_few_heavy_samples_are_noise_and_many_are_not(report):
+    for heavy, noise in ((2, True), (200, False)):
+        Stacks().run("main parse", 2000).write("old.data")
+        Stacks().run("main parse", 2000).run("main wait", heavy, 400000 // heavy).write()
+        [row] = [r for r in report.json(*DIFF)["events"][0]["rows"] if r["sym"] == "wait"]
+        assert (round(row["percent"], 2), row["noise"]) == (16.67, noise)

@@ -70,7 +70,9 @@ class Model:
         self.data.sample(
             self.pids[tid], (kernel + user)[0], time, tid, 0, period, mode, event, chain=chain
         )
-        rows = [(event.name, self.comms[tid], *self.name(tid, at)) for at in kernel + user]
+        mapped = [self.name(tid, at)[0] != "[unknown]" for at in user] + [False]
+        callers = user[: mapped.index(False)] if mapped[0] else user
+        rows = [(event.name, self.comms[tid], *self.name(tid, at)) for at in kernel + callers]
         self.own[rows[0]] += period
         self.children.update(dict.fromkeys(rows, period))
         if event is self.events[0]:
@@ -128,7 +130,7 @@ def test_folded_stacks_have_the_models_depths(report):
     ]
     model.data.write()
     depths = Counter()
-    for line in report("--kallsyms", "kallsyms", "--format", "folded").stdout.splitlines():
+    for line in report("--kallsyms", "kallsyms", "--format", "folded", "-n").stdout.splitlines():
         stack, count = line.rsplit(" ", 1)
         depths[stack.count(";")] += int(count)
     assert depths == model.stacks

@@ -278,8 +278,7 @@ def test_the_reading_thread_changes_nothing(report):
     assert one == two and "Paired 3000 spans" in one
 
 
-def test_a_view_that_counts_spans_says_so(report):
+def test_folded_spans_weigh_their_duration(report):
     slow_tail().write()
-    assert "not their length" in report(*SPAN, "--format", "folded").stderr
-    done = report(*SPAN, "--format", "folded", "--show-total-period")
-    assert done.stdout.endswith(" 20304950\n") and "not their length" not in done.stderr
+    done = report(*SPAN, "--format", "folded")
+    assert done.stdout.endswith(" 20304950\n")

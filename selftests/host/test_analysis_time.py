@@ -54,10 +54,10 @@ def test_worst_lists_the_longest_waits(report):
     assert re.search(r"700ms  until .*\n +in flush <- main\n", report(*NAMED, "--worst", 2).stdout)
 
 
-def test_a_view_that_counts_waits_says_so(report):
+def test_folded_waits_weigh_their_length(report):
     run_of({"parse": 5}, {"flush": 700}).write()
-    for flags in (("--format", "folded", "-e", "offcpu-time"), ("--diff", "perf.data")):
-        assert "counts the waits of offcpu-time, not their length" in report(*NAMED, *flags).stderr
+    folded = report(*NAMED, "--format", "folded", "-e", "offcpu-time")
+    assert folded.stdout == "app;main;flush 700000000\n"
 
 
 def gate(report, old, new, *flags, status=0):

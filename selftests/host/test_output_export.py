@@ -38,7 +38,7 @@ FORMATS = ("text", "json", "csv", "folded", "html", "pprof", "trace")
         ("--hierarchy --children", "cannot go with"),
         ("--group --format csv", "of the text table"),
         ("-D -C 0", "-D shows every record"),
-        ("--value period --format folded", "--value goes with"),
+        ("--value period --tasks", "--value has no use"),
         ("-t .", "without a '.'"),
         ("-o ./perf.data", "is the recording itself"),
     ],
@@ -150,8 +150,8 @@ def test_folded_is_of_one_event(report):
     done = report(*NAMED, "--format", "folded")
     assert "wait" not in done.stdout and "such as offcpu-time, with --event" in done.stderr
     flags = (*NAMED, "--format", "folded", "-e", "offcpu-time")
-    assert report(*flags).stdout == "app;main;wait 2\n"
-    assert report(*flags, "--show-total-period").stdout == "app;main;wait 1000\n"
+    assert report(*flags, "-n").stdout == "app;main;wait 2\n"
+    assert report(*flags).stdout == "app;main;wait 1000\n"
     assert "it has: cpu-clock, offcpu-time" in report("-e", "cycles", status=1).stderr
 
 

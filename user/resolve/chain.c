@@ -190,28 +190,77 @@ static bool has_kernel_depth(const struct sample *sample)
 	return frames == limit;
 }
 
-/* Only what is known to be no root counts as a cut, so code that is not at hand gives none. */
-static __noinline enum stack_cut find_cut(struct resolver *resolver, const struct maps *maps,
-					  const struct sample *sample, const struct chain *chain)
+static inline bool is_code(struct resolver *resolver, const struct maps *maps, u64 word)
 {
-	enum chain_end end = END_UNMAPPED;
-	size_t at = chain->len;
+	const struct map *map = resolver_map(resolver, maps, word);
 
-	/* Where a frame pointer holds something else, the kernel follows it into any data. */
-	while (end == END_UNMAPPED && at && !is_chain_marker(chain->words[--at]))
-		if ((s64)chain->words[at] > 0)
-			end = end_at(resolver, maps, chain->words[at]);
+	return map && map->executable && !is_chain_marker(word);
+}
+
+/*
+ * Where a frame pointer holds something else, the kernel follows it into any data. The word at
+ * @first lies in no code. What follows that word is believed only if it leads to the root.
+ */
+static __noinline void drop_data(struct resolver *resolver, const struct maps *maps, size_t first,
+				 struct chain *chain)
+{
+	size_t from = chain->len;
+
+	if (end_at(resolver, maps, chain->words[from - 1]) == END_ROOT)
+		while (is_code(resolver, maps, chain->words[from - 1]))
+			from--;
+	if (from < chain->len) {
+		if (chain->words != resolver->joined.items) {
+			resolver->joined.len = 0;
+			vec_append(&resolver->joined, chain->words, chain->len);
+		}
+		chain->words = resolver->joined.items;
+		memmove(resolver->joined.items + first, resolver->joined.items + from,
+			(chain->len - from) * sizeof(u64));
+	}
+	chain->len -= from - first;
+}
+
+/* Returns whether any of the user's callers was no code. */
+static bool drop_false_callers(struct resolver *resolver, const struct maps *maps,
+			       struct chain *chain)
+{
+	size_t at = 0;
+
+	if (is_chain_marker(chain->words[0]))
+		while (at < chain->len && chain->words[at++] != (u64)PERF_CONTEXT_USER)
+			;
+	for (size_t i = at + 1; i < chain->len; i++) {
+		if (likely(is_code(resolver, maps, chain->words[i])))
+			continue;
+		/* If not even the sampled address is mapped, it is the mappings that are missing. */
+		if (!resolver_map(resolver, maps, chain->words[at]) && chain->words[at])
+			return false;
+		drop_data(resolver, maps, i, chain);
+		return true;
+	}
+	return false;
+}
+
+/* Only what is known to be no root counts as a cut, so code that is not at hand gives none. */
+static enum stack_cut find_cut(struct resolver *resolver, const struct maps *maps,
+			       const struct sample *sample, struct chain *chain)
+{
+	bool broken = drop_false_callers(resolver, maps, chain);
+	enum chain_end end;
+
+	/* Data may end in words that look like a stored cut. */
+	if (chain->cut && (!broken || sample->event->attr.exclude_callchain_user))
+		return chain->cut;
+	end = end_at(resolver, maps, chain->words[chain->len - 1]);
 	if (end == END_ROOT)
 		return CUT_NONE;
-	if (at + 1 == chain->len || end == END_UNMAPPED) {
-		if (has_kernel_depth(sample))
-			return CUT_RECORDED_DEPTH;
-		if (end == END_KEEPS_FP)
-			return CUT_NONE;
-	}
+	if (!broken && has_kernel_depth(sample))
+		return CUT_RECORDED_DEPTH;
 	if (end == END_JIT)
 		return maps_have_jvm(maps) ? CUT_JVM : CUT_NONE;
-	return end == END_LACKS_FP || end == END_KEEPS_FP ? CUT_FRAME_POINTER : CUT_NONE;
+	return end == END_LACKS_FP || (broken && end == END_KEEPS_FP) ? CUT_FRAME_POINTER :
+									CUT_NONE;
 }
 
 static void drop_last_markers(struct chain *chain)
@@ -269,8 +318,7 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 	if (unlikely(sample->nr_branches || sample->user_regs))
 		of_frame_pointers = join(resolver, view, sample, limit, chain);
 	drop_last_markers(chain);
-	if (of_frame_pointers && chain->len && !chain->cut &&
-	    end_at(resolver, view->user, chain->words[chain->len - 1]) != END_ROOT)
+	if (of_frame_pointers && chain->len)
 		chain->cut = find_cut(resolver, view->user, sample, chain);
 	if (unlikely(maps_have_jvm(view->user)))
 		cut_at_java(view->user, chain);
@@ -285,6 +333,7 @@ void resolver_release(struct resolver *resolver)
 	vec_free(&resolver->joined);
 	resolver->unwinder = NULL;
 	resolver->ends = NULL;
+	memset(resolver->recent_maps, 0, sizeof(resolver->recent_maps));
 }
 
 void chain_store(const struct chain *chain, size_t room, struct buffer *out)

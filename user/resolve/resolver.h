@@ -12,7 +12,7 @@
 #define PROFRING_RESOLVE_RESOLVER_H
 
 #include "base/buffer.h"
-#include "resolve/cut.h"
+#include "resolve/unwind/cut.h"
 #include "resolve/space/spaces.h"
 
 /* How many addresses of a chain are kept, unless the user gives --max-stack. */
@@ -37,7 +37,9 @@ struct chain {
 	enum stack_cut cut;
 };
 
-/* One thread's. Set the first two members, and zero the rest. */
+#define RECENT_MAPS 256
+
+/* Each thread has a resolver of its own. Set the first two members, and zero the rest. */
 struct resolver {
 	const struct recording *recording;
 	/* 0 stands for RESOLVER_MAX_STACK. */
@@ -48,7 +50,26 @@ struct resolver {
 	struct unwinder *unwinder;
 	struct recent_end *ends;
 	VEC(u64) joined;
+	struct recent_map {
+		const struct maps *maps;
+		const struct map *map;
+	} recent_maps[RECENT_MAPS];
 };
+
+/* maps_find(), with the last answer for each megabyte of addresses at hand. */
+static inline const struct map *resolver_map(struct resolver *resolver, const struct maps *maps,
+					     u64 addr)
+{
+	struct recent_map *recent = &resolver->recent_maps[(addr >> 20) % RECENT_MAPS];
+	const struct map *map = recent->map;
+
+	if (likely(recent->maps == maps && map && addr - map->start < map->end - map->start))
+		return map;
+	map = maps_find(maps, addr);
+	if (map && map->end != U64_MAX)
+		*recent = (struct recent_map){ maps, map };
+	return map;
+}
 
 /*
  * The recorded chain, with its user part taken from the branch stack or unwound from the copy of

@@ -250,7 +250,7 @@ static const struct flag table[] = {
 	{ FLAG_HEADING("Latency and values") },
 	{ 0, "span", "BEGIN,END[,KEY]", "pair two events by a field (default: by tid), and report "
 	  "the spans and their duration", AT(TEXT, span) },
-	{ 0, "value", "FIELD", "a field's sum, minimum, mean, percentiles and maximum",
+	{ 0, "value", "FIELD", "weigh samples by a field, and show its sum and percentiles",
 	  AT(TEXT, query.value) },
 	{ 0, "worst", "N", "list the N highest values, or the N longest waits",
 	  AT(NUMBER, query.worst, 1, MAX_WORST) },
@@ -312,7 +312,7 @@ static const struct flag table[] = {
 	  .words = "graph fractal flat folded none caller callee function address srcline percent "
 		   "period count" },
 	{ 'G', "inverted", NULL, "the same as -g caller", .set = add_graph },
-	{ 'n', "show-nr-samples", NULL, "add a column of sample counts",
+	{ 'n', "show-nr-samples", NULL, "add a column of sample counts; fold by samples",
 	  AT(SWITCH, view.show_samples) },
 	{ 0, "show-total-period", NULL, "add a column of periods; fold by period",
 	  AT(SWITCH, view.show_period) },
@@ -388,9 +388,9 @@ static int check_views(const struct flags *flags, struct error *err)
 	if (layout->hierarchy && (layout->group || flags->query.children == CHOICE_YES))
 		return error_set(err, EUSAGE, "--hierarchy cannot go with --%s; give one",
 				 layout->group ? "group" : "children");
-	if (flags->query.value && !flags->span &&
-	    (views || flags->format == FORMAT_FOLDED || flags->format == FORMAT_PPROF))
-		return error_set(err, EUSAGE, "--value goes with the table, the page or a trace");
+	if (flags->query.value && !flags->span && (flags->summary || flags->tasks || flags->raw))
+		return error_set(err, EUSAGE,
+				 "--value has no use with --tasks, -D, --stats or --header-only");
 	if (flags->query.worst && (views || flags->format > FORMAT_CSV))
 		return error_set(err, EUSAGE, "--worst goes with the table, as text, json or csv");
 	return 0;

@@ -6,7 +6,9 @@
 
 int main(void)
 {
-	struct profring_file_options options = { .size = sizeof(options), .symfs = "." };
+	struct profring_file_options options = { .size = sizeof(options),
+						 .symfs = ".",
+						 .kallsyms = "kallsyms" };
 	struct profring_symbol symbol = { .size = sizeof(symbol) };
 	const struct profring_record *record;
 	struct profring_reader *reader;

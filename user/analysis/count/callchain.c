@@ -107,9 +107,10 @@ void callchain_count(const struct hist_iter *iter)
 	slice->count = iter->count;
 	table_prefetch(&worker->nodes, &pending->path);
 	if (worker->plan->gather & GATHER_TIMELINE) {
+		bool lasts = iter_event(iter)->wait && !iter_event(iter)->weighs_value;
+
 		slice->time = timeline_slot(&worker->job->profile->timeline, iter->end,
-					    iter_event(iter)->wait ? iter->count.period : 0,
-					    &slice->spread);
+					    lasts ? iter->count.period : 0, &slice->spread);
 		pending->slice_key = hash_mix(hash_mix(pending->path, slice->time), slice->spread);
 		if (worker->slices.len)
 			table_prefetch(&worker->slices, &pending->slice_key);

@@ -2,6 +2,7 @@
 #include "analysis/count/catalog.h"
 
 #include "analysis/count/program-code.h"
+#include "analysis/model/function.h"
 
 size_t address_text(char *text, u64 addr)
 {
@@ -177,15 +178,14 @@ static int by_site(const void *left, const void *right)
 {
 	const struct known_site *a = ((const struct site_slot *)left)->known;
 	const struct known_site *b = ((const struct site_slot *)right)->known;
-	int order = strcmp(a->site.sym, b->site.sym);
+	int order = function_order(&a->site, &b->site);
 
 	order = order ?: strcmp(a->site.dso, b->site.dso);
 	order = order ?: compare(a->input, b->input);
 	order = order ?: order_objects(a->site.object, b->site.object);
 	order = order ?: compare(a->site.addr, b->site.addr);
 	order = order ?: compare(a->site.line, b->site.line);
-	order = order ?: strcmp(a->site.file ?: "", b->site.file ?: "");
-	return order ?: compare(a->site.level, b->site.level);
+	return order ?: strcmp(a->site.file ?: "", b->site.file ?: "");
 }
 
 static int by_task(const void *left, const void *right)

@@ -10,7 +10,7 @@
 static int (*const counters[])(struct worker *worker) = {
 	[MODE_NORMAL] = count_normal,
 	[MODE_BRANCH] = count_branch,
-	[MODE_MEM] = count_mem,
+	[MODE_MEM] = count_normal,
 	[MODE_CUMULATIVE] = count_cumulative,
 };
 

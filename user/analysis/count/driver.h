@@ -9,14 +9,13 @@
 
 #include "analysis/count/stack.h"
 #include "analysis/count/values.h"
+#include "analysis/count/weight.h"
 
 /* More ids than this are not all in the cache. */
 #define MANY_IDS 4096
 
 /* Any step may be NULL. */
 struct iterator {
-	/* Changes what the sample counts for. */
-	void (*weigh)(struct hist_iter *iter);
 	void (*prepare)(struct hist_iter *iter);
 	/* Adds the entry of the sample's own address. */
 	void (*add_first)(struct hist_iter *iter);
@@ -29,7 +28,6 @@ struct iterator {
 /* Each counts the samples of the worker's batch, and returns 0 or a negative errno. */
 int count_normal(struct worker *worker);
 int count_branch(struct worker *worker);
-int count_mem(struct worker *worker);
 int count_cumulative(struct worker *worker);
 
 /* Whether count_fixed() can take the place of count_normal(). */
@@ -102,6 +100,8 @@ static __always_inline bool iter_begin(struct hist_iter *iter, u64 time, bool pl
 		     time < thread->view.since || time >= thread->view.until))
 		thread = worker_find_thread(worker, sample, time);
 	iter->thread = thread;
+	if (!plain && plan->reweighs)
+		iter_weigh(iter);
 	if (unlikely(thread->hidden) && plan->skips_hidden) {
 		count_add(&worker->by_histogram.items[iter_event(iter)->histogram].total,
 			  iter->count);
@@ -136,8 +136,6 @@ static __always_inline void drive_sample(struct worker *worker, const struct sam
 	if (!plain && worker->plan->screens && !iter_screen(&iter))
 		return;
 	do {
-		if (iterator->weigh)
-			iterator->weigh(&iter);
 		if (!iter_begin(&iter, time, plain))
 			continue;
 		if (iterator->prepare)

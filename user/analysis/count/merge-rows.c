@@ -31,7 +31,6 @@ static u32 add_row(struct merge *merge, struct merged_rows *merged, const struct
 	count_add(&sum->self, counts->self[row]);
 	count_add(&sum->children,
 		  (plan->iterator == MODE_CUMULATIVE ? counts->children : counts->self)[row]);
-	sum->levels = levels_merge(sum->levels, counts->levels[row]);
 	count_add(&merge->report->histograms.items[(u32)words[0]].shown, counts->self[row]);
 	if (counts->values && counts->values[row].count) {
 		sum->value = sum->value ?: xcalloc(1, sizeof(*sum->value));
@@ -71,7 +70,7 @@ static void add_label(struct merge *merge, const struct histogram *histogram, st
 }
 
 static void add_cells(struct merge *merge, const struct histogram *histogram, struct row *row,
-		      const u64 *words, struct levels levels, struct buffer *text)
+		      const u64 *words, struct buffer *text)
 {
 	const struct plan *plan = merge->plan;
 	struct arena *arena = &merge->catalog->arena;
@@ -90,7 +89,7 @@ static void add_cells(struct merge *merge, const struct histogram *histogram, st
 		row->cells[i].text = cell_text(merge, key, word, text);
 		if (key->flags & KEY_SYMBOL)
 			row->cells[i].level =
-				(char)(key->flags & KEY_FROM ? levels.from : levels.at);
+				(char)(words[0] >> KEY_LEVEL_SHIFT(key->flags & KEY_FROM) & 0x7f);
 		if (key->flags & (KEY_NUMBER | KEY_LABELLED))
 			add_label(merge, histogram, row, i, word);
 	}
@@ -119,7 +118,7 @@ static u32 publish_row(struct merge *merge, const u64 *words, const struct row_s
 		value_free(sum->value);
 		return NO_INDEX;
 	}
-	add_cells(merge, histogram, &row, words, sum->levels, text);
+	add_cells(merge, histogram, &row, words, text);
 	vec_push(&histogram->rows, row);
 	return histogram->rows.len - 1;
 }

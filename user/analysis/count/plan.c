@@ -189,9 +189,10 @@ static void settle_shortcuts(struct plan *plan)
 	plan->ignores_addresses =
 		one_row && !plan->follows_stacks && plan->mode != MODE_BRANCH && !needs_address;
 	plan->skips_hidden = plan->mode != MODE_BRANCH && !query->hide_unresolved;
-	plan->plain = !plan->screens && !plan->reads_chains && !needs_address && !plan->own_flags &&
-		      !(plan->scopes >> SCOPE_SAMPLE & 1) && !plan->keeps_values &&
-		      !plan->ignores_addresses;
+	plan->reweighs = query->value || plan->mode == MODE_MEM;
+	plan->plain = !plan->reweighs && !plan->screens && !plan->reads_chains && !needs_address &&
+		      !plan->own_flags && !(plan->scopes >> SCOPE_SAMPLE & 1) &&
+		      !plan->keeps_values && !plan->ignores_addresses;
 }
 
 int plan_settle(struct plan *plan, const struct keyed_events *events, bool all_branch,

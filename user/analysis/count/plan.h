@@ -32,6 +32,8 @@ struct plan {
 	bool ignores_addresses;
 	/* A sample of a thread that a filter hides only adds to the total. */
 	bool skips_hidden;
+	/* Some samples may weigh other than their period. */
+	bool reweighs;
 	/* --value, --worst or query.first. */
 	bool keeps_values;
 	/* A sample's thread and address are all that matter. */

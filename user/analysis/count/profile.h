@@ -6,6 +6,7 @@
 #ifndef PROFRING_ANALYSIS_COUNT_PROFILE_H
 #define PROFRING_ANALYSIS_COUNT_PROFILE_H
 
+#include "analysis/count/timeline.h"
 #include "analysis/model/report.h"
 
 struct profile_options {
@@ -62,5 +63,6 @@ bool query_needs_names(const struct query *query);
  * Return: a report for report_free(), or NULL.
  */
 struct report *profile_ask(struct profile *profile, const struct query *query, struct error *err);
+void report_free(struct report *report);
 
 #endif

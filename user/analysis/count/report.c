@@ -4,6 +4,7 @@
 #include "analysis/model/feed.h"
 #include "analysis/count/histograms.h"
 #include "analysis/count/values.h"
+#include "analysis/count/weight.h"
 
 /* A wait is cut at every step of the time key, so the steps bound the work. */
 #define MAX_WAIT_STEPS 1000000
@@ -111,7 +112,9 @@ static struct histogram *add_job_event(struct report_ctx *ctx, const struct keye
 {
 	const struct plan *plan = &ctx->plan;
 	const struct event_filter *filter = &plan->filter.by_event.items[ctx->job.events.len];
-	struct job_event event = { NO_INDEX, filter->wait, keyed->format, NULL };
+	struct job_event event = { .histogram = NO_INDEX,
+				   .wait = filter->wait,
+				   .format = keyed->format };
 
 	if (!filter->dropped)
 		event.histogram =
@@ -123,6 +126,9 @@ static struct histogram *add_job_event(struct report_ctx *ctx, const struct keye
 			event.fields[i] = key_field(&plan->keys[i], keyed->format);
 		event.fields[plan->nr_keys] = key_field(&plan->value, keyed->format);
 	}
+	event.weighs_value = weighs_value(plan, key_field(&plan->value, keyed->format));
+	if (!filter->dropped)
+		ctx->report.histograms.items[event.histogram].weighs_value |= event.weighs_value;
 	vec_push(&ctx->job.events, event);
 	ctx->job.nr_histograms = ctx->report.histograms.len;
 	return filter->dropped ? NULL : &ctx->report.histograms.items[event.histogram];
@@ -300,6 +306,8 @@ static void add_warnings(struct report_ctx *ctx)
 	vec_for_each(text, loaded)
 		warnings_add(warnings, "%s", *text);
 	pthread_mutex_unlock(&loaded->lock);
+	vec_for_each(histogram, &ctx->report.histograms)
+		weights_check(&ctx->report, histogram);
 	if (shows_nothing(ctx))
 		explain_nothing(ctx);
 	/* Workers warn in the order that they come upon things. */

@@ -93,6 +93,7 @@ static inline bool comes_before(const struct rank *a, const struct rank *b,
 				const struct merged_rows *merged)
 {
 	size_t last = merged->key_size / sizeof(u64) - 1;
+	const u64 *x, *y;
 
 	if (a->children != b->children)
 		return a->children > b->children;
@@ -100,11 +101,11 @@ static inline bool comes_before(const struct rank *a, const struct rank *b,
 		return a->self > b->self;
 	if (a->prefix != b->prefix)
 		return a->prefix < b->prefix;
-	/* Two rows differ in some word, so only texts get past this. */
 	if (a->last != b->last)
 		return a->last < b->last;
-	return order_texts(merged_key(merged, a->index)[last], merged_key(merged, b->index)[last]) <
-	       0;
+	x = merged_key(merged, a->index);
+	y = merged_key(merged, b->index);
+	return (order_texts(x[last], y[last]) ?: compare(x[0], y[0])) < 0;
 }
 
 /* One pass of a merge sort: each task merges two runs of @width from @from into @to. */
@@ -184,11 +185,14 @@ static void order_by_weight(const struct merged_rows *merged, const struct plan 
 	for (u32 i = 0; i < count; i++) {
 		const struct row_sum *sum = &merged->sums.items[i];
 		const u64 *key = merged_key(merged, i);
+		u64 prefix[1 + MAX_KEYS];
 
+		memcpy(prefix, key, prefixes.rows.key_size);
+		prefix[0] &= ~KEY_LEVELS;
 		ranks[i] = (struct rank){
 			.children = sum->children.period,
 			.self = sum->self.period,
-			.prefix = table_intern(&prefixes.rows.keys, key, prefixes.rows.key_size),
+			.prefix = table_intern(&prefixes.rows.keys, prefix, prefixes.rows.key_size),
 			.index = i,
 		};
 		if (last && plan->keys[last - 1].flags & KEY_NUMBER)
@@ -227,13 +231,16 @@ static void order_by_range(const struct merged_rows *merged, const struct plan *
 	struct range_rank *ranks = xcalloc(count, sizeof(*ranks));
 	u64 *weights = xcalloc(count, sizeof(*weights));
 	struct table groups = {};
+	u64 levels = 0;
 
+	for (size_t i = 0; i < column; i++)
+		levels |= plan->keys[i].flags & KEY_SYMBOL ? KEY_LEVELS : 0;
 	for (u32 i = 0; i < count; i++) {
 		const u64 *key = merged_key(merged, order[i]);
 		u64 prefix[1 + MAX_KEYS];
 
 		memcpy(prefix, key, size);
-		prefix[0] &= KEY_MISSING(column) - 1;
+		prefix[0] &= (KEY_MISSING(column) - 1) | levels;
 		ranks[i] = (struct range_rank){
 			.range = unsigned_number(&plan->keys[column], key[1 + column]),
 			.group = table_intern(&groups, prefix, size),

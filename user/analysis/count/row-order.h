@@ -8,7 +8,6 @@
 struct row_sum {
 	struct count children, self;
 	struct sketch *value;
-	struct levels levels;
 };
 
 /* The keys are as a worker's, but each word is a string, an address or a number. */

@@ -4,7 +4,7 @@
 #define PROFRING_ANALYSIS_COUNT_SCAN_H
 
 #include "analysis/count/profile.h"
-#include "analysis/model/throttle.h"
+#include "analysis/count/throttle.h"
 #include "decode/trace/fields.h"
 #include "decode/perf/processes.h"
 #include "decode/input/survey.h"

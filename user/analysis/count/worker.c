@@ -10,7 +10,6 @@ static void grow_counts(struct row_counts *counts, bool values)
 	counts->self = xrealloc(counts->self, counts->room, sizeof(*counts->self));
 	counts->children = xrealloc(counts->children, counts->room, sizeof(*counts->children));
 	counts->open = xrealloc(counts->open, counts->room, sizeof(*counts->open));
-	counts->levels = xrealloc(counts->levels, counts->room, sizeof(*counts->levels));
 	if (values)
 		counts->values = xrealloc(counts->values, counts->room, sizeof(*counts->values));
 }
@@ -23,7 +22,6 @@ static __noinline u32 start_row(struct worker *worker, u32 row)
 		grow_counts(counts, worker->plan->query->value);
 	counts->self[row] = counts->children[row] = (struct count){};
 	counts->open[row] = false;
-	counts->levels[row] = (struct levels){};
 	if (counts->values)
 		counts->values[row] = (struct sketch){};
 	return row;
@@ -104,7 +102,6 @@ void worker_free_rows(struct worker *worker)
 	free(counts->self);
 	free(counts->children);
 	free(counts->open);
-	free(counts->levels);
 	free(counts->values);
 	*counts = (struct row_counts){};
 }
@@ -209,8 +206,6 @@ u32 worker_row_of(struct worker *worker, u32 context, const struct addr_location
 	struct entry *entry = &worker->entry;
 	const struct plan *plan = worker->plan;
 	u64 *words = worker->words;
-	struct levels *levels;
-	u32 row;
 
 	memcpy(words, worker_context(worker, context), worker->key_size);
 	if (words[0] & KEY_HIDDEN || at->site->hidden)
@@ -219,12 +214,14 @@ u32 worker_row_of(struct worker *worker, u32 context, const struct addr_location
 	entry->from = from;
 	entry->branch = branch;
 	for (size_t i = 0; i < plan->nr_keys; i++) {
-		if (plan->keys[i].scope > SCOPE_SAMPLE)
-			key_word(&plan->keys[i], entry, &words[1 + i]);
+		const struct key *key = &plan->keys[i];
+		bool of_source = key->flags & KEY_FROM;
+
+		if (key->scope > SCOPE_SAMPLE)
+			key_word(key, entry, &words[1 + i]);
+		if (key->flags & KEY_SYMBOL)
+			words[0] |= (u64)(of_source ? from : at)->site->site.level
+				    << KEY_LEVEL_SHIFT(of_source);
 	}
-	row = intern_row(worker, words);
-	levels = &worker->counts.levels[row];
-	*levels = levels_merge(
-		*levels, (struct levels){ at->site->site.level, (from ?: at)->site->site.level });
-	return row;
+	return intern_row(worker, words);
 }

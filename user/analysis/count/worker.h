@@ -13,7 +13,7 @@
 
 #include "analysis/count/plan.h"
 #include "analysis/count/scan.h"
-#include "analysis/model/sketch.h"
+#include "base/sketch.h"
 #include "decode/input/batch.h"
 #include "decode/perf/group.h"
 #include "resolve/resolver.h"
@@ -22,7 +22,7 @@
 struct job_event {
 	/* NO_INDEX if a filter drops the event. */
 	u32 histogram;
-	bool wait;
+	bool wait, weighs_value;
 	const struct event_format *format;
 	/* The field of each key and then that of --value; NULL for an event with no format. */
 	const struct field **fields;
@@ -51,6 +51,9 @@ struct job {
  */
 #define KEY_HIDDEN (1ULL << 32)
 #define KEY_MISSING(column) (1ULL << (33 + (column)))
+/* Where a row keeps the cell.level of its symbol, or with @from of a branch's source. */
+#define KEY_LEVEL_SHIFT(from) (33 + MAX_KEYS + ((from) ? 7 : 0))
+#define KEY_LEVELS (U64_MAX << KEY_LEVEL_SHIFT(false))
 
 /*
  * By row. Counting waits on memory more than anything, so what it touches is packed apart from
@@ -60,20 +63,10 @@ struct row_counts {
 	struct count *self, *children;
 	/* The cumulative iterator has the row open. */
 	bool *open;
-	/* The cell.level of the row's own symbol, and of a branch's source. */
-	struct levels {
-		u8 at, from;
-	} * levels;
 	/* Only under --value. */
 	struct sketch *values;
 	size_t room;
 };
-
-/* Symbols of one name but of different levels may share a row. The order of merging is immaterial. */
-static inline struct levels levels_merge(struct levels a, struct levels b)
-{
-	return (struct levels){ max(a.at, b.at), max(a.from, b.from) };
-}
 
 /* Takes what the filters reject, so that counting needs no test. */
 #define HIDDEN_ROW 0

@@ -23,7 +23,7 @@ struct annotator {
 	TABLE(struct inlined_name) names;
 };
 
-/* The hits of one real function. */
+/* The hits of one symbol. */
 struct hits {
 	const struct site *site;
 	const struct hit *next, *end;
@@ -216,6 +216,12 @@ static bool is_named(const struct site *site, const char *name)
 	return site->symbol && (!strcmp(site->sym, name) || !strcmp(site->symbol->name, name));
 }
 
+static bool is_in_same_object(const struct annotator *annotator, const struct site *a,
+			      const struct site *b)
+{
+	return a->level == b->level && (annotator->options->any_object || a->dso == b->dso);
+}
+
 static int heaviest_first(const void *left, const void *right)
 {
 	const struct annotation *a = left, *b = right;
@@ -225,20 +231,24 @@ static int heaviest_first(const void *left, const void *right)
 	return compare(b->total.period, a->total.period) ?: compare(a->site, b->site);
 }
 
-/* Returns a new annotation, or the one that already has other inlined copies in the object. */
+/* Returns a new annotation, or the one that has namesakes or other inlined copies in the object. */
 static struct annotation *annotation_for(struct annotator *annotator,
 					 const struct histogram *histogram, const struct site *site,
 					 bool inlined)
 {
 	struct annotations *annotations = annotator->annotations;
 
-	for (size_t i = annotations->len; inlined && i--;) {
+	for (size_t i = annotations->len; i--;) {
 		struct annotation *known = &annotations->items[i];
 
 		if (known->histogram != histogram)
 			break;
-		if (known->inlined && known->site->object == site->object)
+		if (known->inlined == inlined && is_in_same_object(annotator, known->site, site) &&
+		    (inlined || !function_order(known->site, site)))
 			return known;
+		/* Namesakes come one after another. */
+		if (!annotator->options->symbol)
+			break;
 	}
 	vec_push(annotations,
 		 (struct annotation){ .histogram = histogram,
@@ -248,36 +258,43 @@ static struct annotation *annotation_for(struct annotator *annotator,
 	return vec_last(annotations);
 }
 
-static void annotate_function(struct annotator *annotator, const struct histogram *histogram,
-			      struct hits hits)
+static void annotate_symbol(struct annotator *annotator, const struct histogram *histogram,
+			    struct hits hits)
 {
-	const struct annotation_options *options = annotator->options;
-	bool inlined = options->symbol && !is_named(hits.site, options->symbol), found = !inlined;
-	u64 period = 0;
+	const char *wanted = annotator->options->symbol;
+	bool inlined = wanted && !is_named(hits.site, wanted), found = !inlined;
 
-	for (const struct hit *hit = hits.next; hit < hits.end; hit++) {
-		found = found || is_inlined_at(annotator, hits.site->object, hit->addr);
-		period += hit->count.period;
-	}
-	if (found &&
-	    (options->symbol || percent(period, histogram->total.period) >= options->percent_limit))
+	for (const struct hit *hit = hits.next; !found && hit < hits.end; hit++)
+		found = is_inlined_at(annotator, hits.site->object, hit->addr);
+	if (found)
 		list_instructions(annotator,
 				  annotation_for(annotator, histogram, hits.site, inlined), hits);
 }
 
-static void annotate_event(struct annotator *annotator, const struct histogram *histogram)
+/* Takes the hits of one function, which may have several symbols, from @hit on. Returns the rest. */
+static const struct hit *annotate_function(struct annotator *annotator,
+					   const struct histogram *histogram, const struct hit *hit)
 {
-	const struct hit *all = histogram->hits.items;
+	const struct site *sites = annotator->report->sites.items, *first = &sites[hit->site];
+	const struct annotation_options *options = annotator->options;
+	const struct hit *end = hit;
+	u64 period = 0;
 
-	for (size_t first = 0, end = 0; first < histogram->hits.len; first = end) {
-		const struct site *site = &annotator->report->sites.items[all[first].site];
+	for (; end <= vec_last(&histogram->hits) && !function_order(first, &sites[end->site]) &&
+	       is_in_same_object(annotator, first, &sites[end->site]);
+	     end++)
+		period += end->count.period;
+	if (!options->symbol && percent(period, histogram->total.period) < options->percent_limit)
+		return end;
+	while (hit < end) {
+		struct hits hits = { &sites[hit->site], hit, hit };
 
-		while (end < histogram->hits.len && all[end].site == all[first].site)
-			end++;
-		if (site->symbol)
-			annotate_function(annotator, histogram,
-					  (struct hits){ site, all + first, all + end });
+		while (hit < end && hit->site == hits.next->site)
+			hits.end = ++hit;
+		if (hits.site->symbol)
+			annotate_symbol(annotator, histogram, hits);
 	}
+	return end;
 }
 
 static int nothing_to_annotate(const struct report *report, const char *name, struct error *err)
@@ -300,8 +317,12 @@ int annotations_build(struct annotations *annotations, const struct report *repo
 {
 	struct annotator annotator = { report, options, warnings, .annotations = annotations };
 
-	vec_for_each(histogram, &report->histograms)
-		annotate_event(&annotator, histogram);
+	vec_for_each(histogram, &report->histograms) {
+		const struct hit *hit = histogram->hits.items;
+
+		while (hit && hit < histogram->hits.items + histogram->hits.len)
+			hit = annotate_function(&annotator, histogram, hit);
+	}
 	table_free(&annotator.names);
 	vec_for_each(annotation, annotations)
 		read_sources(annotation, warnings);

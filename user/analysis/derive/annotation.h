@@ -3,7 +3,7 @@
 #ifndef PROFRING_ANALYSIS_DERIVE_ANNOTATION_H
 #define PROFRING_ANALYSIS_DERIVE_ANNOTATION_H
 
-#include "analysis/model/report.h"
+#include "analysis/model/function.h"
 #include "base/strings.h"
 
 struct source_line {
@@ -33,7 +33,7 @@ struct instruction {
 
 struct annotation {
 	const struct histogram *histogram;
-	/* For an inlined function, the first of the functions that have a copy of it with samples. */
+	/* The first of the function's symbols; if it is inlined, the first that has a copy of it. */
 	const struct site *site;
 	const char *name;
 	bool inlined;
@@ -54,6 +54,8 @@ struct annotation_options {
 	const char *symbol;
 	/* With no @symbol, functions below this share of their event are left out. */
 	double percent_limit;
+	/* Namesakes in different objects are one function too. */
+	bool any_object;
 	bool intel_syntax;
 };
 
@@ -61,7 +63,8 @@ struct annotation_options {
  * annotations_build() - annotate the functions that @options name
  * @report: gathered with GATHER_ADDRESSES
  *
- * Each event has its own, heaviest first. All of an object's inlined copies of a function are one.
+ * Each event has its own, heaviest first. An object's namesakes are one annotation, and so are
+ * all its inlined copies of a function.
  *
  * Return: 0, or a negative errno if there is none.
  */

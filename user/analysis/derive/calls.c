@@ -98,7 +98,7 @@ void call_free(struct call *call)
 }
 
 void neighbours_find(struct neighbours *found, const struct report *report,
-		     const struct histogram *histogram, const char *sym, const char *dso)
+		     const struct histogram *histogram, struct function_name function)
 {
 	const struct node *nodes = histogram->nodes.items;
 	struct call_table callers = { report, nodes, {} }, callees = callers;
@@ -107,8 +107,7 @@ void neighbours_find(struct neighbours *found, const struct report *report,
 
 	*found = (struct neighbours){};
 	vec_for_each(site, &report->sites)
-		chosen[site - report->sites.items] =
-			!strcmp(site->sym, sym) && (!dso || !strcmp(site->dso, dso));
+		chosen[site - report->sites.items] = !site_order(site, function);
 	for (u32 i = 0; i < histogram->nodes.len; i++) {
 		u32 parent = nodes[i].parent;
 

@@ -3,7 +3,7 @@
 #ifndef PROFRING_ANALYSIS_DERIVE_CALLS_H
 #define PROFRING_ANALYSIS_DERIVE_CALLS_H
 
-#include "analysis/model/report.h"
+#include "analysis/model/function.h"
 
 struct call;
 
@@ -42,9 +42,8 @@ struct calls *call_callees(const struct report *report, const struct histogram *
 			   struct call *call);
 void call_free(struct call *call);
 
-/* Around the functions named @sym, in the object @dso or, if that is NULL, in any. */
 void neighbours_find(struct neighbours *found, const struct report *report,
-		     const struct histogram *histogram, const char *sym, const char *dso);
+		     const struct histogram *histogram, struct function_name function);
 void neighbours_free(struct neighbours *found);
 
 #endif

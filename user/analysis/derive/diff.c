@@ -52,21 +52,30 @@ static double noise_limit(size_t functions)
 	return limit;
 }
 
-/* The pooled test for two proportions, with the continuity correction that small counts need. */
+/*
+ * The pooled test for two proportions, with the continuity correction that small counts need. A
+ * share is of the weight, so a row whose samples are heavier than the rest has more noise.
+ */
 static void judge(struct change *change, const struct comparison *comparison)
 {
-	u64 old = comparison->old->total.samples, new = comparison->new->total.samples;
-	double pooled, scale = 1 / (double)old + 1 / (double)new;
+	struct count old = comparison->old->total, new = comparison->new->total;
+	double all = (double)(old.samples + new.samples), own, pooled, scale;
 
 	/* Under --children, rows that were merged may have counted a sample twice. */
-	change->old_samples = min(change->old_samples, old);
-	change->new_samples = min(change->new_samples, new);
-	pooled = (double)(change->old_samples + change->new_samples) / (double)(old + new);
-	change->old_share = percent(change->old_samples, old);
-	change->new_share = percent(change->new_samples, new);
+	change->old.samples = min(change->old.samples, old.samples);
+	change->new.samples = min(change->new.samples, new.samples);
+	change->old_share = percent(min(change->old.period, old.period), old.period);
+	change->new_share = percent(min(change->new.period, new.period), new.period);
 	change->points = change->new_share - change->old_share;
-	change->noise = fabs(change->points) / 100 - scale / 2 <=
-			comparison->noise_limit * sqrt(pooled * (1 - pooled) * scale);
+
+	own = (double)(change->old.samples + change->new.samples);
+	pooled = (change->old_share * (double)old.samples +
+		  change->new_share * (double)new.samples) /
+		 100 / all;
+	scale = (1 / (double)old.samples + 1 / (double)new.samples) * pooled * (1 - pooled) * all *
+		(1 / fmax(own, 1) + 1 / fmax(all - own, 1));
+	change->noise = !(fabs(change->points) / 100 - scale / 2 >
+			  comparison->noise_limit * sqrt(pooled * (1 - pooled) * scale));
 }
 
 static int rank(const struct change *change)
@@ -92,9 +101,9 @@ static void add_comparison(struct comparer *comparer, const struct histogram *ol
 	size_t kept = 0;
 
 	vec_for_each(row, &new->rows)
-		match(comparer, &matcher, &comparison, row)->new_samples += row->children.samples;
+		count_add(&match(comparer, &matcher, &comparison, row)->new, row->children);
 	vec_for_each(row, &old->rows)
-		match(comparer, &matcher, &comparison, row)->old_samples += row->children.samples;
+		count_add(&match(comparer, &matcher, &comparison, row)->old, row->children);
 	comparison.noise_limit = noise_limit(comparison.changes.len);
 	vec_for_each(change, &comparison.changes) {
 		judge(change, &comparison);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Two reports compared by name: how each function's share of the samples has changed. */
+/* Two reports compared by name: how each function's share of the weight has changed. */
 #ifndef PROFRING_ANALYSIS_DERIVE_DIFF_H
 #define PROFRING_ANALYSIS_DERIVE_DIFF_H
 
@@ -8,7 +8,7 @@
 struct change {
 	/* One for each column, and then one with no text. */
 	const struct cell *cells;
-	u64 old_samples, new_samples;
+	struct count old, new;
 	/* Percentages, and the second less the first. */
 	double old_share, new_share, points;
 	/* Sampling alone could explain it. */

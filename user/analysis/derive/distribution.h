@@ -4,7 +4,7 @@
 #define PROFRING_ANALYSIS_DERIVE_DISTRIBUTION_H
 
 #include "analysis/count/profile.h"
-#include "analysis/model/sketch.h"
+#include "base/sketch.h"
 #include "base/strings.h"
 
 /* The samples whose values lie from @low to @high, both included. */

@@ -2,7 +2,7 @@
 #include "analysis/derive/hierarchy.h"
 
 #include "analysis/derive/row-match.h"
-#include "analysis/model/sketch.h"
+#include "base/sketch.h"
 
 struct hierarchy_order {
 	const struct report *report;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/derive/paths.h"
 
+#include "analysis/model/function.h"
 #include "base/percent.h"
 
 /* Steps lie all over the tree, so their nodes are fetched this many early. */
@@ -62,8 +63,7 @@ static bool read_alike(const struct report *report, const struct site *a, const 
 {
 	if (report->query.gather & GATHER_FRAME_ADDRESSES && a->addr != b->addr)
 		return false;
-	return a->line == b->line && !strcmp(a->sym, b->sym) &&
-	       !strcmp(a->file ?: "", b->file ?: "");
+	return a->line == b->line && !function_order(a, b) && !strcmp(a->file ?: "", b->file ?: "");
 }
 
 struct paths *paths_new(const struct report *report, const struct histogram *histogram,

@@ -14,7 +14,7 @@ u32 row_match(struct row_matcher *matcher, u32 scope, const struct cell *cells, 
 	for (size_t i = 0; i < count; i++) {
 		buffer_putc(text, ',');
 		buffer_decimal(text, strlen(cells[i].text));
-		buffer_putc(text, ',');
+		buffer_putc(text, cells[i].level ?: ',');
 		buffer_puts(text, cells[i].text);
 	}
 	name = strings_addn(&matcher->pool, text->items, text->len);
@@ -41,6 +41,32 @@ const char *lasting_name(const struct site *site, struct strings *pool)
 	if (!cell_is_unnamed(&(struct cell){ .text = site->sym, .level = '.' }) || site->symbol)
 		return strings_add(pool, site->sym);
 	return *dso == '[' ? strings_add(pool, dso) : strings_addf(pool, "[%s]", dso);
+}
+
+static int by_function(const void *function, const void *site)
+{
+	return -site_order(site, *(const struct function_name *)function);
+}
+
+const struct site *function_site(const struct report *report, struct function_name function)
+{
+	const struct site *sites = report->sites.items, *site;
+
+	site = sites ? bsearch(&function, sites, report->sites.len, sizeof(*site), by_function) :
+		       NULL;
+	while (site > sites && !site_order(site - 1, function))
+		site--;
+	return site;
+}
+
+const char *marked_name(const struct report *report, const struct site *site, const char *name,
+			struct strings *pool)
+{
+	struct function_name namesake = { .sym = site->sym, .level = '.' };
+
+	if (!site->symbol || site->level == '.' || !function_site(report, namesake))
+		return name;
+	return strings_addf(pool, "%s_[%c]", site->sym, site->level);
 }
 
 bool cell_is_unnamed(const struct cell *cell)

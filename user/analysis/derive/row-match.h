@@ -3,7 +3,7 @@
 #ifndef PROFRING_ANALYSIS_DERIVE_ROW_MATCH_H
 #define PROFRING_ANALYSIS_DERIVE_ROW_MATCH_H
 
-#include "analysis/model/report.h"
+#include "analysis/model/function.h"
 #include "base/strings.h"
 
 struct row_name {
@@ -25,7 +25,17 @@ void row_matcher_free(struct row_matcher *matcher);
 const char *lasting_dso(const char *dso);
 const char *lasting_name(const struct site *site, struct strings *pool);
 
-/* Likewise for a row's cell, where a bare address becomes "[unknown]". */
+/* The first of @function's sites in @report, or NULL. */
+const struct site *function_site(const struct report *report, struct function_name function);
+
+/*
+ * For formats that know a function by its name alone: @name, which is @site's; or "NAME_[k]" if
+ * @site is the kernel's and @report has a program's function of that name.
+ */
+const char *marked_name(const struct report *report, const struct site *site, const char *name,
+			struct strings *pool);
+
+/* As lasting_name(), for a row's cell, where a bare address becomes "[unknown]". */
 struct cell lasting_cell(struct cell cell);
 
 bool cell_is_unnamed(const struct cell *cell);

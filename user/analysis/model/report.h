@@ -9,7 +9,7 @@
 #include "analysis/model/timeline.h"
 #include "base/parse.h"
 #include "decode/perf/loss.h"
-#include "resolve/cut.h"
+#include "resolve/unwind/cut.h"
 #include "resolve/objects/objects.h"
 
 #define MAX_KEYS 16
@@ -84,7 +84,7 @@ struct query {
 	/* 0 is RESOLVER_MAX_STACK. */
 	u32 max_stack;
 
-	/* A numeric field, "period" or "weight", for row.value. */
+	/* A numeric field, "period" or "weight": what each sample weighs, and row.value. */
 	const char *value;
 	/* How many samples to keep in histogram.worst: by @value, or without one by period. */
 	u32 worst;
@@ -126,6 +126,10 @@ struct site {
 	u8 cut;
 };
 
+/*
+ * Some samples and their weight, by which every view ranks and sums. As perf does, we keep the
+ * weight in @period whatever it is of: see analysis/count/weight.h.
+ */
 struct count {
 	u64 samples, period;
 };
@@ -252,8 +256,7 @@ struct histogram {
 	VEC(const struct event_format *) formats;
 	/*
 	 * Samples that passed -C, --time, --filter and -U, which percentages are of; as in perf,
-	 * other filters only hide rows. In MODE_BRANCH it counts branches, and in MODE_MEM @period is
-	 * weight.
+	 * other filters only hide rows. In MODE_BRANCH it counts branches.
 	 */
 	struct count total;
 	/* The part of @total that no filter hides. */
@@ -266,6 +269,8 @@ struct histogram {
 	/* Of query.value over @shown, or NULL; and whether the values are signed. */
 	const struct sketch *value;
 	bool value_signed;
+	/* The samples weigh their query.value, and not their period. */
+	bool weighs_value;
 	/* Highest first; and the earliest samples, of an event with fields, in time order. */
 	struct sample_list worst, first;
 	/* Heaviest first, but see column.ranges. */
@@ -304,7 +309,7 @@ struct report {
 	VEC(struct column) columns;
 	/* One for each event, in file order. */
 	VEC(struct histogram) histograms;
-	/* By sym, then dso. Only with GATHER_STACKS or GATHER_ADDRESSES. */
+	/* In function_order(), then by dso. Only with GATHER_STACKS or GATHER_ADDRESSES. */
 	VEC(struct site) sites;
 	/* By host, comm, pid and tid. Only with GATHER_STACKS. */
 	VEC(struct task) tasks;
@@ -324,7 +329,5 @@ struct report {
 	/* Of the inputs and of names. Loss and @unnamed are for the renderer to put in words. */
 	struct warnings warnings;
 };
-
-void report_free(struct report *report);
 
 #endif

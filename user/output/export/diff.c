@@ -10,8 +10,10 @@ static void put_json_change(struct view *view, const struct change *change)
 	json_key(out, NULL);
 	buffer_puts(out, "\n{");
 	json_cells(out, view->report, change->cells);
-	json_number(out, "samples", change->new_samples);
-	json_number(out, "old_samples", change->old_samples);
+	json_number(out, "samples", change->new.samples);
+	json_number(out, "old_samples", change->old.samples);
+	json_number(out, "period", change->new.period);
+	json_number(out, "old_period", change->old.period);
 	json_real(out, "percent", change->new_share);
 	json_real(out, "old_percent", change->old_share);
 	json_real(out, "change", change->points);
@@ -32,6 +34,7 @@ int render_diff_json(struct view *view, struct error *err __maybe_unused)
 	vec_for_each(comparison, &view->diff->comparisons) {
 		json_begin_event(out, comparison->new);
 		json_number(out, "old_samples", comparison->old->total.samples);
+		json_number(out, "old_period", comparison->old->total.period);
 		json_open(out, "rows", '[');
 		vec_for_each(change, &comparison->changes)
 			put_json_change(view, change);
@@ -56,8 +59,8 @@ int render_diff_csv(struct view *view, struct error *err __maybe_unused)
 		vec_for_each(change, &comparison->changes) {
 			escape_csv(out, comparison->new->event->name);
 			csv_put_cells(view, change->cells);
-			buffer_printf(out, ",%llu,%llu,%.2f,%.2f,%.2f,%s\n", change->old_samples,
-				      change->new_samples, change->old_share, change->new_share,
+			buffer_printf(out, ",%llu,%llu,%.2f,%.2f,%.2f,%s\n", change->old.samples,
+				      change->new.samples, change->old_share, change->new_share,
 				      change->points, change_verdict(change));
 			view_drain(view);
 		}

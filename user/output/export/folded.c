@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A line for each distinct stack, as flame graph tools read them. */
+#include "decode/perf/waits.h"
 #include "output/export/export.h"
 #include "output/text/terminal.h"
 
@@ -22,6 +23,7 @@ struct folder {
 	struct strings names;
 	TABLE(struct folded_frame) frames;
 	struct buffer scratch;
+	bool by_samples;
 };
 
 static const char *pool_name(struct folder *folder, const char *name)
@@ -60,9 +62,13 @@ static void add_stacks(struct folder *folder, const struct report *report,
 
 	for (size_t i = 0; i < report->sites.len; i++) {
 		const struct site *site = &report->sites.items[i];
+		const char *name = comparing ? lasting_name(site, &folder->names) : site->sym;
 
-		names[i] = pool_name(folder,
-				     comparing ? lasting_name(site, &folder->names) : site->sym);
+		name = marked_name(folder->view->report, site, name, &folder->names);
+		if (comparing)
+			name = marked_name(folder->view->diff->baseline, site, name,
+					   &folder->names);
+		names[i] = pool_name(folder, name);
 	}
 	for (size_t i = 0; i < histogram->nodes.len; i++) {
 		const struct node *node = &histogram->nodes.items[i];
@@ -73,7 +79,7 @@ static void add_stacks(struct folder *folder, const struct report *report,
 			frame_of[i] = add_frame(
 				folder, 0, pool_name(folder, report->tasks.items[node->what].comm));
 		folder->frames.items[frame_of[i]].counts[is_new] +=
-			folder->view->options->show_period ? node->self.period : node->self.samples;
+			folder->by_samples ? node->self.samples : node->self.period;
 	}
 	free(frame_of);
 	free(names);
@@ -113,6 +119,17 @@ static void put_frames(struct view *view, const struct folded_frame *frames)
 	vec_free(&path);
 }
 
+/* The period of every sample, if all stacks agree on one; else 0. */
+static u64 even_period(const struct histogram *histogram)
+{
+	u64 period = histogram->total.period / histogram->total.samples;
+
+	vec_for_each(node, &histogram->nodes)
+		if (node->self.period != period * node->self.samples)
+			return 0;
+	return period;
+}
+
 /* The format has room for one event: the first with samples. */
 static const struct histogram *choose_event(struct view *view)
 {
@@ -128,9 +145,20 @@ static const struct histogram *choose_event(struct view *view)
 		warnings_add(&view->warnings,
 			     "showing only %s; choose another event, such as %s, with --event",
 			     first->event->name, other->event->name);
-	if (first && !view->options->show_period)
-		view_counts_samples(view, first, "--show-total-period gives nanoseconds");
 	return first;
+}
+
+/* Where all samples have one period, their number gives the same shares, and is easier to read. */
+static bool counts_samples(const struct view *view, const struct histogram *histogram)
+{
+	u64 period = even_period(histogram);
+
+	if (view->options->show_period || view->options->show_samples)
+		return !view->options->show_period;
+	if (view->report->query.value || wait_kind(histogram->event) != WAIT_NONE)
+		return false;
+	return period &&
+	       (!view->diff || period == even_period(diff_find(view->diff, histogram)->old));
 }
 
 int render_folded(struct view *view, struct error *err __maybe_unused)
@@ -141,6 +169,7 @@ int render_folded(struct view *view, struct error *err __maybe_unused)
 
 	if (!histogram)
 		return 0;
+	folder.by_samples = counts_samples(view, histogram);
 	table_add(&folder.frames, &top);
 	add_stacks(&folder, view->report, histogram, true);
 	if (view->diff)

@@ -8,9 +8,14 @@
 
 void json_cells(struct buffer *out, const struct report *report, const struct cell *cells)
 {
-	vec_for_each(column, &report->columns) {
-		const char *text = cells++->text;
+	char level = '.';
 
+	vec_for_each(column, &report->columns) {
+		const char *text = cells->text;
+
+		if (!strcmp(column->key, "sym"))
+			level = cells->level;
+		cells++;
 		if (column->numeric && is_integer(text)) {
 			json_key(out, column->key);
 			buffer_puts(out, text);
@@ -18,6 +23,9 @@ void json_cells(struct buffer *out, const struct report *report, const struct ce
 			json_string(out, column->key, text);
 		}
 	}
+	/* The name alone does not tell the kernel's function from a program's. */
+	if (level != '.')
+		json_word(out, "sym_level", (char[]){ level, 0 });
 }
 
 void json_wide(struct buffer *out, const char *name, s128 value)

@@ -3,7 +3,7 @@
 #ifndef PROFRING_OUTPUT_EXPORT_JSON_H
 #define PROFRING_OUTPUT_EXPORT_JSON_H
 
-#include "analysis/model/sketch.h"
+#include "base/sketch.h"
 #include "base/json.h"
 #include "output/export/export.h"
 

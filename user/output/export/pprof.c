@@ -163,7 +163,8 @@ static void put_types(struct pprof *pprof)
 		put_type(pprof, PROFILE_SAMPLE_TYPE,
 			 type_name(pprof, first ? "" : event->name, first ? "samples" : "_samples"),
 			 "count");
-		name = type_name(pprof, first && attr_is_clock(&event->attr) ? "cpu" : event->name,
+		name = first && attr_is_clock(&event->attr) ? "cpu" : event->name;
+		name = type_name(pprof, (*each)->weighs_value ? view->report->query.value : name,
 				 "");
 		put_type(pprof, PROFILE_SAMPLE_TYPE, name, unit);
 		if (!first)
@@ -317,7 +318,8 @@ static u32 function_id(struct pprof *pprof, const struct site *site)
 	u32 known = pprof->functions.len, id;
 	const struct function *function;
 
-	key.name = string(pprof, lasting_name(site, &pprof->pool));
+	key.name = string(pprof, marked_name(pprof->view->report, site,
+					     lasting_name(site, &pprof->pool), &pprof->pool));
 	key.system_name = site->symbol ? string(pprof, site->symbol->name) : key.name;
 	key.file = string(pprof, site->file ?: "");
 	function = table_add(&pprof->functions, &key);

@@ -174,8 +174,6 @@ int render_html(struct view *view, struct error *err)
 	int ret = page_ask_records(&page, err) ?: page_ask_lines(&page, err);
 	struct report *answers[] = { page.records, page.addresses };
 
-	for (size_t i = 0; view->diff && i < view->histograms.len; i++)
-		view_counts_samples(view, view->histograms.items[i], "--fail-slower compares time");
 	if (!ret)
 		put_page(&page);
 	for (size_t i = 0; i < ARRAY_SIZE(answers); i++)

@@ -19,48 +19,56 @@ static void add_self(const struct report *report, const struct histogram *histog
 	}
 }
 
-/* The functions that are heavy enough, and have line information. */
-static void find_hot_symbols(struct page *page)
+static bool has_lines(const struct site *site)
 {
-	const struct report *report = page->view->report;
-	u64 *self = xcalloc(report->sites.len + 1, sizeof(u64));
 	struct source_frame frame;
 
-	vec_for_each(each, &page->view->histograms) {
-		add_self(report, *each, self);
-		vec_for_each(node, &(*each)->nodes) {
-			const struct site *site;
+	return site->symbol && object_source(site->object, site->addr, &frame, 1) && frame.file;
+}
 
-			if (node->parent == NO_INDEX || !self[node->what])
-				continue;
-			site = &report->sites.items[node->what];
-			if (percent(self[node->what], (*each)->total.period) >= LEAST_PERCENT &&
-			    site->symbol && object_source(site->object, site->addr, &frame, 1) &&
-			    frame.file)
-				vec_push(&page->hot_symbols, site->symbol);
-			self[node->what] = 0;
-		}
+/* Adds all symbols of each function that is heavy enough and has line information. */
+static void find_hot_symbols(struct page *page, const struct histogram *histogram)
+{
+	const struct report *report = page->view->report;
+	const struct site *sites = report->sites.items;
+	u64 *self = xcalloc(report->sites.len + 1, sizeof(u64));
+
+	add_self(report, histogram, self);
+	for (size_t first = 0, end = 0; first < report->sites.len; first = end) {
+		bool wanted = false;
+		u64 sum = 0;
+
+		while (end < report->sites.len && !function_order(&sites[first], &sites[end]))
+			sum += self[end++];
+		if (percent(sum, histogram->total.period) < LEAST_PERCENT)
+			continue;
+		for (size_t i = first; i < end; i++)
+			wanted = wanted || (self[i] && has_lines(&sites[i]));
+		for (size_t i = first; wanted && i < end; i++)
+			if (self[i] && sites[i].symbol)
+				vec_push(&page->hot_symbols, sites[i].symbol);
 	}
 	free(self);
 }
 
-/* That there is nothing to annotate is no fault here, and neither are the listing's warnings. */
+/* The page has no use for the annotation's errors and warnings: it then shows no lines. */
 int page_ask_lines(struct page *page, struct error *err)
 {
-	const struct annotation_options options = { .percent_limit = LEAST_PERCENT };
+	const struct annotation_options options = { .percent_limit = LEAST_PERCENT,
+						    .any_object = page->view->diff };
 	const struct report *report = page->view->report;
 	struct query query = report->query;
 	struct warnings warnings = {};
 	struct error none;
 
-	find_hot_symbols(page);
+	vec_for_each(each, &page->view->histograms)
+		find_hot_symbols(page, *each);
 	if (!page->hot_symbols.len)
 		return 0;
 	query.gather = GATHER_ADDRESSES;
 	query.hit_symbols = page->hot_symbols.items;
 	query.nr_hit_symbols = page->hot_symbols.len;
 	query.children = CHOICE_NO;
-	query.value = NULL;
 	query.worst = 0;
 	page->addresses = profile_ask(report->profile, &query, err);
 	if (!page->addresses)

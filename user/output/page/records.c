@@ -104,7 +104,7 @@ static void put_value(struct page *page, const struct histogram *histogram)
 
 	json_open(out, "value", '{');
 	json_string(out, "field", value_field(query, histogram));
-	json_bool(out, "nanoseconds", view_value_is_time(page->view, histogram));
+	json_bool(out, "nanoseconds", view_period_is_time(page->view, histogram));
 	json_number(out, "worst_limit", page->records->query.worst);
 	put_statistics(out, histogram->value);
 	put_buckets(out, histogram);

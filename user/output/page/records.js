@@ -78,7 +78,7 @@ function countBuckets(whole, values) {
 }
 
 // What records.c gives for the whole recording, worked out for a selection. The percentiles are
-// those of analysis/model/sketch.h.
+// those of base/sketch.h.
 function summarise(event, selection) {
 	const { field, buckets, worst_limit: limit } = event.value, { from, to } = selection;
 	const cut = (wait) => ({ ...wait, value: Math.min(wait.end, to) - Math.max(wait.start, from) });

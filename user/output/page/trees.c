@@ -9,7 +9,9 @@ static u32 add_function(struct page *page, struct page_function new)
 	bool in_any_object = page->view->diff && *new.dso;
 	struct page_function *function;
 
-	new.key.dso = in_any_object ? NULL : strings_add(&page->names, new.dso);
+	new.key.dso = strings_add(&page->names, !in_any_object		   ? new.dso :
+						strcmp(new.kind, "kernel") ? "[.]" :
+									     "[k]");
 	function = table_add(&page->functions, &new.key);
 	if (!function->kind)
 		*function = new;

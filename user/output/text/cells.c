@@ -8,32 +8,24 @@ const char *cell_title(const struct column *column)
 	return strcmp(column->key, "pid") != 0 ? column->title : "Pid:Command";
 }
 
-static const char *cell_of(const struct report *report, const struct row *row, const char *key)
+static const struct cell *cell_of(const struct report *report, const struct row *row,
+				  const char *key)
 {
 	for (size_t i = 0; i < report->columns.len; i++)
 		if (!strcmp(report->columns.items[i].key, key))
-			return row->cells[i].text;
+			return &row->cells[i];
 	return NULL;
 }
 
-/* The site of a row that has a function, or NULL. Sites are in the order of their names. */
+/* The site of a row that has a function, or NULL. */
 static const struct site *find_site(const struct report *report, const struct row *row)
 {
-	const char *sym = cell_of(report, row, "sym"), *dso = cell_of(report, row, "dso");
-	const struct site *sites = report->sites.items;
-	size_t low = 0, high = sym ? report->sites.len : 0;
+	const struct cell *sym = cell_of(report, row, "sym"), *dso = cell_of(report, row, "dso");
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if ((strcmp(sites[middle].sym, sym) ?:
-			     dso		    ? strcmp(sites[middle].dso, dso) :
-						      0) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return sym && low < report->sites.len && !strcmp(sites[low].sym, sym) ? &sites[low] : NULL;
+	return sym ? function_site(report,
+				   (struct function_name){ sym->text, dso ? dso->text : NULL,
+							   sym->level }) :
+		     NULL;
 }
 
 u64 cell_address(const struct cell_texts *texts, const struct row *row)

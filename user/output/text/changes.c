@@ -14,8 +14,8 @@ static void put_line(struct text_layout *layout, const struct change *change)
 	layout_printf(layout, NULL, "%.2f%%", change->old_share);
 	layout_printf(layout, NULL, "%.2f%%", change->new_share);
 	if (layout->view->options->show_samples) {
-		layout_decimal(layout, change->old_samples);
-		layout_decimal(layout, change->new_samples);
+		layout_decimal(layout, change->old.samples);
+		layout_decimal(layout, change->new.samples);
 	}
 	for (const struct cell *cell = change->cells; cell->text; cell++)
 		layout_name(layout, cell);
@@ -32,7 +32,7 @@ static void put_comparison(struct view *view, const struct comparison *compariso
 	put_comment(view, "%s", "");
 	put_comment(view, "Samples of event '%s': %llu old, %llu new", comparison->new->event->name,
 		    comparison->old->total.samples, comparison->new->total.samples);
-	put_comment(view, "Changes are in points of the share of samples.");
+	put_comment(view, "Changes are in points of the share that the table gives.");
 	put_comment(view, "%s", "");
 	for (size_t i = 0; i < figures; i++)
 		layout_add_figures(&layout, titles[i], strlen("+100.00"));

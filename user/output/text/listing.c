@@ -43,16 +43,19 @@ static void put_heading(struct view *view, const char *title)
 
 static void put_instructions(struct view *view, const struct annotation *annotation)
 {
-	const struct site *site = NULL;
+	const struct site *site = annotation->inlined ? NULL : annotation->site;
 	u32 line = NO_INDEX;
 
 	put_heading(view, "Instruction");
 	vec_for_each(instruction, &annotation->instructions) {
-		if (annotation->inlined && instruction->site != site) {
+		if (instruction->site != site) {
 			site = instruction->site;
 			line = NO_INDEX;
 			put_repeated(&view->text, ' ', NUMBERS_WIDTH);
-			put_rest(view, xasprintf("inlined in %s:", site->sym), NULL);
+			put_rest(view,
+				 xasprintf("%s %s:", annotation->inlined ? "inlined in" : "another",
+					   site->sym),
+				 NULL);
 		}
 		if (instruction->line != line && instruction->line != NO_INDEX) {
 			put_repeated(&view->text, ' ', NUMBERS_WIDTH);

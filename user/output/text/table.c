@@ -43,7 +43,7 @@ static size_t statistic_width(struct table_ctx *table, const struct histogram *h
 	struct statistics all = sketch_statistics(histogram->value);
 	size_t width;
 
-	if (!all.count || view_value_is_time(table->view, histogram))
+	if (!all.count || view_period_is_time(table->view, histogram))
 		return strlen("1.00ms");
 	table->scratch.len = 0;
 	put_wide(&table->scratch, all.min);
@@ -114,12 +114,10 @@ static void add_names(struct table_ctx *table, const struct output_field *field)
 	}
 }
 
-/* A bar is of time for a clock or for waits, and of the number of samples for the rest. */
+/* A bar is of the weight, but the bars of values and of spans are a histogram of their number. */
 static u64 bar_weight(const struct table_ctx *table, const struct row *row)
 {
-	bool time = event_counts_time(table->group.members->event) && !view_has_spans(table->view);
-
-	return time ? row->self.period : row->self.samples;
+	return table->view->report->query.value ? row->self.samples : row->self.period;
 }
 
 static void put_bar(struct table_ctx *table, const struct row *row)
@@ -158,7 +156,7 @@ static void put_figure(struct table_ctx *table, const struct output_field *field
 		table->scratch.len = 0;
 		if (value->count)
 			put_statistic(&table->scratch, value, field->index,
-				      view_value_is_time(table->view, histogram));
+				      view_period_is_time(table->view, histogram));
 		layout_printf(layout, NULL, "%s",
 			      value->count ? buffer_text(&table->scratch) : "-");
 	}

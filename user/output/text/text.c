@@ -19,9 +19,13 @@ static void put_totals(struct view *view, const struct histogram *members, size_
 	}
 	put_comment(view, "Samples: %llu of event%s '%s'", total.samples, plural(size),
 		    buffer_text(&names));
-	put_comment(view, "%s: %llu",
-		    view->report->mode == MODE_MEM ? "Total weight" : "Event count (approx.)",
-		    total.period);
+	if (members->weighs_value)
+		put_comment(view, "Total %s: %llu", view->report->query.value, total.period);
+	else
+		put_comment(view, "%s: %llu",
+			    view->report->mode == MODE_MEM ? "Total weight" :
+							     "Event count (approx.)",
+			    total.period);
 	if (size == 1 && view_period_is_time(view, members))
 		put_comment(view, "Time: %.3f s", (double)total.period / NSEC_PER_SEC);
 	vec_free(&names);
@@ -36,7 +40,7 @@ static void put_value(struct view *view, const struct histogram *histogram)
 		return;
 	for (enum statistic which = 0; which < NR_STATISTICS; which++) {
 		buffer_printf(&line, "%s %s ", which ? "," : "", statistic_names[which]);
-		put_statistic(&line, &value, which, view_value_is_time(view, histogram));
+		put_statistic(&line, &value, which, view_period_is_time(view, histogram));
 	}
 	put_comment(view, "%s:%s", view->report->query.value, buffer_text(&line));
 	vec_free(&line);

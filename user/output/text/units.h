@@ -3,7 +3,7 @@
 #ifndef PROFRING_OUTPUT_TEXT_UNITS_H
 #define PROFRING_OUTPUT_TEXT_UNITS_H
 
-#include "analysis/model/sketch.h"
+#include "base/sketch.h"
 #include "base/buffer.h"
 
 struct duration_text {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/text/view.h"
 
-#include "decode/perf/waits.h"
 #include "output/text/notes.h"
 
 #define DEFAULT_QUANTUM (100 * NSEC_PER_MSEC)
@@ -34,33 +33,15 @@ void view_compare(struct view *view, const struct diff *diff)
 	view->histograms.len = 0;
 	vec_for_each(comparison, &diff->comparisons)
 		vec_push(&view->histograms, comparison->new);
-	for (size_t i = 0; !view->slowdown && i < view->histograms.len; i++)
-		view_counts_samples(view, view->histograms.items[i], "--fail-slower compares time");
 }
 
 bool view_period_is_time(const struct view *view, const struct histogram *histogram)
 {
+	if (histogram->weighs_value)
+		return !strcmp(strrchr(view->report->query.value, '_') ?: "", "_ns");
 	if (view->report->mode == MODE_BRANCH || view->report->mode == MODE_MEM)
 		return false;
 	return view_has_spans(view) || event_counts_time(histogram->event);
-}
-
-bool view_value_is_time(const struct view *view, const struct histogram *histogram)
-{
-	const char *name = view->report->query.value;
-
-	if (!name || !strcasecmp(name, "period"))
-		return view_period_is_time(view, histogram);
-	return (view_has_spans(view) && !strcasecmp(name, "duration")) ||
-	       !strcmp(strrchr(name, '_') ?: "", "_ns");
-}
-
-void view_counts_samples(struct view *view, const struct histogram *histogram, const char *remedy)
-{
-	if (view_has_spans(view) || wait_kind(histogram->event) != WAIT_NONE)
-		warnings_add(&view->warnings, "this counts the %s of %s, not their length; %s",
-			     view_has_spans(view) ? "spans" : "waits", histogram->event->name,
-			     remedy);
 }
 
 u64 view_quantum(const struct view *view)

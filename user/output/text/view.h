@@ -115,12 +115,8 @@ static inline bool view_has_spans(const struct view *view)
 	return view->report->query.feed;
 }
 
-/* Whether @histogram's periods are nanoseconds, and whether its values are. */
+/* Whether @histogram's weights, and so its values, are nanoseconds. */
 bool view_period_is_time(const struct view *view, const struct histogram *histogram);
-bool view_value_is_time(const struct view *view, const struct histogram *histogram);
-
-/* For a view that goes by samples. Says so if those are waits or spans, and how to get lengths. */
-void view_counts_samples(struct view *view, const struct histogram *histogram, const char *remedy);
 
 /* The step of the time key, in nanoseconds; and the samples in a second, for one of its rows. */
 u64 view_quantum(const struct view *view);

@@ -161,7 +161,7 @@ static void put_summary(struct view *view, const struct histogram *histogram,
 {
 	const struct sample *sample = &worst->sample;
 
-	if (view_value_is_time(view, histogram))
+	if (view_period_is_time(view, histogram))
 		put_duration(line, (double)worst_value(view, histogram, worst));
 	else
 		put_wide(line, worst_value(view, histogram, worst));

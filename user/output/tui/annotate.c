@@ -179,9 +179,11 @@ static void annotate(struct browser *browser, const struct answer *answer,
 
 	options.symbol = strings_addn(&browser->strings, function.sym,
 				      mark ? (size_t)(mark - function.sym) : strlen(function.sym));
+	options.any_object = !function.dso;
 	annotations_build(&annotations, answer->report, &options, &warnings, &err);
 	vec_for_each(annotation, &annotations)
 		if (annotation->histogram == answer_event(answer, browser) &&
+		    annotation->site->level == function.level &&
 		    (!function.dso || !strcmp(annotation->site->dso, function.dso)) &&
 		    (!found || (found->inlined != !!mark && annotation->inlined == !!mark)))
 			found = annotation;

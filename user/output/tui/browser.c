@@ -51,7 +51,6 @@ struct query browser_side_query(const struct browser *browser, const char *sort)
 	query.children = query.branches = CHOICE_NO;
 	query.mem_mode = false;
 	query.percent_limit = 0;
-	query.value = NULL;
 	query.worst = query.gather = 0;
 	/* A search picks rows of the table; it does not narrow the profile. */
 	query.filter.symbol_part = NULL;

@@ -4,6 +4,7 @@
 #define PROFRING_OUTPUT_TUI_BROWSER_H
 
 #include "base/strings.h"
+#include "analysis/model/function.h"
 #include "output/tui/pane.h"
 #include "output/tui/tui.h"
 
@@ -29,11 +30,6 @@ struct browser {
 	VEC(struct position) history;
 	/* The names in all of the queries. */
 	struct strings strings;
-};
-
-/* A function by name. @dso may be NULL, for any; @sym is NULL where there is no function. */
-struct function_name {
-	const char *sym, *dso;
 };
 
 /* Asks a question on the side. On failure, tells the user and returns false. */
@@ -73,6 +69,7 @@ void line_moment(struct buffer *out, const struct answer *answer, u64 time, u32 
 
 /* The panes. The last four may change the present question. */
 void browse_table(struct browser *browser);
+/* Where there is no function, @function.sym is NULL. */
 void browse_annotation(struct browser *browser, struct function_name function);
 void browse_neighbours(struct browser *browser, struct function_name function);
 void browse_flame(struct browser *browser);

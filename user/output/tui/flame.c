@@ -250,7 +250,7 @@ static void move(struct flame *flame, int key)
 static bool act(struct flame *flame, int key)
 {
 	const struct site *site = flame->chosen->site;
-	struct function_name function = { site ? site->sym : NULL, site ? site->dso : NULL };
+	struct function_name function = site ? site_function(site) : (struct function_name){};
 	struct browser *browser = flame->browser;
 
 	if (key == 'q' || key == 'f' || (key == CODE_ESCAPE && flame->zoomed == &flame->root))

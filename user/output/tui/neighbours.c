@@ -58,8 +58,7 @@ static void add_calls(struct neighbours_pane *pane, const char *heading, const s
 	add_heading(pane, heading);
 	vec_for_each(call, calls) {
 		if (call->site)
-			add_function(pane, (struct function_name){ call->name, call->site->dso },
-				     NULL, call->total.period);
+			add_function(pane, site_function(call->site), NULL, call->total.period);
 		else
 			add_function(pane, (struct function_name){}, call->name,
 				     call->total.period);
@@ -76,8 +75,7 @@ static struct function_name show(struct browser *browser, const struct answer *a
 	struct neighbours found;
 	int key;
 
-	neighbours_find(&found, answer->report, answer_event(answer, browser), function.sym,
-			function.dso);
+	neighbours_find(&found, answer->report, answer_event(answer, browser), function);
 	add_function(&pane, function, NULL, found.total.period);
 	add_calls(&pane, "Called by", &found.callers);
 	add_calls(&pane, "Calls", &found.callees);

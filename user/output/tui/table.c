@@ -185,7 +185,7 @@ static void put_row(struct table_pane *pane, const struct row *row, struct buffe
 			    NUMBER_WIDTH + 4);
 	if (has_value(pane))
 		put_statistics(out, row->value,
-			       view_value_is_time(&pane->browser->answer.view, histogram),
+			       view_period_is_time(&pane->browser->answer.view, histogram),
 			       pane->wide);
 	for (size_t i = 0; i < report->columns.len; i++) {
 		struct cell cell = cell_shown(&pane->texts, row, i);
@@ -241,11 +241,18 @@ static struct function_name cursor_function(struct table_pane *pane)
 {
 	const struct outline_line *line = cursor_line(pane);
 	struct strings *pool = &pane->browser->strings;
+	int column = answer_column(&pane->browser->answer, "sym");
 
-	if (!line || !line->depth)
-		return (struct function_name){ cursor_cell(pane, "sym"), cursor_cell(pane, "dso") };
-	return (struct function_name){ strings_add(pool, line->fork.site->sym),
-				       strings_add(pool, line->fork.site->dso) };
+	if (line && line->depth)
+		return (struct function_name){ strings_add(pool, line->fork.site->sym),
+					       strings_add(pool, line->fork.site->dso),
+					       line->fork.site->level };
+	if (!line || column < 0)
+		return (struct function_name){ .dso = cursor_cell(pane, "dso") };
+	return (struct function_name){
+		cursor_cell(pane, "sym"), cursor_cell(pane, "dso"),
+		pane->outline.histogram->rows.items[line->row].cells[column].level
+	};
 }
 
 static bool gather_stacks(struct table_pane *pane)

@@ -166,7 +166,7 @@ void browse_values(struct browser *browser)
 	if (!answer_ask(&pane.answer, browser, &query))
 		return;
 	pane.histogram = answer_event(&pane.answer, browser);
-	pane.is_time = view_value_is_time(&pane.answer.view, pane.histogram);
+	pane.is_time = view_period_is_time(&pane.answer.view, pane.histogram);
 	show(&pane, field);
 	answer_free(&pane.answer);
 }

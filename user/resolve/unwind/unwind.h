@@ -3,7 +3,7 @@
 #ifndef PROFRING_RESOLVE_UNWIND_UNWIND_H
 #define PROFRING_RESOLVE_UNWIND_UNWIND_H
 
-#include "resolve/cut.h"
+#include "resolve/unwind/cut.h"
 #include "resolve/space/spaces.h"
 
 /* Holds a cache of rules, so each thread has its own. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Why a stack did not reach its root, in the words that every view uses. */
-#ifndef PROFRING_RESOLVE_CUT_H
-#define PROFRING_RESOLVE_CUT_H
+#ifndef PROFRING_RESOLVE_UNWIND_CUT_H
+#define PROFRING_RESOLVE_UNWIND_CUT_H
 
 /* Recordings hold these numbers: see chain_store(). */
 enum stack_cut {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "resolve/cut.h"
+#include "resolve/unwind/cut.h"
 
 const struct cut_text *cut_text(enum stack_cut cut)
 {

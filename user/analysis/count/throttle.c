@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/throttle.h"
+#include "analysis/count/throttle.h"
 
 /*
  * The kernel lets a counter go at the next tick, and no kernel ticks more slowly than this. A longer

@@ -4,8 +4,8 @@
  * exact. So are the percentiles of a few values; those of many are within 0.8%. No result depends
  * on the order of adding and merging.
  */
-#ifndef PROFRING_ANALYSIS_MODEL_SKETCH_H
-#define PROFRING_ANALYSIS_MODEL_SKETCH_H
+#ifndef PROFRING_BASE_SKETCH_H
+#define PROFRING_BASE_SKETCH_H
 
 #include "base/types.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* How long the kernel held an event back for taking too many samples. */
-#ifndef PROFRING_ANALYSIS_MODEL_THROTTLE_H
-#define PROFRING_ANALYSIS_MODEL_THROTTLE_H
+#ifndef PROFRING_ANALYSIS_COUNT_THROTTLE_H
+#define PROFRING_ANALYSIS_COUNT_THROTTLE_H
 
 #include "decode/perf/records.h"
 

@@ -3,7 +3,7 @@
  * Each power of two is cut into 64 buckets of equal width, so a bucket's middle is within 1/128 of
  * any value in the bucket. Negative values have the same buckets, with negative numbers.
  */
-#include "analysis/model/sketch.h"
+#include "base/sketch.h"
 
 #include "base/vec.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/timeline.h"
+#include "analysis/count/timeline.h"
 
 /* Up to this many samples, each keeps its own time. */
 #define MAX_SINGLE_SAMPLES 100000
