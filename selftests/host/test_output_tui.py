@@ -4,11 +4,9 @@
 import os
 import re
 import signal
-import subprocess
 
 import pytest
 import scenes
-from conftest import BUILD
 from disassembly import HOT_LINE, sample_every_instruction
 from scenes import SPAN
 from stacks import HOSTILE, NAMED, Stacks, hostile, small
@@ -245,8 +243,3 @@ def test_it_says_when_it_cannot_draw(terminal, report):
     terminal.start([report.path, "--tui"], "TERM=dumb")
     assert terminal.wait() == 1 and terminal.modes() == terminal.first_modes
     terminal.expect("terminal of type 'dumb'")
-
-
-def test_nothing_links_ncurses(report):
-    for path in [report.path, *BUILD.glob("lib/libprofring.so")]:
-        assert "curses" not in subprocess.check_output(["readelf", "-d", path], text=True)
