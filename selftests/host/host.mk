@@ -4,21 +4,22 @@
 SUITE ?= host
 .PHONY: test-host test-asan test-tsan
 
-# The last released commit, built, for the tests of what it promised. A tree with no history has none.
-RELEASE := eefea18
-RELEASED ?= $(abspath $(BUILD))/released
-export RELEASED
+# The released commits, each built in a folder of its own, for the tests of what they promised.
+# A tree with no history has none.
+RELEASES ?= $(abspath $(BUILD))/releases
+RELEASE_TREES := $(addprefix $(RELEASES)/,eefea18 45f5924)
+export RELEASES
 
-$(RELEASED):
-	@! git cat-file -e $(RELEASE) 2>/dev/null || { \
+$(RELEASE_TREES):
+	@! git cat-file -e $(@F) 2>/dev/null || { \
 		echo "  RELEASE $@" && rm -rf $@.tmp && mkdir -p $@.tmp && \
-		git archive $(RELEASE) | tar -xC $@.tmp && \
-		env -u MAKEFLAGS -u BUILD -u CFLAGS make -sC $@.tmp -j$$(nproc) tools lib >/dev/null && \
+		git archive $(@F) | tar -xC $@.tmp && \
+		env -u MAKEFLAGS -u BUILD make -sC $@.tmp -j$$(nproc) CFLAGS=-O1 tools lib >/dev/null && \
 		mv $@.tmp $@; }
 
-test-guest: $(RELEASED)
+test-guest: $(RELEASE_TREES)
 
-test-host: tools $(RELEASED) ## the tools' tests (T='-k NAME' runs some)
+test-host: tools $(RELEASE_TREES) ## the tools' tests (T='-k NAME' runs some)
 	@mkdir -p $(or $(RESULTS),$(BUILD)/results)
 	BUILD=$(abspath $(BUILD)) TAP=$(abspath $(or $(RESULTS),$(BUILD)/results))/$(SUITE).tap \
 		pytest-3 -q -ra -p no:cacheprovider $(if $(T),,-n auto) --rootdir selftests/host $(if $(filter %.py,$(T)),,selftests/host) $(T)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Lists what others may rely on, one fact a line. Run, it adds the new facts to interfaces.txt."""
+"""Lists the interfaces, one fact a line. Run, it adds those of the manual to interfaces.txt."""
 
+import contextlib
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import perfdata as p
 from conftest import BUILD, HERE, ROOT, Tool
+from scenes import SPAN, requests, waiting
 from tracingdata import every_kind
 
 BASELINE = HERE / "interfaces.txt"
@@ -149,6 +151,12 @@ def json_facts(folder):
         yield from shapes("report", report.json(*args, *flags.split()))
     yield from shapes("annotate", annotation(folder))
     yield from shapes("diff", report.json(*args, "--no-branch-stack", "--diff", args[1]))
+    with contextlib.chdir(folder):
+        waits, spans = waiting().write("waits.data"), requests([9, 99]).write("spans.data")
+        for flags in ("--worst 1", "-s time", "--tasks"):
+            yield from shapes("report", report.json("-i", waits, *flags.split()))
+        yield from shapes("report", report.json("-i", spans, *SPAN, "--worst", 1))
+        yield from shapes("diff", report.json("-i", waits, "--diff", waits, "--fail-slower", 50))
 
 
 def facts():
@@ -159,10 +167,25 @@ def facts():
     return found.union(*map(flag_facts, ("read", "record", "report")))
 
 
+def documented(all_facts):
+    """Those that the manual shows. It names the two headers as references, limits aside."""
+    pages = [
+        ROOT / "README.md",
+        *ROOT.glob("Documentation/*.md"),
+        *ROOT.glob("Documentation/man/*"),
+    ]
+    for_users = (page for page in pages if page.name not in ("architecture.md", "testing.md"))
+    manual = "".join(page.read_text() for page in for_users).replace("\\-", "-")
+    words = set(re.findall(r"(?<![\w-])-[\w-]+|\w+", re.sub(r"\\f.", " ", manual)))
+    names = r"flag \w+ (\S+)|json .*\.(\w+)[][]*: |constant (PROFRING_MAX_\w+)"
+    named = ((fact, re.match(names, fact)) for fact in all_facts)
+    return {fact for fact, name in named if not name or name[name.lastindex] in words}
+
+
 def baseline():
     return {line for line in BASELINE.read_text().splitlines() if not line.startswith("#")}
 
 
 if __name__ == "__main__":
     heading = [line for line in BASELINE.read_text().splitlines() if line.startswith("#")]
-    BASELINE.write_text("\n".join(heading + sorted(baseline() | facts())) + "\n")
+    BASELINE.write_text("\n".join(heading + sorted(baseline() | documented(facts()))) + "\n")

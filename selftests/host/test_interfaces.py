@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The uapi layout, exported symbols, flags and JSON members can only be added to."""
+"""The layouts, symbols, flags and JSON members that the manual has shown still hold."""
 
 import interfaces
 

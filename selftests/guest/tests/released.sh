@@ -2,7 +2,7 @@
 # shellcheck shell=sh
 # guests: 6.12
 #
-# The released commit's own tools and example driver, with today's module.
+# The last release's example drivers and tools with today's module, and each release's recordings of it.
 
 # shellcheck disable=SC2016 # for the guest to expand
 OLD='insmod /modules/profring.ko && insmod /old/mydrv.ko
@@ -10,20 +10,22 @@ OLD='insmod /modules/profring.ko && insmod /old/mydrv.ko
 	/old/profring-read -e "mydrv:*" -- sh -c "echo 60 >$R; echo 2000 >$R" >/out/text
 	/old/profring-record -N -g -o /out/old.data -e mydrv:rx -- sh -c "echo 61 >$R"
 	/old/profring-record -N --overwrite -o /out/flight.data -e mydrv:rx -- sh -c "echo 62 >$R"
+	/old/first-record -N -o /out/first.data -e mydrv:rx -- sh -c "echo 64 >$R"
 	profring-read -e mydrv:rx -- sh -c "echo 63 >$R" >>/out/text'
 
 host_test_the_released_tools_and_driver_work_with_this_module() {
-	[ -d "${RELEASED-}" ] || skip "this is no clone with the released commit in its history"
+	last=${RELEASES-}/45f5924
+	[ -d "$last" ] || skip "this is no clone with the released commit in its history"
 	here=$(dirname "$TEST_LIB")
 	mkdir old
-	cp "$RELEASED"/build/bin/* "$RELEASED/examples/producer/mydrv.c" old
-	printf 'obj-m := mydrv.o\nccflags-y := -I%s/module/include -I%s/uapi\n' \
-		"$here/../.." "$here/../.." >old/Kbuild
+	cp "$last"/build/bin/* "$last"/examples/producer/* old
+	cp "$RELEASES/eefea18/build/bin/profring-record" old/first-record
 	MAKEFLAGS='' make -sC "$("$here/fetch" "$GUEST")/build" M="$PWD/old" CONFIG_DEBUG_INFO_BTF_MODULES= \
-		KBUILD_EXTRA_SYMBOLS="$BUILD/guest/$GUEST/kbuild/Module.symvers" modules
+		PROFRING="$here/../.." KBUILD_EXTRA_SYMBOLS="$BUILD/guest/$GUEST/kbuild/Module.symvers" modules
 	"$here/run" -k "$GUEST" -b -f old:/old -o out "$OLD"
-	profring-read -i out/old.data >>out/text
-	profring-read -i out/flight.data >>out/text
+	for name in old flight first; do
+		profring-read -i "out/$name.data" >>out/text
+	done
 	expect lengths "$(sed -n 's/.* mydrv:rx: len=\([0-9]*\) port=eth0 .*/\1/p' out/text | xargs)" = \
-		'60 2000 63 61 62'
+		'60 2000 63 61 62 64'
 }
