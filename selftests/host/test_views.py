@@ -71,10 +71,11 @@ def add_layouts(data):
     return [data.event(EVENT, has, type=TRACEPOINT, config=7 + i) for i in range(len(texts))]
 
 
-def write_samples(seed):
+def write_samples(seed, clock=False):
     """Recursive stacks with uneven periods, some of which go on into data."""
     rng, data, samples = random.Random(seed), Recording(), []
-    layouts, places = add_layouts(data), add_programs(data)
+    layouts = [data.event("cpu-clock", USUAL | CALLCHAIN, type=1)] if clock else add_layouts(data)
+    places = add_programs(data)
     for n in range(1, 301):
         more = {"tid": rng.choice(list(THREADS)), "cpu": rng.randrange(2)}
         more["period"] = rng.choice((1, 50, 4000))
@@ -226,7 +227,15 @@ def test_every_view_gives_the_models_counts(read, report, seed, question, weight
         return
     assert dumped_stacks(read, flags) == unmarked(stacks)
     assert script_stacks(read, flags) == unmarked(stacks)
-    table = report(*flags, "-q", "-n", "-g", "none", "--no-children", "-s", "dso,sym").stdout
+
+
+@pytest.mark.parametrize("question", ["", "--tid 8"])
+def test_top_has_the_tables_rows(read, report, question):
+    write_samples(5, clock=True)
+    flags = [*INPUT, *question.split()]
+    table = report(
+        *flags, *"-q -n -g none --no-children -s dso,sym --percentage relative".split()
+    ).stdout
     row = r"([\d.]+)% +(\d+)  (\[\S+(?: tid \d)?) +(?:\[.\] )?(\w)$"
     top = re.findall(row, read(*flags, "--top").stdout, re.M)
     assert len(top) > 4 and set(top) <= set(re.findall(row, table, re.M))
