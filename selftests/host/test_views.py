@@ -233,9 +233,7 @@ def test_every_view_gives_the_models_counts(read, report, seed, question, weight
 def test_top_has_the_tables_rows(read, report, question):
     write_samples(5, clock=True)
     flags = [*INPUT, *question.split()]
-    table = report(
-        *flags, *"-q -n -g none --no-children -s dso,sym --percentage relative".split()
-    ).stdout
+    table = report(*flags, *"-q -n -g none --no-children -s dso,sym".split()).stdout
     row = r"([\d.]+)% +(\d+)  (\[\S+(?: tid \d)?) +(?:\[.\] )?(\w)$"
     top = re.findall(row, read(*flags, "--top").stdout, re.M)
     assert len(top) > 4 and set(top) <= set(re.findall(row, table, re.M))
