@@ -92,7 +92,11 @@ TEST(the_search_counts_any_leading_part)
 TEST(the_sort_orders_by_the_masked_key_and_keeps_equals_in_place)
 {
 	const u64 mask = 0xc000f00300000f00ULL;
-	VEC(struct { u64 place, key; }) items = {};
+	VEC(struct {
+		u64 place;
+		u64 key;
+	})
+	items = {};
 
 	for (u64 i = 0; i < 5000; i++)
 		vec_push(&items, { i, hash_mix(1, i) });
@@ -102,7 +106,7 @@ TEST(the_sort_orders_by_the_masked_key_and_keeps_equals_in_place)
 		ASSERT_GT(0, compare(items.items[i - 1].key & mask, items.items[i].key & mask) ?:
 				     compare(items.items[i - 1].place, items.items[i].place));
 	}
-	vec_free(&items);
+	free(items.items);
 }
 
 TEST(numbers_and_lines_may_straddle_the_readers_buffer)

@@ -290,11 +290,12 @@ static u64 next_due(const struct recorder *recorder)
 int pieces_write(struct recorder *recorder, struct error *err)
 {
 	int ret = output_file_claim(&recorder->output, err);
-	const struct queued_round *round;
+	struct buffer round = {};
 
 	recorder->started_at = monotonic_now();
 	recorder->look_at = U64_MAX;
-	while (!ret && round_queue_get(&recorder->queue, next_due(recorder), &round))
-		ret = step(recorder, round, err);
+	while (!ret && queue_get(&recorder->queue, next_due(recorder), &round))
+		ret = step(recorder, (const void *)round.items, err);
+	vec_free(&round);
 	return ret ?: piece_end(recorder, true, err);
 }

@@ -36,8 +36,7 @@ struct recorder *recorder_new(struct session *session, const struct session_opti
 	recorder->recording = session_recording(session);
 	recorder->warnings = warnings;
 	recorder->hits = dso_hits_new(recorder->recording, &options->archive, true, warnings);
-	round_queue_init(&recorder->queue,
-			 recorder->output.stream ? STREAM_QUEUE_LIMIT : FILE_QUEUE_LIMIT);
+	recorder->queue.limit = recorder->output.stream ? STREAM_QUEUE_LIMIT : FILE_QUEUE_LIMIT;
 	session_identify_with(session, dso_hits_identify, recorder->hits);
 	if (ret || (recorder->output.stream && check_stream(options, err)) ||
 	    piece_begin(recorder, err)) {
@@ -56,9 +55,10 @@ void recorder_free(struct recorder *recorder)
 	output_file_free(&recorder->output);
 	dso_hits_free(recorder->hits);
 	execs_free(&recorder->execs);
-	round_queue_free(&recorder->queue);
+	queue_free(&recorder->queue);
 	vec_free(&recorder->tally.events);
 	vec_free(&recorder->unwound);
+	vec_free(&recorder->filling);
 	vec_free(&recorder->made);
 	vec_free(&recorder->prologue);
 	free(recorder);
@@ -75,7 +75,7 @@ static void *write_rounds(void *context)
 
 	if (!pieces_write(recorder, &recorder->failure))
 		recorder->failure.code = 0;
-	round_queue_close(&recorder->queue);
+	queue_close(&recorder->queue);
 	session_wake(recorder->session);
 	return NULL;
 }
@@ -83,9 +83,23 @@ static void *write_rounds(void *context)
 /* While the queue is full the rings fill too, and count what they lose. */
 static void wait_for_room(struct recorder *recorder)
 {
-	while (!round_queue_wait_room(&recorder->queue, monotonic_now() + FULL_QUEUE_POLL) &&
+	while (!queue_wait_room(&recorder->queue, monotonic_now() + FULL_QUEUE_POLL) &&
 	       !session_ending(recorder->session))
 		continue;
+}
+
+static bool put_round(struct recorder *recorder, const struct round *round, bool boundary)
+{
+	struct queued_round head = { 0, round->settled, round->snapshot, boundary };
+	struct buffer *buffer = &recorder->filling;
+
+	for (size_t i = 0; i < round->count; i++)
+		head.size += round->extents[i].size;
+	vec_reserve(buffer, sizeof(head) + head.size);
+	buffer_add(buffer, &head, sizeof(head));
+	for (size_t i = 0; i < round->count; i++)
+		buffer_add(buffer, round->extents[i].data, round->extents[i].size);
+	return queue_put(&recorder->queue, buffer);
 }
 
 /* Returns 1, 0 when either the session or the writer has ended, or a negative errno. */
@@ -104,11 +118,11 @@ static int drain_round(struct recorder *recorder, struct error *err)
 	if (ret <= 0)
 		return ret;
 	if (round.new_events) {
-		round_queue_hold(&recorder->queue);
+		queue_hold(&recorder->queue);
 		session_update_recording(session);
-		round_queue_release(&recorder->queue);
+		queue_release(&recorder->queue);
 	}
-	if (!round_queue_put(&recorder->queue, &round, boundary))
+	if (!put_round(recorder, &round, boundary))
 		return 0;
 	session_release(session);
 	wait_for_room(recorder);
@@ -128,7 +142,7 @@ int recorder_run(struct recorder *recorder, struct error *err)
 	do
 		ret = drain_round(recorder, err);
 	while (ret > 0);
-	round_queue_close(&recorder->queue);
+	queue_close(&recorder->queue);
 	/* The command need not wait for the symbols to be saved, or for a slow output. */
 	session_status(recorder->session);
 	pthread_join(writer, NULL);

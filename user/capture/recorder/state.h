@@ -3,13 +3,22 @@
 #ifndef PROFRING_CAPTURE_RECORDER_STATE_H
 #define PROFRING_CAPTURE_RECORDER_STATE_H
 
+#include "base/queue.h"
 #include "capture/archive/dso-hits.h"
 #include "capture/recorder/execs.h"
-#include "capture/recorder/queue.h"
 #include "capture/recorder/recorder.h"
 #include "capture/recorder/writer.h"
 
-/* Of the file being written. */
+/* How each buffer of the queue begins. The round's records follow. */
+struct queued_round {
+	size_t size;
+	u64 settled;
+	bool snapshot;
+	/* The writer has asked for this round, to end a file with. */
+	bool boundary;
+};
+
+/* What the file that is being written holds. */
 struct tally {
 	u64 samples, first_time, last_time;
 	VEC(struct event_tally) events;
@@ -21,7 +30,9 @@ struct recorder {
 	const struct recorder_options *options;
 	const struct recording *recording;
 	struct warnings *warnings;
-	struct round_queue queue;
+	struct queue queue;
+	/* The draining thread's next buffer. */
+	struct buffer filling;
 	/* The writer asks for a boundary round by setting this. */
 	bool boundary_wanted;
 
