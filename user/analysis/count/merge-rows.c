@@ -127,7 +127,7 @@ static u32 publish_row(struct merge *merge, const u64 *words, const struct row_s
 static u32 *publish_rows(struct merge *merge, const struct merged_rows *merged, struct buffer *text)
 {
 	u32 *index_of = xcalloc(merged->sums.len, sizeof(*index_of));
-	u32 *order = rows_in_order(merged, merge->plan, merge->report->jobs);
+	u32 *order = rows_in_order(merged, merge->plan);
 	size_t count = merged->sums.len;
 
 	for (size_t i = 0; i < count; i++) {

@@ -1,23 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/count/row-order.h"
 
-#include "base/parallel.h"
+#include "base/sort.h"
 
-/*
- * So many ranks are sorted within a core's cache before any are merged with others. It is a power
- * of 4, so that the passes end in the array that they began in.
- */
-#define BLOCK_RANKS 4096
-/* A pass over fewer rows is done before a thread has started. */
-#define LONG_SORT 100000
-
-/* Enough to order most rows by, without a look at the merged ones. */
+/* Enough to order most rows by, without a look at the merged ones. A later key counts for more. */
 struct rank {
-	u64 children, self;
 	/* The row's last word, as a number that orders the same or, for a text, nearly the same. */
 	u64 last;
 	/* An id for the words before the last. */
-	u32 prefix, index;
+	u64 prefix;
+	/* Complements of the weights, so that the heaviest row comes first. */
+	u64 self, children;
+	u32 index;
 };
 
 /* The distinct beginnings of the rows' keys. */
@@ -89,94 +83,36 @@ static u64 leading_bytes(u64 word)
 	return bytes;
 }
 
-static inline bool comes_before(const struct rank *a, const struct rank *b,
-				const struct merged_rows *merged)
+static int by_last_word(const void *left, const void *right, void *context)
 {
+	const struct merged_rows *merged = context;
+	const u64 *a = merged_key(merged, ((const struct rank *)left)->index),
+		  *b = merged_key(merged, ((const struct rank *)right)->index);
 	size_t last = merged->key_size / sizeof(u64) - 1;
-	const u64 *x, *y;
 
-	if (a->children != b->children)
-		return a->children > b->children;
-	if (a->self != b->self)
-		return a->self > b->self;
-	if (a->prefix != b->prefix)
-		return a->prefix < b->prefix;
-	if (a->last != b->last)
-		return a->last < b->last;
-	x = merged_key(merged, a->index);
-	y = merged_key(merged, b->index);
-	return (order_texts(x[last], y[last]) ?: compare(x[0], y[0])) < 0;
+	return order_texts(a[last], b[last]) ?: compare(a[0], b[0]);
 }
 
-/* One pass of a merge sort: each task merges two runs of @width from @from into @to. */
-struct sorting {
-	const struct merged_rows *merged;
-	struct rank *from, *to;
-	size_t count, width;
-};
-
-static void merge_runs(void *context, size_t i)
+/* Returns the sorted ranks, which take the place of @ranks. */
+static struct rank *sort_ranks(const struct merged_rows *merged, struct rank *ranks)
 {
-	const struct sorting sorting = *(const struct sorting *)context;
-	size_t start = 2 * i * sorting.width;
-	const struct rank *left = sorting.from + start;
-	const struct rank *middle = sorting.from + min(start + sorting.width, sorting.count);
-	const struct rank *end = sorting.from + min(start + 2 * sorting.width, sorting.count);
-	const struct rank *right = middle;
-	struct rank *to = sorting.to + start;
+	size_t count = merged->sums.len, end;
 
-	while (left < middle && right < end)
-		*to++ = comes_before(right, left, sorting.merged) ? *right++ : *left++;
-	while (left < middle)
-		*to++ = *left++;
-	while (right < end)
-		*to++ = *right++;
-}
-
-/* Doubles the sorted runs until they are @until long. The result is in @sorting->from. */
-static void merge_passes(struct sorting *sorting, size_t until, unsigned int jobs)
-{
-	for (; sorting->width < until; sorting->width *= 2) {
-		size_t tasks = (sorting->count - 1) / (2 * sorting->width) + 1;
-		struct rank *merged = sorting->to;
-
-		if (jobs > 1) {
-			parallel_for(jobs, tasks, merge_runs, sorting);
-		} else {
-			for (size_t i = 0; i < tasks; i++)
-				merge_runs(sorting, i);
-		}
-		sorting->to = sorting->from;
-		sorting->from = merged;
+	for (size_t offset = 0; offset < offsetof(struct rank, index); offset += sizeof(u64))
+		ranks = sort_by_key(ranks, count, sizeof(*ranks), offset, U64_MAX);
+	for (size_t start = 0; start < count; start = end) {
+		end = start + 1;
+		while (end < count &&
+		       keys_equal(&ranks[start], &ranks[end], offsetof(struct rank, index)))
+			end++;
+		if (end > start + 1)
+			qsort_r(ranks + start, end - start, sizeof(*ranks), by_last_word,
+				(void *)merged);
 	}
+	return ranks;
 }
 
-static void sort_block(void *context, size_t i)
-{
-	struct sorting block = *(const struct sorting *)context;
-
-	block.from += i * BLOCK_RANKS;
-	block.to += i * BLOCK_RANKS;
-	block.count = min(block.count - i * BLOCK_RANKS, BLOCK_RANKS);
-	merge_passes(&block, BLOCK_RANKS, 1);
-}
-
-/* Returns the sorted ranks, and frees @ranks if those lie elsewhere. */
-static struct rank *sort_ranks(const struct merged_rows *merged, struct rank *ranks,
-			       unsigned int jobs)
-{
-	size_t count = merged->sums.len;
-	struct sorting sorting = { merged, ranks, xrealloc(NULL, count, sizeof(*ranks)), count, 1 };
-
-	parallel_for(jobs, (count + BLOCK_RANKS - 1) / BLOCK_RANKS, sort_block, &sorting);
-	sorting.width = BLOCK_RANKS;
-	merge_passes(&sorting, count, count < LONG_SORT ? 1 : jobs);
-	free(sorting.to);
-	return sorting.from;
-}
-
-static void order_by_weight(const struct merged_rows *merged, const struct plan *plan,
-			    unsigned int jobs, u32 *order)
+static void order_by_weight(const struct merged_rows *merged, const struct plan *plan, u32 *order)
 {
 	size_t last = plan->nr_keys, count = merged->sums.len;
 	struct prefixes prefixes = { { .key_size = max(last, 1) * sizeof(u64) }, plan };
@@ -190,8 +126,8 @@ static void order_by_weight(const struct merged_rows *merged, const struct plan 
 		memcpy(prefix, key, prefixes.rows.key_size);
 		prefix[0] &= ~KEY_LEVELS;
 		ranks[i] = (struct rank){
-			.children = sum->children.period,
-			.self = sum->self.period,
+			.children = ~sum->children.period,
+			.self = ~sum->self.period,
 			.prefix = table_intern(&prefixes.rows.keys, prefix, prefixes.rows.key_size),
 			.index = i,
 		};
@@ -202,7 +138,7 @@ static void order_by_weight(const struct merged_rows *merged, const struct plan 
 	}
 	order_prefixes(&prefixes, ranks, count);
 	table_release(&prefixes.rows.keys);
-	ranks = sort_ranks(merged, ranks, jobs);
+	ranks = sort_ranks(merged, ranks);
 	for (size_t i = 0; i < count; i++)
 		order[i] = ranks[i].index;
 	free(ranks);
@@ -260,12 +196,12 @@ static void order_by_range(const struct merged_rows *merged, const struct plan *
 	free(ranks);
 }
 
-u32 *rows_in_order(const struct merged_rows *merged, const struct plan *plan, unsigned int jobs)
+u32 *rows_in_order(const struct merged_rows *merged, const struct plan *plan)
 {
 	u32 *order = xcalloc(merged->sums.len, sizeof(*order));
 	size_t column = 0;
 
-	order_by_weight(merged, plan, jobs, order);
+	order_by_weight(merged, plan, order);
 	while (column < plan->nr_keys && !(plan->keys[column].flags & KEY_RANGES))
 		column++;
 	if (column < plan->nr_keys)

@@ -26,6 +26,6 @@ static inline const u64 *merged_key(const struct merged_rows *merged, size_t ind
  * The rows' indexes, heaviest first, and rows of equal weight by their cells. With a key of ranges,
  * rows that agree in the keys before it stay together, in the order of their ranges.
  */
-u32 *rows_in_order(const struct merged_rows *merged, const struct plan *plan, unsigned int jobs);
+u32 *rows_in_order(const struct merged_rows *merged, const struct plan *plan);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/count/timeline.h"
 
+#include "base/search.h"
+
 /* Up to this many samples, each keeps its own time. */
 #define MAX_SINGLE_SAMPLES 100000
 #define MAX_SLOTS 1000
@@ -66,15 +68,12 @@ void timeline_settle(struct timeline *timeline, u64 nr_samples)
 static const struct interval *find_interval(const struct timeline *timeline, u64 value,
 					    bool by_position)
 {
-	const struct interval *low = timeline->intervals.items;
+	const struct interval *all = timeline->intervals.items;
 
-	for (size_t count = timeline->intervals.len; count > 1; count -= count / 2) {
-		const struct interval *middle = low + count / 2;
-
-		if ((by_position ? middle->position : middle->start) <= value)
-			low = middle;
-	}
-	return low;
+	if (!timeline->intervals.len)
+		return all;
+	return all + count_leading(i, timeline->intervals.len - 1,
+				   (by_position ? all[i + 1].position : all[i + 1].start) <= value);
 }
 
 u64 timeline_position(const struct timeline *timeline, u64 time)

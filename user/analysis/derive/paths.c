@@ -3,6 +3,7 @@
 
 #include "analysis/model/function.h"
 #include "base/percent.h"
+#include "base/search.h"
 
 /* Steps lie all over the tree, so their nodes are fetched this many early. */
 #define LOOK_AHEAD 8
@@ -174,15 +175,7 @@ static void finish(struct paths *paths, struct forks *forks)
 /* The first of the row's nodes, from @low up to @high, that is not before @node. */
 static u32 find_mine(const struct paths *paths, u32 node, u32 low, u32 high)
 {
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (paths->mine[middle] < node)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return low + count_leading(i, high - min(low, high), paths->mine[low + i] < node);
 }
 
 /* @step's range may go on too far. Returns where it really ends. */

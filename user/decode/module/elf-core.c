@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/search.h"
+
 /* A filtered dump of a terabyte has some tens of thousands. */
 #define MAX_SEGMENTS (1U << 20)
 /* No machine has memory past this, and no sum of two such numbers overflows. */
@@ -138,17 +140,10 @@ void elf_core_free(struct elf_core *core)
 /* The first segment that ends after @address, or NULL. */
 static const struct core_segment *segment_from(const struct elf_core *core, u64 address)
 {
-	size_t low = 0, high = core->segments.len;
+	const struct core_segment *all = core->segments.items;
+	size_t low = count_leading(i, core->segments.len,
+				   all[i].address + all[i].memory_size <= address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const struct core_segment *segment = &core->segments.items[middle];
-
-		if (segment->address + segment->memory_size <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low < core->segments.len ? &core->segments.items[low] : NULL;
 }
 

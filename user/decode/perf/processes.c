@@ -2,6 +2,8 @@
 /* Works out each process's images from the records of forks, execs and exits. */
 #include "decode/perf/processes.h"
 
+#include "base/search.h"
+
 /* In the order that they take at equal times. */
 enum change_kind {
 	CHANGE_FORK,
@@ -229,16 +231,10 @@ void processes_free(struct processes *processes)
 const struct process_image *processes_find(const struct processes *processes, u32 pid, u64 time)
 {
 	const struct process_image *images = processes->images.items;
-	size_t low = 0, high = processes->images.len;
+	size_t low =
+		count_leading(i, processes->images.len,
+			      (compare(images[i].pid, pid) ?: compare(images[i].since, time)) <= 0);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if ((compare(images[middle].pid, pid) ?: compare(images[middle].since, time)) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low && images[low - 1].pid == pid ? &images[low - 1] : NULL;
 }
 
