@@ -2,6 +2,14 @@
 ccflags-y := -I$(src)/module/include -I$(src)/uapi
 ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 
+# "make clean" reads no configuration, and so has no CONFIG_MODULES.
+profring-needs := PERF_EVENTS TRACEPOINTS STACKTRACE GLOB $(if $(CONFIG_PREEMPTION),TASKS_RCU)
+profring-lacks := $(strip $(foreach name,$(profring-needs),$(if $(CONFIG_$(name)),,CONFIG_$(name))))
+ifneq ($(and $(CONFIG_MODULES),$(profring-lacks)),)
+$(error profring.ko needs a kernel with $(profring-lacks); turn on CONFIG_PERF_EVENTS and \
+	CONFIG_ENABLE_DEFAULT_TRACERS, which selects the rest)
+endif
+
 obj-m := profring.o
 profring-y := $(addprefix module/, main.o device.o mapping.o marker.o \
 	producer.o registry.o site.o format.o message.o text.o \

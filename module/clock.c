@@ -8,6 +8,7 @@
 #include <linux/math64.h>
 #include <linux/moduleparam.h>
 #include <linux/ktime.h>
+#include <linux/smp.h>
 
 #include "clock.h"
 #include "compat.h"
@@ -113,18 +114,29 @@ void profring_clock_init(struct profring_clock *clock, struct profring_anchor *a
 	clock->steady = first_mult != 0;
 }
 
+struct calibration {
+	struct profring_anchor anchor;
+	struct profring_clock clock;
+};
+
+static void take_reading(void *data)
+{
+	struct calibration *calibration = data;
+
+	renew_anchor(&calibration->clock, &calibration->anchor);
+}
+
 /* Spares a new ring the milliseconds that it would take to measure the rate for itself. */
 void profring_clock_calibrate(void)
 {
-	struct profring_anchor anchor = {};
-	struct profring_clock clock = {};
+	/* Each reading is of one CPU's counter.  Before Linux 5.11, migrate_disable() forbids sleep. */
+	int cpu = raw_smp_processor_id();
+	struct calibration result = {};
 
-	migrate_disable();
-	for (int i = 0; i < CALIBRATION_TRIES && !clock.steady && cycles_usable(); i++) {
+	for (int i = 0; i < CALIBRATION_TRIES && !result.clock.steady && cycles_usable(); i++) {
 		fsleep(MEASURE_NS / NSEC_PER_USEC);
-		renew_anchor(&clock, &anchor);
+		smp_call_function_single(cpu, take_reading, &result, true);
 	}
-	migrate_enable();
-	if (clock.steady)
-		first_mult = anchor.mult;
+	if (result.clock.steady)
+		first_mult = result.anchor.mult;
 }
