@@ -11,11 +11,11 @@
 #include "registry.h"
 #include "session.h"
 
-/* In the order in which they start. */
+/* In the order in which they start.  RANDSTRUCT would shuffle a structure of functions alone. */
 static const struct {
 	int (*init)(void);
 	void (*exit)(void);
-} parts[] = {
+} __no_randomize_layout parts[] = {
 	{ profring_sessions_init, profring_sessions_exit },
 	{ profring_producers_init, profring_producers_exit },
 	{ profring_marker_init, profring_marker_exit },
