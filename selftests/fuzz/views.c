@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/derive/process-tree.h"
 #include "analysis/span/feed.h"
 #include "output/text/view.h"
 
@@ -15,24 +14,23 @@ static const char *const spans[] = { NULL, "submit,done,tag", "submit,submit,dis
 static void show(struct profile *profile, const struct query *query)
 {
 	struct view_options options = { .header = true, .show_info = true, .table.group = true };
-	struct process_tree tree = {};
-	struct report *report;
+	struct question question = { *query,
+				     .wants = query->feed ? 0 : WANT_PROCESSES | WANT_ACCOUNTS };
+	struct answer *answer;
 	struct error err;
 	struct view view;
 
-	report = profile_ask(profile, query, &err);
-	if (!report)
+	answer = answer_ask(profile, NULL, &question, &err);
+	if (!answer)
 		return;
-	view_init(&view, report, &options);
+	view_init(&view, answer, &options);
 	view.out = fopen("/dev/null", "we");
-	view.processes = &tree;
 	render_text(&view, &err);
-	if (!query->feed && !process_tree_build(&tree, profile, query, &err))
+	if (view.processes)
 		render_tasks_text(&view, &err);
 	fclose(view.out);
-	vec_free(&tree.nodes);
 	view_free(&view);
-	report_free(report);
+	answer_free(answer);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -193,7 +193,7 @@ static int set_annotate(const struct flag_use *use)
 	struct flags *flags = use->target;
 
 	flags->annotate = true;
-	flags->view.annotation.symbol = use->text;
+	flags->annotation.symbol = use->text;
 	return 0;
 }
 
@@ -294,7 +294,7 @@ static const struct flag table[] = {
 	{ 0, "annotate", "[SYMBOL]", "samples by source line and instruction, of one function or "
 	  "of all", .set = set_annotate, .takes = flag_takes_any },
 	{ 'M', "disassembler-style", "att|intel", "the syntax of x86 instructions",
-	  EITHER(view.annotation.intel_syntax, "att intel") },
+	  EITHER(annotation.intel_syntax, "att intel") },
 	{ 0, "tasks", NULL, "the process tree, with wall and CPU time", AT(SWITCH, tasks) },
 	{ 0, "header", NULL, "begin with what the recording says of itself",
 	  AT(SWITCH, view.header) },
@@ -421,7 +421,7 @@ static void complete_flags(struct flags *flags)
 	if (flags->output && !strcmp(flags->output, "-"))
 		flags->output = NULL;
 	view->header |= view->show_info;
-	view->table.percent_limit = view->annotation.percent_limit = query->percent_limit;
+	view->table.percent_limit = flags->annotation.percent_limit = query->percent_limit;
 	if (fields) {
 		flags->sort = output_fields_sort(fields, query->sort);
 		query->sort = flags->sort;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* --tui: what the terminal browser needs of the process, which is its signals and its exit. */
-#include "tools/report-tui.h"
-
 #include <unistd.h>
 
 #include "output/tui/tui.h"
+#include "tools/report.h"
 
 static struct terminal_state terminal;
 
@@ -43,21 +42,19 @@ static void show_progress(void *context, double done)
 		flags->profile.progress(flags->profile.progress_context, done);
 }
 
-static int browse(struct flags *flags, struct profile *profile, struct error *err)
+static struct answer *ask(void *context, const struct question *question, struct error *err)
 {
-	struct report *first = profile_ask(profile, &flags->query, err);
+	const struct profiles *loaded = context;
 
-	output_end_progress(flags);
-	if (!first)
-		return -err->code;
-	restore_at_any_end();
-	return tui_run(first, &flags->view, &terminal, err);
+	return answer_ask(loaded->new, loaded->old, question, err);
 }
 
 int run_tui(struct flags *flags, struct error *err)
 {
+	struct profiles loaded = {};
+	struct tui_source source = { ask, &loaded, flags->annotation };
 	struct profile_options options;
-	struct profile *profile;
+	struct answer *first = NULL;
 	int ret;
 
 	if (!output_is_terminal(flags))
@@ -68,12 +65,11 @@ int run_tui(struct flags *flags, struct error *err)
 	options = flags->profile;
 	options.progress = options.progress ? show_progress : NULL;
 	options.progress_context = flags;
-	profile = query_check(&flags->query, err) ? NULL : profile_load(&options, err);
-	if (!profile) {
-		output_end_progress(flags);
-		return -err->code;
-	}
-	ret = browse(flags, profile, err);
-	profile_free(profile);
+	if (!profiles_load(&loaded, flags, &options, err))
+		first = ask(&loaded, &(struct question){ .query = flags->query }, err);
+	output_end_progress(flags);
+	restore_at_any_end();
+	ret = first ? tui_run(&source, first, &flags->view, &terminal, err) : -err->code;
+	profiles_free(&loaded);
 	return ret;
 }

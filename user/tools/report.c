@@ -6,8 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/derive/process-tree.h"
-#include "analysis/derive/slowdown.h"
 #include "base/heap.h"
 #include "output/export/export.h"
 #include "output/page/html.h"
@@ -15,13 +13,11 @@
 #include "output/text/raw.h"
 #include "output/text/times.h"
 #include "tools/cli.h"
-#include "tools/report-tui.h"
 
 #define PIPE_PATIENCE_MS 1000
 /* The error of a failed --fail-slower, and its exit status. */
 #define ESLOWER ETIME
 #define SLOWER_STATUS 3
-#define FUNCTION_KEYS "dso,sym"
 
 /* Taking a large report apart is a good part of a short run, so only a leak checker gets it. */
 #ifdef __SANITIZE_ADDRESS__
@@ -32,50 +28,39 @@
 
 struct renderer {
 	int (*render)(struct view *view, struct error *err);
-	unsigned int gather;
+	unsigned int gather, wants;
 };
 
-static const struct renderer profiles[FORMATS] = {
-	[FORMAT_TEXT] = { render_text, GATHER_CHAINS },
-	[FORMAT_JSON] = { render_json, 0 },
-	[FORMAT_CSV] = { render_csv, 0 },
-	[FORMAT_FOLDED] = { render_folded, GATHER_STACKS },
-	[FORMAT_HTML] = { render_html, GATHER_TIMELINE },
-	[FORMAT_PPROF] = { render_pprof, GATHER_STACKS | GATHER_LINES },
+static const struct renderer tables[FORMATS] = {
+	[FORMAT_TEXT] = { render_text, GATHER_CHAINS, WANT_ACCOUNTS },
+	[FORMAT_JSON] = { render_json, 0, WANT_ACCOUNTS },
+	[FORMAT_CSV] = { render_csv, 0, 0 },
+	[FORMAT_FOLDED] = { render_folded, GATHER_STACKS, 0 },
+	[FORMAT_HTML] = { render_html, GATHER_TIMELINE, WANT_DETAILS },
+	[FORMAT_PPROF] = { render_pprof, GATHER_STACKS | GATHER_LINES, 0 },
 };
 
 static const struct renderer diffs[FORMATS] = {
-	[FORMAT_TEXT] = { render_diff_text, 0 },
-	[FORMAT_JSON] = { render_diff_json, 0 },
-	[FORMAT_CSV] = { render_diff_csv, 0 },
-	[FORMAT_FOLDED] = { render_folded, GATHER_STACKS },
-	[FORMAT_HTML] = { render_html, GATHER_TIMELINE },
+	[FORMAT_TEXT] = { render_diff_text, 0, 0 },
+	[FORMAT_JSON] = { render_diff_json, 0, 0 },
+	[FORMAT_CSV] = { render_diff_csv, 0, 0 },
+	[FORMAT_FOLDED] = { render_folded, GATHER_STACKS, 0 },
+	[FORMAT_HTML] = { render_html, GATHER_TIMELINE, WANT_DETAILS },
 };
 
 static const struct renderer annotations[FORMATS] = {
-	[FORMAT_TEXT] = { render_annotation_text, GATHER_ADDRESSES },
-	[FORMAT_JSON] = { render_annotation_json, GATHER_ADDRESSES },
+	[FORMAT_TEXT] = { render_annotation_text, GATHER_ADDRESSES, WANT_ANNOTATIONS },
+	[FORMAT_JSON] = { render_annotation_json, GATHER_ADDRESSES, WANT_ANNOTATIONS },
 };
 
 static const struct renderer summaries[FORMATS] = {
-	[FORMAT_TEXT] = { render_summary, GATHER_TOTALS_ONLY },
-	[FORMAT_JSON] = { render_json, GATHER_TOTALS_ONLY },
+	[FORMAT_TEXT] = { render_summary, GATHER_TOTALS_ONLY, 0 },
+	[FORMAT_JSON] = { render_json, GATHER_TOTALS_ONLY, 0 },
 };
 
 static const struct renderer process_trees[FORMATS] = {
-	[FORMAT_TEXT] = { render_tasks_text, GATHER_TOTALS_ONLY },
-	[FORMAT_JSON] = { render_tasks_json, GATHER_TOTALS_ONLY },
-};
-
-/* All that one run of the tool loads and works out. */
-struct answers {
-	struct profile *profiles[NR_RUN_SETS];
-	struct report *reports[NR_RUN_SETS];
-	struct diff diff;
-	struct slowdown slowdown;
-	struct accounts accounts;
-	struct process_tree processes;
-	struct view view;
+	[FORMAT_TEXT] = { render_tasks_text, GATHER_TOTALS_ONLY, WANT_PROCESSES },
+	[FORMAT_JSON] = { render_tasks_json, GATHER_TOTALS_ONLY, WANT_PROCESSES },
 };
 
 static const struct renderer *choose_renderer(const struct flags *flags)
@@ -86,12 +71,12 @@ static const struct renderer *choose_renderer(const struct flags *flags)
 		return &annotations[flags->format];
 	if (flags->tasks)
 		return &process_trees[flags->format];
-	return flags->summary ? &summaries[flags->format] : &profiles[flags->format];
+	return flags->summary ? &summaries[flags->format] : &tables[flags->format];
 }
 
 static bool shows_table(const struct flags *flags)
 {
-	return choose_renderer(flags) == &profiles[flags->format] && flags->format <= FORMAT_CSV;
+	return choose_renderer(flags) == &tables[flags->format] && flags->format <= FORMAT_CSV;
 }
 
 static unsigned int choose_gathering(const struct flags *flags)
@@ -177,7 +162,6 @@ static int show(const struct flags *flags, struct view *view, struct error *err)
 	struct output output;
 	int ret;
 
-	output_end_progress(flags);
 	ret = output_open(&output, flags, err);
 	if (ret)
 		return ret;
@@ -191,81 +175,32 @@ static int show(const struct flags *flags, struct view *view, struct error *err)
 	return ret;
 }
 
-struct profile *load_profile(const struct flags *flags, const struct words *inputs,
-			     struct error *err)
+int profiles_load(struct profiles *loaded, const struct flags *flags,
+		  const struct profile_options *options, struct error *err)
 {
-	struct profile_options options = flags->profile;
+	struct profile_options of_old = *options;
 
-	options.inputs = *inputs;
-	return profile_load(&options, err);
+	of_old.inputs = flags->baselines;
+	if (query_check(&flags->query, err) || !(loaded->new = profile_load(options, err)) ||
+	    (of_old.inputs.len && !(loaded->old = profile_load(&of_old, err))))
+		return -err->code;
+	return 0;
 }
 
-static int load_and_ask(const struct flags *flags, struct answers *answers, int which,
-			struct error *err)
+void profiles_free(struct profiles *loaded)
 {
-	const struct words *inputs = which == OLD_RUNS ? &flags->baselines : &flags->profile.inputs;
-
-	answers->profiles[which] = load_profile(flags, inputs, err);
-	if (answers->profiles[which])
-		answers->reports[which] = profile_ask(answers->profiles[which], &flags->query, err);
-	return answers->reports[which] ? 0 : -err->code;
+	profile_free(loaded->old);
+	profile_free(loaded->new);
 }
 
-static int ask_diff(const struct flags *flags, struct answers *answers, struct error *err)
+static int check_gates(const struct flags *flags, const struct answer *answer, struct error *err)
 {
-	struct diff_options options = { !strcmp(flags->query.sort, FUNCTION_KEYS),
-					flags->view.table.percent_limit };
-	int ret = load_and_ask(flags, answers, OLD_RUNS, err);
-
-	if (!ret && flags->fail_slower >= 0) {
-		answers->view.slowdown = &answers->slowdown;
-		ret = slowdown_measure(&answers->slowdown, answers->profiles, &flags->query, err);
-	}
-	answers->diff.baseline = answers->reports[OLD_RUNS];
-	answers->diff.report = answers->reports[NEW_RUNS];
-	ret = ret ?: diff_compare(&answers->diff, &options, &answers->view.warnings, err);
-	if (!ret)
-		view_compare(&answers->view, &answers->diff);
-	return ret;
-}
-
-/* The table of a recording that has waits begins with the sum of its time. */
-static int ask_accounts(const struct flags *flags, struct answers *answers, struct error *err)
-{
-	struct clocks clocks = clocks_find(answers->reports[NEW_RUNS]);
-	const struct query *query = &flags->query;
-
-	if (query->worst && !query->value && !clocks.events[STATE_BLOCKED] &&
-	    !clocks.events[STATE_RUNNABLE])
-		return error_set(err, EUSAGE,
-				 "--worst needs --value FIELD, --span, or the waits of --off-cpu");
-	if (!clocks.events[STATE_RUNNING] || !clocks.events[STATE_BLOCKED] ||
-	    flags->format == FORMAT_CSV || (flags->format == FORMAT_TEXT && flags->view.quiet))
-		return 0;
-	answers->view.accounts = &answers->accounts;
-	return accounts_build(&answers->accounts, answers->profiles[NEW_RUNS], query, err);
-}
-
-static int ask_more(const struct flags *flags, struct answers *answers, struct error *err)
-{
-	if (flags->baselines.len)
-		return ask_diff(flags, answers, err);
-	if (flags->tasks) {
-		answers->view.processes = &answers->processes;
-		return process_tree_build(&answers->processes, answers->profiles[NEW_RUNS],
-					  &flags->query, err);
-	}
-	return shows_table(flags) ? ask_accounts(flags, answers, err) : 0;
-}
-
-static int check_gates(const struct flags *flags, const struct answers *answers, struct error *err)
-{
-	const struct slowdown *slowdown = &answers->slowdown;
+	const struct slowdown *slowdown = &answer->slowdown;
 	const struct time_change *worst = slowdown->changes.items;
 
 	if (flags->fail_slower < 0 || !slowdown_exceeds(slowdown, flags->fail_slower))
 		return flags->fail_above < 0 ? 0 :
-					       diff_check(&answers->diff, flags->fail_above, err);
+					       diff_check(&answer->diff, flags->fail_above, err);
 	while (time_change_size(worst) <= 0)
 		worst++;
 	return error_set(
@@ -277,38 +212,53 @@ static int check_gates(const struct flags *flags, const struct answers *answers,
 		slowdown_amount(slowdown, time_change_size(worst)).text, worst->function);
 }
 
-static void answers_free(struct answers *answers)
+static struct question choose_question(struct flags *flags)
 {
-	view_free(&answers->view);
-	vec_free(&answers->processes.nodes);
-	accounts_free(&answers->accounts);
-	slowdown_free(&answers->slowdown);
-	diff_free(&answers->diff);
-	for (int which = 0; which < NR_RUN_SETS; which++) {
-		if (answers->reports[which])
-			report_free(answers->reports[which]);
-		if (answers->profiles[which])
-			profile_free(answers->profiles[which]);
-	}
+	unsigned int wants = choose_renderer(flags)->wants;
+
+	choose_counting(flags);
+	if (flags->fail_slower >= 0)
+		wants |= WANT_SLOWDOWN;
+	if (flags->format == FORMAT_TEXT && flags->view.quiet)
+		wants &= ~WANT_ACCOUNTS;
+	return (struct question){ flags->query, wants, flags->annotation,
+				  flags->view.table.percent_limit };
+}
+
+static int check_worst(const struct report *report, struct error *err)
+{
+	struct clocks clocks = clocks_find(report);
+
+	if (report->query.worst && !report->query.value && !clocks.events[STATE_BLOCKED] &&
+	    !clocks.events[STATE_RUNNABLE])
+		return error_set(err, EUSAGE,
+				 "--worst needs --value FIELD, --span, or the waits of --off-cpu");
+	return 0;
 }
 
 static int run_report(struct flags *flags, struct error *err)
 {
-	struct answers answers = {};
+	struct question question = choose_question(flags);
+	struct profiles loaded = {};
+	struct answer *answer = NULL;
+	struct view view = {};
 	int ret;
 
-	choose_counting(flags);
 	flags->profile.totals_only = !query_needs_names(&flags->query);
 	output_adapt(flags);
-	ret = query_check(&flags->query, err) ?: load_and_ask(flags, &answers, NEW_RUNS, err);
-	if (!ret) {
-		view_init(&answers.view, answers.reports[NEW_RUNS], &flags->view);
-		ret = ask_more(flags, &answers, err) ?: show(flags, &answers.view, err);
-	}
+	if (!profiles_load(&loaded, flags, &flags->profile, err))
+		answer = answer_ask(loaded.new, loaded.old, &question, err);
 	output_end_progress(flags);
-	ret = ret ?: check_gates(flags, &answers, err);
-	if (CHECKS_LEAKS)
-		answers_free(&answers);
+	ret = answer ? check_worst(answer->report, err) : -err->code;
+	if (!ret) {
+		view_init(&view, answer, &flags->view);
+		ret = show(flags, &view, err) ?: check_gates(flags, answer, err);
+	}
+	if (CHECKS_LEAKS) {
+		view_free(&view);
+		answer_free(answer);
+		profiles_free(&loaded);
+	}
 	return ret;
 }
 
@@ -344,8 +294,7 @@ static int run_dump(const struct flags *flags, struct error *err)
 static int run(struct flags *flags, struct error *err)
 {
 	const struct renderer *renderer = choose_renderer(flags);
-	bool dumps =
-		flags->raw ? flags->format == FORMAT_TEXT : renderer == &profiles[FORMAT_TRACE];
+	bool dumps = flags->raw ? flags->format == FORMAT_TEXT : renderer == &tables[FORMAT_TRACE];
 
 	if (!dumps && (flags->raw || !renderer->render))
 		return error_set(err, EUSAGE, "that view has no --format %s: use text%s",

@@ -22,6 +22,7 @@ struct flags {
 	/* Its feed is --span's, and its sort keys include those of -F. */
 	struct query query;
 	struct view_options view;
+	struct annotation_options annotation;
 	/* A bit for each part of view.graph that -g has set. */
 	unsigned int graph_parts;
 	enum format format;
@@ -48,9 +49,18 @@ extern const struct flag lacking_flags[];
 int flags_parse(struct flags *flags, int argc, char **argv, struct error *err);
 void flags_free(struct flags *flags);
 
-/* Loads the recordings at @inputs, with a progress bar until output_end_progress(). */
-struct profile *load_profile(const struct flags *flags, const struct words *inputs,
-			     struct error *err);
+/* The recordings of -i, and those of --diff or NULL. */
+struct profiles {
+	struct profile *new, *old;
+};
+
+/* Shows a progress bar until output_end_progress(). Free @loaded after a failure too. */
+int profiles_load(struct profiles *loaded, const struct flags *flags,
+		  const struct profile_options *options, struct error *err);
+void profiles_free(struct profiles *loaded);
+
+/* --tui. */
+int run_tui(struct flags *flags, struct error *err);
 
 struct output {
 	FILE *file;

@@ -4,6 +4,7 @@
 
 #include "analysis/filter/filter-history.h"
 #include "decode/perf/event-names.h"
+#include "base/search.h"
 #include "decode/perf/waits.h"
 
 static int parse_ids(const char *what, const char *list, struct id_list *ids, struct error *err)
@@ -206,7 +207,8 @@ int filter_check_events(const struct filter *filter, struct error *err)
 
 bool filter_has_sample_tests(const struct filter *filter)
 {
-	return filter->events.len || filter->cpus || filter->time.active || filter->options.fields;
+	return filter->events.len || filter->cpus || filter->time.active ||
+	       filter->options.fields || filter->options.zoom.nr_instants;
 }
 
 bool filter_has_site_tests(const struct filter *filter)
@@ -227,6 +229,13 @@ static bool allows_time(const struct filter *filter, const struct sample *sample
 			    filter->time.last ? U64_MAX : sample->time);
 }
 
+static bool is_instant(const struct zoom *zoom, u64 time)
+{
+	size_t at = count_leading(i, zoom->nr_instants, zoom->instants[i] < time);
+
+	return at < zoom->nr_instants && zoom->instants[at] == time;
+}
+
 bool filter_sample(const struct filter *filter, const struct sample *sample)
 {
 	const struct event_filter *event = &filter->by_event.items[sample->event->index];
@@ -238,6 +247,8 @@ bool filter_sample(const struct filter *filter, const struct sample *sample)
 	if (filter->cpus &&
 	    !history_note(history, TEST_CPU, cpu_mask_has(filter->cpus, sample->cpu), NULL,
 			  sample->cpu))
+		return false;
+	if (filter->options.zoom.nr_instants && !is_instant(&filter->options.zoom, sample->time))
 		return false;
 	if (filter->time.active && !allows_time(filter, sample, event->wait))
 		return false;

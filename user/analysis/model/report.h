@@ -48,6 +48,9 @@ struct zoom {
 	u32 pid, tid;
 	/* Nanoseconds, from @from to before @to; no limit if @to is 0. */
 	u64 from, to;
+	/* If there are any, in order: the only times at which samples are kept. */
+	const u64 *instants;
+	size_t nr_instants;
 };
 
 /* Each is as typed after its flag, or NULL. A sample must pass them all. */

@@ -51,19 +51,12 @@ static void put_json(struct view *view, const struct annotation *annotation)
 	buffer_puts(out, "]}");
 }
 
-int render_annotation_json(struct view *view, struct error *err)
+int render_annotation_json(struct view *view, struct error *err __maybe_unused)
 {
-	struct annotations annotations = {};
-	int ret = annotations_build(&annotations, view->report, &view->options->annotation,
-				    &view->warnings, err);
-
-	if (ret)
-		return ret;
 	json_begin_report(view);
 	json_open(&view->text, "annotations", '[');
-	vec_for_each(annotation, &annotations)
+	vec_for_each(annotation, &view->answer->annotations)
 		put_json(view, annotation);
 	buffer_puts(&view->text, "]}\n");
-	annotations_free(&annotations);
 	return 0;
 }

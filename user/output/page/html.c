@@ -168,21 +168,15 @@ static void put_page(struct page *page)
 		      body_end);
 }
 
-int render_html(struct view *view, struct error *err)
+int render_html(struct view *view, struct error *err __maybe_unused)
 {
-	struct page page = { .view = view, .clocks = clocks_find(view->report) };
-	int ret = page_ask_records(&page, err) ?: page_ask_lines(&page, err);
-	struct report *answers[] = { page.records, page.addresses };
+	struct page page = { .view = view,
+			     .clocks = clocks_find(view->report),
+			     .records = view->answer->records };
 
-	if (!ret)
-		put_page(&page);
-	for (size_t i = 0; i < ARRAY_SIZE(answers); i++)
-		if (answers[i])
-			report_free(answers[i]);
-	annotations_free(&page.annotations);
-	vec_free(&page.hot_symbols);
+	put_page(&page);
 	table_free(&page.functions);
 	table_free(&page.tasks);
 	strings_free(&page.names);
-	return ret;
+	return 0;
 }

@@ -28,10 +28,8 @@ struct page {
 	TABLE(struct page_function) functions;
 	/* As in the view's report; filled in when a record first needs its thread. */
 	TABLE(struct page_task) tasks;
-	/* The answers to the page's further questions, or NULL where it needs none. */
-	struct report *records, *addresses;
-	VEC(const struct symbol *) hot_symbols;
-	struct annotations annotations;
+	/* As answer.records. */
+	const struct report *records;
 };
 
 /* Each gives an index in @page->functions. */
@@ -44,10 +42,6 @@ const struct histogram *page_same_event(const struct page *page, const struct re
 
 /* Each event's tree, in the new recording or in the old one. */
 void page_put_trees(struct page *page, bool old);
-
-/* These ask the further questions. Each returns 0 or a negative errno. */
-int page_ask_records(struct page *page, struct error *err);
-int page_ask_lines(struct page *page, struct error *err);
 
 /* These add members to an event's object. */
 void page_put_records(struct page *page, const struct histogram *histogram);

@@ -6,30 +6,6 @@
 #include "output/export/json.h"
 #include "output/text/one-line.h"
 
-#define MAX_RECORDS 20000
-#define USUAL_WORST 20
-
-/* One question does for both. Without a value to ask about, any plain key will do. */
-int page_ask_records(struct page *page, struct error *err)
-{
-	const struct report *report = page->view->report;
-	struct query query = report->query;
-	const char *field = NULL;
-	bool has_fields = false;
-
-	vec_for_each(each, &page->view->histograms) {
-		field = field ?: value_field(&query, *each);
-		has_fields |= (*each)->formats.len && (*each)->shown.samples;
-	}
-	if (page->view->diff || (!field && !has_fields))
-		return 0;
-	query = distribution_query(query, field ?: "period", field ? query.worst ?: USUAL_WORST : 0,
-				   &page->names);
-	query.first = MAX_RECORDS;
-	page->records = profile_ask(report->profile, &query, err);
-	return page->records ? 0 : -err->code;
-}
-
 static u32 task_index(struct page *page, struct task task)
 {
 	struct page_task *entry;

@@ -99,15 +99,10 @@ static void put_text(struct view *view, const struct annotation *annotation)
 	buffer_putc(&view->text, '\n');
 }
 
-int render_annotation_text(struct view *view, struct error *err)
+int render_annotation_text(struct view *view, struct error *err __maybe_unused)
 {
-	struct annotations annotations = {};
-	int ret = annotations_build(&annotations, view->report, &view->options->annotation,
-				    &view->warnings, err);
-
 	put_notes(view);
-	vec_for_each(annotation, &annotations)
+	vec_for_each(annotation, &view->answer->annotations)
 		put_text(view, annotation);
-	annotations_free(&annotations);
-	return ret;
+	return 0;
 }

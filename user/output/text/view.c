@@ -1,16 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sets a view up from an answer, and tells what its figures measure. */
 #include "output/text/view.h"
 
 #include "output/text/notes.h"
 
 #define DEFAULT_QUANTUM (100 * NSEC_PER_MSEC)
 
-void view_init(struct view *view, const struct report *report, const struct view_options *options)
+/* A diff leaves the view the events that it compares, and adds the baseline's warnings. */
+static void compare_with_baseline(struct view *view)
 {
-	*view = (struct view){ .report = report, .options = options };
-	vec_for_each(histogram, &report->histograms)
-		vec_push(&view->histograms, histogram);
+	struct view old = { .report = view->answer->baseline, .options = view->options };
+
+	notes_add(&old);
+	vec_for_each(text, &old.warnings)
+		warnings_add(&view->warnings, "in the old recording: %s", *text);
+	view_free(&old);
+	view->diff = &view->answer->diff;
+	vec_for_each(comparison, &view->diff->comparisons)
+		vec_push(&view->histograms, comparison->new);
+}
+
+void view_init(struct view *view, const struct answer *answer, const struct view_options *options)
+{
+	*view = (struct view){
+		.options = options,
+		.answer = answer,
+		.report = answer->report,
+		.slowdown = answer->has & WANT_SLOWDOWN ? &answer->slowdown : NULL,
+		.accounts = answer->has & WANT_ACCOUNTS ? &answer->accounts : NULL,
+		.processes = answer->has & WANT_PROCESSES ? &answer->processes : NULL,
+	};
 	notes_add(view);
+	vec_for_each(text, &answer->warnings)
+		warnings_add(&view->warnings, "%s", *text);
+	if (answer->baseline)
+		return compare_with_baseline(view);
+	vec_for_each(histogram, &view->report->histograms)
+		vec_push(&view->histograms, histogram);
 }
 
 void view_free(struct view *view)
@@ -19,20 +45,6 @@ void view_free(struct view *view)
 	warnings_free(&view->warnings);
 	warnings_free(&view->remarks);
 	vec_free(&view->text);
-}
-
-void view_compare(struct view *view, const struct diff *diff)
-{
-	struct view old;
-
-	view_init(&old, diff->baseline, view->options);
-	vec_for_each(text, &old.warnings)
-		warnings_add(&view->warnings, "in the old recording: %s", *text);
-	view_free(&old);
-	view->diff = diff;
-	view->histograms.len = 0;
-	vec_for_each(comparison, &diff->comparisons)
-		vec_push(&view->histograms, comparison->new);
 }
 
 bool view_period_is_time(const struct view *view, const struct histogram *histogram)

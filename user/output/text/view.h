@@ -3,9 +3,7 @@
 #ifndef PROFRING_OUTPUT_TEXT_VIEW_H
 #define PROFRING_OUTPUT_TEXT_VIEW_H
 
-#include "analysis/derive/accounting.h"
-#include "analysis/derive/annotation.h"
-#include "analysis/derive/diff.h"
+#include "analysis/derive/answer.h"
 #include "base/buffer.h"
 #include "base/percent.h"
 
@@ -64,7 +62,6 @@ struct table_options {
 struct view_options {
 	struct graph_options graph;
 	struct table_options table;
-	struct annotation_options annotation;
 	bool header, show_info, stats, show_samples, show_period, quiet, colour;
 	/* Prune a pprof profile to the limits that servers have by default. */
 	bool fit;
@@ -74,8 +71,9 @@ struct view_options {
 
 struct view {
 	const struct view_options *options;
+	const struct answer *answer;
+	/* These are parts of @answer. All but the first are NULL unless they were asked for. */
 	const struct report *report;
-	/* Each is NULL unless it was asked for. */
 	const struct diff *diff;
 	const struct slowdown *slowdown;
 	const struct accounts *accounts;
@@ -90,11 +88,8 @@ struct view {
 	FILE *out;
 };
 
-void view_init(struct view *view, const struct report *report, const struct view_options *options);
+void view_init(struct view *view, const struct answer *answer, const struct view_options *options);
 void view_free(struct view *view);
-
-/* Leaves @view the events that @diff compares, and adds the baseline's warnings. */
-void view_compare(struct view *view, const struct diff *diff);
 
 /* Renderers call it between lines, so that the text stays in the cache. */
 static inline void view_drain(struct view *view)

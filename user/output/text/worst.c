@@ -74,32 +74,11 @@ void worst_put_command(struct buffer *out, const struct view *view,
 	put_clock_time(out, from + length + margin);
 }
 
-u64 worst_number(const struct worst *worst, const char *name)
-{
-	const struct field *field = worst->format ? format_field(worst->format, name) : NULL;
-	struct field_data data;
-
-	if (!field || field->kind > FIELD_ENUM || !field_find(field, &worst->sample, &data))
-		return 0;
-	return field_integer(field, data.bytes);
-}
-
-/* The waker's sample has the wait's length too, so it is among the wakers' longest. */
 const struct worst *worst_waker(const struct view *view, const struct histogram *histogram,
 				const struct worst *wait)
 {
-	if (view_has_spans(view) || wait_kind(histogram->event) != WAIT_BLOCKED)
-		return NULL;
-	vec_for_each(wakers, &view->report->histograms) {
-		if (wait_kind(wakers->event) != WAIT_WAKER)
-			continue;
-		vec_for_each(waker, &wakers->worst)
-			if (waker->sample.time == wait->sample.time &&
-			    waker->input == wait->input &&
-			    worst_number(waker, "tid_woken") == wait->sample.tid)
-				return waker;
-	}
-	return NULL;
+	return wait_kind(histogram->event) == WAIT_BLOCKED ? answer_waker(view->answer, wait) :
+							     NULL;
 }
 
 void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst)

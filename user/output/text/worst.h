@@ -24,9 +24,6 @@ bool worst_is_listed(const struct view *view, const struct histogram *histogram)
 s128 worst_value(const struct view *view, const struct histogram *histogram,
 		 const struct worst *worst);
 
-/* The integer field @name, or 0. */
-u64 worst_number(const struct worst *worst, const char *name);
-
 /* The sample of the thread that ended @wait, or NULL. */
 const struct worst *worst_waker(const struct view *view, const struct histogram *histogram,
 				const struct worst *wait);

@@ -167,48 +167,47 @@ static void show(struct display *display, const struct annotation *annotation,
 	vec_free(&pane.hot);
 }
 
-static void annotate(struct browser *browser, const struct answer *answer,
-		     struct function_name function)
+/* A name may have an annotation of its own code, and one of its inlined copies. */
+static const struct annotation *find(const struct browser *browser, const struct view *view,
+				     struct function_name function, bool inlined)
 {
-	struct annotation_options options = browser->options->annotation;
-	const char *mark = strstr(function.sym, INLINED_MARK);
 	const struct annotation *found = NULL;
-	struct annotations annotations = {};
-	struct warnings warnings = {};
-	struct error err;
 
-	options.symbol = strings_addn(&browser->strings, function.sym,
-				      mark ? (size_t)(mark - function.sym) : strlen(function.sym));
-	options.any_object = !function.dso;
-	annotations_build(&annotations, answer->report, &options, &warnings, &err);
-	vec_for_each(annotation, &annotations)
-		if (annotation->histogram == answer_event(answer, browser) &&
+	vec_for_each(annotation, &view->answer->annotations)
+		if (annotation->histogram == shown_event(view, browser) &&
 		    annotation->site->level == function.level &&
 		    (!function.dso || !strcmp(annotation->site->dso, function.dso)) &&
-		    (!found || (found->inlined != !!mark && annotation->inlined == !!mark)))
+		    (!found || (found->inlined != inlined && annotation->inlined == inlined)))
 			found = annotation;
-	if (found)
-		show(&browser->display, found, &warnings);
-	else
-		display_say(&browser->display, "No samples fell in the code of %s itself",
-			    function.sym);
-	annotations_free(&annotations);
-	warnings_free(&warnings);
+	return found;
 }
 
 void browse_annotation(struct browser *browser, struct function_name function)
 {
-	struct query query = browser_side_query(browser, "dso,sym");
-	struct answer answer;
+	struct question question = { browser_side_query(browser, FUNCTION_KEYS), WANT_ANNOTATIONS,
+				     .annotation = browser->source->annotation };
+	const struct annotation *found = NULL;
+	const char *mark;
+	struct view view;
 
 	if (!function.sym || cell_is_unnamed(&(struct cell){ function.sym, '.' })) {
 		display_say(&browser->display, "This line is not a function with a name");
 		return;
 	}
-	query.filter.zoom.dso = NULL;
-	query.gather = GATHER_ADDRESSES;
-	if (!answer_ask(&answer, browser, &query))
-		return;
-	annotate(browser, &answer, function);
-	answer_free(&answer);
+	mark = strstr(function.sym, INLINED_MARK);
+	question.annotation.symbol =
+		strings_addn(&browser->strings, function.sym,
+			     mark ? (size_t)(mark - function.sym) : strlen(function.sym));
+	question.annotation.any_object = !function.dso;
+	question.query.filter.zoom.dso = NULL;
+	question.query.gather = GATHER_ADDRESSES;
+	if (browser_ask_for(&view, browser, &question)) {
+		found = find(browser, &view, function, mark);
+		if (found)
+			show(&browser->display, found, &view.answer->warnings);
+		browser_drop(&view);
+	}
+	if (!found)
+		display_say(&browser->display, "No samples fell in the code of %s itself",
+			    function.sym);
 }

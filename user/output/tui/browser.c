@@ -1,45 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The browser's questions and history, and the lines that all its panes share. */
 #include "output/tui/browser.h"
 
 #include "decode/perf/waits.h"
 #include "output/text/filters.h"
 #include "output/text/terminal.h"
 
-bool answer_ask(struct answer *answer, struct browser *browser, const struct query *query)
+bool browser_ask_for(struct view *view, struct browser *browser, const struct question *question)
 {
+	const struct answer *answer;
 	struct error err;
 
 	display_busy(&browser->display);
-	answer->report = profile_ask(browser->profile, query, &err);
-	if (!answer->report) {
+	answer = browser->source->ask(browser->source->context, question, &err);
+	if (!answer) {
 		display_say(&browser->display, "%s", err.text);
 		return false;
 	}
-	view_init(&answer->view, answer->report, browser->options);
-	if (answer->view.histograms.len)
+	view_init(view, answer, browser->options);
+	if (view->histograms.len)
 		return true;
 	display_say(&browser->display, "No event is left");
-	answer_free(answer);
+	browser_drop(view);
 	return false;
 }
 
-void answer_free(struct answer *answer)
+bool browser_ask(struct view *view, struct browser *browser, const struct query *query)
 {
-	view_free(&answer->view);
-	report_free(answer->report);
+	return browser_ask_for(view, browser, &(struct question){ .query = *query });
 }
 
-const struct histogram *answer_event(const struct answer *answer, const struct browser *browser)
+void browser_drop(struct view *view)
 {
-	return answer->view.histograms
-		.items[min(browser->now.event, answer->view.histograms.len - 1)];
+	view_free(view);
+	answer_free((struct answer *)view->answer);
 }
 
-int answer_column(const struct answer *answer, const char *key)
+const struct histogram *shown_event(const struct view *view, const struct browser *browser)
 {
-	vec_for_each(column, &answer->report->columns)
+	return view->histograms.items[min(browser->now.event, view->histograms.len - 1)];
+}
+
+int view_column(const struct view *view, const char *key)
+{
+	vec_for_each(column, &view->report->columns)
 		if (!strcmp(column->key, key))
-			return (int)(column - answer->report->columns.items);
+			return (int)(column - view->report->columns.items);
 	return -1;
 }
 
@@ -59,22 +65,22 @@ struct query browser_side_query(const struct browser *browser, const char *sort)
 
 static bool take_answer(struct browser *browser, const struct query *query)
 {
-	struct answer answer;
+	struct view view;
 
-	if (!answer_ask(&answer, browser, query))
+	if (!browser_ask(&view, browser, query))
 		return false;
-	answer_free(&browser->answer);
-	browser->answer = answer;
+	browser_drop(&browser->view);
+	browser->view = view;
 	browser->now.query = *query;
 	browser->serial++;
 	return true;
 }
 
-static size_t first_event_with_samples(const struct answer *answer)
+static size_t first_event_with_samples(const struct view *view)
 {
-	vec_for_each(each, &answer->view.histograms)
+	vec_for_each(each, &view->histograms)
 		if ((*each)->total.samples)
-			return each - answer->view.histograms.items;
+			return each - view->histograms.items;
 	return 0;
 }
 
@@ -89,7 +95,7 @@ bool browser_go(struct browser *browser, const struct query *query)
 	vec_push(&browser->history, before);
 	browser->now.row = 0;
 	if (plain.feed != before.query.feed)
-		browser->now.event = first_event_with_samples(&browser->answer);
+		browser->now.event = first_event_with_samples(&browser->view);
 	return true;
 }
 
@@ -120,18 +126,18 @@ void line_duration(struct buffer *out, u64 nanoseconds, u32 width)
 	buffer_printf(out, "%*s", width, duration_text((double)nanoseconds).text);
 }
 
-void line_period(struct buffer *out, const struct answer *answer, const struct histogram *histogram,
+void line_period(struct buffer *out, const struct view *view, const struct histogram *histogram,
 		 u64 period, u32 width)
 {
-	if (view_period_is_time(&answer->view, histogram))
+	if (view_period_is_time(view, histogram))
 		line_duration(out, period, width);
 	else
 		put_decimal(out, period, width);
 }
 
-void line_moment(struct buffer *out, const struct answer *answer, u64 time, u32 width)
+void line_moment(struct buffer *out, const struct view *view, u64 time, u32 width)
 {
-	u64 since = time - min(time, answer->report->first_time);
+	u64 since = time - min(time, view->report->first_time);
 	char text[32];
 
 	snprintf(text, sizeof(text), "+%llu.%06llus", since / NSEC_PER_SEC,
@@ -147,7 +153,7 @@ static void put_term(struct buffer *out, const char *name, const char *text)
 	put_name(out, text, 0);
 }
 
-void put_zoom(struct buffer *out, const struct answer *answer, const struct query *query)
+void put_zoom(struct buffer *out, const struct view *view, const struct query *query)
 {
 	const struct zoom *zoom = &query->filter.zoom;
 	struct query typed = *query;
@@ -163,7 +169,7 @@ void put_zoom(struct buffer *out, const struct answer *answer, const struct quer
 		buffer_puts(out, ", ");
 		line_duration(out, zoom->to - zoom->from, 0);
 		buffer_puts(out, " from ");
-		line_moment(out, answer, zoom->from, 0);
+		line_moment(out, view, zoom->from, 0);
 	}
 	put_term(out, "search", query->filter.symbol_part);
 	if (query->relative)
@@ -175,54 +181,52 @@ void put_zoom(struct buffer *out, const struct answer *answer, const struct quer
 	vec_free(&flags);
 }
 
-static const char *sample_noun(const struct answer *answer, const struct histogram *histogram)
+static const char *sample_noun(const struct view *view, const struct histogram *histogram)
 {
-	if (view_has_spans(&answer->view))
+	if (view_has_spans(view))
 		return "span";
 	return wait_kind(histogram->event) ? "wait" : "sample";
 }
 
-void browser_border(const struct browser *browser, const struct answer *answer, const char *name,
+void browser_border(const struct browser *browser, const struct view *view, const char *name,
 		    struct border *border)
 {
-	const struct histogram *histogram = answer_event(answer, browser);
-	const struct warnings *warnings = &answer->view.warnings;
+	const struct histogram *histogram = shown_event(view, browser);
+	const struct warnings *warnings = &view->warnings;
 	struct buffer *title = &border->title;
 
 	title->len = border->warning.len = 0;
 	if (name)
 		buffer_printf(title, "%s: ", name);
 	put_name(title, histogram->event->name, 0);
-	if (answer->view.histograms.len > 1)
-		buffer_printf(title, " (%zu/%zu)", browser->now.event + 1,
-			      answer->view.histograms.len);
+	if (view->histograms.len > 1)
+		buffer_printf(title, " (%zu/%zu)", browser->now.event + 1, view->histograms.len);
 	buffer_printf(title, ", %llu", histogram->shown.samples);
 	if (histogram->shown.samples != histogram->total.samples)
 		buffer_printf(title, " of %llu", histogram->total.samples);
-	buffer_printf(title, " %s%s", sample_noun(answer, histogram),
+	buffer_printf(title, " %s%s", sample_noun(view, histogram),
 		      plural(histogram->total.samples));
-	if (view_period_is_time(&answer->view, histogram)) {
+	if (view_period_is_time(view, histogram)) {
 		buffer_puts(title, ", ");
 		line_duration(title, histogram->shown.period, 0);
 	}
-	put_zoom(title, answer, &answer->report->query);
+	put_zoom(title, view, &view->report->query);
 	if (!warnings->len)
 		return;
 	buffer_printf(&border->warning, "Warning 1/%zu (i): ", warnings->len);
 	put_name(&border->warning, warnings->items[0], 0);
 }
 
-int tui_run(struct report *first, const struct view_options *options,
-	    struct terminal_state *terminal, struct error *err)
+int tui_run(const struct tui_source *source, struct answer *first,
+	    const struct view_options *options, struct terminal_state *terminal, struct error *err)
 {
-	struct browser browser = { .profile = first->profile,
+	struct browser browser = { .source = source,
 				   .options = options,
-				   .now.query = first->query,
-				   .answer.report = first };
+				   .now.query = first->report->query };
 
-	view_init(&browser.answer.view, first, options);
-	browser.now.event = first_event_with_samples(&browser.answer);
-	if (first->histograms.len)
+	view_init(&browser.view, first, options);
+	browser.now.event = first_event_with_samples(&browser.view);
+	if (browser.view.histograms.len)
 		browser.display.screen = screen_open(terminal, options->colour, err);
 	else
 		error_format(err, ENODATA, "the recording has no events");
@@ -230,7 +234,7 @@ int tui_run(struct report *first, const struct view_options *options,
 		browse_table(&browser);
 		screen_close(browser.display.screen);
 	}
-	answer_free(&browser.answer);
+	browser_drop(&browser.view);
 	vec_free(&browser.history);
 	vec_free(&browser.display.message);
 	vec_free(&browser.display.wanted);

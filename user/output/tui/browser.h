@@ -8,11 +8,6 @@
 #include "output/tui/pane.h"
 #include "output/tui/tui.h"
 
-struct answer {
-	struct report *report;
-	struct view view;
-};
-
 /* A question, with the event that is shown and the table's row that the cursor is on. */
 struct position {
 	struct query query;
@@ -21,10 +16,10 @@ struct position {
 
 struct browser {
 	struct display display;
-	struct profile *profile;
+	const struct tui_source *source;
 	const struct view_options *options;
 	struct position now;
-	struct answer answer;
+	struct view view;
 	/* Counts the answers, so that the table knows when to lay itself out again. */
 	u64 serial;
 	VEC(struct position) history;
@@ -33,14 +28,16 @@ struct browser {
 };
 
 /* Asks a question on the side. On failure, tells the user and returns false. */
-bool answer_ask(struct answer *answer, struct browser *browser, const struct query *query);
-void answer_free(struct answer *answer);
+bool browser_ask(struct view *view, struct browser *browser, const struct query *query);
+bool browser_ask_for(struct view *view, struct browser *browser, const struct question *question);
+/* Frees @view and its answer. */
+void browser_drop(struct view *view);
 
 /* The histogram of the event that is shown. */
-const struct histogram *answer_event(const struct answer *answer, const struct browser *browser);
+const struct histogram *shown_event(const struct view *view, const struct browser *browser);
 
 /* The index of the column of sort key @key, or -1. */
-int answer_column(const struct answer *answer, const char *key);
+int view_column(const struct view *view, const char *key);
 
 /* The present question's filters, with the keys @sort and no more work than a plain table's. */
 struct query browser_side_query(const struct browser *browser, const char *sort);
@@ -53,19 +50,19 @@ bool browser_back(struct browser *browser);
 bool browser_gather_stacks(struct browser *browser);
 
 /* Appends what @query is zoomed into, each after a comma. */
-void put_zoom(struct buffer *out, const struct answer *answer, const struct query *query);
+void put_zoom(struct buffer *out, const struct view *view, const struct query *query);
 
 /* Fills in the title, which begins with @name, and the warning. */
-void browser_border(const struct browser *browser, const struct answer *answer, const char *name,
+void browser_border(const struct browser *browser, const struct view *view, const char *name,
 		    struct border *border);
 
 /* @period in @width columns: as a time if that is what @histogram counts. */
-void line_period(struct buffer *out, const struct answer *answer, const struct histogram *histogram,
+void line_period(struct buffer *out, const struct view *view, const struct histogram *histogram,
 		 u64 period, u32 width);
 void line_duration(struct buffer *out, u64 nanoseconds, u32 width);
 
 /* @time as seconds since the profile's start. */
-void line_moment(struct buffer *out, const struct answer *answer, u64 time, u32 width);
+void line_moment(struct buffer *out, const struct view *view, u64 time, u32 width);
 
 /* The panes. The last four may change the present question. */
 void browse_table(struct browser *browser);

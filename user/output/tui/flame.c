@@ -20,7 +20,7 @@ struct flame_row {
 
 struct flame {
 	struct browser *browser;
-	struct answer answer;
+	struct view view;
 	const struct histogram *histogram;
 	struct border border;
 	struct call root, *zoomed, *chosen;
@@ -41,7 +41,7 @@ static const char help[] =
 
 static struct calls *callees(struct flame *flame, struct call *call)
 {
-	return call_callees(flame->answer.report, flame->histogram, call);
+	return call_callees(flame->view.report, flame->histogram, call);
 }
 
 static bool matches(struct flame *flame, const struct call *call)
@@ -150,7 +150,7 @@ static void describe_chosen(struct flame *flame)
 
 	out->len = 0;
 	buffer_printf(out, "%.2f%%  ", percent(call->total.period, flame->histogram->total.period));
-	line_period(out, &flame->answer, flame->histogram, call->total.period, 0);
+	line_period(out, &flame->view, flame->histogram, call->total.period, 0);
 	buffer_puts(out, "  ");
 	put_name(out, call->name, 0);
 	buffer_puts(out, "  ");
@@ -290,13 +290,13 @@ void browse_flame(struct browser *browser)
 
 	query.gather = GATHER_STACKS;
 	query.fold_unnamed = true;
-	if (!answer_ask(&flame.answer, browser, &query))
+	if (!browser_ask(&flame.view, browser, &query))
 		return;
-	flame.histogram = answer_event(&flame.answer, browser);
+	flame.histogram = shown_event(&flame.view, browser);
 	call_init_root(&flame.root, flame.histogram);
 	flame.zoomed = &flame.root;
 	flame.chosen = first_choice(&flame);
-	browser_border(browser, &flame.answer, "Flame graph", &flame.border);
+	browser_border(browser, &flame.view, "Flame graph", &flame.border);
 	flame.border.hints =
 		"arrows move  Enter zoom  Esc unzoom  / search  c callers  a annotate  q back";
 	flame.border.help = help;
@@ -305,5 +305,5 @@ void browse_flame(struct browser *browser)
 	call_free(&flame.root);
 	vec_free(&flame.rows);
 	border_free(&flame.border);
-	answer_free(&flame.answer);
+	browser_drop(&flame.view);
 }

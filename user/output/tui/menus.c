@@ -24,13 +24,13 @@ static void add_warnings(struct text_list *text, const struct warnings *list, u3
 void browse_notes(struct browser *browser)
 {
 	struct view_options options = { .header = true };
-	struct view header = { .options = &options, .report = browser->answer.report };
+	struct view header = { .options = &options, .report = browser->view.report };
 	u32 width = screen_width(browser->display.screen);
 	struct text_list text = {};
 
 	buffer_puts(&text.list.border.title, "Warnings, and the recording's header");
-	add_warnings(&text, &browser->answer.view.warnings, width);
-	add_warnings(&text, &browser->answer.view.remarks, width);
+	add_warnings(&text, &browser->view.warnings, width);
+	add_warnings(&text, &browser->view.remarks, width);
 	put_header(&header);
 	text_list_add_plain(&text, buffer_text(&header.text), width);
 	text_list_choose(&browser->display, &text);
@@ -43,7 +43,7 @@ void browse_sort_keys(struct browser *browser)
 	struct query query = browser->now.query;
 	struct buffer keys = {};
 
-	vec_for_each(column, &browser->answer.report->columns)
+	vec_for_each(column, &browser->view.report->columns)
 		buffer_printf(&keys, "%s%s", keys.len ? "," : "", column->key);
 	if (display_prompt(&browser->display, "Sort keys (Ctrl-U clears): ", &keys)) {
 		query.sort = keys.len ? strings_add(&browser->strings, buffer_text(&keys)) : NULL;
@@ -77,9 +77,9 @@ static void add_thread_times(struct text_list *text, const struct accounts *acco
 }
 
 static void add_thread_shares(struct browser *browser, struct text_list *text,
-			      const struct answer *answer, struct zooms *zooms)
+			      const struct view *view, struct zooms *zooms)
 {
-	const struct histogram *histogram = answer_event(answer, browser);
+	const struct histogram *histogram = shown_event(view, browser);
 	struct buffer line = {};
 
 	buffer_printf(&text->list.border.heading, "Overhead  %-*s%8s%*s", COMM_WIDTH, "Command",
@@ -89,7 +89,7 @@ static void add_thread_shares(struct browser *browser, struct text_list *text,
 		buffer_puts(&line, "  ");
 		line_cell(&line, row->cells[0].text, COMM_WIDTH);
 		buffer_printf(&line, "%8s", row->cells[1].text);
-		line_period(&line, answer, histogram, row->self.period, 2 * TIME_WIDTH);
+		line_period(&line, view, histogram, row->self.period, 2 * TIME_WIDTH);
 		text_list_add(text, &line);
 		vec_push(zooms, { .comm = strings_add(&browser->strings, row->cells[0].text),
 				  .has_tid = true,
@@ -101,31 +101,25 @@ static void add_thread_shares(struct browser *browser, struct text_list *text,
 /* With waits, each thread's time in each state; otherwise its share of the event. */
 static bool list_threads(struct browser *browser, struct text_list *text, struct zooms *zooms)
 {
-	struct query query = browser_side_query(browser, "comm,tid");
-	struct accounts accounts;
-	struct answer answer;
-	struct error err;
-	int ret;
+	struct question question = { browser_side_query(browser, "comm,tid"),
+				     .wants = WANT_ACCOUNTS };
+	struct zoom *zoom = &question.query.filter.zoom;
+	struct view view;
 
-	query.filter.zoom.comm = NULL;
-	query.filter.zoom.has_pid = query.filter.zoom.has_tid = false;
-	if (!clocks_find(browser->answer.report).events[STATE_BLOCKED]) {
-		if (!answer_ask(&answer, browser, &query))
-			return false;
-		browser_border(browser, &answer, "Threads", &text->list.border);
-		add_thread_shares(browser, text, &answer, zooms);
-		answer_free(&answer);
-		return true;
+	zoom->comm = NULL;
+	zoom->has_pid = zoom->has_tid = false;
+	if (!browser_ask_for(&view, browser, &question))
+		return false;
+	if (view.accounts) {
+		buffer_puts(&text->list.border.title, "Threads");
+		put_zoom(&text->list.border.title, &view, &question.query);
+		add_thread_times(text, view.accounts, zooms);
+	} else {
+		browser_border(browser, &view, "Threads", &text->list.border);
+		add_thread_shares(browser, text, &view, zooms);
 	}
-	display_busy(&browser->display);
-	ret = accounts_build(&accounts, browser->profile, &query, &err);
-	if (ret)
-		display_say(&browser->display, "%s", err.text);
-	buffer_puts(&text->list.border.title, "Threads");
-	put_zoom(&text->list.border.title, &browser->answer, &query);
-	add_thread_times(text, &accounts, zooms);
-	accounts_free(&accounts);
-	return !ret;
+	browser_drop(&view);
+	return true;
 }
 
 void browse_threads(struct browser *browser)
@@ -152,7 +146,7 @@ void browse_threads(struct browser *browser)
 
 struct time_pane {
 	struct list list;
-	const struct answer *answer;
+	const struct view *view;
 	const struct histogram *histogram;
 	/* The stretches: @list.len of @quantum each, from @start on. */
 	u64 start, quantum, peak, *periods;
@@ -174,9 +168,9 @@ static void time_line(struct list *list, size_t index, struct buffer *out)
 	u32 used = 1 + MOMENT_WIDTH + 8 + TIME_WIDTH + 2;
 
 	buffer_putc(out, marked ? '*' : ' ');
-	line_moment(out, pane->answer, pane->start + index * pane->quantum, MOMENT_WIDTH);
+	line_moment(out, pane->view, pane->start + index * pane->quantum, MOMENT_WIDTH);
 	line_percent(out, pane->periods[index], pane->histogram->total.period);
-	line_period(out, pane->answer, pane->histogram, pane->periods[index], TIME_WIDTH);
+	line_period(out, pane->view, pane->histogram, pane->periods[index], TIME_WIDTH);
 	buffer_puts(out, "  ");
 	line_bar(out, pane->periods[index], pane->peak, pane->width - min(used, pane->width));
 }
@@ -200,7 +194,7 @@ static bool choose_stretch(struct browser *browser, struct time_pane *pane, stru
 	int key;
 
 	count_stretches(pane);
-	browser_border(browser, pane->answer, "Time", &list->border);
+	browser_border(browser, pane->view, "Time", &list->border);
 	buffer_printf(&list->border.heading, " %*s   Share%*s", MOMENT_WIDTH, "From", TIME_WIDTH,
 		      "Period");
 	list->border.hints = "Space begin a range  Enter zoom into this line or range  q back";
@@ -219,15 +213,15 @@ static bool choose_stretch(struct browser *browser, struct time_pane *pane, stru
 void browse_time(struct browser *browser)
 {
 	struct query counting = browser_side_query(browser, "time"), query = browser->now.query;
-	const struct timeline *timeline = browser->answer.report->timeline;
+	const struct timeline *timeline = browser->view.report->timeline;
 	struct zoom *zoom = &query.filter.zoom;
 	u64 from = zoom->to ? zoom->from : timeline_time(timeline, 0);
 	u64 last = zoom->to ? zoom->to - 1 : timeline_time(timeline, timeline->length - 1);
 	u32 lines = max(screen_height(browser->display.screen), 14) - 4;
-	struct answer answer;
+	struct view view;
 	struct time_pane pane = {
 		.list = { .line = time_line, .layout = time_layout, .owns_space = true },
-		.answer = &answer,
+		.view = &view,
 		.quantum = timeline_round((last - from) / lines),
 		.mark = NO_CHOICE,
 	};
@@ -237,15 +231,15 @@ void browse_time(struct browser *browser)
 		return;
 	}
 	counting.time_quantum = pane.quantum;
-	if (!answer_ask(&answer, browser, &counting))
+	if (!browser_ask(&view, browser, &counting))
 		return;
-	pane.histogram = answer_event(&answer, browser);
+	pane.histogram = shown_event(&view, browser);
 	pane.start = from - from % pane.quantum;
 	pane.list.len = (last - pane.start) / pane.quantum + 1;
-	if (!view_has_rates(&answer.view))
+	if (!view_has_rates(&view))
 		display_say(&browser->display, "A field named time hides the sort key: use --time");
 	else if (choose_stretch(browser, &pane, zoom))
 		browser_go(browser, &query);
 	free(pane.periods);
-	answer_free(&answer);
+	browser_drop(&view);
 }

@@ -10,7 +10,7 @@
 struct neighbours_pane {
 	struct text_list text;
 	struct browser *browser;
-	const struct answer *answer;
+	const struct view *view;
 	/* For each line. */
 	VEC(struct function_name) functions;
 };
@@ -38,12 +38,12 @@ static void add_heading(struct neighbours_pane *pane, const char *text)
 static void add_function(struct neighbours_pane *pane, struct function_name function,
 			 const char *thread, u64 period)
 {
-	const struct histogram *histogram = answer_event(pane->answer, pane->browser);
+	const struct histogram *histogram = shown_event(pane->view, pane->browser);
 	struct buffer line = {};
 	size_t width;
 
 	line_percent(&line, period, histogram->total.period);
-	line_period(&line, pane->answer, histogram, period, PERIOD_WIDTH);
+	line_period(&line, pane->view, histogram, period, PERIOD_WIDTH);
 	buffer_puts(&line, "  ");
 	width = put_name(&line, thread ?: function.sym, 0);
 	put_repeated(&line, ' ', NAME_WIDTH - min(width, NAME_WIDTH - 2));
@@ -66,20 +66,20 @@ static void add_calls(struct neighbours_pane *pane, const char *heading, const s
 }
 
 /* Returns the function to move to, or one with no name to go back. */
-static struct function_name show(struct browser *browser, const struct answer *answer,
+static struct function_name show(struct browser *browser, const struct view *view,
 				 struct function_name function)
 {
-	struct neighbours_pane pane = { .browser = browser, .answer = answer };
+	struct neighbours_pane pane = { .browser = browser, .view = view };
 	struct list *list = &pane.text.list;
 	struct function_name next = {};
 	struct neighbours found;
 	int key;
 
-	neighbours_find(&found, answer->report, answer_event(answer, browser), function);
+	neighbours_find(&found, view->report, shown_event(view, browser), function);
 	add_function(&pane, function, NULL, found.total.period);
 	add_calls(&pane, "Called by", &found.callers);
 	add_calls(&pane, "Calls", &found.callees);
-	browser_border(browser, answer, "Callers and callees", &list->border);
+	browser_border(browser, view, "Callers and callees", &list->border);
 	list->border.hints = "Enter move there  a annotate  / search  q back";
 	list->border.help = help;
 	do {
@@ -99,7 +99,7 @@ void browse_neighbours(struct browser *browser, struct function_name function)
 {
 	struct query query = browser_side_query(browser, "dso,sym");
 	VEC(struct function_name) trail = {};
-	struct answer answer;
+	struct view view;
 
 	if (!function.sym) {
 		display_say(&browser->display,
@@ -109,16 +109,16 @@ void browse_neighbours(struct browser *browser, struct function_name function)
 	/* Callers and callees lie in any object. */
 	query.filter.zoom.dso = NULL;
 	query.gather = GATHER_STACKS;
-	if (!answer_ask(&answer, browser, &query))
+	if (!browser_ask(&view, browser, &query))
 		return;
 	vec_push(&trail, function);
 	while (trail.len && !browser->display.closed) {
-		function = show(browser, &answer, *vec_last(&trail));
+		function = show(browser, &view, *vec_last(&trail));
 		if (function.sym)
 			vec_push(&trail, function);
 		else
 			trail.len--;
 	}
 	vec_free(&trail);
-	answer_free(&answer);
+	browser_drop(&view);
 }

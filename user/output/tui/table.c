@@ -89,12 +89,12 @@ static void follow_browser(struct table_pane *pane)
 	pane->event = browser->now.event;
 	outline_free(&pane->outline);
 	cell_texts_free(&pane->texts);
-	pane->texts = (struct cell_texts){ .view = &browser->answer.view };
-	outline_init(&pane->outline, browser->answer.report,
-		     answer_event(&browser->answer, browser), &browser->options->graph);
+	pane->texts = (struct cell_texts){ .view = &browser->view };
+	outline_init(&pane->outline, browser->view.report, shown_event(&browser->view, browser),
+		     &browser->options->graph);
 	pane->list.cursor = browser->now.row;
 	measure_columns(pane);
-	browser_border(browser, &browser->answer, NULL, &pane->list.border);
+	browser_border(browser, &browser->view, NULL, &pane->list.border);
 }
 
 static bool has_value(const struct table_pane *pane)
@@ -181,12 +181,11 @@ static void put_row(struct table_pane *pane, const struct row *row, struct buffe
 	if (pane->show_samples || has_value(pane))
 		put_decimal(out, row->self.samples, NUMBER_WIDTH);
 	if (pane->show_period)
-		line_period(out, &pane->browser->answer, histogram, row->self.period,
+		line_period(out, &pane->browser->view, histogram, row->self.period,
 			    NUMBER_WIDTH + 4);
 	if (has_value(pane))
 		put_statistics(out, row->value,
-			       view_period_is_time(&pane->browser->answer.view, histogram),
-			       pane->wide);
+			       view_period_is_time(&pane->browser->view, histogram), pane->wide);
 	for (size_t i = 0; i < report->columns.len; i++) {
 		struct cell cell = cell_shown(&pane->texts, row, i);
 
@@ -229,7 +228,7 @@ static struct outline_line *cursor_line(struct table_pane *pane)
 static const char *cursor_cell(struct table_pane *pane, const char *key)
 {
 	const struct outline_line *line = cursor_line(pane);
-	int column = answer_column(&pane->browser->answer, key);
+	int column = view_column(&pane->browser->view, key);
 
 	if (!line || column < 0)
 		return NULL;
@@ -241,7 +240,7 @@ static struct function_name cursor_function(struct table_pane *pane)
 {
 	const struct outline_line *line = cursor_line(pane);
 	struct strings *pool = &pane->browser->strings;
-	int column = answer_column(&pane->browser->answer, "sym");
+	int column = view_column(&pane->browser->view, "sym");
 
 	if (line && line->depth)
 		return (struct function_name){ strings_add(pool, line->fork.site->sym),
@@ -333,7 +332,7 @@ static void search(struct browser *browser)
 
 static void next_event(struct browser *browser, bool backward)
 {
-	size_t count = browser->answer.view.histograms.len;
+	size_t count = browser->view.histograms.len;
 
 	browser->now.event = (browser->now.event + (backward ? count - 1 : 1)) % count;
 	if (count > 1)

@@ -3,18 +3,25 @@
 #ifndef PROFRING_OUTPUT_TUI_TUI_H
 #define PROFRING_OUTPUT_TUI_TUI_H
 
-#include "analysis/count/profile.h"
 #include "output/text/view.h"
 #include "output/tui/screen.h"
 
+/* Where the browser gets its answers. */
+struct tui_source {
+	/* As answer_ask(). */
+	struct answer *(*ask)(void *context, const struct question *question, struct error *err);
+	void *context;
+	struct annotation_options annotation;
+};
+
 /**
  * tui_run() - browse a profile until the user leaves
- * @first: its answer to the first question, with nothing gathered; the call frees it
+ * @first: the answer to the first question, with nothing gathered; the call frees it
  * @terminal: kept up to date for terminal_restore()
  *
  * Return: 0, or a negative errno.
  */
-int tui_run(struct report *first, const struct view_options *options,
-	    struct terminal_state *terminal, struct error *err);
+int tui_run(const struct tui_source *source, struct answer *first,
+	    const struct view_options *options, struct terminal_state *terminal, struct error *err);
 
 #endif

@@ -18,7 +18,7 @@
 struct values_pane {
 	struct text_list text;
 	struct browser *browser;
-	struct answer answer;
+	struct view view;
 	const struct histogram *histogram;
 	bool is_time;
 	/* The line of the first worst case. */
@@ -74,11 +74,11 @@ static void add_worst(struct values_pane *pane, struct buffer *line)
 	pane->first_worst = pane->text.lines.len;
 	vec_for_each(worst, &pane->histogram->worst) {
 		put_value(pane, line, widen_value(worst->value, pane->histogram->value_signed));
-		line_moment(line, &pane->answer, start_of(pane, worst), MOMENT_WIDTH);
+		line_moment(line, &pane->view, start_of(pane, worst), MOMENT_WIDTH);
 		buffer_puts(line, "  ");
 		line_cell(line, worst->task.comm, COMM_WIDTH);
 		buffer_printf(line, "%8d  ", (s32)worst->task.tid);
-		sample_in_one_line(&text, &pane->answer.view, pane->histogram, worst);
+		sample_in_one_line(&text, &pane->view, pane->histogram, worst);
 		put_name(line, buffer_text(&text), 0);
 		text_list_add(&pane->text, line);
 	}
@@ -107,10 +107,10 @@ static void zoom_to(struct values_pane *pane, const struct worst *worst)
 static bool show_case(struct values_pane *pane, const struct worst *worst)
 {
 	struct text_list text = { .list.border.hints = "Enter zoom to its time  q back" };
-	struct view *view = &pane->answer.view;
+	struct view *view = &pane->view;
 	bool zoom;
 
-	browser_border(pane->browser, &pane->answer, "One case", &text.list.border);
+	browser_border(pane->browser, &pane->view, "One case", &text.list.border);
 	view->text.len = 0;
 	worst_put_one(view, pane->histogram, worst);
 	text_list_add_plain(&text, buffer_text(&view->text),
@@ -129,7 +129,7 @@ static void show(struct values_pane *pane, const char *field)
 	struct buffer line = {};
 	size_t choice;
 
-	browser_border(pane->browser, &pane->answer, field, &list->border);
+	browser_border(pane->browser, &pane->view, field, &list->border);
 	list->border.hints = "Enter open a worst case  / search  q back";
 	for (enum statistic which = 0; statistics.count && which < NR_STATISTICS; which++) {
 		buffer_printf(&list->border.heading, "%s%s ", which ? "  " : "",
@@ -150,7 +150,7 @@ static void show(struct values_pane *pane, const char *field)
 
 void browse_values(struct browser *browser)
 {
-	const struct histogram *shown = answer_event(&browser->answer, browser);
+	const struct histogram *shown = shown_event(&browser->view, browser);
 	const char *field = value_field(&browser->now.query, shown);
 	struct values_pane pane = { .browser = browser };
 	struct query query;
@@ -163,10 +163,10 @@ void browse_values(struct browser *browser)
 	}
 	query = distribution_query(browser_side_query(browser, NULL), field,
 				   browser->now.query.worst ?: USUAL_WORST, &browser->strings);
-	if (!answer_ask(&pane.answer, browser, &query))
+	if (!browser_ask(&pane.view, browser, &query))
 		return;
-	pane.histogram = answer_event(&pane.answer, browser);
-	pane.is_time = view_period_is_time(&pane.answer.view, pane.histogram);
+	pane.histogram = shown_event(&pane.view, browser);
+	pane.is_time = view_period_is_time(&pane.view, pane.histogram);
 	show(&pane, field);
-	answer_free(&pane.answer);
+	browser_drop(&pane.view);
 }

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Puts a view's questions to the profiles, in order. */
+#include "analysis/derive/answer.h"
+
+#include "analysis/derive/details.h"
+#include "decode/perf/waits.h"
+#include "decode/trace/fields.h"
+
+/* Room for other threads' waits that ended in the same nanosecond as one of the worst. */
+#define WAKERS_PER_WAIT 4
+
+u64 worst_number(const struct worst *worst, const char *name)
+{
+	const struct field *field = worst->format ? format_field(worst->format, name) : NULL;
+	struct field_data data;
+
+	if (!field || field->kind > FIELD_ENUM || !field_find(field, &worst->sample, &data))
+		return 0;
+	return field_integer(field, data.bytes);
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+	return compare(*(const u64 *)a, *(const u64 *)b);
+}
+
+static bool has_wakers(const struct report *report)
+{
+	vec_for_each(histogram, &report->histograms)
+		if (wait_kind(histogram->event) == WAIT_WAKER)
+			return true;
+	return false;
+}
+
+/* A waker's sample is of another thread than the wait, so the question's filters may hide it. */
+static int ask_wakers(struct answer *answer, struct error *err)
+{
+	const struct report *report = answer->report;
+	struct query query = { .sort = "comm",
+			       .children = CHOICE_NO,
+			       .inlines = report->query.inlines,
+			       .max_stack = report->query.max_stack,
+			       .filter.events = WAKER_EVENT };
+	VEC(u64) ends = {};
+
+	vec_for_each(histogram, &report->histograms)
+		for (size_t i = 0;
+		     wait_kind(histogram->event) == WAIT_BLOCKED && i < histogram->worst.len; i++)
+			vec_push(&ends, histogram->worst.items[i].sample.time);
+	if (!ends.len || !has_wakers(report)) {
+		vec_free(&ends);
+		return 0;
+	}
+	vec_sort(&ends, earliest_first);
+	query.filter.zoom = (struct zoom){ .instants = ends.items, .nr_instants = ends.len };
+	query.worst = WAKERS_PER_WAIT * ends.len;
+	answer->wakers = profile_ask(report->profile, &query, err);
+	vec_free(&ends);
+	return answer->wakers ? 0 : -err->code;
+}
+
+const struct worst *answer_waker(const struct answer *answer, const struct worst *wait)
+{
+	if (!answer->wakers)
+		return NULL;
+	vec_for_each(histogram, &answer->wakers->histograms)
+		vec_for_each(waker, &histogram->worst)
+			if (waker->sample.time == wait->sample.time &&
+			    waker->input == wait->input &&
+			    worst_number(waker, "tid_woken") == wait->sample.tid)
+				return waker;
+	return NULL;
+}
+
+static int ask_baseline(struct answer *answer, struct profile *baseline,
+			const struct question *question, struct error *err)
+{
+	struct profile *const profiles[NR_RUN_SETS] = { baseline, answer->report->profile };
+	const struct query *query = &question->query;
+	struct diff_options options = { !strcmp(query->sort ?: "", FUNCTION_KEYS),
+					question->least_share };
+
+	answer->baseline = profile_ask(baseline, query, err);
+	if (!answer->baseline || (answer->has & WANT_SLOWDOWN &&
+				  slowdown_measure(&answer->slowdown, profiles, query, err)))
+		return -err->code;
+	answer->diff = (struct diff){ .baseline = answer->baseline, .report = answer->report };
+	return diff_compare(&answer->diff, &options, &answer->warnings, err);
+}
+
+static int ask_rest(struct answer *answer, const struct question *question, struct error *err)
+{
+	struct profile *profile = answer->report->profile;
+	struct clocks clocks = clocks_find(answer->report);
+	const struct query *query = &question->query;
+
+	if (!clocks.events[STATE_RUNNING] || !clocks.events[STATE_BLOCKED])
+		answer->has &= ~WANT_ACCOUNTS;
+	if ((answer->has & WANT_ACCOUNTS &&
+	     accounts_build(&answer->accounts, profile, query, err)) ||
+	    (answer->has & WANT_PROCESSES &&
+	     process_tree_build(&answer->processes, profile, query, err)) ||
+	    (answer->has & WANT_ANNOTATIONS &&
+	     annotations_build(&answer->annotations, answer->report, &question->annotation,
+			       &answer->warnings, err)) ||
+	    (answer->has & WANT_DETAILS && details_ask(answer, err)))
+		return -err->code;
+	return ask_wakers(answer, err);
+}
+
+struct answer *answer_ask(struct profile *profile, struct profile *baseline,
+			  const struct question *question, struct error *err)
+{
+	struct answer *answer = xcalloc(1, sizeof(*answer));
+
+	answer->has = question->wants;
+	answer->report = profile_ask(profile, &question->query, err);
+	if (answer->report && !(baseline && ask_baseline(answer, baseline, question, err)) &&
+	    !ask_rest(answer, question, err))
+		return answer;
+	answer_free(answer);
+	return NULL;
+}
+
+void answer_free(struct answer *answer)
+{
+	if (!answer)
+		return;
+	annotations_free(&answer->annotations);
+	vec_free(&answer->processes.nodes);
+	accounts_free(&answer->accounts);
+	slowdown_free(&answer->slowdown);
+	diff_free(&answer->diff);
+	report_free(answer->addresses);
+	report_free(answer->records);
+	report_free(answer->wakers);
+	report_free(answer->baseline);
+	report_free(answer->report);
+	vec_free(&answer->hot_symbols);
+	warnings_free(&answer->warnings);
+	strings_free(&answer->strings);
+	free(answer);
+}
