@@ -21,9 +21,14 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (size_t i = 0; i < ARRAY_SIZE(printers); i++) {
 		struct dump_options options = { .printer = printers[i], .keyboard = -1 };
 		struct warnings warnings = {};
+		struct selection everything = {};
+		struct dump_totals totals;
 		struct error err;
+		struct stream *stream = stream_from_file(path, &names, &warnings, &err);
 
-		dump_file(path, &names, &options, out, &warnings, &err);
+		if (stream)
+			dump_stream(stream, &everything, &options, out, &totals, &warnings, &err);
+		stream_close(stream);
 		warnings_free(&warnings);
 	}
 	fclose(out);

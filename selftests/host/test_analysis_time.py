@@ -5,8 +5,10 @@ import re
 from pathlib import Path
 
 import pytest
-from perfdata import Recording
+from perfdata import RAW, Recording
+from scenes import add_events
 from stacks import NAMED, Stacks
+from tracingdata import payload
 
 MS = 10**6
 
@@ -158,3 +160,21 @@ def test_the_process_tree_names_the_slow_step(report):
     ]
     text = report("--tasks", "--percent-limit", 50).stdout
     assert "Slowest step: 600ms in pid 5, [ld]" in text and "[cc]" not in text
+
+
+@pytest.mark.parametrize("flags", ["", "--tid 7", "-c app", "-e offcpu-time", "-S lock"])
+def test_a_wait_keeps_its_wakers_stack_under_any_filter(report, flags):
+    data, fields = Stacks(), [("u32 tid_woken", 8, 4, 0)]
+    kind = data.events[0].sample_type | RAW
+    waits, wakers = add_events(data, ("offcpu-time", "waker-time"), fields, kind)
+    data.comm(data.pid, "holder", tid=8)
+    data.comm(data.pid, "idler", tid=9)
+    for tid, where, length, waker in ((7, "lock", 5, "unlock"), (9, "sleep", 50, "timer")):
+        data.time += 100 * MS
+        data.run(["main", where], period=length * MS, tid=tid, event=waits, raw=payload(data, "I", 0))
+        data.time -= 1000
+        data.run(["main", waker], period=length * MS, tid=8, event=wakers, raw=payload(data, "I", tid))
+    data.write()
+    worst = report.json(*NAMED, "--worst", 1, *flags.split())["events"]
+    [case] = next(event["worst"] for event in worst if event["name"] == "offcpu-time")
+    assert case["waker_stack"] == [{7: "unlock", 9: "timer"}[case["tid"]], "main"]

@@ -21,8 +21,8 @@ def terminal():
 
 @pytest.fixture
 def browse(terminal, report):
-    def start(*flags, before=""):
-        terminal.start([report.path, "--tui", *NAMED, *flags], before)
+    def start(*flags, before="", named=True):
+        terminal.start([report.path, "--tui", *(NAMED if named else ()), *flags], before)
         terminal.expect("q quit")
         return terminal
 
@@ -158,7 +158,7 @@ def test_spans_show_their_distribution_and_lead_to_the_worst(browse):
 
 def test_annotation_by_instruction_and_by_line(browse, compile_program):
     sample_every_instruction(compile_program("hot-line.c", "-pie"))
-    tui = browse("--symfs", "/")
+    tui = browse(named=False)
     screen = tui.press("a", until="Instruction")
     assert screen[0].startswith("churn in hot-line") and re.match(
         r" +[\d.]+% +10 ", tui.cursor_line()

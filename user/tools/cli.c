@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The tools' messages on standard error. */
 #include "tools/cli.h"
 
 #include <unistd.h>

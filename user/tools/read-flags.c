@@ -35,7 +35,7 @@ static const struct flag common_flags[] = {
 	{ 0, "ns", NULL, "nanoseconds in --format script", FLAG_SWITCH(REQUEST, dump.nanoseconds) },
 	{ 0, "top", NULL, "a histogram of what is hot now, with callers under -g",
 	  FLAG_SWITCH(REQUEST, top) },
-	{ 0, "refresh", "SECONDS", "between --top's screens (1)",
+	{ 0, "refresh", "SECONDS", "between --top's tables (1)",
 	  FLAG_REAL(REQUEST, refresh, 0.05, 3600) },
 	{ 0, "list", NULL, "name the events that -e takes here", FLAG_SWITCH(REQUEST, list) },
 	{ 'h', "help", NULL, "this text", .set = flag_help },

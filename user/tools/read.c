@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "capture/events/lookup.h"
+#include "tools/cli-dump.h"
 #include "tools/cli-live.h"
 #include "tools/cli.h"
 #include "tools/read.h"
@@ -59,6 +60,7 @@ static int dump_session(struct request *request, struct session *session, struct
 			struct error *err)
 {
 	struct stream *stream = stream_from_session(session, &request->names, warnings);
+	struct selection everything = {};
 	struct dump_totals totals = {};
 	struct termios saved;
 	int ret = session_start(session, err);
@@ -67,7 +69,8 @@ static int dump_session(struct request *request, struct session *session, struct
 		live_watch_output(STDOUT_FILENO, request->live.duration);
 		if (take_keyboard(request, &saved))
 			request->dump.keyboard = STDIN_FILENO;
-		ret = dump_stream(stream, &request->dump, stdout, &totals, warnings, err);
+		ret = dump_stream(stream, &everything, &request->dump, stdout, &totals, warnings,
+				  err);
 		if (request->dump.keyboard >= 0)
 			tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved);
 	}

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What profring-record has been asked to do. */
 #ifndef PROFRING_TOOLS_RECORD_FLAGS_H
 #define PROFRING_TOOLS_RECORD_FLAGS_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Where profring-report's output goes: a terminal with a pager, a pipe or a file. */
 #include <locale.h>
 #include <signal.h>
 #include <sys/ioctl.h>

@@ -9,9 +9,8 @@
 #include "base/heap.h"
 #include "output/export/export.h"
 #include "output/page/html.h"
-#include "output/records/dump.h"
-#include "output/text/raw.h"
 #include "output/text/times.h"
+#include "tools/cli-dump.h"
 #include "tools/cli.h"
 
 #define PIPE_PATIENCE_MS 1000
@@ -281,7 +280,7 @@ static int run_dump(const struct flags *flags, struct error *err)
 	if (ret)
 		return ret;
 	if (flags->raw)
-		ret = raw_dump(path, output.file, &warnings, err);
+		ret = dump_raw_file(path, output.file, &warnings, err);
 	else
 		ret = dump_file(path, &flags->profile.names, &options, output.file, &warnings, err);
 	ret = output_close(&output, ret, err);

@@ -10,7 +10,7 @@ OLD='insmod /modules/profring.ko && insmod /old/mydrv.ko
 	/old/profring-read -e "mydrv:*" -- sh -c "echo 60 >$R; echo 2000 >$R" >/out/text
 	/old/profring-record -N -g -o /out/old.data -e mydrv:rx -- sh -c "echo 61 >$R"
 	/old/profring-record -N --overwrite -o /out/flight.data -e mydrv:rx -- sh -c "echo 62 >$R"
-	/old/first-record -N -o /out/first.data -e mydrv:rx -- sh -c "echo 64 >$R"
+	first-record -N -o /out/first.data -e mydrv:rx -- sh -c "echo 64 >$R"
 	profring-read -e mydrv:rx -- sh -c "echo 63 >$R" >>/out/text'
 
 host_test_the_released_tools_and_driver_work_with_this_module() {
@@ -19,10 +19,10 @@ host_test_the_released_tools_and_driver_work_with_this_module() {
 	here=$(dirname "$TEST_LIB")
 	mkdir old
 	cp "$last"/build/bin/* "$last"/examples/producer/* old
-	cp "$RELEASES/eefea18/build/bin/profring-record" old/first-record
+	cp "$RELEASES/eefea18/build/bin/profring-record" first-record
 	MAKEFLAGS='' make -sC "$("$here/fetch" "$GUEST")/build" M="$PWD/old" CONFIG_DEBUG_INFO_BTF_MODULES= \
 		PROFRING="$here/../.." KBUILD_EXTRA_SYMBOLS="$BUILD/guest/$GUEST/kbuild/Module.symvers" modules
-	"$here/run" -k "$GUEST" -b -f old:/old -o out "$OLD"
+	"$here/run" -k "$GUEST" -b -p "$PWD/first-record" -f old:/old -o out "$OLD"
 	for name in old flight first; do
 		profring-read -i "out/$name.data" >>out/text
 	done

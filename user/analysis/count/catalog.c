@@ -59,19 +59,6 @@ static char *site_name(const struct catalog *catalog, const struct site_key *key
 	return marked;
 }
 
-/* As perf marks a symbol. */
-static char level_of(u32 cpumode)
-{
-	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
-		[PERF_RECORD_MISC_KERNEL] = 'k',
-		[PERF_RECORD_MISC_HYPERVISOR] = 'H',
-		[PERF_RECORD_MISC_GUEST_KERNEL] = 'g',
-		[PERF_RECORD_MISC_GUEST_USER] = 'u',
-	};
-
-	return (char)(levels[cpumode] ?: '.');
-}
-
 /* The slow part, done without the lock. The caller frees the name. */
 static struct known_site describe_site(const struct catalog *catalog, const struct site_key *key)
 {
@@ -90,7 +77,7 @@ static struct known_site describe_site(const struct catalog *catalog, const stru
 		.line = key->line,
 		.kernel = key->cpumode == PERF_RECORD_MISC_KERNEL,
 		.inlined = key->inlined,
-		.level = level_of(key->cpumode),
+		.level = cpumode_level(key->cpumode),
 		.cut = key->cut,
 	};
 	known.hidden = !key->cut && catalog->filter && !filter_site(catalog->filter, &known.site);

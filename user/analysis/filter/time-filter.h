@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* --time: the stretches of a recording to keep. */
+/* --time: the ranges of a recording to keep. */
 #ifndef PROFRING_ANALYSIS_FILTER_TIME_FILTER_H
 #define PROFRING_ANALYSIS_FILTER_TIME_FILTER_H
 

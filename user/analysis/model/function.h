@@ -17,6 +17,19 @@ struct function_name {
 	char level;
 };
 
+/* As perf marks a symbol. */
+static inline char cpumode_level(u32 cpumode)
+{
+	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		[PERF_RECORD_MISC_KERNEL] = 'k',
+		[PERF_RECORD_MISC_HYPERVISOR] = 'H',
+		[PERF_RECORD_MISC_GUEST_KERNEL] = 'g',
+		[PERF_RECORD_MISC_GUEST_USER] = 'u',
+	};
+
+	return (char)(levels[cpumode] ?: '.');
+}
+
 static inline struct function_name site_function(const struct site *site)
 {
 	return (struct function_name){ site->sym, site->dso, site->level };

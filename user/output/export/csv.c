@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The report's table as CSV, and the cells that the other CSV tables share. */
 #include "output/export/csv.h"
 
 #include "output/text/terminal.h"

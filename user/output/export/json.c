@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The report as JSON, and the members that the other JSON documents share. */
 #include "output/export/json.h"
 
 #include "analysis/span/feed.h"

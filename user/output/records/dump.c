@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/text/header.h"
+/* Hands each selected record of a stream to a printer, and writes the text out. */
 #include "output/records/printer.h"
+#include "output/text/header.h"
 
 /* What a pipe holds, so that its reader works on one write while the next is put together. */
 #define WRITE_SIZE (64 << 10)
@@ -120,9 +121,9 @@ static unsigned int resolve_flags(const struct dump_options *options)
 	       (script_fields_have(&options->fields, SCRIPT_SRCLINE) ? RESOLVE_LINES : 0);
 }
 
-static int dump_selected(struct stream *stream, struct selection *selection,
-			 const struct dump_options *options, FILE *out, struct dump_totals *totals,
-			 struct warnings *warnings, struct error *err)
+int dump_stream(struct stream *stream, struct selection *selection,
+		const struct dump_options *options, FILE *out, struct dump_totals *totals,
+		struct warnings *warnings, struct error *err)
 {
 	const struct printer *printer = options->printer;
 	struct dump dump = {
@@ -159,36 +160,4 @@ static int dump_selected(struct stream *stream, struct selection *selection,
 	*totals = dump.totals;
 	dump_free(&dump);
 	return ret ?: selection_finish(selection, warnings, err);
-}
-
-int dump_stream(struct stream *stream, const struct dump_options *options, FILE *out,
-		struct dump_totals *totals, struct warnings *warnings, struct error *err)
-{
-	struct selection everything = {};
-
-	return dump_selected(stream, &everything, options, out, totals, warnings, err);
-}
-
-int dump_file(const char *path, const struct names_options *names,
-	      const struct dump_options *options, FILE *out, struct warnings *warnings,
-	      struct error *err)
-{
-	struct selection selection = {};
-	struct dump_totals totals = {};
-	struct stream *stream = NULL;
-	int ret;
-
-	if (!selection_init(&selection, &options->filter, options->span, err))
-		stream = selection_open(&selection, path, names, warnings, err);
-	ret = stream ? dump_selected(stream, &selection, options, out, &totals, warnings, err) :
-		       -err->code;
-	/* The other formats have a place for loss. */
-	if (totals.lost && options->printer == &script_printer)
-		warnings_add(
-			warnings,
-			"the recording lost %llu records, which --format text shows in their places",
-			totals.lost);
-	selection_free(&selection);
-	stream_close(stream);
-	return ret;
 }

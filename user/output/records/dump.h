@@ -25,7 +25,7 @@ struct dump_options {
 	/* For script_printer. */
 	struct script_fields fields;
 	bool nanoseconds;
-	/* For top_printer: nanoseconds between screens, and a terminal to watch for 'q', or -1. */
+	/* For top_printer: nanoseconds between tables, and a terminal to watch for 'q', or -1. */
 	u64 refresh;
 	int keyboard;
 	/* If set, it is given the warnings after each round, and may take them away. */
@@ -36,13 +36,9 @@ struct dump_totals {
 	u64 samples, lost;
 };
 
-/* Writes a live @stream to @out until it ends. Return: 0 or a negative errno. */
-int dump_stream(struct stream *stream, const struct dump_options *options, FILE *out,
-		struct dump_totals *totals, struct warnings *warnings, struct error *err);
-
-/* The same, from the recording at @path. */
-int dump_file(const char *path, const struct names_options *names,
-	      const struct dump_options *options, FILE *out, struct warnings *warnings,
-	      struct error *err);
+/* Writes what @selection keeps of @stream to @out, until it ends. Return: 0 or a negative errno. */
+int dump_stream(struct stream *stream, struct selection *selection,
+		const struct dump_options *options, FILE *out, struct dump_totals *totals,
+		struct warnings *warnings, struct error *err);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses -F, the columns of --format script. */
 #include "output/records/script-fields.h"
 
 #include <strings.h>

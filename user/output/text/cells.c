@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The text of a row's cells: paths, addresses and ranges with their units. */
 #include "output/text/cells.h"
 
 #include "output/text/units.h"

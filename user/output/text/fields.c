@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Chooses the text table's columns. */
 #include "output/text/fields.h"
 
 #include <strings.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Spells a question's filters as flags. */
 #include "output/text/filters.h"
 
 void put_filter_flags(struct buffer *out, const struct query *query)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Draws the call graphs under the text table's rows, on several threads. */
 #include "output/text/graph.h"
 
 #include "analysis/derive/paths.h"

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A recording's header and its counts of records, as text. */
 #include "output/text/header.h"
 
 #include "base/escape.h"
+#include "base/percent.h"
+#include "decode/perf/records.h"
 
 static __printf(2, 3) void put_line(struct buffer *out, const char *format, ...)
 {
@@ -67,4 +70,18 @@ void put_recording_header(struct buffer *out, const struct recording *recording)
 	put_fact(out, "ring pages", recording_info(recording, "ring_pages"));
 	vec_for_each(event, &recording->events)
 		put_event(out, *event);
+}
+
+void put_record_counts(struct buffer *out, const u64 *records)
+{
+	u64 total = 0;
+
+	for (u32 type = 0; type < RECORD_TYPES; type++)
+		total += records[type];
+	buffer_printf(out, "\nAggregated stats:\n%16s events: %10llu\n", "TOTAL", total);
+	for (u32 type = 0; type < RECORD_TYPES; type++)
+		if (records[type])
+			buffer_printf(out, "%16s events: %10llu  (%4.1f%%)\n",
+				      record_type_name(type) ?: "UNKNOWN", records[type],
+				      percent(records[type], total));
 }

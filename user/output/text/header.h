@@ -8,4 +8,7 @@
 /* Appends "# name : value" lines, escaped for a terminal. */
 void put_recording_header(struct buffer *out, const struct recording *recording);
 
+/* The table of --stats. @records has a count for each of RECORD_TYPES. */
+void put_record_counts(struct buffer *out, const u64 *records);
+
 #endif

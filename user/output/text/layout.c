@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lines up a table's columns, and fits them to the terminal. */
 #include "output/text/layout.h"
 
 #include "output/text/terminal.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Puts loss into words, with the size of ring that would have avoided it. */
 #include "output/text/loss.h"
 
 #include "output/text/view.h"

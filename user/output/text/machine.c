@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The recorded machine's topology, for -I. */
 #include "output/text/machine.h"
 
 #include "decode/perf/cursor.h"

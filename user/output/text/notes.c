@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds what makes a report partial or doubtful, and puts it into words. */
 #include "output/text/notes.h"
 
 #include "analysis/span/feed.h"

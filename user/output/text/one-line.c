@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Describes one sample in one line. */
 #include "output/text/one-line.h"
 
 #include "analysis/count/program-code.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A sample's fields as JSON. */
 #include "output/text/payload.h"
 
 #include "base/json.h"

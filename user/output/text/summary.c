@@ -2,7 +2,6 @@
 /* What a recording says of itself (--header), and how many records it has (--stats). */
 #include "output/text/header.h"
 #include "output/text/machine.h"
-#include "output/text/raw.h"
 #include "output/text/terminal.h"
 
 static void put_time(struct view *view, const char *name, u64 time)

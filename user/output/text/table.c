@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The text table of one event or one group. */
 #include "output/text/table.h"
 
 #include "analysis/derive/event-group.h"

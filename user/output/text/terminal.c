@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Numbers, colours, names and comments for a terminal. */
 #include "output/text/terminal.h"
 
 #include <math.h>

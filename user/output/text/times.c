@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Total time as text: by thread, and between two sets of runs. */
 #include "output/text/times.h"
 
 #include <math.h>

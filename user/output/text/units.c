@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Spells durations, times and statistics. */
 #include "output/text/units.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The worst cases as text, and the facts about them that other formats share. */
 #include "output/text/worst.h"
 
 #include "decode/trace/fields.h"

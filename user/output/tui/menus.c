@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The small panes: the notes, the sort keys, the threads, and the stretches of time. */
+/* The small panes: the notes, the sort keys, the threads, and the steps of time. */
 #include "output/text/terminal.h"
 #include "output/tui/browser.h"
 
@@ -148,7 +148,7 @@ struct time_pane {
 	struct list list;
 	const struct view *view;
 	const struct histogram *histogram;
-	/* The stretches: @list.len of @quantum each, from @start on. */
+	/* @list.len steps of @quantum each, from @start on. */
 	u64 start, quantum, peak, *periods;
 	/* The line where Space began a range, or NO_CHOICE. */
 	size_t mark;
@@ -175,7 +175,7 @@ static void time_line(struct list *list, size_t index, struct buffer *out)
 	line_bar(out, pane->periods[index], pane->peak, pane->width - min(used, pane->width));
 }
 
-static void count_stretches(struct time_pane *pane)
+static void add_up_steps(struct time_pane *pane)
 {
 	pane->periods = xcalloc(pane->list.len, sizeof(u64));
 	vec_for_each(row, &pane->histogram->rows) {
@@ -188,12 +188,12 @@ static void count_stretches(struct time_pane *pane)
 	}
 }
 
-static bool choose_stretch(struct browser *browser, struct time_pane *pane, struct zoom *zoom)
+static bool choose_range(struct browser *browser, struct time_pane *pane, struct zoom *zoom)
 {
 	struct list *list = &pane->list;
 	int key;
 
-	count_stretches(pane);
+	add_up_steps(pane);
 	browser_border(browser, pane->view, "Time", &list->border);
 	buffer_printf(&list->border.heading, " %*s   Share%*s", MOMENT_WIDTH, "From", TIME_WIDTH,
 		      "Period");
@@ -227,7 +227,7 @@ void browse_time(struct browser *browser)
 	};
 
 	if (last <= from) {
-		display_say(&browser->display, "There is no stretch of time to divide");
+		display_say(&browser->display, "There is no range of time to divide");
 		return;
 	}
 	counting.time_quantum = pane.quantum;
@@ -238,7 +238,7 @@ void browse_time(struct browser *browser)
 	pane.list.len = (last - pane.start) / pane.quantum + 1;
 	if (!view_has_rates(&view))
 		display_say(&browser->display, "A field named time hides the sort key: use --time");
-	else if (choose_stretch(browser, &pane, zoom))
+	else if (choose_range(browser, &pane, zoom))
 		browser_go(browser, &query);
 	free(pane.periods);
 	browser_drop(&view);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens and closes the call paths beneath the table's rows. */
 #include "output/tui/outline.h"
 
 static void follow(struct outline *outline, const struct outline_line *line, struct forks *forks)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The parts of a pane: its border, its scrolling list, its prompts and its help. */
 #include "output/tui/pane.h"
 
 #include "base/escape.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the browser's screens are made of. Each is a function that runs until the user goes back:
+ * What the browser's panes are made of. Each is a function that runs until the user goes back:
  *
  *	title bar
  *	the first warning, if there is one

@@ -35,7 +35,7 @@ static const char help[] = "+            open or close this line's call paths\n"
 			   "t            zoom into this row's thread, or out again\n"
 			   "d k          zoom into this object, or the kernel, or out again\n"
 			   "p            list the threads, with their running and waiting time\n"
-			   "T            zoom into a stretch of time\n"
+			   "T            zoom into a range of time\n"
 			   "/            keep only the functions whose names hold a text\n"
 			   "s            change the sort keys\n"
 			   "Tab S-Tab    the next event, the one before\n"
@@ -390,7 +390,7 @@ static int choose_action(struct table_pane *pane)
 	add_choice(&menu, &keys, 'd', zoom->dso ? "Zoom out of " : "Zoom into ",
 		   zoom->dso ?: function.dso);
 	add_choice(&menu, &keys, 'p', "List the threads", "");
-	add_choice(&menu, &keys, 'T', "Zoom into a stretch of time", "");
+	add_choice(&menu, &keys, 'T', "Zoom into a range of time", "");
 	add_choice(&menu, &keys, 'f', "Flame graph", "");
 	add_choice(&menu, &keys, 's', "Change the sort keys", "");
 	choice = text_list_choose(&pane->browser->display, &menu);

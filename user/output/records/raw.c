@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/text/raw.h"
+/* One record in hexadecimal and decoded, as perf report -D has it. */
+#include "output/records/raw.h"
 
 #include <sys/mman.h>
 
 #include "base/escape.h"
-#include "base/percent.h"
 #include "decode/trace/fields.h"
-#include "decode/input/input.h"
 #include "decode/perf/records.h"
 
 #define BYTES_PER_LINE 16
@@ -76,7 +75,7 @@ static void put_body(struct buffer *out, const struct recording *recording,
 	}
 }
 
-static void put_record(struct buffer *out, struct input *input, const struct record *record)
+void raw_put_record(struct buffer *out, struct input *input, const struct record *record)
 {
 	const struct recording *recording = input_recording(input);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
@@ -99,41 +98,4 @@ static void put_record(struct buffer *out, struct input *input, const struct rec
 	else
 		put_body(out, recording, record, size, &sample);
 	buffer_putc(out, '\n');
-}
-
-void put_record_counts(struct buffer *out, const u64 *records)
-{
-	u64 total = 0;
-
-	for (u32 type = 0; type < RECORD_TYPES; type++)
-		total += records[type];
-	buffer_printf(out, "\nAggregated stats:\n%16s events: %10llu\n", "TOTAL", total);
-	for (u32 type = 0; type < RECORD_TYPES; type++)
-		if (records[type])
-			buffer_printf(out, "%16s events: %10llu  (%4.1f%%)\n",
-				      record_type_name(type) ?: "UNKNOWN", records[type],
-				      percent(records[type], total));
-}
-
-int raw_dump(const char *path, FILE *file, struct warnings *warnings, struct error *err)
-{
-	struct input *input = input_open(path, false, warnings, err);
-	u64 records[RECORD_TYPES] = {};
-	const struct record *record;
-	struct buffer out = {};
-	int ret = 0;
-
-	if (!input)
-		return -err->code;
-	while (!ferror(file) && (ret = input_next(input, &record, err)) > 0) {
-		if (record->type < RECORD_TYPES)
-			records[record->type]++;
-		put_record(&out, input, record);
-		buffer_flush(&out, file);
-	}
-	put_record_counts(&out, records);
-	buffer_flush(&out, file);
-	vec_free(&out);
-	input_close(input);
-	return min(ret, 0);
 }
