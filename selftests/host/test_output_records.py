@@ -217,7 +217,7 @@ def test_a_closed_pipe_is_sigpipe_and_a_full_disk_is_an_error(read):
         ("-Z", "-Z"),
         ("-i", "needs a value"),
         ("-i a -m 8", "live rings"),
-        ("-i a -i b", "only once"),
+        ("-i a -i b", "contradicts an earlier"),
         ("--top --format json", "--top"),
         ("--show some", "some"),
         ("-F many", "many"),

@@ -26,9 +26,10 @@ static int earliest_first(const void *a, const void *b)
 
 static bool has_wakers(const struct report *report)
 {
-	vec_for_each(histogram, &report->histograms)
-		if (wait_kind(histogram->event) == WAIT_WAKER)
-			return true;
+	vec_for_each(recording, &report->recordings)
+		vec_for_each(event, &(*recording)->events)
+			if (wait_kind(*event) == WAIT_WAKER)
+				return true;
 	return false;
 }
 
