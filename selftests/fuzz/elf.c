@@ -54,7 +54,8 @@ static void unwind_everywhere(struct recording *recording, struct object *object
 			registers[i] = addr;
 		unwind_user(unwinder, maps, &sample, (struct fp_chain){ registers, 4 },
 			    &(struct unwound){ .ips = ips, .limit = ARRAY_SIZE(ips) });
-		unwind_chain_end(unwinder, maps, addr);
+		if (maps_find(maps, addr))
+			unwind_chain_end(unwinder, maps_find(maps, addr), addr);
 		ask(object, addr);
 	}
 	unwinder_free(unwinder);

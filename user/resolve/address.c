@@ -76,7 +76,7 @@ void resolve_address(const struct map *map, u64 ip, unsigned int flags,
 	resolved->nr_inlined = 0;
 	resolved->file = NULL;
 	resolved->line = 0;
-	if (!map)
+	if (!resolved->object)
 		return;
 	if (flags & RESOLVE_RETURN && resolved->addr)
 		find_caller(resolved);

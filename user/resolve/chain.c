@@ -14,13 +14,6 @@
 
 /* kernel.perf_event_max_stack, where the attr does not give it. */
 #define KERNEL_MAX_STACK 127
-#define RECENT_ENDS 1024
-
-struct recent_end {
-	const struct maps *maps;
-	u64 ip;
-	enum chain_end end;
-};
 
 static struct unwinder *unwinder_of(struct resolver *resolver)
 {
@@ -166,17 +159,14 @@ static __noinline bool join(struct resolver *resolver, const struct thread_view 
 	return chain->first_exact == chain->len;
 }
 
-static inline enum chain_end end_at(struct resolver *resolver, const struct maps *maps, u64 ip)
+static enum chain_end end_of(struct resolver *resolver, const struct maps *maps,
+			     const struct chain *chain)
 {
-	struct recent_end *recent;
+	u64 ip = chain->words[chain->len - 1];
 
-	if (unlikely(!resolver->ends))
-		resolver->ends = xcalloc(RECENT_ENDS, sizeof(*resolver->ends));
-	recent = &resolver->ends[hash_mix((uintptr_t)maps, ip) % RECENT_ENDS];
-	if (unlikely(recent->ip != ip || recent->maps != maps))
-		*recent = (struct recent_end){ maps, ip,
-					       unwind_chain_end(unwinder_of(resolver), maps, ip) };
-	return recent->end;
+	return (s64)ip <= 0 ? END_UNMAPPED :
+			      unwind_chain_end(unwinder_of(resolver),
+					       map_cache_find(&resolver->maps, maps, ip), ip);
 }
 
 static bool has_kernel_depth(const struct sample *sample)
@@ -190,69 +180,126 @@ static bool has_kernel_depth(const struct sample *sample)
 	return frames == limit;
 }
 
-static inline bool is_code(struct resolver *resolver, const struct maps *maps, u64 word)
-{
-	const struct map *map = resolver_map(resolver, maps, word);
-
-	return map && map->executable && !is_chain_marker(word);
-}
-
-/*
- * Where a frame pointer holds something else, the kernel follows it into any data. The word at
- * @first lies in no code. What follows that word is believed only if it leads to the root.
- */
-static __noinline void drop_data(struct resolver *resolver, const struct maps *maps, size_t first,
-				 struct chain *chain)
-{
-	size_t from = chain->len;
-
-	if (end_at(resolver, maps, chain->words[from - 1]) == END_ROOT)
-		while (is_code(resolver, maps, chain->words[from - 1]))
-			from--;
-	if (from < chain->len) {
-		if (chain->words != resolver->joined.items) {
-			resolver->joined.len = 0;
-			vec_append(&resolver->joined, chain->words, chain->len);
-		}
-		chain->words = resolver->joined.items;
-		memmove(resolver->joined.items + first, resolver->joined.items + from,
-			(chain->len - from) * sizeof(u64));
-	}
-	chain->len -= from - first;
-}
-
-/* Returns whether any of the user's callers was no code. */
-static bool drop_false_callers(struct resolver *resolver, const struct maps *maps,
-			       struct chain *chain)
+/* How many words of @chain are the user's. A chain begins in user mode. */
+static inline size_t user_words(const struct chain *chain)
 {
 	size_t at = 0;
 
 	if (is_chain_marker(chain->words[0]))
 		while (at < chain->len && chain->words[at++] != (u64)PERF_CONTEXT_USER)
 			;
-	for (size_t i = at + 1; i < chain->len; i++) {
-		if (likely(is_code(resolver, maps, chain->words[i])))
-			continue;
-		/* If not even the sampled address is mapped, it is the mappings that are missing. */
-		if (!resolver_map(resolver, maps, chain->words[at]) && chain->words[at])
-			return false;
-		drop_data(resolver, maps, i, chain);
-		return true;
+	return chain->len - at;
+}
+
+/* Sets @chain->shared, and makes @chain the last. */
+static inline void compare_with_last(struct last_chain *last, const struct thread_view *view,
+				     bool of_frame_pointers, struct chain *chain)
+{
+	const unaligned_u64 *end = chain->words + chain->len;
+	size_t user = user_words(chain), most = min(chain->len, last->len), shared = 0;
+	u64 *last_end;
+
+	if (unlikely(chain->len > last->size)) {
+		last->size = 2 * chain->len;
+		last->room = xrealloc(last->room, last->size, sizeof(u64));
+		most = 0;
 	}
-	return false;
+	last_end = last->room + last->size;
+	if (last->user_maps != view->user || last->kernel_maps != view->kernel ||
+	    last->of_frame_pointers != of_frame_pointers)
+		most = 0;
+	/* The word after a marker is no return address, and the marker says whose the words are. */
+	if (most && user == last->user && chain->words[0] == (u64)PERF_CONTEXT_KERNEL &&
+	    *(last_end - last->len) == (u64)PERF_CONTEXT_KERNEL)
+		most -= min(most, 2);
+	else
+		most = most && user && last->user ? min(user, last->user) - 1 : 0;
+	while (shared < most && *(end - 1 - shared) == *(last_end - 1 - shared))
+		shared++;
+	memcpy(last_end - chain->len, chain->words, (chain->len - shared) * sizeof(u64));
+	last->len = chain->len;
+	last->user = user;
+	last->user_maps = view->user;
+	last->kernel_maps = view->kernel;
+	last->of_frame_pointers = of_frame_pointers;
+	chain->shared = shared;
+}
+
+static inline bool is_code(struct resolver *resolver, const struct maps *maps, u64 word)
+{
+	return !is_chain_marker(word) && map_cache_find(&resolver->maps, maps, word)->executable;
+}
+
+/*
+ * Where a frame pointer holds something else, the kernel follows it into any data. Returns how many
+ * words there are from the first of the user's callers that lies in no code to the chain's end.
+ */
+static inline size_t count_data(struct resolver *resolver, const struct maps *maps,
+				const struct chain *chain)
+{
+	const struct last_chain *last = &resolver->last;
+	size_t known = chain->shared >= last->data ? chain->shared : 0;
+
+	for (size_t i = chain->len - last->user + 1; i < chain->len - known; i++) {
+		if (unlikely(!is_code(resolver, maps, chain->words[i])))
+			return chain->len - i;
+	}
+	return known ? last->data : 0;
+}
+
+/* Keeps the callers that follow the data, which begins at @first, if they lead to the root. */
+static __noinline bool skip_to_root(struct resolver *resolver, const struct maps *maps,
+				    size_t first, struct chain *chain)
+{
+	size_t from = chain->len;
+
+	if (from == first + 1 || end_of(resolver, maps, chain) != END_ROOT)
+		return false;
+	while (is_code(resolver, maps, chain->words[from - 1]))
+		from--;
+	if (chain->words != resolver->joined.items) {
+		resolver->joined.len = 0;
+		vec_append(&resolver->joined, chain->words, chain->len);
+	}
+	memmove(resolver->joined.items + first, resolver->joined.items + from,
+		(chain->len - from) * sizeof(u64));
+	chain->words = resolver->joined.items;
+	chain->len -= from - first;
+	return true;
+}
+
+/* Returns whether the chain had words of data, and has lost them. */
+static inline bool drop_data(struct resolver *resolver, const struct maps *maps,
+			     struct chain *chain)
+{
+	struct last_chain *last = &resolver->last;
+	bool mapped;
+	u64 ip;
+
+	last->data = count_data(resolver, maps, chain);
+	if (!last->data)
+		return false;
+	/* If not even the sampled address is mapped, it is the mappings that are missing. */
+	ip = chain->words[chain->len - last->user];
+	mapped = !ip || map_cache_find(&resolver->maps, maps, ip)->object;
+	if (!mapped || skip_to_root(resolver, maps, chain->len - last->data, chain))
+		last->len = chain->shared = 0;
+	else
+		chain->len -= last->data;
+	return mapped;
 }
 
 /* Only what is known to be no root counts as a cut, so code that is not at hand gives none. */
-static enum stack_cut find_cut(struct resolver *resolver, const struct maps *maps,
-			       const struct sample *sample, struct chain *chain)
+static inline enum stack_cut find_cut(struct resolver *resolver, const struct maps *maps,
+				      const struct sample *sample, struct chain *chain)
 {
-	bool broken = drop_false_callers(resolver, maps, chain);
+	bool broken = drop_data(resolver, maps, chain);
 	enum chain_end end;
 
 	/* Data may end in words that look like a stored cut. */
 	if (chain->cut && (!broken || sample->event->attr.exclude_callchain_user))
 		return chain->cut;
-	end = end_at(resolver, maps, chain->words[chain->len - 1]);
+	end = end_of(resolver, maps, chain);
 	if (end == END_ROOT)
 		return CUT_NONE;
 	if (!broken && has_kernel_depth(sample))
@@ -307,33 +354,42 @@ static void keep_frames(struct chain *chain, size_t limit)
 void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 		    const struct sample *sample, struct chain *chain)
 {
-	size_t limit = resolver->max_stack ?: RESOLVER_MAX_STACK;
+	size_t limit = resolver->max_stack ?: RESOLVER_MAX_STACK, dropped;
 	bool of_frame_pointers = true;
 
 	if (unlikely(resolver->trims != view->trims)) {
 		resolver_release(resolver);
 		resolver->trims = view->trims;
 	}
-	*chain = (struct chain){ sample->chain, sample->chain_len, sample->chain_len, CUT_NONE };
+	*chain = (struct chain){ sample->chain, sample->chain_len, sample->chain_len, CUT_NONE, 0 };
 	if (unlikely(sample->nr_branches || sample->user_regs))
 		of_frame_pointers = join(resolver, view, sample, limit, chain);
 	drop_last_markers(chain);
-	if (of_frame_pointers && chain->len)
+	if (!chain->len) {
+		resolver->last.len = 0;
+		return;
+	}
+	compare_with_last(&resolver->last, view, of_frame_pointers, chain);
+	dropped = chain->len;
+	if (of_frame_pointers)
 		chain->cut = find_cut(resolver, view->user, sample, chain);
 	if (unlikely(maps_have_jvm(view->user)))
 		cut_at_java(view->user, chain);
 	if (unlikely(chain->len > limit))
 		keep_frames(chain, limit);
+	dropped -= chain->len;
+	chain->shared -=
+		dropped == resolver->last.dropped ? min(chain->shared, dropped) : chain->shared;
+	resolver->last.dropped = dropped;
 }
 
 void resolver_release(struct resolver *resolver)
 {
 	unwinder_free(resolver->unwinder);
-	free(resolver->ends);
 	vec_free(&resolver->joined);
-	resolver->unwinder = NULL;
-	resolver->ends = NULL;
-	memset(resolver->recent_maps, 0, sizeof(resolver->recent_maps));
+	free(resolver->last.room);
+	*resolver = (struct resolver){ .recording = resolver->recording,
+				       .max_stack = resolver->max_stack };
 }
 
 void chain_store(const struct chain *chain, size_t room, struct buffer *out)

@@ -13,7 +13,7 @@
 
 #include "base/buffer.h"
 #include "resolve/unwind/cut.h"
-#include "resolve/space/spaces.h"
+#include "resolve/space/map-cache.h"
 
 /* How many addresses of a chain are kept, unless the user gives --max-stack. */
 #define RESOLVER_MAX_STACK 1024
@@ -35,9 +35,20 @@ struct chain {
 	/* The words from this one on lie within their calls already. */
 	size_t first_exact;
 	enum stack_cut cut;
+	/* So many of the outermost words are those of the resolver's last chain, and mean the same. */
+	size_t shared;
 };
 
-#define RECENT_MAPS 256
+/* The chain that a resolver was last given. The next mostly has the same outer words. */
+struct last_chain {
+	/* The words lie at the end of @room, with any that were read from data. */
+	u64 *room;
+	size_t size, len;
+	/* How many words are the user's, were read from data, and were left out for any reason. */
+	size_t user, data, dropped;
+	const struct maps *user_maps, *kernel_maps;
+	bool of_frame_pointers;
+};
 
 /* Each thread has a resolver of its own. Set the first two members, and zero the rest. */
 struct resolver {
@@ -48,28 +59,10 @@ struct resolver {
 	/* Of the views that the caches were filled from. */
 	u32 trims;
 	struct unwinder *unwinder;
-	struct recent_end *ends;
 	VEC(u64) joined;
-	struct recent_map {
-		const struct maps *maps;
-		const struct map *map;
-	} recent_maps[RECENT_MAPS];
+	struct last_chain last;
+	struct map_cache maps;
 };
-
-/* maps_find(), with the last answer for each megabyte of addresses at hand. */
-static inline const struct map *resolver_map(struct resolver *resolver, const struct maps *maps,
-					     u64 addr)
-{
-	struct recent_map *recent = &resolver->recent_maps[(addr >> 20) % RECENT_MAPS];
-	const struct map *map = recent->map;
-
-	if (likely(recent->maps == maps && map && addr - map->start < map->end - map->start))
-		return map;
-	map = maps_find(maps, addr);
-	if (map && map->end != U64_MAX)
-		*recent = (struct recent_map){ maps, map };
-	return map;
-}
 
 /*
  * The recorded chain, with its user part taken from the branch stack or unwound from the copy of
@@ -142,7 +135,7 @@ struct resolved_address {
 	u32 line;
 };
 
-/* @map is the one that @ip lies in, or NULL. From any thread. */
+/* @map holds @ip. It is NULL, or has no object, where nothing is mapped. From any thread. */
 void resolve_address(const struct map *map, u64 ip, unsigned int flags,
 		     struct resolved_address *resolved);
 

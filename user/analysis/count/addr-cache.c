@@ -2,13 +2,35 @@
 /* From a sampled address to its frames: the work that a worker's address cache saves. */
 #include "analysis/count/addr-cache.h"
 
+#define MIN_CACHE_BITS 8
+#define MAX_CACHE_BITS 16
+#define BYTES_PER_CACHE_ENTRY 128
+
+void addr_cache_init(struct addr_cache *cache, struct row_table *rows, u64 bytes)
+{
+	unsigned int bits = MIN_CACHE_BITS;
+
+	while (bits < MAX_CACHE_BITS && (u64)BYTES_PER_CACHE_ENTRY << bits < bytes &&
+	       !rows->plan->ignores_addresses)
+		bits++;
+	*cache = (struct addr_cache){ .entries = xcalloc_aligned(sizeof(*cache->entries) << bits),
+				      .shift = 64 - (bits - 1),
+				      .rows = rows };
+}
+
+void addr_cache_finish(struct addr_cache *cache)
+{
+	free(cache->entries);
+	cache->entries = NULL;
+}
+
 /* Without debug information, perf gives the offset in the function, or else in the object. */
-static void name_line(struct worker *worker, struct addr_location *location,
+static void name_line(struct addr_cache *cache, struct addr_location *location,
 		      const struct source_frame *source)
 {
 	const char *file = source->file ? basename(source->file) : "";
 	const struct site *site = &location->site->site;
-	struct buffer *text = &worker->texts.scratch;
+	struct buffer *text = &cache->rows->texts.scratch;
 
 	if (source->file)
 		buffer_printf(text, "%s:%u", file, source->line);
@@ -18,94 +40,89 @@ static void name_line(struct worker *worker, struct addr_location *location,
 		buffer_printf(text, "%s[%llx]", site->dso, location->addr);
 	else
 		buffer_puts(text, "??:0");
-	location->line = (const char *)(uintptr_t)key_pool_scratch(&worker->entry);
+	location->line = (const char *)(uintptr_t)key_pool_scratch(&cache->rows->entry);
 	buffer_puts(text, source->file ? file : "??");
-	location->file = (const char *)(uintptr_t)key_pool_scratch(&worker->entry);
+	location->file = (const char *)(uintptr_t)key_pool_scratch(&cache->rows->entry);
 }
 
-static u32 frame_row(struct worker *worker, const struct hist_frame *frame)
+static u32 frame_row(struct addr_cache *cache, const struct hist_frame *frame)
 {
-	const struct plan *plan = worker->plan;
+	const struct plan *plan = cache->rows->plan;
 	u32 context = frame->key.tag >> TAG_CONTEXT_SHIFT;
 
 	/* A branch's row takes two frames, so here there is only the sample's filter to apply. */
 	if (plan->mode == MODE_BRANCH)
-		return *worker_context(worker, context) & KEY_HIDDEN ||
-				       frame->location.site->hidden ?
-			       HIDDEN_ROW :
-			       NO_INDEX;
+		return context == HIDDEN_CONTEXT || frame->location.site->hidden ? HIDDEN_ROW :
+										   NO_INDEX;
 	/* A sample's own time goes to the real function, so only callers can be inlined rows. */
 	if (frame->key.outer != NO_INDEX && plan->mode != MODE_CUMULATIVE && !plan->own_flags)
-		return worker->frames.items[frame->key.outer].row;
-	return worker_row_of(worker, context, &frame->location, NULL, NULL);
+		return cache->frames.items[frame->key.outer].row;
+	return row_of_location(cache->rows, context, &frame->location, NULL, NULL);
 }
 
 /* Narrows @site, that of a whole function, to the line or the address that @call is. */
-static const struct known_site *line_site(struct worker *worker, struct site_key *site,
+static const struct site_entry *line_site(struct addr_cache *cache, struct site_key *site,
 					  const struct source_frame *source, u64 call)
 {
-	struct catalog *catalog = worker->job->catalog;
+	struct dictionary *dictionary = cache->rows->entry.dictionary;
 
 	if (source->file) {
-		site->file = catalog_string(catalog, source->file, strlen(source->file));
+		site->file = dictionary_string(dictionary, source->file, strlen(source->file));
 		site->line = source->line;
 	}
-	if (site->symbol && worker->plan->gather & GATHER_FRAME_ADDRESSES)
+	if (site->symbol && cache->rows->plan->gather & GATHER_FRAME_ADDRESSES)
 		site->addr = call;
-	return catalog_site(catalog, site, call);
+	return dictionary_site(dictionary, site, call);
 }
 
-static u32 intern_frame(struct worker *worker, const struct frame_key *key,
+static u32 intern_frame(struct addr_cache *cache, const struct frame_key *key,
 			const struct source_frame *source, u64 call)
 {
-	struct hist_frame *frame = table_add(&worker->frames, key);
-	const struct plan *plan = worker->plan;
+	struct hist_frame *frame = table_add(&cache->frames, key);
+	const struct plan *plan = cache->rows->plan;
 
 	if (!frame->location.site) {
 		struct site_key site = {
 			.object = key->object,
 			.symbol = key->symbol,
 			.addr = key->symbol || plan->query->fold_unnamed ? 0 : key->addr,
-			.cpumode = tag_cpumode(key->tag),
+			.cpumode = key->tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK,
 			.inlined = key->outer != NO_INDEX,
 		};
 
-		frame->location.site = catalog_site(worker->job->catalog, &site, call);
+		frame->location.site = dictionary_site(cache->rows->entry.dictionary, &site, call);
 		frame->location.addr = key->addr;
 		frame->node_site = plan->gather & GATHER_LINES ?
-					   line_site(worker, &site, source, call) :
+					   line_site(cache, &site, source, call) :
 					   frame->location.site;
 		if (plan->needs & NEEDS_LINE)
-			name_line(worker, &frame->location, source);
-		frame->row = frame_row(worker, frame);
+			name_line(cache, &frame->location, source);
+		frame->row = frame_row(cache, frame);
 	}
-	return table_index(&worker->frames, frame);
+	return table_index(&cache->frames, frame);
 }
 
-u32 cut_frame(struct worker *worker, enum stack_cut cut)
+u32 cut_frame(struct addr_cache *cache, enum stack_cut cut)
 {
 	struct frame_key key = { .tag = TAG_CUT, .outer = NO_INDEX, .addr = cut };
-	struct hist_frame *frame = table_add(&worker->frames, &key);
+	struct hist_frame *frame = table_add(&cache->frames, &key);
 
 	if (!frame->node_site) {
-		frame->node_site =
-			catalog_site(worker->job->catalog, &(struct site_key){ .cut = cut }, 0);
+		frame->node_site = dictionary_site(cache->rows->entry.dictionary,
+						   &(struct site_key){ .cut = cut }, 0);
 		frame->row = NO_INDEX;
 	}
-	return table_index(&worker->frames, frame);
+	return table_index(&cache->frames, frame);
 }
 
-/* Widens @entry to the part of its block that lies in @map and resolves the same. */
-static void widen(struct addr_cache_entry *entry, const struct map *map,
-		  const struct resolved_address *resolved)
+/* Widens @entry to the part of its block that resolves the same. */
+static void widen(struct addr_cache_entry *entry, const struct resolved_address *resolved)
 {
-	u64 addr = entry->start, in_block = addr % CACHE_BLOCK;
-	u64 before = min(resolved->addr - resolved->low, addr - map->start),
-	    after = min(resolved->high - resolved->addr, map->end - addr);
+	u64 in_block = resolved->addr % CACHE_BLOCK;
+	u64 before = min(resolved->addr - resolved->low, in_block);
 
-	before = min(before, in_block);
 	entry->start -= before;
-	entry->size = before + min(after, CACHE_BLOCK - in_block);
+	entry->size = before + min(resolved->high - resolved->addr, CACHE_BLOCK - in_block);
 }
 
 /* Whether the address is told apart from the others of its function, or of its unnamed object. */
@@ -126,11 +143,11 @@ static bool is_own_frame(const struct plan *plan, const struct resolved_address 
 	return false;
 }
 
-/* @entry starts at an address, not yet at a key. @map is the one that it lies in, or NULL. */
-static void fill(struct worker *worker, const struct map *map, u32 tag,
+/* @entry starts at an address, not yet at a key. */
+static void fill(struct addr_cache *cache, const struct map *map, u32 tag,
 		 struct addr_cache_entry *entry)
 {
-	const struct plan *plan = worker->plan;
+	const struct plan *plan = cache->rows->plan;
 	bool lines = plan->needs & NEEDS_LINE || plan->gather & GATHER_LINES;
 	bool folded = plan->query->fold_unnamed;
 	struct frame_key key = { .tag = tag, .outer = NO_INDEX };
@@ -142,7 +159,7 @@ static void fill(struct worker *worker, const struct map *map, u32 tag,
 	if (is_own_frame(plan, &found))
 		key.addr = found.addr;
 	else if (key.symbol)
-		widen(entry, map, &found);
+		widen(entry, &found);
 	/* Only a frame's line depends on how it was looked up. */
 	if (!lines)
 		key.tag &= ~TAG_FLAGS;
@@ -150,83 +167,41 @@ static void fill(struct worker *worker, const struct map *map, u32 tag,
 	entry->named = key.symbol;
 	entry->inlined = found.nr_inlined;
 	entry->frame = intern_frame(
-		worker, &key, &(struct source_frame){ .file = found.file, .line = found.line },
+		cache, &key, &(struct source_frame){ .file = found.file, .line = found.line },
 		found.call);
 	while (found.nr_inlined--) {
 		key.outer = entry->frame;
 		key.symbol = found.inlined[found.nr_inlined].inlined;
 		entry->frame =
-			intern_frame(worker, &key, &found.inlined[found.nr_inlined], found.call);
+			intern_frame(cache, &key, &found.inlined[found.nr_inlined], found.call);
 	}
-	entry->row = worker->frames.items[entry->frame].row;
+	entry->row = cache->frames.items[entry->frame].row;
 	/* One frame stands for all the unnamed addresses of the object, but each has its own row. */
 	if (!key.symbol && key.addr != found.addr && !folded) {
-		struct addr_location location = worker->frames.items[entry->frame].location;
+		struct addr_location location = cache->frames.items[entry->frame].location;
 
 		location.addr = found.addr;
-		entry->row = worker_row_of(worker, tag >> TAG_CONTEXT_SHIFT, &location, NULL, NULL);
+		entry->row = row_of_location(cache->rows, tag >> TAG_CONTEXT_SHIFT, &location, NULL,
+					     NULL);
 	}
 }
 
-/* The set that has @key, or else the one to keep it in. */
-static struct addr_cache_entry *set_for(const struct worker *worker, u64 key)
-{
-	u64 block = key / CACHE_BLOCK;
-	struct addr_cache_entry *set = addr_cache_set(worker, block);
-	bool taken = set[1].size &&
-		     (set[0].start / CACHE_BLOCK == block || set[1].start / CACHE_BLOCK == block);
-
-	return taken && !addr_cache_match(set, key) ? addr_cache_set(worker, ~key) : set;
-}
-
-/* Adds @entry, moved by @shift, and pushes the set's older entry out. */
-static struct addr_cache_entry *insert(struct addr_cache_entry *set,
-				       const struct addr_cache_entry *entry, u64 shift)
-{
-	set[1] = set[0];
-	set[0] = *entry;
-	set[0].start += shift;
-	return set;
-}
-
-/* Each short process is a new address space, but runs the same few files. */
-static void fill_from_file(struct worker *worker, const struct map *map, u32 tag,
-			   struct addr_cache_entry *entry)
-{
-	u64 shift = addr_cache_key(map->object, tag, map->shift), key = entry->start + shift;
-	struct addr_cache_entry *set = set_for(worker, key);
-	const struct addr_cache_entry *known = addr_cache_match(set, key);
-
-	if (known) {
-		*entry = *known;
-		entry->start -= shift;
-		return;
-	}
-	fill(worker, map, tag, entry);
-	insert(set, entry, shift);
-}
-
-/* Whether @map is of a file, and every block of it is a block of that file. */
-static bool has_whole_blocks(const struct map *map)
-{
-	return map && map->object->desc.kind == OBJECT_FILE &&
-	       !((map->start | map->end | map->shift) % CACHE_BLOCK);
-}
-
-const struct addr_cache_entry *addr_cache_miss(struct worker *worker, const struct maps *maps,
+const struct addr_cache_entry *addr_cache_miss(struct addr_cache *cache, const struct map *map,
 					       u32 tag, u64 addr)
 {
-	u64 key = addr_cache_key(maps, tag, addr);
-	struct addr_cache_entry found = { .start = addr, .size = 1 }, *set = set_for(worker, key);
-	const struct addr_cache_entry *known = addr_cache_match(set, key);
-	const struct map *map;
+	u64 key = addr_cache_key(map, tag, addr), block = key / CACHE_BLOCK;
+	struct addr_cache_entry found = { .start = addr, .size = 1 };
+	struct addr_cache_entry *set = addr_cache_set(cache, block), *known;
 
+	if (set[1].size &&
+	    (set[0].start / CACHE_BLOCK == block || set[1].start / CACHE_BLOCK == block))
+		set = addr_cache_set(cache, ~key);
+	known = addr_cache_match(set, key);
 	if (known)
 		return known;
-	map = maps_find(maps, addr);
-	if (has_whole_blocks(map))
-		fill_from_file(worker, map, tag, &found);
-	else
-		fill(worker, map, tag, &found);
-	return insert(set, &found, key - addr);
+	fill(cache, map, tag, &found);
+	found.start += key - addr;
+	set[1] = set[0];
+	set[0] = found;
+	return set;
 }

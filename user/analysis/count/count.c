@@ -1,84 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/count/count.h"
-
-#include "analysis/count/driver.h"
+/* The second reading of an input: its samples, by as many workers as will help. */
+#include "analysis/count/merge.h"
+#include "analysis/count/samples.h"
 #include "base/parallel.h"
 
 /* Less than this is done before another thread could be of use. */
 #define BYTES_PER_WORKER (256 << 10)
 
-static int (*const counters[])(struct worker *worker) = {
-	[MODE_NORMAL] = count_normal,
-	[MODE_BRANCH] = count_branch,
-	[MODE_MEM] = count_normal,
-	[MODE_CUMULATIVE] = count_cumulative,
-};
-
-#define KERNEL_MODE (1U << PERF_RECORD_MISC_KERNEL)
-
 /* Counts the next batch's samples. Returns false at the end, or once any worker has failed. */
-static bool count_batch(struct worker *worker, bool early)
+static bool count_batch(struct worker *worker)
 {
 	struct job *job = worker->job;
-	int ret = input_next_batch(job->scan->input, &worker->batch, &worker->error);
+	int ret = input_next_batch(job->scan->input, &worker->input.batch, &worker->error);
 
-	if (early)
-		worker->cpumodes = ~KERNEL_MODE;
-	else
-		worker->cpumodes = worker->batch.index < job->half_done ? KERNEL_MODE : ~0U;
-	if (ret < 0 ||
-	    (ret && (job->fixed ? count_fixed : counters[worker->plan->iterator])(worker)))
+	if (ret < 0 || (ret && (job->fixed ? count_fixed_samples : count_samples)(worker)))
 		__atomic_store_n(&job->failed, true, __ATOMIC_RELAXED);
 	return ret > 0 && !__atomic_load_n(&job->failed, __ATOMIC_RELAXED);
 }
 
-static struct worker *begin_work(void *results, size_t index)
-{
-	struct worker *worker = ((struct worker_result *)results)[index].worker;
-
-	worker_begin_input(worker);
-	return worker;
-}
-
-static void work_early(void *results, size_t index)
-{
-	struct worker *worker = begin_work(results, index);
-
-	while (count_batch(worker, true) && kernel_pending(&worker->job->profile->kernel))
-		continue;
-}
-
 static void work(void *results, size_t index)
 {
-	struct worker *worker = begin_work(results, index);
+	struct worker *worker = ((struct worker_result *)results)[index].worker;
 	const struct profile *profile = worker->job->profile;
 
-	while (count_batch(worker, false)) {
-		double done = scan_position(worker->job->scan, worker->batch.progress);
+	worker_begin_input(worker);
+	while (count_batch(worker)) {
+		double done = scan_position(worker->job->scan, worker->input.batch.progress);
 
 		if (!index)
 			profile_progress(profile,
 					 profile->progress + (1 - profile->progress) * done);
 	}
-}
-
-/* While one core reads the kernel's symbols, the others count the samples that do not need them. */
-static int run_workers(struct job *job, struct worker_result *results, size_t count,
-		       struct error *err)
-{
-	int ret = input_rewind(job->scan->input, err);
-
-	job->half_done = 0;
-	if (!ret && count > 1 && !job->scan->untimed && !job->plan->ignores_addresses &&
-	    kernel_pending(&job->profile->kernel)) {
-		parallel_for(count - 1, count - 1, work_early, results);
-		for (size_t i = 0; i < count - 1; i++)
-			job->half_done = max(job->half_done, results[i].worker->batch.index + 1);
-		ret = input_rewind(job->scan->input, err);
-	}
-	if (!ret && !job->failed)
-		parallel_for(count, count, work, results);
-	return ret;
 }
 
 static size_t useful_workers(const struct job *job)
@@ -94,7 +46,7 @@ static size_t useful_workers(const struct job *job)
 static void prepare_workers(struct job *job, struct merge *merge, size_t count)
 {
 	if (job->plan->needs & NEEDS_PROCESSES)
-		profile_processes(job->profile, job->catalog->input);
+		profile_processes(job->profile, job->dictionary->input);
 	while (merge->results.len < count)
 		vec_push(&merge->results,
 			 (struct worker_result){
@@ -106,16 +58,17 @@ int count_input(struct job *job, struct merge *merge, struct error *err)
 	size_t count = useful_workers(job);
 	const struct worker *failed = NULL;
 
-	job->fixed = can_count_fixed(job);
+	job->fixed = has_fixed_samples(job);
 	prepare_workers(job, merge, count);
-	if (run_workers(job, merge->results.items, count, err))
+	if (input_rewind(job->scan->input, err))
 		return -err->code;
+	parallel_for(count, count, work, merge->results.items);
 	/* Of several faults, the first in the file. */
 	vec_for_each(result, &merge->results) {
 		const struct worker *worker = result->worker;
 
-		if (worker->error.code &&
-		    (!failed || worker->batch.first_sample < failed->batch.first_sample))
+		if (worker->error.code && (!failed || worker->input.batch.first_sample <
+							      failed->input.batch.first_sample))
 			failed = worker;
 	}
 	if (failed)
@@ -129,8 +82,9 @@ int count_feed(struct job *job, struct merge *merge, struct error *err)
 	int ret;
 
 	prepare_workers(job, merge, 1);
-	worker = begin_work(merge->results.items, 0);
-	ret = counters[job->plan->iterator](worker);
+	worker = merge->results.items->worker;
+	worker_begin_input(worker);
+	ret = count_fed_samples(worker);
 	if (ret)
 		*err = worker->error;
 	return ret;

@@ -33,24 +33,24 @@ static void rename_histogram(struct histogram *histogram, const char *name, stru
 	histogram->event = event;
 }
 
-u32 histogram_for(struct histogram_map *map, struct report *report, struct catalog *catalog,
+u32 histogram_for(struct histogram_map *map, struct report *report, struct dictionary *dictionary,
 		  const struct keyed_event *keyed)
 {
 	const struct event *event = keyed->event;
 	const char *shared =
-		report->query.merge_cores ? name_on_any_core(event, &catalog->strings) : NULL;
-	u64 key[2] = { (uintptr_t)(shared ?: strings_add(&catalog->strings, event->name)), 0 };
+		report->query.merge_cores ? name_on_any_core(event, &dictionary->strings) : NULL;
+	u64 key[2] = { (uintptr_t)(shared ?: strings_add(&dictionary->strings, event->name)), 0 };
 	struct histogram_slot *slot = table_add(&map->slots, &key);
 	struct histogram *histogram;
 
-	if (slot->input == catalog->input + 1 && !shared &&
+	if (slot->input == dictionary->input + 1 && !shared &&
 	    !event_is_reloaded(slot->first, &event->attr)) {
 		key[1] = event->index;
 		slot = table_add(&map->slots, &key);
 	}
-	if (slot->input != catalog->input + 1)
+	if (slot->input != dictionary->input + 1)
 		slot->first = &event->attr;
-	slot->input = catalog->input + 1;
+	slot->input = dictionary->input + 1;
 	if (!slot->histogram) {
 		vec_push(&report->histograms, (struct histogram){ .event = event });
 		slot->histogram = report->histograms.len;
@@ -59,6 +59,6 @@ u32 histogram_for(struct histogram_map *map, struct report *report, struct catal
 	if (keyed->format)
 		vec_push(&histogram->formats, keyed->format);
 	if (shared && strcmp(histogram->event->name, event->name))
-		rename_histogram(histogram, shared, &catalog->arena);
+		rename_histogram(histogram, shared, &dictionary->arena);
 	return slot->histogram - 1;
 }

@@ -6,7 +6,7 @@
 #include "analysis/count/keys.h"
 
 struct histogram_slot {
-	/* A string of the catalog; and for a counter that one input has twice, its index. */
+	/* A string of the dictionary; and for a counter that one input has twice, its index. */
 	u64 key[2];
 	/* Its histogram, plus one; and the last input that had it, plus one. */
 	u32 histogram, input;
@@ -19,8 +19,8 @@ struct histogram_map {
 	TABLE(struct histogram_slot) slots;
 };
 
-/* The index for an event of the input that @catalog is at. Adds a histogram if need be. */
-u32 histogram_for(struct histogram_map *map, struct report *report, struct catalog *catalog,
+/* The index for an event of the input that @dictionary is at. Adds a histogram if need be. */
+u32 histogram_for(struct histogram_map *map, struct report *report, struct dictionary *dictionary,
 		  const struct keyed_event *keyed);
 
 #endif

@@ -26,7 +26,7 @@ u64 key_pool_scratch(const struct entry *entry)
 	const char **recent = &texts->recent[hash_bytes(text, len) % ARRAY_SIZE(texts->recent)];
 
 	if (!*recent || strcmp(*recent, text))
-		*recent = catalog_string(entry->catalog, text, len);
+		*recent = dictionary_string(entry->dictionary, text, len);
 	texts->scratch.len = 0;
 	return (uintptr_t)*recent;
 }
@@ -73,7 +73,7 @@ static u64 sym(const struct key *key, const struct entry *entry)
 {
 	const struct addr_location *location = location_of(key, entry);
 
-	return location->site->site.symbol || entry->catalog->fold_unnamed ?
+	return location->site->site.symbol || entry->dictionary->fold_unnamed ?
 		       (uintptr_t)location->site->site.sym :
 		       address_word(entry, location->addr);
 }
@@ -163,10 +163,10 @@ static u64 all_fields(const struct key *key, const struct entry *entry)
 		return pooled(entry, "N/A");
 	put_fields(entry, NULL);
 	numbers = (const char *)(uintptr_t)key_pool_scratch(entry);
-	if (!catalog_label(entry->catalog, entry->format, numbers, NULL)) {
+	if (!dictionary_label(entry->dictionary, entry->format, numbers, NULL)) {
 		put_fields(entry, &(struct address_names){ profile_kernel_name, &kernel });
-		catalog_label(entry->catalog, entry->format, numbers,
-			      (const char *)(uintptr_t)key_pool_scratch(entry));
+		dictionary_label(entry->dictionary, entry->format, numbers,
+				 (const char *)(uintptr_t)key_pool_scratch(entry));
 		free(kernel.name);
 	}
 	return (uintptr_t)numbers;

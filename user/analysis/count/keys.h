@@ -3,21 +3,21 @@
 #ifndef PROFRING_ANALYSIS_COUNT_KEYS_H
 #define PROFRING_ANALYSIS_COUNT_KEYS_H
 
-#include "analysis/count/catalog.h"
+#include "analysis/count/dictionary.h"
 #include "decode/trace/fields.h"
 #include "decode/perf/processes.h"
 #include "resolve/space/spaces.h"
 
 /* A code address, as far as the keys tell addresses apart. */
 struct addr_location {
-	const struct known_site *site;
+	const struct site_entry *site;
 	/* In the object; where there is a symbol, only under NEEDS_ADDRESS. */
 	u64 addr;
 	/* "file:line" and the file's base name, under NEEDS_LINE. */
 	const char *line, *file;
 };
 
-/* Spares the catalog's lock for the texts that a thread meets again and again. Zero it first. */
+/* Spares the dictionary's lock for the texts that a thread meets again and again. Zero it first. */
 struct text_cache {
 	struct buffer scratch;
 	const char *recent[256];
@@ -26,7 +26,7 @@ struct text_cache {
 /* What a key may look at. Which members are set follows from its scope. */
 struct entry {
 	const struct profile *profile;
-	struct catalog *catalog;
+	struct dictionary *dictionary;
 	struct text_cache *texts;
 	const struct task *task;
 	u32 input;
@@ -37,7 +37,7 @@ struct entry {
 	const struct thread_view *view;
 	const struct processes *processes;
 	/* The innermost callers that match -p, and that are the program's own; or NULL. */
-	const struct known_site *parent, *program;
+	const struct site_entry *parent, *program;
 	/* The format of the sample's event, and key_field() of it for this key. Either may be NULL. */
 	const struct event_format *format;
 	const struct field *field;
@@ -87,7 +87,7 @@ enum {
 	/* The word is the id of a process or a thread. */
 	KEY_TASK_ID = 1 << 17,
 	NEEDS_PROCESSES = 1 << 18,
-	/* The word is a text that has a catalog_label(). */
+	/* The word is a text that has a dictionary_label(). */
 	KEY_LABELLED = 1 << 19,
 };
 
@@ -96,7 +96,7 @@ struct key {
 	enum key_scope scope;
 	unsigned int flags;
 	u64 (*word)(const struct key *key, const struct entry *entry);
-	/* NULL when the word is a string of the catalog, or an address: see word_is_address(). */
+	/* NULL when the word is a string of the dictionary, or an address: see word_is_address(). */
 	void (*text)(struct buffer *out, u64 word);
 	/* "field" or "event.field", for a key that reads one. */
 	const char *field;

@@ -53,7 +53,7 @@ static const char *field_label_of(struct merge *merge, const struct field *field
 	if (words_among(field, value, 0, &names, &words) &&
 	    words_among(field, value, 0xff, &names, &again) &&
 	    !strcmp(buffer_text(&words), buffer_text(&again)))
-		label = arena_strndup(&merge->catalog->arena, words.items, words.len);
+		label = arena_strndup(&merge->dictionary->arena, words.items, words.len);
 	vec_free(&words);
 	vec_free(&again);
 	free(kernel.name);
@@ -70,7 +70,8 @@ static const char *task_label(struct merge *merge, u32 id)
 
 		spaces_view(profile->scans.items[i].spaces, id, id, U64_MAX - 1, &view);
 		if (view.comm)
-			return strings_addf(&merge->catalog->strings, "%d:%s", (int)id, view.comm);
+			return strings_addf(&merge->dictionary->strings, "%d:%s", (int)id,
+					    view.comm);
 	}
 	return NULL;
 }
@@ -78,10 +79,10 @@ static const char *task_label(struct merge *merge, u32 id)
 static const char *text_label(struct merge *merge, const struct histogram *histogram,
 			      const char *text)
 {
-	const char *label =
-		histogram->formats.len ?
-			catalog_label(merge->catalog, histogram->formats.items[0], text, NULL) :
-			NULL;
+	const char *label = histogram->formats.len ?
+				    dictionary_label(merge->dictionary, histogram->formats.items[0],
+						     text, NULL) :
+				    NULL;
 
 	return label != text ? label : NULL;
 }

@@ -30,7 +30,7 @@ void merge_unnamed(struct merge *merge)
 	TABLE(struct nameless) causes = {};
 
 	vec_for_each(result, &merge->results) {
-		table_for_each(frame, &result->worker->frames) {
+		table_for_each(frame, &result->worker->cache.frames) {
 			struct nameless_object *object;
 
 			if (frame->key.symbol || !frame->self.samples)
@@ -44,8 +44,8 @@ void merge_unnamed(struct merge *merge)
 		struct nameless_key key = { .dso = object->dso };
 
 		if (object->key)
-			key.advice =
-				strings_add(&merge->catalog->strings, object_advice(object->key));
+			key.advice = strings_add(&merge->dictionary->strings,
+						 object_advice(object->key));
 		table_add(&causes, &key)->samples += object->samples;
 	}
 	table_for_each(cause, &causes)
@@ -66,7 +66,7 @@ static int by_address(const void *left, const void *right)
 void merge_hits(struct merge *merge)
 {
 	vec_for_each(result, &merge->results) {
-		table_for_each(frame, &result->worker->frames) {
+		table_for_each(frame, &result->worker->cache.frames) {
 			const struct hist_frame *real = frame;
 			u32 index;
 
@@ -74,9 +74,9 @@ void merge_hits(struct merge *merge)
 			    (merge->plan->query->nr_hit_symbols && !frame->key.addr))
 				continue;
 			while (real->key.outer != NO_INDEX)
-				real = &result->worker->frames.items[real->key.outer];
-			index = *worker_context(result->worker,
-						frame->key.tag >> TAG_CONTEXT_SHIFT);
+				real = &result->worker->cache.frames.items[real->key.outer];
+			index = *context_key(&result->worker->rows,
+					     frame->key.tag >> TAG_CONTEXT_SHIFT);
 			vec_push(&merge->report->histograms.items[index].hits,
 				 (struct hit){ real->location.site->index, frame->key.addr,
 					       frame->self });

@@ -3,16 +3,16 @@
 #include "analysis/count/row-order.h"
 #include "analysis/count/values.h"
 
-static u32 add_row(struct merge *merge, struct merged_rows *merged, const struct worker *worker,
+static u32 add_row(struct merge *merge, struct merged_rows *merged, const struct row_table *rows,
 		   u32 row, struct buffer *text)
 {
-	const struct row_counts *counts = &worker->counts;
+	const struct row_counts *counts = &rows->counts.items[row];
 	const struct plan *plan = merge->plan;
 	u64 words[1 + MAX_KEYS];
 	struct row_sum *sum;
 	u32 index;
 
-	memcpy(words, worker_row(worker, row), merged->key_size);
+	memcpy(words, row_key(rows, row), merged->key_size);
 	/* An empty row stays for now: it is a frame's, and another worker may have counted in it. */
 	if (words[0] & KEY_HIDDEN)
 		return NO_INDEX;
@@ -20,21 +20,20 @@ static u32 add_row(struct merge *merge, struct merged_rows *merged, const struct
 		if (plan->keys[i].text && !(plan->keys[i].flags & KEY_NUMBER)) {
 			text->len = 0;
 			key_text(&plan->keys[i], words[1 + i], text);
-			words[1 + i] =
-				(uintptr_t)strings_add(&merge->catalog->strings, buffer_text(text));
+			words[1 + i] = (uintptr_t)strings_add(&merge->dictionary->strings,
+							      buffer_text(text));
 		}
 	}
 	index = table_intern(&merged->keys, words, merged->key_size);
 	if (index == merged->sums.len)
 		vec_push(&merged->sums, (struct row_sum){});
 	sum = &merged->sums.items[index];
-	count_add(&sum->self, counts->self[row]);
-	count_add(&sum->children,
-		  (plan->iterator == MODE_CUMULATIVE ? counts->children : counts->self)[row]);
-	count_add(&merge->report->histograms.items[(u32)words[0]].shown, counts->self[row]);
-	if (counts->values && counts->values[row].count) {
+	count_add(&sum->self, counts->self);
+	count_add(&sum->children, plan->adds_children ? counts->children : counts->self);
+	count_add(&merge->report->histograms.items[(u32)words[0]].shown, counts->self);
+	if (rows->values.len && rows->values.items[row].count) {
 		sum->value = sum->value ?: xcalloc(1, sizeof(*sum->value));
-		sketch_merge(sum->value, &counts->values[row]);
+		sketch_merge(sum->value, &rows->values.items[row]);
 	}
 	return index;
 }
@@ -49,7 +48,7 @@ static const char *cell_text(struct merge *merge, const struct key *key, u64 wor
 		key_text(key, word, text);
 	else
 		key_text(&(struct key){}, word, text);
-	return arena_strndup(&merge->catalog->arena, text->items, text->len);
+	return arena_strndup(&merge->dictionary->arena, text->items, text->len);
 }
 
 /* Fills in what a cell has beside its text. */
@@ -58,7 +57,7 @@ static void add_label(struct merge *merge, const struct histogram *histogram, st
 {
 	const struct key *key = &merge->plan->keys[column];
 	const char *label = merge_label(merge, histogram, key, word);
-	struct arena *arena = &merge->catalog->arena;
+	struct arena *arena = &merge->dictionary->arena;
 	size_t count = merge->plan->nr_keys;
 
 	if (row->ranges && key->flags & KEY_NUMBER)
@@ -73,7 +72,7 @@ static void add_cells(struct merge *merge, const struct histogram *histogram, st
 		      const u64 *words, struct buffer *text)
 {
 	const struct plan *plan = merge->plan;
-	struct arena *arena = &merge->catalog->arena;
+	struct arena *arena = &merge->dictionary->arena;
 
 	row->cells = arena_alloc(arena, plan->nr_keys * sizeof(*row->cells));
 	if (plan->needs & KEY_RANGES)
@@ -149,13 +148,13 @@ void merge_rows(struct merge *merge)
 	u32 *index_of;
 
 	vec_for_each(result, &merge->results) {
-		struct worker *worker = result->worker;
+		struct row_table *rows = &result->worker->rows;
 
-		result->nr_rows = worker->rows.len;
+		result->nr_rows = rows->counts.len;
 		result->row_of = xcalloc(result->nr_rows, sizeof(*result->row_of));
 		for (u32 row = 0; row < result->nr_rows; row++)
-			result->row_of[row] = add_row(merge, &merged, worker, row, &text);
-		worker_free_rows(worker);
+			result->row_of[row] = add_row(merge, &merged, rows, row, &text);
+		row_table_clear(rows);
 	}
 	vec_for_each(histogram, &merge->report->histograms) {
 		if (merge->plan->query->relative && !(merge->plan->gather & GATHER_TOTALS_ONLY))

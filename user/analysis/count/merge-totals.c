@@ -8,7 +8,7 @@ static void add_counts(const struct plan *plan, struct histogram *histogram,
 {
 	count_add(&histogram->total, counts->total);
 	count_add(&histogram->stacks, counts->stacks);
-	for (size_t cut = 0; cut < NR_CUTS; cut++)
+	for (size_t cut = CUT_NONE + 1; cut < NR_CUTS; cut++)
 		count_add(&histogram->cuts[cut], counts->cuts[cut]);
 	values_merge(plan, histogram, counts);
 }

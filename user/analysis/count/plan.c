@@ -179,20 +179,22 @@ static void settle_shortcuts(struct plan *plan)
 	bool one_row = plan->scopes < 1U << SCOPE_LOCATION && !filter_has_site_tests(&plan->filter);
 
 	/* If no key or filter looks at addresses, all of a stack's frames fall in one row. */
-	plan->iterator = plan->mode == MODE_CUMULATIVE && one_row ? MODE_NORMAL : plan->mode;
-	plan->follows_stacks = plan->iterator == MODE_CUMULATIVE || plan->gather & GATHER_STACKS;
+	plan->adds_children = plan->mode == MODE_CUMULATIVE && !one_row;
+	plan->follows_stacks = plan->adds_children || plan->gather & GATHER_STACKS;
 	plan->reads_chains = plan->follows_stacks || plan->needs & (NEEDS_PARENT | NEEDS_PROGRAM);
 	plan->own_flags = query->inline_self ? RESOLVE_INLINES : 0;
 	plan->stack_flags =
 		plan->has_chains && query->inlines != CHOICE_NO ? RESOLVE_INLINES : plan->own_flags;
-	plan->screens = filter_has_sample_tests(&plan->filter) || plan->quantum || totals_only;
+	plan->filters_samples =
+		filter_has_sample_tests(&plan->filter) || plan->quantum || totals_only;
 	plan->ignores_addresses =
 		one_row && !plan->follows_stacks && plan->mode != MODE_BRANCH && !needs_address;
 	plan->skips_hidden = plan->mode != MODE_BRANCH && !query->hide_unresolved;
 	plan->reweighs = query->value || plan->mode == MODE_MEM;
-	plan->plain = !plan->reweighs && !plan->screens && !plan->reads_chains && !needs_address &&
-		      !plan->own_flags && !(plan->scopes >> SCOPE_SAMPLE & 1) &&
-		      !plan->keeps_values && !plan->ignores_addresses;
+	plan->plain = plan->mode != MODE_BRANCH && !plan->reweighs && !plan->filters_samples &&
+		      !plan->reads_chains && !needs_address && !plan->own_flags &&
+		      !(plan->scopes >> SCOPE_SAMPLE & 1) && !plan->keeps_values &&
+		      !plan->ignores_addresses;
 }
 
 int plan_settle(struct plan *plan, const struct keyed_events *events, bool all_branch,

@@ -9,8 +9,7 @@ struct plan {
 	const struct query *query;
 	struct filter filter;
 	regex_t *parent;
-	/* The iterator is that of the mode, or the normal one if the result is the same. */
-	enum report_mode mode, iterator;
+	enum report_mode mode;
 	struct key keys[MAX_KEYS];
 	size_t nr_keys;
 	/* Of --value, or else the period. */
@@ -26,8 +25,10 @@ struct plan {
 
 	/* The rest spares the counting all work that this query has no use for. */
 	bool follows_stacks, reads_chains;
+	/* A sample may add to the children of other rows than its own. */
+	bool adds_children;
 	/* Samples have to pass filter_sample(), and waits may be cut. */
-	bool screens;
+	bool filters_samples;
 	/* Nothing depends on a sample's address, so no symbol is read. */
 	bool ignores_addresses;
 	/* A sample of a thread that a filter hides only adds to the total. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The answer to one question: plan, count each input, merge. */
-#include "analysis/count/count.h"
+#include "analysis/count/merge.h"
 #include "analysis/model/feed.h"
 #include "analysis/count/histograms.h"
 #include "analysis/count/values.h"
@@ -13,7 +13,7 @@
 struct report_ctx {
 	struct report report;
 	struct plan plan;
-	struct catalog catalog;
+	struct dictionary dictionary;
 	struct histogram_map histograms;
 	struct job job;
 	struct merge merge;
@@ -62,9 +62,9 @@ static int settle(struct report_ctx *ctx, const struct keyed_events *events, boo
 	report->has_chains = plan->has_chains;
 	for (size_t i = 0; i < plan->nr_keys; i++)
 		vec_push(&report->columns, column_of(&plan->keys[i], report->query.feed));
-	ctx->catalog.needs_names = plan->needs & NEEDS_NAME;
-	ctx->catalog.needs_program = plan->needs & NEEDS_PROGRAM;
-	ctx->catalog.parent = plan->needs & NEEDS_PARENT ? plan->parent : NULL;
+	ctx->dictionary.needs_names = plan->needs & NEEDS_NAME;
+	ctx->dictionary.needs_program = plan->needs & NEEDS_PROGRAM;
+	ctx->dictionary.parent = plan->needs & NEEDS_PARENT ? plan->parent : NULL;
 	return ret;
 }
 
@@ -99,10 +99,10 @@ static int settle_from_inputs(struct report_ctx *ctx, struct error *err)
 
 static void begin_input(struct report_ctx *ctx, const struct scan *scan)
 {
-	ctx->catalog.input = scan - ctx->report.profile->scans.items;
+	ctx->dictionary.input = scan - ctx->report.profile->scans.items;
 	ctx->job.scan = scan;
 	ctx->job.host =
-		strings_add(&ctx->catalog.strings, scan->recording->host.name ?: scan->path);
+		strings_add(&ctx->dictionary.strings, scan->recording->host.name ?: scan->path);
 	ctx->job.events.len = 0;
 	filter_set_extent(&ctx->plan.filter, scan->samples.first_time, scan->samples.last_time);
 }
@@ -118,10 +118,10 @@ static struct histogram *add_job_event(struct report_ctx *ctx, const struct keye
 
 	if (!filter->dropped)
 		event.histogram =
-			histogram_for(&ctx->histograms, &ctx->report, &ctx->catalog, keyed);
+			histogram_for(&ctx->histograms, &ctx->report, &ctx->dictionary, keyed);
 	if (!filter->dropped && keyed->format) {
 		event.fields =
-			arena_alloc(&ctx->catalog.arena, (plan->nr_keys + 1) * sizeof(void *));
+			arena_alloc(&ctx->dictionary.arena, (plan->nr_keys + 1) * sizeof(void *));
 		for (size_t i = 0; i < plan->nr_keys; i++)
 			event.fields[i] = key_field(&plan->keys[i], keyed->format);
 		event.fields[plan->nr_keys] = key_field(&plan->value, keyed->format);
@@ -250,7 +250,7 @@ static void merge_all(struct report_ctx *ctx)
 	merge_rows(merge);
 	merge_unnamed(merge);
 	if (gather & (GATHER_STACKS | GATHER_ADDRESSES))
-		catalog_publish(&ctx->catalog, &ctx->report);
+		dictionary_publish(&ctx->dictionary, &ctx->report);
 	if (gather & GATHER_ADDRESSES)
 		merge_hits(merge);
 	if (gather & GATHER_STACKS)
@@ -332,11 +332,14 @@ struct report *profile_ask(struct profile *profile, const struct query *query, s
 	report->jobs = profile->options.jobs;
 	report->query = *query;
 	describe_inputs(report, profile);
-	ctx->catalog.filter = &ctx->plan.filter;
-	ctx->catalog.fold_unnamed = query->fold_unnamed;
-	ctx->job = (struct job){ .plan = &ctx->plan, .catalog = &ctx->catalog, .profile = profile };
-	ctx->merge =
-		(struct merge){ .report = report, .plan = &ctx->plan, .catalog = &ctx->catalog };
+	ctx->dictionary.filter = &ctx->plan.filter;
+	ctx->dictionary.fold_unnamed = query->fold_unnamed;
+	ctx->job = (struct job){ .plan = &ctx->plan,
+				 .dictionary = &ctx->dictionary,
+				 .profile = profile };
+	ctx->merge = (struct merge){ .report = report,
+				     .plan = &ctx->plan,
+				     .dictionary = &ctx->dictionary };
 	if (plan_init(&ctx->plan, &report->query, err) || count_all(ctx, err)) {
 		report_free(report);
 		return NULL;
@@ -382,7 +385,7 @@ void report_free(struct report *report)
 	free_workers(&ctx->merge);
 	vec_free(&ctx->job.events);
 	table_free(&ctx->histograms.slots);
-	catalog_free(&ctx->catalog);
+	dictionary_free(&ctx->dictionary);
 	plan_free(&ctx->plan);
 	free(ctx);
 }

@@ -9,7 +9,6 @@ static void *load_kernel(void *arg)
 	struct kernel_loader *loader = arg;
 
 	object_symbol(loader->map.object, loader->map.start + loader->map.shift);
-	__atomic_store_n(&loader->done, true, __ATOMIC_RELAXED);
 	return NULL;
 }
 

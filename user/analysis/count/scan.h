@@ -32,7 +32,7 @@ struct scan {
 struct kernel_loader {
 	pthread_t thread;
 	struct map map;
-	bool started, done;
+	bool started;
 };
 
 struct profile {
@@ -47,12 +47,6 @@ struct profile {
 	/* The part of the progress bar that has been used: by loading, until a question is asked. */
 	double progress;
 };
-
-/* Whether to look up a kernel address now would mean waiting. */
-static inline bool kernel_pending(const struct kernel_loader *loader)
-{
-	return loader->started && !__atomic_load_n(&loader->done, __ATOMIC_RELAXED);
-}
 
 void kernel_loader_join(void *loader);
 

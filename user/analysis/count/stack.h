@@ -1,23 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A sample's callers: resolved (stack.c) and counted in a tree (callchain.c). */
+/*
+ * The stack of one worker's last sample. Samples that follow one another in a file are mostly of one
+ * thread and share most of their callers, so a sample costs only the frames that it changes.
+ */
 #ifndef PROFRING_ANALYSIS_COUNT_STACK_H
 #define PROFRING_ANALYSIS_COUNT_STACK_H
 
 #include "analysis/count/addr-cache.h"
+#include "analysis/count/call-tree.h"
 
-/* Sets @iter's chain from all that its sample says of its callers. */
-void iter_find_chain(struct hist_iter *iter);
+/* What one word of a chain stands for. A marker has HIDDEN_ROW and NO_INDEX. */
+struct stack_word {
+	u32 row, frame;
+	/* How many frames of stack.path the words up to and including this one give. */
+	u32 path_len;
+	bool inlined;
+};
 
-/* Makes worker.stack that of @iter, and counts it in the call tree if there is one. */
-void stack_follow(struct hist_iter *iter);
+/* A zeroed stack is empty. */
+struct stack {
+	/* Outermost first. */
+	VEC(struct stack_word) words;
+	/* How many of @words the chain that the resolver gave last has too. */
+	size_t shared;
+	u32 context;
+	/* Of all the samples so far, for the rows' children. */
+	struct count sum;
+	/* Only for a call tree: the frames, and the key of the node that they hang from. */
+	struct path path;
+	u64 base;
+};
 
-/* The node that the stacks of @task hang from. */
-u32 callchain_root(struct worker *worker, const struct known_task *task, u32 histogram);
-/* The node below @root that the stacks which @cut truncated hang from. */
-u32 callchain_cut(struct worker *worker, u32 root, enum stack_cut cut);
+/* Makes @stack that of @chain, which a thread of @view in @context had. */
+void stack_follow(struct stack *stack, struct addr_cache *cache, struct map_cache *maps,
+		  const struct thread_view *view, u32 context, const struct chain *chain);
 
-/* Counts worker.stack in the call tree, at the latest by callchain_finish(). */
-void callchain_count(const struct hist_iter *iter);
-void callchain_finish(struct worker *worker);
+/* After stack_follow(): brings @stack->path up to date, below the node whose key is @base. */
+void stack_make_path(struct stack *stack, const struct addr_cache *cache, u64 base);
+
+/* Adds a sample to the children of each distinct row among the stack's and its @own. */
+static inline void stack_add_children(struct stack *stack, struct row_counts *own,
+				      struct count count)
+{
+	count_add(&stack->sum, count);
+	if (unlikely(!own->frames))
+		count_add(&own->children, count);
+}
+
+/* Gives the rows what they are still owed, and leaves @stack empty. */
+void stack_finish(struct stack *stack, struct addr_cache *cache);
 
 #endif

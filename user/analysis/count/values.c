@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adding up the values of samples, and keeping the worst and the first samples whole. */
 #include "analysis/count/values.h"
-
-#include "analysis/count/stack.h"
 
 /* Compares all that a kept sample shows, so that ties do not depend on the threads. */
 static int earliest_first(const void *left, const void *right, void *plan)
@@ -54,23 +53,21 @@ static void keep_best(const struct plan *plan, struct sample_list *list, bool by
 static void keep_frames(struct hist_iter *iter, struct worst *kept)
 {
 	struct worker *worker = iter->worker;
-	u32 context = rowless_context(worker);
+	const struct addr_cache *cache = &worker->cache;
 
 	if (!worker->plan->reads_chains)
 		iter_find_chain(iter);
 	for (struct chain_cursor at = CHAIN_START; chain_next(&iter->chain, &at);) {
-		u32 tag = make_tag(context, at.cpumode, at.flags | worker->plan->stack_flags);
-		u32 frame = addr_cache_find(worker, view_maps(&iter->thread->view, at.cpumode), tag,
-					    at.ip)
-				    ->frame;
+		u32 flags = at.flags | worker->plan->stack_flags;
+		u32 frame = iter_find_addr(iter, HIDDEN_CONTEXT, at.cpumode, flags, at.ip)->frame;
 
-		for (; frame != NO_INDEX; frame = worker->frames.items[frame].key.outer)
-			vec_push(&kept->frames, &worker->frames.items[frame].location.site->site);
+		for (; frame != NO_INDEX; frame = cache->frames.items[frame].key.outer)
+			vec_push(&kept->frames, &cache->frames.items[frame].location.site->site);
 	}
 	if (iter->chain.cut) {
-		u32 frame = cut_frame(worker, iter->chain.cut);
+		u32 frame = cut_frame(&worker->cache, iter->chain.cut);
 
-		vec_push(&kept->frames, &worker->frames.items[frame].node_site->site);
+		vec_push(&kept->frames, &cache->frames.items[frame].node_site->site);
 	}
 }
 
@@ -81,7 +78,7 @@ static struct worst copy_sample(struct hist_iter *iter, u64 value)
 		.sample = *iter->sample,
 		.format = iter_event(iter)->format,
 		.task = iter->thread->task->task,
-		.input = iter->worker->job->catalog->input,
+		.input = iter->worker->job->dictionary->input,
 	};
 	struct sample *sample = &kept.sample;
 
@@ -129,7 +126,7 @@ void values_add(struct hist_iter *iter)
 	entry->field = event->fields ? event->fields[plan->nr_keys] : NULL;
 	has_value = key_word(&plan->value, entry, &value);
 	if (has_value && plan->query->value)
-		sketch_add(&iter->worker->counts.values[iter->row], value,
+		sketch_add(&iter->worker->rows.values.items[iter->row], value,
 			   plan->value.flags & KEY_SIGNED);
 	if (has_value && plan->query->worst)
 		offer(iter, &counts->worst, value, true);

@@ -79,6 +79,54 @@ const struct map *maps_find(const struct maps *maps, u64 addr)
 	return map && unlikely(maps->runtime) ? as_run(maps->runtime, map) : map;
 }
 
+static void exclude(struct map *around, u64 addr, const struct map *other)
+{
+	if (other->end <= addr)
+		around->start = max(around->start, other->end);
+	else if (other->start > addr)
+		around->end = min(around->end, other->start);
+}
+
+/* The mapping that holds @addr; or else NULL, with @gap narrowed to the unmapped addresses. */
+static const struct map *find_or_gap(const struct maps *maps, u64 addr, struct map *gap)
+{
+	const struct map *below = NULL;
+
+	for (; maps->listed; maps = maps->older) {
+		if (addr - maps->newest.start < maps->newest.end - maps->newest.start)
+			return &maps->newest;
+		exclude(gap, addr, &maps->newest);
+	}
+	for (const struct map_node *node = maps->root; node;) {
+		bool above = addr >= node->start;
+
+		below = above ? node->map : below;
+		gap->end = above ? gap->end : min(gap->end, node->start);
+		node = above ? node->above : node->below;
+	}
+	if (below)
+		exclude(gap, addr, below);
+	return below && addr < below->end ? below : NULL;
+}
+
+void maps_find_around(const struct maps *maps, u64 addr, struct map *map)
+{
+	struct map around = { .end = U64_MAX };
+	const struct map *found = maps ? find_or_gap(maps, addr, &around) : NULL;
+
+	if (found) {
+		around = *found;
+		found = maps->runtime ? as_run(maps->runtime, found) : found;
+	} else if (maps && maps->beneath) {
+		exclude(&around, addr, maps->beneath);
+		if (addr >= maps->beneath->start && addr < maps->beneath->end)
+			found = maps->beneath;
+	}
+	*map = found ? *found : around;
+	map->start = max(map->start, around.start);
+	map->end = min(map->end, around.end);
+}
+
 const struct runtime *maps_runtime(const struct maps *maps)
 {
 	return maps ? maps->runtime : NULL;

@@ -24,6 +24,12 @@ struct maps;
 
 const struct map *maps_find(const struct maps *maps, u64 addr);
 
+/*
+ * What maps_find() gives, cut to the addresses around @addr for which it gives the same. Between
+ * two mappings, @map has no object.
+ */
+void maps_find_around(const struct maps *maps, u64 addr, struct map *map);
+
 /* Whether the process has loaded a JVM. */
 bool maps_have_jvm(const struct maps *maps);
 

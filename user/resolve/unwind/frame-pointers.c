@@ -51,7 +51,7 @@ void join_fp_chain(const struct walk *walk, u64 first_fp, struct fp_chain record
 		/* The next word would be from further up than this function's caller. */
 		if (!rule->nr_steps || !rule_keeps_fp(walk->unwinder, walk->machine, rule) ||
 		    i + 1 == recorded.len) {
-			if (unwind_chain_end(walk->unwinder, walk->maps, ip + 1) == END_ROOT)
+			if (unwind_chain_end(walk->unwinder, map, ip + 1) == END_ROOT)
 				out->cut = CUT_NONE;
 			return;
 		}
@@ -112,13 +112,12 @@ static __noinline struct recent_function judge_function(struct unwinder *unwinde
 	return (struct recent_function){ object, start, min(end - start, U32_MAX), known->end };
 }
 
-enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct maps *maps, u64 ip)
+enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct map *map, u64 ip)
 {
-	const struct map *map = maps_find(maps, ip);
 	struct recent_function *recent;
 	u64 addr;
 
-	if (!map || !map->executable)
+	if (!map->executable)
 		return END_UNMAPPED;
 	if (map->object->desc.kind == OBJECT_JIT)
 		return END_JIT;

@@ -48,6 +48,7 @@ enum chain_end {
 	END_JIT,
 };
 
-enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct maps *maps, u64 ip);
+/* @map holds @ip, and may have no object. */
+enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct map *map, u64 ip);
 
 #endif

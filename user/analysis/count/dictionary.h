@@ -4,8 +4,8 @@
  * strings are pooled: equal names have equal addresses, in every worker. Workers cache what they
  * get, so the lock is taken once for each distinct thing rather than for each sample.
  */
-#ifndef PROFRING_ANALYSIS_COUNT_CATALOG_H
-#define PROFRING_ANALYSIS_COUNT_CATALOG_H
+#ifndef PROFRING_ANALYSIS_COUNT_DICTIONARY_H
+#define PROFRING_ANALYSIS_COUNT_DICTIONARY_H
 
 #include <regex.h>
 
@@ -17,13 +17,13 @@ struct site_key {
 	const struct symbol *symbol;
 	/* 0 for a whole function, a whole source line, or all of an object's unnamed addresses. */
 	u64 addr;
-	/* A string of the catalog. */
+	/* A string of the dictionary. */
 	const char *file;
 	u32 line;
 	u8 cpumode, inlined, cut, unused;
 };
 
-struct known_site {
+struct site_entry {
 	struct site site;
 	/* The first input that it was met in. */
 	u32 input;
@@ -37,7 +37,7 @@ struct known_site {
 	bool program;
 };
 
-struct known_task {
+struct task_entry {
 	struct task task;
 	/* In report.tasks, once they are sorted. */
 	u32 index;
@@ -45,16 +45,16 @@ struct known_task {
 
 struct site_slot {
 	struct site_key key;
-	struct known_site *known;
+	struct site_entry *known;
 };
 
 struct task_slot {
 	struct task key;
-	struct known_task *known;
+	struct task_entry *known;
 };
 
 struct label_slot {
-	/* Both are strings of the catalog. */
+	/* Both are strings of the dictionary. */
 	struct {
 		const char *event, *text;
 	} key;
@@ -62,7 +62,7 @@ struct label_slot {
 };
 
 /* A zeroed one is empty, and hides nothing. */
-struct catalog {
+struct dictionary {
 	pthread_mutex_t lock;
 	struct strings strings;
 	struct arena arena;
@@ -77,24 +77,24 @@ struct catalog {
 	bool needs_names, needs_program, fold_unnamed;
 };
 
-const char *catalog_string(struct catalog *catalog, const char *text, size_t len);
+const char *dictionary_string(struct dictionary *dictionary, const char *text, size_t len);
 
 /* What people read in place of @text, of an event of @format. If it has none yet, it gets @label. */
-const char *catalog_label(struct catalog *catalog, const struct event_format *format,
-			  const char *text, const char *label);
+const char *dictionary_label(struct dictionary *dictionary, const struct event_format *format,
+			     const char *text, const char *label);
 
 /* @addr is the address that led to the site. A source line's site keeps the lowest. */
-const struct known_site *catalog_site(struct catalog *catalog, const struct site_key *key,
-				      u64 addr);
+const struct site_entry *dictionary_site(struct dictionary *dictionary, const struct site_key *key,
+					 u64 addr);
 
 /* @comm is NULL for a thread with no name; @host is pooled already. */
-const struct known_task *catalog_task(struct catalog *catalog, const char *host, const char *comm,
-				      u32 pid, u32 tid);
+const struct task_entry *dictionary_task(struct dictionary *dictionary, const char *host,
+					 const char *comm, u32 pid, u32 tid);
 
 /* Fills in report.sites and report.tasks, and the index of each. */
-void catalog_publish(struct catalog *catalog, struct report *report);
+void dictionary_publish(struct dictionary *dictionary, struct report *report);
 
-void catalog_free(struct catalog *catalog);
+void dictionary_free(struct dictionary *dictionary);
 
 #define ADDRESS_TEXT_SIZE sizeof("0x0123456789abcdef")
 

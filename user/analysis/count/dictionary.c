@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/count/catalog.h"
+#include "analysis/count/dictionary.h"
 
 #include "analysis/count/program-code.h"
 #include "analysis/model/function.h"
@@ -17,34 +17,34 @@ size_t address_text(char *text, u64 addr)
 	return len;
 }
 
-const char *catalog_string(struct catalog *catalog, const char *text, size_t len)
+const char *dictionary_string(struct dictionary *dictionary, const char *text, size_t len)
 {
-	pthread_mutex_lock(&catalog->lock);
-	text = strings_addn(&catalog->strings, text, len);
-	pthread_mutex_unlock(&catalog->lock);
+	pthread_mutex_lock(&dictionary->lock);
+	text = strings_addn(&dictionary->strings, text, len);
+	pthread_mutex_unlock(&dictionary->lock);
 	return text;
 }
 
-const char *catalog_label(struct catalog *catalog, const struct event_format *format,
-			  const char *text, const char *label)
+const char *dictionary_label(struct dictionary *dictionary, const struct event_format *format,
+			     const char *text, const char *label)
 {
 	struct label_slot sought = { .key.text = text }, *slot;
 
-	pthread_mutex_lock(&catalog->lock);
-	sought.key.event = strings_add(&catalog->strings, format->name ?: "");
-	slot = table_add(&catalog->labels, &sought.key);
+	pthread_mutex_lock(&dictionary->lock);
+	sought.key.event = strings_add(&dictionary->strings, format->name ?: "");
+	slot = table_add(&dictionary->labels, &sought.key);
 	label = slot->label = slot->label ?: label;
-	pthread_mutex_unlock(&catalog->lock);
+	pthread_mutex_unlock(&dictionary->lock);
 	return label;
 }
 
-static char *site_name(const struct catalog *catalog, const struct site_key *key)
+static char *site_name(const struct dictionary *dictionary, const struct site_key *key)
 {
 	char *name, *marked;
 
 	if (key->cut)
 		return xstrdup(cut_text(key->cut)->frame);
-	if (!key->symbol && catalog->fold_unnamed)
+	if (!key->symbol && dictionary->fold_unnamed)
 		return xstrdup("[unknown]");
 	if (!key->symbol) {
 		name = xmalloc(ADDRESS_TEXT_SIZE);
@@ -60,13 +60,14 @@ static char *site_name(const struct catalog *catalog, const struct site_key *key
 }
 
 /* The slow part, done without the lock. The caller frees the name. */
-static struct known_site describe_site(const struct catalog *catalog, const struct site_key *key)
+static struct site_entry describe_site(const struct dictionary *dictionary,
+				       const struct site_key *key)
 {
-	struct known_site known = { .input = catalog->input };
+	struct site_entry known = { .input = dictionary->input };
 
 	known.site = (struct site){
 		.dso = key->object ? key->object->desc.name : "[unknown]",
-		.sym = catalog->needs_names ? site_name(catalog, key) : xstrdup(""),
+		.sym = dictionary->needs_names ? site_name(dictionary, key) : xstrdup(""),
 		.object = key->object,
 		.symbol = key->symbol,
 		.addr = key->addr	  ?:
@@ -80,15 +81,16 @@ static struct known_site describe_site(const struct catalog *catalog, const stru
 		.level = cpumode_level(key->cpumode),
 		.cut = key->cut,
 	};
-	known.hidden = !key->cut && catalog->filter && !filter_site(catalog->filter, &known.site);
-	known.parent = catalog->parent && key->symbol && !key->inlined &&
-		       !regexec(catalog->parent, known.site.sym, 0, NULL, 0);
-	known.program = catalog->needs_program && is_program_code(&known.site);
+	known.hidden =
+		!key->cut && dictionary->filter && !filter_site(dictionary->filter, &known.site);
+	known.parent = dictionary->parent && key->symbol && !key->inlined &&
+		       !regexec(dictionary->parent, known.site.sym, 0, NULL, 0);
+	known.program = dictionary->needs_program && is_program_code(&known.site);
 	return known;
 }
 
 /* Called with the lock held. */
-static struct known_site *note_address(struct known_site *known, const struct site_key *key,
+static struct site_entry *note_address(struct site_entry *known, const struct site_key *key,
 				       u64 addr)
 {
 	if (key->file && !key->addr)
@@ -96,50 +98,51 @@ static struct known_site *note_address(struct known_site *known, const struct si
 	return known;
 }
 
-const struct known_site *catalog_site(struct catalog *catalog, const struct site_key *key, u64 addr)
+const struct site_entry *dictionary_site(struct dictionary *dictionary, const struct site_key *key,
+					 u64 addr)
 {
-	struct known_site *known, fresh;
+	struct site_entry *known, fresh;
 	struct site_slot *slot;
 
-	pthread_mutex_lock(&catalog->lock);
-	slot = table_find(&catalog->sites, key);
+	pthread_mutex_lock(&dictionary->lock);
+	slot = table_find(&dictionary->sites, key);
 	known = slot ? note_address(slot->known, key, addr) : NULL;
-	pthread_mutex_unlock(&catalog->lock);
+	pthread_mutex_unlock(&dictionary->lock);
 	if (known)
 		return known;
 
-	fresh = describe_site(catalog, key);
-	pthread_mutex_lock(&catalog->lock);
-	slot = table_add(&catalog->sites, key);
+	fresh = describe_site(dictionary, key);
+	pthread_mutex_lock(&dictionary->lock);
+	slot = table_add(&dictionary->sites, key);
 	if (!slot->known) {
-		slot->known =
-			memcpy(arena_alloc(&catalog->arena, sizeof(fresh)), &fresh, sizeof(fresh));
-		slot->known->site.dso = strings_add(&catalog->strings, fresh.site.dso);
-		slot->known->site.sym = strings_add(&catalog->strings, fresh.site.sym);
+		slot->known = memcpy(arena_alloc(&dictionary->arena, sizeof(fresh)), &fresh,
+				     sizeof(fresh));
+		slot->known->site.dso = strings_add(&dictionary->strings, fresh.site.dso);
+		slot->known->site.sym = strings_add(&dictionary->strings, fresh.site.sym);
 	}
 	known = note_address(slot->known, key, addr);
-	pthread_mutex_unlock(&catalog->lock);
+	pthread_mutex_unlock(&dictionary->lock);
 	free((char *)fresh.site.sym);
 	return known;
 }
 
-const struct known_task *catalog_task(struct catalog *catalog, const char *host, const char *comm,
-				      u32 pid, u32 tid)
+const struct task_entry *dictionary_task(struct dictionary *dictionary, const char *host,
+					 const char *comm, u32 pid, u32 tid)
 {
 	struct task task = { .host = host, .pid = pid, .tid = tid };
-	struct known_task *known;
+	struct task_entry *known;
 	struct task_slot *slot;
 
-	pthread_mutex_lock(&catalog->lock);
-	task.comm = comm ? strings_add(&catalog->strings, comm) :
-			   strings_addf(&catalog->strings, ":%d", (int)tid);
-	slot = table_add(&catalog->tasks, &task);
+	pthread_mutex_lock(&dictionary->lock);
+	task.comm = comm ? strings_add(&dictionary->strings, comm) :
+			   strings_addf(&dictionary->strings, ":%d", (int)tid);
+	slot = table_add(&dictionary->tasks, &task);
 	if (!slot->known) {
-		slot->known = arena_alloc(&catalog->arena, sizeof(*known));
+		slot->known = arena_alloc(&dictionary->arena, sizeof(*known));
 		slot->known->task = task;
 	}
 	known = slot->known;
-	pthread_mutex_unlock(&catalog->lock);
+	pthread_mutex_unlock(&dictionary->lock);
 	return known;
 }
 
@@ -163,8 +166,8 @@ static int order_objects(const struct object *left, const struct object *right)
 /* Sites are met in an order that differs from run to run, so that order must decide nothing. */
 static int by_site(const void *left, const void *right)
 {
-	const struct known_site *a = ((const struct site_slot *)left)->known;
-	const struct known_site *b = ((const struct site_slot *)right)->known;
+	const struct site_entry *a = ((const struct site_slot *)left)->known;
+	const struct site_entry *b = ((const struct site_slot *)right)->known;
 	int order = function_order(&a->site, &b->site);
 
 	order = order ?: strcmp(a->site.dso, b->site.dso);
@@ -185,25 +188,25 @@ static int by_task(const void *left, const void *right)
 }
 
 /* Sorting the entries spoils the tables for lookups, of which there are no more. */
-void catalog_publish(struct catalog *catalog, struct report *report)
+void dictionary_publish(struct dictionary *dictionary, struct report *report)
 {
-	vec_sort(&catalog->sites, by_site);
-	table_for_each(slot, &catalog->sites) {
+	vec_sort(&dictionary->sites, by_site);
+	table_for_each(slot, &dictionary->sites) {
 		slot->known->index = report->sites.len;
 		vec_push(&report->sites, slot->known->site);
 	}
-	vec_sort(&catalog->tasks, by_task);
-	table_for_each(slot, &catalog->tasks) {
+	vec_sort(&dictionary->tasks, by_task);
+	table_for_each(slot, &dictionary->tasks) {
 		slot->known->index = report->tasks.len;
 		vec_push(&report->tasks, slot->key);
 	}
 }
 
-void catalog_free(struct catalog *catalog)
+void dictionary_free(struct dictionary *dictionary)
 {
-	strings_free(&catalog->strings);
-	arena_free(&catalog->arena);
-	table_free(&catalog->sites);
-	table_free(&catalog->tasks);
-	table_free(&catalog->labels);
+	strings_free(&dictionary->strings);
+	arena_free(&dictionary->arena);
+	table_free(&dictionary->sites);
+	table_free(&dictionary->tasks);
+	table_free(&dictionary->labels);
 }
