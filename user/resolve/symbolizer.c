@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Naming one sample's addresses, through a cache of recent addresses. */
 #include "resolve/symbolizer.h"
 
 #include "base/strings.h"

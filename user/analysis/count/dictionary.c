@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Making each site, task and label once for all workers, and putting them in order. */
 #include "analysis/count/dictionary.h"
 
 #include "analysis/count/program-code.h"

@@ -61,7 +61,7 @@ struct label_slot {
 	const char *label;
 };
 
-/* A zeroed one is empty, and hides nothing. */
+/* A zeroed struct dictionary is empty, and hides nothing. */
 struct dictionary {
 	pthread_mutex_t lock;
 	struct strings strings;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Laying a worker's call trees out depth first, in two passes over the nodes. */
 #include "analysis/count/flat-tree.h"
 
 /* One for each of the worker's nodes. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Giving each event its histogram, by its name. */
 #include "analysis/count/histograms.h"
 
 #include "decode/perf/event-names.h"

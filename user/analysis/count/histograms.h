@@ -14,7 +14,7 @@ struct histogram_slot {
 	const struct perf_event_attr *first;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed struct histogram_map is empty. */
 struct histogram_map {
 	TABLE(struct histogram_slot) slots;
 };

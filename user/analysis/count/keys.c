@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The table of sort keys, with the word that each gives and the text of that word. */
 #include "analysis/count/keys.h"
 
 #include <strings.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Settling a query's mode, keys and value, and what the counting can leave out. */
 #include "analysis/count/plan.h"
 
 #include <strings.h>

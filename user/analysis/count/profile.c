@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Loading and freeing the inputs of a profile. */
 #include "analysis/count/scan.h"
 
 #include "base/parallel.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The names of the system libraries and language runtimes that blocker passes over. */
 #include "analysis/count/program-code.h"
 
 static const char *const system_libraries[] = {

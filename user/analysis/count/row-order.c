@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sorting merged rows by weight, then by their cells, or by their ranges. */
 #include "analysis/count/row-order.h"
 
 #include "base/sort.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Pairing THROTTLE with UNTHROTTLE records, for each counter. */
 #include "analysis/count/throttle.h"
 
 /*

@@ -18,7 +18,7 @@ struct throttled_counter {
 	u64 since;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed struct throttles is empty. */
 struct throttles {
 	TABLE(struct throttled_counter) counters;
 	VEC(struct throttling) by_event;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Joining the inputs' times into one axis, and choosing the width of its slots. */
 #include "analysis/count/timeline.h"
 
 #include "base/search.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Weighing a sample by a field or by its latency. */
 #include "analysis/count/weight.h"
 
 void iter_weigh(struct hist_iter *iter)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Placing a function's samples on its instructions and source lines. */
 #include "analysis/derive/annotation.h"
 
 #include <sys/stat.h>

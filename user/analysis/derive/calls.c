@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Merging a call tree's nodes by name, for a flame graph and for callers and callees. */
 #include "analysis/derive/calls.h"
 
 struct named_call {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Asking for a field's distribution, and filling in the empty buckets of the answer. */
 #include "analysis/derive/distribution.h"
 
 #include "decode/perf/waits.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Joining the rows of a group's events into the lines of one table. */
 #include "analysis/derive/event-group.h"
 
 #include "analysis/derive/row-match.h"

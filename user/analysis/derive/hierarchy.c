@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adding rows up into a level for each sort key. */
 #include "analysis/derive/hierarchy.h"
 
 #include "analysis/derive/row-match.h"

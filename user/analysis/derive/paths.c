@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Following a row's call paths through the call tree, a frame at a time. */
 #include "analysis/derive/paths.h"
 
 #include "analysis/model/function.h"

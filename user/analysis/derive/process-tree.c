@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Linking processes to their parents, with the wall and CPU time of each. */
 #include "analysis/derive/process-tree.h"
 
 #include "decode/perf/processes.h"

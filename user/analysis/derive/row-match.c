@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Matching rows and functions between tables, by names that hold from run to run. */
 #include "analysis/derive/row-match.h"
 
 #define UNKNOWN "[unknown]"

@@ -10,7 +10,7 @@ struct row_name {
 	const char *key;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed struct row_matcher is empty. */
 struct row_matcher {
 	struct strings pool;
 	TABLE(struct row_name) names;

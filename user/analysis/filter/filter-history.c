@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Noting what each test of a filter rejected, and explaining a filter that left nothing. */
 #include "analysis/filter/filter-history.h"
 
 #include <ctype.h>

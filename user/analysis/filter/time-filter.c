@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parsing --time, and turning its ranges into windows of nanoseconds. */
 #include "analysis/filter/time-filter.h"
 
 #include <ctype.h>

@@ -23,7 +23,7 @@ struct time_window {
 	bool closed;
 };
 
-/* A zeroed one keeps everything. */
+/* A zeroed struct time_filter keeps everything. */
 struct time_filter {
 	bool active, relative;
 	VEC(struct time_range) ranges;

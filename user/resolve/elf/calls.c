@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Decoding the call instruction that ends at a return address. */
 #include "resolve/elf/calls.h"
 
 #include <elf.h>

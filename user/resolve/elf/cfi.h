@@ -16,7 +16,7 @@ struct cfi_extent {
 	u64 start, end, offset;
 };
 
-/* .eh_frame or .debug_frame. A zeroed one is empty. */
+/* .eh_frame or .debug_frame. A zeroed struct cfi_table is empty. */
 struct cfi_table {
 	/* NULL for a table in memory. */
 	const struct image *image;

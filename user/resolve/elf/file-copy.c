@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading the parts of an ELF file into memory as they are needed. */
 #include "resolve/elf/file-copy.h"
 
 #include <errno.h>

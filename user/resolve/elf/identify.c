@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading build ids from ELF notes. */
 #include "resolve/elf/identify.h"
 
 #include <elf.h>

@@ -33,7 +33,7 @@ struct line_file {
 	const char *path;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed struct line_table is empty. */
 struct line_table {
 	VEC(struct line_file) files;
 	VEC(struct line_row) rows;

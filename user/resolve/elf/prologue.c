@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Guessing an x86 frame's unwind rule from the function's first or last instructions. */
 #include "resolve/elf/prologue.h"
 
 #include <elf.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Building the indexes by address: a directory of sorted keys, and ranges that may overlap. */
 #include "resolve/elf/ranges.h"
 
 #define KEYS_PER_BUCKET 4

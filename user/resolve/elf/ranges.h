@@ -20,7 +20,7 @@ static inline void range_narrow(struct range *range, const struct range *to)
 
 /*
  * For an array of items that each begin with a u64 key and are sorted by it: a directory by the
- * keys' high bits, which leaves only a few to search. A zeroed one is of an empty array.
+ * keys' high bits, which leaves only a few to search. A zeroed struct directory is of an empty array.
  */
 struct directory {
 	const char *items;
@@ -59,7 +59,7 @@ struct range_piece {
 	u32 owner;
 };
 
-/* Ranges that may overlap, cut into pieces that do not. A zeroed one is empty. */
+/* Ranges that may overlap, cut into pieces that do not. A zeroed struct ranges is empty. */
 struct ranges {
 	VEC(struct range_piece) pieces;
 	struct directory directory;

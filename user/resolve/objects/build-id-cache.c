@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finding files in perf's build-id cache, and saving files there. */
 #include "resolve/objects/build-id-cache.h"
 
 #include <unistd.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Keeping each program's JIT code: its generations, its parent's, and the file that lists it. */
 #include "resolve/objects/jit-code.h"
 
 #include <fcntl.h>

@@ -10,7 +10,7 @@
 
 #include "resolve/objects/jit-table.h"
 
-/* How far a file has been read. A zeroed one is at the start. */
+/* How far a file has been read. A zeroed struct jit_position is at the start. */
 struct jit_position {
 	off_t offset;
 	/* The number of the last function. */

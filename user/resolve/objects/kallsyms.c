@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parsing kallsyms into tables of the kernel's symbols and of each module's. */
 #include "resolve/objects/kallsyms.h"
 
 #include "base/digits.h"

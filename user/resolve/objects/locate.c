@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finding the file that an object was mapped from, and its debug file. */
 #include "resolve/objects/locate.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parsing process records into changes, and sorting the changes by time. */
 #include "resolve/space/changes.h"
 
 #include "base/sort.h"

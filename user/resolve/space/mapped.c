@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Making a map and its object from an MMAP or KSYMBOL record. */
 #include "resolve/space/mapped.h"
 
 #include <sys/mman.h>

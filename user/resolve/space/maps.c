@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Searching a version of an address space, and making the next version. */
 #include "resolve/space/maps.h"
 
 #define MAX_LISTED 12

@@ -9,7 +9,7 @@
 
 #include "resolve/space/spaces.h"
 
-/* Holds versions until its arena is freed. A zeroed one is empty. */
+/* Holds versions until its arena is freed. A zeroed struct map_store is empty. */
 struct map_store {
 	struct arena arena;
 	/* Nodes of this generation belong to no finished version, so they may change in place. */

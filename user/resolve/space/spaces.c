@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Applying process records to the histories of threads and address spaces. */
 #include "resolve/space/changes.h"
 #include "resolve/space/history.h"
 #include "resolve/space/maps.h"

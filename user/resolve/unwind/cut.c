@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The words for each cause of a truncated stack. */
 #include "resolve/unwind/cut.h"
 
 const struct cut_text *cut_text(enum stack_cut cut)
