@@ -24,20 +24,32 @@ static bool listed(const struct warnings *list, const char *text)
 	return false;
 }
 
-void warnings_add(struct warnings *list, const char *format, ...)
+bool warnings_add(struct warnings *list, const char *format, ...)
 {
 	struct buffer text = {};
 	va_list args;
+	bool added;
 
 	va_start(args, format);
 	buffer_vprintf(&text, format, args);
 	va_end(args);
 
 	pthread_mutex_lock(&list->lock);
-	if (list->len < MAX_WARNINGS && !listed(list, buffer_text(&text)))
-		vec_push(list, text.items);
+	added = list->len < MAX_WARNINGS && !listed(list, buffer_text(&text));
+	if (added)
+		vec_push(list, buffer_text(&text));
 	else
 		vec_free(&text);
+	pthread_mutex_unlock(&list->lock);
+	return added;
+}
+
+void warnings_take(struct warnings *list, struct warnings *taken)
+{
+	pthread_mutex_lock(&list->lock);
+	vec_for_each(text, list)
+		vec_push(taken, *text);
+	list->len = 0;
 	pthread_mutex_unlock(&list->lock);
 }
 

@@ -38,8 +38,10 @@ struct warnings {
 	pthread_mutex_t lock;
 };
 
-/* A warning that the list already has is dropped, as is any after the first thousand. */
-void warnings_add(struct warnings *list, const char *format, ...) __printf(2, 3);
+/* False if the warning is dropped: the list has it already, or has a thousand. */
+bool warnings_add(struct warnings *list, const char *format, ...) __printf(2, 3);
+/* Moves all that @list has to the end of @taken, which no other thread may be using. */
+void warnings_take(struct warnings *list, struct warnings *taken);
 void warnings_free(struct warnings *list);
 
 #endif

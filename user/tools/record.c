@@ -6,20 +6,6 @@
 #include "tools/cli.h"
 #include "tools/record-flags.h"
 
-/* A recorder may run for a month, so its warnings come with each file. */
-static void flush_warnings(struct warnings *warnings)
-{
-	struct warnings taken = {};
-
-	pthread_mutex_lock(&warnings->lock);
-	vec_for_each(text, warnings)
-		vec_push(&taken, *text);
-	warnings->len = 0;
-	pthread_mutex_unlock(&warnings->lock);
-	cli_warn(&taken);
-	warnings_free(&taken);
-}
-
 static void warn_of_gaps(const struct file_summary *file)
 {
 	const struct recording *recording = file->recording;
@@ -39,7 +25,7 @@ static void warn_of_gaps(const struct file_summary *file)
 			cli_say("warning: the kernel throttled %s %llu times, so its samples are thinned: lower -F, or raise kernel.perf_event_max_sample_rate",
 				name, file->events[i].throttled);
 	}
-	flush_warnings(file->warnings);
+	cli_warn(file->warnings);
 }
 
 static void summarise(const struct file_summary *file)
@@ -59,7 +45,7 @@ static int run(struct session *session, struct recorder *recorder, const struct 
 		status = cli_fail(&err);
 		return session_status(session) ?: status;
 	}
-	flush_warnings(warnings);
+	cli_warn(warnings);
 	if (recorder_stream(recorder) >= 0)
 		live_watch_output(recorder_stream(recorder), args->live.duration);
 	return recorder_run(recorder, &err) ? cli_fail(&err) : session_status(session);

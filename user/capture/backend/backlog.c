@@ -1,6 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/backend/backlog.h"
 
+#include "base/parse.h"
+
+struct overwritten {
+	/* The counter's id. */
+	u64 key;
+	struct loss_gap gap;
+};
+
+struct backlog {
+	struct buffer records;
+	/* Where the oldest record that is kept begins. */
+	size_t start;
+	TABLE(struct overwritten) gaps;
+};
+
 static void note_overwritten(struct backlog *backlog, const struct record *record)
 {
 	const struct profring_lost *lost = record_aligned(record);
@@ -12,12 +27,12 @@ static void note_overwritten(struct backlog *backlog, const struct record *recor
 	else if (record->type != PERF_RECORD_SAMPLE)
 		return;
 	gap = &table_add(&backlog->gaps, &origin.id)->gap;
-	gap->first_time = gap->count ? min(gap->first_time, more.first_time) : more.first_time;
+	gap->first_time = gap->last_time ? min(gap->first_time, more.first_time) : more.first_time;
 	gap->last_time = max(gap->last_time, more.last_time);
 	gap->count += more.count;
 }
 
-void backlog_add(struct backlog *backlog, const void *data, size_t size, size_t limit)
+static void backlog_add(struct backlog *backlog, const void *data, size_t size, size_t limit)
 {
 	struct buffer *records = &backlog->records;
 
@@ -36,7 +51,14 @@ void backlog_add(struct backlog *backlog, const void *data, size_t size, size_t 
 	}
 }
 
-void backlog_take(struct backlog *backlog, u32 cpu, struct buffer *out)
+static void backlog_free(struct backlog *backlog)
+{
+	vec_free(&backlog->records);
+	table_free(&backlog->gaps);
+	*backlog = (struct backlog){};
+}
+
+static void backlog_take(struct backlog *backlog, u32 cpu, struct buffer *out)
 {
 	table_for_each(overwritten, &backlog->gaps)
 		put_lost(out, overwritten->key, cpu, &overwritten->gap);
@@ -46,9 +68,44 @@ void backlog_take(struct backlog *backlog, u32 cpu, struct buffer *out)
 	backlog_free(backlog);
 }
 
-void backlog_free(struct backlog *backlog)
+static bool is_held(const struct record *record)
 {
-	vec_free(&backlog->records);
-	table_free(&backlog->gaps);
-	*backlog = (struct backlog){};
+	return !tells_of_processes(record) && record->type != PERF_RECORD_CGROUP;
+}
+
+void backlogs_hold(struct backlogs *backlogs, struct extents *extents, size_t first, bool snapshot)
+{
+	struct extents *passed = &backlogs->passed;
+
+	passed->len = 0;
+	vec_free(&backlogs->snapshot);
+	for (size_t i = first; i < extents->len; i++) {
+		extent_for_each(record, &extents->items[i]) {
+			u32 cpu = min(record_origin(record).cpu, MAX_CPUS);
+
+			if (!is_held(record)) {
+				extents_add(passed, record, record->size);
+				continue;
+			}
+			while (backlogs->cpus.len <= cpu)
+				vec_push(&backlogs->cpus, {});
+			backlog_add(&backlogs->cpus.items[cpu], record, record->size,
+				    backlogs->limit);
+		}
+	}
+	extents->len = first;
+	vec_for_each(extent, passed)
+		vec_push(extents, *extent);
+	for (u32 cpu = 0; snapshot && cpu < backlogs->cpus.len; cpu++)
+		backlog_take(&backlogs->cpus.items[cpu], cpu, &backlogs->snapshot);
+	extents_add(extents, backlogs->snapshot.items, backlogs->snapshot.len);
+}
+
+void backlogs_free(struct backlogs *backlogs)
+{
+	vec_for_each(backlog, &backlogs->cpus)
+		backlog_free(backlog);
+	vec_free(&backlogs->cpus);
+	vec_free(&backlogs->passed);
+	vec_free(&backlogs->snapshot);
 }

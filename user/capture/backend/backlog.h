@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One CPU's newest records, for --overwrite on the perf back end. perf's own overwriting ring
+ * Each CPU's newest records, for --overwrite on the perf back end. perf's own overwriting ring
  * cannot say what it overwrote, so an ordinary ring is drained into a backlog.
  */
 #ifndef PROFRING_CAPTURE_BACKEND_BACKLOG_H
@@ -8,28 +8,20 @@
 
 #include "capture/backend/extents.h"
 
-struct overwritten {
-	/* The counter's id. */
-	u64 key;
-	struct loss_gap gap;
+struct backlogs {
+	/* How many bytes each CPU keeps. */
+	size_t limit;
+	/* By CPU. */
+	VEC(struct backlog) cpus;
+	struct extents passed;
+	struct buffer snapshot;
 };
-
-/* A zeroed backlog is empty. */
-struct backlog {
-	struct buffer records;
-	/* Where the oldest record that is kept begins. */
-	size_t start;
-	TABLE(struct overwritten) gaps;
-};
-
-/* Appends whole records, and drops the oldest until at most @limit bytes are kept. */
-void backlog_add(struct backlog *backlog, const void *data, size_t size, size_t limit);
 
 /*
- * Appends a LOST record for what each counter had dropped, then what was kept, and empties
- * @backlog.
+ * Moves the samples of @extents, from the @first extent on, to the backlogs. At a @snapshot it
+ * puts back a LOST record for what each counter had dropped, and all that was kept.
  */
-void backlog_take(struct backlog *backlog, u32 cpu, struct buffer *out);
-void backlog_free(struct backlog *backlog);
+void backlogs_hold(struct backlogs *backlogs, struct extents *extents, size_t first, bool snapshot);
+void backlogs_free(struct backlogs *backlogs);
 
 #endif

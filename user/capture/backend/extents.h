@@ -39,11 +39,19 @@ static inline void extents_add(struct extents *extents, const void *data, size_t
 		vec_push(extents, { data, size });
 }
 
-/* Declares @record, a pointer to each record of the extent that @extent points to. */
-#define extent_for_each(record, extent)                                                  \
-	for (const struct record *record = (extent)->data;                               \
-	     (size_t)((const u8 *)record - (const u8 *)(extent)->data) < (extent)->size; \
-	     record = (const void *)((const u8 *)record + record->size))
+static inline void extents_swap(struct extents *a, struct extents *b)
+{
+	struct extents saved = *a;
+
+	*a = *b;
+	*b = saved;
+}
+
+/* Declares @each, a pointer to each record of the extent that @extent points to. */
+#define extent_for_each(each, extent)                                                  \
+	for (const struct record *each = (extent)->data;                               \
+	     (size_t)((const u8 *)each - (const u8 *)(extent)->data) < (extent)->size; \
+	     each = (const void *)((const u8 *)each + each->size))
 
 /* @record as a structure of the ABI. Unlike a file's records, a ring's are aligned. */
 static inline const void *record_aligned(const void *record)

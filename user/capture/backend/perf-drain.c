@@ -36,7 +36,7 @@ static bool is_duplicate(struct perf *perf, struct perf_cpu *cpu, struct perf_ri
 
 	if (!counter || counter->redundant)
 		return counter;
-	latest = &cpu->latest[counter->kind];
+	latest = &cpu->latest.items[counter->kind];
 	/* After a long time, the same tid may be another thread's. */
 	twice = latest->id && latest->id != origin.id && latest->tid == origin.tid &&
 		origin.tid != U32_MAX && origin.time - latest->time < NSEC_PER_SEC &&
@@ -99,7 +99,7 @@ static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 			perf->lost_process_records += gap.count;
 		else if (gap.count &&
 			 !only_late_ticks(ring, &perf->kinds.items[counter->kind].attr))
-			put_lost(&cpu->losses, counter->id, cpu->cpu, &gap);
+			put_lost(&cpu->losses, counter->alias ?: counter->id, cpu->cpu, &gap);
 	}
 }
 
@@ -111,6 +111,26 @@ void perf_mark(struct perf *perf, enum lane lane)
 	}
 }
 
+/* @record, or a copy with its counter's alias for an id. The ring itself is read-only. */
+static const struct record *with_alias(struct perf_ring *ring, const struct record *record)
+{
+	const struct perf_counter *counter = find_counter(ring, record_origin(record).id);
+	u64 *words;
+
+	if (!counter || !counter->alias)
+		return record;
+	/* The copies of one round must not move. */
+	if (!ring->aliased.len)
+		vec_reserve(&ring->aliased, ring->ring.size);
+	words = (u64 *)(ring->aliased.items + ring->aliased.len);
+	buffer_add(&ring->aliased, record, record->size);
+	words[record->type == PERF_RECORD_SAMPLE ? 1 : record->size / sizeof(u64) - 1] =
+		counter->alias;
+	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		words[2] = counter->alias;
+	return (const struct record *)words;
+}
+
 /* Adds the marked records to @extents, less duplicates. Returns whether any was a LOST record. */
 static bool take_records(struct perf *perf, struct perf_cpu *cpu, struct perf_ring *ring,
 			 struct extents *extents)
@@ -119,8 +139,11 @@ static bool take_records(struct perf *perf, struct perf_cpu *cpu, struct perf_ri
 	struct extent extent;
 	bool loss = false;
 
+	ring->aliased.len = 0;
 	while (ring_next(&ring->ring, &extent)) {
-		extent_for_each(record, &extent) {
+		extent_for_each(own, &extent) {
+			const struct record *record = perf->aliases ? with_alias(ring, own) : own;
+
 			if (record->type == PERF_RECORD_LOST) {
 				loss = true;
 				if (perf->loss_by_ring)
@@ -130,7 +153,7 @@ static bool take_records(struct perf *perf, struct perf_cpu *cpu, struct perf_ri
 			} else if (ring->flush_id && record_origin(record).id == ring->flush_id) {
 				continue;
 			} else if (!perf->may_overlap ||
-				   !is_duplicate(perf, cpu, ring, record_origin(record))) {
+				   !is_duplicate(perf, cpu, ring, record_origin(own))) {
 				extents_add(extents, record, record->size);
 			}
 			newest = record;
@@ -141,44 +164,26 @@ static bool take_records(struct perf *perf, struct perf_cpu *cpu, struct perf_ri
 	return loss;
 }
 
-static void add_to_backlog(struct perf_cpu *cpu, const struct extents *extents)
-{
-	vec_for_each(extent, extents)
-		backlog_add(&cpu->backlog, extent->data, extent->size,
-			    cpu->lanes[LANE_SAMPLES].ring.size);
-}
-
-static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool snapshot, bool last,
+static void collect_samples(struct perf *perf, struct perf_cpu *cpu, bool last,
 			    struct extents *extents)
 {
-	struct extents held = {}, *to = perf->overwrite ? &held : extents;
 	struct buffer spare = cpu->made;
 
-	if (take_records(perf, cpu, &cpu->lanes[LANE_SAMPLES], to) || last)
+	if (take_records(perf, cpu, &cpu->lanes[LANE_SAMPLES], extents) || last)
 		count_loss(perf, cpu, LANE_SAMPLES);
 	cpu->made = cpu->losses;
 	cpu->losses = spare;
 	cpu->losses.len = 0;
-	extents_add(to, cpu->made.items, cpu->made.len);
-	if (!perf->overwrite)
-		return;
-
-	add_to_backlog(cpu, &held);
-	vec_free(&held);
-	cpu->made.len = 0;
-	if (snapshot)
-		backlog_take(&cpu->backlog, cpu->cpu, &cpu->made);
 	extents_add(extents, cpu->made.items, cpu->made.len);
 }
 
-void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last,
-		  struct extents *extents)
+void perf_collect(struct perf *perf, enum lane lane, bool last, struct extents *extents)
 {
 	vec_for_each(cpu, &perf->cpus) {
 		if (!cpu->lanes[lane].page)
 			continue;
 		if (lane == LANE_SAMPLES)
-			collect_samples(perf, cpu, snapshot, last, extents);
+			collect_samples(perf, cpu, last, extents);
 		else if (take_records(perf, cpu, &cpu->lanes[lane], extents) || last)
 			count_loss(perf, cpu, lane);
 	}

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Setting up the perf back end: its rings, and its counters for each CPU and thread. */
+/* Setting up the perf back end: the kinds of counter that it opens, and its rings. */
 #include "capture/backend/perf.h"
 
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -148,21 +147,23 @@ static void unmap_rings(struct perf *perf)
 	}
 }
 
-static int try_rings(struct perf *perf, const struct perf_request *request, struct error *err)
+static int map_cpu(struct perf *perf, struct perf_cpu *cpu, bool chosen, struct error *err)
 {
-	bool samples = request->samples || request->options->off_cpu;
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < perf->cpus.len; i++) {
-		struct perf_cpu *cpu = &perf->cpus.items[i];
-
-		for (enum lane lane = 0; !ret && lane < LANES; lane++) {
-			if (lane == LANE_PROCESSES ||
-			    (samples && cpu_mask_has(request->chosen, cpu->cpu)))
-				ret = map_ring(&cpu->lanes[lane], cpu->cpu, lane, perf->pages[lane],
-					       err);
-		}
+	for (enum lane lane = 0; !ret && lane < LANES; lane++) {
+		if (lane == LANE_PROCESSES || (perf->samples && chosen))
+			ret = map_ring(&cpu->lanes[lane], cpu->cpu, lane, perf->pages[lane], err);
 	}
+	return ret;
+}
+
+static int try_rings(struct perf *perf, const struct perf_request *request, struct error *err)
+{
+	int ret = 0;
+
+	vec_for_each(cpu, &perf->cpus)
+		ret = ret ?: map_cpu(perf, cpu, cpu_mask_has(request->chosen, cpu->cpu), err);
 	if (ret)
 		unmap_rings(perf);
 	return ret;
@@ -207,15 +208,13 @@ struct perf *perf_open(const struct perf_request *request, struct recording *rec
 	perf->recording = recording;
 	perf->plan = request->plan;
 	perf->loss_by_ring = !kernel_counts_loss();
-	perf->overwrite = request->options->overwrite;
+	perf->samples = request->samples || request->options->off_cpu;
 	perf->pages[LANE_PROCESSES] = PROCESS_RING_SIZE / sysconf(_SC_PAGESIZE);
 	perf->pages[LANE_SAMPLES] = request->pages;
 	add_kinds(perf, request);
 	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (cpu_mask_has(request->online, cpu))
-			vec_push(&perf->cpus,
-				 { .cpu = cpu,
-				   .latest = xcalloc(perf->kinds.len, sizeof(struct trailer)) });
+			vec_push(&perf->cpus, { .cpu = cpu });
 	}
 	if (!map_rings(perf, request, err))
 		return perf;
@@ -223,7 +222,16 @@ struct perf *perf_open(const struct perf_request *request, struct recording *rec
 	return NULL;
 }
 
-static void close_counters(struct perf_ring *ring, size_t keep)
+int perf_add_cpu(struct perf *perf, u32 cpu, bool chosen, struct error *err)
+{
+	int ret;
+
+	vec_push(&perf->cpus, { .cpu = cpu });
+	ret = map_cpu(perf, vec_last(&perf->cpus), chosen, err);
+	return ret ? error_set(err, -ret, "cannot map its rings: %m") : 0;
+}
+
+void perf_close_counters(struct perf_ring *ring, size_t keep)
 {
 	while (ring->counters.len > keep)
 		close(ring->counters.items[--ring->counters.len].fd);
@@ -235,12 +243,12 @@ void perf_close(struct perf *perf)
 		return;
 	vec_for_each(cpu, &perf->cpus) {
 		for (enum lane lane = 0; lane < LANES; lane++) {
-			close_counters(&cpu->lanes[lane], 0);
+			perf_close_counters(&cpu->lanes[lane], 0);
 			vec_free(&cpu->lanes[lane].counters);
+			vec_free(&cpu->lanes[lane].aliased);
 			vec_free(&cpu->lanes[lane].ring.wrapped);
 		}
-		free(cpu->latest);
-		backlog_free(&cpu->backlog);
+		vec_free(&cpu->latest);
 		vec_free(&cpu->made);
 		vec_free(&cpu->losses);
 	}
@@ -248,142 +256,4 @@ void perf_close(struct perf *perf)
 	vec_free(&perf->cpus);
 	vec_free(&perf->kinds);
 	free(perf);
-}
-
-/* Whether the recording goes on without the @index-th kind on a CPU that refused it with @code. */
-static bool may_skip(const struct perf *perf, u32 index, int code)
-{
-	const struct planned *event;
-
-	if (!perf->kinds.items[index].planned)
-		return false;
-	event = &perf->plan->events.items[index];
-	return (event->some_cores && code == ENOENT) || event_plan_skips(perf->plan, event, code);
-}
-
-/* The descriptor of the @leader-th kind among the counters from @first on, or -1. */
-static int find_leader(const struct perf_ring *ring, size_t first, u32 leader)
-{
-	for (size_t i = ring->counters.len; i > first && ring->counters.items[i - 1].kind >= leader;
-	     i--) {
-		if (ring->counters.items[i - 1].kind == leader)
-			return ring->counters.items[i - 1].fd;
-	}
-	return -1;
-}
-
-/*
- * A counter runs from the moment it is opened, but writes nowhere until perf_start(). Enabling it
- * later would miss a thread that was inheriting it just then; all copies share one output.
- */
-static int add_counter(struct perf *perf, struct perf_cpu *cpu, u32 index, int leader, pid_t tid,
-		       bool at_exec, struct error *err)
-{
-	const struct perf_kind *kind = &perf->kinds.items[index];
-	struct perf_ring *ring = &cpu->lanes[kind->lane];
-	struct perf_counter counter = { .kind = index };
-	struct perf_event_attr attr = kind->attr;
-
-	attr.read_format = perf->loss_by_ring ? 0 : PERF_FORMAT_LOST;
-	attr.disabled = attr.enable_on_exec = at_exec && leader < 0;
-	if (kind->cgroup_fd)
-		counter.fd = open_cgroup_counter(&attr, kind->cgroup_fd, (int)cpu->cpu, leader);
-	else
-		counter.fd = open_counter(&attr, tid, (int)cpu->cpu, leader);
-	if (counter.fd < 0 && may_skip(perf, index, -counter.fd))
-		return 0;
-	if (counter.fd < 0)
-		return refuse_counter(-counter.fd, kind->name, &attr, tid, err);
-	ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);
-	vec_push(&ring->counters, counter);
-	if (kind->event)
-		recording_add_id(perf->recording, kind->event, counter.id);
-	if (kind->filter && ioctl(counter.fd, PERF_EVENT_IOC_SET_FILTER, kind->filter))
-		return error_set(err, errno, "--filter: the kernel refuses '%s' for %s: %m",
-				 kind->filter, kind->name);
-	return 0;
-}
-
-static bool is_offline(u32 cpu)
-{
-	struct perf_event_attr attr = perf_dummy_attr();
-	int fd = open_counter(&attr, -1, (int)cpu, -1);
-
-	if (fd >= 0)
-		close(fd);
-	return fd == -ENODEV;
-}
-
-static int attach_on_cpu(struct perf *perf, struct perf_cpu *cpu, enum lane lane, pid_t tid,
-			 bool at_exec, struct error *err)
-{
-	struct perf_ring *ring = &cpu->lanes[lane];
-	size_t before = ring->counters.len;
-	int ret = -EINVAL;
-
-	/*
-	 * A thread and its child trade counters at a context switch, which parts a half-built
-	 * group and gives EINVAL. A CPU that is offline for a moment gives ENODEV.
-	 */
-	for (int tries = 0; (ret == -EINVAL || ret == -ENODEV) && tries < 8; tries++) {
-		close_counters(ring, before);
-		if (ret == -ENODEV && tid < 0 && is_offline(cpu->cpu)) {
-			warnings_add(perf->plan->warnings,
-				     "CPU %u went offline, so it will have no %s", cpu->cpu,
-				     lane == LANE_SAMPLES ? "samples" : "process records");
-			return 0;
-		}
-		ret = 0;
-		for (u32 i = 0; !ret && i < perf->kinds.len; i++) {
-			const struct perf_kind *kind = &perf->kinds.items[i];
-
-			if (kind->lane == lane)
-				ret = add_counter(perf, cpu, i,
-						  find_leader(ring, before, kind->leader), tid,
-						  at_exec, err);
-		}
-	}
-	return ret;
-}
-
-int perf_attach(struct perf *perf, enum lane lane, const struct found_thread *thread, bool at_exec,
-		struct error *err)
-{
-	int ret = 0;
-
-	perf->may_overlap |= thread->late;
-	for (size_t i = 0; !ret && i < perf->cpus.len; i++) {
-		if (perf->cpus.items[i].lanes[lane].page)
-			ret = attach_on_cpu(perf, &perf->cpus.items[i], lane, thread->tid, at_exec,
-					    err);
-	}
-	return ret;
-}
-
-int perf_start(struct perf *perf, enum lane lane, struct error *err)
-{
-	vec_for_each(cpu, &perf->cpus) {
-		struct perf_ring *ring = &cpu->lanes[lane];
-
-		ring->last.time = monotonic_now();
-		vec_for_each(counter, &ring->counters) {
-			if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
-				return error_set(err, errno, "cannot give %s its ring: %m",
-						 perf->kinds.items[counter->kind].name);
-			/* Newer kernels count as lost what had no ring to go to. */
-			perf_take_loss(counter);
-		}
-	}
-	return 0;
-}
-
-void perf_stop(struct perf *perf)
-{
-	/* Samples first, so that each still has its process's records. */
-	for (int lane = LANES - 1; lane >= 0; lane--) {
-		vec_for_each(cpu, &perf->cpus) {
-			vec_for_each(counter, &cpu->lanes[lane].counters)
-				ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
-		}
-	}
 }

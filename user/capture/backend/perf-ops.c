@@ -6,7 +6,7 @@
 struct perf_backend {
 	struct backend backend;
 	struct perf *perf;
-	bool stopped, snapshot;
+	bool stopped;
 };
 
 static struct perf_backend *to_perf(struct backend *backend)
@@ -44,29 +44,29 @@ static void stop(struct backend *backend)
 	to_perf(backend)->stopped = true;
 }
 
-/* Makes @request of each counter of @event. Returns 0 or a negative errno. */
-static int ioctl_counters(const struct perf *perf, u32 event, unsigned long request)
+static int enable(struct backend *backend, u32 event, bool on, struct error *err)
 {
+	struct perf *perf = to_perf(backend)->perf;
+
+	vec_for_each(kind, &perf->kinds) {
+		if (kind->lane == LANE_SAMPLES &&
+		    (event == ALL_EVENTS || (kind->event && kind->event->index == event)))
+			kind->off = !on;
+	}
 	vec_for_each(cpu, &perf->cpus) {
 		vec_for_each(counter, &cpu->lanes[LANE_SAMPLES].counters) {
 			const struct event *own = perf->kinds.items[counter->kind].event;
 
-			if (counter->redundant ||
+			if (counter->redundant || counter->replaced ||
 			    (event != ALL_EVENTS && (!own || own->index != event)))
 				continue;
-			if (ioctl(counter->fd, request, 0))
-				return -errno;
+			if (ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+				  0))
+				return error_set(err, errno, "cannot turn a counter %s: %m",
+						 on ? "on" : "off");
 		}
 	}
 	return 0;
-}
-
-static int enable(struct backend *backend, u32 event, bool on, struct error *err)
-{
-	int ret = ioctl_counters(to_perf(backend)->perf, event,
-				 on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
-
-	return ret ? error_set(err, -ret, "cannot turn a counter %s: %m", on ? "on" : "off") : 0;
 }
 
 /* The kernel gives a tracepoint's counter one filter for life. */
@@ -77,13 +77,13 @@ static int set_filter(struct backend *backend, u32 event, struct error *err)
 			 to_perf(backend)->perf->recording->events.items[event]->name);
 }
 
-static int mark(struct backend *backend, bool snapshot, struct error *err __maybe_unused)
+static int mark(struct backend *backend, bool snapshot __maybe_unused,
+		struct error *err __maybe_unused)
 {
 	struct perf_backend *self = to_perf(backend);
 	bool pending =
 		self->stopped && self->perf->loss_by_ring && perf_flush_ring_loss(self->perf);
 
-	self->snapshot = snapshot;
 	perf_mark(self->perf, LANE_SAMPLES);
 	return pending;
 }
@@ -93,7 +93,7 @@ static int collect(struct backend *backend, struct extents *extents,
 {
 	struct perf_backend *self = to_perf(backend);
 
-	perf_collect(self->perf, LANE_SAMPLES, self->snapshot, self->stopped, extents);
+	perf_collect(self->perf, LANE_SAMPLES, self->stopped, extents);
 	return 0;
 }
 

@@ -8,7 +8,6 @@
 
 #include <poll.h>
 
-#include "capture/backend/backlog.h"
 #include "capture/events/plan.h"
 #include "capture/backend/ring.h"
 #include "capture/options/targets.h"
@@ -18,6 +17,10 @@ enum lane {
 	LANE_SAMPLES,
 	LANES,
 };
+
+/* The ids of the kinds that watch the whole machine. The kernel's ids count up from 1. */
+#define WAKEUPS_ID (1ULL << 61)
+#define NEW_TASKS_ID (WAKEUPS_ID + 1)
 
 /* What is opened for each thread on each CPU. */
 struct perf_kind {
@@ -34,6 +37,10 @@ struct perf_kind {
 	const struct event *event;
 	/* Its samples may be of another thread than the counter's. */
 	bool crosses_threads;
+	/* The kind is opened once on each CPU, for all threads, and its records get this id. Or 0. */
+	u64 machine_id;
+	/* The kind has been turned off. */
+	bool off;
 };
 
 /* One cell of the table of CPUs and threads. */
@@ -45,6 +52,10 @@ struct perf_counter {
 	u64 lost;
 	/* An older counter counts all that this one does: see is_duplicate(). */
 	bool redundant;
+	/* Another counter has taken this one's place. */
+	bool replaced;
+	/* The id that its records get, since a file cannot declare more once it has begun. Or 0. */
+	u64 alias;
 };
 
 struct perf_ring {
@@ -54,6 +65,8 @@ struct perf_ring {
 	struct ring ring;
 	/* In order of id. */
 	VEC(struct perf_counter) counters;
+	/* This round's copies of the records whose counters have an alias. */
+	struct buffer aliased;
 	/* Of the newest record. No gap that is still unreported began before its time. */
 	struct trailer last;
 	/* The least room that the ring has had. */
@@ -68,9 +81,8 @@ struct perf_cpu {
 	/* A lane that is not in use here has no page. */
 	struct perf_ring lanes[LANES];
 	/* The origin of each kind's latest record. */
-	struct trailer *latest;
-	struct backlog backlog;
-	/* This round's LOST records, and its snapshot. */
+	VEC(struct trailer) latest;
+	/* This round's LOST records. */
 	struct buffer made;
 	/* LOST records for the next round. */
 	struct buffer losses;
@@ -82,7 +94,10 @@ struct perf {
 	VEC(struct perf_kind) kinds;
 	VEC(struct perf_cpu) cpus;
 	u32 pages[LANES];
-	bool overwrite;
+	/* The lane of samples is in use. */
+	bool samples;
+	/* Each lane's counters have been given their rings; and some counter has an alias. */
+	bool started[LANES], aliases;
 	/* The kernel counts lost records for each ring only, as before Linux 6.0. */
 	bool loss_by_ring;
 	/* Some thread was attached that may have inherited the same events. */
@@ -116,8 +131,39 @@ void perf_close(struct perf *perf);
 int perf_attach(struct perf *perf, enum lane lane, const struct found_thread *thread, bool at_exec,
 		struct error *err);
 
+/*
+ * Opens @kind, which has a machine_id, on every CPU. For a session that has not started. Returns 0
+ * or a negative errno.
+ */
+int perf_watch_machine(struct perf *perf, const struct perf_kind *kind, struct error *err);
+
+/* Some of one lane's counters. */
+struct perf_target {
+	enum lane lane;
+	/* A thread, or -1. */
+	pid_t tid;
+	bool at_exec;
+	/* Only the kinds that have a machine_id, in place of the others. */
+	bool machine;
+	/* Only the kinds of this cgroup, unless it is 0. */
+	int cgroup_fd;
+};
+
+/*
+ * Opens the counters of @target on @cpu in a running session. Those of the whole system replace
+ * the ones before, and each of their events gets a gap from @since.
+ */
+int perf_reattach(struct perf *perf, struct perf_cpu *cpu, const struct perf_target *target,
+		  u64 since, struct error *err);
+
+/* Maps the rings of a CPU that has come online for the first time. */
+int perf_add_cpu(struct perf *perf, u32 cpu, bool chosen, struct error *err);
+
 int perf_start(struct perf *perf, enum lane lane, struct error *err);
 void perf_stop(struct perf *perf);
+
+/* Closes all but the first @keep counters of @ring. */
+void perf_close_counters(struct perf_ring *ring, size_t keep);
 
 /* What @counter has lost since the last call. */
 u64 perf_take_loss(struct perf_counter *counter);
@@ -140,11 +186,9 @@ void perf_mark(struct perf *perf, enum lane lane);
 
 /**
  * perf_collect() - add a lane's records up to the mark, and its loss, to @extents
- * @snapshot: under overwrite, samples are held back until this is set
  * @last: the counters have been stopped
  */
-void perf_collect(struct perf *perf, enum lane lane, bool snapshot, bool last,
-		  struct extents *extents);
+void perf_collect(struct perf *perf, enum lane lane, bool last, struct extents *extents);
 void perf_release(struct perf *perf);
 
 #endif

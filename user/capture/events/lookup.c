@@ -15,6 +15,7 @@
 #include "capture/options/system.h"
 #include "decode/module/dense.h"
 #include "decode/perf/event-names.h"
+#include "decode/trace/fields.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 
@@ -29,6 +30,26 @@ void event_descs_free(struct event_descs *descs)
 	vec_for_each(desc, descs)
 		event_desc_free(desc);
 	vec_free(descs);
+}
+
+struct event_format *event_desc_format(const struct event_desc *desc)
+{
+	char *system = xstrndup(desc->name, strcspn(desc->name, ":"));
+	struct event_format *format =
+		format_parse(system, desc->format.items, desc->format.len, false, sizeof(long));
+
+	free(system);
+	return format;
+}
+
+u32 event_desc_offset(const struct event_desc *desc, const char *name)
+{
+	struct event_format *format = event_desc_format(desc);
+	const struct field *field = format ? format_field(format, name) : NULL;
+	u32 offset = field ? field->offset : 0;
+
+	format_free(format);
+	return offset;
 }
 
 static bool add_counter(struct event_descs *descs, const char *name, u32 type, u64 config)
@@ -195,6 +216,18 @@ int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool form
 	free(wanted);
 	free(events);
 	close(tracefs);
+	return ret;
+}
+
+int lookup_tracepoint(struct event_desc *desc, const char *name, struct error *err)
+{
+	struct event_descs found = {};
+	int ret = lookup_tracepoints(&found, name, true, err);
+
+	*desc = found.len ? found.items[0] : (struct event_desc){};
+	if (!ret && !found.len)
+		ret = error_set(err, ENOENT, "this kernel has no tracepoint %s", name);
+	vec_free(&found);
 	return ret;
 }
 

@@ -37,6 +37,15 @@ struct event_descs {
 void event_desc_free(struct event_desc *desc);
 void event_descs_free(struct event_descs *descs);
 
+/* The parsed format, which the caller frees; or NULL. */
+struct event_format *event_desc_format(const struct event_desc *desc);
+
+/* Where the payload has the field @name, or 0. */
+u32 event_desc_offset(const struct event_desc *desc, const char *name);
+
+/* The tracepoint @name, with its format. The caller frees @desc after a failure too. */
+int lookup_tracepoint(struct event_desc *desc, const char *name, struct error *err);
+
 /* Adds the counter of that name: "cycles", "LLC-load-misses", "r1a8". False if there is none. */
 bool lookup_counter(struct event_descs *descs, const char *name);
 

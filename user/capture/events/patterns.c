@@ -4,26 +4,30 @@
 #include <fnmatch.h>
 
 #include "base/reader.h"
+#include "capture/events/host-pids.h"
 #include "decode/module/dense.h"
 
 static int compile_for(const struct event_desc *desc, const char *text, struct field_filter *filter,
 		       struct error *err)
 {
-	char *system;
+	struct buffer translated = {};
 	struct event_format *format;
-	int ret;
+	int ret = 0;
 
 	if (!desc->format.len) {
 		error_format(err, EUSAGE, "--filter: %s has no fields", desc->name);
 		return -ENOENT;
 	}
-	system = xstrndup(desc->name, strcspn(desc->name, ":"));
-	format = format_parse(system, desc->format.items, desc->format.len, false, sizeof(long));
-	free(system);
+	format = event_desc_format(desc);
 	if (!format)
 		return error_set(err, EINVAL, "--filter: cannot understand the format of %s",
 				 desc->name);
-	ret = field_filter_compile(filter, text, format, err);
+	if (desc->source == SOURCE_TRACEPOINT && in_pid_namespace()) {
+		ret = filter_with_host_pids(text, format, &translated, err);
+		text = buffer_text(&translated);
+	}
+	ret = ret ?: field_filter_compile(filter, text, format, err);
+	vec_free(&translated);
 	format_free(format);
 	return ret;
 }

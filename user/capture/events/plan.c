@@ -19,9 +19,12 @@ void event_plan_free(struct event_plan *plan)
 	vec_for_each(event, &plan->events) {
 		event_desc_free(&event->desc);
 		field_filter_free(&event->filter);
-		if (event->cgroup_fd)
-			close(event->cgroup_fd);
 	}
+	vec_for_each(cgroup, &plan->cgroups) {
+		free(cgroup->path);
+		close(cgroup->fd);
+	}
+	vec_free(&plan->cgroups);
 	vec_for_each(pattern, &plan->patterns) {
 		free(pattern->glob);
 		free(pattern->filter);

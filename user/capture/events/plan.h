@@ -14,7 +14,7 @@ struct planned {
 	struct field_filter filter;
 	/* The index of its group's first event; its own when it is in no group. */
 	u32 leader;
-	/* The cgroup whose tasks it counts, or 0. */
+	/* The descriptor of the plan's cgroup whose tasks it counts, or 0. */
 	int cgroup_fd;
 	/* A glob matched it among others, so the recording goes on if the kernel refuses it. */
 	bool optional;
@@ -49,11 +49,22 @@ struct event_rule {
 	enum rule_kind kind;
 };
 
+/* A cgroup of -G. It is known by its path, since a service that restarts gets a new one there. */
+struct planned_cgroup {
+	char *path;
+	int fd;
+	/* When its path was first seen to lead nowhere, or 0. */
+	u64 gone_at;
+	/* The last check found a new cgroup at @path. */
+	bool renewed;
+};
+
 /* A zeroed plan is empty. An event has the same index here and in the recording. */
 struct event_plan {
 	VEC(struct planned) events;
 	VEC(struct event_pattern) patterns;
 	VEC(struct event_rule) rules;
+	VEC(struct planned_cgroup) cgroups;
 	/* Which kinds there are. Tracepoints are counters too. */
 	bool producers, counters;
 	/* What only the perf back end can serve, such as "event groups"; or NULL. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/offcpu/offcpu.h"
 
+#include <unistd.h>
+
 #include "capture/backend/synthesize.h"
 #include "capture/options/system.h"
 #include "capture/offcpu/wait-samples.h"
-#include "capture/offcpu/wakeups.h"
-#include "decode/trace/fields.h"
 
 #define LEAST_TO_PRUNE 4096
 /* How many steps of other CPUs may come between two reports of one wake-up. */
@@ -27,7 +27,7 @@ enum step_kind {
 	STEP_BLOCKED,
 	STEP_PREEMPTED,
 	STEP_WAKING,
-	/* A wake-up from a counter of capture/offcpu/wakeups.h, with no user stack. */
+	/* A wake-up from the counter of the whole machine, with no user stack. */
 	STEP_WAKING_SEEN,
 	STEP_RUNNING,
 	STEP_EXITED,
@@ -76,8 +76,10 @@ struct offcpu {
 	/* The waker's is NULL where wake-ups cannot be traced. */
 	const struct event *events[NR_WAIT_KINDS];
 	u32 woken_offset;
-	const struct planned *waking;
-	struct wakeups wakeups;
+	struct perf_event_attr waking_attr;
+	const struct pid_map *pids;
+	/* The kernel does not say whose records it lost. */
+	bool loss_by_ring;
 	struct warnings *warnings;
 	/* A thread's steps come from any CPU's ring, so they wait here to be put in order. */
 	VEC(struct step) steps;
@@ -90,25 +92,18 @@ struct offcpu {
 	struct buffer waits;
 };
 
-static u32 find_woken_offset(const struct buffer *text)
+struct offcpu *offcpu_new(struct recording *recording, const struct perf *perf,
+			  const struct pid_map *pids)
 {
-	struct event_format *format =
-		format_parse("sched", text->items, text->len, false, sizeof(long));
-	const struct field *field = format ? format_field(format, "pid") : NULL;
-	u32 offset = field ? field->offset : 0;
-
-	format_free(format);
-	return offset;
-}
-
-struct offcpu *offcpu_new(struct recording *recording, const struct event_plan *plan,
-			  struct warnings *warnings)
-{
+	const struct event_plan *plan = perf->plan;
+	struct warnings *warnings = plan->warnings;
 	struct offcpu *offcpu = xcalloc(1, sizeof(*offcpu));
 	size_t i = plan->events.len - 1;
 
 	offcpu->recording = recording;
 	offcpu->warnings = warnings;
+	offcpu->pids = pids;
+	offcpu->loss_by_ring = perf->loss_by_ring;
 	while (strcmp(plan->events.items[i].desc.name, BLOCKED_EVENT) != 0)
 		i--;
 	for (enum wait_kind kind = WAIT_BLOCKED; kind < NR_WAIT_KINDS; kind++, i++) {
@@ -116,9 +111,9 @@ struct offcpu *offcpu_new(struct recording *recording, const struct event_plan *
 			if (i == plan->events.len ||
 			    strcmp(plan->events.items[i].desc.name, WAKING_TRACEPOINT) != 0)
 				break;
-			offcpu->waking = &plan->events.items[i];
+			offcpu->waking_attr = plan->events.items[i].attr;
 			offcpu->woken_offset =
-				find_woken_offset(&plan->events.items[i].desc.format);
+				event_desc_offset(&plan->events.items[i].desc, "pid");
 		}
 		wait_event_declare(recording->events.items[i], kind);
 		offcpu->events[kind] = recording->events.items[i];
@@ -126,25 +121,35 @@ struct offcpu *offcpu_new(struct recording *recording, const struct event_plan *
 	if (!offcpu->events[WAIT_WAKER])
 		warnings_add(
 			warnings,
-			"the tracepoint %s cannot be used, so waits have no wakers, and the time from a wake-up until a CPU is free counts as blocked: run as root",
-			WAKING_TRACEPOINT);
+			"the tracepoint %s cannot be used, so waits have no wakers, and the time from a wake-up until a CPU is free counts as blocked: %s",
+			WAKING_TRACEPOINT,
+			geteuid() ? "run as root" :
+				    "mount tracefs, and in a container add CAP_PERFMON");
 	return offcpu;
 }
 
-void offcpu_watch_wakers(struct offcpu *offcpu, const struct perf *perf)
+/*
+ * A thread's counter sees only the wake-ups that the thread makes. One more on each CPU sees those
+ * of other processes and of interrupts. It sees all of the machine's, so it copies no user stack.
+ */
+void offcpu_watch_wakers(struct offcpu *offcpu, struct perf *perf)
 {
-	int ret = offcpu->waking ? wakeups_open(&offcpu->wakeups, perf, &offcpu->waking->attr) : 0;
+	struct perf_kind kind = { .name = WAKING_TRACEPOINT,
+				  .lane = LANE_SAMPLES,
+				  .machine_id = WAKEUPS_ID };
+	struct error err;
 
-	if (ret)
+	if (!offcpu->events[WAIT_WAKER])
+		return;
+	kind.attr = offcpu->waking_attr;
+	kind.attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	kind.attr.sample_regs_user = kind.attr.sample_stack_user = kind.attr.inherit = 0;
+	kind.attr.exclude_callchain_user = 1;
+	if (perf_watch_machine(perf, &kind, &err))
 		warnings_add(
 			offcpu->warnings,
-			"wake-ups by interrupts and by other processes cannot be seen (%s), so those waits have no waker: run as root",
-			strerror(-ret));
-}
-
-void offcpu_enable(struct offcpu *offcpu, bool on)
-{
-	wakeups_enable(&offcpu->wakeups, on);
+			"wake-ups by interrupts and by other processes cannot be seen, so those waits have no waker: %s",
+			err.text);
 }
 
 void offcpu_free(struct offcpu *offcpu)
@@ -155,7 +160,6 @@ void offcpu_free(struct offcpu *offcpu)
 		free(step->data);
 	table_for_each(thread, &offcpu->threads)
 		free(thread->stack);
-	wakeups_close(&offcpu->wakeups);
 	vec_free(&offcpu->steps);
 	table_free(&offcpu->threads);
 	vec_free(&offcpu->others);
@@ -178,6 +182,12 @@ static struct stack_sample *make_stack(const u64 *ips, size_t nr, u32 cpu)
 	return sample;
 }
 
+static struct stack_sample *stack_of(const struct stopped_thread *thread)
+{
+	return thread->chain.len ? make_stack(thread->chain.items, thread->chain.len, thread->cpu) :
+				   NULL;
+}
+
 void offcpu_resume(struct offcpu *offcpu, const struct stopped_threads *threads, u64 time)
 {
 	vec_for_each(thread, threads) {
@@ -185,10 +195,7 @@ void offcpu_resume(struct offcpu *offcpu, const struct stopped_threads *threads,
 			continue;
 		vec_push(&offcpu->steps,
 			 { time, thread->blocked ? STEP_FOUND_BLOCKED : STEP_FOUND_RUNNABLE,
-			   thread->pid, thread->tid,
-			   .data = thread->chain.len ? make_stack(thread->chain.items,
-								  thread->chain.len, thread->cpu) :
-						       NULL });
+			   thread->pid, thread->tid, .data = stack_of(thread) });
 	}
 }
 
@@ -210,9 +217,11 @@ static bool take_sample(struct offcpu *offcpu, const struct stack_sample *sample
 
 	if (event == offcpu->events[WAIT_BLOCKED]) {
 		offcpu->switch_ip = head->ip;
-	} else if (offcpu->waking && (!event || event == offcpu->events[WAIT_WAKER])) {
+	} else if (head->id == WAKEUPS_ID || (event && event == offcpu->events[WAIT_WAKER])) {
 		step.kind = event ? STEP_WAKING : STEP_WAKING_SEEN;
-		step.tid = *(const unaligned_u32 *)(raw_of(sample) + offcpu->woken_offset);
+		step.tid =
+			pid_map_find(offcpu->pids, *(const unaligned_u32 *)(raw_of(sample) +
+									    offcpu->woken_offset));
 	} else {
 		return false;
 	}
@@ -225,12 +234,16 @@ static bool take_sample(struct offcpu *offcpu, const struct stack_sample *sample
 static bool take_loss(struct offcpu *offcpu, const struct profring_lost *lost)
 {
 	const struct event *event = recording_find_id(offcpu->recording, lost->id);
+	bool wakeups = lost->id == WAKEUPS_ID;
 
-	if (!event || event == offcpu->events[WAIT_BLOCKED])
+	if ((!event && !wakeups) || event == offcpu->events[WAIT_BLOCKED] || offcpu->loss_by_ring)
 		vec_push(&offcpu->steps, { .time = lost->last_time, .kind = STEP_GAP });
 	if (!event)
-		warnings_add(offcpu->warnings,
-			     "context switches were lost, so some waits are missing: raise -m");
+		warnings_add(
+			offcpu->warnings, "%s: raise -m",
+			wakeups ?
+				"wake-ups were lost, so some waits have no waker, and count their time without a CPU as blocked" :
+				"context switches were lost, so some waits are missing");
 	return !event;
 }
 
@@ -467,10 +480,36 @@ static void apply_to_thread(struct offcpu *offcpu, struct step *step)
 	}
 }
 
+/* A thread that has not switched since the last gap, and is blocked now, was blocked all along. */
+static void recover_waits(struct offcpu *offcpu)
+{
+	struct stopped_threads doubtful = {};
+
+	table_for_each(thread, &offcpu->threads) {
+		if ((thread->state == THREAD_BLOCKED || thread->state == THREAD_RUNNABLE) &&
+		    thread->since < offcpu->last_gap)
+			vec_push(&doubtful,
+				 { .pid = (pid_t)thread->pid, .tid = (pid_t)thread->key });
+	}
+	if (doubtful.len)
+		stopped_threads_unwind(&doubtful, offcpu->recording);
+	vec_for_each(found, &doubtful) {
+		struct thread *thread = find_thread(offcpu, found->tid);
+
+		if (!found->blocked)
+			continue;
+		enter(thread, THREAD_BLOCKED, offcpu->last_gap);
+		thread->began_earlier = true;
+		set_stack(thread, stack_of(found), true);
+	}
+	stopped_threads_free(&doubtful);
+}
+
 static void cut_waits(struct offcpu *offcpu, u64 time, bool stop)
 {
 	const struct wait_fields fields = { .waker = "[still waiting]", .cut = WAIT_GOES_ON };
 
+	recover_waits(offcpu);
 	table_for_each(thread, &offcpu->threads) {
 		if ((thread->state == THREAD_BLOCKED || thread->state == THREAD_RUNNABLE) &&
 		    end_wait(offcpu, thread, time, &fields)) {
@@ -553,13 +592,11 @@ static void apply_steps(struct offcpu *offcpu, u64 until)
 
 void offcpu_convert(struct offcpu *offcpu, struct extents *extents, u64 until, bool last)
 {
-	struct extents others = offcpu->others;
-
-	others.len = offcpu->waits.len = 0;
+	offcpu->others.len = offcpu->waits.len = 0;
 	vec_for_each(extent, extents) {
 		extent_for_each(record, extent) {
 			if (!take(offcpu, record))
-				extents_add(&others, record, record->size);
+				extents_add(&offcpu->others, record, record->size);
 		}
 	}
 	if (last)
@@ -567,7 +604,6 @@ void offcpu_convert(struct offcpu *offcpu, struct extents *extents, u64 until, b
 	apply_steps(offcpu, last ? U64_MAX : until);
 	if (offcpu->threads.len > 2 * offcpu->threads_at_pruning + LEAST_TO_PRUNE)
 		prune(offcpu, until);
-	extents_add(&others, offcpu->waits.items, offcpu->waits.len);
-	offcpu->others = *extents;
-	*extents = others;
+	extents_add(&offcpu->others, offcpu->waits.items, offcpu->waits.len);
+	extents_swap(extents, &offcpu->others);
 }

@@ -7,26 +7,20 @@
 #ifndef PROFRING_CAPTURE_OFFCPU_OFFCPU_H
 #define PROFRING_CAPTURE_OFFCPU_OFFCPU_H
 
+#include "capture/backend/pid-map.h"
 #include "capture/offcpu/blocked.h"
-#include "capture/events/plan.h"
-#include "capture/backend/extents.h"
 
 #define WAKING_TRACEPOINT "sched:sched_waking"
 
 struct offcpu;
 
-/* @recording has the events of @plan, whose counters for --off-cpu are made the events of waits. */
-struct offcpu *offcpu_new(struct recording *recording, const struct event_plan *plan,
-			  struct warnings *warnings);
+/* @recording has the events of @perf's plan, whose counters for --off-cpu are made the events of waits. */
+struct offcpu *offcpu_new(struct recording *recording, const struct perf *perf,
+			  const struct pid_map *pids);
 void offcpu_free(struct offcpu *offcpu);
 
-struct perf;
-
 /* For a session that does not count every thread: sees the wakers that are not counted too. */
-void offcpu_watch_wakers(struct offcpu *offcpu, const struct perf *perf);
-
-/* Turns on or off the counters that offcpu_watch_wakers() opened. */
-void offcpu_enable(struct offcpu *offcpu, bool on);
+void offcpu_watch_wakers(struct offcpu *offcpu, struct perf *perf);
 
 /* The counters were enabled at @time, when @threads were as given. */
 void offcpu_resume(struct offcpu *offcpu, const struct stopped_threads *threads, u64 time);

@@ -29,7 +29,7 @@ static char *find_mount(void)
 	return found;
 }
 
-int cgroup_open(const char *name, struct error *err)
+int cgroup_open(const char *name, char **folder, struct error *err)
 {
 	char *mount = find_mount(), *path;
 	int fd;
@@ -45,7 +45,10 @@ int cgroup_open(const char *name, struct error *err)
 			err, errno,
 			"-G: cannot open the cgroup %s: %m; /proc/PID/cgroup gives a process's",
 			path);
-	free(path);
+	if (fd < 0)
+		free(path);
+	else
+		*folder = path;
 	free(mount);
 	return fd;
 }

@@ -8,8 +8,11 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* A descriptor or a negative errno. @name is a path within the hierarchy, or in the file system. */
-int cgroup_open(const char *name, struct error *err);
+/*
+ * A descriptor or a negative errno. @name is a path within the hierarchy, or in the file system.
+ * With a descriptor, @folder gets the latter, which the caller frees.
+ */
+int cgroup_open(const char *name, char **folder, struct error *err);
 
 /* Puts the path of a thread's cgroup in place of @path's contents. False if it is not known. */
 bool cgroup_of_thread(pid_t tid, struct buffer *path);

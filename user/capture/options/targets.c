@@ -127,16 +127,9 @@ bool process_alive(pid_t pid)
 	return alive;
 }
 
-bool targets_alive(const struct session_options *options)
+bool thread_alive(pid_t tid)
 {
-	/* The processes that were named need not outlive the ones that they start. */
-	bool alive = options->by_user;
-
-	for (size_t i = 0; !alive && i < options->pids.len; i++)
-		alive = process_alive(options->pids.items[i]);
-	for (size_t i = 0; !alive && i < options->tids.len; i++)
-		alive = read_status(options->tids.items[i]).alive;
-	return alive;
+	return read_status(tid).alive;
 }
 
 /* Returns 1 if the thread was new, 0 if not, or a negative errno. */

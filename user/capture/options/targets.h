@@ -26,6 +26,7 @@ pid_t thread_process(pid_t tid);
 
 /* Whether any thread of @pid has not exited. */
 bool process_alive(pid_t pid);
+bool thread_alive(pid_t tid);
 
 /* 0 if @pid has gone, or has no parent. */
 pid_t process_parent(pid_t pid);
@@ -54,7 +55,5 @@ int targets_attach(const struct session_options *options, struct pid_set *proces
 		   int (*attach)(void *context, const struct found_thread *thread,
 				 struct error *err),
 		   void *context, struct error *err);
-
-bool targets_alive(const struct session_options *options);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Why a recording has no samples. */
+#include "capture/options/system.h"
 #include "capture/recorder/state.h"
 
 /* Under this, a command may well end before its first sample is due. */
@@ -22,9 +23,13 @@ static bool samples_running(const struct perf_event_attr *attr)
 
 static const char *explain_idle(const struct session_options *options, u64 elapsed)
 {
+	if (options->off_cpu)
+		return "no thread that was watched ran or waited: check the target";
 	if (options->cgroups)
 		return "nothing in the cgroup ran: check its cgroup.procs, or add --off-cpu to see where it waits";
-	if (options_name_threads(options))
+	if (options->tids.len || options->by_user || options->follow_children)
+		return "the target hardly ran: add --off-cpu to see where it waits";
+	if (options->pids.len)
 		return "the target hardly ran: add --off-cpu to see where it waits, or --follow-children if its children do the work";
 	if (options->no_inherit)
 		return "the command itself hardly ran, and -i leaves out what it starts";
@@ -33,10 +38,41 @@ static const char *explain_idle(const struct session_options *options, u64 elaps
 	return "what was watched hardly ran: add --off-cpu to see where it waits, or sample more often with -F or -c";
 }
 
-const char *explain_no_samples(const struct session_options *options,
-			       const struct recording *recording, u64 elapsed)
+/* Whether the event is counted in the kernel alone, even on behalf of user code. */
+static bool is_the_kernels(const struct perf_event_attr *attr)
 {
-	const struct perf_event_attr *first = &recording->events.items[0]->attr;
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static const char *explain_no_events(const struct recorder *recorder,
+				     const struct perf_event_attr *attr)
+{
+	const struct session_options *options = recorder->live;
+	bool hidden = attr->exclude_kernel && session_user_only(recorder->session);
+
+	if (hidden && is_the_kernels(attr))
+		return "the event occurs only in the kernel, which this user may not sample: run as root, or run 'sudo sysctl kernel.perf_event_paranoid=1'";
+	if (attr->exclude_kernel && is_the_kernels(attr))
+		return "the event occurs only in the kernel, which :u or --all-user leaves out";
+	if (attr->sample_period > 1 && !attr->freq)
+		return "the events occurred less often than their period: lower -c";
+	if (hidden)
+		return "the events never occurred in user space, and this user may not sample the kernel: check the target, or run as root";
+	if (attr->exclude_kernel || attr->exclude_user)
+		return "the events never occurred in the mode that was sampled: check the target, or drop :u, :k, --all-user and --all-kernel";
+	if (options->cgroups || cpu_mask_count(&options->cpus) || options_name_threads(options) ||
+	    (options->command && !options->system_wide))
+		return "the events never occurred in what was watched: check the target, or watch everything with -a";
+	return "the events never occurred, anywhere on this machine";
+}
+
+const char *explain_no_samples(const struct recorder *recorder, u64 elapsed)
+{
+	const struct session_options *options = recorder->live;
+	const struct perf_event_attr *first = &recorder->recording->events.items[0]->attr;
 
 	if (options->blackbox)
 		return "the black box is empty";
@@ -46,11 +82,11 @@ const char *explain_no_samples(const struct session_options *options,
 		return "the recording ended before the delay of -D did";
 	if (has_filter(options))
 		return "no event passed --filter";
-	if (!samples_running(first) && first->sample_period > 1 && !first->freq)
-		return "the events occurred less often than their period: lower -c";
 	if (!samples_running(first))
-		return "the events never occurred in what was watched: check the target, or watch everything with -a";
+		return explain_no_events(recorder, first);
 	if (first->exclude_user)
 		return "only the kernel was sampled, and what was watched hardly ran there";
+	if (session_user_only(recorder->session) && elapsed >= BRIEF)
+		return "what was watched hardly ran in user space, and this user may not sample the kernel: run as root, with --off-cpu to see where it waits";
 	return explain_idle(options, elapsed);
 }

@@ -31,6 +31,7 @@ static int lock_name(struct output_file *output, struct error *err)
 {
 	const char *base = basename(output->path);
 	char *folder = xasprintf("%.*s.", (int)(base - output->path), output->path);
+	char *real = realpath(folder, NULL);
 	struct flock lock = {
 		.l_type = F_RDLCK,
 		.l_start = (off_t)(hash_bytes(base, strlen(base)) >> 2),
@@ -38,6 +39,8 @@ static int lock_name(struct output_file *output, struct error *err)
 	};
 
 	output->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	output->absolute = real ? xasprintf("%s/%s", real, base) : xstrdup(output->path);
+	free(real);
 	free(folder);
 	if (output->folder < 0 || fcntl(output->folder, F_OFD_SETLK, &lock))
 		return 0;
@@ -78,6 +81,8 @@ void output_file_free(struct output_file *output)
 		pthread_join(output->sweeper, NULL);
 	free(output->name);
 	free(output->path);
+	free(output->absolute);
+	free(output->elsewhere);
 	words_free(&output->retired);
 }
 
@@ -98,6 +103,8 @@ int output_file_open(struct output_file *output, struct error *err)
 {
 	if (output->stream)
 		return open_stream(output, err);
+	free(output->elsewhere);
+	output->elsewhere = NULL;
 	/* A recording holds addresses and command lines, and perhaps the stack's secrets. */
 	output->fd = temporary_open(output->path, 0600);
 	return output->fd < 0 ? output_file_failure(output, -output->fd, err) : 0;
@@ -150,6 +157,13 @@ int output_file_close(struct output_file *output, struct error *err)
 	return ret;
 }
 
+const char *output_file_last_name(const struct output_file *output)
+{
+	return output->elsewhere	   ?:
+		       output->retired.len ? *vec_last(&output->retired) :
+					     output->name;
+}
+
 /* perf's suffix: the local time, to a hundredth of a second. No two are alike. */
 static char *stamped_name(struct output_file *output)
 {
@@ -163,6 +177,69 @@ static char *stamped_name(struct output_file *output)
 	now.tv_sec = (time_t)(output->last_stamp / 100);
 	strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&now.tv_sec, &local));
 	return xasprintf("%s.%s%02llu", output->path, date, output->last_stamp % 100);
+}
+
+static bool is_at(const char *path, const struct stat *file)
+{
+	struct stat there;
+
+	return path && !stat(path, &there) && there.st_dev == file->st_dev &&
+	       there.st_ino == file->st_ino;
+}
+
+/* Gives the file a name that nothing else has, in the nearest folder above the one that has gone. */
+static int rescue(struct output_file *output, struct error *err)
+{
+	char *stamped = stamped_name(output), *folder = xstrdup(output->absolute), *slash;
+	int ret = -ENOENT;
+
+	while ((ret == -ENOENT || ret == -ENOTDIR) && (slash = strrchr(folder, '/'))) {
+		*slash = 0;
+		free(output->elsewhere);
+		output->elsewhere = xasprintf("%s/%s", folder, basename(stamped));
+		ret = temporary_publish(output->fd, output->elsewhere);
+	}
+	output->folder_gone = true;
+	free(folder);
+	free(stamped);
+	return ret ? error_set(
+			     err, -ret,
+			     "%s was removed with its folder while it was being recorded, and cannot be saved as %s: %m",
+			     output->name, output->elsewhere) :
+		     0;
+}
+
+int output_file_find(struct output_file *output, struct warnings *warnings, struct error *err)
+{
+	char link[32], *moved;
+	struct stat file;
+
+	if (output->stream || fstat(output->fd, &file) || is_at(output->path, &file))
+		return 0;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", output->fd);
+	moved = realpath(link, NULL);
+	/* NFS keeps a removed file under such a name for as long as it is open. */
+	if (is_at(moved, &file) && strncmp(basename(moved), ".nfs", strlen(".nfs")) != 0) {
+		warnings_add(warnings, "%s was moved to %s", output->name, moved);
+		output->elsewhere = moved;
+		return 0;
+	}
+	free(moved);
+	free(output->path);
+	output->path = xstrdup(output->absolute);
+	if (output_file_claim(output, err))
+		return err->code == ENOENT || err->code == ENOTDIR ? rescue(output, err) :
+								     -err->code;
+	warnings_add(warnings, "%s was removed, and has been put back", output->name);
+	return 0;
+}
+
+int output_file_check_folder(const struct output_file *output, struct error *err)
+{
+	if (!output->folder_gone)
+		return 0;
+	return error_set(err, ENOENT, "the folder of %s was removed, so the recording is in %s",
+			 output->name, output->elsewhere);
 }
 
 int output_file_retire(struct output_file *output, u64 limit, struct error *err)

@@ -11,6 +11,11 @@
 struct output_file {
 	/* As messages give it, and with links resolved. */
 	char *name, *path;
+	/* @path from the root, in case the current folder is removed. */
+	char *absolute;
+	/* Where the file is, if it has been moved or its folder has gone; else NULL. */
+	char *elsewhere;
+	bool folder_gone;
 	/* The file's folder, on which a lock keeps other recorders from the same name; or -1. */
 	int folder;
 	/* Standard output, a FIFO or a device, which gets the pipe format. */
@@ -33,6 +38,18 @@ int output_file_open(struct output_file *output, struct error *err);
 
 /* Gives the file its name. What had that name becomes NAME.old. */
 int output_file_claim(struct output_file *output, struct error *err);
+
+/*
+ * Before the file is finished: finds it if it has been moved, and puts it back if it has been
+ * removed, in the nearest folder that is left.
+ */
+int output_file_find(struct output_file *output, struct warnings *warnings, struct error *err);
+
+/* Fails if the file had to go to another folder. */
+int output_file_check_folder(const struct output_file *output, struct error *err);
+
+/* The name that the file has now. */
+const char *output_file_last_name(const struct output_file *output);
 
 int output_file_close(struct output_file *output, struct error *err);
 

@@ -38,13 +38,39 @@ static struct event_tally *tally_of(struct recorder *recorder, size_t event)
 	return &recorder->tally.events.items[event];
 }
 
+/* Puts the warnings that are new into the file. */
+static int store_warnings(struct recorder *recorder, struct error *err)
+{
+	struct warnings fresh = {};
+	int ret = 0;
+
+	warnings_take(recorder->warnings, &fresh);
+	vec_for_each(text, &fresh) {
+		if (warnings_add(&recorder->stored, "%s", *text))
+			ret = ret ?: writer_add_warning(recorder->writer, *text, err);
+	}
+	warnings_free(&fresh);
+	return ret;
+}
+
+/* Gives the file its name, and its first records. */
+static int piece_claim(struct recorder *recorder, struct error *err)
+{
+	int ret = output_file_claim(&recorder->output, err);
+
+	vec_for_each(text, &recorder->standing)
+		ret = ret ?: writer_add_warning(recorder->writer, *text, err);
+	return ret;
+}
+
+/* A file gives the reason in its section of facts, which a pipe lacks. */
 static void note_no_samples(struct recorder *recorder, struct layout *layout)
 {
 	const struct buffer *info = &recorder->recording->features[FEATURE_PROFRING_INFO];
-	const char *why = explain_no_samples(recorder->live, recorder->recording,
-					     monotonic_now() - recorder->started_at);
+	const char *why = explain_no_samples(recorder, monotonic_now() - recorder->started_at);
 
-	warnings_add(recorder->warnings, "there are no samples: %s", why);
+	warnings_add(recorder->output.stream ? recorder->warnings : &recorder->stored,
+		     "there are no samples: %s", why);
 	buffer_add(&layout->features[FEATURE_PROFRING_INFO], info->items, info->len);
 	buffer_printf(&layout->features[FEATURE_PROFRING_INFO], "no_samples=%s%c", why, 0);
 }
@@ -65,21 +91,23 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 		note_no_samples(recorder, layout);
 	}
 	layout_add_archived(layout, dso_hits_archive(recorder->hits));
-	if (writer_finish(recorder->writer, err) || output_file_close(output, err) ||
-	    (recorder_switches(&options->switching) &&
+	if (output_file_find(output, recorder->warnings, err) || store_warnings(recorder, err) ||
+	    writer_finish(recorder->writer, err) || output_file_close(output, err) ||
+	    (recorder_switches(&options->switching) && !output->elsewhere &&
 	     output_file_retire(output, options->switching.max_files, err)))
 		return -err->code;
 	recorder->earlier_samples += tally->samples;
 	recorder->earlier_bytes += recorder->writer->size;
 	options->finished(&(struct file_summary){
-		.name = output->retired.len ? *vec_last(&output->retired) : output->name,
+		.name = output_file_last_name(output),
 		.recording = recorder->recording,
 		.bytes = recorder->writer->size,
 		.samples = tally->samples,
 		.events = tally_of(recorder, 0),
-		.warnings = recorder->warnings,
+		.warnings = &recorder->stored,
 	});
-	return 0;
+	warnings_free(&recorder->stored);
+	return output_file_check_folder(output, err);
 }
 
 static void take_sample(struct recorder *recorder, const struct record *record)
@@ -198,7 +226,7 @@ static int take_round(struct recorder *recorder, const struct queued_round *roun
 			execs_add(&recorder->execs, record);
 		head += record->size;
 	}
-	if (writer_add_events(recorder->writer, err) ||
+	if (writer_add_events(recorder->writer, err) || store_warnings(recorder, err) ||
 	    take_records(recorder, all.data, head, err) || look_at_processes(recorder, err) ||
 	    take_records(recorder, (const u8 *)all.data + head, all.size - head, err))
 		return -err->code;
@@ -252,7 +280,7 @@ static int switch_file(struct recorder *recorder, struct error *err)
 
 	recorder->described_at = 0;
 	if (piece_end(recorder, false, err) || piece_begin(recorder, err) ||
-	    output_file_claim(&recorder->output, err))
+	    piece_claim(recorder, err))
 		return -err->code;
 	dso_hits_restart(recorder->hits);
 	/* Without this, the heap would stay as large as the busiest file has made it. */
@@ -289,7 +317,7 @@ static u64 next_due(const struct recorder *recorder)
 
 int pieces_write(struct recorder *recorder, struct error *err)
 {
-	int ret = output_file_claim(&recorder->output, err);
+	int ret = piece_claim(recorder, err);
 	struct buffer round = {};
 
 	recorder->started_at = monotonic_now();

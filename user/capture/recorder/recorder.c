@@ -58,6 +58,8 @@ void recorder_free(struct recorder *recorder)
 	queue_free(&recorder->queue);
 	vec_free(&recorder->tally.events);
 	vec_free(&recorder->unwound);
+	warnings_free(&recorder->standing);
+	warnings_free(&recorder->stored);
 	vec_free(&recorder->filling);
 	vec_free(&recorder->made);
 	vec_free(&recorder->prologue);
@@ -134,6 +136,7 @@ int recorder_run(struct recorder *recorder, struct error *err)
 	pthread_t writer;
 	int ret;
 
+	warnings_take(recorder->warnings, &recorder->standing);
 	/* From here on, only the writer may touch the objects. */
 	session_identify_with(recorder->session, dso_hits_identify, NULL);
 	ret = thread_start(&writer, write_rounds, recorder);
@@ -142,10 +145,12 @@ int recorder_run(struct recorder *recorder, struct error *err)
 	do
 		ret = drain_round(recorder, err);
 	while (ret > 0);
-	queue_close(&recorder->queue);
-	/* The command need not wait for the symbols to be saved, or for a slow output. */
+	/* The command need not wait for the file, and the file has any warning about the command. */
 	session_status(recorder->session);
+	queue_close(&recorder->queue);
 	pthread_join(writer, NULL);
+	/* A failure may have kept the last file's warnings from being shown. */
+	warnings_take(&recorder->stored, recorder->warnings);
 	if (ret || !recorder->failure.code)
 		return ret;
 	*err = recorder->failure;

@@ -17,8 +17,8 @@ struct file_summary {
 	u64 bytes, samples;
 	/* For each event. */
 	const struct event_tally *events;
-	/* The recorder's, to which its other thread may be adding. */
-	struct warnings *warnings;
+	/* Those that came up after the session's start. */
+	const struct warnings *warnings;
 };
 
 /* When to begin the next file. All zero for a single file. */
@@ -63,7 +63,10 @@ void recorder_free(struct recorder *recorder);
 /* The descriptor of the pipe or device that is written to, or -1 for a file. */
 int recorder_stream(const struct recorder *recorder);
 
-/* Records a session that has started, to its end. After a failure the file is still readable. */
+/*
+ * Records a session that has started, to its end. After a failure the file is still readable. The
+ * warnings so far go into every file, and the caller has shown them.
+ */
 int recorder_run(struct recorder *recorder, struct error *err);
 
 /* Does for the finished recording at @path what --embed-symbols does. It grows by @added bytes. */

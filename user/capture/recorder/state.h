@@ -43,6 +43,8 @@ struct recorder {
 	struct output_file output;
 	struct writer *writer;
 	struct tally tally;
+	/* The warnings of the session's start, which hold for every file; and this file's others. */
+	struct warnings standing, stored;
 	/* Of the files that have been finished. */
 	u64 earlier_samples, earlier_bytes;
 	/* --max-size has been reached. */
@@ -66,7 +68,6 @@ int piece_begin(struct recorder *recorder, struct error *err);
 int pieces_write(struct recorder *recorder, struct error *err);
 
 /* Why a recording that has run for @elapsed nanoseconds has no samples, and what to do. */
-const char *explain_no_samples(const struct session_options *options,
-			       const struct recording *recording, u64 elapsed);
+const char *explain_no_samples(const struct recorder *recorder, u64 elapsed);
 
 #endif

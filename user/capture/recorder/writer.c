@@ -208,6 +208,19 @@ int writer_add(struct writer *writer, const void *data, size_t size, struct erro
 	return writer->pending.len >= LARGE ? write_records(writer, NULL, 0, err) : 0;
 }
 
+int writer_add_warning(struct writer *writer, const char *text, struct error *err)
+{
+	struct {
+		struct perf_event_header header;
+		u64 magic;
+		char text[2048];
+	} record = { { .type = RECORD_HEADER_EVENT_TYPE }, WARNING_MAGIC, "" };
+
+	snprintf(record.text, sizeof(record.text), "%s", text);
+	record.header.size = offsetof(typeof(record), text) + ALIGN(strlen(record.text) + 1, 8);
+	return writer_add(writer, &record, record.header.size, err);
+}
+
 void writer_end_round(struct writer *writer)
 {
 	const struct record marker = { .type = RECORD_FINISHED_ROUND, .size = sizeof(marker) };

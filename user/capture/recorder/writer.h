@@ -51,6 +51,9 @@ int writer_add(struct writer *writer, const void *data, size_t size, struct erro
 /* Declares any events that the recording has gained. Call it before adding their records. */
 int writer_add_events(struct writer *writer, struct error *err);
 
+/* Stores a warning, which every reader of the file will repeat. */
+int writer_add_warning(struct writer *writer, const char *text, struct error *err);
+
 /* Adds a FINISHED_ROUND. */
 void writer_end_round(struct writer *writer);
 

@@ -121,6 +121,11 @@ void follow_processes(struct follower *follower, const struct extents *extents, 
 	warnings_add(
 		follower->plan->warnings,
 		"records of processes were lost while the reader was held up, so those that have exited since may lack names");
+	follower_refresh(follower);
+}
+
+void follower_refresh(struct follower *follower)
+{
 	follower->synthesizer.time = monotonic_now();
 	synthesize_processes(follower, &follower->synthesizer);
 }

@@ -44,6 +44,9 @@ void follower_list(struct follower *follower, struct pid_list *pids);
 /* Follows the forks in one round's process records. @lost is how many were lost, in all rounds. */
 void follow_processes(struct follower *follower, const struct extents *extents, u64 lost);
 
+/* Describes the followed processes again, as of now. */
+void follower_refresh(struct follower *follower);
+
 /* Describes the modules that have been loaded since the last call, as of @time. */
 void follow_modules(struct follower *follower, u64 time);
 

@@ -31,8 +31,7 @@ static void add_cgroup(void *context, const struct cgroup *cgroup)
 	vec_free(&text);
 }
 
-/* The threads whose switches are counted. */
-static void list_counted(struct session *session, struct stopped_threads *threads)
+void list_counted(struct session *session, struct stopped_threads *threads)
 {
 	const struct session_options *options = session->options;
 	struct pid_list pids = {};
@@ -63,9 +62,8 @@ static int start_backends(struct session *session, bool unused __maybe_unused, s
 	return ret;
 }
 
-/* Turns the events on with @enable, and tells --off-cpu what their threads were doing. */
-static int resume(struct session *session, int (*enable)(struct session *, bool, struct error *),
-		  struct error *err)
+int pause_resume(struct session *session, int (*enable)(struct session *, bool, struct error *),
+		 struct error *err)
 {
 	struct stopped_threads threads = {};
 	u64 time;
@@ -75,7 +73,6 @@ static int resume(struct session *session, int (*enable)(struct session *, bool,
 		return enable(session, true, err);
 	list_counted(session, &threads);
 	stopped_threads_unwind(&threads, &session->recording);
-	offcpu_enable(session->offcpu, true);
 	time = monotonic_now();
 	ret = enable(session, true, err);
 	stopped_threads_confirm(&threads);
@@ -89,7 +86,7 @@ int pause_start(struct session *session, struct error *err)
 	u64 delay = session->options->delay;
 
 	if (!delay)
-		return resume(session, start_backends, err);
+		return pause_resume(session, start_backends, err);
 	session->pause.paused = true;
 	session->pause.resume_at = delay == DELAY_FOR_EVER ? 0 : monotonic_now() + delay;
 	session_due(session, session->pause.resume_at ?: U64_MAX);
@@ -105,11 +102,9 @@ static int set_paused(struct session *session, bool paused, struct error *err)
 		return 0;
 	pause->paused = paused;
 	if (!paused)
-		return resume(session, session_enable, err);
-	if (session->offcpu) {
+		return pause_resume(session, session_enable, err);
+	if (session->offcpu)
 		offcpu_cut(session->offcpu, monotonic_now(), true);
-		offcpu_enable(session->offcpu, false);
-	}
 	return session_enable(session, false, err);
 }
 

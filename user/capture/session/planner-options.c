@@ -114,15 +114,28 @@ static int add_off_cpu(struct planner *planner)
 static int confine(struct event_plan *plan, struct planned *event, const char *cgroup,
 		   struct error *err)
 {
+	char *path;
 	int fd;
 
 	if (event->desc.producer)
 		return error_set(err, EUSAGE, "-G cannot narrow %s, which is a producer's event",
 				 event->desc.name);
-	fd = cgroup_open(cgroup, err);
-	event->cgroup_fd = max(fd, 0);
 	plan->needs_perf = "-G";
-	return min(fd, 0);
+	fd = cgroup_open(cgroup, &path, err);
+	if (fd < 0)
+		return fd;
+	vec_for_each(known, &plan->cgroups) {
+		if (!strcmp(known->path, path))
+			event->cgroup_fd = known->fd;
+	}
+	if (event->cgroup_fd) {
+		close(fd);
+		free(path);
+	} else {
+		vec_push(&plan->cgroups, { .path = path, .fd = fd });
+		event->cgroup_fd = fd;
+	}
+	return 0;
 }
 
 /* The first @named events are the user's. Those after them go with the first. */

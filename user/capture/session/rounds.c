@@ -12,17 +12,23 @@
 /* A new module is dated at the last settled time. Scans this close keep that before its loading. */
 #define MODULE_SCAN_INTERVAL WRITER_DELAY
 
-static void list_polled(struct session *session)
+void list_polled(struct session *session)
 {
-	vec_push(&session->waiter.fds, { .fd = session->waiter.wake_fd, .events = POLLIN });
-	vec_push(&session->waiter.fds,
+	struct waiter *waiter = &session->waiter;
+	int control = waiter->fds.len	  ? waiter->fds.items[POLL_CONTROL].fd :
+		      session->control.fd ?:
+					    -1;
+
+	waiter->fds.len = 0;
+	vec_push(&waiter->fds, { .fd = waiter->wake_fd, .events = POLLIN });
+	vec_push(&waiter->fds,
 		 { .fd = session->command.pid ? session->command.pidfd : -1, .events = POLLIN });
-	vec_push(&session->waiter.fds, { .fd = session->control.fd ?: -1, .events = POLLIN });
+	vec_push(&waiter->fds, { .fd = control, .events = POLLIN });
 	vec_for_each(backend, &session->backends)
-		(*backend)->ops->list_fds(*backend, &session->waiter.fds);
-	session->waiter.first_process_ring = session->waiter.fds.len;
+		(*backend)->ops->list_fds(*backend, &waiter->fds);
+	waiter->first_process_ring = waiter->fds.len;
 	if (session->perf)
-		perf_list_fds(session->perf, LANE_PROCESSES, &session->waiter.fds);
+		perf_list_fds(session->perf, LANE_PROCESSES, &waiter->fds);
 }
 
 int session_start(struct session *session, struct error *err)
@@ -37,9 +43,11 @@ int session_start(struct session *session, struct error *err)
 		ret = perf_start(session->perf, LANE_PROCESSES, err);
 	if (ret)
 		return ret;
+	if (session->pids)
+		pid_map_scan(session->pids);
 	follower_start(&session->follower);
 
-	session->rounds.settled = monotonic_now();
+	session->rounds.settled = session->watch.started_at = monotonic_now();
 	session->rounds.next_module_scan = session->rounds.settled + MODULE_SCAN_INTERVAL;
 	ret = pause_start(session, err);
 	if (!ret && session->command.pid)
@@ -72,15 +80,15 @@ bool session_ending(struct session *session)
 static bool time_to_stop(struct session *session)
 {
 	const struct session_options *options = session->options;
+	bool ending = session_ending(session);
 	u64 now = monotonic_now();
 
-	if (session_ending(session))
-		return true;
-	if (now < session->waiter.next_tick)
-		return false;
-	session->waiter.next_tick =
-		now + (options->interval ?: DEFAULT_INTERVAL_MS) * NSEC_PER_MSEC;
-	return !options->command && options_name_threads(options) && !targets_alive(options);
+	if (now >= session->waiter.next_tick)
+		session->waiter.next_tick =
+			now + (options->interval ?: DEFAULT_INTERVAL_MS) * NSEC_PER_MSEC;
+	if (!options->blackbox)
+		watch_targets(session, ending);
+	return ending || (session->watch.all_gone && !options->command);
 }
 
 static void stop(struct session *session)
@@ -102,12 +110,14 @@ static void collect_processes(struct session *session, u64 now)
 	extents->len = 0;
 	if (session->perf) {
 		perf_mark(session->perf, LANE_PROCESSES);
-		perf_collect(session->perf, LANE_PROCESSES, false, stopped && !session->rounds.hung,
+		perf_collect(session->perf, LANE_PROCESSES, stopped && !session->rounds.hung,
 			     extents);
+		if (extents->len)
+			session->waiter.processes_muted_until = now + PROCESS_PAUSE;
+		if (session->pids)
+			pid_map_follow(session->pids, extents);
 		follow_processes(&session->follower, extents, session->perf->lost_process_records);
 	}
-	if (extents->len)
-		session->waiter.processes_muted_until = now + PROCESS_PAUSE;
 	if (stopped || now >= session->rounds.next_module_scan) {
 		follow_modules(&session->follower, session->rounds.settled);
 		session->rounds.next_module_scan = now + MODULE_SCAN_INTERVAL;
@@ -135,33 +145,55 @@ static int mark(struct session *session, bool snapshot, struct error *err)
 	return 0;
 }
 
+/*
+ * Makes waits, translates pids, and under --overwrite holds perf's samples back. The extents from
+ * @perfs on are perf's. Its switches must wait for the module's samples, if the module has those.
+ */
+static void convert(struct session *session, size_t perfs, bool snapshot)
+{
+	bool holds = session->options->overwrite && session->perf,
+	     early = holds && session->backends.len > 1;
+	struct rounds *rounds = &session->rounds;
+	bool whole = !rounds->behind && (snapshot || !early);
+
+	if (early)
+		backlogs_hold(&session->backlogs, &rounds->extents, perfs, snapshot);
+	if (session->offcpu && holds && snapshot && rounds->phase == PHASE_RUNNING)
+		offcpu_cut(session->offcpu, rounds->marked_at - 1, false);
+	if (session->offcpu)
+		offcpu_convert(session->offcpu, &rounds->extents, whole ? rounds->marked_at : 0,
+			       rounds->phase == PHASE_OVER);
+	if (session->pids)
+		pid_map_translate(session->pids, &rounds->extents);
+	if (holds && !early)
+		backlogs_hold(&session->backlogs, &rounds->extents, 0, snapshot);
+}
+
 /* The samples have been marked before the process records are, which then cover them all. */
 static int collect(struct session *session, bool snapshot, struct error *err)
 {
-	u64 now = session->rounds.marked_at;
-	bool current;
+	struct rounds *rounds = &session->rounds;
+	u64 now = rounds->marked_at;
+	size_t last_start = 0;
 
 	collect_processes(session, now);
-	session->rounds.behind = false;
+	rounds->behind = false;
 	vec_for_each(backend, &session->backends) {
-		int ret = (*backend)->ops->collect(*backend, &session->rounds.extents, err);
+		int ret;
 
+		last_start = rounds->extents.len;
+		ret = (*backend)->ops->collect(*backend, &rounds->extents, err);
 		if (ret < 0)
 			return ret;
-		session->rounds.behind |= ret;
+		rounds->behind |= ret;
 	}
-	if (session->rounds.phase != PHASE_RUNNING && !session->rounds.loss_pending &&
-	    !session->rounds.behind) {
-		session->rounds.phase = PHASE_OVER;
+	if (rounds->phase != PHASE_RUNNING && !rounds->loss_pending && !rounds->behind) {
+		rounds->phase = PHASE_OVER;
 		event_plan_warn_unmet(&session->plan);
 	}
-	current = (!session->options->overwrite || snapshot) && !session->rounds.behind;
-	if (session->offcpu)
-		offcpu_convert(session->offcpu, &session->rounds.extents, current ? now : 0,
-			       session->rounds.phase == PHASE_OVER);
-	if (current)
-		session->rounds.settled =
-			max(session->rounds.settled, now - min(now, WRITER_DELAY));
+	convert(session, last_start, snapshot);
+	if ((!session->options->overwrite || snapshot) && !rounds->behind)
+		rounds->settled = max(rounds->settled, now - min(now, WRITER_DELAY));
 	return 0;
 }
 

@@ -94,7 +94,10 @@ static int open_module(struct session *session, const struct cpus *cpus, struct 
 	};
 	struct backend *module;
 
-	if (options->backend == BACKEND_PERF)
+	/* Waits are made as their records come, which the module's overwriting rings hold back. */
+	if (options->backend == BACKEND_PERF ||
+	    (options->backend == BACKEND_AUTO && options->off_cpu && options->overwrite &&
+	     !session->plan.producers))
 		return 0;
 	module = module_open(&request, err);
 	if (module)
@@ -201,6 +204,7 @@ static int set_up_live(struct session *session, struct error *err)
 
 	if (options->system_wide && options_name_threads(options))
 		warnings_add(session->warnings, "-p and -t override -a");
+	watch_open(session);
 	if (choose_cpus(options, &cpus, err) ||
 	    event_plan_make(&session->plan, &session->probes, options, session->warnings, err))
 		return -err->code;
@@ -217,9 +221,15 @@ static int set_up_live(struct session *session, struct error *err)
 	if (open_perf(session, &cpus, err) || attach_targets(session, err) ||
 	    pause_open(session, err))
 		return -err->code;
+	if (session->perf) {
+		session->pids = pid_map_new(session->perf);
+		session->backlogs.limit =
+			(size_t)session->perf->pages[LANE_SAMPLES] * sysconf(_SC_PAGESIZE);
+	}
 	if (options->off_cpu)
-		session->offcpu =
-			offcpu_new(&session->recording, &session->plan, session->warnings);
+		session->offcpu = offcpu_new(&session->recording, session->perf, session->pids);
+	session->watch.chosen = cpus.chosen;
+	session->watch.all = counts_all(options);
 	if (session->offcpu && session->follower.processes.pids.len)
 		offcpu_watch_wakers(session->offcpu, session->perf);
 	event_plan_warn_pinned(&session->plan);
@@ -253,6 +263,11 @@ struct session *session_open(const struct session_options *options, struct warni
 		return session;
 	session_close(session);
 	return NULL;
+}
+
+bool session_user_only(const struct session *session)
+{
+	return session->plan.user_only;
 }
 
 struct recording *session_recording(struct session *session)
@@ -289,6 +304,9 @@ void session_close(struct session *session)
 		return;
 	session_status(session);
 	offcpu_free(session->offcpu);
+	pid_map_free(session->pids);
+	backlogs_free(&session->backlogs);
+	watch_free(&session->watch);
 	control_close(&session->control);
 	vec_for_each(backend, &session->backends)
 		(*backend)->ops->close(*backend);

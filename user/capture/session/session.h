@@ -45,6 +45,9 @@ struct session *session_open(const struct session_options *options, struct warni
  */
 int session_start(struct session *session, struct error *err);
 
+/* Whether the events leave out the kernel, because this user may not sample it. */
+bool session_user_only(const struct session *session);
+
 /* Events, ids, tracing data and the host. Lives as long as @session. */
 struct recording *session_recording(struct session *session);
 

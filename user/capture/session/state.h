@@ -3,6 +3,7 @@
 #ifndef PROFRING_CAPTURE_SESSION_STATE_H
 #define PROFRING_CAPTURE_SESSION_STATE_H
 
+#include "capture/backend/backlog.h"
 #include "capture/backend/perf-ops.h"
 #include "capture/offcpu/offcpu.h"
 #include "capture/session/control.h"
@@ -41,6 +42,27 @@ struct pause {
 	u64 resume_at;
 };
 
+struct watched_cpu {
+	u32 cpu;
+	/* Of a folder that sysfs makes anew each time the CPU comes online. */
+	u64 inode;
+};
+
+struct gone_thread {
+	u64 key, time;
+};
+
+/* What is known of the targets and the CPUs, as they come and go. */
+struct watch {
+	/* The counters are of the whole system, on the CPUs in @chosen. */
+	bool all;
+	struct cpu_mask chosen;
+	VEC(struct watched_cpu) cpus;
+	TABLE(struct gone_thread) gone;
+	u64 started_at, cgroups_checked_at, checked_at;
+	bool all_gone;
+};
+
 struct session {
 	const struct session_options *options;
 	struct warnings *warnings;
@@ -57,12 +79,19 @@ struct session {
 	 */
 	struct perf *perf;
 	struct offcpu *offcpu;
+	/* NULL outside a pid namespace. */
+	struct pid_map *pids;
+	struct backlogs backlogs;
 	struct follower follower;
+	struct watch watch;
 	struct control control;
 	struct pause pause;
 	struct waiter waiter;
 	struct rounds rounds;
 };
+
+/* rounds.c: gives the waiter its descriptors. */
+void list_polled(struct session *session);
 
 /* pause.c: opens the descriptors of --control. */
 int pause_open(struct session *session, struct error *err);
@@ -70,7 +99,21 @@ int pause_open(struct session *session, struct error *err);
 /* Starts the back ends. Under -D, their events stay off. */
 int pause_start(struct session *session, struct error *err);
 
+/* Lists the threads that the counters are attached to. */
+void list_counted(struct session *session, struct stopped_threads *threads);
+
+/* Calls @enable to turn events on, and tells --off-cpu what their threads were doing. */
+int pause_resume(struct session *session, int (*enable)(struct session *, bool, struct error *),
+		 struct error *err);
+
 /* Obeys the commands of --control that have come, and the end of -D. */
 int pause_serve(struct session *session, struct error *err);
+
+/* watch.c: notes the CPUs, before any counter is opened on them. */
+void watch_open(struct session *session);
+void watch_free(struct watch *watch);
+
+/* Follows a cgroup that is made anew and a CPU that comes online, and tells of targets that go. */
+void watch_targets(struct session *session, bool last);
 
 #endif

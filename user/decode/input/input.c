@@ -229,11 +229,24 @@ static bool is_compressed(const struct record *record)
 	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
 }
 
+static void repeat_warning(struct input *input, const struct record *record)
+{
+	size_t head = sizeof(*record) + sizeof(u64);
+
+	if (record->size > head && !input->rewound &&
+	    *(const unaligned_u64 *)record->body ==
+		    (input->recording.swapped ? bswap_64(WARNING_MAGIC) : WARNING_MAGIC))
+		warnings_add(input->warnings, "while recording: %.*s", (int)(record->size - head),
+			     (const char *)record + head);
+}
+
 static int apply_tool_record(struct input *input, const struct record *record, bool inflated,
 			     struct error *err)
 {
 	const char *flaw = NULL;
 
+	if (record->type == RECORD_HEADER_EVENT_TYPE)
+		repeat_warning(input, record);
 	if (record->type == RECORD_AUXTRACE)
 		warnings_add(
 			input->warnings,

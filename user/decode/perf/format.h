@@ -105,6 +105,12 @@ enum {
  */
 #define OWN_SECTIONS_MAGIC 0x32474e52464f5250ULL
 
+/*
+ * "PROFWARN". A RECORD_HEADER_EVENT_TYPE, which perf skips, holds one warning of the recorder's if
+ * its body is this magic and then a text.
+ */
+#define WARNING_MAGIC 0x4e524157464f5250ULL
+
 /* In a build-id entry's misc: the byte after the id's twenty gives its length. */
 #define BUILD_ID_HAS_SIZE (1 << 15)
 

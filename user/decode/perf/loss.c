@@ -22,6 +22,9 @@ bool losses_add(struct losses *losses, const struct recording *recording,
 	size = sample_parse_trailer(recording, record, &sample);
 	if (size < 0 || !lost_parse(recording, record, size, &sample, &lost))
 		return false;
+	/* The recorder gives a count of 0 to a gap in which it had no counter. */
+	if (!lost.count && lost.exact)
+		vec_push(&losses->windows, { lost.first_time, lost.last_time, lost.event->index });
 	if (!lost.count || lost.filtered)
 		return true;
 	loss_sum_add(&losses->sum, &lost);
