@@ -50,6 +50,29 @@ def within(folder, *argv):
     return running("sh", "-c", 'echo $$ >"$0"; exec "$@"', folder / "cgroup.procs", *argv)
 
 
+@pytest.mark.parametrize("output", ["perf.data", "-"])
+def test_a_cgroup_is_followed_when_it_is_made_anew(record, report, subject, cgroup, output):
+    os.mkfifo("ctl"), os.mkfifo("ack")
+    for name in ("first", "second", "paused", "third"):
+        Path(name).symlink_to(subject)
+    script = """say() { echo $1 >ctl; read reply <ack; }
+        run() { sh -c 'echo $$ >"$0"/cgroup.procs; exec ./$1 spin 50' "$0" $1; }
+        restart() { rmdir "$0"; mkdir "$0"; say ping; }
+        run first; restart; run second; say disable; restart; run paused; say enable
+        restart; run third; rmdir "$0"; say ping"""
+    flags = [*CLOCK, "--control", "fifo:ctl,ack", "-G", cgroup / "inner", "-o", output]
+    with open("piped", "wb") as out:
+        options = {"capture_output": False, "stdout": out}
+        record(*flags, "--", "sh", "-c", script, cgroup / "inner", **options)
+    (cgroup / "inner").mkdir()
+    if output == "-":
+        os.rename("piped", "perf.data")
+    assert comms() - {"sh"} == {"first", "second", "third"}
+    assert {gap["count"] for gap in records(kind="LOST")} == {0}
+    said = "\n".join(agreed()["warnings"])
+    assert said.count("inner was made anew") == 3 and said.count("inner was removed") == 1
+
+
 def test_a_cgroup_has_its_own_samples_and_those_of_the_ones_below(record, subject, cgroup):
     with within(cgroup / "inner", subject, "ready", "spin", 60_000) as inside:
         with within(cgroup, subject, "ready", "sleep", 60_000) as sleeper:
@@ -130,6 +153,18 @@ def test_control_enables_and_disables_and_acknowledges(record, subject, kind):
     for fd in fds:
         os.close(fd)
     assert comms() & set(names) == {"during", "again"}
+
+
+def test_a_control_command_may_come_in_pieces_or_with_no_newline(record, subject):
+    os.mkfifo("ctl"), os.mkfifo("ack")
+    for name in ("during", "after", "again"):
+        Path(name).symlink_to(subject)
+    script = """say() { for part; do printf "$part" >ctl; sleep 0.15; done; read reply <ack; }
+        say ena 'ble cpu-' 'clock:u\\r\\n'; ./during spin 30; say 'disable cpu-clock:u'
+        ./after spin 30; say en able; ./again spin 30"""
+    done = record(*CLOCK, "-D", -1, "--control", "fifo:ctl,ack", "--", "sh", "-c", script)
+    assert "warning" not in done.stderr
+    assert comms() & {"during", "after", "again"} == {"during", "again"}
 
 
 def test_switch_events_are_recorded(record, subject):

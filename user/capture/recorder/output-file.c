@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/same-file.h"
 #include "base/table.h"
 #include "base/temporary.h"
 #include "base/thread.h"
@@ -136,6 +137,26 @@ static int keep_as_old(struct output_file *output, struct error *err)
 	return ret;
 }
 
+static bool is_at(const char *path, const struct stat *file)
+{
+	struct stat there;
+
+	return path && !stat(path, &there) && is_same_file(&there, file);
+}
+
+/* A descriptor that was opened with no name never learns one, nor that its file has been moved. */
+static void reopen_by_name(struct output_file *output)
+{
+	int fd = open(output->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+	struct stat ours, named;
+
+	if (fd < 0)
+		return;
+	if (!fstat(fd, &named) && !fstat(output->fd, &ours) && is_same_file(&ours, &named))
+		dup3(fd, output->fd, O_CLOEXEC);
+	close(fd);
+}
+
 int output_file_claim(struct output_file *output, struct error *err)
 {
 	struct stat status;
@@ -146,7 +167,10 @@ int output_file_claim(struct output_file *output, struct error *err)
 	if (!stat(output->path, &status) && status.st_size && keep_as_old(output, err))
 		return -err->code;
 	ret = temporary_publish(output->fd, output->path);
-	return ret ? output_file_failure(output, -ret, err) : 0;
+	if (ret)
+		return output_file_failure(output, -ret, err);
+	reopen_by_name(output);
+	return 0;
 }
 
 int output_file_close(struct output_file *output, struct error *err)
@@ -177,14 +201,6 @@ static char *stamped_name(struct output_file *output)
 	now.tv_sec = (time_t)(output->last_stamp / 100);
 	strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&now.tv_sec, &local));
 	return xasprintf("%s.%s%02llu", output->path, date, output->last_stamp % 100);
-}
-
-static bool is_at(const char *path, const struct stat *file)
-{
-	struct stat there;
-
-	return path && !stat(path, &there) && there.st_dev == file->st_dev &&
-	       there.st_ino == file->st_ino;
 }
 
 /* Gives the file a name that nothing else has, in the nearest folder above the one that has gone. */

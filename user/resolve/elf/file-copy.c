@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/same-file.h"
 #include "base/table.h"
 
 #define FIRST_PAGE 4096
@@ -83,21 +84,16 @@ void file_copy_free(struct file_copy *copy)
 	free(copy);
 }
 
-static bool is_same_inode(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* A descriptor if the file is still at its path, or else -1. */
 static int reopen(const struct file_copy *copy)
 {
 	struct stat now;
 	int fd;
 
-	if (stat(copy->path, &now) || !is_same_inode(&now, &copy->file))
+	if (stat(copy->path, &now) || !is_same_file(&now, &copy->file))
 		return -1;
 	fd = open(copy->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (fd < 0 || (!fstat(fd, &now) && is_same_inode(&now, &copy->file)))
+	if (fd < 0 || (!fstat(fd, &now) && is_same_file(&now, &copy->file)))
 		return fd;
 	close(fd);
 	return -1;

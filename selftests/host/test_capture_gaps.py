@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What happens around a recording is either mended or told of, by the recorder and by reports."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import Tool
+from live import agreed, needs_root, records, require_perf_events, running, tracing, wait_for
+
+CLOCK = ["-N", "-e", "cpu-clock:u"]
+NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc"]
+
+
+@pytest.fixture(autouse=True)
+def subject(compile_program):
+    require_perf_events()
+    return compile_program("subject.c")
+
+
+def told(path="perf.data"):
+    return "\n".join(Tool("report").json("-i", path)["warnings"])
+
+
+def of(event):
+    return [sample for sample in records() if sample["event"] == event]
+
+
+@pytest.mark.parametrize("flag, word", [("-p", "process"), ("-t", "thread")])
+def test_a_target_that_exits_is_told_of(record, subject, flag, word):
+    with running(subject, "sleep", 600_000) as first, running(subject, "spin", 600_000) as second:
+        kill = f"kill {first.pid}; while ! grep -q ') Z' /proc/{first.pid}/stat; do :; done"
+        record(*CLOCK, flag, f"{first.pid},{second.pid}", "--", "sh", "-c", kill)
+    assert f"{word} {first.pid} had exited" in told() and f"{word} {second.pid}" not in told()
+
+
+@pytest.mark.parametrize("flags", ["", "-z", "-o -", "--switch-output=signal"])
+def test_each_file_repeats_the_recorders_warnings(record, subject, flags):
+    steps = ["spin", 20, "signal", int(signal.SIGUSR2), "spin", 20]
+    done = record(*CLOCK, *flags.split(), "-F", 2**31 - 1, "--", subject, *steps, errors=None)
+    if done.stdout:
+        Path("perf.data").write_bytes(done.stdout)
+    assert done.stderr.count(b"warning: sampling at") == 1
+    files = list(Path().glob("perf.data*"))
+    assert len(files) == (2 if "switch" in flags else 1)
+    for path in files:
+        assert "while recording: sampling at" in "\n".join(agreed(path)["warnings"])
+        assert "while recording: sampling at" in Tool("read")("-i", path).stderr
+
+
+def test_a_recorder_that_is_killed_leaves_its_warnings(record, subject):
+    with running(record.path, *CLOCK, "-F", 2**31 - 1, "--", subject, "spin", 600_000):
+        wait_for(
+            lambda: Path("perf.data").exists() and b"sampling at" in Path("perf.data").read_bytes()
+        )
+    assert "while recording: sampling at" in told()
+
+
+@pytest.mark.parametrize(
+    "change, where, status",
+    [
+        ("rm a/perf.data", "a/perf.data", 0),
+        ("rm -r a; mkdir a", "a/perf.data", 0),
+        ("rm a/perf.data; echo other >a/perf.data", "a/perf.data", 0),
+        ("mv a/perf.data kept", "kept", 0),
+        ("rm -r a", "perf.data.*", 1),
+    ],
+)
+def test_a_file_that_is_removed_or_moved_is_not_lost(record, subject, change, where, status):
+    os.mkdir("a")
+    script = f"until [ -e a/perf.data ]; do :; done; $0 spin 20; {change}; $0 spin 20"
+    done = record(*CLOCK, "-o", "a/perf.data", "--", "sh", "-c", script, subject, status=status)
+    (path,) = Path().glob(where)
+    assert f"{path} (" in done.stderr and path.stat().st_mode & 0o777 == 0o600
+    assert len({s["pid"] for s in records(path) if s["comm"] == "subject"}) == 2
+    assert agreed(path)["complete"]
+    assert "other" not in change or Path("a/perf.data.old").read_text() == "other\n"
+
+
+@needs_root
+def test_a_regular_file_in_the_devices_place_is_named(record):
+    script = 'mount -t tmpfs none /dev; echo >/dev/profring; exec "$0" --backend module true'
+    done = subprocess.run(["unshare", "-m", "sh", "-c", script, record.path], capture_output=True)
+    assert done.returncode == 1 and b"/dev/profring is a regular file" in done.stderr
+
+
+@needs_root
+def test_wakeups_elsewhere_do_not_displace_a_hung_threads_wait(record, subject, compile_program):
+    noise = [compile_program("waiter.c"), "relay", 30]
+    with running(subject, "ready", "sleep", 600_000) as hung:
+        hung.stdout.readline()
+        wait_for(lambda: ") S " in Path(f"/proc/{hung.pid}/stat").read_text())
+        record("-N", "--off-cpu", "--overwrite", "-m", 1, "-p", hung.pid, "--", *noise)
+    (wait,) = of("offcpu-time")
+    assert wait["period"] > 250e6 and wait["tid"] == hung.pid
+
+
+def in_namespace(script, *args):
+    if subprocess.run([*NAMESPACE, "true"], capture_output=True).returncode:
+        pytest.skip("needs pid namespaces")
+    argv = [*NAMESPACE, "sh", "-ec", script, tracing(Tool("record")).path, *args]
+    return subprocess.run(argv, check=True, stdout=subprocess.PIPE, timeout=120).stdout
+
+
+def test_waits_in_a_pid_namespace_have_their_wakers():
+    # The reader is blocked before the recording begins, so no record gives its host's id.
+    script = """mkfifo f; cat f & until grep -q ') S' /proc/$!/stat; do :; done; echo $!
+        $0 -qN --off-cpu -p $! -- sh -c 'echo $$; : >f; sleep 0.1'"""
+    reader, writer = map(int, in_namespace(script).split())
+    first = of("offcpu-time")[0]
+    assert (first["tid"], first["fields"]["waker_tid"]) == (reader, writer)
+
+
+def test_tracepoints_in_a_pid_namespace_have_its_pids():
+    script = """sleep 600 & echo $!
+        $0 -qN -e sched:sched_process_fork -e signal:signal_generate --filter "pid == $!" \\
+            -- sh -c "trap : USR1; kill -USR1 \\$\\$; /bin/true; /bin/true; kill $!" """
+    sleeper = int(in_namespace(script))
+    forks = [
+        (s["fields"]["parent_pid"], s["fields"]["child_pid"])
+        for s in of("sched:sched_process_fork")
+    ]
+    assert len(forks) == 2 and forks == [(r["ptid"], r["tid"]) for r in records(kind="FORK")]
+    assert [s["fields"]["pid"] for s in of("signal:signal_generate")] == [sleeper]
+
+
+def test_an_event_that_permissions_hide_is_not_said_never_to_occur(record):
+    done = record("-N", "-e", "context-switches:u", "--", "sleep", 0.01)
+    assert "occurs only in the kernel" in done.stderr and "occurs only in the kernel" in told()
