@@ -65,7 +65,7 @@ def write_by_rounds(data, records, gaps, exact_gaps, form):
 
 
 def model(records):
-    """The spans as (begin, end, tag), and the numbers of unpaired begins and ends."""
+    """The spans as (begin, end, tag), the open ones likewise, and the number of stray ends."""
     spans, open_begins, stray_ends = [], defaultdict(list), 0
     for time, _, is_begin, tag in records:
         if is_begin:
@@ -74,7 +74,9 @@ def model(records):
             spans.append((open_begins[tag].pop(), time, tag))
         else:
             stray_ends += 1
-    return spans, sum(map(len, open_begins.values())), stray_ends
+    last = records[-1][0]
+    still_open = [(time, last, tag) for tag, times in open_begins.items() for time in times]
+    return spans, still_open, stray_ends
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -85,11 +87,11 @@ def test_spans_and_statistics_match_a_plain_model(report, seed):
     spans, begins, ends = model(records)
     doubtful = {span for span in spans if any(a <= span[1] and span[0] <= b for a, b in gaps)}
 
-    event = event_of(report, *SPAN, "-s", "tag,across_loss", "--worst", 20)
+    event = event_of(report, *SPAN, "-s", "tag,across_loss")
     assert doubtful and event["samples"] == len(spans) > 1000
     assert event["spans"] == {
         "paired": len(spans),
-        "unpaired_begins": begins,
+        "unpaired_begins": len(begins),
         "unpaired_ends": ends,
         "across_loss": len(doubtful),
         "abandoned": 0,
@@ -102,11 +104,15 @@ def test_spans_and_statistics_match_a_plain_model(report, seed):
     assert len(event["rows"]) == len(rows)
     for row in event["rows"]:
         check_statistics(row["value"], rows[row["tag"], row["across_loss"]])
-    worst = sorted(spans, key=lambda span: (span[0] - span[1], span[0]))[:20]
-    assert [
-        (w["time"], w["value"], w["fields"]["tag"], w["fields"]["across_loss"])
-        for w in event["worst"]
-    ] == [(span[0], span[1] - span[0], span[2], span in doubtful) for span in worst]
+    doubtful |= {span for span in begins if any(span[0] <= b for _, b in gaps)}
+    for flags, wanted in ((), spans + begins), (("--open",), begins):
+        worst = sorted(wanted, key=lambda span: (span[0] - span[1], span[0]))[:300]
+        event = event_of(report, *SPAN, *flags, "--worst", 300)
+        assert [
+            (w["time"], w["value"], w["fields"]["tag"], w["fields"]["across_loss"], w["open"])
+            for w in event["worst"]
+        ] == [(s[0], s[1] - s[0], s[2], s in doubtful, s in begins) for s in worst]
+    check_statistics(event["value"], [end - begin for begin, end, _ in begins])
 
 
 @pytest.mark.parametrize("field, bits, lowest", [("status", 31, -1), ("bytes", 64, 0)])
@@ -268,7 +274,7 @@ def test_the_gate_compares_the_time_of_spans(report):
 
 
 @pytest.mark.parallel
-def test_the_reading_thread_changes_nothing(report):
+def test_the_number_of_threads_changes_nothing(report):
     data = Requests()
     for i in range(3000):
         data.request(SECOND + 100 * i, 1 + i % 977, i % 50, disk="x" * 4000)

@@ -15,7 +15,7 @@ int dump_file(const char *path, const struct names_options *names,
 	struct stream *stream = NULL;
 	int ret;
 
-	if (!selection_init(&selection, &options->filter, options->span, err))
+	if (!selection_init(&selection, &options->filter, &options->spans, err))
 		stream = selection_open(&selection, path, names, warnings, err);
 	ret = stream ? dump_stream(stream, &selection, options, out, &totals, warnings, err) :
 		       -err->code;

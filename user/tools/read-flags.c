@@ -70,7 +70,7 @@ static const struct flag file_flags[] = {
 	{ 'd', "dsos", "LIST", "only samples in these objects", FILTER(dsos) },
 	{ 'S', "symbols", "LIST", "only samples in these functions", FILTER(symbols) },
 	{ 0, "span", "BEGIN,END[,KEY]", "in --format trace, draw each pair as a slice",
-	  FLAG_TEXT(REQUEST, dump.span) },
+	  FLAG_WORDS(REQUEST, dump.spans.specs) },
 	{ 0, "value", "FIELD", "in --format trace, draw a field as a counter",
 	  FLAG_TEXT(REQUEST, dump.value) },
 	{ 0, "header", NULL, "begin with what the recording says of itself",
@@ -135,7 +135,8 @@ static int check_source(const struct request *request, char **argv, struct error
 		return error_set(
 			err, EUSAGE,
 			"-i reads a recording, so it takes no command and none of the flags for live rings");
-	if (!request->input && (filter_options_given(&dump->filter) || dump->span || dump->header))
+	if (!request->input &&
+	    (filter_options_given(&dump->filter) || dump->spans.specs.len || dump->header))
 		return error_set(
 			err, EUSAGE,
 			"--time, --comms, --dsos, --symbols, --span and --header need a recording: give -i");
@@ -154,7 +155,7 @@ static int choose_printer(struct request *request, struct error *err)
 		return error_set(err, EUSAGE, "-F chooses the columns of --format script alone");
 	if (request->top && dump->printer != &text_printer)
 		return error_set(err, EUSAGE, "--top draws a table, so it takes no --format");
-	if ((dump->span || dump->value) && dump->printer != &trace_printer)
+	if ((dump->spans.specs.len || dump->value) && dump->printer != &trace_printer)
 		return error_set(
 			err, EUSAGE,
 			"--span and --value are for --format trace; profring-report gives their tables");

@@ -149,6 +149,7 @@ int main(int argc, char **argv)
 	warn_now(&warnings);
 	ret = ret < 0 ? max(cli_fail(&err), request.failure) : 0;
 	warnings_free(&warnings);
+	words_free(&request.dump.spans.specs);
 	live_options_free(&request.live);
 	return ret;
 }

@@ -249,7 +249,8 @@ static const struct flag table[] = {
 
 	{ FLAG_HEADING("Latency and values") },
 	{ 0, "span", "BEGIN,END[,KEY]", "pair two events by a field (default: by tid), and report "
-	  "the spans and their duration", AT(TEXT, span) },
+	  "the spans and their duration; or block, syscall, irq or wakeup; repeatable", AT(WORDS, spans.specs) },
+	{ 0, "open", NULL, "report the spans that never ended, and their age", AT(SWITCH, spans.open) },
 	{ 0, "value", "FIELD", "weigh samples by a field, and show its sum and percentiles",
 	  AT(TEXT, query.value) },
 	{ 0, "worst", "N", "list the N highest values, or the N longest waits",
@@ -388,7 +389,10 @@ static int check_views(const struct flags *flags, struct error *err)
 	if (layout->hierarchy && (layout->group || flags->query.children == CHOICE_YES))
 		return error_set(err, EUSAGE, "--hierarchy cannot go with --%s; give one",
 				 layout->group ? "group" : "children");
-	if (flags->query.value && !flags->span && (flags->summary || flags->tasks || flags->raw))
+	if (flags->spans.open && !flags->spans.specs.len)
+		return error_set(err, EUSAGE, "--open needs --span");
+	if (flags->query.value && !flags->spans.specs.len &&
+	    (flags->summary || flags->tasks || flags->raw))
 		return error_set(err, EUSAGE,
 				 "--value has no use with --tasks, -D, --stats or --header-only");
 	if (flags->query.worst && (views || flags->format > FORMAT_CSV))
@@ -403,7 +407,7 @@ static int check_formats(const struct flags *flags, struct error *err)
 				 flags->raw ? "-D" : "--format trace");
 	if (flags->format == FORMAT_TRACE && (flags->query.parent || flags->query.hide_unresolved))
 		return error_set(err, EUSAGE, "--format trace takes every filter but -p and -U");
-	if (flags->raw && (flags->span || filter_options_given(&flags->query.filter)))
+	if (flags->raw && (flags->spans.specs.len || filter_options_given(&flags->query.filter)))
 		return error_set(err, EUSAGE,
 				 "-D shows every record: filter with profring-read -i");
 	if (flags->format == FORMAT_PPROF && output_is_terminal(flags))
@@ -426,8 +430,8 @@ static void complete_flags(struct flags *flags)
 		flags->sort = output_fields_sort(fields, query->sort);
 		query->sort = flags->sort;
 	}
-	if (flags->span) {
-		query->feed = span_feed_new(flags->span, flags->profile.jobs != 1);
+	if (flags->spans.specs.len) {
+		query->feed = span_feed_new(&flags->spans);
 		if (flags->format != FORMAT_TRACE)
 			query->value = query->value ?: "duration";
 	}
@@ -456,6 +460,7 @@ int flags_parse(struct flags *flags, int argc, char **argv, struct error *err)
 void flags_free(struct flags *flags)
 {
 	span_feed_free(flags->query.feed);
+	words_free(&flags->spans.specs);
 	words_free(&flags->profile.inputs);
 	words_free(&flags->baselines);
 	vec_free(&flags->view.table.widths);

@@ -267,7 +267,7 @@ static int run_dump(const struct flags *flags, struct error *err)
 	struct dump_options options = {
 		.printer = &trace_printer,
 		.filter = flags->query.filter,
-		.span = flags->span,
+		.spans = flags->spans,
 		.value = flags->query.value,
 		.max_stack = flags->query.max_stack,
 		.no_inlines = flags->query.inlines == CHOICE_NO,

@@ -28,7 +28,7 @@ struct flags {
 	enum format format;
 	/* NULL for standard output. */
 	const char *output;
-	const char *span;
+	struct span_options spans;
 	/* Each --diff; and the gates' limits, or less than 0. */
 	struct words baselines;
 	double fail_above, fail_slower;

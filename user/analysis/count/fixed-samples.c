@@ -156,7 +156,7 @@ int count_fixed_samples(struct worker *worker)
 	const struct record *record;
 	struct sample sample = {};
 
-	while ((record = record_at(&worker->input.batch, at))) {
+	while ((record = batch_record(&worker->input.batch, at))) {
 		at += record->size;
 		if (record->type != PERF_RECORD_SAMPLE)
 			continue;

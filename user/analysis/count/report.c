@@ -134,11 +134,14 @@ static struct histogram *add_job_event(struct report_ctx *ctx, const struct keye
 	return filter->dropped ? NULL : &ctx->report.histograms.items[event.histogram];
 }
 
-/* A feed's one event suffers from the loss and the throttling of all the input's events. */
+/* The first of a feed's events suffers from the loss and the throttling of all the input's events. */
 static struct histogram *histogram_of(struct report_ctx *ctx, u32 event)
 {
-	u32 index = ctx->job.events.items[ctx->report.query.feed ? 0 : event].histogram;
+	u32 index = ctx->report.query.feed ? NO_INDEX : ctx->job.events.items[event].histogram;
 
+	for (size_t i = 0; ctx->report.query.feed && index == NO_INDEX && i < ctx->job.events.len;
+	     i++)
+		index = ctx->job.events.items[i].histogram;
 	return index == NO_INDEX ? NULL : &ctx->report.histograms.items[index];
 }
 
@@ -185,36 +188,64 @@ static int count_recorded(struct report_ctx *ctx, const struct scan *scan, struc
 	return count_input(&ctx->job, &ctx->merge, err);
 }
 
-/* The first input that the feed has an event for settles the plan. */
-static int count_open_feed(struct report_ctx *ctx, struct keyed_event *keyed, struct error *err)
+/* The first input settles the plan. */
+static int bind_fed(struct report_ctx *ctx, const struct fed_events *fed, struct error *err)
 {
 	struct filter *filter = &ctx->plan.filter;
-	int ret = filter_bind_event(filter, keyed->event, keyed->format, err);
+	struct keyed_events counted = {};
+	int ret = 0;
 
+	vec_for_each(each, fed) {
+		ret = ret   ?:
+			      filter_bind_event(filter, each->event,
+						each->use == FED_UNUSED ? NULL : each->format, err);
+		if (!ret && each->use == FED_COUNTED)
+			vec_push(&counted, { each->event, each->format });
+	}
 	if (!ret && !ctx->merge.results.len)
-		ret = filter_check_events(filter, err) ?:
-			      settle(ctx, &(struct keyed_events){ keyed, 1, 1 }, false, err);
-	if (ret)
-		return ret;
-	add_job_event(ctx, keyed);
-	add_losses(ctx, ctx->job.scan);
-	return count_feed(&ctx->job, &ctx->merge, err);
+		ret = filter_check_events(filter, err) ?: settle(ctx, &counted, false, err);
+	for (size_t i = 0; !ret && i < fed->len; i++) {
+		const struct fed_event *each = &fed->items[i];
+
+		filter->by_event.items[i].dropped |= each->use == FED_UNUSED;
+		add_job_event(ctx, &(struct keyed_event){ each->event, each->format });
+		vec_last(&ctx->job.events)->ranked_only = each->use == FED_RANKED;
+	}
+	vec_free(&counted);
+	return ret;
+}
+
+/* The layouts of one --span follow one another, and share a histogram. */
+static void add_span_counts(struct report_ctx *ctx, const struct sample_feed *feed)
+{
+	u32 last = NO_INDEX;
+
+	vec_for_each(event, &ctx->job.events) {
+		if (event->histogram == NO_INDEX || event->histogram == last)
+			continue;
+		last = event->histogram;
+		feed->add_span_counts(feed, event - ctx->job.events.items,
+				      &ctx->report.histograms.items[last].spans);
+	}
 }
 
 static int count_fed(struct report_ctx *ctx, const struct scan *scan, struct error *err)
 {
 	struct sample_feed *feed = ctx->report.query.feed;
-	struct feed_input from = { scan->input, scan->formats, scan->losses.settled.items,
-				   scan->losses.settled.len };
-	struct keyed_event keyed = {};
-	int ret = input_rewind(scan->input, err) ?:
-			  feed->open(feed, &from, &keyed.event, &keyed.format, err);
+	struct feed_input from = scan_feed_input(scan);
+	struct fed_events events = {};
+	int ret = feed->open(feed, &from, &events, err);
 
 	if (ret)
 		return ret;
-	if (keyed.event)
-		ret = count_open_feed(ctx, &keyed, err);
-	feed->close(feed);
+	ret = bind_fed(ctx, &events, err);
+	if (!ret) {
+		add_losses(ctx, scan);
+		ret = count_feed(&ctx->job, &ctx->merge, err);
+	}
+	if (!ret && feed->add_span_counts)
+		add_span_counts(ctx, feed);
+	vec_free(&events);
 	return ret;
 }
 

@@ -168,6 +168,8 @@ static inline void count_part(struct hist_iter *iter, u64 time)
 		     time < thread->view.since || time >= thread->view.until))
 		thread = worker_find_thread(worker, sample, time);
 	iter->thread = thread;
+	if (plan->keeps_values && unlikely(iter_event(iter)->ranked_only))
+		return values_rank(iter);
 	if (plan->reweighs)
 		iter_weigh(iter);
 	if (unlikely(thread->hidden) && plan->skips_hidden) {
@@ -236,7 +238,7 @@ int count_samples(struct worker *worker)
 	const struct record *record;
 	struct sample sample = {};
 
-	for (const char *at = batch->records.items; (record = record_at(batch, at));
+	for (const char *at = batch->records.items; (record = batch_record(batch, at));
 	     at += record->size) {
 		if (record->type == PERF_RECORD_SAMPLE && count_record(worker, record, &sample))
 			return -worker->error.code;
@@ -247,10 +249,10 @@ int count_samples(struct worker *worker)
 int count_fed_samples(struct worker *worker)
 {
 	struct sample_feed *feed = worker->plan->query->feed;
-	struct sample sample;
+	const struct sample *sample;
 	int ret;
 
 	while ((ret = feed->next(feed, &sample, &worker->error)) > 0)
-		count_sample(worker, &sample, sample.time);
+		count_sample(worker, sample, sample->time);
 	return ret;
 }

@@ -16,17 +16,6 @@ int count_fixed_samples(struct worker *worker);
 /* Decodes and counts one record of the batch, over the last @sample. */
 int count_record(struct worker *worker, const struct record *record, struct sample *sample);
 
-/* NULL at the end of the batch, or where the batch no longer is what the scan read. */
-static inline const struct record *record_at(const struct batch *batch, const char *at)
-{
-	const struct record *record = (const struct record *)at;
-	size_t left = batch->records.items + batch->records.len - at;
-
-	return left >= sizeof(*record) && record->size >= sizeof(*record) && record->size <= left ?
-		       record :
-		       NULL;
-}
-
 /* Adds a sample at the address of @entry, with no symbol or under GATHER_ADDRESSES, to its frame. */
 static inline void count_in_frame(struct worker *worker, const struct addr_cache_entry *entry,
 				  struct count count)

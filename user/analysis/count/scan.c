@@ -127,6 +127,30 @@ int scan_run(struct scan *scan, struct error *err)
 	return 0;
 }
 
+struct feed_input scan_feed_input(const struct scan *scan)
+{
+	const struct scan *next = scan < vec_last(&scan->profile->scans) ? scan + 1 : NULL;
+	u64 last = scan->samples.last_time, next_time = next ? next->samples.first_time : 0;
+
+	if (next && !recording_continues(scan->recording, next->recording,
+					 max(last, next_time) - min(last, next_time)))
+		next = NULL;
+	return (struct feed_input){
+		.input = scan->input,
+		.path = scan->path,
+		.recording = scan->recording,
+		.formats = scan->formats,
+		/* The last piece may have no samples of its own. */
+		.last_time = last || scan == scan->profile->scans.items ?
+				     last :
+				     scan_feed_input(scan - 1).last_time,
+		.first = scan == scan->profile->scans.items,
+		.has_loss = scan->losses.settled.len,
+		.next_piece = next ? next->recording : NULL,
+		.next_time = next_time,
+	};
+}
+
 void scan_free(struct scan *scan)
 {
 	spaces_free(scan->spaces);

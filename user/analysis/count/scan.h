@@ -4,6 +4,7 @@
 #define PROFRING_ANALYSIS_COUNT_SCAN_H
 
 #include "analysis/count/profile.h"
+#include "analysis/model/feed.h"
 #include "analysis/count/throttle.h"
 #include "decode/trace/fields.h"
 #include "decode/perf/processes.h"
@@ -53,6 +54,9 @@ void kernel_loader_join(void *loader);
 /* Opens @scan->path and reads it through. Call scan_free() in any case. */
 int scan_run(struct scan *scan, struct error *err);
 void scan_free(struct scan *scan);
+
+/* What a feed is told of @scan's input. */
+struct feed_input scan_feed_input(const struct scan *scan);
 
 /* Inputs after this many are opened again for each question, to spare descriptors. */
 #define MAX_OPEN_INPUTS 64

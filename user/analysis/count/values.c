@@ -134,6 +134,20 @@ void values_add(struct hist_iter *iter)
 		offer(iter, &counts->first, value, false);
 }
 
+void values_rank(struct hist_iter *iter)
+{
+	struct worker *worker = iter->worker;
+	const struct plan *plan = worker->plan;
+
+	if (!plan->query->worst || strcmp(plan->value.name, "duration") != 0 ||
+	    iter->thread->hidden || filter_has_site_tests(&plan->filter))
+		return;
+	if (plan->reads_chains)
+		iter_find_chain(iter);
+	offer(iter, &worker->by_histogram.items[iter_event(iter)->histogram].worst,
+	      iter->sample->period, true);
+}
+
 static void move_samples(const struct plan *plan, struct sample_list *to, struct sample_list *from,
 			 bool by_value)
 {

@@ -8,6 +8,9 @@
 /* Takes the value of a sample whose row is known and not hidden. */
 void values_add(struct hist_iter *iter);
 
+/* Offers a span that never ended to --worst, and counts it nowhere. */
+void values_rank(struct hist_iter *iter);
+
 /* Moves a worker's kept samples to @histogram, which keeps as many as the query asks for. */
 void values_merge(const struct plan *plan, struct histogram *histogram,
 		  struct event_counts *counts);

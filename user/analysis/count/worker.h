@@ -10,6 +10,8 @@
 
 /* How one event of the input is counted. */
 struct job_event {
+	/* See FED_RANKED. */
+	bool ranked_only;
 	/* NO_INDEX if a filter drops the event. */
 	u32 histogram;
 	bool wait, weighs_value;

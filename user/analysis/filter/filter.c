@@ -169,7 +169,8 @@ int filter_bind(struct filter *filter, const struct recording *recording,
 int filter_bind_event(struct filter *filter, const struct event *event,
 		      const struct event_format *format, struct error *err)
 {
-	unbind(filter);
+	if (!event->index)
+		unbind(filter);
 	return add_event(filter, event, format, err);
 }
 

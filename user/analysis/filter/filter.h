@@ -46,7 +46,7 @@ void filter_free(struct filter *filter);
 int filter_bind(struct filter *filter, const struct recording *recording,
 		const struct formats *formats, struct error *err);
 
-/* The same for one event, which is the only one from now on. @format may be NULL. */
+/* The same for made-up events, one by one in the order of their indexes. @format may be NULL. */
 int filter_bind_event(struct filter *filter, const struct event *event,
 		      const struct event_format *format, struct error *err);
 

@@ -6,6 +6,7 @@
 #ifndef PROFRING_ANALYSIS_MODEL_REPORT_H
 #define PROFRING_ANALYSIS_MODEL_REPORT_H
 
+#include "analysis/model/spans.h"
 #include "analysis/model/timeline.h"
 #include "base/parse.h"
 #include "decode/perf/loss.h"
@@ -267,6 +268,8 @@ struct histogram {
 	/* The stacks that were followed, and those among them that were truncated, by cause. */
 	struct count stacks, cuts[NR_CUTS];
 	u64 lost;
+	/* Only if the samples are spans. */
+	struct span_counts spans;
 	/* How often the kernel throttled the event, and for how many nanoseconds in all. */
 	u64 throttles, throttled_time;
 	/* Of query.value over @shown, or NULL; and whether the values are signed. */

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A hash table of stacks of open spans, which are also listed by age. */
 #include "analysis/span/open-spans.h"
+
+#include "base/alloc.h"
+#include "base/table.h"
 
 #define FIRST_CHAINS 256
 /* An open span's share of the chains, and malloc's header. */
@@ -33,25 +37,64 @@ static __noinline void grow(struct open_spans *open)
 	}
 }
 
-static void unlist(struct open_spans *open, const struct open_span *span)
+static void stack(struct open_spans *open, struct open_span *span, u64 key)
 {
+	struct open_span **link = find_link(open, key);
+
+	span->key = key;
+	span->inner = NULL;
+	span->outer = *link;
+	span->next = span->outer ? span->outer->next : NULL;
+	if (span->outer)
+		span->outer->inner = span;
+	*link = span;
+}
+
+static void unstack(struct open_spans *open, const struct open_span *span)
+{
+	if (span->inner)
+		span->inner->outer = span->outer;
+	else
+		*find_link(open, span->key) = span->outer ?: span->next;
+	if (span->outer) {
+		span->outer->next = span->next;
+		span->outer->inner = span->inner;
+	}
+}
+
+struct open_span *open_spans_top(const struct open_spans *open, u64 key)
+{
+	return open->count ? *find_link(open, key) : NULL;
+}
+
+void open_spans_move(struct open_spans *open, struct open_span *span, u64 key)
+{
+	unstack(open, span);
+	stack(open, span, key);
+}
+
+void open_spans_remove(struct open_spans *open, struct open_span *span)
+{
+	unstack(open, span);
 	*(span->older ? &span->older->newer : &open->oldest) = span->newer;
 	*(span->newer ? &span->newer->older : &open->newest) = span->older;
 	open->count--;
 	open->bytes -= span_size(&span->record) + OVERHEAD;
+	span->next = open->removed;
+	open->removed = span;
 }
 
-static void retire(struct open_spans *open, struct open_span *span)
+void open_spans_release(struct open_spans *open)
 {
-	struct open_span *before = open->ended;
-
-	open->ended = span;
-	if (before && open->nr_spare < MOST_SPARE) {
-		before->next = open->spare;
-		open->spare = before;
+	for (struct open_span *span; (span = open->removed);) {
+		open->removed = span->next;
+		if (open->nr_spare == MOST_SPARE) {
+			free(span);
+			continue;
+		}
+		span->next = open->spare;
+		open->spare = span;
 		open->nr_spare++;
-	} else {
-		free(before);
 	}
 }
 
@@ -69,68 +112,30 @@ static struct open_span *allocate(struct open_spans *open, const struct record *
 	return xmalloc(span_size(record));
 }
 
-const struct open_span *open_spans_pop(struct open_spans *open, u64 key)
+struct open_span *open_spans_push(struct open_spans *open, u64 key, u64 time,
+				  const struct record *record)
 {
-	struct open_span **link, *span;
-
-	if (!open->count)
-		return NULL;
-	link = find_link(open, key);
-	span = *link;
-	if (!span)
-		return NULL;
-	*link = span->outer ?: span->next;
-	if (span->outer) {
-		span->outer->next = span->next;
-		span->outer->inner = NULL;
-	}
-	unlist(open, span);
-	retire(open, span);
-	return span;
-}
-
-/* The oldest span has none older, and is the bottom of its stack. */
-static void abandon_oldest(struct open_spans *open)
-{
-	struct open_span *span = open->oldest;
-
-	if (span->inner)
-		span->inner->outer = NULL;
-	else
-		*find_link(open, span->key) = span->next;
-	span->older = NULL;
-	unlist(open, span);
-	free(span);
-	open->abandoned++;
-}
-
-void open_spans_push(struct open_spans *open, u64 key, u64 time, const struct record *record)
-{
-	struct open_span *span = allocate(open, record), **link;
+	struct open_span *span = allocate(open, record);
 
 	open->bytes += span_size(record) + OVERHEAD;
-	while (unlikely(open->bytes > (size_t)OPEN_SPANS_MIB << 20))
-		abandon_oldest(open);
+	for (; unlikely(open->bytes > (size_t)OPEN_SPANS_MIB << 20); open->abandoned++)
+		open_spans_remove(open, open->oldest);
 	if (unlikely(++open->count > open->nr_chains))
 		grow(open);
-	link = find_link(open, key);
-	span->key = key;
+	stack(open, span, key);
 	span->time = time;
-	span->next = span->inner = span->newer = NULL;
-	span->outer = *link;
+	span->note = 0;
+	span->newer = NULL;
 	span->older = open->newest;
 	memcpy(&span->record, record, record->size);
-	if (span->outer) {
-		span->next = span->outer->next;
-		span->outer->inner = span;
-	}
-	*link = span;
 	*(open->newest ? &open->newest->newer : &open->oldest) = span;
 	open->newest = span;
+	return span;
 }
 
 void open_spans_free(struct open_spans *open)
 {
+	open_spans_release(open);
 	for (struct open_span *span = open->oldest, *newer; span; span = newer) {
 		newer = span->newer;
 		free(span);
@@ -139,7 +144,6 @@ void open_spans_free(struct open_spans *open)
 		next = span->next;
 		free(span);
 	}
-	free(open->ended);
 	free(open->chains);
 	*open = (struct open_spans){};
 }

@@ -3,10 +3,13 @@
 #ifndef PROFRING_ANALYSIS_SPAN_OPEN_SPANS_H
 #define PROFRING_ANALYSIS_SPAN_OPEN_SPANS_H
 
-#include "analysis/span/pairer.h"
+#include "analysis/model/spans.h"
+#include "decode/perf/format.h"
 
 struct open_span {
 	u64 key, time;
+	/* For the kind of pair to use as it likes; 0 at first. */
+	u64 note;
 	/* In the hash chain, which holds only the top of each stack. */
 	struct open_span *next;
 	/* In the key's stack. */
@@ -22,16 +25,24 @@ struct open_spans {
 	size_t nr_chains, count, bytes;
 	struct open_span *oldest, *newest;
 	u64 abandoned;
-	/* Ended spans, linked by @next, whose memory the next begins of their size can have. */
-	struct open_span *spare, *ended;
+	/* Both lists are linked by @next. A spare span's memory goes to a begin of its size. */
+	struct open_span *removed, *spare;
 	size_t nr_spare;
 };
 
 /* Copies @record. */
-void open_spans_push(struct open_spans *open, u64 key, u64 time, const struct record *record);
+struct open_span *open_spans_push(struct open_spans *open, u64 key, u64 time,
+				  const struct record *record);
 
-/* Takes the latest begin of @key, good until the next is taken; or returns NULL. */
-const struct open_span *open_spans_pop(struct open_spans *open, u64 key);
+/* The latest begin of @key, or NULL. */
+struct open_span *open_spans_top(const struct open_spans *open, u64 key);
+
+/* Puts @span on top of the stack of another @key. */
+void open_spans_move(struct open_spans *open, struct open_span *span, u64 key);
+
+/* @span can still be read until open_spans_release(). */
+void open_spans_remove(struct open_spans *open, struct open_span *span);
+void open_spans_release(struct open_spans *open);
 
 void open_spans_free(struct open_spans *open);
 

@@ -1,70 +1,155 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Pairs records into spans, as "--span BEGIN,END[,KEY]..." asks. An END closes the latest open
- * BEGIN of the same key. A KEY is a field of both events, BEGIN_FIELD=END_FIELD, or tid (the
- * default), pid or cpu. With one event for both, a span runs from each record to the next.
+ * Pairs the records of one --span. By default an END closes the latest open BEGIN of the same key.
+ * A kind of pair, which kinds.c lists, knows more of its events, and changes that rule.
  */
 #ifndef PROFRING_ANALYSIS_SPAN_PAIRER_H
 #define PROFRING_ANALYSIS_SPAN_PAIRER_H
 
-#include "decode/trace/fields.h"
-#include "decode/input/batch.h"
+#include "analysis/span/open-spans.h"
+#include "analysis/span/payload.h"
 
-/* Past this much memory in open begins, the oldest is given up. */
-#define OPEN_SPANS_MIB 128
+#define MAX_SPAN_KEYS 8
+#define MAX_KIND_FIELDS 4
 
-struct span_counts {
-	u64 spans;
-	/* Spans that overlap a gap of lost records, and so may join the wrong two. */
-	u64 across_loss;
-	/* Records with no partner. @unended includes those still open, and @abandoned. */
-	u64 unended, unbegun;
-	/* Begins that were given up at the limit of memory. */
-	u64 abandoned;
-	/* Records that are too short for their fields. */
-	u64 malformed;
+struct span_key {
+	enum {
+		KEY_OF_TID,
+		KEY_OF_PID,
+		KEY_OF_CPU,
+		KEY_OF_FIELD
+	} source;
+	const struct field *field;
 };
 
-struct span_pair {
-	/* A copy of the BEGIN's record, good until the next call; sample_parse() decodes it. */
-	const struct record *begin;
-	u64 begin_time;
-	bool across_loss;
-};
-
-/* One of the two events. */
-struct span_side {
-	/* The first event of its name. */
-	const struct event *event;
-	/* NULL if it has no fields. */
-	const struct event_format *format;
-	/* The end of the last field that has a fixed place in the payload. */
-	u32 fixed_size;
+/* What a pairer knows of one of the recording's events. Each reload of an event has its own. */
+struct paired_event {
+	struct span_side side;
+	/* Whether the event is the BEGIN, and whether it is the END. An event may be both or neither. */
+	bool is[SPAN_SIDES];
+	struct span_key keys[SPAN_SIDES][MAX_SPAN_KEYS];
+	/* A BEGIN pairs only with an END of its own group, such as that of one function. */
+	u32 group;
+	/* Equal for the events that give a span the same fields. */
+	u64 shape;
+	/* For the kind to use as it likes. */
+	u32 role;
+	const struct field *fields[MAX_KIND_FIELDS];
 };
 
 struct pairer;
 
-/* Fails if @spec is malformed, or names what @recording lacks. @formats outlives the pairer. */
-struct pairer *pairer_new(const char *spec, const struct recording *recording,
-			  const struct formats *formats, struct error *err);
-void pairer_free(struct pairer *pairer);
+struct pair_kind {
+	/* As in "--span block". */
+	const char *name;
+	/* For that name: chooses the events, with pairer_spell() or pairer_add_side(). */
+	int (*choose)(struct pairer *pairer, struct error *err);
+	/* Whether the chosen events are of this kind. If so, gives all events their roles. */
+	bool (*adopt)(struct pairer *pairer);
+	/* Takes a sample of any event that has a paired_event. */
+	void (*take)(struct pairer *pairer, const struct paired_event *event,
+		     const struct record *record, const struct sample *sample);
+	/* Whether a begin that is left at the end is a span that never ended. NULL if all are. */
+	bool (*is_open)(struct pairer *pairer, const struct open_span *begin);
+	/* Changes a span, ended or open, before it is given out. May be NULL. */
+	void (*complete)(struct pairer *pairer, const struct open_span *begin, struct span *span);
+	/* Of pairer.state, which starts zeroed; and what frees its contents, or NULL. */
+	size_t state_size;
+	void (*free_state)(void *state);
+};
 
-/* The BEGIN, then the END. */
-const struct span_side *pairer_sides(const struct pairer *pairer);
+/* Ends with NULL. */
+extern const struct pair_kind *const pair_kinds[];
+extern const struct pair_kind block_pairs, wakeup_pairs;
 
-/* Whether @event is the BEGIN or the END. */
-bool pairer_takes(const struct pairer *pairer, const struct event *event);
+/* Spans that have been made and not yet taken. The items past @len keep their payloads' memory. */
+struct made_spans {
+	struct span *items;
+	size_t len, room;
+};
 
-/* Whether the END's @field is a key, and so equals a field of the BEGIN. */
-bool pairer_is_end_key(const struct pairer *pairer, const struct field *field);
+struct layout_slot {
+	/* The shapes of the BEGIN and the END; the END's is 0 for a span that is open. */
+	u64 key[SPAN_SIDES];
+	struct span_layout *layout;
+};
 
-/* Takes the samples in time order. True if @sample ends a span, which is then in @pair. */
-bool pairer_add(struct pairer *pairer, const struct record *record, const struct sample *sample,
-		struct span_pair *pair);
+struct time_interval {
+	u64 from, to;
+};
 
-/* Reads @input for its loss, which flags the spans that overlap it, and rewinds it. */
-int pairer_read_losses(struct pairer *pairer, struct input *input, struct error *err);
+struct pairer {
+	/* As typed after --span; and its place among the --span flags. */
+	const char *spec;
+	u32 index;
+	const struct pair_kind *kind;
+	void *state;
+	/* The kind was asked for by its name, rather than spelled out. */
+	bool by_name;
 
-struct span_counts pairer_counts(const struct pairer *pairer);
+	/* Of the recording that was bound last. @events is by index, with NULL for those not taken. */
+	const struct recording *recording;
+	const struct formats *formats;
+	VEC(struct paired_event *) events;
+	/* The first event of each side. */
+	struct paired_event *first[SPAN_SIDES];
+	u32 nr_keys;
+	TABLE(struct layout_slot) layouts;
+	const struct layout_slot *recent_layout;
+
+	struct open_spans open;
+	struct made_spans *made;
+	struct span_counts counts;
+	/* The windows of loss that have not opened yet, the latest first; and the end of the others. */
+	VEC(struct time_interval) losses;
+	u64 losses_end;
+};
+
+/* Chooses the events and keys of "BEGIN,END[,KEY]...". */
+int pairer_spell(struct pairer *pairer, const char *spelled, struct error *err);
+
+/* Makes @event one that the pairer takes, if it is not yet. */
+struct paired_event *pairer_add_event(struct pairer *pairer, const struct event *event);
+struct paired_event *pairer_add_side(struct pairer *pairer, const struct event *event, int side);
+
+/* Gives the sides that have been added one more key: a field, BEGIN_FIELD=END_FIELD, tid, pid or cpu. */
+int pairer_add_key(struct pairer *pairer, const char *key, struct error *err);
+
+/* The recording's event of this whole name, or NULL. */
+const struct event *pairer_find_event(const struct pairer *pairer, const char *name);
+
+/* Puts the numeric fields of these names in @event->fields. False if one is missing. */
+bool paired_event_find_fields(struct paired_event *event, const char *const *names, size_t count);
+
+/* The value of @event->fields[@i]. The pairer has checked that the sample holds it. */
+static inline u64 paired_field(const struct paired_event *event, size_t i,
+			       const struct sample *sample)
+{
+	return field_integer(event->fields[i], sample->raw + event->fields[i]->offset);
+}
+
+/* The key of @sample as @side. False, and counted as malformed, if the sample lacks it. */
+bool pairer_key(struct pairer *pairer, const struct paired_event *event, int side,
+		const struct sample *sample, u64 *key);
+
+/* Closes @begin, and makes a span of it and @end. With no @event it is open, and @end is only a time. */
+void pairer_end(struct pairer *pairer, struct open_span *begin, const struct paired_event *event,
+		const struct sample *end);
+
+/* Forgets @begin, and counts that in *@count, which is one of pairer.counts. */
+static inline void pairer_drop(struct pairer *pairer, struct open_span *begin, u64 *count)
+{
+	open_spans_remove(&pairer->open, begin);
+	++*count;
+}
+
+/* The default rule, as a pair_kind.take. */
+void pairer_take(struct pairer *pairer, const struct paired_event *event,
+		 const struct record *record, const struct sample *sample);
+
+/* For spans.c: settles the events of @recording. The open spans stay. */
+int pairer_bind(struct pairer *pairer, const struct recording *recording,
+		const struct formats *formats, struct error *err);
+void pairer_unbind(struct pairer *pairer);
 
 #endif

@@ -1,199 +1,168 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Puts an input's samples in time order, ahead of their pairing. The first reading has noted the
+ * earliest time in each part of the input, so a sample waits only as long as an earlier one can
+ * still come. A batch that is in order already is handed on as it was read.
+ */
 #include "analysis/span/reader.h"
 
-#include "analysis/span/peek.h"
-#include "base/thread.h"
 #include "decode/perf/order.h"
 
-#define QUEUE_MEMORY (64 << 20)
-#define BATCH_BYTES (128 << 10)
-/* A round's records come all at once, after its reading; this many batches even that out. */
-#define NR_BATCHES 64
+#define ORDER_MEMORY (64 << 20)
+#define ORDERED_BYTES (16 << 10)
 #define LOOK_AHEAD 1024
 
-struct record_batch {
-	struct buffer records;
-	/* 1 if more batches follow, 0 for the last, or a negative errno after these records. */
-	int result;
-};
+static u64 time_at(const struct record *record, size_t offset)
+{
+	return record->size < offset + sizeof(u64) ?
+		       0 :
+		       *(const unaligned_u64 *)((const u8 *)record + offset);
+}
 
-struct span_reader {
-	/* The filling side's. @wanted is by event. */
-	struct peeker peeker;
-	struct input *input;
-	bool *wanted;
-	struct order *order;
-	bool read_all;
-	struct error error;
+/* The samples up to this time are in order. Those after the next piece's start wait for that piece. */
+static u64 settled_time(const struct span_reader *reader)
+{
+	return min(reader->read_all ? U64_MAX : reader->batch.settled,
+		   reader->next_piece ? reader->from.next_time : U64_MAX);
+}
 
-	/* Batch N is batches[N % NR_BATCHES]. Those from @taken until @filled are the taker's. */
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	struct record_batch batches[NR_BATCHES];
-	u64 filled, taken;
-	bool stopping;
+/* Whether the batch is whole records, in time order, and before all that is still to be read. */
+static bool is_ordered(const struct span_reader *reader)
+{
+	const struct batch *batch = &reader->batch;
+	const char *at = batch->records.items;
+	const struct record *record;
+	u64 last = 0;
 
-	/* The taking side's. */
-	const struct record_batch *batch;
-	bool threaded;
-	pthread_t thread;
-};
+	for (; (record = batch_record(batch, at)); at += record->size) {
+		u64 time = record->type == PERF_RECORD_SAMPLE ?
+				   time_at(record, reader->time_offset) :
+				   last;
+
+		if (time < last)
+			return false;
+		last = time;
+	}
+	return at == batch->records.items + batch->records.len && last <= settled_time(reader);
+}
+
+static int queue_batch(struct span_reader *reader, struct error *err)
+{
+	const struct batch *batch = &reader->batch;
+	const struct record *record;
+
+	for (const char *at = batch->records.items; (record = batch_record(batch, at));
+	     at += record->size) {
+		const struct event *event =
+			record->type == PERF_RECORD_SAMPLE ?
+				sample_find_event(reader->from.recording, record) :
+				NULL;
+		size_t offset = event ? reader->time_offsets.items[event->index] : 0;
+
+		if (offset && order_add(reader->order, record, time_at(record, offset), err))
+			return -err->code;
+	}
+	return 0;
+}
+
+static int hand_on(struct span_reader *reader, const struct buffer *records)
+{
+	reader->next = records->items;
+	reader->end = records->items + records->len;
+	return records->len > 0;
+}
+
+static int take_released(struct span_reader *reader, struct error *err)
+{
+	struct buffer *out = &reader->ordered;
+	const struct record *record;
+	int ret = 0;
+	char *to;
+	u64 time;
+
+	out->len = 0;
+	vec_reserve(out, ORDERED_BYTES + UINT16_MAX);
+	for (to = out->items; to < out->items + ORDERED_BYTES;
+	     to = mempcpy(to, record, record->size)) {
+		ret = order_next(reader->order, &record, &time, err);
+		if (ret <= 0)
+			break;
+		/* The queue keeps a CPU's records one after another. */
+		__builtin_prefetch((const char *)record + LOOK_AHEAD);
+		__builtin_prefetch((const char *)record + LOOK_AHEAD + 64);
+	}
+	out->len = to - out->items;
+	return ret < 0 ? ret : hand_on(reader, out);
+}
+
+int span_reader_fill(struct span_reader *reader, struct error *err)
+{
+	int ret;
+
+	while (!(ret = take_released(reader, err)) && !reader->read_all) {
+		ret = input_next_batch(reader->from.input, &reader->batch, err);
+		reader->read_all = !ret;
+		if (ret > 0 && reader->time_offset && order_is_empty(reader->order) &&
+		    is_ordered(reader))
+			return hand_on(reader, &reader->batch.records);
+		if (ret < 0 || (ret && queue_batch(reader, err)))
+			return -err->code;
+		order_release(reader->order, settled_time(reader));
+	}
+	if (!ret && !reader->next_piece)
+		spans_finish(&reader->spans, reader->from.last_time);
+	return ret;
+}
+
+int span_reader_corrupt(const struct span_reader *reader, struct error *err)
+{
+	return error_set(err, EBADMSG, "%s is corrupt: a sample's fields overrun it",
+			 reader->from.path);
+}
+
+static void start_reading(struct span_reader *reader, bool all_events)
+{
+	const struct recording *recording = reader->from.recording;
+
+	reader->read_all = false;
+	reader->next = reader->end = NULL;
+	reader->sample = (struct sample){};
+	reader->time_offset = sample_time_offset(recording);
+	reader->time_offsets.len = 0;
+	vec_for_each(event, &recording->events) {
+		u64 type = (*event)->attr.sample_type;
+		bool wanted = type & PERF_SAMPLE_TIME &&
+			      (all_events || spans_take(&reader->spans, *event));
+
+		vec_push(&reader->time_offsets, wanted ? sample_offset(type, PERF_SAMPLE_TIME) : 0);
+	}
+}
+
+int span_reader_open(struct span_reader *reader, const struct feed_input *from, bool all_events,
+		     struct error *err)
+{
+	bool continues = reader->next_piece == from->recording && !from->first;
+
+	reader->from = *from;
+	reader->next_piece = from->next_piece;
+	if (spans_bind(&reader->spans, from->recording, from->formats, continues, err) ||
+	    input_rewind(from->input, err) ||
+	    (from->has_loss && spans_read_losses(&reader->spans, from->input, err)))
+		return -err->code;
+	if (reader->order && !continues)
+		order_free(reader->order);
+	if (!continues)
+		reader->order = order_new(ORDER_MEMORY);
+	start_reading(reader, all_events);
+	return 0;
+}
 
 void span_reader_free(struct span_reader *reader)
 {
-	if (reader->threaded) {
-		pthread_mutex_lock(&reader->lock);
-		reader->stopping = true;
-		pthread_cond_signal(&reader->changed);
-		pthread_mutex_unlock(&reader->lock);
-		pthread_join(reader->thread, NULL);
-	}
-	for (size_t i = 0; i < NR_BATCHES; i++)
-		vec_free(&reader->batches[i].records);
 	if (reader->order)
 		order_free(reader->order);
-	free(reader->wanted);
-	free(reader);
-}
-
-static __noinline int queue_odd_sample(struct span_reader *reader, const struct record *record,
-				       struct error *err)
-{
-	struct sample sample;
-	int ret = peeker_learn(&reader->peeker, record, &sample);
-
-	if (ret == -EBADMSG)
-		return input_corrupt(reader->input, "a sample's fields overrun it", err);
-	if (ret || !reader->wanted[sample.event->index])
-		return 0;
-	return order_add(reader->order, record, sample.time, err);
-}
-
-static __always_inline int queue_sample(struct span_reader *reader, const struct record *record,
-					struct error *err)
-{
-	const struct peek_slot *slot = peek_slot(&reader->peeker, record);
-
-	if (unlikely(!slot))
-		return queue_odd_sample(reader, record, err);
-	if (!reader->wanted[slot->event->index])
-		return 0;
-	return order_add(reader->order, record, peek_u64(record, slot->time), err);
-}
-
-/* The samples that come next, as far as they lie side by side in the input's buffer. */
-static int queue_run(struct span_reader *reader, struct error *err)
-{
-	const struct record *record;
-	size_t left = input_take_samples(reader->input, &record);
-	int ret = 0;
-
-	for (; left && !ret; record = (const struct record *)((const u8 *)record + record->size)) {
-		ret = queue_sample(reader, record, err);
-		left -= record->size;
-	}
-	return ret;
-}
-
-static int queue_round(struct span_reader *reader, struct error *err)
-{
-	const struct record *record;
-	int ret;
-
-	while ((ret = input_next(reader->input, &record, err)) > 0) {
-		if (record->type == RECORD_FINISHED_ROUND) {
-			order_finish_round(reader->order);
-			return 0;
-		}
-		if (record->type == PERF_RECORD_SAMPLE &&
-		    (queue_sample(reader, record, err) || queue_run(reader, err)))
-			return -err->code;
-	}
-	reader->read_all = true;
-	order_release(reader->order, U64_MAX);
-	return ret;
-}
-
-static void fill(struct span_reader *reader, struct record_batch *batch)
-{
-	const struct record *record;
-	char *to, *full;
-	int ret = 1;
-	u64 time;
-
-	/* Made here, so that it shares no cache line with what the other thread writes. */
-	reader->order = reader->order ?: order_new(QUEUE_MEMORY);
-	batch->records.len = 0;
-	vec_reserve(&batch->records, BATCH_BYTES + UINT16_MAX);
-	to = batch->records.items;
-	for (full = to + BATCH_BYTES; ret > 0 && to < full;) {
-		ret = order_next(reader->order, &record, &time, &reader->error);
-		if (likely(ret > 0)) {
-			/* The queue keeps a CPU's records one after another. */
-			__builtin_prefetch((const char *)record + LOOK_AHEAD);
-			__builtin_prefetch((const char *)record + LOOK_AHEAD + 64);
-			to = mempcpy(to, record, record->size);
-		} else if (!ret && !reader->read_all) {
-			ret = queue_round(reader, &reader->error) ?: 1;
-		}
-	}
-	batch->records.len = to - batch->records.items;
-	batch->result = ret;
-}
-
-static void *fill_ahead(void *context)
-{
-	struct span_reader *reader = context;
-	bool more = true;
-
-	while (more) {
-		struct record_batch *batch = &reader->batches[reader->filled % NR_BATCHES];
-
-		fill(reader, batch);
-		pthread_mutex_lock(&reader->lock);
-		reader->filled++;
-		pthread_cond_signal(&reader->changed);
-		while (reader->filled - reader->taken == NR_BATCHES && !reader->stopping)
-			pthread_cond_wait(&reader->changed, &reader->lock);
-		more = batch->result > 0 && !reader->stopping;
-		pthread_mutex_unlock(&reader->lock);
-	}
-	return NULL;
-}
-
-struct span_reader *span_reader_new(struct input *input, const struct pairer *pairer, bool threaded)
-{
-	const struct recording *recording = input_recording(input);
-	struct span_reader *reader = xcalloc(1, sizeof(*reader));
-
-	peeker_init(&reader->peeker, recording);
-	reader->input = input;
-	reader->wanted = xcalloc(recording->events.len, sizeof(bool));
-	vec_for_each(event, &recording->events)
-		reader->wanted[(*event)->index] = pairer_takes(pairer, *event);
-	reader->threaded = threaded && !thread_start(&reader->thread, fill_ahead, reader);
-	return reader;
-}
-
-int span_reader_next(struct span_reader *reader, const char **first, const char **end,
-		     struct error *err)
-{
-	if (reader->batch && reader->batch->result < 0)
-		*err = reader->error;
-	if (reader->batch && reader->batch->result <= 0)
-		return reader->batch->result;
-	if (reader->threaded) {
-		pthread_mutex_lock(&reader->lock);
-		reader->taken += !!reader->batch;
-		pthread_cond_signal(&reader->changed);
-		while (reader->taken == reader->filled)
-			pthread_cond_wait(&reader->changed, &reader->lock);
-		pthread_mutex_unlock(&reader->lock);
-	} else {
-		fill(reader, reader->batches);
-	}
-	reader->batch = &reader->batches[reader->taken % NR_BATCHES];
-	*first = reader->batch->records.items;
-	*end = *first + reader->batch->records.len;
-	return 1;
+	vec_free(&reader->time_offsets);
+	vec_free(&reader->batch.records);
+	vec_free(&reader->ordered);
+	spans_free(&reader->spans);
 }

@@ -1,23 +1,68 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads the samples that a pairer takes and puts them in time order, ahead of their pairing. */
+/* Reads the samples of a profile's inputs in time order, and pairs them. */
 #ifndef PROFRING_ANALYSIS_SPAN_READER_H
 #define PROFRING_ANALYSIS_SPAN_READER_H
 
-#include "analysis/span/pairer.h"
-#include "decode/input/input.h"
+#include "analysis/model/feed.h"
+#include "analysis/span/spans.h"
 
-struct span_reader;
+/* Zeroed, with spans_init() for @spans, it is ready. */
+struct span_reader {
+	struct spans spans;
 
-/* Until it is freed, @input is the reader's. If @threaded, it reads on a thread of its own. */
-struct span_reader *span_reader_new(struct input *input, const struct pairer *pairer,
-				    bool threaded);
+	struct feed_input from;
+	/* The input that was read last goes on in this recording; or NULL. */
+	const struct recording *next_piece;
+	/* By event, where its samples have their time; 0 if they are not wanted. */
+	VEC(u16) time_offsets;
+	/* The same for all events, or 0 if they differ. */
+	size_t time_offset;
+	struct batch batch;
+	bool read_all;
+	/* Keeps the end of one piece, which may overlap the start of the next. */
+	struct order *order;
+	/* The samples that have come out of @order. */
+	struct buffer ordered;
+	/* What is left of those, or of a batch that was in order already. */
+	const char *next, *end;
+	/* The sample that was read last, and its record. */
+	struct sample sample;
+	const struct record *record;
+};
+
+/* With @all_events, the samples that no pairer takes are read too. */
+int span_reader_open(struct span_reader *reader, const struct feed_input *from, bool all_events,
+		     struct error *err);
 void span_reader_free(struct span_reader *reader);
 
+/* For span_reader_step(). */
+int span_reader_fill(struct span_reader *reader, struct error *err);
+int span_reader_corrupt(const struct span_reader *reader, struct error *err);
+
 /*
- * Gives the next batch of well-formed samples, which lie one after another from @first until @end
- * and are good until the next call. Returns 1, 0 at the end, or a negative errno.
+ * Reads one sample, and gives it to the pairers. Returns 1, 0 at the end of the input, or a
+ * negative errno. After 1 and after 0, spans_next() has the spans that this made.
  */
-int span_reader_next(struct span_reader *reader, const char **first, const char **end,
-		     struct error *err);
+static __always_inline int span_reader_step(struct span_reader *reader, struct error *err)
+{
+	int ret;
+
+	do {
+		if (unlikely(reader->next == reader->end) &&
+		    (ret = span_reader_fill(reader, err)) <= 0)
+			return ret;
+		reader->record = (const struct record *)reader->next;
+		reader->next += reader->record->size;
+		if (unlikely(reader->record->type != PERF_RECORD_SAMPLE))
+			ret = -ENOENT;
+		else
+			ret = sample_parse_over(reader->from.recording, reader->record,
+						&reader->sample);
+	} while (unlikely(ret == -ENOENT));
+	if (unlikely(ret))
+		return span_reader_corrupt(reader, err);
+	spans_add(&reader->spans, reader->record, &reader->sample);
+	return 1;
+}
 
 #endif

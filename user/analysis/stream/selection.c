@@ -7,26 +7,23 @@
 #include "decode/perf/waits.h"
 
 int selection_init(struct selection *selection, const struct filter_options *options,
-		   const char *span, struct error *err)
+		   const struct span_options *pairing, struct error *err)
 {
 	struct filter_options of_spans = *options;
 
 	of_spans.events = NULL;
 	selection->active = filter_options_given(options);
-	selection->spec = span;
+	selection->pairing = pairing->specs.len ? pairing : NULL;
+	spans_init(&selection->spans, pairing);
 	return filter_init(&selection->records, options, err) ?:
-		       filter_init(&selection->spans, &of_spans, err);
+		       filter_init(&selection->of_spans, &of_spans, err);
 }
 
 void selection_free(struct selection *selection)
 {
-	if (selection->pairer) {
-		span_layout_free(&selection->layout);
-		pairer_free(selection->pairer);
-	}
+	spans_free(&selection->spans);
 	filter_free(&selection->records);
-	filter_free(&selection->spans);
-	vec_free(&selection->payload);
+	filter_free(&selection->of_spans);
 }
 
 static int find_extent(struct selection *selection, struct input *input, struct error *err)
@@ -41,31 +38,30 @@ static int find_extent(struct selection *selection, struct input *input, struct 
 	}
 	samples.first_time = min(samples.first_time, samples.last_time);
 	filter_set_extent(&selection->records, samples.first_time, samples.last_time);
-	filter_set_extent(&selection->spans, samples.first_time, samples.last_time);
+	filter_set_extent(&selection->of_spans, samples.first_time, samples.last_time);
+	selection->last_time = samples.last_time;
 	return ret ?: input_rewind(input, err);
 }
 
 static int start_pairing(struct selection *selection, const struct stream *stream,
 			 struct input *input, struct error *err)
 {
-	selection->pairer =
-		pairer_new(selection->spec, stream_recording(stream), stream_formats(stream), err);
-	if (!selection->pairer)
-		return -err->code;
-	span_layout_init(&selection->layout, selection->pairer);
-	selection->span_event.name = (char *)selection->layout.format.name;
-	if (filter_bind_event(&selection->spans, &selection->span_event, &selection->layout.format,
-			      err) ||
-	    filter_check_events(&selection->spans, err))
-		return -err->code;
-	return pairer_read_losses(selection->pairer, input, err);
+	struct spans *spans = &selection->spans;
+	int ret = spans_bind(spans, stream_recording(stream), stream_formats(stream), false, err);
+
+	vec_for_each(layout, &spans->layouts)
+		ret = ret   ?:
+			      filter_bind_event(&selection->of_spans, &(*layout)->event,
+						&(*layout)->format, err);
+	ret = ret ?: filter_check_events(&selection->of_spans, err);
+	return ret ?: spans_read_losses(spans, input, err);
 }
 
 struct stream *selection_open(struct selection *selection, const char *path,
 			      const struct names_options *names, struct warnings *warnings,
 			      struct error *err)
 {
-	bool twice = filter_needs_extent(&selection->records) || selection->spec;
+	bool twice = filter_needs_extent(&selection->records) || selection->pairing;
 	struct input *input = input_open(path, twice, warnings, err);
 	struct stream *stream;
 
@@ -74,7 +70,7 @@ struct stream *selection_open(struct selection *selection, const char *path,
 		return NULL;
 	}
 	stream = stream_from_input(input, names, warnings);
-	if (selection->spec && start_pairing(selection, stream, input, err)) {
+	if (selection->pairing && start_pairing(selection, stream, input, err)) {
 		stream_close(stream);
 		return NULL;
 	}
@@ -89,7 +85,7 @@ int selection_bind(struct selection *selection, const struct stream *stream, str
 			  0;
 
 	/* A pipe or an unfinished file may yet declare the event that was named. */
-	if (ret || !selection->active || selection->spec || !recording->modified.tv_sec ||
+	if (ret || !selection->active || selection->pairing || !recording->modified.tv_sec ||
 	    !stream_is_complete(stream))
 		return ret;
 	return filter_check_events(&selection->records, err);
@@ -175,42 +171,51 @@ u64 selection_period(const struct selection *selection, const struct sample *sam
 	return period;
 }
 
-bool selection_pair(struct selection *selection, const struct stream *stream,
-		    const struct item *item, struct sample *span)
+void selection_pair(struct selection *selection, const struct item *item)
 {
-	struct thread_view view;
-	struct span_pair pair;
+	if (item)
+		spans_add(&selection->spans, item->record, &item->sample);
+	else
+		spans_finish(&selection->spans, selection->last_time);
+}
 
-	if (!pairer_takes(selection->pairer, item->sample.event) ||
-	    !pairer_add(selection->pairer, item->record, &item->sample, &pair))
-		return false;
-	span_sample(&selection->layout, stream_recording(stream), &pair, &item->sample,
-		    &selection->payload, span);
-	span->event = &selection->span_event;
-	spaces_view(stream_spaces(stream), span->pid, span->tid, span->time, &view);
-	if (!filter_sample(&selection->spans, span) ||
-	    !allows_thread(&selection->spans, view.comm ?: "", span))
-		return false;
-	selection->shown++;
-	return true;
+const struct span *selection_next_span(struct selection *selection, const struct stream *stream)
+{
+	const struct span *span;
+
+	while ((span = spans_next(&selection->spans))) {
+		const struct sample *sample = &span->sample;
+		struct thread_view view;
+
+		spaces_view(stream_spaces(stream), sample->pid, sample->tid, sample->time, &view);
+		if ((span->layout->open || !selection->pairing->open) &&
+		    filter_sample(&selection->of_spans, sample) &&
+		    allows_thread(&selection->of_spans, view.comm ?: "", sample))
+			break;
+	}
+	selection->shown += !!span;
+	return span;
 }
 
 int selection_finish(const struct selection *selection, struct warnings *warnings,
 		     struct error *err)
 {
-	struct span_counts counts =
-		selection->pairer ? pairer_counts(selection->pairer) : (struct span_counts){};
+	vec_for_each(pairer, &selection->spans.pairers) {
+		struct span_counts counts = spans_counts(&selection->spans, pairer->index);
 
-	if (counts.unended || counts.unbegun || counts.across_loss)
-		warnings_add(
-			warnings,
-			"of %llu spans, %llu overlap lost records; %llu begins and %llu ends have no partner",
-			counts.spans, counts.across_loss, counts.unended, counts.unbegun);
+		if (counts.unended || counts.unbegun || counts.across_loss)
+			warnings_add(
+				warnings,
+				"--span %s: of %llu spans, %llu overlap lost records; %llu begins and %llu ends have no partner",
+				pairer->spec, counts.spans, counts.across_loss, counts.unended,
+				counts.unbegun);
+	}
 	if (!selection->active)
 		return 0;
-	if (!selection->spec && filter_check_events(&selection->records, err))
+	if (!selection->pairing && filter_check_events(&selection->records, err))
 		return -err->code;
 	if (!selection->shown)
-		filter_explain(selection->spec ? &selection->spans : &selection->records, warnings);
+		filter_explain(selection->pairing ? &selection->of_spans : &selection->records,
+			       warnings);
 	return 0;
 }

@@ -4,7 +4,7 @@
 #define PROFRING_ANALYSIS_STREAM_SELECTION_H
 
 #include "analysis/filter/filter.h"
-#include "analysis/span/payload.h"
+#include "analysis/span/spans.h"
 #include "analysis/stream/stream.h"
 #include "resolve/symbolizer.h"
 
@@ -21,18 +21,17 @@ struct selection {
 	bool active;
 	u64 shown;
 
-	/* The rest is for --span. */
-	const char *spec;
-	struct pairer *pairer;
-	struct span_layout layout;
-	struct event span_event;
-	struct filter spans;
-	struct buffer payload;
+	/* The rest is for --span, without which @pairing is NULL. */
+	const struct span_options *pairing;
+	struct spans spans;
+	struct filter of_spans;
+	/* The time of the recording's last sample. */
+	u64 last_time;
 };
 
-/* @selection is zeroed, and @span may be NULL. Call selection_free() after a failure too. */
+/* @selection is zeroed, and @pairing outlives it. Call selection_free() after a failure too. */
 int selection_init(struct selection *selection, const struct filter_options *options,
-		   const char *span, struct error *err);
+		   const struct span_options *pairing, struct error *err);
 void selection_free(struct selection *selection);
 
 /* Opens a recording. A relative --time or a span has it read through once beforehand. */
@@ -49,12 +48,11 @@ enum verdict selection_test(struct selection *selection, const struct stream *st
 /* A sample's period; for a wait, only the part of it that --time keeps. */
 u64 selection_period(const struct selection *selection, const struct sample *sample);
 
-/*
- * Takes every sample, whatever its verdict. True if @item ends a span that passes the filters.
- * @span is then the BEGIN's sample with the duration as its period and @selection->layout's payload.
- */
-bool selection_pair(struct selection *selection, const struct stream *stream,
-		    const struct item *item, struct sample *span);
+/* Takes every sample, whatever its verdict; and NULL at the end of the recording. */
+void selection_pair(struct selection *selection, const struct item *item);
+
+/* The next of the spans that selection_pair() has made and that pass the filters, or NULL. */
+const struct span *selection_next_span(struct selection *selection, const struct stream *stream);
 
 /* Fails if a filter named what was never there, and warns if the filters left nothing. */
 int selection_finish(const struct selection *selection, struct warnings *warnings,

@@ -2,6 +2,7 @@
 #include "capture/recorder/layout.h"
 
 #include "capture/session/features.h"
+#include "decode/trace/tracing-data.h"
 
 /* perf 6.1 refuses a larger attr. */
 #define ATTR_SIZE PERF_ATTR_SIZE_VER7
@@ -68,7 +69,12 @@ static void describe_events(struct layout *layout)
 
 void layout_init(struct layout *layout, const struct recording *recording, bool unwound)
 {
+	struct buffer formats = {};
+
 	*layout = (struct layout){ .recording = recording, .unwound = unwound };
+	tracing_data_tail(&recording->features[FEATURE_TRACING_DATA], &layout->declared_formats,
+			  &formats);
+	vec_free(&formats);
 	describe_events(layout);
 }
 
@@ -246,10 +252,16 @@ int layout_pipe_start(const struct layout *layout, struct buffer *out, struct er
 
 int layout_late_events(struct layout *layout, struct buffer *out, struct error *err)
 {
+	struct buffer formats = {};
+
 	if (pipe_events(layout, layout->declared, out, err))
 		return -err->code;
 	pipe_names(layout, layout->declared, out);
-	pipe_tracing_data(section(layout, FEATURE_TRACING_DATA), out);
+	/* Only the new formats, or a driver that is loaded again and again would square the file's size. */
+	tracing_data_tail(section(layout, FEATURE_TRACING_DATA), &layout->declared_formats,
+			  &formats);
+	pipe_tracing_data(&formats, out);
+	vec_free(&formats);
 	describe_events(layout);
 	return 0;
 }

@@ -12,6 +12,7 @@ struct layout {
 	bool unwound;
 	/* How many of the recording's events the file has declared. */
 	size_t declared;
+	u32 declared_formats;
 	/* The sections that are this file's own. Where one is empty, the recording's is written. */
 	struct buffer features[FEATURE_BITS];
 };

@@ -63,16 +63,25 @@ static int piece_claim(struct recorder *recorder, struct error *err)
 	return ret;
 }
 
+/* The file's own copy of the recording's "key=value" strings, to add to. */
+static struct buffer *own_info(const struct recorder *recorder, struct layout *layout)
+{
+	const struct buffer *info = &recorder->recording->features[FEATURE_PROFRING_INFO];
+	struct buffer *own = &layout->features[FEATURE_PROFRING_INFO];
+
+	if (!own->len)
+		buffer_add(own, info->items, info->len);
+	return own;
+}
+
 /* A file gives the reason in its section of facts, which a pipe lacks. */
 static void note_no_samples(struct recorder *recorder, struct layout *layout)
 {
-	const struct buffer *info = &recorder->recording->features[FEATURE_PROFRING_INFO];
 	const char *why = explain_no_samples(recorder, monotonic_now() - recorder->started_at);
 
 	warnings_add(recorder->output.stream ? recorder->warnings : &recorder->stored,
 		     "there are no samples: %s", why);
-	buffer_add(&layout->features[FEATURE_PROFRING_INFO], info->items, info->len);
-	buffer_printf(&layout->features[FEATURE_PROFRING_INFO], "no_samples=%s%c", why, 0);
+	buffer_printf(own_info(recorder, layout), "no_samples=%s%c", why, 0);
 }
 
 static int piece_end(struct recorder *recorder, bool last, struct error *err)
@@ -90,6 +99,10 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 	} else if (last && !recorder->earlier_samples && !recorder->full) {
 		note_no_samples(recorder, layout);
 	}
+	/* See recording_continues(). */
+	if (recorder_switches(&options->switching))
+		buffer_printf(own_info(recorder, layout), "piece=%llu.%u%c", recorder->started_at,
+			      recorder->nr_pieces++, 0);
 	layout_add_archived(layout, dso_hits_archive(recorder->hits));
 	if (output_file_find(output, recorder->warnings, err) || store_warnings(recorder, err) ||
 	    writer_finish(recorder->writer, err) || output_file_close(output, err) ||

@@ -46,6 +46,7 @@ struct recorder {
 	/* The warnings of the session's start, which hold for every file; and this file's others. */
 	struct warnings standing, stored;
 	/* Of the files that have been finished. */
+	u32 nr_pieces;
 	u64 earlier_samples, earlier_bytes;
 	/* --max-size has been reached. */
 	bool full;

@@ -6,8 +6,12 @@
 
 int input_rewind(struct input *input, struct error *err)
 {
+	struct time_mark *marks = input->marks.items;
+
+	for (size_t i = input->marks.len; !input->rewound && i > 1; i--)
+		marks[i - 2].earliest = min(marks[i - 2].earliest, marks[i - 1].earliest);
 	input->rewound = true;
-	input->samples = input->payload_size = input->next_batch = 0;
+	input->samples = input->payload_size = input->next_batch = input->next_mark = 0;
 	inflate_reset(&input->inflater);
 	rewriter_reset(&input->rewriter);
 	return source_resume(&input->source, err) ?:
@@ -52,6 +56,17 @@ static int copy_samples(struct input *input, struct batch *batch, struct error *
 	return ret < 0 ? ret : batch->records.len > 0;
 }
 
+/* Called with the lock held, and with a @sample that never goes back. */
+static u64 earliest_from(struct input *input, u64 sample)
+{
+	const struct time_mark *marks = input->marks.items;
+
+	while (input->next_mark + 1 < input->marks.len &&
+	       marks[input->next_mark + 1].first_sample <= sample)
+		input->next_mark++;
+	return marks ? marks[input->next_mark].earliest : 0;
+}
+
 int input_next_batch(struct input *input, struct batch *batch, struct error *err)
 {
 	const struct chunk *chunk = NULL;
@@ -64,6 +79,11 @@ int input_next_batch(struct input *input, struct batch *batch, struct error *err
 		ret = copy_samples(input, batch, err);
 	else if (batch->index < input->chunks.len)
 		chunk = &input->chunks.items[batch->index];
+	if (chunk && chunk == vec_last(&input->chunks))
+		batch->settled = U64_MAX;
+	else
+		batch->settled =
+			earliest_from(input, chunk ? chunk[1].first_sample : input->samples);
 	pthread_mutex_unlock(&input->lock);
 
 	batch->exact = chunk;

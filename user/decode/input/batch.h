@@ -16,9 +16,22 @@ struct batch {
 	/* How many batches, and how many samples, come before it. */
 	size_t index;
 	u64 first_sample;
+	/* No later batch has a sample before this time. */
+	u64 settled;
 	/* How much of the input has been handed out, from 0 to 1. */
 	double progress;
 };
+
+/* The record at @at. NULL at the end of the batch, or where it no longer is what was first read. */
+static inline const struct record *batch_record(const struct batch *batch, const char *at)
+{
+	const struct record *record = (const struct record *)at;
+	size_t left = batch->records.items + batch->records.len - at;
+
+	return left >= sizeof(*record) && record->size >= sizeof(*record) && record->size <= left ?
+		       record :
+		       NULL;
+}
 
 /* To the first batch, once input_next() has reached the end of an input opened to be read again. */
 int input_rewind(struct input *input, struct error *err);

@@ -13,6 +13,13 @@ struct chunk {
 	struct file_section section;
 	u32 part;
 	u64 first_sample;
+	/* Within a survey: the time of its earliest sample. */
+	u64 earliest;
+};
+
+/* The earliest time among the samples from @first_sample until the next mark; once rewound, until the end. */
+struct time_mark {
+	u64 first_sample, earliest;
 };
 
 struct input {
@@ -37,6 +44,7 @@ struct input {
 	bool transformed;
 	bool again, rewound;
 	VEC(struct chunk) chunks;
+	VEC(struct time_mark) marks;
 	/* Where the chunk that is still growing began. */
 	u64 chunk_start, chunk_first_sample;
 	/* How many have been returned. */
@@ -46,7 +54,7 @@ struct input {
 	size_t survey_segments;
 	/* Guards all of the input during the second reading. */
 	pthread_mutex_t lock;
-	size_t next_batch;
+	size_t next_batch, next_mark;
 };
 
 /* The offset of the next record in the present file. */

@@ -14,6 +14,8 @@
 #define MAX_RATIO 5000
 #define MAX_RATIO_OF_OTHERS 200
 
+#define SAMPLES_PER_MARK 1024
+
 static void mark_incomplete(struct input *input, const char *flaw)
 {
 	if (!input->incomplete)
@@ -49,6 +51,7 @@ void input_close(struct input *input)
 	rewriter_reset(&input->rewriter);
 	vec_free(&input->metadata.pieces);
 	vec_free(&input->chunks);
+	vec_free(&input->marks);
 	recording_free(&input->recording);
 	free(input);
 }
@@ -93,8 +96,8 @@ void input_end_chunk(struct input *input)
 					input_position(input) - input->chunk_start };
 
 	if (input->again && !input->rewound && !input->transformed && section.size)
-		vec_push(&input->chunks,
-			 (struct chunk){ section, input->source.part, input->chunk_first_sample });
+		vec_push(&input->chunks, (struct chunk){ section, input->source.part,
+							 input->chunk_first_sample, 0 });
 	input->chunk_start = input_position(input);
 	input->chunk_first_sample = input->samples;
 }
@@ -167,19 +170,19 @@ static int next_inflated(struct input *input, struct record **record, struct err
 static int take_payload(struct input *input, struct error *err)
 {
 	bool keep = input->payload_formats && !input->rewound;
-	struct buffer formats = {};
+	/* Each record of tracing data adds the formats of the events that have appeared since. */
+	struct buffer *formats = &input->recording.features[FEATURE_TRACING_DATA];
+	size_t known = formats->len;
 	int ret;
 
-	if (keep && input->payload_size > MAX_SECTION_SIZE)
+	if (keep && known + input->payload_size > MAX_SECTION_SIZE)
 		return input_corrupt(input, "tracing data is past the limit of 1 GiB", err);
 	input_end_chunk(input);
-	ret = source_take(&input->source, input->payload_size, keep ? &formats : NULL, err);
+	ret = source_take(&input->source, input->payload_size, keep ? formats : NULL, err);
 	if (!ret)
 		mark_incomplete(input, "is cut short");
-	else if (ret > 0)
-		recording_add_feature(&input->recording, FEATURE_TRACING_DATA, formats.items,
-				      formats.len);
-	vec_free(&formats);
+	if (ret <= 0)
+		formats->len = known;
 	input->payload_size = 0;
 	input->chunk_start = input_position(input);
 	return min(ret, 0);
@@ -310,33 +313,25 @@ static int next_rewritten(struct input *input, const struct record **next, struc
 	return !!*next;
 }
 
+static void mark_time(struct input *input, const struct record *record)
+{
+	u64 time = sample_find_time(&input->recording, record);
+
+	if (!input->marks.len ||
+	    input->samples - vec_last(&input->marks)->first_sample >= SAMPLES_PER_MARK)
+		vec_push(&input->marks, { input->samples, time });
+	vec_last(&input->marks)->earliest = min(vec_last(&input->marks)->earliest, time);
+}
+
 int input_next(struct input *input, const struct record **next, struct error *err)
 {
 	int ret = unlikely(input->recording.rewritten) ? next_rewritten(input, next, err) :
 							 read_record(input, next, err);
 
-	input->samples += ret > 0 && (*next)->type == PERF_RECORD_SAMPLE;
+	if (ret <= 0 || (*next)->type != PERF_RECORD_SAMPLE)
+		return ret;
+	if (input->again && !input->rewound)
+		mark_time(input, *next);
+	input->samples++;
 	return ret;
-}
-
-size_t input_take_samples(struct input *input, const struct record **first)
-{
-	struct window *window = &input->source.window;
-	const u8 *start = window->data + window->next, *end = window->data + window->end,
-		 *at = start;
-
-	if (input->transformed || input->payload_size)
-		return 0;
-	while ((size_t)(end - at) >= sizeof(struct record)) {
-		const struct record *record = (const struct record *)at;
-
-		if (record->type != PERF_RECORD_SAMPLE || record->size < sizeof(*record) ||
-		    record->size > end - at)
-			break;
-		at += record->size;
-		input->samples++;
-	}
-	window->next += at - start;
-	*first = (const struct record *)start;
-	return at - start;
 }

@@ -40,12 +40,6 @@ int input_next(struct input *input, const struct record **record, struct error *
  */
 int input_corrupt(const struct input *input, const char *what, struct error *err);
 
-/*
- * Takes those of the next records that are samples and lie together in memory, in place of as many
- * calls of input_next(). Returns their size, which may be 0; they are good until the next call.
- */
-size_t input_take_samples(struct input *input, const struct record **first);
-
 /* Of the record last returned, or of the COMPRESSED record that held it. */
 u64 input_offset(const struct input *input);
 

@@ -48,6 +48,7 @@ static inline void add_sample(struct sample_summary *summary, const struct recor
 	summary->count++;
 	summary->bytes += record->size;
 	summary->first_time = min(summary->first_time, start);
+	summary->earliest = min(summary->earliest, time);
 	summary->last_time = max(summary->last_time, time);
 	summary->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 }
@@ -171,8 +172,10 @@ static void survey_segment(const struct segments *segments, struct segment *segm
 		segment->end += skip;
 		if (segment->end >= segment->limit)
 			break;
+		segment->samples.earliest = U64_MAX;
 		chunk.section.offset = segment->end;
 		chunk.section.size = survey_window(segments, segment, window + skip, size - skip);
+		chunk.earliest = segment->samples.earliest;
 		segment->end += chunk.section.size;
 		if (segment->samples.count > chunk.first_sample)
 			vec_push(&segment->chunks, chunk);
@@ -210,9 +213,11 @@ static int accept_segment(struct input *input, const struct survey *survey,
 		if (flaw)
 			return input_corrupt(input, flaw, err);
 	}
-	vec_for_each(chunk, &segment->chunks)
-		vec_push(&input->chunks,
-			 { chunk->section, chunk->part, input->samples + chunk->first_sample });
+	vec_for_each(chunk, &segment->chunks) {
+		chunk->first_sample += input->samples;
+		vec_push(&input->chunks, *chunk);
+		vec_push(&input->marks, { chunk->first_sample, chunk->earliest });
+	}
 	input->samples += segment->samples.count;
 	*all = (struct sample_summary){
 		.count = before + segment->samples.count,

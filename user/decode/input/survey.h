@@ -12,6 +12,8 @@ struct sample_summary {
 	 * waits do not move it, since one of them may be the sum of many.
 	 */
 	u64 count, bytes, first_time, last_time, longest_wait;
+	/* The time of the earliest sample, of those since the survey last reset it. */
+	u64 earliest;
 	/* A bit for each PERF_RECORD_MISC_KERNEL, _USER and so on. */
 	u32 cpumodes;
 };

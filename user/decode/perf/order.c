@@ -290,6 +290,11 @@ u64 order_released(const struct order *order)
 	return order->released;
 }
 
+bool order_is_empty(const struct order *order)
+{
+	return !order->heap.len && order->open.at == order->open.end;
+}
+
 void order_finish_round(struct order *order)
 {
 	order_release(order, order->round_latest);

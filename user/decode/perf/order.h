@@ -19,6 +19,8 @@ int order_add(struct order *order, const struct record *record, u64 time, struct
 void order_release(struct order *order, u64 time);
 u64 order_released(const struct order *order);
 
+bool order_is_empty(const struct order *order);
+
 /* A FINISHED_ROUND, which vouches only for the times that the round before it reached. */
 void order_finish_round(struct order *order);
 

@@ -50,6 +50,22 @@ const char *recording_info(const struct recording *recording, const char *key)
 	return NULL;
 }
 
+/* Our pieces say "piece=START.NUMBER". Of perf's, only the time tells that none is missing between. */
+bool recording_continues(const struct recording *recording, const struct recording *next, u64 pause)
+{
+	const char *ours = recording_info(recording, "piece"),
+		   *nexts = recording_info(next, "piece");
+	const char *command = recording->host.command ?: "";
+	size_t stem = ours ? strcspn(ours, ".") + 1 : 0;
+
+	if (ours && nexts && ours[stem - 1])
+		return !strncmp(ours, nexts, stem) &&
+		       strtoull(ours + stem, NULL, 10) + 1 == strtoull(nexts + stem, NULL, 10);
+	return strstr(command, "--switch-output") && !strcmp(command, next->host.command ?: "") &&
+	       !strcmp(recording->host.name ?: "", next->host.name ?: "") &&
+	       pause < NSEC_PER_SEC / 2;
+}
+
 void recording_free(struct recording *recording)
 {
 	struct host *host = &recording->host;

@@ -104,6 +104,10 @@ bool recording_add_file(struct recording *recording, u16 misc, const void *body,
 /* The value of @key in FEATURE_PROFRING_INFO, or NULL. */
 const char *recording_info(const struct recording *recording, const char *key);
 
+/* Whether @next is the piece that --switch-output wrote after @recording, with @pause between their samples. */
+bool recording_continues(const struct recording *recording, const struct recording *next,
+			 u64 pause);
+
 void recording_free(struct recording *recording);
 
 #endif

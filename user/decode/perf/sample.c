@@ -17,6 +17,7 @@
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 #define IN_HEAD \
 	(BEFORE_ID | AFTER_ID | PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_PERIOD)
+#define PLAIN (IN_HEAD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
 #define IN_TRAILER (IN_HEAD & ~(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD))
 
 struct walk {
@@ -154,15 +155,27 @@ static __always_inline void take_user_stack(struct walk *walk, struct sample *sa
 	sample->user_stack_size = copied;
 }
 
+static __always_inline void take_chain(struct walk *walk, struct sample *sample)
+{
+	u64 len = take_u64(walk);
+
+	sample->chain_len = len;
+	sample->chain = take_words(walk, len);
+}
+
+static __always_inline void take_raw(struct walk *walk, struct sample *sample)
+{
+	sample->raw_size = take_u32(walk);
+	sample->raw = take_bytes(walk, sample->raw_size);
+}
+
 static __always_inline void take_tail(struct walk *walk, const struct perf_event_attr *attr,
 				      struct sample *sample)
 {
 	u64 type = attr->sample_type;
 
-	if (type & PERF_SAMPLE_RAW) {
-		sample->raw_size = take_u32(walk);
-		sample->raw = take_bytes(walk, sample->raw_size);
-	}
+	if (type & PERF_SAMPLE_RAW)
+		take_raw(walk, sample);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		take_branches(walk, attr->branch_sample_type, sample);
 	if (type & PERF_SAMPLE_REGS_USER) {
@@ -213,9 +226,10 @@ static __always_inline u64 sample_id(const struct recording *recording, const st
 				     bool swap)
 {
 	u64 type = recording->events.items[0]->attr.sample_type;
+	/* Without a popcnt instruction count_bits() is a call, so this is a table of four bits' counts. */
+	size_t before = 0x4332322132212110ULL >> 4 * (type & BEFORE_ID) & 15;
 
-	return word_at(record, type & PERF_SAMPLE_IDENTIFIER ? 0 : count_bits(type & BEFORE_ID),
-		       swap);
+	return word_at(record, type & PERF_SAMPLE_IDENTIFIER ? 0 : before, swap);
 }
 
 void sample_prefetch(const struct recording *recording, const struct record *record)
@@ -235,6 +249,22 @@ static __always_inline const struct event *sample_event(const struct recording *
 	id = sample_id(recording, record, swap);
 	/* Records that a tool made up have id 0. */
 	return id ? recording_find_id(recording, id) : first;
+}
+
+const struct event *sample_find_event(const struct recording *recording,
+				      const struct record *record)
+{
+	return sample_event(recording, record, false);
+}
+
+u64 sample_find_time(const struct recording *recording, const struct record *record)
+{
+	const struct event *event = sample_event(recording, record, false);
+	u64 type = event ? event->attr.sample_type : 0;
+
+	if (!(type & PERF_SAMPLE_TIME))
+		return 0;
+	return word_at(record, sample_offset(type, PERF_SAMPLE_TIME) / sizeof(u64) - 1, false);
 }
 
 static __always_inline struct walk start(const struct record *record, const struct event *event,
@@ -270,12 +300,8 @@ static __always_inline int walk_sample(const struct recording *recording,
 	take_head(&walk, type, sample);
 	if (type & PERF_SAMPLE_READ)
 		take_counters(&walk, event->attr.read_format, sample);
-	if (type & PERF_SAMPLE_CALLCHAIN) {
-		u64 len = take_u64(&walk);
-
-		sample->chain_len = len;
-		sample->chain = take_words(&walk, len);
-	}
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		take_chain(&walk, sample);
 	if (type & ~(u64)(IN_HEAD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
 		take_tail(&walk, &event->attr, sample);
 	return walk.overrun ? -EBADMSG : 0;
@@ -328,18 +354,30 @@ int sample_parse_over(const struct recording *recording, const struct record *re
 		      struct sample *sample)
 {
 	const struct event *event = sample_event(recording, record, false);
-	struct walk walk = { .next = (u8 *)record->body, .trusted = true };
+	struct walk walk = { .next = (u8 *)record->body,
+			     .end = (u8 *)record + record->size,
+			     .trusted = true };
+	u64 type = likely(event) ? event->attr.sample_type : 0;
 	int ret;
 
-	if (likely(event == sample->event && record->size == sample->fixed_size)) {
-		sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-		take_head(&walk, event->attr.sample_type, sample);
-		return 0;
+	if (unlikely(!type || type != sample->plain_type || record->size < sample->head_size)) {
+		ret = sample_parse(recording, record, sample);
+		if (!(type & ~(u64)PLAIN)) {
+			sample->plain_type = type;
+			sample->head_size = sample_offset(type, PERF_SAMPLE_READ);
+		}
+		return ret;
 	}
-	ret = sample_parse(recording, record, sample);
-	if (!ret && !(event->attr.sample_type & ~(u64)IN_HEAD))
-		sample->fixed_size = record->size;
-	return ret;
+	sample->event = event;
+	sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->period = event->attr.sample_period;
+	take_head(&walk, type, sample);
+	walk.trusted = false;
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		take_chain(&walk, sample);
+	if (type & PERF_SAMPLE_RAW)
+		take_raw(&walk, sample);
+	return walk.overrun ? -EBADMSG : 0;
 }
 
 int sample_parse_trailer(const struct recording *recording, const struct record *record,

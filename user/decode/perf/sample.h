@@ -48,8 +48,9 @@ struct sample {
 	u64 weight;
 	u64 data_src, phys_addr, cgroup;
 	u16 insn_latency;
-	/* For sample_parse_over(): the record's size, if none of its fields can vary in size. */
-	u16 fixed_size;
+	/* For sample_parse_over(): the sample_type and the head's size, if the type is a plain one. */
+	u16 head_size;
+	u32 plain_type;
 };
 
 /**
@@ -61,7 +62,7 @@ int sample_parse(const struct recording *recording, const struct record *record,
 		 struct sample *sample);
 
 /*
- * The same, but quicker when @sample, which is zeroed or was decoded before, is of the same event.
+ * The same, but quicker when @sample, which is zeroed or was decoded before, had the same fields.
  */
 int sample_parse_over(const struct recording *recording, const struct record *record,
 		      struct sample *sample);
@@ -75,6 +76,11 @@ int sample_parse_over(const struct recording *recording, const struct record *re
  */
 int sample_parse_trailer(const struct recording *recording, const struct record *record,
 			 struct sample *sample);
+
+/* The event of a sample, or NULL; and its time, or 0. Neither decodes the rest. */
+const struct event *sample_find_event(const struct recording *recording,
+				      const struct record *record);
+u64 sample_find_time(const struct recording *recording, const struct record *record);
 
 /* Starts the load that finding @record's event will wait for, when there are very many ids. */
 void sample_prefetch(const struct recording *recording, const struct record *record);

@@ -32,6 +32,8 @@ struct formats {
 	TABLE(struct parsed_text) parsed;
 	TABLE(struct constant_string) strings;
 	struct arena arena;
+	/* Tracing data that came in several records lies end to end. This is where the last began. */
+	size_t last_part;
 };
 
 struct tracing {
@@ -55,9 +57,11 @@ static void take_constant_strings(struct formats *formats, struct cursor cursor)
 	cursor_take(&cursor, cursor_u32(&cursor)); /* kallsyms */
 	size = cursor_u32(&cursor);
 	section = cursor_take(&cursor, size);
+	if (!section || !size)
+		return;
 	table_free(&formats->strings);
 	arena_free(&formats->arena);
-	lines = section ? arena_strndup(&formats->arena, section, size) : NULL;
+	lines = arena_strndup(&formats->arena, section, size);
 	while ((line = strsep(&lines, "\n"))) {
 		u64 address = strtoull(line, &line, 16);
 		char *open = strchr(line, '"'), *close = strrchr(line, '"');
@@ -135,12 +139,20 @@ void formats_update(struct formats *formats, const struct recording *recording,
 		    struct warnings *warnings)
 {
 	const struct buffer *section = &recording->features[FEATURE_TRACING_DATA];
-	struct tracing data = { .cursor = { .next = (u8 *)section->items, .left = section->len } };
+	struct tracing data = {};
+	const char *part;
 
 	if (!section->len)
 		return;
 	data.syscalls = syscall_table_for(recording->host.arch);
-	take_formats(formats, &data);
+	for (part = section->items + min(formats->last_part, section->len);
+	     part && !data.cursor.overrun;
+	     part = memmem(data.cursor.next, data.cursor.left, SIGNATURE, strlen(SIGNATURE))) {
+		formats->last_part = part - section->items;
+		data.cursor = (struct cursor){ .next = (const u8 *)part,
+					       .left = section->len - formats->last_part };
+		take_formats(formats, &data);
+	}
 	if (data.cursor.overrun || data.malformed)
 		warnings_add(warnings, "the tracing data is %s, so some events have no fields",
 			     data.cursor.overrun ? "cut or corrupt" : "partly malformed");

@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+#include "decode/perf/cursor.h"
+
 #define put_number(out, type, value) buffer_add(out, &(type){ value }, sizeof(type))
 
 /* Each event goes in as a system of its own, which readers take as they take any other. */
@@ -45,22 +47,53 @@ static void put_head(struct buffer *out)
 	put_number(out, u32, 0);
 }
 
+static void put_section(struct tracing_data *data, struct buffer *out)
+{
+	put_head(out);
+	put_number(out, u32, data->count);
+	buffer_add(out, data->systems.items, data->systems.len);
+	/* No kallsyms before the strings, and no saved command names after them. */
+	put_number(out, u32, 0);
+	put_number(out, u32, data->strings.len);
+	buffer_add(out, buffer_text(&data->strings), data->strings.len);
+	put_number(out, u64, 0);
+}
+
 void tracing_data_finish(struct tracing_data *data, struct recording *recording)
 {
 	struct buffer section = {};
 
 	if (data->count) {
-		put_head(&section);
-		put_number(&section, u32, data->count);
-		buffer_add(&section, data->systems.items, data->systems.len);
-		/* No kallsyms before the strings, and no saved command names after them. */
-		put_number(&section, u32, 0);
-		put_number(&section, u32, data->strings.len);
-		buffer_add(&section, buffer_text(&data->strings), data->strings.len);
-		put_number(&section, u64, 0);
+		put_section(data, &section);
 		recording_add_feature(recording, FEATURE_TRACING_DATA, section.items, section.len);
 	}
 	vec_free(&section);
 	vec_free(&data->systems);
 	vec_free(&data->strings);
+}
+
+void tracing_data_tail(const struct buffer *section, u32 *count, struct buffer *out)
+{
+	struct cursor cursor = { .next = (const u8 *)section->items, .left = section->len };
+	struct tracing_data tail = {};
+	u32 all;
+
+	put_head(&tail.systems);
+	cursor_take(&cursor, tail.systems.len);
+	tail.systems.len = 0;
+	all = cursor_u32(&cursor);
+	for (u32 i = 0; i < all; i++) {
+		const u8 *system = cursor.next;
+
+		cursor_take(&cursor, strlen((const char *)system) + 1 + sizeof(u32));
+		cursor_take(&cursor, cursor_u64(&cursor));
+		if (i >= *count)
+			buffer_add(&tail.systems, system, cursor.next - system);
+	}
+	tail.count = all - min(all, *count);
+	*count = all;
+	if (tail.count)
+		put_section(&tail, out);
+	vec_free(&tail.systems);
+	vec_free(&tail.strings);
 }

@@ -19,4 +19,7 @@ void tracing_data_add(struct tracing_data *data, const char *name, const struct 
 /* Replaces @recording's section, unless @data has no formats, and frees @data. */
 void tracing_data_finish(struct tracing_data *data, struct recording *recording);
 
+/* Appends tracing data with those formats of @section, which was made here, that follow the first *@count. Sets *@count to the number of all. */
+void tracing_data_tail(const struct buffer *section, u32 *count, struct buffer *out);
+
 #endif

@@ -2,7 +2,6 @@
 /* The report as JSON, and the members that the other JSON documents share. */
 #include "output/export/json.h"
 
-#include "analysis/span/feed.h"
 #include "output/text/loss.h"
 #include "output/text/notes.h"
 #include "output/text/units.h"
@@ -168,9 +167,9 @@ static void put_value(struct buffer *out, const struct sketch *sketch)
 	buffer_putc(out, '}');
 }
 
-static void put_span_counts(struct view *view)
+static void put_span_counts(struct view *view, const struct histogram *histogram)
 {
-	struct span_counts counts = span_feed_counts(view->report->query.feed, view->report);
+	struct span_counts counts = histogram->spans;
 	struct buffer *out = &view->text;
 
 	json_open(out, "spans", '{');
@@ -180,6 +179,10 @@ static void put_span_counts(struct view *view)
 	json_number(out, "across_loss", counts.across_loss);
 	json_number(out, "abandoned", counts.abandoned);
 	json_number(out, "malformed", counts.malformed);
+	if (counts.kind) {
+		json_string(out, "kind", counts.kind);
+		json_number(out, "cancelled", counts.cancelled);
+	}
 	buffer_putc(out, '}');
 }
 
@@ -206,7 +209,7 @@ static void put_event(struct view *view, const struct histogram *histogram)
 
 	json_begin_event(out, histogram);
 	if (view_has_spans(view))
-		put_span_counts(view);
+		put_span_counts(view, histogram);
 	if (has_values)
 		put_value(out, histogram->value);
 	if (view->report->query.worst)

@@ -28,17 +28,24 @@ static void count_other(struct dump *dump, const struct item *item)
 	dump->totals.lost = loss_sum_total(&dump->lost);
 }
 
+static void put_spans(struct dump *dump, const struct item *item)
+{
+	const struct span *span;
+
+	selection_pair(dump->selection, item);
+	while ((span = selection_next_span(dump->selection, dump->stream)))
+		dump->options->printer->span(dump, span);
+}
+
 /* Gives the printer any span that @item ends. Returns whether @item itself is to be printed. */
 static __noinline bool select_item(struct dump *dump, const struct item *item)
 {
 	const struct printer *printer = dump->options->printer;
 	struct selection *selection = dump->selection;
 	enum verdict verdict = VERDICT_SHOWN;
-	struct sample span;
 
-	if (selection->pairer && item_is_sample(item) &&
-	    selection_pair(selection, dump->stream, item, &span))
-		printer->span(dump, &span);
+	if (selection->pairing && item_is_sample(item))
+		put_spans(dump, item);
 	if (selection->active)
 		verdict = selection_test(selection, dump->stream, item, dump->symbolizer);
 	if (verdict == VERDICT_HIDDEN && printer->hidden)
@@ -63,7 +70,7 @@ static int take_events(struct dump *dump, struct error *err)
 static int dump_round(struct dump *dump, struct error *err)
 {
 	const struct dump_options *options = dump->options;
-	bool selects = dump->selection->active || dump->selection->pairer;
+	bool selects = dump->selection->active || dump->selection->pairing;
 	const struct item *item;
 	int ret;
 
@@ -150,6 +157,8 @@ int dump_stream(struct stream *stream, struct selection *selection,
 		if (ret || options->header_only)
 			break;
 	}
+	if (!ret && selection->pairing)
+		put_spans(&dump, NULL);
 	/* What came before a fault is still closed properly. */
 	if (printer->end)
 		printer->end(&dump);

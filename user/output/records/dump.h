@@ -17,8 +17,9 @@ struct dump_options {
 	/* Begin with what the recording says of itself, and with @header_only end there. */
 	bool header, header_only;
 	struct filter_options filter;
-	/* For trace_printer: --span and --value, or NULL. */
-	const char *span, *value;
+	/* For trace_printer: --span, and --value or NULL. */
+	struct span_options spans;
+	const char *value;
 	/* How call chains are resolved. A @max_stack of 0 is the default. */
 	bool no_inlines;
 	u32 max_stack;

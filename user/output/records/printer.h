@@ -48,9 +48,9 @@ struct printer {
 	size_t state_size;
 	void (*begin)(struct dump *dump);
 	void (*item)(struct dump *dump, const struct item *item);
-	/* A sample with VERDICT_HIDDEN, and a span from selection_pair(). */
+	/* A sample with VERDICT_HIDDEN, and a span from selection_next_span(). */
 	void (*hidden)(struct dump *dump, const struct item *item);
-	void (*span)(struct dump *dump, const struct sample *span);
+	void (*span)(struct dump *dump, const struct span *span);
 	/* The stream is about to wait. */
 	void (*pause)(struct dump *dump);
 	void (*end)(struct dump *dump);

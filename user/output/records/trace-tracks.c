@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tracks of a trace that belong to no thread: CPUs, spans and counters. */
+/* Draws a trace's CPUs, spans and counters. */
 #include "output/records/trace.h"
+
+#include "base/search.h"
+#include "decode/perf/waits.h"
 
 static bool read_integer(const struct event_format *format, const char *name,
 			 const struct sample *sample, u64 *value)
@@ -104,19 +107,77 @@ static u32 take_span_track(struct dump *dump, struct span_tracks *tracks, const 
 	return tracks->count++;
 }
 
-void span_tracks_add(struct dump *dump, struct span_tracks *tracks,
-		     const struct event_format *format, const struct sample *span)
+/* One --span by a key of the user's is of requests, which are easier to read side by side. */
+static bool belongs_to_thread(const struct spans *spans, const struct span *span)
 {
-	u32 number = take_span_track(dump, tracks, format->name, span->time);
-	u64 end = span->time + span->period;
+	const struct pairer *pairer = &spans->pairers.items[span->layout->pairer];
 
-	vec_push(&tracks->queue, (struct span_track){ number, end });
-	trace_open_slice(dump, "span", format->name, track_key(SPANS_PID, SPANS_PID + 1 + number),
-			 span->time, end);
-	json_signed(&dump->out, "pid", (s32)span->pid);
-	json_signed(&dump->out, "tid", (s32)span->tid);
-	json_payload(&dump->out, format, span, &dump->names, &dump->scratch);
+	return spans->pairers.len > 1 || pairer->kind ||
+	       pairer->first[SPAN_BEGIN]->keys[SPAN_BEGIN]->source == KEY_OF_TID;
+}
+
+static bool draws_stacks(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events) {
+		if (event_is_located(*event) || wait_kind(*event) != WAIT_NONE)
+			return true;
+	}
+	return false;
+}
+
+/* The slices of a track must nest. False if @sample begins within a span that has ended. */
+static bool take_thread_track(struct dump *dump, struct span_tracks *tracks,
+			      const struct sample *sample, u64 *track)
+{
+	struct thread_spans *thread;
+	struct thread_view view;
+	size_t before;
+
+	if (!tracks->threads.len)
+		tracks->beside_stacks = draws_stacks(stream_recording(dump->stream));
+	*track = track_key(sample->pid, sample->tid + (tracks->beside_stacks ? SPANS_PID : 0));
+	thread = table_add(&tracks->threads, track);
+	if (!thread->outermost.len) {
+		spaces_view(stream_spaces(dump->stream), sample->pid, sample->tid, sample->time,
+			    &view);
+		if (view.comm)
+			trace_name(dump, "thread_name", *track, sample->time, view.comm);
+	}
+	before = count_leading(i, thread->outermost.len,
+			       thread->outermost.items[i].from < sample->time);
+	if (before && thread->outermost.items[before - 1].to > sample->time)
+		return false;
+	thread->outermost.len = before;
+	vec_push(&thread->outermost, { sample->time, sample->time + sample->period });
+	return true;
+}
+
+void span_tracks_add(struct dump *dump, struct span_tracks *tracks, const struct span *span)
+{
+	const struct event_format *format = &span->layout->format;
+	const struct sample *sample = &span->sample;
+	u64 end = sample->time + sample->period, track;
+
+	if (!belongs_to_thread(&dump->selection->spans, span) ||
+	    !take_thread_track(dump, tracks, sample, &track)) {
+		u32 number = take_span_track(dump, tracks, format->name, sample->time);
+
+		vec_push(&tracks->queue, (struct span_track){ number, end });
+		track = track_key(SPANS_PID, SPANS_PID + 1 + number);
+	}
+	trace_open_slice(dump, "span", format->name, track, sample->time, end);
+	json_signed(&dump->out, "pid", (s32)sample->pid);
+	json_signed(&dump->out, "tid", (s32)sample->tid);
+	json_payload(&dump->out, format, sample, &dump->names, &dump->scratch);
 	put_literal(&dump->out, "}}");
+}
+
+void span_tracks_free(struct span_tracks *tracks)
+{
+	table_for_each(thread, &tracks->threads)
+		vec_free(&thread->outermost);
+	table_free(&tracks->threads);
+	vec_free(&tracks->queue);
 }
 
 bool trace_value(struct dump *dump, const struct event_format *format, const struct sample *sample)

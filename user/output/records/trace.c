@@ -242,7 +242,7 @@ static void trace_item(struct dump *dump, const struct item *item)
 	else
 		return;
 	cpu_tracks_add(dump, &trace->cpus, item, true);
-	if (item_is_sample(item) && !dump->options->span)
+	if (item_is_sample(item) && !dump->selection->pairing)
 		put_value(dump, item->format, &item->sample);
 }
 
@@ -253,13 +253,12 @@ static void trace_hidden(struct dump *dump, const struct item *item)
 	cpu_tracks_add(dump, &trace->cpus, item, false);
 }
 
-static void trace_span(struct dump *dump, const struct sample *span)
+static void trace_span(struct dump *dump, const struct span *span)
 {
-	const struct event_format *format = &dump->selection->layout.format;
 	struct trace *trace = dump->state;
 
-	span_tracks_add(dump, &trace->spans, format, span);
-	put_value(dump, format, span);
+	span_tracks_add(dump, &trace->spans, span);
+	put_value(dump, &span->layout->format, &span->sample);
 }
 
 static void trace_end(struct dump *dump)
@@ -274,7 +273,7 @@ static void trace_end(struct dump *dump)
 	table_free(&trace->tracks);
 	table_free(&trace->losses);
 	cpu_tracks_free(&trace->cpus);
-	vec_free(&trace->spans.queue);
+	span_tracks_free(&trace->spans);
 	if (dump->options->value && !trace->has_values)
 		warnings_add(dump->warnings,
 			     "--value: no record that was kept has a number called '%s'",

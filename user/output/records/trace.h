@@ -45,22 +45,32 @@ void cpu_tracks_add(struct dump *dump, struct cpu_tracks *tracks, const struct i
 		    bool shown);
 void cpu_tracks_free(struct cpu_tracks *tracks);
 
-/* A track that holds spans which do not overlap. */
+/* A track of the process "Spans", which holds spans that do not overlap. */
 struct span_track {
 	u32 number;
 	u64 free_from;
 };
 
-/* A queue from @first on, in the order in which the tracks became free. Zeroed, it is empty. */
+/* The spans on a thread's own track that lie within no other, in time order. */
+struct thread_spans {
+	u64 key;
+	VEC(struct time_interval) outermost;
+};
+
+/* Zeroed, it is empty. */
 struct span_tracks {
+	/* A queue from @first on, in the order in which the tracks became free. */
 	VEC(struct span_track) queue;
 	size_t first;
 	u32 count;
+	TABLE(struct thread_spans) threads;
+	/* Stacks are drawn on the threads' tracks, so each thread has a second track for its spans. */
+	bool beside_stacks;
 };
 
 /* Spans come in the order of their ends. */
-void span_tracks_add(struct dump *dump, struct span_tracks *tracks,
-		     const struct event_format *format, const struct sample *span);
+void span_tracks_add(struct dump *dump, struct span_tracks *tracks, const struct span *span);
+void span_tracks_free(struct span_tracks *tracks);
 
 /* Adds a point to the counter of --value, if @format has that field. True if it has. */
 bool trace_value(struct dump *dump, const struct event_format *format, const struct sample *sample);

@@ -2,7 +2,6 @@
 /* Finds what makes a report partial or doubtful, and puts it into words. */
 #include "output/text/notes.h"
 
-#include "analysis/span/feed.h"
 #include "output/text/loss.h"
 #include "output/text/units.h"
 
@@ -86,39 +85,73 @@ static void tell_cuts(struct view *view, const struct histogram *histogram)
 	}
 }
 
-static void tell_spans(struct view *view)
+/* Says which --span it is about, where there are several. */
+static __printf(4, 5) void tell_of_spans(const struct view *view, const struct histogram *histogram,
+					 struct warnings *list, const char *format, ...)
 {
-	struct span_counts counts = span_feed_counts(view->report->query.feed, view->report);
+	struct buffer text = {};
+	va_list args;
 
-	warnings_add(
-		&view->remarks,
+	if (view->report->histograms.len > 1)
+		buffer_printf(&text, "%s: ", histogram->event->name);
+	va_start(args, format);
+	buffer_vprintf(&text, format, args);
+	va_end(args);
+	warnings_add(list, "%s", buffer_text(&text));
+	vec_free(&text);
+}
+
+#define span_remark(...) tell_of_spans(view, histogram, &view->remarks, __VA_ARGS__)
+#define span_warning(...) tell_of_spans(view, histogram, &view->warnings, __VA_ARGS__)
+
+static void tell_pairs(struct view *view, const struct histogram *histogram)
+{
+	const struct span_counts *counts = &histogram->spans;
+
+	span_remark(
 		"Paired %llu span%s; unpaired: %llu begin%s with no end, %llu end%s with no begin",
-		counts.spans, plural(counts.spans), counts.unended, plural(counts.unended),
-		counts.unbegun, plural(counts.unbegun));
-	if (!counts.spans)
-		warnings_add(
-			&view->warnings, "no records were paired: %s",
-			counts.unended && counts.unbegun ?
-				"no end follows a begin of the same key, which is tid unless --span BEGIN,END,KEY names another" :
-				"one of the two events has no samples");
-	else if (2 * min(counts.unended, counts.unbegun) > counts.spans)
-		warnings_add(
-			&view->warnings,
+		counts->spans, plural(counts->spans), counts->unended, plural(counts->unended),
+		counts->unbegun, plural(counts->unbegun));
+	if (counts->shows_open)
+		span_remark("These are the %llu still open at the end; duration is their age",
+			    counts->open);
+	else if (counts->open)
+		span_remark("%llu span%s never ended: --open reports those", counts->open,
+			    plural(counts->open));
+	if (counts->advice && (counts->unended || counts->unbegun || counts->cancelled))
+		span_warning("%s", counts->advice);
+	else if (!counts->spans && counts->unended && counts->unbegun && !counts->kind)
+		span_warning(
+			"no records were paired: no end follows a begin of the same key, which is tid unless --span BEGIN,END,KEY names another");
+	else if (!counts->spans && !(counts->shows_open && counts->open))
+		span_warning("no records were paired: %s",
+			     counts->kind ? "no end follows its begin" :
+					    "one of the two events has no samples");
+	else if (!counts->kind && 2 * min(counts->unended, counts->unbegun) > counts->spans)
+		span_warning(
 			"many begins and many ends have no partner, so the spans may be chance pairs; check the KEY of --span BEGIN,END,KEY, which is tid by default");
-	if (counts.across_loss)
-		warnings_add(
-			&view->warnings,
+}
+
+static void tell_doubtful_spans(struct view *view, const struct histogram *histogram)
+{
+	const struct span_counts *counts = &histogram->spans;
+
+	if (counts->shows_open && counts->open_across_loss)
+		span_warning(
+			"%llu of %llu open spans may have ended in a record that was lost or overwritten; --filter 'across_loss == false' leaves them out",
+			counts->open_across_loss, counts->open);
+	if (!counts->shows_open && counts->across_loss)
+		span_warning(
 			"%llu of %llu spans overlap a gap of lost records, and may pair the wrong two; --filter 'across_loss == false' leaves them out",
-			counts.across_loss, counts.spans);
-	if (counts.abandoned)
-		warnings_add(
-			&view->warnings,
+			counts->across_loss, counts->spans);
+	if (counts->abandoned)
+		span_warning(
 			"%llu begins were given up, the oldest first, when those still open took %d MiB; any spans that long are missing",
-			counts.abandoned, OPEN_SPANS_MIB);
-	if (counts.malformed)
-		warnings_add(&view->warnings,
-			     "%llu records are too short for their fields, and were not paired",
-			     counts.malformed);
+			counts->abandoned, OPEN_SPANS_MIB);
+	if (counts->malformed)
+		span_warning(
+			"%llu records are too short for their fields or lack the key, and were not paired",
+			counts->malformed);
 }
 
 static void tell_why_empty(struct view *view)
@@ -140,8 +173,10 @@ void notes_add(struct view *view)
 	vec_for_each(histogram, &view->report->histograms) {
 		tell_throttling(view, histogram);
 		tell_cuts(view, histogram);
+		if (view_has_spans(view)) {
+			tell_pairs(view, histogram);
+			tell_doubtful_spans(view, histogram);
+		}
 	}
-	if (view_has_spans(view))
-		tell_spans(view);
 	tell_unnamed(view);
 }

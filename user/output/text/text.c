@@ -82,7 +82,7 @@ int render_text(struct view *view, struct error *err __maybe_unused)
 		if (view->options->table.group)
 			size = event_group_size(report, members);
 		for (size_t i = 0; i < size; i++)
-			samples += members[i].total.samples;
+			samples += members[i].total.samples + members[i].worst.len;
 		if (samples)
 			put_events(view, members, size);
 		any |= samples > 0;

@@ -75,6 +75,11 @@ void worst_put_command(struct buffer *out, const struct view *view,
 	put_clock_time(out, from + length + margin);
 }
 
+bool worst_is_open(const struct view *view, const struct worst *worst)
+{
+	return view_has_spans(view) && !format_field(worst->format, "end_tid");
+}
+
 const struct worst *worst_waker(const struct view *view, const struct histogram *histogram,
 				const struct worst *wait)
 {
@@ -130,6 +135,10 @@ static void put_stack(struct buffer *out, const struct worst *worst)
 const char *worst_doubt(const struct view *view, const struct histogram *histogram,
 			const struct worst *worst)
 {
+	if (worst_is_open(view, worst))
+		return worst_number(worst, "across_loss") ?
+			       "doubtful: still open, unless its end was lost" :
+			       "still open";
 	if (view_has_spans(view) && worst_number(worst, "across_loss"))
 		return "doubtful: overlaps lost records";
 	return is_wait(view, histogram) && worst_number(worst, "cut") ? "part of a longer wait" :

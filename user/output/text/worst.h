@@ -14,6 +14,9 @@ void worst_put_one(struct view *view, const struct histogram *histogram, const s
 /* Appends " NAME=VALUE" for each field, still to be escaped. An empty @out gets no first blank. */
 void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst);
 
+/* Whether @worst is a span that never ended. */
+bool worst_is_open(const struct view *view, const struct worst *worst);
+
 /* Why the sample's value may mislead, or NULL. */
 const char *worst_doubt(const struct view *view, const struct histogram *histogram,
 			const struct worst *worst);

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The list of the kinds of pair, and the two kinds that never nest: system calls and interrupts. */
+#include "analysis/span/pairer.h"
+
+#define SYSCALL_ENTER "syscalls:sys_enter_"
+#define SYSCALL_EXIT "syscalls:sys_exit_"
+
+static bool has_prefix(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* Whether the sides have such names and the field @number, and are keyed by their thread or CPU. */
+static bool adopt_numbered(struct pairer *pairer, const char *begin, const char *end,
+			   const char *number)
+{
+	const struct span_key *key = pairer->first[SPAN_BEGIN]->keys[SPAN_BEGIN];
+	bool by_thread = strstr(begin, "syscalls:");
+
+	if (pairer->nr_keys > 1 ||
+	    (key->source != KEY_OF_TID && (by_thread || key->source != KEY_OF_CPU)))
+		return false;
+	vec_for_each(event, &pairer->events) {
+		if (*event && !(has_prefix((*event)->side.event->name,
+					   (*event)->is[SPAN_BEGIN] ? begin : end) &&
+				(*event)->is[SPAN_BEGIN] != (*event)->is[SPAN_END] &&
+				paired_event_find_fields(*event, &number, 1)))
+			return false;
+	}
+	return true;
+}
+
+/* A thread is in one call at a time, so a begin that is still open at the next has lost its end. */
+static void take_unnested(struct pairer *pairer, const struct paired_event *event,
+			  const struct record *record, const struct sample *sample)
+{
+	u64 number = paired_field(event, 0, sample), key = 0;
+	int side = event->is[SPAN_END] ? SPAN_END : SPAN_BEGIN;
+	struct open_span *begin;
+
+	pairer_key(pairer, event, side, sample, &key);
+	begin = open_spans_top(&pairer->open, key);
+	/* rt_sigreturn ends with the number -1. */
+	if (begin && side == SPAN_END && (begin->note == number || number == U64_MAX))
+		return pairer_end(pairer, begin, event, sample);
+	if (begin)
+		pairer_drop(pairer, begin, &pairer->counts.unended);
+	if (side == SPAN_END)
+		pairer->counts.unbegun++;
+	else
+		open_spans_push(&pairer->open, key, sample->time, record)->note = number;
+}
+
+static int choose_syscalls(struct pairer *pairer, struct error *err)
+{
+	if (pairer_find_event(pairer, "raw_syscalls:sys_enter"))
+		return pairer_spell(pairer, "raw_syscalls:sys_enter,raw_syscalls:sys_exit", err);
+	vec_for_each(event, &pairer->recording->events) {
+		const struct event *end;
+		char name[128];
+
+		if (!has_prefix((*event)->name, SYSCALL_ENTER))
+			continue;
+		snprintf(name, sizeof(name), SYSCALL_EXIT "%s",
+			 (*event)->name + strlen(SYSCALL_ENTER));
+		end = pairer_find_event(pairer, name);
+		if (!end || pairer->events.items[end->index])
+			continue;
+		pairer_add_side(pairer, *event, SPAN_BEGIN)->group = end->index;
+		pairer_add_side(pairer, end, SPAN_END)->group = end->index;
+	}
+	return pairer->first[SPAN_BEGIN] ?
+		       0 :
+		       error_set(err, ENOENT,
+				 "--span syscall needs a recording of -e 'raw_syscalls:*'");
+}
+
+/* The entry of one call and the exit of another, as of read and of write, are an ordinary pair. */
+static bool adopt_syscalls(struct pairer *pairer)
+{
+	return adopt_numbered(pairer, "raw_syscalls:sys_enter", "raw_syscalls:sys_exit", "id") ||
+	       (adopt_numbered(pairer, SYSCALL_ENTER, SYSCALL_EXIT, "__syscall_nr") &&
+		!strcmp(pairer->first[SPAN_BEGIN]->side.event->name + strlen(SYSCALL_ENTER),
+			pairer->first[SPAN_END]->side.event->name + strlen(SYSCALL_EXIT)));
+}
+
+static bool syscall_is_open(struct pairer *pairer, const struct open_span *begin)
+{
+	const struct syscall_table *table = pairer->first[SPAN_BEGIN]->fields[0]->syscalls;
+	const char *name = table ? syscall_name(table, begin->note) : NULL;
+
+	return !name || (strcmp(name, "exit") != 0 && strcmp(name, "exit_group") != 0);
+}
+
+static const struct pair_kind syscall_pairs = {
+	.name = "syscall",
+	.choose = choose_syscalls,
+	.adopt = adopt_syscalls,
+	.take = take_unnested,
+	.is_open = syscall_is_open,
+};
+
+static int choose_irqs(struct pairer *pairer, struct error *err)
+{
+	if (!pairer_find_event(pairer, "irq:irq_handler_entry"))
+		return error_set(err, ENOENT,
+				 "--span irq needs a recording of -a -e 'irq:irq_handler_*'");
+	return pairer_spell(pairer, "irq:irq_handler_entry,irq:irq_handler_exit,cpu", err);
+}
+
+static bool adopt_irqs(struct pairer *pairer)
+{
+	return adopt_numbered(pairer, "irq:irq_handler_entry", "irq:irq_handler_exit", "irq") ||
+	       adopt_numbered(pairer, "irq:softirq_entry", "irq:softirq_exit", "vec");
+}
+
+static const struct pair_kind irq_pairs = {
+	.name = "irq",
+	.choose = choose_irqs,
+	.adopt = adopt_irqs,
+	.take = take_unnested,
+};
+
+const struct pair_kind *const pair_kinds[] = {
+	&block_pairs, &syscall_pairs, &irq_pairs, &wakeup_pairs, NULL,
+};
