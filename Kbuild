@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-ccflags-y := -I$(src)/module/include -I$(src)/uapi
+include $(src)/module/producer.mk
 ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 
 # "make clean" reads no configuration, and so has no CONFIG_MODULES.
@@ -13,6 +13,7 @@ endif
 obj-m := profring.o
 profring-y := $(addprefix module/, main.o device.o mapping.o marker.o \
 	producer.o registry.o site.o format.o message.o text.o \
+	tracepoint.o kernel_tracepoints.o threads.o printk.o \
 	session.o source.o pattern.o counter.o permission.o filter.o \
 	output.o stage.o sample.o stack.o writer.o loss.o clock.o ring.o \
 	overwrite.o snapshot.o blackbox.o catalog.o oops.o describe.o)

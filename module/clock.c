@@ -14,8 +14,7 @@
 #include "compat.h"
 #include "ring.h"
 
-#define ANCHOR_NS (250 * NSEC_PER_USEC) /* how long an anchor serves */
-#define PAIRING_NS 500 /* how long its two readings may take */
+#define PAIRING_NS 500 /* how long an anchor's two readings may take */
 #define MEASURE_NS (4 * NSEC_PER_MSEC) /* the least time over which the rate is measured */
 #define AGREEMENT_SHIFT 10 /* two rates agree within one part in 2^this */
 #define CALIBRATION_TRIES 8
@@ -23,13 +22,15 @@
 /* For anchor->cycles: so far from any reading that every writer finds the anchor expired. */
 #define NO_ANCHOR BIT_ULL(63)
 #define ANCHOR_IN_FLUX (NO_ANCHOR + 1)
+/* Even before the rate is known, it must be large enough for NO_ANCHOR to overflow. */
+#define LEAST_RATE 256ULL
 
 static bool cycle_clock = true;
 module_param(cycle_clock, bool, 0644);
 MODULE_PARM_DESC(cycle_clock, "take times from the cycle counter where it is steady");
 
 /* The rate found at load time, with which every ring starts; 0 if none was. */
-static u64 first_mult;
+static u64 first_rate;
 
 static bool cycles_usable(void)
 {
@@ -44,10 +45,11 @@ static void measure_rate(struct profring_clock *clock, struct profring_anchor *a
 	if (elapsed < MEASURE_NS)
 		return;
 	if (clock->since_ns && elapsed <= U32_MAX && cycles != clock->since_cycles) {
-		u64 mult = div64_u64(elapsed << 32, cycles - clock->since_cycles);
+		u64 rate = div64_u64(elapsed << 32, cycles - clock->since_cycles)
+			   << (PROFRING_RATE_SHIFT - 32);
 
-		clock->steady = abs((s64)(mult - anchor->mult)) < mult >> AGREEMENT_SHIFT;
-		anchor->mult = mult;
+		clock->steady = abs((s64)(rate - anchor->rate)) < rate >> AGREEMENT_SHIFT;
+		anchor->rate = max(rate, LEAST_RATE);
 	}
 	clock->since_cycles = cycles;
 	clock->since_ns = ns;
@@ -77,13 +79,13 @@ static noinline u64 renew_anchor(struct profring_clock *clock, struct profring_a
 	before = get_cycles();
 	ns = ktime_get_mono_fast_ns();
 	took = get_cycles() - before;
-	if (ns < READ_ONCE(clock->floor) || mul_u64_u64_shr(took, anchor->mult, 32) > PAIRING_NS)
+	if (ns < READ_ONCE(clock->floor) ||
+	    mul_u64_u64_shr(took, anchor->rate, PROFRING_RATE_SHIFT) > PAIRING_NS)
 		return ns;
 
 	measure_rate(clock, anchor, before + took / 2, ns);
 	if (clock->steady) {
 		anchor->ns = ns;
-		anchor->lifetime = div64_u64((u64)ANCHOR_NS << 32, anchor->mult);
 		/* Fails if an interrupting writer has taken a time, which may be the later one. */
 		cmpxchg_local(&anchor->cycles, ANCHOR_IN_FLUX, before + took / 2);
 	}
@@ -99,7 +101,7 @@ u64 profring_clock_read(struct profring_cursor *cursor)
 
 	if (cycles != NO_ANCHOR) {
 		if (cycles != ANCHOR_IN_FLUX)
-			raise_floor(clock, anchor->ns + ANCHOR_NS);
+			raise_floor(clock, anchor->ns + PROFRING_ANCHOR_NS);
 		WRITE_ONCE(anchor->cycles, NO_ANCHOR);
 	}
 	if (cursor->nest == 1 && cycles_usable())
@@ -110,8 +112,8 @@ u64 profring_clock_read(struct profring_cursor *cursor)
 void profring_clock_init(struct profring_clock *clock, struct profring_anchor *anchor)
 {
 	anchor->cycles = NO_ANCHOR;
-	anchor->mult = first_mult;
-	clock->steady = first_mult != 0;
+	anchor->rate = max(first_rate, LEAST_RATE);
+	clock->steady = first_rate != 0;
 }
 
 struct calibration {
@@ -138,5 +140,5 @@ void profring_clock_calibrate(void)
 		smp_call_function_single(cpu, take_reading, &result, true);
 	}
 	if (result.clock.steady)
-		first_mult = result.anchor.mult;
+		first_rate = result.anchor.rate;
 }

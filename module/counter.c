@@ -61,6 +61,7 @@ static void write_sample(struct profring_tap *tap, struct perf_sample_data *data
 		.regs = regs,
 		.period = data->period,
 	};
+	const struct profring_filter *filter;
 	const void *raw = NULL;
 	size_t size = 0;
 
@@ -74,7 +75,12 @@ static void write_sample(struct profring_tap *tap, struct perf_sample_data *data
 		/* A hardware counter may skid into the kernel. */
 		return;
 	}
-	if (profring_source_accepts(source, raw, size))
+	if (READ_ONCE(source->off))
+		return;
+	/* Only a tracepoint has a filter.  perf's buffer goes on past the data's last word. */
+	filter = rcu_dereference_raw(source->filter);
+	if (!filter || profring_filter_accepts(filter, raw, raw + PROFRING_TRACEPOINT_OFFSET,
+					       size - PROFRING_TRACEPOINT_OFFSET))
 		profring_sample_write(tap, &origin, raw, size);
 }
 

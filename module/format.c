@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A typed event's description, in the text that tracefs gives for a tracepoint. */
+/* The description of a typed event or a direct tracepoint, in the text that tracefs gives. */
 #include <linux/ctype.h>
 #include <linux/log2.h>
 #include <linux/slab.h>
+#include <linux/trace_events.h>
 
 #include "format.h"
 #include "text.h"
@@ -135,6 +136,51 @@ char *profring_format_create(const struct profring_event *event, u32 type)
 	text = (struct profring_text){ kmalloc(text.length + 1, GFP_KERNEL), text.length + 1 };
 	if (text.buf)
 		put_format(&text, event, type);
+	return text.buf;
+}
+
+/* An array's length may be the name of an enum, which a reader would not know. */
+static void put_call_declaration(struct profring_text *text, const struct trace_event_fields *field)
+{
+	const char *bracket = strchr(field->type, '[');
+	unsigned int count;
+
+	if (!bracket || bracket[1] == ']')
+		return profring_put(text, "%s %s", field->type, field->name);
+	if (sscanf(bracket, "[%u]", &count) != 1 ||
+	    bracket[1 + strspn(bracket + 1, "0123456789")] != ']')
+		count = field->size / field->align;
+	profring_put(text, "%.*s %s[%u]", (int)(bracket - field->type), field->type, field->name,
+		     count);
+}
+
+static void put_call(struct profring_text *text, struct trace_event_call *call, u32 type)
+{
+	const struct trace_event_fields *field = call->class->fields_array;
+	unsigned int offset = PROFRING_TRACEPOINT_OFFSET;
+
+	profring_put(text, "name: %s\nID: %u\nformat:\n%s\n", trace_event_name(call), type,
+		     common_fields);
+	for (; field && field->type && field->type != TRACE_FUNCTION_TYPE; field++) {
+		offset = ALIGN(offset, field->align);
+		profring_put(text, "\tfield:");
+		put_call_declaration(text, field);
+		profring_put(text, ";\toffset:%u;\tsize:%d;\tsigned:%d;\n", offset, field->size,
+			     !!field->is_signed);
+		offset += field->size;
+	}
+	profring_put(text, "\nprint fmt: %s\n", call->print_fmt);
+}
+
+/* As profring_format_create(), for a tracepoint.  Its "ID:" is @type, and not the kernel's. */
+char *profring_format_of_call(struct trace_event_call *call, u32 type)
+{
+	struct profring_text text = {};
+
+	put_call(&text, call, type);
+	text = (struct profring_text){ kmalloc(text.length + 1, GFP_KERNEL), text.length + 1 };
+	if (text.buf)
+		put_call(&text, call, type);
 	return text.buf;
 }
 

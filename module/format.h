@@ -5,6 +5,9 @@
 
 #include <linux/profring.h>
 
+struct trace_event_call;
+
+char *profring_format_of_call(struct trace_event_call *call, u32 type);
 bool profring_format_valid(const struct profring_event *event);
 char *profring_format_create(const struct profring_event *event, u32 type);
 struct profring_field *profring_fields_copy(const struct profring_field *from);

@@ -10,6 +10,7 @@
 #include "producer.h"
 #include "registry.h"
 #include "session.h"
+#include "tracepoint.h"
 
 /* In the order in which they start.  RANDSTRUCT would shuffle a structure of functions alone. */
 static const struct {
@@ -17,6 +18,7 @@ static const struct {
 	void (*exit)(void);
 } __no_randomize_layout parts[] = {
 	{ profring_sessions_init, profring_sessions_exit },
+	{ profring_kernel_tracepoints_init, profring_kernel_tracepoints_exit },
 	{ profring_producers_init, profring_producers_exit },
 	{ profring_marker_init, profring_marker_exit },
 	{ profring_box_init, profring_box_exit },
@@ -28,7 +30,8 @@ static void stop_parts(size_t count)
 {
 	while (count--)
 		parts[count].exit();
-	/* For a producer that has loaded a pointer into this module. */
+	/* A probe, or a producer that has loaded a pointer into this module, may be running. */
+	tracepoint_synchronize_unregister();
 	synchronize_rcu();
 	profring_registry_exit();
 }

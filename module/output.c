@@ -1,29 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The out-of-line half of <linux/profring.h>.  Every caller has preemption off. */
+/*
+ * Writes the records that a producer cannot put straight into one ring: those for a filter, for
+ * several sessions or as samples, and those that find the ring busy or at its limit.
+ */
+#include <linux/profring_tracepoint.h>
 #include <linux/rculist.h>
 
 #include "loss.h"
 #include "output.h"
-#include "registry.h"
 #include "sample.h"
 #include "session.h"
 #include "stage.h"
 #include "writer.h"
 
-/* What all sessions' copies of a record have in common, but for the payload. */
-struct record {
-	const struct profring_site_info *site;
-	unsigned long ip;
-	unsigned long caller;
-	size_t size;
-};
-
-/* Returns NULL if the source records nothing on this CPU. */
-static struct profring_tap *find_tap(const struct profring_source *source)
+/* Returns NULL if the source is off, has no ring on this CPU, or wants other threads. */
+struct profring_tap *profring_output_tap(const struct profring_source *source,
+					 const struct profring_record *record)
 {
 	struct profring_tap *tap = raw_cpu_ptr(source->taps);
+	const struct profring_threads *threads;
 
-	return READ_ONCE(tap->cursor) && !READ_ONCE(source->off) ? tap : NULL;
+	if (!READ_ONCE(tap->cursor) || READ_ONCE(source->off))
+		return NULL;
+	if (!READ_ONCE(source->is_narrowed))
+		return tap;
+	/* Pairs with create_threads(). */
+	threads = smp_load_acquire(&source->session->threads);
+	return threads && profring_threads_have(threads, record->subject) ? tap : NULL;
 }
 
 /* Unlike its struct pid, a task's own two numbers stay valid once it has been reaped. */
@@ -37,176 +40,256 @@ static __always_inline u64 current_ids(const struct profring_source *source)
 				  task_pid_nr_ns(current, namespace));
 }
 
-static __always_inline void *begin_dense(struct profring_tap *tap, const struct record *record)
+/* A tracepoint's common fields are as perf gives them, with the kernel's own number and pid. */
+static struct profring_common common_of(const struct profring_source *source,
+					const struct profring_record *record)
+{
+	u32 state = profring_dense_common(record->state);
+
+	if (source->entry->flags & PROFRING_EVENT_TRACEPOINT)
+		return (struct profring_common){ state | source->attr.config, current->pid };
+	return (struct profring_common){ state | source->entry->type, current_ids(source) };
+}
+
+bool profring_output_accepts(const struct profring_source *source,
+			     const struct profring_record *record, const void *payload)
+{
+	const struct profring_filter *filter = rcu_dereference_raw(source->filter);
+	struct profring_common common;
+
+	if (!filter)
+		return true;
+	common = common_of(source, record);
+	return profring_filter_accepts(filter, &common, payload, record->size);
+}
+
+static void *reserve_dense(struct profring_tap *tap, const struct profring_record *record)
 {
 	bool has_extent = record->site->size == PROFRING_SIZE_VARIES;
 	struct profring_dense *dense;
+	void *payload;
 	u64 time;
 
 	dense = profring_writer_begin(tap, profring_dense_length(record->size, has_extent), &time);
 	if (!dense)
 		return NULL;
-	return profring_dense_fill(dense,
-				   current_ids(tap->source) | profring_site_tag(record->site), time,
-				   record->size, has_extent, record->ip);
+	payload = profring_dense_fill(dense, time, record->size, has_extent, record->ip);
+	dense->info = current_ids(tap->source) | profring_site_tag(record->site) | record->state;
+	return payload;
 }
 
-static void fill_common(struct profring_common *common, const struct profring_source *source)
+static void *reserve_sample(struct profring_tap *tap, const struct profring_record *record,
+			    size_t size, u64 period)
 {
-	u32 flags = profring_common_flags(profring_current_context());
-
-	*common =
-		(struct profring_common){ source->entry->type | flags << 16, current_ids(source) };
-}
-
-static noinline void *begin_sample(struct profring_tap *tap, unsigned long ip, unsigned long caller,
-				   size_t size)
-{
-	struct profring_origin origin = { .ip = ip, .kernel_ip = caller, .period = 1 };
+	struct profring_origin origin = { .ip = record->ip,
+					  .kernel_ip = record->caller,
+					  .period = period };
+	struct profring_common common = common_of(tap->source, record);
+	size_t before = tap->source->entry->payload_offset;
+	void *raw;
 
 	if (tap->source->tells_context)
-		origin.context = profring_current_context();
-	return profring_sample_begin(tap, &origin, size);
+		origin.context = profring_dense_context(record->state);
+	raw = profring_sample_begin(tap, &origin, before + size);
+	if (!raw)
+		return NULL;
+	memcpy(raw, &common, min(before, sizeof(common)));
+	return raw + before;
 }
 
 /*
  * Enters the tap's ring, and writes all of a record but its payload.  Returns the place for that,
  * after which the caller must leave the ring; or NULL if the record was lost.
  */
-static __always_inline void *begin(struct profring_tap *tap, const struct record *record)
+void *profring_output_reserve(struct profring_tap *tap, const struct profring_record *record)
 {
-	const struct profring_source *source = tap->source;
-	size_t before = source->entry->fields ? sizeof(struct profring_common) : 0;
-	void *raw;
-
-	if (source->is_dense)
-		return begin_dense(tap, record);
-	raw = begin_sample(tap, record->ip, record->caller, before + record->size);
-	if (!raw)
-		return NULL;
-	if (before)
-		fill_common(raw, source);
-	return raw + before;
+	if (tap->source->is_dense)
+		return reserve_dense(tap, record);
+	return reserve_sample(tap, record, record->size, 1);
 }
 
-static int write_copy(struct profring_tap *tap, const struct record *record, const void *payload)
+int profring_output_copy_to(struct profring_tap *tap, const struct profring_record *record,
+			    const void *payload)
 {
-	void *to = begin(tap, record);
+	size_t size = record->size;
+	void *to;
 
+	if (!tap->source->is_dense && tap->source->entry->flags & PROFRING_EVENT_COUNTED) {
+		size -= sizeof(u64);
+		to = reserve_sample(tap, record, size, *(const u64 *)(payload + size));
+	} else {
+		to = profring_output_reserve(tap, record);
+	}
 	if (!to)
 		return -ENOSPC;
-	memcpy(to, payload, record->size);
+	memcpy(to, payload, size);
 	profring_cursor_leave(tap->cursor);
 	return 0;
 }
 
-/* For a record that could not be staged, and so could not be shown to the filter. */
-static void lose(struct profring_tap *tap)
+/* Counts as lost a record that could not even be shown to the filter. */
+void profring_output_lose(struct profring_tap *tap)
 {
 	profring_cursor_enter(tap->cursor);
 	profring_loss_count(tap);
 	profring_cursor_leave(tap->cursor);
 }
 
-static bool accepts(const struct profring_source *source, struct profring_stage *stage)
+static const struct profring_source *first_source(const struct profring_entry *entry)
 {
-	if (!rcu_access_pointer(source->filter))
-		return true;
-	fill_common(&stage->common, source);
-	return profring_source_accepts(source, &stage->common, sizeof(stage->common) + stage->size);
+	const struct profring_source *source;
+
+	list_for_each_entry_rcu(source, &entry->sources, in_entry, true)
+		return source;
+	return NULL;
+}
+
+/* Handles every case for @source and the sources after it.  @result is that of the ones before. */
+static noinline int deliver_slowly(const struct profring_source *source,
+				   const struct profring_record *record, const void *payload,
+				   int result)
+{
+	list_for_each_entry_from_rcu(source, &record->site->entry->sources, in_entry)
+	{
+		struct profring_tap *tap = profring_output_tap(source, record);
+		int err;
+
+		if (!tap || !profring_output_accepts(source, record, payload))
+			continue;
+		err = profring_output_copy_to(tap, record, payload);
+		result = result ? err : 0;
+	}
+	return result;
+}
+
+/*
+ * Copies a record to the entry's sources for as long as each is an easy case, and sets *@result to
+ * 0 if any takes it.  Returns the first source that is not, or NULL.
+ */
+static __always_inline const struct profring_source *deliver(const struct profring_entry *entry,
+							     u64 info, u64 extent,
+							     const void *payload, size_t size,
+							     int *result)
+{
+	const struct profring_source *source;
+
+	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
+		const struct profring_filter *filter = rcu_dereference_raw(source->filter);
+
+		if (filter) {
+			const struct profring_step *step =
+				profring_filter_run(filter->steps, payload, size);
+
+			if (step == PROFRING_REJECT)
+				continue;
+			if (unlikely(step != PROFRING_ACCEPT))
+				return source;
+		}
+		if (unlikely(!profring_output_try_copy(source, info, extent, payload, size)))
+			return source;
+		*result = 0;
+	}
+	return NULL;
+}
+
+static __always_inline int deliver_record(const struct profring_record *record, const void *payload)
+{
+	const struct profring_site_info *site = record->site;
+	u64 info = profring_dense_ids(current->tgid, current->pid) | record->state;
+	const struct profring_source *rest;
+	int result = -ENOENT;
+
+	rest = deliver(site->entry, info | profring_site_tag(site),
+		       site->size == PROFRING_SIZE_VARIES ? record->ip << 16 | record->size : 0,
+		       payload, record->size, &result);
+	return unlikely(rest) ? deliver_slowly(rest, record, payload, result) : result;
 }
 
 static int finish_stage(const struct profring_ops *const *finisher)
 {
 	struct profring_stage *stage = container_of((void *)finisher, struct profring_stage, ops);
-	struct record record = { stage->site, stage->ip, _RET_IP_, stage->size };
-	struct profring_source *source;
-	int result = -ENOENT;
+	int result = deliver_record(&stage->record, stage->payload);
 
-	list_for_each_entry_rcu(source, &stage->entry->sources, in_entry, true) {
-		struct profring_tap *tap = find_tap(source);
-		int err;
-
-		if (!tap || !accepts(source, stage))
-			continue;
-		err = write_copy(tap, &record, stage->payload);
-		result = result ? err : 0;
-	}
 	profring_stage_pop(stage);
 	return result;
 }
 
 static const struct profring_ops stage_ops = { .finish = finish_stage };
 
-static struct profring_opened open_stage(struct profring_entry *entry, const struct record *record)
+/* The call's site if that has a number in this entry, or else the entry's own. */
+static __always_inline const struct profring_site_info *
+find_site(const struct profring_site *site, const struct profring_entry *entry)
 {
-	struct profring_stage *stage = profring_stage_push(record->size);
-	struct profring_source *source;
+	u64 tag = site ? READ_ONCE(site->tag) : 0;
+
+	return tag ? profring_site_info(profring_dense_site(tag)) : entry->own_site;
+}
+
+static __always_inline struct profring_record record_of(const struct profring_call *call,
+							const struct profring_entry *entry)
+{
+	return (struct profring_record){
+		.site = find_site(call->site, entry),
+		.state = profring_dense_state(1 + call->is_held),
+		.ip = call->site ? call->site->ip : call->caller,
+		.caller = call->caller,
+		.subject = call->subject,
+		.size = call->size,
+	};
+}
+
+static noinline struct profring_opened lose_in_all(const struct profring_call *call,
+						   const struct profring_entry *entry)
+{
+	const struct profring_record record = record_of(call, entry);
+	const struct profring_source *source;
 	int err = -ENOENT;
 
-	if (stage) {
-		stage->ops = &stage_ops;
-		stage->entry = entry;
-		stage->site = record->site;
-		stage->ip = record->ip;
-		stage->size = record->size;
-		return (struct profring_opened){ stage->payload, &stage->ops };
-	}
 	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
-		struct profring_tap *tap = find_tap(source);
+		struct profring_tap *tap = profring_output_tap(source, &record);
 
 		if (tap) {
-			lose(tap);
+			profring_output_lose(tap);
 			err = -ENOSPC;
 		}
 	}
 	return profring_not_opened(err);
 }
 
-/* Leaves any ring that the inline path entered.  Returns NULL if the event is off. */
-static __always_inline struct profring_source *find_target(const struct profring_call *call,
-							   struct profring_entry **entry)
+static noinline struct profring_opened open_in_ring(const struct profring_call *call,
+						    const struct profring_source *source)
 {
-	if (unlikely(call->cursor))
-		profring_cursor_leave(call->cursor);
-	/* Pairs with the stores in registry.c, which come after those of the sites' tags. */
-	*entry = smp_load_acquire(&call->event->entry);
-	/* Pairs with profring_entry_update(). */
-	return *entry ? smp_load_acquire(&(*entry)->target) : NULL;
-}
+	const struct profring_record record = record_of(call, source->entry);
+	struct profring_tap *tap = profring_output_tap(source, &record);
+	void *payload = tap ? profring_output_reserve(tap, &record) : NULL;
 
-/* The call's site if that has a number in this entry, or else the entry's own. */
-static __always_inline const struct profring_site_info *
-find_site(const struct profring_call *call, const struct profring_entry *entry)
-{
-	u64 tag = call->site ? READ_ONCE(call->site->tag) : 0;
-
-	return tag ? profring_site_info(profring_dense_site(tag)) : entry->own_site;
+	if (!payload)
+		return profring_not_opened(tap ? -ENOSPC : -ENOENT);
+	return (struct profring_opened){ payload, &tap->cursor->ops };
 }
 
 static struct profring_opened open_record(const struct profring_call *call)
 {
 	struct profring_entry *entry;
-	struct profring_source *target = find_target(call, &entry);
-	struct profring_tap *tap;
-	struct record record;
-	void *payload;
+	struct profring_source *target = profring_output_target(call, &entry);
+	struct profring_stage *stage;
 
 	if (!target)
 		return profring_not_opened(-ENOENT);
-	if (call->size > PROFRING_MAX_PAYLOAD - (entry->fields ? PROFRING_FIELDS_OFFSET : 0))
-		return profring_not_opened(-E2BIG);
-	record = (struct record){ find_site(call, entry), call->site ? call->site->ip : call->ip,
-				  call->caller, call->size };
-	if (target == PROFRING_STAGED)
-		return open_stage(entry, &record);
-	tap = raw_cpu_ptr(target->taps);
-	if (!READ_ONCE(tap->cursor))
-		return profring_not_opened(-ENOENT);
-	payload = begin(tap, &record);
-	if (!payload)
-		return profring_not_opened(-ENOSPC);
-	return (struct profring_opened){ payload, &tap->cursor->ops };
+	/* A tracepoint has no caller to tell of an error, so its reader is told. */
+	if (unlikely(call->size > PROFRING_MAX_PAYLOAD - entry->payload_offset))
+		return entry->flags & PROFRING_EVENT_TRACEPOINT ? lose_in_all(call, entry) :
+								  profring_not_opened(-E2BIG);
+	if (target != PROFRING_STAGED)
+		return open_in_ring(call, target);
+	stage = profring_stage_push(call->size);
+	if (!stage)
+		return lose_in_all(call, entry);
+	/* The padding; with no payload the stores below write over this. */
+	*(u64 *)(stage->payload + ALIGN(call->size, sizeof(u64)) - sizeof(u64)) = 0;
+	stage->ops = &stage_ops;
+	stage->record = record_of(call, entry);
+	return (struct profring_opened){ stage->payload, &stage->ops };
 }
 
 static int finish_record(const struct profring_ops *const *finisher)
@@ -215,86 +298,85 @@ static int finish_record(const struct profring_ops *const *finisher)
 	return 0;
 }
 
-/* Stages the event's one field, the formatted message.  Returns NULL if there is no room. */
-static struct profring_stage *stage_message(struct profring_entry *entry,
-					    const struct profring_message *message,
-					    const struct profring_args *args)
+/* With no @rest, starts at the entry's first source. */
+static noinline int write_slowly(const struct profring_site *site, const void *payload,
+				 const struct profring_source *rest, unsigned long caller,
+				 int result)
 {
-	struct profring_stage *stage = profring_stage_push(PROFRING_MAX_MESSAGE + args->size);
-	struct profring_text text;
-	void *packed;
-	u32 length;
+	const struct profring_call call = { .site = site, .size = site->size, .caller = caller };
+	/* As in profring_output_target(). */
+	const struct profring_entry *entry = smp_load_acquire(&site->descriptor.event->entry);
+	struct profring_record record;
 
-	if (!stage)
-		return NULL;
-	text = (struct profring_text){ stage->payload + sizeof(u32),
-				       PROFRING_MAX_MESSAGE - sizeof(u32) };
-	packed = stage->payload + PROFRING_MAX_MESSAGE;
-	profring_message_pack(message, args, packed);
-	profring_message_put(message, &text, packed, args->size, false);
-	length = profring_text_end(&text) + 1;
-	*(u32 *)stage->payload = length << 16 | (PROFRING_FIELDS_OFFSET + sizeof(u32));
-	stage->entry = entry;
-	stage->size = sizeof(u32) + length;
-	return stage;
+	/* The event may have been withdrawn, and even have come back as another. */
+	if (!entry || (rest && rest->entry != entry))
+		return result;
+	record = record_of(&call, entry);
+	rest = rest ?: first_source(entry);
+	return rest ? deliver_slowly(rest, &record, payload, result) : result;
 }
 
-/* *@stage is made when the first source needs the text. */
-static void printk_to(struct profring_tap *tap, struct record record,
-		      const struct profring_args *args, struct profring_stage **stage)
+static noinline int write_to_all(const struct profring_site *site, const void *payload,
+				 const struct profring_entry *entry, unsigned long caller)
 {
-	const struct profring_source *source = tap->source;
-	bool is_dense = source->is_dense;
-	void *to;
+	u64 tag = READ_ONCE(site->tag);
+	const struct profring_source *rest = NULL;
+	int result = -ENOENT;
 
-	if (!is_dense || rcu_access_pointer(source->filter)) {
-		*stage = *stage ?: stage_message(source->entry, &record.site->message, args);
-		if (!*stage)
-			return lose(tap);
-		if (!accepts(source, *stage))
-			return;
+	if (likely(tag)) {
+		tag |= profring_dense_ids(current->tgid, current->pid) | profring_dense_state(1);
+		rest = deliver(entry, tag, 0, payload, site->size, &result);
+		if (likely(!rest))
+			return result;
 	}
-	if (!is_dense) {
-		record.size = (*stage)->size;
-		write_copy(tap, &record, (*stage)->payload);
-		return;
-	}
-	to = begin_dense(tap, &record);
-	if (to) {
-		profring_message_pack(&record.site->message, args, to);
-		profring_cursor_leave(tap->cursor);
-	}
+	return write_slowly(site, payload, rest, caller, result);
 }
 
-static void write_printk(const struct profring_call *call, const u64 *words)
+static noinline int leave_and_write(const struct profring_site *site, const void *payload,
+				    struct profring_cursor *entered, unsigned long caller)
 {
-	struct profring_stage *stage = NULL;
-	struct profring_source *source;
+	profring_cursor_leave(entered);
+	return write_slowly(site, payload, NULL, caller, -ENOENT);
+}
+
+/* Writes a payload of the site's size. */
+static int write_small(const struct profring_site *site, const void *payload,
+		       struct profring_cursor *entered, unsigned long caller)
+{
+	/* As in profring_output_target(). */
+	const struct profring_entry *entry = smp_load_acquire(&site->descriptor.event->entry);
+
+	if (unlikely(entered))
+		return leave_and_write(site, payload, entered, caller);
+	return likely(entry) ? write_to_all(site, payload, entry, caller) : -ENOENT;
+}
+
+/* Writes a hit that came through a counter.  @raw is perf's, and @size ends at a word's middle. */
+void profring_tracepoint_write(struct profring_tracepoint *tracepoint, const void *raw, size_t size,
+			       unsigned long ip)
+{
+	const struct trace_entry *common = raw;
+	const struct profring_call call = { .event = &tracepoint->event,
+					    .size = size - PROFRING_TRACEPOINT_OFFSET,
+					    .caller = ip };
+	const struct profring_source *source;
+	struct profring_record record;
 	struct profring_entry *entry;
-	struct profring_args args;
-	struct record record;
 
-	if (!find_target(call, &entry) || !READ_ONCE(call->site->tag))
+	if (!profring_output_target(&call, &entry))
 		return;
-	record = (struct record){ find_site(call, entry), call->site->ip, call->caller };
-	args.words = words;
-	args.size = record.site->size;
-	if (record.site->message.follows_pointers)
-		profring_message_measure(&record.site->message, &args);
-	record.size = args.size;
-	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
-		struct profring_tap *tap = find_tap(source);
-
-		if (tap)
-			printk_to(tap, record, &args, &stage);
-	}
-	if (stage)
-		profring_stage_pop(stage);
+	record = record_of(&call, entry);
+	record.state &= ~PROFRING_DENSE_PREEMPT_OFF;
+	if (common->preempt_count & 0xf)
+		record.state |= PROFRING_DENSE_PREEMPT_OFF;
+	source = first_source(entry);
+	if (source)
+		deliver_slowly(source, &record, raw + PROFRING_TRACEPOINT_OFFSET, -ENOENT);
 }
 
 static void trigger(struct profring_event *event)
 {
-	/* As in find_target(). */
+	/* As in profring_output_target(). */
 	struct profring_entry *entry = smp_load_acquire(&event->entry);
 	struct profring_source *source;
 
@@ -311,7 +393,8 @@ static void trigger(struct profring_event *event)
 const struct profring_ops profring_ops = {
 	.open = open_record,
 	.finish = finish_record,
-	.message = write_printk,
+	.write = write_small,
+	.message = profring_printk_write,
 	.publish = profring_writer_publish,
 	.trigger = trigger,
 };

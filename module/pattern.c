@@ -84,7 +84,7 @@ static void offer_to(struct profring_session *session, struct profring_entry *en
 {
 	const struct pattern *pattern;
 
-	if (xa_load(&session->by_type, entry->type))
+	if (entry->tracepoint || xa_load(&session->by_type, entry->type))
 		return;
 	list_for_each_entry(pattern, &session->patterns, in_session) {
 		int err;

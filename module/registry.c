@@ -5,6 +5,7 @@
  */
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
+#include <linux/profring_tracepoint.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -45,10 +46,19 @@ static void update_event(struct profring_event *event, const struct profring_ent
 
 static void update_site(const struct profring_site_info *info)
 {
-	/* Pairs with __profring_claim(). */
+	/* Pairs with __profring_claim_site(). */
 	smp_store_release(&info->site->cursors,
-			  info->size == PROFRING_SIZE_VARIES ? NULL : info->entry->cursors);
+			  info->size == info->site->size ? info->entry->cursors : NULL);
 	update_event(info->site->descriptor.event, info->entry);
+}
+
+static void update_tracepoint(struct profring_tracepoint *tracepoint,
+			      const struct profring_entry *entry)
+{
+	/* Pairs with __profring_open_hit(). */
+	smp_store_release(&tracepoint->threads, entry->threads);
+	/* A session that pauses keeps its probes, since registering them is slow. */
+	WRITE_ONCE(tracepoint->is_wanted, entry->nr_sessions || entry->target);
 }
 
 static void update_writers(const struct profring_entry *entry)
@@ -59,9 +69,28 @@ static void update_writers(const struct profring_entry *entry)
 		update_site(info);
 	if (!entry->event)
 		return;
-	/* Pairs with __profring_claim(). */
+	if (entry->tracepoint)
+		update_tracepoint(entry->tracepoint, entry);
+	/* Pairs with the loads before __profring_claim(). */
 	smp_store_release(&entry->event->cursors, entry->cursors);
 	update_event(entry->event, entry);
+}
+
+/* The source's rings, if a writer's own dense record can go there as it is. */
+static struct profring_cursor __percpu *plain_cursors(const struct profring_source *source)
+{
+	const struct profring_session *session = source->session;
+
+	if (source->off || !source->is_dense || session->pid_ns != &init_pid_ns)
+		return NULL;
+	return &session->ring_area->cursor;
+}
+
+/* A sample has its period before its raw data, so a counted hit has to be filled first. */
+static bool needs_stage(const struct profring_source *source)
+{
+	return rcu_access_pointer(source->filter) ||
+	       (source->entry->flags & PROFRING_EVENT_COUNTED && !source->is_dense);
 }
 
 /* Leads the producer's records to the sources that are on, by the shortest way there is. */
@@ -69,15 +98,23 @@ void profring_entry_update(struct profring_entry *entry)
 {
 	struct profring_source *source, *target = NULL;
 
-	list_for_each_entry(source, &entry->sources, in_entry)
+	list_for_each_entry(source, &entry->sources, in_entry) {
+		WRITE_ONCE(source->cursors, source->is_narrowed ? NULL : plain_cursors(source));
 		if (!source->off)
-			target = target || rcu_access_pointer(source->filter) ? PROFRING_STAGED :
-										source;
+			target = target || needs_stage(source) ? PROFRING_STAGED : source;
+	}
 	entry->cursors = NULL;
-	if (target && target != PROFRING_STAGED && target->is_dense &&
-	    target->session->pid_ns == &init_pid_ns)
-		entry->cursors = &target->session->ring_area->cursor;
-	/* Pairs with find_target(). */
+	entry->threads = NULL;
+	if (target && target != PROFRING_STAGED) {
+		struct profring_threads *threads = target->session->threads;
+
+		entry->cursors = target->cursors;
+		if (target->is_narrowed && threads && plain_cursors(target)) {
+			threads->cursors = plain_cursors(target);
+			entry->threads = threads;
+		}
+	}
+	/* Pairs with profring_output_target(). */
 	smp_store_release(&entry->target, target);
 	update_writers(entry);
 }
@@ -108,6 +145,18 @@ void profring_entry_put(struct profring_entry *entry)
 	drop_if_unused(entry);
 }
 
+static struct profring_tracepoint *tracepoint_of(const struct profring_event *event)
+{
+	return container_of((void *)event, struct profring_tracepoint, event);
+}
+
+static char *create_format(const struct profring_entry *entry, const struct profring_event *event)
+{
+	if (entry->flags & PROFRING_EVENT_TRACEPOINT)
+		return profring_format_of_call(tracepoint_of(event)->call, entry->type);
+	return profring_format_create(event, entry->type);
+}
+
 static int fill_entry(struct profring_entry *entry, const struct profring_event *event)
 {
 	struct profring_site_info *info = profring_site_create(entry, NULL);
@@ -116,11 +165,12 @@ static int fill_entry(struct profring_entry *entry, const struct profring_event 
 		return PTR_ERR(info);
 	entry->own_site = info;
 	strscpy(entry->name, event->name, sizeof(entry->name));
-	if (!event->fields)
+	if (!(entry->flags & PROFRING_EVENT_TYPED))
 		return 0;
-	entry->format = profring_format_create(event, entry->type);
-	entry->fields = profring_fields_copy(event->fields);
-	return entry->format && entry->fields ? 0 : -ENOMEM;
+	entry->format = create_format(entry, event);
+	entry->payload_offset = event->fields ? PROFRING_FIELDS_OFFSET : PROFRING_TRACEPOINT_OFFSET;
+	entry->fields = event->fields ? profring_fields_copy(event->fields) : NULL;
+	return entry->format && (entry->fields || !event->fields) ? 0 : -ENOMEM;
 }
 
 static struct profring_entry *create_entry(const struct profring_event *event, u32 flags)
@@ -154,13 +204,16 @@ static bool same_format(const struct profring_entry *entry, const struct profrin
 
 	if (!entry->format)
 		return true;
-	format = profring_format_create(event, entry->type);
+	format = create_format(entry, event);
 	same = format && !strcmp(format, entry->format);
 	kfree(format);
 	return same;
 }
 
-/* Finds or makes the entry for an event.  Only a printk may share one that is loaded. */
+/*
+ * Finds or makes the entry for an event.  Only a printk may share one that is loaded.
+ * A tracepoint and a producer's event may have the same name.
+ */
 static struct profring_entry *get_entry(const struct profring_event *event, u32 flags)
 {
 	struct profring_entry *entry, *found = NULL;
@@ -171,7 +224,8 @@ static struct profring_entry *get_entry(const struct profring_event *event, u32 
 	hash = jhash(event->name, strlen(event->name), 0);
 	/* The one that was loaded last comes first. */
 	hash_for_each_possible(by_name, entry, by_name, hash) {
-		if (strcmp(entry->name, event->name))
+		if (strcmp(entry->name, event->name) ||
+		    (entry->flags ^ flags) & PROFRING_EVENT_TRACEPOINT)
 			continue;
 		if (is_loaded(entry))
 			return flags & entry->flags & PROFRING_EVENT_PRINTK ? entry :
@@ -238,7 +292,7 @@ static void offer(struct profring_entry *entry)
 	update_writers(entry);
 }
 
-int profring_registry_add_event(struct profring_event *event)
+static int add_event(struct profring_event *event, u32 flags)
 {
 	struct profring_entry *entry;
 	struct profring_site *site;
@@ -246,7 +300,7 @@ int profring_registry_add_event(struct profring_event *event)
 
 	if (event->entry)
 		return -EEXIST;
-	entry = get_entry(event, event->fields ? PROFRING_EVENT_TYPED : 0);
+	entry = get_entry(event, flags);
 	if (IS_ERR(entry))
 		return PTR_ERR(entry);
 	/* A writer from when this was another event must not put the new tags in the old rings. */
@@ -258,15 +312,33 @@ int profring_registry_add_event(struct profring_event *event)
 		if (site->descriptor.event == event)
 			bind_site(entry, site);
 	entry->event = event;
-	/* Pairs with find_target(). */
+	if (flags & PROFRING_EVENT_TRACEPOINT)
+		entry->tracepoint = tracepoint_of(event);
+	/* Pairs with profring_output_target(). */
 	smp_store_release(&event->entry, entry);
+	WRITE_ONCE(event->trigger_ops, &profring_ops);
 	offer(entry);
 	return 0;
+}
+
+int profring_registry_add_event(struct profring_event *event)
+{
+	return add_event(event, event->fields ? PROFRING_EVENT_TYPED : 0);
+}
+
+int profring_registry_add_tracepoint(struct profring_tracepoint *tracepoint)
+{
+	u32 flags = PROFRING_EVENT_TYPED | PROFRING_EVENT_TRACEPOINT;
+
+	if (tracepoint->args && profring_args_count(tracepoint->args))
+		flags |= PROFRING_EVENT_COUNTED;
+	return add_event(&tracepoint->event, flags);
 }
 
 static void turn_off(struct profring_event *event)
 {
 	WRITE_ONCE(event->ops, NULL);
+	WRITE_ONCE(event->trigger_ops, NULL);
 	WRITE_ONCE(event->cursors, NULL);
 	WRITE_ONCE(event->entry, NULL);
 }
@@ -282,6 +354,9 @@ void profring_registry_remove_event(struct profring_event *event)
 	turn_off(event);
 	list_for_each_entry_safe(info, next, &entry->sites, in_entry)
 		unbind_site(info);
+	if (entry->tracepoint)
+		WRITE_ONCE(entry->tracepoint->threads, NULL);
+	entry->tracepoint = NULL;
 	entry->event = NULL;
 	drop_if_unused(entry);
 }
@@ -303,7 +378,7 @@ static int add_printk(struct profring_site *site)
 		drop_if_unused(entry);
 		return err;
 	}
-	/* Pairs with find_target(). */
+	/* Pairs with profring_output_target(). */
 	smp_store_release(&event->entry, entry);
 	if (is_first)
 		offer(entry);
@@ -383,6 +458,13 @@ int profring_entry_describe(const struct profring_entry *entry, struct profring_
 	return copy_to_user(u64_to_user_ptr(request->format), format, room) ? -EFAULT : 0;
 }
 
+static bool is_listed(const struct profring_entry *entry, u32 flags)
+{
+	if (flags & PROFRING_EVENT_TRACEPOINT)
+		return entry->tracepoint && entry->tracepoint->probe;
+	return !entry->tracepoint;
+}
+
 int profring_registry_next(struct profring_next_event *request)
 {
 	struct profring_entry *entry;
@@ -390,6 +472,8 @@ int profring_registry_next(struct profring_next_event *request)
 
 	mutex_lock(&profring_registry_lock);
 	entry = profring_entry_from(request->type);
+	while (entry && !is_listed(entry, request->flags))
+		entry = profring_entry_from(entry->type + 1);
 	if (entry)
 		entry->users++;
 	mutex_unlock(&profring_registry_lock);

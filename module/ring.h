@@ -15,7 +15,7 @@ struct profring_session;
 
 /**
  * struct profring_ring - one CPU's ring in one session
- * @cursor: what the inline path uses
+ * @cursor: what the fast path uses
  * @clock: the rest of its clock
  * @session: the owner
  * @cpu: the only one that writes here while it is online

@@ -12,6 +12,8 @@
 #include "registry.h"
 #include "session.h"
 #include "stage.h"
+#include "threads.h"
+#include "tracepoint.h"
 #include "writer.h"
 
 /* How long close() and FLUSH wait for a CPU that may be hung. */
@@ -78,7 +80,11 @@ static void quiesce(struct work_struct *work)
 			profring_counter_release(source);
 		has_counters |= !source->entry;
 	}
-	if (has_counters)
+	if (session->has_tracepoints)
+		profring_tracepoints_sync();
+	if (session->threads)
+		profring_threads_stop(session->threads);
+	if (has_counters || session->threads)
 		synchronize_rcu_expedited();
 	complete_all(&session->quiet);
 }
@@ -106,6 +112,7 @@ static void free_session(struct profring_session *session)
 		if (session->rings[cpu])
 			profring_ring_destroy(session->rings[cpu]);
 	profring_patterns_free(session);
+	profring_threads_free(session->threads);
 	xa_destroy(&session->sources);
 	xa_destroy(&session->by_type);
 	free_percpu(session->ring_area);
@@ -195,7 +202,7 @@ struct profring_ring *profring_session_new_ring(struct profring_session *session
 void profring_session_open_ring(struct profring_ring *ring)
 {
 	ring->cursor.ops = &profring_ops;
-	/* The black box opens rings while it runs, and the inline path looks only at this. */
+	/* The black box opens rings while it runs, and the fast path looks only at this. */
 	smp_store_release(&ring->cursor.nest, 0);
 	/* Pairs with profring_session_ring(). */
 	smp_store_release(&ring->session->rings[ring->cpu], ring);
@@ -229,8 +236,12 @@ int profring_session_attach(struct profring_session *session, const struct profr
 
 	if (session->state == PROFRING_STOPPED)
 		return -EBADFD;
-	if (!source || source->entry || request->reserved)
+	if (!source || request->reserved)
 		return -EINVAL;
+	if (source->entry)
+		return source->entry->flags & PROFRING_EVENT_TRACEPOINT ?
+			       profring_source_attach(source, request->tid) :
+			       -EINVAL;
 	if (request->tid == PROFRING_ALL_TASKS && hlist_unhashed(&session->hotplug))
 		err = cpuhp_state_add_instance_nocalls(hotplug_state, &session->hotplug);
 	return err ?: profring_counter_attach(source, request->tid);
@@ -244,7 +255,9 @@ int profring_session_get_site(struct profring_session *session, struct profring_
 	const char *format;
 
 	mutex_lock(&profring_registry_lock);
-	info = profring_site_find(request->site);
+	info = request->site < PROFRING_MAX_SITES ?
+		       profring_site_find(request->site % BIT(PROFRING_SITE_BITS)) :
+		       NULL;
 	if (info)
 		source = xa_load(&session->by_type, info->entry->type);
 	mutex_unlock(&profring_registry_lock);
@@ -289,6 +302,8 @@ int profring_session_start(struct profring_session *session)
 	xa_for_each(&session->sources, index, source)
 		if (!err && source->all_tasks)
 			err = profring_counter_cover_cpus(source);
+	if (!err && session->has_tracepoints)
+		err = profring_tracepoints_sync();
 	if (err)
 		return err;
 	mutex_lock(&profring_registry_lock);

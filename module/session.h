@@ -26,11 +26,13 @@ enum profring_state {
  * @overwrites: it has an overwriting ring
  * @is_box: it is the black box
  * @has_stages: it holds the buffers of stage.c
+ * @has_tracepoints: it has a direct tracepoint
  * @gave_up: a wait for @quiet has timed out
  * @nr_sources: how many events it has
  * @sources: those, by index; once it runs, they are added under the registry's lock
  * @by_type: the producers' among them, by their entry's type
  * @ring_area: its rings, and on each other CPU a cursor that no writer can enter
+ * @threads: those that its direct tracepoints are attached to, or NULL
  * @patterns: those of ADD_PATTERN
  * @nr_patterns: how many
  * @listening: in the list of running sessions that have patterns
@@ -56,11 +58,13 @@ struct profring_session {
 	bool overwrites;
 	bool is_box;
 	bool has_stages;
+	bool has_tracepoints;
 	bool gave_up;
 	unsigned int nr_sources;
 	struct xarray sources;
 	struct xarray by_type;
 	struct profring_ring __percpu *ring_area;
+	struct profring_threads *threads;
 
 	struct list_head patterns;
 	unsigned int nr_patterns;

@@ -21,7 +21,7 @@ struct profring_site_info *profring_site_find(u32 number)
 
 static int give_number(struct profring_site_info *info)
 {
-	int number = ida_alloc_max(&numbers, PROFRING_MAX_SITES - 1, GFP_KERNEL);
+	int number = ida_alloc_max(&numbers, BIT(PROFRING_SITE_BITS) - 1, GFP_KERNEL);
 	struct profring_site_info ***chunk;
 
 	if (number < 0)
@@ -43,7 +43,7 @@ static int describe(struct profring_site_info *info, const struct profring_site 
 {
 	int err = 0;
 
-	if (site->size > PROFRING_MAX_PAYLOAD)
+	if (site->size > PROFRING_MAX_PAYLOAD && site->size != PROFRING_SIZE_VARIES)
 		return -E2BIG;
 	if (site->format)
 		err = profring_message_init(&info->message, site->format, site->size / sizeof(u64));

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A source's life, from the reader's request to the end of its session. */
+#include <linux/module.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "counter.h"
 #include "filter.h"
+#include "permission.h"
 #include "registry.h"
 #include "sample.h"
 #include "session.h"
 #include "stage.h"
+#include "threads.h"
+#include "tracepoint.h"
 
 /* Of a newer attr only the part that this kernel knows matters: the rest is ignored anyway. */
 static int attr_from_user(struct perf_event_attr *attr, const struct perf_event_attr __user *from)
@@ -29,7 +33,7 @@ int profring_source_attr(struct perf_event_attr *attr, u64 from, u64 flags, bool
 	struct perf_event_attr asked = {};
 	int err;
 
-	if (flags & ~(PROFRING_ADD_DENSE | PROFRING_ADD_THROTTLE))
+	if (flags & ~(PROFRING_ADD_DENSE | PROFRING_ADD_THROTTLE | PROFRING_ADD_DIRECT))
 		return -EINVAL;
 	err = attr_from_user(&asked, u64_to_user_ptr(from));
 	err = err ?: profring_sample_check(attr, &asked);
@@ -59,6 +63,19 @@ static int create_taps(struct profring_source *source)
 	return 0;
 }
 
+static bool can_be_dense(const struct profring_source *source)
+{
+	u64 sample_type = source->attr.sample_type;
+
+	if (source->entry && source->entry->flags & PROFRING_EVENT_TRACEPOINT) {
+		/* A tracepoint's common_pid is the same in every namespace, but a dense tid is not. */
+		if (source->session->pid_ns != &init_pid_ns)
+			return false;
+		sample_type &= ~PERF_SAMPLE_PERIOD;
+	}
+	return sample_type == (PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW);
+}
+
 /* Makes what is to be the session's next source: of @entry, or with NULL of a counter. */
 struct profring_source *profring_source_create(struct profring_session *session,
 					       struct profring_entry *entry,
@@ -79,11 +96,10 @@ struct profring_source *profring_source_create(struct profring_session *session,
 	source->index = session->nr_sources;
 	source->pattern = -1;
 	source->attr = *attr;
-	source->is_dense = flags & PROFRING_ADD_DENSE &&
-			   attr->sample_type == (PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW);
 	source->tells_context = flags & PROFRING_ADD_DENSE;
 	source->throttle_records = flags & PROFRING_ADD_THROTTLE;
 	source->entry = entry;
+	source->is_dense = flags & PROFRING_ADD_DENSE && can_be_dense(source);
 	if (entry)
 		entry->users++;
 	INIT_LIST_HEAD(&source->in_entry);
@@ -114,47 +130,107 @@ int profring_source_insert(struct profring_source *source)
 	return 0;
 }
 
-static bool can_filter(const struct profring_source *source)
+/* Returns NULL for no tests.  Without the registry's lock, since the reader's memory may fault. */
+static struct profring_filter *filter_from_user(u32 payload_offset, u64 from, u32 nr_tests)
 {
-	return source->entry ? source->entry->format != NULL :
-			       source->attr.type == PERF_TYPE_TRACEPOINT;
+	if (!nr_tests)
+		return NULL;
+	if (!payload_offset)
+		return ERR_PTR(-EINVAL);
+	return profring_filter_from_user(u64_to_user_ptr(from), nr_tests, payload_offset);
 }
 
-static struct profring_filter *filter_from_user(u64 from, u32 nr_tests)
+/* Where the payload starts in the raw data; 0 for an event that has no fields to filter by. */
+static u32 payload_offset(const struct profring_entry *entry, const struct perf_event_attr *attr)
 {
-	return nr_tests ? profring_filter_from_user(u64_to_user_ptr(from), nr_tests) : NULL;
+	if (entry)
+		return entry->payload_offset;
+	return attr->type == PERF_TYPE_TRACEPOINT ? PROFRING_TRACEPOINT_OFFSET : 0;
 }
 
-/* Takes over @filter if it succeeds. */
-static int add_locked(struct profring_session *session, struct profring_add_event *request,
-		      const struct perf_event_attr *attr, struct profring_filter *filter)
+/* Returns the direct tracepoint that can stand in for a counter, or NULL. */
+static struct profring_entry *find_direct(struct profring_session *session,
+					  const struct perf_event_attr *attr)
+{
+	struct profring_entry *entry;
+
+	if (attr->type != PERF_TYPE_TRACEPOINT || attr->freq || attr->sample_period != 1 ||
+	    attr->exclude_kernel || !(attr->sample_type & PERF_SAMPLE_RAW))
+		return NULL;
+	entry = profring_tracepoint_find(attr->config);
+	if (!entry || entry->nr_sessions == PROFRING_MAX_SESSIONS ||
+	    xa_load(&session->by_type, entry->type))
+		return NULL;
+	/* With no period in the sample, perf makes a sample for each unit of a hit's count. */
+	if (entry->flags & PROFRING_EVENT_COUNTED && !(attr->sample_type & PERF_SAMPLE_PERIOD))
+		return NULL;
+	return entry;
+}
+
+static struct profring_source *create_direct(struct profring_session *session,
+					     struct profring_entry *entry,
+					     const struct perf_event_attr *attr)
+{
+	struct module *module = entry->tracepoint->call->module;
+	struct profring_source *source;
+
+	if (!try_module_get(module))
+		return ERR_PTR(-ENOENT);
+	source = profring_source_create(session, entry, attr, PROFRING_ADD_DENSE);
+	if (IS_ERR(source)) {
+		module_put(module);
+		return source;
+	}
+	source->pinned = module;
+	source->is_narrowed = true;
+	session->has_tracepoints = true;
+	return source;
+}
+
+static struct profring_source *create_asked(struct profring_session *session,
+					    const struct profring_add_event *request,
+					    const struct perf_event_attr *attr)
 {
 	struct profring_entry *entry = NULL;
-	struct profring_source *source;
-	int err;
 
 	if (request->producer) {
 		entry = profring_entry_from(request->producer);
-		if (!entry || entry->type != request->producer)
-			return -ENOENT;
+		if (!entry || entry->type != request->producer || entry->tracepoint)
+			return ERR_PTR(-ENOENT);
+	} else if (request->flags & PROFRING_ADD_DIRECT) {
+		entry = find_direct(session, attr);
+		if (entry)
+			return create_direct(session, entry, attr);
 	}
-	source = profring_source_create(session, entry, attr, request->flags);
-	if (IS_ERR(source))
-		return PTR_ERR(source);
-	err = filter && !can_filter(source) ? -EINVAL : profring_source_insert(source);
-	if (err) {
-		profring_source_destroy(source);
-		return err;
-	}
-	RCU_INIT_POINTER(source->filter, filter);
+	return profring_source_create(session, entry, attr, request->flags);
+}
+
+/* Gives a source that is in no session yet its filter, and then its place.  Destroys it if that fails. */
+static int finish_adding(struct profring_source *source, struct profring_add_event *request)
+{
+	struct profring_filter *filter = filter_from_user(
+		payload_offset(source->entry, &source->attr), request->filter, request->nr_tests);
+	struct profring_entry *entry = source->entry;
+	int err = PTR_ERR_OR_ZERO(filter);
+
+	RCU_INIT_POINTER(source->filter, err ? NULL : filter);
 	request->id = PROFRING_ID_BASE + source->index;
-	return 0;
+	mutex_lock(&profring_registry_lock);
+	if (!err && entry && entry->nr_sessions == PROFRING_MAX_SESSIONS)
+		err = -EBUSY;
+	err = err ?: profring_source_insert(source);
+	if (err)
+		profring_source_destroy(source);
+	else if (entry)
+		profring_entry_update(entry);
+	mutex_unlock(&profring_registry_lock);
+	return err;
 }
 
 int profring_source_add(struct profring_session *session, struct profring_add_event *request)
 {
 	struct perf_event_attr attr = {};
-	struct profring_filter *filter;
+	struct profring_source *source;
 	int err;
 
 	if (session->state != PROFRING_NEW)
@@ -162,15 +238,26 @@ int profring_source_add(struct profring_session *session, struct profring_add_ev
 	err = profring_source_attr(&attr, request->attr, request->flags, request->producer);
 	if (err)
 		return err;
-	filter = filter_from_user(request->filter, request->nr_tests);
-	if (IS_ERR(filter))
-		return PTR_ERR(filter);
 	mutex_lock(&profring_registry_lock);
-	err = add_locked(session, request, &attr, filter);
+	source = create_asked(session, request, &attr);
 	mutex_unlock(&profring_registry_lock);
-	if (err)
-		kvfree(filter);
-	return err;
+	return IS_ERR(source) ? PTR_ERR(source) : finish_adding(source, request);
+}
+
+/* Makes a direct tracepoint take the hits of a thread, or of all. */
+int profring_source_attach(struct profring_source *source, pid_t tid)
+{
+	int err = profring_may_sample(&source->attr, tid == PROFRING_ALL_TASKS);
+
+	if (err || !source->is_narrowed)
+		return err ?: -EEXIST;
+	if (tid != PROFRING_ALL_TASKS)
+		return profring_threads_add(source->session, tid, &source->attr);
+	mutex_lock(&profring_registry_lock);
+	WRITE_ONCE(source->is_narrowed, false);
+	profring_entry_update(source->entry);
+	mutex_unlock(&profring_registry_lock);
+	return 0;
 }
 
 int profring_source_set(struct profring_source *source, const struct profring_set_event *request)
@@ -180,16 +267,19 @@ int profring_source_set(struct profring_source *source, const struct profring_se
 	struct profring_filter *filter;
 
 	if (!source || request->flags & ~(turn | PROFRING_SET_FILTER) || hweight32(turn) > 1 ||
-	    (request->nr_tests && !(replace && can_filter(source))))
+	    (request->nr_tests && !replace))
 		return -EINVAL;
-	filter = filter_from_user(request->filter, request->nr_tests);
+	filter = filter_from_user(payload_offset(source->entry, &source->attr), request->filter,
+				  request->nr_tests);
 	if (IS_ERR(filter))
 		return PTR_ERR(filter);
 
 	/* In this order, a request that does both lets no record by that both settings would stop. */
 	mutex_lock(&profring_registry_lock);
-	if (turn == PROFRING_SET_OFF)
+	if (turn == PROFRING_SET_OFF) {
 		WRITE_ONCE(source->off, true);
+		WRITE_ONCE(source->cursors, NULL);
+	}
 	if (replace)
 		filter = rcu_replace_pointer(source->filter, filter, true);
 	if (turn == PROFRING_SET_ON)
@@ -251,6 +341,7 @@ void profring_source_destroy(struct profring_source *source)
 {
 	if (source->entry)
 		profring_entry_put(source->entry);
+	module_put(source->pinned);
 	free_percpu(source->taps);
 	free_percpu(source->losses);
 	kvfree(rcu_access_pointer(source->filter));

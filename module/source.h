@@ -41,14 +41,17 @@ struct profring_tap {
 
 /**
  * struct profring_source - an event in a session
+ * @in_entry: in the entry's sources, while the session runs
+ * @filter: or NULL
+ * @cursors: the session's rings, if every record that passes @filter goes there as it is; else NULL
  * @session: the session
  * @taps: its state on each CPU
- * @filter: or NULL
  * @off: the reader has turned it off
  * @tells_context: its samples hold their enum profring_context
  * @is_dense: its records are dense, and not samples
- * @entry: the producer's event; NULL for a counter
- * @in_entry: in the entry's sources, while the session runs
+ * @is_narrowed: it is a direct tracepoint that takes only the hits of the session's threads
+ * @entry: the producer's event or the direct tracepoint; NULL for a counter
+ * @pinned: the module of a direct tracepoint, which stays loaded as it would for a counter
  * @losses: in the black box, its loss on each CPU; else NULL
  * @index: in the session
  * @pattern: the index of the pattern that added it, or -1
@@ -59,14 +62,17 @@ struct profring_tap {
  * @core_kinds: of a hardware counter: 0 until known, 1, or 2 for more than one
  */
 struct profring_source {
+	struct list_head in_entry;
+	struct profring_filter __rcu *filter;
+	struct profring_cursor __percpu *cursors;
 	struct profring_session *session;
 	struct profring_tap __percpu *taps;
-	struct profring_filter __rcu *filter;
 	bool off;
 	bool tells_context;
 	bool is_dense;
+	bool is_narrowed;
 	struct profring_entry *entry;
-	struct list_head in_entry;
+	struct module *pinned;
 	struct profring_box_loss __percpu *losses;
 	u32 index;
 	int pattern;
@@ -77,16 +83,6 @@ struct profring_source {
 	u8 core_kinds;
 };
 
-/* With preemption off. */
-static inline bool profring_source_accepts(const struct profring_source *source, const void *raw,
-					   size_t size)
-{
-	const struct profring_filter *filter = rcu_dereference_raw(source->filter);
-
-	return !READ_ONCE(source->off) &&
-	       (!filter || profring_filter_accepts(filter->tests, raw, size));
-}
-
 struct profring_entry;
 struct profring_ring;
 
@@ -94,6 +90,7 @@ int profring_source_attr(struct perf_event_attr *attr, u64 from, u64 flags, bool
 
 /* With the session's lock held. */
 int profring_source_add(struct profring_session *session, struct profring_add_event *request);
+int profring_source_attach(struct profring_source *source, pid_t tid);
 int profring_source_set(struct profring_source *source, const struct profring_set_event *request);
 
 /* With the registry's lock held. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reserving and publishing, in the cases that the inline path leaves alone.  The barriers' letters
+ * Reserving and publishing, in the cases that the fast path leaves alone.  The barriers' letters
  * are those of <linux/profring_cursor.h>.
  */
 #include "loss.h"
@@ -49,7 +49,7 @@ void *profring_writer_claim(struct profring_ring *ring, size_t length, size_t sp
 	return profring_ring_at(ring, head);
 }
 
-/* Lets the inline path run up to the next thing that needs attention. */
+/* Lets the fast path run up to the next thing that needs attention. */
 static void raise_limit(struct profring_ring *ring)
 {
 	struct profring_cursor *cursor = &ring->cursor;

@@ -43,7 +43,7 @@
 #define PROFRING_MAX_TESTS 128 /* in one filter */
 #define PROFRING_MAX_SESSIONS 32 /* that have one producer's event */
 #define PROFRING_MAX_PATTERNS 1024 /* in one session */
-#define PROFRING_MAX_SITES (1U << 17)
+#define PROFRING_MAX_SITES (1U << 17) /* every site's number is below this */
 #define PROFRING_MAX_MARKER 4096 /* bytes in one write(); more gives EMSGSIZE */
 
 /*
@@ -124,9 +124,11 @@ static inline __u8 profring_common_flags(enum profring_context context)
  *
  *	untyped		the bytes
  *	typed		the raw data from offset PROFRING_FIELDS_OFFSET on; before
- *			that come common_type, common_flags, a zero,
- *			common_pid (the tid) and four zeros
+ *			that come common_type, common_flags,
+ *			common_preempt_count, common_pid (the tid) and four zeros
  *	printk		the arguments of the site's format, in order
+ *	tracepoint	the raw data from offset PROFRING_TRACEPOINT_OFFSET on; with
+ *			PROFRING_EVENT_COUNTED, padding and a __u64 period follow
  *
  * In a printk's arguments "%s" is text with a NUL, padded with zeros to a
  * multiple of 8 bytes.  So is every "%p" form that profring_pointer_is_stored()
@@ -142,6 +144,15 @@ struct profring_dense {
 #define PROFRING_DENSE (1U << 31) /* in @info, and in no perf_event_header's type */
 #define PROFRING_SIZE_VARIES 0xffffffffU
 #define PROFRING_FIELDS_OFFSET 12
+#define PROFRING_TRACEPOINT_OFFSET 8
+
+/*
+ * In @info: the writer had interrupts off; the writer had preemption or softirqs
+ * off.  These were the top bits of the site's number, so GET_SITE ignores them.
+ */
+#define PROFRING_DENSE_IRQS_OFF (1ULL << 62)
+#define PROFRING_DENSE_PREEMPT_OFF (1ULL << 63)
+#define PROFRING_SITE_BITS 15
 
 static inline __u32 profring_dense_tid(__u64 info)
 {
@@ -160,7 +171,19 @@ static inline enum profring_context profring_dense_context(__u64 info)
 
 static inline __u32 profring_dense_site(__u64 info)
 {
-	return (info >> 24 & 0x7f) | (info >> 54 << 7);
+	return (info >> 24 & 0x7f) | (info >> 47 & 0x7f80);
+}
+
+/*
+ * The raw data's first word, less common_type: common_flags with ftrace's 0x01
+ * for interrupts off, and a common_preempt_count of 0 or 1.
+ */
+static inline __u32 profring_dense_common(__u64 info)
+{
+	__u32 flags = profring_common_flags(profring_dense_context(info));
+
+	return (flags | !!(info & PROFRING_DENSE_IRQS_OFF)) << 16 |
+	       !!(info & PROFRING_DENSE_PREEMPT_OFF) << 24;
 }
 
 /* The payload's size without its padding. */
@@ -284,13 +307,16 @@ struct profring_snapshot {
 #define PROFRING_EVENT_TYPED (1U << 0) /* it has a format */
 #define PROFRING_EVENT_BUSY (1U << 1) /* a session has it; others may too */
 #define PROFRING_EVENT_PRINTK (1U << 2) /* typed, with the one string "message" */
+#define PROFRING_EVENT_TRACEPOINT (1U << 3) /* typed; see PROFRING_ADD_DIRECT */
+#define PROFRING_EVENT_COUNTED (1U << 4) /* a tracepoint whose hits have periods other than 1 */
 
 /**
  * struct profring_next_event - list the producers' events
  * @type: the least type to look at; out: the event's.  Start from 0 and go on
  *	from @type + 1 until ENOENT.  This is the "ID:" of the format and a
  *	typed event's attr.config; it is above those of kernel tracepoints.
- * @flags: out: PROFRING_EVENT_*
+ * @flags: PROFRING_EVENT_TRACEPOINT to list the direct tracepoints instead;
+ *	out: PROFRING_EVENT_*
  * @format: gets up to @format_size bytes of the format, as tracefs would give
  *	it, with no NUL
  * @format_size: room at @format; out: the whole length, 0 if untyped
@@ -309,6 +335,7 @@ enum profring_operand {
 	PROFRING_OPERAND_SIGNED,
 	PROFRING_OPERAND_CHARS, /* char[size] */
 	PROFRING_OPERAND_STRING, /* __data_loc char[]; size is 4 */
+	PROFRING_OPERAND_REL_STRING, /* __rel_loc char[]; size is 4 */
 };
 
 enum profring_op {
@@ -358,6 +385,17 @@ struct profring_test {
 
 /* For a counter: write a PERF_RECORD_THROTTLE, if there is room, when perf throttles it. */
 #define PROFRING_ADD_THROTTLE (1U << 1)
+
+/*
+ * For a counter of a tracepoint: if the tracepoint is direct, and @attr asks for
+ * every hit with its raw data, let the tracepoint write to the ring by itself.
+ * GET_EVENT then succeeds for the event, and its records are as with
+ * PROFRING_ADD_DENSE, whether or not sample_type has the period.  It still needs
+ * ATTACH, but all direct tracepoints of a session share the threads that are
+ * attached to any of them.  As in perf, a hit that is about one of those threads,
+ * such as its wake-up, is recorded too.
+ */
+#define PROFRING_ADD_DIRECT (1U << 2)
 
 /**
  * struct profring_add_event - add a producer's event or a kernel counter
@@ -656,7 +694,7 @@ struct profring_box_root {
  * version too.  Before version 3, the request fails with ENOTTY.
  */
 #define PROFRING_IOC_ABI_VERSION _IO(PROFRING_IOC_MAGIC, 255)
-#define PROFRING_ABI_VERSION 3
+#define PROFRING_ABI_VERSION 4
 
 #define PROFRING_IOC_NEXT_EVENT _IOWR(PROFRING_IOC_MAGIC, 0, struct profring_next_event)
 #define PROFRING_IOC_ADD_RING _IOWR(PROFRING_IOC_MAGIC, 1, struct profring_add_ring)

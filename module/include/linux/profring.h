@@ -33,6 +33,7 @@ struct profring_event {
 	struct profring_cursor __percpu *cursors; /* these two as in struct profring_site */
 	u64 tag;
 	struct profring_entry *entry;
+	const struct profring_ops *trigger_ops; /* set while it is registered, even if off */
 	bool offered; /* by PROFRING_MODULE() */
 };
 
@@ -40,9 +41,9 @@ struct profring_event {
  * struct profring_handle - an iterator over the payload of one record
  * @addr: where the next byte goes
  * @size: bytes left in the reservation, which is in one piece
- * @cursor: for the inline path, the ring
+ * @cursor: for the fast path, the ring
  * @finisher: for any other path, what ends the record; else NULL
- * @end: for the inline path, the position after the record
+ * @end: for the fast path, the position after the record
  */
 struct profring_handle {
 	void *addr;
@@ -129,6 +130,17 @@ static __always_inline bool profring_enabled(struct profring_event *event)
 	return unlikely(data_race(event->ops));
 }
 
+static noinline notrace __maybe_unused void __profring_trigger(struct profring_event *event)
+{
+	const struct profring_ops *ops;
+
+	preempt_disable_notrace();
+	ops = READ_ONCE(event->trigger_ops);
+	if (ops)
+		ops->trigger(event);
+	preempt_enable_notrace();
+}
+
 /**
  * profring_trigger - make each flight recorder that has an event take a snapshot
  * @event: the event
@@ -139,90 +151,130 @@ static __always_inline bool profring_enabled(struct profring_event *event)
  */
 static __always_inline void profring_trigger(struct profring_event *event)
 {
-	const struct profring_ops *ops;
-
-	if (!profring_enabled(event))
-		return;
-	preempt_disable_notrace();
-	ops = READ_ONCE(event->ops);
-	if (ops)
-		ops->trigger(event);
-	preempt_enable_notrace();
+	if (__PROFRING_BUILT)
+		__profring_trigger(event);
 }
 
 /*
- * The inline path, for an event that one session takes as dense records.  Points the handle at
- * @size bytes of payload; or returns false, with any ring that it has entered in handle->cursor.
- * Preemption is off from here on, which is the read side of the grace periods that end a session
- * and let profring.ko go.
+ * The fast path, for an event that one session takes as dense records.  Points a zeroed handle at @size
+ * bytes of payload; or returns false, with any ring that it has entered in handle->cursor.  With an
+ * @ip, the record has an extent.  @own is as for profring_dense_state().
+ *
+ * Preemption must be off since before @cursors was loaded, with acquire so that *@tag is set.  That
+ * is the read side of the grace periods that end a session and let profring.ko go.
  */
 static __always_inline bool __profring_claim(struct profring_handle *handle,
-					     struct profring_event *event,
-					     const struct profring_site *site, bool has_site,
-					     size_t size, unsigned long ip)
+					     struct profring_cursor __percpu *cursors,
+					     const u64 *tag, size_t size, const unsigned long *ip,
+					     unsigned int own)
 {
-	struct profring_cursor __percpu *const *shared =
-		has_site ? &site->cursors : &event->cursors;
-	struct profring_cursor __percpu *cursors;
 	struct profring_cursor *cursor;
-	void *record;
-	u64 time;
+	struct profring_dense *record;
+	u64 time, end;
 
-	*handle = (struct profring_handle){};
-	preempt_disable_notrace();
-	/* Pairs with update_writers() and update_site(), which find the tag already set. */
-	cursors = smp_load_acquire(shared);
 	if (unlikely(!cursors || size > PROFRING_MAX_PAYLOAD - PROFRING_FIELDS_OFFSET))
 		return false;
 	cursor = raw_cpu_ptr(cursors);
 	if (!profring_cursor_try_enter(cursor))
 		return false;
 	handle->cursor = cursor;
-	if (!profring_cursor_claim(cursor, profring_dense_length(size, !has_site), &record,
-				   &handle->end, &time))
+	if (!profring_cursor_claim(cursor, profring_dense_length(size, ip), (void **)&record, &end,
+				   &time))
 		return false;
-	handle->addr = profring_dense_fill(record,
-					   profring_dense_ids(current->tgid, current->pid) |
-						   (has_site ? site->tag : event->tag),
-					   time, size, !has_site, ip);
+	handle->end = end;
+	handle->addr = profring_dense_fill(record, time, size, ip, ip ? *ip : 0);
+	/* With the time stored first, the path needs no register that would have to be saved. */
+	barrier();
+	record->info = profring_dense_add_state(
+		profring_dense_ids(current->tgid, current->pid) | *tag, own);
 	return true;
 }
 
-/* A ring that was entered has to be left, even if the event has been turned off since. */
-static __always_inline const struct profring_ops *__profring_ops(const struct profring_call *call)
+/* Turns preemption off, and tries the fast path. */
+static __always_inline bool __profring_claim_site(struct profring_handle *handle,
+						  const struct profring_site *site, size_t size,
+						  bool varies)
 {
-	return call->cursor ? call->cursor->ops : READ_ONCE(call->event->ops);
+	preempt_disable_notrace();
+	/* Pairs with update_site(). */
+	return __profring_claim(handle, smp_load_acquire(&site->cursors), &site->tag, size,
+				varies ? &site->ip : NULL, 1);
 }
 
-/* One copy for each file keeps this, and its stack frame, out of the call sites. */
-static noinline notrace __maybe_unused struct profring_opened
-__profring_open_slowly(struct profring_event *event, const struct profring_site *site, size_t size,
-		       unsigned long ip, struct profring_cursor *entered)
+/* A ring that was entered has to be left, even if the event has been turned off since. */
+static __always_inline const struct profring_ops *__profring_ops(struct profring_event *event,
+								 struct profring_cursor *entered)
 {
-	const struct profring_call call = { event, site, size, ip, _RET_IP_, entered };
-	const struct profring_ops *ops = __profring_ops(&call);
+	return unlikely(entered) ? entered->ops : READ_ONCE(event->ops);
+}
+
+/* One copy for each file keeps the call's stack frame out of the fast paths. */
+static noinline notrace __maybe_unused struct profring_opened
+__profring_ask(struct profring_event *event, const struct profring_site *site, size_t size,
+	       unsigned long caller, struct profring_cursor *entered)
+{
+	const struct profring_call call = {
+		.event = event, .site = site, .size = size, .caller = caller, .cursor = entered
+	};
+	const struct profring_ops *ops = __profring_ops(event, entered);
 
 	return ops ? ops->open(&call) : profring_not_opened(-ENOENT);
 }
 
-/* With @typed, @event must be known at link time. */
-static __always_inline int __profring_open(struct profring_handle *handle,
-					   struct profring_event *event, size_t size, bool typed)
+/* Takes profring.ko's answer, after the fast path has failed.  An error turns preemption on. */
+static __always_inline int __profring_accept(struct profring_handle *handle,
+					     struct profring_opened opened)
 {
-	bool has_site = typed && __builtin_constant_p(size);
-	const struct profring_site *site = has_site ? __profring_site(event, NULL, size) : NULL;
-	unsigned long ip = has_site ? 0 : _THIS_IP_;
-	struct profring_opened opened;
-
-	if (likely(__profring_claim(handle, event, site, has_site, size, ip)))
-		return 0;
-	opened = __profring_open_slowly(event, site, size, ip, handle->cursor);
 	if (!opened.finisher) {
 		preempt_enable_notrace();
 		return PTR_ERR(opened.addr) ?: -ENOENT;
 	}
 	*handle = (struct profring_handle){ .addr = opened.addr, .finisher = opened.finisher };
 	return 0;
+}
+
+static noinline notrace __maybe_unused int __profring_publish(struct profring_cursor *cursor,
+							      u64 end)
+{
+	cursor->ops->publish(cursor, end);
+	preempt_enable_notrace();
+	return 0;
+}
+
+/* Ends a record and turns preemption on.  Its rare calls come last, so that it saves no register. */
+static __always_inline int __profring_close(struct profring_handle *handle)
+{
+	int err = 0;
+
+	if (unlikely(handle->finisher))
+		err = (*handle->finisher)->finish(handle->finisher);
+	else if (!profring_cursor_try_commit(handle->cursor, handle->end))
+		return __profring_publish(handle->cursor, handle->end);
+	preempt_enable_notrace();
+	return err;
+}
+
+/* Passes on the result of a call, which is then no tail call, and so is in the call chain. */
+static __always_inline int __profring_result(int err)
+{
+	asm volatile("");
+	return err;
+}
+
+static noinline notrace __maybe_unused int
+__profring_output_begin(struct profring_handle *handle, struct profring_event *event, size_t size)
+{
+	unsigned long ip = _RET_IP_;
+	struct profring_handle new = {};
+	int err = 0;
+
+	preempt_disable_notrace();
+	/* Pairs with update_writers(). */
+	if (!__profring_claim(&new, smp_load_acquire(&event->cursors), &event->tag, size, &ip, 1))
+		err = __profring_accept(&new, __profring_ask(event, NULL, size, ip, new.cursor));
+	new.size = size;
+	*handle = new;
+	return err;
 }
 
 /**
@@ -241,13 +293,9 @@ static __always_inline int __profring_open(struct profring_handle *handle,
 static __always_inline int profring_output_begin(struct profring_handle *handle,
 						 struct profring_event *event, size_t size)
 {
-	int err;
-
 	if (!profring_enabled(event))
 		return -ENOENT;
-	err = __profring_open(handle, event, size, false);
-	handle->size = size;
-	return err;
+	return __profring_result(__profring_output_begin(handle, event, size));
 }
 
 static noinline __maybe_unused void __profring_overrun(void)
@@ -300,6 +348,13 @@ static __always_inline void profring_output_skip(struct profring_handle *handle,
 		memset(to, 0, size);
 }
 
+static noinline notrace __maybe_unused int __profring_output_end(struct profring_handle *handle)
+{
+	if (unlikely(handle->size))
+		memset(handle->addr, 0, handle->size);
+	return __profring_close(handle);
+}
+
 /**
  * profring_output_end - finish a record, with zeros for what was not written
  * @handle: from profring_output_begin() or profring_reserve()
@@ -309,29 +364,32 @@ static __always_inline void profring_output_skip(struct profring_handle *handle,
  */
 static __always_inline int profring_output_end(struct profring_handle *handle)
 {
-	int err = 0;
-
-	if (!__PROFRING_BUILT)
-		return 0;
-	if (unlikely(handle->size))
-		memset(handle->addr, 0, handle->size);
-	if (likely(!handle->finisher))
-		profring_cursor_commit(handle->cursor, handle->end);
-	else
-		err = (*handle->finisher)->finish(handle->finisher);
-	preempt_enable_notrace();
-	return err;
+	return __PROFRING_BUILT ? __profring_result(__profring_output_end(handle)) : 0;
 }
 
 /* Reserves @size bytes of fields at handle->addr, and clears the first @fixed. */
-static __always_inline int __profring_open_typed(struct profring_handle *handle,
-						 struct profring_event *event, size_t fixed,
-						 size_t size)
+static __always_inline int __profring_open(struct profring_handle *handle,
+					   const struct profring_site *site, size_t fixed,
+					   size_t size, bool varies, unsigned long caller)
 {
-	int err = __profring_open(handle, event, size, true);
+	int err = 0;
 
+	if (!__profring_claim_site(handle, site, size, varies))
+		err = __profring_accept(handle, __profring_ask(site->descriptor.event, site, size,
+							       caller, handle->cursor));
 	if (!err)
 		memset(handle->addr, 0, fixed);
+	return err;
+}
+
+/* Hands a filled payload to profring.ko after the fast path has failed, and turns preemption on. */
+static __always_inline int __profring_write(const struct profring_site *site, const void *payload,
+					    struct profring_cursor *entered, unsigned long caller)
+{
+	const struct profring_ops *ops = __profring_ops(site->descriptor.event, entered);
+	int err = likely(ops) ? ops->write(site, payload, entered, caller) : -ENOENT;
+
+	preempt_enable_notrace();
 	return err;
 }
 
@@ -371,9 +429,12 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
  * Context: any.
  * Return: as profring_output_begin(); -ENOENT also if the reader's filter rejects the record.
  */
-#define profring_emit(var, ...) \
-	__profring_result(      \
-		profring_enabled(&(var)) ? __profring_emit_##var(&(var), ##__VA_ARGS__) : -ENOENT)
+#define profring_emit(var, ...)                                                                 \
+	__profring_result(profring_enabled(&(var)) ?                                            \
+				  __profring_result(__profring_emit_##var(                      \
+					  __profring_site(&(var), NULL, __profring_size_##var), \
+					  ##__VA_ARGS__)) :                                     \
+				  -ENOENT)
 
 /**
  * profring_reserve - reserve a record of a typed event, to be filled in place
@@ -385,15 +446,19 @@ static __always_inline int __profring_open_typed(struct profring_handle *handle,
  * Context: any.
  * Return: a zeroed struct @var_fields in the ring, or NULL if the event is off or was lost.
  */
-#define profring_reserve(handle, var) \
-	(profring_enabled(&(var)) ? __profring_reserve_##var(&(var), handle) : NULL)
+#define profring_reserve(handle, var)                                                          \
+	(profring_enabled(&(var)) ?                                                            \
+		 __profring_reserve_##var(                                                     \
+			 __profring_site(&(var), NULL, sizeof(struct var##_fields)), handle) : \
+		 NULL)
 
-/* Lets a caller ignore the result of a conditional expression without a warning. */
-static __always_inline int __profring_result(int err)
-{
-	return err;
-}
+/* Fields of up to this many bytes are filled on the stack when they cannot go straight to a ring. */
+#define __PROFRING_SMALL 128
 
+/*
+ * A file has one function that writes an event, so a call site only loads the arguments.  A second
+ * function keeps the stack frame of small events' slow path out of their fast one.
+ */
 /* clang-format off */
 #define __PROFRING_DECLARE(var, ...)								\
 	struct var##_fields {									\
@@ -402,29 +467,63 @@ static __always_inline int __profring_result(int err)
 	static const struct profring_field __profring_fields_##var[] __maybe_unused = {		\
 		__profring_each(__profring_description, __VA_ARGS__) {}				\
 	};											\
-	static __always_inline __maybe_unused struct var##_fields *				\
-	__profring_reserve_##var(struct profring_event *event, struct profring_handle *handle)	\
+	enum {											\
+		__profring_varies_##var = 0 __profring_each(__profring_varies, __VA_ARGS__),	\
+		__profring_size_##var = __profring_varies_##var ? (int)PROFRING_SIZE_VARIES :	\
+								  (int)sizeof(struct var##_fields), \
+		__profring_small_##var = (u32)__profring_size_##var <= __PROFRING_SMALL,	\
+	};											\
+	static noinline notrace __maybe_unused struct var##_fields *				\
+	__profring_reserve_##var(const struct profring_site *site, struct profring_handle *handle) \
 	{											\
 		size_t size = sizeof(struct var##_fields);					\
+		struct profring_handle new = {};						\
 												\
-		return __profring_open_typed(handle, event, size, size) ? NULL : handle->addr;	\
+		if (__profring_open(&new, site, size, size, false, _RET_IP_))			\
+			return NULL;								\
+		*handle = new;									\
+		return new.addr;								\
 	}											\
-	static __always_inline __maybe_unused int						\
-	__profring_emit_##var(struct profring_event *event					\
+	static noinline notrace __maybe_unused int						\
+	__profring_share_##var(const struct profring_site *site					\
+			       __profring_each(__profring_parameters, __VA_ARGS__),		\
+			       struct profring_cursor *entered, unsigned long caller)		\
+	{											\
+		union {										\
+			u64 words[(sizeof(struct var##_fields) + 7) / 8];			\
+			struct var##_fields fields;						\
+		} __payload __aligned(8) = {};							\
+		struct var##_fields *__fields __maybe_unused = &__payload.fields;		\
+		size_t __size __maybe_unused = sizeof(*__fields);				\
+		__profring_each(__profring_measure, __VA_ARGS__)				\
+		__profring_each(__profring_fill, __VA_ARGS__)					\
+		return __profring_write(site, &__payload, entered, caller);			\
+	}											\
+	static noinline notrace __maybe_unused int						\
+	__profring_emit_##var(const struct profring_site *site					\
 			      __profring_each(__profring_parameters, __VA_ARGS__))		\
 	{											\
-		struct var##_fields *__fields;							\
-		struct profring_handle handle;							\
+		struct var##_fields *__fields __maybe_unused;					\
+		struct profring_handle handle = {};						\
 		size_t __size = sizeof(*__fields);						\
 		__profring_each(__profring_measure, __VA_ARGS__)				\
-		int err = __profring_open_typed(&handle, event, sizeof(*__fields), __size);	\
+		int err;									\
 												\
-		if (!err) {									\
-			__fields = handle.addr;							\
-			__profring_each(__profring_fill, __VA_ARGS__)				\
-			err = profring_output_end(&handle);					\
+		if (!__profring_small_##var) {							\
+			err = __profring_open(&handle, site, sizeof(*__fields), __size,		\
+					      __profring_varies_##var, _RET_IP_);		\
+			if (err)								\
+				return err;							\
+		} else if (likely(__profring_claim_site(&handle, site, __size, false))) {	\
+			memset(handle.addr, 0, __size);						\
+		} else {									\
+			return __profring_share_##var(site					\
+					__profring_each(__profring_names, __VA_ARGS__),		\
+					handle.cursor, _RET_IP_);				\
 		}										\
-		return err;									\
+		__fields = handle.addr;								\
+		__profring_each(__profring_fill, __VA_ARGS__)					\
+		return __profring_close(&handle);						\
 	}
 /* clang-format on */
 

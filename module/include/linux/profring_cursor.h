@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The part of the write path that is compiled into producers.  Include <linux/profring.h>, not
+ * A writer's way into a ring, which is compiled into producers.  Include <linux/profring.h>, not
  * this.
  *
  * All writers of a ring run on its CPU with preemption off.  One can interrupt another, but then
@@ -23,17 +23,21 @@
 /* The benchmark also compiles this file into a program, which stands in for these. */
 #ifdef __KERNEL__
 #include <linux/atomic.h>
+#include <linux/irqflags.h>
 #include <linux/preempt.h>
 #include <linux/profring_link.h>
 #include <linux/sched.h>
 #include <linux/timex.h>
 #endif
 
-/* For @lifetime cycles after @cycles, CLOCK_MONOTONIC is @ns plus @mult / 2^32 for each. */
+/* An anchor's rate has this many binary places, so that a product overflows as it expires. */
+#define PROFRING_RATE_SHIFT 45
+#define PROFRING_ANCHOR_NS (1ULL << (63 - PROFRING_RATE_SHIFT))
+
+/* For PROFRING_ANCHOR_NS after @cycles, CLOCK_MONOTONIC is @ns plus @rate for each cycle. */
 struct profring_anchor {
 	u64 cycles;
-	u64 lifetime;
-	u64 mult;
+	u64 rate;
 	u64 ns;
 };
 
@@ -63,11 +67,11 @@ struct profring_cursor {
 /* Returns false if the anchor has expired. */
 static __always_inline bool profring_anchor_time(const struct profring_anchor *anchor, u64 *time)
 {
-	u64 elapsed = get_cycles() - anchor->cycles;
+	s64 elapsed = get_cycles() - anchor->cycles;
 
-	if (unlikely(elapsed >= anchor->lifetime))
+	if (unlikely(__builtin_mul_overflow(elapsed, (s64)anchor->rate, &elapsed)))
 		return false;
-	*time = anchor->ns + (elapsed * anchor->mult >> 32);
+	*time = anchor->ns + (elapsed >> PROFRING_RATE_SHIFT);
 	return true;
 }
 
@@ -119,12 +123,17 @@ static __always_inline void profring_cursor_publish(struct profring_cursor *curs
 	barrier();
 }
 
-/* Ends the record that profring_cursor_claim() gave. */
-static __always_inline void profring_cursor_commit(struct profring_cursor *cursor, u64 end)
+/* Ends the record that profring_cursor_claim() gave.  After false, ops->publish() must follow. */
+static __always_inline bool profring_cursor_try_commit(struct profring_cursor *cursor, u64 end)
 {
 	profring_cursor_publish(cursor, end);
 	/* A writer that came after the claim, and before nest was 0, relies on us. */
-	if (unlikely(cursor->head != end))
+	return likely(cursor->head == end);
+}
+
+static __always_inline void profring_cursor_commit(struct profring_cursor *cursor, u64 end)
+{
+	if (!profring_cursor_try_commit(cursor, end))
 		cursor->ops->publish(cursor, end);
 }
 
@@ -137,6 +146,41 @@ static __always_inline enum profring_context profring_current_context(void)
 	return hardirq_count() ? PROFRING_CONTEXT_IRQ : PROFRING_CONTEXT_SOFTIRQ;
 }
 
+/* On x86 a table, indexed by the flags' one bit, takes the place of three instructions. */
+static __always_inline u64 profring_dense_irqs(void)
+{
+#ifdef X86_EFLAGS_IF
+	static const u64 states[X86_EFLAGS_IF / sizeof(u64) + 1] = { PROFRING_DENSE_IRQS_OFF };
+
+	return *(const u64 *)((const char *)states + (arch_local_save_flags() & X86_EFLAGS_IF));
+#else
+	return irqs_disabled() ? PROFRING_DENSE_IRQS_OFF : 0;
+#endif
+}
+
+/*
+ * Adds to a dense record's @info the writer's context, and what the writer has turned off.  @own is
+ * how often preemption has been disabled for the sake of this record alone.
+ */
+static __always_inline u64 profring_dense_add_state(u64 info, unsigned int own)
+{
+	unsigned int count = preempt_count();
+
+	own *= PREEMPT_DISABLE_OFFSET;
+	/* PREEMPT_RT counts softirqs in the task. */
+	if (unlikely(count > own) || IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		if ((count & (PREEMPT_MASK | (SOFTIRQ_MASK & ~SOFTIRQ_OFFSET))) > own)
+			info |= PROFRING_DENSE_PREEMPT_OFF;
+		info |= profring_current_context() << 22;
+	}
+	return info | profring_dense_irqs();
+}
+
+static __always_inline u64 profring_dense_state(unsigned int own)
+{
+	return profring_dense_add_state(0, own);
+}
+
 static __always_inline u64 profring_dense_ids(u32 pid, u32 tid)
 {
 	return (u64)pid << 32 | tid;
@@ -147,11 +191,8 @@ static __always_inline size_t profring_dense_length(size_t size, bool has_extent
 	return sizeof(struct profring_dense) + has_extent * sizeof(u64) + ALIGN(size, sizeof(u64));
 }
 
-/*
- * Writes all of a dense record but its @size bytes of payload, and returns the place for those.
- * @info has the site's tag and the pids.
- */
-static __always_inline void *profring_dense_fill(struct profring_dense *record, u64 info, u64 time,
+/* Writes all of a dense record but its info and its payload, and returns the payload's place. */
+static __always_inline void *profring_dense_fill(struct profring_dense *record, u64 time,
 						 size_t size, bool has_extent, unsigned long ip)
 {
 	u64 *words = (u64 *)(record + 1);
@@ -160,9 +201,6 @@ static __always_inline void *profring_dense_fill(struct profring_dense *record, 
 	if (!__builtin_constant_p(size) || size % sizeof(u64))
 		((u64 *)((void *)record + profring_dense_length(size, has_extent)))[-1] = 0;
 	record->time = time;
-	if (unlikely(!in_task()))
-		info |= profring_current_context() << 22;
-	record->info = info;
 	if (has_extent)
 		*words++ = ip << 16 | size;
 	return words;

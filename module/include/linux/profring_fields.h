@@ -37,15 +37,15 @@ struct profring_field {
 
 /* A typed event's raw data starts as a tracepoint's does, padded so that the fields are aligned. */
 struct profring_common {
-	u32 type; /* common_type, then common_flags, then a common_preempt_count of 0 */
+	u32 type; /* common_type, then common_flags, then common_preempt_count */
 	s32 pid;
 	u32 padding;
 };
 
 /*
- * Each macro below gives one fragment for each of five places in __PROFRING_DECLARE(): the
- * structure, the emit function's parameters, the table of fields, the declarations that find the
- * record's size, and the statements that fill it.
+ * Each macro below gives one fragment for each of seven places in __PROFRING_DECLARE(): the
+ * structure, the emit function's parameters, their names, the table of fields, the count of fields
+ * whose size varies, the declarations that find the record's size, and the statements that fill it.
  */
 
 /* clang-format off */
@@ -87,9 +87,9 @@ struct profring_common {
  * @n: the number of elements
  */
 #define PROFRING_ARRAY(type, field, n)								\
-	__PROFRING_FIELD(type field[n], (const type __arg_##field[static n]),			\
+	__PROFRING_FIELD(type field[n], (const type __arg_##field[static n]), (__arg_##field),	\
 			 ({ #field, __profring_array_kind(type), sizeof(type),			\
-			    is_signed_type(type), n }), (),					\
+			    is_signed_type(type), n }), 0, (),					\
 			 memcpy(__fields->field, __arg_##field, sizeof(__fields->field)))
 
 /**
@@ -98,7 +98,8 @@ struct profring_common {
  */
 #define PROFRING_STRING(field)									\
 	__PROFRING_DYNAMIC(field, PROFRING_KIND_STRING, (const char *__arg_##field),		\
-			   __profring_string_size(&__arg_##field), __profring_put_string)
+			   (__arg_##field), __profring_string_size(&__arg_##field),		\
+			   __profring_put_string)
 
 /**
  * PROFRING_BYTES - any number of bytes, emitted from two arguments: a pointer and a length
@@ -107,29 +108,33 @@ struct profring_common {
 #define PROFRING_BYTES(field)									\
 	__PROFRING_DYNAMIC(field, PROFRING_KIND_BYTES,						\
 			   (const void *__arg_##field, size_t __len_##field),			\
-			   __len_##field, __profring_put_bytes)
+			   (__arg_##field, __len_##field), __len_##field, __profring_put_bytes)
 
 #define __PROFRING_SCALAR(type, field, kind, labels)						\
-	__PROFRING_FIELD(type field, (type __arg_##field),					\
+	__PROFRING_FIELD(type field, (type __arg_##field), (__arg_##field),			\
 			 ({ #field, kind, sizeof(type), is_signed_type(type), 1, labels }),	\
-			 (), __fields->field = __arg_##field)
+			 0, (), __fields->field = __arg_##field)
 
-#define __PROFRING_DYNAMIC(field, kind, parameters, length, put)				\
-	__PROFRING_FIELD(u32 field, parameters, ({ #field, kind, sizeof(u32), false, 1 }),	\
+#define __PROFRING_DYNAMIC(field, kind, parameters, names, length, put)				\
+	__PROFRING_FIELD(u32 field, parameters, names,						\
+			 ({ #field, kind, sizeof(u32), false, 1 }), 1,				\
 			 (u32 __loc_##field = __profring_locate(&__size, length);),		\
 			 __fields->field = put(__fields, __loc_##field, __arg_##field))
 
-#define __PROFRING_FIELD(member, parameters, description, measure, fill)			\
-	((member;), (, __profring_unwrap parameters), (__profring_unwrap description,		\
-	), measure, (fill;))
-#define __PROFRING_NONE ((), (), (), (), ())
+#define __PROFRING_FIELD(member, parameters, names, description, varies, measure, fill)		\
+	((member;), (, __profring_unwrap parameters), (, __profring_unwrap names),		\
+	 (__profring_unwrap description,							\
+	 ), (+ varies), measure, (fill;))
+#define __PROFRING_NONE ((), (), (), (), (), (), ())
 
-/* Each takes one of the five fragments out of its parentheses, by rotating it to the front. */
+/* Each takes one of the seven fragments out of its parentheses, by rotating it to the front. */
 #define __profring_unwrap(...) __VA_ARGS__
 #define __profring_member(first, ...) __profring_unwrap(__profring_unwrap first)
 #define __profring_parameters(first, ...) __profring_member(__VA_ARGS__, first)
-#define __profring_description(first, ...) __profring_parameters(__VA_ARGS__, first)
-#define __profring_measure(first, ...) __profring_description(__VA_ARGS__, first)
+#define __profring_names(first, ...) __profring_parameters(__VA_ARGS__, first)
+#define __profring_description(first, ...) __profring_names(__VA_ARGS__, first)
+#define __profring_varies(first, ...) __profring_description(__VA_ARGS__, first)
+#define __profring_measure(first, ...) __profring_varies(__VA_ARGS__, first)
 #define __profring_fill(first, ...) __profring_measure(__VA_ARGS__, first)
 
 /* Applies one of those to each field, after padding the list with fields that give nothing. */

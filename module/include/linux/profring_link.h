@@ -6,6 +6,9 @@
  * The kernel tells any module of every other module's tracepoints, so each thing that a producer
  * has to show starts with a struct tracepoint that is never hit.  profring.ko answers by setting
  * pointers in the producer's events and sites, which writers follow only with preemption off.
+ *
+ * Other tracers see these descriptors too, and LTTng warns if two have one name.  So after a common
+ * prefix each is named by its module, its file and a number.
  */
 #ifndef _LINUX_PROFRING_LINK_H
 #define _LINUX_PROFRING_LINK_H
@@ -23,33 +26,38 @@
 #endif
 
 #define PROFRING_DESCRIPTOR_NAME "profring_descriptor"
+#define __PROFRING_NAME(id) PROFRING_DESCRIPTOR_NAME ":" KBUILD_MODNAME ":" __BASE_FILE__ ":" id
 
 struct profring_cursor;
 struct profring_event;
 struct profring_ops;
+struct profring_site;
+struct task_struct;
 
 enum profring_descriptor_kind {
 	PROFRING_DESCRIBES_LAYOUT,
 	PROFRING_DESCRIBES_MODULE,
 	PROFRING_DESCRIBES_EVENT,
 	PROFRING_DESCRIBES_SITE,
+	PROFRING_DESCRIBES_TRACEPOINT,
 };
 
 /* The first two members are the same in every layout. */
 struct profring_descriptor {
 	struct tracepoint tracepoint;
 	u32 layout;
-	u32 kind;
+	u16 kind;
+	bool is_seen; /* the kernel has shown it to profring.ko */
 	struct profring_event *event;
 };
 
 /**
- * struct profring_site - a place in the code that writes records of one size
+ * struct profring_site - a place in the code that writes records
  * @descriptor: names the event
  * @format: a printk's format, or NULL
  * @ip: the place
- * @size: bytes of payload
- * @cursors: the rings of the one session that the inline path may serve, or NULL
+ * @size: bytes of payload, or PROFRING_SIZE_VARIES
+ * @cursors: the rings of the one session that the fast path may serve, or NULL
  * @tag: the site's bits of struct profring_dense's info; 0 until it has a number
  * @by_event: in profring.ko's table of sites
  */
@@ -57,28 +65,30 @@ struct profring_site {
 	struct profring_descriptor descriptor;
 	const char *format;
 	unsigned long ip;
-	size_t size;
+	u32 size;
 	struct profring_cursor __percpu *cursors;
 	u64 tag;
 	struct hlist_node by_event;
 };
 
 /**
- * struct profring_call - a record that the inline path leaves to profring.ko
+ * struct profring_call - a record that the fast path leaves to profring.ko
  * @event: its event
  * @site: its site, or NULL
  * @size: bytes of payload
- * @ip: for the record, if there is no site
- * @caller: a return address in the producer, at which a call chain starts
- * @cursor: the ring that the inline path entered, or NULL
+ * @caller: a return address in the producer: the start of a call chain, and with no site the ip
+ * @cursor: the ring that the fast path entered, or NULL
+ * @subject: the task that a tracepoint's hit is about, or NULL
+ * @is_held: the tracepoint has disabled preemption once more
  */
 struct profring_call {
 	struct profring_event *event;
 	const struct profring_site *site;
 	size_t size;
-	unsigned long ip;
 	unsigned long caller;
 	struct profring_cursor *cursor;
+	struct task_struct *subject;
+	bool is_held;
 };
 
 /**
@@ -96,10 +106,15 @@ static __always_inline struct profring_opened profring_not_opened(int err)
 	return (struct profring_opened){ ERR_PTR(err), NULL };
 }
 
-/* The paths that are not inline.  All are called with preemption off. */
+/*
+ * What profring.ko does for a producer, which has preemption off.  A record is either opened,
+ * filled and finished; or filled first, padded with zeros to whole words, and then written.
+ */
 struct profring_ops {
 	struct profring_opened (*open)(const struct profring_call *call);
 	int (*finish)(const struct profring_ops *const *finisher);
+	int (*write)(const struct profring_site *site, const void *payload,
+		     struct profring_cursor *entered, unsigned long caller);
 	void (*message)(const struct profring_call *call, const u64 *args);
 	void (*publish)(struct profring_cursor *cursor, u64 published);
 	void (*trigger)(struct profring_event *event);
@@ -122,7 +137,7 @@ struct profring_ops {
 /* The assembler's name is spelled out, since the compiler would change it inside a function. */
 #define __PROFRING_DESCRIBE_AS(var, what, about)						\
 	static struct profring_descriptor var asm(__stringify(var) "_" KBUILD_BASENAME) __used = { \
-		.tracepoint.name = PROFRING_DESCRIPTOR_NAME,					\
+		.tracepoint.name = __PROFRING_NAME(__stringify(var)),				\
 		.layout = PROFRING_LAYOUT_VERSION,						\
 		.kind = what,									\
 		.event = about,									\
@@ -153,21 +168,24 @@ __profring_site(struct profring_event *event, const char *format, size_t size)
 
 	BUILD_BUG_ON(offsetof(struct tracepoint, name));
 	asm volatile(__PROFRING_NO_JUMPS "1: " __PROFRING_ADDRESS
+		     ".pushsection __tracepoints_strings, \"a\"\n"
+		     "3: .asciz \"" __PROFRING_NAME("%=") "\"\n"
+		     ".popsection\n"
 		     ".pushsection __tracepoints, \"aw\"\n"
 		     ".balign 8\n"
-		     "2: .quad %c[name]\n"
+		     "2: .quad 3b\n"
 		     ".org 2b + %c[layout_at]\n"
 		     ".long %c[layout], %c[kind]\n"
-		     ".quad %c[event], %c[format], 1b, %c[size]\n"
+		     ".quad %c[event], %c[format], 1b\n"
+		     ".long %c[size]\n"
 		     ".org 2b + %c[end]\n"
 		     ".popsection\n"
 		     __PROFRING_LIST("2b")
 		     : "=r"(site)
-		     : [name] "i"(PROFRING_DESCRIPTOR_NAME),
-		       [layout_at] "i"(offsetof(struct profring_descriptor, layout)),
+		     : [layout_at] "i"(offsetof(struct profring_descriptor, layout)),
 		       [layout] "i"(PROFRING_LAYOUT_VERSION),
 		       [kind] "i"(PROFRING_DESCRIBES_SITE),
-		       [event] "i"(event), [format] "i"(format), [size] "i"(size),
+		       [event] "i"(event), [format] "i"(format), [size] "i"((int)size),
 		       [end] "i"(sizeof(struct profring_site)));
 	return site;
 }

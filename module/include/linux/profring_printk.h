@@ -35,8 +35,10 @@ static noinline notrace __maybe_unused void
 __profring_printk_slowly(const struct profring_site *site, const u64 *args,
 			 struct profring_cursor *entered)
 {
-	const struct profring_call call = { site->descriptor.event, site, 0, 0, _RET_IP_, entered };
-	const struct profring_ops *ops = __profring_ops(&call);
+	const struct profring_call call = {
+		.event = site->descriptor.event, .site = site, .caller = _RET_IP_, .cursor = entered
+	};
+	const struct profring_ops *ops = __profring_ops(call.event, entered);
 
 	if (ops)
 		ops->message(&call, args);
@@ -47,9 +49,9 @@ static __always_inline void __profring_printk(struct profring_event *event, cons
 					      const u64 *args, size_t size)
 {
 	const struct profring_site *site = __profring_site(event, format, size);
-	struct profring_handle handle;
+	struct profring_handle handle = {};
 
-	if (likely(__profring_claim(&handle, event, site, true, size, 0))) {
+	if (likely(__profring_claim_site(&handle, site, size, false))) {
 		memcpy(handle.addr, args, size);
 		profring_cursor_commit(handle.cursor, handle.end);
 	} else {

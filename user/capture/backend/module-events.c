@@ -54,10 +54,11 @@ static void find_site(struct dense_decoder *decoder, u32 number)
 
 static void learn_event(struct module *module, const struct planned *event, u32 flags)
 {
-	vec_push(&module->decoder.events, { .type = event->desc.producer,
-					    .flags = flags,
-					    .sample_type = event->attr.sample_type });
-	module->expands |= !!event->desc.producer;
+	u32 type = flags & PROFRING_EVENT_TRACEPOINT ? event->attr.config : event->desc.producer;
+
+	vec_push(&module->decoder.events,
+		 { .type = type, .flags = flags, .sample_type = event->attr.sample_type });
+	module->expands |= !!type;
 }
 
 static int refuse_event(const struct planned *event, int code, struct error *err)
@@ -89,14 +90,16 @@ static int add_event(struct module *module, struct planned *event, bool at_exec,
 		.filter = (uintptr_t)event->filter.tests.items,
 		.nr_tests = event->filter.tests.len,
 		.producer = event->desc.producer,
-		.flags = event->desc.producer ? PROFRING_ADD_DENSE : PROFRING_ADD_THROTTLE,
+		.flags = event->desc.producer ? PROFRING_ADD_DENSE :
+						PROFRING_ADD_THROTTLE | PROFRING_ADD_DIRECT,
 	};
 
 	attr.enable_on_exec = at_exec && !event->desc.producer;
 	if (ioctl(module->fd, PROFRING_IOC_ADD_EVENT, &request))
 		return refuse_event(event, errno, err);
 	event->id = added.id = request.id;
-	if (event->desc.producer && ioctl(module->fd, PROFRING_IOC_GET_EVENT, &added))
+	/* The module describes a tracepoint only if it has taken the direct path. */
+	if (ioctl(module->fd, PROFRING_IOC_GET_EVENT, &added) && event->desc.producer)
 		return refuse_event(event, errno, err);
 	learn_event(module, event, added.event.flags);
 	return 0;

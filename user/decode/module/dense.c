@@ -9,8 +9,8 @@
 struct typed_sample {
 	struct profring_sample head;
 	u32 raw_size;
-	u16 type;
-	u8 flags, preempt_count;
+	/* common_type, common_flags and common_preempt_count. */
+	u32 type;
 	u32 tid, padding;
 };
 
@@ -44,12 +44,13 @@ bool dense_add_site(struct dense_decoder *decoder, u32 number, const struct dens
 	if (number >= PROFRING_MAX_SITES || site->event >= decoder->events.len ||
 	    (site->size > PROFRING_MAX_PAYLOAD && site->size != PROFRING_SIZE_VARIES))
 		return false;
+	decoder->wide_sites |= number >> PROFRING_SITE_BITS;
 	while (decoder->sites.len <= number)
 		vec_push(&decoder->sites, { .plain_after = U64_MAX });
 	event = &decoder->events.items[site->event];
 	plain = site->size != PROFRING_SIZE_VARIES &&
-		(event->flags & (PROFRING_EVENT_TYPED | PROFRING_EVENT_PRINTK)) ==
-			PROFRING_EVENT_TYPED;
+		(event->flags & (PROFRING_EVENT_TYPED | PROFRING_EVENT_PRINTK |
+				 PROFRING_EVENT_TRACEPOINT)) == PROFRING_EVENT_TYPED;
 	known = &decoder->sites.items[number];
 	free(known->site.format);
 	*known = (struct site_model){
@@ -57,7 +58,7 @@ bool dense_add_site(struct dense_decoder *decoder, u32 number, const struct dens
 		.model = { .head = { .header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, 0 },
 				     .id = PROFRING_ID_BASE + site->event,
 				     .ip = site->ip },
-			   .type = event->type },
+			   .type = (u16)event->type },
 		.plain_after = plain ? event->filter_until : U64_MAX,
 	};
 	if (plain)
@@ -93,6 +94,8 @@ bool dense_measure(struct dense_decoder *decoder, const void *data, size_t room,
 	if (room < sizeof(*head) || !(head->info & PROFRING_DENSE))
 		return false;
 	number = profring_dense_site(head->info);
+	if (decoder->wide_sites)
+		number |= head->info >> 62 << PROFRING_SITE_BITS;
 	if (!site_of(decoder, number) && decoder->find_site)
 		decoder->find_site(decoder, number);
 	record->head = head;
@@ -137,7 +140,7 @@ static __always_inline void begin_sample(struct typed_sample *sample,
 	sample->head.time = time;
 	sample->head.cpu = cpu;
 	sample->head.reserved = CONTEXT_MARK + profring_dense_context(info);
-	sample->flags = profring_common_flags(profring_dense_context(info));
+	sample->type |= profring_dense_common(info);
 }
 
 /* The field "message" is a __data_loc word, which the text follows. */
@@ -153,21 +156,45 @@ static void put_message(const struct dense_record *record, struct buffer *out)
 	memcpy(out->items + text - sizeof(location), &location, sizeof(location));
 }
 
-void dense_put(const struct dense_decoder *decoder, const struct dense_record *record, u32 cpu,
-	       struct buffer *out)
+/*
+ * Appends a tracepoint's sample, with the same raw data as perf's. A session asks for the period
+ * too, and the black box has it only in the payload of a counted hit.
+ */
+static void put_hit(const struct dense_event *event, const struct dense_record *record,
+		    const struct typed_sample *model, struct buffer *out)
 {
-	const struct dense_event *event = &decoder->events.items[record->site->event];
-	size_t start = out->len;
-	struct typed_sample *sample;
+	size_t size = record->payload_size, raw_size;
+	u64 period = 1;
+	u8 *start, *to;
 
-	vec_reserve(out, sizeof(*sample));
-	sample = (struct typed_sample *)(out->items + start);
-	begin_sample(sample, container_of(record->site, struct site_model, site), record->head,
-		     cpu);
-	sample->head.ip = record->ip;
+	if (event->flags & PROFRING_EVENT_COUNTED && size >= sizeof(period)) {
+		size -= sizeof(period);
+		memcpy(&period, record->payload + size, sizeof(period));
+	}
+	raw_size = ALIGN(sizeof(u32) + PROFRING_TRACEPOINT_OFFSET + size, 8) - sizeof(u32);
+	vec_reserve(out, sizeof(*model) + sizeof(period) + raw_size);
+	start = (u8 *)out->items + out->len;
+	to = mempcpy(start, &model->head, sizeof(model->head));
+	if (event->sample_type & PERF_SAMPLE_PERIOD)
+		to = mempcpy(to, &period, sizeof(period));
+	*(u64 *)(to + raw_size - sizeof(u32)) = 0;
+	to = mempcpy(to, (u32[]){ raw_size, model->type, model->tid }, 3 * sizeof(u32));
+	memcpy(to, record->payload, size);
+	to += raw_size - PROFRING_TRACEPOINT_OFFSET;
+	((struct perf_event_header *)start)->size = to - start;
+	out->len += to - start;
+}
+
+/* Appends the sample of a producer's event. */
+static void put_produced(const struct dense_event *event, const struct dense_record *record,
+			 const struct typed_sample *model, struct buffer *out)
+{
+	size_t start = out->len;
+
 	/* An untyped event's raw data has no common fields. */
-	out->len += event->flags & PROFRING_EVENT_TYPED ? sizeof(*sample) :
-							  offsetof(struct typed_sample, type);
+	buffer_add(out, model,
+		   event->flags & PROFRING_EVENT_TYPED ? sizeof(*model) :
+							 offsetof(struct typed_sample, type));
 	if (event->flags & PROFRING_EVENT_PRINTK)
 		put_message(record, out);
 	else
@@ -176,6 +203,22 @@ void dense_put(const struct dense_decoder *decoder, const struct dense_record *r
 	*(unaligned_u64 *)(out->items + out->len) = 0;
 	out->len = ALIGN(out->len, 8);
 	set_size((struct typed_sample *)(out->items + start), out->len - start);
+}
+
+void dense_put(const struct dense_decoder *decoder, const struct dense_record *record, u32 cpu,
+	       struct buffer *out)
+{
+	const struct dense_event *event = &decoder->events.items[record->site->event];
+	size_t start = out->len;
+	struct profring_dense head = *record->head;
+	struct typed_sample model;
+
+	if (decoder->wide_sites)
+		head.info &= ~(PROFRING_DENSE_IRQS_OFF | PROFRING_DENSE_PREEMPT_OFF);
+	begin_sample(&model, container_of(record->site, struct site_model, site), &head, cpu);
+	model.head.ip = record->ip;
+	(event->flags & PROFRING_EVENT_TRACEPOINT ? put_hit : put_produced)(event, record, &model,
+									    out);
 	if (record->head->time <= event->filter_until)
 		apply_filter(event, out, start);
 }
@@ -188,7 +231,7 @@ static const u64 *put_run(const struct dense_decoder *decoder, const u64 *from, 
 			  u32 cpu, struct buffer *out)
 {
 	const struct site_model *sites = decoder->sites.items;
-	size_t nr_sites = decoder->sites.len;
+	size_t nr_sites = decoder->wide_sites ? 0 : decoder->sites.len;
 	u64 *to = (u64 *)(out->items + out->len);
 	const u64 *last;
 

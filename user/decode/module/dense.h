@@ -11,7 +11,7 @@
 
 /* The event whose id is PROFRING_ID_BASE plus its index. */
 struct dense_event {
-	/* The producer's type, or 0 for a counter. */
+	/* The common_type of a producer's event or a direct tracepoint; 0 for a counter. */
 	u32 type;
 	/* PROFRING_EVENT_*. */
 	u32 flags;
@@ -38,6 +38,8 @@ struct dense_decoder {
 	VEC(struct dense_event) events;
 	/* By number. */
 	VEC(struct site_model) sites;
+	/* An old crash dump has so many sites that their numbers take the bits of the writer's state. */
+	bool wide_sites;
 	/* Is asked to call dense_add_site() for a site that is not known. May be NULL. */
 	void (*find_site)(struct dense_decoder *decoder, u32 number);
 };

@@ -42,8 +42,8 @@ static __always_inline void write_one(struct profring_cursor *cursor, u32 index)
 	if (!profring_cursor_try_enter(cursor) ||
 	    !profring_cursor_claim(cursor, LENGTH, &record, &end, &time))
 		errx(1, "a record left the fast path");
-	fields = profring_dense_fill(record, this_cpu.ids | PROFRING_DENSE, time, sizeof(*fields),
-				     false, 0);
+	fields = profring_dense_fill(record, time, sizeof(*fields), false, 0);
+	*(u64 *)record = profring_dense_add_state(this_cpu.ids | PROFRING_DENSE, 1);
 	*fields = (struct fields){ (u64)cursor, index, LENGTH };
 	profring_cursor_commit(cursor, end);
 	this_cpu.preempt_count--;
@@ -80,10 +80,11 @@ static double time_laps(void *data, size_t size, size_t total, enum work work)
 
 	asm("" : "+r"(cursor));
 	for (size_t lap = 0; lap < laps; lap++) {
-		*cursor = (struct profring_cursor){ .limit = size,
-						    .base = data,
-						    .shared = &shared,
-						    .anchor = { .lifetime = ~0ULL, .mult = 1 } };
+		*cursor =
+			(struct profring_cursor){ .limit = size,
+						  .base = data,
+						  .shared = &shared,
+						  .anchor = { .cycles = get_cycles(), .rate = 1 } };
 		if (work == CLOCK_ONLY)
 			write_lap(cursor, CLOCK_ONLY, count);
 		else

@@ -10,6 +10,7 @@
 typedef __u8 u8;
 typedef __u32 u32;
 typedef __u64 u64;
+typedef __s64 s64;
 
 struct profring_cursor;
 
@@ -24,16 +25,25 @@ static volatile struct {
 } this_cpu;
 
 #define ALIGN(x, a) (((x) + (a)-1) & ~((a)-1))
+#define IS_ENABLED(option) 0
+#define PREEMPT_DISABLE_OFFSET 1
+#define PREEMPT_MASK 0xff
+#define SOFTIRQ_MASK 0xff00
+#define SOFTIRQ_OFFSET 0x100
 #define READ_ONCE(x) (*(volatile __typeof__(x) *)&(x))
 #define WRITE_ONCE(x, value) (READ_ONCE(x) = (value))
 #define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define hardirq_count() (this_cpu.preempt_count & 0xf0000)
 #define in_nmi() (this_cpu.preempt_count & 0xf00000)
 #define in_task() (!(this_cpu.preempt_count & 0xff0100))
+#define likely(x) __builtin_expect(!!(x), 1)
+#define preempt_count() this_cpu.preempt_count
 #define smp_store_release(to, value) __atomic_store_n(to, value, __ATOMIC_RELEASE)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
 #ifdef __x86_64__
+#define X86_EFLAGS_IF 0x200
+#define arch_local_save_flags() __builtin_ia32_readeflags_u64()
 #define get_cycles() __builtin_ia32_rdtsc()
 
 static inline u64 cmpxchg_local(u64 *word, u64 old, u64 new)
@@ -42,6 +52,8 @@ static inline u64 cmpxchg_local(u64 *word, u64 old, u64 new)
 	return old;
 }
 #else
+#define irqs_disabled() false
+
 static inline u64 get_cycles(void)
 {
 	u64 cycles;

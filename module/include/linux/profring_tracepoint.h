@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the probe of a direct tracepoint calls.  module/direct/trace/perf.h makes such a probe from
+ * each TRACE_EVENT.
+ */
+#ifndef _LINUX_PROFRING_TRACEPOINT_H
+#define _LINUX_PROFRING_TRACEPOINT_H
+
+#include <linux/bitops.h>
+#include <linux/profring.h>
+#include <linux/threads.h>
+#include <linux/trace_events.h>
+#include <linux/version.h>
+
+/**
+ * struct profring_threads - the threads to which a session narrows its direct tracepoints
+ * @cursors: the session's rings
+ * @followed: a bit for each thread, by its number in the first pid namespace
+ */
+struct profring_threads {
+	struct profring_cursor __percpu *cursors;
+	DECLARE_BITMAP(followed, PID_MAX_LIMIT);
+};
+
+/**
+ * struct profring_tracepoint - a tracepoint that can write to the rings by itself
+ * @descriptor: shows a module's tracepoint to profring.ko
+ * @event: the tracepoint's name, and where its records go
+ * @threads: stands for event.cursors when the one session wants only some threads
+ * @call: the kernel's description of the tracepoint
+ * @probe: takes this structure as its data; NULL if the hits come some other way
+ * @args: the text of the tracepoint's arguments, for profring_args_count()
+ * @node: in profring.ko's list of tracepoints
+ * @is_wanted: a session or the black box has the event
+ * @is_probed: @probe is registered
+ */
+struct profring_tracepoint {
+	struct profring_descriptor descriptor;
+	struct profring_event event;
+	const struct profring_threads *threads;
+	struct trace_event_call *call;
+	void *probe;
+	const char *args;
+	struct hlist_node node;
+	bool is_wanted;
+	bool is_probed;
+};
+
+/*
+ * Whether a tracepoint disables preemption around its probes.  A wrong answer only makes a record
+ * misreport whether preemption was off.
+ */
+#define PROFRING_TRACEPOINTS_HOLD (LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0))
+
+/* Whether a tracepoint's arguments have a __perf_count().  The compiler works this out. */
+static __always_inline bool profring_args_count(const char *args)
+{
+	return __builtin_strstr(args, "(__count =");
+}
+
+/* @subject is the task that the hit is about, or NULL. */
+static __always_inline bool profring_threads_have(const struct profring_threads *threads,
+						  const struct task_struct *subject)
+{
+	return test_bit(current->pid, threads->followed) ||
+	       (subject && test_bit(subject->pid, threads->followed));
+}
+
+static noinline notrace __maybe_unused struct profring_opened
+__profring_ask_for_hit(struct profring_event *event, struct task_struct *subject, size_t size,
+		       unsigned long caller, struct profring_cursor *entered, bool is_held)
+{
+	const struct profring_call call = { .event = event,
+					    .size = size,
+					    .caller = caller,
+					    .cursor = entered,
+					    .subject = subject,
+					    .is_held = is_held };
+	const struct profring_ops *ops = __profring_ops(event, entered);
+
+	return ops ? ops->open(&call) : profring_not_opened(-ENOENT);
+}
+
+/* Reserves @size bytes of payload for a hit.  After a success, __profring_close() must follow. */
+static __always_inline bool __profring_open_hit(struct profring_handle *handle,
+						struct profring_tracepoint *tracepoint,
+						struct task_struct *subject, size_t size,
+						unsigned long ip, bool is_held)
+{
+	struct profring_event *event = &tracepoint->event;
+	struct profring_cursor __percpu *cursors;
+	const struct profring_threads *threads;
+
+	preempt_disable_notrace();
+	/* Pairs with update_writers(). */
+	cursors = smp_load_acquire(&event->cursors);
+	if (!cursors) {
+		/* Pairs with update_writers() too. */
+		threads = smp_load_acquire(&tracepoint->threads);
+		if (threads && !profring_threads_have(threads, subject)) {
+			preempt_enable_notrace();
+			return false;
+		}
+		cursors = threads ? threads->cursors : NULL;
+	}
+	return likely(__profring_claim(handle, cursors, &event->tag, size, &ip, 1 + is_held)) ||
+	       !__profring_accept(handle, __profring_ask_for_hit(event, subject, size, ip,
+								 handle->cursor, is_held));
+}
+
+/* Clears @size bytes, a multiple of 4.  They are mostly few, and a call would cost more. */
+static __always_inline void __profring_clear(void *to, size_t size)
+{
+	if (__builtin_constant_p(size) || size > 64) {
+		memset(to, 0, size);
+		return;
+	}
+	if (size % sizeof(u64))
+		*(u32 *)(to + size - sizeof(u32)) = 0;
+	for (size /= sizeof(u64); size; size--)
+		WRITE_ONCE(((u64 *)to)[size - 1], 0);
+}
+
+#endif /* _LINUX_PROFRING_TRACEPOINT_H */
