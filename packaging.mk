@@ -9,6 +9,7 @@ DATADIR ?= $(PREFIX)/share
 DKMSDIR ?= /usr/src/profring-$(VERSION)
 
 SHARED_LIB := libprofring.so.$(VERSION)
+PRIVATE_LIBS = $(filter-out -Wl% -liberty $(call column,2,NCURSES),$(USER_LIBS))
 COMPLETIONS := $(DATADIR)/bash-completion/completions
 
 # What is installed, said once for both directions: $(1) is "put" or "take".
@@ -41,7 +42,7 @@ MODULE_SOURCES = Kbuild $(shell find module uapi \( -name '*.[ch]' -o -name Kbui
 # $(call put,FOLDER,FILES[,MODE]), $(call put_link,FOLDER,NAME,TARGET), $(call put_template,FOLDER,FILE.in)
 put = install -D -m $(or $(3),644) -t "$(DESTDIR)$(1)" $(2)
 put_link = ln -sf $(3) "$(DESTDIR)$(1)/$(2)"
-put_template = sed $(foreach name,PREFIX LIBDIR INCLUDEDIR DKMSDIR VERSION,-e 's|@$(name)@|$($(name))|g') \
+put_template = sed $(foreach name,PREFIX LIBDIR INCLUDEDIR DKMSDIR VERSION PRIVATE_LIBS,-e 's|@$(name)@|$($(name))|g') \
 	$(2) | install -D -m 644 /dev/stdin "$(DESTDIR)$(1)/$(notdir $(2:.in=))"
 take = rm -f $(foreach file,$(notdir $(2)),"$(DESTDIR)$(1)/$(file)")
 take_link = $(take)
@@ -85,8 +86,13 @@ deb: ## Debian packages, in build/deb
 	rm -rf $(BUILD)/deb/profring
 	@ls $(BUILD)/deb/*.deb
 
-test-packages: ## on a new Debian in a scratch root: a clone's demo, the packages, DKMS (needs root)
+test-packages: ## in scratch roots: a clone's demo, the packages, DKMS, and Debian 11 (needs root)
 	@scripts/deps guest scratch-root
-	@selftests/packages/run
+	@selftests/packages/run $(T)
 
-.PHONY: install uninstall install-dkms uninstall-dkms deb test-packages
+test-builds: ## the static recorder on glibc, musl and arm64; the module and a driver on unusual kernels
+	@scripts/deps tools guest arm64 builds
+	@{ echo "#> begin builds"; selftests/packages/builds $(T) 2>&1; echo "#> end $$?"; } | \
+		scripts/tap-merge builds
+
+.PHONY: install uninstall install-dkms uninstall-dkms deb test-packages test-builds

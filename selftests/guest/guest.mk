@@ -65,13 +65,10 @@ guest-modules-arm64-hybrid guest-modules-arm64-no-irq: guest-modules-arm64 ;
 
 guest-programs: $(GUEST_PROGRAMS) tools
 
-# The guest's libc must come before the cross compiler's own, which may be newer.
 guest-programs-arm64:
-	@root=$$($(GUEST)/fetch root-arm64) && triple=aarch64-linux-gnu && \
+	@root=$$($(GUEST)/fetch root-arm64) && \
 	$(MAKE) guest-programs BUILD=$(BUILD)/arm64 GUEST_ARCH=arm64 CFLAGS=-O2 \
-		CC="$$triple-gcc-12 --sysroot=$$root -B$$root/usr/lib/$$triple \
-			-isystem $$root/usr/include/$$triple -isystem $$root/usr/include" \
-		LDFLAGS="-Wl,-rpath-link=$$root/lib/$$triple:$$root/usr/lib/$$triple"
+		CROSS_COMPILE=aarch64-linux-gnu- SYSROOT=$$root
 
 # The tools for the host check what a guest has recorded.
 guest-build: $(KERNELS:%=guest-modules-%) tools $(if $(filter arm64%,$(KERNELS)),guest-programs-arm64) $(if $(filter-out arm64%,$(KERNELS)),guest-programs) ## build modules and programs for the guests (KERNELS=6.12)

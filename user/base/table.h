@@ -42,7 +42,7 @@ struct table {
 #define table_index(t, entry) ((u32)((entry) - (t)->items))
 #define table_free(t) table_release(&(t)->raw)
 #define table_for_each(item, t) \
-	for (__auto_type item = (t)->items; item && item < (t)->items + (t)->len; item++)
+	for (typeof(*(t)->items) *item = (t)->items; item && item < (t)->items + (t)->len; item++)
 
 #define table_args(t, k) (1 ? (k) : &(t)->items->key), sizeof((t)->items->key), sizeof(*(t)->items)
 

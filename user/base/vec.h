@@ -42,8 +42,9 @@
 #define vec_last(vec) (&(vec)->items[(vec)->len - 1])
 
 /* Declares @item, a pointer to each item in turn. */
-#define vec_for_each(item, vec) \
-	for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->len; item++)
+#define vec_for_each(item, vec)                                                                    \
+	for (typeof(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->len; \
+	     item++)
 
 #define vec_sort(vec, order)                                                                   \
 	do {                                                                                   \

@@ -13,4 +13,12 @@ $(SYSCALL_TABLES): $(BUILD)/gen/syscalls-%.h: user/decode/stage.mk
 		sed -nE '/_(syscalls|arch_specific_syscall) /!s/^#define __NR_(\w+) .*/[__NR_\1] = "\1",/p' | \
 		$(CC) -E -P $(SYSCALLS_$*) -xc - | { cat; echo '[MAX_SYSCALLS - 1] = "",'; } >$@
 
+# The names that "%pe" prints. Both architectures have the generic numbers.
+$(BUILD)/gen/errno-names.h: user/decode/stage.mk
+	@mkdir -p $(@D)
+	@echo "  GEN     $@"
+	@$(CC) -E -dM -include asm-generic/errno.h -xc /dev/null | \
+		sed -nE 's/^#define (E[A-Z0-9]+) ([0-9]+)$$/[\2] = "-\1",/p' >$@
+
+$(BUILD)/user/decode/trace/printk.o: $(BUILD)/gen/errno-names.h
 $(BUILD)/user/decode/trace/syscalls.o: $(SYSCALL_TABLES)

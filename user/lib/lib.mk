@@ -2,7 +2,6 @@
 # libprofring: the public calls in user/lib, with as much of the stages as they reach.
 
 SONAME := libprofring.so.0
-OBJCOPY ?= objcopy
 PUBLIC_OBJECTS := $(filter $(BUILD)/user/lib/%,$(LIB_OBJECTS))
 
 .PHONY: lib
@@ -20,7 +19,7 @@ $(BUILD)/lib/libprofring.so.$(VERSION): $(PUBLIC_OBJECTS) $(STAGES) user/lib/lib
 $(BUILD)/lib/libprofring.a: $(PUBLIC_OBJECTS) $(STAGES)
 	@mkdir -p $(@D)
 	@echo "  AR      $@"
-	@$(CC) -r -nostdlib $^ -liberty -o $(@:.a=.o)
+	@$(CC) -r -nostdlib $^ $(filter -liberty,$(USER_LIBS)) -o $(@:.a=.o)
 	@$(OBJCOPY) --wildcard --keep-global-symbol='profring_*' $(@:.a=.o)
 	@rm -f $@
 	@$(AR) rcs $@ $(@:.a=.o)

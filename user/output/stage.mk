@@ -1,6 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
-USER_LIBS += -lncursesw -ltinfo
-
 # The assembler embeds the page's files, where the compiler's dependency lists can't see them.
 $(BUILD)/user/output/page/html.o: $(wildcard user/output/page/*.js user/output/page/page.*)
 

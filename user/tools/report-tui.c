@@ -57,6 +57,9 @@ int run_tui(struct flags *flags, struct error *err)
 	struct answer *first = NULL;
 	int ret;
 
+#ifdef NO_NCURSES
+	return error_set(err, ENOTSUP, "--tui: this profring was built without ncurses");
+#endif
 	if (!output_is_terminal(flags))
 		return error_set(err, EUSAGE, "--tui needs a terminal on standard output");
 	output_adapt(flags);

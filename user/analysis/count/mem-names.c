@@ -47,11 +47,12 @@ void mem_level_text(struct buffer *out, u64 data_src)
 		"board",
 	};
 	union perf_mem_data_src source = { .val = data_src };
+	const char *distance = hops[data_src >> PERF_MEM_HOPS_SHIFT & 7];
 
 	if (numbers[source.mem_lvl_num]) {
 		buffer_puts(out, source.mem_remote ? "Remote " : "");
-		if (hops[source.mem_hops])
-			buffer_printf(out, "%s ", hops[source.mem_hops]);
+		if (distance)
+			buffer_printf(out, "%s ", distance);
 		buffer_puts(out, numbers[source.mem_lvl_num]);
 	} else {
 		name_bits(out, source.mem_lvl, bits, ARRAY_SIZE(bits));
@@ -92,8 +93,7 @@ void mem_lock_text(struct buffer *out, u64 data_src)
 void mem_blocked_text(struct buffer *out, u64 data_src)
 {
 	static const char *const bits[] = { NULL, "Data", "Addr" };
-	union perf_mem_data_src source = { .val = data_src };
+	u64 blocked = data_src >> PERF_MEM_BLK_SHIFT & 7;
 
-	name_bits(out, source.mem_blk & PERF_MEM_BLK_NA ? 0 : source.mem_blk, bits,
-		  ARRAY_SIZE(bits));
+	name_bits(out, blocked & PERF_MEM_BLK_NA ? 0 : blocked, bits, ARRAY_SIZE(bits));
 }

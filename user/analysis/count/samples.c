@@ -225,7 +225,7 @@ int count_record(struct worker *worker, const struct record *record, struct samp
 	else if (likely(!sample->counters))
 		count_sample(worker, sample, time);
 	for (u32 i = 0; i < sample->nr_counters; i++) {
-		if (group_member(&input->counters, scan->recording, sample, i, &member))
+		if (group_sample(&input->counters, scan->recording, sample, i, &member))
 			count_sample(worker, &member, time);
 		worker->strays += !member.event;
 	}

@@ -5,6 +5,28 @@
  */
 #include "analysis/derive/disassembler.h"
 
+#ifdef NO_LIBCAPSTONE
+
+struct disassembler *disassembler_new(u16 machine __maybe_unused, bool intel_syntax __maybe_unused,
+				      struct error *err)
+{
+	error_set(err, ENOTSUP, "this profring was built without capstone");
+	return NULL;
+}
+
+void disassembler_free(struct disassembler *capstone __maybe_unused)
+{
+}
+
+size_t disassemble(struct disassembler *capstone __maybe_unused, const u8 *code __maybe_unused,
+		   size_t size, u64 address __maybe_unused, struct buffer *text __maybe_unused,
+		   u64 *target __maybe_unused)
+{
+	return size;
+}
+
+#else
+
 #include <capstone/capstone.h>
 #include <dlfcn.h>
 #include <elf.h>
@@ -93,3 +115,5 @@ size_t disassemble(struct disassembler *capstone, const u8 *code, size_t size, u
 	capstone->cs_free(insn, 1);
 	return size;
 }
+
+#endif

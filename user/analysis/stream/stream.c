@@ -227,7 +227,7 @@ static bool next_member(struct stream *stream)
 	const struct sample *group = &stream->group;
 
 	while (stream->members_left) {
-		if (group_member(&stream->counters, stream->recording, group,
+		if (group_sample(&stream->counters, stream->recording, group,
 				 group->nr_counters - stream->members_left--, &stream->item.sample))
 			return true;
 	}

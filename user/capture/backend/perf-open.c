@@ -15,7 +15,7 @@
 struct perf_event_attr perf_dummy_attr(void)
 {
 	return (struct perf_event_attr){
-		.size = PERF_ATTR_SIZE_VER7,
+		.size = PERF_ATTR_SIZE,
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_period = 1,
@@ -88,12 +88,12 @@ static void add_kinds(struct perf *perf, const struct perf_request *request)
 	/* In the recording these records are the first event's, as they are in perf's. */
 	attr = add_dummy(perf, "process records", LANE_PROCESSES, perf->recording->events.items[0]);
 	attr->task = attr->comm = attr->comm_exec = 1;
-	attr->mmap = attr->mmap2 = attr->build_id = request->mappings;
+	attr->mmap = attr->mmap2 = attr_build_id(attr) = request->mappings;
 	attr->mmap_data = request->options->data;
 	attr->cgroup = request->options->all_cgroups;
 	attr->ksymbol = !request->plan->user_only;
 	/* Before Linux 5.12, a mapping's record has its inode and no build id. */
-	attr->build_id = attr->build_id && kernel_takes(*attr);
+	attr_build_id(attr) = attr_build_id(attr) && kernel_takes(*attr);
 }
 
 static size_t mapping_size(u32 pages)

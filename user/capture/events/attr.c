@@ -152,7 +152,7 @@ void attr_make(struct planned *event, const struct modifiers *modifiers,
 	struct perf_event_attr *attr = &event->attr;
 
 	*attr = (struct perf_event_attr){
-		.size = PERF_ATTR_SIZE_VER7,
+		.size = PERF_ATTR_SIZE,
 		.type = event->desc.type,
 		.config = event->desc.config,
 		.sample_period = 1,

@@ -92,7 +92,7 @@ bool hardware_fit(struct planned *event, struct warnings *warnings)
 
 bool hardware_counts(const struct perf_event_attr *attr)
 {
-	return !try_open((struct perf_event_attr){ .size = PERF_ATTR_SIZE_VER7,
+	return !try_open((struct perf_event_attr){ .size = PERF_ATTR_SIZE,
 						   .type = attr->type,
 						   .config = attr->config,
 						   .exclude_kernel = attr->exclude_kernel,

@@ -34,7 +34,7 @@ static __attribute__((noreturn)) void hold(const struct event_plan *plan, int se
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
 	vec_for_each(event, &plan->events) {
-		struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER7,
+		struct perf_event_attr attr = { .size = PERF_ATTR_SIZE,
 						.type = PERF_TYPE_TRACEPOINT,
 						.config = event->desc.config,
 						.disabled = 1 };

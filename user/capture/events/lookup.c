@@ -87,7 +87,7 @@ const char *why_silent(const struct event_desc *desc)
 
 bool counter_exists(const struct event_desc *desc)
 {
-	struct planned event = { .attr = { .size = PERF_ATTR_SIZE_VER7,
+	struct planned event = { .attr = { .size = PERF_ATTR_SIZE,
 					   .type = desc->type,
 					   .config = desc->config,
 					   .sample_period = 1000000,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/options/cgroups.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <mntent.h>
 #include <sys/stat.h>
 
@@ -85,26 +85,40 @@ static char *folder_of(int fd)
 	return realpath(link, NULL);
 }
 
+/* The first @mount_length bytes of @folder are the hierarchy's mount point. */
+static void walk(const char *folder, size_t mount_length, cgroup_visitor *visit, void *context)
+{
+	const char *path = folder + mount_length;
+	const struct dirent *entry;
+	struct stat info;
+	DIR *children;
+
+	if (stat(folder, &info))
+		return;
+	/* A cgroup's id is the number of its folder's inode. */
+	visit(context, &(struct cgroup){ info.st_ino, *path ? path : "/", folder });
+	children = opendir(folder);
+	while (children && (entry = readdir(children))) {
+		char *child;
+
+		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
+		    !strcmp(entry->d_name, ".."))
+			continue;
+		child = xasprintf("%s/%s", folder, entry->d_name);
+		walk(child, mount_length, visit, context);
+		free(child);
+	}
+	if (children)
+		closedir(children);
+}
+
 void cgroups_walk(int fd, cgroup_visitor *visit, void *context)
 {
 	char *mount = find_mount(), *own = fd ? folder_of(fd) : NULL;
-	char *tops[] = { fd ? own : mount, NULL };
-	FTS *tree = NULL;
-	const FTSENT *entry;
-	struct stat info;
+	const char *top = fd ? own : mount;
 
-	if (mount && *tops && !strncmp(*tops, mount, strlen(mount)))
-		tree = fts_open(tops, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
-	while (tree && (entry = fts_read(tree))) {
-		const char *path = entry->fts_path + strlen(mount);
-
-		/* A cgroup's id is the number of its folder's inode. */
-		if (entry->fts_info == FTS_D && !stat(entry->fts_path, &info))
-			visit(context,
-			      &(struct cgroup){ info.st_ino, *path ? path : "/", entry->fts_path });
-	}
-	if (tree)
-		fts_close(tree);
+	if (mount && top && !strncmp(top, mount, strlen(mount)))
+		walk(top, strlen(mount), visit, context);
 	free(own);
 	free(mount);
 }

@@ -4,20 +4,18 @@
 #include "capture/session/features.h"
 #include "decode/trace/tracing-data.h"
 
-/* perf 6.1 refuses a larger attr. */
-#define ATTR_SIZE PERF_ATTR_SIZE_VER7
 #define MAX_RECORD_SIZE 65528
 
 static void put_attr(const struct layout *layout, const struct event *event, struct buffer *out)
 {
 	struct perf_event_attr attr = event->attr;
 
-	attr.size = ATTR_SIZE;
+	attr.size = PERF_ATTR_SIZE;
 	if (layout->unwound) {
 		attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 		attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
 	}
-	buffer_add(out, &attr, ATTR_SIZE);
+	buffer_add(out, &attr, PERF_ATTR_SIZE);
 }
 
 static void put_ids(const struct event *event, size_t limit, struct buffer *out)
@@ -58,7 +56,7 @@ static void describe_events(struct layout *layout)
 	layout->declared = layout->recording->events.len;
 	out->len = 0;
 	buffer_u32(out, layout->recording->events.len);
-	buffer_u32(out, ATTR_SIZE);
+	buffer_u32(out, PERF_ATTR_SIZE);
 	vec_for_each(event, &layout->recording->events) {
 		put_attr(layout, *event, out);
 		buffer_u32(out, (*event)->ids.len);
@@ -128,7 +126,7 @@ void layout_file_start(const struct layout *layout, struct file_header *header, 
 	*header = (struct file_header){
 		.magic = FILE_MAGIC,
 		.size = sizeof(*header),
-		.attr_size = ATTR_SIZE + sizeof(struct file_section),
+		.attr_size = PERF_ATTR_SIZE + sizeof(struct file_section),
 	};
 	buffer_add(out, header, sizeof(*header));
 	layout_attrs(layout, 0, header, out);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/pidfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -76,7 +76,8 @@ int command_fork(struct command *command, char *const *argv, bool to_stderr, str
 	}
 	command->pid = max(pid, 0);
 	command->failure = failure[0];
-	if (pid < 0 || (command->pidfd = pidfd_open(pid, 0)) < 0 || !tie_to_process(command))
+	if (pid < 0 || (command->pidfd = (int)syscall(SYS_pidfd_open, pid, 0)) < 0 ||
+	    !tie_to_process(command))
 		ret = error_set(err, errno, "cannot start %s: %m", argv[0]);
 	if (pid < 0)
 		close_pipes(command);

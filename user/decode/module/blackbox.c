@@ -47,7 +47,7 @@ static bool take_event(struct box *box, struct cursor *cursor)
 	const u64 *losses = item ? cursor_take(cursor, item->nr_cpus * sizeof(*losses)) : NULL;
 	const char *format = take_string(cursor);
 	struct box_event event = {
-		.attr = { .size = PERF_ATTR_SIZE_VER7,
+		.attr = { .size = PERF_ATTR_SIZE,
 			  .sample_period = 1,
 			  .sample_type = PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW,
 			  .sample_id_all = 1,

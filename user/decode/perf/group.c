@@ -4,7 +4,7 @@
 
 #include "decode/perf/cursor.h"
 
-bool group_member(struct group_counters *counters, const struct recording *recording,
+bool group_sample(struct group_counters *counters, const struct recording *recording,
 		  const struct sample *leader, u32 i, struct sample *sample)
 {
 	struct counter_value now = counter_value(leader, i);

@@ -18,13 +18,13 @@ struct group_counters {
 };
 
 /**
- * group_member() - make @sample that of the @i-th of @leader's counters
+ * group_sample() - make @sample that of the @i-th of @leader's counters
  *
  * Its period is the counter's change since the last call, so samples must come in order.
  *
  * Return: false if the counter stood still, or if it is no event's: then @sample->event is NULL.
  */
-bool group_member(struct group_counters *counters, const struct recording *recording,
+bool group_sample(struct group_counters *counters, const struct recording *recording,
 		  const struct sample *leader, u32 i, struct sample *sample);
 
 /*

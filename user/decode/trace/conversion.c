@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <endian.h>
 
-/* No format pads further, and a corrupt one must not fill memory. */
+/* No tracepoint pads further, and a corrupt one must not fill memory. */
 #define MAX_PADDING 256
 /* The kernel's limit for %*ph. */
 #define MAX_HEX_BYTES 64
@@ -45,10 +45,12 @@ const char *conversion_parse(const char *text, unsigned int long_size, struct co
 		.alternate = memchr(text, '#', len),
 		.zeroes = memchr(text, '0', len),
 		.precision = NO_PRECISION,
+		.max_padding = MAX_PADDING,
 	};
 	text = parse_number(text + len, &spec->width, &spec->width_argument);
-	if (*text == '.')
-		text = parse_number(text + 1, &spec->precision, &spec->precision_argument);
+	/* Unlike C's, the kernel's "%.s" has no precision. */
+	if (*text == '.' && (isdigit((u8) * ++text) || *text == '*'))
+		text = parse_number(text, &spec->precision, &spec->precision_argument);
 	text = parse_size(text, long_size, &spec->size);
 	spec->type = *text++;
 	if (!spec->type || !strchr("diuxXocsp%", spec->type))
@@ -66,7 +68,7 @@ const char *conversion_parse(const char *text, unsigned int long_size, struct co
 /* Brings what was appended since @start to @width bytes, with @fill at @at. */
 static void pad(struct buffer *out, size_t start, size_t at, s64 width, char fill)
 {
-	s64 missing = min(width, MAX_PADDING) - (s64)(out->len - start);
+	s64 missing = width - (s64)(out->len - start);
 
 	if (missing <= 0)
 		return;
@@ -78,7 +80,8 @@ static void pad(struct buffer *out, size_t start, size_t at, s64 width, char fil
 
 static void pad_with_spaces(const struct conversion *spec, struct buffer *out, size_t start)
 {
-	pad(out, start, spec->left || spec->width < 0 ? out->len : start, llabs(spec->width), ' ');
+	pad(out, start, spec->left || spec->width < 0 ? out->len : start,
+	    min(llabs(spec->width), spec->max_padding), ' ');
 }
 
 static void put_digits(char type, u64 value, struct buffer *out)
@@ -98,11 +101,12 @@ void conversion_integer(const struct conversion *spec, u64 value, struct buffer 
 	bool is_signed = spec->type == 'd' || spec->type == 'i';
 	unsigned int spare = 64 - 8 * spec->size;
 	size_t start = out->len, digits;
-	char letter = (char)value;
 
 	value = is_signed ? (u64)((s64)(value << spare) >> spare) : value << spare >> spare;
-	if (spec->type == 'c' || spec->type == '%')
-		return conversion_string(spec, spec->type == 'c' ? &letter : "%", 1, out);
+	if (spec->type == 'c' || spec->type == '%') {
+		buffer_putc(out, spec->type == 'c' ? (char)value : '%');
+		return pad_with_spaces(spec, out, start);
+	}
 	if (spec->type == 'p' && !value)
 		return conversion_string(spec, "(nil)", strlen("(nil)"), out);
 
@@ -118,9 +122,9 @@ void conversion_integer(const struct conversion *spec, u64 value, struct buffer 
 	}
 	digits = out->len;
 	put_digits(spec->type, value, out);
-	pad(out, digits, digits, spec->precision, '0');
+	pad(out, digits, digits, min(spec->precision, spec->max_padding), '0');
 	if (spec->zeroes && !spec->left)
-		pad(out, start, digits, spec->width, '0');
+		pad(out, start, digits, min(spec->width, spec->max_padding), '0');
 	pad_with_spaces(spec, out, start);
 }
 

@@ -16,6 +16,8 @@ struct conversion {
 	/* "*": the caller takes the number from an argument, and stores it here. */
 	bool width_argument, precision_argument;
 	int width, precision;
+	/* The most bytes to which either of those pads. */
+	int max_padding;
 	/* Of an integer argument, in bytes. */
 	u8 size;
 };

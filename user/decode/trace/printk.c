@@ -11,6 +11,8 @@
 #define MAX_MESSAGE (PROFRING_MAX_PAYLOAD - sizeof(u32) - 1)
 /* The kernel's error pointers are the last this many addresses. */
 #define MAX_ERRNO 4095
+/* From here on, the numbers are those that the kernel keeps from programs. */
+#define FIRST_INTERNAL_ERRNO 512
 
 static void put_text(const struct conversion *spec, struct cursor *args, struct buffer *out)
 {
@@ -23,23 +25,48 @@ static void put_text(const struct conversion *spec, struct cursor *args, struct 
 		buffer_add(out, text, len);
 }
 
+static const char *errno_name(u64 number)
+{
+	static const char *const names[] = {
+#include "errno-names.h"
+	};
+	static const char *const internal[] = {
+		"-ERESTARTSYS",
+		"-ERESTARTNOINTR",
+		"-ERESTARTNOHAND",
+		"-ENOIOCTLCMD",
+		"-ERESTART_RESTARTBLOCK",
+		"-EPROBE_DEFER",
+		"-EOPENSTALE",
+		"-ENOPARAM",
+		NULL,
+		"-EBADHANDLE",
+		"-ENOTSYNC",
+		"-EBADCOOKIE",
+		"-ENOTSUPP",
+		"-ETOOSMALL",
+		"-ESERVERFAULT",
+		"-EBADTYPE",
+		"-EJUKEBOX",
+		"-EIOCBQUEUED",
+		"-ERECALLCONFLICT",
+	};
+
+	if (number - FIRST_INTERNAL_ERRNO < ARRAY_SIZE(internal))
+		return internal[number - FIRST_INTERNAL_ERRNO];
+	return number < ARRAY_SIZE(names) ? names[number] : NULL;
+}
+
 /* A plain %p is not hashed: whoever reads the record can read its ip too. */
 static void put_pointer(struct conversion *spec, u64 value, struct buffer *out)
 {
-	char error[32];
+	bool is_error = *spec->suffix == 'e' && value >= -(u64)MAX_ERRNO;
+	const char *name = is_error ? errno_name(-value) : NULL;
 
-	if (*spec->suffix == 'e' && value >= -(u64)MAX_ERRNO) {
-		const char *name = strerrorname_np((int)-value);
-
-		if (name)
-			snprintf(error, sizeof(error), "-%s", name);
-		else
-			snprintf(error, sizeof(error), "%d", (int)value);
-		conversion_string(spec, error, strlen(error), out);
-		return;
-	}
-	spec->type = 'x';
-	if (!spec->width) {
+	if (name)
+		return conversion_string(spec, name, strlen(name), out);
+	spec->type = is_error ? 'd' : 'x';
+	if (!is_error && !spec->width && !spec->width_argument) {
 		spec->width = 2 * sizeof(value);
 		spec->zeroes = true;
 	}
@@ -51,10 +78,12 @@ static void put_conversion(struct conversion *spec, struct cursor *args, struct 
 	bool formatted = spec->type == 'p' && !profring_pointer_is_stored(*spec->suffix);
 	size_t start = out->len;
 
+	/* A right-aligned argument lies past the cut whenever the kernel's would. */
+	spec->max_padding = UINT16_MAX;
 	if (spec->width_argument)
 		spec->width = (int)cursor_u64(args);
 	if (spec->precision_argument)
-		spec->precision = max((int)cursor_u64(args), 0);
+		spec->precision = min(max((int)cursor_u64(args), 0), INT16_MAX);
 	if (spec->type == '%')
 		buffer_putc(out, '%');
 	else if (spec->type == 's' || formatted)

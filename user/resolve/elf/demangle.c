@@ -7,6 +7,10 @@
 
 #include "base/buffer.h"
 
+#ifdef NO_LIBIBERTY
+#define demangle_rust_or_cpp(name, text) false
+#else
+
 /* Keeps out libiberty.h, which declares other functions under the names of our allocators. */
 #define LIBIBERTY_H
 #include <libiberty/ansidecl.h>
@@ -73,6 +77,8 @@ static bool demangle_rust_or_cpp(const char *name, struct buffer *text)
 	}
 	return output.done;
 }
+
+#endif
 
 static bool demangle_ocaml(const char *name, struct buffer *text)
 {

@@ -4,8 +4,10 @@
 #include <elfutils/libdwelf.h>
 #include <endian.h>
 #include <fcntl.h>
-#include <lzma.h>
 #include <unistd.h>
+#ifndef NO_LZMA
+#include <lzma.h>
+#endif
 
 #include "resolve/elf/file-copy.h"
 
@@ -240,8 +242,9 @@ struct image *image_from_memory(void *data, size_t size)
 	return image_new(data, size, NULL);
 }
 
-struct image *image_mini_debug(const struct image *image)
+struct image *image_mini_debug(const struct image *image __maybe_unused)
 {
+#ifndef NO_LZMA
 	Elf_Data *packed = image_data(image, image_section(image, ".gnu_debugdata"));
 	lzma_stream stream = LZMA_STREAM_INIT;
 	struct buffer out = {};
@@ -263,6 +266,7 @@ struct image *image_mini_debug(const struct image *image)
 	if (result == LZMA_STREAM_END)
 		return image_from_memory(out.items, out.len);
 	vec_free(&out);
+#endif
 	return NULL;
 }
 

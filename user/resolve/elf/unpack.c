@@ -8,8 +8,12 @@
  */
 #include "resolve/elf/unpack.h"
 
-#include <libdeflate.h>
 #include <zstd.h>
+#ifdef NO_LIBDEFLATE
+#include <zlib.h>
+#else
+#include <libdeflate.h>
+#endif
 
 #define COMPRESS_ZSTD 2
 /* Deflate can do no better, and no real DWARF comes near. */
@@ -28,18 +32,28 @@ static bool is_needed(const char *name)
 	return true;
 }
 
-static bool unpack(const GElf_Chdr *header, const void *packed, size_t size, void *out)
+static bool unpack_zlib(const void *packed, size_t size, void *out, size_t out_size)
 {
-	struct libdeflate_decompressor *inflater;
-	bool done;
+#ifdef NO_LIBDEFLATE
+	uLongf got = out_size;
 
-	if (header->ch_type == COMPRESS_ZSTD)
-		return ZSTD_decompress(out, header->ch_size, packed, size) == header->ch_size;
-	inflater = libdeflate_alloc_decompressor();
-	done = inflater && header->ch_type == ELFCOMPRESS_ZLIB &&
-	       !libdeflate_zlib_decompress(inflater, packed, size, out, header->ch_size, NULL);
+	return uncompress(out, &got, packed, size) == Z_OK && got == out_size;
+#else
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool done = inflater &&
+		    !libdeflate_zlib_decompress(inflater, packed, size, out, out_size, NULL);
+
 	libdeflate_free_decompressor(inflater);
 	return done;
+#endif
+}
+
+static bool unpack(const GElf_Chdr *header, const void *packed, size_t size, void *out)
+{
+	if (header->ch_type == COMPRESS_ZSTD)
+		return ZSTD_decompress(out, header->ch_size, packed, size) == header->ch_size;
+	return header->ch_type == ELFCOMPRESS_ZLIB &&
+	       unpack_zlib(packed, size, out, header->ch_size);
 }
 
 static bool replace_contents(struct image *image, const struct section *section)
