@@ -20,66 +20,68 @@ static __noinline void step_outer_rows(const struct stack *stack, const struct a
 				       u32 frame, int step)
 {
 	while ((frame = cache->frames.items[frame].key.outer) != NO_INDEX)
-		step_row(&cache->rows->counts.items[cache->frames.items[frame].row], stack->sum,
-			 step);
+		step_row(&cache->rows->counts.items[cache->frames.items[frame].row], stack->sum, step);
 }
 
+/* Enters or leaves the rows of the words from @first on. */
 static __always_inline void step_rows(const struct stack *stack, const struct addr_cache *cache,
-				      const struct stack_word *word, struct count sum, int step)
+				      size_t first, int step)
 {
-	step_row(&cache->rows->counts.items[word->row], sum, step);
-	if (unlikely(word->inlined))
-		step_outer_rows(stack, cache, word->frame, step);
-}
-
-static __always_inline void pop_words(struct stack *stack, const struct addr_cache *cache,
-				      size_t keep)
-{
-	const struct stack_word *word = stack->words.items + stack->words.len;
+	const struct stack_word *end = stack->words.items + stack->words.len;
+	struct row_counts *rows = cache->rows->counts.items;
 	struct count sum = stack->sum;
 
-	if (cache->rows->plan->adds_children)
-		for (const struct stack_word *first = stack->words.items + keep; word > first;)
-			step_rows(stack, cache, --word, sum, -1);
-	stack->words.len = keep;
+	if (!cache->rows->plan->adds_children)
+		return;
+	for (const struct stack_word *word = stack->words.items + first; word < end; word++) {
+		step_row(&rows[word->row], sum, step);
+		if (unlikely(word->inlined))
+			step_outer_rows(stack, cache, word->frame, step);
+	}
+}
+
+/* Looks up the words of @chain that @stack does not share. */
+static inline void look_up(struct stack *stack, struct addr_cache *cache, struct map_cache *maps,
+			   const struct thread_view *view, const struct chain *chain)
+{
+	static const struct stack_word nothing = { .row = HIDDEN_ROW, .frame = NO_INDEX };
+	const struct plan *plan = cache->rows->plan;
+	const unaligned_u64 *next = chain->words, *first_exact = next + chain->first_exact;
+	struct stack_word *word = stack->words.items + chain->len;
+	const struct stack_word *kept = stack->words.items + stack->shared;
+	u32 tag = make_tag(stack->context, PERF_RECORD_MISC_USER, plan->stack_flags), returns = 0;
+	bool hides_unnamed = plan->query->hide_unresolved;
+	const struct maps *space = view->user;
+
+	for (; word-- > kept; next++) {
+		const struct addr_cache_entry *entry;
+
+		if (is_chain_marker(*next)) {
+			space = view_maps(view, chain_cpumode(*next, 0));
+			tag = make_tag(stack->context, chain_cpumode(*next, 0), plan->stack_flags);
+			returns = 0;
+			*word = nothing;
+			continue;
+		}
+		entry = addr_cache_find(cache, map_cache_find(maps, space, *next),
+					tag | (next < first_exact ? returns : 0), *next);
+		returns = RESOLVE_RETURN;
+		*word = (struct stack_word){ entry->row, entry->frame, 0, entry->inlined };
+		if (unlikely(hides_unnamed) && !entry->named)
+			*word = nothing;
+	}
 }
 
 void stack_follow(struct stack *stack, struct addr_cache *cache, struct map_cache *maps,
 		  const struct thread_view *view, u32 context, const struct chain *chain)
 {
-	const struct plan *plan = cache->rows->plan;
-	bool adds_children = plan->adds_children, hides_unnamed = plan->query->hide_unresolved;
-	const struct maps *space = view->user;
-	u32 tag = make_tag(context, PERF_RECORD_MISC_USER, plan->stack_flags), returns = 0;
-	const unaligned_u64 *next = chain->words, *first_exact = next + chain->first_exact;
-	struct count sum = stack->sum;
-	struct stack_word *word, *kept;
-
 	stack->shared = context == stack->context ? stack->shared : 0;
 	stack->context = context;
 	vec_reserve(&stack->words, chain->len);
-	pop_words(stack, cache, stack->shared);
+	step_rows(stack, cache, stack->shared, -1);
 	stack->words.len = chain->len;
-	kept = stack->words.items + stack->shared;
-	for (word = stack->words.items + chain->len; word-- > kept; next++) {
-		const struct addr_cache_entry *entry;
-
-		if (is_chain_marker(*next)) {
-			space = view_maps(view, chain_cpumode(*next, 0));
-			tag = make_tag(context, chain_cpumode(*next, 0), plan->stack_flags);
-			returns = 0;
-			*word = (struct stack_word){ .row = HIDDEN_ROW, .frame = NO_INDEX };
-		} else {
-			entry = addr_cache_find(cache, map_cache_find(maps, space, *next),
-						tag | (next < first_exact ? returns : 0), *next);
-			returns = RESOLVE_RETURN;
-			*word = (struct stack_word){ entry->row, entry->frame, 0, entry->inlined };
-			if (unlikely(hides_unnamed) && !entry->named)
-				*word = (struct stack_word){ .row = HIDDEN_ROW, .frame = NO_INDEX };
-		}
-		if (adds_children)
-			step_rows(stack, cache, word, sum, 1);
-	}
+	look_up(stack, cache, maps, view, chain);
+	step_rows(stack, cache, stack->shared, 1);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as RESOLVER_MAX_INLINED at most. */
@@ -117,7 +119,7 @@ void stack_make_path(struct stack *stack, const struct addr_cache *cache, u64 ba
 void stack_finish(struct stack *stack, struct addr_cache *cache)
 {
 	if (stack->words.len)
-		pop_words(stack, cache, 0);
+		step_rows(stack, cache, 0, -1);
 	vec_free(&stack->words);
 	vec_free(&stack->path);
 	stack->shared = 0;
