@@ -13,6 +13,7 @@ from pathlib import Path
 import perfdata
 import pytest
 from perfdata import CALLCHAIN, CONTEXT_KERNEL, CONTEXT_USER, FORMS, KERNEL, USUAL, Recording
+from stacks import NAMED, Stacks
 from tracingdata import WRITTEN
 
 
@@ -245,3 +246,17 @@ def test_every_file_of_the_corpus_is_dumped_whole_and_in_order(read, corpus):
         assert times == sorted(times), path.name
         rows = [row for event in expected["events"] for row in event.get("rows", [])]
         assert {row["comm"] for row in rows} <= {line["comm"] for line in samples(lines)}
+
+
+@pytest.mark.parametrize("layout", ["text", "json", "script"])
+def test_a_round_of_many_slices_is_printed_as_by_one_thread(read, layout):
+    data = Stacks()
+    for n in range(60):
+        data.run(["main", f"f{n % 7}"], 100, cpu=n % 3).lost(n + 1, time=data.time)
+        if n % 25 == 24:
+            data.round()
+    flags = ["-i", data.write(), *NAMED, "--format", layout]
+    # A filter, even one that keeps everything, leaves the printing to one thread.
+    shared, alone = read(*flags), read(*flags, "--pid", "7")
+    assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
+    assert shared.stdout.count("main") == 6000

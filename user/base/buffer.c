@@ -11,12 +11,8 @@ void buffer_decimal(struct buffer *buffer, u64 value)
 
 void buffer_hex(struct buffer *buffer, u64 value)
 {
-	size_t digits = (67 - __builtin_clzll(value | 1)) / 4;
-
-	vec_reserve(buffer, digits);
-	buffer->len += digits;
-	for (char *to = buffer->items + buffer->len; digits--; value >>= 4)
-		*--to = "0123456789abcdef"[value & 15];
+	vec_reserve(buffer, 16);
+	buffer->len = write_hex(buffer->items + buffer->len, value) - buffer->items;
 }
 
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)

@@ -29,6 +29,35 @@ static inline char *write_lanes(char *to, u64 lanes, unsigned int skip)
 	return to + 8 - skip;
 }
 
+/* Eight hexadecimal digits as text, the first in the lowest byte. */
+static inline u64 hex_text_lanes(u32 value)
+{
+	u64 lanes = value;
+
+	lanes = (lanes >> 16 | lanes << 32) & 0x0000ffff0000ffffULL;
+	lanes = (lanes >> 8 | lanes << 16) & 0x00ff00ff00ff00ffULL;
+	lanes = (lanes >> 4 | lanes << 8) & 0x0f * EACH_BYTE;
+	return lanes + '0' * EACH_BYTE +
+	       ((lanes + 6 * EACH_BYTE) >> 4 & EACH_BYTE) * ('a' - '9' - 1);
+}
+
+static inline unsigned int hex_width(u64 value)
+{
+	return (67 - __builtin_clzll(value | 1)) / 4;
+}
+
+/* Without "0x". May touch 16 bytes. */
+static inline char *write_hex(char *to, u64 value)
+{
+	unsigned int width = hex_width(value);
+
+	value <<= 64 - 4 * width;
+	*(unaligned_u64 *)to = htole64(hex_text_lanes(value >> 32));
+	if (width > 8)
+		*(unaligned_u64 *)(to + 8) = htole64(hex_text_lanes(value));
+	return to + width;
+}
+
 static inline char *write_decimal(char *to, u64 value)
 {
 	u64 high, top, first;

@@ -357,10 +357,7 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 	size_t limit = resolver->max_stack ?: RESOLVER_MAX_STACK, dropped;
 	bool of_frame_pointers = true;
 
-	if (unlikely(resolver->trims != view->trims)) {
-		resolver_release(resolver);
-		resolver->trims = view->trims;
-	}
+	resolver_follow_trims(resolver, view);
 	*chain = (struct chain){ sample->chain, sample->chain_len, sample->chain_len, CUT_NONE, 0 };
 	if (unlikely(sample->nr_branches || sample->user_regs))
 		of_frame_pointers = join(resolver, view, sample, limit, chain);

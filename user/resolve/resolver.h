@@ -74,6 +74,15 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 /* Frees its caches, as is due before it serves other spaces. It can be used again. */
 void resolver_release(struct resolver *resolver);
 
+/* Drops the caches if the maps that they were filled from are gone. */
+static inline void resolver_follow_trims(struct resolver *resolver, const struct thread_view *view)
+{
+	if (unlikely(resolver->trims != view->trims)) {
+		resolver_release(resolver);
+		resolver->trims = view->trims;
+	}
+}
+
 /* RESOLVE_RETURN or 0, for the @i-th word. After a marker comes where a thread was stopped. */
 static inline unsigned int chain_word_flags(const struct chain *chain, size_t i)
 {

@@ -3,20 +3,27 @@
 #include "resolve/symbolizer.h"
 
 #include "base/strings.h"
+#include "resolve/space/offset-cache.h"
 
 struct symbol_name {
 	const struct symbol *key;
 	const char *name;
 };
 
-/* An address that was looked up lately. */
-struct recent {
-	struct frame frame;
-	unsigned int flags;
-	/* A JIT compiler may give the address another name at any time. */
-	bool unsettled;
-	/* The functions inlined there, innermost first. */
-	VEC(struct frame) inlined;
+#define CACHE_BITS 16
+#define NO_FRAME U32_MAX
+
+/* A function, or one of its lines, or a copy of it that is inlined in another known frame. */
+struct known_frame {
+	struct known_frame_key {
+		struct object *object;
+		const struct symbol *symbol;
+		const char *file;
+		u32 line, outer;
+	} key;
+	const char *name;
+	/* Of the real function, in the object. */
+	u64 start;
 };
 
 struct symbolizer {
@@ -25,8 +32,9 @@ struct symbolizer {
 	struct frames chain;
 	struct strings pool;
 	TABLE(struct symbol_name) names;
-	u64 serial;
-	struct recent recent[FRAME_SLOTS];
+	TABLE(struct known_frame) known;
+	/* An entry's id is the innermost known frame at its offsets. Made when it is first needed. */
+	struct offset_cache offsets;
 };
 
 struct symbolizer *symbolizer_new(const struct recording *recording, unsigned int flags,
@@ -44,8 +52,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
-	for (size_t i = 0; i < FRAME_SLOTS; i++)
-		vec_free(&symbolizer->recent[i].inlined);
+	free(symbolizer->offsets.entries);
+	table_free(&symbolizer->known);
 	resolver_release(&symbolizer->resolver);
 	strings_free(&symbolizer->pool);
 	table_free(&symbolizer->names);
@@ -67,68 +75,120 @@ static const char *symbol_name(struct symbolizer *symbolizer, struct object *obj
 	return entry->name;
 }
 
-static void fill(struct symbolizer *symbolizer, const struct map *map, u64 ip,
-		 struct recent *recent)
+static u32 intern_frame(struct symbolizer *symbolizer, struct known_frame_key key, u64 start)
 {
-	struct resolved_address at;
-	struct frame frame;
+	struct known_frame *known = table_add(&symbolizer->known, &key);
 
-	resolve_address(map, ip, recent->flags, &at);
-	recent->frame = frame = (struct frame){
-		.ip = ip,
-		.addr = at.addr,
-		.offset = at.symbol ? at.addr - at.symbol->start : 0,
-		.object = at.object,
-		.name = at.symbol ? symbol_name(symbolizer, at.object, at.symbol) : "[unknown]",
-		.file = at.file,
-		.line = at.line,
-		.slot = recent - symbolizer->recent,
-		.serial = ++symbolizer->serial,
-		.named = at.symbol,
-	};
-	recent->unsettled = map && jit_is_live(map->object);
-	frame.inlined = true;
-	frame.serial = 0;
-	recent->inlined.len = 0;
-	for (size_t i = 0; i < at.nr_inlined; i++) {
-		frame.name = symbol_name(symbolizer, at.object, at.inlined[i].inlined);
-		frame.file = at.inlined[i].file;
-		frame.line = at.inlined[i].line;
-		vec_push(&recent->inlined, frame);
-	}
+	if (!known->name)
+		known->name =
+			key.symbol ? symbol_name(symbolizer, key.object, key.symbol) : "[unknown]";
+	known->start = start;
+	return table_index(&symbolizer->known, known);
 }
 
-static const struct recent *look_up(struct symbolizer *symbolizer, const struct maps *maps, u64 ip,
-				    unsigned int flags)
+static __noinline u32 look_up_slowly(struct symbolizer *symbolizer, const struct map *map, u64 ip,
+				     unsigned int flags)
 {
-	const struct map *map = maps_find(maps, ip);
-	struct object *object = map ? map->object : NULL;
-	struct recent *recent =
-		&symbolizer->recent[hash_mix((uintptr_t)object + flags, ip) % FRAME_SLOTS];
-	const struct frame *frame = &recent->frame;
+	u64 key = offset_key(map, flags, ip), start;
+	struct resolved_address at;
+	struct offset_entry *set;
+	u32 id;
 
-	if (frame->ip != ip || frame->object != object || recent->flags != flags || !frame->name ||
-	    (map && frame->addr != ip + map->shift) || recent->unsettled) {
-		recent->flags = flags;
-		fill(symbolizer, map, ip, recent);
-	}
-	return recent;
+	if (!symbolizer->offsets.entries)
+		symbolizer->offsets = offset_cache_new(CACHE_BITS);
+	set = offset_other_set(&symbolizer->offsets, key);
+	if (offset_match(set, key))
+		return offset_match(set, key)->id;
+	resolve_address(map, ip, flags, &at);
+	start = at.symbol ? at.symbol->start : 0;
+	id = intern_frame(
+		symbolizer,
+		(struct known_frame_key){ at.object, at.symbol, at.file, at.line, NO_FRAME },
+		start);
+	for (const struct source_frame *inner = at.inlined + at.nr_inlined; inner-- > at.inlined;)
+		id = intern_frame(symbolizer,
+				  (struct known_frame_key){ at.object, inner->inlined, inner->file,
+							    inner->line, id },
+				  start);
+	/* A JIT compiler may give the address another name at any time. */
+	if (!at.object || !jit_is_live(at.object))
+		offset_keep(set, (struct offset_entry){ .id = id }, key, at.addr - at.low,
+			    at.high - at.addr);
+	return id;
+}
+
+/* Returns the innermost known frame at @ip, and sets @addr to the address in its object. */
+static inline u32 look_up(struct symbolizer *symbolizer, const struct maps *maps, u64 ip,
+			  unsigned int flags, u64 *addr)
+{
+	const struct map *map = map_cache_find(&symbolizer->resolver.maps, maps, ip);
+	u64 key = offset_key(map, flags, ip);
+	const struct offset_entry *entry =
+		likely(symbolizer->offsets.entries) ?
+			offset_match(offset_set(&symbolizer->offsets, key), key) :
+			NULL;
+
+	*addr = ip + map->shift;
+	return entry ? entry->id : look_up_slowly(symbolizer, map, ip, flags);
+}
+
+/* Returns the frame that the known frame @id is inlined in, or NO_FRAME. */
+static inline u32 make_frame(const struct symbolizer *symbolizer, u32 id, u64 ip, u64 addr,
+			     struct frame *frame)
+{
+	const struct known_frame *known = &symbolizer->known.items[id];
+
+	*frame = (struct frame){
+		.ip = ip,
+		.addr = addr,
+		.offset = known->key.symbol ? addr - known->start : 0,
+		.object = known->key.object,
+		.name = known->name,
+		.file = known->key.file,
+		.line = known->key.line,
+		.id = id,
+		.named = known->key.symbol,
+		.inlined = known->key.outer != NO_FRAME,
+	};
+	return known->key.outer;
+}
+
+static inline void symbolize_in(struct symbolizer *symbolizer, const struct thread_view *view,
+				const struct maps *maps, u64 ip, struct frame *frame)
+{
+	u64 addr;
+	u32 id;
+
+	resolver_follow_trims(&symbolizer->resolver, view);
+	id = look_up(symbolizer, maps, ip, symbolizer->flags & RESOLVE_LINES, &addr);
+	make_frame(symbolizer, id, ip, addr, frame);
+}
+
+void symbolizer_prefetch(struct symbolizer *symbolizer, const struct thread_view *view,
+			 const struct sample *sample)
+{
+	unsigned int flags = symbolizer->flags & (sample->chain ? ~0U : RESOLVE_LINES);
+	const struct map *map;
+
+	if (!symbolizer->offsets.entries)
+		return;
+	resolver_follow_trims(&symbolizer->resolver, view);
+	map = map_cache_find(&symbolizer->resolver.maps, view_maps(view, sample->cpumode),
+			     sample->ip);
+	__builtin_prefetch(offset_set(&symbolizer->offsets, offset_key(map, flags, sample->ip)));
 }
 
 void symbolize_sample(struct symbolizer *symbolizer, const struct thread_view *view,
 		      const struct sample *sample, struct frame *frame)
 {
-	const struct maps *maps = view_maps(view, sample->cpumode);
-
-	*frame = look_up(symbolizer, maps, sample->ip, symbolizer->flags & RESOLVE_LINES)->frame;
+	symbolize_in(symbolizer, view, view_maps(view, sample->cpumode), sample->ip, frame);
 }
 
 void symbolize_address(struct symbolizer *symbolizer, const struct thread_view *view, u64 ip,
 		       struct frame *frame)
 {
-	const struct maps *maps = maps_find(view->user, ip) ? view->user : view->kernel;
-
-	*frame = look_up(symbolizer, maps, ip, symbolizer->flags & RESOLVE_LINES)->frame;
+	symbolize_in(symbolizer, view, maps_find(view->user, ip) ? view->user : view->kernel, ip,
+		     frame);
 }
 
 const struct frames *symbolize_chain(struct symbolizer *symbolizer, const struct thread_view *view,
@@ -136,17 +196,19 @@ const struct frames *symbolize_chain(struct symbolizer *symbolizer, const struct
 {
 	struct frames *frames = &symbolizer->chain;
 	struct chain chain;
+	u64 addr;
 
 	resolver_chain(&symbolizer->resolver, view, sample, &chain);
 	frames->len = 0;
 	frames->cut = chain.cut;
-	for (struct chain_cursor cursor = CHAIN_START; chain_next(&chain, &cursor);) {
-		const struct recent *recent = look_up(symbolizer, view_maps(view, cursor.cpumode),
-						      cursor.ip, symbolizer->flags | cursor.flags);
+	for (struct chain_cursor at = CHAIN_START; chain_next(&chain, &at);) {
+		u32 id = look_up(symbolizer, view_maps(view, at.cpumode), at.ip,
+				 symbolizer->flags | at.flags, &addr);
 
-		if (recent->inlined.len)
-			vec_append(frames, recent->inlined.items, recent->inlined.len);
-		vec_push(frames, recent->frame);
+		while (id != NO_FRAME) {
+			vec_reserve(frames, 1);
+			id = make_frame(symbolizer, id, at.ip, addr, &frames->items[frames->len++]);
+		}
 	}
 	return frames;
 }

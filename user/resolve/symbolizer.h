@@ -5,8 +5,6 @@
 
 #include "resolve/resolver.h"
 
-#define FRAME_SLOTS 4096
-
 struct frame {
 	u64 ip;
 	/* In @object; @ip where there is none. */
@@ -20,9 +18,8 @@ struct frame {
 	/* NULL and 0 if unknown, or without RESOLVE_LINES. */
 	const char *file;
 	u32 line;
-	/* Below FRAME_SLOTS. With a @serial other than 0, a printer may keep its text by these. */
-	u32 slot;
-	u64 serial;
+	/* A small number. Frames of one id differ only in @ip, @addr and @offset. */
+	u32 id;
 	bool named, inlined;
 };
 
@@ -44,6 +41,10 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(const struct recording *recording, unsigned int flags,
 				  u32 max_stack);
 void symbolizer_free(struct symbolizer *symbolizer);
+
+/* Starts the load that naming the sample's own address will wait for. */
+void symbolizer_prefetch(struct symbolizer *symbolizer, const struct thread_view *view,
+			 const struct sample *sample);
 
 /* The sample's own address, in its real function. */
 void symbolize_sample(struct symbolizer *symbolizer, const struct thread_view *view,

@@ -13,15 +13,13 @@ void addr_cache_init(struct addr_cache *cache, struct row_table *rows, u64 bytes
 	while (bits < MAX_CACHE_BITS && (u64)BYTES_PER_CACHE_ENTRY << bits < bytes &&
 	       !rows->plan->ignores_addresses)
 		bits++;
-	*cache = (struct addr_cache){ .entries = xcalloc_aligned(sizeof(*cache->entries) << bits),
-				      .shift = 64 - (bits - 1),
-				      .rows = rows };
+	*cache = (struct addr_cache){ .offsets = offset_cache_new(bits), .rows = rows };
 }
 
 void addr_cache_finish(struct addr_cache *cache)
 {
-	free(cache->entries);
-	cache->entries = NULL;
+	free(cache->offsets.entries);
+	cache->offsets.entries = NULL;
 }
 
 /* Without debug information, perf gives the offset in the function, or else in the object. */
@@ -115,16 +113,6 @@ u32 cut_frame(struct addr_cache *cache, enum stack_cut cut)
 	return table_index(&cache->frames, frame);
 }
 
-/* Widens @entry to the part of its block that resolves the same. */
-static void widen(struct addr_cache_entry *entry, const struct resolved_address *resolved)
-{
-	u64 in_block = resolved->addr % CACHE_BLOCK;
-	u64 before = min(resolved->addr - resolved->low, in_block);
-
-	entry->start -= before;
-	entry->size = before + min(resolved->high - resolved->addr, CACHE_BLOCK - in_block);
-}
-
 /* Whether the address is told apart from the others of its function, or of its unnamed object. */
 static bool is_own_frame(const struct plan *plan, const struct resolved_address *found)
 {
@@ -143,65 +131,52 @@ static bool is_own_frame(const struct plan *plan, const struct resolved_address 
 	return false;
 }
 
-/* @entry starts at an address, not yet at a key. */
-static void fill(struct addr_cache *cache, const struct map *map, u32 tag,
-		 struct addr_cache_entry *entry)
+/* Returns whether all the addresses that resolve as @found does have this @entry. */
+static bool fill(struct addr_cache *cache, u32 tag, const struct resolved_address *found,
+		 bool lines, struct offset_entry *entry)
 {
 	const struct plan *plan = cache->rows->plan;
-	bool lines = plan->needs & NEEDS_LINE || plan->gather & GATHER_LINES;
-	bool folded = plan->query->fold_unnamed;
-	struct frame_key key = { .tag = tag, .outer = NO_INDEX };
-	struct resolved_address found;
-
-	resolve_address(map, entry->start, (tag & TAG_FLAGS) | (lines ? RESOLVE_LINES : 0), &found);
-	key.object = found.object;
-	key.symbol = found.symbol;
-	if (is_own_frame(plan, &found))
-		key.addr = found.addr;
-	else if (key.symbol)
-		widen(entry, &found);
-	/* Only a frame's line depends on how it was looked up. */
-	if (!lines)
-		key.tag &= ~TAG_FLAGS;
+	bool own = is_own_frame(plan, found);
+	/* Only a frame's line depends on how the frame was looked up. */
+	struct frame_key key = { lines ? tag : tag & ~TAG_FLAGS, NO_INDEX, found->object,
+				 found->symbol, own ? found->addr : 0 };
 
 	entry->named = key.symbol;
-	entry->inlined = found.nr_inlined;
-	entry->frame = intern_frame(
-		cache, &key, &(struct source_frame){ .file = found.file, .line = found.line },
-		found.call);
-	while (found.nr_inlined--) {
-		key.outer = entry->frame;
-		key.symbol = found.inlined[found.nr_inlined].inlined;
-		entry->frame =
-			intern_frame(cache, &key, &found.inlined[found.nr_inlined], found.call);
+	entry->inlined = found->nr_inlined;
+	entry->id = intern_frame(cache, &key,
+				 &(struct source_frame){ .file = found->file, .line = found->line },
+				 found->call);
+	for (size_t i = found->nr_inlined; i--;) {
+		key.outer = entry->id;
+		key.symbol = found->inlined[i].inlined;
+		entry->id = intern_frame(cache, &key, &found->inlined[i], found->call);
 	}
-	entry->row = cache->frames.items[entry->frame].row;
+	entry->row = cache->frames.items[entry->id].row;
 	/* One frame stands for all the unnamed addresses of the object, but each has its own row. */
-	if (!key.symbol && key.addr != found.addr && !folded) {
-		struct addr_location location = cache->frames.items[entry->frame].location;
+	if (!key.symbol && key.addr != found->addr && !plan->query->fold_unnamed) {
+		struct addr_location location = cache->frames.items[entry->id].location;
 
-		location.addr = found.addr;
+		location.addr = found->addr;
 		entry->row = row_of_location(cache->rows, tag >> TAG_CONTEXT_SHIFT, &location, NULL,
 					     NULL);
 	}
+	return !own;
 }
 
-const struct addr_cache_entry *addr_cache_miss(struct addr_cache *cache, const struct map *map,
-					       u32 tag, u64 addr)
+const struct offset_entry *addr_cache_miss(struct addr_cache *cache, const struct map *map, u32 tag,
+					   u64 addr)
 {
-	u64 key = addr_cache_key(map, tag, addr), block = key / CACHE_BLOCK;
-	struct addr_cache_entry found = { .start = addr, .size = 1 };
-	struct addr_cache_entry *set = addr_cache_set(cache, block), *known;
+	const struct plan *plan = cache->rows->plan;
+	bool lines = plan->needs & NEEDS_LINE || plan->gather & GATHER_LINES;
+	u64 key = offset_key(map, tag, addr);
+	struct offset_entry *set = offset_other_set(&cache->offsets, key), entry;
+	const struct offset_entry *known = offset_match(set, key);
+	struct resolved_address found;
 
-	if (set[1].size &&
-	    (set[0].start / CACHE_BLOCK == block || set[1].start / CACHE_BLOCK == block))
-		set = addr_cache_set(cache, ~key);
-	known = addr_cache_match(set, key);
 	if (known)
 		return known;
-	fill(cache, map, tag, &found);
-	found.start += key - addr;
-	set[1] = set[0];
-	set[0] = found;
-	return set;
+	resolve_address(map, addr, (tag & TAG_FLAGS) | (lines ? RESOLVE_LINES : 0), &found);
+	if (!fill(cache, tag, &found, lines, &entry))
+		return offset_keep(set, entry, key, 0, 1);
+	return offset_keep(set, entry, key, found.addr - found.low, found.high - found.addr);
 }

@@ -20,7 +20,7 @@ struct run {
 };
 
 struct lookup {
-	struct addr_cache_entry *set;
+	struct offset_entry *set;
 	u64 key;
 	const char *record;
 };
@@ -48,7 +48,7 @@ static __noinline struct lookup *start_lookups(struct worker *restrict worker,
 					       struct lookup *restrict lookups)
 {
 	const struct lookup *end = lookups + GROUP_SIZE;
-	const struct addr_cache cache = worker->cache;
+	const struct offset_cache cache = worker->cache.offsets;
 	u32 context = worker->input.thread->context;
 	const struct run own = *run;
 	const char *at = run->next;
@@ -58,9 +58,9 @@ static __noinline struct lookup *start_lookups(struct worker *restrict worker,
 		u64 ip = word_at(at, own.layout.ip);
 		const struct map *map =
 			map_cache_find(&worker->input.resolver.maps, run->maps[cpumode], ip);
-		u64 key = addr_cache_key(map, make_tag(context, cpumode, 0), ip);
+		u64 key = offset_key(map, make_tag(context, cpumode, 0), ip);
 
-		*lookups = (struct lookup){ addr_cache_set(&cache, key / CACHE_BLOCK), key, at };
+		*lookups = (struct lookup){ offset_set(&cache, key), key, at };
 		__builtin_prefetch(lookups->set);
 		lookups++;
 	}
@@ -78,7 +78,7 @@ static __noinline void count_lookups(struct worker *worker, const struct run *ru
 	size_t period_at = run->layout.period;
 
 	for (; lookup < end; lookup++) {
-		const struct addr_cache_entry *entry = addr_cache_match(lookup->set, lookup->key);
+		const struct offset_entry *entry = offset_match(lookup->set, lookup->key);
 
 		if (unlikely(!entry)) {
 			entry = iter_find_addr(

@@ -52,7 +52,7 @@ static __noinline bool passes_filters(struct hist_iter *iter)
 static inline bool find_row(struct hist_iter *iter)
 {
 	const struct plan *plan = iter->worker->plan;
-	const struct addr_cache_entry *entry;
+	const struct offset_entry *entry;
 
 	iter->row = iter->thread->context;
 	if (plan->ignores_addresses)
@@ -131,7 +131,7 @@ static struct addr_location branch_end(const struct hist_iter *iter, u64 addr)
 	const struct thread_view *view = &iter->thread->view;
 	bool kernel = !maps_find(view->user, addr) && maps_find(view->kernel, addr);
 	u32 cpumode = kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-	u32 frame = iter_find_addr(iter, iter->thread->context, cpumode, 0, addr)->frame;
+	u32 frame = iter_find_addr(iter, iter->thread->context, cpumode, 0, addr)->id;
 
 	return iter->worker->cache.frames.items[frame].location;
 }

@@ -17,11 +17,11 @@ int count_fixed_samples(struct worker *worker);
 int count_record(struct worker *worker, const struct record *record, struct sample *sample);
 
 /* Adds a sample at the address of @entry, with no symbol or under GATHER_ADDRESSES, to its frame. */
-static inline void count_in_frame(struct worker *worker, const struct addr_cache_entry *entry,
+static inline void count_in_frame(struct worker *worker, const struct offset_entry *entry,
 				  struct count count)
 {
 	if (entry->row != HIDDEN_ROW)
-		count_add(&worker->cache.frames.items[entry->frame].self, count);
+		count_add(&worker->cache.frames.items[entry->id].self, count);
 }
 
 #endif

@@ -20,7 +20,8 @@ static __noinline void step_outer_rows(const struct stack *stack, const struct a
 				       u32 frame, int step)
 {
 	while ((frame = cache->frames.items[frame].key.outer) != NO_INDEX)
-		step_row(&cache->rows->counts.items[cache->frames.items[frame].row], stack->sum, step);
+		step_row(&cache->rows->counts.items[cache->frames.items[frame].row], stack->sum,
+			 step);
 }
 
 /* Enters or leaves the rows of the words from @first on. */
@@ -54,7 +55,7 @@ static inline void look_up(struct stack *stack, struct addr_cache *cache, struct
 	const struct maps *space = view->user;
 
 	for (; word-- > kept; next++) {
-		const struct addr_cache_entry *entry;
+		const struct offset_entry *entry;
 
 		if (is_chain_marker(*next)) {
 			space = view_maps(view, chain_cpumode(*next, 0));
@@ -66,7 +67,7 @@ static inline void look_up(struct stack *stack, struct addr_cache *cache, struct
 		entry = addr_cache_find(cache, map_cache_find(maps, space, *next),
 					tag | (next < first_exact ? returns : 0), *next);
 		returns = RESOLVE_RETURN;
-		*word = (struct stack_word){ entry->row, entry->frame, 0, entry->inlined };
+		*word = (struct stack_word){ entry->row, entry->id, 0, entry->inlined };
 		if (unlikely(hides_unnamed) && !entry->named)
 			*word = nothing;
 	}

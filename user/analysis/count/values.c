@@ -59,7 +59,7 @@ static void keep_frames(struct hist_iter *iter, struct worst *kept)
 		iter_find_chain(iter);
 	for (struct chain_cursor at = CHAIN_START; chain_next(&iter->chain, &at);) {
 		u32 flags = at.flags | worker->plan->stack_flags;
-		u32 frame = iter_find_addr(iter, HIDDEN_CONTEXT, at.cpumode, flags, at.ip)->frame;
+		u32 frame = iter_find_addr(iter, HIDDEN_CONTEXT, at.cpumode, flags, at.ip)->id;
 
 		for (; frame != NO_INDEX; frame = cache->frames.items[frame].key.outer)
 			vec_push(&kept->frames, &cache->frames.items[frame].location.site->site);

@@ -91,8 +91,7 @@ static void find_callers(struct hist_iter *iter, struct entry *entry)
 
 	entry->parent = entry->program = NULL;
 	for (struct chain_cursor at = CHAIN_START; wanted && chain_next(&iter->chain, &at);) {
-		u32 frame =
-			iter_find_addr(iter, HIDDEN_CONTEXT, at.cpumode, at.flags, at.ip)->frame;
+		u32 frame = iter_find_addr(iter, HIDDEN_CONTEXT, at.cpumode, at.flags, at.ip)->id;
 		const struct site_entry *site = worker->cache.frames.items[frame].location.site;
 
 		if (site->parent && wanted & NEEDS_PARENT) {

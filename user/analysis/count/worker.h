@@ -119,8 +119,8 @@ static inline struct entry *iter_entry(const struct hist_iter *iter)
 }
 
 /* Looks up an address of @iter's thread. The result is good until the next call. */
-static inline const struct addr_cache_entry *
-iter_find_addr(const struct hist_iter *iter, u32 context, u32 cpumode, u32 flags, u64 addr)
+static inline const struct offset_entry *iter_find_addr(const struct hist_iter *iter, u32 context,
+							u32 cpumode, u32 flags, u64 addr)
 {
 	struct worker *worker = iter->worker;
 	const struct maps *maps = view_maps(&iter->thread->view, cpumode);

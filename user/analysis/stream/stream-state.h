@@ -40,6 +40,14 @@ struct stream {
 	/* Threads up to @stale_serial were looked up before the last commit. */
 	u64 serial, stale_serial;
 
+	/* A slice has no @order. Its records are these, from @next_sliced on. */
+	VEC(struct sliced_record {
+		const struct record *record;
+		u64 time;
+	})
+	sliced;
+	size_t next_sliced;
+
 	struct item item;
 	/* The event that @item.format is for. */
 	const struct event *formatted;

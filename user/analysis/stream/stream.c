@@ -256,6 +256,15 @@ static bool take(struct stream *stream, const struct record *record, u64 time)
 	return next_member(stream);
 }
 
+static bool next_of_slice(struct stream *slice, const struct record **record, u64 *time)
+{
+	if (slice->next_sliced == slice->sliced.len)
+		return false;
+	*record = slice->sliced.items[slice->next_sliced].record;
+	*time = slice->sliced.items[slice->next_sliced++].time;
+	return true;
+}
+
 int stream_next(struct stream *stream, const struct item **item, struct error *err)
 {
 	bool found = unlikely(stream->members_left) && next_member(stream);
@@ -263,7 +272,8 @@ int stream_next(struct stream *stream, const struct item **item, struct error *e
 	while (!found) {
 		const struct record *record;
 		u64 time;
-		int ret = order_next(stream->order, &record, &time, err);
+		int ret = stream->order ? order_next(stream->order, &record, &time, err) :
+					  next_of_slice(stream, &record, &time);
 
 		if (ret <= 0)
 			return ret;

@@ -132,4 +132,15 @@ int stream_fill(struct stream *stream, struct error *err);
  */
 int stream_next(struct stream *stream, const struct item **item, struct error *err);
 
+/*
+ * Several threads can share the records of a round. Each has a slice: a stream for stream_next()
+ * alone, which stream_cut_slice() fills with the next records of the whole, one thread at a time.
+ */
+bool stream_can_be_sliced(const struct stream *stream);
+struct stream *slice_new(void);
+void slice_free(struct stream *slice);
+
+/* Returns whether any records are left after those of @slice. */
+bool stream_cut_slice(struct stream *stream, struct stream *slice);
+
 #endif

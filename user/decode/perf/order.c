@@ -295,6 +295,11 @@ bool order_is_empty(const struct order *order)
 	return !order->heap.len && order->open.at == order->open.end;
 }
 
+bool order_is_in_memory(const struct order *order)
+{
+	return !order->file_blocks;
+}
+
 void order_finish_round(struct order *order)
 {
 	order_release(order, order->round_latest);

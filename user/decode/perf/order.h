@@ -21,6 +21,9 @@ u64 order_released(const struct order *order);
 
 bool order_is_empty(const struct order *order);
 
+/* Whether the records that order_next() gives are all good until the next order_add(). */
+bool order_is_in_memory(const struct order *order);
+
 /* A FINISHED_ROUND, which vouches only for the times that the round before it reached. */
 void order_finish_round(struct order *order);
 

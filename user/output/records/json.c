@@ -36,21 +36,28 @@ static void put_members(struct buffer *out, const struct item *item)
 	}
 }
 
-/* Opens an object, and leaves it open. */
-static void render_frame(struct buffer *out, const struct frame *frame)
+static size_t render_frame(struct buffer *out, const struct frame *frame, u32 way __maybe_unused)
 {
-	buffer_putc(out, '{');
-	json_address(out, "ip", frame->ip);
+	buffer_putc(out, '"');
 	json_string(out, "sym", frame->name);
 	json_string(out, "dso", frame_dso(frame));
 	if (frame->inlined)
 		json_bool(out, "inlined", true);
+	return 0;
 }
 
-static void put_frame_object(struct dump *dump, const char *name, const struct frame *frame)
+static inline void put_frame_members(struct dump *dump, const struct frame *frame)
 {
-	json_key(&dump->out, name);
+	put_literal(&dump->out, "\"ip\":\"0x");
+	buffer_hex(&dump->out, frame->ip);
 	put_frame(dump, frame, 0, render_frame);
+}
+
+static __always_inline void put_frame_object(struct dump *dump, const char *name,
+					     const struct frame *frame)
+{
+	json_open(&dump->out, name, '{');
+	put_frame_members(dump, frame);
 	buffer_putc(&dump->out, '}');
 }
 
@@ -127,13 +134,11 @@ static void put_sample(struct dump *dump, const struct item *item)
 	if (sample_has_members(sample))
 		put_members(out, item);
 	if (event_is_located(sample->event)) {
-		size_t brace = out->len;
 		struct frame frame;
 
 		own_frame(dump, item, &frame);
-		put_frame(dump, &frame, 0, render_frame);
-		/* The sample's own frame gives members of the sample itself. */
-		out->items[brace] = ',';
+		buffer_putc(out, ',');
+		put_frame_members(dump, &frame);
 	}
 	json_payload(out, item->format, sample, &dump->names, &dump->scratch);
 	if (sample_has_chain(sample))
@@ -164,4 +169,4 @@ static void json_item(struct dump *dump, const struct item *item)
 	put_literal(&dump->out, "}\n");
 }
 
-const struct printer json_printer = { .item = json_item };
+const struct printer json_printer = { .is_parallel = true, .item = json_item };

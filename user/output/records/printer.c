@@ -16,20 +16,22 @@ void align_right(struct buffer *out, size_t start, size_t width)
 
 void put_time(struct buffer *out, u64 time, unsigned int decimals)
 {
+	u64 nanoseconds = time % NSEC_PER_SEC;
 	char *to;
 
 	vec_reserve(out, 2 * DECIMAL_ROOM);
 	to = out->items + out->len;
-	if (unlikely(time < NSEC_PER_SEC))
-		to += sprintf(to, "%0*llu", (int)decimals + 1, time);
-	else
+	if (decimals == 3) {
+		to = write_decimal(to, time / 1000);
+		*to = '.';
+		to = write_lanes(to + 1, digit_lanes(time % 1000), 5);
+	} else if (decimals) {
+		to = write_decimal(to, time / NSEC_PER_SEC);
+		*to++ = '.';
+		*to++ = (char)('0' + nanoseconds / EIGHT_DIGITS);
+		to = write_lanes(to, digit_lanes(nanoseconds % EIGHT_DIGITS), 0);
+	} else {
 		to = write_decimal(to, time);
-	if (decimals) {
-		char fraction[16];
-
-		memcpy(fraction, to - decimals, sizeof(fraction));
-		*(to - decimals) = '.';
-		memcpy(++to - decimals, fraction, sizeof(fraction));
 	}
 	out->len = to - out->items;
 }
@@ -49,11 +51,11 @@ void put_cpu_number(struct buffer *out, u32 cpu)
 	buffer_putc(out, ']');
 }
 
-void put_function(struct buffer *out, const struct frame *frame)
+size_t put_function(struct buffer *out, const struct frame *frame)
 {
 	put_escaped(out, frame->name);
-	if (frame->named) {
-		put_literal(out, "+0x");
-		buffer_hex(out, frame->offset);
-	}
+	if (!frame->named)
+		return 0;
+	put_literal(out, "+0x");
+	return out->len;
 }

@@ -15,7 +15,24 @@
 struct cached_text {
 	u64 stamp;
 	struct buffer text;
+	/* Where in a frame's text its offset belongs, or 0. */
+	size_t split;
 };
+
+/* True if @cached is not of @stamp, which is not 0: the caller then fills its emptied text. */
+static inline bool text_is_stale(struct cached_text *cached, u64 stamp)
+{
+	if (likely(cached->stamp == stamp))
+		return false;
+	cached->stamp = stamp;
+	cached->text.len = 0;
+	return true;
+}
+
+static inline void put_cached(struct buffer *out, const struct cached_text *cached)
+{
+	buffer_add(out, cached->text.items, cached->text.len);
+}
 
 struct dump {
 	struct stream *stream;
@@ -37,15 +54,16 @@ struct dump {
 	void *state;
 
 	struct cached_text threads[THREAD_SLOTS];
-	/* FRAME_SLOTS of them. */
-	struct cached_text *frames;
-	VEC(struct cached_text) events;
+	/* By frame.id, and by event index. */
+	VEC(struct cached_text) frames, events;
 	u64 generation;
 };
 
 /* All but @item may be NULL. */
 struct printer {
 	size_t state_size;
+	/* The text of a record depends on no other record, so several threads may print at once. */
+	bool is_parallel;
 	void (*begin)(struct dump *dump);
 	void (*item)(struct dump *dump, const struct item *item);
 	/* A sample with VERDICT_HIDDEN, and a span from selection_next_span(). */
@@ -76,7 +94,7 @@ static inline const struct frames *item_chain(struct dump *dump, const struct it
 /* Moves what was appended since @start to the right, so that it is at least @width bytes. */
 void align_right(struct buffer *out, size_t start, size_t width);
 
-/* Appends @time, in nanoseconds, with a point before its last @decimals digits unless that is 0. */
+/* Appends @time, in nanoseconds, with a point before its last @decimals digits: 0, 3 or 9. */
 void put_time(struct buffer *out, u64 time, unsigned int decimals);
 
 /* As "%5u.%0*u" would. */
@@ -85,8 +103,8 @@ void put_seconds(struct buffer *out, u64 time, unsigned int decimals);
 /* " [007]". */
 void put_cpu_number(struct buffer *out, u32 cpu);
 
-/* "name+0x1f", or "[unknown]". */
-void put_function(struct buffer *out, const struct frame *frame);
+/* "name+0x", and returns where the offset belongs; or "[unknown]", and returns 0. */
+size_t put_function(struct buffer *out, const struct frame *frame);
 
 /* Appends the cached text of the item's thread. @render makes that text when it is missing. */
 static inline void put_thread(struct dump *dump, const struct item *item,
@@ -95,12 +113,9 @@ static inline void put_thread(struct dump *dump, const struct item *item,
 {
 	struct cached_text *cached = &dump->threads[item->thread->slot];
 
-	if (unlikely(cached->stamp != item->thread->serial)) {
-		cached->stamp = item->thread->serial;
-		cached->text.len = 0;
+	if (text_is_stale(cached, item->thread->serial))
 		render(&cached->text, item->thread);
-	}
-	buffer_add(&dump->out, cached->text.items, cached->text.len);
+	put_cached(&dump->out, cached);
 }
 
 /* The same for the item's event. */
@@ -109,30 +124,36 @@ static inline void put_event(struct dump *dump, const struct item *item,
 {
 	struct cached_text *cached = &dump->events.items[item->sample.event->index];
 
-	if (unlikely(cached->stamp != dump->generation)) {
-		cached->stamp = dump->generation;
-		cached->text.len = 0;
+	if (text_is_stale(cached, dump->generation))
 		render(&cached->text, item->sample.event);
-	}
-	buffer_add(&dump->out, cached->text.items, cached->text.len);
+	put_cached(&dump->out, cached);
 }
 
 /*
- * The same for a frame. A printer that has two ways to show one tells them apart by @way, 0 or 1.
+ * The same for what follows a frame's address. @render leaves the frame's offset out, and returns
+ * where in @out that belongs, or 0. A printer with several ways to show a frame gives each a @way.
  */
-static inline void put_frame(struct dump *dump, const struct frame *frame, unsigned int way,
-			     void (*render)(struct buffer *out, const struct frame *frame))
+static inline void put_frame(struct dump *dump, const struct frame *frame, u32 way,
+			     size_t (*render)(struct buffer *out, const struct frame *frame,
+					      u32 way))
 {
-	struct cached_text *cached = &dump->frames[frame->slot];
+	struct buffer *out = &dump->out;
+	struct cached_text *cached;
+	char *to;
 
-	if (!frame->serial)
-		return render(&dump->out, frame);
-	if (cached->stamp != 2 * frame->serial + way) {
-		cached->stamp = 2 * frame->serial + way;
-		cached->text.len = 0;
-		render(&cached->text, frame);
+	while (unlikely(dump->frames.len <= frame->id))
+		vec_push(&dump->frames, {});
+	cached = &dump->frames.items[frame->id];
+	if (text_is_stale(cached, way + 1ULL)) {
+		vec_reserve(&cached->text, 1);
+		cached->split = render(&cached->text, frame, way);
 	}
-	buffer_add(&dump->out, cached->text.items, cached->text.len);
+	vec_reserve(out, cached->text.len + 16);
+	to = out->items + out->len;
+	if (cached->split)
+		to = write_hex(mempcpy(to, cached->text.items, cached->split), frame->offset);
+	to = mempcpy(to, cached->text.items + cached->split, cached->text.len - cached->split);
+	out->len = to - out->items;
 }
 
 /* A sample's payload as text, each part after a space. */

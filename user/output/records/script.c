@@ -3,9 +3,6 @@
 #include "output/records/printer.h"
 
 #define FRAME_FIELDS (SCRIPT_SYM | SCRIPT_SYMOFF | SCRIPT_DSO | SCRIPT_SRCLINE)
-#define USUAL_FRAME (SCRIPT_SYM | SCRIPT_SYMOFF | SCRIPT_DSO)
-#define THREAD_FIELDS (SCRIPT_PID | SCRIPT_TID | SCRIPT_CPU)
-#define USUAL_THREAD (SCRIPT_TID | SCRIPT_CPU)
 
 /* All of this is as of @generation. */
 struct script {
@@ -15,20 +12,31 @@ struct script {
 	VEC(u32) fields;
 };
 
-static void put_padded(struct buffer *out, s64 value, size_t width)
+/* Appends @width blanks, and returns their end. Room is left for digits that overrun it. */
+static inline char *put_blanks(struct buffer *out, size_t width)
 {
-	size_t start = out->len;
-
-	buffer_signed(out, value);
-	align_right(out, start, width);
+	vec_reserve(out, width + DECIMAL_ROOM);
+	memset(out->items + out->len, ' ', width);
+	out->len += width;
+	return out->items + out->len;
 }
 
-static void put_address(struct buffer *out, u64 address)
+static inline void put_padded(struct buffer *out, s64 value, size_t width)
 {
 	size_t start = out->len;
+	u64 lanes;
 
-	buffer_hex(out, address);
-	align_right(out, start, 16);
+	if (unlikely(value <= 0 || value >= (s64)EIGHT_DIGITS)) {
+		buffer_signed(out, value);
+		return align_right(out, start, width);
+	}
+	lanes = digit_lanes(value);
+	write_decimal(put_blanks(out, width) - 8 + __builtin_ctzll(lanes) / 8, value);
+}
+
+static inline void put_address(struct buffer *out, u64 address)
+{
+	write_hex(put_blanks(out, 16) - hex_width(address), address);
 }
 
 static void put_dso(struct buffer *out, const struct frame *frame)
@@ -59,13 +67,14 @@ static void put_srcline(struct buffer *out, const struct frame *frame)
 	}
 }
 
-static void render_frame(struct buffer *out, const struct frame *frame, u64 address, u32 fields)
+static size_t render_frame(struct buffer *out, const struct frame *frame, u32 fields)
 {
-	put_address(out, address);
+	size_t split = 0;
+
 	if (fields & SCRIPT_SYM) {
 		buffer_putc(out, ' ');
 		if (fields & SCRIPT_SYMOFF)
-			put_function(out, frame);
+			split = put_function(out, frame);
 		else
 			put_escaped(out, frame->name);
 	}
@@ -73,19 +82,15 @@ static void render_frame(struct buffer *out, const struct frame *frame, u64 addr
 		buffer_putc(out, ' ');
 		put_dso(out, frame);
 	}
+	return split;
+}
+
+static inline void put_place(struct dump *dump, const struct frame *frame, u64 address, u32 fields)
+{
+	put_address(&dump->out, address);
+	put_frame(dump, frame, fields & FRAME_FIELDS, render_frame);
 	if (fields & SCRIPT_SRCLINE && frame->object)
-		put_srcline(out, frame);
-}
-
-static void render_own(struct buffer *out, const struct frame *frame)
-{
-	render_frame(out, frame, frame->ip, USUAL_FRAME);
-}
-
-/* In a chain, perf gives the address within the object. */
-static void render_caller(struct buffer *out, const struct frame *frame)
-{
-	render_frame(out, frame, frame->addr, USUAL_FRAME);
+		put_srcline(&dump->out, frame);
 }
 
 static void put_ids(struct buffer *out, const struct stream_thread *thread, u32 fields)
@@ -98,26 +103,22 @@ static void put_ids(struct buffer *out, const struct stream_thread *thread, u32 
 		buffer_printf(out, "[%03u] ", thread->cpu);
 }
 
-static void render_thread(struct buffer *out, const struct stream_thread *thread)
-{
-	put_ids(out, thread, USUAL_THREAD);
-}
-
 static void put_head(struct dump *dump, const struct item *item, u32 fields, bool chained)
 {
+	struct cached_text *thread = &dump->threads[item->thread->slot];
 	struct buffer *out = &dump->out;
-	size_t start = out->len;
 
-	if (fields & SCRIPT_COMM) {
-		put_escaped(out, item->thread->view.comm);
-		align_right(out, start, chained ? 0 : 16);
-		buffer_putc(out, ' ');
+	if (text_is_stale(thread,
+			  hash_mix(hash_mix(0, item->thread->serial), 2ULL * fields + chained))) {
+		vec_reserve(&thread->text, 1);
+		if (fields & SCRIPT_COMM) {
+			put_escaped(&thread->text, item->thread->view.comm);
+			align_right(&thread->text, 0, chained ? 0 : 16);
+			buffer_putc(&thread->text, ' ');
+		}
+		put_ids(&thread->text, item->thread, fields);
 	}
-	if (((fields | (item->thread->cpu == NO_ID ? SCRIPT_CPU : 0)) & THREAD_FIELDS) ==
-	    USUAL_THREAD)
-		put_thread(dump, item, render_thread);
-	else
-		put_ids(out, item->thread, fields);
+	put_cached(out, thread);
 	if (fields & SCRIPT_MISC)
 		buffer_printf(out, "%-6c", " KUHGg  "[item->sample.cpumode % 8]);
 	if (fields & SCRIPT_TIME) {
@@ -133,11 +134,14 @@ static void put_head(struct dump *dump, const struct item *item, u32 fields, boo
 static void put_name(struct dump *dump, const struct event *event)
 {
 	struct script *script = dump->state;
-	size_t start = dump->out.len;
+	struct cached_text *name = &dump->events.items[event->index];
 
-	put_escaped(&dump->out, event->name);
-	align_right(&dump->out, start, script->name_width);
-	put_literal(&dump->out, ": ");
+	if (text_is_stale(name, dump->generation)) {
+		put_escaped(&name->text, event->name);
+		align_right(&name->text, 0, script->name_width);
+		put_literal(&name->text, ": ");
+	}
+	put_cached(&dump->out, name);
 }
 
 static void put_payload(struct dump *dump, const struct item *item)
@@ -159,7 +163,6 @@ static void put_payload(struct dump *dump, const struct item *item)
 
 static void put_location(struct dump *dump, const struct item *item, u32 fields)
 {
-	bool usual = (fields & FRAME_FIELDS) == USUAL_FRAME;
 	struct buffer *out = &dump->out;
 	const struct frames *chain;
 	struct frame own;
@@ -167,22 +170,18 @@ static void put_location(struct dump *dump, const struct item *item, u32 fields)
 	if (!sample_has_chain(&item->sample)) {
 		own_frame(dump, item, &own);
 		buffer_putc(out, ' ');
-		if (usual)
-			return put_frame(dump, &own, 0, render_own);
-		return render_frame(out, &own, own.ip, fields);
+		return put_place(dump, &own, own.ip, fields);
 	}
 	chain = item_chain(dump, item);
 	vec_for_each(frame, chain) {
 		put_literal(out, "\n\t");
-		if (usual)
-			put_frame(dump, frame, 1, render_caller);
-		else
-			render_frame(out, frame, frame->addr, fields);
+		/* In a chain, perf gives the address within the object. */
+		put_place(dump, frame, frame->addr, fields);
 	}
 	if (chain->cut) {
 		put_literal(out, "\n\t");
-		render_frame(out, &(struct frame){ .name = cut_text(chain->cut)->frame }, 0,
-			     fields);
+		put_address(out, 0);
+		render_frame(out, &(struct frame){ .name = cut_text(chain->cut)->frame }, fields);
 	}
 	buffer_putc(out, '\n');
 }
@@ -195,8 +194,8 @@ static void put_branch_end(struct dump *dump, const struct item *item, u64 addre
 	symbolize_address(dump->symbolizer, &item->thread->view, address, &frame);
 	if (fields & SCRIPT_BRSTACK)
 		buffer_printf(out, "0x%llx", address);
-	else
-		put_function(out, &frame);
+	else if (put_function(out, &frame))
+		buffer_hex(out, frame.offset);
 	if (fields & SCRIPT_DSO)
 		put_dso(out, &frame);
 	buffer_putc(out, '/');
@@ -272,6 +271,7 @@ static void script_end(struct dump *dump)
 
 const struct printer script_printer = {
 	.state_size = sizeof(struct script),
+	.is_parallel = true,
 	.item = script_item,
 	.end = script_end,
 };

@@ -90,14 +90,22 @@ static void put_members(struct buffer *out, const struct item *item)
 	}
 }
 
-static void render_frame(struct buffer *out, const struct frame *frame)
+static size_t render_frame(struct buffer *out, const struct frame *frame, u32 way __maybe_unused)
 {
-	buffer_hex(out, frame->ip);
+	size_t split;
+
 	buffer_putc(out, ' ');
-	put_function(out, frame);
+	split = put_function(out, frame);
 	put_literal(out, " (");
 	put_escaped(out, frame->inlined ? "inlined" : frame_dso(frame));
 	buffer_putc(out, ')');
+	return split;
+}
+
+static inline void put_location(struct dump *dump, const struct frame *frame)
+{
+	buffer_hex(&dump->out, frame->ip);
+	put_frame(dump, frame, 0, render_frame);
 }
 
 static void put_cpu(struct buffer *out, const struct stream_thread *thread)
@@ -146,14 +154,14 @@ static void put_sample(struct dump *dump, const struct item *item)
 
 		own_frame(dump, item, &frame);
 		buffer_putc(out, ' ');
-		put_frame(dump, &frame, 0, render_frame);
+		put_location(dump, &frame);
 	}
 	if (sample_has_chain(&item->sample)) {
 		const struct frames *chain = item_chain(dump, item);
 
 		vec_for_each(frame, chain) {
 			put_literal(out, "\n\t");
-			put_frame(dump, frame, 0, render_frame);
+			put_location(dump, frame);
 		}
 		if (chain->cut) {
 			put_literal(out, "\n\t");
@@ -189,4 +197,4 @@ static void text_item(struct dump *dump, const struct item *item)
 	buffer_putc(out, '\n');
 }
 
-const struct printer text_printer = { .item = text_item };
+const struct printer text_printer = { .is_parallel = true, .item = text_item };

@@ -2,6 +2,8 @@
 /* The chain that the kernel makes by following frame pointers: what it adds, lacks and ends in. */
 #include "resolve/unwind/walk.h"
 
+#define RECENT_ENDS_BITS 15
+
 static const struct cached_rule *rule_at(struct unwinder *unwinder, const struct machine *machine,
 					 struct object *object, u64 addr)
 {
@@ -98,33 +100,35 @@ static enum chain_end judge(struct unwinder *unwinder, struct object *object, u6
 	return rule_keeps_fp(unwinder, machine, rule) ? END_KEEPS_FP : END_LACKS_FP;
 }
 
-static __noinline struct recent_function judge_function(struct unwinder *unwinder,
-							struct object *object, u64 addr)
+static __noinline const struct offset_entry *judge_function(struct unwinder *unwinder,
+							    const struct map *map, u64 ip)
 {
-	struct known_end sought = { .key.object = object }, *known;
-	u64 start, end;
+	u64 key = offset_key(map, 0, ip), addr = ip + map->shift, start, end;
+	struct offset_entry *set = offset_other_set(&unwinder->recent_ends, key);
+	struct known_end sought = { .key.object = map->object }, *known;
 
-	object_function(object, addr, &start, &end);
+	if (offset_match(set, key))
+		return offset_match(set, key);
+	object_function(map->object, addr, &start, &end);
 	sought.key.addr = start;
 	known = table_add(&unwinder->ends, &sought.key);
 	if (!known->end)
-		known->end = judge(unwinder, object, function_body(start, end));
-	return (struct recent_function){ object, start, min(end - start, U32_MAX), known->end };
+		known->end = judge(unwinder, map->object, function_body(start, end));
+	return offset_keep(set, (struct offset_entry){ .id = known->end }, key, addr - start,
+			   end - addr);
 }
 
 enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct map *map, u64 ip)
 {
-	struct recent_function *recent;
-	u64 addr;
+	u64 key = offset_key(map, 0, ip - 1);
 
 	if (!map->executable)
 		return END_UNMAPPED;
 	if (map->object->desc.kind == OBJECT_JIT)
 		return END_JIT;
-	addr = ip + map->shift - 1;
-	recent = &unwinder->recent[((uintptr_t)map->object / 16 + addr / RECENT_BLOCK) %
-				   RECENT_FUNCTIONS];
-	if (recent->object != map->object || addr - recent->start >= recent->size)
-		*recent = judge_function(unwinder, map->object, addr);
-	return recent->end;
+	if (unlikely(!unwinder->recent_ends.entries))
+		unwinder->recent_ends = offset_cache_new(RECENT_ENDS_BITS);
+	return (offset_match(offset_set(&unwinder->recent_ends, key), key) ?:
+			judge_function(unwinder, map, ip - 1))
+		->id;
 }

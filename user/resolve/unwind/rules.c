@@ -96,6 +96,7 @@ void unwinder_free(struct unwinder *unwinder)
 	table_free(&unwinder->ends);
 	vec_free(&unwinder->steps);
 	vec_free(&unwinder->code);
+	free(unwinder->recent_ends.entries);
 	free(unwinder);
 }
 

@@ -5,6 +5,7 @@
 
 #include <byteswap.h>
 
+#include "resolve/space/offset-cache.h"
 #include "resolve/unwind/unwind.h"
 
 /* Marks a register of perf's that unwinding has no use for. */
@@ -66,17 +67,6 @@ struct known_end {
 	enum chain_end end;
 };
 
-#define RECENT_FUNCTIONS 4096
-#define RECENT_BLOCK 256
-
-/* The function that was last met in a block of addresses. */
-struct recent_function {
-	struct object *object;
-	u64 start;
-	u32 size;
-	enum chain_end end;
-};
-
 struct unwinder {
 	const struct recording *recording;
 	/* For 32-bit and for 64-bit samples. Either may be NULL. */
@@ -88,7 +78,8 @@ struct unwinder {
 	struct buffer code;
 	TABLE(struct known_call) calls;
 	TABLE(struct known_end) ends;
-	struct recent_function recent[RECENT_FUNCTIONS];
+	/* An entry's id is the chain_end of its offsets. Made when it is first needed. */
+	struct offset_cache recent_ends;
 };
 
 /* One frame of one sample. A copy can be moved on to try a way out. */

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One thread's cache of what it has learned of ranges of offsets in objects. Thousands of processes
+ * that run the same few files share its entries, wherever each has mapped them.
+ */
+#ifndef PROFRING_RESOLVE_SPACE_OFFSET_CACHE_H
+#define PROFRING_RESOLVE_SPACE_OFFSET_CACHE_H
+
+#include "resolve/space/spaces.h"
+
+/*
+ * An offset is sought first in the set of its block, which serves the first two ranges that were
+ * met in the block, and then in a set of its own.
+ */
+#define CACHE_BLOCK 128ULL
+
+struct offset_entry {
+	/* The key of the first offset: see offset_key(). */
+	u64 start, size;
+	/* The rest means what the cache's owner likes. */
+	u32 id, row;
+	bool named, inlined;
+};
+
+struct offset_cache {
+	/* Pairs of entries. Each pair is a set, and fills one line of the CPU's cache. */
+	struct offset_entry *entries;
+	unsigned int shift;
+};
+
+/* With 2^@bits entries. Free @entries with free(). */
+static inline struct offset_cache offset_cache_new(unsigned int bits)
+{
+	return (struct offset_cache){ xcalloc_aligned(sizeof(struct offset_entry) << bits),
+				      65 - bits };
+}
+
+/*
+ * All that an entry is for, in one word: @addr's offset in the object of @map, and a @tag that says
+ * what is asked of it. Each object and tag moves its offsets by a whole number of blocks to a place
+ * of its own among the 2^64 keys. Two that meet are as unlikely as equal hashes.
+ */
+static inline u64 offset_key(const struct map *map, u32 tag, u64 addr)
+{
+	return addr + map->shift + (uintptr_t)map->object * (0xbf58476d1ce4e5b9ULL * CACHE_BLOCK) +
+	       tag * (0x94d049bb133111ebULL * CACHE_BLOCK);
+}
+
+static inline struct offset_entry *offset_set_at(const struct offset_cache *cache, u64 number)
+{
+	return &cache->entries[2 * (number * 0x9e3779b97f4a7c15ULL >> cache->shift)];
+}
+
+static inline struct offset_entry *offset_set(const struct offset_cache *cache, u64 key)
+{
+	return offset_set_at(cache, key / CACHE_BLOCK);
+}
+
+/* NULL if neither way has @key. The way is chosen without a branch, as none could be predicted. */
+static inline struct offset_entry *offset_match(struct offset_entry *set, u64 key)
+{
+	struct offset_entry *entry = set + (key - set->start >= set->size);
+
+	return likely(key - entry->start < entry->size) ? entry : NULL;
+}
+
+/* For a key that its block's set lacks: the set that has it, or else the set to keep it in. */
+static inline struct offset_entry *offset_other_set(const struct offset_cache *cache, u64 key)
+{
+	struct offset_entry *set = offset_set(cache, key);
+	bool taken = set[1].size &&
+		     ((set[0].start ^ key) < CACHE_BLOCK || (set[1].start ^ key) < CACHE_BLOCK);
+
+	return taken ? offset_set_at(cache, ~key) : set;
+}
+
+/* Keeps @entry in @set, for the keys of @key's block from @before below it until @after above it. */
+static inline struct offset_entry *offset_keep(struct offset_entry *set, struct offset_entry entry,
+					       u64 key, u64 before, u64 after)
+{
+	before = min(before, key % CACHE_BLOCK);
+	entry.start = key - before;
+	entry.size = before + min(after, CACHE_BLOCK - key % CACHE_BLOCK);
+	set[1] = set[0];
+	set[0] = entry;
+	return set;
+}
+
+#endif
