@@ -11,6 +11,7 @@ from disassembly import HOT_LINE, sample_every_instruction
 from scenes import SPAN
 from stacks import HOSTILE, NAMED, Stacks, hostile, small
 from terminal import Terminal
+from threads import chain_of_three
 
 
 @pytest.fixture
@@ -243,3 +244,11 @@ def test_it_says_when_it_cannot_draw(terminal, report):
     terminal.start([report.path, "--tui"], "TERM=dumb")
     assert terminal.wait() == 1 and terminal.modes() == terminal.first_modes
     terminal.expect("terminal of type 'dumb'")
+
+
+def test_y_says_why_the_slow_spans_were_slow(browse):
+    chain_of_three().write()
+    tui = browse("--span", "begin,end", named=False)
+    screen = "\n".join(tui.press("y", until="of each slow span"))
+    assert "60.0ms of each slow span: blocked" in screen and "blocked 87.0ms" in screen
+    tui.press("q", until="100 spans")

@@ -251,6 +251,8 @@ static const struct flag table[] = {
 	{ 0, "span", "BEGIN,END[,KEY]", "pair two events by a field (default: by tid), and report "
 	  "the spans and their duration; or block, syscall, irq or wakeup; repeatable", AT(WORDS, spans.specs) },
 	{ 0, "open", NULL, "report the spans that never ended, and their age", AT(SWITCH, spans.open) },
+	{ 0, "why", NULL, "name what made the slow spans slow: those that pass --filter, or the "
+	  "longest 1%; needs a recording made with --off-cpu", AT(SWITCH, why) },
 	{ 0, "value", "FIELD", "weigh samples by a field, and show its sum and percentiles",
 	  AT(TEXT, query.value) },
 	{ 0, "worst", "N", "list the N highest values, or the N longest waits",
@@ -389,8 +391,11 @@ static int check_views(const struct flags *flags, struct error *err)
 	if (layout->hierarchy && (layout->group || flags->query.children == CHOICE_YES))
 		return error_set(err, EUSAGE, "--hierarchy cannot go with --%s; give one",
 				 layout->group ? "group" : "children");
-	if (flags->spans.open && !flags->spans.specs.len)
-		return error_set(err, EUSAGE, "--open needs --span");
+	if ((flags->spans.open || flags->why) && !flags->spans.specs.len)
+		return error_set(err, EUSAGE, "--%s needs --span", flags->why ? "why" : "open");
+	if (flags->why && (views || flags->format == FORMAT_TRACE))
+		return error_set(err, EUSAGE,
+				 "--why goes with no other view, and with any --format but trace");
 	if (flags->query.value && !flags->spans.specs.len &&
 	    (flags->summary || flags->tasks || flags->raw))
 		return error_set(err, EUSAGE,
@@ -415,6 +420,8 @@ static int check_formats(const struct flags *flags, struct error *err)
 	return 0;
 }
 
+#define WORST_UNDER_WHY 3
+
 /* Fills in what one flag implies for others. */
 static void complete_flags(struct flags *flags)
 {
@@ -432,7 +439,9 @@ static void complete_flags(struct flags *flags)
 	}
 	if (flags->spans.specs.len) {
 		query->feed = span_feed_new(&flags->spans);
-		if (flags->format != FORMAT_TRACE)
+		if (flags->why && flags->format <= FORMAT_JSON)
+			query->worst = query->worst ?: WORST_UNDER_WHY;
+		if (flags->format != FORMAT_TRACE && !wants_why_profile(flags))
 			query->value = query->value ?: "duration";
 	}
 	if (query->value || view->table.hierarchy ||

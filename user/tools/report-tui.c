@@ -52,7 +52,7 @@ static struct answer *ask(void *context, const struct question *question, struct
 int run_tui(struct flags *flags, struct error *err)
 {
 	struct profiles loaded = {};
-	struct tui_source source = { ask, &loaded, flags->annotation };
+	struct tui_source source = { ask, &loaded, flags->annotation, flags->why };
 	struct profile_options options;
 	struct answer *first = NULL;
 	int ret;

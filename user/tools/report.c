@@ -216,6 +216,8 @@ static struct question choose_question(struct flags *flags)
 	unsigned int wants = choose_renderer(flags)->wants;
 
 	choose_counting(flags);
+	if (flags->why)
+		wants |= WANT_WHY | (wants_why_profile(flags) ? WANT_WHY_PROFILE : 0);
 	if (flags->fail_slower >= 0)
 		wants |= WANT_SLOWDOWN;
 	if (flags->format == FORMAT_TEXT && flags->view.quiet)
@@ -243,7 +245,7 @@ static int run_report(struct flags *flags, struct error *err)
 	struct view view = {};
 	int ret;
 
-	flags->profile.totals_only = !query_needs_names(&flags->query);
+	flags->profile.totals_only = !flags->why && !query_needs_names(&flags->query);
 	output_adapt(flags);
 	if (!profiles_load(&loaded, flags, &flags->profile, err))
 		answer = answer_ask(loaded.new, loaded.old, &question, err);

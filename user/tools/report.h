@@ -29,6 +29,7 @@ struct flags {
 	/* NULL for standard output. */
 	const char *output;
 	struct span_options spans;
+	bool why;
 	/* Each --diff; and the gates' limits, or less than 0. */
 	struct words baselines;
 	double fail_above, fail_slower;
@@ -39,6 +40,13 @@ struct flags {
 	/* What query.sort points to, if -F added to it. */
 	char *sort;
 };
+
+/* Whether the report is of the time within the slow spans, in a format that has no place for causes. */
+static inline bool wants_why_profile(const struct flags *flags)
+{
+	return flags->why && (flags->format == FORMAT_CSV || flags->format == FORMAT_FOLDED ||
+			      flags->format == FORMAT_PPROF);
+}
 
 extern const char *const format_names[];
 

@@ -5,7 +5,9 @@
 
 #include <time.h>
 
+#ifndef BURN_MSEC
 #define BURN_MSEC 60
+#endif
 
 static inline long burnt_msec(void)
 {

@@ -3,60 +3,6 @@
 
 #include "decode/perf/waits.h"
 
-const char *const state_names[NR_STATES] = { "running", "runnable", "blocked" };
-
-bool event_counts_time(const struct event *event)
-{
-	return attr_is_clock(&event->attr) || wait_kind(event) != WAIT_NONE;
-}
-
-/* A sample of cycles at a set frequency stands for one period of that frequency. */
-static bool is_paced_cycles(const struct event *event)
-{
-	const struct perf_event_attr *attr = &event->attr;
-	bool cycles = attr->type == PERF_TYPE_HARDWARE ?
-			      (u32)attr->config == PERF_COUNT_HW_CPU_CYCLES :
-			      strstr(event->name, "cycles/") != NULL;
-
-	return cycles && attr->freq && attr->sample_freq;
-}
-
-struct clocks clocks_find(const struct report *report)
-{
-	const struct event *cycles = NULL;
-	struct clocks clocks = {};
-
-	vec_for_each(histogram, &report->histograms) {
-		const struct event *event = histogram->event;
-
-		if (wait_kind(event) == WAIT_BLOCKED)
-			clocks.events[STATE_BLOCKED] = event;
-		else if (wait_kind(event) == WAIT_RUNNABLE)
-			clocks.events[STATE_RUNNABLE] = event;
-		else if (attr_is_clock(&event->attr))
-			clocks.events[STATE_RUNNING] = clocks.events[STATE_RUNNING] ?: event;
-		else if (is_paced_cycles(event))
-			cycles = cycles ?: event;
-	}
-	clocks.events[STATE_RUNNING] = clocks.events[STATE_RUNNING] ?: cycles;
-	return clocks;
-}
-
-enum thread_state clocks_state(const struct clocks *clocks, const struct event *event)
-{
-	for (enum thread_state state = 0; state < NR_STATES; state++)
-		if (clocks->events[state] == event)
-			return state;
-	return STATE_NONE;
-}
-
-u64 count_nanoseconds(const struct event *event, struct count count)
-{
-	if (event_counts_time(event) || !is_paced_cycles(event))
-		return count.period;
-	return (__uint128_t)count.samples * NSEC_PER_SEC / event->attr.sample_freq;
-}
-
 struct query query_for_rows(const struct query *query, const char *sort)
 {
 	return (struct query){

@@ -73,6 +73,47 @@ const struct worst *answer_waker(const struct answer *answer, const struct worst
 	return NULL;
 }
 
+static bool has_waits(const struct report *report)
+{
+	vec_for_each(recording, &report->recordings)
+		if (clocks_of(*recording).events[STATE_BLOCKED])
+			return true;
+	return false;
+}
+
+static int ask_why(struct answer *answer, const struct report *spans, struct error *err)
+{
+	bool all = answer->has & WANT_WHY;
+
+	if (!report_has_spans(spans) || !(all || (spans->query.worst && has_waits(spans))))
+		return 0;
+	answer->why = why_ask(spans, all, &answer->warnings, err);
+	return answer->why ? 0 : -err->code;
+}
+
+/* The filters choose the spans, and all else in @query is for the profile of their time. */
+static struct report *ask_why_profile(struct answer *answer, struct profile *profile,
+				      struct query query, struct error *err)
+{
+	struct query of_spans = query_for_rows(&query, "comm");
+	struct report *report;
+
+	of_spans.value = "duration";
+	answer->spans = profile_ask(profile, &of_spans, err);
+	if (!answer->spans || ask_why(answer, answer->spans, err))
+		return NULL;
+	query.feed = why_profile(answer->why);
+	query.filter = (struct filter_options){};
+	query.fold_unnamed = true;
+	report = profile_ask(profile, &query, err);
+	/* Time that no sample caught has no address, which is no fault of the recording's mappings. */
+	for (size_t i = report ? report->unnamed.len : 0; i--;) {
+		if (!report->unnamed.items[i].advice)
+			report->unnamed.items[i] = report->unnamed.items[--report->unnamed.len];
+	}
+	return report;
+}
+
 static int ask_baseline(struct answer *answer, struct profile *baseline,
 			const struct question *question, struct error *err)
 {
@@ -106,7 +147,7 @@ static int ask_rest(struct answer *answer, const struct question *question, stru
 			       &answer->warnings, err)) ||
 	    (answer->has & WANT_DETAILS && details_ask(answer, err)))
 		return -err->code;
-	return ask_wakers(answer, err);
+	return ask_why(answer, answer->records ?: answer->report, err) ?: ask_wakers(answer, err);
 }
 
 struct answer *answer_ask(struct profile *profile, struct profile *baseline,
@@ -115,7 +156,9 @@ struct answer *answer_ask(struct profile *profile, struct profile *baseline,
 	struct answer *answer = xcalloc(1, sizeof(*answer));
 
 	answer->has = question->wants;
-	answer->report = profile_ask(profile, &question->query, err);
+	answer->report = answer->has & WANT_WHY_PROFILE ?
+				 ask_why_profile(answer, profile, question->query, err) :
+				 profile_ask(profile, &question->query, err);
 	if (answer->report && !(baseline && ask_baseline(answer, baseline, question, err)) &&
 	    !ask_rest(answer, question, err))
 		return answer;
@@ -137,6 +180,8 @@ void answer_free(struct answer *answer)
 	report_free(answer->wakers);
 	report_free(answer->baseline);
 	report_free(answer->report);
+	why_free(answer->why);
+	report_free(answer->spans);
 	vec_free(&answer->hot_symbols);
 	warnings_free(&answer->warnings);
 	strings_free(&answer->strings);

@@ -7,6 +7,7 @@
 #include "analysis/derive/diff.h"
 #include "analysis/derive/process-tree.h"
 #include "analysis/derive/slowdown.h"
+#include "analysis/why/why.h"
 
 /* The sort keys of the views that are of functions. */
 #define FUNCTION_KEYS "dso,sym"
@@ -21,6 +22,9 @@ enum {
 	WANT_SLOWDOWN = 1 << 3,
 	/* For a view that cannot ask again: single records, distributions and hot source lines. */
 	WANT_DETAILS = 1 << 4,
+	/* The slow spans beside the others; and as the answer's report, the profile of their time. */
+	WANT_WHY = 1 << 8,
+	WANT_WHY_PROFILE = 1 << 9,
 };
 
 struct question {
@@ -44,6 +48,10 @@ struct answer {
 	/* WANT_DETAILS: the reports behind the records, and behind @annotations; either may be NULL. */
 	struct report *records, *addresses;
 	VEC(const struct symbol *) hot_symbols;
+	/* NULL unless WANT_WHY, or there are worst spans in a recording with waits. */
+	struct why *why;
+	/* The report behind @why, where that is not @report or @records. */
+	struct report *spans;
 	/* The WANT_* parts that it has. */
 	unsigned int has;
 	/* Those that the reports do not hold. */

@@ -59,4 +59,9 @@ struct sample_feed {
 	void (*add_span_counts)(const struct sample_feed *feed, u32 event, struct span_counts *sum);
 };
 
+static inline bool report_has_spans(const struct report *report)
+{
+	return report->query.feed && report->query.feed->add_span_counts;
+}
+
 #endif

@@ -382,6 +382,7 @@ static void describe_waker(struct offcpu *offcpu, struct wait *wait)
 	if (flags & (TRACE_FLAG_HARDIRQ | TRACE_FLAG_SOFTIRQ)) {
 		set_name(wait->fields.waker,
 			 flags & TRACE_FLAG_HARDIRQ ? "[interrupt]" : "[softirq]");
+		wait->fields.softirq_tid = flags & TRACE_FLAG_HARDIRQ ? 0 : head->tid;
 	} else if (!head->tid || head->tid == NO_ID) {
 		/* The idle task, a thread outside our pid namespace, or one that has given up its id. */
 		set_name(wait->fields.waker, "[unknown]");

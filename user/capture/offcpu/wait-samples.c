@@ -47,6 +47,7 @@ void wait_event_format(enum wait_kind kind, struct buffer *text)
 		put_field(text, "u32", waker_tid);
 	} else if (kind == WAIT_WAKER) {
 		put_field(text, "u32", tid_woken);
+		put_field(text, "u32", softirq_tid);
 	}
 	put_field(text, "u32", cut);
 	buffer_puts(text, "\nprint fmt: ");

@@ -20,7 +20,7 @@ struct wait_fields {
 	u8 common_flags, common_preempt_count;
 	u32 common_pid;
 	char waker[COMM_SIZE];
-	u32 waker_pid, waker_tid, tid_woken, cut, reserved;
+	u32 waker_pid, waker_tid, tid_woken, cut, softirq_tid;
 };
 
 struct wait {

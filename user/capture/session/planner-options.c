@@ -111,6 +111,18 @@ static int add_off_cpu(struct planner *planner)
 	return 0;
 }
 
+/* Tracepoints and probes say nothing of running time, which a thread's life and --why need too. */
+static int add_running_time(struct planner *planner)
+{
+	vec_for_each(event, &planner->plan->events) {
+		if (event->desc.source == SOURCE_HARDWARE || event->desc.source == SOURCE_SOFTWARE)
+			return 0;
+	}
+	/* -c is meant for the events that were named. */
+	return add_renamed(planner, planner->options->period ? "cpu-clock/freq=4000/" : "cpu-clock",
+			   "cpu-clock");
+}
+
 static int confine(struct event_plan *plan, struct planned *event, const char *cgroup,
 		   struct error *err)
 {
@@ -184,6 +196,8 @@ int planner_apply_options(struct planner *planner)
 	size_t named = plan->events.len;
 	int ret = check(options, err);
 
+	if (!ret && options->off_cpu)
+		ret = add_running_time(planner);
 	vec_for_each(event, &plan->events) {
 		if (!event->desc.producer)
 			shape_samples(plan, &event->attr, options);

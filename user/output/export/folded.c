@@ -155,7 +155,8 @@ static bool counts_samples(const struct view *view, const struct histogram *hist
 
 	if (view->options->show_period || view->options->show_samples)
 		return !view->options->show_period;
-	if (view->report->query.value || wait_kind(histogram->event) != WAIT_NONE)
+	if (view->report->query.value || view->report->query.feed ||
+	    wait_kind(histogram->event) != WAIT_NONE)
 		return false;
 	return period &&
 	       (!view->diff || period == even_period(diff_find(view->diff, histogram)->old));

@@ -2,6 +2,7 @@
 /* The report as JSON, and the members that the other JSON documents share. */
 #include "output/export/json.h"
 
+#include "output/export/why.h"
 #include "output/text/loss.h"
 #include "output/text/notes.h"
 #include "output/text/units.h"
@@ -210,6 +211,7 @@ static void put_event(struct view *view, const struct histogram *histogram)
 	json_begin_event(out, histogram);
 	if (view_has_spans(view))
 		put_span_counts(view, histogram);
+	why_put_json(out, view->answer->why, histogram);
 	if (has_values)
 		put_value(out, histogram->value);
 	if (view->report->query.worst)

@@ -4,6 +4,7 @@
 
 #include "output/export/csv.h"
 #include "output/export/json.h"
+#include "output/export/why.h"
 #include "output/text/payload.h"
 #include "output/text/units.h"
 
@@ -38,6 +39,7 @@ static void put_json_sample(struct view *view, const struct histogram *histogram
 	json_signed(out, "tid", (s32)worst->sample.tid);
 	json_signed(out, "cpu", (s32)worst->sample.cpu);
 	put_json_stack(out, "stack", worst);
+	why_put_worst_json(out, view->answer->why, worst);
 	if (waker)
 		put_json_stack(out, "waker_stack", waker);
 	text->len = 0;

@@ -6,6 +6,7 @@
 #include "output/text/table.h"
 #include "output/text/terminal.h"
 #include "output/text/times.h"
+#include "output/text/why.h"
 #include "output/text/worst.h"
 
 static void put_totals(struct view *view, const struct histogram *members, size_t size)
@@ -71,6 +72,7 @@ int render_text(struct view *view, struct error *err __maybe_unused)
 	bool any = false;
 
 	put_header(view);
+	why_put_text(view);
 	if (view->accounts)
 		accounts_put_text(view);
 	put_comment(view, "Total Lost Samples: %llu", loss_total(report));

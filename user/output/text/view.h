@@ -107,7 +107,7 @@ static inline bool graph_is_downward(const struct graph_options *graph, const st
 /* Whether the samples are spans. */
 static inline bool view_has_spans(const struct view *view)
 {
-	return view->report->query.feed;
+	return report_has_spans(view->report);
 }
 
 /* Whether @histogram's weights, and so its values, are nanoseconds. */

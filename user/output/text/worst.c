@@ -6,6 +6,7 @@
 #include "decode/perf/waits.h"
 #include "base/escape.h"
 #include "output/text/terminal.h"
+#include "output/text/why.h"
 
 /* The records around a span or a wait are those of its own time, and a quarter more each side. */
 #define MARGIN_DIVISOR 4
@@ -182,6 +183,7 @@ void worst_put_one(struct view *view, const struct histogram *histogram, const s
 	if (waker)
 		put_stack(&line, waker);
 	put_detail(view, "woken from ", &line);
+	why_put_worst(view, worst, INDENT);
 	worst_put_command(&line, view, histogram, worst);
 	put_detail(view, "", &line);
 	vec_free(&line);

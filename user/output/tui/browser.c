@@ -231,6 +231,8 @@ int tui_run(const struct tui_source *source, struct answer *first,
 	else
 		error_format(err, ENODATA, "the recording has no events");
 	if (browser.display.screen) {
+		if (source->begins_with_why)
+			browse_why(&browser);
 		browse_table(&browser);
 		screen_close(browser.display.screen);
 	}

@@ -75,5 +75,6 @@ void browse_sort_keys(struct browser *browser);
 void browse_threads(struct browser *browser);
 void browse_time(struct browser *browser);
 void browse_values(struct browser *browser);
+void browse_why(struct browser *browser);
 
 #endif

@@ -40,6 +40,7 @@ static const char help[] = "+            open or close this line's call paths\n"
 			   "s            change the sort keys\n"
 			   "Tab S-Tab    the next event, the one before\n"
 			   "w            distribution and worst cases of spans, waits or --value\n"
+			   "y            why the slow spans were slow\n"
 			   "F            shares of what is shown, or of the whole event\n"
 			   "n            show or hide samples and periods\n"
 			   "i            warnings, and what the recording says of itself\n"
@@ -406,9 +407,9 @@ static void open_pane(struct browser *browser, int key)
 		int key;
 		void (*browse)(struct browser *browser);
 	} panes[] = {
-		{ 'f', browse_flame },	{ 'p', browse_threads },   { 'T', browse_time },
-		{ 'w', browse_values }, { 's', browse_sort_keys }, { 'i', browse_notes },
-		{ '/', search },	{ 'F', toggle_relative },
+		{ 'f', browse_flame },	{ 'p', browse_threads }, { 'T', browse_time },
+		{ 'w', browse_values }, { 'y', browse_why },	 { 's', browse_sort_keys },
+		{ 'i', browse_notes },	{ '/', search },	 { 'F', toggle_relative },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(panes); i++)

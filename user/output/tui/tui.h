@@ -12,6 +12,7 @@ struct tui_source {
 	struct answer *(*ask)(void *context, const struct question *question, struct error *err);
 	void *context;
 	struct annotation_options annotation;
+	bool begins_with_why;
 };
 
 /**

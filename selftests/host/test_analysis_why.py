@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--why: exact times in synthetic recordings, and planted causes in a real program."""
+
+import random
+from collections import Counter
+
+import pytest
+from live import needs_root, tracing
+from threads import CACHE, HOG, MS, SERVER, STORE, Threads, chain_of_three
+from traces import HARDIRQ
+
+STATES = ("running", "runnable", "blocked")
+WHY = ("--span", "begin,end", "--why")
+
+
+def causes(explained):
+    """In whole milliseconds, as (state, comm, slow, other)."""
+    rows = [
+        (r["state"], r["comm"], round(r["slow"] / MS), round(r["other"] / MS))
+        for r in explained["why"]
+    ]
+    return [row for row in rows if row[2:] != (0, 0)]
+
+
+def test_blocked_time_is_followed_down_the_chain_of_wakers(report):
+    chain_of_three().write()
+    [event] = report.json(*WHY)["events"]
+    assert causes(event) == [
+        ("blocked", "store", 60, 0),
+        ("blocked", "store", 20, 0),
+        ("runnable", "hog", 10, 0),
+        ("blocked", "cache", 7, 0),
+        ("running", "server", 3, 2),
+    ]
+    steps = [(step["comm"], step["state"]) for step in event["why"][0]["chain"]]
+    assert steps == [("server", "blocked"), ("cache", "blocked"), ("store", "running")]
+    summary = event["why_summary"]
+    assert (summary["slow_spans"], summary["other_spans"], summary["unexplained"] // MS) == (
+        1,
+        99,
+        0,
+    )
+    assert [round(event["worst"][0][state] / MS) for state in STATES] == [3, 10, 87]
+    assert report(*WHY).stdout.startswith("60.0ms of each slow span: blocked")
+
+
+def test_the_time_within_the_slow_spans_is_a_profile(report):
+    chain_of_three().write()
+    spent = Counter()
+    for line in report(*WHY, "--format", "folded").stdout.splitlines():
+        spent[line.split(";")[0]] += int(line.split()[-1])
+    assert spent.total() == 100 * MS
+    assert {comm: round(time / MS) for comm, time in spent.items()} == {
+        "store": 80,
+        "hog": 10,
+        "cache": 7,
+        "server": 3,
+    }
+
+
+def test_a_filter_chooses_the_slow_spans_and_the_others_choose_them_all(report):
+    chain_of_three().write()
+    [event] = report.json(*WHY, "--filter", "duration < 5000000", "--time", "0,1.099")["events"]
+    assert (event["why_summary"]["slow_spans"], event["why_summary"]["other_spans"]) == (25, 1)
+    assert causes(event)[-1] == ("blocked", "store", 0, 60)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_states_of_every_span_add_up_to_its_length(report, seed):
+    rng, data, wanted = random.Random(seed), Threads(), {}
+    for tid in (SERVER, CACHE, STORE):
+        time = 1
+        for _ in range(60):
+            start, states = time, Counter()
+            for state in ["running", *rng.choices(STATES, k=rng.randrange(6)), "running"]:
+                length = rng.randint(1, 9)
+                waker = [rng.choice([0, HOG, tid % 3 + 1])] * (state == "blocked")
+                getattr(data, state.replace("running", "runs"))(tid, time, time + length, *waker)
+                time, states[state] = time + length, states[state] + length
+            data.at(start * MS, "begin", 0, pid=tid).at(time * MS, "end", 0, pid=tid)
+            wanted[tid, start] = [states[state] for state in STATES]
+            time += 1
+    data.write()
+    [event] = report.json(*WHY[:2], "--worst", 999)["events"]
+    got = {(w["tid"], w["time"] // MS): [round(w[s] / MS) for s in STATES] for w in event["worst"]}
+    assert got == wanted
+    for worst in event["worst"]:
+        assert (
+            sum(worst[s] for s in STATES) == sum(c["slow"] for c in worst["why"]) == worst["value"]
+        )
+
+
+def test_what_was_not_recorded_is_unexplained(report):
+    data = Threads().request(0, 100).runs(SERVER, 0, 10).blocked(SERVER, 10, 70, STORE)
+    data.runnable(SERVER, 70, 100).write()
+    [event] = report.json(*WHY)["events"]
+    assert [row["unexplained"] for row in event["why"][:3]] == [True, True, False]
+    assert causes(event)[:2] == [("blocked", "store", 60, 0), ("runnable", "server", 30, 0)]
+    assert "90.0% is unexplained" in report(*WHY).stdout
+
+
+def test_a_span_that_changes_threads_gets_what_ran_and_what_was_recorded(report):
+    data = Threads().request(0, 30, 1, ends_in=CACHE).runs(CACHE, 0, 30).runs(HOG, 0, 100, cpu=1)
+    data.request(50, 100, 2, ends_in=0, flags=HARDIRQ).at(60 * MS, "retry", 2).at(
+        70 * MS, "retry", 2
+    )
+    data.write()
+    [event] = report.json("--span", "begin,end,tag", "--why")["events"]
+    device, handed_on = event["worst"]
+    assert causes(handed_on) == [("running", "cache", 30, 0)]
+    assert causes(device) == [("running", "hog", 50, 0)] and device["why"][0]["meanwhile"]
+    assert event["why_records"] == [{"event": "app:retry", "slow": 2, "other": 0}]
+
+
+def test_a_span_that_hangs_is_explained_too(report):
+    data = Threads().at(0, "begin", 0, pid=SERVER).runs(SERVER, 0, 5)
+    data.blocked(SERVER, 5, 500, cut=2).write()
+    [event] = report.json(*WHY, "--open")["events"]
+    assert causes(event) == [("blocked", "server", 495, 0), ("running", "server", 5, 0)]
+
+
+def test_without_waits_it_says_what_to_record(report):
+    Threads(waits=False).request(0, 10).write()
+    assert "--off-cpu" in report(*WHY).stderr
+    assert "needs --span" in report("--why", status=2).stderr
+
+
+@needs_root
+@pytest.mark.parametrize(
+    "cause, state, comm, sym, reason",
+    [
+        ("lock", "blocked", "compactor", "compact_index", None),
+        ("chain", "blocked", "store", "search_store", None),
+        ("cpu", "runnable", "hog", "hog_cpu", None),
+        ("disk", "blocked", "server", "write_journal", "the disk"),
+        ("faults", "running", "server", "touch_pages", "page faults"),
+        ("work", "running", "server", "extra_work", None),
+    ],
+)
+def test_a_planted_cause_is_named(record, report, compile_program, cause, state, comm, sym, reason):
+    marks = "syscalls:sys_enter_getpgid,syscalls:sys_enter_getsid"
+    program = compile_program("causes.c")
+    tracing(record)("-N", "--off-cpu", "--unwind", "-m", 2048, "-e", marks, "--", program, cause)
+    [event] = report.json("--span", marks, "--why", "--filter", "pid == 1")["events"]
+    # On a busy machine the threads also wait for other programs, and a disk may be quick or be none.
+    rows = [row for row in event["why"] if not row["unexplained"]]
+    if cause == "disk":
+        rows = [row for row in rows if row["state"] == "blocked"] or pytest.skip("no disk")
+    assert [rows[0][key] for key in ("state", "comm", "sym", "reason")] == [
+        state,
+        comm,
+        sym,
+        reason,
+    ]
+    assert rows[0]["other"] < rows[0]["slow"] / 10
+    if cause == "lock":
+        assert "on a lock in look_up, which compactor held while it ran" in rows[0]["text"]

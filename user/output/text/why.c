@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Puts the causes of slow spans into sentences, and into the report's table of them. */
+#include "output/text/why.h"
+
+#include "output/text/terminal.h"
+
+#define CAUSES_SHOWN 10
+#define CAUSES_OF_A_WORST 4
+#define RECORDS_SHOWN 5
+/* A cause below this percentage of both the slow spans and the others is left out of the text. */
+#define LEAST_PERCENT 1
+
+static bool is_named(const struct place *place)
+{
+	return place->depth;
+}
+
+static void put_work(struct buffer *out, const struct place *place)
+{
+	if (!is_named(place))
+		return buffer_puts(out, "code that no sample caught");
+	if (place->reason)
+		buffer_printf(out, "%s %s ", place->reason,
+			      strcmp(place->reason, "interrupts") != 0 ? "for" : "during");
+	buffer_puts(out, place->sym);
+}
+
+static void put_wait(struct buffer *out, const struct why_step *step)
+{
+	const struct place *place = step->place;
+
+	if (step->state == STATE_RUNNABLE)
+		buffer_puts(out, "waiting for a CPU");
+	else if (place->reason)
+		buffer_printf(out, "blocked %s %s",
+			      strchr(place->reason, '(') || !strcmp(place->reason, "a sleep") ?
+				      "in" :
+				      "on",
+			      place->reason);
+	else
+		buffer_puts(out, "blocked");
+	if (is_named(place))
+		buffer_printf(out, " in %s", place->sym);
+}
+
+static bool is_on_lock(const struct why_step *step)
+{
+	return step->state == STATE_BLOCKED && !strcmp(step->place->reason ?: "", "a lock");
+}
+
+/* @step follows @before, which has been put. */
+static void put_step(struct buffer *out, const struct why_step *before, const struct why_step *step)
+{
+	const char *comm = step->place->comm;
+
+	if (step->state == STATE_NONE)
+		return buffer_printf(out, ", until woken by %s, which is unrecorded (see -a)",
+				     comm);
+	if (before->state == STATE_RUNNABLE)
+		buffer_printf(out, ", which %s had while it ", comm);
+	else if (is_on_lock(before))
+		buffer_printf(out, ", which %s held while it ", comm);
+	else
+		buffer_printf(out, ", while %s ", comm);
+	buffer_puts(out, step->state == STATE_RUNNING ? "ran " : "was ");
+	if (step->state == STATE_RUNNING)
+		put_work(out, step->place);
+	else
+		put_wait(out, step);
+}
+
+void cause_put_words(struct buffer *out, const struct why_cause *cause)
+{
+	const struct why_step *first = cause->chain.items, *last = cause_end(cause);
+
+	if (first->state == STATE_NONE)
+		return buffer_puts(out, "too long ago to be known");
+	if (cause->meanwhile)
+		buffer_printf(out, "meanwhile %s ran ", first->place->comm);
+	else if (first->state == STATE_RUNNING)
+		buffer_puts(out, "running ");
+	if (first->state == STATE_RUNNING)
+		put_work(out, first->place);
+	else
+		put_wait(out, first);
+	for (const struct why_step *step = first; step < last; step++)
+		put_step(out, step, step + 1);
+	if (cause->by_interrupt)
+		buffer_puts(out, ", until a timer or an interrupt");
+	else if (cause->unexplained && last->state == STATE_RUNNABLE)
+		buffer_puts(out, ", which unrecorded threads had (see -a)");
+	else if (cause->unexplained && last->state == STATE_BLOCKED)
+		buffer_puts(out, ", with no known waker");
+}
+
+void why_put_headline(struct buffer *out, const struct explanation *explanation)
+{
+	const struct why_cause *cause = explanation->causes.items;
+
+	if (!explanation->causes.len || cause->slow <= cause->other)
+		return;
+	buffer_printf(out, "%s of each slow span: ", duration_text(cause->slow).text);
+	cause_put_words(out, cause);
+}
+
+/* A sentence is never cut to the terminal's width, since its end names the cause. */
+static void put_line(struct view *view, const char *indent, struct buffer *line)
+{
+	buffer_puts(&view->text, indent);
+	put_name(&view->text, buffer_text(line), 0);
+	buffer_putc(&view->text, '\n');
+	line->len = 0;
+}
+
+static bool is_shown(const struct explanation *explanation, const struct why_cause *cause)
+{
+	return 100 * cause->slow > LEAST_PERCENT * explanation->slow ||
+	       100 * cause->other > LEAST_PERCENT * max(explanation->other, explanation->slow / 10);
+}
+
+static void put_states(struct buffer *out, const struct explanation *explanation)
+{
+	for (enum thread_state state = 0; state < NR_STATES; state++)
+		buffer_printf(out, "%s%s %s", state ? " + " : "", state_names[state],
+			      duration_text(explanation->states[state]).text);
+	if (explanation->unknown > 0)
+		buffer_printf(out, " + unknown %s", duration_text(explanation->unknown).text);
+}
+
+static void put_heading(struct view *view, const struct histogram *histogram,
+			const struct explanation *explanation)
+{
+	struct buffer states = {};
+
+	put_comment(view, "%s: %llu slow span%s of %s on average (%s), beside %llu other%s of %s",
+		    histogram->event->name, explanation->nr_slow, plural(explanation->nr_slow),
+		    duration_text(explanation->slow).text,
+		    slow_are_filtered(view) ? "those that pass --filter" : "the longest 1%",
+		    explanation->nr_other, plural(explanation->nr_other),
+		    duration_text(explanation->other).text);
+	put_states(&states, explanation);
+	if (explanation->has_states)
+		put_comment(view, "Each slow span: %s; %.1f%% is unexplained", buffer_text(&states),
+			    explanation->slow > 0 ?
+				    100 * explanation->unexplained / explanation->slow :
+				    0);
+	else if (explanation->causes.len || explanation->records.len)
+		put_comment(
+			view,
+			"No one thread's time is behind these spans, so this is what happened during them.");
+	vec_free(&states);
+}
+
+void why_put_event(struct view *view, const struct histogram *histogram)
+{
+	const struct explanation *explanation = why_of_event(view->answer->why, histogram);
+	struct buffer line = {};
+	size_t shown = 0;
+
+	if (!explanation || !explanation->nr_slow)
+		return;
+	why_put_headline(&line, explanation);
+	if (line.len)
+		put_line(view, "", &line);
+	put_heading(view, histogram, explanation);
+	put_comment(view, "%s", "");
+	if (explanation->causes.len || explanation->records.len)
+		put_comment(view, "%8s %9s  %s", "Slow", "Other", "Cause");
+	vec_for_each(cause, &explanation->causes) {
+		if (!is_shown(explanation, cause) || shown++ >= CAUSES_SHOWN)
+			continue;
+		buffer_printf(&line, "%10s %9s  ", duration_text(cause->slow).text,
+			      duration_text(cause->other).text);
+		cause_put_words(&line, cause);
+		put_line(view, "", &line);
+	}
+	for (size_t i = 0; i < min(explanation->records.len, RECORDS_SHOWN); i++) {
+		const struct why_records *records = &explanation->records.items[i];
+
+		buffer_printf(&line, "%10.2f %9.2f  records of %s", records->slow, records->other,
+			      records->event);
+		put_line(view, "", &line);
+	}
+	if (shown > CAUSES_SHOWN || explanation->records.len > RECORDS_SHOWN)
+		put_comment(view, "--format json lists the smaller ones too.");
+	buffer_putc(&view->text, '\n');
+	vec_free(&line);
+}
+
+void why_put_text(struct view *view)
+{
+	vec_for_each(histogram, &view->histograms)
+		why_put_event(view, *histogram);
+}
+
+static void put_stacks(struct view *view, const struct why_cause *cause, const char *indent,
+		       struct buffer *line)
+{
+	vec_for_each(step, &cause->chain) {
+		if (step->place->depth < 2)
+			continue;
+		buffer_printf(line, "%10s%s: ", "", step->place->comm);
+		for (size_t i = 0; i < step->place->depth; i++)
+			buffer_printf(line, "%s%s", i ? " <- " : "", step->place->stack[i]);
+		put_line(view, indent, line);
+	}
+}
+
+void why_put_worst(struct view *view, const struct worst *worst, const char *indent)
+{
+	const struct explanation *explanation = why_of_worst(view->answer->why, worst);
+	struct buffer line = {};
+
+	if (!explanation)
+		return;
+	if (explanation->has_states) {
+		put_states(&line, explanation);
+		put_line(view, indent, &line);
+	}
+	for (size_t i = 0; i < min(explanation->causes.len, CAUSES_OF_A_WORST); i++) {
+		const struct why_cause *cause = &explanation->causes.items[i];
+
+		if (!is_shown(explanation, cause))
+			break;
+		buffer_printf(&line, "%8s  ", duration_text(cause->slow).text);
+		cause_put_words(&line, cause);
+		put_line(view, indent, &line);
+		if (!i || 4 * cause->slow > explanation->slow)
+			put_stacks(view, cause, indent, &line);
+	}
+	for (size_t i = 0; i < min(explanation->records.len, RECORDS_SHOWN); i++)
+		buffer_printf(&line, "%s %.0f %s",
+			      i ? "," : "recorded in between:", explanation->records.items[i].slow,
+			      explanation->records.items[i].event);
+	if (line.len)
+		put_line(view, indent, &line);
+	vec_free(&line);
+}
