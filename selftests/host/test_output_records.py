@@ -255,7 +255,7 @@ def test_a_round_of_many_slices_is_printed_as_by_one_thread(read, layout):
         data.run(["main", f"f{n % 7}"], 100, cpu=n % 3).lost(n + 1, time=data.time)
         if n % 25 == 24:
             data.round()
-    flags = ["-i", data.write(), *NAMED, "--format", layout]
+    flags = ["-i", data.write(), *NAMED, "--format", layout, "--show", "samples"]
     # A filter, even one that keeps everything, leaves the printing to one thread.
     shared, alone = read(*flags), read(*flags, "--pid", "7")
     assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
