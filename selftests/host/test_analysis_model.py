@@ -70,9 +70,7 @@ class Model:
         self.data.sample(
             self.pids[tid], (kernel + user)[0], time, tid, 0, period, mode, event, chain=chain
         )
-        mapped = [self.name(tid, at)[0] != "[unknown]" for at in user] + [False]
-        callers = user[: mapped.index(False)] if mapped[0] else user
-        rows = [(event.name, self.comms[tid], *self.name(tid, at)) for at in kernel + callers]
+        rows = [(event.name, self.comms[tid], *self.name(tid, at)) for at in kernel + user]
         self.own[rows[0]] += period
         self.children.update(dict.fromkeys(rows, period))
         if event is self.events[0]:

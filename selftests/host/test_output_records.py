@@ -138,6 +138,7 @@ def test_a_call_chain_is_named_by_its_contexts(read):
     assert line["callchain"] == [
         {"ip": "0xffff0110", "sym": "do_work", "dso": "[kernel.kallsyms]"},
         {"ip": "0x1234", "sym": "[unknown]", "dso": "prog"},
+        {"ip": "0xffff0110", "sym": "[unknown]", "dso": "[unknown]"},
     ]
     text = read("-i", "perf.data", "--kallsyms", "kallsyms").stdout
     assert "\n\tffff0110 do_work+0x10 ([kernel.kallsyms])\n" in text

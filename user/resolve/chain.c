@@ -268,36 +268,41 @@ static __noinline bool skip_to_root(struct resolver *resolver, const struct maps
 	return true;
 }
 
-/* Returns whether the chain had words of data, and has lost them. */
+/*
+ * Returns whether the chain had words of data, and has lost them. After code that is not at hand
+ * they stay, since it may be the mappings that are missing. So they do if the writer unwound.
+ */
 static inline bool drop_data(struct resolver *resolver, const struct maps *maps,
-			     struct chain *chain)
+			     const struct sample *sample, struct chain *chain)
 {
 	struct last_chain *last = &resolver->last;
-	bool mapped;
-	u64 ip;
+	struct chain code = *chain;
+	enum chain_end end;
+	bool broken;
 
 	last->data = count_data(resolver, maps, chain);
 	if (!last->data)
 		return false;
-	/* If not even the sampled address is mapped, it is the mappings that are missing. */
-	ip = chain->words[chain->len - last->user];
-	mapped = !ip || map_cache_find(&resolver->maps, maps, ip)->object;
-	if (!mapped || skip_to_root(resolver, maps, chain->len - last->data, chain))
+	code.len -= last->data;
+	end = end_of(resolver, maps, &code);
+	broken = !code.words[code.len - 1] || (end != END_UNMAPPED && end != END_UNKNOWN);
+	broken &= !sample->event->attr.exclude_callchain_user;
+	if (!broken || skip_to_root(resolver, maps, code.len, chain))
 		last->len = chain->shared = 0;
 	else
-		chain->len -= last->data;
-	return mapped;
+		chain->len = code.len;
+	return broken;
 }
 
 /* Only what is known to be no root counts as a cut, so code that is not at hand gives none. */
 static inline enum stack_cut find_cut(struct resolver *resolver, const struct maps *maps,
 				      const struct sample *sample, struct chain *chain)
 {
-	bool broken = drop_data(resolver, maps, chain);
+	bool broken = drop_data(resolver, maps, sample, chain);
 	enum chain_end end;
 
 	/* Data may end in words that look like a stored cut. */
-	if (chain->cut && (!broken || sample->event->attr.exclude_callchain_user))
+	if (chain->cut && !broken)
 		return chain->cut;
 	end = end_of(resolver, maps, chain);
 	if (end == END_ROOT)
