@@ -63,3 +63,19 @@ def requests(durations):
         raw = payload(data, "I8s", tag, b"<b>write" if tag % 2 else b"read")
         data.sample(data.pid, data.address("driver"), time, event=event, raw=raw)
     return data
+
+
+def run_of(running, blocked=None, runnable=0):
+    """Milliseconds by function. Running time is sampled every millisecond."""
+    data = Stacks()
+    for name in ("main", "parse", "draw", "flush"):
+        data.address(name)
+    for name, time in running.items():
+        data.run(["main", name], time, period=MS)
+    if blocked is not None:
+        kind = data.events[0].sample_type
+        waits, queue = data.event("offcpu-time", kind), data.event("runqueue-time", kind)
+        for name, time in blocked.items():
+            data.run(["main", name], period=time * MS, event=waits)
+        data.run("main", int(runnable > 0), period=runnable * MS, event=queue)
+    return data

@@ -21,22 +21,46 @@ def write(old, new):
 
 
 def test_regressions_come_first_and_noise_is_marked(report):
-    write(USUAL, {"parse": 500, "draw": 1000, "idle": 400, "rare": 8, "added": 92})
+    write(USUAL, {"parse": 200, "draw": 700, "idle": 200, "rare": 8, "added": 92})
     event = report.json(*DIFF)["events"][0]
-    assert (event["old_samples"], event["samples"]) == (1000, 2000)
-    assert [(row["sym"], row["change"], row["noise"]) for row in event["rows"]] == [
-        ("draw", 10.0, False),
-        ("added", 4.6, False),
-        ("parse", -15.0, False),
-        ("idle", 0.5, True),
-        ("rare", -0.1, True),
+    assert (event["samples"], event["change_percent"], event["verdict"]) == (1200, 20, "rose")
+    assert [(row["sym"], round(row["change"]), row["verdict"]) for row in event["rows"]] == [
+        ("draw", 18, "rose"),
+        ("added", 8, "rose"),
+        ("parse", -23, "fell"),
+        ("idle", -3, "noise"),
+        ("rare", 0, "noise"),
     ]
+    assert report(*DIFF).stdout.startswith(
+        "# Total cpu-clock: +20.00%, rose, from 1.00ms to 1.20ms"
+    )
     text = report(*DIFF, "-q").stdout.splitlines()
-    assert text[0].split() == ["+10.00", "rose", "40.00%", "50.00%", "[JIT]", "[.]", "draw"]
-    assert text[3].split()[:2] == ["+0.50", "noise"]
+    assert text[0].split() == "+300us rose 400us 700us 40.00% 58.33% [JIT] [.] draw".split()
     table = report(*DIFF, "--format", "csv").stdout.splitlines()
-    assert table[3] == "cpu-clock,[JIT],parse,400,500,40.00,25.00,-15.00,fell"
-    assert "main;draw 400 1000\n" in report(*DIFF, "--format", "folded").stdout
+    assert table[3] == "cpu-clock,[JIT],parse,400,200,40.00,16.67,-23.33,fell,400000,200000"
+    assert "main;draw 400 700\n" in report(*DIFF, "--format", "folded").stdout
+
+
+def verdicts(report, *flags):
+    [event] = report.json(*DIFF, *flags)["events"]
+    return event.get("verdict"), {row["sym"]: row["verdict"] for row in event["rows"]}
+
+
+def test_after_a_speed_up_unchanged_code_has_not_risen(report):
+    write({"parse": 9000, "draw": 9000}, {"parse": 900, "draw": 9900})
+    assert verdicts(report, "--fail-above", 1) == ("fell", {"parse": "fell", "draw": "noise"})
+    write({"parse": 900}, {"parse": 450})
+    assert verdicts(report) == ("fell", {"parse": "fell"})
+
+
+def test_inputs_are_averaged_and_unlike_events_go_by_share(report):
+    write(USUAL, USUAL)
+    assert verdicts(report, "--diff", "old.data") == ("noise", dict.fromkeys(USUAL, "noise"))
+    other = Stacks(pid=9).run("main parse", 900, period=77).run("main draw", 100, period=77)
+    other.events[0].name, other.events[0].type = "cycles", 0
+    other.write()
+    total, rows = verdicts(report)
+    assert (total, rows["parse"], rows["draw"]) == (None, "rose", "fell")
 
 
 def test_fail_above_needs_more_than_the_points(report):
@@ -48,7 +72,7 @@ def test_fail_above_needs_more_than_the_points(report):
 
 def test_fail_above_needs_more_than_noise(report):
     write({"parse": 10, "draw": 10}, {"parse": 6, "draw": 14})
-    assert "+20.00    noise" in report(*DIFF, "--fail-above", "0").stdout
+    assert "+4.00us    noise" in report(*DIFF, "--fail-above", "0").stdout
 
 
 def test_two_runs_of_one_program_pass(report):

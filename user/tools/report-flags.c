@@ -289,8 +289,8 @@ static const struct flag table[] = {
 	{ FLAG_HEADING("Other views") },
 	{ 0, "diff", "FILE", "what has changed since this older recording; may repeat",
 	  AT(WORDS, baselines) },
-	{ 0, "fail-slower", "PERCENT", "with --diff: compare total time, and exit 3 if it rose by "
-	  "more, beyond noise; each FILE is one run",
+	{ 0, "fail-slower", "PERCENT", "with --diff: exit 3 if CPU or elapsed time rose by more, "
+	  "or 4 if noise could explain that; each FILE is one run",
 	  AT(REAL, fail_slower, 0, MAX_SLOWER_PERCENT) },
 	{ 0, "fail-above", "POINTS", "with --diff: exit 1 if a function's share rose by more, "
 	  "beyond noise", AT(REAL, fail_above, 0, 100) },

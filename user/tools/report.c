@@ -14,9 +14,11 @@
 #include "tools/cli.h"
 
 #define PIPE_PATIENCE_MS 1000
-/* The error of a failed --fail-slower, and its exit status. */
+/* The errors of --fail-slower, and their exit statuses. */
 #define ESLOWER ETIME
 #define SLOWER_STATUS 3
+#define EUNSURE EDOM
+#define UNSURE_STATUS 4
 
 /* Taking a large report apart is a good part of a short run, so only a leak checker gets it. */
 #ifdef __SANITIZE_ADDRESS__
@@ -194,21 +196,20 @@ void profiles_free(struct profiles *loaded)
 
 static int check_gates(const struct flags *flags, const struct answer *answer, struct error *err)
 {
-	const struct slowdown *slowdown = &answer->slowdown;
-	const struct time_change *worst = slowdown->changes.items;
+	enum outcome outcome =
+		flags->fail_slower < 0 ? OUTCOME_PASS : answer->slowdown.measures.items->outcome;
+	struct buffer why = {};
 
-	if (flags->fail_slower < 0 || !slowdown_exceeds(slowdown, flags->fail_slower))
-		return flags->fail_above < 0 ? 0 :
-					       diff_check(&answer->diff, flags->fail_above, err);
-	while (time_change_size(worst) <= 0)
-		worst++;
-	return error_set(
-		err, ESLOWER,
-		"total %.100s rose by %.2f%%, from %s to %s, and --fail-slower is %g; the most, %s, is in %.800s",
-		slowdown_measure_name(slowdown), slowdown->percent,
-		slowdown_amount(slowdown, slowdown->sets[OLD_RUNS].total).text,
-		slowdown_amount(slowdown, slowdown->sets[NEW_RUNS].total).text, flags->fail_slower,
-		slowdown_amount(slowdown, time_change_size(worst)).text, worst->function);
+	if (outcome != OUTCOME_SLOWER && flags->fail_above >= 0 &&
+	    (runs_check(answer->baseline, answer->report, err) ||
+	     diff_check(&answer->diff, flags->fail_above, err)))
+		return -err->code;
+	if (outcome == OUTCOME_PASS)
+		return 0;
+	slowdown_put_outcome(&why, &answer->slowdown);
+	error_format(err, outcome == OUTCOME_SLOWER ? ESLOWER : EUNSURE, "%s", buffer_text(&why));
+	vec_free(&why);
+	return -err->code;
 }
 
 static struct question choose_question(struct flags *flags)
@@ -223,7 +224,7 @@ static struct question choose_question(struct flags *flags)
 	if (flags->format == FORMAT_TEXT && flags->view.quiet)
 		wants &= ~WANT_ACCOUNTS;
 	return (struct question){ flags->query, wants, flags->annotation,
-				  flags->view.table.percent_limit };
+				  flags->view.table.percent_limit, flags->fail_slower };
 }
 
 static int check_worst(const struct report *report, struct error *err)
@@ -318,5 +319,5 @@ int main(int argc, char **argv)
 	if (ret >= 0)
 		return 0;
 	ret = cli_fail(&err);
-	return err.code == ESLOWER ? SLOWER_STATUS : ret;
+	return err.code == ESLOWER ? SLOWER_STATUS : err.code == EUNSURE ? UNSURE_STATUS : ret;
 }

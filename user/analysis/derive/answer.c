@@ -123,8 +123,9 @@ static int ask_baseline(struct answer *answer, struct profile *baseline,
 					question->least_share };
 
 	answer->baseline = profile_ask(baseline, query, err);
-	if (!answer->baseline || (answer->has & WANT_SLOWDOWN &&
-				  slowdown_measure(&answer->slowdown, profiles, query, err)))
+	if (!answer->baseline ||
+	    (answer->has & WANT_SLOWDOWN &&
+	     slowdown_measure(&answer->slowdown, profiles, query, question->slowdown_limit, err)))
 		return -err->code;
 	answer->diff = (struct diff){ .baseline = answer->baseline, .report = answer->report };
 	return diff_compare(&answer->diff, &options, &answer->warnings, err);

@@ -33,6 +33,8 @@ struct question {
 	struct annotation_options annotation;
 	/* As diff_options.percent_limit. */
 	double least_share;
+	/* As slowdown.limit. */
+	double slowdown_limit;
 };
 
 /* A part that was not wanted is zero. */

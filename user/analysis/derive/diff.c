@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Matches the rows of two reports, and judges each change. */
 #include "analysis/derive/diff.h"
 
 #include <math.h>
@@ -7,6 +8,11 @@
 
 /* The chance that two runs of one program show any change at all as real. */
 #define FALSE_ALARMS 0.005
+
+/* The same code takes this much more or less time from run to run, as the machine's state varies. */
+#define DRIFT 0.10
+/* A change against the direction of the total must be larger still, since the total moves caches and clocks. */
+#define COUNTER_DRIFT 0.25
 
 struct old_event {
 	/* Its pooled name. */
@@ -56,7 +62,7 @@ static double noise_limit(size_t functions)
  * The pooled test for two proportions, with the continuity correction that small counts need. A
  * share is of the weight, so a row whose samples are heavier than the rest has more noise.
  */
-static void judge(struct change *change, const struct comparison *comparison)
+static void judge_share(struct change *change, const struct comparison *comparison)
 {
 	struct count old = comparison->old->total, new = comparison->new->total;
 	double all = (double)(old.samples + new.samples), own, pooled, scale;
@@ -78,16 +84,81 @@ static void judge(struct change *change, const struct comparison *comparison)
 			  comparison->noise_limit * sqrt(pooled * (1 - pooled) * scale));
 }
 
-static int rank(const struct change *change)
+/* A count of N samples varies by about its root. */
+static double weight_variance(double weight, struct count count)
 {
-	return change->noise ? 2 : change->points < 0;
+	return weight * weight / (double)max(count.samples, 1);
 }
 
-static int worst_first(const void *left, const void *right)
+/* The weight must pass what sampling explains, and the share @drift of the smaller weight. */
+static enum trend judge_weight(const struct change *change, double limit, double drift)
+{
+	double size = change->new_weight - change->old_weight;
+	double variance = weight_variance(change->old_weight, change->old) +
+			  weight_variance(change->new_weight, change->new);
+
+	if (fabs(size) <=
+	    fmax(limit * sqrt(variance), drift * fmin(change->old_weight, change->new_weight)))
+		return TREND_NOISE;
+	return size > 0 ? TREND_ROSE : TREND_FELL;
+}
+
+static void weigh(struct change *change, const struct diff *diff)
+{
+	change->old_weight = (double)change->old.period / (double)diff->baseline->inputs.len;
+	change->new_weight = (double)change->new.period / (double)diff->report->inputs.len;
+}
+
+/* Drift moves all functions alike, so it cannot explain a change that the share has too. */
+static void judge(struct change *change, const struct comparison *comparison)
+{
+	enum trend total = comparison->total.verdict;
+	bool rose = change->new_weight > change->old_weight;
+	double drift = DRIFT;
+
+	judge_share(change, comparison);
+	if (total == (rose ? TREND_FELL : TREND_ROSE))
+		drift = COUNTER_DRIFT;
+	else if (!change->noise && rose == (change->points > 0))
+		drift = 0;
+	if (comparison->by_weight)
+		change->verdict = judge_weight(change, comparison->noise_limit, drift);
+	else
+		change->verdict = change->noise	     ? TREND_NOISE :
+				  change->points > 0 ? TREND_ROSE :
+						       TREND_FELL;
+	change->noise |= change->verdict == TREND_NOISE;
+}
+
+static void judge_total(struct comparison *comparison, const struct diff *diff)
+{
+	const struct event *old = comparison->old->event, *new = comparison->new->event;
+	struct change *total = &comparison->total;
+
+	comparison->by_weight = comparison->old->total.period &&
+				(!strcmp(old->name, new->name) || diff->report->query.feed ||
+				 (attr_is_clock(&old->attr) && attr_is_clock(&new->attr) &&
+				  old->attr.exclude_kernel == new->attr.exclude_kernel));
+	*total = (struct change){ .old = comparison->old->total,
+				  .new = comparison->new->total,
+				  .old_share = 100,
+				  .new_share = 100,
+				  .verdict = TREND_NOISE };
+	weigh(total, diff);
+	if (comparison->by_weight)
+		total->verdict = judge_weight(total, noise_limit(1), DRIFT);
+}
+
+static int worst_first(const void *left, const void *right, void *by_weight)
 {
 	const struct change *a = left, *b = right;
-	int order = compare(rank(a), rank(b)) ?: compare(fabs(b->points), fabs(a->points));
+	int order = compare(a->verdict, b->verdict);
 
+	if (*(const bool *)by_weight)
+		order = order ?:
+				compare(fabs(b->new_weight - b->old_weight),
+					fabs(a->new_weight - a->old_weight));
+	order = order ?: compare(fabs(b->points), fabs(a->points));
 	for (size_t i = 0; !order && a->cells[i].text; i++)
 		order = strcmp(a->cells[i].text, b->cells[i].text);
 	return order;
@@ -105,13 +176,17 @@ static void add_comparison(struct comparer *comparer, const struct histogram *ol
 	vec_for_each(row, &old->rows)
 		count_add(&match(comparer, &matcher, &comparison, row)->old, row->children);
 	comparison.noise_limit = noise_limit(comparison.changes.len);
+	judge_total(&comparison, comparer->diff);
 	vec_for_each(change, &comparison.changes) {
+		weigh(change, comparer->diff);
 		judge(change, &comparison);
 		if (max(change->old_share, change->new_share) >= comparer->options->percent_limit)
 			comparison.changes.items[kept++] = *change;
 	}
 	comparison.changes.len = kept;
-	vec_sort(&comparison.changes, worst_first);
+	if (kept)
+		qsort_r(comparison.changes.items, kept, sizeof(struct change), worst_first,
+			&comparison.by_weight);
 	vec_push(&comparer->diff->comparisons, comparison);
 	row_matcher_free(&matcher);
 }
@@ -212,9 +287,13 @@ const struct comparison *diff_find(const struct diff *diff, const struct histogr
 int diff_check(const struct diff *diff, double points, struct error *err)
 {
 	vec_for_each(comparison, &diff->comparisons) {
-		const struct change *worst = comparison->changes.items;
+		const struct change *worst = NULL;
 
-		if (comparison->changes.len && !worst->noise && worst->points > points)
+		vec_for_each(change, &comparison->changes)
+			if (change->verdict == TREND_ROSE && !change->noise &&
+			    change->points > (worst ? worst->points : points))
+				worst = change;
+		if (worst)
 			return error_set(
 				err, ERANGE,
 				"%.800s rose by %.2f points, from %.2f%% to %.2f%% of %s, and --fail-above is %g",
@@ -227,7 +306,9 @@ int diff_check(const struct diff *diff, double points, struct error *err)
 
 const char *change_verdict(const struct change *change)
 {
-	if (change->noise)
-		return "noise";
-	return change->points > 0 ? "rose" : "fell";
+	static const char *const words[] = {
+		[TREND_ROSE] = "rose", [TREND_FELL] = "fell", [TREND_NOISE] = "noise"
+	};
+
+	return words[change->verdict];
 }

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Takes each run's CPU time, elapsed time or spans from its recording, for --fail-slower. */
 #include "analysis/derive/slowdown.h"
 
 #include <math.h>
 
 #include "analysis/derive/row-match.h"
+#include "analysis/filter/filter.h"
+#include "decode/perf/processes.h"
 #include "decode/perf/waits.h"
 
-/* A normal variable exceeds this many standard deviations one time in forty. */
-#define NORMAL_LIMIT 1.96
+/* The start and the end of a process vary by about this much, even on an idle machine. */
+#define ELAPSED_JITTER (1.0 * NSEC_PER_MSEC)
 
 #define RUN_KEYS "input,dso,sym,blocker"
 enum {
@@ -35,29 +38,169 @@ static void add_row(struct slowdown *slowdown, struct row_matcher *matcher, int 
 	slowdown->changes.items[index].times[which] += time;
 }
 
-static void add_event(struct slowdown *slowdown, struct row_matcher *matcher, int which,
-		      const struct histogram *histogram)
+/* Spans are no state of a thread, and take the place of running time. */
+static enum thread_state state_of(const struct run_set *set, const struct histogram *histogram)
+{
+	return set->report->query.feed ? STATE_RUNNING :
+					 clocks_state(&set->clocks, histogram->event);
+}
+
+static void add_changes(struct slowdown *slowdown, struct row_matcher *matcher, int which)
 {
 	struct run_set *set = &slowdown->sets[which];
-	enum thread_state state = clocks_state(&set->clocks, histogram->event);
-	double runs = (double)set->totals.len, sum = 0;
 
-	if (state == STATE_NONE && wait_kind(histogram->event) == WAIT_RUNNABLE)
-		set->left_out += (double)histogram->shown.period / runs;
-	if (state == STATE_NONE)
-		return;
-	vec_for_each(row, &histogram->rows) {
-		u64 time = count_nanoseconds(histogram->event, row->self);
+	vec_for_each(histogram, &set->report->histograms) {
+		enum thread_state state = state_of(set, histogram);
 
-		set->totals.items[strtoul(row->cells[INPUT_CELL].text, NULL, 10)] += time;
-		add_row(slowdown, matcher, which, state, row, (double)time / runs);
-		sum += (double)time;
+		if (state == STATE_NONE)
+			continue;
+		vec_for_each(row, &histogram->rows) {
+			double time = (double)count_nanoseconds(histogram->event, row->self) /
+				      (double)set->report->inputs.len;
+
+			set->states[state] += time;
+			if (state != STATE_RUNNABLE || slowdown->counts_runnable)
+				add_row(slowdown, matcher, which, state, row, time);
+		}
 	}
-	set->states[state] += sum / runs;
-	set->total += sum / runs;
+}
+
+static struct measure *add_measure(struct slowdown *slowdown, const char *name, bool is_time)
+{
+	struct measure measure = { .name = name, .is_time = is_time };
+
+	for (int which = 0; which < NR_RUN_SETS; which++)
+		for (size_t run = 0; run < slowdown->sets[which].report->inputs.len; run++)
+			vec_push(&measure.sets[which].values, 0);
+	vec_push(&slowdown->measures, measure);
+	return vec_last(&slowdown->measures);
+}
+
+/* Adds @histogram's time, or with @number its samples, to each run's value. */
+static void add_to_runs(struct measure_runs *runs, const struct histogram *histogram, bool number)
+{
+	double sum = 0, count = (double)runs->values.len;
+
+	vec_for_each(row, &histogram->rows) {
+		u64 amount =
+			number ? row->self.samples : count_nanoseconds(histogram->event, row->self);
+
+		runs->values.items[strtoul(row->cells[INPUT_CELL].text, NULL, 10)] +=
+			(double)amount;
+		sum += (double)amount;
+	}
 	/* Waits are measured. Samples are counted, and a count of N varies by about its root. */
-	if (state == STATE_RUNNING && histogram->shown.samples)
-		set->sampling_variance += sum * sum / (double)histogram->shown.samples / runs;
+	if (!wait_kind(histogram->event) && histogram->shown.samples)
+		runs->least_variance += sum * sum / (double)histogram->shown.samples / count;
+}
+
+/* The time in the states whose bits are in @states. */
+static void measure_states(struct slowdown *slowdown, const char *name, unsigned int states)
+{
+	struct measure *measure = add_measure(slowdown, name, slowdown->sets[NEW_RUNS].counts_time);
+
+	measure->has_waits = states != 1 << STATE_RUNNING;
+	for (int which = 0; which < NR_RUN_SETS; which++)
+		vec_for_each(histogram, &slowdown->sets[which].report->histograms)
+			if (states >> state_of(&slowdown->sets[which], histogram) & 1)
+				add_to_runs(&measure->sets[which], histogram, false);
+}
+
+/* A run of fixed length has fewer spans when they are slower, so their mean is judged too. */
+static void measure_spans(struct slowdown *slowdown, size_t index)
+{
+	const struct report *report = slowdown->sets[NEW_RUNS].report;
+	const char *of = report->histograms.len > 1 ?
+				 strings_addf(&slowdown->names, " of %s",
+					      report->histograms.items[index].event->name) :
+				 "";
+	struct measure *total, *mean;
+
+	add_measure(slowdown, strings_addf(&slowdown->names, "span time%s", of), true);
+	mean = add_measure(slowdown, strings_addf(&slowdown->names, "time per span%s", of), true);
+	total = mean - 1;
+	for (int which = 0; which < NR_RUN_SETS; which++) {
+		const struct histogram *spans =
+			&slowdown->sets[which].report->histograms.items[index];
+		struct measure_runs *each = &mean->sets[which];
+		double count = (double)max(spans->shown.samples, 1) / (double)each->values.len;
+
+		add_to_runs(&total->sets[which], spans, false);
+		add_to_runs(each, spans, true);
+		for (size_t run = 0; run < each->values.len; run++)
+			each->values.items[run] = total->sets[which].values.items[run] /
+						  fmax(each->values.items[run], 1);
+		each->least_variance = total->sets[which].least_variance / count / count;
+	}
+}
+
+/* From the first sample or exec to the last sample or exit; 0 if nothing marks the run's end. */
+static u64 elapsed(const struct run_set *set, size_t input)
+{
+	const struct report_input *samples = &set->report->inputs.items[input];
+	u64 first = samples->first_time, last = samples->last_time;
+	bool has_end = set->clocks.events[STATE_BLOCKED];
+
+	vec_for_each(image, &profile_processes(set->report->profile, input)->images) {
+		first = min(first, image->since ?: U64_MAX);
+		if (image->exited != U64_MAX) {
+			last = max(last, image->exited);
+			has_end = true;
+		}
+	}
+	return has_end && last > first ? last - first : 0;
+}
+
+/* One run of each has no spread to show the machine's load, so its waits for a CPU stand for that. */
+static void measure_elapsed(struct slowdown *slowdown)
+{
+	struct measure *measure = add_measure(slowdown, "elapsed time", true);
+	const struct run_set *sets = slowdown->sets;
+	bool known = true,
+	     single = sets[OLD_RUNS].report->inputs.len + sets[NEW_RUNS].report->inputs.len ==
+		      NR_RUN_SETS;
+	double load = single ? sets[NEW_RUNS].states[STATE_RUNNABLE] -
+				       sets[OLD_RUNS].states[STATE_RUNNABLE] :
+			       0;
+
+	measure->has_waits = true;
+	for (int which = 0; which < NR_RUN_SETS; which++) {
+		struct measure_runs *runs = &measure->sets[which];
+
+		runs->least_variance = pow(ELAPSED_JITTER, 2) + pow(load / 2, 2);
+		for (size_t run = 0; run < runs->values.len; run++) {
+			runs->values.items[run] = (double)elapsed(&sets[which], run);
+			known &= runs->values.items[run] > 0;
+		}
+	}
+	if (known)
+		return;
+	measure_free(measure);
+	slowdown->measures.len--;
+}
+
+/* A run's elapsed time cannot be filtered, so under a filter the threads' own time takes its place. */
+static void add_measures(struct slowdown *slowdown, const struct query *query)
+{
+	const struct run_set *set = &slowdown->sets[NEW_RUNS];
+	const struct event *running = set->clocks.events[STATE_RUNNING];
+	unsigned int waits = 1 << STATE_BLOCKED | slowdown->counts_runnable << STATE_RUNNABLE;
+
+	for (size_t i = 0; query->feed && i < set->report->histograms.len; i++)
+		measure_spans(slowdown, i);
+	if (query->feed)
+		return;
+	if (running)
+		measure_states(slowdown,
+			       !set->counts_time	   ? running->name :
+			       event_omits_kernel(running) ? "user CPU time" :
+							     "CPU time",
+			       1 << STATE_RUNNING);
+	if (!filter_options_given(&query->filter) && !query->exclude_other &&
+	    !query->hide_unresolved && running)
+		measure_elapsed(slowdown);
+	else if (set->clocks.events[STATE_BLOCKED] || slowdown->counts_runnable)
+		measure_states(slowdown, "threads' time", 1 << STATE_RUNNING | waits);
 }
 
 static bool clocks_any(const struct clocks *clocks)
@@ -75,14 +218,10 @@ static int ask(struct run_set *set, struct profile *profile, const struct query 
 	if (!set->report)
 		return -err->code;
 	set->clocks = clocks_find(set->report);
-	if (!strstr(query->filter.events ?: "", RUNNABLE_EVENT))
-		set->clocks.events[STATE_RUNNABLE] = NULL;
 	/* A span's period is its duration. Any other event is the measure if nothing else is. */
 	set->counts_time = query->feed || clocks_any(&set->clocks);
 	if ((query->feed || !set->counts_time) && set->report->histograms.len)
 		set->clocks = (struct clocks){ { set->report->histograms.items->event } };
-	vec_for_each(recording, &set->report->recordings)
-		vec_push(&set->totals, 0);
 	return 0;
 }
 
@@ -106,45 +245,66 @@ static int check_clocks(const struct run_set *sets, struct error *err)
 	return 0;
 }
 
-/* A run that is empty or cut short would pass for a fast one. */
-static int check_runs(const struct run_set *set, const char *which, struct error *err)
+/* A bit for each of user space and the kernel that @recording's running time leaves out. */
+static int unsampled(const struct recording *recording)
 {
-	if (!set->report->complete)
+	int left_out = -1;
+
+	vec_for_each(event, &recording->events)
+		if (event_is_running_time(*event) || recording->events.len == 1)
+			left_out &= (*event)->attr.exclude_kernel | (*event)->attr.exclude_user
+									    << 1;
+	return max(left_out, 0);
+}
+
+/* A run that ended early, or that lacks the kernel's time, would pass for a fast one. */
+static int check_runs(const struct report *report, const struct report *reference,
+		      const char *which, struct error *err)
+{
+	int usual = unsampled(reference->recordings.items[0]);
+
+	if (!report->complete)
 		return error_set(
 			err, ENODATA,
 			"a recording of the %s runs is cut short, so its time is not known", which);
-	vec_for_each(total, &set->totals)
-		if (!*total)
-			return error_set(err, ENODATA,
-					 "nothing to compare: %s run %zu has no samples", which,
-					 (size_t)(total - set->totals.items) + 1);
+	for (size_t run = 0; run < report->inputs.len; run++) {
+		const char *status = recording_failure(report->recordings.items[run]);
+		const char *path = report->inputs.items[run].path,
+			   *other = reference->inputs.items[0].path;
+		int own = unsampled(report->recordings.items[run]);
+
+		if (status)
+			return error_set(
+				err, ENODATA,
+				"the command of %.300s failed with status %.9s, so the run cannot be compared",
+				path, status);
+		if (own != usual)
+			return error_set(
+				err, EINVAL,
+				"%.300s is of %s alone, and %.300s is not: record all runs as the same user, with the same events",
+				own ? path : other,
+				(own ?: usual) & 1 ? "user space" : "the kernel",
+				own ? other : path);
+	}
 	return 0;
 }
 
-/* What Student's t exceeds one time in forty. Past the table, the formula is within 1%. */
-static double t_limit(size_t degrees)
+int runs_check(const struct report *old, const struct report *new, struct error *err)
 {
-	static const double limits[] = { 0, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31 };
-
-	return degrees < ARRAY_SIZE(limits) ? limits[degrees] :
-					      NORMAL_LIMIT + 2.6 / (double)degrees;
+	return check_runs(old, old, "old", err) ?: check_runs(new, old, "new", err);
 }
 
-/* The larger of what sampling explains and what the spread between runs does, by a pooled t test. */
-static double noise(const struct run_set *sets)
+static int check_values(const struct measure *measure, struct error *err)
 {
-	double sampling = 0, squares = 0, scale = 0, spread;
-	size_t degrees = 0;
-
-	for (const struct run_set *set = sets; set < sets + NR_RUN_SETS; set++) {
-		vec_for_each(total, &set->totals)
-			squares += pow((double)*total - set->total, 2);
-		degrees += set->totals.len - 1;
-		scale += 1 / (double)set->totals.len;
-		sampling += set->sampling_variance / (double)set->totals.len;
-	}
-	spread = degrees ? t_limit(degrees) * sqrt(squares / (double)degrees * scale) : 0;
-	return fmax(spread, NORMAL_LIMIT * sqrt(sampling));
+	for (int which = 0; which < NR_RUN_SETS; which++)
+		vec_for_each(value, &measure->sets[which].values)
+			if (*value <= 0)
+				return error_set(
+					err, ENODATA,
+					"nothing to compare: %s run %zu has no samples",
+					which == OLD_RUNS ? "old" : "new",
+					(size_t)(value - measure->sets[which].values.items) + 1);
+	return 0;
 }
 
 static int largest_first(const void *left, const void *right)
@@ -156,42 +316,76 @@ static int largest_first(const void *left, const void *right)
 	return order ?: strcmp(a->dso, b->dso);
 }
 
+/* Of the measures with the worst outcome, the earliest is brought to the front. */
+static int judge(struct slowdown *slowdown, struct error *err)
+{
+	struct measure *measures = slowdown->measures.items, *worst = measures, first;
+
+	if (!slowdown->measures.len)
+		return error_set(err, ENODATA, "nothing to compare: no event measures the runs");
+	vec_for_each(measure, &slowdown->measures) {
+		if (check_values(measure, err))
+			return -err->code;
+		measure_judge(measure, slowdown->limit);
+		worst = measure->outcome > worst->outcome ? measure : worst;
+	}
+	first = *worst;
+	memmove(measures + 1, measures, (worst - measures) * sizeof(*measures));
+	*measures = first;
+	return 0;
+}
+
 int slowdown_measure(struct slowdown *slowdown, struct profile *const profiles[NR_RUN_SETS],
-		     const struct query *query, struct error *err)
+		     const struct query *query, double limit, struct error *err)
 {
 	struct run_set *old = &slowdown->sets[OLD_RUNS], *new = &slowdown->sets[NEW_RUNS];
 	struct row_matcher matcher = {};
 
-	*slowdown = (struct slowdown){};
+	*slowdown = (struct slowdown){ .limit = limit,
+				       .counts_runnable =
+					       strstr(query->filter.events ?: "", RUNNABLE_EVENT) };
 	if (ask(old, profiles[OLD_RUNS], query, err) || ask(new, profiles[NEW_RUNS], query, err) ||
-	    check_clocks(slowdown->sets, err))
+	    runs_check(old->report, new->report, err) || check_clocks(slowdown->sets, err))
 		return -err->code;
+	if (query->feed && old->report->histograms.len != new->report->histograms.len)
+		return error_set(err, EINVAL,
+				 "the old and the new recordings have different spans");
 	/* The new runs come first, so that a function is shown in the object that it is in now. */
-	for (int which = NR_RUN_SETS; which--;)
-		vec_for_each(histogram, &slowdown->sets[which].report->histograms)
-			add_event(slowdown, &matcher, which, histogram);
+	add_changes(slowdown, &matcher, NEW_RUNS);
+	add_changes(slowdown, &matcher, OLD_RUNS);
 	row_matcher_free(&matcher);
-	if (check_runs(old, "old", err) || check_runs(new, "new", err))
-		return -err->code;
 	vec_sort(&slowdown->changes, largest_first);
-	slowdown->percent = 100 * (new->total - old->total) / old->total;
-	slowdown->noise_percent = 100 * noise(slowdown->sets) / old->total;
-	return 0;
+	add_measures(slowdown, query);
+	return judge(slowdown, err);
 }
 
-const char *slowdown_measure_name(const struct slowdown *slowdown)
+/* Where waits were not recorded, a rise that is mostly not CPU time has no known cause. */
+const struct time_change *slowdown_cause(const struct slowdown *slowdown)
 {
-	const struct run_set *set = &slowdown->sets[NEW_RUNS];
+	const struct measure *measure = slowdown->measures.items;
+	const struct run_set *sets = slowdown->sets;
+	double rise = measure->sets[NEW_RUNS].mean - measure->sets[OLD_RUNS].mean;
 
-	return set->counts_time ? "time" : set->clocks.events[STATE_RUNNING]->name;
+	if (measure->has_waits && !sets[NEW_RUNS].clocks.events[STATE_BLOCKED] &&
+	    !slowdown->counts_runnable &&
+	    (!sets[NEW_RUNS].counts_time ||
+	     sets[NEW_RUNS].states[STATE_RUNNING] - sets[OLD_RUNS].states[STATE_RUNNING] <
+		     rise / 2))
+		return NULL;
+	vec_for_each(change, &slowdown->changes)
+		if (time_change_size(change) > 0 &&
+		    (measure->has_waits || change->state == STATE_RUNNING))
+			return change;
+	return NULL;
 }
 
 void slowdown_free(struct slowdown *slowdown)
 {
-	for (int which = 0; which < NR_RUN_SETS; which++) {
-		vec_free(&slowdown->sets[which].totals);
-		if (slowdown->sets[which].report)
-			report_free(slowdown->sets[which].report);
-	}
+	vec_for_each(measure, &slowdown->measures)
+		measure_free(measure);
+	vec_free(&slowdown->measures);
+	report_free(slowdown->sets[OLD_RUNS].report);
+	report_free(slowdown->sets[NEW_RUNS].report);
 	vec_free(&slowdown->changes);
+	strings_free(&slowdown->names);
 }

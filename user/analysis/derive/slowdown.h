@@ -1,25 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Total time compared between two sets of runs, with the functions that account for the change. */
+/* --fail-slower: whether one set of runs is slower than another, and in which functions. */
 #ifndef PROFRING_ANALYSIS_DERIVE_SLOWDOWN_H
 #define PROFRING_ANALYSIS_DERIVE_SLOWDOWN_H
 
 #include "analysis/derive/accounting.h"
+#include "analysis/derive/measure.h"
+#include "base/strings.h"
 
-enum {
-	OLD_RUNS,
-	NEW_RUNS,
-	NR_RUN_SETS
-};
-
-/* Times are in nanoseconds, and are means over the runs unless they say otherwise. */
+/* Times are in nanoseconds, and are means over the runs. */
 struct run_set {
-	/* Each input is one run. */
-	VEC(u64) totals;
-	double total, states[NR_STATES];
-	/* Runnable time that is in neither, as it tells more of the machine than of the program. */
-	double left_out;
-	/* The variance that sampling gives one run's total. */
-	double sampling_variance;
+	double states[NR_STATES];
 	struct clocks clocks;
 	/* If not, no event measures time, and the first event's periods stand for running time. */
 	bool counts_time;
@@ -35,32 +25,32 @@ struct time_change {
 };
 
 struct slowdown {
+	/* The rise, in percent, that fails. */
+	double limit;
 	struct run_set sets[NR_RUN_SETS];
-	/* The rise in total time, and how much of a rise or fall noise could explain. */
-	double percent, noise_percent;
+	/* Each is judged apart. The first has the worst outcome, which is that of the whole. */
+	VEC(struct measure) measures;
+	/* Waits for a CPU are among the changes, and in the threads' time. */
+	bool counts_runnable;
 	/* The largest first, be it a rise or a fall. */
 	VEC(struct time_change) changes;
+	struct strings names;
 };
 
-/*
- * Compares the running and blocked time that @query's filters keep, and the runnable time too if
- * they name its event. Call slowdown_free() either way.
- */
+/* Compares what @query's filters keep. Each input is one run. Call slowdown_free() either way. */
 int slowdown_measure(struct slowdown *slowdown, struct profile *const profiles[NR_RUN_SETS],
-		     const struct query *query, struct error *err);
+		     const struct query *query, double limit, struct error *err);
 void slowdown_free(struct slowdown *slowdown);
 
-/* "time", or the name of the event that stands for it. */
-const char *slowdown_measure_name(const struct slowdown *slowdown);
+/* Fails if a run is cut short or failed, or if only some runs were sampled in the kernel. */
+int runs_check(const struct report *old, const struct report *new, struct error *err);
+
+/* The function that accounts for the most of the first measure's rise, or NULL. */
+const struct time_change *slowdown_cause(const struct slowdown *slowdown);
 
 static inline double time_change_size(const struct time_change *change)
 {
 	return change->times[NEW_RUNS] - change->times[OLD_RUNS];
-}
-
-static inline bool slowdown_exceeds(const struct slowdown *slowdown, double limit_percent)
-{
-	return slowdown->percent > limit_percent && slowdown->percent > slowdown->noise_percent;
 }
 
 #endif

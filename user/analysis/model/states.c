@@ -35,6 +35,16 @@ static void clocks_add(struct clocks *clocks, const struct event *event)
 		*running = event;
 }
 
+bool event_is_running_time(const struct event *event)
+{
+	return attr_is_clock(&event->attr) || is_paced_cycles(event);
+}
+
+bool event_omits_kernel(const struct event *event)
+{
+	return event_is_running_time(event) && event->attr.exclude_kernel;
+}
+
 struct clocks clocks_find(const struct report *report)
 {
 	struct clocks clocks = {};

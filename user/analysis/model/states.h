@@ -19,6 +19,12 @@ extern const char *const state_names[NR_STATES];
 /* Whether the event's period is in nanoseconds. */
 bool event_counts_time(const struct event *event);
 
+/* Whether the event is a clock, or cycles that were sampled with -F. */
+bool event_is_running_time(const struct event *event);
+
+/* Whether the event measures running time, but was not sampled in the kernel. */
+bool event_omits_kernel(const struct event *event);
+
 /* The one event that stands for each state; NULL where there is none. */
 struct clocks {
 	const struct event *events[NR_STATES];

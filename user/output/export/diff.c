@@ -18,6 +18,7 @@ static void put_json_change(struct view *view, const struct change *change)
 	json_real(out, "old_percent", change->old_share);
 	json_real(out, "change", change->points);
 	json_bool(out, "noise", change->noise);
+	json_string(out, "verdict", change_verdict(change));
 	buffer_putc(out, '}');
 	view_drain(view);
 }
@@ -35,6 +36,10 @@ int render_diff_json(struct view *view, struct error *err __maybe_unused)
 		json_begin_event(out, comparison->new);
 		json_number(out, "old_samples", comparison->old->total.samples);
 		json_number(out, "old_period", comparison->old->total.period);
+		if (comparison->by_weight) {
+			json_real(out, "change_percent", change_percent(&comparison->total));
+			json_string(out, "verdict", change_verdict(&comparison->total));
+		}
 		json_open(out, "rows", '[');
 		vec_for_each(change, &comparison->changes)
 			put_json_change(view, change);
@@ -54,14 +59,16 @@ int render_diff_csv(struct view *view, struct error *err __maybe_unused)
 	}
 	buffer_puts(out, "event");
 	csv_put_cells(view, NULL);
-	buffer_puts(out, ",old_samples,samples,old_percent,percent,change,verdict\n");
+	buffer_puts(out,
+		    ",old_samples,samples,old_percent,percent,change,verdict,old_period,period\n");
 	vec_for_each(comparison, &view->diff->comparisons) {
 		vec_for_each(change, &comparison->changes) {
 			escape_csv(out, comparison->new->event->name);
 			csv_put_cells(view, change->cells);
-			buffer_printf(out, ",%llu,%llu,%.2f,%.2f,%.2f,%s\n", change->old.samples,
-				      change->new.samples, change->old_share, change->new_share,
-				      change->points, change_verdict(change));
+			buffer_printf(out, ",%llu,%llu,%.2f,%.2f,%.2f,%s,%llu,%llu\n",
+				      change->old.samples, change->new.samples, change->old_share,
+				      change->new_share, change->points, change_verdict(change),
+				      change->old.period, change->new.period);
 			view_drain(view);
 		}
 	}

@@ -34,17 +34,42 @@ void accounts_put_json(struct view *view)
 	buffer_puts(out, "]}");
 }
 
-static void put_json_runs(struct buffer *out, const char *name, const struct run_set *set)
+static void put_json_runs(struct buffer *out, const struct slowdown *slowdown,
+			  const struct measure *measure, int which)
 {
-	json_open(out, name, '{');
-	json_number(out, "total", llround(set->total));
+	const double *states = slowdown->sets[which].states;
+
+	json_open(out, which == OLD_RUNS ? "old" : "new", '{');
+	json_number(out, "total", llround(measure->sets[which].mean));
 	for (int state = 0; state < NR_STATES; state++)
-		json_number(out, state_names[state], llround(set->states[state]));
-	json_number(out, "runnable_left_out", llround(set->left_out));
+		json_number(out, state_names[state],
+			    state != STATE_RUNNABLE || slowdown->counts_runnable ?
+				    llround(states[state]) :
+				    0);
+	json_number(out, "runnable_left_out",
+		    slowdown->counts_runnable ? 0 : llround(states[STATE_RUNNABLE]));
 	json_open(out, "runs", '[');
-	vec_for_each(total, &set->totals)
-		json_number(out, NULL, *total);
+	vec_for_each(value, &measure->sets[which].values)
+		json_number(out, NULL, llround(*value));
 	buffer_puts(out, "]}");
+}
+
+static void put_json_measure(struct buffer *out, const struct slowdown *slowdown,
+			     const struct measure *measure)
+{
+	static const char *const outcomes[] = {
+		[OUTCOME_PASS] = "passed", [OUTCOME_UNSURE] = "unsure", [OUTCOME_SLOWER] = "slower"
+	};
+
+	json_string(out, "measure", measure->name);
+	json_real(out, "percent", measure->percent);
+	json_real(out, "noise_percent", measure->noise_percent);
+	json_string(out, "verdict", measure_verdict(measure));
+	json_string(out, "outcome", outcomes[measure->outcome]);
+	if (measure->runs_needed)
+		json_number(out, "runs_needed", measure->runs_needed);
+	put_json_runs(out, slowdown, measure, OLD_RUNS);
+	put_json_runs(out, slowdown, measure, NEW_RUNS);
 }
 
 void slowdown_put_json(struct view *view)
@@ -53,12 +78,14 @@ void slowdown_put_json(struct view *view)
 	struct buffer *out = &view->text;
 
 	json_open(out, "slowdown", '{');
-	json_string(out, "measure", slowdown_measure_name(slowdown));
-	json_real(out, "percent", slowdown->percent);
-	json_real(out, "noise_percent", slowdown->noise_percent);
-	json_string(out, "verdict", slowdown_verdict(slowdown));
-	put_json_runs(out, "old", &slowdown->sets[OLD_RUNS]);
-	put_json_runs(out, "new", &slowdown->sets[NEW_RUNS]);
+	put_json_measure(out, slowdown, slowdown->measures.items);
+	json_open(out, "measures", '[');
+	vec_for_each(measure, &slowdown->measures) {
+		json_open(out, NULL, '{');
+		put_json_measure(out, slowdown, measure);
+		buffer_putc(out, '}');
+	}
+	buffer_putc(out, ']');
 	json_open(out, "functions", '[');
 	vec_for_each(change, &slowdown->changes) {
 		json_open(out, NULL, '{');

@@ -9,7 +9,7 @@
 #include "output/text/terminal.h"
 
 #define THREADS_SHOWN 10
-/* In text, a function whose time changed by less than this share of the old total is summed. */
+/* In text, a function whose time changed by less than this share of the old running time is summed. */
 #define LEAST_CHANGE_PERCENT 0.1
 #define CHANGES_SHOWN 20
 #define TIME_WIDTH 7
@@ -55,50 +55,15 @@ void accounts_put_text(struct view *view)
 	put_comment(view, "%s", "");
 }
 
-struct duration_text slowdown_amount(const struct slowdown *slowdown, double amount)
+static struct duration_text slowdown_amount(const struct slowdown *slowdown, double amount)
 {
-	struct duration_text result;
-
-	if (slowdown->sets[NEW_RUNS].counts_time)
-		return duration_text(amount);
-	snprintf(result.text, sizeof(result.text), "%.3g", amount);
-	return result;
-}
-
-const char *slowdown_verdict(const struct slowdown *slowdown)
-{
-	if (fabs(slowdown->percent) <= slowdown->noise_percent)
-		return "noise";
-	return slowdown->percent > 0 ? "slower" : "faster";
+	return amount_text(amount, slowdown->sets[NEW_RUNS].counts_time);
 }
 
 /* Spans are compared by their durations, which are no state of a thread. */
 const char *slowdown_state_name(const struct view *view, enum thread_state state)
 {
 	return view_has_spans(view) ? "span" : state_names[state];
-}
-
-static void put_run_set(struct view *view, const char *name, const struct run_set *set)
-{
-	u64 least = U64_MAX, most = 0;
-	struct buffer line = {};
-
-	vec_for_each(total, &set->totals) {
-		least = min(least, *total);
-		most = max(most, *total);
-	}
-	for (int state = 0; state < NR_STATES; state++)
-		if (set->clocks.events[state])
-			buffer_printf(&line, "%s %s %s", line.len ? " +" : "",
-				      slowdown_amount(view->slowdown, set->states[state]).text,
-				      slowdown_state_name(view, state));
-	if (set->totals.len > 1)
-		buffer_printf(&line, ", the mean of %zu runs from %s to %s", set->totals.len,
-			      slowdown_amount(view->slowdown, (double)least).text,
-			      slowdown_amount(view->slowdown, (double)most).text);
-	put_comment(view, "%s: %s =%s", name, slowdown_amount(view->slowdown, set->total).text,
-		    buffer_text(&line));
-	vec_free(&line);
 }
 
 static void put_change(struct text_layout *layout, const struct time_change *change,
@@ -110,7 +75,6 @@ static void put_change(struct text_layout *layout, const struct time_change *cha
 
 	layout_printf(layout, colour, "%s%s", size > 0 ? "+" : "",
 		      slowdown_amount(view->slowdown, size).text);
-	layout_printf(layout, colour, "%+.2f%%", 100 * size / view->slowdown->sets[OLD_RUNS].total);
 	for (int which = 0; which < NR_RUN_SETS; which++)
 		layout_printf(layout, NULL, "%s",
 			      slowdown_amount(view->slowdown, change->times[which]).text);
@@ -122,9 +86,10 @@ static void put_change(struct text_layout *layout, const struct time_change *cha
 
 static void put_changes(struct view *view)
 {
-	static const char *const titles[] = { "Change", "Of total", "Old", "New", "   State" };
+	static const char *const titles[] = { "Change", "Old", "New", "   State" };
 	const struct time_change *changes = view->slowdown->changes.items;
-	double least = view->slowdown->sets[OLD_RUNS].total * LEAST_CHANGE_PERCENT / 100;
+	const double *old = view->slowdown->sets[OLD_RUNS].states;
+	double least = (old[STATE_RUNNING] ?: old[STATE_BLOCKED]) * LEAST_CHANGE_PERCENT / 100;
 	struct time_change rest = { .dso = "", .function = "[other functions]" };
 	size_t count = view->slowdown->changes.len, shown = 0;
 	struct text_layout layout = { .view = view };
@@ -155,26 +120,82 @@ static void put_changes(struct view *view)
 	layout_end(&layout);
 }
 
+void slowdown_put_outcome(struct buffer *out, const struct slowdown *slowdown)
+{
+	const struct measure *measure = slowdown->measures.items;
+	const struct time_change *cause = slowdown_cause(slowdown);
+
+	if (measure->outcome == OUTCOME_PASS)
+		return buffer_printf(out, "nothing rose by more than %g%%", slowdown->limit);
+	buffer_printf(out, "%.200s rose by %.2f%%, from %s to %s, ", measure->name,
+		      measure->percent,
+		      amount_text(measure->sets[OLD_RUNS].mean, measure->is_time).text,
+		      amount_text(measure->sets[NEW_RUNS].mean, measure->is_time).text);
+	if (measure->outcome == OUTCOME_UNSURE)
+		return buffer_printf(
+			out,
+			"but noise could explain %.2f%%; about %u runs of each version would tell",
+			measure->noise_percent, measure->runs_needed);
+	buffer_printf(out, "and --fail-slower is %g; ", slowdown->limit);
+	if (cause)
+		buffer_printf(out, "the most, %s, is in %.600s",
+			      slowdown_amount(slowdown, time_change_size(cause)).text,
+			      cause->function);
+	else if (!slowdown->sets[NEW_RUNS].clocks.events[STATE_BLOCKED])
+		buffer_puts(out, "record with --off-cpu, as root, to see where the time went");
+	else
+		buffer_puts(out, "no function ran or was blocked for longer");
+}
+
+static void put_runs(struct buffer *out, const struct measure *measure, int which)
+{
+	const struct measure_runs *runs = &measure->sets[which];
+	double least = runs->mean, most = runs->mean;
+
+	vec_for_each(value, &runs->values) {
+		least = fmin(least, *value);
+		most = fmax(most, *value);
+	}
+	buffer_printf(out, "%s %s", which == OLD_RUNS ? "Old:" : "; new:",
+		      amount_text(runs->mean, measure->is_time).text);
+	if (runs->values.len > 1)
+		buffer_printf(out, " (%zu runs, %s to %s)", runs->values.len,
+			      amount_text(least, measure->is_time).text,
+			      amount_text(most, measure->is_time).text);
+}
+
 void slowdown_put_text(struct view *view)
 {
+	static const char *const outcomes[] = {
+		[OUTCOME_PASS] = "Passed", [OUTCOME_UNSURE] = "Unsure", [OUTCOME_SLOWER] = "Slower"
+	};
 	const struct slowdown *slowdown = view->slowdown;
+	const struct run_set *old = &slowdown->sets[OLD_RUNS], *new = &slowdown->sets[NEW_RUNS];
+	struct buffer line = {};
 
+	slowdown_put_outcome(&line, slowdown);
+	put_comment(view, "%s: %s", outcomes[slowdown->measures.items->outcome],
+		    buffer_text(&line));
+	put_notes(view);
 	put_comment(view, "%s", "");
-	put_comment(view, "Total %s: %+.2f%%, %s (noise is %.2f%%)",
-		    slowdown_measure_name(slowdown), slowdown->percent, slowdown_verdict(slowdown),
-		    slowdown->noise_percent);
-	put_run_set(view, "Old", &slowdown->sets[OLD_RUNS]);
-	put_run_set(view, "New", &slowdown->sets[NEW_RUNS]);
-	if (slowdown->sets[OLD_RUNS].left_out + slowdown->sets[NEW_RUNS].left_out > 0)
+	vec_for_each(measure, &slowdown->measures) {
+		put_comment(view, "%s: %+.2f%%, %s (noise is %.2f%%)", measure->name,
+			    measure->percent, measure_verdict(measure), measure->noise_percent);
+		line.len = 0;
+		put_runs(&line, measure, OLD_RUNS);
+		put_runs(&line, measure, NEW_RUNS);
+		put_comment(view, "  %s", buffer_text(&line));
+	}
+	vec_free(&line);
+	if (!slowdown->counts_runnable &&
+	    old->states[STATE_RUNNABLE] + new->states[STATE_RUNNABLE] > 0)
+		put_comment(view, "Waits for a CPU, which are not listed: %s old and %s new.",
+			    duration_text(old->states[STATE_RUNNABLE]).text,
+			    duration_text(new->states[STATE_RUNNABLE]).text);
+	if (old->report->inputs.len + new->report->inputs.len == NR_RUN_SETS)
 		put_comment(
 			view,
-			"Not counted: waits for a CPU, %s old and %s new, unless -e names runqueue-time.",
-			slowdown_amount(view->slowdown, slowdown->sets[OLD_RUNS].left_out).text,
-			slowdown_amount(view->slowdown, slowdown->sets[NEW_RUNS].left_out).text);
-	if (slowdown->sets[OLD_RUNS].totals.len + slowdown->sets[NEW_RUNS].totals.len == 2)
-		put_comment(
-			view,
-			"With one run of each, noise is only that of sampling; repeat --diff and -i to measure the rest.");
+			"One run of each hides most noise; repeat --diff and -i to measure it.");
 	put_comment(view, "%s", "");
 	put_changes(view);
 }

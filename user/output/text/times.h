@@ -9,12 +9,11 @@
 /* These show view.accounts. */
 void accounts_put_text(struct view *view);
 
-/* One of @slowdown's times as a duration, or as a number if it is an event's count. */
-struct duration_text slowdown_amount(const struct slowdown *slowdown, double amount);
+/* Appends a sentence on why the gate passed or failed, which is still to be escaped. */
+void slowdown_put_outcome(struct buffer *out, const struct slowdown *slowdown);
 
 /* These show view.slowdown. */
 void slowdown_put_text(struct view *view);
-const char *slowdown_verdict(const struct slowdown *slowdown);
 const char *slowdown_state_name(const struct view *view, enum thread_state state);
 
 #endif

@@ -9,20 +9,32 @@
 const char *const statistic_names[NR_STATISTICS] = { "sum", "min", "mean", "p50",
 						     "p90", "p99", "max" };
 
-struct duration_text duration_text(double nanoseconds)
+/* Each of @units is a thousand times the one before, and the list ends with NULL. */
+static struct duration_text three_digits(double amount, const char *const *units)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	double size = fabs(nanoseconds);
+	double size = fabs(amount);
 	struct duration_text result;
 	size_t unit = 0;
 	int decimals;
 
-	for (; size >= 999.5 && unit < ARRAY_SIZE(units) - 1; unit++)
+	for (; size >= 999.5 && units[unit + 1]; unit++)
 		size /= 1000;
 	decimals = unit ? (size < 99.95) + (size < 9.995) : 0;
-	snprintf(result.text, sizeof(result.text), "%s%.*f%s", nanoseconds <= -0.5 ? "-" : "",
-		 decimals, size, units[unit]);
+	snprintf(result.text, sizeof(result.text), "%s%.*f%s", amount <= -0.5 ? "-" : "", decimals,
+		 size, units[unit]);
 	return result;
+}
+
+struct duration_text duration_text(double nanoseconds)
+{
+	return three_digits(nanoseconds, (const char *const[]){ "ns", "us", "ms", "s", NULL });
+}
+
+struct duration_text amount_text(double amount, bool is_time)
+{
+	return is_time ? duration_text(amount) :
+			 three_digits(amount, (const char *const[]){ "", "k", "M", "G", "T", "P",
+								     "E", NULL });
 }
 
 void put_duration(struct buffer *out, double nanoseconds)

@@ -14,6 +14,9 @@ struct duration_text {
 struct duration_text duration_text(double nanoseconds);
 void put_duration(struct buffer *out, double nanoseconds);
 
+/* A weight: as a duration if it @is_time, or else to three digits, as 812, 12.3k or 4.00G. */
+struct duration_text amount_text(double amount, bool is_time);
+
 /* A time on the recording's clock, in seconds with all nine decimals. */
 void put_clock_time(struct buffer *out, u64 time);
 

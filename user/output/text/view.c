@@ -56,6 +56,13 @@ bool view_period_is_time(const struct view *view, const struct histogram *histog
 	return view_has_spans(view) || event_counts_time(histogram->event);
 }
 
+const char *view_caveat(const struct view *view, const struct histogram *histogram)
+{
+	return !view_has_spans(view) && event_omits_kernel(histogram->event) ?
+		       " (user space only)" :
+		       "";
+}
+
 u64 view_quantum(const struct view *view)
 {
 	return view->report->query.time_quantum ?: DEFAULT_QUANTUM;

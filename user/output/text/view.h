@@ -113,6 +113,9 @@ static inline bool view_has_spans(const struct view *view)
 /* Whether @histogram's weights, and so its values, are nanoseconds. */
 bool view_period_is_time(const struct view *view, const struct histogram *histogram);
 
+/* " (user space only)" if @histogram measures CPU time but for the kernel's; otherwise "". */
+const char *view_caveat(const struct view *view, const struct histogram *histogram);
+
 /* The step of the time key, in nanoseconds; and the samples in a second, for one of its rows. */
 u64 view_quantum(const struct view *view);
 double view_rate(const struct view *view, const struct row *row);
