@@ -18,8 +18,8 @@ def run(*command, **options):
     return subprocess.run(argv, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
 
 
-def profile(record, *command, flags=(), event="cpu-clock:u"):
-    return record("--backend", "perf", "-e", event, "-F", 2000, *flags, "--", *command)
+def profile(record, *command, flags=(), event="cpu-clock:u", rate=2000):
+    return record("--backend", "perf", "-e", event, "-F", rate, *flags, "--", *command)
 
 
 def rows(report, *flags, keys="sym"):

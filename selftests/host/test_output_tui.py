@@ -153,7 +153,7 @@ def test_spans_show_their_distribution_and_lead_to_the_worst(browse):
     assert re.search(r"Worst.*\n +900.* tag=20 ", screen)
     tui.press("Enter", until="op=read")
     screen = tui.press("Enter", until="q quit")
-    assert re.match(r"disk:submit .*, 1 sample,", screen[0])
+    assert re.match(r"disk:submit .*, 1 sample, tid 7,", screen[0])
     tui.press("Escape", until="30 spans")
 
 
@@ -252,3 +252,27 @@ def test_y_says_why_the_slow_spans_were_slow(browse):
     screen = "\n".join(tui.press("y", until="of each slow span"))
     assert "60.0ms of each slow span: blocked" in screen and "blocked 87.0ms" in screen
     tui.press("q", until="100 spans")
+
+
+def test_a_diff_is_browsed_as_the_text_report_gives_it(browse):
+    Stacks().run("main parse", 900).run("main draw", 300).write("old.data")
+    Stacks().run("main parse", 100).run("main draw", 300).write()
+    tui = browse("--diff", "old.data")
+    screen = tui.screen()
+    assert screen[0].startswith("Total cpu-clock: -66.67%, fell, from 1.20ms to 400us")
+    assert [" ".join(line.split()) for line in screen[2:4]] == [
+        "-800us fell 900us 100us 75.00% 25.00% [.] parse",
+        "0ns noise 300us 300us 25.00% 75.00% [.] draw",
+    ]
+    assert re.search(r"75.00% .* draw", tui.press("Down", "Enter", until="Called by")[1])
+    tui.press("q", "/", "draw", "Enter", until="search draw", gone="parse")
+    tui.press("Escape", until="parse")
+
+
+def test_an_unnamed_frame_does_not_look_like_a_function(browse):
+    data = Stacks()
+    data.mmap(data.pid, 0x70000000, 0x1000, "/lib/bare.so")
+    data.run(["main", 0x70000011, "work"], 9).write()
+    tui = browse("--no-children")
+    tui.press("e", until=r"\[unnamed 0x11 in bare.so\]")
+    tui.press("f", until=r"\|\[unnamed in bare.so\]")

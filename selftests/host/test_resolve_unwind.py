@@ -41,7 +41,7 @@ def test_recording_made_by_perf(report, compile_program):
 @pytest.mark.parametrize("linker", ["-pie", "-fuse-ld=lld"])
 def test_out_of_stubs_and_the_vdso(record, report, compile_program, life, linker):
     program = compile_program("lives.c", *NO_FRAMES, linker)
-    profile(record, program, life, flags=["--call-graph", "dwarf", "-F", 5000])
+    profile(record, program, life, flags=["--call-graph", "dwarf"], rate=5000)
     busy = [s for s in stacks(report, "--no-inline") if "clock_get" in s[-1] or "cancel" in s[-1]]
     assert busy and all(stack[1] == "_start" for stack in busy)
 

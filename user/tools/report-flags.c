@@ -119,9 +119,12 @@ static int add_keys(const struct flag_use *use)
 	return flag_add_list(&later);
 }
 
-static int set_off(const struct flag_use *use)
+static int set_stdio(const struct flag_use *use)
 {
-	*(bool *)use->target = false;
+	struct flags *flags = use->target;
+
+	flags->stdio = true;
+	flags->tui = false;
 	return 0;
 }
 
@@ -341,7 +344,7 @@ static const struct flag table[] = {
 	{ 0, "pprof-fit", NULL, "prune a pprof file to 16,000 samples and 4 MiB",
 	  AT(SWITCH, view.fit) },
 	{ 0, "tui", NULL, "browse the profile in the terminal", AT(SWITCH, tui) },
-	{ 0, "stdio", NULL, "plain text (default)", AT(CALL, tui, set_off) },
+	{ 0, "stdio", NULL, "every row and its call graph, on a terminal too", .set = set_stdio },
 	{ 0, "stdio-color", "[WHEN]", "always, never or auto (default: on a terminal)",
 	  AT(CALL, colour, set_colour), .words = "auto always never", .takes = flag_takes_any },
 	{ 0, "no-pager", NULL, "don't page on a terminal", AT(SWITCH, no_pager) },
@@ -375,11 +378,12 @@ static int check_views(const struct flags *flags, struct error *err)
 	if ((flags->fail_above >= 0 || flags->fail_slower >= 0) && !flags->baselines.len)
 		return error_set(err, EUSAGE, "--fail-%s needs --diff OLD",
 				 flags->fail_above >= 0 ? "above" : "slower");
-	if (flags->tui && (views || flags->output || flags->format != FORMAT_TEXT ||
-			   layout->hierarchy || layout->group))
+	if (flags->tui &&
+	    (views > !!flags->baselines.len || flags->fail_above >= 0 || flags->fail_slower >= 0 ||
+	     flags->output || flags->format != FORMAT_TEXT || layout->hierarchy || layout->group))
 		return error_set(
 			err, EUSAGE,
-			"--tui goes with no other view, --format or -o; its key a annotates");
+			"--tui goes with no view but --diff, and with no --format or -o; its key a annotates");
 	if (views > 1)
 		return error_set(
 			err, EUSAGE,

@@ -15,6 +15,7 @@
 #define PROGRESS_DELAY (500 * NSEC_PER_MSEC)
 #define PROGRESS_INTERVAL (100 * NSEC_PER_MSEC)
 #define DEFAULT_WIDTH 80
+#define DEFAULT_HEIGHT 24
 #define DEFAULT_PAGER "$(command -v less || echo cat)"
 
 static struct progress {
@@ -62,6 +63,14 @@ static u32 terminal_width(void)
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col)
 		return size.ws_col;
 	return (u16)strtoul(getenv("COLUMNS") ?: "", NULL, 10) ?: DEFAULT_WIDTH;
+}
+
+u32 output_height(void)
+{
+	struct winsize size;
+
+	return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row ? size.ws_row :
+									 DEFAULT_HEIGHT;
 }
 
 void output_adapt(struct flags *flags)

@@ -53,6 +53,7 @@ int run_tui(struct flags *flags, struct error *err)
 {
 	struct profiles loaded = {};
 	struct tui_source source = { ask, &loaded, flags->annotation, flags->why };
+	struct question question = { .least_share = flags->view.table.percent_limit };
 	struct profile_options options;
 	struct answer *first = NULL;
 	int ret;
@@ -65,11 +66,19 @@ int run_tui(struct flags *flags, struct error *err)
 	output_adapt(flags);
 	if (flags->query.value)
 		flags->query.sort = flags->query.sort ?: "comm";
+	if (flags->baselines.len) {
+		flags->query.sort = flags->query.sort ?: FUNCTION_KEYS;
+		flags->query.children = flags->query.children ?: CHOICE_NO;
+		flags->query.branches = flags->query.branches ?: CHOICE_NO;
+		flags->query.percent_limit = 0;
+		question.wants = WANT_DIFF;
+	}
+	question.query = flags->query;
 	options = flags->profile;
 	options.progress = options.progress ? show_progress : NULL;
 	options.progress_context = flags;
 	if (!profiles_load(&loaded, flags, &options, err))
-		first = ask(&loaded, &(struct question){ .query = flags->query }, err);
+		first = ask(&loaded, &question, err);
 	output_end_progress(flags);
 	restore_at_any_end();
 	ret = first ? tui_run(&source, first, &flags->view, &terminal, err) : -err->code;

@@ -99,11 +99,32 @@ static unsigned int choose_gathering(const struct flags *flags)
 	return gather;
 }
 
+/* On a terminal, the table gives way to an overview unless a flag says what the table should be. */
+static bool shows_overview(const struct flags *flags)
+{
+	const struct view_options *view = &flags->view;
+	const struct table_options *table = &view->table;
+	const struct query *query = &flags->query;
+
+	return choose_renderer(flags) == &tables[FORMAT_TEXT] && output_is_terminal(flags) &&
+	       !flags->stdio && !view->quiet && !view->show_samples && !view->show_period &&
+	       !flags->graph_parts && !view->graph.order && !table->fields && !table->separator &&
+	       !table->widths.len && !table->hierarchy && !table->group && !table->verbose &&
+	       !query->sort && !query->children && !query->branches && !query->mem_mode &&
+	       !query->value && !query->parent && query->percent_limit <= 0;
+}
+
 /* Only a table of one recording takes perf's defaults: the other views are of functions. */
 static void choose_counting(struct flags *flags)
 {
 	struct query *query = &flags->query;
 
+	if (shows_overview(flags)) {
+		flags->view.overview_lines = output_height();
+		flags->view.graph.style = GRAPH_NONE;
+		query->children = CHOICE_NO;
+		query->fold_unnamed = true;
+	}
 	query->gather = choose_gathering(flags);
 	query->merge_cores = flags->format > FORMAT_CSV;
 	if (query->value && !flags->annotate)
@@ -219,6 +240,10 @@ static struct question choose_question(struct flags *flags)
 	choose_counting(flags);
 	if (flags->why)
 		wants |= WANT_WHY | (wants_why_profile(flags) ? WANT_WHY_PROFILE : 0);
+	if (flags->baselines.len)
+		wants |= WANT_DIFF;
+	if (flags->view.overview_lines)
+		wants |= WANT_WAITS;
 	if (flags->fail_slower >= 0)
 		wants |= WANT_SLOWDOWN;
 	if (flags->format == FORMAT_TEXT && flags->view.quiet)

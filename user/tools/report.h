@@ -35,7 +35,7 @@ struct flags {
 	double fail_above, fail_slower;
 	enum choice colour;
 	/* The views in place of the table. @summary is --stats or --header-only. */
-	bool annotate, summary, tasks, raw, tui;
+	bool annotate, summary, tasks, raw, tui, stdio;
 	bool no_pager;
 	/* What query.sort points to, if -F added to it. */
 	char *sort;
@@ -79,6 +79,9 @@ struct output {
 };
 
 bool output_is_terminal(const struct flags *flags);
+
+/* The terminal's lines. */
+u32 output_height(void);
 
 /* Sets the view's width and colour, and the report's progress bar, to suit the terminal. */
 void output_adapt(struct flags *flags);

@@ -86,7 +86,8 @@ static struct site_entry describe_site(const struct dictionary *dictionary,
 		!key->cut && dictionary->filter && !filter_site(dictionary->filter, &known.site);
 	known.parent = dictionary->parent && key->symbol && !key->inlined &&
 		       !regexec(dictionary->parent, known.site.sym, 0, NULL, 0);
-	known.program = dictionary->needs_program && is_program_code(&known.site);
+	known.program = dictionary->needs_program && is_program_code(&known.site) &&
+			(key->symbol || !dictionary->fold_unnamed);
 	return known;
 }
 

@@ -5,12 +5,16 @@
 struct nameless {
 	struct nameless_key {
 		const char *dso, *advice;
+		size_t histogram;
 	} key;
 	u64 samples;
 };
 
 struct nameless_object {
-	struct object *key;
+	struct {
+		struct object *object;
+		size_t histogram;
+	} key;
 	const char *dso;
 	u64 samples;
 };
@@ -21,7 +25,9 @@ static int by_samples(const void *left, const void *right)
 
 	int order = compare(b->samples, a->samples) ?: strcmp(a->dso, b->dso);
 
-	return order ?: strcmp(a->advice ?: "", b->advice ?: "");
+	return order ?:
+		       strcmp(a->advice ?: "", b->advice ?: "") ?:
+		       compare(a->histogram, b->histogram);
 }
 
 void merge_unnamed(struct merge *merge)
@@ -31,26 +37,32 @@ void merge_unnamed(struct merge *merge)
 
 	vec_for_each(result, &merge->results) {
 		table_for_each(frame, &result->worker->cache.frames) {
-			struct nameless_object *object;
+			struct nameless_object sought = { .key.object = frame->key.object },
+					       *object;
 
 			if (frame->key.symbol || !frame->self.samples)
 				continue;
-			object = table_add(&objects, &frame->key.object);
+			sought.key.histogram = *context_key(&result->worker->rows,
+							    frame->key.tag >> TAG_CONTEXT_SHIFT);
+			object = table_add(&objects, &sought.key);
 			object->dso = frame->location.site->site.dso;
 			object->samples += frame->self.samples;
 		}
 	}
 	table_for_each(object, &objects) {
-		struct nameless_key key = { .dso = object->dso };
+		struct nameless_key key = { .dso = object->dso,
+					    .histogram = object->key.histogram };
 
-		if (object->key)
+		if (object->key.object)
 			key.advice = strings_add(&merge->dictionary->strings,
-						 object_advice(object->key));
+						 object_advice(object->key.object));
 		table_add(&causes, &key)->samples += object->samples;
+		merge->report->histograms.items[key.histogram].unnamed += object->samples;
 	}
 	table_for_each(cause, &causes)
 		vec_push(&merge->report->unnamed,
-			 (struct unnamed){ cause->key.dso, cause->key.advice, cause->samples });
+			 (struct unnamed){ cause->key.dso, cause->key.advice, cause->samples,
+					   cause->key.histogram });
 	vec_sort(&merge->report->unnamed, by_samples);
 	table_free(&objects);
 	table_free(&causes);

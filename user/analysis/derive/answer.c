@@ -131,6 +131,27 @@ static int ask_baseline(struct answer *answer, struct profile *baseline,
 	return diff_compare(&answer->diff, &options, &answer->warnings, err);
 }
 
+static int ask_waits(struct answer *answer, const struct clocks *clocks, struct error *err)
+{
+	const struct report *report = answer->report;
+
+	for (enum thread_state state = STATE_RUNNABLE; state < NR_STATES; state++) {
+		bool wakers = state == STATE_BLOCKED && has_wakers(report);
+		struct query query = query_for_rows(&report->query,
+						    wakers ? "comm,blocker,waker" : "comm,blocker");
+
+		if (!clocks->events[state])
+			continue;
+		query.fold_unnamed = report->query.fold_unnamed;
+		query.relative = report->query.relative;
+		query.filter.events = clocks->events[state]->name;
+		answer->waits[state] = profile_ask(report->profile, &query, err);
+		if (!answer->waits[state])
+			return -err->code;
+	}
+	return 0;
+}
+
 static int ask_rest(struct answer *answer, const struct question *question, struct error *err)
 {
 	struct profile *profile = answer->report->profile;
@@ -146,6 +167,7 @@ static int ask_rest(struct answer *answer, const struct question *question, stru
 	    (answer->has & WANT_ANNOTATIONS &&
 	     annotations_build(&answer->annotations, answer->report, &question->annotation,
 			       &answer->warnings, err)) ||
+	    (answer->has & WANT_WAITS && ask_waits(answer, &clocks, err)) ||
 	    (answer->has & WANT_DETAILS && details_ask(answer, err)))
 		return -err->code;
 	return ask_why(answer, answer->records ?: answer->report, err) ?: ask_wakers(answer, err);
@@ -160,7 +182,8 @@ struct answer *answer_ask(struct profile *profile, struct profile *baseline,
 	answer->report = answer->has & WANT_WHY_PROFILE ?
 				 ask_why_profile(answer, profile, question->query, err) :
 				 profile_ask(profile, &question->query, err);
-	if (answer->report && !(baseline && ask_baseline(answer, baseline, question, err)) &&
+	if (answer->report &&
+	    !(answer->has & WANT_DIFF && ask_baseline(answer, baseline, question, err)) &&
 	    !ask_rest(answer, question, err))
 		return answer;
 	answer_free(answer);
@@ -178,6 +201,8 @@ void answer_free(struct answer *answer)
 	diff_free(&answer->diff);
 	report_free(answer->addresses);
 	report_free(answer->records);
+	report_free(answer->waits[STATE_RUNNABLE]);
+	report_free(answer->waits[STATE_BLOCKED]);
 	report_free(answer->wakers);
 	report_free(answer->baseline);
 	report_free(answer->report);

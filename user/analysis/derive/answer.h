@@ -18,13 +18,16 @@ enum {
 	WANT_ACCOUNTS = 1 << 0,
 	WANT_PROCESSES = 1 << 1,
 	WANT_ANNOTATIONS = 1 << 2,
-	/* Needs a baseline. */
+	/* Needs WANT_DIFF. */
 	WANT_SLOWDOWN = 1 << 3,
 	/* For a view that cannot ask again: single records, distributions and hot source lines. */
 	WANT_DETAILS = 1 << 4,
+	WANT_WAITS = 1 << 5,
+	/* The comparison with the baseline. */
+	WANT_DIFF = 1 << 6,
 	/* The slow spans beside the others; and as the answer's report, the profile of their time. */
-	WANT_WHY = 1 << 8,
-	WANT_WHY_PROFILE = 1 << 9,
+	WANT_WHY = 1 << 7,
+	WANT_WHY_PROFILE = 1 << 8,
 };
 
 struct question {
@@ -45,6 +48,8 @@ struct answer {
 	struct accounts accounts;
 	struct process_tree processes;
 	struct annotations annotations;
+	/* WANT_WAITS: by state, the waits by the program's own function; NULL where there are none. */
+	struct report *waits[NR_STATES];
 	/* The samples of the threads that ended the worst waits, whatever the filters keep. */
 	struct report *wakers;
 	/* WANT_DETAILS: the reports behind the records, and behind @annotations; either may be NULL. */
@@ -61,7 +66,7 @@ struct answer {
 	struct strings strings;
 };
 
-/* Asks @profile, and compares it with @baseline unless that is NULL. Returns NULL on failure. */
+/* @baseline is only for WANT_DIFF. Returns NULL on failure. */
 struct answer *answer_ask(struct profile *profile, struct profile *baseline,
 			  const struct question *question, struct error *err);
 void answer_free(struct answer *answer);

@@ -268,6 +268,8 @@ struct histogram {
 	/* The stacks that were followed, and those among them that were truncated, by cause. */
 	struct count stacks, cuts[NR_CUTS];
 	u64 lost;
+	/* The samples whose own address has no symbol. */
+	u64 unnamed;
 	/* Only if the samples are spans. */
 	struct span_counts spans;
 	/* How often the kernel throttled the event, and for how many nanoseconds in all. */
@@ -294,6 +296,8 @@ struct histogram {
 struct unnamed {
 	const char *dso, *advice;
 	u64 samples;
+	/* The index of their event. */
+	size_t histogram;
 };
 
 struct report_input {

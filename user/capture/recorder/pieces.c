@@ -90,6 +90,7 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 	struct layout *layout = &recorder->writer->layout;
 	struct output_file *output = &recorder->output;
 	const struct tally *tally = &recorder->tally;
+	int failure = __atomic_load_n(&recorder->command_failure, __ATOMIC_RELAXED);
 
 	if (writer_flush(recorder->writer, err))
 		return -err->code;
@@ -99,6 +100,8 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 	} else if (last && !recorder->earlier_samples && !recorder->full) {
 		note_no_samples(recorder, layout);
 	}
+	if (failure)
+		buffer_printf(own_info(recorder, layout), "failed=%d%c", failure, 0);
 	/* See recording_continues(). */
 	if (recorder_switches(&options->switching))
 		buffer_printf(own_info(recorder, layout), "piece=%llu.%u%c", recorder->started_at,

@@ -147,6 +147,8 @@ int recorder_run(struct recorder *recorder, struct error *err)
 	while (ret > 0);
 	/* The command need not wait for the file, and the file has any warning about the command. */
 	session_status(recorder->session);
+	__atomic_store_n(&recorder->command_failure, session_failure(recorder->session),
+			 __ATOMIC_RELAXED);
 	queue_close(&recorder->queue);
 	pthread_join(writer, NULL);
 	/* A failure may have kept the last file's warnings from being shown. */

@@ -60,6 +60,8 @@ struct recorder {
 	/* When to look again at JIT maps and command lines, if no round comes first. */
 	u64 look_at;
 	bool snapshot_asked;
+	/* session_failure(), which the draining thread sets before it closes the queue. */
+	int command_failure;
 };
 
 /* Opens the next file, which has no name yet. */

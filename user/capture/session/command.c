@@ -111,7 +111,7 @@ static bool exits_within(const struct command *command, int milliseconds)
 
 int command_finish(struct command *command, struct warnings *warnings)
 {
-	bool terminated, gone = true;
+	bool gone = true;
 	int status = 0;
 
 	if (!command->pid || command->reaped)
@@ -120,8 +120,8 @@ int command_finish(struct command *command, struct warnings *warnings)
 	untie(command);
 	/* A command that was never released exits when its gate closes. */
 	close_pipes(command);
-	terminated = command->released && !exits_within(command, 0);
-	if (terminated) {
+	command->terminated = command->released && !exits_within(command, 0);
+	if (command->terminated) {
 		kill(command->pid, SIGTERM);
 		gone = exits_within(command, PATIENCE_MS);
 	}
@@ -135,7 +135,7 @@ int command_finish(struct command *command, struct warnings *warnings)
 
 	if (!WIFSIGNALED(status))
 		command->status = WEXITSTATUS(status);
-	else if (!terminated || WTERMSIG(status) != SIGTERM)
+	else if (!command->terminated || WTERMSIG(status) != SIGTERM)
 		command->status = STATUS_SIGNAL + WTERMSIG(status);
 	return command->status;
 }

@@ -19,7 +19,8 @@ struct command {
 	int failure;
 	/* Closing this pipe sends the command SIGTERM. */
 	int lifeline[2];
-	bool released, reaped;
+	/* @terminated: the command still ran at the end, and was sent SIGTERM. */
+	bool released, reaped, terminated;
 	int status;
 };
 

@@ -298,6 +298,11 @@ int session_status(struct session *session)
 	return command_finish(&session->command, session->warnings);
 }
 
+int session_failure(const struct session *session)
+{
+	return session->command.terminated ? 0 : session->command.status;
+}
+
 void session_close(struct session *session)
 {
 	if (!session)

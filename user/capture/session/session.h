@@ -124,6 +124,9 @@ void session_snapshot(struct session *session);
  */
 int session_status(struct session *session);
 
+/* After session_status(): the same, but 0 for a command that the session had to end. */
+int session_failure(const struct session *session);
+
 /* Ends the command too. Accepts NULL. */
 void session_close(struct session *session);
 

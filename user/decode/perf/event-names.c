@@ -113,9 +113,14 @@ void event_describe(struct buffer *name, const struct perf_event_attr *attr)
 bool event_answers_to(const char *name, const char *typed)
 {
 	const char *first = strchr(name, ':'), *last = strrchr(name, ':');
+	const char *path = strstr(name, ":/");
 	size_t len = strlen(typed);
 
 	if (!strcmp(name, typed))
+		return true;
+	/* Headings show a probe without the folders of its file. */
+	if (path && !strncmp(name, typed, path + 1 - name) &&
+	    !strcmp(strrchr(name, '/') + 1, typed + (path + 1 - name)))
 		return true;
 	if (last && !last[1 + strspn(last + 1, "ukhpPGHISDWe")])
 		return name + len == last && !strncmp(name, typed, len);

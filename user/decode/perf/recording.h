@@ -107,6 +107,7 @@ const char *recording_info(const struct recording *recording, const char *key);
 /* Whether @next is the piece that --switch-output wrote after @recording, with @pause between their samples. */
 bool recording_continues(const struct recording *recording, const struct recording *next,
 			 u64 pause);
+
 /* The exit status, in decimal, of the recorded command if that failed; otherwise NULL. */
 static inline const char *recording_failure(const struct recording *recording)
 {

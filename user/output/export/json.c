@@ -37,17 +37,23 @@ void json_wide(struct buffer *out, const char *name, s128 value)
 
 static void put_unnamed(struct buffer *out, const struct report *report)
 {
+	size_t worst = unnamed_worst_event(report);
 	u64 all = unnamed_total(report);
 
 	json_open(out, "unnamed", '{');
 	json_number(out, "samples", all);
-	json_real(out, "percent", percent(all, report->samples));
+	json_real(out, "percent",
+		  all ? unnamed_share(report, worst, report->histograms.items[worst].unnamed) : 0);
 	json_open(out, "objects", '[');
 	vec_for_each(unnamed, &report->unnamed) {
 		json_open(out, NULL, '{');
 		json_string(out, "dso", unnamed->dso);
 		json_number(out, "samples", unnamed->samples);
-		json_real(out, "percent", percent(unnamed->samples, report->samples));
+		json_real(out, "percent",
+			  unnamed_share(report, unnamed->histogram, unnamed->samples));
+		if (report->histograms.len > 1)
+			json_string(out, "event",
+				    report->histograms.items[unnamed->histogram].event->name);
 		json_string(out, "advice", unnamed_advice(unnamed));
 		buffer_putc(out, '}');
 	}
@@ -84,6 +90,7 @@ void json_begin_report(struct view *view)
 			json_number(out, record_type_name(type), report->records[type]);
 	buffer_putc(out, '}');
 	json_strings(out, "warnings", &view->warnings);
+	json_strings(out, "remarks", &view->remarks);
 	put_recordings(out, report);
 	put_unnamed(out, report);
 	if (loss_ring_pages(report))
@@ -147,6 +154,8 @@ void json_begin_event(struct buffer *out, const struct histogram *histogram)
 	json_string(out, "name", histogram->event->name);
 	json_number(out, "samples", histogram->total.samples);
 	json_number(out, "period", histogram->total.period);
+	if (event_omits_kernel(histogram->event))
+		json_bool(out, "user_only", true);
 	put_loss(out, histogram);
 	json_number(out, "throttles", histogram->throttles);
 	json_number(out, "throttled_time", histogram->throttled_time);

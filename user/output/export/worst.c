@@ -85,7 +85,7 @@ void worst_put_csv(struct view *view)
 			buffer_printf(out, ",%d,%d,%d,%d", (s32)worst->sample.pid,
 				      (s32)worst->sample.tid, (s32)worst->sample.cpu,
 				      view_has_spans(view) && worst_number(worst, "across_loss"));
-			worst_put_fields(&text, view, worst);
+			worst_put_fields(&text, view, worst, true);
 			put_csv_text(out, &text);
 			worst_put_command(&text, view, *each, worst);
 			put_csv_text(out, &text);

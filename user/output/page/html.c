@@ -125,7 +125,6 @@ static void put_facts(struct page *page)
 	struct buffer *out = &view->text, filters = {};
 
 	json_begin_report(view);
-	json_strings(out, "remarks", &view->remarks);
 	put_filter_flags(&filters, &view->report->query);
 	json_string(out, "filters", buffer_text(&filters));
 	vec_free(&filters);

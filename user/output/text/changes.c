@@ -7,6 +7,35 @@
 #include "output/text/times.h"
 
 #define FIGURE_WIDTH 7
+#define WIDE_TERMINAL 100
+#define USUAL_TERMINAL 80
+
+static bool shows_weights(const struct view *view, const struct comparison *comparison)
+{
+	return comparison->by_weight && (view->options->width ?: USUAL_TERMINAL) >= USUAL_TERMINAL;
+}
+
+/* A narrow terminal has no room for both the objects and the functions. */
+static bool omits_objects(const struct view *view)
+{
+	return view->options->width && view->options->width < WIDE_TERMINAL &&
+	       !view->options->table.verbose &&
+	       !strcmp(view->report->query.sort ?: "", FUNCTION_KEYS);
+}
+
+/* Without its own column, the object is named where the function has no name. Good until the next call. */
+static struct cell shown_cell(struct text_layout *layout, const struct change *change,
+			      size_t column)
+{
+	struct cell cell = change->cells[column];
+
+	if (omits_objects(layout->view) && cell_is_unnamed(&cell)) {
+		layout->scratch.len = 0;
+		buffer_printf(&layout->scratch, "[unnamed in %s]", change->cells[0].text);
+		cell.text = buffer_text(&layout->scratch);
+	}
+	return cell;
+}
 
 static void put_line(struct text_layout *layout, const struct comparison *comparison,
 		     const struct change *change)
@@ -24,7 +53,7 @@ static void put_line(struct text_layout *layout, const struct comparison *compar
 	else
 		layout_printf(layout, colour, "%+.2f", change->points);
 	layout_printf(layout, colour, "%s", change_verdict(change));
-	if (comparison->by_weight) {
+	if (shows_weights(layout->view, comparison)) {
 		layout_printf(layout, NULL, "%s", amount_text(change->old_weight, time).text);
 		layout_printf(layout, NULL, "%s", amount_text(change->new_weight, time).text);
 	}
@@ -34,8 +63,8 @@ static void put_line(struct text_layout *layout, const struct comparison *compar
 		layout_decimal(layout, change->old.samples);
 		layout_decimal(layout, change->new.samples);
 	}
-	for (const struct cell *cell = change->cells; cell->text; cell++)
-		layout_name(layout, cell);
+	for (size_t i = omits_objects(layout->view); change->cells[i].text; i++)
+		layout_name(layout, (struct cell[]){ shown_cell(layout, change, i) });
 	layout_end_line(layout);
 }
 
@@ -45,7 +74,7 @@ void comparison_put_total(struct buffer *out, const struct view *view,
 	bool time = view_period_is_time(view, comparison->new);
 	const struct change *total = &comparison->total;
 
-	buffer_printf(out, "Total %s%s: ", comparison->new->event->name,
+	buffer_printf(out, "Total %s%s: ", event_label(comparison->new->event).text,
 		      view_caveat(view, comparison->new));
 	if (comparison->by_weight)
 		buffer_printf(out, "%+.2f%%, %s, from %s to %s", change_percent(total),
@@ -58,11 +87,10 @@ void comparison_put_total(struct buffer *out, const struct view *view,
 void comparison_put_table(struct view *view, const struct comparison *comparison)
 {
 	struct text_layout layout = { .view = view };
-	size_t figures;
 
 	layout_add_figures(&layout, "Change", FIGURE_WIDTH);
 	layout_add_figures(&layout, "Verdict", 0);
-	if (comparison->by_weight) {
+	if (shows_weights(view, comparison)) {
 		layout_add_figures(&layout, "Old", FIGURE_WIDTH - 1);
 		layout_add_figures(&layout, "New", FIGURE_WIDTH - 1);
 	}
@@ -72,12 +100,12 @@ void comparison_put_table(struct view *view, const struct comparison *comparison
 		layout_add_figures(&layout, "Old samples", 0);
 		layout_add_figures(&layout, "New samples", 0);
 	}
-	figures = layout.columns.len;
-	vec_for_each(column, &view->report->columns)
-		layout_add_names(&layout, column->title);
-	vec_for_each(change, &comparison->changes)
-		for (size_t i = 0; i < view->report->columns.len; i++)
-			layout_measure(&layout, figures + i, &change->cells[i]);
+	for (size_t i = omits_objects(view); i < view->report->columns.len; i++) {
+		layout_add_names(&layout, view->report->columns.items[i].title);
+		vec_for_each(change, &comparison->changes)
+			layout_measure(&layout, layout.columns.len - 1,
+				       (struct cell[]){ shown_cell(&layout, change, i) });
+	}
 	layout_begin(&layout);
 	vec_for_each(change, &comparison->changes)
 		put_line(&layout, comparison, change);
@@ -108,8 +136,8 @@ int render_diff_text(struct view *view, struct error *err __maybe_unused)
 	vec_for_each(comparison, &view->diff->comparisons) {
 		put_comment(view, "%s", "");
 		put_comment(view, "Samples of event '%s': %llu old, %llu new",
-			    comparison->new->event->name, comparison->old->total.samples,
-			    comparison->new->total.samples);
+			    event_label(comparison->new->event).text,
+			    comparison->old->total.samples, comparison->new->total.samples);
 		put_comment(view, "%s", "");
 		comparison_put_table(view, comparison);
 	}

@@ -88,7 +88,7 @@ static void put_headings(struct text_layout *layout)
 	}
 	out->items[start] = '#';
 	layout_end_line(layout);
-	if (separator)
+	if (separator || layout->compact)
 		return;
 	vec_for_each(column, &layout->columns) {
 		buffer_puts(out, column == layout->columns.items ? "# " : "  ");
@@ -190,7 +190,8 @@ void layout_end_line(struct text_layout *layout)
 
 void layout_end(struct text_layout *layout)
 {
-	buffer_putc(&layout->view->text, '\n');
+	if (!layout->compact)
+		buffer_putc(&layout->view->text, '\n');
 	vec_free(&layout->columns);
 	vec_free(&layout->scratch);
 }

@@ -22,6 +22,8 @@ struct text_layout {
 	size_t next, padding;
 	/* The most @padding that a line will begin with. */
 	size_t indent;
+	/* No line of dots follows the headings, and no empty line the table. */
+	bool compact;
 	struct buffer scratch;
 };
 

@@ -123,26 +123,57 @@ static void warn_of_event(const struct histogram *histogram, struct warnings *wa
 	vec_free(&cpus);
 }
 
+double loss_worst_share(const struct report *report, const struct histogram **worst)
+{
+	double most = 0;
+
+	vec_for_each(histogram, &report->histograms) {
+		double share = percent(histogram->lost, histogram->lost + histogram->total.samples);
+
+		if (share > most && worst)
+			*worst = histogram;
+		most = max(most, share);
+	}
+	return most;
+}
+
+/* Other events' records can hide how much one event lost. A filter or spans leave no such count. */
+static void put_shares(struct buffer *out, const struct report *report)
+{
+	const struct histogram *worst = NULL;
+	u64 lost = loss_total(report), kept = 0;
+	double all = percent(lost, lost + report->records[PERF_RECORD_SAMPLE]),
+	       own = loss_worst_share(report, &worst);
+
+	vec_for_each(histogram, &report->histograms)
+		kept += histogram->total.samples;
+	buffer_printf(out, "%.2f%% of all", all);
+	if (kept == report->records[PERF_RECORD_SAMPLE] && own >= all + 1)
+		buffer_printf(out, " and %.2f%% of %s", own, worst->event->name);
+}
+
 void loss_warn(const struct report *report, struct warnings *warnings)
 {
 	u64 lost = loss_total(report);
-	double share = percent(lost, lost + report->records[PERF_RECORD_SAMPLE]);
+	struct buffer shares = {};
 
 	if (!lost)
 		return;
+	put_shares(&shares, report);
 	/* A full ring leaves a LOST record, unless it stays full to the end. */
 	if (is_blackbox(report))
 		warnings_add(
 			warnings,
-			"%llu older records, %.2f%% of all, were overwritten in the black box; a larger blackbox_kb keeps more",
-			lost, share);
+			"%llu older records, %s, were overwritten in the black box; a larger blackbox_kb keeps more",
+			lost, buffer_text(&shares));
 	else
 		warnings_add(
 			warnings,
 			report->records[PERF_RECORD_LOST] ?
-				"%llu records were lost, %.2f%% of all; record again with a larger ring (-m %llu) or at a lower rate" :
-				"%llu records were lost, %.2f%% of all; the recording shows no full ring, so try a lower rate before a larger ring (-m %llu)",
-			lost, share, loss_ring_pages(report));
+				"%llu records were lost, %s; record again with a larger ring (-m %llu) or at a lower rate" :
+				"%llu records were lost, %s; the recording shows no full ring, so try a lower rate before a larger ring (-m %llu)",
+			lost, buffer_text(&shares), loss_ring_pages(report));
+	vec_free(&shares);
 	vec_for_each(histogram, &report->histograms)
 		if (histogram->lost)
 			warn_of_event(histogram, warnings);

@@ -24,6 +24,9 @@ u64 loss_total(const struct report *report);
 /* A value for -m under which the records would have fitted; 0 if none were lost, or -m is no help. */
 u64 loss_ring_pages(const struct report *report);
 
+/* The largest share of its records that any event lost, in percent. @worst may be NULL. */
+double loss_worst_share(const struct report *report, const struct histogram **worst);
+
 void loss_warn(const struct report *report, struct warnings *warnings);
 
 #endif

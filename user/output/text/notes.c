@@ -10,32 +10,79 @@
 #define UNNAMED_OBJECT_PERCENT 0.05
 #define UNNAMED_OBJECTS_SHOWN 10
 
-static void tell_unnamed(struct view *view)
+/* A note's gravity is the share of some figure that it puts in doubt, in percent, or one of these. */
+#define GRAVEST 1000.0
+#define USUAL_WARNING 50.0
+#define USUAL_REMARK 1.0
+
+/* Ranks the texts that @list has gained from its index @from on. */
+static void rank(struct view *view, const struct warnings *list, size_t from, double gravity)
+{
+	for (size_t i = from; i < list->len; i++)
+		vec_push(&view->notes,
+			 { list->items[i], gravity, list == &view->warnings, view->notes.len });
+}
+
+#define note(view, list, gravity, ...)                \
+	({                                            \
+		size_t note_from = (list)->len;       \
+		warnings_add(list, __VA_ARGS__);      \
+		rank(view, list, note_from, gravity); \
+	})
+
+static u64 samples_of(const struct report *report, const struct histogram *histogram)
+{
+	return report->mode == MODE_BRANCH ? report->samples : histogram->shown.samples;
+}
+
+double unnamed_share(const struct report *report, size_t histogram, u64 samples)
+{
+	return percent(samples,
+		       max(samples_of(report, &report->histograms.items[histogram]), samples));
+}
+
+size_t unnamed_worst_event(const struct report *report)
+{
+	size_t worst = 0;
+
+	for (size_t i = 1; i < report->histograms.len; i++)
+		if (unnamed_share(report, i, report->histograms.items[i].unnamed) >
+		    unnamed_share(report, worst, report->histograms.items[worst].unnamed))
+			worst = i;
+	return worst;
+}
+
+/* The line of the whole is only as grave as what the first object's line leaves unsaid. */
+static void tell_unnamed(struct view *view, size_t event)
 {
 	const struct report *report = view->report;
-	u64 all = unnamed_total(report), rest = all;
-	struct warnings *list;
+	const struct histogram *histogram = &report->histograms.items[event];
+	const char *of = report->histograms.len > 1 ? " of " : "",
+		   *name = *of ? histogram->event->name : "";
+	u64 rest = histogram->unnamed;
+	double all = unnamed_share(report, event, rest);
+	struct warnings *list = all >= UNNAMED_WARNING_PERCENT ? &view->warnings : &view->remarks;
 	size_t shown = 0;
 
-	if (!all)
-		return;
-	list = percent(all, report->samples) >= UNNAMED_WARNING_PERCENT ? &view->warnings :
-									  &view->remarks;
-	warnings_add(list, "%.2f%% of the samples (%llu of %llu) have no symbol name",
-		     percent(all, report->samples), all, report->samples);
 	vec_for_each(unnamed, &report->unnamed) {
-		double share = percent(unnamed->samples, report->samples);
+		double share = unnamed_share(report, event, unnamed->samples);
 
+		if (unnamed->histogram != event)
+			continue;
 		if (shown == UNNAMED_OBJECTS_SHOWN || (shown && share < UNNAMED_OBJECT_PERCENT))
 			break;
-		warnings_add(list, "%.2f%% unnamed in %s: %s", share, unnamed->dso,
-			     unnamed_advice(unnamed));
+		if (!shown++)
+			note(view, list, all - share,
+			     "%.2f%% of the samples%s%s (%llu of %llu) have no symbol name", all,
+			     of, name, histogram->unnamed, samples_of(report, histogram));
+		note(view, list, share, "%.2f%%%s%s unnamed in %s: %s", share, of, name,
+		     unnamed->dso, unnamed_advice(unnamed));
 		rest -= unnamed->samples;
-		shown++;
 	}
 	if (rest)
-		warnings_add(list, "%.2f%% unnamed in other objects, which --format json lists",
-			     percent(rest, report->samples));
+		note(view, list, 0,
+		     "%.2f%%%s%s unnamed in other objects, which --format json lists",
+		     unnamed_share(report, event, rest), of, name);
 }
 
 const char *unnamed_advice(const struct unnamed *unnamed)
@@ -78,10 +125,10 @@ static void tell_cuts(struct view *view, const struct histogram *histogram)
 		double share = percent(histogram->cuts[cut].period, histogram->stacks.period);
 
 		if (histogram->cuts[cut].samples)
-			warnings_add(&view->remarks,
-				     "%.2f%% of the stacks%s%s are truncated: %s; %s", share,
-				     named ? " of " : "", named ? histogram->event->name : "",
-				     cut_text(cut)->cause, cut_text(cut)->remedy);
+			note(view, &view->remarks, share,
+			     "%.2f%% of the stacks%s%s are truncated: %s; %s", share,
+			     named ? " of " : "", named ? histogram->event->name : "",
+			     cut_text(cut)->cause, cut_text(cut)->remedy);
 	}
 }
 
@@ -93,7 +140,7 @@ static __printf(4, 5) void tell_of_spans(const struct view *view, const struct h
 	va_list args;
 
 	if (view->report->histograms.len > 1)
-		buffer_printf(&text, "%s: ", histogram->event->name);
+		buffer_printf(&text, "%s: ", event_label(histogram->event).text);
 	va_start(args, format);
 	buffer_vprintf(&text, format, args);
 	va_end(args);
@@ -164,13 +211,51 @@ static void tell_why_empty(struct view *view)
 	}
 }
 
+/* The first line is of all the loss, and the others say which events and CPUs had it. */
+static void tell_loss(struct view *view)
+{
+	size_t from = view->warnings.len, first = view->notes.len;
+
+	loss_warn(view->report, &view->warnings);
+	rank(view, &view->warnings, from, USUAL_REMARK);
+	if (first < view->notes.len)
+		view->notes.items[first].gravity =
+			USUAL_WARNING + loss_worst_share(view->report, NULL);
+}
+
+/* Only the views that give CPU time as an answer warn; the others label it. */
+static void tell_user_only(struct view *view)
+{
+	const struct event *running = clocks_find(view->report).events[STATE_RUNNING];
+	bool warns = view->slowdown || view->accounts || view->processes;
+
+	if (running && event_omits_kernel(running) && !view_has_spans(view) &&
+	    (warns || view->answer->has & WANT_DETAILS))
+		warnings_add(
+			warns ? &view->warnings : &view->remarks,
+			"CPU time is of user space only; record as root, without :u or --all-user, to count the kernel's");
+}
+
+static void tell_failure(struct view *view)
+{
+	vec_for_each(recording, &view->report->recordings)
+		if (recording_failure(*recording) && view->answer->baseline)
+			warnings_add(&view->warnings, "the command failed with status %.9s",
+				     recording_failure(*recording));
+}
+
 void notes_add(struct view *view)
 {
-	vec_for_each(text, &view->report->warnings)
-		warnings_add(&view->warnings, "%s", *text);
+	const struct report *report = view->report;
+	size_t worst = unnamed_worst_event(report);
+
+	vec_for_each(text, &report->warnings)
+		note(view, &view->warnings, report->complete ? USUAL_WARNING : GRAVEST, "%s",
+		     *text);
 	tell_why_empty(view);
-	loss_warn(view->report, &view->warnings);
-	vec_for_each(histogram, &view->report->histograms) {
+	tell_failure(view);
+	tell_loss(view);
+	vec_for_each(histogram, &report->histograms) {
 		tell_throttling(view, histogram);
 		tell_cuts(view, histogram);
 		if (view_has_spans(view)) {
@@ -178,5 +263,45 @@ void notes_add(struct view *view)
 			tell_doubtful_spans(view, histogram);
 		}
 	}
-	tell_unnamed(view);
+	tell_user_only(view);
+	for (size_t i = 0; i < report->histograms.len; i++)
+		if (i == worst || unnamed_share(report, i, report->histograms.items[i].unnamed) >=
+					  UNNAMED_WARNING_PERCENT)
+			tell_unnamed(view, i);
+}
+
+void notes_add_baseline(struct view *view, struct view *old)
+{
+	notes_order(old);
+	vec_for_each(each, &old->notes)
+		if (each->warning)
+			note(view, &view->warnings, each->gravity, "in the old recording: %s",
+			     each->text);
+}
+
+static void rank_rest(struct view *view, const struct warnings *list, double gravity)
+{
+	vec_for_each(text, list) {
+		bool ranked = false;
+
+		vec_for_each(each, &view->notes)
+			ranked |= each->text == *text;
+		if (!ranked)
+			vec_push(&view->notes,
+				 { *text, gravity, list == &view->warnings, view->notes.len });
+	}
+}
+
+static int gravest_first(const void *left, const void *right)
+{
+	const struct note *a = left, *b = right;
+
+	return compare(b->gravity, a->gravity) ?: compare(a->place, b->place);
+}
+
+void notes_order(struct view *view)
+{
+	rank_rest(view, &view->warnings, USUAL_WARNING);
+	rank_rest(view, &view->remarks, USUAL_REMARK);
+	vec_sort(&view->notes, gravest_first);
 }

@@ -35,5 +35,5 @@ void sample_in_one_line(struct buffer *out, const struct view *view,
 			      doubt	? " " :
 					  "",
 			      kept->frames.items[i]->sym);
-	worst_put_fields(out, view, kept);
+	worst_put_fields(out, view, kept, false);
 }

@@ -10,6 +10,9 @@
 
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
+#define NOTE_LINES 3
+/* A note on less than this percentage of a figure needs -v. */
+#define LEAST_GRAVITY 0.1
 #define ELLIPSIS "…"
 
 /* Puts the @len characters that end at @end, on the right of @width columns. */
@@ -183,12 +186,18 @@ size_t columns_left(const struct view *view, size_t used)
 	return width > used ? width - used : 1;
 }
 
-static void put_wrapped(struct view *view, const char *text, size_t len)
+void put_wrapped(struct view *view, const char *margin, const char *later_margin, const char *raw)
 {
-	const char *margin = "# ";
+	struct buffer safe = {};
+	const char *text;
+	size_t len;
 
+	escape_terminal(&safe, raw, strlen(raw));
+	text = safe.items;
+	len = safe.len;
 	while (len) {
-		size_t columns = max(view->options->width ?: SIZE_MAX, 20) - strlen(margin);
+		size_t columns =
+			max(view->options->width ?: SIZE_MAX, strlen(margin) + 18) - strlen(margin);
 		size_t size = fit(text, len, &columns);
 		const char *blank = size < len ? memrchr(text, ' ', size + 1) : NULL;
 
@@ -200,13 +209,14 @@ static void put_wrapped(struct view *view, const char *text, size_t len)
 		size += !!blank;
 		text += size;
 		len -= size;
-		margin = "#   ";
+		margin = later_margin;
 	}
+	vec_free(&safe);
 }
 
 void put_comment(struct view *view, const char *format, ...)
 {
-	struct buffer raw = {}, safe = {};
+	struct buffer raw = {};
 	va_list args;
 
 	if (view->options->quiet)
@@ -214,21 +224,49 @@ void put_comment(struct view *view, const char *format, ...)
 	va_start(args, format);
 	buffer_vprintf(&raw, format, args);
 	va_end(args);
-	escape_terminal(&safe, raw.items, raw.len);
-	if (safe.len)
-		put_wrapped(view, safe.items, safe.len);
+	if (raw.len)
+		put_wrapped(view, "# ", "#   ", buffer_text(&raw));
 	else
 		buffer_puts(&view->text, "#\n");
 	vec_free(&raw);
-	vec_free(&safe);
+}
+
+static size_t lines_since(const struct buffer *text, size_t start)
+{
+	size_t lines = 0;
+
+	while (start < text->len)
+		lines += text->items[start++] == '\n';
+	return lines;
+}
+
+/* The last of the first @count notes says how many more there are. */
+static void put_first_notes(struct view *view, size_t count)
+{
+	size_t more = view->notes.len - count;
+
+	for (const struct note *note = view->notes.items; count--; note++) {
+		if (count || !more)
+			put_comment(view, "%s%s", note->warning ? "Warning: " : "", note->text);
+		else
+			put_comment(view, "%s%s (-v: %zu more)", note->warning ? "Warning: " : "",
+				    note->text, more);
+	}
 }
 
 void put_notes(struct view *view)
 {
-	vec_for_each(text, &view->warnings)
-		put_comment(view, "Warning: %s", *text);
-	vec_for_each(text, &view->remarks)
-		put_comment(view, "%s", *text);
-	if (view->report->samples && !view->report->unnamed.len)
-		put_comment(view, "Samples with no symbol name: 0.00%%");
+	size_t start = view->text.len, count = 0;
+
+	if (view->options->table.verbose)
+		return put_first_notes(view, view->notes.len);
+	while (count < min(view->notes.len, NOTE_LINES) &&
+	       view->notes.items[count].gravity >= LEAST_GRAVITY)
+		count++;
+	put_first_notes(view, count);
+	/* The gravest is shown whole, however narrow the terminal is. */
+	while (count > 1 && lines_since(&view->text, start) > NOTE_LINES) {
+		view->text.len = start;
+		put_first_notes(view, --count);
+	}
 }

@@ -47,10 +47,13 @@ void put_folded_name(struct buffer *out, const char *text);
 /* The columns that the terminal has after the first @used, as a limit for put_name(). */
 size_t columns_left(const struct view *view, size_t used);
 
+/* Escapes @raw, and folds it at blanks to the terminal. */
+void put_wrapped(struct view *view, const char *margin, const char *later_margin, const char *raw);
+
 /* A line, or on a narrow terminal several, beginning with "# ". -q drops it. */
 void put_comment(struct view *view, const char *format, ...) __printf(2, 3);
 
-/* The view's warnings and remarks, as comments. */
+/* The gravest of the view's notes, as a few lines of comments; or under -v, all of them. */
 void put_notes(struct view *view);
 
 #endif

@@ -3,6 +3,7 @@
 #include "analysis/derive/event-group.h"
 #include "decode/perf/waits.h"
 #include "output/text/loss.h"
+#include "output/text/overview.h"
 #include "output/text/table.h"
 #include "output/text/terminal.h"
 #include "output/text/times.h"
@@ -15,7 +16,7 @@ static void put_totals(struct view *view, const struct histogram *members, size_
 	struct count total = {};
 
 	for (size_t i = 0; i < size; i++) {
-		buffer_printf(&names, "%s%s", i ? ", " : "", members[i].event->name);
+		buffer_printf(&names, "%s%s", i ? ", " : "", event_label(members[i].event).text);
 		count_add(&total, members[i].total);
 	}
 	put_comment(view, "Samples: %llu of event%s '%s'", total.samples, plural(size),
@@ -28,7 +29,8 @@ static void put_totals(struct view *view, const struct histogram *members, size_
 							     "Event count (approx.)",
 			    total.period);
 	if (size == 1 && view_period_is_time(view, members))
-		put_comment(view, "Time: %.3f s", (double)total.period / NSEC_PER_SEC);
+		put_comment(view, "Time: %.3f s%s", (double)total.period / NSEC_PER_SEC,
+			    view_caveat(view, members));
 	vec_free(&names);
 }
 
@@ -62,21 +64,13 @@ static void put_events(struct view *view, const struct histogram *members, size_
 			duration_text((double)view_quantum(view)).text);
 	put_comment(view, "%s", "");
 	table_put(view, members, size);
-	for (size_t i = 0; i < size; i++)
-		worst_put_text(view, &members[i]);
 }
 
-int render_text(struct view *view, struct error *err __maybe_unused)
+static void put_tables(struct view *view)
 {
 	const struct report *report = view->report;
 	bool any = false;
 
-	put_header(view);
-	why_put_text(view);
-	if (view->accounts)
-		accounts_put_text(view);
-	put_comment(view, "Total Lost Samples: %llu", loss_total(report));
-	put_notes(view);
 	for (size_t at = 0, size = 1; at < report->histograms.len; at += size) {
 		const struct histogram *members = &report->histograms.items[at];
 		u64 samples = 0;
@@ -91,5 +85,33 @@ int render_text(struct view *view, struct error *err __maybe_unused)
 	}
 	if (!any)
 		put_comment(view, "No samples to show.");
+}
+
+/* What was asked for comes before the tables. Blocked time is the likelier to be wanted of the waits. */
+static void put_worst_cases(struct view *view)
+{
+	for (int blocked = 1; blocked >= 0; blocked--)
+		vec_for_each(histogram, &view->report->histograms)
+			if ((wait_kind(histogram->event) == WAIT_BLOCKED) == blocked)
+				worst_put_text(view, histogram);
+}
+
+int render_text(struct view *view, struct error *err __maybe_unused)
+{
+	bool asked = view->report->query.worst, overview = view->options->overview_lines;
+
+	put_header(view);
+	why_put_text(view);
+	if (asked) {
+		put_notes(view);
+		put_worst_cases(view);
+	}
+	if (view->accounts)
+		accounts_put_text(view);
+	if (!overview)
+		put_comment(view, "Total Lost Samples: %llu", loss_total(view->report));
+	if (!asked)
+		put_notes(view);
+	(overview ? overview_put : put_tables)(view);
 	return 0;
 }

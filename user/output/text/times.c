@@ -37,6 +37,8 @@ void accounts_put_text(struct view *view)
 			"Total time: %.3f s = %.3f s running + %.3f s blocked; waits for a CPU are not known",
 			seconds(states_sum(all)), seconds(all[STATE_RUNNING]),
 			seconds(all[STATE_BLOCKED]));
+	if (view->options->overview_lines)
+		return;
 	put_comment(view, "%s", "");
 	if (accounts->threads.len < 2)
 		return;

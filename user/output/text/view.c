@@ -2,6 +2,7 @@
 /* Sets a view up from an answer, and tells what its figures measure. */
 #include "output/text/view.h"
 
+#include "decode/perf/waits.h"
 #include "output/text/notes.h"
 
 #define DEFAULT_QUANTUM (100 * NSEC_PER_MSEC)
@@ -9,11 +10,12 @@
 /* A diff leaves the view the events that it compares, and adds the baseline's warnings. */
 static void compare_with_baseline(struct view *view)
 {
-	struct view old = { .report = view->answer->baseline, .options = view->options };
+	struct view old = { .answer = view->answer,
+			    .report = view->answer->baseline,
+			    .options = view->options };
 
 	notes_add(&old);
-	vec_for_each(text, &old.warnings)
-		warnings_add(&view->warnings, "in the old recording: %s", *text);
+	notes_add_baseline(view, &old);
 	view_free(&old);
 	view->diff = &view->answer->diff;
 	vec_for_each(comparison, &view->diff->comparisons)
@@ -34,9 +36,10 @@ void view_init(struct view *view, const struct answer *answer, const struct view
 	vec_for_each(text, &answer->warnings)
 		warnings_add(&view->warnings, "%s", *text);
 	if (answer->baseline)
-		return compare_with_baseline(view);
-	vec_for_each(histogram, &view->report->histograms)
-		vec_push(&view->histograms, histogram);
+		compare_with_baseline(view);
+	for (size_t i = 0; !view->diff && i < view->report->histograms.len; i++)
+		vec_push(&view->histograms, &view->report->histograms.items[i]);
+	notes_order(view);
 }
 
 void view_free(struct view *view)
@@ -44,6 +47,7 @@ void view_free(struct view *view)
 	vec_free(&view->histograms);
 	warnings_free(&view->warnings);
 	warnings_free(&view->remarks);
+	vec_free(&view->notes);
 	vec_free(&view->text);
 }
 
@@ -61,6 +65,42 @@ const char *view_caveat(const struct view *view, const struct histogram *histogr
 	return !view_has_spans(view) && event_omits_kernel(histogram->event) ?
 		       " (user space only)" :
 		       "";
+}
+
+static void add_without_folders(struct buffer *out, const char *name, size_t len)
+{
+	const char *path = memmem(name, len, ":/", 2),
+		   *file = path ? memrchr(name, '/', len) + 1 : name;
+
+	buffer_add(out, name, path ? (size_t)(path + 1 - name) : 0);
+	buffer_add(out, file, name + len - file);
+}
+
+struct event_label event_label(const struct event *event)
+{
+	const char *name = event->name,
+		   *end = strstr(name, "..kretprobe:") ?: strstr(name, "..uretprobe:");
+	struct buffer begin = {}, rest = {};
+	struct event_label label;
+	const char *first, *second;
+
+	add_without_folders(&begin, name, end ? (size_t)(end - name) : strlen(name));
+	if (end)
+		add_without_folders(&rest, end, strlen(end));
+	first = strchr(buffer_text(&begin), ':');
+	second = strchr(buffer_text(&rest), ':');
+	snprintf(label.text, sizeof(label.text), "%s%s", buffer_text(&begin),
+		 first && second && !strcmp(first, second) ? "" : buffer_text(&rest));
+	vec_free(&begin);
+	vec_free(&rest);
+	return label;
+}
+
+const char *view_sample_noun(const struct view *view, const struct histogram *histogram)
+{
+	if (view_has_spans(view))
+		return "span";
+	return wait_kind(histogram->event) ? "wait" : "sample";
 }
 
 u64 view_quantum(const struct view *view)

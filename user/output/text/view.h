@@ -67,6 +67,17 @@ struct view_options {
 	bool fit;
 	/* Lines are cut to this many columns; 0 leaves them whole. */
 	u32 width;
+	/* Unless it is 0, an overview of about this many lines takes the place of the tables. */
+	u32 overview_lines;
+};
+
+/* One of a view's warnings or remarks. */
+struct note {
+	const char *text;
+	double gravity;
+	bool warning;
+	/* Orders notes of the same gravity. */
+	size_t place;
 };
 
 struct view {
@@ -84,7 +95,10 @@ struct view {
 	struct warnings warnings;
 	/* What is worth knowing, but is too common to warn of. */
 	struct warnings remarks;
+	/* Both of those, the gravest first. */
+	VEC(struct note) notes;
 	struct buffer text;
+	/* If NULL, all the text stays in @text. */
 	FILE *out;
 };
 
@@ -94,7 +108,7 @@ void view_free(struct view *view);
 /* Renderers call it between lines, so that the text stays in the cache. */
 static inline void view_drain(struct view *view)
 {
-	if (view->text.len >= 1 << 16)
+	if (view->text.len >= 1 << 16 && view->out)
 		buffer_flush(&view->text, view->out);
 }
 
@@ -115,6 +129,16 @@ bool view_period_is_time(const struct view *view, const struct histogram *histog
 
 /* " (user space only)" if @histogram measures CPU time but for the kernel's; otherwise "". */
 const char *view_caveat(const struct view *view, const struct histogram *histogram);
+
+struct event_label {
+	char text[256];
+};
+
+/* The event's name for a heading: a probe's lacks its folders, and a span of one call is named once. */
+struct event_label event_label(const struct event *event);
+
+/* "span", "wait" or "sample". */
+const char *view_sample_noun(const struct view *view, const struct histogram *histogram);
 
 /* The step of the time key, in nanoseconds; and the samples in a second, for one of its rows. */
 u64 view_quantum(const struct view *view);

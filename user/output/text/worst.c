@@ -88,7 +88,45 @@ const struct worst *worst_waker(const struct view *view, const struct histogram 
 							     NULL;
 }
 
-void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst)
+/* Whether the field tells more than the rest of the case's text does. */
+static bool is_telling(const struct view *view, const struct worst *worst,
+		       const struct field *field)
+{
+	static const char *const of_waits[] = { "cut", "waker_pid" };
+	const struct sample *sample = &worst->sample;
+	const char *name = field->name;
+	u64 value = worst_number(worst, name);
+
+	if (strstr(name, "__probe_") || strstr(name, "__syscall_nr") ||
+	    (!strcmp(name, "retval32") && (s32)value == (s64)worst_number(worst, "retval")))
+		return false;
+	if (view_has_spans(view))
+		return strcmp(name, "open") != 0 &&
+		       (strcmp(name, "duration") != 0 ||
+			strcmp(view->report->query.value ?: "", name) != 0) &&
+		       (strcmp(name, "end_tid") != 0 || (u32)value != sample->tid) &&
+		       (strcmp(name, "end_cpu") != 0 || (u32)value != sample->cpu);
+	for (size_t i = 0; wait_kind(sample->event) && i < ARRAY_SIZE(of_waits); i++)
+		if (!strcmp(name, of_waits[i]))
+			return false;
+	return !wait_kind(sample->event) || strcmp(name, "waker_tid") != 0 || value;
+}
+
+/* Whether @out, from its byte @start, holds "end_NAME=VALUE" and has "NAME=VALUE" before that. */
+static bool repeats_begin(struct buffer *out, size_t start)
+{
+	const char *text = buffer_text(out), *own = text + start + strlen(" end_");
+
+	if (strncmp(text + start, " end_", strlen(" end_")) != 0)
+		return false;
+	for (const char *at = text; (at = strstr(at, own)) && at < own; at++)
+		if ((at == text || at[-1] == ' ') && at[strlen(own)] == ' ')
+			return true;
+	return false;
+}
+
+void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst,
+		      bool all)
 {
 	struct kernel_names kernel = { .profile = view->report->profile };
 	struct address_names names = { profile_kernel_name, &kernel };
@@ -96,41 +134,55 @@ void worst_put_fields(struct buffer *out, const struct view *view, const struct 
 	if (!worst->format)
 		return;
 	vec_for_each(field, &worst->format->fields) {
-		if (field->common || (view_has_spans(view) && !strcmp(field->name, "across_loss")))
+		size_t start = out->len;
+
+		if (field->common ||
+		    (view_has_spans(view) && !strcmp(field->name, "across_loss")) ||
+		    (!all && !is_telling(view, worst, field)))
 			continue;
 		buffer_printf(out, "%s%s=", out->len ? " " : "", field->name);
 		if (view_has_spans(view) && !strcmp(field->name, "duration"))
 			put_duration(out, (double)worst->sample.period);
 		else
 			field_show(field, &worst->sample, &names, out);
+		if (!all && repeats_begin(out, start))
+			out->len = start;
 	}
 	free(kernel.name);
 }
 
-/* Lines here are not cut to the terminal, since a part of a command is of no use. */
-static void put_detail(struct view *view, const char *label, struct buffer *text)
+static void put_detail(struct view *view, struct buffer *text)
 {
-	if (!text->len)
-		return;
-	buffer_printf(&view->text, INDENT "%s", label);
-	put_name(&view->text, buffer_text(text), 0);
-	buffer_putc(&view->text, '\n');
+	put_wrapped(view, INDENT, INDENT "  ", buffer_text(text));
 	text->len = 0;
 }
 
-/* The kernel's frames are much the same for every wait, so the outermost few stand for them. */
-static void put_stack(struct buffer *out, const struct worst *worst)
+/*
+ * The kernel's frames are much the same for every wait, so the outermost few stand for them. A
+ * terminal has less room, and does without the addresses that have no name.
+ */
+static void put_stack(struct buffer *out, const char *label, const struct view *view,
+		      const struct worst *worst)
 {
 	const struct site *const *frames = worst->frames.items;
-	size_t first = 0;
+	bool brief = view->options->width && !view->options->table.verbose, gap;
+	size_t first = 0, len = worst->frames.len, left = brief ? TEXT_FRAMES / 2 : TEXT_FRAMES;
 
-	while (worst->frames.len - first > TEXT_FRAMES && frames[first + TEXT_FRAMES / 2]->kernel)
+	while (len - first > left && frames[first + left / 2]->kernel)
 		first++;
-	buffer_puts(out, first ? "..." : "");
-	for (size_t i = first; i < min(worst->frames.len, first + TEXT_FRAMES); i++)
-		buffer_printf(out, "%s%s", out->len ? " <- " : "", frames[i]->sym);
-	if (worst->frames.len > first + TEXT_FRAMES)
-		buffer_puts(out, " <- ...");
+	gap = first;
+	buffer_puts(out, label);
+	for (size_t i = first; i < len; i++) {
+		if (!left || (brief && i > first && !frames[i]->symbol && !frames[i]->cut)) {
+			gap = true;
+			continue;
+		}
+		buffer_printf(out, "%s%s%s", i > first ? " <- " : "", gap ? "... <- " : "",
+			      frames[i]->sym);
+		gap = false;
+		left--;
+	}
+	buffer_puts(out, gap ? " <- ..." : "");
 }
 
 const char *worst_doubt(const struct view *view, const struct histogram *histogram,
@@ -150,12 +202,13 @@ static void put_summary(struct view *view, const struct histogram *histogram,
 			const struct worst *worst, struct buffer *line)
 {
 	const struct sample *sample = &worst->sample;
+	char margin[32];
 
 	if (view_period_is_time(view, histogram))
 		put_duration(line, (double)worst_value(view, histogram, worst));
 	else
 		put_wide(line, worst_value(view, histogram, worst));
-	buffer_printf(&view->text, "%10s  ", buffer_text(line));
+	snprintf(margin, sizeof(margin), "%10s  ", buffer_text(line));
 	line->len = 0;
 	buffer_puts(line, is_wait(view, histogram) ? "until " : "at ");
 	put_clock_time(line, sample->time);
@@ -164,8 +217,7 @@ static void put_summary(struct view *view, const struct histogram *histogram,
 		buffer_printf(line, " on CPU %u", sample->cpu);
 	if (worst_doubt(view, histogram, worst))
 		buffer_printf(line, "  (%s)", worst_doubt(view, histogram, worst));
-	put_name(&view->text, buffer_text(line), 0);
-	buffer_putc(&view->text, '\n');
+	put_wrapped(view, margin, INDENT "  ", buffer_text(line));
 	line->len = 0;
 }
 
@@ -175,27 +227,33 @@ void worst_put_one(struct view *view, const struct histogram *histogram, const s
 	struct buffer line = {};
 
 	put_summary(view, histogram, worst, &line);
-	worst_put_fields(&line, view, worst);
-	put_detail(view, "", &line);
+	worst_put_fields(&line, view, worst, view->options->table.verbose);
+	put_detail(view, &line);
 	if (worst->frames.len > 1 || !worst->format)
-		put_stack(&line, worst);
-	put_detail(view, "in ", &line);
+		put_stack(&line, "in ", view, worst);
+	put_detail(view, &line);
 	if (waker)
-		put_stack(&line, waker);
-	put_detail(view, "woken from ", &line);
+		put_stack(&line, "woken from ", view, waker);
+	put_detail(view, &line);
 	why_put_worst(view, worst, INDENT);
+	/* A command stays on one line, so that it can be pasted. */
 	worst_put_command(&line, view, histogram, worst);
-	put_detail(view, "", &line);
+	buffer_puts(&view->text, INDENT);
+	put_name(&view->text, buffer_text(&line), 0);
+	buffer_putc(&view->text, '\n');
 	vec_free(&line);
 }
 
 void worst_put_text(struct view *view, const struct histogram *histogram)
 {
 	const char *name = view->report->query.value;
+	struct event_label label = event_label(histogram->event);
+	bool several = view->histograms.len > 1;
 
 	if (!histogram->worst.len || !worst_is_listed(view, histogram))
 		return;
-	put_comment(view, "The worst %zu, by %s:", histogram->worst.len, name ?: "length");
+	put_comment(view, "The worst %zu%s%s, by %s:", histogram->worst.len, several ? " of " : "",
+		    several ? label.text : "", name ?: "length");
 	put_comment(view, "%s", "");
 	vec_for_each(worst, &histogram->worst) {
 		worst_put_one(view, histogram, worst);

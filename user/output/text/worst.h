@@ -11,10 +11,14 @@ void worst_put_text(struct view *view, const struct histogram *histogram);
 /* The lines of text for one sample. */
 void worst_put_one(struct view *view, const struct histogram *histogram, const struct worst *worst);
 
-/* Appends " NAME=VALUE" for each field, still to be escaped. An empty @out gets no first blank. */
-void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst);
+/*
+ * Appends " NAME=VALUE" for @all fields, or only for those that the rest of a case's text does not
+ * tell. The text is still to be escaped. An empty @out gets no first blank.
+ */
+void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst,
+		      bool all);
 
-/* Whether @worst is a span that never ended. */
+/* Whether @worst is a span that has not ended. */
 bool worst_is_open(const struct view *view, const struct worst *worst);
 
 /* Why the sample's value may mislead, or NULL. */

@@ -2,7 +2,6 @@
 /* The browser's questions and history, and the lines that all its panes share. */
 #include "output/tui/browser.h"
 
-#include "decode/perf/waits.h"
 #include "output/text/filters.h"
 #include "output/text/terminal.h"
 
@@ -36,8 +35,16 @@ void browser_drop(struct view *view)
 	answer_free((struct answer *)view->answer);
 }
 
+/* A diff may have fewer events than an answer on the side, so the event is found by its name. */
 const struct histogram *shown_event(const struct view *view, const struct browser *browser)
 {
+	const struct view *present = &browser->view;
+	const struct histogram *shown =
+		present->histograms.items[min(browser->now.event, present->histograms.len - 1)];
+
+	for (size_t i = 0; present->diff && view != present && i < view->histograms.len; i++)
+		if (!strcmp(view->histograms.items[i]->event->name, shown->event->name))
+			return view->histograms.items[i];
 	return view->histograms.items[min(browser->now.event, view->histograms.len - 1)];
 }
 
@@ -65,9 +72,12 @@ struct query browser_side_query(const struct browser *browser, const char *sort)
 
 static bool take_answer(struct browser *browser, const struct query *query)
 {
+	struct question question = { .query = *query,
+				     .wants = browser->view.diff ? WANT_DIFF : 0,
+				     .least_share = browser->options->table.percent_limit };
 	struct view view;
 
-	if (!browser_ask(&view, browser, query))
+	if (!browser_ask_for(&view, browser, &question))
 		return false;
 	browser_drop(&browser->view);
 	browser->view = view;
@@ -135,6 +145,17 @@ void line_period(struct buffer *out, const struct view *view, const struct histo
 		put_decimal(out, period, width);
 }
 
+void line_function(struct buffer *out, const struct site *site)
+{
+	if (site->symbol || site->cut) {
+		put_name(out, site->sym, 0);
+		return;
+	}
+	buffer_printf(out, "%c[unnamed %#llx in ", STYLE_DIM, site->addr);
+	put_name(out, site->dso, 0);
+	buffer_printf(out, "]%c", STYLE_PLAIN);
+}
+
 void line_moment(struct buffer *out, const struct view *view, u64 time, u32 width)
 {
 	u64 since = time - min(time, view->report->first_time);
@@ -181,40 +202,36 @@ void put_zoom(struct buffer *out, const struct view *view, const struct query *q
 	vec_free(&flags);
 }
 
-static const char *sample_noun(const struct view *view, const struct histogram *histogram)
-{
-	if (view_has_spans(view))
-		return "span";
-	return wait_kind(histogram->event) ? "wait" : "sample";
-}
-
 void browser_border(const struct browser *browser, const struct view *view, const char *name,
 		    struct border *border)
 {
 	const struct histogram *histogram = shown_event(view, browser);
-	const struct warnings *warnings = &view->warnings;
 	struct buffer *title = &border->title;
 
 	title->len = border->warning.len = 0;
 	if (name)
 		buffer_printf(title, "%s: ", name);
-	put_name(title, histogram->event->name, 0);
+	put_name(title, event_label(histogram->event).text, 0);
+	buffer_puts(title, view_caveat(view, histogram));
 	if (view->histograms.len > 1)
 		buffer_printf(title, " (%zu/%zu)", browser->now.event + 1, view->histograms.len);
 	buffer_printf(title, ", %llu", histogram->shown.samples);
 	if (histogram->shown.samples != histogram->total.samples)
 		buffer_printf(title, " of %llu", histogram->total.samples);
-	buffer_printf(title, " %s%s", sample_noun(view, histogram),
+	buffer_printf(title, " %s%s", view_sample_noun(view, histogram),
 		      plural(histogram->total.samples));
 	if (view_period_is_time(view, histogram)) {
 		buffer_puts(title, ", ");
 		line_duration(title, histogram->shown.period, 0);
 	}
 	put_zoom(title, view, &view->report->query);
-	if (!warnings->len)
-		return;
-	buffer_printf(&border->warning, "Warning 1/%zu (i): ", warnings->len);
-	put_name(&border->warning, warnings->items[0], 0);
+	vec_for_each(note, &view->notes) {
+		if (!note->warning)
+			continue;
+		buffer_printf(&border->warning, "Warning 1/%zu (i): ", view->warnings.len);
+		put_name(&border->warning, note->text, 0);
+		break;
+	}
 }
 
 int tui_run(const struct tui_source *source, struct answer *first,
@@ -233,7 +250,7 @@ int tui_run(const struct tui_source *source, struct answer *first,
 	if (browser.display.screen) {
 		if (source->begins_with_why)
 			browse_why(&browser);
-		browse_table(&browser);
+		(browser.view.diff ? browse_diff : browse_table)(&browser);
 		screen_close(browser.display.screen);
 	}
 	browser_drop(&browser.view);

@@ -61,11 +61,18 @@ void line_period(struct buffer *out, const struct view *view, const struct histo
 		 u64 period, u32 width);
 void line_duration(struct buffer *out, u64 nanoseconds, u32 width);
 
+/* A frame's name. An address with no symbol is dim and in brackets, and names its object. */
+void line_function(struct buffer *out, const struct site *site);
+
 /* @time as seconds since the profile's start. */
 void line_moment(struct buffer *out, const struct view *view, u64 time, u32 width);
 
-/* The panes. The last four may change the present question. */
+/* Does what a key does in both the table and the diff. */
+void browser_common_key(struct browser *browser, int key, struct function_name function);
+
+/* The panes. */
 void browse_table(struct browser *browser);
+void browse_diff(struct browser *browser);
 /* Where there is no function, @function.sym is NULL. */
 void browse_annotation(struct browser *browser, struct function_name function);
 void browse_neighbours(struct browser *browser, struct function_name function);

@@ -58,10 +58,10 @@ static enum style frame_style(struct flame *flame, const struct call *call)
 		return STYLE_CHOSEN_FRAME;
 	if (matches(flame, call))
 		return STYLE_MATCHED_FRAME;
-	if (site && site->kernel)
-		return STYLE_KERNEL_FRAME;
 	if (!site || !site->symbol || !site->object)
 		return STYLE_OTHER_FRAME;
+	if (site->kernel)
+		return STYLE_KERNEL_FRAME;
 	return site->object->desc.kind == OBJECT_JIT ? STYLE_JIT_FRAME : STYLE_USER_FRAME;
 }
 
@@ -90,7 +90,11 @@ static void draw_frame(struct flame *flame, const struct call *call, u32 left, u
 	if (!row || right <= left + 1)
 		return;
 	buffer_putc(&row->text, '|');
-	used = put_name_cut(&row->text, bare ? call->site->dso : call->name, right - left - 1);
+	used = put_name_cut(
+		&row->text,
+		bare ? strings_addf(&flame->browser->strings, "[unnamed in %s]", call->site->dso) :
+		       call->name,
+		right - left - 1);
 	/* Without colour, only the filling tells a frame from its caller's own time. */
 	put_repeated(&row->text, flame->browser->options->colour ? ' ' : '_',
 		     right - left - 1 - min(used, right - left - 1));

@@ -13,14 +13,6 @@ struct zooms {
 	size_t len, room;
 };
 
-static void add_warnings(struct text_list *text, const struct warnings *list, u32 width)
-{
-	vec_for_each(warning, list) {
-		text_list_add_plain(text, *warning, width);
-		text_list_add_plain(text, "\n", 0);
-	}
-}
-
 void browse_notes(struct browser *browser)
 {
 	struct view_options options = { .header = true };
@@ -29,8 +21,10 @@ void browse_notes(struct browser *browser)
 	struct text_list text = {};
 
 	buffer_puts(&text.list.border.title, "Warnings, and the recording's header");
-	add_warnings(&text, &browser->view.warnings, width);
-	add_warnings(&text, &browser->view.remarks, width);
+	vec_for_each(note, &browser->view.notes) {
+		text_list_add_plain(&text, note->text, width);
+		text_list_add_plain(&text, "\n", 0);
+	}
 	put_header(&header);
 	text_list_add_plain(&text, buffer_text(&header.text), width);
 	text_list_choose(&browser->display, &text);

@@ -45,6 +45,8 @@ static void add_function(struct neighbours_pane *pane, struct function_name func
 	line_percent(&line, period, histogram->total.period);
 	line_period(&line, pane->view, histogram, period, PERIOD_WIDTH);
 	buffer_puts(&line, "  ");
+	if (!thread && cell_is_unnamed(&(struct cell){ function.sym, function.level }))
+		buffer_putc(&line, STYLE_DIM);
 	width = put_name(&line, thread ?: function.sym, 0);
 	put_repeated(&line, ' ', NAME_WIDTH - min(width, NAME_WIDTH - 2));
 	buffer_putc(&line, STYLE_DIM);

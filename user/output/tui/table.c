@@ -10,7 +10,6 @@
 #define LEVEL_WIDTH 4
 #define LEAST_CELL_WIDTH 8
 #define WIDE_SCREEN 120
-#define KERNEL_DSO "[kernel.kallsyms]"
 
 struct table_pane {
 	struct list list;
@@ -191,6 +190,7 @@ static void put_row(struct table_pane *pane, const struct row *row, struct buffe
 		struct cell cell = cell_shown(&pane->texts, row, i);
 
 		buffer_printf(out, cell.level ? "  [%c] " : "  ", cell.level);
+		buffer_putc(out, cell_is_unnamed(&cell) ? STYLE_DIM : STYLE_PLAIN);
 		if (i + 1 < report->columns.len)
 			line_cell(out, cell.text, pane->widths[i] - (cell.level ? LEVEL_WIDTH : 0));
 		else
@@ -217,7 +217,7 @@ static void put_line(struct list *list, size_t index, struct buffer *out)
 	else
 		line_percent(out, line->fork.count.period, histogram->total.period);
 	buffer_putc(out, ' ');
-	put_name(out, line->fork.site->sym, 0);
+	line_function(out, line->fork.site);
 }
 
 static struct outline_line *cursor_line(struct table_pane *pane)
@@ -305,43 +305,6 @@ static void zoom_thread(struct table_pane *pane)
 		browse_threads(pane->browser);
 }
 
-static void zoom_object(struct table_pane *pane, const char *dso)
-{
-	struct query query = pane->browser->now.query;
-	const char *before = query.filter.zoom.dso;
-
-	query.filter.zoom.dso = before && (!dso || !strcmp(before, dso)) ? NULL : dso;
-	if (before || dso)
-		browser_go(pane->browser, &query);
-	else
-		display_say(&pane->browser->display,
-			    "This line has no object; sort by dso to get one");
-}
-
-static void search(struct browser *browser)
-{
-	struct query query = browser->now.query;
-	struct buffer text = {};
-
-	if (display_prompt(&browser->display, "Functions to keep (empty for all): ", &text)) {
-		query.filter.symbol_part =
-			text.len ? strings_add(&browser->strings, buffer_text(&text)) : NULL;
-		browser_go(browser, &query);
-	}
-	vec_free(&text);
-}
-
-static void next_event(struct browser *browser, bool backward)
-{
-	size_t count = browser->view.histograms.len;
-
-	browser->now.event = (browser->now.event + (backward ? count - 1 : 1)) % count;
-	if (count > 1)
-		browser->now.row = 0;
-	else
-		display_say(&browser->display, "There is only one event");
-}
-
 static void toggle_relative(struct browser *browser)
 {
 	struct query query = browser->now.query;
@@ -401,22 +364,6 @@ static int choose_action(struct table_pane *pane)
 	return key;
 }
 
-static void open_pane(struct browser *browser, int key)
-{
-	static const struct {
-		int key;
-		void (*browse)(struct browser *browser);
-	} panes[] = {
-		{ 'f', browse_flame },	{ 'p', browse_threads }, { 'T', browse_time },
-		{ 'w', browse_values }, { 'y', browse_why },	 { 's', browse_sort_keys },
-		{ 'i', browse_notes },	{ '/', search },	 { 'F', toggle_relative },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(panes); i++)
-		if (panes[i].key == key)
-			panes[i].browse(browser);
-}
-
 static void act(struct table_pane *pane, int key)
 {
 	struct browser *browser = pane->browser;
@@ -425,24 +372,22 @@ static void act(struct table_pane *pane, int key)
 		toggle_line(pane, key == 'e');
 	else if (key == 'E' || key == 'C')
 		toggle_all(pane, key == 'E');
-	else if (key == 'a')
-		browse_annotation(browser, cursor_function(pane));
-	else if (key == 'c')
-		browse_neighbours(browser, cursor_function(pane));
 	else if (key == 't')
 		zoom_thread(pane);
-	else if (key == 'd')
-		zoom_object(pane, browser->now.query.filter.zoom.dso ?: cursor_function(pane).dso);
-	else if (key == 'k')
-		zoom_object(pane, KERNEL_DSO);
-	else if (key == '\t' || key == CODE_BACK_TAB)
-		next_event(browser, key == CODE_BACK_TAB);
 	else if (key == 'n')
 		pane->show_samples = pane->show_period = !pane->show_samples;
-	else if (!key_goes_back(key))
-		open_pane(browser, key);
-	else if (!browser_back(browser))
-		display_say(&browser->display, "There is no zoom to undo; q leaves");
+	else if (key == 'F')
+		toggle_relative(browser);
+	else if (key == 'p')
+		browse_threads(browser);
+	else if (key == 'T')
+		browse_time(browser);
+	else if (key == 'w')
+		browse_values(browser);
+	else if (key == 'y')
+		browse_why(browser);
+	else
+		browser_common_key(browser, key, cursor_function(pane));
 }
 
 void browse_table(struct browser *browser)

@@ -97,6 +97,8 @@ static void zoom_to(struct values_pane *pane, const struct worst *worst)
 		query.sort = query.value = query.filter.fields = query.filter.events = NULL;
 	}
 	query.filter.zoom = (struct zoom){
+		.has_tid = worst->sample.tid != NO_ID,
+		.tid = worst->sample.tid,
 		.from = start - min(start, margin),
 		.to = start + (lasts ? worst->sample.period : margin) + 1,
 	};
@@ -106,7 +108,8 @@ static void zoom_to(struct values_pane *pane, const struct worst *worst)
 /* True if the user zoomed to its time. */
 static bool show_case(struct values_pane *pane, const struct worst *worst)
 {
-	struct text_list text = { .list.border.hints = "Enter zoom to its time  q back" };
+	struct text_list text = { .list.border.hints =
+					  "Enter zoom to its thread and time  q back" };
 	struct view *view = &pane->view;
 	bool zoom;
 
