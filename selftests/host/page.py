@@ -22,6 +22,18 @@ TRAVEL = """
         window.addEventListener('popstate', () => done(null), { once: true });
         arguments[0] ? history.go(arguments[0]) : location.assign(arguments[1]);
     });"""
+PAINTED = """
+    const [selector, down, shot] = arguments, lane = document.querySelector(selector);
+    const { left, top, width, height } = lane.getBoundingClientRect();
+    const image = Object.assign(new Image(), { src: `data:image/png;base64,${shot}` });
+    const background = getComputedStyle(lane).backgroundColor.match(/\\d+/g);
+    return image.decode().then(() => {
+        const context = new OffscreenCanvas(image.width, image.height).getContext('2d');
+        context.drawImage(image, 0, 0);
+        const { data } = context.getImageData(left + 1, top + down * height, width - 2, 1);
+        return [...Array(data.length / 4).keys()]
+            .filter((x) => Math.abs(data[4 * x] - background[0]) > 100).map((x) => x / width);
+    });"""
 CLICK = [{"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}]
 
 
@@ -66,6 +78,11 @@ class Page:
         """Name, row, and width in percent."""
         row, width = f"e.offsetTop / {ROW_HEIGHT}", "Math.round(parseFloat(e.style.width))"
         return [tuple(each) for each in self.each(".frame", f"[e.textContent, {row}, {width}]")]
+
+    def painted(self, selector, down=0.6):
+        """Where a row of a lane's pixels is not its background, as shares of the lane's width."""
+        shot = self.browser.command("TakeScreenshot", full=False)
+        return self.browser.run(PAINTED, selector, down, shot)
 
     def move_to(self, selector, text=None, across=0.5):
         x, y = self.browser.run(LOCATE, selector, text, across)

@@ -14,13 +14,15 @@ import scenes
 from browser import BROWSERS
 from conftest import BUILD
 from disassembly import HOT_LINE, sample_every_instruction
-from page import DOWN, END, ENTER, ESCAPE, RIGHT, TAB, Page
+from page import DOWN, END, ENTER, ESCAPE, RIGHT, TAB, UP, Page
 from pagedata import page_facts, page_self, page_stacks
 from scenes import MS, SPAN
 from stacks import HOSTILE, NAMED, Stacks, hostile, small, write_random
+from threads import chain_of_three
 
 THROTTLE, UNTHROTTLE = 5, 6
 UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
+OVERFLOWS = "e.scrollWidth > e.clientWidth"
 # A second browser would show the sanitizers nothing new.
 BOTH = ["chromium"] if BUILD.name == "asan" else BROWSERS
 in_both = pytest.mark.parametrize("browser", BOTH, indirect=True)
@@ -50,7 +52,7 @@ def show(browser, report):
 
     def open_page(*flags):
         path = Path(f"page{len(pages)}.html").resolve()
-        report(*NAMED, *flags, "--format", "html", "-o", path)
+        report(*(() if "--symfs" in flags else NAMED), *flags, "--format", "html", "-o", path)
         pages.append(Page(browser, path.as_uri()))
         return pages[-1]
 
@@ -67,21 +69,35 @@ def about(text):
     return pytest.approx(float(number) * UNITS.get(unit, 1), rel=6e-4)
 
 
+def command(page):
+    """The words of the command that the page offers, after the program's name."""
+    program, *words = shlex.split(page.text("#flags code"))
+    assert program == "profring-report"
+    return words
+
+
 def selected(page):
-    return shlex.split(page.text("#flags").partition(":")[2])
+    """The flags with which that command ends, for the range and the threads."""
+    words = command(page)
+    return words[words.index("--no-children") + 1 :]
 
 
-def assert_agrees(page, report, *flags):
-    """The table's shares and times, and the count of samples, are the text report's."""
-    events = report.json(*NAMED, "-s", "sym", "--children", *flags, *selected(page))["events"]
-    [event] = [each for each in events if [each["name"]] == page.each("#event", "e.value")]
-    shown = {row[4]: row[:4] for row in page.table("functions")}
-    assert shown and set(shown) == {row["sym"] for row in event["rows"]}
+def assert_agrees(page, report):
+    """The table's order, shares and times, and the count of samples, are those of its command."""
+    [name] = page.each("#event", "e.value")
+    heaviest, event = (
+        next(each for each in report.json(*command(page), *more)["events"] if each["name"] == name)
+        for more in ((), ("--children",))
+    )
+    rows, programs = page.table("functions"), {row["comm"] for row in event["rows"]}
+    shown = {(row[4] if len(programs) > 1 else min(programs), row[-2]): row[:4] for row in rows}
+    assert shown and set(shown) == {(row["comm"], row["sym"]) for row in event["rows"]}
     for row in event["rows"]:
-        own, total, own_time, total_time = shown[row["sym"]]
+        own, total, own_time, total_time = shown[row["comm"], row["sym"]]
         for share, time, key in ((own, own_time, "period"), (total, total_time, "children_period")):
             assert float(share[:-1]) == pytest.approx(100 * row[key] / event["period"], abs=0.0051)
             assert row[key] == about(time)
+    assert heaviest["rows"][0]["period"] == about(rows[0][2])
     assert page.text("#selection").startswith(f"{event['samples']:,} ")
 
 
@@ -127,9 +143,11 @@ def test_the_table_follows_the_zoom(show, report):
     }
     page.click("#invert")
     page.click(".frame", "e")
-    period = rows["app", "e"]["period"] + rows["helper", "e"]["period"]
-    own = f"{100 * period / event['period']:.2f}%"
-    assert page.functions()["e"] == (own, own) and page.functions()["main"] == ("0.00%", own)
+    assert "only stacks that end in e" in page.text("#function-count")
+    shown = {(row[4], row[5]): tuple(row[:2]) for row in page.table("functions")}
+    for comm in ("app", "helper"):
+        own = f"{100 * rows[comm, 'e']['period'] / event['period']:.2f}%"
+        assert shown[comm, "e"] == (own, own) and shown[comm, "main"] == ("0.00%", own)
 
 
 @in_both
@@ -150,7 +168,12 @@ def test_a_wait_is_spread_over_the_time_that_it_lasted(show, report):
         ["119 ms", "30 ms", "10 ms", "79 ms", "app 7"],
         ["119 ms", "0", "0", "119 ms", "sleeper 8"],
     ]
-    assert [row[0] for row in page.table("worst")] == ["119 ms", "40 ms", "39 ms"]
+    assert [row[0] for row in page.table("worst")] == [
+        "119 ms in the range, of 1 s",
+        "40 ms in the range, of 60 ms",
+        "39 ms in the range, of 60 ms",
+    ]
+    assert page.each("#worst th")[0] == "length"
     page.follow(f"event=offcpu-time&from={250 * MS}&to={251 * MS}")
     assert page.table("buckets")[0][:3] == ["524.3 µs", "1.049 ms", "2"]
 
@@ -210,7 +233,7 @@ def test_merged_recordings_keep_their_own_lengths(show, report):
     page.drag(0.001, 0.14)
     assert list(page.functions()) == ["short"]
     page.drag(0.1, 0.5)
-    assert_agrees(page, report, *inputs)
+    assert_agrees(page, report)
 
 
 def test_a_filtered_page_says_so(show):
@@ -319,7 +342,7 @@ def test_narrow_frames_are_drawn_marked_and_reached(show):
         "needle"
     ]
     page.click("#next")
-    assert page.text("#matched") == "4.76% matched · 2 of 500"
+    assert page.text("#matched") == "0.01% matched, 4.75% more outside the zoom · 2 of 500"
 
 
 def test_flame_graph_opens_past_a_long_trunk_and_stays_there(show):
@@ -413,9 +436,11 @@ def test_the_timeline_zooms_to_single_records_with_their_fields(show):
         "tag=11 op=<b>write",
     ]
     page.click("#thread-lanes svg", None, 0.25)
-    assert page.table("records") == [
+    assert page.each("#records tbody tr:not(.outside)", "e.innerText.split('\\t')") == [
         ["10.000000 ms", "disk:submit", "app 7", "0", "tag=10 op=read"]
     ]
+    page.click("#everything")
+    assert page.text("#record-count") == "8 of 8"
 
 
 @in_both
@@ -427,7 +452,7 @@ def test_spans_have_the_reports_distribution_and_worst_cases(show, report):
         flags = (*NAMED, *SPAN, *selected(page))
         [event] = report.json(*flags, "-s", "comm", "--worst", 20)["events"]
         figures = [event["rows"][0]["value"][k] for k in "min mean p50 p90 p99 max sum".split()]
-        assert figures == [about(text) for text in page.table("statistics")[0]]
+        assert figures == [about(text) for text in page.each("#statistics dd")]
         assert [each["value"] for each in event["worst"]] == [
             about(r[0]) for r in page.table("worst")
         ]
@@ -439,16 +464,18 @@ def test_spans_have_the_reports_distribution_and_worst_cases(show, report):
         page.drag(0.2, 0.6)
     fields = page.table("worst")[0][-1]
     page.click("#worst td")
-    assert page.table("records")[0][-1] == fields and not page.each("#zoom-out:disabled")
+    assert fields in [row[-1] for row in page.table("records")]
+    assert not page.each("#zoom-out:disabled")
 
 
 def test_a_functions_hot_lines_are_the_annotations(show, report, compile_program):
     sample_every_instruction(compile_program("hot-line.c", "-pie"))
     [churn] = report.json("--annotate", "churn")["annotations"]
     hottest = max(line["samples"] for line in churn["lines"]) / churn["samples"]
-    share, place, text = show("--symfs", "/").table("lines")[0]
-    assert (share, place) == (f"{100 * hottest:.2f}%", f"hot-line.c:{HOT_LINE}")
-    assert "the hot line" in text
+    page = show("--symfs", "/")
+    share, text = page.table("lines")[0]
+    assert share == f"{100 * hottest:.2f}%" and text.startswith(f"hot-line.c:{HOT_LINE} ")
+    assert "the hot line" in text and not any(page.each("#lines td", OVERFLOWS))
 
 
 @pytest.mark.parametrize("flags", [(), ("--inline-self",)])
@@ -462,7 +489,7 @@ def test_inlined_code_has_the_reports_self_time(show, report, compile_program, f
     data.write()
     page = show("--symfs", "/", *flags)
     assert any("innermost" in name for name in page.functions())
-    assert_agrees(page, report, "--symfs", "/", *flags)
+    assert_agrees(page, report)
 
 
 def test_throttling_is_shown(show):
@@ -479,6 +506,8 @@ def test_a_cut_stack_is_marked(show):
     page = show("--max-stack", 2)
     assert page.each(".frame.cut")[0].startswith("[truncated")
     assert "75.00% of the stacks are truncated" in page.each("#notes")[0]
+    page.click(".frame.cut")
+    assert "[truncated" in page.text("#chosen") and page.table("callees") == [["75.00%", "b"]]
 
 
 def test_the_keyboard_reaches_everything_and_the_flame_graph_soon(show):
@@ -528,6 +557,7 @@ def test_hostile_names_stay_text(show):
     page = show()
     assert set(HOSTILE[:5]) < set(page.each("#functions td.name"))
     page.click(".frame", HOSTILE[0])
+    page.click("#group")
     page.click("#thread-lanes button")
     assert selected(page)[:2] == ["--comms", "\x1b[31m;=</script>"]
     assert page.each("img") == [] and len(page.each("script")) == 3
@@ -545,7 +575,7 @@ def test_differential_flame_graph(show, browser):
         ["parse"],
         ["all", "main", "idle"],
     ]
-    assert page.table("functions")[0][:3] == ["+20.00", "40.00%", "60.00%"]
+    assert page.table("functions")[0][:3] == ["+200 µs", "40.00%", "60.00%"]
     page.click("#invert")
     assert page.each(".frame.rose") == ["draw", "main"]
     page.click("#thread-lanes button", "rebuilt")
@@ -563,7 +593,7 @@ def test_a_diff_selects_from_both_sides(show, report):
     page = show("--diff", "perf.data")
     page.drag(0.1, 0.4)
     page.click("#thread-lanes button", "helper ×2")
-    assert {row[0] for row in page.table("functions")} == {"~ 0.00"}
+    assert {row[0] for row in page.table("functions")} == {"~ 0"}
     assert not page.each(".frame:not(.noise, .narrow)")
 
     rng = random.Random(5)
@@ -578,11 +608,9 @@ def test_a_diff_selects_from_both_sides(show, report):
         if flags:
             page.follow(f"to={(len(stacks) - 1) * 750}")
         rows = report.json(*NAMED, "--diff", "old.data", *flags)["events"][0]["rows"]
-        assert {row[4]: row[0] for row in page.table("functions")} == {
-            row["sym"]: "~ " * row["noise"] + f"{row['change']:+.2f}".replace("+0.00", "0.00")
-            for row in rows
-        }
-        assert len({row["noise"] for row in rows}) == 2
+        verdicts = page.each("#functions tbody tr", "[e.cells[6].textContent, e.cells[0].title]")
+        assert dict(verdicts) == {row["sym"]: row["verdict"] for row in rows}
+        assert len({row["verdict"] for row in rows}) == 3
 
 
 def test_a_diff_with_no_old_stacks_compares_only_what_was_running(show):
@@ -590,7 +618,7 @@ def test_a_diff_with_no_old_stacks_compares_only_what_was_running(show):
     old.events[0].sample_type, old.records = perfdata.USUAL, []
     old.comm(old.pid, "app")
     old.mmap(old.pid, old.base, 0x1000000, "//anon")
-    old.run("parse", 100).run("alloc", 450).run("draw", 450).write("old.data")
+    old.run("parse", 10).run("alloc", 45).run("draw", 45).write("old.data")
     small().write()
     page = show("--diff", "old.data")
     assert "The old recording has no call stacks" in page.text("#comparison")
@@ -602,3 +630,161 @@ def test_a_diff_with_no_old_stacks_compares_only_what_was_running(show):
 def test_an_empty_recording_still_opens(show):
     Stacks().write()
     assert show().table("events")[0][:2] == ["cpu-clock", "0"]
+
+
+def test_the_hottest_function_of_several_programs_is_the_text_reports(show, report):
+    data = Stacks().run("main solo", 4).run("main shared", 3)
+    data.comm(data.pid, "it's other", tid=8)
+    data.run("main shared", 3, tid=8).write()
+    page = show()
+    assert page.table("functions")[0][4:6] == ["app", "solo"]
+    assert report.json(*NAMED, "--no-children")["events"][0]["rows"][0]["sym"] == "solo"
+    page.click("#group")
+    page.click("#thread-lanes button", "it's other")
+    assert_agrees(page, report)
+    assert show("-s", "dso,sym").table("functions")[0][4] == "shared"
+
+
+def test_the_command_keeps_the_pages_own_flags_and_counts_no_third_thread(show, report):
+    data = scenes.busy()
+    data.comm(data.pid, "helper", tid=8, time=data.time)
+    data.run("main late", 50, tid=8).write()
+    page = show("--time", "10%-100%", "--tid", "7,8,9")
+    assert_agrees(page, report)
+    page.drag(0.05, 0.99)
+    page.click("#thread-lanes button", "app → helper 8")
+    page.click("#thread-lanes button", "helper 9")
+    assert_agrees(page, report)
+    page.click("#group")
+    assert "app ×2, 1 picked" in page.lanes() and len(page.each("[aria-pressed=mixed]")) == 1
+
+
+def test_a_pid_finds_its_thread_among_programs(show):
+    scenes.busy().write()
+    page = show()
+    page.click("#group")
+    page.type("#lane-filter", "10")
+    assert page.lanes() == ["helper 10"]
+
+
+def test_after_a_speed_up_unchanged_code_is_grey_and_the_root_fell(show):
+    Stacks().run("main slow", 1500).run("main same", 500).write("old.data")
+    Stacks().run("main slow", 500).run("main same", 500).write()
+    page = show("--diff", "old.data")
+    assert page.each(".frame.noise") == ["same"] and not page.each(".frame.rose")
+    assert page.text("#frame-status") == "100.00% · 1 ms, was 2 ms · -1 ms (fell) · all"
+    assert page.text("#comparison") == "The total fell by 50.00%: from 2 ms to 1 ms."
+
+
+def test_a_search_counts_what_the_graph_holds_and_chooses_a_match(show):
+    small().write()
+    page = show()
+    page.click(".frame", "parse")
+    page.type("#search", "alloc")
+    assert page.text("#matched") == "30.00% matched, 15.00% more outside the zoom"
+    assert page.text("#chosen") == "30.00% alloc"
+    page.press(ESCAPE)
+    assert page.each(":focus", "e.id") == ["flame"] and not page.text("#matched")
+    page.back()
+    assert page.each("#search", "e.value") == ["alloc"]
+
+
+def test_a_zoom_that_a_selection_loses_does_not_come_back(show):
+    Stacks().run("main early", 50).run("main late", 50).write()
+    page = show()
+    page.click(".frame", "early")
+    page.drag(0.7, 0.9)
+    page.click("#everything")
+    assert page.text("#function-count").endswith("only stacks through main")
+
+
+def test_the_table_shows_its_top_and_its_focus(show, browser):
+    data = Stacks()
+    for i in range(90):
+        data.run(["main", f"f{i}"], period=1000 + i)
+    data.write()
+    page = show()
+    table = "#functions"
+    page.type(f"{table} tbody tr", DOWN * 60, UP * 40)
+    heading, row = page.each(f"{table} th:first-child, :focus", "e.getBoundingClientRect()")
+    assert row["top"] >= heading["bottom"]
+    page.click("#functions th button", "Function")
+    assert page.each(table, "e.parentNode.scrollTop") == [0]
+    browser.resize(height=500)
+    browser.run("scrollTo(0, document.body.scrollHeight)")
+    page.press("f")
+    [frame] = page.each(".current", "e.getBoundingClientRect()")
+    height = browser.run("return innerHeight")
+    browser.resize()
+    assert 0 <= frame["top"] < frame["bottom"] <= height
+
+
+def test_lanes_paint_what_they_count(show):
+    data = Stacks().run("main", 1)
+    data.comm(data.pid, "brief", tid=8)
+    data.time += 500 * MS
+    data.run("main", 100, tid=8)
+    data.time += 500 * MS
+    data.run("main", 1).write()
+    painted = show().painted("#thread-lanes svg")
+    assert painted and all(0.49 < x < 0.51 for x in painted)
+
+    scenes.requests([1000] * 300 + [300 * MS] + [1000] * 600).write()
+    page = show(*SPAN)
+    page.follow(f"left={350 * MS}&right={850 * MS}")
+    painted = page.painted("#thread-lanes svg", 0.15)
+    assert len(painted) > 100 and 0.49 < max(painted) < 0.51
+
+
+def test_a_late_worst_case_has_the_records_around_it(show):
+    scenes.requests([1000] * 20_500 + [3 * MS + 1] + [1000] * 100).write()
+    page = show(*SPAN)
+    page.click("#worst td")
+    listed = {(row[1], row[-1].split()[0]) for row in page.table("records")}
+    assert {("disk:submit", "tag=20500"), ("disk:done", "tag=20502")} <= listed
+    assert "nearest to the ends of the worst cases" in page.text("#record-count")
+
+
+def test_a_span_that_never_ended_is_drawn_and_is_the_worst(show):
+    data = scenes.requests([1000] * 10)
+    del data.records[-11]
+    data.write()
+    page = show(*SPAN)
+    assert page.table("worst")[0][-1].startswith("(still open) ")
+    assert len(page.each("#thread-lanes .load.open")) == 1
+
+
+def test_a_sort_key_has_its_totals(show, report):
+    scenes.requests([1000, 3000] * 10).write()
+    page = show(*SPAN, "-s", "op")
+    assert [row[:3] + row[-1:] for row in page.table("totals")] == [
+        ["75.00%", "10", "30 µs", "<b>write"],
+        ["25.00%", "10", "10 µs", "read"],
+    ]
+
+
+def test_a_narrow_window_keeps_names_units_and_wakers(show, browser):
+    scenes.waiting().write()
+    page = show()
+    page.follow("event=offcpu-time")
+    size = {"width": 400, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    shown = "#statistics dd, #worst td:last-child, #functions td.name"
+    right_edges = page.each(shown, "e.getBoundingClientRect().right")
+    overflows = page.each(shown, OVERFLOWS)
+    browser.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert max(right_edges) <= 400 and not any(overflows)
+    assert "waker=timer" in page.table("worst")[0][-1]
+
+
+def test_the_causes_of_slow_spans_are_the_reports(show, report):
+    chain_of_three().write()
+    flags = ("--span", "begin,end", "--why")
+    [event] = report.json(*NAMED, *flags)["events"]
+    page = show(*flags)
+    assert page.text("#why-title") == event["why_summary"]["text"]
+    page.click("#worst td")
+    for table, causes in (("why", event["why"]), ("worst-why", event["worst"][0]["why"])):
+        for row, cause in zip(page.table(table), causes, strict=True):
+            assert cause["slow"] == about(row[0]) and row[-1].startswith(cause["text"])
+    assert page.text("#worst-states").endswith("running 3 ms + runnable 10 ms + blocked 87 ms")

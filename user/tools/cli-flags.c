@@ -426,6 +426,20 @@ int cli_parse(const struct cli *cli, void *args, int argc, char **argv, struct e
 	return ret;
 }
 
+void cli_spell_out(const struct cli *cli, int argc, char **argv, struct words *flags)
+{
+	struct spelling *found;
+	struct parser parser;
+
+	parser_init(&parser, cli);
+	while (parser_next(&parser, argc, argv, &found) >= 0) {
+		if (found && *found->name)
+			vec_push(flags, xasprintf("--%s%s%s", found->name, optarg ? "=" : "",
+						  optarg ?: ""));
+	}
+	parser_free(&parser);
+}
+
 bool cli_has_flag(const struct cli *cli, const char *name, int argc, char **argv)
 {
 	struct spelling *found;

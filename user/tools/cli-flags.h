@@ -13,7 +13,7 @@
 #ifndef PROFRING_TOOLS_CLI_FLAGS_H
 #define PROFRING_TOOLS_CLI_FLAGS_H
 
-#include "base/error.h"
+#include "base/parse.h"
 
 /* One use of a flag, as its setter sees it. */
 struct flag_use {
@@ -123,6 +123,9 @@ struct cli {
  * Return: 0, 1 if --help or the like has been answered, or a negative errno.
  */
 int cli_parse(const struct cli *cli, void *args, int argc, char **argv, struct error *err);
+
+/* Adds each flag of @argv, which has been parsed, to @flags as --NAME or --NAME=VALUE. */
+void cli_spell_out(const struct cli *cli, int argc, char **argv, struct words *flags);
 
 /* Whether @argv has the flag --@name. It applies nothing, and passes over mistakes. */
 bool cli_has_flag(const struct cli *cli, const char *name, int argc, char **argv);

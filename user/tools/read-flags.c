@@ -61,7 +61,7 @@ static const struct flag file_flags[] = {
 	{ 0, "filter", "EXPR", "only records whose fields match",
 	  FLAG_TEST(REQUEST, dump.filter.fields) },
 	{ 0, "time", "START,STOP", "only this time: seconds, +SECONDS from the start, or 10%-20%",
-	  FLAG_TEXT(REQUEST, dump.filter.time) },
+	  FLAG_LINES(REQUEST, dump.filter.time) },
 	{ 'C', "cpu", "CPUS", "only these CPUs", FILTER(cpus) },
 	{ 'c', "comms", "LIST", "only these commands", FILTER(comms) },
 	{ 0, "comm", "LIST", NULL, FILTER(comms) },

@@ -277,7 +277,7 @@ static const struct flag table[] = {
 	{ 0, "pid", "LIST", "only these processes", AT(LIST, query.filter.pids) },
 	{ 0, "tid", "LIST", "only these threads", AT(LIST, query.filter.tids) },
 	{ 0, "time", "START,STOP", "only this time: in seconds, or from the start as +1.5,+2; or "
-	  "10%-20%, or 10%/2", AT(TEXT, query.filter.time) },
+	  "10%-20%, or 10%/2", AT(LINES, query.filter.time) },
 	{ 'p', "parent", "REGEX", "group by the first caller that matches",
 	  AT(TEXT, query.parent) },
 	{ 'x', "exclude-other", NULL, "drop samples that have no such caller",
@@ -467,6 +467,8 @@ int flags_parse(struct flags *flags, int argc, char **argv, struct error *err)
 		return error_set(err, EUSAGE, "unexpected '%s': name a recording with -i",
 				 argv[optind]);
 	complete_flags(flags);
+	if (flags->format == FORMAT_HTML)
+		cli_spell_out(&cli, argc, argv, &flags->view.flags);
 	return check_views(flags, err) ?: check_formats(flags, err);
 }
 
@@ -476,6 +478,7 @@ void flags_free(struct flags *flags)
 	words_free(&flags->spans.specs);
 	words_free(&flags->profile.inputs);
 	words_free(&flags->baselines);
+	words_free(&flags->view.flags);
 	vec_free(&flags->view.table.widths);
 	free(flags->sort);
 }

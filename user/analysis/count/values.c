@@ -2,6 +2,8 @@
 /* Adding up the values of samples, and keeping the worst and the first samples whole. */
 #include "analysis/count/values.h"
 
+#include "base/search.h"
+
 /* Compares all that a kept sample shows, so that ties do not depend on the threads. */
 static int earliest_first(const void *left, const void *right, void *plan)
 {
@@ -48,6 +50,40 @@ static void keep_best(const struct plan *plan, struct sample_list *list, bool by
 		qsort_r(list->items, list->len, sizeof(*list->items),
 			by_value ? highest_first : earliest_first, (void *)plan);
 	shorten(list, by_value ? plan->query->worst : plan->query->first);
+}
+
+static size_t nearest_time(const struct query *query, u64 time)
+{
+	size_t next = count_leading(i, query->nr_near, query->near[i] < time);
+
+	return next == query->nr_near ||
+			       (next && time - query->near[next - 1] <= query->near[next] - time) ?
+		       next - 1 :
+		       next;
+}
+
+/* Cuts @list to the nearest samples of each time. Sets @least, unless it is NULL, for the full. */
+static void keep_nearest(const struct plan *plan, struct sample_list *list, u64 *least)
+{
+	const struct query *query = plan->query;
+	u32 *counts = xcalloc(query->nr_near, sizeof(*counts));
+	size_t kept = 0;
+
+	if (list->len)
+		qsort_r(list->items, list->len, sizeof(*list->items), highest_first, (void *)plan);
+	vec_for_each(each, list) {
+		size_t at = nearest_time(query, each->sample.time);
+		struct worst sample = *each;
+
+		if (counts[at] == query->worst)
+			continue;
+		if (++counts[at] == query->worst && least)
+			least[at] = sample.value;
+		*each = list->items[kept];
+		list->items[kept++] = sample;
+	}
+	shorten(list, kept);
+	free(counts);
 }
 
 static void keep_frames(struct hist_iter *iter, struct worst *kept)
@@ -114,6 +150,24 @@ static inline void offer(struct hist_iter *iter, struct ranking *ranking, u64 va
 		keep(iter, ranking, value, by_value);
 }
 
+/* A sample's value is how near it lies to the nearest of query.near. */
+static __noinline void offer_near(struct hist_iter *iter, struct ranking *ranking)
+{
+	const struct plan *plan = iter->worker->plan;
+	const struct query *query = plan->query;
+	u64 time = iter->sample->time;
+	size_t at = nearest_time(query, time);
+	u64 distance = time < query->near[at] ? query->near[at] - time : time - query->near[at];
+	u64 value = INT64_MAX - min(distance, INT64_MAX);
+
+	ranking->least = ranking->least ?: xcalloc(query->nr_near, sizeof(*ranking->least));
+	if (value < ranking->least[at])
+		return;
+	vec_push(&ranking->samples, copy_sample(iter, value));
+	if (ranking->samples.len >= 2 * query->nr_near * query->worst)
+		keep_nearest(plan, &ranking->samples, ranking->least);
+}
+
 void values_add(struct hist_iter *iter)
 {
 	const struct job_event *event = iter_event(iter);
@@ -128,7 +182,9 @@ void values_add(struct hist_iter *iter)
 	if (has_value && plan->query->value)
 		sketch_add(&iter->worker->rows.values.items[iter->row], value,
 			   plan->value.flags & KEY_SIGNED);
-	if (has_value && plan->query->worst)
+	if (plan->query->nr_near)
+		offer_near(iter, &counts->worst);
+	else if (has_value && plan->query->worst)
 		offer(iter, &counts->worst, value, true);
 	if (event->format && plan->query->first)
 		offer(iter, &counts->first, value, false);
@@ -154,7 +210,10 @@ static void move_samples(const struct plan *plan, struct sample_list *to, struct
 	if (from->len)
 		vec_append(to, from->items, from->len);
 	vec_free(from);
-	keep_best(plan, to, by_value);
+	if (plan->query->nr_near)
+		keep_nearest(plan, to, NULL);
+	else
+		keep_best(plan, to, by_value);
 }
 
 void values_merge(const struct plan *plan, struct histogram *histogram, struct event_counts *counts)

@@ -57,6 +57,7 @@ void worker_free(struct worker *worker)
 	vec_for_each(counts, &worker->by_histogram) {
 		sample_list_free(&counts->worst.samples);
 		sample_list_free(&counts->first.samples);
+		free(counts->worst.least);
 	}
 	vec_free(&worker->by_histogram);
 	free(worker);

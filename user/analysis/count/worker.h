@@ -41,6 +41,8 @@ struct ranking {
 	/* Once the samples have been sorted and cut: the last that was kept. */
 	bool full;
 	u64 last_value, last_time;
+	/* Under query.near, for each of its times: NULL, or the least value that is worth keeping. */
+	u64 *least;
 };
 
 /* A worker's part of one histogram, apart from the rows and the tree. */

@@ -203,6 +203,7 @@ void answer_free(struct answer *answer)
 	report_free(answer->records);
 	report_free(answer->waits[STATE_RUNNABLE]);
 	report_free(answer->waits[STATE_BLOCKED]);
+	report_free(answer->around);
 	report_free(answer->wakers);
 	report_free(answer->baseline);
 	report_free(answer->report);

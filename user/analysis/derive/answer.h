@@ -54,6 +54,8 @@ struct answer {
 	struct report *wakers;
 	/* WANT_DETAILS: the reports behind the records, and behind @annotations; either may be NULL. */
 	struct report *records, *addresses;
+	/* WANT_DETAILS: NULL, or a report whose worst samples lie around the worst of @records. */
+	struct report *around;
 	VEC(const struct symbol *) hot_symbols;
 	/* NULL unless WANT_WHY, or there are worst spans in a recording with waits. */
 	struct why *why;

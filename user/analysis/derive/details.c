@@ -4,11 +4,15 @@
 
 #include "analysis/derive/distribution.h"
 #include "base/percent.h"
+#include "decode/perf/waits.h"
 
 /* Lighter functions get no source lines. */
 #define LEAST_PERCENT 0.5
 #define MAX_RECORDS 20000
 #define USUAL_WORST 20
+/* Of each event, around each end of a worst case. There are fewer where MAX_RECORDS needs it. */
+#define MOST_NEAR 100
+#define LEAST_NEAR 2
 
 /* One report holds the earliest records, the distribution of the value and the worst cases. */
 static int ask_records(struct answer *answer, struct error *err)
@@ -29,6 +33,53 @@ static int ask_records(struct answer *answer, struct error *err)
 	query.first = MAX_RECORDS;
 	answer->records = profile_ask(report->profile, &query, err);
 	return answer->records ? 0 : -err->code;
+}
+
+static int in_order(const void *a, const void *b)
+{
+	return compare(*(const u64 *)a, *(const u64 *)b);
+}
+
+/* The recorded samples of every event that lie nearest to where a worst case begins or ends. */
+static int ask_around(struct answer *answer, struct error *err)
+{
+	const struct report *report = answer->report;
+	struct query query = { .sort = "comm",
+			       .children = CHOICE_NO,
+			       .branches = CHOICE_NO,
+			       .merge_cores = report->query.merge_cores,
+			       .inlines = report->query.inlines,
+			       .max_stack = report->query.max_stack,
+			       .filter = report->query.filter };
+	size_t events = 1;
+	VEC(u64) times = {};
+
+	for (size_t i = 0; answer->records && i < answer->records->histograms.len; i++) {
+		vec_for_each(worst, &answer->records->histograms.items[i].worst) {
+			const struct sample *sample = &worst->sample;
+
+			vec_push(&times, sample->time);
+			if (report->query.feed)
+				vec_push(&times, sample->time + sample->period);
+			else if (wait_kind(sample->event))
+				vec_push(&times, wait_start(sample));
+		}
+	}
+	if (!times.len)
+		return 0;
+	/* Under --span, these two choose among the spans. */
+	if (report->query.feed)
+		query.filter.events = query.filter.fields = NULL;
+	vec_for_each(recording, &report->recordings)
+		events = max(events, (*recording)->events.len);
+	vec_sort(&times, in_order);
+	query.near = times.items;
+	query.nr_near = times.len;
+	query.worst = min(MAX_RECORDS / times.len / events, MOST_NEAR);
+	query.worst = max(query.worst, LEAST_NEAR);
+	answer->around = profile_ask(report->profile, &query, err);
+	vec_free(&times);
+	return answer->around ? 0 : -err->code;
 }
 
 /* Adds each node's own time to its real function's entry of @self. */
@@ -105,5 +156,5 @@ static int ask_lines(struct answer *answer, struct error *err)
 
 int details_ask(struct answer *answer, struct error *err)
 {
-	return ask_records(answer, err) ?: ask_lines(answer, err);
+	return ask_records(answer, err) ?: ask_around(answer, err) ?: ask_lines(answer, err);
 }

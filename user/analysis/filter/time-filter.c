@@ -51,7 +51,7 @@ static bool take_share(const char **text, struct time_range *range)
 
 	if (!take_percent(text, &share) || share > BILLION)
 		return false;
-	*range = (struct time_range){ share, 0, TIME_SHARE, TIME_SHARE };
+	*range = (struct time_range){ share, 0, TIME_SHARE, .to_base = TIME_SHARE };
 	if (take(text, '-'))
 		return take_percent(text, &range->to) && range->to <= BILLION;
 	if (take(text, '/') && (!take_billionths(text, &nth) || !nth || nth % BILLION))
@@ -99,6 +99,7 @@ static bool take_range(const char **text, struct time_range *range)
 static int parse_ranges(struct time_filter *filter, const char *typed, struct error *err)
 {
 	bool shares = strchr(typed, '%');
+	size_t first = filter->ranges.len;
 
 	for (const char *text = typed; *(text += strspn(text, shares ? " \t," : " \t"));) {
 		struct time_range range = {};
@@ -112,6 +113,8 @@ static int parse_ranges(struct time_filter *filter, const char *typed, struct er
 		filter->relative |= range.from_base || range.to_base;
 		vec_push(&filter->ranges, range);
 	}
+	if (filter->ranges.len > first)
+		vec_last(&filter->ranges)->ends_flag = true;
 	return 0;
 }
 
@@ -131,15 +134,15 @@ static int by_start(const void *left, const void *right)
 	return compare(a->from, b->from);
 }
 
-static void join_windows(struct time_filter *filter)
+static void join_windows(struct time_windows *windows)
 {
 	struct time_window *last = NULL;
 	size_t kept = 0;
 
-	vec_sort(&filter->windows, by_start);
-	vec_for_each(window, &filter->windows) {
+	vec_sort(windows, by_start);
+	vec_for_each(window, windows) {
 		if (!last || window->from > last->until) {
-			last = &filter->windows.items[kept++];
+			last = &windows->items[kept++];
 			*last = *window;
 		} else if (window->until >= last->until) {
 			last->closed =
@@ -147,12 +150,30 @@ static void join_windows(struct time_filter *filter)
 			last->until = window->until;
 		}
 	}
-	filter->windows.len = kept;
+	windows->len = kept;
 }
 
+/* Adds the parts of @window that lie within @limits. */
+static void add_within(struct time_windows *windows, struct time_window window,
+		       const struct time_windows *limits)
+{
+	vec_for_each(limit, limits) {
+		struct time_window part = limit->until < window.until ? *limit : window;
+
+		part.from = max(window.from, limit->from);
+		part.closed &= limit->until != window.until || limit->closed;
+		if (part.from <= part.until)
+			vec_push(windows, part);
+	}
+}
+
+/* The ranges of one --time add up, and each --time narrows what the ones before it keep. */
 static void make_windows(struct time_filter *filter, u64 first, u64 last)
 {
+	struct time_windows next = {};
+
 	filter->windows.len = 0;
+	vec_push(&filter->windows, filter->zoom);
 	vec_for_each(range, &filter->ranges) {
 		struct time_window window = {
 			nanoseconds(filter, range->from, range->from_base, first, last),
@@ -164,26 +185,29 @@ static void make_windows(struct time_filter *filter, u64 first, u64 last)
 		/* The first share has the part of a wait that lies before the first sample. */
 		if (range->from_base == TIME_SHARE && !range->from)
 			window.from = 0;
-		window.from = max(window.from, filter->zoom.from);
-		if (filter->zoom.until && window.until >= filter->zoom.until)
-			window = (struct time_window){ window.from, filter->zoom.until, false };
-		if (window.from <= window.until)
-			vec_push(&filter->windows, window);
+		add_within(&next, window, &filter->windows);
+		if (!range->ends_flag)
+			continue;
+		join_windows(&next);
+		vec_free(&filter->windows);
+		filter->windows = next;
+		next = (struct time_windows){};
 	}
-	join_windows(filter);
+	vec_free(&next);
 }
 
 int time_filter_init(struct time_filter *filter, const char *typed, u64 from, u64 until,
 		     struct error *err)
 {
-	int ret = parse_ranges(filter, typed ?: "", err);
+	char *lines = xstrdup(typed ?: ""), *rest = lines;
+	int ret = 0;
 
+	while (!ret && rest)
+		ret = parse_ranges(filter, strsep(&rest, "\n"), err);
+	free(lines);
 	filter->first = U64_MAX;
 	filter->active = filter->ranges.len || until;
-	if (until)
-		filter->zoom = (struct time_window){ .from = from, .until = until };
-	if (!filter->ranges.len)
-		vec_push(&filter->ranges, (struct time_range){ .to = U64_MAX });
+	filter->zoom = (struct time_window){ until ? from : 0, until ?: U64_MAX, !until };
 	if (!filter->relative)
 		make_windows(filter, 0, 0);
 	return ret;

@@ -15,12 +15,19 @@ enum time_base {
 struct time_range {
 	u64 from, to;
 	enum time_base from_base, to_base;
+	/* The last range of one --time. */
+	bool ends_flag;
 };
 
 /* From @from to before @until, and if @closed the instant @until too. */
 struct time_window {
 	u64 from, until;
 	bool closed;
+};
+
+struct time_windows {
+	struct time_window *items;
+	size_t len, room;
 };
 
 /* A zeroed struct time_filter keeps everything. */
@@ -32,10 +39,13 @@ struct time_filter {
 	/* The earliest of all the extents that were set, and the latest. */
 	u64 first, last;
 	/* The ranges in nanoseconds, in order and apart. */
-	VEC(struct time_window) windows;
+	struct time_windows windows;
 };
 
-/* @typed may be NULL. Unless @until is 0, only the time from @from to before @until is kept. */
+/*
+ * @typed has a line for each --time, or is NULL. Unless @until is 0, only the time from @from to
+ * before @until is kept.
+ */
 int time_filter_init(struct time_filter *filter, const char *typed, u64 from, u64 until,
 		     struct error *err);
 void time_filter_free(struct time_filter *filter);

@@ -92,6 +92,9 @@ struct query {
 	const char *value;
 	/* How many samples to keep in histogram.worst: by @value, or without one by period. */
 	u32 worst;
+	/* If there are any, in order: histogram.worst has the @worst samples nearest to each instead. */
+	const u64 *near;
+	size_t nr_near;
 	/* How many samples to keep in histogram.first. */
 	u32 first;
 	/* The step of the time key in nanoseconds; 0 is 100 ms. */

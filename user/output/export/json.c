@@ -162,7 +162,7 @@ void json_begin_event(struct buffer *out, const struct histogram *histogram)
 	put_cuts(out, histogram);
 }
 
-static void put_value(struct buffer *out, const struct sketch *sketch)
+void json_value(struct buffer *out, const struct sketch *sketch)
 {
 	struct statistics value = sketch_statistics(sketch);
 
@@ -222,7 +222,7 @@ static void put_event(struct view *view, const struct histogram *histogram)
 		put_span_counts(view, histogram);
 	why_put_json(out, view->answer->why, histogram);
 	if (has_values)
-		put_value(out, histogram->value);
+		json_value(out, histogram->value);
 	if (view->report->query.worst)
 		worst_put_json(view, histogram);
 	json_open(out, "rows", '[');
@@ -240,7 +240,7 @@ static void put_event(struct view *view, const struct histogram *histogram)
 		if (has_rates)
 			json_real(out, "rate", view_rate(view, row));
 		if (has_values)
-			put_value(out, row->value);
+			json_value(out, row->value);
 		buffer_putc(out, '}');
 		view_drain(view);
 	}

@@ -25,6 +25,7 @@ class Address {
 	constructor(defaults, settle, draw) {
 		Object.assign(this, { defaults, settle, draw });
 		window.addEventListener('popstate', () => this.load());
+		document.addEventListener('focusout', () => this.endGesture());
 	}
 
 	load() {
@@ -33,7 +34,7 @@ class Address {
 
 		for (const name of Object.keys(state).filter((each) => given.has(each)))
 			state[name] = parseValue(given.get(name), state[name]);
-		this.gesture = null;
+		this.endGesture();
 		this.state = this.settle(state);
 		this.draw(this.state);
 	}
@@ -42,6 +43,10 @@ class Address {
 		return String(new URLSearchParams(Object.entries(state)
 			.map(([name, value]) => [name, formatValue(value)])
 			.filter(([name, text]) => text !== formatValue(this.defaults[name]))));
+	}
+
+	endGesture() {
+		this.gesture = null;
 	}
 
 	// Steps of one `gesture`, such as the letters of a search, are one step for Back.

@@ -1,12 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 // Helpers for every part of the page. Names reach the document only as text nodes and attributes.
-/* exported byId, element, clamp, sumOf, Inputs, fillTable, numberColumn, textColumn, shareCell */
-/* exported makeOneTabStop, makeChoosable, keepingFocus, showTip, hideTip */
+/* exported byId, element, clamp, sumOf, groupBy, Inputs */
+/* exported fillTable, numberColumn, textColumn, shareCell */
+/* exported makeOneTabStop, makeChoosable, keepingFocus, scrollToTop, connectTextBox */
+/* exported showTip, hideTip */
 /* exported formatCount, formatShare, formatPoints, formatTime, formatInstant, plural */
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 const sumOf = (values) => values.reduce((sum, value) => sum + value, 0);
+
+// A map from each keyOf(item) to its items.
+function groupBy(items, keyOf) {
+	const groups = new Map();
+
+	for (const item of items) {
+		const key = keyOf(item);
+
+		if (!groups.has(key))
+			groups.set(key, []);
+		groups.get(key).push(item);
+	}
+	return groups;
+}
 
 function element(tag, properties, ...children) {
 	const made = Object.assign(document.createElement(tag), properties);
@@ -127,6 +143,27 @@ function keepingFocus(container, redraw) {
 
 	if (next)
 		next.focus({ preventScroll: true });
+}
+
+// A table whose rows have changed is read from its beginning.
+function scrollToTop(table) {
+	table.closest('.scroll').scrollTop = 0;
+}
+
+// Each text that is typed in `box` is one step for Back, and so is emptying the box. Esc empties
+// the box and gives the focus to `next()`, so that the page's keys work again.
+function connectTextBox(box, address, changesFor, next) {
+	box.oninput = () => address.go(changesFor(box.value), box.value && box);
+	box.addEventListener('keydown', (event) => {
+		if (event.key === 'Enter')
+			address.endGesture();
+		if (event.key !== 'Escape')
+			return;
+		event.preventDefault();
+		if (box.value)
+			address.go(changesFor(''));
+		next().focus({ preventScroll: true });
+	});
 }
 
 // Shows `lines` beside the pointer, within the window.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The flame graph, with its root at the top. A box's callees that are too narrow to see are drawn
 // as one striped frame, so that the bare part of a box is always its own time.
-/* global byId, element, formatPoints, formatShare, plural, sumOf, showTip, hideTip, Inputs */
+/* global byId, element, formatShare, plural, sumOf, showTip, hideTip, Inputs */
 /* exported Flame */
 
 const ROW_HEIGHT = 19;
@@ -57,6 +57,13 @@ class Flame {
 		this.view.scrollTop = depth < SHORT_TRUNK ? 0 : (depth - 2) * ROW_HEIGHT;
 	}
 
+	// Takes the keyboard, and brings the frame that the keys move from onto the screen.
+	focus() {
+		this.view.focus({ preventScroll: true });
+		this.view.scrollIntoView({ block: 'nearest' });
+		this.frameOf.get(this.current).scrollIntoView({ block: 'nearest' });
+	}
+
 	// Narrow frames open at a match if they hold one, and otherwise at the widest.
 	zoom(box) {
 		if (box.narrow)
@@ -64,7 +71,7 @@ class Flame {
 		else if (this.functionOf(box).kind === 'thread')
 			this.address.go({ zoom: box.path });
 		else
-			this.address.go({ zoom: box.path, fn: box.fn });
+			this.address.go({ zoom: box.path, fn: box.fn, comm: -1 });
 	}
 
 	functionOf(box) {
@@ -79,12 +86,15 @@ class Flame {
 		if (!profile.old || box.narrow)
 			return [...parts, profile.formatWeight(box.weight)];
 
-		const { points, verdict } = profile.boxChange(box);
+		const change = profile.boxChange(box), { before, after, verdict } = change;
 
 		if (verdict === 'unknown')
 			return [...parts, 'nothing to compare with'];
-		return [...parts, `was ${formatShare(box.sides[1].sum, profile.old.whole)}`,
-			`${formatPoints(points)} (${verdict})`];
+		return [...parts,
+			profile.comparison.byWeight ?
+				`${profile.formatWeight(after)}, was ${profile.formatWeight(before)}` :
+				`was ${formatShare(box.sides[1].sum, profile.old.whole)}`,
+			`${profile.formatChange(change)} (${verdict})`];
 	}
 
 	describe(box) {
@@ -111,7 +121,8 @@ class Flame {
 		if (box.narrow) {
 			frame.classList.add('narrow');
 		} else if (this.profile.old) {
-			const { points, verdict } = this.profile.boxChange(box);
+			const { comparison } = this.profile, change = this.profile.boxChange(box), { verdict } = change;
+			const points = comparison.byWeight ? 100 * change.size / comparison.total.before : change.points;
 
 			frame.classList.add(verdict);
 			if (verdict === 'rose' || verdict === 'fell')

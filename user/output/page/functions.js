@@ -2,22 +2,16 @@
 // The table of functions within the flame graph's zoom, and the callers, callees and hot lines of
 // the chosen one.
 /* global byId, element, fillTable, numberColumn, textColumn, shareCell, makeChoosable */
-/* global makeOneTabStop, keepingFocus, formatCount, formatPoints, formatShare, Inputs */
+/* global makeOneTabStop, keepingFocus, scrollToTop, formatCount, formatShare, Inputs */
 /* exported Functions */
 
 const PAGE_OF_ROWS = 100;
 const VERDICTS = ['rose', 'fell', 'noise', 'unknown'];
 
-function changeCell({ verdict, points }) {
-	const text = verdict === 'unknown' ? '–' : (verdict === 'noise' ? '~ ' : '') + formatPoints(points);
-
-	return element('td', { className: `number ${verdict}`, title: verdict }, text);
-}
-
 class Functions {
-	constructor(address) {
-		this.address = address;
-		this.limit = PAGE_OF_ROWS;
+	// As in the text report, a function has a row in each program unless the sort keys merge them.
+	constructor({ byProgram }, address) {
+		Object.assign(this, { byProgram, address });
 		this.counted = new Inputs();
 		this.listed = new Inputs();
 		this.detailed = new Inputs();
@@ -27,40 +21,55 @@ class Functions {
 		};
 	}
 
-	show(profile, zoomed, matches, { sort, reverse, fn }) {
+	show(profile, zoomed, matches, { sort, reverse, fn, comm }) {
 		Object.assign(this, { profile, matches, sort, reverse });
 		if (this.counted.changed(zoomed))
 			this.count(zoomed);
-		if (this.listed.changed(zoomed, matches, sort, reverse))
+		if (this.listed.changed(zoomed, matches, sort, reverse)) {
+			this.limit = PAGE_OF_ROWS;
 			this.draw();
-		this.chosen = this.rows.find((row) => row.fn === fn) || this.shown[0];
+			scrollToTop(byId('functions'));
+		}
+
+		const [heaviest] = this.rows.filter((row) => row.fn === fn)
+			.sort((a, b) => (b.comm === comm) - (a.comm === comm) || b.total - a.total);
+
+		this.chosen = heaviest || this.shown[0];
 		this.markChosen();
-		if (this.detailed.changed(this.chosen))
+		if (this.detailed.changed(this.chosen)) {
 			keepingFocus(byId('details'), () => this.drawDetails());
+			scrollToTop(byId('callers'));
+		}
+	}
+
+	describeZoom(zoomed) {
+		const names = zoomed.path.map((fn) => this.profile.functions[fn].name);
+
+		if (!names.length)
+			return '';
+		return this.profile.inverted ? ` · only stacks that end in ${names.join(' ← ')}` :
+			` · only stacks through ${names.pop()}`;
 	}
 
 	count(zoomed) {
 		const { profile } = this, { functions } = profile, sides = profile.within(zoomed);
-		const [now, old] = sides.map((side) => side.byFunction(functions.length));
+		const counted = sides.map((side) => side.byFunction(functions.length, this.byProgram));
+		const [now] = counted;
 
 		[this.weights] = sides;
-		this.within = zoomed.parent ? ` · only stacks through ${functions[zoomed.fn].name}` : '';
-		// A zoom into callers that only one recording has leaves nothing to compare.
-		const comparable = !old || !zoomed.parent || profile.boxChange(zoomed).verdict !== 'unknown';
+		this.within = this.describeZoom(zoomed);
+		this.manyPrograms = now.some(({ comm }) => comm !== now[0].comm);
+		this.rows = profile.old ? profile.compareRows(counted, zoomed) : now;
+		for (const row of this.rows)
+			Object.assign(row, functions[row.fn], { program: this.byProgram && functions[row.comm].name });
+	}
 
-		this.rows = [];
-		functions.forEach((named, fn) => {
-			if (['thread', 'cut'].includes(named.kind) || !(now.total[fn] || (old && old.total[fn])))
-				return;
+	changeCell(row) {
+		const { verdict } = row;
+		const text = (verdict === 'noise' ? '~ ' : '') + this.profile.formatChange(row);
 
-			const row = { ...named, fn, self: now.self[fn], total: now.total[fn] };
-
-			if (old) {
-				Object.assign(row, { old: old.self[fn] }, comparable ?
-					profile.change(row.self, old.self[fn]) : { points: 0, verdict: 'unknown' });
-			}
-			this.rows.push(row);
-		});
+		return element('td', { className: `number ${verdict}`, title: verdict },
+			verdict === 'unknown' ? '–' : text);
 	}
 
 	// Each column's `order` is the one that people want first: largest, or from A.
@@ -70,18 +79,21 @@ class Functions {
 		const share = (title, key, { whole }) =>
 			largest(numberColumn(title, (row) => shareCell(row[key], whole)), key);
 		const amount = (title, key) =>
-			numberColumn(`${title} ${unit}`, (row) => profile.formatWeight(row[key]));
+			numberColumn(`${title} ${unit}`, (row) => profile.formatWeight(row[key]), 'optional');
 		const text = (title, key, kind) => ({ ...textColumn(title, (row) => row[key], kind),
 			key, order: (a, b) => a[key].localeCompare(b[key]) });
 		const rank = (row) => VERDICTS.indexOf(row.verdict);
-		const change = { ...numberColumn('Change', changeCell), key: 'change',
-			order: (a, b) => rank(a) - rank(b) || Math.abs(b.points) - Math.abs(a.points) };
+		const size = (row) => Math.abs(profile.comparison.byWeight ? row.size : row.points);
+		const change = { ...numberColumn('Change', (row) => this.changeCell(row)), key: 'change',
+			order: (a, b) => rank(a) - rank(b) || size(b) - size(a) };
 
 		return [
 			...(old ? [change, share('Old self', 'old', old)] : []),
 			share('Self', 'self', now),
 			share('Total', 'total', now),
-			...(old ? [] : [amount('Self', 'self'), amount('Total', 'total')]),
+			...(old ? [amount('Old', 'before'), amount('New', 'after')] :
+				[amount('Self', 'self'), amount('Total', 'total')]),
+			...(this.manyPrograms ? [text('Program', 'program', 'program')] : []),
 			text('Function', 'name', 'name'),
 			text('Object', 'dso', 'object optional'),
 		];
@@ -91,13 +103,14 @@ class Functions {
 		const columns = this.columns(), table = byId('functions');
 		const sorted = columns.find(({ key }) => key === this.sort) || columns[0];
 		const sign = this.reverse ? -1 : 1;
-		const rows = this.rows.filter(({ fn }) => !this.matches || this.matches[fn])
+		const rows = this.rows
+			.filter(({ fn, kind }) => kind !== 'cut' && (!this.matches || this.matches[fn]))
 			.sort((a, b) => sign * sorted.order(a, b) || b.total - a.total);
 
 		this.shown = rows.slice(0, this.limit);
 		keepingFocus(table, () => {
 			fillTable(table, columns, this.shown);
-			makeChoosable(table, this.shown, ({ fn }) => this.address.go({ fn }));
+			makeChoosable(table, this.shown, ({ fn, comm }) => this.address.go({ fn, comm }));
 			this.drawHeadings(table, columns, sorted);
 		});
 		byId('more-functions').hidden = this.shown.length === rows.length;
@@ -131,10 +144,13 @@ class Functions {
 
 	drawDetails() {
 		const { functions, now } = this.profile, { chosen } = this, fn = chosen ? chosen.fn : -1;
-		const { callers, callees } = this.weights.neighbours(fn, functions.length);
+		const inProgram = chosen && this.manyPrograms;
+		const weights = inProgram ? this.weights.ofProgram(chosen.comm) : this.weights;
+		const { callers, callees } = weights.neighbours(fn, functions.length);
 
-		byId('chosen').textContent = byId('chosen').title =
-			chosen ? `${formatShare(chosen.total, now.whole)} ${chosen.name}` : 'Callers and callees';
+		byId('chosen').textContent = byId('chosen').title = !chosen ? 'Callers and callees' :
+			`${formatShare(chosen.total, now.whole)} ${chosen.name}` +
+			(inProgram ? ` in ${chosen.program}` : '');
 		this.drawLines(this.profile.event.lines.find((each) => each.fn === fn));
 		this.drawNeighbours(byId('callers'), 'Called by', callers);
 		this.drawNeighbours(byId('callees'), 'Calls', callees);
@@ -149,21 +165,21 @@ class Functions {
 			numberColumn('Share', ({ fn }) => shareCell(weights[fn], this.profile.now.whole)),
 			textColumn(title, ({ name }) => name),
 		], rows);
-		makeChoosable(table, rows, ({ fn }) => this.address.go({ fn }));
+		makeChoosable(table, rows, ({ fn }) => this.address.go({ fn, comm: this.chosen.comm }));
 	}
 
 	// Lines are counted over the whole recording, so the heading says that when it matters.
 	drawLines(hot) {
-		const whole = this.profile.selection.everything && !this.within;
-		const place = ({ file, line }) => element('td',
-			{ className: 'place', title: `${file}:${line}` }, `${file.split('/').pop()}:${line}`);
+		const whole = this.profile.selection.everything && !this.within &&
+			this.rows.filter(({ fn }) => hot && fn === hot.fn).length < 2;
+		const source = ({ file, line, text }) => element('td', { className: 'name wrapped' },
+			element('span', { className: 'quiet', title: file }, `${file.split('/').pop()}:${line}`),
+			` ${(text || '').trim()}`);
 
 		byId('lines').hidden = !hot;
 		fillTable(byId('lines'), [
 			numberColumn('Of its self', ({ period }) => shareCell(period, hot.period)),
-			textColumn('Line', place, 'place'),
-			textColumn(whole ? 'Hot lines' : 'Hot lines, in the whole recording',
-				({ text }) => (text || '').trim()),
+			textColumn(whole ? 'Hot lines' : 'Hot lines, in the whole recording', source),
 		], hot ? hot.lines : []);
 	}
 }

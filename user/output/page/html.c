@@ -19,9 +19,9 @@ EMBED(page_style, INCLUDE("page.css"));
 /* clang-format off */
 EMBED(page_script,
       INCLUDE("common.js") INCLUDE("address.js") INCLUDE("axis.js") INCLUDE("tree.js")
-      INCLUDE("profile.js") INCLUDE("search.js") INCLUDE("flame.js") INCLUDE("functions.js")
+      INCLUDE("diff.js") INCLUDE("profile.js") INCLUDE("search.js") INCLUDE("flame.js") INCLUDE("functions.js")
       INCLUDE("lanes.js") INCLUDE("threads.js") INCLUDE("timeline.js") INCLUDE("records.js")
-      INCLUDE("summary.js") INCLUDE("main.js"));
+      INCLUDE("why.js") INCLUDE("totals.js") INCLUDE("command.js") INCLUDE("summary.js") INCLUDE("main.js"));
 /* clang-format on */
 
 const struct histogram *page_same_event(const struct page *page, const struct report *answer,
@@ -71,9 +71,14 @@ static void put_event(struct page *page, const struct histogram *histogram)
 	json_number(out, "sample_time", count_nanoseconds(event, (struct count){ 1, 0 }));
 	json_number(out, "throttled", histogram->throttled_time);
 	json_bool(out, "has_stacks", has_stacks(event));
-	if (view->diff)
-		json_bool(out, "old_has_stacks",
-			  has_stacks(diff_find(view->diff, histogram)->old->event));
+	json_bool(out, "weighs_value", histogram->weighs_value);
+	if (view->diff) {
+		const struct comparison *comparison = diff_find(view->diff, histogram);
+
+		json_bool(out, "old_has_stacks", has_stacks(comparison->old->event));
+		json_bool(out, "by_weight", comparison->by_weight);
+	}
+	page_put_totals(page, histogram);
 	put_gap_positions(out, view->report->timeline, histogram);
 	page_put_lines(page, histogram);
 	page_put_records(page, histogram);
@@ -96,6 +101,18 @@ static void put_axis(struct buffer *out, const struct timeline *timeline)
 	buffer_puts(out, "]}");
 }
 
+static void put_task(struct page *page, const struct task *task)
+{
+	struct buffer *out = &page->view->text;
+
+	json_open(out, NULL, '[');
+	json_number(out, NULL, page_task_function(page, task));
+	json_number(out, NULL, task->pid);
+	json_number(out, NULL, task->tid);
+	json_string(out, NULL, task->host);
+	buffer_putc(out, ']');
+}
+
 /* What the new and the old side of a diff each have of their own. */
 static void put_side(struct page *page, const char *name, const struct report *report)
 {
@@ -108,17 +125,17 @@ static void put_side(struct page *page, const char *name, const struct report *r
 	buffer_putc(out, ']');
 	put_axis(out, report->timeline);
 	json_open(out, "tasks", '[');
-	vec_for_each(task, &report->tasks) {
-		json_open(out, NULL, '[');
-		json_number(out, NULL, page_task_function(page, task));
-		json_number(out, NULL, task->tid);
-		json_string(out, NULL, task->host);
-		buffer_putc(out, ']');
+	if (report == page->view->report) {
+		table_for_each(task, &page->tasks)
+			put_task(page, &task->key);
+	} else {
+		vec_for_each(task, &report->tasks)
+			put_task(page, task);
 	}
 	buffer_puts(out, "]}");
 }
 
-/* The functions come last, since all that is before them may add to them. */
+/* The tasks and the functions come last, since all that is before them may add to them. */
 static void put_facts(struct page *page)
 {
 	struct view *view = page->view;
@@ -128,13 +145,21 @@ static void put_facts(struct page *page)
 	put_filter_flags(&filters, &view->report->query);
 	json_string(out, "filters", buffer_text(&filters));
 	vec_free(&filters);
-	put_side(page, "now", view->report);
-	if (view->diff)
-		put_side(page, "old", view->diff->baseline);
+	json_open(out, "flags", '[');
+	vec_for_each(flag, &view->options->flags)
+		json_string(out, NULL, *flag);
+	buffer_putc(out, ']');
+	page_put_keys(page);
+	vec_for_each(task, &view->report->tasks)
+		page_task(page, *task);
 	json_open(out, "events", '[');
 	vec_for_each(each, &view->histograms)
 		put_event(page, *each);
 	buffer_putc(out, ']');
+	page_put_around(page);
+	put_side(page, "now", view->report);
+	if (view->diff)
+		put_side(page, "old", view->diff->baseline);
 	json_open(out, "functions", '[');
 	table_for_each(function, &page->functions) {
 		json_open(out, NULL, '[');

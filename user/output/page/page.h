@@ -26,7 +26,7 @@ struct page {
 	struct clocks clocks;
 	struct strings names;
 	TABLE(struct page_function) functions;
-	/* As in the view's report; filled in when a record first needs its thread. */
+	/* Those of the view's report, and then any others that its records have. */
 	TABLE(struct page_task) tasks;
 	/* As answer.records. */
 	const struct report *records;
@@ -43,7 +43,15 @@ const struct histogram *page_same_event(const struct page *page, const struct re
 /* Each event's tree, in the new recording or in the old one. */
 void page_put_trees(struct page *page, bool old);
 
+/* The index of @task in @page->tasks. */
+u32 page_task(struct page *page, struct task task);
+
+/* These add members to the page's object. */
+void page_put_keys(struct page *page);
+void page_put_around(struct page *page);
+
 /* These add members to an event's object. */
+void page_put_totals(struct page *page, const struct histogram *histogram);
 void page_put_records(struct page *page, const struct histogram *histogram);
 void page_put_lines(struct page *page, const struct histogram *histogram);
 

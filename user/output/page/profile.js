@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 // One event within a selection, and in a diff the same selection of the old recording. Nodes are
 // merged by name only where the page shows them.
-/* global Weights, formatCount, formatTime */
-/* exported Scope, Profile */
+/* global Weights, Comparison, formatCount, formatPoints, formatTime */
+/* exported threadKey, Scope, Profile */
 
-const FALSE_ALARMS = 0.005;
+// A task is a thread under one of its names, so a thread that runs another program has several.
+const threadKey = ({ tid, host }) => `${tid} ${host}`;
 
-// A range of one side's time axis, and its threads: those picked, and those of the programs picked.
+// A range of one side's time axis, and either some whole threads, each given by one of its tasks,
+// or some programs. The text report's flags can select the same, which they cannot for a mixture.
 class Scope {
 	constructor(side, { from, to, threads, programs }) {
 		Object.assign(this, { side, from, to });
-		this.threads = new Set(threads);
+		this.threads = new Set(threads.flatMap((task) => side.threads.get(threadKey(side.tasks[task]))));
 		this.programs = new Set(programs);
 		this.allTasks = !threads.length && !programs.length;
 		this.allTime = !from && to >= side.axis.length;
@@ -21,40 +23,23 @@ class Scope {
 		return this.allTasks || this.threads.has(task) || this.programs.has(this.side.tasks[task].fn);
 	}
 
-	// Another run has other times and thread ids, so it gets the same share and the same names.
+	// Another run has other times, so it gets the same share of its own.
 	of(side) {
 		const scale = side.axis.length / this.side.axis.length;
 		const [from, to] = side.axis.range(this.from * scale, this.to * scale);
-		const named = [...this.threads].map((task) => this.side.tasks[task].fn);
 
-		return new Scope(side, { from, to, threads: [], programs: [...this.programs, ...named] });
+		return new Scope(side, { from, to, threads: [], programs: [...this.programs] });
 	}
 }
 
-// The same as noise_limit() in diff.c. The fraction gives erfc() to nine digits from 2 upward.
-function noiseLimit(functions) {
-	const erfc = (x) => {
-		let fraction = x;
-
-		for (let k = 40; k; k--)
-			fraction = x + k / 2 / fraction;
-		return Math.exp(-x * x) / Math.sqrt(Math.PI) / fraction;
-	};
-	let limit = 3;
-
-	while (erfc(limit / Math.SQRT2) * functions > FALSE_ALARMS)
-		limit += 0.05;
-	return limit;
-}
-
-// A box of the flame graph: the nodes reached by one sequence of names. Each of its two sides,
-// new and old, has those nodes with the weight that came to each.
+// A box of the flame graph: the nodes reached by one sequence of names. Each of the profile's
+// sides has those nodes with the weight that came to each.
 class Box {
-	constructor(fn, parent) {
+	constructor(fn, parent, sides = parent.sides) {
 		this.fn = fn;
 		this.parent = parent;
 		this.depth = parent ? parent.depth + 1 : 0;
-		this.sides = [0, 1].map(() => ({ nodes: [], weights: [], sum: 0 }));
+		this.sides = sides.map(() => ({ nodes: [], weights: [], sum: 0 }));
 		this.children = null;
 	}
 
@@ -83,46 +68,38 @@ class Box {
 	}
 }
 
-// A diff weighs by samples and leaves the threads out of the stacks, as its table does.
+// Its sides are the weights; in a diff, those of the new and of the old recording, and then the
+// samples of each, which tell how noisy the weights are. A diff leaves threads out of the stacks.
 class Profile {
 	constructor(facts, event, selection) {
-		const measure = facts.old ? 'samples' : 'period';
+		const select = (measure) => [Weights.select(event.tree, measure, selection),
+			Weights.select(event.oldTree, measure, selection.of(facts.old))];
 
 		this.functions = facts.functions;
 		this.event = event;
 		this.selection = selection;
-		this.inTime = event.counts_time && measure === 'period';
-		this.now = Weights.select(event.tree, measure, selection);
-		this.old = facts.old && Weights.select(event.oldTree, measure, selection.of(facts.old));
+		this.inTime = event.counts_time;
+		this.sides = facts.old ? [...select('period'), ...select('samples')] :
+			[Weights.select(event.tree, 'period', selection)];
+		[this.now, this.old] = this.sides;
 		this.tops = [];
 		if (this.old) {
-			const [now, old] = this.sides.map((side) => side.byFunction(this.functions.length).self);
+			const rows = this.sides.flatMap((side) => side.byFunction(this.functions.length));
 
-			this.noiseLimit = noiseLimit(now.filter((weight, fn) => weight || old[fn]).length);
+			this.comparison = new Comparison(facts, event, this.sides.map(({ whole }) => whole),
+				new Set(rows.filter(({ self }) => self).map(({ fn }) => fn)).size);
 		}
 	}
 
-	get sides() {
-		return this.old ? [this.now, this.old] : [this.now];
-	}
-
 	formatWeight(weight) {
-		return this.inTime ? formatTime(weight) : formatCount(weight);
+		return this.inTime ? formatTime(weight) : formatCount(Math.round(weight));
 	}
 
-	// The same test as judge() in diff.c.
-	change(now, old) {
-		if (!this.now.whole || !this.old.whole)
-			return { points: 0, verdict: 'unknown' };
-
-		const scale = 1 / this.now.whole + 1 / this.old.whole;
-		const pooled = (now + old) / (this.now.whole + this.old.whole);
-		const points = 100 * (now / this.now.whole - old / this.old.whole);
-		const limit = this.noiseLimit * Math.sqrt(pooled * (1 - pooled) * scale);
-
-		if (Math.abs(points) / 100 - scale / 2 <= limit)
-			return { points, verdict: 'noise' };
-		return { points, verdict: points > 0 ? 'rose' : 'fell' };
+	// The change in weight where the two recordings' weights compare, and otherwise in points.
+	formatChange({ size, points }) {
+		if (!this.comparison.byWeight)
+			return formatPoints(points);
+		return `${(size > 0 && '+') || (size < 0 && '-') || ''}${this.formatWeight(Math.abs(size))}`;
 	}
 
 	// A recording with no stacks can be compared only by the functions that were running.
@@ -130,7 +107,24 @@ class Profile {
 		const comparable = this.event.has_stacks === this.event.old_has_stacks ||
 			box.depth <= (this.inverted ? 1 : 0);
 
-		return comparable ? this.change(box.weight, box.sides[1].sum) : { verdict: 'unknown' };
+		if (!box.parent)
+			return this.comparison.total;
+		return this.comparison.change(box.sides.map(({ sum }) => sum), comparable);
+	}
+
+	// The rows of all `sides`, joined by function, each with its change.
+	compareRows(sides, zoomed) {
+		const rows = new Map();
+		// A zoom into callers that only one recording has leaves nothing to compare.
+		const comparable = this.boxChange(zoomed).verdict !== 'unknown';
+
+		sides.forEach((each, side) => each.forEach(({ fn, comm, self, total }) => {
+			if (!rows.has(fn))
+				rows.set(fn, { fn, comm, total: side ? 0 : total, selves: [0, 0, 0, 0] });
+			rows.get(fn).selves[side] = self;
+		}));
+		return [...rows.values()].map((row) => ({ ...row, self: row.selves[0], old: row.selves[1],
+			...this.comparison.change(row.selves, comparable) }));
 	}
 
 	// The box that `path` leads to, as far as this profile has it.
@@ -139,7 +133,7 @@ class Profile {
 
 		this.inverted = inverted;
 		if (!box) {
-			box = this.tops[+inverted] = new Box(-1, null);
+			box = this.tops[+inverted] = new Box(-1, null, this.sides);
 			this.sides.forEach(({ sum }, side) => box.add(side, -1, sum));
 		}
 		for (const fn of path) {

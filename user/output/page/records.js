@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // Records with their fields, and the distribution and worst cases of an event's values.
 /* global byId, element, fillTable, numberColumn, textColumn, makeChoosable, keepingFocus, Inputs */
-/* global formatCount, formatInstant, formatTime, plural, sumOf, taskName */
+/* global formatCount, formatInstant, formatTime, plural, sumOf, taskName, scrollToTop */
 /* exported Records, Values */
 
 const PAGE_OF_RECORDS = 200;
+const CONTEXT_RECORDS = 5;
 const STATISTICS = ['min', 'mean', 'p50', 'p90', 'p99', 'max', 'sum'];
-const EVENT_COLUMN = textColumn('Event', ({ event }) => event.name, 'object');
+const EVENT_COLUMN = textColumn('Event', ({ event }) => event.name, 'object wrapped');
 
 // As in sumSlices(), a wait is in a range that it overlaps, and a span in the one where it begins.
 function isSelected({ event, task, start, end }, selection) {
@@ -19,51 +20,99 @@ function recordColumns(facts) {
 		numberColumn('Time', ({ start }) => formatInstant(start, 1), 'wide'),
 		textColumn('Thread', ({ task }) => taskName(facts, task), 'thread-name'),
 		numberColumn('CPU', ({ cpu }) => (cpu < 0 ? '' : String(cpu)), 'short optional'),
-		textColumn('Fields', ({ text }) => text),
+		textColumn('Fields', ({ text }) => text, 'name wrapped'),
 	];
 }
 
 // Selects the time that `record` lasted, in every thread, and shows as much again on each side.
-function showAround(facts, address, { start, end }) {
+function showAround(facts, address, { event, start, end, task }) {
 	const { axis } = facts.now, { left, right } = address.state;
 	const margin = Math.max(end - start > 1 ? end - start : (right - left) / 20, 2 * axis.quantum);
 	const [from, to] = axis.range(start - axis.quantum / 2 + 0.5, end + axis.quantum / 2 + 0.4);
+	const worst = event.value && event.key === address.state.event ? event.value.worst
+		.findIndex((each) => each.start === start && each.end === end && each.task === task) : -1;
 
-	address.go({ from, to, threads: [], programs: [], left: from - margin, right: to + margin });
+	address.go({ from, to, worst, threads: [], programs: [], left: from - margin, right: to + margin });
 	byId('timeline').scrollIntoView({ block: 'nearest' });
 }
 
+// The earliest records of each event, then those of its worst cases and around them, each once.
+function allRecords({ events, around }) {
+	const listed = events.filter((event) => !event.is_waker), seen = new Set();
+	const keyOf = ({ event, time, task, cpu, text }) => [event.name, time, task, cpu, text].join(' ');
+	const isNew = (record) => !seen.has(keyOf(record));
+	const all = [];
+
+	for (const records of [
+		listed.flatMap((event) => event.records),
+		listed.flatMap(({ value }) => (value ? value.worst : [])),
+		around.flatMap((event) => event.records),
+	]) {
+		for (const record of records.filter(isNew)) {
+			seen.add(keyOf(record));
+			all.push(record);
+		}
+	}
+	return all.sort((a, b) => a.start - b.start);
+}
+
+function describeMissing({ events, around }) {
+	const cut = events.filter(({ records, all_records: all }) => records.length && !all);
+	const isWhole = ({ name }) => events.some((event) => event.name === name && event.all_records);
+	const near = around.filter((event) => !event.all_records && !isWhole(event));
+	const parts = [
+		...cut.map(({ name, records }) => `the first ${formatCount(records.length)} of ${name}`),
+		...(near.length ? [`those of ${near.map(({ name }) => name).join(', ')} that are nearest ` +
+			'to the ends of the worst cases'] : []),
+	];
+
+	return parts.length ? ` · the page has only ${parts.join(', and ')}` : '';
+}
+
+// The records in the timeline's view. Where a range is selected, the list is of that range, with a
+// few records before and after it in grey.
 class Records {
 	constructor(facts, address) {
-		Object.assign(this, { facts, address, limit: PAGE_OF_RECORDS, drawn: new Inputs() });
-		this.all = facts.events.flatMap((event) => (event.is_waker ? [] : event.records))
-			.sort((a, b) => a.start - b.start);
+		Object.assign(this, { facts, address, drawn: new Inputs() });
+		this.all = allRecords(facts);
+		this.partial = describeMissing(facts);
 		byId('records-part').hidden = !this.all.length;
 		byId('more-records').onclick = () => {
 			this.limit += 10 * PAGE_OF_RECORDS;
-			this.show(this.selection);
+			this.draw();
 		};
 	}
 
-	show(selection) {
-		if (!this.all.length || !this.drawn.changed(selection, this.limit))
+	show(selection, { left, right }) {
+		if (!this.all.length || !this.drawn.changed(selection, left, right))
 			return;
 
-		const { facts } = this, table = byId('records'), [time, ...others] = recordColumns(facts);
-		const rows = this.all.filter((record) => isSelected(record, selection));
-		const shown = rows.slice(0, this.limit);
-		const cut = facts.events.filter(({ records, all_records: all }) => records.length && !all)
-			.map(({ name, records }) =>
-				` · the page has only the first ${formatCount(records.length)} of ${name}`);
+		const seen = this.all.filter(({ task, start, end }) =>
+			selection.hasTask(task) && start < right && end >= left);
+		const outside = seen.filter((record) => !isSelected(record, selection));
 
-		this.selection = selection;
+		this.inside = seen.filter((record) => isSelected(record, selection));
+		this.before = outside.filter(({ start }) => start < selection.from).slice(-CONTEXT_RECORDS);
+		this.after = outside.filter(({ start }) => start >= selection.from).slice(0, CONTEXT_RECORDS);
+		this.limit = PAGE_OF_RECORDS;
+		this.draw();
+		scrollToTop(byId('records'));
+	}
+
+	draw() {
+		const { facts, inside } = this, table = byId('records'), [time, ...others] = recordColumns(facts);
+		const listed = inside.slice(0, this.limit), whole = listed.length === inside.length;
+		const context = new Set([...this.before, ...(whole ? this.after : [])]);
+		const shown = [...context, ...listed].sort((a, b) => a.start - b.start);
+
 		keepingFocus(table, () => {
 			fillTable(table, [time, EVENT_COLUMN, ...others], shown);
 			makeChoosable(table, shown, (record) => showAround(facts, this.address, record));
 		});
-		byId('more-records').hidden = shown.length === rows.length;
+		[...table.tBodies[0].rows].forEach((line, i) => line.classList.toggle('outside', context.has(shown[i])));
+		byId('more-records').hidden = whole;
 		byId('record-count').textContent =
-			`${formatCount(shown.length)} of ${formatCount(rows.length)}${cut.join('')}`;
+			`${formatCount(listed.length)} of ${formatCount(inside.length)}${this.partial}`;
 	}
 }
 
@@ -81,10 +130,15 @@ function countBuckets(whole, values) {
 // those of base/sketch.h.
 function summarise(event, selection) {
 	const { field, buckets, worst_limit: limit } = event.value, { from, to } = selection;
-	const cut = (wait) => ({ ...wait, value: Math.min(wait.end, to) - Math.max(wait.start, from) });
+	const highestFirst = (a, b) => b.value - a.value || a.time - b.time;
+	const cut = (wait) =>
+		({ ...wait, uncut: wait.value, value: Math.min(wait.end, to) - Math.max(wait.start, from) });
 	const records = event.records.filter((record) => isSelected(record, selection))
 		.map((record) => (event.is_wait && field === 'period' ? cut(record) : record))
-		.sort((a, b) => b.value - a.value || a.time - b.time);
+		.sort(highestFirst);
+	// The spans that never ended are worst cases, though they are samples only under --open.
+	const open = records.some((record) => record.open) ? [] :
+		event.value.worst.filter((record) => record.open && isSelected(record, selection));
 	const values = records.map(({ value }) => value), count = values.length;
 	const [min, p50, p90, p99, max] = [0, 50, 90, 99, 100].map((percent) =>
 		values[count - Math.max(Math.ceil(count * percent / 100), 1)]);
@@ -92,7 +146,7 @@ function summarise(event, selection) {
 	return {
 		statistics: { count, sum: sumOf(values), min, p50, p90, p99, max },
 		buckets: countBuckets(buckets, values),
-		worst: records.slice(0, limit),
+		worst: [...records, ...open].sort(highestFirst).slice(0, limit),
 	};
 }
 
@@ -115,18 +169,19 @@ class Values {
 			' · of the whole recording, since the page does not have every one';
 
 		this.format = value.nanoseconds ? formatTime : formatCount;
-		byId('values-title').textContent = `${event.name}: ${value.field}`;
+		this.title = event.is_wait && value.field === 'period' ? 'length' : value.field;
+		byId('values-title').textContent = `${event.name}: ${this.title}`;
 		byId('value-count').textContent = plural(statistics.count, event.noun) + scope;
 		this.drawStatistics({ ...statistics, mean: statistics.sum / statistics.count });
 		this.drawBuckets(buckets);
-		keepingFocus(byId('worst'), () => this.drawWorst(value, worst));
+		keepingFocus(byId('worst'), () => this.drawWorst(worst));
+		scrollToTop(byId('worst'));
 	}
 
 	drawStatistics(statistics) {
-		const column = (name) =>
-			numberColumn(name, (row) => (row.count ? this.format(row[name]) : '–'), 'fluid');
-
-		fillTable(byId('statistics'), STATISTICS.map(column), [statistics]);
+		byId('statistics').replaceChildren(...STATISTICS.map((name) => element('div', {},
+			element('dt', {}, name),
+			element('dd', {}, statistics.count ? this.format(statistics[name]) : '–'))));
 	}
 
 	drawBuckets(buckets) {
@@ -142,11 +197,15 @@ class Values {
 		], buckets);
 	}
 
-	drawWorst(value, rows) {
+	// A wait that the range cuts counts for its part in the range, and shows its whole length too.
+	drawWorst(rows) {
 		const table = byId('worst');
+		const text = ({ value, uncut }) =>
+			this.format(value) + (uncut > value ? ` in the range, of ${this.format(uncut)}` : '');
+		const [time, ...others] = recordColumns(this.facts);
 
-		fillTable(table, [numberColumn(value.field, (record) => this.format(record.value)),
-			...recordColumns(this.facts)], rows);
+		fillTable(table, [numberColumn(this.title, text, 'wrapped'),
+			{ ...time, kind: `${time.kind} optional` }, ...others], rows);
 		makeChoosable(table, rows, (record) => showAround(this.facts, this.address, record));
 	}
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // Finds functions by name, and the boxes of the flame graph that are theirs.
-/* global byId, formatCount, formatShare, Inputs */
+/* global byId, formatCount, formatShare, Inputs, connectTextBox */
 /* exported Search */
 
 // Names are full of brackets and stars, so the text is a pattern only if no name holds it as typed.
@@ -20,14 +20,16 @@ function findMatches(functions, text) {
 }
 
 class Search {
-	constructor(functions, address) {
+	constructor({ functions, old }, address) {
 		const box = byId('search');
 
-		this.functions = functions;
+		// A diff draws no threads, so their names match nothing.
+		this.functions = functions.map((each) => (old && each.kind === 'thread' ? { name: '' } : each));
 		this.address = address;
 		this.typed = new Inputs();
 		this.searched = new Inputs();
-		box.oninput = () => address.go({ search: box.value }, box);
+		this.weighed = new Inputs();
+		connectTextBox(box, address, (search) => ({ search, fn: -1, comm: -1 }), () => byId('flame'));
 		box.onkeydown = ({ key, shiftKey }) => {
 			if (key === 'Enter')
 				this.step(shiftKey ? -1 : 1);
@@ -38,23 +40,38 @@ class Search {
 	show(profile, zoomed, { search, invert }) {
 		const text = search.trim();
 
+		Object.assign(this, { profile, zoomed, invert });
 		if (byId('search').value !== search)
 			byId('search').value = search;
 		if (this.typed.changed(text))
 			this.matches = text ? findMatches(this.functions, text) : null;
 		if (this.searched.changed(profile, invert, this.matches)) {
 			this.leads = this.matches && profile.now.leadsTo(this.matches, invert);
-			this.weight = this.matches ? profile.now.matching(this.matches) : 0;
+			this.weight = this.matches ? profile.now.matching(this.matches, invert) : 0;
 			this.found = null;
 		}
-		Object.assign(this, { profile, zoomed, invert });
+		if (this.weighed.changed(zoomed, this.matches))
+			this.summary = this.matches ? this.summarise() : '';
 
 		const at = this.found ? this.found.indexOf(zoomed) : -1;
 		const place = at < 0 ? '' : ` · ${formatCount(at + 1)} of ${formatCount(this.found.length)}`;
 
-		byId('matched').textContent =
-			text && `${formatShare(this.weight, profile.now.whole)} matched${place}`;
+		byId('matched').textContent = this.summary + place;
 		byId('next').disabled = !this.weight;
+	}
+
+	// The share that the graph on the screen holds, and then the matches that it does not show.
+	summarise() {
+		const { profile, matches, invert, weight } = this;
+		const share = (part) => formatShare(part, profile.now.whole);
+		const shown = profile.within(this.zoomed)[0].matching(matches, invert);
+		const inlined = invert ? profile.now.matching(matches, false) - weight : 0;
+
+		return [
+			`${share(shown)} matched`,
+			weight > shown && `${share(weight - shown)} more outside the zoom`,
+			inlined > 0 && `${share(inlined)} more is inlined, and drawn only when not inverted`,
+		].filter(Boolean).join(', ');
 	}
 
 	// Whether `box`, or any box beyond it, matches.
@@ -84,6 +101,6 @@ class Search {
 		const next = found[direction > 0 ? (at + 1) % found.length : (at > 0 ? at : found.length) - 1];
 
 		if (next)
-			this.address.go({ zoom: next.path, fn: next.fn });
+			this.address.go({ zoom: next.path, fn: next.fn, comm: -1 });
 	}
 }

@@ -93,33 +93,16 @@ function drawSummary(facts) {
 	drawEvents(facts);
 }
 
-// As one word for a shell.
-function quote(text) {
-	return /^[\w.,:%+/=@-]+$/.test(text) ? text : `'${text.replace(/'/g, '\'\\\'\'')}'`;
-}
+function describeComparison(profile) {
+	const { event, old, selection, comparison: { total, byWeight } } = profile;
 
-// The flags that make the text report count what `selection` holds.
-function selectionFlags({ now, functions }, selection) {
-	const { axis, tasks } = now, flags = [];
-	const list = (values) => quote([...new Set(values)].join(','));
-
-	if (!selection.allTime)
-		flags.push(`--time ${axis.clock(selection.from)},${axis.clock(selection.to - 1)}`);
-	if (selection.allTasks)
-		return flags;
-
-	const picked = tasks.filter((_, task) => selection.hasTask(task));
-
-	flags.push(`--comms ${list(picked.map(({ fn }) => functions[fn].name))}`);
-	if (selection.threads.size)
-		flags.push(`--tid ${list(picked.map(({ tid }) => tid))}`);
-	return [...flags, '--percentage relative'];
-}
-
-function describeComparison({ event, old, selection }) {
 	if (!old.whole)
 		return 'The old recording has no samples in this selection, so nothing is compared.';
 
+	const percent = formatShare(Math.abs(total.size), total.before);
+	const verdict = total.verdict === 'noise' ? 'is the same within noise' : `${total.verdict} by ${percent}`;
+	const lead = !byWeight || total.verdict === 'unknown' ? '' : `The total ${verdict}: from ` +
+		`${profile.formatWeight(total.before)} to ${profile.formatWeight(total.after)}. `;
 	const stacks = event.has_stacks === event.old_has_stacks ? '' :
 		`The ${event.has_stacks ? 'old' : 'new'} recording has no call stacks, ` +
 		'so only the first row of the inverted graph is compared. ';
@@ -128,7 +111,7 @@ function describeComparison({ event, old, selection }) {
 		!selection.allTasks && 'the same programs',
 	].filter(Boolean).join(', and ');
 
-	return stacks + (selection.everything ? '' :
+	return lead + stacks + (selection.everything ? '' :
 		`Compared with ${plural(old.samples, 'sample')} of the old recording: ${same}.`);
 }
 
@@ -140,8 +123,6 @@ function drawSelection(facts, profile) {
 		(profile.inTime ? ` (${formatTime(now.whole)})` : '') +
 		(selection.allTime ? '' : ` from ${instant(from)} to ${instant(to)}`) +
 		(selection.everything ? ' · drag to select a range, or pick threads by name' : '');
-	byId('flags').hidden = selection.everything || Boolean(facts.old);
-	byId('flags').lastElementChild.textContent = selectionFlags(facts, selection).join(' ');
 	byId('comparison').textContent = facts.old ? describeComparison(profile) : '';
 	byId('comparison').hidden = !byId('comparison').textContent;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The threads that the timeline lists, and the table of where their time went.
 /* global byId, fillTable, numberColumn, textColumn, formatTime, plural, sumOf, sumSlices, Inputs */
-/* global waitLength */
+/* global sliceLength, groupBy, threadKey, scrollToTop */
 /* exported taskName, stateEvents, listThreads, ThreadTimes */
 
 const NO_ID = 2 ** 32 - 1;
@@ -33,46 +33,62 @@ function taskCost({ tree }, task, range) {
 // As count_nanoseconds() in accounting.c.
 const stateTime = (event, { samples, period }) => samples * event.sample_time || period;
 
-// One entry for each of `tasks`, or with `grouped` for each of their names.
-function groupTasks(facts, tasks, grouped) {
-	const entries = new Map();
-
-	for (const task of tasks) {
-		const id = grouped ? facts.now.tasks[task].fn : task;
-
-		if (!entries.has(id))
-			entries.set(id, { id, grouped, tasks: [] });
-		entries.get(id).tasks.push(task);
-	}
-	for (const entry of entries.values()) {
-		const { length } = entry.tasks;
-
-		entry.label = grouped ? facts.functions[entry.id].name + (length > 1 ? ` ×${length}` : '') :
-			taskName(facts, entry.id);
-	}
-	return [...entries.values()];
-}
-
 function firstTime(events, tasks) {
 	let first = Infinity;
 
 	for (const { tree } of events) {
 		for (const root of tasks.map((task) => tree.roots.get(task))) {
 			for (let i = tree.firstSlice[root]; i < tree.firstSlice[tree.end[root]]; i++)
-				first = Math.min(first, tree.time[i] - tree.spread[i] * waitLength(tree, i));
+				first = Math.min(first, tree.time[i] - tree.spread[i] * sliceLength(tree, i));
 		}
 	}
 	return first;
 }
 
-// The lanes for `events`, in order. Each has its cost in the profile's event and range. A thread
-// that is picked stays listed, even where it has no samples.
+function threadEntry(facts, events, tasks) {
+	const inOrder = tasks.length < 2 ? tasks :
+		[...tasks].sort((a, b) => firstTime(events, [a]) - firstTime(events, [b]));
+	const earlier = inOrder.slice(0, -1).map((task) => facts.functions[facts.now.tasks[task].fn].name);
+
+	return { id: tasks[0], tasks, label: [...earlier, taskName(facts, inOrder.at(-1))].join(' → ') };
+}
+
+function programEntry({ functions }, id, tasks) {
+	const label = functions[id].name + (tasks.length > 1 ? ` ×${tasks.length}` : '');
+
+	return { id, tasks, label, grouped: true };
+}
+
+// The entries that match `text`, and those that are picked. Where programs are listed, a number
+// finds the threads that have it in their ids. A diff has no threads, so it finds their programs.
+function findEntries(facts, events, tasks, group, text, picked) {
+	const all = facts.now.tasks, named = ({ label }) => label.toLowerCase().includes(text);
+	const hasId = (task) => /^\d+$/.test(text) &&
+		[all[task].pid, all[task].tid].some((id) => id !== NO_ID && String(id).startsWith(text));
+	const threads = (some) => [...groupBy(some, (task) => threadKey(all[task])).values()]
+		.map((each) => threadEntry(facts, events, each));
+
+	if (!group)
+		return threads(tasks).filter((entry) => named(entry) || entry.tasks.some(hasId) || entry.tasks.some(picked));
+
+	const programs = [...groupBy(tasks, (task) => all[task].fn)]
+		.map(([fn, each]) => programEntry(facts, fn, each));
+
+	return [
+		...programs.filter((entry) =>
+			named(entry) || entry.tasks.some(picked) || (facts.old && entry.tasks.some(hasId))),
+		...(facts.old ? [] : threads(tasks.filter(hasId))),
+	];
+}
+
+// The lanes for `events`, in order. Each has its cost in the profile's event and range, and how
+// many of its tasks are picked. A thread that is picked stays listed, even where it has no samples.
 function listThreads(facts, { event, selection }, events, { group, rank, lanes }) {
 	const picked = (task) => !selection.allTasks && selection.hasTask(task);
 	const tasks = [...facts.now.tasks.keys()]
 		.filter((task) => picked(task) || events.some(({ tree }) => tree.roots.has(task)));
-	const entries = groupTasks(facts, tasks, group), text = lanes.trim().toLowerCase();
-	const measure = facts.old ? 'samples' : 'period';
+	const entries = findEntries(facts, events, tasks, group, lanes.trim().toLowerCase(), picked);
+	const costOf = (some) => sumOf(some.map((task) => taskCost(event, task, selection).period));
 	const order = {
 		cost: (a, b) => b.cost - a.cost,
 		start: (a, b) => a.start - b.start,
@@ -80,15 +96,11 @@ function listThreads(facts, { event, selection }, events, { group, rank, lanes }
 	}[rank];
 
 	for (const entry of entries) {
-		entry.cost = sumOf(entry.tasks.map((task) => taskCost(event, task, selection)[measure]));
+		entry.cost = costOf(entry.tasks);
 		entry.start = rank === 'start' ? firstTime(events, entry.tasks) : 0;
-		entry.picked = entry.tasks.some(picked);
+		entry.picked = entry.tasks.filter(picked).length;
 	}
-	return {
-		whole: sumOf(entries.map(({ cost }) => cost)),
-		entries: entries.filter((entry) => entry.picked || entry.label.toLowerCase().includes(text))
-			.sort((a, b) => order(a, b) || a.id - b.id),
-	};
+	return { whole: costOf(tasks), entries: entries.sort((a, b) => order(a, b) || a.id - b.id) };
 }
 
 class ThreadTimes {
@@ -109,7 +121,7 @@ class ThreadTimes {
 				return;
 
 			const times = events.map((event) => stateTime(event, taskCost(event, task, selection)));
-			const key = grouped ? fn : `${tid} ${host}`;
+			const key = grouped ? fn : threadKey({ tid, host });
 			const row = rows.get(key) || { times: events.map(() => 0), longest: -1 };
 
 			if (Math.max(...times) > row.longest) {
@@ -135,10 +147,11 @@ class ThreadTimes {
 		byId('thread-time-count').textContent =
 			more + plural(rows.length, group ? 'program' : 'thread');
 		fillTable(byId('thread-time'), [
-			numberColumn('Total', ({ times }) => formatTime(sumOf(times))),
+			numberColumn('Total', ({ times }) => formatTime(sumOf(times)), 'optional'),
 			...events.map((event, i) =>
 				numberColumn(title(event), ({ times }) => formatTime(times[i]))),
 			textColumn(group ? 'Program' : 'Thread', ({ label }) => label),
 		], [{ label: 'all', times: sums }, ...rows.slice(0, THREAD_TIMES_SHOWN)]);
+		scrollToTop(byId('thread-time'));
 	}
 }

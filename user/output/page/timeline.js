@@ -3,7 +3,7 @@
 // `to` are the range that is selected, and `left` and `right` the stretch that is in view.
 /* global byId, element, clamp, Inputs, keepingFocus, makeOneTabStop, showTip, hideTip */
 /* global formatInstant, formatShare, formatTime, plural */
-/* global shape, Bins, Lane, stateEvents, listThreads, taskName */
+/* global shape, Bins, Lane, stateEvents, listThreads, taskName, threadKey, connectTextBox */
 /* exported Timeline */
 
 const PAGE_OF_THREADS = 20;
@@ -35,7 +35,7 @@ class Timeline {
 		from.oninput = to.oninput = (event) => this.drawRange(...slid(event));
 		from.onchange = to.onchange = (event) => this.select(slid(event), event.target);
 		byId('everything').onclick = () =>
-			address.go({ from: 0, to: axis.length, threads: [], programs: [] });
+			address.go({ from: 0, to: axis.length, threads: [], programs: [], worst: -1 });
 		byId('zoom-in').onclick = () => this.zoomIn();
 		byId('zoom-out').onclick = () => address.go(this.scaled(4, 0.5));
 	}
@@ -43,7 +43,7 @@ class Timeline {
 	connectLanes() {
 		const { address } = this, lanes = byId('timeline'), filter = byId('lane-filter');
 
-		filter.oninput = () => address.go({ lanes: filter.value }, filter);
+		connectTextBox(filter, address, (text) => ({ lanes: text }), () => byId('group'));
 		byId('group').onclick = () => address.go({ group: !address.state.group });
 		byId('rank').onchange = ({ target }) => address.go({ rank: target.value });
 		byId('more-threads').onclick = () => {
@@ -56,7 +56,7 @@ class Timeline {
 	}
 
 	select([from, to], gesture) {
-		this.address.go({ from, to }, gesture);
+		this.address.go({ from, to, worst: -1 }, gesture);
 	}
 
 	// The view, `factor` times as long about the point `anchor` of its width, and moved by `shift`.
@@ -191,12 +191,17 @@ class Timeline {
 		const peak = Math.max(...lanes.map((lane) => lane.peak));
 
 		lanes.forEach((lane, i) => {
-			const { label, cost, id, picked } = shown[i], onclick = () => this.toggle(shown[i]);
+			const { label, cost, id, grouped, tasks, picked } = shown[i];
+			const partly = picked && picked < tasks.length;
 
-			lane.draw({ label, figure: formatShare(cost, whole), key: id, onclick },
-				stacked ? lane.peak : peak, this.breakMarks());
+			lane.draw({
+				label: partly ? `${label}, ${picked} picked` : label,
+				figure: formatShare(cost, whole),
+				key: grouped ? `program${id}` : id,
+				onclick: () => this.toggle(shown[i]),
+			}, stacked ? lane.peak : peak, this.breakMarks());
 			lane.element.classList.toggle('off', !picked && !profile.selection.allTasks);
-			lane.element.firstChild.setAttribute('aria-pressed', picked);
+			lane.element.firstChild.setAttribute('aria-pressed', partly ? 'mixed' : picked > 0);
 		});
 		this.threadLanes = lanes;
 		byId('thread-lanes').replaceChildren(...lanes.map((lane) => lane.element));
@@ -206,22 +211,25 @@ class Timeline {
 			plural(entries.length - shown.length, state.group ? 'more program' : 'more thread');
 	}
 
-	// Dropping one thread of a program that is picked leaves the program's other threads picked.
+	// Picks all of an entry, or drops it if all of it is picked. Programs stay programs until a
+	// single thread is picked or dropped; from then on the selection is their threads.
 	toggle({ id, grouped, tasks, picked }) {
-		const { threads, programs } = this.address.state, all = this.facts.now.tasks;
-		const { fn } = all[tasks[0]];
+		const { threads, programs } = this.address.state, { selection } = this.profile;
+		const all = this.facts.now.tasks, adds = picked < tasks.length;
 
-		if (!picked) {
-			this.address.go(grouped ? { programs: [...programs, id] } : { threads: [...threads, id] });
+		if (grouped && !threads.length) {
+			this.address.go({ programs: adds ? [...programs, id] : programs.filter((fn) => fn !== id) });
 			return;
 		}
 
-		const siblings = programs.includes(fn) ?
-			[...all.keys()].filter((task) => all[task].fn === fn) : [];
+		const own = new Set(tasks.map((task) => threadKey(all[task])));
+		const wanted = (task) => (own.has(threadKey(all[task])) ? adds :
+			!selection.allTasks && selection.hasTask(task));
 
 		this.address.go({
-			programs: programs.filter((each) => each !== fn),
-			threads: [...new Set([...threads, ...siblings])].filter((task) => !tasks.includes(task)),
+			programs: [],
+			threads: [...this.facts.now.threads.values()].filter((each) => each.some(wanted))
+				.map(([first]) => first),
 		});
 	}
 
@@ -241,13 +249,14 @@ class Timeline {
 	}
 
 	// The lane under the pointer, the position there, and the single sample there if there is one.
-	locate(track, { clientX }) {
+	locate(track, { clientX, clientY }) {
 		const lane = [...this.eventLanes, ...this.threadLanes].find(({ picture }) => picture === track);
-		const { left, width } = track.getBoundingClientRect();
+		const { left, top, width, height } = track.getBoundingClientRect();
 		const length = this.bins.right - this.bins.left;
 		const position = this.bins.left + clamp((clientX - left) / width, 0, 1) * length;
+		const reach = POINTER_REACH / width * length;
 
-		return { position, mark: lane.markAt(position, POINTER_REACH / width * length) };
+		return { position, mark: lane.markAt(position, reach, (clientY - top) / height) };
 	}
 
 	hover(event) {
@@ -257,13 +266,14 @@ class Timeline {
 		if (!mark)
 			return hideTip();
 
-		const { event: { name, tree, records }, task, node, slice, start, end } = mark;
+		const { event: { name, tree, records }, task, node, time, start, end, record } = mark;
 		const lasting = end - start > 1 ? ` for ${formatTime(end - start)}` : '';
-		const own = records.filter((each) => each.time === tree.time[slice] && each.task === task);
+		const own = record ? [record] :
+			records.filter((each) => each.time === time && each.task === task);
 
 		return showTip(event, [
 			`${name} at ${this.instant(start)}${lasting} · ${taskName(this.facts, task)}`,
-			this.facts.functions[tree.fn[node]].name,
+			...(record ? [] : [this.facts.functions[tree.fn[node]].name]),
 			...own.map(({ text }) => text),
 		]);
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Call trees and their weights. There may be millions of nodes, so they live in typed arrays, in
 // depth-first order. A slice is the samples that ended at one node at one place on the time axis.
-/* exported TreeReader, waitLength, sumSlices, Weights */
+/* exported TreeReader, sliceLength, sumSlices, Weights */
 
 // Decodes what put_tree() in trees.c wrote.
 class TreeReader {
@@ -72,8 +72,8 @@ class TreeReader {
 	}
 }
 
-// A slice that is spread is a wait, which lasted this long and ended at the slice's time.
-const waitLength = (tree, i) => tree.period[i] / tree.samples[i];
+// The mean length of a slice's waits or spans. A slice that is spread is a wait that ended at its time.
+const sliceLength = (tree, i) => tree.period[i] / tree.samples[i];
 
 // The samples and the period of nodes `first` up to `end`, within a range. As under --time, a wait
 // counts if any of it lies in the range, and weighs only that part.
@@ -83,7 +83,7 @@ function sumSlices(tree, first, end, { from, to }, sum = {}) {
 	sum.samples = sum.period = 0;
 	for (let i = firstSlice[first]; i < firstSlice[end]; i++) {
 		if (spread[i]) {
-			const part = Math.min(time[i], to) - Math.max(time[i] - waitLength(tree, i), from);
+			const part = Math.min(time[i], to) - Math.max(time[i] - sliceLength(tree, i), from);
 
 			sum.samples += part > 0 ? samples[i] : 0;
 			sum.period += part > 0 ? part * samples[i] : 0;
@@ -149,6 +149,11 @@ class Weights {
 			this.ending.map((weight, node) => (weight && follows(node) ? weight : 0)), this.whole);
 	}
 
+	// Only the stacks of the threads whose name is the function `comm`.
+	ofProgram(comm) {
+		return this.below([...this.tree.roots.values()].filter((root) => this.tree.fn[root] === comm));
+	}
+
 	// Adds a node's total to sums[key], unless it lies within one that was: recursion counts once.
 	addOnce(sums, covered, key, node) {
 		if (node >= covered[key]) {
@@ -157,15 +162,31 @@ class Weights {
 		}
 	}
 
-	byFunction(count) {
-		const self = new Float64Array(count), total = new Float64Array(count);
-		const covered = new Int32Array(count), { size, fn } = this.tree;
+	// A row of { fn, comm, self, total } for each of `count` functions that has any weight. With
+	// `byProgram` each name of a thread has rows of its own, and otherwise `comm` is -1.
+	byFunction(count, byProgram) {
+		const { fn, end, roots } = this.tree, covered = new Int32Array(count), programs = new Map();
 
-		for (let node = 0; node < size; node++) {
-			self[fn[node]] += this.self[node];
-			this.addOnce(total, covered, fn[node], node);
+		for (const root of roots.values()) {
+			const comm = byProgram ? fn[root] : -1, rows = programs.get(comm) || new Map();
+
+			programs.set(comm, rows);
+			for (let node = root + 1; node < end[root]; node++) {
+				if (!this.total[node])
+					continue;
+
+				let row = rows.get(fn[node]);
+
+				if (!row)
+					rows.set(fn[node], row = { fn: fn[node], comm, self: 0, total: 0 });
+				row.self += this.self[node];
+				if (node >= covered[row.fn]) {
+					row.total += this.total[node];
+					covered[row.fn] = end[node];
+				}
+			}
 		}
-		return { self, total };
+		return [...programs.values()].flatMap((rows) => [...rows.values()]);
 	}
 
 	neighbours(chosen, count) {
@@ -184,17 +205,12 @@ class Weights {
 		return { callers, callees };
 	}
 
-	// The weight of the stacks that hold any function marked in `matches`.
-	matching(matches) {
-		let sum = 0;
+	// The weight of the stacks in which a function marked in `matches` is drawn. An inverted graph
+	// begins with the function that has the self time, and so lacks those inlined in it.
+	matching(matches, inverted) {
+		const leads = this.leadsTo(matches, true), weights = inverted ? this.self : this.ending;
 
-		for (let node = 0; node < this.tree.size; node++) {
-			if (matches[this.tree.fn[node]]) {
-				sum += this.total[node];
-				node = this.tree.end[node] - 1;
-			}
-		}
-		return sum;
+		return weights.reduce((sum, weight, node) => sum + leads[node] * weight, 0);
 	}
 
 	// For each node, whether it or a callee (or, with `upward`, a caller) is marked in `matches`.

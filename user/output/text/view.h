@@ -65,6 +65,8 @@ struct view_options {
 	bool header, show_info, stats, show_samples, show_period, quiet, colour;
 	/* Prune a pprof profile to the limits that servers have by default. */
 	bool fit;
+	/* For the page, which quotes them: the command's flags, as --NAME or --NAME=VALUE. */
+	struct words flags;
 	/* Lines are cut to this many columns; 0 leaves them whole. */
 	u32 width;
 	/* Unless it is 0, an overview of about this many lines takes the place of the tables. */
