@@ -1,28 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A --filter. What compiles jumps only forward, and its text for the kernel compiles to the same.
+ * A --filter. What compiles jumps only forward, and its text for the kernel is a filter too.
  */
 #include "decode/trace/filter.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
-static struct field_label labels[] = { { 0, "off" }, { U32_MAX, "broken" } };
-static struct field fields[] = {
-	{ .name = "a", .size = 1 },
-	{ .name = "b", .offset = 8, .size = 8, .is_signed = true },
-	{ .name = "c", .kind = FIELD_BOOL, .offset = 1, .size = 1 },
-	{ .name = "e",
-	  .kind = FIELD_ENUM,
-	  .size = 4,
-	  .is_signed = true,
-	  .labels = { labels, 2, 2 } },
-	{ .name = "s", .kind = FIELD_STRING, .offset = 16, .size = 16 },
-	{ .name = "t", .kind = FIELD_STRING, .place = FIELD_DATA_LOC, .offset = 32, .size = 4 },
-	{ .name = "x", .kind = FIELD_ARRAY, .offset = 36, .size = 12 },
-};
-static const struct event_format format = {
-	.name = "a:b", .fields = { .items = fields, .len = ARRAY_SIZE(fields) }
-};
+#define FIELD(declaration, place) "\tfield:" declaration ";\t" place ";\n"
+
+/* clang-format off */
+static const char format_text[] =
+	"name: sys_enter_a\nID: 1\nformat:\n\n"
+	FIELD("u8 a", "offset:0;\tsize:1;\tsigned:0")
+	FIELD("bool c", "offset:1;\tsize:1;\tsigned:0")
+	FIELD("enum e e", "offset:4;\tsize:4;\tsigned:1")
+	FIELD("int b", "offset:8;\tsize:8;\tsigned:0")
+	FIELD("char s[16]", "offset:16;\tsize:16;\tsigned:0")
+	FIELD("__data_loc char[] t", "offset:32;\tsize:4;\tsigned:0")
+	FIELD("u32 x[3]", "offset:36;\tsize:12;\tsigned:0")
+	FIELD("u32 f", "offset:48;\tsize:4;\tsigned:0")
+	"\nprint fmt: \"%s %s\", __print_symbolic(REC->e, { 0, \"off\" }, { -1, \"broken\" }), "
+	"__print_flags(REC->f >> 4 & 7, \"|\", { 1, \"A\" }, { 2, \"B\" })\n";
+/* clang-format on */
 
 static bool leads_forward(const struct field_filter *filter, size_t from, u16 to)
 {
@@ -31,7 +30,6 @@ static bool leads_forward(const struct field_filter *filter, size_t from, u16 to
 
 static void check(const struct field_filter *filter)
 {
-	struct field_filter again = {};
 	struct error err;
 
 	for (size_t i = 0; i < filter->tests.len; i++) {
@@ -39,25 +37,27 @@ static void check(const struct field_filter *filter)
 		    !leads_forward(filter, i, filter->tests.items[i].on_false))
 			abort();
 	}
-	/* The text has one more level of brackets than was typed. */
-	if (field_filter_compile(&again, filter->text.items, &format, &err) ?
-		    !strstr(err.text, "nest") :
-		    again.tests.len != filter->tests.len ||
-			    memcmp(again.tests.items, filter->tests.items,
-				   again.tests.len * sizeof(*again.tests.items)) != 0)
+	/* The text has more brackets than were typed, and its globs are a byte longer. */
+	if (field_filter_check(filter->text.items, &err) && !strstr(err.text, "nest") &&
+	    !strstr(err.text, "bytes long"))
 		abort();
-	field_filter_free(&again);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
+	struct event_format *format =
+		format_parse("syscalls", format_text, strlen(format_text), false, 8);
 	char *text = xstrndup((const char *)data, size);
 	struct field_filter filter = {};
 	struct error err;
 
-	if (!field_filter_compile(&filter, text, &format, &err))
+	if (!field_filter_compile(&filter, text, format, NULL, &err)) {
 		check(&filter);
+		field_filter_matches(&filter, &(struct sample){ .raw = data, .raw_size = size },
+				     NULL);
+	}
 	field_filter_free(&filter);
+	format_free(format);
 	free(text);
 	return 0;
 }

@@ -62,6 +62,11 @@ static bool random_any(unsigned int *seed, struct buffer *text, int n, int depth
 	return any || all;
 }
 
+static bool matches(const struct field_filter *filter, const void *raw, u32 size)
+{
+	return field_filter_matches(filter, &(struct sample){ .raw = raw, .raw_size = size }, NULL);
+}
+
 TEST(a_compiled_filter_means_what_its_text_means)
 {
 	for (unsigned int round = 0; round < 20000; round++) {
@@ -72,8 +77,9 @@ TEST(a_compiled_filter_means_what_its_text_means)
 		struct error err;
 		bool truth = random_any(&seed, &text, n, 3);
 
-		ASSERT_EQ(0, field_filter_compile(&filter, buffer_text(&text), &format, &err));
-		ASSERT_EQ(truth, field_filter_matches(&filter, &(int8_t){ (int8_t)n }, 1))
+		ASSERT_EQ(0,
+			  field_filter_compile(&filter, buffer_text(&text), &format, NULL, &err));
+		ASSERT_EQ(truth, matches(&filter, &(int8_t){ (int8_t)n }, 1))
 		TH_LOG("n = %d: %s", n, text.items);
 		field_filter_free(&filter);
 		vec_free(&text);
@@ -83,9 +89,9 @@ TEST(a_compiled_filter_means_what_its_text_means)
 TEST(filters_become_the_kernels_syntax_or_say_what_is_wrong)
 {
 	static const char *const cases[][2] = {
-		{ " E==Drop&&on != true\n", "(e == 1) && (on != 1)" },
+		{ " E==Drop&&on != true\n", "(e == 1) && (!(on == 1))" },
 		{ "e == broken || n == -128", "(e == -1) || (n == -128)" },
-		{ "s ~ eth* && !s == 'a\"b'", "(s ~ \"eth*\") && !(s == 'a\"b')" },
+		{ "s ~ eth* && !s == 'a\"b'", "(s ~ \"\\eth*\") && !(s == 'a\"b')" },
 		{ "n == 128", "no value of n" },
 		{ "on == -1", "no value of on" },
 		{ "n = 1", "expected ==" },
@@ -101,7 +107,7 @@ TEST(filters_become_the_kernels_syntax_or_say_what_is_wrong)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct field_filter filter = {};
 		struct error err;
-		int ret = field_filter_compile(&filter, cases[i][0], &format, &err);
+		int ret = field_filter_compile(&filter, cases[i][0], &format, NULL, &err);
 		const char *got = ret ? err.text : filter.text.items;
 
 		EXPECT_TRUE(strstr(got, cases[i][1]))
@@ -127,8 +133,8 @@ TEST(text_is_compared_within_its_field_and_its_payload)
 		struct field_filter filter = {};
 		struct error err;
 
-		ASSERT_EQ(0, field_filter_compile(&filter, cases[i].text, &format, &err));
-		EXPECT_EQ(cases[i].kept, field_filter_matches(&filter, raw, cases[i].size))
+		ASSERT_EQ(0, field_filter_compile(&filter, cases[i].text, &format, NULL, &err));
+		EXPECT_EQ(cases[i].kept, matches(&filter, raw, cases[i].size))
 		TH_LOG("%s", cases[i].text);
 		field_filter_free(&filter);
 	}
@@ -154,8 +160,7 @@ TEST(records_come_out_whole_wherever_the_ring_wraps)
 		head = tail + sizeof(words);
 		ring_mark(&ring);
 		for (got.len = 0; ring_next(&ring, &extent);) {
-			extent_for_each(record, &extent)
-			{
+			extent_for_each(record, &extent) {
 				ASSERT_LE((const u8 *)record + record->size,
 					  (const u8 *)extent.data + extent.size);
 				buffer_add(&got, record, record->size);

@@ -2,9 +2,10 @@
 # The tables of system calls. Only a compiler for x86-64 has that architecture's.
 
 SYSCALLS_x86_64 = $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-include asm/unistd_64.h)
+SYSCALLS_i386 = $(subst _64,_32,$(SYSCALLS_x86_64))
 SYSCALLS_generic := -include asm-generic/unistd.h \
 	$(addprefix -D__ARCH_WANT_,RENAMEAT NEW_STAT SET_GET_RLIMIT SYS_CLONE3 MEMFD_SECRET)
-SYSCALL_TABLES := $(BUILD)/gen/syscalls-x86_64.h $(BUILD)/gen/syscalls-generic.h
+SYSCALL_TABLES := $(patsubst %,$(BUILD)/gen/syscalls-%.h,x86_64 i386 generic)
 
 $(SYSCALL_TABLES): $(BUILD)/gen/syscalls-%.h: user/decode/stage.mk
 	@mkdir -p $(@D)

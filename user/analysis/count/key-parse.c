@@ -75,6 +75,7 @@ static u32 find_field(struct key *key, const char *name, const struct keyed_even
 			key->name = key->title = strchr(name, '.') ? key->field : field->name;
 		kinds |= 1U << field->kind;
 		key->flags |= field->is_signed ? KEY_SIGNED : 0;
+		key->flags |= field->syscalls ? KEY_SYSCALL : 0;
 	}
 	return kinds;
 }

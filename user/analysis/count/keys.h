@@ -89,7 +89,11 @@ enum {
 	NEEDS_PROCESSES = 1 << 18,
 	/* The word is a text that has a dictionary_label(). */
 	KEY_LABELLED = 1 << 19,
+	/* The word is a system call's number, with COMPAT_SYSCALL for that of a 32-bit program. */
+	KEY_SYSCALL = 1 << 20,
 };
+
+#define COMPAT_SYSCALL (1ULL << 32)
 
 struct key {
 	const char *name, *title;
@@ -169,7 +173,15 @@ static inline bool key_word(const struct key *key, const struct entry *entry, u6
 		return false;
 	if (key->flags & KEY_LOG2)
 		*word = log2_range(*word, key->flags & KEY_SIGNED);
+	else if (unlikely(key->flags & KEY_SYSCALL) &&
+		 entry->sample->user_abi == PERF_SAMPLE_REGS_ABI_32)
+		*word |= COMPAT_SYSCALL;
 	return true;
+}
+
+static inline bool word_is_compat_syscall(const struct key *key, u64 word)
+{
+	return key->flags & KEY_SYSCALL && (word & ~(u64)U32_MAX) == COMPAT_SYSCALL;
 }
 
 void key_text(const struct key *key, u64 word, struct buffer *out);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What people would rather read than a number: a flag's name, a function, a process's command. */
 #include "analysis/count/merge.h"
+#include "decode/trace/words.h"
 
 /* Inputs may be of different boots, so a name is given only if all those that have one agree. */
 const char *profile_kernel_name(void *context, u64 address, u64 *offset)
@@ -26,36 +27,17 @@ const char *profile_kernel_name(void *context, u64 address, u64 *offset)
 	return symbol ? names->name : NULL;
 }
 
-/* The words for a payload that holds @value in @field, and @filler in all its other bytes. */
-static bool words_among(const struct field *field, u64 value, int filler,
-			const struct address_names *names, struct buffer *out)
-{
-	bool big_endian = field->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	u8 raw[4096];
-
-	if (field->offset > sizeof(raw) - sizeof(value))
-		return false;
-	memset(raw, filler, sizeof(raw));
-	for (u32 i = 0; i < field->item_size; i++)
-		raw[field->offset + (big_endian ? field->item_size - 1 - i : i)] = value >> 8 * i;
-	return field_words(field, &(struct sample){ .raw = raw, .raw_size = sizeof(raw) }, names,
-			   out);
-}
-
-/* A row stands for many samples, so words that depend on their other fields are of no use. */
-static const char *field_label_of(struct merge *merge, const struct field *field, u64 value)
+static const char *field_label_of(struct merge *merge, const struct field *field, u64 value,
+				  u32 user_abi)
 {
 	struct kernel_names kernel = { .profile = merge->report->profile };
 	struct address_names names = { profile_kernel_name, &kernel };
-	struct buffer words = {}, again = {};
+	struct buffer words = {};
 	const char *label = NULL;
 
-	if (words_among(field, value, 0, &names, &words) &&
-	    words_among(field, value, 0xff, &names, &again) &&
-	    !strcmp(buffer_text(&words), buffer_text(&again)))
+	if (field_words_of(field, value, user_abi, &names, &words))
 		label = arena_strndup(&merge->dictionary->arena, words.items, words.len);
 	vec_free(&words);
-	vec_free(&again);
 	free(kernel.name);
 	return label;
 }
@@ -101,5 +83,7 @@ const char *merge_label(struct merge *merge, const struct histogram *histogram,
 		field = key_field(key, histogram->formats.items[i]);
 	if (!field || key->flags & KEY_RANGES || !field_may_have_words(field))
 		return NULL;
-	return field_label_of(merge, field, word);
+	if (word_is_compat_syscall(key, word))
+		return field_label_of(merge, field, (u32)word, PERF_SAMPLE_REGS_ABI_32);
+	return field_label_of(merge, field, word, 0);
 }

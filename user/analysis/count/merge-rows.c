@@ -45,7 +45,7 @@ static const char *cell_text(struct merge *merge, const struct key *key, u64 wor
 		return (const char *)(uintptr_t)word;
 	text->len = 0;
 	if (key->flags & KEY_NUMBER)
-		key_text(key, word, text);
+		key_text(key, word_is_compat_syscall(key, word) ? (u32)word : word, text);
 	else
 		key_text(&(struct key){}, word, text);
 	return arena_strndup(&merge->dictionary->arena, text->items, text->len);

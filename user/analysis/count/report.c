@@ -101,6 +101,7 @@ static void begin_input(struct report_ctx *ctx, const struct scan *scan)
 {
 	ctx->dictionary.input = scan - ctx->report.profile->scans.items;
 	ctx->job.scan = scan;
+	ctx->plan.filter.spaces = scan->spaces;
 	ctx->job.host =
 		strings_add(&ctx->dictionary.strings, scan->recording->host.name ?: scan->path);
 	ctx->job.events.len = 0;

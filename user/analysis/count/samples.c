@@ -196,8 +196,14 @@ static inline void count_part(struct hist_iter *iter, u64 time)
 
 static void count_sample(struct worker *worker, const struct sample *sample, u64 time)
 {
+	struct sample compat;
 	struct hist_iter iter;
 
+	if (unlikely(sample->raw) && spaces_is_compat(worker->job->scan->spaces, sample)) {
+		compat = *sample;
+		compat.user_abi = sample->user_abi ?: PERF_SAMPLE_REGS_ABI_32;
+		sample = &compat;
+	}
 	iter.worker = worker;
 	iter.sample = sample;
 	iter.count = (struct count){ 1, sample->period };

@@ -6,6 +6,7 @@
 #include "decode/perf/event-names.h"
 #include "base/search.h"
 #include "decode/perf/waits.h"
+#include "resolve/resolver.h"
 
 static int parse_ids(const char *what, const char *list, struct id_list *ids, struct error *err)
 {
@@ -114,9 +115,9 @@ static int bind_fields(struct filter *filter, struct event_filter *event,
 		       const struct event_format *format, struct error *err)
 {
 	struct filter_history *history = filter->history;
-	int ret =
-		format ? field_filter_compile(&event->fields, filter->options.fields, format, err) :
-			 -ENOENT;
+	int ret = format ? field_filter_compile(&event->fields, filter->options.fields, format,
+						NULL, err) :
+			   -ENOENT;
 
 	history->has_fields |= !ret;
 	if (ret != -ENOENT)
@@ -237,6 +238,34 @@ static bool is_instant(const struct zoom *zoom, u64 time)
 	return at < zoom->nr_instants && zoom->instants[at] == time;
 }
 
+struct kernel_at {
+	const struct spaces *spaces;
+	u64 time;
+};
+
+static const char *kernel_function(void *context, u64 address, u64 *offset)
+{
+	const struct kernel_at *kernel = context;
+	struct resolved_address found;
+	struct thread_view view;
+
+	spaces_view(kernel->spaces, NO_ID, NO_ID, kernel->time, &view);
+	resolve_address(maps_find(view.kernel, address), address, 0, &found);
+	if (!found.symbol)
+		return NULL;
+	*offset = found.addr - found.symbol->start;
+	return found.symbol->name;
+}
+
+static bool allows_fields(const struct filter *filter, const struct event_filter *event,
+			  const struct sample *sample)
+{
+	struct kernel_at kernel = { filter->spaces, sample->time };
+
+	return field_filter_matches(&event->fields, sample,
+				    &(struct address_names){ kernel_function, &kernel });
+}
+
 bool filter_sample(const struct filter *filter, const struct sample *sample)
 {
 	const struct event_filter *event = &filter->by_event.items[sample->event->index];
@@ -254,9 +283,8 @@ bool filter_sample(const struct filter *filter, const struct sample *sample)
 	if (filter->time.active && !allows_time(filter, sample, event->wait))
 		return false;
 	return !filter->options.fields ||
-	       history_note(history, TEST_FIELDS,
-			    field_filter_matches(&event->fields, sample->raw, sample->raw_size),
-			    NULL, U64_MAX);
+	       history_note(history, TEST_FIELDS, allows_fields(filter, event, sample), NULL,
+			    U64_MAX);
 }
 
 static bool allows_id(const struct filter *filter, enum filter_test test, const struct id_list *ids,

@@ -31,6 +31,8 @@ struct filter {
 	struct time_filter time;
 	/* By event index, for the recording that was last bound. */
 	VEC(struct event_filter) by_event;
+	/* Of that recording, for the names of kernel functions in --filter. The caller sets it. */
+	const struct spaces *spaces;
 	/* What the tests have met, for filter_explain(). */
 	struct filter_history *history;
 };

@@ -87,7 +87,7 @@ static bool adopt_syscalls(struct pairer *pairer)
 static bool syscall_is_open(struct pairer *pairer, const struct open_span *begin)
 {
 	const struct syscall_table *table = pairer->first[SPAN_BEGIN]->fields[0]->syscalls;
-	const char *name = table ? syscall_name(table, begin->note) : NULL;
+	const char *name = table ? syscall_name(table, false, begin->note) : NULL;
 
 	return !name || (strcmp(name, "exit") != 0 && strcmp(name, "exit_group") != 0);
 }

@@ -70,6 +70,7 @@ struct stream *selection_open(struct selection *selection, const char *path,
 		return NULL;
 	}
 	stream = stream_from_input(input, names, warnings);
+	selection->records.spaces = selection->of_spans.spaces = stream_spaces(stream);
 	if (selection->pairing && start_pairing(selection, stream, input, err)) {
 		stream_close(stream);
 		return NULL;

@@ -248,6 +248,9 @@ static bool take(struct stream *stream, const struct record *record, u64 time)
 		item->time = time;
 
 	item->thread = find_thread(stream, item);
+	if (item->sample.raw && !item->sample.user_abi &&
+	    spaces_is_compat(stream->spaces, &item->sample))
+		item->sample.user_abi = PERF_SAMPLE_REGS_ABI_32;
 	stream->samples_given += item_is_sample(item);
 	if (likely(!item->sample.nr_counters))
 		return true;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* KSYMBOL records for the BPF programs that were loaded before the kernel began to report. */
 #include <linux/bpf.h>
-#include <linux/btf.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "capture/backend/synthesize.h"
+#include "decode/trace/btf.h"
 
 /* The kernel's limit on a program's functions. */
 #define MAX_FUNCTIONS 256
@@ -17,7 +17,7 @@ struct program {
 	u8 tags[MAX_FUNCTIONS][BPF_TAG_SIZE];
 	struct bpf_func_info functions[MAX_FUNCTIONS];
 	/* The program's BTF, if it has any. */
-	struct buffer types;
+	struct btf *types;
 };
 
 static int bpf(enum bpf_cmd command, union bpf_attr *attr)
@@ -44,48 +44,20 @@ static bool get_info(enum bpf_cmd open, u32 id, void *info, size_t size)
 	return !ret;
 }
 
-static void get_types(u32 id, struct buffer *types)
+/* NULL for a program that has no types. */
+static struct btf *get_types(u32 id)
 {
 	struct bpf_btf_info info = {};
+	u32 size;
+	void *data;
 
-	types->len = 0;
 	if (!id || !get_info(BPF_BTF_GET_FD_BY_ID, id, &info, sizeof(info)))
-		return;
-	vec_reserve(types, info.btf_size);
-	info = (struct bpf_btf_info){ .btf = (uintptr_t)types->items, .btf_size = info.btf_size };
-	if (get_info(BPF_BTF_GET_FD_BY_ID, id, &info, sizeof(info)))
-		types->len = info.btf_size;
-}
-
-/* How many 32-bit words follow a type, or -1 for a kind that is newer than this. */
-static int type_words(const struct btf_type *type)
-{
-	/* By kind: the words that every type has, and those for each of its members. */
-	static const u8 fixed[20] = { [1] = 1, [3] = 3, [14] = 1, [17] = 1 };
-	static const u8 each[20] = { [4] = 3, [5] = 3, [6] = 2, [13] = 2, [15] = 3, [19] = 3 };
-	u32 kind = BTF_INFO_KIND(type->info);
-
-	return kind < ARRAY_SIZE(fixed) ?
-		       fixed[kind] + each[kind] * (int)BTF_INFO_VLEN(type->info) :
-		       -1;
-}
-
-/* The kernel has verified @types, and @id against them. NULL if the name cannot be had. */
-static const char *type_name(const struct buffer *types, u32 id)
-{
-	const struct btf_header *header = (const void *)types->items;
-	const struct btf_type *type;
-	const char *body;
-
-	if (!types->len || !id)
 		return NULL;
-	body = types->items + header->hdr_len;
-	for (type = (const void *)(body + header->type_off); --id;) {
-		if (type_words(type) < 0)
-			return NULL;
-		type = (const void *)((const u32 *)(type + 1) + type_words(type));
-	}
-	return body + header->str_off + type->name_off;
+	size = info.btf_size;
+	data = xcalloc(size, 1);
+	info = (struct bpf_btf_info){ .btf = (uintptr_t)data, .btf_size = size };
+	get_info(BPF_BTF_GET_FD_BY_ID, id, &info, sizeof(info));
+	return btf_parse(data, size, NULL);
 }
 
 static bool get_program(u32 id, struct program *program)
@@ -105,18 +77,18 @@ static bool get_program(u32 id, struct program *program)
 	if (!get_info(BPF_PROG_GET_FD_BY_ID, id, &program->info, sizeof(program->info)) ||
 	    !program->info.jited_ksyms || !program->info.jited_prog_len)
 		return false;
-	get_types(program->info.btf_id, &program->types);
+	btf_free(program->types);
+	program->types = get_types(program->info.btf_id);
 	return true;
 }
 
 /* The name that kallsyms has. */
 static void name_function(const struct program *program, u32 i, struct buffer *name)
 {
-	const char *own = NULL;
+	const char *own = program->info.name;
 
-	if (i < program->info.nr_func_info)
-		own = type_name(&program->types, program->functions[i].type_id);
-	own = own ?: program->info.name;
+	if (program->types && i < program->info.nr_func_info)
+		own = btf_name(program->types, program->functions[i].type_id);
 	name->len = 0;
 	buffer_puts(name, "bpf_prog_");
 	for (int byte = 0; byte < BPF_TAG_SIZE; byte++)
@@ -140,7 +112,7 @@ void synthesize_bpf_programs(const struct synthesizer *synthesizer)
 						buffer_text(&name));
 		}
 	}
-	vec_free(&program->types);
+	btf_free(program->types);
 	vec_free(&name);
 	free(program);
 }

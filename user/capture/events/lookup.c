@@ -8,10 +8,12 @@
 #include <linux/profring_abi.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "capture/events/device.h"
 #include "capture/events/hardware.h"
+#include "capture/events/kernel-names.h"
 #include "capture/options/system.h"
 #include "decode/module/dense.h"
 #include "decode/perf/event-names.h"
@@ -37,7 +39,10 @@ struct event_format *event_desc_format(const struct event_desc *desc)
 	char *system = xstrndup(desc->name, strcspn(desc->name, ":"));
 	struct event_format *format =
 		format_parse(system, desc->format.items, desc->format.len, false, sizeof(long));
+	struct utsname machine;
 
+	if (format && !uname(&machine))
+		format_name_syscalls(format, machine.machine);
 	free(system);
 	return format;
 }
@@ -200,6 +205,8 @@ int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool form
 {
 	const char *colon = strchr(pattern, ':');
 	int tracefs = tracefs_open(err), ret = 0;
+	struct kernel_types types = {};
+	size_t first = descs->len;
 	char *events, *wanted;
 	glob_t found = {};
 
@@ -212,6 +219,9 @@ int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool form
 		for (size_t i = 0; !ret && i < found.gl_pathc; i++)
 			ret = add_tracepoint(descs, events, found.gl_pathv[i], formats, err);
 	}
+	for (size_t i = first; !ret && formats && i < descs->len; i++)
+		format_resolve_enums(&descs->items[i].format, &types);
+	kernel_types_free(&types);
 	globfree(&found);
 	free(wanted);
 	free(events);

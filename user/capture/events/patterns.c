@@ -5,6 +5,7 @@
 
 #include "base/reader.h"
 #include "capture/events/host-pids.h"
+#include "capture/events/kernel-names.h"
 #include "decode/module/dense.h"
 
 static int compile_for(const struct event_desc *desc, const char *text, struct field_filter *filter,
@@ -26,7 +27,7 @@ static int compile_for(const struct event_desc *desc, const char *text, struct f
 		ret = filter_with_host_pids(text, format, &translated, err);
 		text = buffer_text(&translated);
 	}
-	ret = ret ?: field_filter_compile(filter, text, format, err);
+	ret = ret ?: field_filter_compile(filter, text, format, kernel_find_addresses, err);
 	vec_free(&translated);
 	format_free(format);
 	return ret;

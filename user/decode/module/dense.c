@@ -124,7 +124,10 @@ static void apply_filter(const struct dense_event *event, struct buffer *out, si
 
 	if (event->sample_type & PERF_SAMPLE_CALLCHAIN)
 		next += 1 + *next;
-	if (!field_filter_matches(&event->filter, (const u32 *)next + 1, *(const u32 *)next))
+	if (!field_filter_matches(&event->filter,
+				  &(struct sample){ .raw = (const u8 *)next + sizeof(u32),
+						    .raw_size = *(const u32 *)next },
+				  NULL))
 		out->len = start;
 }
 

@@ -285,6 +285,17 @@ static __always_inline struct walk start(const struct record *record, const stru
 			      .swap = swap };
 }
 
+/* A thread has lost its id by its last context switch, but a tracepoint's common_pid still has it. */
+static __noinline void name_exited_thread(const struct recording *recording, struct sample *sample)
+{
+	u32 tid;
+
+	if (sample->event->attr.type != PERF_TYPE_TRACEPOINT || sample->raw_size < 2 * sizeof(tid))
+		return;
+	memcpy(&tid, sample->raw + sizeof(tid), sizeof(tid));
+	sample->tid = recording->swapped ? bswap_32(tid) : tid;
+}
+
 static __always_inline int walk_sample(const struct recording *recording,
 				       const struct record *record, bool swap,
 				       struct sample *sample)
@@ -304,6 +315,8 @@ static __always_inline int walk_sample(const struct recording *recording,
 		take_chain(&walk, sample);
 	if (type & ~(u64)(IN_HEAD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
 		take_tail(&walk, &event->attr, sample);
+	if (unlikely(sample->tid == NO_ID) && sample->raw && type & PERF_SAMPLE_TID)
+		name_exited_thread(recording, sample);
 	return walk.overrun ? -EBADMSG : 0;
 }
 

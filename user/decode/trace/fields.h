@@ -57,6 +57,8 @@ struct field {
 	bool common;
 	/* The payload is in the other byte order. */
 	bool swapped;
+	/* An argument of a system call, of which the kernel stores and prints the whole register. */
+	bool in_register;
 	VEC(struct field_label) labels;
 	/* What field_words() goes by: the field's part of the print format, or system calls. */
 	const struct event_format *format;
@@ -89,6 +91,9 @@ struct event_format *format_parse(const char *system, const char *text, size_t l
 				  unsigned int long_size);
 void format_free(struct event_format *format);
 
+/* Gives the names of @arch's system calls to the fields that hold their numbers. */
+void format_name_syscalls(struct event_format *format, const char *arch);
+
 /* The field of that name, or failing that of that name in another letter case, or NULL. */
 const struct field *format_field(const struct event_format *format, const char *name);
 
@@ -106,6 +111,9 @@ const struct event_format *formats_find(const struct formats *formats, const str
 
 /* The kernel's constant string at @address, or NULL. @formats may be NULL. */
 const char *formats_string(const struct formats *formats, u64 address);
+
+/* Takes the next string of the text of printk_formats, which it cuts up. NULL at the end. */
+const char *constant_string_next(char **lines, u64 *address);
 
 /* A field's bytes within a payload. A string's end before its NUL. */
 struct field_data {

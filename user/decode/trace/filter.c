@@ -6,17 +6,21 @@
 #include "decode/trace/filter.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <strings.h>
+
+#include "decode/trace/filter-text.h"
+#include "decode/trace/words.h"
 
 #define ACCEPT PROFRING_FILTER_ACCEPT
 #define REJECT PROFRING_FILTER_REJECT
 #define BLANKS " \t\r\n"
+#define WORD_ENDS BLANKS "()&|\"'=<>"
 #define MAX_DEPTH 64
 
 struct parser {
 	const char *at;
 	const struct event_format *format;
+	filter_addresses *find;
 	struct field_filter *filter;
 	unsigned int depth;
 	/* The filter names a field that the event lacks. */
@@ -105,6 +109,8 @@ static int set_operand(struct parser *parser, const struct field *field, struct 
 		test->operand = PROFRING_OPERAND_CHARS;
 	else if (field->kind == FIELD_STRING && field->place == FIELD_DATA_LOC)
 		test->operand = PROFRING_OPERAND_STRING;
+	else if (field->kind == FIELD_STRING && field->place == FIELD_REL_LOC)
+		test->operand = PROFRING_OPERAND_REL_STRING;
 	else if (field->kind < FIELD_STRING)
 		test->operand =
 			field->is_signed ? PROFRING_OPERAND_SIGNED : PROFRING_OPERAND_UNSIGNED;
@@ -118,9 +124,12 @@ static int set_operand(struct parser *parser, const struct field *field, struct 
 static int parse_word(struct parser *parser, char *word, size_t room)
 {
 	const char *start = parser->at += strspn(parser->at, BLANKS);
-	size_t len = strcspn(start, BLANKS "()&|\"'=<>");
+	size_t len = strcspn(start, WORD_ENDS);
 	bool quoted = *start == '"' || *start == '\'';
 
+	/* One bar joins flags, as in GFP_KERNEL|__GFP_ZERO. */
+	while (len && start[len] == '|' && start[len + 1] != '|')
+		len += 1 + strcspn(start + len + 1, WORD_ENDS);
 	if (quoted) {
 		const char *end = strchr(start + 1, *start);
 
@@ -159,39 +168,68 @@ static bool fits(const struct field *field, u64 value, bool negative, bool mask)
 	return value <= (field->is_signed && !mask ? most / 2 : most);
 }
 
-static int set_number(struct parser *parser, const struct field *field, struct profring_test *test)
+static bool parse_number(const struct field *field, const char *word, u64 *value)
 {
-	unsigned int spare = 64 - 8 * field->size;
 	char *end;
 
-	if (!named_value(field, test->text, &test->value)) {
-		errno = 0;
-		test->value = strtoull(test->text, &end, 0);
-		if (end == test->text || *end || errno ||
-		    !fits(field, test->value, strchr(test->text, '-'), test->op == PROFRING_OP_AND))
-			return error_set(parser->err, EUSAGE,
-					 "--filter: '%s' is no value of %s, %s number of %u bits",
-					 test->text, field->name,
-					 field->is_signed ? "a signed" : "an unsigned",
-					 8 * field->size);
+	errno = 0;
+	*value = strtoull(word, &end, 0);
+	return (end > word && !*end) || named_value(field, word, value);
+}
+
+static int no_such_value(struct parser *parser, const struct field *field, const char *word)
+{
+	struct buffer known = {};
+
+	if (field_shows_function(field) || field_shows_constant_string(field))
+		return error_set(
+			parser->err, EUSAGE, "--filter: the kernel lists no %s '%s' for %s",
+			field_shows_function(field) ? "function" : "string", word, field->name);
+	field_list_words(field, &known);
+	error_format(parser->err, EUSAGE,
+		     "--filter: '%s' is no value of %s, %s number of %u bits%s%s", word,
+		     field->name, field->is_signed ? "a signed" : "an unsigned", 8 * field->size,
+		     known.len ? " that is shown with " : "", buffer_text(&known));
+	vec_free(&known);
+	return -EUSAGE;
+}
+
+static u64 extend(const struct field *field, u64 value)
+{
+	unsigned int spare = 64 - 8 * field->size;
+
+	return field->is_signed ? (u64)((s64)(value << spare) >> spare) : value << spare >> spare;
+}
+
+/* Globs are the kernel's, in which a class is negated by '!' and has no names within it. */
+static int settle_glob(struct parser *parser, char *pattern)
+{
+	for (char *at = pattern; *at; at += 1 + (*at == '\\' && at[1])) {
+		char *end = *at == '[' && at[1] ? strchr(at + 2, ']') : NULL;
+
+		if (!end)
+			continue;
+		if (memmem(at + 1, end - at, "[:", 2))
+			return error_set(
+				parser->err, EUSAGE,
+				"--filter: a glob has no [:classes:]; use ranges such as [0-9]");
+		if (at[1] == '^')
+			at[1] = '!';
+		at = end;
 	}
-	memset(test->text, 0, sizeof(test->text));
-	test->value <<= spare;
-	test->value = field->is_signed ? (u64)((s64)test->value >> spare) : test->value >> spare;
-	buffer_printf(&parser->filter->text, field->is_signed ? "%lld" : "%llu", test->value);
 	return 0;
 }
 
-static const struct comparison *parse_sign(struct parser *parser, bool text)
+static const struct comparison *parse_sign(struct parser *parser, bool numbers, bool text)
 {
 	const char *start = parser->at += strspn(parser->at, BLANKS);
 
 	for (size_t i = 0; i < ARRAY_SIZE(comparisons) && strncmp(start, "&&", 2) != 0; i++) {
-		if ((text ? comparisons[i].text : comparisons[i].numbers) &&
+		if (((text && comparisons[i].text) || (numbers && comparisons[i].numbers)) &&
 		    take(parser, comparisons[i].sign))
 			return &comparisons[i];
 	}
-	expected(parser, text ? "==, != or ~" : "==, !=, <, <=, >, >= or &");
+	expected(parser, numbers ? "==, !=, <, <=, >, >= or &" : "==, != or ~");
 	return NULL;
 }
 
@@ -204,37 +242,146 @@ static int skip_test(struct parser *parser)
 	if (!len)
 		return expected(parser, "a field's name");
 	parser->at += len;
-	if (!take(parser, "~") && !parse_sign(parser, false))
+	if (!parse_sign(parser, true, true))
 		return -EUSAGE;
 	return parse_word(parser, test.text, sizeof(test.text));
 }
 
-static int parse_test(struct parser *parser)
+static int add_test(struct parser *parser, const struct field *field, struct profring_test *test)
 {
-	const struct field *field = parse_field(parser);
-	struct field_filter *filter = parser->filter;
-	const struct comparison *comparison;
-	struct profring_test test = {};
-
-	if (!field || set_operand(parser, field, &test))
-		return -EUSAGE;
-	comparison = parse_sign(parser, field->kind == FIELD_STRING);
-	if (!comparison || parse_word(parser, test.text, sizeof(test.text)))
-		return -EUSAGE;
-	if (filter->tests.len == PROFRING_MAX_TESTS)
+	if (parser->filter->tests.len == PROFRING_MAX_TESTS)
 		return error_set(parser->err, EUSAGE, "--filter: over %d comparisons",
 				 PROFRING_MAX_TESTS);
-
-	test.op = comparison->op;
-	test.on_true = comparison->negated ? REJECT : ACCEPT;
-	test.on_false = comparison->negated ? ACCEPT : REJECT;
-	buffer_printf(&filter->text, "%s %s ", field->name, comparison->sign);
-	if (field->kind == FIELD_STRING)
-		buffer_printf(&filter->text, strchr(test.text, '"') ? "'%s'" : "\"%s\"", test.text);
-	else if (set_number(parser, field, &test))
-		return -EUSAGE;
-	vec_push(&filter->tests, test);
+	test->on_true = ACCEPT;
+	test->on_false = REJECT;
+	vec_push(&parser->filter->tests, *test);
+	put_kernel_comparison(&parser->filter->text, field, test);
 	return 0;
+}
+
+static int parse_any(struct parser *parser);
+
+/* Compiles and frees @numbers, an expression that stands for one comparison with a word. */
+static int parse_instead(struct parser *parser, struct buffer *numbers)
+{
+	const char *at = parser->at;
+	int ret;
+
+	parser->at = buffer_text(numbers);
+	ret = parse_any(parser);
+	parser->at = at;
+	vec_free(numbers);
+	return ret;
+}
+
+/* perf's own filter takes a constant string, and the function tracer's address, only by name. */
+static bool kernel_needs_name(const struct field *field)
+{
+	return !field_shows_function(field) ||
+	       (!strcmp(field->format->name, "ftrace:function") && !strcmp(field->name, "ip"));
+}
+
+static int compare_addresses(struct parser *parser, const struct field *field,
+			     struct profring_test *test)
+{
+	bool function = field_shows_function(field);
+	char *plus = function ? strstr(test->text, "+0x") : NULL;
+	u64 offset = plus ? strtoull(plus, NULL, 16) : 0;
+	struct buffer numbers = {}, *text = &parser->filter->text;
+	struct address_ranges ranges = {};
+	size_t start = text->len;
+	int ret;
+
+	if (plus)
+		*plus = 0;
+	parser->find(test->text, function, &ranges);
+	vec_for_each(range, &ranges)
+		buffer_printf(&numbers, "%s%s >= %llu && %s < %llu", numbers.len ? " || " : "",
+			      field->name, range->start + offset, field->name,
+			      plus ? range->start + offset + 1 : range->end);
+	vec_free(&ranges);
+	ret = numbers.len ? parse_instead(parser, &numbers) :
+			    no_such_value(parser, field, test->text);
+	if (kernel_needs_name(field)) {
+		text->len = start;
+		test->op = function ? PROFRING_OP_EQ : test->op;
+		put_kernel_comparison(
+			text, &(struct field){ .name = field->name, .kind = FIELD_STRING }, test);
+	}
+	return ret;
+}
+
+static int compare_values(struct parser *parser, const struct field *field,
+			  const struct value_set *set)
+{
+	struct buffer numbers = {};
+
+	buffer_printf(&numbers, "%s(%s & 0", set->inverted ? "!" : "", field->name);
+	vec_for_each(value, &set->values) {
+		buffer_puts(&numbers, " || ");
+		if (set->mask == U64_MAX >> (64 - 8 * field->size))
+			buffer_printf(&numbers, field->is_signed ? "%s == %lld" : "%s == %llu",
+				      field->name, extend(field, *value));
+		else
+			put_masked_comparison(&numbers, field->name, set->mask, *value);
+	}
+	buffer_putc(&numbers, ')');
+	return parse_instead(parser, &numbers);
+}
+
+/*
+ * A recording's addresses may differ from boot to boot, and its system calls from program to
+ * program, so the words of those are compared record by record. Other words become numbers.
+ */
+static int compare_word(struct parser *parser, const struct field *field,
+			struct profring_test *test)
+{
+	bool address = field_shows_function(field) || field_shows_constant_string(field);
+	bool equality = test->op == PROFRING_OP_EQ || test->op == PROFRING_OP_GLOB;
+	struct value_set set = {};
+	int ret;
+
+	if (address && equality && parser->find)
+		return compare_addresses(parser, field, test);
+	if (address ?
+		    !equality :
+		    !field_values_of(field, test->text, 0, &set) &&
+			    (parser->find || !equality ||
+			     !field_values_of(field, test->text, PERF_SAMPLE_REGS_ABI_32, &set))) {
+		ret = no_such_value(parser, field, test->text);
+	} else if (equality && !parser->find && (address || field->syscalls)) {
+		test->operand = OPERAND_WORDS;
+		test->value = field - parser->format->fields.items;
+		ret = add_test(parser, field, test);
+	} else if (equality) {
+		ret = compare_values(parser, field, &set);
+	} else if (set.inverted || set.values.len > 1) {
+		ret = error_set(
+			parser->err, EUSAGE,
+			"--filter: many values of %s are shown as '%s', so it takes only == and !=",
+			field->name, test->text);
+	} else {
+		test->value = extend(field, set.values.items[0]);
+		ret = add_test(parser, field, test);
+	}
+	vec_free(&set.values);
+	return ret;
+}
+
+static int compare_number(struct parser *parser, const struct field *field,
+			  struct profring_test *test)
+{
+	bool typed = isdigit((u8)test->text[!!strchr("+-", *test->text)]);
+
+	if (test->op == PROFRING_OP_GLOB || !parse_number(field, test->text, &test->value))
+		return field_may_have_words(field) ? compare_word(parser, field, test) :
+						     no_such_value(parser, field, test->text);
+	if (typed &&
+	    (errno || !fits(field, test->value, *test->text == '-', test->op == PROFRING_OP_AND)))
+		return no_such_value(parser, field, test->text);
+	memset(test->text, 0, sizeof(test->text));
+	test->value = extend(field, test->value);
+	return add_test(parser, field, test);
 }
 
 /* Changes where the tests from @first on lead once they accept, and once they reject. */
@@ -250,7 +397,33 @@ static void redirect(struct field_filter *filter, size_t first, u16 accept, u16 
 	}
 }
 
-static int parse_any(struct parser *parser);
+static int parse_test(struct parser *parser)
+{
+	const struct field *field = parse_field(parser);
+	struct field_filter *filter = parser->filter;
+	const struct comparison *comparison;
+	size_t first = filter->tests.len;
+	struct profring_test test = {};
+	bool text;
+	int ret;
+
+	if (!field || set_operand(parser, field, &test))
+		return -EUSAGE;
+	text = field->kind == FIELD_STRING;
+	comparison = parse_sign(parser, !text,
+				text || field_shows_function(field) ||
+					field_shows_constant_string(field));
+	if (!comparison || parse_word(parser, test.text, sizeof(test.text)) ||
+	    (comparison->op == PROFRING_OP_GLOB && settle_glob(parser, test.text)))
+		return -EUSAGE;
+	test.op = comparison->op;
+	buffer_puts(&filter->text, comparison->negated ? "!(" : "");
+	ret = text ? add_test(parser, field, &test) : compare_number(parser, field, &test);
+	buffer_puts(&filter->text, comparison->negated ? ")" : "");
+	if (comparison->negated)
+		redirect(filter, first, REJECT, ACCEPT);
+	return ret;
+}
 
 static int parse_term(struct parser *parser)
 {
@@ -304,11 +477,13 @@ static int parse_any(struct parser *parser)
 }
 
 int field_filter_compile(struct field_filter *filter, const char *text,
-			 const struct event_format *format, struct error *err)
+			 const struct event_format *format, filter_addresses *find,
+			 struct error *err)
 {
-	struct parser parser = { .at = text, .format = format, .filter = filter, .err = err };
+	struct parser parser = { text, format, find, filter, .err = err };
 	int ret = parse_any(&parser);
 
+	filter->format = find ? NULL : format;
 	filter->swapped = format && format->swapped;
 	buffer_text(&filter->text);
 	if (!ret && *parser.at)
@@ -319,72 +494,10 @@ int field_filter_compile(struct field_filter *filter, const char *text,
 int field_filter_check(const char *text, struct error *err)
 {
 	struct field_filter filter = {};
-	int ret = field_filter_compile(&filter, text, NULL, err);
+	int ret = field_filter_compile(&filter, text, NULL, NULL, err);
 
 	field_filter_free(&filter);
 	return ret;
-}
-
-/* False if the field lies outside the @size bytes of @raw. */
-static bool text_passes(const struct profring_test *test, const u8 *raw, size_t size, bool swapped)
-{
-	size_t offset = test->offset, len = test->size;
-	char *text;
-	bool passes;
-
-	if (test->operand == PROFRING_OPERAND_STRING) {
-		u32 location = payload_u32(raw + offset, swapped);
-
-		offset = location & 0xffff;
-		len = location >> 16;
-	}
-	if (offset + len > size)
-		return false;
-	len = strnlen((const char *)raw + offset, len);
-	if (test->op == PROFRING_OP_EQ)
-		return len == strlen(test->text) && !memcmp(raw + offset, test->text, len);
-	text = xstrndup((const char *)raw + offset, len);
-	passes = !fnmatch(test->text, text, 0);
-	free(text);
-	return passes;
-}
-
-static bool number_passes(const struct profring_test *test, const u8 *raw, bool swapped)
-{
-	const struct field field = { .item_size = test->size,
-				     .is_signed = test->operand == PROFRING_OPERAND_SIGNED,
-				     .swapped = swapped };
-	u64 value = field_integer(&field, raw + test->offset);
-	int order = field.is_signed ? compare((s64)value, (s64)test->value) :
-				      compare(value, test->value);
-
-	switch (test->op) {
-	case PROFRING_OP_EQ:
-		return !order;
-	case PROFRING_OP_LT:
-		return order < 0;
-	case PROFRING_OP_LE:
-		return order <= 0;
-	default:
-		return value & test->value;
-	}
-}
-
-bool field_filter_matches(const struct field_filter *filter, const void *raw, size_t size)
-{
-	u16 at = filter->tests.len ? 0 : ACCEPT;
-
-	while (at < REJECT) {
-		const struct profring_test *test = &filter->tests.items[at];
-		bool passes = (size_t)test->offset + test->size <= size;
-
-		if (passes && test->operand >= PROFRING_OPERAND_CHARS)
-			passes = text_passes(test, raw, size, filter->swapped);
-		else if (passes)
-			passes = number_passes(test, raw, filter->swapped);
-		at = passes ? test->on_true : test->on_false;
-	}
-	return at == ACCEPT;
 }
 
 void field_filter_free(struct field_filter *filter)

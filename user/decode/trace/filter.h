@@ -6,7 +6,7 @@
  *	all  = term { "&&" term }
  *	term = "!" term | "(" any ")" | FIELD OPERATOR VALUE
  *
- * Beyond that syntax, a value may be an enum's name, true or false, and text needs no quotes.
+ * Beyond that syntax, a value may be any word that the dump shows for it, and needs no quotes.
  */
 #ifndef PROFRING_DECODE_TRACE_FILTER_H
 #define PROFRING_DECODE_TRACE_FILTER_H
@@ -23,20 +23,40 @@ struct field_filter {
 	struct buffer text;
 	/* Payloads are in the other byte order. */
 	bool swapped;
+	/* Whose fields the tests of words refer to. Only the filter of a recording has such tests. */
+	const struct event_format *format;
 };
+
+struct address_range {
+	u64 start, end;
+};
+
+struct address_ranges {
+	struct address_range *items;
+	size_t len, room;
+};
+
+/* Adds the kernel's functions, or else its constant strings, that match the glob @pattern. */
+typedef void filter_addresses(const char *pattern, bool functions, struct address_ranges *ranges);
 
 /*
  * Returns 0, -ENOENT if @format lacks a field that @text names, or -EUSAGE. @err has the code
- * EUSAGE for both failures. The caller frees @filter in every case.
+ * EUSAGE for both failures. The caller frees @filter in every case. A filter for a back end needs
+ * @find. Without it, the filter is for a recording, and @format must outlive it.
  */
 int field_filter_compile(struct field_filter *filter, const char *text,
-			 const struct event_format *format, struct error *err);
+			 const struct event_format *format, filter_addresses *find,
+			 struct error *err);
 void field_filter_free(struct field_filter *filter);
 
 /* Checks the syntax of a filter whose events are not known yet. Returns 0 or -EUSAGE. */
 int field_filter_check(const char *text, struct error *err);
 
-/* Whether @filter keeps a sample with this raw data. The module would decide the same. */
-bool field_filter_matches(const struct field_filter *filter, const void *raw, size_t size);
+/* Whether @filter keeps @sample. The module would decide the same. @names may be NULL. */
+bool field_filter_matches(const struct field_filter *filter, const struct sample *sample,
+			  const struct address_names *names);
+
+/* A test that compares the words of the field whose index is its value. The module has none. */
+#define OPERAND_WORDS 0xff
 
 #endif

@@ -12,6 +12,7 @@
 #define MAX_TEXT (256 << 10)
 #define MAX_LINE 512
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define SYSCALL_ENTRY "syscalls:sys_enter_"
 #define DIGITS "0123456789"
 
 /* What a field's line declares, as in "unsigned long args[6]" or "__data_loc char[] name". */
@@ -105,7 +106,7 @@ static unsigned int type_size(const struct declaration *declared, unsigned int l
 
 	if (strstr(declared->type, "long long") && !declared->pointer)
 		return sizeof(u64);
-	if (declared->pointer || strstr(declared->type, "long"))
+	if (declared->pointer || strstr(declared->type, "long") || !strcmp(word, "cpumask_t"))
 		return long_size;
 	if (!strcmp(word, "char") || !strcmp(word, "bool"))
 		return 1;
@@ -161,6 +162,37 @@ static enum field_kind scalar_kind(const char *print, struct field *field,
 	return !field->is_signed && is_printed_in_hex(print, field) ? FIELD_POINTER : FIELD_INTEGER;
 }
 
+/* A system call's format calls every argument an unsigned word, and has its real type as text. */
+static void narrow_argument(struct field *field, const struct declaration *declared)
+{
+	static const struct {
+		const char *names;
+		u8 size;
+		bool is_signed;
+	} types[] = {
+		{ " umode_t old_uid_t old_gid_t ", 2, false },
+		{ " unsigned u32 __u32 uid_t gid_t qid_t ", 4, false },
+		{ " int s32 __s32 pid_t clockid_t timer_t key_t key_serial_t mqd_t rwf_t ", 4,
+		  true },
+		{ " long off_t loff_t ssize_t ", 8, true },
+	};
+	bool big_endian = field->swapped != (BYTE_ORDER == BIG_ENDIAN);
+	bool is_unsigned = strstr(declared->type, "unsigned");
+	char word[MAX_LINE + 3];
+
+	sprintf(word, " %s ", strstr(declared->type, "enum ") ? "int" : last_word(declared->type));
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		u8 size = min(types[i].size, field->size);
+
+		if (!strstr(types[i].names, word) || (is_unsigned && size == field->size))
+			continue;
+		field->offset += big_endian ? field->size - size : 0;
+		field->size = size;
+		field->is_signed = types[i].is_signed && !is_unsigned;
+		field->in_register = true;
+	}
+}
+
 /* @line is "field:DECLARATION; offset:N; size:N; signed:N;". Old kernels leave out the sign. */
 static bool add_field(struct event_format *format, char *line, bool common, const char *print)
 {
@@ -185,6 +217,10 @@ static bool add_field(struct event_format *format, char *line, bool common, cons
 	field.name = arena_strndup(&format->arena, declared.name, field.name_len);
 	field.is_signed = is_signed;
 	field.common = common && !strncmp(field.name, "common_", 7);
+	if (!strncmp(format->name, SYSCALL_ENTRY, strlen(SYSCALL_ENTRY)) && !field.is_signed &&
+	    field.size == format->long_size && !(field.offset % field.size) && !common &&
+	    !declared.pointer && !declared.array)
+		narrow_argument(&field, &declared);
 	field.kind = declared.array || !field.size ? array_kind(&field, &declared) :
 						     scalar_kind(print, &field, &declared);
 	vec_push(&format->fields, field);
@@ -246,6 +282,16 @@ void format_free(struct event_format *format)
 	vec_free(&format->pieces);
 	arena_free(&format->arena);
 	free(format);
+}
+
+void format_name_syscalls(struct event_format *format, const char *arch)
+{
+	bool raw = !strncmp(format->name, "raw_syscalls:sys_e", 18);
+
+	vec_for_each(field, &format->fields) {
+		if (!strcmp(field->name, raw ? "id" : "__syscall_nr"))
+			field->syscalls = syscall_table_for(arch);
+	}
 }
 
 const struct field *format_field(const struct event_format *format, const char *name)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The formats of a recording's events, from its tracing data. That section has a signature and a version, the machine's byte order and sizes, two headers of
- * ftrace's ring, ftrace's own formats, each system's, kallsyms, and the kernel's constant strings.
+ * The formats of a recording's events, from its tracing data. That section has a signature and a
+ * version, the machine's byte order and sizes, two headers of ftrace's ring, ftrace's own formats,
+ * each system's, kallsyms, and the kernel's constant strings.
  */
 #include "decode/trace/fields.h"
 
@@ -39,7 +40,7 @@ struct formats {
 struct tracing {
 	struct cursor cursor;
 	unsigned int long_size, malformed;
-	const struct syscall_table *syscalls;
+	const char *arch;
 };
 
 static const char *take_string(struct cursor *cursor)
@@ -48,10 +49,25 @@ static const char *take_string(struct cursor *cursor)
 }
 
 /* Lines such as 0xffffffff82825f24 : "thaw_processes". */
+const char *constant_string_next(char **lines, u64 *address)
+{
+	for (char *line; (line = strsep(lines, "\n"));) {
+		char *open = strchr(line, '"'), *close = strrchr(line, '"');
+
+		if (open == close)
+			continue;
+		*address = strtoull(line, NULL, 16);
+		*close = 0;
+		return open + 1;
+	}
+	return NULL;
+}
+
 static void take_constant_strings(struct formats *formats, struct cursor cursor)
 {
-	const char *section;
-	char *lines, *line;
+	const char *section, *text;
+	char *lines;
+	u64 address;
 	u32 size;
 
 	cursor_take(&cursor, cursor_u32(&cursor)); /* kallsyms */
@@ -62,25 +78,8 @@ static void take_constant_strings(struct formats *formats, struct cursor cursor)
 	table_free(&formats->strings);
 	arena_free(&formats->arena);
 	lines = arena_strndup(&formats->arena, section, size);
-	while ((line = strsep(&lines, "\n"))) {
-		u64 address = strtoull(line, &line, 16);
-		char *open = strchr(line, '"'), *close = strrchr(line, '"');
-
-		if (open == close)
-			continue;
-		*close = 0;
-		table_add(&formats->strings, &address)->text = open + 1;
-	}
-}
-
-static void name_syscalls(struct event_format *format, const struct syscall_table *table)
-{
-	bool raw = !strncmp(format->name, "raw_syscalls:sys_e", 18);
-
-	vec_for_each(field, &format->fields) {
-		if (!strcmp(field->name, raw ? "id" : "__syscall_nr"))
-			field->syscalls = table;
-	}
+	while ((text = constant_string_next(&lines, &address)))
+		table_add(&formats->strings, &address)->text = text;
 }
 
 static void take_system(struct formats *formats, struct tracing *data, const char *system)
@@ -106,7 +105,7 @@ static void take_system(struct formats *formats, struct tracing *data, const cha
 			continue;
 		}
 		format->formats = formats;
-		name_syscalls(format, data->syscalls);
+		format_name_syscalls(format, data->arch);
 		entry = table_add(&formats->by_id, &format->id);
 		format_free(entry->format);
 		entry->format = format;
@@ -144,7 +143,7 @@ void formats_update(struct formats *formats, const struct recording *recording,
 
 	if (!section->len)
 		return;
-	data.syscalls = syscall_table_for(recording->host.arch);
+	data.arch = recording->host.arch;
 	for (part = section->items + min(formats->last_part, section->len);
 	     part && !data.cursor.overrun;
 	     part = memmem(data.cursor.next, data.cursor.left, SIGNATURE, strlen(SIGNATURE))) {

@@ -9,6 +9,8 @@ struct printing {
 	struct buffer *out;
 	/* A value had no label, symbol or string, and went out as a number. */
 	bool nameless;
+	/* The words are one field's, and need not be just those that the kernel would print. */
+	bool one_field;
 };
 
 const struct expr *expr_uncast(const struct expr *expr)
@@ -72,7 +74,15 @@ static bool apply_operator(const struct expr *expr, u64 a, u64 b, u64 *value)
 static bool item_of(const struct field *field, const struct sample *sample, u64 index, u64 *value)
 {
 	struct field_data data;
+	struct field word;
 
+	if (field->in_register) {
+		word = (struct field){ .size = field->format->long_size,
+				       .swapped = field->swapped };
+		word.item_size = word.size;
+		word.offset = field->offset & -word.size;
+		field = &word;
+	}
 	if (!field_find(field, sample, &data))
 		return false;
 	/* A string's size ends at its NUL, which may be asked for. */
@@ -207,6 +217,7 @@ static bool put_text(struct printing *printing, const struct expr *expr)
 		if (!field_find(expr->field, sample, &data))
 			return false;
 		mask.width = 8 * (int)data.size;
+		mask.suffix[1] = expr->value && printing->one_field ? 'l' : 0;
 		return conversion_bytes(&mask, data.bytes, data.size, expr->field->swapped,
 					printing->out);
 	} else if (expr->op == EXPR_FIELD && expr->field->kind >= FIELD_STRING) {
@@ -298,7 +309,7 @@ static __noinline bool put_pieces(const struct field *field, const struct sample
 	u32 shift = min(field->shift, sample->raw_size);
 	struct sample own = { .raw = sample->raw ? sample->raw + shift : NULL,
 			      .raw_size = sample->raw_size - shift };
-	struct printing printing = { field->format, &own, names, .out = out };
+	struct printing printing = { field->format, &own, names, .out = out, .one_field = true };
 	size_t start = out->len;
 	bool sound = true;
 
@@ -326,7 +337,7 @@ bool field_words(const struct field *field, const struct sample *sample,
 
 	if (!field->syscalls || !item_of(field, sample, 0, &number))
 		return put_pieces(field, sample, names, out);
-	name = syscall_name(field->syscalls, number);
+	name = syscall_name(field->syscalls, sample->user_abi == PERF_SAMPLE_REGS_ABI_32, number);
 	if (name)
 		buffer_puts(out, name);
 	return name;

@@ -27,6 +27,7 @@ enum expr_op {
 	/* @b bytes of @a with @text between them, and @b items of @c bytes each. */
 	EXPR_HEX,
 	EXPR_ARRAY,
+	/* @value is 1 for a mask of CPUs. */
 	EXPR_BITMASK,
 };
 

@@ -156,13 +156,17 @@ static bool is_word(const char *word, size_t len, const char *name)
 /* After the opening parenthesis of a call of the function that @name and @len give. */
 static struct expr *parse_call(struct parser *parser, const char *name, size_t len)
 {
-	struct expr call = {};
+	struct expr call = {}, *mask;
 
-	if (len > 5 && !memcmp(name, "__get", 5)) {
+	if (len > 7 && !memcmp(name, "__get", 5)) {
 		if (!memcmp(name + len - 4, "_len", 4))
 			return parse_field(parser, EXPR_LENGTH);
-		return parse_field(parser,
-				   memcmp(name + len - 4, "mask", 4) ? EXPR_FIELD : EXPR_BITMASK);
+		if (memcmp(name + len - 4, "mask", 4) != 0)
+			return parse_field(parser, EXPR_FIELD);
+		mask = parse_field(parser, EXPR_BITMASK);
+		if (mask)
+			mask->value = !memcmp(name + len - 7, "cpu", 3);
+		return mask;
 	}
 	call.a = parse_expr(parser);
 	if (is_word(name, len, "__print_symbolic") || is_word(name, len, "__print_symbolic_u64")) {
@@ -418,7 +422,7 @@ static int run_worth(const struct event_format *format, const struct print_piece
 	if (*run->spec.suffix)
 		return scalar == conversion_is_symbol(&run->spec) ? 2 : 0;
 	if (!scalar)
-		return 0;
+		return argument->op == EXPR_BITMASK ? 2 : 0;
 	for (size_t i = 0; i < count; i++) {
 		if (run[i].spec.type == 's' || run[i].spec.type == 'c')
 			return 2;
@@ -438,6 +442,18 @@ static void take_labels(struct field *field, const struct expr *expr)
 		vec_push(&field->labels, { label->value, label->text });
 }
 
+/* __print_array() knows the size of an item whose type is a typedef. */
+static void take_item_size(struct field *field, const struct expr *expr)
+{
+	u64 size = expr->op == EXPR_ARRAY && expr->c->op == EXPR_NUMBER ? expr->c->value : 0;
+
+	if (field->kind != FIELD_BYTES || (size != 2 && size != 4 && size != 8) ||
+	    (field->place == FIELD_FIXED && field->size % size))
+		return;
+	field->kind = FIELD_ARRAY;
+	field->item_size = size;
+}
+
 /* A run is pieces that read one field, with only punctuation between them, as in "%d,%d". */
 static void choose_runs(struct event_format *format)
 {
@@ -450,6 +466,10 @@ static void choose_runs(struct event_format *format)
 		int worth;
 
 		end = first + 1;
+		if (argument && argument->op == EXPR_ARRAY && argument->a->field)
+			take_item_size(
+				&format->fields.items[argument->a->field - format->fields.items],
+				argument);
 		if (!argument || !argument->field || argument->several)
 			continue;
 		while (reads_only(&pieces[end], argument->field) &&

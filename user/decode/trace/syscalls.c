@@ -15,6 +15,10 @@ static const struct syscall_table x86_64 = { {
 #include "syscalls-x86_64.h"
 } };
 
+static const struct syscall_table i386_compat = { {
+#include "syscalls-i386.h"
+} };
+
 static const struct syscall_table generic = { {
 #include "syscalls-generic.h"
 } };
@@ -29,7 +33,11 @@ const struct syscall_table *syscall_table_for(const char *arch)
 	return NULL;
 }
 
-const char *syscall_name(const struct syscall_table *table, u64 number)
+const char *syscall_name(const struct syscall_table *table, bool compat, u64 number)
 {
+	if (compat && table != &x86_64)
+		return NULL;
+	if (compat)
+		table = &i386_compat;
 	return number < MAX_SYSCALLS && *table->names[number] ? table->names[number] : NULL;
 }

@@ -10,7 +10,7 @@ struct syscall_table;
 /* For a recording's architecture, as uname gives it; NULL if we have no table for it. */
 const struct syscall_table *syscall_table_for(const char *arch);
 
-/* NULL for a number that the table lacks. */
-const char *syscall_name(const struct syscall_table *table, u64 number);
+/* NULL for a number that the table lacks. A 32-bit program, which is @compat, has other numbers. */
+const char *syscall_name(const struct syscall_table *table, bool compat, u64 number);
 
 #endif

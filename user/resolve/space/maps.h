@@ -23,6 +23,8 @@ struct runtime {
 	struct map jit;
 	bool all;
 	bool jvm;
+	/* The process is a 32-bit program on a 64-bit kernel. */
+	bool compat;
 	/* From objects_add_jitdump(), or NULL. */
 	struct object *dump;
 };

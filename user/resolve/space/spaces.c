@@ -36,6 +36,8 @@ struct spaces {
 	const struct maps *guest[2];
 	struct timed_store *timed;
 	u32 trims;
+	/* Some process is, or has been, a 32-bit program on a 64-bit kernel. */
+	bool has_compat;
 
 	struct changes pending;
 };
@@ -226,6 +228,11 @@ static void apply_user_mmap(struct spaces *spaces, const struct space_change *ch
 			take_in_moved_code(maps, &map);
 		maps = note_runtime(spaces, maps, &mmap, map.object->desc.name);
 	}
+	if (mapping_is_vdso32(&mmap, mmap.path) &&
+	    strstr(spaces->mapper.recording->host.arch ?: "", "64")) {
+		maps = maps_with_runtime(&spaces->store, maps, &(struct runtime){ .compat = true });
+		spaces->has_compat = true;
+	}
 	maps = maps_with(&spaces->store, maps, &map);
 	if (maps != history_latest(process))
 		history_set(process, change->time, maps);
@@ -259,6 +266,11 @@ static void apply_exec(struct spaces *spaces, u32 pid, u64 time)
 			    maps_with_runtime(&spaces->store, history_latest(process), NULL));
 }
 
+static bool is_compat(const struct maps *maps)
+{
+	return maps_runtime(maps) && maps_runtime(maps)->compat;
+}
+
 /* A child lists its JIT code in a map of its own, even in memory that it has inherited. */
 static const struct maps *inherit(struct spaces *spaces, const struct maps *maps,
 				  const struct space_change *fork)
@@ -268,9 +280,10 @@ static const struct maps *inherit(struct spaces *spaces, const struct maps *maps
 
 	if (!jit)
 		return maps;
-	return maps_with_runtime(
-		&spaces->store, maps,
-		&(struct runtime){ .jit = map_of_all(jit), .jvm = maps_have_jvm(maps) });
+	return maps_with_runtime(&spaces->store, maps,
+				 &(struct runtime){ .jit = map_of_all(jit),
+						    .jvm = maps_have_jvm(maps),
+						    .compat = is_compat(maps) });
 }
 
 static void apply_comm(struct spaces *spaces, const struct space_change *change)
@@ -358,6 +371,16 @@ void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct
 	view->trims = spaces->trims;
 	if (unlikely(maps_runtime(view->user)) && maps_runtime(view->user)->dump)
 		view->user = maps_at_time(spaces->timed, time, view);
+}
+
+bool spaces_is_compat(const struct spaces *spaces, const struct sample *sample)
+{
+	struct thread_view view;
+
+	if (!spaces->has_compat)
+		return false;
+	spaces_view(spaces, sample->pid, sample->tid, sample->time, &view);
+	return is_compat(view.user);
 }
 
 void spaces_trim(struct spaces *spaces)

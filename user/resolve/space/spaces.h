@@ -83,6 +83,9 @@ void spaces_commit(struct spaces *spaces);
 
 void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct thread_view *view);
 
+/* Whether @sample is of a 32-bit program on a 64-bit kernel, whose system calls have other numbers. */
+bool spaces_is_compat(const struct spaces *spaces, const struct sample *sample);
+
 /*
  * Forgets the past and the threads that have exited, to bound a live reader's memory. Ends the life
  * of every view, comm and map.

@@ -1,0 +1,163 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Fields read as their types say, and a filter takes what the dump shows, live as on a file."""
+
+import operator
+import platform
+import shutil
+from pathlib import Path
+
+import perfdata
+import pytest
+from live import records, tracing
+from tracingdata import add_tracepoint, payload
+
+DEV = "((unsigned int) ((REC->a) >> 20)), ((unsigned int) ((REC->a) & ((1U << 20) - 1)))"
+FLAGS = '__print_flags(REC->a, "|", { 3, "BOTH" }, { 0x4000, "C" }, { 1, "A" })'
+STATE = '(REC->a & 3) ? __print_flags(REC->a & 3, "|", { 1, "S" }, { 2, "D" }) : "R", '
+STATE += 'REC->a & 0x1000 ? "+" : ""'
+VALUES = [0, 1, 2, 3, 4, 0x1000, 0x1001, 0x1104, 0x1180, 0x4001, 0x4003, 0x8001, 254 << 20 | 3]
+SIGNS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">=": operator.ge}
+
+
+def samples(read, *flags):
+    return read.json_lines("-i", "perf.data", "--show", "samples", *flags)
+
+
+def write_values(printed):
+    data = perfdata.Recording()
+    add_tracepoint(data, "demo:one", [("unsigned long a", 8, 8, 0)], printed)
+    data.kernel_mmap(0x1000, 0x1000)
+    for time, value in enumerate(VALUES, 1):
+        data.sample(time=time, raw=payload(data, "Q", value))
+    Path("kallsyms").write_text("1000 T _text\n1100 T work\n1200 T _etext\n")
+    data.write()
+    return ("--kallsyms", "kallsyms")
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        f'"%d,%d", {DEV}',
+        f'"%s", {FLAGS}',
+        f'"%s%s", {STATE}',
+        "\"%c\", REC->a ? 'W' : 'R'",
+        '"%s", __print_symbolic(REC->a >> 12 & 15, { 1, "ONE" }, { 4, "FOUR" })',
+        '"%pS", (void *)REC->a',
+    ],
+)
+def test_a_filter_keeps_just_the_records_that_show_its_word(read, printed):
+    names = write_values(printed)
+    shown = {s["fields"]["a"]: s.get("text", {}).get("a") for s in samples(read, *names)}
+    words = {word for word in shown.values() if word and not word.startswith(("0x", "("))}
+    assert len(words) > 1
+    for word in words:
+        kept = [s["fields"]["a"] for s in samples(read, *names, "--filter", f"a == {word}")]
+        assert kept == [value for value in VALUES if shown[value] == word]
+
+
+def test_a_function_stands_for_all_its_addresses_and_a_flag_for_its_bit(read, report):
+    names = write_values('"%pS", (void *)REC->a')
+    for test in ("a == work", "a ~ w*k"):
+        kept = [s["fields"]["a"] for s in samples(read, *names, "--filter", test)]
+        assert kept == [0x1104, 0x1180]
+        assert report.json(*names, "--filter", test)["events"][0]["samples"] == 2
+    write_values(f'"%s", {FLAGS}')
+    assert [s["fields"]["a"] for s in samples(read, "--filter", "a & C")] == [0x4001, 0x4003]
+    refusal = read("-i", "perf.data", "--filter", "a == Q", status=2).stderr
+    assert "'Q' is no value of a" in refusal and "BOTH, C, A" in refusal
+
+
+def test_dynamic_arrays_masks_and_relative_strings(read):
+    data = perfdata.Recording()
+    fields = [
+        ("__data_loc cpumask_t cpus", 8, 4, 0),
+        ("__data_loc access_t[] list", 12, 4, 0),
+        ("__rel_loc char[] name", 16, 4, 0),
+    ]
+    printed = '"%s %s", __get_cpumask(cpus), __print_array(__get_dynamic_array(list), 2, 2)'
+    add_tracepoint(data, "demo:one", fields, printed)
+    for time, name in enumerate((b"first", b"second"), 1):
+        places = (8 << 16 | 20, 4 << 16 | 28, 8 << 16 | 12)
+        data.sample(
+            time=time, raw=payload(data, "3I", *places) + data.pack("Q2H8s", 39, 7, 9, name)
+        )
+    text = read("-i", data.write(), "--filter", "name == second").stdout
+    assert text.split("demo:one: ")[1:] == ["cpus=0-2,5 list=[7,9] name=second\n"]
+
+
+def test_a_system_calls_argument_is_signed_whatever_the_registers_high_bits(
+    read, record, compile_program
+):
+    numbers = [-(2**31), -100, -1, 0, 1, 5, 2**31 - 1]
+    registers = [n & 0xFFFFFFFF | high << 32 for n in numbers for high in (0, 77, 2**32 - 1)]
+    tests = [("==", -100), ("!=", 0), ("<", 0), ("<", -(2**31)), ("<", 5), (">=", -1), (">=", 2)]
+    event = ("-e", "syscalls:sys_enter_getpgid")
+    for sign, value in tests:
+        test = ("--filter", f"pid {sign} {value}")
+        tracing(record)(*event, *test, "--", compile_program("arguments.c"), *registers)
+        expected = [n for n in numbers for _ in range(3) if SIGNS[sign](n, value)]
+        assert [s["fields"]["pid"] for s in records()] == expected
+        assert [s["fields"]["pid"] for s in samples(read, *test)] == expected
+
+
+@pytest.mark.parametrize("pattern", ["7zip*", "*pack", "!*", "[^7!]zip*"])
+def test_a_glob_means_the_same_live_as_on_a_file(read, record, pattern):
+    names = ["7zip-pack", "gzip-pack", "7zip-test", "!bang"]
+    for name in names:
+        shutil.copy(shutil.which("true"), name)
+    job = ("--", "sh", "-c", "; ".join(f"./'{name}'" for name in names))
+    test = ("--filter", f'newcomm ~ "{pattern}"')
+    tracing(record)("-e", "task:task_rename", *job)
+    afterwards = [s["fields"]["newcomm"] for s in samples(read, *test)]
+    record("-e", "task:task_rename", *test, *job)
+    assert [s["fields"]["newcomm"] for s in records()] == afterwards != []
+
+
+@pytest.mark.parametrize(
+    "event, field, word",
+    [
+        ("sched:sched_switch", "prev_state", "S"),
+        ("timer:hrtimer_start", "function", "hrtimer_wakeup"),
+        ("raw_syscalls:sys_enter", "id", "clock_nanosleep"),
+    ],
+)
+def test_a_live_filter_takes_the_word_that_is_shown(record, event, field, word):
+    job = "for i in 1 2 3; do sleep 0.2 & done; wait"
+    tracing(record)("-e", event, "--filter", f"{field} == {word}", "--", "sh", "-c", job)
+    shown = [sample["text"][field] for sample in records()]
+    assert len(shown) >= 3 and set(shown) == {word}
+
+
+def test_an_enum_that_the_format_leaves_by_name_is_shown_by_name(record):
+    if not Path("/sys/kernel/btf/vmlinux").exists():
+        pytest.skip("needs a kernel with BTF")
+    test = ("--filter", "function == hrtimer_wakeup")
+    tracing(record)("-e", "timer:hrtimer_start", *test, "--", "sleep", "0.01")
+    assert {sample["fields"]["mode"] for sample in records()} == {"REL"}
+
+
+def test_a_32_bit_programs_calls_have_their_own_names(read, report):
+    data = perfdata.Recording()
+    data.features[perfdata.F_ARCH] = data.string("x86_64")
+    add_tracepoint(data, "raw_syscalls:sys_enter", [("long id", 8, 8, 1)])
+    for pid, vdso in ((1, 0xF7F00000), (2, 0x7FFF00000000)):
+        data.comm(pid, f"p{pid}")
+        data.mmap(pid, vdso, 0x2000, "[vdso]")
+        data.sample(pid, time=pid, raw=payload(data, "q", 4))
+    data.write()
+    names = ["write", "stat"] if platform.machine() == "x86_64" else [None, None]
+    assert [s.get("text", {}).get("id") for s in samples(read)] == names
+    rows = report.json("-s", "id")["events"][0]["rows"]
+    assert {(row["id"], row.get("text", {}).get("id")) for row in rows} == {(4, n) for n in names}
+    if names[0]:
+        assert [s["pid"] for s in samples(read, "--filter", "id == write")] == [1]
+
+
+def test_a_thread_that_has_lost_its_id_keeps_its_name(read, report):
+    data = perfdata.Recording()
+    add_tracepoint(data, "sched:sched_switch", [("long a", 8, 8, 1)])
+    data.comm(1, "brief")
+    data.sample(2**32 - 1, time=5, raw=payload(data, "q", 0))
+    data.write()
+    assert [(s["tid"], s["comm"]) for s in samples(read)] == [(1, "brief")]
+    assert [row["comm"] for row in report.json("-s", "comm")["events"][0]["rows"]] == ["brief"]

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Looks names up in the running kernel's BTF, kallsyms and constant strings. */
+#include "capture/events/kernel-names.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "capture/events/lookup.h"
+#include "capture/options/system.h"
+#include "resolve/objects/kallsyms.h"
+
+#define PRINT_MARK "\nprint fmt:"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define IDENTIFIER UPPER "abcdefghijklmnopqrstuvwxyz_0123456789"
+
+void kernel_types_free(struct kernel_types *types)
+{
+	vec_for_each(module, &types->modules)
+		btf_free(*module);
+	vec_free(&types->modules);
+	btf_free(types->kernel);
+}
+
+static void load_modules(struct kernel_types *types)
+{
+	DIR *folder = opendir("/sys/kernel/btf");
+	const struct dirent *entry;
+
+	while (folder && (entry = readdir(folder))) {
+		struct btf *module =
+			entry->d_type == DT_REG && strcmp(entry->d_name, "vmlinux") != 0 ?
+				btf_load(entry->d_name, types->kernel) :
+				NULL;
+
+		if (module)
+			vec_push(&types->modules, module);
+	}
+	if (folder)
+		closedir(folder);
+}
+
+/* A format does not say which module it is from, so all that have the constant must agree. */
+static bool find_constant(struct kernel_types *types, const char *name, s64 *value)
+{
+	bool found = false;
+	s64 own;
+
+	if (!types->has_kernel)
+		types->kernel = btf_load("vmlinux", NULL);
+	types->has_kernel = true;
+	if (!types->kernel || btf_enumerator(types->kernel, name, value))
+		return types->kernel;
+	if (!types->has_modules)
+		load_modules(types);
+	types->has_modules = true;
+	vec_for_each(module, &types->modules) {
+		if (!btf_enumerator(*module, name, &own))
+			continue;
+		if (found && own != *value)
+			return false;
+		*value = own;
+		found = true;
+	}
+	return found;
+}
+
+/* A string, a character, an identifier, a number, or one byte. */
+static size_t token_length(const char *at)
+{
+	size_t len = 1;
+
+	if (*at != '"' && *at != '\'')
+		return strspn(at, IDENTIFIER) ?: 1;
+	while (at[len] && at[len] != *at)
+		len += at[len] == '\\' && at[len + 1] ? 2 : 1;
+	return len + !!at[len];
+}
+
+/*
+ * Only what looks like a constant is worth loading BTF for: a name with a capital, or the value of
+ * a label. A field is not one, nor is a call. @before is the last token's last byte.
+ */
+static bool may_be_constant(const char *format, const char *name, char before, char after)
+{
+	char *declared = xasprintf(" %s;", name);
+	bool is_field = strstr(format, declared);
+
+	free(declared);
+	if (!strchr(IDENTIFIER, *name) || isdigit((u8)*name) || is_field || after == '(' ||
+	    after == '[' || !strcmp(name, "REC") || !strcmp(name, "NULL"))
+		return false;
+	return strpbrk(name, UPPER) || (before == '{' && after == ',');
+}
+
+void format_resolve_enums(struct buffer *format, struct kernel_types *types)
+{
+	const char *text = buffer_text(format), *at = strstr(text, PRINT_MARK);
+	struct buffer resolved = {};
+	char before = 0;
+
+	if (!at)
+		return;
+	buffer_add(&resolved, text, at - text);
+	while (*at) {
+		char *token = xstrndup(at, token_length(at));
+		s64 value;
+
+		at += strlen(token);
+		if (may_be_constant(text, token, before, at[strspn(at, " ")]) &&
+		    find_constant(types, token, &value))
+			buffer_printf(&resolved, value < 0 ? "(%lld)" : "%lld", value);
+		else
+			buffer_puts(&resolved, token);
+		if (*token != ' ')
+			before = at[-1];
+		free(token);
+	}
+	vec_free(format);
+	*format = resolved;
+	buffer_text(format);
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return compare(a->start, b->start);
+}
+
+/* A symbol reaches to the next address that has one. */
+static void match_symbols(struct kallsyms_table *table, const char *pattern,
+			  struct address_ranges *ranges)
+{
+	const struct symbol *symbols = table->symbols.items;
+
+	vec_sort(&table->symbols, by_start);
+	for (size_t i = 0, next = 0; i < table->symbols.len; i++) {
+		while (next < table->symbols.len && symbols[next].start <= symbols[i].start)
+			next++;
+		if (symbols[i].start && !fnmatch(pattern, symbols[i].name, 0))
+			vec_push(ranges,
+				 { symbols[i].start, next < table->symbols.len ?
+							     symbols[next].start :
+							     ALIGN(symbols[i].start + 1, 4096) });
+	}
+}
+
+static void find_functions(const char *pattern, struct address_ranges *ranges)
+{
+	struct kallsyms kallsyms = {};
+	struct reader reader;
+
+	if (reader_open(&reader, "/proc/kallsyms"))
+		return;
+	kallsyms_parse(&kallsyms, &reader, false);
+	reader_close(&reader);
+	match_symbols(&kallsyms.kernel, pattern, ranges);
+	match_symbols(&kallsyms.modules, pattern, ranges);
+	kallsyms_free(&kallsyms);
+}
+
+static void find_strings(const char *pattern, struct address_ranges *ranges)
+{
+	struct buffer strings = {};
+	struct error ignored;
+	int tracefs = tracefs_open(&ignored);
+	const char *text;
+	char *lines;
+	u64 address;
+
+	if (tracefs < 0)
+		return;
+	read_text(&strings, "/proc/self/fd/%d/printk_formats", tracefs);
+	close(tracefs);
+	for (lines = buffer_text(&strings); (text = constant_string_next(&lines, &address));) {
+		if (!fnmatch(pattern, text, 0))
+			vec_push(ranges, { address, address + 1 });
+	}
+	vec_free(&strings);
+}
+
+void kernel_find_addresses(const char *pattern, bool functions, struct address_ranges *ranges)
+{
+	(functions ? find_functions : find_strings)(pattern, ranges);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the running kernel knows of the names in formats and filters. */
+#ifndef PROFRING_CAPTURE_EVENTS_KERNEL_NAMES_H
+#define PROFRING_CAPTURE_EVENTS_KERNEL_NAMES_H
+
+#include "decode/trace/btf.h"
+#include "decode/trace/filter.h"
+
+/* The kernel's BTF and then each module's, loaded when first needed. It starts out zeroed. */
+struct kernel_types {
+	bool has_kernel, has_modules;
+	struct btf *kernel;
+	VEC(struct btf *) modules;
+};
+
+void kernel_types_free(struct kernel_types *types);
+
+/*
+ * The kernel leaves an enum's constants in a print format by name, unless the event's author has
+ * listed them. This puts their values in @format, so that any reader of the recording has them.
+ */
+void format_resolve_enums(struct buffer *format, struct kernel_types *types);
+
+/* A filter_addresses function, from /proc/kallsyms and tracefs's printk_formats. */
+void kernel_find_addresses(const char *pattern, bool functions, struct address_ranges *ranges);
+
+#endif
