@@ -177,6 +177,12 @@ static inline bool profring_cycles_steady(void)
 	return !check_tsc_unstable() || boot_cpu_has(X86_FEATURE_HYPERVISOR);
 }
 
+/* Under Xen PV the processor's flags say nothing of whether the kernel has interrupts off. */
+static inline bool profring_irq_flag_is_real(void)
+{
+	return !boot_cpu_has(X86_FEATURE_XENPV);
+}
+
 static inline bool profring_regs_64bit(struct pt_regs *regs)
 {
 	return user_64bit_mode(regs);
@@ -297,6 +303,11 @@ static inline u64 profring_reg_value(const struct pt_regs *regs, unsigned int re
 #define PROFRING_USER_REGS GENMASK_ULL(PERF_REG_ARM64_PC, 0)
 
 static inline bool profring_cycles_steady(void)
+{
+	return true;
+}
+
+static inline bool profring_irq_flag_is_real(void)
 {
 	return true;
 }

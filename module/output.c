@@ -93,7 +93,8 @@ static void *reserve_sample(struct profring_tap *tap, const struct profring_reco
 	raw = profring_sample_begin(tap, &origin, before + size);
 	if (!raw)
 		return NULL;
-	memcpy(raw, &common, min(before, sizeof(common)));
+	if (tap->source->attr.sample_type & PERF_SAMPLE_RAW)
+		memcpy(raw, &common, min(before, sizeof(common)));
 	return raw + before;
 }
 
@@ -122,7 +123,8 @@ int profring_output_copy_to(struct profring_tap *tap, const struct profring_reco
 	}
 	if (!to)
 		return -ENOSPC;
-	memcpy(to, payload, size);
+	if (tap->source->attr.sample_type & PERF_SAMPLE_RAW)
+		memcpy(to, payload, size);
 	profring_cursor_leave(tap->cursor);
 	return 0;
 }
@@ -298,6 +300,15 @@ static int finish_record(const struct profring_ops *const *finisher)
 	return 0;
 }
 
+/* The info of a record that the current task writes at the site with @tag, for profring_output_try_copy(). */
+static __always_inline u64 info_of(u64 tag)
+{
+	u64 info = profring_dense_ids(current->tgid, current->pid) | tag | profring_dense_irqs();
+
+	profring_dense_add_context(&info, 1);
+	return info;
+}
+
 /* With no @rest, starts at the entry's first source. */
 static noinline int write_slowly(const struct profring_site *site, const void *payload,
 				 const struct profring_source *rest, unsigned long caller,
@@ -324,31 +335,80 @@ static noinline int write_to_all(const struct profring_site *site, const void *p
 	int result = -ENOENT;
 
 	if (likely(tag)) {
-		tag |= profring_dense_ids(current->tgid, current->pid) | profring_dense_state(1);
-		rest = deliver(entry, tag, 0, payload, site->size, &result);
+		rest = deliver(entry, info_of(tag), 0, payload, site->size, &result);
 		if (likely(!rest))
 			return result;
 	}
 	return write_slowly(site, payload, rest, caller, result);
 }
 
-static noinline int leave_and_write(const struct profring_site *site, const void *payload,
-				    struct profring_cursor *entered, unsigned long caller)
+/* For a source whose filter has accepted the payload. */
+static noinline int write_to_one(const struct profring_site *site, const void *payload,
+				 const struct profring_source *source, unsigned long caller)
 {
-	profring_cursor_leave(entered);
-	return write_slowly(site, payload, NULL, caller, -ENOENT);
+	u64 tag = READ_ONCE(site->tag);
+
+	if (likely(tag && profring_output_try_copy(source, info_of(tag), 0, payload, site->size)))
+		return 0;
+	return write_slowly(site, payload, source, caller, -ENOENT);
 }
 
-/* Writes a payload of the site's size. */
-static int write_small(const struct profring_site *site, const void *payload,
-		       struct profring_cursor *entered, unsigned long caller)
+/* For the second ring of a pair, after the first has taken the record. */
+static void write_to_ring(const struct profring_site *site, const void *payload,
+			  const struct profring_entry *entry, const struct profring_cursor *cursor)
+{
+	const struct profring_call call = { .site = site, .size = site->size };
+	const struct profring_record record = record_of(&call, entry);
+	const struct profring_source *source;
+
+	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
+		struct profring_tap *tap = raw_cpu_ptr(source->taps);
+
+		if (tap->cursor == cursor)
+			profring_output_copy_to(tap, &record, payload);
+	}
+}
+
+static noinline int leave_and_write(const struct profring_site *site, const void *payload,
+				    struct profring_cursor *entered, unsigned long caller)
 {
 	/* As in profring_output_target(). */
 	const struct profring_entry *entry = smp_load_acquire(&site->descriptor.event->entry);
 
+	profring_cursor_leave(entered);
+	if (caller)
+		return write_slowly(site, payload, NULL, caller, -ENOENT);
+	if (entry)
+		write_to_ring(site, payload, entry, entered);
+	return 0;
+}
+
+/* Writes a payload of the site's size.  It makes only tail calls, so a rejection needs no frame. */
+static int write_small(const struct profring_site *site, const void *payload,
+		       struct profring_cursor *entered, unsigned long caller)
+{
+	const struct profring_filter *filter;
+	const struct profring_source *source;
+	const struct profring_entry *entry;
+	const struct profring_step *step;
+
 	if (unlikely(entered))
 		return leave_and_write(site, payload, entered, caller);
-	return likely(entry) ? write_to_all(site, payload, entry, caller) : -ENOENT;
+	/* As in profring_output_target(). */
+	entry = smp_load_acquire(&site->descriptor.event->entry);
+	if (unlikely(!entry))
+		return -ENOENT;
+	/* Pairs with profring_entry_update(). */
+	source = smp_load_acquire(&entry->filtered);
+	filter = source ? rcu_dereference_raw(source->filter) : NULL;
+	if (!filter)
+		return write_to_all(site, payload, entry, caller);
+	step = profring_filter_run(filter->steps, payload, site->size);
+	if (step == PROFRING_REJECT)
+		return -ENOENT;
+	if (step == PROFRING_ACCEPT)
+		return write_to_one(site, payload, source, caller);
+	return write_slowly(site, payload, source, caller, -ENOENT);
 }
 
 /* Writes a hit that came through a counter.  @raw is perf's, and @size ends at a word's middle. */

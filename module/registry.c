@@ -12,6 +12,7 @@
 #include <linux/xarray.h>
 
 #include "blackbox.h"
+#include "compat.h"
 #include "format.h"
 #include "output.h"
 #include "pattern.h"
@@ -49,6 +50,8 @@ static void update_site(const struct profring_site_info *info)
 	/* Pairs with __profring_claim_site(). */
 	smp_store_release(&info->site->cursors,
 			  info->size == info->site->size ? info->entry->cursors : NULL);
+	/* Pairs with __profring_write_pair(). */
+	smp_store_release(&info->site->pair, info->entry->pair);
 	update_event(info->site->descriptor.event, info->entry);
 }
 
@@ -81,39 +84,67 @@ static struct profring_cursor __percpu *plain_cursors(const struct profring_sour
 {
 	const struct profring_session *session = source->session;
 
-	if (source->off || !source->is_dense || session->pid_ns != &init_pid_ns)
+	if (source->off || !source->is_dense || session->pid_ns != &init_pid_ns ||
+	    !profring_irq_flag_is_real())
 		return NULL;
 	return &session->ring_area->cursor;
 }
 
-/* A sample has its period before its raw data, so a counted hit has to be filled first. */
+/* A sample has its period before its raw data, and may have no room for the raw data at all. */
 static bool needs_stage(const struct profring_source *source)
 {
 	return rcu_access_pointer(source->filter) ||
+	       !(source->attr.sample_type & PERF_SAMPLE_RAW) ||
 	       (source->entry->flags & PROFRING_EVENT_COUNTED && !source->is_dense);
+}
+
+static void route_to_one(struct profring_entry *entry, const struct profring_source *source)
+{
+	struct profring_threads *threads = source->session->threads;
+
+	entry->cursors = source->cursors;
+	if (source->is_narrowed && threads && plain_cursors(source)) {
+		threads->cursors = plain_cursors(source);
+		entry->threads = threads;
+	}
+}
+
+/* A writer that still holds an earlier pair finds the first's own rings, and any valid second. */
+static void route_to_two(struct profring_entry *entry, struct profring_source *first,
+			 const struct profring_source *second)
+{
+	if (!first->cursors || !second->cursors || needs_stage(first) || needs_stage(second))
+		return;
+	WRITE_ONCE(first->pair[0], first->cursors);
+	WRITE_ONCE(first->pair[1], second->cursors);
+	entry->pair = first->pair;
 }
 
 /* Leads the producer's records to the sources that are on, by the shortest way there is. */
 void profring_entry_update(struct profring_entry *entry)
 {
-	struct profring_source *source, *target = NULL;
+	struct profring_source *source, *first = NULL, *last = NULL, *target = PROFRING_STAGED;
+	unsigned int count = 0;
 
 	list_for_each_entry(source, &entry->sources, in_entry) {
 		WRITE_ONCE(source->cursors, source->is_narrowed ? NULL : plain_cursors(source));
-		if (!source->off)
-			target = target || needs_stage(source) ? PROFRING_STAGED : source;
+		if (source->off)
+			continue;
+		first = first ?: source;
+		last = source;
+		count++;
 	}
 	entry->cursors = NULL;
 	entry->threads = NULL;
-	if (target && target != PROFRING_STAGED) {
-		struct profring_threads *threads = target->session->threads;
-
-		entry->cursors = target->cursors;
-		if (target->is_narrowed && threads && plain_cursors(target)) {
-			threads->cursors = plain_cursors(target);
-			entry->threads = threads;
-		}
-	}
+	entry->pair = NULL;
+	if (!count || (count == 1 && !needs_stage(first)))
+		target = first;
+	if (count == 1 && target == first)
+		route_to_one(entry, first);
+	else if (count == 2)
+		route_to_two(entry, first, last);
+	/* Pairs with write_small(). */
+	smp_store_release(&entry->filtered, count == 1 && target != first ? first : NULL);
 	/* Pairs with profring_output_target(). */
 	smp_store_release(&entry->target, target);
 	update_writers(entry);
@@ -280,6 +311,7 @@ static int bind_site(struct profring_entry *entry, struct profring_site *site)
 static void unbind_site(struct profring_site_info *info)
 {
 	WRITE_ONCE(info->site->cursors, NULL);
+	WRITE_ONCE(info->site->pair, NULL);
 	info->site = NULL;
 	list_move(&info->in_entry, &info->entry->old_sites);
 }

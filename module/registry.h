@@ -21,6 +21,8 @@ struct profring_tracepoint;
  *	record; or PROFRING_STAGED
  * @sources: those of running sessions, under RCU
  * @cursors: the rings that the fast path may write dense records to, or NULL
+ * @pair: stands for @cursors when there are two such sources; else NULL
+ * @filtered: the one source that is on, if it has a filter; else NULL
  * @threads: stands for @cursors when the one source of a tracepoint is narrowed
  * @boxed: its source in the black box, or NULL
  * @box_losses: that source's, for writers
@@ -45,6 +47,8 @@ struct profring_entry {
 	struct profring_source *target;
 	struct list_head sources;
 	struct profring_cursor __percpu *cursors;
+	struct profring_cursor __percpu *const *pair;
+	const struct profring_source *filtered;
 	const struct profring_threads *threads;
 	struct profring_source *boxed;
 	struct profring_box_loss __percpu *box_losses;

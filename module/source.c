@@ -155,7 +155,7 @@ static struct profring_entry *find_direct(struct profring_session *session,
 	struct profring_entry *entry;
 
 	if (attr->type != PERF_TYPE_TRACEPOINT || attr->freq || attr->sample_period != 1 ||
-	    attr->exclude_kernel || !(attr->sample_type & PERF_SAMPLE_RAW))
+	    attr->exclude_kernel)
 		return NULL;
 	entry = profring_tracepoint_find(attr->config);
 	if (!entry || entry->nr_sessions == PROFRING_MAX_SESSIONS ||
@@ -183,6 +183,7 @@ static struct profring_source *create_direct(struct profring_session *session,
 	}
 	source->pinned = module;
 	source->is_narrowed = true;
+	source->tells_context = false;
 	session->has_tracepoints = true;
 	return source;
 }

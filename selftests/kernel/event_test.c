@@ -2,6 +2,7 @@
 /* Producers' events: their names, formats, fields and filters, and who has them. */
 #include <kselftest_harness.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -190,6 +191,66 @@ TEST_F(events, a_filter_passes_what_matches)
 	}
 	EXPECT_EQ(probe(PROBE_KINDS, &(struct probe_kinds){ 20, 0, true, "" }), -ENOENT);
 	EXPECT_EQ(reader_next(&self->reader, 0), NULL);
+}
+
+static bool compares(const struct profring_test *test, int number)
+{
+	int unused = 64 - 8 * test->size;
+	__u64 high = (__u64)number << unused;
+	bool is_signed = test->operand == PROFRING_OPERAND_SIGNED;
+	__u64 field = is_signed ? (__u64)((__s64)high >> unused) : high >> unused;
+	bool less = is_signed ? (__s64)field < (__s64)test->value : field < test->value;
+
+	if (test->op == PROFRING_OP_AND)
+		return field & test->value;
+	return (test->op != PROFRING_OP_EQ && less) ||
+	       (test->op != PROFRING_OP_LT && field == test->value);
+}
+
+/* The third of the triple is in the middle of a word, and the other two fields start one. */
+TEST_F(events, each_comparison_is_right_at_the_ends_of_a_field_s_range)
+{
+	const struct profring_test fields[] = { { FIELD(small) },
+						{ FIELD(triple[2]) },
+						{ FIELD(number) } };
+	const __s64 values[] = { INT64_MIN, -32769, -129, -128,	 -1,	0,
+				 127,	    128,    255,  65535, 65536, INT64_MAX };
+	const int numbers[] = { -32768, -128, -1, 0, 1, 127, 32767 };
+
+	ASSERT_EQ(add_dense(self->reader.fd, "probe:kinds"), 0);
+	reader_start(&self->reader);
+	for (size_t i = 0; i < ARRAY_SIZE(fields) * ARRAY_SIZE(values) * 8; i++) {
+		struct profring_test test = fields[i / 8 % ARRAY_SIZE(fields)];
+
+		test.operand = i % 2;
+		test.op = i / 2 % 4;
+		test.value = values[i / 8 / ARRAY_SIZE(fields)];
+		test.on_true = ACCEPT;
+		test.on_false = REJECT;
+		ASSERT_EQ(set_event(self->reader.fd, 0, PROFRING_SET_FILTER, &test, 1), 0);
+		for (size_t n = 0; n < ARRAY_SIZE(numbers); n++)
+			ASSERT_EQ(emit(numbers[n], "", 0) != -ENOENT, compares(&test, numbers[n]));
+	}
+}
+
+TEST_F(events, a_glob_matches_as_fnmatch_does)
+{
+	const char *globs[] = { "*",	 "e*0",	 "*h?",	  "[a-f]*", "[!e]*",
+				"*[]x]", "e\\*", "*t*t*", "[",	    "eth" };
+	const char *texts[] = { "eth0", "e*", "wlan]", "tent", "[", "eth" };
+
+	ASSERT_EQ(add_dense(self->reader.fd, "probe:kinds"), 0);
+	reader_start(&self->reader);
+	for (size_t i = 0; i < ARRAY_SIZE(globs); i++) {
+		struct profring_test test = { FIELD(text),	PROFRING_OPERAND_STRING,
+					      PROFRING_OP_GLOB, ACCEPT,
+					      REJECT,		.text = "" };
+
+		strcpy(test.text, globs[i]);
+		ASSERT_EQ(set_event(self->reader.fd, 0, PROFRING_SET_FILTER, &test, 1), 0);
+		for (size_t n = 0; n < ARRAY_SIZE(texts); n++)
+			EXPECT_EQ(!emit(0, texts[n], 0), !fnmatch(globs[i], texts[n], 0));
+	}
 }
 
 TEST_F(events, what_a_filter_rejects_is_not_lost)

@@ -388,9 +388,9 @@ struct profring_test {
 
 /*
  * For a counter of a tracepoint: if the tracepoint is direct, and @attr asks for
- * every hit with its raw data, let the tracepoint write to the ring by itself.
- * GET_EVENT then succeeds for the event, and its records are as with
- * PROFRING_ADD_DENSE, whether or not sample_type has the period.  It still needs
+ * every hit, let the tracepoint write to the ring by itself.  GET_EVENT then
+ * succeeds for the event.  In the first pid namespace its records are dense if
+ * sample_type has the raw data and no other option but the period.  It needs
  * ATTACH, but all direct tracepoints of a session share the threads that are
  * attached to any of them.  As in perf, a hit that is about one of those threads,
  * such as its wake-up, is recorded too.

@@ -31,11 +31,12 @@ static void list_events(const struct request *request, struct warnings *warnings
 			buffer_putc(&line, '{');
 			json_string(&line, "event", event->name);
 			json_string(&line, "source", sources[event->source]);
+			json_bool(&line, "direct", event->direct);
 			buffer_puts(&line, "}\n");
 		} else {
 			escape_terminal(&line, event->name, strlen(event->name));
-			buffer_printf(&line, "%*s [%s]\n", (int)(48 - min(line.len, 48U)), "",
-				      sources[event->source]);
+			buffer_printf(&line, "%*s [%s%s]\n", (int)(48 - min(line.len, 48U)), "",
+				      sources[event->source], event->direct ? ", direct" : "");
 		}
 		buffer_flush(&line, stdout);
 	}

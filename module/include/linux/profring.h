@@ -127,7 +127,7 @@ static __always_inline bool profring_enabled(struct profring_event *event)
 	/* As READ_ONCE(), but the compiler may compare in memory, which saves an instruction. */
 	asm volatile("" : "+m"(event->ops));
 	/* A stale answer is harmless: the write path loads the pointer again. */
-	return unlikely(data_race(event->ops));
+	return data_race(event->ops);
 }
 
 static noinline notrace __maybe_unused void __profring_trigger(struct profring_event *event)
@@ -158,7 +158,7 @@ static __always_inline void profring_trigger(struct profring_event *event)
 /*
  * The fast path, for an event that one session takes as dense records.  Points a zeroed handle at @size
  * bytes of payload; or returns false, with any ring that it has entered in handle->cursor.  With an
- * @ip, the record has an extent.  @own is as for profring_dense_state().
+ * @ip, the record has an extent.  @own is as for profring_dense_add_context().
  *
  * Preemption must be off since before @cursors was loaded, with acquire so that *@tag is set.  That
  * is the read side of the grace periods that end a session and let profring.ko go.
@@ -185,8 +185,9 @@ static __always_inline bool __profring_claim(struct profring_handle *handle,
 	handle->addr = profring_dense_fill(record, time, size, ip, ip ? *ip : 0);
 	/* With the time stored first, the path needs no register that would have to be saved. */
 	barrier();
-	record->info = profring_dense_add_state(
-		profring_dense_ids(current->tgid, current->pid) | *tag, own);
+	record->info =
+		profring_dense_ids(current->tgid, current->pid) | *tag | profring_dense_irqs();
+	profring_dense_add_context(&record->info, own);
 	return true;
 }
 
@@ -382,6 +383,25 @@ static __always_inline int __profring_open(struct profring_handle *handle,
 	return err;
 }
 
+/*
+ * If the site has two sessions, such as the black box and a reader, sets *@first to the rings of one
+ * and returns the other's.  A ring that is free now is free at its turn, since a writer that
+ * interrupts leaves it again.
+ */
+static __always_inline struct profring_cursor __percpu *
+__profring_find_pair(const struct profring_site *site, struct profring_cursor __percpu **first)
+{
+	/* Pairs with update_site(). */
+	struct profring_cursor __percpu *const *pair = smp_load_acquire(&site->pair);
+	struct profring_cursor __percpu *second;
+
+	if (!pair)
+		return NULL;
+	*first = pair[0];
+	second = READ_ONCE(pair[1]);
+	return likely(!raw_cpu_ptr(second)->nest) ? second : NULL;
+}
+
 /* Hands a filled payload to profring.ko after the fast path has failed, and turns preemption on. */
 static __always_inline int __profring_write(const struct profring_site *site, const void *payload,
 					    struct profring_cursor *entered, unsigned long caller)
@@ -456,8 +476,8 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 #define __PROFRING_SMALL 128
 
 /*
- * A file has one function that writes an event, so a call site only loads the arguments.  A second
- * function keeps the stack frame of small events' slow path out of their fast one.
+ * A file has one function that writes an event, so a call site only loads the arguments.  A small
+ * event has more, for two sessions and for all else, so that no case pays for another's stack frame.
  */
 /* clang-format off */
 #define __PROFRING_DECLARE(var, ...)								\
@@ -484,20 +504,66 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 		*handle = new;									\
 		return new.addr;								\
 	}											\
+	static __always_inline void								\
+	__profring_pack_##var(struct var##_fields *__fields					\
+			      __profring_each(__profring_parameters, __VA_ARGS__))		\
+	{											\
+		size_t __size __maybe_unused = sizeof(*__fields);				\
+		__profring_each(__profring_measure, __VA_ARGS__)				\
+		__profring_each(__profring_fill, __VA_ARGS__)					\
+	}											\
 	static noinline notrace __maybe_unused int						\
 	__profring_share_##var(const struct profring_site *site					\
 			       __profring_each(__profring_parameters, __VA_ARGS__),		\
 			       struct profring_cursor *entered, unsigned long caller)		\
 	{											\
 		union {										\
-			u64 words[(sizeof(struct var##_fields) + 7) / 8];			\
 			struct var##_fields fields;						\
-		} __payload __aligned(8) = {};							\
-		struct var##_fields *__fields __maybe_unused = &__payload.fields;		\
-		size_t __size __maybe_unused = sizeof(*__fields);				\
-		__profring_each(__profring_measure, __VA_ARGS__)				\
-		__profring_each(__profring_fill, __VA_ARGS__)					\
-		return __profring_write(site, &__payload, entered, caller);			\
+			u8 words[(sizeof(struct var##_fields) + 7) / 8 * 8];			\
+			u64 aligned;								\
+		} payload = { .words = {} };							\
+												\
+		__profring_pack_##var(&payload.fields						\
+				      __profring_each(__profring_names, __VA_ARGS__));		\
+		return __profring_write(site, &payload, entered, caller);			\
+	}											\
+	static noinline notrace __maybe_unused int						\
+	__profring_pair_##var(const struct profring_site *site					\
+			      __profring_each(__profring_parameters, __VA_ARGS__),		\
+			      unsigned long caller)						\
+	{											\
+		struct profring_cursor __percpu *next = NULL, *second;				\
+		struct profring_cursor *entered = NULL;						\
+		size_t size = sizeof(struct var##_fields);					\
+												\
+		second = __profring_find_pair(site, &next);					\
+		for (; second; next = second, caller = 0) {					\
+			struct profring_handle handle = {};					\
+												\
+			if (!__profring_claim(&handle, next, &site->tag, size, NULL, 1)) {	\
+				entered = handle.cursor;					\
+				break;								\
+			}									\
+			memset(handle.addr, 0, size);						\
+			__profring_pack_##var(handle.addr					\
+					      __profring_each(__profring_names, __VA_ARGS__));	\
+			if (next == second)							\
+				return __profring_close(&handle);				\
+			profring_cursor_commit(handle.cursor, handle.end);			\
+		}										\
+		return __profring_share_##var(site __profring_each(__profring_names, __VA_ARGS__), \
+					      entered, caller);					\
+	}											\
+	static noinline notrace __maybe_unused int						\
+	__profring_slow_##var(const struct profring_site *site					\
+			      __profring_each(__profring_parameters, __VA_ARGS__),		\
+			      struct profring_cursor *entered, unsigned long caller)		\
+	{											\
+		if (data_race(site->pair) && !entered)						\
+			return __profring_pair_##var(site					\
+					__profring_each(__profring_names, __VA_ARGS__), caller); \
+		return __profring_share_##var(site __profring_each(__profring_names, __VA_ARGS__), \
+					      entered, caller);					\
 	}											\
 	static noinline notrace __maybe_unused int						\
 	__profring_emit_##var(const struct profring_site *site					\
@@ -517,7 +583,7 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 		} else if (likely(__profring_claim_site(&handle, site, __size, false))) {	\
 			memset(handle.addr, 0, __size);						\
 		} else {									\
-			return __profring_share_##var(site					\
+			return __profring_slow_##var(site					\
 					__profring_each(__profring_names, __VA_ARGS__),		\
 					handle.cursor, _RET_IP_);				\
 		}										\

@@ -67,9 +67,20 @@ struct profring_cursor {
 /* Returns false if the anchor has expired. */
 static __always_inline bool profring_anchor_time(const struct profring_anchor *anchor, u64 *time)
 {
-	s64 elapsed = get_cycles() - anchor->cycles;
+	s64 elapsed;
+	bool is_over;
 
-	if (unlikely(__builtin_mul_overflow(elapsed, (s64)anchor->rate, &elapsed)))
+#ifdef CONFIG_X86_64
+	/* Left to itself, the compiler moves the count out of the register that cmpxchg needs, twice. */
+	asm volatile("rdtsc; shl $32, %0; or %%rax, %0; sub %2, %0; imul %3, %0"
+		     : "=&d"(elapsed), "=@cco"(is_over)
+		     : "m"(anchor->cycles), "m"(anchor->rate)
+		     : "rax");
+#else
+	elapsed = get_cycles() - anchor->cycles;
+	is_over = __builtin_mul_overflow(elapsed, (s64)anchor->rate, &elapsed);
+#endif
+	if (unlikely(is_over))
 		return false;
 	*time = anchor->ns + (elapsed >> PROFRING_RATE_SHIFT);
 	return true;
@@ -109,7 +120,13 @@ static __always_inline bool profring_cursor_claim(struct profring_cursor *cursor
 	*end = head + length;
 	if (unlikely(*end > cursor->limit || !profring_cursor_move(cursor, &head, *end)))
 		return false;
+#ifdef CONFIG_X86_64
+	/* The compiler would load the base into yet another register first. */
+	asm("add %1, %0" : "+r"(head) : "m"(cursor->base) : "cc");
+	*record = (void *)head;
+#else
 	*record = cursor->base + head;
+#endif
 	return true;
 }
 
@@ -146,39 +163,49 @@ static __always_inline enum profring_context profring_current_context(void)
 	return hardirq_count() ? PROFRING_CONTEXT_IRQ : PROFRING_CONTEXT_SOFTIRQ;
 }
 
-/* On x86 a table, indexed by the flags' one bit, takes the place of three instructions. */
+/*
+ * Whether interrupts are off, as a bit of a dense record's info.  On x86 a table saves three
+ * instructions.  The flags that it reads are not Xen PV's, which therefore has no fast path.
+ */
 static __always_inline u64 profring_dense_irqs(void)
 {
 #ifdef X86_EFLAGS_IF
 	static const u64 states[X86_EFLAGS_IF / sizeof(u64) + 1] = { PROFRING_DENSE_IRQS_OFF };
 
-	return *(const u64 *)((const char *)states + (arch_local_save_flags() & X86_EFLAGS_IF));
+	return *(const u64 *)((const char *)states + (native_save_fl() & X86_EFLAGS_IF));
 #else
 	return irqs_disabled() ? PROFRING_DENSE_IRQS_OFF : 0;
 #endif
 }
 
 /*
- * Adds to a dense record's @info the writer's context, and what the writer has turned off.  @own is
- * how often preemption has been disabled for the sake of this record alone.
+ * Adds to *@info the writer's context, and whether the writer has preemption off.  @own is how often
+ * preemption has been disabled for the sake of this record alone.
  */
-static __always_inline u64 profring_dense_add_state(u64 info, unsigned int own)
+static __always_inline void profring_dense_add_context(u64 *info, unsigned int own)
 {
 	unsigned int count = preempt_count();
 
 	own *= PREEMPT_DISABLE_OFFSET;
 	/* PREEMPT_RT counts softirqs in the task. */
-	if (unlikely(count > own) || IS_ENABLED(CONFIG_PREEMPT_RT)) {
-		if ((count & (PREEMPT_MASK | (SOFTIRQ_MASK & ~SOFTIRQ_OFFSET))) > own)
-			info |= PROFRING_DENSE_PREEMPT_OFF;
-		info |= profring_current_context() << 22;
-	}
-	return info | profring_dense_irqs();
+	if (likely(count <= own) && !IS_ENABLED(CONFIG_PREEMPT_RT))
+		return;
+	/* The barriers keep the compiler from saving registers for this branch on every call. */
+	barrier();
+	if ((count & (PREEMPT_MASK | (SOFTIRQ_MASK & ~SOFTIRQ_OFFSET))) > own)
+		*info |= PROFRING_DENSE_PREEMPT_OFF;
+	barrier();
+	if (!in_task())
+		*info |= profring_current_context() << 22;
 }
 
+/* The same bits, on any path. */
 static __always_inline u64 profring_dense_state(unsigned int own)
 {
-	return profring_dense_add_state(0, own);
+	u64 state = irqs_disabled() ? PROFRING_DENSE_IRQS_OFF : 0;
+
+	profring_dense_add_context(&state, own);
+	return state;
 }
 
 static __always_inline u64 profring_dense_ids(u32 pid, u32 tid)

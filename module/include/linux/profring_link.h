@@ -58,6 +58,7 @@ struct profring_descriptor {
  * @ip: the place
  * @size: bytes of payload, or PROFRING_SIZE_VARIES
  * @cursors: the rings of the one session that the fast path may serve, or NULL
+ * @pair: stands for @cursors when there are two such sessions: the rings of each
  * @tag: the site's bits of struct profring_dense's info; 0 until it has a number
  * @by_event: in profring.ko's table of sites
  */
@@ -67,6 +68,7 @@ struct profring_site {
 	unsigned long ip;
 	u32 size;
 	struct profring_cursor __percpu *cursors;
+	struct profring_cursor __percpu *const *pair;
 	u64 tag;
 	struct hlist_node by_event;
 };
@@ -109,6 +111,7 @@ static __always_inline struct profring_opened profring_not_opened(int err)
 /*
  * What profring.ko does for a producer, which has preemption off.  A record is either opened,
  * filled and finished; or filled first, padded with zeros to whole words, and then written.
+ * With no caller, a write is only for the entered ring.
  */
 struct profring_ops {
 	struct profring_opened (*open)(const struct profring_call *call);

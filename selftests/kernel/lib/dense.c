@@ -18,6 +18,7 @@ static const struct site *find_site(struct expander *expander, __u32 number)
 	REQUIRE(!call(expander->fd, PROFRING_IOC_GET_EVENT, &event));
 	*site = (struct site){ true,
 			       event.event.flags & PROFRING_EVENT_TYPED,
+			       event.event.flags & PROFRING_EVENT_TRACEPOINT,
 			       event.event.type,
 			       request.size,
 			       request.id,
@@ -27,8 +28,7 @@ static const struct site *find_site(struct expander *expander, __u32 number)
 
 static void put_common(unsigned char *raw, const struct site *site, __u64 info)
 {
-	__u32 words[] = { site->type | profring_common_flags(profring_dense_context(info)) << 16,
-			  profring_dense_tid(info), 0 };
+	__u32 words[] = { site->type | profring_dense_common(info), profring_dense_tid(info), 0 };
 
 	memcpy(raw, words, sizeof(words));
 }
@@ -67,7 +67,8 @@ const void *expand(struct expander *expander, int cpu, const void *record, size_
 	raw_size = total - RAW_OFFSET;
 	memset((char *)buffer + total - 8, 0, 8);
 	*sample = (struct profring_sample){
-		.header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, total },
+		.header = { PERF_RECORD_SAMPLE,
+			    PERF_RECORD_MISC_KERNEL | (site->is_hit ? EXPANDED_HIT : 0), total },
 		.id = site->id,
 		.ip = ip,
 		.pid = profring_dense_pid(dense->info),

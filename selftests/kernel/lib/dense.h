@@ -9,8 +9,11 @@
 
 #define MAX_SITES 4096 /* more than the tests' modules use up */
 
+/* In header.misc: a tracepoint's dense record, laid out as if it were a typed event's. */
+#define EXPANDED_HIT 0x100
+
 struct site {
-	bool known, typed;
+	bool known, typed, is_hit;
 	__u16 type;
 	__u32 size;
 	__u64 id, ip;

@@ -46,10 +46,12 @@ void reader_close(struct reader *reader)
 
 bool find_event(int fd, const char *name, struct profring_next_event *event)
 {
+	__u32 kind = event->flags & PROFRING_EVENT_TRACEPOINT;
 	__u64 room = event->format_size;
 
 	for (;; event->type++) {
 		event->format_size = room;
+		event->flags = kind;
 		if (call(fd, PROFRING_IOC_NEXT_EVENT, event))
 			return false;
 		if (!strcmp(event->name, name))

@@ -46,6 +46,7 @@ static void write_from(enum probe_event context, void (*inside)(void))
 	probe_produce(&request, inside);
 	request.event = PROBE_SHARED;
 	probe_produce(&request, NULL);
+	probe_hit(context, round % 83);
 }
 
 static void wait_for(enum probe_event context, unsigned int round)

@@ -264,6 +264,11 @@ static long probe_ioctl(struct file *file, unsigned int command, unsigned long a
 		return probe_write_kinds(&request.kinds);
 	case PROBE_TOTALS:
 		return copy_totals((void __user *)argument);
+	case PROBE_HIT:
+		probe_hit(PROBE_TASK, argument);
+		return 0;
+	case PROBE_HITS:
+		return probe_copy_hits((void __user *)argument);
 	case PROBE_TRY_NAME:
 		return try_name(&request.name);
 	case PROBE_FLOOD:

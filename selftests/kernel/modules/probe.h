@@ -7,6 +7,10 @@
 /* With preemption off.  @inside, if not NULL, is called while the record is open. */
 int probe_produce(const struct probe_write *request, void (*inside)(void));
 
+/* Hits the tracepoint with @size bytes of data, from @context. */
+void probe_hit(enum probe_event context, u32 size);
+int probe_copy_hits(void __user *to);
+
 int probe_flood(bool on);
 
 /* Calls @last, which does not return, from an NMI; or at once where there are none. */

@@ -115,5 +115,7 @@ struct probe_message {
 #define PROBE_HANG _IOW('p', 10, struct probe_hang) /* on CPU 1 */
 #define PROBE_IS_HUNG _IO('p', 11)
 #define PROBE_MESSAGE _IOWR('p', 12, struct probe_message)
+#define PROBE_HIT _IO('p', 13) /* argument: the size of the data of "hits:probe_hit" */
+#define PROBE_HITS _IOR('p', 14, struct probe_totals) /* by context */
 
 #endif

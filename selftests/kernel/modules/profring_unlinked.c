@@ -9,6 +9,7 @@ PROFRING_MODULE();
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "flood.c"
 #include "hang.c"
+#include "hits.c"
 #include "messages.c"
 #include "probe.c"
 /* NOLINTEND(bugprone-suspicious-include) */

@@ -94,6 +94,10 @@ static int add_event(struct module *module, struct planned *event, bool at_exec,
 						PROFRING_ADD_THROTTLE | PROFRING_ADD_DIRECT,
 	};
 
+	if (event->stand_in) {
+		attr.type = PERF_TYPE_TRACEPOINT;
+		attr.config = event->stand_in;
+	}
 	attr.enable_on_exec = at_exec && !event->desc.producer;
 	if (ioctl(module->fd, PROFRING_IOC_ADD_EVENT, &request))
 		return refuse_event(event, errno, err);
@@ -101,6 +105,7 @@ static int add_event(struct module *module, struct planned *event, bool at_exec,
 	/* The module describes a tracepoint only if it has taken the direct path. */
 	if (ioctl(module->fd, PROFRING_IOC_GET_EVENT, &added) && event->desc.producer)
 		return refuse_event(event, errno, err);
+	event->desc.direct = added.event.flags & PROFRING_EVENT_TRACEPOINT;
 	learn_event(module, event, added.event.flags);
 	return 0;
 }

@@ -13,10 +13,13 @@
 /* Fewer take a second or two, which is not worth a process that keeps their modules loaded. */
 #define MANY_TRACEPOINTS 64
 
-/* A probe is never optional, and must not be held: it could not be removed. */
+/*
+ * A probe is never optional, and must not be held: it could not be removed. A direct tracepoint has
+ * no counter, and one would only slow its hits.
+ */
 static bool is_held(const struct planned *event)
 {
-	return event->desc.source == SOURCE_TRACEPOINT && event->optional;
+	return event->desc.source == SOURCE_TRACEPOINT && event->optional && !event->desc.direct;
 }
 
 /* Runs after a fork of a program that may have threads, and so makes only system calls. */

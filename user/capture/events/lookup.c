@@ -200,6 +200,23 @@ static int add_tracepoint(struct event_descs *descs, const char *events, const c
 		     0;
 }
 
+/* Without the module, or the right to open it, no tracepoint is direct. */
+static void mark_direct(struct event_desc *descs, size_t count)
+{
+	struct profring_next_event next = { .flags = PROFRING_EVENT_TRACEPOINT };
+	int fd = device_open(&(struct error){});
+
+	if (fd < 0)
+		return;
+	while (!ioctl(fd, PROFRING_IOC_NEXT_EVENT, &next)) {
+		for (size_t i = 0; i < count; i++)
+			descs[i].direct |= !strcmp(descs[i].name, next.name);
+		next = (struct profring_next_event){ .type = next.type + 1,
+						     .flags = PROFRING_EVENT_TRACEPOINT };
+	}
+	close(fd);
+}
+
 int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool formats,
 		       struct error *err)
 {
@@ -222,6 +239,8 @@ int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool form
 	for (size_t i = first; !ret && formats && i < descs->len; i++)
 		format_resolve_enums(&descs->items[i].format, &types);
 	kernel_types_free(&types);
+	if (descs->len > first)
+		mark_direct(descs->items + first, descs->len - first);
 	globfree(&found);
 	free(wanted);
 	free(events);
@@ -265,7 +284,7 @@ void event_list_all(struct event_list *list, struct warnings *warnings)
 		warnings_add(warnings, "tracepoints are not listed: %s", err.text);
 	vec_for_each(desc, &descs) {
 		if (!why_silent(desc))
-			vec_push(list, { xstrdup(desc->name), desc->source });
+			vec_push(list, { xstrdup(desc->name), desc->source, desc->direct });
 	}
 	vec_sort(list, compare_listed);
 	event_descs_free(&descs);

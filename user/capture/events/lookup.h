@@ -25,6 +25,8 @@ struct event_desc {
 	u64 config;
 	/* The module's number for a producer's event, else 0. */
 	u32 producer;
+	/* It is a tracepoint that can write straight to the module's rings. */
+	bool direct;
 	/* In tracefs's format; empty for an event without fields. */
 	struct buffer format;
 };
@@ -63,6 +65,7 @@ int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool form
 struct listed_event {
 	char *name;
 	enum event_source source;
+	bool direct;
 };
 
 struct event_list {

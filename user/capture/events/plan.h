@@ -24,6 +24,8 @@ struct planned {
 	bool some_cores;
 	/* A dummy that is never opened. A recording needs an event before the first has appeared. */
 	bool placeholder;
+	/* The id of a direct tracepoint that the module may record in place of this counter, or 0. */
+	u64 stand_in;
 	/* The id in its records, if the back end gives it only one; else 0. */
 	u64 id;
 };

@@ -76,6 +76,8 @@ struct offcpu {
 	/* The waker's is NULL where wake-ups cannot be traced. */
 	const struct event *events[NR_WAIT_KINDS];
 	u32 woken_offset;
+	/* The tracepoint is direct, and so reports every wake-up of a watched thread as it comes. */
+	bool sees_all_wakers;
 	struct perf_event_attr waking_attr;
 	const struct pid_map *pids;
 	/* The kernel does not say whose records it lost. */
@@ -112,6 +114,9 @@ struct offcpu *offcpu_new(struct recording *recording, const struct perf *perf,
 			    strcmp(plan->events.items[i].desc.name, WAKING_TRACEPOINT) != 0)
 				break;
 			offcpu->waking_attr = plan->events.items[i].attr;
+			offcpu->sees_all_wakers = plan->events.items[i].id &&
+						  plan->events.items[i].desc.direct &&
+						  !perf->options->overwrite;
 			offcpu->woken_offset =
 				event_desc_offset(&plan->events.items[i].desc, "pid");
 		}
@@ -139,7 +144,7 @@ void offcpu_watch_wakers(struct offcpu *offcpu, struct perf *perf)
 				  .machine_id = WAKEUPS_ID };
 	struct error err;
 
-	if (!offcpu->events[WAIT_WAKER])
+	if (!offcpu->events[WAIT_WAKER] || offcpu->sees_all_wakers)
 		return;
 	kind.attr = offcpu->waking_attr;
 	kind.attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);

@@ -89,6 +89,23 @@ static bool may_trace(const struct planned *event)
 	return fd >= 0 && !close(fd);
 }
 
+/* Returns the id of a direct tracepoint that no event of the plan has taken, or 0. */
+static u64 free_direct_id(const struct event_plan *plan, const char *name)
+{
+	struct event_descs descs = {};
+	u64 id = 0;
+
+	vec_for_each(event, &plan->events) {
+		if (!strcmp(event->desc.name, name))
+			return 0;
+	}
+	if (!lookup_tracepoints(&descs, name, true, &(struct error){}) && descs.len &&
+	    descs.items->direct)
+		id = descs.items->config;
+	event_descs_free(&descs);
+	return id;
+}
+
 static int add_off_cpu(struct planner *planner)
 {
 	struct event_plan *plan = planner->plan;
@@ -98,6 +115,7 @@ static int add_off_cpu(struct planner *planner)
 	if (add_renamed(planner, "context-switches/period=1/", BLOCKED_EVENT) ||
 	    add_renamed(planner, "dummy/period=1/", RUNNABLE_EVENT))
 		return -planner->err->code;
+	plan->events.items[first].stand_in = free_direct_id(plan, "sched:sched_switch");
 	if (cpu_mask_count(&planner->options->cpus))
 		warnings_add(
 			planner->warnings,

@@ -359,6 +359,8 @@ int event_plan_make(struct event_plan *plan, struct probes **probes,
 		    event->attr.type != PERF_TYPE_BREAKPOINT)
 			hardware_fit(event, warnings);
 	}
+	vec_for_each(event, &plan->events)
+		event->desc.direct &= options->backend != BACKEND_PERF && !plan->needs_perf;
 	if (!ret)
 		plan->holder = holder_start(plan);
 	return ret;

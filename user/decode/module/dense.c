@@ -184,7 +184,9 @@ static void put_hit(const struct dense_event *event, const struct dense_record *
 	to = mempcpy(to, (u32[]){ raw_size, model->type, model->tid }, 3 * sizeof(u32));
 	memcpy(to, record->payload, size);
 	to += raw_size - PROFRING_TRACEPOINT_OFFSET;
-	((struct perf_event_header *)start)->size = to - start;
+	/* A hit is as it would be from a counter, with its context only in common_flags. */
+	((struct profring_sample *)start)->reserved = 0;
+	((struct profring_sample *)start)->header.size = to - start;
 	out->len += to - start;
 }
 
@@ -283,7 +285,7 @@ static void put_plain(struct dense_decoder *decoder, const struct record *record
 			((struct profring_lost *)sample)->first_time <= event->filter_until;
 		return;
 	}
-	if (event->type)
+	if (event->type && !(event->flags & PROFRING_EVENT_TRACEPOINT))
 		sample->reserved += CONTEXT_MARK;
 	if (sample->time <= event->filter_until)
 		apply_filter(event, out, start);

@@ -16,6 +16,8 @@ struct dump_options {
 	bool samples_only;
 	/* Begin with what the recording says of itself, and with @header_only end there. */
 	bool header, header_only;
+	/* Give each event the function that wrote it, and what that code had turned off. */
+	bool writer;
 	struct filter_options filter;
 	/* For trace_printer: --span, and --value or NULL. */
 	struct span_options spans;

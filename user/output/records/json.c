@@ -125,15 +125,21 @@ static void put_sample(struct dump *dump, const struct item *item)
 	const char *context = sample_context(item->record, item->sample.event);
 	const struct sample *sample = &item->sample;
 	struct buffer *out = &dump->out;
+	struct writer_state state;
 
 	put_event(dump, item, render_event);
 	put_time(out, item->time, 0);
 	put_thread(dump, item, render_thread);
+	if (dump->options->writer && sample_writer_state(sample, &state)) {
+		context = state.context;
+		json_bool(out, "irqs_off", state.irqs_off);
+		json_bool(out, "preempt_off", state.preempt_off);
+	}
 	if (context)
 		json_word(out, "context", context);
 	if (sample_has_members(sample))
 		put_members(out, item);
-	if (event_is_located(sample->event)) {
+	if (shows_location(dump, sample->event)) {
 		struct frame frame;
 
 		own_frame(dump, item, &frame);

@@ -86,6 +86,12 @@ static inline void own_frame(struct dump *dump, const struct item *item, struct 
 	symbolize_sample(dump->symbolizer, &item->thread->view, &item->sample, frame);
 }
 
+static inline bool shows_location(const struct dump *dump, const struct event *event)
+{
+	return event_is_located(event) ||
+	       (dump->options->writer && event->attr.sample_type & PERF_SAMPLE_IP);
+}
+
 static inline const struct frames *item_chain(struct dump *dump, const struct item *item)
 {
 	return symbolize_chain(dump->symbolizer, &item->thread->view, &item->sample);

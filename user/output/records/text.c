@@ -139,17 +139,24 @@ static void render_event(struct buffer *out, const struct event *event)
 static void put_sample(struct dump *dump, const struct item *item)
 {
 	const char *context = sample_context(item->record, item->sample.event);
+	struct writer_state state = {};
 	struct buffer *out = &dump->out;
 
+	if (dump->options->writer && sample_writer_state(&item->sample, &state))
+		context = state.context;
 	if (context) {
 		buffer_putc(out, ' ');
 		buffer_puts(out, context);
 	}
+	if (state.irqs_off)
+		put_literal(out, ",irqs-off");
+	if (state.preempt_off)
+		put_literal(out, ",preempt-off");
 	put_event(dump, item, render_event);
 	if (sample_has_members(&item->sample))
 		put_members(&dump->out, item);
 	text_payload(dump, item);
-	if (event_is_located(item->sample.event)) {
+	if (shows_location(dump, item->sample.event)) {
 		struct frame frame;
 
 		own_frame(dump, item, &frame);

@@ -43,7 +43,8 @@ static __always_inline void write_one(struct profring_cursor *cursor, u32 index)
 	    !profring_cursor_claim(cursor, LENGTH, &record, &end, &time))
 		errx(1, "a record left the fast path");
 	fields = profring_dense_fill(record, time, sizeof(*fields), false, 0);
-	*(u64 *)record = profring_dense_add_state(this_cpu.ids | PROFRING_DENSE, 1);
+	*(u64 *)record = this_cpu.ids | PROFRING_DENSE | profring_dense_irqs();
+	profring_dense_add_context(record, 1);
 	*fields = (struct fields){ (u64)cursor, index, LENGTH };
 	profring_cursor_commit(cursor, end);
 	this_cpu.preempt_count--;

@@ -36,14 +36,16 @@ static volatile struct {
 #define hardirq_count() (this_cpu.preempt_count & 0xf0000)
 #define in_nmi() (this_cpu.preempt_count & 0xf00000)
 #define in_task() (!(this_cpu.preempt_count & 0xff0100))
+#define irqs_disabled() false
 #define likely(x) __builtin_expect(!!(x), 1)
 #define preempt_count() this_cpu.preempt_count
 #define smp_store_release(to, value) __atomic_store_n(to, value, __ATOMIC_RELEASE)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
 #ifdef __x86_64__
+#define CONFIG_X86_64
 #define X86_EFLAGS_IF 0x200
-#define arch_local_save_flags() __builtin_ia32_readeflags_u64()
+#define native_save_fl() __builtin_ia32_readeflags_u64()
 #define get_cycles() __builtin_ia32_rdtsc()
 
 static inline u64 cmpxchg_local(u64 *word, u64 old, u64 new)
@@ -52,8 +54,6 @@ static inline u64 cmpxchg_local(u64 *word, u64 old, u64 new)
 	return old;
 }
 #else
-#define irqs_disabled() false
-
 static inline u64 get_cycles(void)
 {
 	u64 cycles;
