@@ -3,6 +3,9 @@
  * A producer's writer on one CPU, while on another a second session comes and goes beside a first,
  * the first ends, and profring.ko unloads.  The producer may unload at any time between records.
  *
+ * While both sessions run, the writer may take the path for a pair of rings, and find either at its
+ * limit.  A direct tracepoint's probe may also go on being called until it has been unregistered.
+ *
  * Checked: no writer touches a session or a profring.ko that is gone; no ring stays entered; and
  * the first session gets each record once for as long as it runs.  $REMOVE is as in ring.pml.
  */
@@ -12,6 +15,9 @@
 #define GRACE_BEFORE_UNLOADING 3 /* link */
 #define LEAVE_THROUGH_THE_CURSOR 4 /* link */
 #define TARGET_IN_ONE_STORE 5 /* link */
+#define CLEAR_THE_PAIR 6 /* link */
+#define ONLY_THE_SECOND_RING 7 /* link */
+#define UNREGISTER_THE_PROBE 8 /* link */
 
 byte removed;
 #define has(step) (removed != step)
@@ -21,7 +27,7 @@ byte removed;
 #define STAGED 3
 
 /* In the producer, in its entry, and in the sessions. */
-bool ops = true;
+bool ops = true, pair, probed = true;
 byte cursors = FIRST, target = FIRST;
 bool listed[3], exists[3], entered[3];
 
@@ -48,11 +54,32 @@ inline out_of_line()
 	assert(loaded)
 }
 
+inline write_pair()
+{
+	d_step { assert(exists[FIRST] && exists[SECOND]); ring = FIRST; entered[FIRST] = true }
+	if
+	:: out_of_line()
+	:: write_to(FIRST);
+		d_step { assert(exists[SECOND]); entered[FIRST] = false; ring = SECOND; entered[SECOND] = true }
+		if
+		:: write_to(SECOND); entered[SECOND] = false
+		:: has(ONLY_THE_SECOND_RING) ->
+			assert(loaded);
+			entered[SECOND] = false;
+			if :: listed[SECOND] -> write_to(SECOND) :: else fi
+		:: !has(ONLY_THE_SECOND_RING) -> out_of_line()
+		fi
+	fi
+}
+
 proctype writer()
 {
 	byte ring;
 
 	do
+	/* The code of the kernel's probes is in profring.ko, and runs even while the event is off. */
+	:: d_step { probed && !ops -> inside = true };
+		d_step { assert(loaded); inside = false; grace = false }
 	:: ops ->
 		ring = cursors;
 		inside = true;
@@ -60,6 +87,7 @@ proctype writer()
 		d_step { assert(!ring || exists[ring]); entered[ring] = ring }
 		if
 		:: ring -> write_to(ring); entered[ring] = false
+		:: !ring && pair -> write_pair()
 		:: ops || (ring && has(LEAVE_THROUGH_THE_CURSOR)) -> out_of_line()
 		:: !ops && !(ring && has(LEAVE_THROUGH_THE_CURSOR))
 		fi;
@@ -74,6 +102,7 @@ proctype writer()
 
 inline entry_update()
 {
+	pair = (listed[FIRST] && listed[SECOND]) || (pair && !has(CLEAR_THE_PAIR));
 	target = (has(TARGET_IN_ONE_STORE) -> target : 0);
 	target = listed[FIRST] * FIRST + listed[SECOND] * SECOND;
 	cursors = (target == STAGED -> 0 : target);
@@ -104,8 +133,10 @@ proctype control()
 	if
 	:: end_session(FIRST)
 	/* A session that was closed during a hang, or the black box, goes with the module. */
-	:: ops = false; cursors = 0; wait_for_writers(GRACE_BEFORE_UNLOADING)
+	:: ops = false; cursors = 0
 	fi;
+	probed = !has(UNREGISTER_THE_PROBE);
+	wait_for_writers(GRACE_BEFORE_UNLOADING);
 	loaded = false
 }
 

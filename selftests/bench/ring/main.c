@@ -2,7 +2,7 @@
 /*
  * Prints what a record costs in each ring.  Documentation/ring-benchmark.md has the method.
  *
- * usage: ring-bench instructions|nanoseconds [write] [drain]
+ * usage: ring-bench instructions|nanoseconds [write] [tracepoints] [drain]
  */
 #include <err.h>
 #include <fcntl.h>
@@ -48,10 +48,46 @@ static void move_to(int cpu)
 	must(sched_setaffinity(0, sizeof(set), &set), "the benchmark needs CPUs 0 and 1");
 }
 
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+static void *yield(void *unused)
+{
+	for (int i = 0; i < BENCH_BATCH / 2 + 1; i++)
+		sched_yield();
+	return unused;
+}
+
+/* Two real-time threads of one priority on one CPU take turns at each yield. */
+static double time_switches(void)
+{
+	pthread_t partner;
+	double start, end;
+
+	must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), "SCHED_FIFO");
+	if (pthread_create(&partner, NULL, yield, NULL))
+		errx(1, "cannot start a thread");
+	sched_yield();
+	start = now();
+	for (int i = 0; i < BENCH_BATCH / 2; i++)
+		sched_yield();
+	end = now();
+	pthread_join(partner, NULL);
+	must(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }), "SCHED_OTHER");
+	return (end - start) / BENCH_BATCH;
+}
+
 static double time_batch(enum bench_loop loop, unsigned int size)
 {
 	struct bench_run run = { loop, size, BENCH_BATCH };
 
+	if (loop == BENCH_SWITCH)
+		return time_switches();
 	return (double)must(ioctl(device, BENCH_RUN, &run), "running a loop") / BENCH_BATCH;
 }
 
@@ -78,8 +114,11 @@ static void *run_rounds(void *arg)
 	struct measurement *m = arg;
 
 	move_to(m->cpu);
-	for (size_t kb = 0; m->ring == &profring_box && kb < 2 * box_kb(); kb += BENCH_BATCH / 32)
-		time_batch(m->loop, m->size);
+	if (m->ring == &profring_box || m->ring == &profring_box_and_reader) {
+		for (size_t kb = 0; kb < 2 * box_kb(); kb += BENCH_BATCH / 32)
+			time_batch(m->loop, m->size);
+		m->ring->drain(m->cpu);
+	}
 	for (int i = 0; i < rounds; i++) {
 		size_t delivered;
 
@@ -89,7 +128,7 @@ static void *run_rounds(void *arg)
 		costs[i] = time_batch(m->loop, m->size);
 		/* Dropping a record is cheaper than writing it. */
 		delivered = m->ring ? m->ring->drain(m->cpu) : BENCH_BATCH;
-		if (delivered != BENCH_BATCH)
+		if (delivered < BENCH_BATCH || (delivered > BENCH_BATCH && m->loop != BENCH_SWITCH))
 			errx(1, "loop %d delivered %zu of %d records", m->loop, delivered,
 			     BENCH_BATCH);
 	}
@@ -218,6 +257,15 @@ static void compare_typed(void)
 	print_cost("  for two sessions", measure_event(&profring_twice, event, BENCH_TYPED));
 	print_cost("  into a full black box", measure_event(&profring_box, event, BENCH_TYPED));
 	print_cost("    kept in each MiB of it", box_records(size) * 1024.0 / box_kb());
+	print_cost("  for a full black box and a reader",
+		   measure_event(&profring_box_and_reader, event, BENCH_TYPED));
+	print_cost("  passed by a filter of one comparison",
+		   measure_event(&profring_passing, event, BENCH_TYPED));
+	print_cost("  rejected by it", measure_event(&profring_rejecting, event, BENCH_TYPED));
+	print_cost("  an integer and a short string instead",
+		   measure_event(&profring_ring, "bench:text", BENCH_TEXT));
+	print_cost("    for a full black box and a reader",
+		   measure_event(&profring_box_and_reader, "bench:text", BENCH_TEXT));
 	must(ioctl(device, BENCH_ADD_CROWD), "registering the crowd");
 	print_cost("  with 1,000 more events registered and on", measure(typed));
 }
@@ -236,12 +284,36 @@ static void compare_printk(void)
 		   measure_event(&profring_box, event, BENCH_PRINTK_STRING));
 }
 
-static double now(void)
+static void compare_tracepoint(const char *title, const char *event, enum bench_loop loop)
 {
-	struct timespec time;
+	const struct peer others[] = {
+		{ "ftrace", &ftrace_ring, .loop = loop },
+		{ "perf", &perf_ring, .loop = loop },
+		{ "LTTng", &lttng_ring, .loop = loop },
+		{ "profring, through a counter", &profring_counter, .loop = loop },
+	};
+	double off = loop == BENCH_SWITCH ? measure_event(NULL, NULL, loop) : 0;
+	double ours = measure_event(&profring_direct, event, loop) - off;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1e9 + time.tv_nsec;
+	printf("\n%s\n", title);
+	print_cost("  direct", ours);
+	if (loop != BENCH_SWITCH)
+		print_cost("  for one thread, as with a command",
+			   measure_event(&profring_direct_thread, event, loop));
+	print_cost("  for two sessions", measure_event(&profring_direct_twice, event, loop) - off);
+	for (size_t i = 0; i < sizeof(others) / sizeof(*others); i++) {
+		if (others[i].ring)
+			print_peer(others[i].name, measure_event(others[i].ring, event, loop) - off,
+				   ours);
+	}
+}
+
+static void compare_tracepoints(void)
+{
+	compare_tracepoint("an unedited driver's TRACE_EVENT of three fields",
+			   "ring_bench/bench_typed", BENCH_TYPED_TRACEPOINT);
+	compare_tracepoint("sched_switch, added to a context switch", "sched/sched_switch",
+			   BENCH_SWITCH);
 }
 
 /* How long @tool takes to finish once it finds @records in its ring. */
@@ -301,11 +373,15 @@ static void compare_readers(const char *unit)
 int main(int argc, char **argv)
 {
 	if (argc < 3)
-		errx(2, "usage: ring-bench instructions|nanoseconds [write] [drain]");
+		errx(2, "usage: ring-bench instructions|nanoseconds [write] [tracepoints] [drain]");
 	counting = !strcmp(argv[1], "instructions");
 	device = must(open("/dev/ring_bench", O_RDWR | O_CLOEXEC), "/dev/ring_bench");
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	for (int i = 2; i < argc; i++) {
+		if (!strcmp(argv[i], "tracepoints")) {
+			compare_tracepoints();
+			continue;
+		}
 		if (strcmp(argv[i], "write")) {
 			compare_readers(argv[1]);
 			continue;

@@ -17,6 +17,7 @@ enum bench_loop {
 	BENCH_CLOCK,
 	BENCH_BLOB,
 	BENCH_TYPED,
+	BENCH_TEXT,
 	BENCH_IN_PLACE,
 	BENCH_TRACEPOINT,
 	BENCH_FTRACE_RING,
@@ -29,7 +30,9 @@ enum bench_loop {
 	BENCH_PRINTK,
 	BENCH_PRINTK_STRING,
 	BENCH_TRACE_PRINTK,
-	BENCH_LOOPS
+	BENCH_LOOPS,
+	/* No loop of the module's: the program switches between two threads. */
+	BENCH_SWITCH
 };
 
 /**

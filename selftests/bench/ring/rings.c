@@ -17,7 +17,6 @@
 #include "rings.h"
 
 #define PAGE ((size_t)getpagesize())
-#define EVENTS "events/ring_bench/"
 #define PARAMETERS "/sys/module/profring/parameters/"
 #define INSTANCE "/sys/kernel/tracing/instances/ring_bench"
 
@@ -88,14 +87,48 @@ static size_t drain_records(const char *data, __u64 head, __u64 *tail)
 	return count;
 }
 
-static void open_session(const char *name, __u64 flags)
+/* The number that follows @label in the file at @path. */
+static size_t read_number(const char *path, const char *label)
+{
+	int fd = must(open(path, O_RDONLY), path);
+	char text[512] = "", *at;
+
+	must(read(fd, text, sizeof(text) - 1), path);
+	close(fd);
+	at = strstr(text, label);
+	if (!at)
+		errx(1, "%s has no '%s'", path, label);
+	return strtoul(at + strlen(label), NULL, 10);
+}
+
+/* Unless @name is SYSTEM/EVENT, this is of the benchmark's tracepoint for payloads of @size. */
+static const char *tracepoint_file(const char *folder, const char *name, unsigned int size,
+				   const char *file)
+{
+	static char path[256];
+
+	name = name && strchr(name, '/') ? name :
+	       size			 ? "ring_bench/bench_payload" :
+					   "ring_bench/bench_typed";
+	snprintf(path, sizeof(path), "%s/events/%s/%s", folder, name, file);
+	return path;
+}
+
+static struct perf_event_attr tracepoint_attr(const char *name, unsigned int size,
+					      __u64 sample_type)
+{
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_TRACEPOINT,
+		.size = sizeof(struct perf_event_attr),
+		.config = read_number(tracepoint_file("/sys/kernel/tracing", name, size, "id"), ""),
+		.sample_period = 1,
+		.sample_type = sample_type,
+	};
+}
+
+static int open_rings(void)
 {
 	int fd = hold_fd(open(PROFRING_DEVICE, O_RDWR), PROFRING_DEVICE);
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.sample_type = PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW,
-	};
-	struct profring_next_event next = { 0 };
 
 	for (int cpu = 0; cpu < BENCH_CPUS; cpu++) {
 		struct profring_add_ring ring = { .cpu = cpu, .size = BENCH_RING_SIZE };
@@ -104,6 +137,18 @@ static void open_session(const char *name, __u64 flags)
 		hold_mapping(fd, PAGE + 2 * ring.size, PROT_READ, ring.head_offset);
 		hold_mapping(fd, PAGE, PROT_READ | PROT_WRITE, ring.tail_offset);
 	}
+	return fd;
+}
+
+static void open_session(const char *name, __u64 flags)
+{
+	int fd = open_rings();
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.sample_type = PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW,
+	};
+	struct profring_next_event next = { 0 };
+
 	/* @name is a prefix, so that the crowd can be enabled together with its leader. */
 	while (!ioctl(fd, PROFRING_IOC_NEXT_EVENT, &next)) {
 		struct profring_add_event event = { .attr = (uintptr_t)&attr,
@@ -133,6 +178,67 @@ static void twice_open(const char *name, unsigned int size)
 	profring_open(name, size);
 }
 
+/* The typed event's index runs from 1 up, and is 20 bytes into its raw data. */
+static void open_filtered(const char *name, bool passes)
+{
+	struct profring_test test = { .offset = 20,
+				      .size = 4,
+				      .op = PROFRING_OP_LT,
+				      .value = passes ? BENCH_BATCH + 1 : 1,
+				      .on_true = PROFRING_FILTER_ACCEPT,
+				      .on_false = PROFRING_FILTER_REJECT };
+	struct profring_set_event request = { PROFRING_ID_BASE, (uintptr_t)&test, 1,
+					      PROFRING_SET_FILTER };
+
+	open_session(name, PROFRING_ADD_DENSE);
+	must(ioctl(fds[0], PROFRING_IOC_SET_EVENT, &request), "setting a filter");
+}
+
+static void passing_open(const char *name, unsigned int size __attribute__((unused)))
+{
+	open_filtered(name, true);
+}
+
+static void rejecting_open(const char *name, unsigned int size __attribute__((unused)))
+{
+	open_filtered(name, false);
+}
+
+/* As the tools do. */
+static void open_tracepoint(const char *name, unsigned int size, __u64 flags, int tid)
+{
+	struct perf_event_attr attr = tracepoint_attr(
+		name, size, PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD);
+	struct profring_add_event event = { .attr = (uintptr_t)&attr, .flags = flags };
+	int fd = open_rings();
+
+	must(ioctl(fd, PROFRING_IOC_ADD_EVENT, &event), "adding a tracepoint");
+	must(ioctl(fd, PROFRING_IOC_ATTACH, &(struct profring_attach){ event.id, tid, 0 }),
+	     "attaching");
+	must(ioctl(fd, PROFRING_IOC_START), "starting the session");
+}
+
+static void direct_open(const char *name, unsigned int size)
+{
+	open_tracepoint(name, size, PROFRING_ADD_DIRECT, PROFRING_ALL_TASKS);
+}
+
+static void direct_thread_open(const char *name, unsigned int size)
+{
+	open_tracepoint(name, size, PROFRING_ADD_DIRECT, gettid());
+}
+
+static void direct_twice_open(const char *name, unsigned int size)
+{
+	direct_open(name, size);
+	direct_open(name, size);
+}
+
+static void counter_open(const char *name, unsigned int size)
+{
+	open_tracepoint(name, size, 0, PROFRING_ALL_TASKS);
+}
+
 static size_t profring_drain(int cpu)
 {
 	struct profring_head_page *head = (void *)mappings[2 * cpu].at;
@@ -147,23 +253,20 @@ static size_t twice_drain(int cpu)
 	return (profring_drain(cpu) + profring_drain(BENCH_CPUS + cpu)) / 2;
 }
 
+static size_t rejecting_drain(int cpu)
+{
+	return BENCH_BATCH - profring_drain(cpu);
+}
+
+const struct ring profring_passing = { passing_open, profring_drain, release };
+const struct ring profring_rejecting = { rejecting_open, rejecting_drain, release };
+const struct ring profring_direct = { direct_open, profring_drain, release };
+const struct ring profring_direct_thread = { direct_thread_open, profring_drain, release };
+const struct ring profring_direct_twice = { direct_twice_open, twice_drain, release };
+const struct ring profring_counter = { counter_open, profring_drain, release };
 const struct ring profring_ring = { profring_open, profring_drain, release };
 const struct ring profring_samples = { samples_open, profring_drain, release };
 const struct ring profring_twice = { twice_open, twice_drain, release };
-
-/* The number that follows @label in the file at @path. */
-static size_t read_number(const char *path, const char *label)
-{
-	int fd = must(open(path, O_RDONLY), path);
-	char text[512] = "", *at;
-
-	must(read(fd, text, sizeof(text) - 1), path);
-	close(fd);
-	at = strstr(text, label);
-	if (!at)
-		errx(1, "%s has no '%s'", path, label);
-	return strtoul(at + strlen(label), NULL, 10);
-}
 
 static void write_number(const char *path, int number)
 {
@@ -236,17 +339,29 @@ static void box_close(void)
 
 const struct ring profring_box = { keep_in_box, box_drain, box_close };
 
-static void perf_open(const char *name __attribute__((unused)), unsigned int size)
+static void both_open(const char *name, unsigned int size)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_TRACEPOINT,
-		.size = sizeof(attr),
-		.config = read_number(size ? "/sys/kernel/tracing/" EVENTS "bench_payload/id" :
-					     "/sys/kernel/tracing/" EVENTS "bench_typed/id",
-				      ""),
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_TIME,
-	};
+	keep_in_box(name, size);
+	profring_open(name, size);
+}
+
+static size_t both_drain(int cpu)
+{
+	return (box_drain(cpu) + profring_drain(cpu)) / 2;
+}
+
+static void both_close(void)
+{
+	release();
+	box_close();
+}
+
+const struct ring profring_box_and_reader = { both_open, both_drain, both_close };
+
+static void perf_open(const char *name, unsigned int size)
+{
+	struct perf_event_attr attr =
+		tracepoint_attr(name, size, PERF_SAMPLE_RAW | PERF_SAMPLE_TIME);
 	int fd = hold_fd(syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0), "perf_event_open");
 
 	hold_mapping(fd, PAGE + BENCH_RING_SIZE, PROT_READ | PROT_WRITE, 0);
@@ -263,12 +378,11 @@ static size_t perf_drain(int cpu __attribute__((unused)))
 const struct ring perf_ring = { perf_open, perf_drain, release };
 
 /* An instance of its own leaves the machine's trace buffer alone. */
-static void ftrace_open(const char *name __attribute__((unused)),
-			unsigned int size __attribute__((unused)))
+static void ftrace_open(const char *name, unsigned int size)
 {
 	must(mkdir(INSTANCE, 0700), INSTANCE);
 	write_number(INSTANCE "/per_cpu/cpu0/buffer_size_kb", BENCH_RING_SIZE >> 10);
-	write_number(INSTANCE "/" EVENTS "enable", 1);
+	write_number(tracepoint_file(INSTANCE, name, size, "enable"), 1);
 }
 
 static size_t ftrace_drain(int cpu __attribute__((unused)))

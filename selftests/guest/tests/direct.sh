@@ -11,6 +11,12 @@ direct_events() {
 	profring-read --list --format json | jq -r 'select(.direct) | .event'
 }
 
+# The scheduler warns of sched_stat_* without its statistics, and perf closes each event slowly.
+prepare_for_many() {
+	echo 1 >/proc/sys/kernel/sched_schedstats
+	echo 1 >/sys/kernel/rcu_expedited
+}
+
 # count EVENT FILE
 count() {
 	grep -c " $1: " "$2" || :
@@ -34,6 +40,7 @@ test_a_hit_has_the_same_fields_as_in_perf() {
 		[ ! -e "$driver" ] || insmod "$driver"
 	done
 	wait_for test -b /dev/nvme0n1
+	prepare_for_many
 	events=$(direct_events | xargs | tr ' ' ,)
 	profring-record -N -m 2048 -a --backend perf -o /out/perf.data -e "$events" -- \
 		profring-record -N -m 2048 -a --backend module -o /out/direct.data -e "$events" -- sh -c "
@@ -126,6 +133,7 @@ test_a_record_says_what_was_off_as_ftrace_does_and_who_wrote_it() {
 
 # Rings of one page wake the reader all the time, and the wake-up hits these tracepoints.
 test_the_wake_up_s_own_tracepoints_do_not_recurse() {
+	prepare_for_many
 	others=$(profring-read --list | sed -nE 's/^((ipi|irq_vectors):(ipi_|irq_work_e)[a-z_]*) .*/\1/p' |
 		grep -v irq_work_exit | xargs | tr ' ' ,)
 	profring-record -N -a -m 1 -g -o all.data -e "$BUSIEST,$others" -- sleep 0.5

@@ -16,13 +16,8 @@ static const struct site *find_site(struct expander *expander, __u32 number)
 	REQUIRE(!call(expander->fd, PROFRING_IOC_GET_SITE, &request));
 	event.id = request.id;
 	REQUIRE(!call(expander->fd, PROFRING_IOC_GET_EVENT, &event));
-	*site = (struct site){ true,
-			       event.event.flags & PROFRING_EVENT_TYPED,
-			       event.event.flags & PROFRING_EVENT_TRACEPOINT,
-			       event.event.type,
-			       request.size,
-			       request.id,
-			       request.ip };
+	*site = (struct site){ true,	     event.event.flags, event.event.type,
+			       request.size, request.id,	request.ip };
 	return site;
 }
 
@@ -62,13 +57,15 @@ const void *expand(struct expander *expander, int cpu, const void *record, size_
 	for (size_t i = size; i % 8; i++)
 		REQUIRE(!((const char *)payload)[i]);
 
-	before = site->typed ? FIELDS_OFFSET : 0;
+	before = site->flags & PROFRING_EVENT_TYPED ? FIELDS_OFFSET : 0;
 	total = (RAW_OFFSET + before + size + 7) / 8 * 8;
 	raw_size = total - RAW_OFFSET;
 	memset((char *)buffer + total - 8, 0, 8);
 	*sample = (struct profring_sample){
 		.header = { PERF_RECORD_SAMPLE,
-			    PERF_RECORD_MISC_KERNEL | (site->is_hit ? EXPANDED_HIT : 0), total },
+			    PERF_RECORD_MISC_KERNEL |
+				    (site->flags & PROFRING_EVENT_TRACEPOINT ? EXPANDED_HIT : 0),
+			    total },
 		.id = site->id,
 		.ip = ip,
 		.pid = profring_dense_pid(dense->info),
@@ -78,7 +75,7 @@ const void *expand(struct expander *expander, int cpu, const void *record, size_
 		.reserved = profring_dense_context(dense->info),
 	};
 	memcpy(sample + 1, &raw_size, sizeof(raw_size));
-	if (site->typed)
+	if (site->flags & PROFRING_EVENT_TYPED)
 		put_common(raw, site, dense->info);
 	memcpy(raw + before, payload, size);
 	return sample;

@@ -13,7 +13,8 @@
 #define EXPANDED_HIT 0x100
 
 struct site {
-	bool known, typed, is_hit;
+	bool known;
+	__u8 flags; /* PROFRING_EVENT_* */
 	__u16 type;
 	__u32 size;
 	__u64 id, ip;

@@ -11,7 +11,7 @@
 #include "probe_abi.h"
 
 /* clang-format off */
-TRACE_EVENT(probe_hit,
+DECLARE_EVENT_CLASS(hit,
 	TP_PROTO(u64 seq, u8 context, u32 size),
 	TP_ARGS(__perf_count(seq), context, size),
 	TP_STRUCT__entry(
@@ -28,6 +28,8 @@ TRACE_EVENT(probe_hit,
 	),
 	TP_printk("context=%u seq=%llu", __entry->context, __entry->seq)
 );
+
+DEFINE_EVENT(hit, probe_hit, TP_PROTO(u64 seq, u8 context, u32 size), TP_ARGS(seq, context, size));
 /* clang-format on */
 
 #endif

@@ -114,9 +114,8 @@ struct offcpu *offcpu_new(struct recording *recording, const struct perf *perf,
 			    strcmp(plan->events.items[i].desc.name, WAKING_TRACEPOINT) != 0)
 				break;
 			offcpu->waking_attr = plan->events.items[i].attr;
-			offcpu->sees_all_wakers = plan->events.items[i].id &&
-						  plan->events.items[i].desc.direct &&
-						  !perf->options->overwrite;
+			offcpu->sees_all_wakers =
+				plan->events.items[i].id && plan->events.items[i].desc.direct;
 			offcpu->woken_offset =
 				event_desc_offset(&plan->events.items[i].desc, "pid");
 		}

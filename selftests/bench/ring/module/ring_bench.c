@@ -28,6 +28,8 @@ static DEFINE_PROFRING_EVENT(blob, "bench:blob");
 PROFRING_EVENT(typed, "bench:typed", PROFRING_INT(u64, address), PROFRING_INT(u32, index),
 	       PROFRING_INT(u32, length));
 
+PROFRING_EVENT(text, "bench:text", PROFRING_INT(u32, index), PROFRING_STRING(name));
+
 static struct {
 	struct profring_event event;
 	char name[32];
@@ -112,6 +114,7 @@ static __always_inline void write_typed_relay(u32 index, u32 size)
 DEFINE_LOOP(empty, barrier())
 DEFINE_LOOP(clock, ktime_get_mono_fast_ns())
 DEFINE_LOOP(typed, profring_emit(typed, (unsigned long)payload, left, size))
+DEFINE_LOOP(text, profring_emit(text, left, hidden((void *)"eth0")))
 DEFINE_LOOP(in_place, write_in_place(left, size))
 DEFINE_LOOP(typed_tracepoint, trace_bench_typed((unsigned long)payload, left, size))
 DEFINE_LOOP(typed_ftrace_ring, write_typed_ftrace(left, size))
@@ -124,6 +127,28 @@ DEFINE_SIZED_LOOP(blob, write_blob(size))
 DEFINE_SIZED_LOOP(tracepoint, trace_bench_payload(payload, size))
 DEFINE_SIZED_LOOP(ftrace_ring, write_ftrace(size))
 DEFINE_SIZED_LOOP(relay, relay_write(relay, payload, size))
+
+/* bench-ring takes the code of a call site from the sizes of these two functions for each writer. */
+#define DEFINE_SITES(name, statement)                                   \
+	static noinline __used void sites_1_##name(u32 index, u32 size) \
+	{                                                               \
+		statement;                                              \
+	}                                                               \
+	static noinline __used void sites_5_##name(u32 index, u32 size) \
+	{                                                               \
+		statement;                                              \
+		statement;                                              \
+		statement;                                              \
+		statement;                                              \
+		statement;                                              \
+	}
+
+DEFINE_SITES(emit, profring_emit(typed, (unsigned long)payload, index, size))
+DEFINE_SITES(emit_string, profring_emit(text, index, "eth0"))
+DEFINE_SITES(reserve, write_in_place(index, size))
+DEFINE_SITES(output_begin, write_blob(16))
+DEFINE_SITES(printk, profring_printk("irq %u status %#x\n", index, size))
+DEFINE_SITES(tracepoint, trace_bench_typed((unsigned long)payload, index, size))
 
 /* The write path knows its context only by the preemption count. */
 static void loop_typed_in_irq(u32 size, u32 count)
@@ -139,6 +164,7 @@ static void (*const loops[BENCH_LOOPS])(u32 size, u32 count) = {
 	[BENCH_CLOCK] = loop_clock,
 	[BENCH_BLOB] = loop_blob,
 	[BENCH_TYPED] = loop_typed,
+	[BENCH_TEXT] = loop_text,
 	[BENCH_IN_PLACE] = loop_in_place,
 	[BENCH_TRACEPOINT] = loop_tracepoint,
 	[BENCH_FTRACE_RING] = loop_ftrace_ring,
@@ -221,6 +247,7 @@ static void clean_up(void)
 {
 	for (int i = 0; i < BENCH_CROWD; i++)
 		profring_event_unregister(&crowd[i].event);
+	profring_event_unregister(&text);
 	profring_event_unregister(&typed);
 	profring_event_unregister(&blob);
 	relay_close(relay);
@@ -254,7 +281,9 @@ static int __init bench_init(void)
 	relay = relay_open("ring_bench", NULL, BENCH_RING_SIZE / RELAY_SUBBUFFERS, RELAY_SUBBUFFERS,
 			   &relay_callbacks, NULL);
 	if (ftrace_ring && relay)
-		err = profring_event_register(&blob) ?: profring_event_register(&typed);
+		err = profring_event_register(&blob)	      ?:
+			      profring_event_register(&typed) ?:
+								profring_event_register(&text);
 	if (!err)
 		err = misc_register(&device);
 	if (err)

@@ -29,7 +29,7 @@ DEFINE_EVENT_CONDITION(number, unedited_odd, TP_PROTO(int n), TP_ARGS(n), TP_CON
 DEFINE_EVENT_PRINT(number, unedited_hex, TP_PROTO(int n), TP_ARGS(n),
 	TP_printk("n=%#x", __entry->n));
 
-TRACE_EVENT(unedited_kinds,
+DECLARE_EVENT_CLASS(kinds,
 	TP_PROTO(int n, const char *text, const unsigned long *mask),
 	TP_ARGS(__perf_count(n), text, mask),
 	TP_STRUCT__entry(
@@ -57,6 +57,9 @@ TRACE_EVENT(unedited_kinds,
 		  __print_hex(__get_dynamic_array(list), __get_dynamic_array_len(list)),
 		  __get_bitmask(mask))
 );
+
+DEFINE_EVENT(kinds, unedited_kinds,
+	TP_PROTO(int n, const char *text, const unsigned long *mask), TP_ARGS(n, text, mask));
 /* clang-format on */
 
 #endif
