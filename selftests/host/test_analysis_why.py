@@ -3,7 +3,9 @@
 
 import random
 from collections import Counter
+from pathlib import Path
 
+import perfdata
 import pytest
 from live import needs_root, tracing
 from threads import CACHE, HOG, MS, SERVER, STORE, Threads, chain_of_three
@@ -11,6 +13,10 @@ from traces import HARDIRQ
 
 STATES = ("running", "runnable", "blocked")
 WHY = ("--span", "begin,end", "--why")
+
+
+def at(function):
+    return 0xFFFFFFFF81000000 + 0x100 * function
 
 
 def causes(explained):
@@ -88,6 +94,32 @@ def test_the_states_of_every_span_add_up_to_its_length(report, seed):
         assert (
             sum(worst[s] for s in STATES) == sum(c["slow"] for c in worst["why"]) == worst["value"]
         )
+
+
+def test_a_wait_that_times_out_and_goes_on_is_for_its_last_waker(report):
+    data = Threads().request(0, 100).runs(STORE, 0, 100)
+    data.blocked(SERVER, 0, 60).blocked(SERVER, 60, 100, STORE).write()
+    assert causes(report.json(*WHY)["events"][0]) == [("blocked", "store", 100, 0)]
+
+
+def test_the_main_cause_is_the_caller_of_work_that_is_spread_out(report):
+    data = Threads().request(0, 100).blocked(SERVER, 0, 70, STORE).runnable(SERVER, 70, 100)
+    names = ["main", "compact", "serve", *(f"leaf{i}" for i in range(7))]
+    Path("symbols").write_text(
+        "".join(f"{at(i):x} T {n}\n" for i, n in enumerate([*names, "_etext"]))
+    )
+    data.kernel_mmap(at(0), 1 << 20)
+    data.clock.sample_type |= perfdata.CALLCHAIN
+    for time in range(70):
+        chain = [2**64 - 128, at(3 + time % 7), at(1) + 8, at(0) + 8]
+        where = {"ip": chain[1], "chain": chain, "mode": perfdata.KERNEL}
+        data.sample(STORE, time=time * MS + 9, period=MS, event=data.clock, **where)
+    data.write()
+    [event] = report.json(*WHY, "--kallsyms", "symbols")["events"]
+    assert causes(event)[:2] == [("runnable", "server", 30, 0), ("blocked", "store", 10, 0)]
+    assert event["why_summary"]["text"] == (
+        "70.0ms of each slow span: blocked, while store ran compact and what it calls"
+    )
 
 
 def test_what_was_not_recorded_is_unexplained(report):

@@ -443,6 +443,8 @@ static void complete_flags(struct flags *flags)
 	}
 	if (flags->spans.specs.len) {
 		query->feed = span_feed_new(&flags->spans);
+		if (flags->why && !flags->graph_parts)
+			view->graph.style = GRAPH_NONE;
 		if (flags->why && flags->format <= FORMAT_JSON)
 			query->worst = query->worst ?: WORST_UNDER_WHY;
 		if (flags->format != FORMAT_TRACE && !wants_why_profile(flags))

@@ -50,14 +50,15 @@ void parts_share_pools(const struct critical_paths *paths, struct parts *parts)
 /* The causes that a reader cannot tell apart by their state and their end. */
 struct row_of_causes {
 	struct {
-		u32 place;
-		u8 state, end_state, meanwhile, unexplained;
+		u32 function;
+		u8 state, end_state;
+		/* An enum chain_end. */
+		u16 end;
 	} key;
 	u64 slow, other;
 	/* The chain that took the most time, in paths.links. */
 	u32 link;
 	double link_time;
-	bool by_interrupt;
 };
 
 struct chain_time {
@@ -97,11 +98,9 @@ static void add_time(struct builder *builder, const struct cause *cause, u64 amo
 		     bool slow)
 {
 	const struct link *link = &builder->paths->links.items[cause->key.link];
-	enum cause_kind kind = cause->key.kind;
-	struct row_of_causes sought = {
-		.key = { link->key.place, first_state(builder->paths, link), link->key.state,
-			 kind == CAUSE_MEANWHILE, kind == CAUSE_POOL || kind == CAUSE_UNEXPLAINED }
-	};
+	struct row_of_causes sought = { .key = { link_place(builder->paths, link)->function,
+						 first_state(builder->paths, link), link->key.state,
+						 cause_ending(cause) } };
 	struct row_of_causes *row = table_add(&builder->rows, &sought.key);
 	u64 key = (u64)table_index(&builder->rows, row) << 32 | cause->key.link;
 	struct chain_time *chain = table_add(&builder->chains, &key);
@@ -111,7 +110,6 @@ static void add_time(struct builder *builder, const struct cause *cause, u64 amo
 	if (chain->time > row->link_time) {
 		row->link = cause->key.link;
 		row->link_time = chain->time;
-		row->by_interrupt = kind == CAUSE_WAIT_FOR_INTERRUPT;
 	}
 }
 
@@ -128,16 +126,6 @@ static void add_sum(struct builder *builder, const struct span_sum *sum, bool sl
 	}
 }
 
-static void add_chain(const struct critical_paths *paths, u32 index, struct why_cause *cause)
-{
-	const struct link *link = &paths->links.items[index];
-
-	if (link->key.parent != NO_INDEX)
-		add_chain(paths, link->key.parent, cause);
-	vec_push(&cause->chain, { link->key.state,
-				  paths->history.stacks.places.items[link->key.place - 1].place });
-}
-
 static double mean(u64 sum, u64 count)
 {
 	return count ? (double)sum / (double)count : 0;
@@ -149,19 +137,17 @@ static void add_cause(struct builder *builder, const struct row_of_causes *row)
 	struct why_cause cause = {
 		.slow = mean(row->slow, explanation->nr_slow),
 		.other = mean(row->other, explanation->nr_other),
-		.unexplained = row->key.unexplained,
-		.by_interrupt = row->by_interrupt,
-		.meanwhile = row->key.meanwhile,
+		.end = row->key.end,
 	};
 
-	if (!cause.meanwhile) {
+	if (cause.end != END_MEANWHILE) {
 		explanation->has_states = true;
 		*(row->key.state == STATE_NONE ? &explanation->unknown :
 						 &explanation->states[row->key.state]) +=
 			cause.slow;
-		explanation->unexplained -= cause.unexplained ? 0 : cause.slow;
+		explanation->unexplained -= cause.end == END_UNEXPLAINED ? 0 : cause.slow;
 	}
-	add_chain(builder->paths, row->link, &cause);
+	chain_add_links(&cause, builder->paths, row->link);
 	vec_push(&explanation->causes, cause);
 }
 
@@ -197,6 +183,7 @@ void explanation_build(struct explanation *explanation, const struct critical_pa
 	explanation->unexplained = max(explanation->unexplained, 0);
 	vec_sort(&explanation->causes, by_difference);
 	vec_sort(&explanation->records, records_by_difference);
+	explanation_find_main(explanation, paths, slow, other);
 	table_free(&builder.rows);
 	table_free(&builder.chains);
 }
@@ -205,6 +192,8 @@ void explanation_free(struct explanation *explanation)
 {
 	vec_for_each(cause, &explanation->causes)
 		vec_free(&cause->chain);
+	vec_free(&explanation->main.chain);
+	free(explanation->main_place);
 	vec_free(&explanation->causes);
 	vec_free(&explanation->records);
 }

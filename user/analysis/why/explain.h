@@ -17,6 +17,10 @@ void parts_share_pools(const struct critical_paths *paths, struct parts *parts);
 /* The pools of both sums have been shared out. */
 void explanation_build(struct explanation *explanation, const struct critical_paths *paths,
 		       const struct span_sum *slow, const struct span_sum *other);
+/* For explanation_build(): fills in @explanation->main. */
+void explanation_find_main(struct explanation *explanation, const struct critical_paths *paths,
+			   const struct span_sum *slow, const struct span_sum *other);
+
 void explanation_free(struct explanation *explanation);
 
 #endif

@@ -6,6 +6,9 @@
 
 /* A chain of more wakers than this ends at its last wait. */
 #define MAX_WAKERS 32
+/* See final_waker(). */
+#define MAX_RETRIES 64
+#define LONGEST_RETRY (200 * NSEC_PER_USEC)
 
 struct walk {
 	struct critical_paths *paths;
@@ -113,10 +116,34 @@ static void add_runnable(struct walk *walk, u32 tid, u32 stack, struct piece pie
 
 static void add_thread(struct walk *walk, struct thread_history *thread, struct piece piece);
 
-/* Whoever completes a read or a write is not why it took so long, so a chain ends at the disk. */
-static void add_blocked(struct walk *walk, const struct moment *wait, struct piece piece)
+/*
+ * A thread that is woken by a timeout, and at once waits again at the same place, is still waiting
+ * for whoever wakes it in the end.
+ */
+static u32 final_waker(const struct thread_history *thread, const struct moment *wait)
 {
-	u64 tid = wait->waker, length = piece.to - piece.from;
+	const struct moment *last =
+		min(thread->waits.len - 1, (size_t)(wait - thread->waits.items) + MAX_RETRIES) +
+		thread->waits.items;
+
+	for (const struct moment *next = wait + 1;
+	     wait->waker == WOKEN_BY_INTERRUPT && next <= last; next++) {
+		if (next->time - next->length > next[-1].time + LONGEST_RETRY)
+			break;
+		if (next->state != STATE_BLOCKED)
+			continue;
+		if (next->stack != wait->stack)
+			break;
+		if (next->waker < NOT_WOKEN_YET)
+			return next->waker;
+	}
+	return wait->waker;
+}
+
+/* Whoever completes a read or a write is not why it took so long, so a chain ends at the disk. */
+static void add_blocked(struct walk *walk, const struct moment *wait, u64 tid, struct piece piece)
+{
+	u64 length = piece.to - piece.from;
 	bool on_disk = stack_named(&walk->history->stacks, wait->stack)->on_disk;
 	struct thread_history *waker = table_find(&walk->history->threads, &tid);
 	enum cause_kind kind = CAUSE_UNEXPLAINED;
@@ -126,7 +153,9 @@ static void add_blocked(struct walk *walk, const struct moment *wait, struct pie
 	if (waker && tid != WAKER_UNKNOWN && !on_disk && piece.depth++ < MAX_WAKERS)
 		return waker->watched ? add_thread(walk, waker, piece) :
 					add_unknown(walk, waker, &piece, length);
-	if (on_disk || tid == NOT_WOKEN_YET)
+	if (tid == NOT_WOKEN_YET)
+		kind = CAUSE_STILL_WAITING;
+	else if (on_disk)
 		kind = CAUSE_WAIT;
 	else if (tid == WOKEN_BY_INTERRUPT)
 		kind = CAUSE_WAIT_FOR_INTERRUPT;
@@ -163,7 +192,7 @@ static void add_thread(struct walk *walk, struct thread_history *thread, struct 
 		if (part.from == part.to)
 			continue;
 		if (wait->state == STATE_BLOCKED) {
-			add_blocked(walk, wait, part);
+			add_blocked(walk, wait, final_waker(thread, wait), part);
 		} else {
 			part.cpu = cpu_after(thread, i, piece.cpu);
 			add_runnable(walk, thread->key, wait->stack, part);
@@ -221,6 +250,15 @@ void critical_path_find(struct critical_paths *paths, const struct pairer *paire
 		add_runnable(&walk, tid, stack_of_thread(&walk, thread, whole.to), whole);
 	else if (history->has_waits)
 		add_thread(&walk, thread, whole);
+}
+
+void chain_add_links(struct why_cause *cause, const struct critical_paths *paths, u32 index)
+{
+	const struct link *link = &paths->links.items[index];
+
+	if (link->key.parent != NO_INDEX)
+		chain_add_links(cause, paths, link->key.parent);
+	vec_push(&cause->chain, { link->key.state, link_place(paths, link) });
 }
 
 void critical_paths_free(struct critical_paths *paths)

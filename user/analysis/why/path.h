@@ -21,6 +21,7 @@ enum cause_kind {
 	/* A wait, at which the chain ends. */
 	CAUSE_WAIT,
 	CAUSE_WAIT_FOR_INTERRUPT,
+	CAUSE_STILL_WAITING,
 	CAUSE_UNEXPLAINED,
 	/*
 	 * Time on a CPU, or waiting for one. Its length is exact, and samples tell what ran. Each
@@ -63,6 +64,29 @@ struct critical_paths {
 	/* Of the last span, with no cause twice. */
 	struct parts parts;
 };
+
+static inline const struct place *link_place(const struct critical_paths *paths,
+					     const struct link *link)
+{
+	return paths->history.stacks.places.items[link->key.place - 1].place;
+}
+
+static inline enum chain_end cause_ending(const struct cause *cause)
+{
+	static const enum chain_end ends[] = {
+		[CAUSE_WAIT_FOR_INTERRUPT] = END_INTERRUPT,
+		[CAUSE_STILL_WAITING] = END_STILL_WAITING,
+		[CAUSE_UNEXPLAINED] = END_UNEXPLAINED,
+		[CAUSE_POOL] = END_UNEXPLAINED,
+		[CAUSE_MEANWHILE] = END_MEANWHILE,
+		[CAUSE_RECORDS] = END_PLAIN,
+	};
+
+	return ends[cause->key.kind];
+}
+
+/* Appends the steps from the span's own thread down to the link of this @index. */
+void chain_add_links(struct why_cause *cause, const struct critical_paths *paths, u32 index);
 
 struct pairer;
 

@@ -4,7 +4,6 @@
 
 #include "analysis/count/program-code.h"
 
-#define FRAMES_KEPT 8
 #define UNKNOWN "[unknown]"
 #define DISK "the disk"
 
@@ -85,7 +84,7 @@ static const char *find_reason(struct stacks *stacks, const struct kept_stack *s
 	return NULL;
 }
 
-/* The innermost frame of the program's own code, or else of user code, or else outside the scheduler. */
+/* The innermost named frame of the program's own code, or else of user code, or else outside the scheduler. */
 static size_t telling_frame(const struct frames *frames, const struct thread_view *view)
 {
 	size_t best = 0;
@@ -100,7 +99,7 @@ static size_t telling_frame(const struct frames *frames, const struct thread_vie
 		int rank = user ? 2 + frame->named + 2 * is_program_code(&site) :
 				  !prefix_among(frame->name, scheduler);
 
-		if (rank >= 4)
+		if (rank == 5)
 			return frame - frames->items;
 		if (rank > best_rank) {
 			best = frame - frames->items;
@@ -108,6 +107,11 @@ static size_t telling_frame(const struct frames *frames, const struct thread_vie
 		}
 	}
 	return best;
+}
+
+static void *keep(struct stacks *stacks, const void *data, size_t size)
+{
+	return size ? memcpy(arena_alloc(&stacks->arena, size), data, size) : NULL;
 }
 
 static u32 add_place(struct stacks *stacks, const char *comm, const struct frames *frames,
@@ -120,16 +124,29 @@ static u32 add_place(struct stacks *stacks, const char *comm, const struct frame
 		strings_add(pool, frames->len ? frames->items[first].name : UNKNOWN),
 		reason,
 	};
-	struct known_place *known = table_add(&stacks->places, &key);
-	size_t depth = min(frames->len - first, FRAMES_KEPT);
-	const char **names;
+	const struct known_function *function = table_add(&stacks->functions, &key);
+	u32 index = table_index(&stacks->functions, function);
+	struct known_place *known;
+	size_t size;
+	u64 hash;
 
+	stacks->names.len = 0;
+	for (size_t i = first; i < frames->len; i++) {
+		if (i == first || frames->items[i].named)
+			vec_push(&stacks->names, strings_add(pool, frames->items[i].name));
+	}
+	size = stacks->names.len * sizeof(*stacks->names.items);
+	hash = hash_mix(hash_bytes(stacks->names.items, size), index);
+	known = table_add(&stacks->places, &hash);
 	if (!known->place) {
-		names = arena_alloc(&stacks->arena, depth * sizeof(*names));
-		for (size_t i = 0; i < depth; i++)
-			names[i] = strings_add(pool, frames->items[first + i].name);
 		known->place = arena_alloc(&stacks->arena, sizeof(*known->place));
-		*known->place = (struct place){ key[0], key[1], key[2], key[3], names, depth };
+		*known->place = (struct place){ key[0],
+						key[1],
+						key[2],
+						key[3],
+						keep(stacks, stacks->names.items, size),
+						stacks->names.len,
+						index };
 	}
 	return table_index(&stacks->places, known) + 1;
 }
@@ -220,9 +237,7 @@ u32 stacks_add(struct stacks *stacks, const struct sample *sample, enum thread_s
 			.event = sample->event,
 			.time = sample->time,
 			.ip = sample->ip,
-			.chain = size ? memcpy(arena_alloc(&stacks->arena, size), sample->chain,
-					       size) :
-					NULL,
+			.chain = keep(stacks, sample->chain, size),
 			.input = stacks->input,
 			.pid = sample->pid,
 			.tid = sample->tid,
@@ -271,7 +286,9 @@ void stacks_free(struct stacks *stacks)
 		symbolizer_free(stacks->symbolizer);
 	resolver_release(&stacks->resolver);
 	table_free(&stacks->kept);
+	table_free(&stacks->functions);
 	table_free(&stacks->places);
+	vec_free(&stacks->names);
 	vec_free(&stacks->unwound);
 	strings_free(&stacks->strings);
 	arena_free(&stacks->arena);

@@ -24,9 +24,14 @@ struct kept_stack {
 	bool on_disk, sending;
 };
 
-struct known_place {
-	/* Pooled strings: the place's comm, dso, sym and reason. */
+struct known_function {
+	/* Pooled strings: a place's comm, dso, sym and reason. */
 	const char *key[4];
+};
+
+struct known_place {
+	/* A hash of its function and its callers. */
+	u64 key;
 	struct place *place;
 };
 
@@ -34,12 +39,14 @@ struct known_place {
 struct stacks {
 	const struct profile *profile;
 	TABLE(struct kept_stack) kept;
+	TABLE(struct known_function) functions;
 	TABLE(struct known_place) places;
 	/* Of the input that is being read, and of that which @symbolizer is for. */
 	u32 input, named_input;
 	struct resolver resolver;
 	struct symbolizer *symbolizer;
 	struct buffer unwound;
+	VEC(const char *) names;
 	struct strings strings;
 	struct arena arena;
 };

@@ -16,15 +16,31 @@ struct place {
 	const char *comm, *dso, *sym;
 	/* What the kernel did there, or waited for: "page faults", "a lock", "read()"; or NULL. */
 	const char *reason;
-	/* From @sym outward, for the first stack that was met there. */
+	/* From @sym outward. */
 	const char *const *stack;
 	size_t depth;
+	/* Equal for the places that differ only in their callers. */
+	u32 function;
 };
 
-/* One thread of a chain. STATE_NONE is of a waker that was not recorded. */
+/* One thread of a chain. STATE_NONE is of a waker that was not recorded, or was in several states. */
 struct why_step {
 	enum thread_state state;
 	const struct place *place;
+};
+
+/* What is known of a chain beyond its last step. */
+enum chain_end {
+	/* The step says it all. */
+	END_PLAIN,
+	END_INTERRUPT,
+	END_STILL_WAITING,
+	END_UNEXPLAINED,
+	/* The span was a device's, and the step only ran on some CPU at the same time. */
+	END_MEANWHILE,
+	/* Only of a main cause: the time is spread over the function's callees, or over several causes. */
+	END_CALLEES,
+	END_SEVERAL,
 };
 
 struct why_cause {
@@ -35,12 +51,7 @@ struct why_cause {
 	VEC(struct why_step) chain;
 	/* Nanoseconds for each slow span, and for each other one. */
 	double slow, other;
-	/* The recording does not say what lay behind the last step. */
-	bool unexplained;
-	/* The last step is of a wait that an interrupt ended. */
-	bool by_interrupt;
-	/* The span was a device's, and this only ran on some CPU at the same time. */
-	bool meanwhile;
+	enum chain_end end;
 };
 
 /* How many records of an event fell within each slow span, and within each other one. */
@@ -61,6 +72,13 @@ struct explanation {
 	double unexplained;
 	/* Some spans were of a thread, in a recording with waits. */
 	bool has_states;
+	/*
+	 * Real work is spread over many functions, so this is as much of a chain and of its last stack
+	 * as most of the difference has in common. Its chain is empty if there is no difference.
+	 */
+	struct why_cause main;
+	/* What @main's last step points to, if that is no place of any stack. */
+	struct place *main_place;
 	/* The largest difference first. */
 	VEC(struct why_cause) causes;
 	/* Only of spans that end on another thread than they begin on. */

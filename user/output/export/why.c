@@ -7,6 +7,8 @@
 #include "base/json.h"
 #include "output/text/why.h"
 
+#define FRAMES_SHOWN 16
+
 static const char *state_word(enum thread_state state)
 {
 	return state == STATE_NONE ? "unknown" : state_names[state];
@@ -33,32 +35,38 @@ static void put_chain(struct buffer *out, const struct why_cause *cause)
 		json_word(out, "state", state_word(step->state));
 		put_place(out, step->place);
 		json_open(out, "stack", '[');
-		for (size_t i = 0; i < step->place->depth; i++)
+		for (size_t i = 0; i < min(step->place->depth, FRAMES_SHOWN); i++)
 			json_string(out, NULL, step->place->stack[i]);
 		buffer_puts(out, "]}");
 	}
 	buffer_putc(out, ']');
 }
 
-static void put_causes(struct buffer *out, const struct explanation *explanation)
+static void put_cause(struct buffer *out, const char *name, const struct why_cause *cause)
 {
 	struct buffer words = {};
 
+	json_open(out, name, '{');
+	json_word(out, "state", state_word(cause_state(cause)));
+	put_place(out, cause_end(cause)->place);
+	put_nanoseconds(out, "slow", cause->slow);
+	put_nanoseconds(out, "other", cause->other);
+	json_bool(out, "unexplained", cause->end == END_UNEXPLAINED);
+	json_bool(out, "meanwhile", cause->end == END_MEANWHILE);
+	cause_put_words(&words, cause);
+	json_string(out, "text", buffer_text(&words));
+	put_chain(out, cause);
+	buffer_putc(out, '}');
+	vec_free(&words);
+}
+
+static void put_causes(struct buffer *out, const struct explanation *explanation)
+{
+	if (explanation->main.chain.len)
+		put_cause(out, "why_main", &explanation->main);
 	json_open(out, "why", '[');
-	vec_for_each(cause, &explanation->causes) {
-		json_open(out, NULL, '{');
-		json_word(out, "state", state_word(cause_state(cause)));
-		put_place(out, cause_end(cause)->place);
-		put_nanoseconds(out, "slow", cause->slow);
-		put_nanoseconds(out, "other", cause->other);
-		json_bool(out, "unexplained", cause->unexplained);
-		json_bool(out, "meanwhile", cause->meanwhile);
-		words.len = 0;
-		cause_put_words(&words, cause);
-		json_string(out, "text", buffer_text(&words));
-		put_chain(out, cause);
-		buffer_putc(out, '}');
-	}
+	vec_for_each(cause, &explanation->causes)
+		put_cause(out, NULL, cause);
 	buffer_putc(out, ']');
 	json_open(out, "why_records", '[');
 	vec_for_each(records, &explanation->records) {
@@ -69,7 +77,6 @@ static void put_causes(struct buffer *out, const struct explanation *explanation
 		buffer_putc(out, '}');
 	}
 	buffer_putc(out, ']');
-	vec_free(&words);
 }
 
 static void put_states(struct buffer *out, const struct explanation *explanation)

@@ -5,10 +5,10 @@
 
 #include "output/text/view.h"
 
-/* "why", "why_records" and "why_summary", for an event. */
+/* "why", "why_main", "why_records" and "why_summary", for an event. */
 void why_put_json(struct buffer *out, const struct why *why, const struct histogram *histogram);
 
-/* "running", "runnable", "blocked", "why" and "why_records", for a worst case. */
+/* "running", "runnable", "blocked", "why", "why_main" and "why_records", for a worst case. */
 void why_put_worst_json(struct buffer *out, const struct why *why, const struct worst *worst);
 
 #endif

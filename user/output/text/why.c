@@ -5,7 +5,8 @@
 #include "output/text/terminal.h"
 
 #define CAUSES_SHOWN 10
-#define CAUSES_OF_A_WORST 4
+#define CAUSES_OF_A_WORST 3
+#define FRAMES_SHOWN 6
 #define RECORDS_SHOWN 5
 /* A cause below this percentage of both the slow spans and the others is left out of the text. */
 #define LEAST_PERCENT 1
@@ -15,14 +16,21 @@ static bool is_named(const struct place *place)
 	return place->depth;
 }
 
-static void put_work(struct buffer *out, const struct place *place)
+static void put_work(struct buffer *out, const struct why_cause *cause)
 {
+	const struct place *place = cause_end(cause)->place;
+
 	if (!is_named(place))
-		return buffer_puts(out, "code that no sample caught");
+		return buffer_puts(out,
+				   place->sym ? "code that no sample caught" : "various functions");
 	if (place->reason)
 		buffer_printf(out, "%s %s ", place->reason,
 			      strcmp(place->reason, "interrupts") != 0 ? "for" : "during");
-	buffer_puts(out, place->sym);
+	if (place->dso && !strcmp(place->sym, "[unknown]"))
+		buffer_printf(out, "unnamed code in %s", place->dso);
+	else
+		buffer_printf(out, "%s%s", place->sym,
+			      cause->end == END_CALLEES ? " and what it calls" : "");
 }
 
 static void put_wait(struct buffer *out, const struct why_step *step)
@@ -39,7 +47,7 @@ static void put_wait(struct buffer *out, const struct why_step *step)
 			      place->reason);
 	else
 		buffer_puts(out, "blocked");
-	if (is_named(place))
+	if (step->state == STATE_BLOCKED && strcmp(place->sym, "[unknown]") != 0)
 		buffer_printf(out, " in %s", place->sym);
 }
 
@@ -48,23 +56,25 @@ static bool is_on_lock(const struct why_step *step)
 	return step->state == STATE_BLOCKED && !strcmp(step->place->reason ?: "", "a lock");
 }
 
-/* @step follows @before, which has been put. */
-static void put_step(struct buffer *out, const struct why_step *before, const struct why_step *step)
+/* Puts the step of @cause that follows @before. */
+static void put_step(struct buffer *out, const struct why_cause *cause,
+		     const struct why_step *before)
 {
+	const struct why_step *step = before + 1;
 	const char *comm = step->place->comm;
+	bool taken = before->state == STATE_RUNNABLE || is_on_lock(before);
 
-	if (step->state == STATE_NONE)
-		return buffer_printf(out, ", until woken by %s, which is unrecorded (see -a)",
-				     comm);
-	if (before->state == STATE_RUNNABLE)
-		buffer_printf(out, ", which %s had while it ", comm);
-	else if (is_on_lock(before))
-		buffer_printf(out, ", which %s held while it ", comm);
+	if (taken)
+		buffer_printf(out, ", which %s %s", comm, is_on_lock(before) ? "held" : "had");
 	else
-		buffer_printf(out, ", while %s ", comm);
-	buffer_puts(out, step->state == STATE_RUNNING ? "ran " : "was ");
+		buffer_printf(out, step->state == STATE_NONE ? ", until %s woke it" : ", while %s",
+			      comm);
+	if (step->state == STATE_NONE)
+		return buffer_puts(out, step->place->sym ? " (not recorded: see -a)" : "");
+	buffer_printf(out, "%s %s ", taken ? " while it" : "",
+		      step->state == STATE_RUNNING ? "ran" : "was");
 	if (step->state == STATE_RUNNING)
-		put_work(out, step->place);
+		put_work(out, cause);
 	else
 		put_wait(out, step);
 }
@@ -73,34 +83,34 @@ void cause_put_words(struct buffer *out, const struct why_cause *cause)
 {
 	const struct why_step *first = cause->chain.items, *last = cause_end(cause);
 
-	if (first->state == STATE_NONE)
-		return buffer_puts(out, "too long ago to be known");
-	if (cause->meanwhile)
+	if (cause->end == END_MEANWHILE)
 		buffer_printf(out, "meanwhile %s ran ", first->place->comm);
+	else if (first->state == STATE_NONE)
+		return buffer_puts(out, "too long ago to be known");
 	else if (first->state == STATE_RUNNING)
 		buffer_puts(out, "running ");
-	if (first->state == STATE_RUNNING)
-		put_work(out, first->place);
+	if (first->state == STATE_RUNNING || first->state == STATE_NONE)
+		put_work(out, cause);
 	else
 		put_wait(out, first);
 	for (const struct why_step *step = first; step < last; step++)
-		put_step(out, step, step + 1);
-	if (cause->by_interrupt)
+		put_step(out, cause, step);
+	if (cause->end == END_INTERRUPT)
 		buffer_puts(out, ", until a timer or an interrupt");
-	else if (cause->unexplained && last->state == STATE_RUNNABLE)
+	else if (cause->end == END_STILL_WAITING)
+		buffer_puts(out, ", and still waiting at the end");
+	else if (cause->end == END_UNEXPLAINED && last->state == STATE_RUNNABLE)
 		buffer_puts(out, ", which unrecorded threads had (see -a)");
-	else if (cause->unexplained && last->state == STATE_BLOCKED)
+	else if (cause->end == END_UNEXPLAINED && last->state == STATE_BLOCKED)
 		buffer_puts(out, ", with no known waker");
 }
 
 void why_put_headline(struct buffer *out, const struct explanation *explanation)
 {
-	const struct why_cause *cause = explanation->causes.items;
-
-	if (!explanation->causes.len || cause->slow <= cause->other)
+	if (!explanation->main.chain.len)
 		return;
-	buffer_printf(out, "%s of each slow span: ", duration_text(cause->slow).text);
-	cause_put_words(out, cause);
+	buffer_printf(out, "%s of each slow span: ", duration_text(explanation->main.slow).text);
+	cause_put_words(out, &explanation->main);
 }
 
 /* A sentence is never cut to the terminal's width, since its end names the cause. */
@@ -110,6 +120,22 @@ static void put_line(struct view *view, const char *indent, struct buffer *line)
 	put_name(&view->text, buffer_text(line), 0);
 	buffer_putc(&view->text, '\n');
 	line->len = 0;
+}
+
+static void put_stacks(struct view *view, const struct why_cause *cause, const char *indent,
+		       struct buffer *line)
+{
+	vec_for_each(step, &cause->chain) {
+		const struct place *place = step->place;
+
+		if (place->depth < 2)
+			continue;
+		buffer_printf(line, "%10s%s: ", "", place->comm);
+		for (size_t i = 0; i < min(place->depth, FRAMES_SHOWN); i++)
+			buffer_printf(line, "%s%s", i ? " <- " : "", place->stack[i]);
+		buffer_puts(line, place->depth > FRAMES_SHOWN ? " <- ..." : "");
+		put_line(view, indent, line);
+	}
 }
 
 static bool is_shown(const struct explanation *explanation, const struct why_cause *cause)
@@ -162,6 +188,7 @@ void why_put_event(struct view *view, const struct histogram *histogram)
 	why_put_headline(&line, explanation);
 	if (line.len)
 		put_line(view, "", &line);
+	put_stacks(view, &explanation->main, "", &line);
 	put_heading(view, histogram, explanation);
 	put_comment(view, "%s", "");
 	if (explanation->causes.len || explanation->records.len)
@@ -193,17 +220,13 @@ void why_put_text(struct view *view)
 		why_put_event(view, *histogram);
 }
 
-static void put_stacks(struct view *view, const struct why_cause *cause, const char *indent,
-		       struct buffer *line)
+static void put_cause(struct view *view, const struct why_cause *cause, const char *indent,
+		      struct buffer *line)
 {
-	vec_for_each(step, &cause->chain) {
-		if (step->place->depth < 2)
-			continue;
-		buffer_printf(line, "%10s%s: ", "", step->place->comm);
-		for (size_t i = 0; i < step->place->depth; i++)
-			buffer_printf(line, "%s%s", i ? " <- " : "", step->place->stack[i]);
-		put_line(view, indent, line);
-	}
+	buffer_printf(line, "%8s  ", duration_text(cause->slow).text);
+	cause_put_words(line, cause);
+	put_line(view, indent, line);
+	put_stacks(view, cause, indent, line);
 }
 
 void why_put_worst(struct view *view, const struct worst *worst, const char *indent)
@@ -217,16 +240,15 @@ void why_put_worst(struct view *view, const struct worst *worst, const char *ind
 		put_states(&line, explanation);
 		put_line(view, indent, &line);
 	}
+	if (explanation->main.chain.len)
+		put_cause(view, &explanation->main, indent, &line);
+	/* The other causes may be parts of the main one, unless they are of another state. */
 	for (size_t i = 0; i < min(explanation->causes.len, CAUSES_OF_A_WORST); i++) {
 		const struct why_cause *cause = &explanation->causes.items[i];
 
-		if (!is_shown(explanation, cause))
-			break;
-		buffer_printf(&line, "%8s  ", duration_text(cause->slow).text);
-		cause_put_words(&line, cause);
-		put_line(view, indent, &line);
-		if (!i || 4 * cause->slow > explanation->slow)
-			put_stacks(view, cause, indent, &line);
+		if (10 * cause->slow > explanation->slow && cause->end != END_MEANWHILE &&
+		    cause_state(cause) != cause_state(&explanation->main))
+			put_cause(view, cause, indent, &line);
 	}
 	for (size_t i = 0; i < min(explanation->records.len, RECORDS_SHOWN); i++)
 		buffer_printf(&line, "%s %.0f %s",
