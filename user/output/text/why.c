@@ -8,6 +8,8 @@
 #define CAUSES_OF_A_WORST 3
 #define FRAMES_SHOWN 6
 #define RECORDS_SHOWN 5
+/* As wide as the two columns of times. */
+#define CAUSE_MARGIN "                      "
 /* A cause below this percentage of both the slow spans and the others is left out of the text. */
 #define LEAST_PERCENT 1
 
@@ -113,12 +115,9 @@ void why_put_headline(struct buffer *out, const struct explanation *explanation)
 	cause_put_words(out, &explanation->main);
 }
 
-/* A sentence is never cut to the terminal's width, since its end names the cause. */
 static void put_line(struct view *view, const char *indent, struct buffer *line)
 {
-	buffer_puts(&view->text, indent);
-	put_name(&view->text, buffer_text(line), 0);
-	buffer_putc(&view->text, '\n');
+	put_wrapped(view, indent, CAUSE_MARGIN, buffer_text(line));
 	line->len = 0;
 }
 
