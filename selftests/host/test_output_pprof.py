@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The rules that Parca and Pyroscope have for a pprof file, as fleet.md lists them."""
+"""The rules that Parca and Pyroscope have for a pprof file."""
 
 import gzip
 import random
@@ -68,6 +68,7 @@ def mixed(report):
 
 
 def test_ids_run_one_two_three_and_all_references_are_in_range(mixed):
+    """Parca refuses any other file."""
     for number in (MAPPING, LOCATION, FUNCTION):
         ids = [entry[1][0] for entry in mixed.table(number)]
         assert ids and ids == list(range(1, len(ids) + 1))
@@ -79,22 +80,26 @@ def test_ids_run_one_two_three_and_all_references_are_in_range(mixed):
 
 
 def test_every_location_has_a_line_and_a_named_function(mixed):
+    """Pyroscope drops a location that has no line."""
     names = [mixed.strings[function[2][0]] for function in mixed.table(FUNCTION)]
     used = {names[message(location[4][0])[1][0] - 1] for location in mixed.table(LOCATION)}
     assert used == {"main", "parse", "draw", "alloc", "[libgone.so.1]", "[app]", "[unknown]"}
 
 
 def test_types_are_distinct_and_have_no_dash_or_colon(mixed):
+    """Pyroscope refuses a dash, and both servers split a query at its colons."""
     types = mixed.types()
     assert types[:4] == ["samples", "cpu", "offcpu_time_samples", "offcpu_time"]
     assert len(set(types)) == 10 and all(re.fullmatch(r"\w+", name) for name in types)
 
 
 def test_the_first_mapping_is_the_main_program(mixed):
+    """pprof names the profile after its first mapping."""
     assert mixed.strings[mixed.table(MAPPING)[0][5][0]] == "/bin/app"
 
 
 def test_there_is_a_period_type_even_with_no_events(report):
+    """Parca refuses a file that has none."""
     Recording().write(form="pipe")
     assert Profile(report).members[PERIOD_TYPE]
 
@@ -112,6 +117,7 @@ def test_locations_have_files_and_lines(report, compile_program):
 
 @pytest.mark.parametrize("stacks, name_length", [(18000, 1), (1200, 4000)])
 def test_a_large_profile_warns_and_can_be_pruned_to_fit(report, stacks, name_length):
+    """By default Pyroscope takes 16,000 samples, and 4 MiB before compression."""
     rng, data = random.Random(1), Stacks().run("main hot", 500)
     for i in range(stacks):
         data.run(["main", f"f{i % 50}", f"{i}".ljust(name_length, "x")], period=rng.randint(1, 999))

@@ -122,13 +122,27 @@ static void put_changes(struct view *view)
 	layout_end(&layout);
 }
 
+static void put_pass(struct buffer *out, const struct slowdown *slowdown)
+{
+	const struct measure *noisiest = slowdown->measures.items;
+
+	vec_for_each(measure, &slowdown->measures)
+		if (measure->percent + measure->noise_percent >
+		    noisiest->percent + noisiest->noise_percent)
+			noisiest = measure;
+	buffer_printf(out, "nothing rose by more than %g%%", slowdown->limit);
+	if (noisiest->percent + noisiest->noise_percent > slowdown->limit)
+		buffer_printf(out, ", but noise could hide a rise of %.0f%% in %s",
+			      noisiest->percent + noisiest->noise_percent, noisiest->name);
+}
+
 void slowdown_put_outcome(struct buffer *out, const struct slowdown *slowdown)
 {
 	const struct measure *measure = slowdown->measures.items;
 	const struct time_change *cause = slowdown_cause(slowdown);
 
 	if (measure->outcome == OUTCOME_PASS)
-		return buffer_printf(out, "nothing rose by more than %g%%", slowdown->limit);
+		return put_pass(out, slowdown);
 	buffer_printf(out, "%.200s rose by %.2f%%, from %s to %s, ", measure->name,
 		      measure->percent,
 		      amount_text(measure->sets[OLD_RUNS].mean, measure->is_time).text,
