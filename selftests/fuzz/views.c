@@ -40,18 +40,23 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	const char *span = spans[size / 8 % ARRAY_SIZE(spans)];
 	struct query query = { .value = "period", .worst = 2 };
 	int fd = memfd_create("recording", 0);
+	struct span_options asked = {};
 	struct profile *profile;
 	struct error err;
 
 	if (write(fd, data, size) != (ssize_t)size)
 		abort();
 	vec_push(&options.inputs, xasprintf("/proc/self/fd/%d", fd));
-	query.feed = span ? span_feed_new(span, false) : NULL;
+	if (span) {
+		vec_push(&asked.specs, xstrdup(span));
+		query.feed = span_feed_new(&asked);
+	}
 	profile = profile_load(&options, &err);
 	if (profile)
 		show(profile, &query);
 	profile_free(profile);
 	span_feed_free(query.feed);
+	words_free(&asked.specs);
 	words_free(&options.inputs);
 	close(fd);
 	return 0;

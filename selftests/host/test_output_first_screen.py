@@ -78,6 +78,15 @@ def test_three_notes_at_most_and_the_gravest_first(screen, report):
     assert [line.startswith("# cpu-clock: ") for line in screen()].index(True) <= 3
 
 
+def test_a_long_note_is_cut_to_three_lines(screen):
+    data = Stacks()
+    data.mmap(data.pid, 0x70000000, 0x1000, "/a b" * 60)
+    data.run([0x70000000], 9).write()
+    lines = screen()
+    assert "… (-v: the rest)" in " ".join(lines[:3]).replace("# ", "")
+    assert lines[3].startswith("# cpu-clock: ")
+
+
 def test_waits_do_not_dilute_a_share(report):
     data = run_of({"parse": 50}, {}).run([0x1234], 50, period=MS)
     data.run("main flush", 9900, event=data.events[1])

@@ -277,7 +277,7 @@ static int run_report(struct flags *flags, struct error *err)
 		answer = answer_ask(loaded.new, loaded.old, &question, err);
 	output_end_progress(flags);
 	ret = answer ? check_worst(answer->report, err) : -err->code;
-	if (!ret) {
+	if (answer && !ret) {
 		view_init(&view, answer, &flags->view);
 		ret = show(flags, &view, err) ?: check_gates(flags, answer, err);
 	}

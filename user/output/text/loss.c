@@ -148,7 +148,7 @@ static void put_shares(struct buffer *out, const struct report *report)
 	vec_for_each(histogram, &report->histograms)
 		kept += histogram->total.samples;
 	buffer_printf(out, "%.2f%% of all", all);
-	if (kept == report->records[PERF_RECORD_SAMPLE] && own >= all + 1)
+	if (worst && kept == report->records[PERF_RECORD_SAMPLE] && own >= all + 1)
 		buffer_printf(out, " and %.2f%% of %s", own, worst->event->name);
 }
 

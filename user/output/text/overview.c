@@ -31,7 +31,7 @@ struct parts {
 static void add_part(struct parts *parts, const struct report *report,
 		     const struct histogram *histogram, const char *state)
 {
-	if (histogram->total.samples)
+	if (histogram->shown.samples)
 		vec_push(parts, { report, histogram, state, 0 });
 }
 
@@ -95,7 +95,9 @@ static void put_title(struct view *view, const struct part *part)
 	buffer_printf(&line, "%s%s: ", event_label(histogram->event).text,
 		      view_caveat(view, histogram));
 	if (view_period_is_time(view, histogram))
-		buffer_printf(&line, "%s in ", duration_text((double)histogram->total.period).text);
+		buffer_printf(&line, "%s in ", duration_text((double)histogram->shown.period).text);
+	if (histogram->shown.samples != histogram->total.samples)
+		buffer_printf(&line, "%llu of ", histogram->shown.samples);
 	buffer_printf(&line, "%llu %s%s", histogram->total.samples,
 		      view_sample_noun(view, histogram), plural(histogram->total.samples));
 	put_comment(view, "%s", buffer_text(&line));

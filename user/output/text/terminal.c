@@ -254,6 +254,21 @@ static void put_first_notes(struct view *view, size_t count)
 	}
 }
 
+/* The gravest note alone may be too long for the terminal. It then loses its last words. */
+static void put_cut_note(struct view *view, size_t start)
+{
+	const struct note *note = view->notes.items;
+	int len = (int)min(strlen(note->text), (size_t)NOTE_LINES * view->options->width);
+
+	do {
+		while (--len > 0 && note->text[len] != ' ')
+			;
+		view->text.len = start;
+		put_comment(view, "%s%.*s" ELLIPSIS " (-v: the rest)",
+			    note->warning ? "Warning: " : "", len, note->text);
+	} while (len > 0 && lines_since(&view->text, start) > NOTE_LINES);
+}
+
 void put_notes(struct view *view)
 {
 	size_t start = view->text.len, count = 0;
@@ -264,9 +279,10 @@ void put_notes(struct view *view)
 	       view->notes.items[count].gravity >= LEAST_GRAVITY)
 		count++;
 	put_first_notes(view, count);
-	/* The gravest is shown whole, however narrow the terminal is. */
 	while (count > 1 && lines_since(&view->text, start) > NOTE_LINES) {
 		view->text.len = start;
 		put_first_notes(view, --count);
 	}
+	if (lines_since(&view->text, start) > NOTE_LINES)
+		put_cut_note(view, start);
 }
