@@ -8,11 +8,11 @@
 
 #define FRAMES_SHOWN 3
 
-/* The innermost frame of the program's own code, or else of user code, or else of any. */
+/* The innermost named function of the program's own code, or else a frame of user code, or else of any. */
 static size_t first_telling_frame(const struct worst *kept)
 {
 	vec_for_each(frame, &kept->frames)
-		if (is_program_code(*frame))
+		if (is_program_code(*frame) && (*frame)->symbol)
 			return frame - kept->frames.items;
 	vec_for_each(frame, &kept->frames)
 		if (!(*frame)->kernel)
