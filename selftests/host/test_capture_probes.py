@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""uprobes on the perf back end. The guests test kprobes, and both kinds through the module."""
+"""How uprobes are named, refused and removed. The guests test kprobes, and the module's back end."""
 
 import os
 import shutil
@@ -8,7 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from live import MOUNT, agreed, needs_root, records, running, wait_for
+from live import MOUNT, agreed, needs_root, on_one_cpu, records, running, wait_for
+from probing import column, probe
 
 pytestmark = needs_root
 
@@ -36,13 +37,125 @@ def test_an_event_is_named_as_typed_and_has_the_arguments_and_the_result(record,
     entry, back = records()
     assert [entry["event"], back["event"]] == names
     assert (entry["fields"]["arg1"], entry["fields"]["arg2"]) == (3, 5)
-    assert back["fields"]["retval32"] == -2
+    assert back["fields"]["retval32"] == back["fields"]["retval"] == -2
 
 
 def test_a_cpp_name_covers_its_overloads(record, probed):
     record("-e", f"uprobe:{probed}:shop::price", "--", probed)
     assert [sample["fields"]["arg1"] for sample in records()] == [7, 8]
     assert agreed()["events"][0]["name"] == f"uprobe:{probed}:shop::price"
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_cpp_is_named_as_in_the_source_and_a_call_counts_once(record, compile_program, level):
+    program = compile_program("probed.cpp", level)
+    counts = {
+        "shop::Cart::label": 4,
+        "shop::Cart::operator*": 4,
+        "shop::Cart::~Cart": 8,
+        "shop::Basket::~Basket": 4,
+        "shop::twice": 2,
+        "shop::twice<long>": 1,
+        "shop::check": 4,
+        "_ZN4shop5priceEi": 1,
+        "chosen": 1,
+    }
+    got = probe(record, program, *(f"uprobe:{name}" for name in [*counts, "shop::weigh"]))
+    assert {name: len(got[f"uprobe:{name}"]) for name in counts} == counts
+    assert column(got["uprobe:shop::Cart::label"], "copies") == [1, 2, 3, 4]
+    assert column(got["uprobe:shop::weigh"], "arg3") == [1000, 1001, 1002, 1003]
+    assert {fields.get("arg1") for fields in got["uprobe:shop::weigh"]} <= {111, None}
+    got = probe(record, program, "uretprobe:shop::Cart::~Cart", "uretprobe:chosen")
+    assert len(got["uretprobe:shop::Cart::~Cart"]) == 8
+    assert column(got["uretprobe:chosen"], "retval32") == [42]
+
+
+def test_a_glob_names_each_records_function(record, read, probed):
+    got = probe(record, probed, "uprobe:shop::[pt]*")
+    assert column(got["uprobe:shop::[pt]*"], "function") == 2 * ["shop::twice"] + 2 * [
+        "shop::price"
+    ]
+    listed = read.json_lines("--list", f"uprobe:{probed}:shop::[pt]*")
+    assert [line["event"].split(":", 2)[2] for line in listed] == ["shop::price", "shop::twice"]
+
+
+def test_a_glob_past_the_limit_is_refused_at_once(record):
+    said = record("-e", "ucall:libstdc++:*", "true", status=1).stderr
+    assert "the limit is 2048" in said
+
+
+def test_an_offset_is_an_instruction_of_the_function(record, probed):
+    record("-e", f"uprobe:{probed}:minus+2", "--field", "a=%rax:s32", "--", probed)
+    assert [sample["fields"]["a"] for sample in records()] == [3]
+
+
+@pytest.fixture
+def ledger():
+    """A program that calls post() in a library that only its RUNPATH leads to."""
+    Path("lib").mkdir()
+    Path("ledger.c").write_text("int post(int amount) { return amount + 1; }")
+    Path("clerk.c").write_text(
+        "int post(int), usleep(int);"
+        "int main(int argc, char **argv) { do post(7); while (argc > 1 && !usleep(1000)); }"
+    )
+    library = "lib/libledger.so.3"
+    soname = "-Wl,-soname,libledger.so.3"
+    subprocess.run(["cc", "-shared", "-fPIC", soname, "ledger.c", "-o", library], check=True)
+    subprocess.run(["cc", "clerk.c", library, "-Wl,-rpath,$ORIGIN/lib", "-oclerk"], check=True)
+    return Path(library).resolve()
+
+
+@pytest.mark.parametrize("name", ["libledger.so.3", "libledger", "ledger"])
+def test_a_library_goes_by_its_short_name(record, ledger, name):
+    record("-e", f"uprobe:{name}:post", "--", "./clerk")
+    assert [sample["fields"]["arg1"] for sample in records()] == [7]
+
+
+def record_some(record, *flags):
+    """Records until there is a sample, however slow the machine is."""
+    wait_for(lambda: record("--duration", 0.1, *flags) and records())
+
+
+def test_a_targets_library_is_the_one_that_it_has_mapped(record, ledger):
+    with running("./clerk", "loop") as clerk:
+        wait_for(lambda: str(ledger) in Path(f"/proc/{clerk.pid}/maps").read_text())
+        shutil.copy(ledger, "upgrade")
+        os.rename("upgrade", ledger)
+        for name in ("ledger", ledger):
+            record_some(record, "-p", clerk.pid, "-e", f"uprobe:{name}:post")
+
+
+def test_a_path_under_a_processs_root_is_that_processs_file(record, ledger):
+    shutil.copytree("lib", "image")
+    os.symlink(ledger, "image/link")
+    with running("unshare", "-m", "sh", "-c", "mount --bind image lib; exec ./clerk loop") as clerk:
+        wait_for(lambda: str(ledger) in Path(f"/proc/{clerk.pid}/maps").read_text())
+        name = f"uprobe:/proc/{clerk.pid}/root{ledger.parent}/link:post"
+        record_some(record, "-p", clerk.pid, "-e", name)
+
+
+def test_a_forking_server_loses_no_call(record):
+    Path("server.c").write_text(
+        """
+        #include <sys/wait.h>
+        #include <unistd.h>
+        __attribute__((noipa)) void request(void) { usleep(200); }
+        int main(void) {
+            for (int i = 0; i < 100; i++) {
+                if (!fork()) {
+                    for (int j = 0; j < 5; j++)
+                        request();
+                    _exit(0);
+                }
+                if (i >= 3)
+                    wait(0);
+            }
+            while (wait(0) > 0);
+        }"""
+    )
+    subprocess.run(["cc", "-O1", "server.c", "-o", "server"], check=True)
+    record("-e", "uprobe:./server:request", "--", "./server", preexec_fn=on_one_cpu)
+    assert len(records()) == 500
 
 
 @pytest.mark.parametrize(
@@ -52,7 +165,8 @@ def test_a_cpp_name_covers_its_overloads(record, probed):
         ("PROBED:", "takes uprobe:PATH:FUNCTION"),
         ("PROBED:nothing", "defines no function 'nothing'"),
         ("PROBED:__libc_start_main", "defines no function"),
-        ("PROBED:chosen", "IFUNC"),
+        ("PROBED:main+2", "no instruction starts there"),
+        ("PROBED:*+4", "an offset goes with"),
         ("/no/such:main", "cannot find the file /no/such"),
         ("/etc/passwd:main", "as an ELF file"),
     ],

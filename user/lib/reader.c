@@ -118,8 +118,8 @@ static int translate(struct profring_reader *reader, const struct profring_live_
 	if (options->pid < 0)
 		return error_set(err, EINVAL, "%d is not a pid", options->pid);
 	if (options->events)
-		vec_push(&live->events, { copy_text(reader, options->events),
-					  copy_text(reader, options->filter) });
+		vec_push(&live->events, { .list = copy_text(reader, options->events),
+					  .filter = copy_text(reader, options->filter) });
 	if (options->pid)
 		vec_push(&live->pids, options->pid);
 	if (flags & (PROFRING_LIVE_MODULE | PROFRING_LIVE_PERF))

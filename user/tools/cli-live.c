@@ -109,16 +109,39 @@ static int add_events(const struct flag_use *use)
 	return 0;
 }
 
-static int add_filter(const struct flag_use *use)
+/* Has @set change the member at @offset of the last -e. */
+static int set_of_event(const struct flag_use *use, size_t offset, flag_setter *set)
 {
 	struct flag_use of_event = *use;
 	struct session_options *options = use->target;
 
 	if (!options->events.len)
-		return error_set(use->err, EUSAGE,
-				 "--filter must follow the -e that it applies to");
-	of_event.target = &vec_last(&options->events)->filter;
-	return flag_add_test(&of_event);
+		return error_set(use->err, EUSAGE, "%s must follow the -e that it applies to",
+				 use->what);
+	of_event.target = (char *)vec_last(&options->events) + offset;
+	return set(&of_event);
+}
+
+static int add_filter(const struct flag_use *use)
+{
+	return set_of_event(use, offsetof(struct event_request, filter), flag_add_test);
+}
+
+static int set_once(const struct flag_use *use)
+{
+	const char *const *text = use->target;
+
+	return *text && strcmp(*text, use->text) != 0 ? flag_conflict(use) : flag_set_text(use);
+}
+
+static int set_name(const struct flag_use *use)
+{
+	return set_of_event(use, offsetof(struct event_request, name), set_once);
+}
+
+static int add_field(const struct flag_use *use)
+{
+	return set_of_event(use, offsetof(struct event_request, fields), flag_add_word);
 }
 
 static int set_frequency(const struct flag_use *use)
@@ -185,6 +208,10 @@ const struct flag live_flags[] = {
 	  .set = add_events, .repeats = true },
 	{ 0, "filter", "EXPR", "keep the last -e's records whose fields match", .set = add_filter,
 	  .repeats = true },
+	{ 0, "name", "NAME", "rename the last -e's event", .set = set_name, .repeats = true },
+	{ 0, "field", "NAME=SOURCE:TYPE",
+	  "add a field to the last -e's probe, as in path=arg2:string", .set = add_field,
+	  .repeats = true },
 	{ 0, "wait-events", NULL, "-e may name producers' events that do not exist yet",
 	  FLAG_SWITCH(OPTIONS, wait_events) },
 	{ 'F', "freq", "HZ", "samples a second (4000), or 'max'",
@@ -233,6 +260,8 @@ const struct flag live_flags[] = {
 
 void live_options_free(struct session_options *options)
 {
+	vec_for_each(request, &options->events)
+		words_free(&request->fields);
 	vec_free(&options->events);
 	vec_free(&options->pids);
 	vec_free(&options->tids);

@@ -2,12 +2,13 @@
 /* profring-read's flags. With -i they are perf script's, and without it perf record's. */
 #include <fnmatch.h>
 
+#include "analysis/span/kind-calls.h"
 #include "tools/cli-live.h"
 #include "tools/cli.h"
 #include "tools/read.h"
 
 #define REQUEST struct request
-#define FORMATS "text json script trace"
+#define FORMATS "text json script trace calls"
 
 enum {
 	SHOW_ALL,
@@ -24,7 +25,7 @@ static const struct flag common_flags[] = {
 	{ 'i', "input", "FILE", "a perf.data or a crash dump, or - for standard input",
 	  FLAG_TEXT(REQUEST, input) },
 	{ 0, "format", "NAME",
-	  "text, json (an object a line), script (perf script's layout) or trace (Trace Event JSON, for Perfetto)",
+	  "text, json (an object a line), script (perf script's layout), trace (Trace Event JSON, for Perfetto) or calls (nested, as function_graph's)",
 	  FLAG_WORD(REQUEST, format, FORMATS) },
 	{ 0, "show", "WHICH",
 	  "all records, or just samples and loss (the default for live text, and with a filter)",
@@ -40,7 +41,8 @@ static const struct flag common_flags[] = {
 	  FLAG_SWITCH(REQUEST, top) },
 	{ 0, "refresh", "SECONDS", "between --top's tables (1)",
 	  FLAG_REAL(REQUEST, refresh, 0.05, 3600) },
-	{ 0, "list", NULL, "name the events that -e takes here", FLAG_SWITCH(REQUEST, list) },
+	{ 0, "list", NULL, "name the events that -e takes here, or what a glob after it matches",
+	  FLAG_SWITCH(REQUEST, list) },
 	{ 'h', "help", NULL, "this text", .set = flag_help },
 	{ 0, "version", NULL, "the version", .set = flag_version },
 
@@ -149,7 +151,8 @@ static int check_source(const struct request *request, char **argv, struct error
 static int choose_printer(struct request *request, struct error *err)
 {
 	static const struct printer *const printers[] = { &text_printer, &json_printer,
-							  &script_printer, &trace_printer };
+							  &script_printer, &trace_printer,
+							  &calls_printer };
 	struct dump_options *dump = &request->dump;
 	const struct printer *usual = dump->fields.given ? &script_printer : &text_printer;
 
@@ -166,6 +169,8 @@ static int choose_printer(struct request *request, struct error *err)
 		return error_set(
 			err, EUSAGE,
 			"--header is text; 'profring-report --header-only --format json' gives it as JSON");
+	if (dump->printer == &calls_printer)
+		vec_push(&dump->spans.specs, xstrdup(SPAN_CALLS));
 	if (request->show >= 0)
 		dump->samples_only = request->show == SHOW_SAMPLES;
 	else

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* profring-read: dumps live rings or a recording. */
+#include <fnmatch.h>
 #include <signal.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "base/json.h"
 #include "capture/events/lookup.h"
+#include "capture/probes/probes.h"
 #include "tools/cli-dump.h"
 #include "tools/cli-live.h"
 #include "tools/cli.h"
@@ -14,7 +16,27 @@
 /* How long a live record may wait to be shown, in milliseconds. */
 #define INTERVAL 50
 
-static void list_events(const struct request *request, struct warnings *warnings)
+static void print_listed(const struct request *request, const char *name, const char *source,
+			 bool direct)
+{
+	struct buffer line = {};
+
+	if (request->dump.printer == &json_printer) {
+		buffer_putc(&line, '{');
+		json_string(&line, "event", name);
+		json_string(&line, "source", source);
+		json_bool(&line, "direct", direct);
+		buffer_puts(&line, "}\n");
+	} else {
+		escape_terminal(&line, name, strlen(name));
+		buffer_printf(&line, "%*s [%s%s]\n", (int)(48 - min(line.len, 48U)), "", source,
+			      direct ? ", direct" : "");
+	}
+	buffer_flush(&line, stdout);
+	vec_free(&line);
+}
+
+static void list_events(const struct request *request, const char *glob, struct warnings *warnings)
 {
 	static const char *const sources[] = {
 		[SOURCE_PRODUCER] = "producer",
@@ -23,25 +45,40 @@ static void list_events(const struct request *request, struct warnings *warnings
 		[SOURCE_TRACEPOINT] = "tracepoint",
 	};
 	struct event_list list = {};
-	struct buffer line = {};
 
 	event_list_all(&list, warnings);
 	vec_for_each(event, &list) {
-		if (request->dump.printer == &json_printer) {
-			buffer_putc(&line, '{');
-			json_string(&line, "event", event->name);
-			json_string(&line, "source", sources[event->source]);
-			json_bool(&line, "direct", event->direct);
-			buffer_puts(&line, "}\n");
-		} else {
-			escape_terminal(&line, event->name, strlen(event->name));
-			buffer_printf(&line, "%*s [%s%s]\n", (int)(48 - min(line.len, 48U)), "",
-				      sources[event->source], event->direct ? ", direct" : "");
-		}
-		buffer_flush(&line, stdout);
+		if (!fnmatch(glob, event->name, 0))
+			print_listed(request, event->name, sources[event->source], event->direct);
 	}
-	vec_free(&line);
 	event_list_free(&list);
+}
+
+/* The globs are those of -e, or else the arguments. */
+static int list(struct request *request, struct warnings *warnings, struct error *err)
+{
+	struct words globs = {}, probes = {};
+	int ret = 0;
+
+	vec_for_each(events, &request->live.events)
+		words_split(&globs, events->list);
+	while (!request->live.events.len && request->live.command && *request->live.command)
+		words_split(&globs, *request->live.command++);
+	if (!globs.len)
+		list_events(request, "*", warnings);
+	vec_for_each(glob, &globs) {
+		if (is_probe(*glob))
+			ret = ret ?: probes_list(*glob, &request->live, &probes, err);
+		else
+			list_events(request, *glob, warnings);
+	}
+	vec_for_each(name, &probes)
+		print_listed(request, *name, "probe", false);
+	words_free(&globs);
+	words_free(&probes);
+	if (!ret && (fflush(stdout) || ferror(stdout)))
+		return error_set(err, errno, "cannot write the output: %m");
+	return ret;
 }
 
 /* --top takes keys as they are typed, if the terminal is ours alone. */
@@ -61,16 +98,17 @@ static int dump_session(struct request *request, struct session *session, struct
 			struct error *err)
 {
 	struct stream *stream = stream_from_session(session, &request->names, warnings);
-	struct selection everything = {};
+	struct selection selection = {};
 	struct dump_totals totals = {};
 	struct termios saved;
-	int ret = session_start(session, err);
+	int ret = selection_init(&selection, &request->dump.filter, &request->dump.spans, err);
 
+	ret = ret ?: session_start(session, err);
 	if (!ret) {
 		live_watch_output(STDOUT_FILENO, request->live.duration);
 		if (take_keyboard(request, &saved))
 			request->dump.keyboard = STDIN_FILENO;
-		ret = dump_stream(stream, &everything, &request->dump, stdout, &totals, warnings,
+		ret = dump_stream(stream, &selection, &request->dump, stdout, &totals, warnings,
 				  err);
 		if (request->dump.keyboard >= 0)
 			tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved);
@@ -80,6 +118,7 @@ static int dump_session(struct request *request, struct session *session, struct
 			warnings,
 			"%llu of %llu records were lost; use a larger ring (-m), or profring-record",
 			totals.lost, totals.lost + totals.samples);
+	selection_free(&selection);
 	stream_close(stream);
 	return ret;
 }
@@ -125,15 +164,11 @@ static int read_live(struct request *request, struct warnings *warnings, struct 
 static int run(struct request *request, struct warnings *warnings, struct error *err)
 {
 	if (request->list)
-		list_events(request, warnings);
-	else if (request->input)
+		return list(request, warnings, err);
+	if (request->input)
 		return dump_file(request->input, &request->names, &request->dump, stdout, warnings,
 				 err);
-	else
-		return read_live(request, warnings, err);
-	if (fflush(stdout) || ferror(stdout))
-		return error_set(err, errno, "cannot write the output: %m");
-	return 0;
+	return read_live(request, warnings, err);
 }
 
 int main(int argc, char **argv)

@@ -5,6 +5,7 @@
 
 #include "analysis/filter/filter.h"
 #include "analysis/span/feed.h"
+#include "analysis/span/kind-calls.h"
 #include "output/text/fields.h"
 #include "tools/report.h"
 
@@ -252,7 +253,7 @@ static const struct flag table[] = {
 
 	{ FLAG_HEADING("Latency and values") },
 	{ 0, "span", "BEGIN,END[,KEY]", "pair two events by a field (default: by tid), and report "
-	  "the spans and their duration; or block, syscall, irq or wakeup; repeatable", AT(WORDS, spans.specs) },
+	  "the spans and their duration; or block, syscall, irq, wakeup or calls; repeatable", AT(WORDS, spans.specs) },
 	{ 0, "open", NULL, "report the spans that never ended, and their age", AT(SWITCH, spans.open) },
 	{ 0, "why", NULL, "name what made the slow spans slow: those that pass --filter, or the "
 	  "longest 1%; needs a recording made with --off-cpu", AT(SWITCH, why) },
@@ -447,6 +448,9 @@ static void complete_flags(struct flags *flags)
 			view->graph.style = GRAPH_NONE;
 		if (flags->why && flags->format <= FORMAT_JSON)
 			query->worst = query->worst ?: WORST_UNDER_WHY;
+		if (flags->spans.specs.len == 1 && !strcmp(*flags->spans.specs.items, SPAN_CALLS) &&
+		    !wants_why_profile(flags))
+			query->sort = query->sort ?: "function";
 		if (flags->format != FORMAT_TRACE && !wants_why_profile(flags))
 			query->value = query->value ?: "duration";
 	}

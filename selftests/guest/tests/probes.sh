@@ -22,6 +22,55 @@ test_a_kernel_function_gives_its_arguments_and_result() {
 	cp perf.data /out/kprobes.data
 }
 
+# counts: how many samples each event of perf.data has, in the order of the events.
+counts() {
+	profring-report --format json -s comm | jq '.events[].samples' | xargs
+}
+
+# scenes FLAG...: records one run of the module's functions.
+scenes() {
+	[ -e /sys/module/probed ] || load probed
+	profring-record -qN "$@" -- sh -c 'echo 1 >/sys/module/probed/parameters/run' 2>said ||
+		fail "$(cat said)"
+}
+
+test_btf_gives_parameters_and_members() {
+	[ -e /sys/kernel/btf/vmlinux ] || skip "this kernel has no BTF"
+	profring-record -qN -e kprobe:vfs_write --filter 'count == 5' \
+		--field 'name=file->f_path.dentry->d_name.name:string' -- sh -c 'echo four >some-file'
+	expect fields "$(samples '.fields | .count, .name')" = '5 some-file'
+}
+
+test_namesakes_copies_and_void_functions_are_all_probed() {
+	for backend in module perf; do
+		scenes --backend $backend -e kprobe:probed_twin,kretprobe:probed:probed_twin \
+			-e kprobe:probed_cloned,kprobe:probed_split,kretprobe:probed_split
+		# Without debug information, the calls that end in an inlined test are not seen.
+		expect $backend "$(counts)" = '20 20 110 25 25'
+		expect_line 'lead to probed_split.part' said
+	done
+	expect "arguments" "$(samples 'select(.event | test("cloned")) | .fields.arg2 | values')" = \
+		"$(seq 10 | xargs)"
+}
+
+test_debug_information_gives_inlined_calls_and_a_copys_arguments() {
+	cp /modules/probed.ko .
+	scenes -e kprobe:probed_split,kprobe:probed_inlined,kprobe:probed_cloned
+	expect counts "$(counts)" = '30 16 110'
+	expect "values" "$(samples '.fields | select(has("steps")).value')" = \
+		"$({ seq 0 99 && seq 0 9; } | xargs)"
+}
+
+test_kcall_times_and_nests_a_drivers_functions() {
+	scenes -e 'kcall:probed:tree_*'
+	profring-read -i perf.data --format calls | sed 1d | cut -d'|' -f3 | tr -d '\n' >calls
+	expect calls "$(cat calls)" = "$(printf ' %s' 'tree_root() {' '  tree_branch() {' \
+		'    tree_leaf();' '    tree_leaf();' '  } /* tree_branch */' '  tree_branch() {' \
+		'    tree_leaf();' '  } /* tree_branch */' '} /* tree_root */')"
+	profring-report --span calls --format json >spans
+	expect root "$(jq '.events[0].rows[0].value.min > 20000000' spans)" = true
+}
+
 test_a_programs_function_gives_its_arguments_and_result() {
 	for backend in module perf; do
 		profring-record -qN --backend $backend -e uprobe:$WEIGH -e uretprobe:probed:weigh -- probed
@@ -40,6 +89,16 @@ test_a_uprobes_chain_has_the_immediate_caller_despite_a_uretprobe() {
 	expect_line ';main;.*weigh 6$' stacks
 }
 
+test_a_large_programs_calls_all_return() {
+	profring-record -qN -o input.data -e kprobe:vfs_write -- sh -c 'echo >file'
+	profring-record -qN -m 16M -e 'ucall:profring-report:[a-l]*' -- \
+		profring-report -i input.data -s comm >/dev/null 2>said
+	# shellcheck disable=SC2046 # one word for each event
+	set -- $(counts)
+	expect calls "$1" -gt 200
+	expect returns "$2" -eq "$1"
+}
+
 test_a_killed_recorder_leaves_no_probe() {
 	for backend in module perf; do
 		setsid profring-record -qN -a --backend $backend -o $backend.data -e kprobe:vfs_fsync \
@@ -54,6 +113,9 @@ test_a_killed_recorder_leaves_no_probe() {
 test_what_cannot_be_probed_is_refused_and_leaves_nothing() {
 	refused 'no such function' profring-record -e kprobe:vfs_read,kprobe:no_such_thing -- true
 	refused 'takes kprobe:FUNCTION' profring-record -e 'kprobe:vfs_read x=%ax' -- true
+	refused 'refuses to probe vfs_read: .*(boundary|register)' \
+		profring-record -e kprobe:vfs_read+1 -- true
+	refused 'the limit is 2048' profring-record -e 'kcall:*' -- true
 	expect "probes left" "$(cat $DEFINED)" = ''
 }
 

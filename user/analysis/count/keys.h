@@ -167,7 +167,7 @@ static inline bool key_word(const struct key *key, const struct entry *entry, u6
 	if (key->word)
 		*word = key->word(key, entry);
 	else if (field && field->kind < FIELD_STRING && field->place == FIELD_FIXED &&
-		 (u64)field->offset + field->item_size <= entry->sample->raw_size)
+		 field_is_present(field, entry->sample))
 		*word = field_integer(field, entry->sample->raw + field->offset);
 	else
 		return false;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The list of the kinds of pair, and the two kinds that never nest: system calls and interrupts. */
-#include "analysis/span/pairer.h"
+#include "analysis/span/kind-calls.h"
 
 #define SYSCALL_ENTER "syscalls:sys_enter_"
 #define SYSCALL_EXIT "syscalls:sys_exit_"
@@ -122,5 +122,5 @@ static const struct pair_kind irq_pairs = {
 };
 
 const struct pair_kind *const pair_kinds[] = {
-	&block_pairs, &syscall_pairs, &irq_pairs, &wakeup_pairs, NULL,
+	&block_pairs, &syscall_pairs, &irq_pairs, &wakeup_pairs, &call_pairs, NULL,
 };

@@ -8,6 +8,7 @@
 struct span_head {
 	u64 duration;
 	s32 end_tid, end_cpu;
+	u32 depth;
 	u8 across_loss, open;
 } __packed;
 
@@ -114,7 +115,7 @@ static void add_side(struct span_layout *layout, u32 side, const struct event_fo
 
 struct span_layout *span_layout_new(const char *name, const struct span_side *begin,
 				    const struct span_side *end,
-				    const struct field *const *end_keys)
+				    const struct field *const *end_keys, bool nests)
 {
 	struct span_layout *layout = xcalloc(1, sizeof(*layout));
 	const struct field *head = end ? head_fields : open_head_fields;
@@ -129,6 +130,8 @@ struct span_layout *span_layout_new(const char *name, const struct span_side *be
 	attr->sample_type &= ~(u64)PERF_SAMPLE_READ;
 
 	layout->open = !end;
+	if (nests)
+		add_field(format, (struct field)HEAD_FIELD(depth, FIELD_INTEGER, false), "depth");
 	layout->offsets[SPAN_BEGIN] = sizeof(struct span_head);
 	layout->sizes[SPAN_BEGIN] = begin->fixed_size;
 	layout->offsets[SPAN_END] = layout->offsets[SPAN_BEGIN] + begin->fixed_size;
@@ -193,4 +196,14 @@ void span_join(struct span *span, const struct sample *end)
 	span->sample.raw_size = payload->len;
 	span->sample.counters = NULL;
 	span->sample.nr_counters = 0;
+}
+
+void span_set_depth(struct span *span, u32 depth)
+{
+	((struct span_head *)span->payload.items)->depth = depth;
+}
+
+u32 span_depth(const struct span *span)
+{
+	return ((const struct span_head *)span->payload.items)->depth;
 }

@@ -65,14 +65,18 @@ void span_side_init(struct span_side *side, const struct event *event,
 
 /*
  * @end is NULL for the layout of open spans. @end_keys, which ends with NULL, has the END's fields
- * that are keys, and so equal a field of the BEGIN. The caller sets the event's index.
+ * that are keys, and so equal a field of the BEGIN. With @nests the spans have the field depth. The caller sets the event's index.
  */
 struct span_layout *span_layout_new(const char *name, const struct span_side *begin,
 				    const struct span_side *end,
-				    const struct field *const *end_keys);
+				    const struct field *const *end_keys, bool nests);
 void span_layout_free(struct span_layout *layout);
 
 /* Gives @span->sample, which is the BEGIN's with the duration as its period, its event and payload. */
 void span_join(struct span *span, const struct sample *end);
+
+/* After span_join(): how many calls were under way around a call. */
+void span_set_depth(struct span *span, u32 depth);
+u32 span_depth(const struct span *span);
 
 #endif

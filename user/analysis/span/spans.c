@@ -2,6 +2,8 @@
 /* Runs a pairer for each --span, and keeps the layouts of their spans. */
 #include "analysis/span/spans.h"
 
+#include "analysis/span/kind-calls.h"
+
 /* Each BEGIN's layout goes with each END's. A driver's fields do not change this often. */
 #define MAX_LAYOUTS 16384
 
@@ -84,7 +86,8 @@ static void add_layout(struct spans *spans, struct pairer *pairer, const char *n
 		if (begin->keys[SPAN_BEGIN][i].field && end->keys[SPAN_END][i].field)
 			end_keys[len++] = end->keys[SPAN_END][i].field;
 	}
-	slot->layout = span_layout_new(name, &begin->side, end ? &end->side : NULL, end_keys);
+	slot->layout = span_layout_new(name, &begin->side, end ? &end->side : NULL, end_keys,
+				       pairs_call_trees(pairer));
 	slot->layout->pairer = pairer->index;
 	/* With numbers that differ, the layouts count as those of one reloaded event. */
 	slot->layout->event.attr.config = slot->layout->event.index = spans->layouts.len;

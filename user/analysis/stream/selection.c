@@ -43,18 +43,19 @@ static int find_extent(struct selection *selection, struct input *input, struct 
 	return ret ?: input_rewind(input, err);
 }
 
+/* @input is NULL for a live stream, whose spans go on when new events have appeared. */
 static int start_pairing(struct selection *selection, const struct stream *stream,
 			 struct input *input, struct error *err)
 {
 	struct spans *spans = &selection->spans;
-	int ret = spans_bind(spans, stream_recording(stream), stream_formats(stream), false, err);
+	int ret = spans_bind(spans, stream_recording(stream), stream_formats(stream), !input, err);
 
 	vec_for_each(layout, &spans->layouts)
 		ret = ret   ?:
 			      filter_bind_event(&selection->of_spans, &(*layout)->event,
 						&(*layout)->format, err);
 	ret = ret ?: filter_check_events(&selection->of_spans, err);
-	return ret ?: spans_read_losses(spans, input, err);
+	return ret || !input ? ret : spans_read_losses(spans, input, err);
 }
 
 struct stream *selection_open(struct selection *selection, const char *path,
@@ -85,6 +86,8 @@ int selection_bind(struct selection *selection, const struct stream *stream, str
 			  filter_bind(&selection->records, recording, stream_formats(stream), err) :
 			  0;
 
+	if (selection->pairing && stream_is_live(stream))
+		return ret ?: start_pairing(selection, stream, NULL, err);
 	/* A pipe or an unfinished file may yet declare the event that was named. */
 	if (ret || !selection->active || selection->pairing || !recording->modified.tv_sec ||
 	    !stream_is_complete(stream))
@@ -174,6 +177,8 @@ u64 selection_period(const struct selection *selection, const struct sample *sam
 
 void selection_pair(struct selection *selection, const struct item *item)
 {
+	if (item)
+		selection->last_time = max(selection->last_time, item->time);
 	if (item)
 		spans_add(&selection->spans, item->record, &item->sample);
 	else

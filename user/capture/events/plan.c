@@ -18,6 +18,7 @@ void event_plan_free(struct event_plan *plan)
 {
 	vec_for_each(event, &plan->events) {
 		event_desc_free(&event->desc);
+		free(event->alias);
 		field_filter_free(&event->filter);
 	}
 	vec_for_each(cgroup, &plan->cgroups) {

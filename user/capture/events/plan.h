@@ -9,6 +9,8 @@
 
 struct planned {
 	struct event_desc desc;
+	/* From --name: what the recording calls it in place of @desc.name; or NULL. */
+	char *alias;
 	/* As it goes into the recording. A back end adds how it is enabled and read. */
 	struct perf_event_attr attr;
 	struct field_filter filter;

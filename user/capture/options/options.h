@@ -29,6 +29,10 @@ struct event_request {
 	const char *list;
 	/* In tracefs's filter syntax, for each event of @list that has fields; or NULL. */
 	const char *filter;
+	/* What the one event of @list is called in the recording, or NULL. */
+	const char *name;
+	/* The texts of --field, for each probe of @list. */
+	struct words fields;
 };
 
 struct pid_list {

@@ -1,62 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0
+/* From a probe's name to its events in tracefs, and the counters that those need beside a session's. */
 #include "capture/probes/probes.h"
 
-#include <ctype.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "capture/probes/functions.h"
 #include "capture/options/system.h"
+#include "capture/probes/dynamic-events.h"
+#include "capture/probes/field-spec.h"
+#include "capture/probes/gate.h"
+#include "capture/probes/kernel-debug.h"
+#include "decode/trace/probe-fields.h"
 
-/* Each probe is the one event of the system "profring_PID_TIME". */
-#define SYSTEM_PREFIX "profring_"
-#define MAX_EVENT_NAME 63
-
-#define KERNEL_ARGUMENTS \
-	"arg1=$arg1:x64 arg2=$arg2:x64 arg3=$arg3:x64 arg4=$arg4:x64 arg5=$arg5:x64 arg6=$arg6:x64"
-#ifdef __aarch64__
-#define USER_ARGUMENTS \
-	"arg1=%x0:x64 arg2=%x1:x64 arg3=%x2:x64 arg4=%x3:x64 arg5=%x4:x64 arg6=%x5:x64"
-#else
-#define USER_ARGUMENTS \
-	"arg1=%di:x64 arg2=%si:x64 arg3=%dx:x64 arg4=%cx:x64 arg5=%r8:x64 arg6=%r9:x64"
-#endif
-/* A function that returns an int leaves the register's upper half undefined. */
-#define RETURN_VALUE "retval=$retval:s64 retval32=$retval:s32"
+/* How many calls of one function a kretprobe follows at once, and of all functions of a glob. */
+#define MAX_ACTIVE 4096UL
+#define MAX_ACTIVE_IN_ALL (256 * MAX_ACTIVE)
 
 static const struct probe_kind {
-	const char *prefix, *command, *fields;
-	bool user;
+	const char *prefix, *form;
+	int (*place)(struct probe_request *request);
+	bool entries, exits;
 } kinds[] = {
-	{ "kprobe:", "p", KERNEL_ARGUMENTS, false },
-	/* The most calls that may be under way at once. By default, returns are missed above ten. */
-	{ "kretprobe:", "r4096", RETURN_VALUE, false },
-	{ "uprobe:", "p", USER_ARGUMENTS, true },
-	{ "uretprobe:", "r", RETURN_VALUE, true },
+	{ "kprobe:", NULL, place_in_kernel, true, false },
+	{ "kretprobe:", NULL, place_in_kernel, false, true },
+	{ "kcall:", NULL, place_in_kernel, true, true },
+	{ "uprobe:", "PATH:FUNCTION", place_in_program, true, false },
+	{ "uretprobe:", "PATH:FUNCTION", place_in_program, false, true },
+	{ "ucall:", "PATH:GLOB", place_in_program, true, true },
+	{ "usdt:", "PATH:PROVIDER:NAME", place_usdt, true, false },
 };
 
-/*
- * The cleaner outlives a recorder that is killed. It reads the names of probes until its input
- * ends, and removes those that are left, which are busy until the kernel has closed their counters.
- * As a shell in a session of its own, it escapes a kill by name or by process group.
- */
-static const char cleaner_script[] =
-	"trap '' HUP TERM; exec 3<&0; {"
-	"  while read -r probe <&3; do set -- \"$@\" \"$probe\"; done;"
-	"  for probe; do tries=0;"
-	"    while [ -e events/$probe ] && ! echo -:$probe >>dynamic_events &&"
-	"      [ $((tries += 1)) -lt 6000 ]; do sleep 0.01; done;"
-	"  done; } &";
+/* An event in tracefs. */
+struct probe_event {
+	/* As typed, and as "SYSTEM/EVENT". */
+	char *name;
+	const char *path;
+	u64 id;
+	enum role role;
+	bool kernel;
+	/* The session has no counter of it, as only its BPF program matters. */
+	bool hidden;
+	/* Descriptors of that program and of a counter that keeps the event registered, or -1. */
+	int program, keeper;
+};
 
 struct probes {
-	int tracefs, cleaner;
-	/* "SYSTEM/EVENT" of each. */
-	struct words defined;
+	const struct session_options *options;
+	struct warnings *warnings;
+	bool opened;
+	struct dynamic_events dynamic;
+	VEC(struct probe_event) events;
+	VEC(int) counters;
 };
 
 static const struct probe_kind *kind_of(const char *name)
@@ -73,184 +70,410 @@ bool is_probe(const char *name)
 	return kind_of(name);
 }
 
-/* Writes one line to dynamic_events. Returns 0 or a negative errno. */
-static __printf(2, 3) int command(const struct probes *probes, const char *format, ...)
+static bool is_in_kernel(const struct probe_request *request)
 {
-	int fd = openat(probes->tracefs, "dynamic_events", O_WRONLY | O_APPEND | O_CLOEXEC), ret;
-	va_list args;
+	return kind_of(request->text)->place == place_in_kernel;
+}
 
-	if (fd < 0)
-		return -errno;
-	va_start(args, format);
-	ret = vdprintf(fd, format, args) < 0 ? -errno : 0;
-	va_end(args);
-	close(fd);
+/* The caller frees @request after a failure too. */
+static int place(struct probe_request *request, const struct session_options *options)
+{
+	const struct probe_kind *kind = kind_of(request->text);
+	const char *target = request->text + strlen(kind->prefix);
+	struct probe_targets targets = { .command = options->command ? *options->command : NULL };
+	int ret;
+
+	if (kind->form &&
+	    (!strchr(target, ':') || *target == ':' || target[strlen(target) - 1] == ':'))
+		return error_set(request->err, EUSAGE, "-e takes %s%s, not '%s'", kind->prefix,
+				 kind->form, request->text);
+	vec_for_each(pid, &options->pids)
+		vec_push(&targets.pids, *pid);
+	vec_for_each(tid, &options->tids)
+		vec_push(&targets.pids, *tid);
+	request->target = target;
+	request->entries = kind->entries;
+	request->exits = kind->exits;
+	request->files.targets = &targets;
+	ret = kind->place(request);
+	request->files.targets = NULL;
+	vec_free(&targets.pids);
 	return ret;
 }
 
-/* Removes the probes of a recorder that was killed with its cleaner, as a whole cgroup may be. */
-static void remove_orphans(const struct probes *probes)
+static void request_free(struct probe_request *request)
 {
-	struct buffer text = {};
-	char *rest, *line;
+	vec_for_each(placement, &request->placements)
+		placement_free(placement);
+	vec_free(&request->placements);
+	words_free(&request->listed);
+	strings_free(&request->texts);
+	probe_files_free(&request->files);
+	kernel_debug_free(request->kernel);
+}
 
-	read_text(&text, "/proc/self/fd/%d/dynamic_events", probes->tracefs);
-	for (rest = text.items; (line = strsep(&rest, "\n"));) {
-		const char *name = line + strcspn(line, ":");
+static bool is_shown(const struct probe_request *request, enum role role)
+{
+	return role == ROLE_ENTRY ? request->entries : role == ROLE_EXIT && request->exits;
+}
 
-		if (!strncmp(name, ":" SYSTEM_PREFIX, strlen(":" SYSTEM_PREFIX)) &&
-		    kill((pid_t)strtol(name + strlen(":" SYSTEM_PREFIX), NULL, 10), 0) &&
-		    errno == ESRCH)
-			command(probes, "-%.*s\n", (int)strcspn(name, " "), name);
+/* Returns how many of @sites have what @spec names, or a negative errno. */
+static int add_field_to(struct probe_request *request, struct sites *sites, const char *spec)
+{
+	int count = 0;
+
+	vec_for_each(site, sites) {
+		struct value value;
+		int ret = field_spec_value(spec, &site->values, &value, &request->texts,
+					   request->err);
+
+		if (ret == -EUSAGE)
+			return ret;
+		if (!ret)
+			values_set(&site->values, value);
+		count += !ret && value.place;
 	}
-	vec_free(&text);
+	return count;
 }
 
-static int start_cleaner(struct probes *probes, struct error *err)
+/* A field of a call goes on its exit if it cannot be had at its entry. */
+static int add_field(struct probe_request *request, const char *spec)
 {
-	char *argv[] = { "sh", "-c", (char *)cleaner_script, NULL };
-	char *environment[] = { "PATH=/usr/bin:/bin", NULL };
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attr;
-	int ends[2], code;
-	pid_t pid;
+	static const enum role roles[] = { ROLE_ENTRY, ROLE_EXIT };
+	int count = 0, ret;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return error_set(err, errno, "cannot open a socket: %m");
-	probes->cleaner = ends[0];
-	posix_spawnattr_init(&attr);
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSID);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addfchdir_np(&actions, probes->tracefs);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-	code = posix_spawn(&pid, "/bin/sh", &actions, &attr, argv, environment);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attr);
-	close(ends[1]);
-	if (code)
-		return error_set(err, code, "probes need /bin/sh, to remove them after a kill: %m");
-	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-	return 0;
+	error_format(
+		request->err, EUSAGE,
+		"--field %s: the compiler has left that value nowhere that %s can fetch it from",
+		spec, request->text);
+	for (size_t i = 0; !count && i < ARRAY_SIZE(roles); i++) {
+		vec_for_each(placement, &request->placements) {
+			ret = is_shown(request, roles[i]) ?
+				      add_field_to(request, &placement->sites[roles[i]], spec) :
+				      0;
+			if (ret < 0)
+				return ret;
+			count += ret;
+		}
+	}
+	return count ? 0 : -EUSAGE;
 }
 
-static int probes_open(struct probes **probes, struct error *err)
+static int refuse_site(const struct probe_request *request, const struct site *site, int code,
+		       const char *reason)
 {
-	int tracefs = tracefs_open(err);
+	bool untraceable =
+		is_in_kernel(request) && code == EINVAL && strstr(reason, "register probe");
 
-	if (tracefs < 0)
-		return tracefs;
-	*probes = xmemdup(&(struct probes){ .tracefs = tracefs, .cleaner = -1 }, sizeof(**probes));
-	remove_orphans(*probes);
-	return start_cleaner(*probes, err);
+	return error_set(
+		request->err, code, "%s: the kernel refuses to probe %s: %s%s", request->text,
+		site->function, reason,
+		untraceable ?
+			"; it does so for code that is marked notrace, noinstr or NOKPROBE_SYMBOL" :
+			"");
 }
 
-static int check_support(const struct probes *probes, bool user, const char *name,
+/* Defines what the kernel takes of @sites. It fails if that is nothing. */
+static int define_sites(struct probes *probes, const struct probe_request *request,
+			const struct probe_event *event, const struct sites *sites,
+			const struct values *columns)
+{
+	bool returns =
+		event->kernel && (event->role == ROLE_EXIT || event->role == ROLE_NO_REENTRY);
+	struct buffer line = {}, reason = {};
+	size_t refused = 0;
+	char kind[16] = "p";
+	int ret = 0;
+
+	if (returns)
+		snprintf(kind, sizeof(kind), "r%lu",
+			 min(MAX_ACTIVE, MAX_ACTIVE_IN_ALL / sites->len));
+	vec_for_each(site, sites) {
+		int code;
+
+		line.len = 0;
+		buffer_puts(&line, site->where);
+		site_arguments(site, columns, &line);
+		code = -dynamic_event_add(&probes->dynamic, event->path, kind, buffer_text(&line),
+					  &reason);
+		if (code && code != EEXIST && !refused++)
+			ret = refuse_site(request, site, code, buffer_text(&reason));
+	}
+	if (refused && refused < sites->len)
+		warnings_add(probes->warnings, "%s; %zu of its %zu places are left out",
+			     request->err->text, refused, sites->len);
+	vec_free(&line);
+	vec_free(&reason);
+	return refused < sites->len ? 0 : ret;
+}
+
+/* Takes over @program. */
+static int define_event(struct probes *probes, const struct probe_request *request,
+			const struct placement *placement, enum role role, int program,
+			struct event_descs *descs)
+{
+	const struct sites *sites = &placement->sites[role];
+	struct probe_event *event;
+	struct values columns = {};
+	int ret;
+
+	vec_push(&probes->events,
+		 { .name = xasprintf("%s%s", placement->name,
+				     role == ROLE_EXIT && request->entries ? PROBE_RETURN_SUFFIX :
+									     ""),
+		   .path = dynamic_event_name(&probes->dynamic, sites->items->function),
+		   .role = role,
+		   .kernel = is_in_kernel(request),
+		   .hidden = !is_shown(request, role),
+		   .program = program,
+		   .keeper = -1 });
+	event = vec_last(&probes->events);
+	sites_columns(sites, &columns);
+	ret = define_sites(probes, request, event, sites, &columns);
+	ret = ret ?: dynamic_event_describe(event->path, descs, request->err);
+	if (!ret) {
+		struct event_desc *desc = vec_last(descs);
+
+		event->id = desc->config;
+		free(desc->name);
+		desc->name = xstrdup(event->name);
+		format_for_readers(&desc->format, &columns, &placement->functions);
+		if (event->hidden)
+			event_desc_free(&descs->items[--descs->len]);
+	}
+	vec_free(&columns);
+	return ret;
+}
+
+static void load_gate(struct probes *probes, const struct probe_request *request,
+		      const struct placement *placement, int programs[NR_ROLES])
+{
+	bool needed = placement->pairs || (request->entries && placement->sites[ROLE_REENTRY].len);
+	int ret = needed ? gate_load(placement, is_in_kernel(request), programs) : 0;
+
+	for (enum role role = 0; !needed && role < NR_ROLES; role++)
+		programs[role] = -1;
+	if (ret)
+		warnings_add(probes->warnings,
+			     "%s will have too many records, as the kernel refuses BPF (%s): %s",
+			     placement->name, strerror(-ret),
+			     placement->pairs ?
+				     "the returns of the functions that it tail-calls all count" :
+				     "a call counts each time that it comes back to an entry");
+}
+
+static int define(struct probes *probes, const struct probe_request *request,
+		  const struct placement *placement, struct event_descs *descs)
+{
+	size_t count = placement->sites[ROLE_ENTRY].len + placement->sites[ROLE_EXIT].len;
+	size_t first = descs->len;
+	int programs[NR_ROLES], ret = 0;
+
+	if (count > MAX_SITES)
+		return error_set(request->err, E2BIG,
+				 "%s needs probes on %zu instructions, and the limit is %d",
+				 placement->name, count, MAX_SITES);
+	load_gate(probes, request, placement, programs);
+	for (enum role role = 0; role < NR_ROLES; role++) {
+		if (!ret && placement->sites[role].len &&
+		    (is_shown(request, role) || programs[role] >= 0))
+			ret = define_event(probes, request, placement, role, programs[role], descs);
+		else if (programs[role] >= 0)
+			close(programs[role]);
+	}
+	/* A call's entry comes before its exit in the recording. */
+	if (descs->len == first + 2) {
+		struct event_desc exit = descs->items[first];
+
+		descs->items[first] = descs->items[first + 1];
+		descs->items[first + 1] = exit;
+	}
+	return ret;
+}
+
+static int check_support(const struct probes *probes, bool kernel, const char *name,
 			 struct error *err)
 {
-	if (!faccessat(probes->tracefs, user ? "uprobe_events" : "kprobe_events", W_OK, AT_EACCESS))
+	if (!faccessat(probes->dynamic.tracefs, kernel ? "kprobe_events" : "uprobe_events", W_OK,
+		       AT_EACCESS))
 		return 0;
 	if (errno == ENOENT)
 		return error_set(err, EOPNOTSUPP, "%s needs a kernel with CONFIG_%cPROBE_EVENTS",
-				 name, user ? 'U' : 'K');
+				 name, kernel ? 'K' : 'U');
 	return error_set(err, errno, "cannot define %s in tracefs (%m): run as root", name);
 }
 
-/* Chooses a probe's "SYSTEM/EVENT", and tells the cleaner before the probe exists. */
-static const char *announce(struct probes *probes, const char *function)
+struct probes *probes_new(const struct session_options *options, struct warnings *warnings)
 {
-	char *event = xasprintf("%s%.*s", isdigit((u8)*function) ? "_" : "", MAX_EVENT_NAME - 1,
-				function);
-	char *path;
-
-	for (char *at = event; *at; at++)
-		*at = isalnum((u8)*at) ? *at : '_';
-	path = xasprintf(SYSTEM_PREFIX "%d_%llx/%s\n", getpid(), monotonic_now(), event);
-	free(event);
-	send(probes->cleaner, path, strlen(path), MSG_NOSIGNAL);
-	*strchr(path, '\n') = 0;
-	vec_push(&probes->defined, path);
-	return path;
+	return xmemdup(&(struct probes){ .options = options, .warnings = warnings },
+		       sizeof(struct probes));
 }
 
-static int define_kprobe(struct probes *probes, const struct probe_kind *kind, const char *name,
-			 struct error *err)
+int probes_add(struct probes *probes, const char *name, const struct words *fields,
+	       struct event_descs *descs, struct error *err)
 {
-	const char *function = name + strlen(kind->prefix), *end = function;
-	int ret;
+	struct probe_request request = { .text = name, .warnings = probes->warnings, .err = err };
+	int ret = probes->opened ? 0 : dynamic_events_open(&probes->dynamic, err);
 
-	while (isalnum((u8)*end) || (*end && strchr("_.:", *end)))
-		end++;
-	if (*end || end == function || isdigit((u8)*function))
-		return error_set(err, EUSAGE, "-e takes %sFUNCTION or %sMODULE:FUNCTION, not '%s'",
-				 kind->prefix, kind->prefix, name);
-	ret = command(probes, "%s:%s %s %s\n", kind->command, announce(probes, function), function,
-		      kind->fields);
-	if (ret == -EADDRNOTAVAIL)
-		return error_set(
-			err, -ret,
-			"%s: several functions have that name; for a module's, use %sMODULE:%s",
-			name, kind->prefix, function);
-	if (ret == -ENOENT || ret == -EINVAL)
-		return error_set(
-			err, ENOENT,
-			"%s: the kernel has no such function, or it is inlined or may not be probed; see /proc/kallsyms",
-			name);
-	return ret ? error_set(err, -ret, "the kernel refuses %s: %m", name) : 0;
+	probes->opened = true;
+	request.tracefs = probes->dynamic.tracefs;
+	ret = ret ?: check_support(probes, is_in_kernel(&request), name, err);
+	ret = ret ?: place(&request, probes->options);
+	vec_for_each(field, fields)
+		ret = ret ?: add_field(&request, *field);
+	vec_for_each(placement, &request.placements)
+		ret = ret ?: define(probes, &request, placement, descs);
+	request_free(&request);
+	return ret;
 }
 
-static int define_uprobe(struct probes *probes, const struct probe_kind *kind, const char *name,
-			 struct error *err)
+static struct perf_event_attr idle_counter(u32 type, u64 config)
 {
-	struct functions found = {};
-	const char *event;
-	int ret = functions_find(&found, name, name + strlen(kind->prefix), err);
-
-	if (ret)
-		return ret;
-	event = announce(probes, found.name);
-	/* tracefs cannot take a path with a blank in it, but follows a descriptor's link. */
-	for (size_t i = 0; !ret && i < found.offsets.len; i++)
-		ret = command(probes, "%s:%s /proc/self/fd/%d:0x%llx %s\n", kind->command, event,
-			      found.fd, found.offsets.items[i], kind->fields);
-	functions_free(&found);
-	return ret ? error_set(err, -ret, "the kernel refuses %s: %m", name) : 0;
+	return (struct perf_event_attr){
+		.size = PERF_ATTR_SIZE_VER7, .type = type, .config = config, .disabled = 1
+	};
 }
 
-int probes_add(struct probes **probes, const char *name, struct event_descs *descs,
-	       struct error *err)
+/*
+ * The kernel registers a uprobe when its first counter is opened, and on one instruction it runs
+ * the latest first. The counters are for this thread, which then ends, so they patch no process.
+ */
+static void *open_keepers(void *context)
 {
-	const struct probe_kind *kind = kind_of(name);
-	size_t before = descs->len;
-	char *tracepoint;
-	int ret = *probes ? 0 : probes_open(probes, err);
+	struct probes *probes = context;
 
-	ret = ret ?: check_support(*probes, kind->user, name, err);
-	ret = ret ?: (kind->user ? define_uprobe : define_kprobe)(*probes, kind, name, err);
-	if (ret)
-		return ret;
-	tracepoint = xstrdup(*vec_last(&(*probes)->defined));
-	*strchr(tracepoint, '/') = ':';
-	ret = lookup_tracepoints(descs, tracepoint, true, err);
-	free(tracepoint);
-	if (ret || descs->len == before)
-		return ret ?: error_set(err, ENOENT, "%s has gone from tracefs: try again", name);
-	free(vec_last(descs)->name);
-	vec_last(descs)->name = xstrdup(name);
+	for (enum role role = 0; role < NR_ROLES; role++) {
+		vec_for_each(event, &probes->events) {
+			struct perf_event_attr attr = idle_counter(PERF_TYPE_TRACEPOINT, event->id);
+
+			attr.enable_on_exec = 1;
+			if (event->role == role && (!event->kernel || event->program >= 0))
+				event->keeper = open_counter(&attr, 0, -1, -1);
+		}
+	}
+	return NULL;
+}
+
+int probes_prepare(struct probes *probes, struct error *err)
+{
+	pthread_t thread;
+	int code;
+
+	if (!probes->events.len)
+		return 0;
+	code = pthread_create(&thread, NULL, open_keepers, probes) ?: pthread_join(thread, NULL);
+	if (code)
+		return error_set(err, code, "cannot start a thread: %m");
+	vec_for_each(event, &probes->events) {
+		if (event->program >= 0 &&
+		    (event->keeper < 0 ||
+		     ioctl(event->keeper, PERF_EVENT_IOC_SET_BPF, event->program)))
+			return error_set(err, event->keeper < 0 ? -event->keeper : errno,
+					 "the kernel refuses %s: %m", event->name);
+	}
 	return 0;
+}
+
+static bool add_counter(struct probes *probes, struct perf_event_attr *attr, pid_t tid)
+{
+	int fd = open_counter(attr, tid, tid < 0 ? sched_getcpu() : -1, -1);
+
+	if (fd >= 0)
+		vec_push(&probes->counters, fd);
+	return fd >= 0;
+}
+
+/*
+ * A parent and a child with the same counters trade them at a context switch. When one of the two
+ * exits, the kernel then takes the uprobes out of the other. From Linux 6.12, a counter that is
+ * inherited and samples its own value stops all descendants trading. Before that, a counter that is
+ * not inherited stops the thread and its children.
+ */
+static void keep_counters_in_place(struct probes *probes, pid_t tid)
+{
+	struct perf_event_attr attr = idle_counter(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct perf_event_attr lasting = attr;
+
+	lasting.inherit = 1;
+	lasting.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	if (!add_counter(probes, &lasting, tid))
+		add_counter(probes, &attr, tid);
+}
+
+/* A thread that refuses these counters has gone, or refuses the session's too, which says why. */
+void probes_attach(struct probes *probes, pid_t tid)
+{
+	bool uprobes = false;
+
+	vec_for_each(event, &probes->events) {
+		struct perf_event_attr attr = idle_counter(PERF_TYPE_TRACEPOINT, event->id);
+
+		attr.inherit = tid >= 0 && !probes->options->no_inherit;
+		uprobes |= !event->kernel;
+		if (!event->kernel && event->hidden)
+			add_counter(probes, &attr, tid);
+	}
+	if (uprobes && tid >= 0)
+		keep_counters_in_place(probes, tid);
+}
+
+void probes_warn_of_misses(const struct probes *probes)
+{
+	vec_for_each(event, &probes->events) {
+		u64 misses = event->kernel && !event->hidden ?
+				     dynamic_event_misses(&probes->dynamic, event->path) :
+				     0;
+
+		if (misses)
+			warnings_add(
+				probes->warnings,
+				"the kernel missed %s %llu times in the whole system: within another probe's handler%s",
+				event->name, misses,
+				event->role == ROLE_EXIT ? ", or with too many calls under way" :
+							   "");
+	}
 }
 
 void probes_free(struct probes *probes)
 {
 	if (!probes)
 		return;
-	vec_for_each(event, &probes->defined)
-		command(probes, "-:%s\n", *event);
-	words_free(&probes->defined);
-	if (probes->cleaner >= 0)
-		close(probes->cleaner);
-	close(probes->tracefs);
+	vec_for_each(fd, &probes->counters)
+		close(*fd);
+	vec_for_each(event, &probes->events) {
+		if (event->keeper >= 0)
+			close(event->keeper);
+		if (event->program >= 0)
+			close(event->program);
+		free(event->name);
+	}
+	if (probes->opened)
+		dynamic_events_close(&probes->dynamic);
+	vec_free(&probes->counters);
+	vec_free(&probes->events);
 	free(probes);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+int probes_list(const char *name, const struct session_options *options, struct words *names,
+		struct error *err)
+{
+	struct probe_request request = { .text = name, .lists = true, .err = err };
+	int ret;
+
+	request.tracefs = tracefs_open(err);
+	ret = place(&request, options);
+	vec_sort(&request.listed, compare_names);
+	vec_for_each(listed, &request.listed) {
+		if (!names->len || strcmp(*vec_last(names), *listed) != 0)
+			vec_push(names, xstrdup(*listed));
+	}
+	if (request.tracefs >= 0)
+		close(request.tracefs);
+	request_free(&request);
+	return ret;
 }

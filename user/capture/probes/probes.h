@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * kprobe:FUNC, kretprobe:FUNC, uprobe:PATH:FUNC and uretprobe:PATH:FUNC, as tracepoints that are
+ * kprobe:, kretprobe:, kcall:, uprobe:, uretprobe:, ucall: and usdt:, as tracepoints that are
  * defined for one session.
  *
  * perf's own kprobe and uprobe PMUs would go with their descriptors, but they give no arguments,
@@ -10,16 +10,33 @@
 #define PROFRING_CAPTURE_PROBES_PROBES_H
 
 #include "capture/events/lookup.h"
+#include "capture/options/options.h"
 
 struct probes;
 
 bool is_probe(const char *name);
 
-/* Defines the probe @name, and adds its tracepoint to @descs. *@probes starts as NULL. */
-int probes_add(struct probes **probes, const char *name, struct event_descs *descs,
-	       struct error *err);
+/* Both arguments outlive the probes. Nothing is opened before the first probe is added. */
+struct probes *probes_new(const struct session_options *options, struct warnings *warnings);
+
+/* Defines the probe @name, with the texts of --field, and adds its tracepoints to @descs. */
+int probes_add(struct probes *probes, const char *name, const struct words *fields,
+	       struct event_descs *descs, struct error *err);
+
+/* After the last probes_add(), and before any counter of a probe is opened. */
+int probes_prepare(struct probes *probes, struct error *err);
+
+/* For each thread that gets the probes' counters, or with a @tid of -1 for the whole system. */
+void probes_attach(struct probes *probes, pid_t tid);
+
+/* Warns of the calls that the kernel has missed so far. */
+void probes_warn_of_misses(const struct probes *probes);
 
 /* Removes the probes, once their counters have been closed. Accepts NULL. */
 void probes_free(struct probes *probes);
+
+/* Adds, in order, a probe's name for each function or USDT probe that the glob @name matches. */
+int probes_list(const char *name, const struct session_options *options, struct words *names,
+		struct error *err);
 
 #endif

@@ -8,6 +8,7 @@
 #include "capture/events/patterns.h"
 #include "capture/events/refusal.h"
 #include "capture/events/terms.h"
+#include "decode/trace/probe-fields.h"
 
 /* Takes over @desc. A producer's event that is planned already is not added again. */
 static struct planned *add_event(struct planner *planner, struct event_desc *desc,
@@ -45,7 +46,7 @@ static void add_pattern(struct planner *planner, const char *glob, const char *f
 }
 
 /* Returns 1 if @event took @filter, 0 if it need not, or a negative errno. */
-static int apply_filter(struct planner *planner, struct planned *event, const char *name,
+static int apply_filter(struct planner *planner, struct planned *event, bool one_of_many,
 			const char *filter)
 {
 	int ret;
@@ -53,7 +54,7 @@ static int apply_filter(struct planner *planner, struct planned *event, const ch
 	if (!filter || !event->desc.format.len)
 		return 0;
 	ret = planned_set_filter(event, filter, planner->err);
-	if (ret != -ENOENT || !is_glob(name))
+	if (ret != -ENOENT || !one_of_many)
 		return ret ?: 1;
 	planner->misfit = true;
 	return 0;
@@ -65,8 +66,9 @@ static int find_events(struct planner *planner, const char *name, struct event_d
 	struct error why;
 	int ret = 0;
 
+	planner->probed |= is_probe(name);
 	if (is_probe(name))
-		return probes_add(planner->probes, name, descs, planner->err);
+		return probes_add(planner->probes, name, &planner->fields, descs, planner->err);
 	if (lookup_counter(descs, name))
 		return 0;
 	if (strchr(name, ':')) {
@@ -177,8 +179,8 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 					       group_letters);
 		}
 		event = add_event(planner, desc, &modifiers);
-		event->optional = descs.len > 1;
-		ret = apply_filter(planner, event, name, filter);
+		event->optional = descs.len > 1 && !is_probe(name);
+		ret = apply_filter(planner, event, is_glob(name) || descs.len > 1, filter);
 		filtered += ret;
 	}
 	if (ret >= 0 && wanted) {
@@ -238,12 +240,44 @@ static int add_group(struct planner *planner, char *group, const char *filter)
 	return ret;
 }
 
+/* Renames the events from @first on, which are one, or the entries and the exits of a call. */
+static int rename_events(struct planner *planner, size_t first, const struct event_request *request)
+{
+	struct planned *events = planner->plan->events.items;
+	size_t count = planner->plan->events.len - first;
+	const char *name = request->name;
+
+	if (!*name || strpbrk(name, ",*?[ \t\n"))
+		return error_set(
+			planner->err, EUSAGE,
+			"--name takes a name without blanks, commas or wildcards, not '%s'", name);
+	if (count != 1 && (count != 2 || !strstr(events[first + 1].desc.name, PROBE_RETURN_SUFFIX)))
+		return error_set(planner->err, EUSAGE,
+				 "--name %s is for one event, and '%s' adds %zu", name,
+				 request->list, count);
+	for (size_t i = 0; i < first; i++) {
+		if (!strcmp(events[i].alias ?: events[i].desc.name, name))
+			return error_set(planner->err, EUSAGE, "--name: two events are called %s",
+					 name);
+	}
+	for (size_t i = 0; i < count; i++)
+		events[first + i].alias = xasprintf("%s%s", name, i ? PROBE_RETURN_SUFFIX : "");
+	return 0;
+}
+
 static int add_request(struct planner *planner, const struct event_request *request)
 {
+	size_t first = planner->plan->events.len;
 	int ret;
 
-	planner->misfit = false;
+	planner->misfit = planner->probed = false;
+	planner->fields = request->fields;
 	ret = add_list(planner, request->list, NULL, request->filter);
+	if (ret >= 0 && request->fields.len && !planner->probed)
+		return error_set(planner->err, EUSAGE, "--field is for probes, and '%s' is none",
+				 request->list);
+	if (ret >= 0 && request->name && rename_events(planner, first, request))
+		return -EUSAGE;
 	if (!ret && planner->misfit)
 		return -EUSAGE;
 	if (!ret && request->filter)
@@ -331,11 +365,11 @@ static int fit_to_permission(struct event_plan *plan, bool off_cpu, struct error
 	return 0;
 }
 
-int event_plan_make(struct event_plan *plan, struct probes **probes,
+int event_plan_make(struct event_plan *plan, struct probes *probes,
 		    const struct session_options *options, struct warnings *warnings,
 		    struct error *err)
 {
-	struct planner planner = { plan, probes, options, warnings, err, false };
+	struct planner planner = { plan, probes, options, warnings, .err = err };
 	int ret = attr_check_options(options, err);
 
 	plan->warnings = warnings;
@@ -363,7 +397,7 @@ int event_plan_make(struct event_plan *plan, struct probes **probes,
 		event->desc.direct &= options->backend != BACKEND_PERF && !plan->needs_perf;
 	if (!ret)
 		plan->holder = holder_start(plan);
-	return ret;
+	return ret ?: probes_prepare(probes, err);
 }
 
 int planner_add(struct planner *planner, const char *name)

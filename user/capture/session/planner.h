@@ -6,20 +6,23 @@
 #include "capture/events/plan.h"
 #include "capture/probes/probes.h"
 
-/* The caller frees @plan and *@probes, which starts as NULL, after a failure too. */
-int event_plan_make(struct event_plan *plan, struct probes **probes,
+/* The caller frees @plan after a failure too. */
+int event_plan_make(struct event_plan *plan, struct probes *probes,
 		    const struct session_options *options, struct warnings *warnings,
 		    struct error *err);
 
 /* The rest is for the planner's own files. */
 struct planner {
 	struct event_plan *plan;
-	struct probes **probes;
+	struct probes *probes;
 	const struct session_options *options;
 	struct warnings *warnings;
 	struct error *err;
 	/* An event of the present -e's globs lacks a field of its filter, and @err names that. */
 	bool misfit;
+	/* The present -e's --field, and whether a probe has taken them. */
+	struct words fields;
+	bool probed;
 };
 
 /* Adds the events of a name or a glob, as -e does. */

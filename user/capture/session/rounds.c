@@ -190,6 +190,7 @@ static int collect(struct session *session, bool snapshot, struct error *err)
 	if (rounds->phase != PHASE_RUNNING && !rounds->loss_pending && !rounds->behind) {
 		rounds->phase = PHASE_OVER;
 		event_plan_warn_unmet(&session->plan);
+		probes_warn_of_misses(session->probes);
 	}
 	convert(session, last_start, snapshot);
 	if ((!session->options->overwrite || snapshot) && !rounds->behind)

@@ -67,6 +67,7 @@ static void add_events(struct session *session)
 {
 	for (size_t i = session->recording.events.len; i < session->plan.events.len; i++) {
 		const struct planned *planned = &session->plan.events.items[i];
+		const char *name = planned->alias ?: planned->desc.name;
 		struct perf_event_attr attr = planned->attr;
 		struct event *event;
 
@@ -76,7 +77,7 @@ static void add_events(struct session *session)
 		if (!i)
 			attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
 		event = recording_add_event(&session->recording, &attr, attr.size);
-		event_set_name(event, planned->desc.name, strlen(planned->desc.name));
+		event_set_name(event, name, strlen(name));
 		if (planned->id)
 			recording_add_id(&session->recording, event, planned->id);
 	}
@@ -148,6 +149,8 @@ static int attach(void *context, const struct found_thread *thread, struct error
 	if (!session->follower.all)
 		ret = perf_attach(session->perf, LANE_PROCESSES, thread, at_exec, err);
 	at_exec &= !session->options->delay;
+	if (!ret && thread->sampled)
+		probes_attach(session->probes, thread->tid);
 	vec_for_each(backend, &session->backends) {
 		if (!ret && thread->sampled && session->plan.counters)
 			ret = (*backend)->ops->attach(*backend, thread, at_exec, err);
@@ -206,7 +209,7 @@ static int set_up_live(struct session *session, struct error *err)
 		warnings_add(session->warnings, "-p and -t override -a");
 	watch_open(session);
 	if (choose_cpus(options, &cpus, err) ||
-	    event_plan_make(&session->plan, &session->probes, options, session->warnings, err))
+	    event_plan_make(&session->plan, session->probes, options, session->warnings, err))
 		return -err->code;
 	if (options->command &&
 	    command_fork(&session->command, options->command, options->command_to_stderr, err))
@@ -254,6 +257,7 @@ struct session *session_open(const struct session_options *options, struct warni
 
 	session->options = options;
 	session->warnings = warnings;
+	session->probes = probes_new(options, warnings);
 	session->follower =
 		(struct follower){ options, &session->plan, .command = &session->command };
 	session->waiter.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

@@ -67,7 +67,7 @@ struct session {
 	const struct session_options *options;
 	struct warnings *warnings;
 	struct event_plan plan;
-	/* The kprobes and uprobes that were defined for the plan, or NULL. */
+	/* The probes that were defined for the plan. */
 	struct probes *probes;
 	struct recording recording;
 	struct command command;

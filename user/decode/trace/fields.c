@@ -6,7 +6,7 @@ bool field_find(const struct field *field, const struct sample *sample, struct f
 {
 	u32 offset = field->offset, size = field->size;
 
-	if ((u64)offset + size > sample->raw_size || !sample->raw)
+	if (!sample->raw || !field_is_present(field, sample))
 		return false;
 	if (field->place == FIELD_TRAILING) {
 		size = sample->raw_size - offset;

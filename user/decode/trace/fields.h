@@ -53,7 +53,7 @@ struct field {
 	/* 1, 2, 4 or 8. */
 	u8 item_size;
 	bool is_signed;
-	/* One of the common_* fields that every tracepoint begins with. */
+	/* No view shows it: one of the common_* fields, or one of decode/trace/probe-fields.h. */
 	bool common;
 	/* The payload is in the other byte order. */
 	bool swapped;
@@ -67,6 +67,9 @@ struct field {
 	const struct syscall_table *syscalls;
 	/* In a copy that describes a payload within a larger one: where that payload starts. */
 	u32 shift;
+	/* A probe's record lacks the field if the byte at @absent_offset has @absent_bit, which may be 0. */
+	u32 absent_offset;
+	u8 absent_bit;
 };
 
 struct event_format {
@@ -121,7 +124,17 @@ struct field_data {
 	u32 size;
 };
 
-/* False if the payload is too short to hold the field. */
+/* Whether @sample has the bytes at @field->offset, and they are a value. */
+static inline bool field_is_present(const struct field *field, const struct sample *sample)
+{
+	u32 mask = field->absent_offset + field->shift;
+
+	return (u64)field->offset + field->size <= sample->raw_size &&
+	       (likely(!field->absent_bit) ||
+		(mask < sample->raw_size && !(sample->raw[mask] & field->absent_bit)));
+}
+
+/* False if the payload is too short to hold the field, or lacks it. */
 bool field_find(const struct field *field, const struct sample *sample, struct field_data *data);
 
 static inline u32 payload_u32(const u8 *bytes, bool swapped)

@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "decode/trace/filter-text.h"
+#include "decode/trace/probe-fields.h"
 #include "decode/trace/words.h"
 
 #define ACCEPT PROFRING_FILTER_ACCEPT
@@ -397,13 +398,31 @@ static void redirect(struct field_filter *filter, size_t first, u16 accept, u16 
 	}
 }
 
+/* No comparison holds for a field that a probe's record lacks. The comparison has to follow. */
+static void require_present(struct parser *parser, const struct field *field)
+{
+	struct field_filter *filter = parser->filter;
+
+	if (!field->absent_bit || filter->tests.len == PROFRING_MAX_TESTS)
+		return;
+	vec_push(&filter->tests, { .offset = field->absent_offset + field->shift,
+				   .size = 1,
+				   .operand = PROFRING_OPERAND_UNSIGNED,
+				   .op = PROFRING_OP_AND,
+				   .value = field->absent_bit,
+				   .on_true = REJECT,
+				   .on_false = filter->tests.len + 1 });
+	buffer_printf(&filter->text, "!(" PROBE_ABSENT " & %llu) && ",
+		      probe_absent_mask(parser->format, field));
+}
+
 static int parse_test(struct parser *parser)
 {
 	const struct field *field = parse_field(parser);
 	struct field_filter *filter = parser->filter;
 	const struct comparison *comparison;
-	size_t first = filter->tests.len;
 	struct profring_test test = {};
+	size_t first;
 	bool text;
 	int ret;
 
@@ -416,6 +435,8 @@ static int parse_test(struct parser *parser)
 	if (!comparison || parse_word(parser, test.text, sizeof(test.text)) ||
 	    (comparison->op == PROFRING_OP_GLOB && settle_glob(parser, test.text)))
 		return -EUSAGE;
+	require_present(parser, field);
+	first = filter->tests.len;
 	test.op = comparison->op;
 	buffer_puts(&filter->text, comparison->negated ? "!(" : "");
 	ret = text ? add_test(parser, field, &test) : compare_number(parser, field, &test);

@@ -3,13 +3,14 @@
 #include <strings.h>
 
 #include "decode/trace/print-format.h"
+#include "decode/trace/probe-fields.h"
 
 #define FORMAT_MARK "\nformat:\n"
 #define PRINT_MARK "\nprint fmt:"
 /* A record is under 64 KiB. */
 #define MAX_OFFSET 65535
-/* The kernel's largest formats are a tenth of this. */
-#define MAX_TEXT (256 << 10)
+/* The largest formats name the two thousand C++ functions of a probe's glob. */
+#define MAX_TEXT (4 << 20)
 #define MAX_LINE 512
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define SYSCALL_ENTRY "syscalls:sys_enter_"
@@ -252,6 +253,7 @@ static bool parse(struct event_format *format, const char *system, char *text)
 		if (*line && !add_field(format, line, common, print))
 			return false;
 	}
+	probe_fields_mark(format);
 	print_format_parse(format, print);
 	return true;
 }

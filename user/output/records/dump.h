@@ -8,7 +8,8 @@
 
 struct printer;
 
-extern const struct printer text_printer, json_printer, script_printer, trace_printer, top_printer;
+extern const struct printer text_printer, json_printer, script_printer, trace_printer, top_printer,
+	calls_printer;
 
 struct dump_options {
 	const struct printer *printer;

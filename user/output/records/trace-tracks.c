@@ -2,6 +2,8 @@
 /* Draws a trace's CPUs, spans and counters. */
 #include "output/records/trace.h"
 
+#include "analysis/span/kind-calls.h"
+
 #include "base/search.h"
 #include "decode/perf/waits.h"
 
@@ -157,6 +159,7 @@ void span_tracks_add(struct dump *dump, struct span_tracks *tracks, const struct
 	const struct event_format *format = &span->layout->format;
 	const struct sample *sample = &span->sample;
 	u64 end = sample->time + sample->period, track;
+	const char *name = format->name;
 
 	if (!belongs_to_thread(&dump->selection->spans, span) ||
 	    !take_thread_track(dump, tracks, sample, &track)) {
@@ -165,7 +168,9 @@ void span_tracks_add(struct dump *dump, struct span_tracks *tracks, const struct
 		vec_push(&tracks->queue, (struct span_track){ number, end });
 		track = track_key(SPANS_PID, SPANS_PID + 1 + number);
 	}
-	trace_open_slice(dump, "span", format->name, track, sample->time, end);
+	if (pairs_call_trees(&dump->selection->spans.pairers.items[span->layout->pairer]))
+		name = call_function(format, sample) ?: name;
+	trace_open_slice(dump, "span", name, track, sample->time, end);
 	json_signed(&dump->out, "pid", (s32)sample->pid);
 	json_signed(&dump->out, "tid", (s32)sample->tid);
 	json_payload(&dump->out, format, sample, &dump->names, &dump->scratch);

@@ -12,7 +12,7 @@ static __always_inline bool put_plain_field(struct buffer *out, const char *befo
 					    const struct sample *sample, bool words)
 {
 	bool plain = field->kind == FIELD_INTEGER && !(words && field_may_have_words(field)) &&
-		     field->offset + field->size <= sample->raw_size;
+		     field_is_present(field, sample);
 	size_t len = field->name_len;
 	char *to;
 

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of probes share."""
+
+from collections import defaultdict
+
+from live import records
+
+
+class Probed(defaultdict):
+    """The fields of each probe's records, by "KIND:FUNCTION"; and what the recorder printed."""
+
+    said = ""
+    out = ""
+
+
+def probe(record, program, *probes):
+    """Runs the program under probes that are written without its path. Flags pass as they are."""
+    flags, got = [], Probed(list)
+    for each in probes:
+        flags += [each] if each.startswith("-") else ["-e", each.replace(":", f":{program}:", 1)]
+    done = record("-N", "-m", "4M", *flags, "--", program)
+    got.said, got.out = done.stderr, done.stdout
+    for sample in records():
+        got[sample["event"].replace(f"{program}:", "")].append(sample["fields"])
+    return got
+
+
+def column(calls, name):
+    return [fields.get(name) for fields in calls]

@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each call has one entry and one return, with the right values, in C, C++, Go and Rust."""
+
+import json
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from live import needs_root
+from probing import column, probe
+
+pytestmark = [needs_root, pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")]
+
+PROGRAMS = Path(__file__).parent / "programs"
+TEN = range(10)
+RESULTS = {
+    "tail_of_tail": [i + 1 if i & 1 else 101 + i for i in TEN],
+    "into_libc": [int("1234567890"[i:]) for i in TEN],
+    "into_ifunc": [10 - i for i in TEN],
+    "cases": [7, 8, 9, 103, 11, 12, -1, -1, -1, -1],
+    "labels": [20, 21] * 5,
+    "with_cold_part": [-3 if i == 3 else i for i in TEN],
+    "deep": list(range(1, 101)),
+    "leaps": [0, 2, 4, 6, 8],
+    "spins": [5] * 10,
+    "around_data": [0xC3] * 10,
+    "locked": [6] * 10,
+}
+BUILDS = ["-O0", "-O2", "-Os -fno-plt -fcf-protection", "-O2 -no-pie -fno-pie", "-O2 -static"]
+
+
+@pytest.mark.parametrize("flags", BUILDS)
+def test_a_return_is_recorded_once_by_whichever_exit(record, compile_program, flags):
+    program = compile_program("probed-exits.c", "-fomit-frame-pointer", *flags.split())
+    got = probe(record, program, *(f"uretprobe:{name}" for name in RESULTS))
+    assert {name: column(got[f"uretprobe:{name}"], "retval") for name in RESULTS} == RESULTS
+    assert "warning" not in got.said
+
+
+def test_a_tail_call_through_a_pointer_is_told_of_and_has_no_result(record, compile_program):
+    got = probe(record, compile_program("probed-exits.c", "-O2"), "uretprobe:through_pointer")
+    assert "not all exits of through_pointer can be found" in got.said
+    assert column(got["uretprobe:through_pointer"], "retval") == [None if i & 1 else i for i in TEN]
+
+
+def test_an_entry_that_is_a_loops_head_or_a_return_counts_once(record, compile_program):
+    program = compile_program("probed-exits.c", "-O2")
+    got = probe(record, program, "uprobe:spins", "uprobe:locked")
+    assert column(got["uprobe:spins"], "arg1") == list(TEN) and len(got["uprobe:locked"]) == 10
+    for probes in (["uprobe:empty", "uretprobe:empty"], ["uretprobe:empty", "uprobe:empty"]):
+        assert list(probe(record, program, *probes)) == ["uprobe:empty", "uretprobe:empty"]
+
+
+def test_an_exception_is_caught_and_its_handlers_return_is_recorded(record, compile_program):
+    program = compile_program("probed.cpp", "-O2")
+    got = probe(record, program, "uretprobe:shop::serve", "uretprobe:shop::check")
+    assert column(got["uretprobe:shop::serve"], "retval") == [1, -1, 3, -1]
+    assert column(got["uretprobe:shop::check"], "retval") == [0, 2]
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O3", "-O3 -flto", "-O3 -gdwarf-4 -gz"])
+def test_copies_parts_and_inlined_calls_count_once(record, compile_program, flags):
+    program = compile_program("probed-copies.c", *flags.split())
+    counts = {"cloned": 110, "split": 30, "inlined": 55, "drain": 5}
+    got = probe(record, program, *(f"uprobe:{name}" for name in counts))
+    assert {name: len(got[f"uprobe:{name}"]) for name in counts} == counts
+    assert column(got["uprobe:cloned"], "value") == [*range(100), *TEN]
+    steps = column(got["uprobe:cloned"], "arg2")
+    assert set(steps[:100]) <= {8, None} and steps[100:] == list(range(1, 11))
+    amounts = [*range(4), *range(1000, 1050), -1]
+    assert all(
+        seen in (None, right)
+        for seen, right in zip(column(got["uprobe:inlined"], "amount"), amounts)
+    )
+
+
+def test_without_debug_information_a_copys_arguments_are_absent(record, read, compile_program):
+    program = compile_program("probed-copies.c", "-O3", "-g0")
+    got = probe(record, program, "uprobe:cloned", "uprobe:split")
+    assert "cloned.constprop.0" in got.said and "will have no arguments" in got.said
+    assert column(got["uprobe:cloned"], "arg1") == [None] * 100 + list(TEN)
+    assert "split.part.0" in got.said and len(got["uprobe:split"]) == 25
+    assert len(probe(record, program, "uprobe:cloned", "--filter=arg1 == 0")["uprobe:cloned"]) == 1
+
+
+@pytest.fixture(scope="module", params=["", "-s -w"], ids=["whole", "stripped"])
+def go_service(request, tmp_path_factory):
+    out, cache = tmp_path_factory.mktemp("go") / "service", tmp_path_factory.getbasetemp() / "cache"
+    argv = ["go", "build", f"-ldflags={request.param}", "-o", out, PROGRAMS / "probed.go"]
+    subprocess.run(["env", f"GOCACHE={cache}", f"GOPATH={cache}", *argv], check=True)
+    return out
+
+
+def test_go_runs_unharmed_while_its_stacks_grow(record, go_service):
+    ring = "main.(*Till).Ring"
+    names = [ring, "main.descend", "main.risky", "main.first"]
+    got = probe(record, go_service, *(f"{k}:{n}" for k in ("uprobe", "uretprobe") for n in names))
+    assert got.out == "served\n"
+    for kind in ("uprobe", "uretprobe"):
+        assert [len(got[f"{kind}:{name}"]) for name in names] == [8, 8 * 21, 8, 8]
+    assert sorted(column(got[f"uprobe:{ring}"], "arg2")) == list(range(8))
+    assert sorted(column(got[f"uretprobe:{ring}"], "retval")) == list(range(210, 218))
+    assert set(column(got[f"uprobe:{ring}"], "price")) in ({-5}, {None})
+
+
+@pytest.mark.parametrize("level", ["0", "3"])
+def test_rust_is_named_as_in_the_source_and_unwinds_unharmed(record, level):
+    rustc = shutil.which("rustc") or pytest.skip("needs rustc")
+    home = {"RUSTUP_HOME": Path(rustc).parents[2] / ".rustup", "PATH": "/usr/bin:/bin"}
+    argv = [rustc, "-g", f"-Copt-level={level}", PROGRAMS / "probed.rs", "-o", "service"]
+    subprocess.run(argv, check=True, env=home)
+    price = "probed::shop::Cart::price"
+    got = probe(
+        record, "./service", f"uprobe:{price}", f"uretprobe:{price}", "uprobe:probed::shop::show"
+    )
+    assert got.out == "63 6\n"
+    assert column(got[f"uprobe:{price}"], "discount") == [0, -1, -2, -3, -4]
+    assert (len(got[f"uretprobe:{price}"]), len(got["uprobe:probed::shop::show"])) == (4, 2)
+
+
+def spans(report, spec, *flags):
+    """The fields of every span that ended, in the order of their begins."""
+    worst = report.json("--span", spec, "--worst", 1000, *flags)["events"][0]["worst"]
+    ordered = sorted(worst, key=lambda span: span["time"])
+    return [span["fields"] for span in ordered if not span["fields"].get("open")]
+
+
+def test_a_call_that_is_left_by_longjmp_spoils_no_pair(record, report):
+    Path("eval.c").write_text(
+        """
+        #include <setjmp.h>
+        jmp_buf handler;
+        __attribute__((noipa)) int evaluate(int inner) {
+            if (inner)
+                longjmp(handler, 1);
+            if (!setjmp(handler))
+                evaluate(1);
+            return 7;
+        }
+        int main(void) { return evaluate(0) + evaluate(0) - 14; }"""
+    )
+    subprocess.run(["cc", "-O1", "eval.c", "-o", "eval"], check=True)
+    probe(record, "./eval", "uprobe:evaluate", "--name=in", "uretprobe:evaluate", "--name=out")
+    assert column(spans(report, "in,out"), "arg1") == [0, 0]
+    # From a return to the next entry is no call, and pairs by the thread.
+    assert len(spans(report, "out,in")) == 1
+
+
+def test_goroutines_pair_whatever_their_thread(record, report, go_service):
+    probe(record, go_service, "ucall:main.(*Till).Ring", "ucall:main.descend")
+    calls = spans(report, "calls")
+    rings = [call for call in calls if call["function"] == "main.(*Till).Ring"]
+    assert sorted((call["arg2"], call["retval"] - 210) for call in rings) == [
+        (i, i) for i in range(8)
+    ]
+    assert all(call["duration"] >= call["arg2"] * 10**6 for call in rings)
+    assert sorted(column(calls, "depth")) == sorted(8 * list(range(22)))
+
+
+def test_calls_are_counted_nested_and_drawn(record, read, report, compile_program):
+    program = compile_program("probed-exits.c", "-O2")
+    probe(record, program, "ucall:[hlt][ea][lai]*", "ucall:deep")
+    rows = report.json("--span", "calls")["events"][0]["rows"]
+    counts = {"deep": 100, "helper": 21, "tail": 10, "tail_of_tail": 10, "leaps": 5}
+    assert {row["function"]: row["samples"] for row in rows} == counts
+    text = read("-i", "perf.data", "--format", "calls").stdout
+    assert [line.split("| ")[-1] for line in text.splitlines()[1:8]] == [
+        "helper();",
+        "tail_of_tail() {",
+        "  tail() {",
+        "    helper();",
+        "  } /* tail */",
+        "} /* tail_of_tail */",
+        "leaps();",
+    ]
+    trace = json.loads(read("-i", "perf.data", "--format", "trace", "--span", "calls").stdout)
+    slices = [
+        event
+        for event in trace["traceEvents"]
+        if event.get("cat") == "span" and event["name"] == "deep"
+    ]
+    assert len(slices) == 100 and all(event["tid"] == event["args"]["tid"] for event in slices)
+    live = read("--format", "calls", "-e", f"ucall:{program}:deep", "--", program).stdout
+    assert live.count("deep() {") + live.count("deep();") == 100

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A probe's parameters, --field, --name, and USDT probes."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from live import agreed, needs_root, perf, records
+from probing import column, probe
+
+pytestmark = needs_root
+
+
+@pytest.fixture
+def copies(compile_program):
+    return compile_program("probed-copies.c", "-O2")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_parameters_and_members_are_fields_of_their_own_types(record, compile_program, level):
+    wanted = {
+        "text=note:string": "by air",
+        "same=arg3": "by air",
+        "id=order->id": 1,
+        "boxes=order->boxes": 19,
+        "label=order->label": "fragile",
+        "customer=arg1->customer:string": "Ada",
+        "x=order->shelf.x": -3,
+        "second=order->next->id": 2,
+        "by_offset=+0(arg1):s32": 1,
+        "letter=*note:u8": ord("b"),
+        "low=change:u8": 249,
+    }
+    program = compile_program("probed-copies.c", level)
+    [fields] = probe(record, program, "uprobe:ship", *(f"--field={f}" for f in wanted))[
+        "uprobe:ship"
+    ]
+    assert {spec: fields[spec.split("=")[0]] for spec in wanted} == wanted
+    assert (fields["change"], fields["grade"], fields["order"]) == (-7, 200, fields["arg1"])
+    assert "weight" not in fields and not [name for name in fields if "profring" in name]
+    assert "change=-7 note=0x" in perf("script") and 'label="fragile"' in perf("script")
+
+
+def test_a_name_replaces_the_probes_text(record, copies):
+    got = probe(record, copies, "uprobe:ship", "--name=shop:ship", "ucall:ship", "--name=calls")
+    assert set(got) == {"shop:ship", "calls", "calls%return"}
+    assert agreed()["events"][0]["name"] == "shop:ship"
+
+
+@pytest.mark.parametrize(
+    "flag, reason",
+    [
+        ("--field=x", "expected '='"),
+        ("--field=common_pid=arg1", "expected a name"),
+        ("--field=x=arg9", "has no 'arg9'; it has arg1"),
+        ("--field=x=order->nothing", "a member 'nothing'"),
+        ("--field=x=order->shelf", "no number or text"),
+        ("--field=x=arg1:float", "expected string, u8"),
+        ("--field=x=arg1 y=arg2", "expected nothing more"),
+        ("--field=x=%nothing", "Invalid register name"),
+        ("--name=a,b", "without blanks, commas"),
+    ],
+)
+def test_a_bad_field_or_name_is_refused(record, copies, flag, reason):
+    argv = [record.path, "-e", f"uprobe:{copies}:ship", flag, "true"]
+    done = subprocess.run(argv, capture_output=True, text=True)
+    assert done.returncode and reason in done.stderr
+
+
+def test_only_a_probe_takes_a_field(record):
+    assert "is for probes" in record("-e", "cpu-clock", "--field=a=arg1", "true", status=2).stderr
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -no-pie -fno-pie"])
+def test_usdt_arguments_have_their_size_and_sign(record, compile_program, flags):
+    program = compile_program("probed-usdt.c", *flags.split())
+    start = "usdt:shop:order-start"
+    got = probe(record, program, start, "--field=who=arg2:string", "usdt:order__done")
+    names = ["arg1", "who", "arg3", "arg4", "arg5", "arg6"]
+    assert [[fields[name] for name in names] for fields in got[start]] == [
+        [i, "Ada", -5, 200, -42, (i - 1) % 256] for i in (-1, 0, 1)
+    ]
+    assert column(got["usdt:order__done"], "arg1") == [-1, 0, 1, 99]
+
+
+def test_a_usdt_glob_gives_an_event_for_each_probe(record, read, compile_program):
+    program = compile_program("probed-usdt.c", "-O2")
+    names = ["usdt:shop:order__done", "usdt:shop:order__start"]
+    assert sorted(probe(record, program, "usdt:shop:*")) == names
+    listed = read.json_lines("--list", f"usdt:{program}:*")
+    assert [line["event"].replace(f"{program}:", "") for line in listed] == names
+
+
+def test_postgres_gives_its_queries_by_their_text(record, report):
+    tools = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None) or pytest.skip(
+        "needs postgres"
+    )
+    queries = ["select 1;", "select pg_sleep(0.2);", "select 'naïve';"]
+    as_postgres = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"]
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        shutil.chown(folder, "postgres")
+        initdb = [tools / "initdb", "--no-sync", "--no-locale", "-EUTF8", f"{folder}/data"]
+        subprocess.run([*as_postgres, *initdb], check=True, cwd="/", capture_output=True)
+        record(
+            *("-N", "-e", f"usdt:{tools}/postgres:postgresql:query__start", "--name=start"),
+            "--field=query=arg1:string",
+            *("-e", f"usdt:{tools}/postgres:postgresql:query__done", "--name=done"),
+            *(
+                "--",
+                *as_postgres,
+                tools / "postgres",
+                "--single",
+                "-D",
+                f"{folder}/data",
+                "postgres",
+            ),
+            input="\n".join(queries) + "\n",
+        )
+    assert [s["fields"]["query"].strip() for s in records() if s["event"] == "start"] == queries
+    spans = report.json("--span", "start,done", "--value", "duration", "--worst", 3)["events"][0]
+    durations = {w["fields"]["query"].strip(): w["fields"]["duration"] for w in spans["worst"]}
+    assert set(durations) == set(queries) and durations[queries[1]] >= 2e8

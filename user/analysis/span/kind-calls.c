@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Pairs a function's entry with the exit in the same frame, whatever the thread. A call that is
+ * left by longjmp() or an exception stays open, and spoils no other pair.
+ */
+#include "analysis/span/kind-calls.h"
+
+#include "decode/trace/probe-fields.h"
+
+/* Frames that are further apart than this are on different stacks. */
+#define USER_STACK_SIZE (8 << 20)
+#define KERNEL_STACK_SIZE (16 << 10)
+
+/* In open_span.note, beside the depth: a tail call, whose exit also ends the call below it. */
+#define NOTE_TAIL_CALL (1ULL << 32)
+
+struct call_event {
+	struct frame_fields frame;
+	const struct field *function, *caller, *tail;
+};
+
+struct call {
+	u64 key, position, caller, function;
+	u32 group;
+	bool kernel, makes_tail_calls;
+};
+
+/* The calls that are under way in a thread or a goroutine, the outermost first. */
+struct call_stack {
+	u64 key[2];
+	VEC(struct call) calls;
+};
+
+struct calls {
+	/* By the events' indexes. */
+	VEC(struct call_event) events;
+	TABLE(struct call_stack) stacks;
+	u32 last_depth;
+};
+
+static bool has_frame(const struct pairer *pairer, const struct event *event)
+{
+	struct frame_fields fields;
+
+	return event && frame_fields_find(&fields, formats_find(pairer->formats, event));
+}
+
+static int choose(struct pairer *pairer, struct error *err)
+{
+	vec_for_each(event, &pairer->recording->events) {
+		char *name = xasprintf("%s%s", (*event)->name, PROBE_RETURN_SUFFIX);
+		const struct event *end = pairer_find_event(pairer, name);
+
+		free(name);
+		if (!has_frame(pairer, *event) || !has_frame(pairer, end) ||
+		    pairer->events.items[end->index])
+			continue;
+		pairer_add_side(pairer, *event, SPAN_BEGIN)->group = end->index;
+		pairer_add_side(pairer, end, SPAN_END)->group = end->index;
+	}
+	if (pairer->first[SPAN_BEGIN])
+		return 0;
+	return error_set(err, ENOENT,
+			 "calls need a recording of -e ucall:PATH:GLOB or -e kcall:[MODULE:]GLOB");
+}
+
+/* The entry of one function and the exit of another are an ordinary pair. */
+static bool adopt(struct pairer *pairer)
+{
+	struct frame_fields begin, end;
+
+	return pairer->by_name ||
+	       (pairer->nr_keys == 1 &&
+		pairer->first[SPAN_BEGIN]->keys[SPAN_BEGIN]->source == KEY_OF_TID &&
+		frame_fields_find(&begin, pairer->first[SPAN_BEGIN]->side.format) &&
+		frame_fields_find(&end, pairer->first[SPAN_END]->side.format) &&
+		frame_fields_pair(&begin, &end));
+}
+
+/* The fields are found again for each piece of a recording, as its formats are its own. */
+static const struct call_event *fields_of(struct calls *calls, struct paired_event *event)
+{
+	const struct event_format *format = event->side.format;
+	u32 index = event->side.event->index;
+	struct call_event *fields;
+
+	while (calls->events.len <= index)
+		vec_push(&calls->events, {});
+	fields = &calls->events.items[index];
+	if (event->role)
+		return fields;
+	event->role = 1;
+	*fields = (struct call_event){};
+	if (frame_fields_find(&fields->frame, format)) {
+		fields->function = format_field(format, PROBE_FUNCTION);
+		fields->caller = format_field(format, PROBE_CALLER);
+		fields->tail = format_field(format, PROBE_TAIL);
+	}
+	return fields;
+}
+
+static void stack_key(u64 key[2], const struct sample *sample, u64 goroutine)
+{
+	/* Every CPU has an idle task of its own, and all of them have the id 0. */
+	key[0] = goroutine ? sample->pid : sample->tid ?: ~(u64)sample->cpu;
+	key[1] = goroutine;
+}
+
+/* A kretprobe reports each function of a chain of tail calls, and a uprobe only their last exit. */
+static bool is_tail_call(const struct call *outer, const struct call *call)
+{
+	return outer->position == call->position && outer->caller == call->caller &&
+	       (outer->function != call->function || outer->group != call->group) &&
+	       (outer->kernel || outer->makes_tail_calls);
+}
+
+/* Whether the start of @call shows that @outer has been left without an exit. */
+static bool is_left(const struct call *outer, const struct call *call)
+{
+	if (outer->kernel != call->kernel)
+		return outer->kernel;
+	return call->position - outer->position <
+		       (call->kernel ? KERNEL_STACK_SIZE : USER_STACK_SIZE) &&
+	       !is_tail_call(outer, call);
+}
+
+static void enter(struct pairer *pairer, struct call_stack *stack, const struct call *call,
+		  const struct record *record, u64 time)
+{
+	struct calls *calls = pairer->state;
+	u64 note;
+
+	while (stack->calls.len && is_left(vec_last(&stack->calls), call))
+		stack->calls.len--;
+	note = calls->last_depth = stack->calls.len;
+	if (note && vec_last(&stack->calls)->key == call->key)
+		note |= NOTE_TAIL_CALL;
+	open_spans_push(&pairer->open, call->key, time, record)->note = note;
+	vec_push(&stack->calls, *call);
+}
+
+static void leave(struct pairer *pairer, struct call_stack *stack, u64 key,
+		  const struct paired_event *event, const struct sample *sample)
+{
+	struct open_span *begin = open_spans_top(&pairer->open, key);
+
+	pairer->counts.unbegun += !begin;
+	while (begin) {
+		u64 note = begin->note;
+		u32 depth = note;
+
+		if (depth < stack->calls.len && stack->calls.items[depth].key == key)
+			stack->calls.len = depth;
+		pairer_end(pairer, begin, event, sample);
+		begin = note & NOTE_TAIL_CALL ? open_spans_top(&pairer->open, key) : NULL;
+	}
+}
+
+static void take(struct pairer *pairer, const struct paired_event *event,
+		 const struct record *record, const struct sample *sample)
+{
+	struct calls *calls = pairer->state;
+	const struct call_event *fields =
+		fields_of(calls, pairer->events.items[sample->event->index]);
+	struct call_frame frame;
+	struct call call;
+	u64 key[2];
+
+	/* An inlined call has no frame, and no exit. */
+	if (!frame_fields_read(&fields->frame, sample, &frame)) {
+		*(event->is[SPAN_BEGIN] ? &pairer->counts.unended : &pairer->counts.unbegun) += 1;
+		return;
+	}
+	call = (struct call){
+		.position = frame.position,
+		.caller = probe_number(fields->caller, sample),
+		.function = probe_number(fields->function, sample),
+		.group = event->group,
+		.kernel = frame.kernel,
+		.makes_tail_calls = probe_number(fields->tail, sample),
+	};
+	call.key = hash_mix(hash_mix(0, call.position), (u64)call.group << 32 | sample->pid);
+	call.key = hash_mix(call.key,
+			    call.kernel && pairer->by_name ? call.function : frame.goroutine);
+	stack_key(key, sample, frame.goroutine);
+	if (event->is[SPAN_BEGIN])
+		enter(pairer, table_add(&calls->stacks, &key), &call, record, sample->time);
+	else
+		leave(pairer, table_add(&calls->stacks, &key), call.key, event, sample);
+}
+
+static void complete(struct pairer *pairer __maybe_unused, const struct open_span *begin,
+		     struct span *span)
+{
+	span_set_depth(span, begin->note);
+}
+
+static void free_state(void *state)
+{
+	struct calls *calls = state;
+
+	table_for_each(stack, &calls->stacks)
+		vec_free(&stack->calls);
+	table_free(&calls->stacks);
+	vec_free(&calls->events);
+}
+
+const struct pair_kind call_pairs = {
+	.name = SPAN_CALLS,
+	.choose = choose,
+	.adopt = adopt,
+	.take = take,
+	.complete = complete,
+	.state_size = sizeof(struct calls),
+	.free_state = free_state,
+};
+
+u32 call_depth_at(const struct pairer *pairer, const struct sample *sample)
+{
+	const struct calls *calls = pairer->state;
+	const struct call_stack *stack;
+	u64 key[2];
+
+	if (pairer->events.items[sample->event->index])
+		return calls->last_depth;
+	stack_key(key, sample, 0);
+	stack = table_find(&calls->stacks, &key);
+	return stack ? stack->calls.len : 0;
+}
+
+const char *call_function(const struct event_format *format, const struct sample *sample)
+{
+	const struct field *field = format ? format_field(format, PROBE_FUNCTION) : NULL;
+
+	return field ? field_label(field, probe_number(field, sample)) : NULL;
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where a function's arguments and its result are, by the ABI, by BTF and by DWARF. */
+#ifndef PROFRING_CAPTURE_PROBES_ARGUMENTS_H
+#define PROFRING_CAPTURE_PROBES_ARGUMENTS_H
+
+#include "capture/probes/sites.h"
+#include "resolve/elf/frame-rule.h"
+
+#ifdef __aarch64__
+#define RESULT_REGISTER "%x0"
+#define GOROUTINE_REGISTER "%x28"
+#define RETURN_ADDRESS "%x30"
+/* How far a return raises the stack pointer. */
+#define RETURN_POPS 0
+#else
+#define RESULT_REGISTER "%ax"
+#define GOROUTINE_REGISTER "%r14"
+#define RETURN_ADDRESS "+0(%sp)"
+#define RETURN_POPS 8
+#endif
+
+enum convention {
+	/* Only debug information can say where the arguments are. */
+	CONVENTION_UNKNOWN,
+	CONVENTION_C,
+	CONVENTION_GO,
+};
+
+/* The instruction at which a call begins. */
+struct call_start {
+	enum convention convention;
+	/* The function or the inlined instance, or NULL. @addr is as DWARF has it. */
+	Dwarf_Die *die;
+	u64 addr;
+	/* The canonical frame address, if it is known. */
+	const struct frame_step *cfa;
+	/* Without @die, a prototype in @btf, or 0. */
+	const struct btf *btf;
+	u32 prototype;
+	/* Leave out the parameters' own names, as the sites are of different functions. */
+	bool numbered_only;
+};
+
+/* Adds arg1 to arg6 and the parameters. */
+void arguments_add(struct values *values, const struct call_start *start, struct strings *texts);
+
+/* Adds retval and retval32. @type is NULL if it is unknown. */
+void result_add(struct values *values, const struct data_type *type);
+
+#endif

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding a function's copies, and seeing to it that a call which passes through two counts once. */
+#include "capture/probes/copies.h"
+
+/* Go compares the stack pointer with its limit within this many instructions. */
+#define STACK_CHECK_LENGTH 10
+
+struct known_start {
+	u64 key;
+};
+
+static int compare_copies(const void *left, const void *right)
+{
+	const struct copy *a = left, *b = right;
+
+	return compare(a->program->fd, b->program->fd) ?: compare(a->start, b->start);
+}
+
+void copies_find(struct copies *copies, struct program *program, const struct name_pattern *pattern,
+		 struct strings *texts)
+{
+	TABLE(struct known_start) known = {};
+	struct addresses starts = {};
+
+	vec_for_each(symbol, &program->symbols) {
+		struct copy copy = { .program = program, .symbol = symbol->name };
+		char *name = name_pattern_match(pattern, symbol->name, &copy.kind);
+		struct code_symbol function;
+
+		if (!name)
+			continue;
+		copy.name = strings_add(texts, name);
+		free(name);
+		copy.chosen = symbol->indirect;
+		starts.len = 0;
+		if (symbol->indirect)
+			program_choices(program, symbol->start, &starts);
+		else
+			vec_push(&starts, symbol->start);
+		vec_for_each(start, &starts) {
+			if (table_find(&known, start))
+				continue;
+			table_add(&known, start);
+			copy.start = *start;
+			copy.end = program_function(program, *start, &function) ? function.end :
+										  *start;
+			vec_push(copies, copy);
+		}
+	}
+	vec_sort(copies, compare_copies);
+	vec_free(&starts);
+	table_free(&known);
+}
+
+/* Whether the code at @addr calls for a larger stack, and then starts the function again. */
+static bool grows_stack(const struct instructions *code, u64 addr)
+{
+	const struct instruction *insn = instruction_at(code, addr);
+	bool called = false;
+
+	for (; insn && insn < code->items + code->len; insn++) {
+		called |= insn->kind == INSN_CALL;
+		if (insn->kind > INSN_CALL)
+			return called && insn->kind == INSN_JUMP &&
+			       insn->target == code->items->addr;
+	}
+	return false;
+}
+
+static size_t after_stack_check(const struct instructions *code)
+{
+	size_t after = 0;
+
+	for (size_t i = 0; i + 1 < min(code->len, STACK_CHECK_LENGTH); i++) {
+		const struct instruction *insn = &code->items[i];
+
+		if (insn->kind == INSN_BRANCH && grows_stack(code, insn->target))
+			after = i + 1;
+		else if (insn->kind > INSN_NOP)
+			break;
+	}
+	return after;
+}
+
+/* The first instruction from @insn on that can be probed, if control must come there; or NULL. */
+static const struct instruction *first_fit(const struct instructions *code,
+					   const struct instruction *insn, bool *late)
+{
+	for (; insn && insn < code->items + code->len; insn++) {
+		if (!insn->unfit)
+			return insn;
+		if (insn->kind > INSN_NOP)
+			break;
+		*late |= !insn->vector;
+	}
+	return NULL;
+}
+
+void copy_find_entry(struct copy *copy)
+{
+	const struct instruction *entry;
+	struct instructions code = {};
+	size_t first;
+
+	program_decode(copy->program, copy->start, copy->end, &code);
+	first = copy->program->go ? after_stack_check(&code) : 0;
+	copy->checks_stack = first;
+	entry = code.len ? first_fit(&code, &code.items[first], &copy->late) : NULL;
+	/* Assembly may give a function no size. */
+	copy->entry = entry ? entry->addr : copy->start == copy->end ? copy->start : 0;
+	vec_free(&code);
+}
+
+static const struct copy *copy_at(const struct copies *copies, struct program *program, u64 start)
+{
+	return copies->len ?
+		       bsearch(&(struct copy){ .program = program, .start = start }, copies->items,
+			       copies->len, sizeof(struct copy), compare_copies) :
+		       NULL;
+}
+
+static bool has_same_stem(const char *a, const char *b)
+{
+	enum copy_kind kind;
+	size_t len = symbol_stem(a, &kind);
+
+	return len == symbol_stem(b, &kind) && !strncmp(a, b, len);
+}
+
+/* A function that calls itself, or an overload that calls another, makes a new call. */
+static bool is_reentry(const struct copy *from, const struct instruction *insn,
+		       const struct copy *to)
+{
+	if (!to || to == from || to->name != from->name)
+		return false;
+	/* Go's namesakes are wrappers, between two ABIs or around generic code. */
+	return (to->kind == COPY_PART && from->kind != COPY_PART) ||
+	       is_outer_variant(from->symbol, to->symbol) ||
+	       (from->program->go && *from->symbol != '_' && strchr(from->name, '.')) ||
+	       (insn->kind != INSN_CALL && has_same_stem(from->symbol, to->symbol));
+}
+
+void copies_reentries(const struct copies *copies, const struct copy *from,
+		      struct instructions *jumps)
+{
+	u64 first = from->checks_stack ? from->entry : from->start;
+	struct instructions code = {};
+
+	program_decode(from->program, from->start, from->end, &code);
+	vec_for_each(insn, &code) {
+		bool loops = goes_to_target(insn) && insn->target >= first &&
+			     insn->target <= from->entry && insn->addr >= from->entry;
+
+		if (!insn->unfit && (goes_to_target(insn) || insn->kind == INSN_CALL) &&
+		    (loops || is_reentry(from, insn, copy_at(copies, from->program, insn->target))))
+			vec_push(jumps, *insn);
+	}
+	vec_free(&code);
+}
+
+/* The instruction that leads into the loop at @head, or NULL. */
+static const struct instruction *before_loop(const struct instructions *code,
+					     const struct instruction *head)
+{
+	const struct instruction *insn = head;
+
+	while (insn > code->items && (--insn)->kind == INSN_NOP)
+		;
+	return insn < head && insn->kind <= INSN_CALL && !insn->unfit ? insn : NULL;
+}
+
+bool instance_find_entry(const struct copies *copies, struct program *program,
+			 struct instance *instance, bool *moved)
+{
+	const struct copy *holder = copy_at(copies, program, instance->addr);
+	const struct instruction *entry = NULL;
+	struct instructions code = {};
+	struct code_symbol function;
+	bool loops = false;
+
+	if (program_function(program, instance->addr, &function) &&
+	    !(holder && holder->name == instance->name)) {
+		program_decode(program, function.start, function.end, &code);
+		entry = instruction_at(&code, instance->addr);
+	}
+	vec_for_each(insn, &code) {
+		const struct copy *to = copy_at(copies, program, insn->target);
+		bool back = goes_to_target(insn) && insn->target == instance->addr &&
+			    insn->addr >= instance->addr;
+
+		if ((!back && !(to && is_outer_variant(instance->symbol, to->symbol))) ||
+		    dwarf_haspc(&instance->die, insn->addr) <= 0)
+			continue;
+		loops |= back;
+		entry = back ? entry : NULL;
+	}
+	if (entry)
+		entry = (loops ? before_loop(&code, entry) : NULL) ?:
+								     first_fit(&code, entry, moved);
+	*moved |= entry && entry->addr < instance->addr;
+	instance->addr = entry ? entry->addr : 0;
+	vec_free(&code);
+	return instance->addr;
+}

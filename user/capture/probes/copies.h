@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The copies that a program has of a function, and the instruction at which a call enters each. */
+#ifndef PROFRING_CAPTURE_PROBES_COPIES_H
+#define PROFRING_CAPTURE_PROBES_COPIES_H
+
+#include "capture/probes/instances.h"
+#include "capture/probes/program.h"
+
+struct copy {
+	struct program *program;
+	/* As in the source. Equal names have one address. */
+	const char *name;
+	const char *symbol;
+	enum copy_kind kind;
+	/* An IFUNC can choose it. */
+	bool chosen;
+	u64 start, end;
+	/* Each call passes here once, with the stack pointer as it was at @start. 0 if none is fit. */
+	u64 entry;
+	/* The instructions before @entry may have changed arguments. */
+	bool late;
+	/* Only the retry after a larger stack comes back to @start. */
+	bool checks_stack;
+};
+
+struct copies {
+	struct copy *items;
+	size_t len, room;
+};
+
+/* Adds the functions of @program that match, by their address. */
+void copies_find(struct copies *copies, struct program *program, const struct name_pattern *pattern,
+		 struct strings *texts);
+
+/* Fills in @copy->entry and the members after it. */
+void copy_find_entry(struct copy *copy);
+
+/* Adds the jumps and calls of @from by which a call enters one of @copies a second time. */
+void copies_reentries(const struct copies *copies, const struct copy *from,
+		      struct instructions *jumps);
+
+/*
+ * Moves @instance->addr to an instruction that can be probed, and that no loop of the instance
+ * repeats. False if the call is counted where it enters one of @copies, or cannot be counted.
+ */
+bool instance_find_entry(const struct copies *copies, struct program *program,
+			 struct instance *instance, bool *moved);
+
+#endif

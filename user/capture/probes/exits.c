@@ -1,0 +1,467 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Following a function's control flow to its exits, through cold parts, tail calls and the PLT. */
+#include "capture/probes/exits.h"
+
+#include "base/table.h"
+#include "resolve/elf/cfi-rules.h"
+#include "resolve/elf/symtab.h"
+
+/* No stub of a PLT is longer. */
+#define STUB_SIZE 24
+/* How far code is followed that has neither a symbol nor unwind rules, such as a linker's veneer. */
+#define UNKNOWN_SIZE 4096
+/* Tail calls that lead through more functions than this are not followed further. */
+#define MAX_FOLLOWED 1024
+
+struct code_place {
+	struct program *program;
+	u64 addr;
+};
+
+struct visit {
+	struct code_place key;
+	bool queued, is_exit;
+};
+
+struct search {
+	struct exits *exits;
+	struct probe_files *files;
+	/* Where imports are looked for, once one has been met. */
+	struct programs scope;
+	TABLE(struct visit) visits;
+	VEC(struct code_place) queue;
+	/* The function that was asked for. */
+	struct program *program;
+	struct code_symbol function;
+};
+
+/* One function, or one part of a function, that is being walked. */
+struct walk {
+	struct search *search;
+	struct program *program;
+	struct code_symbol function;
+	struct instructions code;
+	bool *reached;
+	bool read_tables;
+	VEC(const struct instruction *) pending, indirect;
+};
+
+static void doubt(struct search *search, enum exit_doubt why, const struct program *program,
+		  u64 addr)
+{
+	struct exits *exits = search->exits;
+
+	if (why <= exits->doubt)
+		return;
+	exits->doubt = why;
+	exits->doubt_program = program;
+	exits->doubt_addr = addr;
+}
+
+static void enqueue(struct search *search, struct program *program, u64 addr)
+{
+	struct code_place place = { program, addr };
+	struct visit *visit = table_add(&search->visits, &place);
+
+	if (!visit->queued)
+		vec_push(&search->queue, place);
+	visit->queued = true;
+}
+
+static void add_exit(struct walk *walk, const struct instruction *insn)
+{
+	struct search *search = walk->search;
+	struct visit *visit =
+		table_add(&search->visits, (&(struct code_place){ walk->program, insn->addr }));
+	bool jumps = insn->kind != INSN_RETURN;
+
+	if (insn->unfit || jumps)
+		doubt(search, insn->unfit ? DOUBT_UNFIT : DOUBT_TAIL_CALL, walk->program,
+		      insn->addr);
+	if (!insn->unfit && !visit->is_exit)
+		vec_push(&search->exits->all, { walk->program, insn->addr, jumps });
+	visit->is_exit = true;
+}
+
+/* Whether the unwind rules say that more than the return address is on the stack at @addr. */
+static bool has_frame(const struct program *program, u64 addr)
+{
+	bool arm64 = program->image->machine == EM_AARCH64;
+	struct frame_rule rule;
+
+	if (!(program->go && gopclntab_rule(program->go, addr, &rule)) &&
+	    !cfi_rule(&program->cfi, addr, &rule))
+		return false;
+	return rule.cfa.base != (arm64 ? 31 : 7) || rule.cfa.offset != (arm64 ? 0 : 8);
+}
+
+/* A retpoline jumps to where a register says, by way of a return instruction. */
+static bool is_retpoline(const struct program *program, u64 addr)
+{
+	struct code_symbol function;
+
+	return program_function(program, addr, &function) &&
+	       (strstr(function.name, "_indirect_thunk") || strstr(function.name, "_retpoline_"));
+}
+
+static void reach(struct walk *walk, u64 addr)
+{
+	const struct instruction *insn = instruction_at(&walk->code, addr);
+	struct code_symbol next;
+
+	/* Assembly jumps over a LOCK prefix where it can, to the same instruction without it. */
+	if (!insn && (insn = instruction_at(&walk->code, addr - 1)) && !insn->unfit)
+		insn = NULL;
+	/* A path that the compiler knows is never taken leads to the end of the function. */
+	if (addr == walk->function.end && !program_function(walk->program, addr, &next))
+		return;
+	if (!insn || addr >= walk->function.end) {
+		enqueue(walk->search, walk->program, addr);
+	} else if (!walk->reached[insn - walk->code.items]) {
+		walk->reached[insn - walk->code.items] = true;
+		vec_push(&walk->pending, insn);
+	}
+}
+
+/* Padding, or the end of the function, follows a call that does not return. */
+static bool ends_function(const struct walk *walk, const struct instruction *insn)
+{
+	const struct instruction *end = walk->code.items + walk->code.len;
+
+	for (insn++; insn < end && insn->kind == INSN_NOP;)
+		insn++;
+	return insn == end && end[-1].addr + end[-1].size == walk->function.end;
+}
+
+/* Assembly runs on into the next function, over padding that no symbol may cover. */
+static void run_on(struct walk *walk)
+{
+	struct instructions padding = {};
+	u64 addr = walk->function.end;
+
+	program_decode(walk->program, addr, ALIGN(addr, 64), &padding);
+	vec_for_each(insn, &padding) {
+		if (insn->addr == addr && insn->kind == INSN_NOP)
+			addr += insn->size;
+	}
+	vec_free(&padding);
+	enqueue(walk->search, walk->program, addr);
+}
+
+static void follow(struct walk *walk)
+{
+	while (walk->pending.len) {
+		const struct instruction *insn = walk->pending.items[--walk->pending.len];
+		u64 next = insn->addr + insn->size;
+
+		if (insn->kind == INSN_RETURN)
+			add_exit(walk, insn);
+		else if (insn->kind == INSN_INDIRECT_JUMP ||
+			 (insn->kind == INSN_JUMP && is_retpoline(walk->program, insn->target)))
+			vec_push(&walk->indirect, insn);
+		else if (goes_to_target(insn))
+			reach(walk, insn->target);
+		if (!falls_through(insn) || (insn->kind == INSN_CALL && ends_function(walk, insn)))
+			continue;
+		if (next < walk->function.end)
+			reach(walk, next);
+		else if (insn->kind != INSN_NOP && !has_frame(walk->program, insn->addr))
+			run_on(walk);
+	}
+}
+
+static bool is_unreached(const struct walk *walk, const struct instruction *insn)
+{
+	return !walk->reached[insn - walk->code.items] && insn->kind != INSN_NOP &&
+	       insn->kind != INSN_TRAP;
+}
+
+/* Takes in the code that only a table or the unwinder leads to. */
+static void reach_the_rest(struct walk *walk)
+{
+	vec_for_each(insn, &walk->code) {
+		if (is_unreached(walk, insn))
+			reach(walk, insn->addr);
+	}
+	follow(walk);
+}
+
+/* Whether @addr is an instruction in a part that the compiler has split off some function. */
+static bool is_in_cold_part(const struct program *program, u64 addr)
+{
+	struct instructions code = {};
+	struct code_symbol part;
+	bool found = program_function(program, addr, &part) &&
+		     (*part.name ? !!strstr(part.name, ".cold") :
+				   addr != part.start || has_frame(program, addr)) &&
+		     program_decode(program, part.start, part.end, &code) &&
+		     instruction_at(&code, addr);
+
+	vec_free(&code);
+	return found;
+}
+
+/* A table of addresses, or of offsets from its start, ends at the first that leads to no case. */
+static void follow_table(struct walk *walk, u64 table, u32 size)
+{
+	const u8 *entry;
+
+	for (u64 at = table; (entry = image_bytes(walk->program->image, at, size)); at += size) {
+		u64 addr = size == sizeof(u64) ? *(const unaligned_u64 *)entry :
+						 table + (s32) * (const unaligned_u32 *)entry;
+
+		if (addr == walk->function.end || instruction_at(&walk->code, addr))
+			continue;
+		if (!is_in_cold_part(walk->program, addr))
+			return;
+		enqueue(walk->search, walk->program, addr);
+	}
+}
+
+/* The cases of a switch may lie in a cold part that no direct jump leads to. */
+static void reach_cases(struct walk *walk, const struct instruction *jump)
+{
+	reach_the_rest(walk);
+	if (jump->target) {
+		follow_table(walk, jump->target, sizeof(u64));
+		return;
+	}
+	for (size_t i = 0; !walk->read_tables && i < walk->code.len; i++) {
+		const struct instruction *insn = &walk->code.items[i];
+
+		if (insn->kind == INSN_PLAIN && insn->target > walk->function.end)
+			follow_table(walk, insn->target, sizeof(u32));
+	}
+	walk->read_tables = true;
+}
+
+/* Follows a jump through the global offset table into every function that it may lead to. */
+static bool follow_import(struct walk *walk, u64 slot)
+{
+	struct search *search = walk->search;
+	struct addresses targets = {};
+	const char *name = program_import(walk->program, slot, &targets);
+	size_t found = targets.len;
+
+	vec_for_each(target, &targets)
+		enqueue(search, walk->program, *target);
+	if (name && search->files && !search->scope.len)
+		probe_files_scope(search->files, search->program, &search->scope);
+	for (size_t i = 0; name && i < search->scope.len; i++) {
+		struct program *library = search->scope.items[i];
+
+		targets.len = 0;
+		vec_for_each(symbol, &library->symbols) {
+			if (!symbol->exported || strcmp(symbol->name, name) != 0)
+				continue;
+			if (symbol->indirect)
+				program_choices(library, symbol->start, &targets);
+			else
+				vec_push(&targets, symbol->start);
+		}
+		vec_for_each(target, &targets)
+			enqueue(search, library, *target);
+		found += targets.len;
+	}
+	vec_free(&targets);
+	return found;
+}
+
+static bool follows_epilogue(const struct walk *walk, const struct instruction *insn)
+{
+	while (insn-- > walk->code.items && insn->kind <= INSN_NOP) {
+		if (insn->pops)
+			return true;
+	}
+	return false;
+}
+
+static bool is_own_table(const struct walk *walk, const struct instruction *insn)
+{
+	const u8 *first = image_bytes(walk->program->image, insn->target, sizeof(u64));
+	u64 addr = first ? *(const unaligned_u64 *)first : 0;
+	struct code_symbol other;
+
+	if (!insn->indexed)
+		return false;
+	return program_is_go(walk->program, insn->addr) ||
+	       (addr > walk->function.start && addr < walk->function.end) ||
+	       (insn->target && program_function(walk->program, addr, &other) &&
+		(other.start != addr || strstr(other.name, ".cold")));
+}
+
+static bool has_unreached(const struct walk *walk)
+{
+	vec_for_each(insn, &walk->code) {
+		if (is_unreached(walk, insn))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the function names a label of its own, or a table that starts with one. */
+static bool has_labels(const struct walk *walk)
+{
+	vec_for_each(insn, &walk->code) {
+		const u8 *first = image_bytes(walk->program->image, insn->target, sizeof(u64));
+		u64 labels[] = { insn->target, first ? *(const unaligned_u64 *)first : 0 };
+
+		for (size_t i = 0; insn->kind == INSN_PLAIN && i < ARRAY_SIZE(labels); i++) {
+			if (labels[i] > walk->function.start &&
+			    instruction_at(&walk->code, labels[i]))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Whether an indirect jump is a switch or a computed goto. */
+static bool stays_inside(const struct walk *walk, const struct instruction *insn)
+{
+	if (insn->switches || is_own_table(walk, insn))
+		return true;
+	return !follows_epilogue(walk, insn) &&
+	       (has_frame(walk->program, insn->addr) || has_labels(walk));
+}
+
+/* Jumps that stay inside come first, as what they lead to is no sign that another jump does. */
+static void settle_jumps(struct walk *walk, bool whole)
+{
+	for (size_t i = 0; i < walk->indirect.len; i++) {
+		const struct instruction *insn = walk->indirect.items[i];
+
+		if (insn->kind == INSN_JUMP || insn->indexed || !insn->target ||
+		    !follow_import(walk, insn->target)) {
+			if (!whole || !stays_inside(walk, insn))
+				continue;
+			reach_cases(walk, insn);
+		}
+		walk->indirect.items[i] = NULL;
+	}
+	for (size_t i = 0; i < walk->indirect.len; i++) {
+		const struct instruction *insn = walk->indirect.items[i];
+
+		if (!insn)
+			continue;
+		if (follows_epilogue(walk, insn) || (insn->target && !insn->indexed) ||
+		    (whole && !has_unreached(walk))) {
+			add_exit(walk, insn);
+			continue;
+		}
+		doubt(walk->search, DOUBT_INDIRECT_JUMP, walk->program, insn->addr);
+		if (whole)
+			reach_the_rest(walk);
+	}
+}
+
+/* A handler of an exception, and Go's code after a recovered panic, are entered by the runtime. */
+static bool may_have_handlers(const struct walk *walk)
+{
+	if (!image_section(walk->program->image, ".gcc_except_table") &&
+	    !program_is_go(walk->program, walk->function.start))
+		return false;
+	vec_for_each(insn, &walk->code) {
+		if (insn->kind == INSN_CALL)
+			return true;
+	}
+	return false;
+}
+
+static bool is_cold_part(const struct code_symbol *part, const struct code_symbol *whole)
+{
+	size_t len = strlen(whole->name);
+
+	return len && !strncmp(part->name, whole->name, len) &&
+	       !strncmp(part->name + len, ".cold", 5);
+}
+
+/* False if the end is only a guess. */
+static bool find_bounds(const struct program *program, u64 addr, struct code_symbol *function)
+{
+	*function = (struct code_symbol){ .start = addr, .end = addr, .name = "" };
+	vec_for_each(section, &program->image->sections) {
+		bool stub = section_is_plt(section);
+
+		if (!(section->flags & SHF_EXECINSTR) || addr - section->addr >= section->size)
+			continue;
+		function->end = min(addr + (stub ? STUB_SIZE : UNKNOWN_SIZE),
+				    section->addr + section->size);
+		if (stub)
+			return false;
+	}
+	return program_function(program, addr, function);
+}
+
+/*
+ * Decodes the function, from @addr on if that is no instruction as seen from the start: assembly
+ * may have data in between. Returns whether the code is all there is in the function.
+ */
+static bool decode_from(struct walk *walk, u64 addr)
+{
+	struct code_symbol *function = &walk->function;
+	bool whole = program_decode(walk->program, function->start, function->end, &walk->code);
+
+	if (instruction_at(&walk->code, addr))
+		return whole;
+	program_decode(walk->program, addr, function->end, &walk->code);
+	return false;
+}
+
+static void walk_from(struct search *search, struct program *program, u64 addr)
+{
+	struct walk walk = { .search = search, .program = program };
+	bool bounded = find_bounds(program, addr, &walk.function);
+	bool whole = decode_from(&walk, addr) && bounded;
+	bool cold = is_cold_part(&walk.function, &search->function);
+
+	if (!instruction_at(&walk.code, addr)) {
+		doubt(search, DOUBT_UNREADABLE, program, addr);
+		vec_free(&walk.code);
+		return;
+	}
+	walk.reached = xcalloc(walk.code.len, sizeof(bool));
+	reach(&walk, addr);
+	follow(&walk);
+	/* In a stripped file, a cold part is known by the frame with which it is entered. */
+	cold |= !*walk.function.name && has_frame(program, addr);
+	if (whole && (cold || may_have_handlers(&walk)))
+		reach_the_rest(&walk);
+	settle_jumps(&walk, whole);
+	free(walk.reached);
+	vec_free(&walk.code);
+	vec_free(&walk.pending);
+	vec_free(&walk.indirect);
+}
+
+static bool is_own(const struct search *search, const struct exit *exit)
+{
+	struct code_symbol function;
+
+	return exit->program == search->program &&
+	       program_function(exit->program, exit->addr, &function) &&
+	       (function.start == search->function.start ||
+		is_cold_part(&function, &search->function));
+}
+
+void exits_find(struct exits *exits, struct probe_files *files, struct program *program, u64 start)
+{
+	struct search search = { .exits = exits, .files = files, .program = program };
+
+	*exits = (struct exits){};
+	if (!program_function(program, start, &search.function))
+		search.function.name = "";
+	enqueue(&search, program, start);
+	for (size_t i = 0; i < search.queue.len; i++) {
+		struct code_place place = search.queue.items[i];
+
+		if (i < MAX_FOLLOWED)
+			walk_from(&search, place.program, place.addr);
+		else
+			doubt(&search, DOUBT_UNREADABLE, place.program, place.addr);
+	}
+	vec_for_each(exit, &exits->all)
+		exits->shared |= !is_own(&search, exit);
+	vec_free(&search.scope);
+	vec_free(&search.queue);
+	table_free(&search.visits);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The instructions by which a call ends. The kernel's uretprobe replaces the return address, which
+ * breaks Go, coroutines, exceptions, dlsym() and unwinding. A probe on each exit changes nothing.
+ */
+#ifndef PROFRING_CAPTURE_PROBES_EXITS_H
+#define PROFRING_CAPTURE_PROBES_EXITS_H
+
+#include "capture/probes/files.h"
+
+struct exit {
+	struct program *program;
+	u64 addr;
+	/* A tail call to code that is chosen at run time, so the result is not there yet. */
+	bool jumps;
+};
+
+/* Why some calls may have no exit, or one that comes early. */
+enum exit_doubt {
+	DOUBT_NONE,
+	/* Some exit is a jump. */
+	DOUBT_TAIL_CALL,
+	DOUBT_INDIRECT_JUMP,
+	DOUBT_UNFIT,
+	DOUBT_UNREADABLE,
+};
+
+struct exits {
+	VEC(struct exit) all;
+	/* Some exit is another function's too, which a tail call leads to. */
+	bool shared;
+	/* The gravest doubt, and where it arose. */
+	enum exit_doubt doubt;
+	const struct program *doubt_program;
+	u64 doubt_addr;
+};
+
+/* Fills in @exits for the function at @start. With NULL for @files, no other file is opened. */
+void exits_find(struct exits *exits, struct probe_files *files, struct program *program, u64 start);
+
+#endif

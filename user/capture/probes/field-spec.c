@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the text of --field to a place and a type in tracefs's syntax. */
+#include "capture/probes/field-spec.h"
+
+#include <ctype.h>
+
+/* The kernel takes no longer argument, and so no deeper one. */
+#define MAX_PLACE 56
+#define MAX_DEPTH 10
+
+struct parser {
+	const char *spec, *at;
+	const struct values *known;
+	struct strings *texts;
+	struct error *err;
+	int depth;
+};
+
+/* A value: @base itself, or with @in_memory what lies at @base + @offset. */
+struct operand {
+	/* NULL if the site does not have it. */
+	const char *base;
+	bool in_memory;
+	s64 offset;
+	/* Of a bit field, whose @offset is that of its word. */
+	u32 first_bit, bits;
+	struct data_type type;
+	const char *fetched_as;
+};
+
+static int expected(const struct parser *parser, const char *what)
+{
+	return error_set(parser->err, EUSAGE,
+			 "--field %s: expected %s %s%s%s; the form is NAME=SOURCE:TYPE",
+			 parser->spec, what, *parser->at ? "at '" : "at the end", parser->at,
+			 *parser->at ? "'" : "");
+}
+
+static bool take(struct parser *parser, const char *token)
+{
+	parser->at += strspn(parser->at, " ");
+	if (strncmp(parser->at, token, strlen(token)) != 0)
+		return false;
+	parser->at += strlen(token);
+	return true;
+}
+
+/* "" if there is none. */
+static const char *take_word(struct parser *parser)
+{
+	const char *start = parser->at += strspn(parser->at, " ");
+
+	while (isalnum((u8)*parser->at) || *parser->at == '_')
+		parser->at++;
+	return strings_addn(parser->texts, start, parser->at - start);
+}
+
+static const char *place_of(const struct parser *parser, const struct operand *operand)
+{
+	if (!operand->base || !operand->in_memory)
+		return operand->base;
+	return strings_addf(parser->texts, "%+lld(%s)", operand->offset, operand->base);
+}
+
+static void dereference(const struct parser *parser, struct operand *operand, s64 offset)
+{
+	struct data_type target = offset ? (struct data_type){} : type_target(&operand->type);
+
+	/* An array stands for its own address, as in C. */
+	if (operand->type.layout.class == BTF_ARRAY && operand->in_memory)
+		offset += operand->offset;
+	else
+		operand->base = place_of(parser, operand);
+	*operand = (struct operand){
+		.base = operand->base, .in_memory = true, .offset = offset, .type = target
+	};
+}
+
+static int take_known(struct parser *parser, struct operand *operand)
+{
+	const char *name = take_word(parser);
+	const struct value *value = values_find(parser->known, name);
+	struct buffer names = {};
+
+	if (!*name)
+		return expected(parser, "an argument, a parameter or a register");
+	if (value) {
+		*operand = (struct operand){ .base = value->place,
+					     .type = value->type,
+					     .fetched_as = value->fetched_as };
+		return 0;
+	}
+	vec_for_each(each, parser->known) {
+		if (is_field_name(each->name))
+			buffer_printf(&names, "%s%s", names.len ? ", " : "", each->name);
+	}
+	error_format(parser->err, EUSAGE, "--field %s: the probe has no '%s'; it has %s",
+		     parser->spec, name, names.len ? buffer_text(&names) : "only registers");
+	vec_free(&names);
+	return -ENOENT;
+}
+
+static int take_member(struct parser *parser, struct operand *operand)
+{
+	const char *name = take_word(parser);
+	struct member member;
+	u64 word_bits;
+
+	if (!*name)
+		return expected(parser, "a member's name");
+	if (!operand->in_memory || !type_member(&operand->type, name, &member)) {
+		error_format(
+			parser->err, EUSAGE,
+			"--field %s: no debug information or BTF has a member '%s' there; without them, give its offset, as in +8(arg1)",
+			parser->spec, name);
+		return -ENOENT;
+	}
+	word_bits = member.bits ? max(8ULL * member.type.layout.size, 8ULL) : 8;
+	operand->offset += (s64)((member.bit_offset - member.bit_offset % word_bits) / 8);
+	operand->first_bit = member.bit_offset % word_bits;
+	operand->bits = member.bits;
+	operand->type = member.type;
+	return 0;
+}
+
+static int parse_source(struct parser *parser, struct operand *operand);
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
+static int parse_offset(struct parser *parser, struct operand *operand)
+{
+	char *end;
+	s64 offset = strtoll(parser->at, &end, 0);
+	int ret;
+
+	if (end == parser->at || offset != (s32)offset)
+		return expected(parser, "an offset");
+	parser->at = end;
+	if (!take(parser, "("))
+		return expected(parser, "'('");
+	ret = parse_source(parser, operand);
+	if (!ret && !take(parser, ")"))
+		return expected(parser, "')'");
+	dereference(parser, operand, offset);
+	return ret;
+}
+
+/* The kernel knows x86's first registers as "ax" and so on. */
+static int take_register(struct parser *parser, struct operand *operand)
+{
+	const char *name = take_word(parser);
+
+	if (strlen(name) == 3 && *name == 'r' && isalpha((u8)name[1]))
+		name++;
+	*operand = (struct operand){ .base = strings_addf(parser->texts, "%%%s", name) };
+	return *name ? 0 : expected(parser, "a register");
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
+static int parse_source(struct parser *parser, struct operand *operand)
+{
+	int ret;
+
+	if (++parser->depth > MAX_DEPTH)
+		return expected(parser, "fewer pointers");
+	if (take(parser, "*")) {
+		ret = parse_source(parser, operand);
+		dereference(parser, operand, 0);
+	} else if (*parser->at == '+' || *parser->at == '-') {
+		ret = parse_offset(parser, operand);
+	} else {
+		ret = (take(parser, "%") ? take_register : take_known)(parser, operand);
+	}
+	while (!ret) {
+		if (take(parser, "->"))
+			dereference(parser, operand, 0);
+		else if (!take(parser, "."))
+			break;
+		else if (operand->type.layout.class == BTF_POINTER)
+			dereference(parser, operand, 0);
+		ret = take_member(parser, operand);
+	}
+	return ret;
+}
+
+static int take_type(struct parser *parser, const struct operand *operand, const char **type)
+{
+	static const char known[] = " string u8 u16 u32 u64 s8 s16 s32 s64 x8 x16 x32 x64 ";
+
+	if (take(parser, ":")) {
+		const char *start = parser->at;
+
+		*type = take_word(parser);
+		if (strstr(known, strings_addf(parser->texts, " %s ", *type)))
+			return 0;
+		parser->at = start;
+		return expected(parser, "string, u8 to u64, s8 to s64 or x8 to x64");
+	}
+	if (type_target(&operand->type).layout.is_char)
+		*type = "string";
+	else if (operand->type.layout.class == BTF_VOID)
+		*type = operand->fetched_as ?: "x64";
+	else
+		*type = type_fetched_as(&operand->type);
+	return *type ? 0 : expected(parser, "a member or a type, as this is no number or text,");
+}
+
+int field_spec_value(const char *spec, const struct values *known, struct value *value,
+		     struct strings *texts, struct error *err)
+{
+	struct parser parser = {
+		.spec = spec, .at = spec, .known = known, .texts = texts, .err = err
+	};
+	struct operand operand = {};
+	int ret;
+
+	*value = (struct value){ .name = take_word(&parser) };
+	if (!is_field_name(value->name)) {
+		parser.at = spec;
+		return expected(&parser, "a name of at most 32 letters, digits and underscores");
+	}
+	if (!take(&parser, "="))
+		return expected(&parser, "'='");
+	ret = parse_source(&parser, &operand) ?: take_type(&parser, &operand, &value->fetched_as);
+	if (ret || (take(&parser, "") && *parser.at))
+		return ret ?: expected(&parser, "nothing more");
+	value->type = operand.type;
+	/* A number is the address of its text, unless it was read as the text's first character. */
+	if (!strcmp(value->fetched_as, "string") &&
+	    !(operand.in_memory && operand.type.layout.is_char))
+		dereference(&parser, &operand, 0);
+	else if (operand.bits)
+		value->fetched_as = strings_addf(texts, "b%u@%u/%u", operand.bits,
+						 operand.first_bit, 8 * operand.type.layout.size);
+	value->place = place_of(&parser, &operand);
+	if (value->place && strlen(value->place) > MAX_PLACE)
+		return error_set(err, EUSAGE, "--field %s: the kernel follows fewer pointers",
+				 spec);
+	return 0;
+}

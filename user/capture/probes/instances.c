@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding inlined calls in DWARF. A first pass reads only declarations, to find the functions of
+ * the name. The second reads the bodies of the units that may refer to those functions.
+ */
+#include "capture/probes/instances.h"
+
+#include <dwarf.h>
+
+#include "base/buffer.h"
+#include "capture/probes/types.h"
+
+#define MAX_DEPTH 256
+#define MAX_ORIGINS 8
+
+#define for_each_child(die, parent) \
+	for (int end_ = dwarf_child(parent, die); !end_; end_ = dwarf_siblingof(die, die))
+
+struct named_die {
+	/* Where libdw has the entry. */
+	u64 key;
+	const char *name, *symbol;
+};
+
+struct known_address {
+	u64 key;
+};
+
+struct search {
+	const struct name_pattern *pattern;
+	struct strings *texts;
+	struct instances *found;
+	TABLE(struct named_die) named;
+	/* Where an instance starts, or seems to. */
+	TABLE(struct known_address) taken;
+	/* The namespaces and classes around the entry that is being read. */
+	struct buffer scope;
+};
+
+/* What an entry lies in. */
+struct outer {
+	/* The nearest function or instance, if it is one of those that are looked for. */
+	const struct named_die *named;
+	const char *symbol;
+	bool from_cfa;
+};
+
+static const char *text_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+static const char *symbol_of(Dwarf_Die *die)
+{
+	return text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_MIPS_linkage_name);
+}
+
+static void match_function(struct search *search, Dwarf_Die *die)
+{
+	const char *symbol = symbol_of(die), *plain = text_of(die, DW_AT_name);
+	size_t len = search->scope.len;
+	u64 key = (uintptr_t)die->addr;
+	enum copy_kind kind;
+	char *name;
+
+	/* gcc gives no symbol to a C++ function that is local to its file. */
+	if (!symbol && plain) {
+		buffer_puts(&search->scope, plain);
+		symbol = buffer_text(&search->scope);
+	}
+	name = symbol ? name_pattern_match(search->pattern, symbol, &kind) : NULL;
+	if (name)
+		*table_add(&search->named, &key) =
+			(struct named_die){ key, strings_add(search->texts, name),
+					    strings_add(search->texts, symbol) };
+	free(name);
+	search->scope.len = len;
+}
+
+static bool is_scope(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
+static void find_named(struct search *search, Dwarf_Die *parent, bool scopes, int depth)
+{
+	Dwarf_Die die;
+
+	for_each_child(&die, parent)
+	{
+		size_t len = search->scope.len;
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram)
+			match_function(search, &die);
+		if (!scopes || !is_scope(tag) || depth == MAX_DEPTH)
+			continue;
+		if (text_of(&die, DW_AT_name))
+			buffer_printf(&search->scope, "%s::", text_of(&die, DW_AT_name));
+		find_named(search, &die, true, depth + 1);
+		search->scope.len = len;
+	}
+}
+
+/* Follows @die to the entries that it completes. *@symbol gets the first symbol on the way. */
+static const struct named_die *named_origin(const struct search *search, Dwarf_Die die,
+					    const char **symbol)
+{
+	Dwarf_Attribute attribute;
+
+	*symbol = NULL;
+	for (int i = 0; i < MAX_ORIGINS; i++) {
+		u64 key = (uintptr_t)die.addr;
+		const struct named_die *named = table_find(&search->named, &key);
+
+		*symbol = *symbol ?: named ? named->symbol : symbol_of(&die);
+		if (named)
+			return named;
+		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
+		     !dwarf_attr(&die, DW_AT_specification, &attribute)) ||
+		    !dwarf_formref_die(&attribute, &die))
+			break;
+	}
+	return NULL;
+}
+
+/* 0 if the instance has no code, or the linker has discarded it. */
+static u64 entry_of(Dwarf_Die *die)
+{
+	Dwarf_Addr entry, base, end;
+
+	if (dwarf_entrypc(die, &entry) && dwarf_ranges(die, 0, &base, &entry, &end) <= 0)
+		return 0;
+	return entry > 1 ? entry : 0;
+}
+
+/* Where gcc inlines NAME.part.0 again, the call is said to be at the function's own name. */
+static bool is_inlined_part(Dwarf_Die *die)
+{
+	return die_number(die, DW_AT_call_column) &&
+	       die_number(die, DW_AT_call_line) == die_number(die, DW_AT_decl_line) &&
+	       die_number(die, DW_AT_call_column) == die_number(die, DW_AT_decl_column) &&
+	       die_number(die, DW_AT_call_file) == die_number(die, DW_AT_decl_file);
+}
+
+/* Whether @inner is only the way in which @outer, a function of the same name, does its work. */
+static bool continues(Dwarf_Die *die, const struct outer *outer, const struct outer *inner)
+{
+	if (!outer->named || outer->named->name != inner->named->name)
+		return false;
+	if (is_outer_variant(outer->symbol, inner->symbol))
+		return true;
+	/* A wrapper that the compiler has made calls from no line, or from the function's own. */
+	return die_number(die, DW_AT_call_line) <= 1 ||
+	       (die_number(die, DW_AT_call_line) == die_number(die, DW_AT_decl_line) &&
+		die_number(die, DW_AT_call_column) == die_number(die, DW_AT_decl_column));
+}
+
+static bool take_address(struct search *search, u64 addr)
+{
+	u32 before = search->taken.len;
+
+	table_add(&search->taken, &addr);
+	return addr && search->taken.len > before;
+}
+
+bool has_cfa_frame_base(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+
+	return dwarf_attr(function, DW_AT_frame_base, &attribute) &&
+	       !dwarf_getlocation(&attribute, &ops, &count) && count == 1 &&
+	       ops->atom == DW_OP_call_frame_cfa;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
+static void find_inlined(struct search *search, Dwarf_Die *parent, const struct outer *outer,
+			 int depth)
+{
+	Dwarf_Die die;
+
+	for_each_child(&die, parent)
+	{
+		struct outer inner = *outer;
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
+			inner.named = named_origin(search, die, &inner.symbol);
+		if (tag == DW_TAG_subprogram) {
+			inner.from_cfa = has_cfa_frame_base(&die);
+			if (inner.named && dwarf_hasattr(&die, DW_AT_low_pc))
+				take_address(search, entry_of(&die));
+		} else if (tag == DW_TAG_inlined_subroutine && inner.named) {
+			struct instance instance = { entry_of(&die), inner.named->name,
+						     strings_add(search->texts, inner.symbol), die,
+						     inner.from_cfa };
+
+			if (take_address(search, instance.addr) && !is_inlined_part(&die) &&
+			    !continues(&die, outer, &inner))
+				vec_push(search->found, instance);
+		}
+		if (depth < MAX_DEPTH && dwarf_haschildren(&die) > 0 && tag != DW_TAG_call_site)
+			find_inlined(search, &die, &inner, depth + 1);
+	}
+}
+
+struct position {
+	const char *file;
+	int line, column;
+};
+
+static bool statement_at(Dwarf_Line *row, struct position *position, Dwarf_Addr *addr)
+{
+	bool begins, ends;
+
+	position->file = dwarf_linesrc(row, NULL, NULL);
+	return !dwarf_linebeginstatement(row, &begins) && begins &&
+	       !dwarf_lineendsequence(row, &ends) && !ends && !dwarf_lineaddr(row, addr) &&
+	       !dwarf_lineno(row, &position->line) && !dwarf_linecol(row, &position->column);
+}
+
+/*
+ * An unrolled loop has several copies of an inlined call, and one entry for all of them. gcc marks
+ * the start of each copy with a row of the line table at the function's own name.
+ */
+static void find_unrolled(struct search *search, Dwarf_Die *unit, size_t first)
+{
+	size_t last = search->found->len, count;
+	Dwarf_Lines *rows;
+
+	if (first == last || dwarf_getsrclines(unit, &rows, &count))
+		return;
+	for (size_t i = first; i < last; i++) {
+		struct instance instance = search->found->items[i];
+		struct position at, name = { NULL, (int)die_number(&instance.die, DW_AT_decl_line),
+					     (int)die_number(&instance.die, DW_AT_decl_column) };
+		Dwarf_Addr addr;
+
+		if (!dwarf_hasattr(&instance.die, DW_AT_ranges) || !name.column)
+			continue;
+		for (size_t j = 0; j < count; j++) {
+			if (!statement_at(dwarf_onesrcline(rows, j), &at, &addr) ||
+			    at.line != name.line || at.column != name.column)
+				continue;
+			name.file = addr == search->found->items[i].addr ? at.file : name.file;
+			instance.addr = addr;
+			if (at.file == name.file && dwarf_haspc(&instance.die, addr) > 0 &&
+			    take_address(search, addr))
+				vec_push(search->found, instance);
+		}
+	}
+}
+
+struct unit {
+	/* With split DWARF, @skeleton has the lines and the ranges, and @die all the rest. */
+	Dwarf_Die die, skeleton;
+	bool named;
+};
+
+static bool next_unit(Dwarf *dwarf, Dwarf_CU **cu, struct unit *unit)
+{
+	u8 type;
+
+	if (!dwarf || dwarf_get_units(dwarf, *cu, cu, NULL, &type, &unit->skeleton, &unit->die))
+		return false;
+	if (type != DW_UT_skeleton || !unit->die.addr)
+		unit->die = unit->skeleton;
+	return true;
+}
+
+static bool has_code(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
+}
+
+void instances_find(struct instances *found, Dwarf *dwarf, const struct name_pattern *pattern,
+		    struct strings *texts)
+{
+	struct search search = { .pattern = pattern, .texts = texts, .found = found };
+	Dwarf *files[] = { dwarf, dwarf_getalt(dwarf) };
+	VEC(struct unit) units = {};
+	bool anywhere = false;
+	struct unit unit;
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		for (Dwarf_CU *cu = NULL; next_unit(files[i], &cu, &unit);) {
+			int language = unit.die.addr ? dwarf_srclang(&unit.die) : 0;
+			bool c = language == DW_LANG_C89 || language == DW_LANG_C11;
+			u32 before = search.named.len;
+
+			if (!unit.die.addr)
+				continue;
+			find_named(&search, &unit.die, !c, 0);
+			unit.named = search.named.len > before;
+			/* dwz, linkers that optimize and Go all refer to functions of other units. */
+			anywhere |= unit.named && (!has_code(&unit.skeleton) ||
+						   strncmp(text_of(&unit.die, DW_AT_producer) ?: "",
+							   "GNU ", 4) != 0);
+			if (has_code(&unit.skeleton))
+				vec_push(&units, unit);
+		}
+	}
+	vec_for_each(each, &units) {
+		size_t first = found->len;
+
+		if (each->named || anywhere)
+			find_inlined(&search, &each->die, &(struct outer){}, 0);
+		find_unrolled(&search, &each->skeleton, first);
+	}
+	vec_free(&units);
+	vec_free(&search.scope);
+	table_free(&search.named);
+	table_free(&search.taken);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
+static bool find_function(Dwarf_Die *parent, u64 addr, Dwarf_Die *found, int depth)
+{
+	Dwarf_Die die;
+
+	for_each_child(&die, parent)
+	{
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram && dwarf_haspc(&die, addr) > 0) {
+			*found = die;
+			return true;
+		}
+		if (depth < MAX_DEPTH && (is_scope(tag) || tag == DW_TAG_subprogram) &&
+		    find_function(&die, addr, found, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+bool function_die(Dwarf *dwarf, u64 addr, Dwarf_Die *die)
+{
+	struct unit unit;
+
+	for (Dwarf_CU *cu = NULL; next_unit(dwarf, &cu, &unit);) {
+		/* An assembler describes a function's extent, and gives it no parameters or result. */
+		if (unit.die.addr && dwarf_haspc(&unit.skeleton, addr) > 0 &&
+		    dwarf_srclang(&unit.die) != DW_LANG_Mips_Assembler &&
+		    find_function(&unit.die, addr, die, 0))
+			return true;
+	}
+	return false;
+}

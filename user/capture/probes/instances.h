@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the compiler has inlined a function, and which entry of DWARF describes a function. */
+#ifndef PROFRING_CAPTURE_PROBES_INSTANCES_H
+#define PROFRING_CAPTURE_PROBES_INSTANCES_H
+
+#include <elfutils/libdw.h>
+
+#include "base/strings.h"
+#include "capture/probes/names.h"
+
+/* The start of one inlined call. */
+struct instance {
+	u64 addr;
+	/* As in the source, and as a symbol would have it. */
+	const char *name, *symbol;
+	Dwarf_Die die;
+	/* The variables of the function that holds it are relative to the canonical frame address. */
+	bool from_cfa;
+};
+
+struct instances {
+	struct instance *items;
+	size_t len, room;
+};
+
+/* Adds each address once. The names are kept in @texts. */
+void instances_find(struct instances *found, Dwarf *dwarf, const struct name_pattern *pattern,
+		    struct strings *texts);
+
+/* The entry for the function whose code holds @addr. @dwarf may be NULL. */
+bool function_die(Dwarf *dwarf, u64 addr, Dwarf_Die *die);
+
+bool has_cfa_frame_base(Dwarf_Die *function);
+
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The control flow of arm64 instructions. */
+#include <endian.h>
+
+#include "capture/probes/instructions.h"
+
+#define SP 31
+#define NOP 0xd503201f
+
+/* What the instructions so far have put in each register. */
+struct registers {
+	/* From ADRP. */
+	u64 pages[32];
+	/* Since the last jump: the address that a register was loaded from. */
+	u64 slots[32];
+	/* Since the last jump, a bit for each register: it is a sum of two, or an array's item. */
+	u32 sums, items;
+};
+
+static s64 signed_bits(u32 word, u32 first, u32 count)
+{
+	return (s64)((u64)word << (64 - first - count)) >> (64 - count);
+}
+
+static void decode_flow(struct instruction *insn, u32 word)
+{
+	if ((word & 0x7c000000) == 0x14000000) {
+		insn->kind = word >> 31 ? INSN_CALL : INSN_JUMP;
+		insn->target = insn->addr + 4 * signed_bits(word, 0, 26);
+	} else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) {
+		insn->kind = INSN_BRANCH;
+		insn->target = insn->addr + 4 * signed_bits(word, 5, 19);
+	} else if ((word & 0x7e000000) == 0x36000000) {
+		insn->kind = INSN_BRANCH;
+		insn->target = insn->addr + 4 * signed_bits(word, 5, 14);
+	} else if ((word & 0xfe9f0000) == 0xd61f0000) {
+		static const enum instruction_kind kinds[] = { INSN_INDIRECT_JUMP, INSN_CALL,
+							       INSN_RETURN, INSN_TRAP };
+
+		insn->kind = kinds[word >> 21 & 3];
+		/* The kernel cannot simulate the forms that authenticate a pointer. */
+		insn->unfit = word & 0x800;
+	} else if ((word & 0xffe0001f) == 0xd4200000 || word <= 0xffff) {
+		insn->kind = INSN_TRAP;
+		insn->unfit = true;
+	} else {
+		insn->kind = word == NOP ? INSN_NOP : INSN_PLAIN;
+		/* Exclusive loads and stores, system calls, and writes to system registers. */
+		insn->unfit = (word & 0x3f800000) == 0x08000000 ||
+			      (word & 0xff000000) == 0xd4000000 ||
+			      (word & 0xfff00000) == 0xd5100000;
+	}
+}
+
+static void follow_registers(struct instruction *insn, u32 word, struct registers *known)
+{
+	u32 to = word & 31, from = word >> 5 & 31, offset = word >> 10 & 0xfff;
+
+	if ((word & 0x1f000000) == 0x10000000) {
+		s64 distance = 4 * signed_bits(word, 5, 19) + (word >> 29 & 3);
+
+		if (word >> 31)
+			known->pages[to] = (insn->addr & ~0xfffULL) + distance * 4096;
+		else
+			insn->target = insn->addr + distance;
+	} else if ((word & 0xff800000) == 0x91000000) {
+		/* ADD of an immediate. */
+		insn->pops = to == SP && from == SP;
+		insn->target = known->pages[from] ? known->pages[from] + offset : 0;
+	} else if ((word & 0xffc00000) == 0xf9400000) {
+		/* LDR with an offset. */
+		insn->target = known->pages[from] ? known->pages[from] + 8ULL * offset : 0;
+		known->slots[to] = insn->target;
+		known->sums &= ~(1U << to);
+	} else if ((word & 0xffe00c00) == 0xf8600800) {
+		/* LDR with an index. */
+		known->items |= 1U << to;
+		known->sums &= ~(1U << to);
+	} else if ((word & 0xff000000) == 0x8b000000) {
+		known->sums |= 1U << to;
+	} else if ((word & 0xffc00000) == 0xa8c00000 || (word & 0xffe00c00) == 0xf8400400) {
+		/* LDP and LDR that raise their base afterwards. */
+		insn->pops = from == SP;
+	} else if (insn->kind == INSN_INDIRECT_JUMP) {
+		insn->target = known->slots[from];
+		insn->switches = known->sums >> from & 1;
+		insn->indexed = known->items >> from & 1;
+	}
+	if (insn->kind > INSN_NOP) {
+		memset(known->slots, 0, sizeof(known->slots));
+		known->sums = known->items = 0;
+	}
+}
+
+/* Go and assembly keep constants among their code, for LDR to load by their distance. */
+static void mark_constants(struct instruction *insns, size_t count, const unaligned_u32 *words)
+{
+	for (size_t i = 0; i < count; i++) {
+		u32 word = le32toh(words[i]), size = word >> 30;
+		size_t at = i + signed_bits(word, 5, 19);
+
+		if ((word & 0x3b000000) != 0x18000000 || insns[i].kind == INSN_TRAP || size == 3)
+			continue;
+		for (u32 left = word >> 26 & 1 ? 1U << size : 1 + (size == 1); left && at < count;
+		     left--, at++)
+			insns[at] = (struct instruction){
+				.addr = insns[at].addr, .size = 4, .kind = INSN_TRAP, .unfit = true
+			};
+	}
+}
+
+bool decode_arm64(struct instructions *list, const u8 *code, size_t size, u64 addr)
+{
+	const unaligned_u32 *words = (const void *)code;
+	struct registers known = {};
+	size_t count = size / 4;
+
+	vec_reserve(list, count);
+	for (size_t i = 0; i < count; i++) {
+		struct instruction insn = { .addr = addr + 4 * i, .size = 4 };
+
+		decode_flow(&insn, le32toh(words[i]));
+		follow_registers(&insn, le32toh(words[i]), &known);
+		vec_push(list, insn);
+	}
+	mark_constants(list->items + list->len - count, count, words);
+	return !(size % 4);
+}

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lengths and the control flow of x86-64 instructions. */
+#include "capture/probes/instructions.h"
+#include "decode/perf/cursor.h"
+
+#define MAX_LENGTH 15
+#define REX_W 8
+#define REX_B 1
+#define STACK_POINTER 4
+/* A switch loads its offset at most this many instructions before it jumps. */
+#define SWITCH_LENGTH 8
+
+/*
+ * What follows each opcode:
+ *
+ *	.  nothing		b  1 byte		z  2 or 4 bytes, by the operand size
+ *	m  a ModRM byte		w  2 bytes		v  2, 4 or 8 bytes
+ *	B  ModRM and b		e  3 bytes		o  an address
+ *	Z  ModRM and z		d  4 bytes		p  an opcode, as this is a prefix
+ *	x  no such opcode
+ */
+static const char one_byte[] = "mmmmbzxxmmmmbzx."
+			       "mmmmbzxxmmmmbzxx"
+			       "mmmmbzpxmmmmbzpx"
+			       "mmmmbzpxmmmmbzpx"
+			       "pppppppppppppppp"
+			       "................"
+			       "xx.mppppzZbB...."
+			       "bbbbbbbbbbbbbbbb"
+			       "BZxBmmmmmmmmmmmm"
+			       "..........x....."
+			       "oooo....bz......"
+			       "bbbbbbbbvvvvvvvv"
+			       "BBw...BZe.w..bx."
+			       "mmmmxxx.mmmmmmmm"
+			       "bbbbbbbbddxb...."
+			       "p.pp..mm......mm";
+static const char two_bytes[] = "mmmmx.....x.xm.B"
+				"mmmmmmmmmmmmmmmm"
+				"mmmmxxxxmmmmmmmm"
+				"........mxBxxxxx"
+				"mmmmmmmmmmmmmmmm"
+				"mmmmmmmmmmmmmmmm"
+				"mmmmmmmmmmmmmmmm"
+				"BBBBmmm.mmmmmmmm"
+				"dddddddddddddddd"
+				"mmmmmmmmmmmmmmmm"
+				"...mBmmm...mBmmm"
+				"mmmmmmmmmmBmmmmm"
+				"mmBmBBBm........"
+				"mmmmmmmmmmmmmmmm"
+				"mmmmmmmmmmmmmmmm"
+				"mmmmmmmmmmmmmmmm";
+
+struct encoding {
+	/* 0x0fXX for an opcode of two or three bytes, and VECTOR under a VEX, EVEX or XOP prefix. */
+	u32 opcode;
+	u8 rex, mod, reg, rm;
+	bool short_operand, short_address, locked, segment, repeated;
+	bool relative, absolute, indexed;
+	s64 displacement, immediate;
+};
+
+#define VECTOR 0xffff
+
+static s64 take_signed(struct cursor *code, u32 size)
+{
+	const u8 *bytes = cursor_take(code, size);
+	u64 value = 0;
+
+	if (!bytes || !size)
+		return 0;
+	for (u32 i = 0; i < size; i++)
+		value |= (u64)bytes[i] << 8 * i;
+	return (s64)(value << (64 - 8 * size)) >> (64 - 8 * size);
+}
+
+static char take_vector_opcode(struct cursor *code, u8 prefix, struct encoding *insn)
+{
+	u8 first = cursor_u8(code), opcode;
+	u32 map = prefix == 0xc5 ? 1 : first & (prefix == 0x62 ? 7 : 31);
+
+	cursor_take(code, prefix == 0xc5 ? 0 : prefix == 0x62 ? 2 : 1);
+	opcode = cursor_u8(code);
+	insn->opcode = VECTOR;
+	if (map == 1 && (opcode == 0x77 || two_bytes[opcode] == 'B'))
+		return two_bytes[opcode];
+	return map == 3 || map == 8 ? 'B' : map == 10 ? 'Z' : 'm';
+}
+
+/* Takes the prefixes and the opcode, and returns the letter for what follows. */
+static char take_opcode(struct cursor *code, struct encoding *insn)
+{
+	u8 byte;
+
+	while (one_byte[byte = cursor_u8(code)] == 'p') {
+		insn->rex = (byte & 0xf0) == 0x40 ? byte : 0;
+		insn->short_operand |= byte == 0x66;
+		insn->short_address |= byte == 0x67;
+		insn->locked |= byte == 0xf0;
+		insn->repeated |= byte == 0xf3;
+		insn->segment |= byte < 0x40;
+	}
+	if (byte == 0xc4 || byte == 0xc5 || byte == 0x62 ||
+	    (byte == 0x8f && code->left && (*code->next & 31) >= 8))
+		return take_vector_opcode(code, byte, insn);
+	insn->opcode = byte;
+	if (byte != 0x0f)
+		return one_byte[byte];
+	byte = cursor_u8(code);
+	insn->opcode = 0x0f00 | byte;
+	if (byte == 0x38 || byte == 0x3a)
+		cursor_u8(code);
+	return two_bytes[byte];
+}
+
+static void take_modrm(struct cursor *code, struct encoding *insn)
+{
+	u8 byte = cursor_u8(code);
+
+	insn->mod = byte >> 6;
+	insn->reg = byte >> 3 & 7;
+	insn->rm = byte & 7;
+	if (insn->mod != 3 && insn->rm == 4) {
+		byte = cursor_u8(code);
+		insn->indexed = byte >> 6;
+		insn->absolute = !insn->mod && (byte & 7) == 5;
+	}
+	insn->relative = !insn->mod && insn->rm == 5;
+	if (insn->mod == 1)
+		insn->displacement = take_signed(code, 1);
+	else if (insn->mod == 2 || insn->relative || insn->absolute)
+		insn->displacement = take_signed(code, 4);
+}
+
+static u32 immediate_size(char letter, const struct encoding *insn)
+{
+	u32 operand = insn->short_operand && !(insn->rex & REX_W) ? 2 : 4;
+
+	/* Of these two groups, only TEST has an immediate. */
+	if ((insn->opcode == 0xf6 || insn->opcode == 0xf7) && insn->reg < 2)
+		return insn->opcode == 0xf6 ? 1 : operand;
+	switch (letter) {
+	case 'b':
+	case 'B':
+		return 1;
+	case 'w':
+		return 2;
+	case 'e':
+		return 3;
+	case 'd':
+		return 4;
+	case 'z':
+	case 'Z':
+		return operand;
+	case 'v':
+		return insn->rex & REX_W ? 8 : operand;
+	case 'o':
+		return insn->short_address ? 4 : 8;
+	default:
+		return 0;
+	}
+}
+
+static enum instruction_kind kind_of(const struct encoding *insn)
+{
+	switch (insn->opcode) {
+	case 0x70 ... 0x7f:
+	case 0xe0 ... 0xe3:
+	case 0x0f80 ... 0x0f8f:
+		return INSN_BRANCH;
+	case 0xe8:
+		return INSN_CALL;
+	case 0xe9:
+	case 0xeb:
+		return INSN_JUMP;
+	case 0xc2:
+	case 0xc3:
+		return INSN_RETURN;
+	case 0xcc:
+	case 0xf4:
+	case 0x0f0b:
+	case 0x0fb9:
+		return INSN_TRAP;
+	case 0x90:
+		return insn->rex & REX_B || insn->repeated ? INSN_PLAIN : INSN_NOP;
+	case 0x0f1f:
+		return INSN_NOP;
+	case 0xc7:
+		/* XBEGIN, which goes to its target if the transaction fails. */
+		return insn->reg == 7 ? INSN_BRANCH : INSN_PLAIN;
+	case 0xff:
+		return insn->reg == 2 ? INSN_CALL :
+		       insn->reg == 4 ? INSN_INDIRECT_JUMP :
+					INSN_PLAIN;
+	default:
+		return INSN_PLAIN;
+	}
+}
+
+/* POP, LEAVE, or an ADD to the stack pointer. */
+static bool pops(const struct encoding *insn)
+{
+	return (insn->opcode & ~7U) == 0x58 || insn->opcode == 0xc9 ||
+	       ((insn->opcode | 2) == 0x83 && insn->mod == 3 && !insn->reg &&
+		insn->rm == STACK_POINTER && !(insn->rex & REX_B) && insn->immediate > 0);
+}
+
+static void describe(struct instruction *out, const struct encoding *insn)
+{
+	u64 next = out->addr + out->size;
+
+	out->kind = kind_of(insn);
+	out->pops = pops(insn);
+	out->indexed = insn->indexed;
+	/* Kernels up to at least 6.12 take some vector opcodes for the jumps of the same number. */
+	out->vector = insn->opcode == VECTOR;
+	out->unfit = out->vector || insn->locked || insn->segment || out->kind == INSN_TRAP;
+	if (out->kind == INSN_CALL && insn->opcode == 0xff)
+		return;
+	if (out->kind == INSN_CALL || goes_to_target(out))
+		out->target = next + insn->immediate;
+	else if (insn->relative)
+		out->target = next + insn->displacement;
+	else if (insn->absolute)
+		out->target = insn->displacement;
+	else if ((insn->opcode & ~7U) == 0xb8 || insn->opcode == 0xc7)
+		out->target = insn->immediate;
+}
+
+bool decode_x86_64(struct instructions *list, const u8 *bytes, size_t size, u64 addr)
+{
+	struct cursor code = { .next = bytes, .left = size };
+	/* How many instructions ago an offset was loaded with its sign, and then added. */
+	u32 since_load = SWITCH_LENGTH, since_add = SWITCH_LENGTH;
+
+	while (code.left) {
+		struct instruction out = { .addr = addr + size - code.left };
+		struct encoding insn = {};
+		size_t before = code.left;
+		char letter = take_opcode(&code, &insn);
+
+		if (letter == 'm' || letter == 'B' || letter == 'Z')
+			take_modrm(&code, &insn);
+		insn.immediate = take_signed(&code, immediate_size(letter, &insn));
+		if (letter == 'x' || code.overrun || before - code.left > MAX_LENGTH)
+			return false;
+		out.size = before - code.left;
+		describe(&out, &insn);
+		since_load = (insn.opcode == 0x63 && insn.indexed) || insn.opcode == 0x98 ?
+				     0 :
+				     since_load + 1;
+		since_add++;
+		if (since_load < SWITCH_LENGTH &&
+		    (((insn.opcode | 2) == 0x03 && insn.mod == 3) || insn.opcode == 0x8d))
+			since_add = 0;
+		/* The prefix NOTRACK is a segment's, and compilers use it only for a switch. */
+		out.switches = insn.segment || (insn.mod == 3 && since_add < SWITCH_LENGTH);
+		if (out.kind > INSN_NOP)
+			since_load = since_add = SWITCH_LENGTH;
+		vec_push(list, out);
+	}
+	return true;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The running kernel's BTF and debug information, loaded as each module's is wanted. */
+#ifndef PROFRING_CAPTURE_PROBES_KERNEL_DEBUG_H
+#define PROFRING_CAPTURE_PROBES_KERNEL_DEBUG_H
+
+#include "capture/probes/instances.h"
+#include "decode/trace/btf.h"
+
+struct kernel_debug;
+
+struct kernel_debug *kernel_debug_new(void);
+/* Accepts NULL. */
+void kernel_debug_free(struct kernel_debug *debug);
+
+/* In each call, @module is "" for the kernel itself. These two give NULL if there is none. */
+const struct btf *kernel_btf(struct kernel_debug *debug, const char *module);
+/* The code is at the addresses of the debug information plus *@bias. */
+Dwarf *kernel_dwarf(struct kernel_debug *debug, const char *module, Dwarf_Addr *bias);
+
+/* Whether @addr, which debug information has given, is in code that outlasts initialization. */
+bool kernel_has_code(struct kernel_debug *debug, const char *module, u64 addr);
+
+bool kernel_has_module(const char *module);
+
+#endif

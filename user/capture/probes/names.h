@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which symbols a function's name or glob stands for, given what compilers add to a name. */
+#ifndef PROFRING_CAPTURE_PROBES_NAMES_H
+#define PROFRING_CAPTURE_PROBES_NAMES_H
+
+#include "base/error.h"
+
+/* How a symbol relates to the function of the source. */
+enum copy_kind {
+	/* The function, with its arguments where its callers put them. */
+	COPY_WHOLE,
+	/* A copy whose arguments may have been dropped or moved, such as NAME.constprop.0. */
+	COPY_CLONE,
+	/* NAME.part.0: the rest of a function, whose first tests its callers may have inlined. */
+	COPY_PART,
+	/* Code that no call enters, such as NAME.cold. */
+	COPY_COLD,
+};
+
+/* The length of @symbol without its version and the compiler's suffixes. */
+size_t symbol_stem(const char *symbol, enum copy_kind *kind);
+
+struct name_pattern {
+	/* As typed, without "+OFFSET". */
+	char *text;
+	/* For fnmatch(), or NULL if @text is a plain name. */
+	char *glob;
+	/* Every symbol that matches has this word, so the others need not be demangled. */
+	char *word;
+	u64 offset;
+	bool has_offset;
+};
+
+/* @text is FUNC, FUNC+OFFSET or a glob. */
+void name_pattern_init(struct name_pattern *pattern, const char *text);
+void name_pattern_free(struct name_pattern *pattern);
+
+/* If @symbol matches, returns the function's name as in the source, which the caller frees. */
+char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
+			 enum copy_kind *kind);
+
+/* Whether both symbols are one C++ constructor or destructor, and @outer does its work by @inner. */
+bool is_outer_variant(const char *outer, const char *inner);
+
+#endif

@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kprobe:, kretprobe: and kcall:, on every function of the kernel and its modules that matches. */
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "capture/options/system.h"
+#include "capture/probes/arguments.h"
+#include "capture/probes/kernel-debug.h"
+#include "capture/probes/placement.h"
+#include "decode/trace/probe-fields.h"
+
+struct kernel_function {
+	/* @module is "" for the kernel itself. Equal texts have one address. */
+	const char *symbol, *name, *module;
+	/* 0 if the kernel hides it. */
+	u64 addr;
+	enum copy_kind kind;
+	/* Another symbol has the same name. */
+	bool ambiguous;
+	bool has_part;
+};
+
+struct placer {
+	struct probe_request *request;
+	struct placement *placement;
+	/* A glob, or NULL for the kernel and all modules. */
+	char *module;
+	struct name_pattern pattern;
+	VEC(struct kernel_function) functions;
+	u64 identity;
+};
+
+struct symbol_count {
+	u64 key;
+	u32 count;
+};
+
+static bool is_call_tree(const struct placer *placer)
+{
+	return placer->request->entries && placer->request->exits;
+}
+
+/* Takes "NAME [MODULE]", as kallsyms and ftrace write it, apart. Returns the module or "". */
+static char *split_module(char *line)
+{
+	char *module = strchr(line, '[');
+
+	line[strcspn(line, " \t")] = 0;
+	if (!module)
+		return "";
+	*strchrnul(module, ']') = 0;
+	return module + 1;
+}
+
+static void read_symbols(struct placer *placer)
+{
+	struct strings *texts = &placer->request->texts;
+	TABLE(struct symbol_count) counts = {};
+	struct buffer text = {};
+	char *rest, *line;
+
+	read_text(&text, "/proc/kallsyms");
+	for (rest = text.items; (line = strsep(&rest, "\n")) && *line;) {
+		struct kernel_function function = { .addr = strtoull(line, &line, 16) };
+		char *module, *name;
+		u64 key;
+
+		if (strlen(line) < 4 || !strchr("tTwW", line[1]) || !strncmp(line + 3, "__pfx_", 6))
+			continue;
+		module = split_module(line + 3);
+		name = name_pattern_match(&placer->pattern, line + 3, &function.kind);
+		if (!name)
+			continue;
+		function.symbol = strings_add(texts, line + 3);
+		/* function_graph too shows the part of a function as a function. */
+		function.name = function.kind == COPY_PART && is_call_tree(placer) ?
+					function.symbol :
+					strings_add(texts, name);
+		function.module = strings_add(texts, module);
+		free(name);
+		key = (uintptr_t)function.symbol;
+		table_add(&counts, &key)->count++;
+		if (!placer->module || !fnmatch(placer->module, *module ? module : "vmlinux", 0))
+			vec_push(&placer->functions, function);
+	}
+	vec_for_each(function, &placer->functions)
+		function->ambiguous =
+			table_find(&counts, &(u64){ (uintptr_t)function->symbol })->count > 1;
+	table_free(&counts);
+	vec_free(&text);
+}
+
+/* Leaves out what ftrace cannot trace, which the kernel would refuse with a warning in its log. */
+static void keep_traceable(struct placer *placer)
+{
+	struct strings *texts = &placer->request->texts;
+	TABLE(struct symbol_count) traceable = {};
+	struct buffer text = {};
+	char *rest, *line;
+	size_t kept = 0;
+
+	read_text(&text, "/proc/self/fd/%d/available_filter_functions", placer->request->tracefs);
+	for (rest = text.items; (line = strsep(&rest, "\n"));) {
+		const char *module = split_module(line);
+
+		if (strstr(line, placer->pattern.word))
+			table_add(&traceable,
+				  &(u64){ (uintptr_t)strings_addf(texts, "%s:%s", module, line) });
+	}
+	vec_for_each(function, &placer->functions) {
+		u64 key =
+			(uintptr_t)strings_addf(texts, "%s:%s", function->module, function->symbol);
+
+		if (!text.len || table_find(&traceable, &key))
+			placer->functions.items[kept++] = *function;
+	}
+	placer->functions.len = kept;
+	table_free(&traceable);
+	vec_free(&text);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct kernel_function *a = left, *b = right;
+
+	return compare(a->addr, b->addr) ?: strcmp(a->symbol, b->symbol);
+}
+
+static void drop_aliases(struct placer *placer)
+{
+	size_t kept = 0;
+
+	vec_sort(&placer->functions, compare_functions);
+	vec_for_each(function, &placer->functions) {
+		if (!kept || !function->addr ||
+		    function->addr != placer->functions.items[kept - 1].addr)
+			placer->functions.items[kept++] = *function;
+	}
+	placer->functions.len = kept;
+}
+
+/* A probe by name comes back when its module is loaded again, and one by address does not. */
+static struct site *add_site(struct placer *placer, enum role role,
+			     const struct kernel_function *function)
+{
+	struct strings *texts = &placer->request->texts;
+	u64 offset = placer->pattern.offset;
+	struct site site = { .function = function->symbol };
+
+	if (function->ambiguous && function->addr)
+		site.where = strings_addf(texts, "0x%llx", function->addr + offset);
+	else
+		site.where = strings_addf(texts, "%s%s%s+%llu", function->module,
+					  *function->module ? ":" : "", function->symbol, offset);
+	site_set_number(placer->request, &site, PROBE_SITE, "u16",
+			placer->placement->sites[role].len);
+	vec_push(&placer->placement->sites[role], site);
+	return vec_last(&placer->placement->sites[role]);
+}
+
+static void describe_site(struct placer *placer, struct site *site, const char *name,
+			  enum role role)
+{
+	if (placer->pattern.glob || is_call_tree(placer))
+		site_set_number(placer->request, site, PROBE_FUNCTION, "u32",
+				placement_function(placer->placement, name));
+	site_set_frame(placer->request, site, role, placer->identity);
+}
+
+/* BTF has one prototype for a name, and a copy's arguments may be others than the prototype's. */
+static struct call_start start_of(struct placer *placer, const struct kernel_function *function,
+				  Dwarf_Die *die)
+{
+	struct kernel_debug *debug = placer->request->kernel;
+	struct call_start start = { .convention = function->kind == COPY_WHOLE ? CONVENTION_C :
+										 CONVENTION_UNKNOWN,
+				    .numbered_only = placer->pattern.glob };
+	Dwarf_Addr bias;
+
+	if (placer->pattern.glob)
+		return start;
+	start.btf = kernel_btf(debug, function->module);
+	if (start.btf && !function->ambiguous)
+		start.prototype = btf_function(start.btf, function->name);
+	if ((!start.prototype || function->kind != COPY_WHOLE) &&
+	    function_die(kernel_dwarf(debug, function->module, &bias), function->addr - bias,
+			 die)) {
+		start.die = die;
+		start.addr = function->addr - bias;
+	}
+	return start;
+}
+
+static void add_exit(struct placer *placer, const struct kernel_function *function,
+		     const struct call_start *start)
+{
+	struct site *site = add_site(placer, ROLE_EXIT, function);
+	struct data_type type = {};
+
+	if (start->prototype)
+		type = type_from_btf(start->btf, btf_return_type(start->btf, start->prototype));
+	else if (start->die)
+		type = type_from_dwarf(start->die);
+	if (!strstr(function->symbol, ".isra"))
+		result_add(&site->values, start->prototype || start->die ? &type : NULL);
+	describe_site(placer, site, function->name, ROLE_EXIT);
+	site_set_number(placer->request, site, PROBE_POPPED, "u8", RETURN_POPS);
+}
+
+static void add_function(struct placer *placer, const struct kernel_function *function)
+{
+	struct probe_request *request = placer->request;
+	Dwarf_Die die;
+	struct call_start start = start_of(placer, function, &die);
+	struct site *site = add_site(placer, ROLE_ENTRY, function);
+
+	if (request->exits)
+		add_exit(placer, function, &start);
+	if (!request->entries || placer->pattern.offset)
+		return;
+	arguments_add(&site->values, &start, &request->texts);
+	describe_site(placer, site, function->name, ROLE_ENTRY);
+	if (function->kind != COPY_WHOLE && !start.die && !placer->pattern.glob)
+		warnings_add(
+			request->warnings,
+			"%s: the records of %s will have no arguments, as the compiler may have moved them in that copy",
+			request->text, function->symbol);
+}
+
+/* From the entry of a function to its return, an entry of its part is no new call. */
+static void add_reentries(struct placer *placer, const struct kernel_function *part)
+{
+	struct placement *placement = placer->placement;
+
+	vec_for_each(whole, &placer->functions) {
+		if (whole->kind == COPY_PART || whole->name != part->name ||
+		    whole->module != part->module || !part->addr)
+			continue;
+		vec_push(&placement->parts, part->addr);
+		placement->pairs = placer->request->exits;
+		if (whole->has_part)
+			continue;
+		whole->has_part = true;
+		add_site(placer, ROLE_REENTRY, whole);
+		add_site(placer, ROLE_NO_REENTRY, whole);
+	}
+}
+
+/* Returns whether @module has debug information. */
+static bool add_instances(struct placer *placer, const char *module)
+{
+	struct probe_request *request = placer->request;
+	struct instances instances = {};
+	Dwarf_Addr bias;
+	Dwarf *dwarf = kernel_dwarf(request->kernel, module, &bias);
+
+	if (dwarf)
+		instances_find(&instances, dwarf, &placer->pattern, &request->texts);
+	vec_for_each(instance, &instances) {
+		struct call_start start = { .die = &instance->die, .addr = instance->addr };
+		struct kernel_function function = { .symbol = instance->name,
+						    .addr = instance->addr + bias,
+						    .ambiguous = true };
+		struct site *site;
+
+		if (!kernel_has_code(request->kernel, module, function.addr))
+			continue;
+		if (request->exits) {
+			warnings_add(
+				request->warnings,
+				"%s: the calls that the compiler has inlined will have no return",
+				request->text);
+			break;
+		}
+		site = add_site(placer, ROLE_ENTRY, &function);
+		arguments_add(&site->values, &start, &request->texts);
+	}
+	vec_free(&instances);
+	return dwarf;
+}
+
+static void add_module(struct placer *placer, const char *module)
+{
+	struct probe_request *request = placer->request;
+	bool inlines = !placer->pattern.glob && !placer->pattern.offset && !is_call_tree(placer);
+	bool described = inlines && add_instances(placer, module) && !request->exits;
+
+	vec_for_each(function, &placer->functions) {
+		if (function->module != module ||
+		    (function->kind != COPY_WHOLE && placer->pattern.offset) ||
+		    (function->kind == COPY_PART && described))
+			continue;
+		add_function(placer, function);
+		if (function->kind == COPY_PART && !is_call_tree(placer))
+			add_reentries(placer, function);
+		if (function->kind == COPY_PART && inlines)
+			warnings_add(
+				request->warnings,
+				"%s: callers may have inlined the tests that lead to %s, and the calls that end in those tests will not be seen",
+				request->text, function->symbol);
+	}
+}
+
+static int place(struct placer *placer)
+{
+	struct probe_request *request = placer->request;
+	const char *named = strings_add(&request->texts, placer->module ?: "");
+	struct words modules = {};
+
+	request->kernel = kernel_debug_new();
+	/* The kernel keeps a probe for a module that is still to be loaded. */
+	if (!placer->functions.len && placer->module && !placer->pattern.glob &&
+	    !strpbrk(named, "*?[") && !kernel_has_module(named))
+		vec_push(&placer->functions, { .symbol = placer->pattern.text,
+					       .name = placer->pattern.text,
+					       .module = named });
+	vec_for_each(function, &placer->functions) {
+		placer->identity += hash_bytes(function->symbol, strlen(function->symbol));
+		if (!words_contain(&modules, function->module))
+			vec_push(&modules, xstrdup(function->module));
+	}
+	if (!modules.len)
+		vec_push(&modules, xstrdup(strcmp(named, "vmlinux") ? named : ""));
+	vec_for_each(module, &modules)
+		add_module(placer, strings_add(&request->texts, *module));
+	words_free(&modules);
+	return placer->placement->sites[request->entries ? ROLE_ENTRY : ROLE_EXIT].len ? 0 :
+											 -ENOENT;
+}
+
+static int parse(struct placer *placer, const char **pattern)
+{
+	const struct probe_request *request = placer->request;
+	const char *colon = strchr(request->target, ':');
+	int prefix = (int)(request->target - request->text);
+
+	*pattern = colon && colon[1] != ':' ? colon + 1 : request->target;
+	if (*pattern != request->target)
+		placer->module = xstrndup(request->target, colon - request->target);
+	/* A module's file may have a dash where its name has an underscore. */
+	for (char *at = placer->module;
+	     at && (at = strchr(at, '-')) && !strchr(placer->module, '[');)
+		*at = '_';
+	name_pattern_init(&placer->pattern, *pattern);
+	if (!**pattern || isdigit((u8) * *pattern) || strpbrk(request->target, " \t\n/%#"))
+		return error_set(request->err, EUSAGE,
+				 "-e takes %.*sFUNCTION or %.*sMODULE:FUNCTION, not '%s'", prefix,
+				 request->text, prefix, request->text, request->text);
+	if (placer->pattern.offset && (request->exits || placer->pattern.glob))
+		return error_set(request->err, EUSAGE,
+				 "%s: an offset goes with kprobe: and one function's name",
+				 request->text);
+	return 0;
+}
+
+int place_in_kernel(struct probe_request *request)
+{
+	struct placer placer = { .request = request, .placement = placement_new(request) };
+	const char *pattern;
+	int ret = parse(&placer, &pattern);
+
+	if (!ret)
+		read_symbols(&placer);
+	if (!ret && placer.pattern.glob)
+		keep_traceable(&placer);
+	drop_aliases(&placer);
+	for (size_t i = 0; request->lists && i < placer.functions.len; i++)
+		request_list(request, pattern, placer.functions.items[i].name);
+	if (!ret && !request->lists)
+		ret = placement_check_size(request, placer.functions.len) ?: place(&placer);
+	if (ret == -ENOENT || (!ret && request->lists && !request->listed.len))
+		ret = error_set(
+			request->err, ENOENT,
+			"%s: the kernel has no such function%s, or has inlined it; see /proc/kallsyms",
+			request->text, placer.pattern.glob ? " that may be probed" : "");
+	name_pattern_free(&placer.pattern);
+	free(placer.module);
+	vec_free(&placer.functions);
+	return ret;
+}

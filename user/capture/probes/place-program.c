@@ -1,0 +1,434 @@
+// SPDX-License-Identifier: GPL-2.0
+/* uprobe:, uretprobe: and ucall:, on every copy of a program's function and on each of its exits. */
+#include <dwarf.h>
+
+#include "capture/probes/arguments.h"
+#include "capture/probes/copies.h"
+#include "capture/probes/exits.h"
+#include "capture/probes/placement.h"
+#include "decode/trace/probe-fields.h"
+#include "resolve/elf/cfi-rules.h"
+
+/* Warnings name at most this many functions of a glob. */
+#define MAX_WARNINGS 5
+
+struct placed_exit {
+	struct {
+		const struct program *program;
+		u64 addr;
+	} key;
+	/* In the placement, plus 1. */
+	size_t site;
+};
+
+struct placer {
+	struct probe_request *request;
+	struct placement *placement;
+	struct name_pattern pattern;
+	struct programs programs;
+	struct copies copies;
+	/* Tells this probe's frames from those of a probe on other functions. */
+	u64 identity;
+	TABLE(struct placed_exit) exits;
+	size_t warnings;
+};
+
+static __printf(2, 3) void warn(struct placer *placer, const char *format, ...)
+{
+	struct buffer text = {};
+	va_list args;
+
+	va_start(args, format);
+	buffer_vprintf(&text, format, args);
+	va_end(args);
+	if (++placer->warnings <= MAX_WARNINGS)
+		warnings_add(placer->request->warnings, "%s: %s", placer->request->text,
+			     buffer_text(&text));
+	vec_free(&text);
+}
+
+static bool is_call_tree(const struct placer *placer)
+{
+	return placer->request->entries && placer->request->exits;
+}
+
+static bool on_goroutine(const struct program *program, u64 addr)
+{
+	return program->go_registers && program_is_go(program, addr);
+}
+
+static void set_function(struct placer *placer, struct site *site, const char *name)
+{
+	if (placer->pattern.glob || is_call_tree(placer))
+		site_set_number(placer->request, site, PROBE_FUNCTION, "u32",
+				placement_function(placer->placement, name));
+}
+
+static void set_frame(struct placer *placer, struct site *site, enum role role, bool go)
+{
+	site_set_frame(placer->request, site, role, placer->identity);
+	if (!go)
+		return;
+	placer->placement->go = true;
+	vec_push(&site->values,
+		 { .name = PROBE_GOROUTINE, .place = GOROUTINE_REGISTER, .fetched_as = "x64" });
+	/* A goroutine's structure starts with the two ends of its stack. */
+	vec_push(&site->values, { .name = PROBE_STACK,
+				  .place = "+8(" GOROUTINE_REGISTER ")",
+				  .fetched_as = "x64" });
+}
+
+/* Reading DWARF for each function of a glob would be slow, and their parameters differ. */
+static Dwarf_Die *die_of(const struct placer *placer, const struct copy *copy, Dwarf_Die *die)
+{
+	if (placer->pattern.glob && copy->kind == COPY_WHOLE)
+		return NULL;
+	return function_die(program_dwarf(copy->program), copy->start, die) ? die : NULL;
+}
+
+static enum convention convention_of(const struct copy *copy)
+{
+	struct source_frame frame;
+
+	if (copy->kind != COPY_WHOLE || copy->late)
+		return CONVENTION_UNKNOWN;
+	if (!copy->program->go || !gopclntab_line(copy->program->go, copy->start, &frame))
+		return CONVENTION_C;
+	/* Go's assembly, and all of Go before 1.17, takes its arguments on the stack. */
+	return on_goroutine(copy->program, copy->start) && !strstr(copy->symbol, ".abi0") ?
+		       CONVENTION_GO :
+		       CONVENTION_UNKNOWN;
+}
+
+static const struct frame_step *cfa_at(const struct program *program, u64 addr,
+				       struct frame_rule *rule)
+{
+	bool known = (program->go && gopclntab_rule(program->go, addr, rule)) ||
+		     cfi_rule(&program->cfi, addr, rule);
+
+	return known && !rule->cfa.load && rule->cfa.base < FRAME_REGISTERS ? &rule->cfa : NULL;
+}
+
+static void add_arguments(struct placer *placer, struct site *site, const struct copy *copy,
+			  Dwarf_Die *die)
+{
+	struct call_start start = { .convention = convention_of(copy),
+				    .die = copy->late ? NULL : die,
+				    .addr = copy->start,
+				    .numbered_only = placer->pattern.glob };
+	struct frame_rule rule;
+
+	if (die && has_cfa_frame_base(die))
+		start.cfa = cfa_at(copy->program, copy->start, &rule);
+	arguments_add(&site->values, &start, &placer->request->texts);
+	if (copy->kind != COPY_WHOLE && !die && !placer->pattern.glob)
+		warn(placer,
+		     "the records of %s will have no arguments, as the compiler may have moved them in that copy; build with -g",
+		     copy->symbol);
+}
+
+static void warn_of_exits(struct placer *placer, const struct copy *copy, const struct exits *exits)
+{
+	static const char *const reasons[] = {
+		[DOUBT_TAIL_CALL] =
+			"is a tail call to code that is chosen at run time: such a call ends at the jump, with no retval",
+		[DOUBT_INDIRECT_JUMP] =
+			"is a jump that may be a tail call: such a call will have no return",
+		[DOUBT_UNFIT] =
+			"is an exit that the kernel cannot probe: such a call will have no return",
+		[DOUBT_UNREADABLE] =
+			"is code that cannot be followed: a call that goes there will have no return",
+	};
+	struct code_symbol function = { .name = "" };
+
+	if (!exits->doubt) {
+		if (!exits->all.len && !placer->pattern.glob && copy->kind == COPY_WHOLE)
+			warn(placer, "%s has no exits, as it never returns", copy->symbol);
+		return;
+	}
+	program_function(exits->doubt_program, exits->doubt_addr, &function);
+	if (!*function.name)
+		function = (struct code_symbol){ .name = basename(exits->doubt_program->path) };
+	warn(placer, "not all exits of %s can be found, as %s+0x%llx %s", copy->name, function.name,
+	     exits->doubt_addr - function.start, reasons[exits->doubt]);
+}
+
+/* Go's DWARF has a function's results among its parameters, and gcc's copies may return less. */
+static void add_result(struct site *site, const struct copy *copy, Dwarf_Die *die)
+{
+	struct data_type type = die ? type_from_dwarf(die) : (struct data_type){};
+	enum convention convention = convention_of(&(struct copy){
+		.program = copy->program, .symbol = copy->symbol, .start = copy->start });
+
+	if (convention == CONVENTION_UNKNOWN || strstr(copy->symbol, ".isra") ||
+	    (die && die_number(die, DW_AT_calling_convention) == DW_CC_nocall))
+		return;
+	/* With line tables alone, every function seems to return nothing. */
+	result_add(&site->values,
+		   die && convention == CONVENTION_C &&
+				   (type.layout.class || die_number(die, DW_AT_prototyped)) ?
+			   &type :
+			   NULL);
+}
+
+/* Returns whether the function makes tail calls. */
+static bool add_exits(struct placer *placer, const struct copy *copy, Dwarf_Die *die)
+{
+	struct sites *sites = &placer->placement->sites[ROLE_EXIT];
+	struct exits exits;
+
+	exits_find(&exits, &placer->request->files, copy->program, copy->start);
+	warn_of_exits(placer, copy, &exits);
+	/* Assembly that an IFUNC chooses shares its tail with other functions. */
+	placer->placement->pairs |= exits.shared || copy->chosen;
+	vec_for_each(exit, &exits.all) {
+		struct placed_exit key = { .key = { exit->program, exit->addr } };
+		struct placed_exit *placed = table_add(&placer->exits, &key.key);
+		struct site *site;
+
+		if (placed->site) {
+			site = &sites->items[placed->site - 1];
+			if (site->function != copy->name &&
+			    values_find(&site->values, PROBE_FUNCTION))
+				values_set(&site->values, (struct value){ .name = PROBE_FUNCTION });
+			continue;
+		}
+		site = program_site(placer->request, sites, exit->program, exit->addr, copy->name);
+		placed->site = sites->len;
+		if (!is_call_tree(placer))
+			set_function(placer, site, copy->name);
+		if (!exit->jumps)
+			add_result(site, copy, die);
+		set_frame(placer, site, ROLE_EXIT,
+			  on_goroutine(copy->program, copy->start) &&
+				  on_goroutine(exit->program, exit->addr));
+	}
+	vec_free(&exits.all);
+	return exits.shared;
+}
+
+static void add_reentries(struct placer *placer, const struct copy *copy)
+{
+	struct placement *placement = placer->placement;
+	struct instructions jumps = {};
+
+	copies_reentries(&placer->copies, copy, &jumps);
+	vec_for_each(jump, &jumps) {
+		program_site(placer->request, &placement->sites[ROLE_REENTRY], copy->program,
+			     jump->addr, copy->name);
+		if (jump->kind == INSN_BRANCH && jump->addr + jump->size < copy->end)
+			program_site(placer->request, &placement->sites[ROLE_NO_REENTRY],
+				     copy->program, jump->addr + jump->size, copy->name);
+		placement->pairs |= placer->request->exits && jump->kind == INSN_CALL;
+	}
+	vec_free(&jumps);
+}
+
+static void add_copy(struct placer *placer, const struct copy *copy)
+{
+	struct probe_request *request = placer->request;
+	Dwarf_Die memory, *die = die_of(placer, copy, &memory);
+	struct site *site;
+	bool tail_calls;
+
+	if (!copy->entry) {
+		warn(placer, "%s is left out: the kernel cannot probe its first instruction",
+		     copy->symbol);
+		return;
+	}
+	if (copy->kind == COPY_PART && (!die || request->exits) && !placer->pattern.glob)
+		warn(placer,
+		     "callers may have inlined the tests that lead to %s, and the calls that end in those tests will not be seen%s",
+		     copy->symbol, request->exits ? "" : "; build with -g");
+	tail_calls = request->exits && add_exits(placer, copy, placer->pattern.glob ? NULL : die);
+	add_reentries(placer, copy);
+	site = program_site(request, &placer->placement->sites[ROLE_ENTRY], copy->program,
+			    copy->entry, copy->name);
+	if (!request->entries)
+		return;
+	add_arguments(placer, site, copy, die);
+	set_function(placer, site, copy->name);
+	set_frame(placer, site, ROLE_ENTRY, on_goroutine(copy->program, copy->start));
+	if (!is_call_tree(placer))
+		return;
+	vec_push(&site->values,
+		 { .name = PROBE_CALLER, .place = RETURN_ADDRESS, .fetched_as = "x64" });
+	site_set_number(request, site, PROBE_TAIL, "u8", tail_calls);
+}
+
+static void add_instances(struct placer *placer, struct program *program)
+{
+	struct probe_request *request = placer->request;
+	struct instances instances = {};
+
+	if (program_dwarf(program))
+		instances_find(&instances, program_dwarf(program), &placer->pattern,
+			       &request->texts);
+	vec_for_each(instance, &instances) {
+		struct call_start start = { .addr = instance->addr,
+					    .numbered_only = placer->pattern.glob };
+		struct frame_rule rule;
+		bool moved = false;
+		struct site *site;
+
+		if (!instance_find_entry(&placer->copies, program, instance, &moved))
+			continue;
+		if (request->exits) {
+			warn(placer,
+			     "the calls of %s that the compiler has inlined have no exits, and %s",
+			     instance->name,
+			     request->entries ? "are left out" : "will have no return");
+			break;
+		}
+		site = program_site(request, &placer->placement->sites[ROLE_ENTRY], program,
+				    instance->addr, instance->name);
+		start.die = moved ? NULL : &instance->die;
+		start.cfa = instance->from_cfa ? cfa_at(program, instance->addr, &rule) : NULL;
+		arguments_add(&site->values, &start, &request->texts);
+		set_function(placer, site, instance->name);
+	}
+	vec_free(&instances);
+}
+
+static int add_offset(struct placer *placer, const struct copy *copy)
+{
+	struct probe_request *request = placer->request;
+	u64 addr = copy->start + placer->pattern.offset;
+	const struct instruction *insn;
+	struct instructions code = {};
+	int ret = 0;
+
+	program_decode(copy->program, copy->start, copy->end, &code);
+	insn = instruction_at(&code, addr);
+	if (!insn)
+		ret = error_set(
+			request->err, EINVAL,
+			"%s: no instruction starts there, and a probe would corrupt the one that is; %s has %llu bytes",
+			request->text, copy->symbol, copy->end - copy->start);
+	else if (insn->unfit)
+		ret = error_set(
+			request->err, EOPNOTSUPP,
+			"%s: the kernel cannot probe that instruction; the next is at +%llu",
+			request->text, placer->pattern.offset + insn->size);
+	else
+		program_site(request, &placer->placement->sites[ROLE_ENTRY], copy->program, addr,
+			     copy->name);
+	vec_free(&code);
+	return ret;
+}
+
+static int place_offsets(struct placer *placer)
+{
+	struct probe_request *request = placer->request;
+	int ret = 0;
+
+	if (request->exits || placer->pattern.glob)
+		return error_set(request->err, EUSAGE,
+				 "%s: an offset goes with uprobe: and one function's name",
+				 request->text);
+	vec_for_each(copy, &placer->copies) {
+		if (!ret && copy->kind == COPY_WHOLE)
+			ret = add_offset(placer, copy);
+	}
+	return ret;
+}
+
+/* With debug information, the start of a function that was split is among its inlined instances. */
+static void drop_described_parts(struct copies *copies)
+{
+	size_t kept = 0;
+	Dwarf_Die die;
+
+	vec_for_each(copy, copies) {
+		if (copy->kind != COPY_PART ||
+		    !function_die(program_dwarf(copy->program), copy->start, &die))
+			copies->items[kept++] = *copy;
+	}
+	copies->len = kept;
+}
+
+static int place_calls(struct placer *placer)
+{
+	struct probe_request *request = placer->request;
+	int ret = placement_check_size(request, placer->copies.len);
+
+	if (ret)
+		return ret;
+	vec_for_each(copy, &placer->copies) {
+		placer->identity += hash_mix(copy->program->image->file.st_ino, copy->start);
+		copy_find_entry(copy);
+	}
+	if (!request->exits)
+		drop_described_parts(&placer->copies);
+	vec_for_each(copy, &placer->copies)
+		add_copy(placer, copy);
+	/* A glob's returns are those of the functions that have code of their own. */
+	vec_for_each(program, &placer->programs) {
+		if (!request->exits || !placer->pattern.glob)
+			add_instances(placer, *program);
+	}
+	if (placer->warnings > MAX_WARNINGS)
+		warnings_add(request->warnings, "%s: and the like for %zu more functions",
+			     request->text, placer->warnings - MAX_WARNINGS);
+	return 0;
+}
+
+static void list(struct placer *placer, const char *pattern)
+{
+	vec_for_each(copy, &placer->copies)
+		request_list(placer->request, pattern, copy->name);
+	vec_for_each(program, &placer->programs) {
+		struct instances instances = {};
+
+		if (!placer->request->exits && program_dwarf(*program))
+			instances_find(&instances, program_dwarf(*program), &placer->pattern,
+				       &placer->request->texts);
+		vec_for_each(instance, &instances)
+			request_list(placer->request, pattern, instance->name);
+		vec_free(&instances);
+	}
+}
+
+static int refuse_missing(const struct placer *placer)
+{
+	const struct probe_request *request = placer->request;
+	struct program *program = *placer->programs.items;
+
+	if (placer->copies.len)
+		return error_set(request->err, EOPNOTSUPP,
+				 "%s: the function has no instruction that can be probed for that",
+				 request->text);
+	return error_set(request->err, ENOENT, "%s: %s defines no function '%s'%s; it may be %s",
+			 request->text, program->path, placer->pattern.text,
+			 request->exits ? " with code of its own" : "",
+			 program_dwarf(program) && !request->exits ?
+				 "in a library" :
+				 "inlined, stripped or in a library");
+}
+
+int place_in_program(struct probe_request *request)
+{
+	struct placer placer = { .request = request };
+	const char *pattern;
+	int ret = probe_files_find(&request->files, request->text, request->target,
+				   &placer.programs, &pattern, request->err);
+
+	if (ret)
+		return ret;
+	name_pattern_init(&placer.pattern, pattern);
+	placer.placement = placement_new(request);
+	vec_for_each(program, &placer.programs)
+		copies_find(&placer.copies, *program, &placer.pattern, &request->texts);
+	if (request->lists)
+		list(&placer, pattern);
+	else
+		ret = placer.pattern.offset ? place_offsets(&placer) : place_calls(&placer);
+	if (!ret && !request->listed.len &&
+	    !placer.placement->sites[request->entries ? ROLE_ENTRY : ROLE_EXIT].len)
+		ret = refuse_missing(&placer);
+	name_pattern_free(&placer.pattern);
+	vec_free(&placer.programs);
+	vec_free(&placer.copies);
+	table_free(&placer.exits);
+	return ret;
+}

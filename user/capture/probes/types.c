@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sizes, signs and members of types, from DWARF and from BTF. */
+#include "capture/probes/types.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+/* Anonymous members and base classes lie within each other no deeper than this. */
+#define MAX_NESTING 16
+
+struct data_type type_from_btf(const struct btf *btf, u32 id)
+{
+	return (struct data_type){ .layout = btf_layout(btf, id), .btf = btf, .id = id };
+}
+
+u64 die_number(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) ? 0 : value;
+}
+
+static bool type_die(Dwarf_Die *holder, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	if (!dwarf_formref_die(dwarf_attr_integrate(holder, DW_AT_type, &attribute), die) ||
+	    dwarf_peel_type(die, die))
+		return false;
+	/* With type units, a declaration stands for a type that is described elsewhere. */
+	if (dwarf_attr(die, DW_AT_signature, &attribute))
+		dwarf_formref_die(&attribute, die);
+	return true;
+}
+
+static void take_encoding(struct btf_layout *layout, Dwarf_Die *die)
+{
+	u64 encoding = die_number(die, DW_AT_encoding);
+
+	layout->class = encoding == DW_ATE_boolean	 ? BTF_BOOL :
+			encoding == DW_ATE_float	 ? BTF_FLOAT :
+			encoding == DW_ATE_complex_float ? BTF_STRUCT :
+							   BTF_INTEGER;
+	layout->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	layout->is_char = !strcmp(dwarf_diename(die) ?: "", "char") && layout->size == 1;
+}
+
+struct data_type type_from_dwarf(Dwarf_Die *holder)
+{
+	struct data_type type = {};
+	Dwarf_Word size = 0;
+	Dwarf_Die base;
+
+	if (!type_die(holder, &type.die))
+		return (struct data_type){};
+	dwarf_aggregate_size(&type.die, &size);
+	type.layout.size = size;
+	switch (dwarf_tag(&type.die)) {
+	case DW_TAG_base_type:
+		take_encoding(&type.layout, &type.die);
+		break;
+	case DW_TAG_enumeration_type:
+		take_encoding(&type.layout, type_die(&type.die, &base) ? &base : &type.die);
+		break;
+	case DW_TAG_pointer_type:
+	case DW_TAG_reference_type:
+	case DW_TAG_rvalue_reference_type:
+		type.layout = (struct btf_layout){ .class = BTF_POINTER, .size = sizeof(u64) };
+		break;
+	case DW_TAG_array_type:
+		type.layout.class = BTF_ARRAY;
+		break;
+	default:
+		type.layout.class = BTF_STRUCT;
+	}
+	return type;
+}
+
+struct data_type type_target(const struct data_type *type)
+{
+	Dwarf_Die die = type->die;
+
+	if (type->layout.class != BTF_POINTER && type->layout.class != BTF_ARRAY)
+		return (struct data_type){};
+	return type->btf ? type_from_btf(type->btf, type->layout.target) : type_from_dwarf(&die);
+}
+
+static u64 bit_offset_of(Dwarf_Die *die, const struct member *member)
+{
+	u64 offset = 8 * die_number(die, DW_AT_data_member_location);
+
+	/* Before DWARF 4, a bit field's place is counted from the top of its word. */
+	if (dwarf_hasattr(die, DW_AT_bit_offset))
+		return offset + 8ULL * member->type.layout.size -
+		       die_number(die, DW_AT_bit_offset) - member->bits;
+	return offset + die_number(die, DW_AT_data_bit_offset);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING
+static bool dwarf_member(Dwarf_Die type, const char *name, struct member *member, int depth)
+{
+	Dwarf_Die die;
+
+	for (int end = depth > MAX_NESTING || dwarf_child(&type, &die); !end;
+	     end = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+		const char *own = dwarf_diename(&die);
+		struct member found;
+
+		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+		    dwarf_hasattr(&die, DW_AT_declaration) || die_number(&die, DW_AT_virtuality) ||
+		    (own && strcmp(own, name) != 0))
+			continue;
+		found.type = type_from_dwarf(&die);
+		found.bits = die_number(&die, DW_AT_bit_size);
+		found.bit_offset = bit_offset_of(&die, &found);
+		if (own) {
+			*member = found;
+			return true;
+		}
+		if (found.type.layout.class == BTF_STRUCT &&
+		    dwarf_member(found.type.die, name, member, depth + 1)) {
+			member->bit_offset += found.bit_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool type_member(const struct data_type *type, const char *name, struct member *member)
+{
+	struct btf_item item;
+
+	if (type->layout.class != BTF_STRUCT)
+		return false;
+	if (!type->btf)
+		return dwarf_member(type->die, name, member, 0);
+	if (!btf_member(type->btf, type->id, name, &item))
+		return false;
+	*member =
+		(struct member){ type_from_btf(type->btf, item.type), item.bit_offset, item.bits };
+	return true;
+}
+
+bool type_is_scalar(const struct data_type *type)
+{
+	return type_fetched_as(type);
+}
+
+const char *integer_fetched_as(u32 size, bool is_signed)
+{
+	static const char *const names[][2] = {
+		[1] = { "u8", "s8" },
+		[2] = { "u16", "s16" },
+		[4] = { "u32", "s32" },
+		[8] = { "u64", "s64" },
+	};
+
+	return size < ARRAY_SIZE(names) ? names[size][is_signed] : NULL;
+}
+
+const char *type_fetched_as(const struct data_type *type)
+{
+	if (type->layout.class == BTF_POINTER)
+		return "x64";
+	if (type->layout.class != BTF_INTEGER && type->layout.class != BTF_BOOL)
+		return NULL;
+	return integer_fetched_as(type->layout.size, type->layout.is_signed);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The types of parameters and members, alike whether DWARF or BTF describes them. */
+#ifndef PROFRING_CAPTURE_PROBES_TYPES_H
+#define PROFRING_CAPTURE_PROBES_TYPES_H
+
+#include <elfutils/libdw.h>
+
+#include "decode/trace/btf.h"
+
+/* A zeroed type is void, or unknown. */
+struct data_type {
+	struct btf_layout layout;
+	/* The description: @id in @btf, or else @die. */
+	const struct btf *btf;
+	u32 id;
+	Dwarf_Die die;
+};
+
+struct data_type type_from_btf(const struct btf *btf, u32 id);
+/* The type of a parameter or a member, or the result of a function. */
+struct data_type type_from_dwarf(Dwarf_Die *holder);
+
+/* What a pointer points to, or an array's items. */
+struct data_type type_target(const struct data_type *type);
+
+struct member {
+	struct data_type type;
+	/* @bits is 0 unless the member is a bit field. */
+	u64 bit_offset;
+	u32 bits;
+};
+
+bool type_member(const struct data_type *type, const char *name, struct member *member);
+
+/* Whether the type is an integer or a pointer that one register holds. */
+bool type_is_scalar(const struct data_type *type);
+
+/* The kernel's name for a probe's field of @type, such as "s32"; or NULL unless it is a scalar. */
+const char *type_fetched_as(const struct data_type *type);
+const char *integer_fetched_as(u32 size, bool is_signed);
+
+u64 die_number(Dwarf_Die *die, unsigned int attribute);
+
+#endif

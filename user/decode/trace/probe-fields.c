@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading the fields that say which values a probe's record lacks, and which call it is of. */
+#include "decode/trace/probe-fields.h"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static const struct field *integer_field(const struct event_format *format, const char *prefix)
+{
+	vec_for_each(field, &format->fields) {
+		if (starts_with(field->name, prefix) && field->kind < FIELD_STRING)
+			return field;
+	}
+	return NULL;
+}
+
+void probe_fields_mark(struct event_format *format)
+{
+	const struct field *mask = integer_field(format, PROBE_ABSENT);
+	u32 bit = 0;
+
+	vec_for_each(field, &format->fields) {
+		if (field->common || starts_with(field->name, "__probe_"))
+			continue;
+		field->common = starts_with(field->name, PROBE_PREFIX);
+		if (!mask || field == mask || bit >= 8 * mask->size)
+			continue;
+		field->absent_offset =
+			mask->offset + (format->swapped ? mask->size - 1 - bit / 8 : bit / 8);
+		field->absent_bit = 1U << bit++ % 8;
+	}
+}
+
+u64 probe_absent_mask(const struct event_format *format, const struct field *field)
+{
+	const struct field *mask = integer_field(format, PROBE_ABSENT);
+
+	return mask ? (u64)field->absent_bit << 8 * ((field->absent_offset - mask->offset) % 8) : 0;
+}
+
+bool frame_fields_find(struct frame_fields *fields, const struct event_format *format)
+{
+	*fields = (struct frame_fields){};
+	if (format)
+		*fields = (struct frame_fields){ integer_field(format, PROBE_ENTRY_FRAME) ?:
+							 integer_field(format, PROBE_EXIT_FRAME),
+						 integer_field(format, PROBE_POPPED),
+						 integer_field(format, PROBE_GOROUTINE),
+						 integer_field(format, PROBE_STACK) };
+	return fields->frame;
+}
+
+bool frame_fields_pair(const struct frame_fields *entry, const struct frame_fields *exit)
+{
+	return starts_with(entry->frame->name, PROBE_ENTRY_FRAME) &&
+	       starts_with(exit->frame->name, PROBE_EXIT_FRAME) &&
+	       !strcmp(strrchr(entry->frame->name, '_'), strrchr(exit->frame->name, '_'));
+}
+
+u64 probe_number(const struct field *field, const struct sample *sample)
+{
+	struct field_data data;
+
+	return field && field->kind < FIELD_STRING && field_find(field, sample, &data) ?
+		       field_integer(field, data.bytes) :
+		       0;
+}
+
+bool frame_fields_read(const struct frame_fields *fields, const struct sample *sample,
+		       struct call_frame *frame)
+{
+	u64 pointer = probe_number(fields->frame, sample);
+
+	frame->kernel = (s64)pointer < 0;
+	frame->goroutine = probe_number(fields->goroutine, sample);
+	frame->position = pointer - probe_number(fields->popped, sample) -
+			  probe_number(fields->stack, sample);
+	return pointer;
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The fields that the recorder gives a probe for its readers' sake, which no view shows. */
+#ifndef PROFRING_DECODE_TRACE_PROBE_FIELDS_H
+#define PROFRING_DECODE_TRACE_PROBE_FIELDS_H
+
+#include "decode/trace/fields.h"
+
+#define PROBE_PREFIX "__profring_"
+/* Bit N is set if the record lacks the Nth of the probe's own fields. */
+#define PROBE_ABSENT PROBE_PREFIX "absent"
+/*
+ * The stack pointer at an entry and at an exit. Eight digits follow, which are the same for probes
+ * on the same functions.
+ */
+#define PROBE_ENTRY_FRAME PROBE_PREFIX "entry_"
+#define PROBE_EXIT_FRAME PROBE_PREFIX "exit_"
+/* The kernel takes two kprobes by address for the same, unless a field tells them apart. */
+#define PROBE_SITE PROBE_PREFIX "site"
+/* How far the return has raised the stack pointer above the entry's. */
+#define PROBE_POPPED PROBE_PREFIX "popped"
+/* A goroutine, and the top of its stack, which moves. */
+#define PROBE_GOROUTINE PROBE_PREFIX "goroutine"
+#define PROBE_STACK PROBE_PREFIX "stack"
+/* Of the entry of a ucall: its return address, and whether the function makes tail calls. */
+#define PROBE_CALLER PROBE_PREFIX "caller"
+#define PROBE_TAIL PROBE_PREFIX "tail"
+
+/* This field is shown. It is an enum of the functions of a glob. */
+#define PROBE_FUNCTION "function"
+/* The exits of a ucall or a kcall have the name of its entries, and then this. */
+#define PROBE_RETURN_SUFFIX "%return"
+
+/* Hides those fields of a new @format, and notes in the others how to tell that they are absent. */
+void probe_fields_mark(struct event_format *format);
+
+/* The bit of PROBE_ABSENT that stands for @field of @format, in a record of this machine. */
+u64 probe_absent_mask(const struct event_format *format, const struct field *field);
+
+/* The fields that say which call a record is of. Any may be NULL. */
+struct frame_fields {
+	const struct field *frame, *popped, *goroutine, *stack;
+};
+
+/* False if @format, which may be NULL, has no frame. */
+bool frame_fields_find(struct frame_fields *fields, const struct event_format *format);
+
+/* Whether @entry and @exit are the two ends of calls of the same functions. */
+bool frame_fields_pair(const struct frame_fields *entry, const struct frame_fields *exit);
+
+/* The same at a call's entry and at its exit, and for no other call that is under way. */
+struct call_frame {
+	/* The goroutine, or 0. */
+	u64 goroutine;
+	/* It is lower for a deeper call. */
+	u64 position;
+	bool kernel;
+};
+
+/* False if the record has no frame, as at an inlined call. */
+bool frame_fields_read(const struct frame_fields *fields, const struct sample *sample,
+		       struct call_frame *frame);
+
+/* An integer's value; 0 if @field is NULL or absent. */
+u64 probe_number(const struct field *field, const struct sample *sample);
+
+#endif
