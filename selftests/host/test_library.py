@@ -125,6 +125,42 @@ def test_a_command_dies_with_the_process_that_ran_it(record):
         assert recorder.stdout.read() == "ended\n"
 
 
+ALONE = """static inline __attribute__((always_inline)) void inner(void) {
+    for (volatile int i = 0; i < 5000000; i++); }
+void _exit(int);
+void _start(void) { inner(); _exit(0); }
+"""
+
+
+@pytest.mark.skipif("sanitize" in os.environ.get("CFLAGS", ""), reason="replaces malloc()")
+@pytest.mark.parametrize("source", ["symbols", "fields", "live"])
+def test_any_allocation_may_fail(build, record, tmp_path, source):
+    program = build(HERE / "programs/no-memory.c", compiler="cc -D_GNU_SOURCE")
+    (tmp_path / "alone.c").write_text(ALONE)
+    run("cc", "-g", "-gz", "-O1", "-static", "-nostartfiles", "alone.c", "-o", "alone")
+    if source == "symbols":
+        record("-N", "-z", "-g", "-e", "cpu-clock:u", "--", "./alone")
+    elif source == "fields":
+        data, raw = every_kind()
+        data.sample(time=1, raw=raw)
+        (tmp_path / "perf.data").write_bytes(data.as_pipe())
+    what = ["live", "cpu-clock:u", "./alone"] if source == "live" else ["perf.data"]
+    assert int(run(program, *what)) > 50
+
+
+@pytest.mark.parametrize("worker, ending", [("closes", "finished"), ("stays", "ended")])
+def test_a_forked_worker_leaves_the_command_to_its_parent(build, worker, ending):
+    script = "trap 'echo ended; exit' TERM; echo began; while [ ! -e done ]; do sleep 0.02; done; echo finished"
+    program = build(HERE / "programs/library-fork.c")
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([program, worker, "sh", "-c", script], **options) as parent:
+        assert parent.stdout.readline() == "began\n"
+        parent.stdin.write("go")
+        parent.stdin.flush()
+        assert parent.stdout.readline() == ending + "\n"
+        assert parent.wait() == 0
+
+
 def test_the_header_serves_cxx(build, tmp_path):
     source = tmp_path / "user.cpp"
     source.write_text("#include <profring/profring.h>\nint main() { profring_close(nullptr); }\n")

@@ -19,10 +19,8 @@ struct arena_block {
 
 static void *checked(void *memory)
 {
-	if (!memory) {
-		fputs("profring: out of memory\n", stderr);
-		_exit(1);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 

@@ -24,6 +24,11 @@ static bool listed(const struct warnings *list, const char *text)
 	return false;
 }
 
+static void unlock(void *lock)
+{
+	pthread_mutex_unlock(lock);
+}
+
 bool warnings_add(struct warnings *list, const char *format, ...)
 {
 	struct buffer text = {};
@@ -35,11 +40,14 @@ bool warnings_add(struct warnings *list, const char *format, ...)
 	va_end(args);
 
 	pthread_mutex_lock(&list->lock);
-	added = list->len < MAX_WARNINGS && !listed(list, buffer_text(&text));
-	if (added)
-		vec_push(list, buffer_text(&text));
-	else
+	added = list->len < MAX_WARNINGS && !listed(list, text.items);
+	if (added) {
+		undo_if_no_memory(unlock, &list->lock);
+
+		vec_push(list, text.items);
+	} else {
 		vec_free(&text);
+	}
 	pthread_mutex_unlock(&list->lock);
 	return added;
 }

@@ -14,13 +14,14 @@
 	}
 
 /* Makes room for @more items after the present ones. */
-#define vec_reserve(vec, more)                                                              \
-	do {                                                                                \
-		if (unlikely((vec)->room - (vec)->len < (size_t)(more) || !(vec)->items)) { \
-			(vec)->room = 2 * (vec)->len + (more) + 3;                          \
-			(vec)->items = xrealloc((vec)->items, (vec)->room,                  \
-						sizeof(typeof(*(vec)->items)));             \
-		}                                                                           \
+#define vec_reserve(vec, more)                                                                   \
+	do {                                                                                     \
+		if (unlikely((vec)->room - (vec)->len < (size_t)(more) || !(vec)->items)) {      \
+			size_t vec_room = 2 * (vec)->len + (more) + 3;                           \
+			(vec)->items =                                                           \
+				xrealloc((vec)->items, vec_room, sizeof(typeof(*(vec)->items))); \
+			(vec)->room = vec_room;                                                  \
+		}                                                                                \
 	} while (0)
 
 #define vec_push(vec, ...)                                    \

@@ -81,25 +81,32 @@ static const struct event_format *present_format(const struct profring_reader *r
 	return reader->item && item_is_sample(reader->item) ? reader->item->format : NULL;
 }
 
+/* The field that has the name, or else the number, in @args. */
+static int find_field(void *context)
+{
+	const struct call_args *args = context;
+	const struct event_format *format = present_format(args->reader);
+	const struct field *field = format && args->in ? format_field(format, args->in) : NULL;
+	u64 index = args->number;
+
+	for (size_t i = 0; format && !args->in && !field && i < format->fields.len; i++) {
+		if (!format->fields.items[i].common && !index--)
+			field = &format->fields.items[i];
+	}
+	return field ? read_field(args->reader, field, args->out) : -ENOENT;
+}
+
 int profring_get_field(struct profring_reader *reader, const char *name,
 		       struct profring_field *result)
 {
-	const struct event_format *format = present_format(reader);
-	const struct field *field = format ? format_field(format, name) : NULL;
-
-	return field ? read_field(reader, field, result) : -ENOENT;
+	return reader_call(find_field, (struct call_args){ reader, name, .out = result });
 }
 
 int profring_get_field_at(struct profring_reader *reader, size_t index,
 			  struct profring_field *result)
 {
-	const struct event_format *format = present_format(reader);
-
-	for (size_t i = 0; format && i < format->fields.len; i++) {
-		if (!format->fields.items[i].common && !index--)
-			return read_field(reader, &format->fields.items[i], result);
-	}
-	return -ENOENT;
+	return reader_call(find_field,
+			   (struct call_args){ reader, .number = index, .out = result });
 }
 
 static int give_symbol(const struct frame *frame, struct profring_symbol *result)
@@ -118,40 +125,53 @@ static int give_symbol(const struct frame *frame, struct profring_symbol *result
 	return copy_result(result, &ours, sizeof(ours));
 }
 
+static int resolve(void *context)
+{
+	const struct call_args *args = context;
+	const struct item *item = args->reader->item;
+	struct frame frame = { .ip = args->number };
+
+	if (item)
+		symbolize_address(args->reader->symbolizer, &item->thread->view, args->number,
+				  &frame);
+	return give_symbol(&frame, args->out) ?: frame.named ? 0 : -ENOENT;
+}
+
 int profring_resolve(struct profring_reader *reader, uint64_t address,
 		     struct profring_symbol *result)
 {
-	struct frame frame = { .ip = address };
-
-	if (reader->item)
-		symbolize_address(reader->symbolizer, &reader->item->thread->view, address, &frame);
-	return give_symbol(&frame, result) ?: frame.named ? 0 : -ENOENT;
+	return reader_call(resolve, (struct call_args){ reader, .number = address, .out = result });
 }
 
-/* NULL without a present record. */
-static const struct frames *present_chain(struct profring_reader *reader)
+/* Gives the reader the chain of its present record, if it has a record. */
+static int find_chain(void *context)
 {
+	struct profring_reader *reader = ((struct call_args *)context)->reader;
 	const struct item *item = reader->item;
 
 	if (item && !reader->chain)
 		reader->chain =
 			symbolize_chain(reader->symbolizer, &item->thread->view, &item->sample);
-	return reader->chain;
+	return 0;
 }
 
 int profring_frame(struct profring_reader *reader, size_t index, struct profring_symbol *result)
 {
-	const struct frames *chain = present_chain(reader);
+	int ret = reader_call(find_chain, (struct call_args){ .reader = reader });
+	const struct frames *chain = reader->chain;
 
-	return chain && index < chain->len ? give_symbol(&chain->items[index], result) : -ENOENT;
+	return ret				   ?:
+		       chain && index < chain->len ? give_symbol(&chain->items[index], result) :
+						     -ENOENT;
 }
 
 int profring_truncation(struct profring_reader *reader, const char **cause)
 {
-	const struct frames *chain = present_chain(reader);
+	int ret = reader_call(find_chain, (struct call_args){ .reader = reader });
+	const struct frames *chain = ret ? NULL : reader->chain;
 
 	*cause = chain && chain->cut != CUT_NONE ? cut_text(chain->cut)->key : NULL;
-	return !!*cause;
+	return ret ?: !!*cause;
 }
 
 int profring_get_branch(struct profring_reader *reader, size_t index,

@@ -48,27 +48,68 @@ static int notify(struct profring_reader *reader, int ret, const struct error *e
 	return ret;
 }
 
-static struct profring_reader *reader_new(profring_message_fn *message, void *context)
+int reader_call(int (*work)(void *args), struct call_args args)
 {
-	struct profring_reader *reader = xcalloc(1, sizeof(*reader));
+	int ret;
 
-	reader->message = message;
-	reader->context = context;
-	return reader;
+	if (likely(!args.reader->starved && catch_no_memory(work, &args, &ret)))
+		return ret;
+	args.reader->starved = true;
+	args.reader->item = NULL;
+	return args.err ? error_set(args.err, ENOMEM, "out of memory") : -ENOMEM;
 }
 
-static int finish_open(struct profring_reader *reader, int ret, const struct error *err,
-		       struct profring_reader **result)
+/* Like reader_call(), and passes on the messages. */
+static int call_and_notify(int (*work)(void *args), struct call_args args)
 {
-	ret = notify(reader, ret, err);
-	if (ret) {
-		profring_close(reader);
-		return ret;
-	}
+	struct error err;
+
+	args.err = &err;
+	return notify(args.reader, reader_call(work, args), &err);
+}
+
+static int make_symbolizer(void *context)
+{
+	struct profring_reader *reader = ((struct call_args *)context)->reader;
+
 	reader->symbolizer = symbolizer_new(stream_recording(reader->stream),
 					    RESOLVE_INLINES | RESOLVE_LINES, 0);
-	*result = reader;
 	return 0;
+}
+
+static int open_reader(int (*open)(void *args), struct call_args args, profring_message_fn *message,
+		       void *context)
+{
+	struct profring_reader *reader = calloc(1, sizeof(*reader));
+	int ret;
+
+	if (!reader) {
+		if (message)
+			message(context, -ENOMEM, "out of memory");
+		return -ENOMEM;
+	}
+	reader->message = message;
+	reader->context = context;
+	args.reader = reader;
+	ret = call_and_notify(open, args) ?: call_and_notify(make_symbolizer, args);
+	if (ret)
+		profring_close(reader);
+	else
+		*(struct profring_reader **)args.out = reader;
+	return ret;
+}
+
+static int open_file(void *context)
+{
+	const struct call_args *args = context;
+	const struct profring_file_options *options = args->in;
+	struct profring_reader *reader = args->reader;
+
+	reader->names.symfs = copy_text(reader, options->symfs);
+	reader->names.kallsyms = copy_text(reader, options->kallsyms);
+	reader->stream = stream_from_file(copy_text(reader, args->more), &reader->names,
+					  &reader->warnings, args->err);
+	return reader->stream ? 0 : -args->err->code;
 }
 
 int profring_open_file(const char *path, const struct profring_file_options *options,
@@ -76,18 +117,13 @@ int profring_open_file(const char *path, const struct profring_file_options *opt
 {
 	struct profring_file_options ours = {};
 	int ret = copy_options(&ours, sizeof(ours), options);
-	struct profring_reader *reader;
-	struct error err;
 
 	*result = NULL;
 	if (ret || !path)
 		return ret ?: -EINVAL;
-	reader = reader_new(ours.message, ours.context);
-	reader->names.symfs = copy_text(reader, ours.symfs);
-	reader->names.kallsyms = copy_text(reader, ours.kallsyms);
-	reader->stream =
-		stream_from_file(copy_text(reader, path), &reader->names, &reader->warnings, &err);
-	return finish_open(reader, reader->stream ? 0 : -err.code, &err, result);
+	return open_reader(open_file,
+			   (struct call_args){ .in = &ours, .more = path, .out = result },
+			   ours.message, ours.context);
 }
 
 static char *const *copy_command(struct profring_reader *reader, char *const *command)
@@ -141,28 +177,30 @@ static int translate(struct profring_reader *reader, const struct profring_live_
 	return 0;
 }
 
-static int start(struct profring_reader *reader, struct error *err)
+static int open_live(void *context)
 {
-	reader->session = session_open(&reader->live, &reader->warnings, err);
+	const struct call_args *args = context;
+	struct profring_reader *reader = args->reader;
+	int ret = translate(reader, args->in, args->err);
+
+	if (ret)
+		return ret;
+	reader->session = session_open(&reader->live, &reader->warnings, args->err);
 	if (!reader->session)
-		return -err->code;
+		return -args->err->code;
 	reader->stream = stream_from_session(reader->session, &reader->names, &reader->warnings);
-	return session_start(reader->session, err);
+	return session_start(reader->session, args->err);
 }
 
 int profring_open_live(const struct profring_live_options *options, struct profring_reader **result)
 {
 	struct profring_live_options ours = {};
 	int ret = copy_options(&ours, sizeof(ours), options);
-	struct profring_reader *reader;
-	struct error err;
 
 	*result = NULL;
-	if (ret)
-		return ret;
-	reader = reader_new(ours.message, ours.context);
-	ret = translate(reader, &ours, &err) ?: start(reader, &err);
-	return finish_open(reader, ret, &err, result);
+	return ret   ?:
+		       open_reader(open_live, (struct call_args){ .in = &ours, .out = result },
+				   ours.message, ours.context);
 }
 
 static void publish(const struct item *item, struct profring_record *record)
@@ -200,13 +238,24 @@ static void publish(const struct item *item, struct profring_record *record)
 	}
 }
 
-/* Returns 1 with @item, 0 at the end, -EAGAIN, or a negative errno that @err describes. */
-static int next_item(struct profring_reader *reader, const struct item **item, struct error *err)
+static int check_owner(const struct profring_reader *reader, struct error *err)
 {
+	if (reader->session && session_inherited(reader->session))
+		return error_set(err, ECHILD,
+				 "a child of fork() may only close its parent's live reader");
+	return 0;
+}
+
+/* Returns 1 with an item, 0 at the end, -EAGAIN, or a negative errno with its description. */
+static int next_item(void *context)
+{
+	const struct call_args *args = context;
+	struct profring_reader *reader = args->reader;
+	struct error *err = args->err;
 	u64 deadline = 0;
 	int ret;
 
-	while (!(ret = stream_next(reader->stream, item, err))) {
+	while (!(ret = stream_next(reader->stream, args->out, err))) {
 		if (deadline && monotonic_now() >= deadline && !session_behind(reader->session))
 			return -EAGAIN;
 		if (reader->nonblocking) {
@@ -215,7 +264,7 @@ static int next_item(struct profring_reader *reader, const struct item **item, s
 		} else if (reader->timeout_ms && !deadline) {
 			deadline = monotonic_now() + reader->timeout_ms * NSEC_PER_MSEC;
 		}
-		ret = stream_fill(reader->stream, err);
+		ret = check_owner(reader, err) ?: stream_fill(reader->stream, err);
 		if (ret <= 0)
 			break;
 	}
@@ -224,9 +273,9 @@ static int next_item(struct profring_reader *reader, const struct item **item, s
 
 int profring_next(struct profring_reader *reader, const struct profring_record **record)
 {
-	const struct item *item;
+	const struct item *item = NULL;
 	struct error err;
-	int ret = next_item(reader, &item, &err);
+	int ret = reader_call(next_item, (struct call_args){ reader, .out = &item, .err = &err });
 
 	reader->item = ret > 0 ? item : NULL;
 	reader->chain = NULL;
@@ -249,36 +298,44 @@ int profring_fd(struct profring_reader *reader)
 	return ret ?: reader->readiness.epoll;
 }
 
-static int check_live(const struct profring_reader *reader, const char *events, struct error *err)
+static int check_live(const struct call_args *args)
 {
-	if (!reader->session || !events)
-		return error_set(err, EINVAL, "this needs a live reader, and the names of events");
-	return 0;
+	if (!args->reader->session || !args->in)
+		return error_set(args->err, EINVAL,
+				 "this needs a live reader, and the names of events");
+	return check_owner(args->reader, args->err);
+}
+
+static int enable(void *context)
+{
+	const struct call_args *args = context;
+
+	return check_live(args) ?:
+				  session_enable_events(args->reader->session, args->in, args->number,
+							args->err);
 }
 
 int profring_enable(struct profring_reader *reader, const char *events, int on)
 {
-	struct error err;
+	return call_and_notify(enable, (struct call_args){ reader, events, .number = !!on });
+}
 
-	return notify(reader,
-		      check_live(reader, events, &err) ?:
-			      session_enable_events(reader->session, events, on, &err),
-		      &err);
+static int set_filter(void *context)
+{
+	const struct call_args *args = context;
+
+	return check_live(args) ?:
+		       session_set_filter(args->reader->session, args->in, args->more, args->err);
 }
 
 int profring_set_filter(struct profring_reader *reader, const char *events, const char *filter)
 {
-	struct error err;
-
-	return notify(reader,
-		      check_live(reader, events, &err) ?:
-			      session_set_filter(reader->session, events, filter, &err),
-		      &err);
+	return call_and_notify(set_filter, (struct call_args){ reader, events, .more = filter });
 }
 
 int profring_is_complete(struct profring_reader *reader)
 {
-	return stream_is_complete(reader->stream);
+	return !reader->starved && stream_is_complete(reader->stream);
 }
 
 void profring_stop(struct profring_reader *reader)
@@ -286,8 +343,21 @@ void profring_stop(struct profring_reader *reader)
 	stream_stop(reader->stream);
 }
 
+static int end_command(void *session)
+{
+	return session && !session_inherited(session) ? session_status(session) : 0;
+}
+
+static int close_session(void *session)
+{
+	session_close(session);
+	return 0;
+}
+
 void profring_close(struct profring_reader *reader)
 {
+	int ignored;
+
 	if (!reader)
 		return;
 	vec_for_each(store, &reader->stores) {
@@ -299,7 +369,8 @@ void profring_close(struct profring_reader *reader)
 	if (reader->symbolizer)
 		symbolizer_free(reader->symbolizer);
 	stream_close(reader->stream);
-	session_close(reader->session);
+	catch_no_memory(end_command, reader->session, &ignored);
+	catch_no_memory(close_session, reader->session, &ignored);
 	vec_free(&reader->live.events);
 	vec_free(&reader->live.pids);
 	warnings_free(&reader->warnings);

@@ -28,6 +28,8 @@ struct profring_reader {
 	struct arena arena;
 	u32 timeout_ms;
 	bool nonblocking;
+	/* Memory has run out, so the reader may only be closed. */
+	bool starved;
 
 	struct session *session;
 	struct stream *stream;
@@ -41,5 +43,17 @@ struct profring_reader {
 	/* One for each of the record's fields. */
 	VEC(struct field_store) stores;
 };
+
+/* The arguments of a public call, for the function that does its work. */
+struct call_args {
+	struct profring_reader *reader;
+	const void *in, *more;
+	u64 number;
+	void *out;
+	struct error *err;
+};
+
+/* Returns what @work does, or -ENOMEM if memory runs out, now or in an earlier call. */
+int reader_call(int (*work)(void *args), struct call_args args);
 
 #endif

@@ -64,10 +64,16 @@ struct stream *stream_from_input(struct input *input, const struct names_options
 	return stream;
 }
 
+static void undo_input(void *input)
+{
+	input_close(input);
+}
+
 struct stream *stream_from_file(const char *path, const struct names_options *names,
 				struct warnings *warnings, struct error *err)
 {
 	struct input *input = input_open(path, false, warnings, err);
+	undo_if_no_memory(undo_input, input);
 
 	return input ? stream_from_input(input, names, warnings) : NULL;
 }

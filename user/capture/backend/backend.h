@@ -31,6 +31,8 @@ struct backend {
 	u32 pages;
 	/* stop() found a CPU that does not answer, so nothing more may wait for the CPUs. */
 	bool hung;
+	/* close() is called in a child of fork(), which has no copy of perf's rings. */
+	bool inherited;
 };
 
 struct backend_ops {

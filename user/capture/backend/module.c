@@ -303,9 +303,15 @@ static int set_up(struct module *module, const struct module_request *request, s
 	return ret ?: module_add_events(module, request, err);
 }
 
+static void undo_module(void *module)
+{
+	close_module(&((struct module *)module)->backend);
+}
+
 struct backend *module_open(const struct module_request *request, struct error *err)
 {
 	struct module *module = xcalloc(1, sizeof(*module));
+	undo_if_no_memory(undo_module, module);
 
 	module->backend = (struct backend){ .ops = &module_ops, .pages = request->pages };
 	module->plan = request->plan;

@@ -140,7 +140,8 @@ static void unmap_rings(struct perf *perf)
 
 			if (!ring->page)
 				continue;
-			munmap(ring->page, mapping_size(perf->pages[lane]));
+			if (!perf->inherited)
+				munmap(ring->page, mapping_size(perf->pages[lane]));
 			close(ring->fd);
 			ring->page = NULL;
 		}
@@ -200,10 +201,16 @@ static int map_rings(struct perf *perf, const struct perf_request *request, stru
 	return ret;
 }
 
+void perf_undo(void *perf)
+{
+	perf_close(perf);
+}
+
 struct perf *perf_open(const struct perf_request *request, struct recording *recording,
 		       struct error *err)
 {
 	struct perf *perf = xcalloc(1, sizeof(*perf));
+	undo_if_no_memory(perf_undo, perf);
 
 	perf->recording = recording;
 	perf->plan = request->plan;

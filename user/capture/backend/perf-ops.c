@@ -104,6 +104,7 @@ static void release(struct backend *backend)
 
 static void close_backend(struct backend *backend)
 {
+	to_perf(backend)->perf->inherited = backend->inherited;
 	perf_close(to_perf(backend)->perf);
 	free(to_perf(backend));
 }

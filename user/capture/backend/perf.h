@@ -96,6 +96,8 @@ struct perf {
 	u32 pages[LANES];
 	/* The lane of samples is in use. */
 	bool samples;
+	/* The rings are mapped only in the parent of this process. */
+	bool inherited;
 	/* Each lane's counters have been given their rings; and some counter has an alias. */
 	bool started[LANES], aliases;
 	/* The kernel counts lost records for each ring only, as before Linux 6.0. */
@@ -121,6 +123,8 @@ struct perf_request {
 struct perf *perf_open(const struct perf_request *request, struct recording *recording,
 		       struct error *err);
 void perf_close(struct perf *perf);
+/* perf_close(), for undo_if_no_memory(). */
+void perf_undo(void *perf);
 
 /**
  * perf_attach() - open one lane's counters for a thread, or with a tid of -1 for the whole system

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/events/hardware.h"
 
-#include <glob.h>
 #include <unistd.h>
 
 #include "capture/options/system.h"
@@ -10,14 +9,14 @@
 static void list_core_kinds(struct words *kinds)
 {
 	struct buffer text = {};
-	glob_t found = {};
+	struct words found = {};
 
-	glob("/sys/bus/event_source/devices/*/cpus", 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		if (!read_text(&text, "%s", found.gl_pathv[i]) && strcspn(text.items, "\n"))
+	find_paths("/sys/bus/event_source/devices/*/cpus", &found);
+	for (size_t i = 0; i < found.len; i++) {
+		if (!read_text(&text, "%s", found.items[i]) && strcspn(text.items, "\n"))
 			vec_push(kinds, xstrndup(text.items, strcspn(text.items, "\n")));
 	}
-	globfree(&found);
+	words_free(&found);
 	vec_free(&text);
 }
 

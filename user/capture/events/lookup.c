@@ -4,7 +4,6 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <linux/profring_abi.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -225,23 +224,23 @@ int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool form
 	struct kernel_types types = {};
 	size_t first = descs->len;
 	char *events, *wanted;
-	glob_t found = {};
+	struct words found = {};
 
 	if (tracefs < 0)
 		return tracefs;
 	events = xasprintf("/proc/self/fd/%d/events", tracefs);
 	wanted = xasprintf("%s/%.*s/%s/id", events, (int)strcspn(pattern, ":"), pattern,
 			   colon ? colon + 1 : "*");
-	if (!strchr(pattern, '/') && !glob(wanted, 0, NULL, &found)) {
-		for (size_t i = 0; !ret && i < found.gl_pathc; i++)
-			ret = add_tracepoint(descs, events, found.gl_pathv[i], formats, err);
+	if (!strchr(pattern, '/') && find_paths(wanted, &found)) {
+		for (size_t i = 0; !ret && i < found.len; i++)
+			ret = add_tracepoint(descs, events, found.items[i], formats, err);
 	}
 	for (size_t i = first; !ret && formats && i < descs->len; i++)
 		format_resolve_enums(&descs->items[i].format, &types);
 	kernel_types_free(&types);
 	if (descs->len > first)
 		mark_direct(descs->items + first, descs->len - first);
-	globfree(&found);
+	words_free(&found);
 	free(wanted);
 	free(events);
 	close(tracefs);

@@ -2,7 +2,6 @@
 #include "capture/events/terms.h"
 
 #include <ctype.h>
-#include <glob.h>
 #include <linux/hw_breakpoint.h>
 #include <unistd.h>
 
@@ -221,18 +220,18 @@ static int parse_alias(const char *text, struct event_terms *terms, struct error
 	char *name = xstrndup(text, len), *every = pmu_folder("*", 1);
 	char *pattern = xasprintf("%s/events/%s", every, name);
 	struct generic_event generic;
-	glob_t found = {};
+	struct words found = {};
 	int ret = 0;
 
 	if (isalpha((u8)*text) && (!text[len] || text[len] == ':') &&
-	    !generic_event_named(name, &generic) && !glob(pattern, 0, NULL, &found)) {
-		const char *path = found.gl_pathv[0];
+	    !generic_event_named(name, &generic) && find_paths(pattern, &found)) {
+		const char *path = found.items[0];
 
 		terms->letters = text + len + !!text[len];
 		ret = parse_pmu(text, xstrndup(path, strlen(path) - len - strlen("/events/")),
 				xstrdup(name), terms, err);
 	}
-	globfree(&found);
+	words_free(&found);
 	free(pattern);
 	free(every);
 	free(name);

@@ -11,7 +11,7 @@
 /* The caller frees it. NULL if no hierarchy is mounted. */
 static char *find_mount(void)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	FILE *mounts = or_no_memory(setmntent("/proc/self/mounts", "re"));
 	char line[4096], *found = NULL;
 	struct mntent mount;
 
@@ -82,7 +82,7 @@ static char *folder_of(int fd)
 	char link[32];
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	return realpath(link, NULL);
+	return or_no_memory(realpath(link, NULL));
 }
 
 /* The first @mount_length bytes of @folder are the hierarchy's mount point. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/options/system.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,11 +22,50 @@ int read_text(struct buffer *text, const char *path_format, ...)
 
 	text->len = 0;
 	ret = reader_open(&reader, path);
-	for (; !ret && reader_peek(&reader) != READER_END; reader.next = reader.end)
+	for (; !ret && reader_peek(&reader) != READER_END; reader.next = reader.end) {
+		undo_if_no_memory(undo_open, &reader.fd);
+
 		buffer_add(text, reader.next, reader.end - reader.next);
+	}
 	reader_close(&reader);
 	buffer_text(text);
 	return ret ?: -reader.error;
+}
+
+/* Adds the matches of @rest under @folder. glibc's glob() frees twice when memory runs out. */
+// NOLINTNEXTLINE(misc-no-recursion): once for each part of the pattern
+static void find_under(const char *folder, const char *rest, struct words *found)
+{
+	const char *wild = strpbrk(rest, "*?[\\"), *start, *end;
+	struct dirent **names = NULL;
+	char *path, *part;
+	int count;
+
+	start = wild ? (const char *)memrchr(rest, '/', wild - rest) ?: rest : strchr(rest, 0);
+	path = xasprintf("%s%.*s", folder, (int)(start - rest), rest);
+	if (!wild && !access(path, F_OK))
+		vec_push(found, xstrdup(path));
+	end = strchrnul(wild ?: start, '/');
+	part = xstrndup(start + (*start == '/'), end - start - (*start == '/'));
+	if (!wild || !or_no_memory((count = scandir(path, &names, NULL, alphasort)) >= 0))
+		count = 0;
+	for (int i = 0; i < count; i++) {
+		char *next = xasprintf("%s/%s", path, names[i]->d_name);
+
+		if (!fnmatch(part, names[i]->d_name, 0) && *names[i]->d_name != '.')
+			find_under(next, end, found);
+		free(next);
+		free(names[i]);
+	}
+	free(names);
+	free(part);
+	free(path);
+}
+
+bool find_paths(const char *pattern, struct words *found)
+{
+	find_under("", pattern, found);
+	return found->len;
 }
 
 long kernel_setting(const char *name, long otherwise)

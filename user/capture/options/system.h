@@ -12,6 +12,9 @@
 /* Puts the whole file in place of @text's contents. Returns 0 or a negative errno. */
 int read_text(struct buffer *text, const char *path_format, ...) __printf(2, 3);
 
+/* Puts the paths that match the glob @pattern in the empty @found, in order. False if none does. */
+bool find_paths(const char *pattern, struct words *found);
+
 /* The value of /proc/sys/kernel/@name, or @otherwise. */
 long kernel_setting(const char *name, long otherwise);
 

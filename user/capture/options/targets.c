@@ -29,7 +29,7 @@ bool pid_set_add(struct pid_set *set, pid_t pid)
 
 static void list_numbered(const char *path, struct pid_list *list)
 {
-	DIR *folder = opendir(path);
+	DIR *folder = or_no_memory(opendir(path));
 	const struct dirent *entry;
 
 	list->len = 0;

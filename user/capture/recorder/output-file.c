@@ -211,8 +211,7 @@ static int rescue(struct output_file *output, struct error *err)
 
 	while ((ret == -ENOENT || ret == -ENOTDIR) && (slash = strrchr(folder, '/'))) {
 		*slash = 0;
-		free(output->elsewhere);
-		output->elsewhere = xasprintf("%s/%s", folder, basename(stamped));
+		replace_text(&output->elsewhere, xasprintf("%s/%s", folder, basename(stamped)));
 		ret = temporary_publish(output->fd, output->elsewhere);
 	}
 	output->folder_gone = true;
@@ -241,8 +240,7 @@ int output_file_find(struct output_file *output, struct warnings *warnings, stru
 		return 0;
 	}
 	free(moved);
-	free(output->path);
-	output->path = xstrdup(output->absolute);
+	replace_text(&output->path, xstrdup(output->absolute));
 	if (output_file_claim(output, err))
 		return err->code == ENOENT || err->code == ENOTDIR ? rescue(output, err) :
 								     -err->code;

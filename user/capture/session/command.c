@@ -2,11 +2,14 @@
 #include "capture/session/command.h"
 
 #include <fcntl.h>
+#include <linux/close_range.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/thread.h"
 
 #define PATIENCE_MS 3000
 
@@ -39,27 +42,53 @@ static void close_pipes(const struct command *command)
 }
 
 /*
- * Has the kernel send the command SIGTERM when this process dies. PR_SET_PDEATHSIG would do so
- * when the forking thread exits. Here, whichever end of a pipe closes first signals the owner of
- * the other end.
+ * Has the kernel send the command SIGTERM when this process dies or execs: whichever end of a pipe
+ * closes first signals the owner of the other end. The pipe is in a table of descriptors that is
+ * this thread's alone, so that no child of fork() holds it open. PR_SET_PDEATHSIG would not outlast
+ * the command's change of user.
  */
-static bool tie_to_process(struct command *command)
+static void *hold_lifeline(void *context)
 {
-	if (pipe2(command->lifeline, O_CLOEXEC))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(command->lifeline); i++) {
-		fcntl(command->lifeline[i], F_SETOWN, command->pid);
-		fcntl(command->lifeline[i], F_SETSIG, SIGTERM);
-		fcntl(command->lifeline[i], F_SETFL, O_ASYNC);
+	struct command *command = context;
+	int ends[2] = { -1, -1 };
+
+	close_range(0, ~0U, CLOSE_RANGE_UNSHARE);
+	command->tie_error = pipe2(ends, O_CLOEXEC) ? errno : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		fcntl(ends[i], F_SETOWN, command->pid);
+		fcntl(ends[i], F_SETSIG, SIGTERM);
+		fcntl(ends[i], F_SETFL, O_ASYNC);
 	}
-	return true;
+	sem_post(&command->tied);
+	TEMP_FAILURE_RETRY(sem_wait(&command->untied));
+	fcntl(ends[1], F_SETFL, 0);
+	close(ends[0]);
+	close(ends[1]);
+	return NULL;
 }
 
-static void untie(const struct command *command)
+static bool tie_to_process(struct command *command)
 {
-	fcntl(command->lifeline[1], F_SETFL, 0);
-	close(command->lifeline[0]);
-	close(command->lifeline[1]);
+	int ret;
+
+	sem_init(&command->tied, 0, 0);
+	sem_init(&command->untied, 0, 0);
+	errno = 0;
+	ret = thread_start(&command->lifeline, hold_lifeline, command);
+	command->has_lifeline = !ret;
+	if (!ret)
+		TEMP_FAILURE_RETRY(sem_wait(&command->tied));
+	if (!ret || errno != ENOMEM)
+		errno = -ret ?: command->tie_error;
+	return !errno;
+}
+
+static void untie(struct command *command)
+{
+	if (!command->has_lifeline)
+		return;
+	sem_post(&command->untied);
+	pthread_join(command->lifeline, NULL);
 }
 
 int command_fork(struct command *command, char *const *argv, bool to_stderr, struct error *err)
@@ -67,7 +96,7 @@ int command_fork(struct command *command, char *const *argv, bool to_stderr, str
 	int failure[2] = { -1, -1 }, ret = 0;
 	pid_t pid = -1;
 
-	*command = (struct command){ .name = argv[0], .gate = { -1, -1 }, .lifeline = { -1, -1 } };
+	*command = (struct command){ .name = argv[0], .gate = { -1, -1 } };
 	if (!pipe2(command->gate, O_CLOEXEC) && !pipe2(failure, O_CLOEXEC))
 		pid = fork();
 	if (!pid) {
@@ -109,6 +138,15 @@ static bool exits_within(const struct command *command, int milliseconds)
 	return TEMP_FAILURE_RETRY(poll(&exited, 1, milliseconds)) > 0;
 }
 
+void command_disown(struct command *command)
+{
+	if (command->pid && !command->reaped) {
+		close_pipes(command);
+		close(command->pidfd);
+	}
+	command->reaped = true;
+}
+
 int command_finish(struct command *command, struct warnings *warnings)
 {
 	bool gone = true;
@@ -118,24 +156,26 @@ int command_finish(struct command *command, struct warnings *warnings)
 		return command->status;
 	command->reaped = true;
 	untie(command);
-	/* A command that was never released exits when its gate closes. */
+	/* A command that was never released exits at its gate, which another child may hold open. */
+	if (!command->released)
+		kill(command->pid, SIGKILL);
 	close_pipes(command);
 	command->terminated = command->released && !exits_within(command, 0);
 	if (command->terminated) {
 		kill(command->pid, SIGTERM);
 		gone = exits_within(command, PATIENCE_MS);
 	}
+	if (command->pidfd >= 0)
+		close(command->pidfd);
 	if (gone)
 		TEMP_FAILURE_RETRY(waitpid(command->pid, &status, 0));
 	else
 		warnings_add(warnings, "%s (pid %d) outlives SIGTERM, and is left running",
 			     command->name, command->pid);
-	if (command->pidfd >= 0)
-		close(command->pidfd);
 
 	if (!WIFSIGNALED(status))
 		command->status = WEXITSTATUS(status);
-	else if (!command->terminated || WTERMSIG(status) != SIGTERM)
+	else if (command->released && (!command->terminated || WTERMSIG(status) != SIGTERM))
 		command->status = STATUS_SIGNAL + WTERMSIG(status);
 	return command->status;
 }

@@ -3,6 +3,7 @@
 #ifndef PROFRING_CAPTURE_SESSION_COMMAND_H
 #define PROFRING_CAPTURE_SESSION_COMMAND_H
 
+#include <semaphore.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -17,10 +18,12 @@ struct command {
 	int gate[2];
 	/* The errno of a failed exec comes here. */
 	int failure;
-	/* Closing this pipe sends the command SIGTERM. */
-	int lifeline[2];
+	/* The thread whose end sends the command SIGTERM, unless it has been told @untied. */
+	pthread_t lifeline;
+	sem_t tied, untied;
+	int tie_error;
 	/* @terminated: the command still ran at the end, and was sent SIGTERM. */
-	bool released, reaped, terminated;
+	bool has_lifeline, released, reaped, terminated;
 	int status;
 };
 
@@ -28,6 +31,9 @@ int command_fork(struct command *command, char *const *argv, bool to_stderr, str
 
 /* Returns once the command has been executed, or could not be. */
 int command_release(struct command *command, struct error *err);
+
+/* In a child of fork(): leaves the command to the parent. */
+void command_disown(struct command *command);
 
 /* See session_status(). A command that outlasts SIGTERM by seconds is left running. */
 int command_finish(struct command *command, struct warnings *warnings);

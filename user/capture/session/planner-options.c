@@ -61,8 +61,7 @@ static int add_renamed(struct planner *planner, const char *counter, const char 
 
 	if (ret)
 		return ret;
-	free(event->desc.name);
-	event->desc.name = xstrdup(name);
+	replace_text(&event->desc.name, xstrdup(name));
 	return 0;
 }
 

@@ -173,10 +173,10 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 		 * A counter is shown as it was typed. The others' names must match their formats.
 		 */
 		if (desc->source == SOURCE_HARDWARE || desc->source == SOURCE_SOFTWARE) {
-			free(desc->name);
-			desc->name = xasprintf("%s%s%s", typed,
+			replace_text(&desc->name,
+				     xasprintf("%s%s%s", typed,
 					       *group_letters && !strchr(typed, ':') ? ":" : "",
-					       group_letters);
+					       group_letters));
 		}
 		event = add_event(planner, desc, &modifiers);
 		event->optional = descs.len > 1 && !is_probe(name);

@@ -122,15 +122,17 @@ static int open_perf(struct session *session, const struct cpus *cpus, struct er
 		.chosen = &cpus->chosen,
 		.pages = ring_pages(session->options),
 	};
+	struct perf *perf = perf_open(&request, &session->recording, err);
+	undo_if_no_memory(perf_undo, perf);
 
-	session->perf = perf_open(&request, &session->recording, err);
-	if (session->perf && (!session->follower.all ||
-			      !perf_attach(session->perf, LANE_PROCESSES, &everyone, false, err))) {
-		vec_push(&session->backends, perf_backend_new(session->perf));
+	if (perf &&
+	    (!session->follower.all || !perf_attach(perf, LANE_PROCESSES, &everyone, false, err))) {
+		vec_push(&session->backends, perf_backend_new(perf));
+		session->perf = perf;
 		return 0;
 	}
-	perf_close(session->perf);
-	session->perf = NULL;
+	perf_close(perf);
+	undo.context = NULL;
 	if (session->plan.counters)
 		return -err->code;
 
@@ -218,6 +220,8 @@ static int set_up_live(struct session *session, struct error *err)
 	if (!options->keep_file_limit)
 		allow_many_files();
 	session->follower.all = counts_all(options) || session->plan.producers;
+	/* No back end may be lost between its opening and its place here. */
+	vec_reserve(&session->backends, 2);
 	if (open_module(session, &cpus, err))
 		return -err->code;
 	add_events(session);
@@ -250,11 +254,18 @@ static int set_up(struct session *session, struct error *err)
 	return 0;
 }
 
+static void undo_session(void *session)
+{
+	session_close(session);
+}
+
 struct session *session_open(const struct session_options *options, struct warnings *warnings,
 			     struct error *err)
 {
 	struct session *session = xcalloc(1, sizeof(*session));
+	undo_if_no_memory(undo_session, session);
 
+	session->owner = getpid();
 	session->options = options;
 	session->warnings = warnings;
 	session->probes = probes_new(options, warnings);
@@ -307,10 +318,26 @@ int session_failure(const struct session *session)
 	return session->command.terminated ? 0 : session->command.status;
 }
 
+bool session_inherited(const struct session *session)
+{
+	return session->owner != getpid();
+}
+
+/* A child's copy has descriptors to close. The command, the probes and the rings are its parent's. */
+static void disown(struct session *session)
+{
+	command_disown(&session->command);
+	session->probes = NULL;
+	vec_for_each(backend, &session->backends)
+		(*backend)->inherited = true;
+}
+
 void session_close(struct session *session)
 {
 	if (!session)
 		return;
+	if (session_inherited(session))
+		disown(session);
 	session_status(session);
 	offcpu_free(session->offcpu);
 	pid_map_free(session->pids);

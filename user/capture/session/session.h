@@ -4,7 +4,7 @@
  *
  *	session_open(), session_start(), session_next() until it returns 0, session_close()
  *
- * A session installs no signal handler and starts no thread.
+ * A session installs no signal handler. With a command, it has one thread that only sleeps.
  */
 #ifndef PROFRING_CAPTURE_SESSION_SESSION_H
 #define PROFRING_CAPTURE_SESSION_SESSION_H
@@ -127,7 +127,10 @@ int session_status(struct session *session);
 /* After session_status(): the same, but 0 for a command that the session had to end. */
 int session_failure(const struct session *session);
 
-/* Ends the command too. Accepts NULL. */
+/* Whether this process got @session through fork(). It may then only close it. */
+bool session_inherited(const struct session *session);
+
+/* Ends the command too, unless the session is inherited. Accepts NULL. */
 void session_close(struct session *session);
 
 #endif

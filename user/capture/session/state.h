@@ -64,6 +64,8 @@ struct watch {
 };
 
 struct session {
+	/* The process that opened the session. */
+	pid_t owner;
 	const struct session_options *options;
 	struct warnings *warnings;
 	struct event_plan plan;

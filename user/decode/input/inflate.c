@@ -2,6 +2,8 @@
 /* Inflates the zstd stream that a recording's COMPRESSED records hold. */
 #include "decode/input/inflate.h"
 
+#include <zstd_errors.h>
+
 #include "decode/perf/cursor.h"
 
 bool inflate_feed(struct inflater *inflater, const struct record *record)
@@ -11,11 +13,11 @@ bool inflate_feed(struct inflater *inflater, const struct record *record)
 	u64 size = record->type == RECORD_COMPRESSED2 ? cursor_u64(&body) : body.left;
 
 	if (!inflater->context) {
-		inflater->context = ZSTD_createDCtx();
+		inflater->context = or_no_memory(ZSTD_createDCtx());
 		inflater->window.data = xmalloc(WINDOW_SIZE);
 	}
 	inflater->in = (ZSTD_inBuffer){ .src = cursor_take(&body, size), .size = size };
-	inflater->busy = !body.overrun && inflater->context;
+	inflater->busy = !body.overrun;
 	return inflater->busy;
 }
 
@@ -30,6 +32,8 @@ int inflate_fill(struct inflater *inflater, const char **why)
 	window_slide(window);
 	out.pos = window->end;
 	ret = ZSTD_decompressStream(inflater->context, &out, &inflater->in);
+	if (ZSTD_getErrorCode(ret) == ZSTD_error_memory_allocation)
+		out_of_memory();
 	if (ZSTD_isError(ret)) {
 		*why = ZSTD_getErrorName(ret);
 		return -EBADMSG;

@@ -24,9 +24,15 @@ static void mark_incomplete(struct input *input, const char *flaw)
 	input->incomplete = true;
 }
 
+static void undo_input(void *input)
+{
+	input_close(input);
+}
+
 struct input *input_open(const char *path, bool again, struct warnings *warnings, struct error *err)
 {
 	struct input *input = xcalloc(1, sizeof(*input));
+	undo_if_no_memory(undo_input, input);
 
 	input->warnings = warnings;
 	input->again = again;

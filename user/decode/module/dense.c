@@ -53,6 +53,7 @@ bool dense_add_site(struct dense_decoder *decoder, u32 number, const struct dens
 				 PROFRING_EVENT_TRACEPOINT)) == PROFRING_EVENT_TYPED;
 	known = &decoder->sites.items[number];
 	free(known->site.format);
+	known->site.format = NULL;
 	*known = (struct site_model){
 		.site = { site->ip, site->event, site->size, xstrdup(site->format) },
 		.model = { .head = { .header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, 0 },

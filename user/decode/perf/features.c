@@ -16,12 +16,6 @@ static char *take_string(struct cursor *cursor)
 	return text ? xstrndup(text, len) : NULL;
 }
 
-static void replace(char **member, char *text)
-{
-	free(*member);
-	*member = text;
-}
-
 static char *take_command(struct cursor *cursor)
 {
 	struct buffer command = {};
@@ -62,9 +56,9 @@ static void name_by_pmu(struct recording *recording, u32 type, const char *pmu)
 		const struct perf_event_attr *attr = &(*event)->attr;
 
 		if (!(*event)->named && attr->type == type)
-			replace(&(*event)->name,
-				count > 1 ? xasprintf("%s/config=0x%llx/", pmu, attr->config) :
-					    xasprintf("%s//", pmu));
+			replace_text(&(*event)->name,
+				     count > 1 ? xasprintf("%s/config=0x%llx/", pmu, attr->config) :
+						 xasprintf("%s//", pmu));
 	}
 }
 
@@ -150,9 +144,9 @@ bool recording_add_feature(struct recording *recording, u64 feature, const void 
 	buffer_add(&recording->features[feature], data, size);
 
 	if (string) {
-		replace(string, take_string(&cursor));
+		replace_text(string, take_string(&cursor));
 	} else if (feature == FEATURE_CMDLINE) {
-		replace(&host->command, take_command(&cursor));
+		replace_text(&host->command, take_command(&cursor));
 	} else if (feature == FEATURE_NRCPUS) {
 		host->cpus_available = cursor_u32(&cursor);
 		host->cpus_online = cursor_u32(&cursor);

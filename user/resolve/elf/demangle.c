@@ -64,6 +64,7 @@ static bool demangle_rust_or_cpp(const char *name, struct buffer *text)
 	size_t len = strlen(name);
 	pthread_attr_t attributes;
 	pthread_t thread;
+	bool started;
 
 	if (len <= MAX_SHORT_NAME) {
 		run_libiberty(&output);
@@ -71,9 +72,13 @@ static bool demangle_rust_or_cpp(const char *name, struct buffer *text)
 		output.options = DMGL_NO_RECURSE_LIMIT;
 		pthread_attr_init(&attributes);
 		pthread_attr_setstacksize(&attributes, (len + MAX_SHORT_NAME) * STACK_PER_BYTE);
-		if (!pthread_create(&thread, &attributes, run_libiberty, &output))
-			pthread_join(thread, NULL);
+		/* The thread then allocates nothing, so memory cannot run out where nobody catches that. */
+		vec_reserve(text, MAX_DEMANGLED);
+		started =
+			or_no_memory(!pthread_create(&thread, &attributes, run_libiberty, &output));
 		pthread_attr_destroy(&attributes);
+		if (started)
+			pthread_join(thread, NULL);
 	}
 	return output.done;
 }

@@ -126,15 +126,16 @@ static Dwarf *open_relocated(struct debug_info *source)
 	int fd = memfd_create("module", MFD_CLOEXEC);
 	Dwarf_Addr bias;
 
-	source->relocated = dwfl_begin(&callbacks);
+	libdw_make_room();
+	source->relocated = or_no_memory(dwfl_begin(&callbacks));
 	if (fd >= 0 && image_load(image, 0, image->size) &&
 	    write(fd, image->data, image->size) == (ssize_t)image->size)
-		module = dwfl_report_offline(source->relocated, "", "", fd);
+		module = or_no_memory(dwfl_report_offline(source->relocated, "", "", fd));
 	if (!module && fd >= 0)
 		close(fd);
 	dwfl_report_end(source->relocated, NULL, NULL);
 	source->relocated_elf = dwfl_module_getelf(module, &bias);
-	return dwfl_module_getdwarf(module, &bias);
+	return dwarf_checked(or_no_memory(dwfl_module_getdwarf(module, &bias)));
 }
 
 /* From the kernel's layout of a module to the one that libdw has relocated it for. */
@@ -192,9 +193,10 @@ static void index_units(struct debug_info *source)
 {
 	struct unit unit = {};
 
+	libdw_make_room();
 	for (Dwarf_CU *cu = NULL;
 	     load_info(source, unit.end, ENTRY_SIZE) &&
-	     !dwarf_get_units(source->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL);) {
+	     or_no_memory(!dwarf_get_units(source->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL));) {
 		size_t before = source->extents.all.len;
 
 		unit.start = unit.end;
@@ -203,6 +205,7 @@ static void index_units(struct debug_info *source)
 			add_extents(&source->extents, &unit.die, source->units.len);
 		if (source->extents.all.len > before)
 			vec_push(&source->units, unit);
+		libdw_make_room();
 	}
 	ranges_of(&source->extents.ranges, &source->extents.all);
 }
@@ -373,6 +376,7 @@ static const char *name_of(const struct debug_info *source, Dwarf_Die die)
 static const struct symbol *function_called(struct debug_info *source, struct inlined_call *call)
 {
 	if (!call->function) {
+		libdw_make_room();
 		call->function = function_named(source, name_of(source, call->die));
 		call->file = number_of(&call->die, DW_AT_call_file, U32_MAX);
 		call->line = number_of(&call->die, DW_AT_call_line, 0);
@@ -415,8 +419,13 @@ static void index_calls(struct debug_info *source, struct unit *unit)
 {
 	Dwarf_Die split = {};
 
+	libdw_make_room();
 	if (has_split_file(source, unit))
-		dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+		or_no_memory(
+			!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) &&
+			split.addr);
+	if (split.addr)
+		dwarf_checked(dwarf_cu_getdwarf(split.cu));
 	if (load_info(source, unit->start, unit->end - unit->start))
 		walk(unit, split.addr ? &split : &unit->die, NOT_FOUND, 0);
 	ranges_of(&unit->extents.ranges, &unit->extents.all);

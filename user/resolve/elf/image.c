@@ -35,7 +35,7 @@ static void read_segments(struct image *image)
 {
 	GElf_Phdr header;
 
-	for (int i = 0; gelf_getphdr(image->elf, i, &header); i++) {
+	for (int i = 0; or_no_memory(gelf_getphdr(image->elf, i, &header)); i++) {
 		struct segment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
 					   header.p_memsz, header.p_align };
 
@@ -53,11 +53,12 @@ static void read_sections(struct image *image)
 	Elf_Scn *scn;
 
 	elf_getshdrstrndx(image->elf, &names);
-	if (gelf_getshdr(elf_getscn(image->elf, names), &header))
+	if (gelf_getshdr(or_no_memory(elf_getscn(image->elf, names)), &header))
 		image_load(image, header.sh_offset, header.sh_size);
-	while ((scn = elf_getscn(image->elf, image->sections.len)) && gelf_getshdr(scn, &header)) {
+	while ((scn = or_no_memory(elf_getscn(image->elf, image->sections.len))) &&
+	       or_no_memory(gelf_getshdr(scn, &header))) {
 		struct section section = {
-			.name = elf_strptr(image->elf, names, header.sh_name) ?: "",
+			.name = or_no_memory(elf_strptr(image->elf, names, header.sh_name)) ?: "",
 			.scn = scn,
 			.addr = header.sh_addr,
 			.offset = header.sh_offset,
@@ -145,7 +146,7 @@ static bool open_headers(struct image *image, GElf_Ehdr *header)
 	if (!image_load(image, 0, min(image->size, sizeof(*header))) || image->size < EI_NIDENT ||
 	    memcmp(image->data, ELFMAG, SELFMAG) != 0)
 		return false;
-	image->elf = elf_memory((char *)image->data, image->size);
+	image->elf = or_no_memory(elf_memory((char *)image->data, image->size));
 	found = gelf_getehdr(image->elf, header);
 	if (!found || !image->copy)
 		return found;
@@ -154,7 +155,7 @@ static bool open_headers(struct image *image, GElf_Ehdr *header)
 	if (header->e_shoff && header->e_shoff < image->size)
 		image_load(image, header->e_shoff, min(sections, image->size - header->e_shoff));
 	image_load(image, header->e_phoff, (u64)header->e_phnum * header->e_phentsize);
-	image->elf = elf_memory((char *)image->data, image->size);
+	image->elf = or_no_memory(elf_memory((char *)image->data, image->size));
 	return image->elf;
 }
 
@@ -185,8 +186,7 @@ static struct image *image_new(void *data, size_t size, struct file_copy *copy)
 		lay_out_module(image);
 	else if (has_code_left_out(image))
 		lay_out_as_program(image);
-	id_size = dwelf_elf_gnu_build_id(image->elf, &id);
-	if (id_size > 0) {
+	if (or_no_memory((id_size = dwelf_elf_gnu_build_id(image->elf, &id)) > 0)) {
 		image->build_id.size = min(id_size, BUILD_ID_MAX);
 		memcpy(image->build_id.bytes, id, image->build_id.size);
 	}
@@ -204,7 +204,7 @@ static struct image *unpack_module(int fd)
 	Elf *elf;
 
 	need_libelf();
-	elf = dwelf_elf_begin(fd);
+	elf = or_no_memory(dwelf_elf_begin(fd));
 	contents = elf_rawfile(elf, &size);
 	if (contents)
 		image = image_from_memory(xmemdup(contents, size), size);
@@ -219,6 +219,7 @@ struct image *image_open(const char *path)
 	struct image *image;
 	struct stat info;
 	int fd = open_regular(AT_FDCWD, path, &info);
+	undo_if_no_memory(undo_open, &fd);
 
 	if (fd < 0) {
 		errno = -fd;
@@ -227,7 +228,7 @@ struct image *image_open(const char *path)
 	copy = file_copy_new(fd, path, &info);
 	image = copy ? image_new(copy->data, info.st_size, copy) : NULL;
 	/* Only modules come packed. Any other file that is no ELF could be a large archive. */
-	if (!image && strstr(path, ".ko."))
+	if (copy && !image && strstr(path, ".ko."))
 		image = unpack_module(fd);
 	if (image) {
 		image->path = xstrdup(path);
@@ -263,6 +264,8 @@ struct image *image_mini_debug(const struct image *image __maybe_unused)
 		out.len = stream.total_out;
 	}
 	lzma_end(&stream);
+	if (result == LZMA_MEM_ERROR)
+		out_of_memory();
 	if (result == LZMA_STREAM_END)
 		return image_from_memory(out.items, out.len);
 	vec_free(&out);
@@ -327,7 +330,7 @@ Elf_Data *image_data(const struct image *image, const struct section *section)
 	if (!section || section->type == SHT_NOBITS ||
 	    !image_load(image, section->offset, section->size))
 		return NULL;
-	return elf_getdata(section->scn, NULL);
+	return or_no_memory(elf_getdata(section->scn, NULL));
 }
 
 struct cursor image_cursor(const struct image *image, const struct section *section)

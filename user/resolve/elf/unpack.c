@@ -18,6 +18,8 @@
 #define COMPRESS_ZSTD 2
 /* Deflate can do no better, and no real DWARF comes near. */
 #define MAX_RATIO 1032
+/* Far more than libdw takes for a unit, and enough for malloc() to grow its heap by. */
+#define LIBDW_ROOM (2 << 20)
 
 static bool is_needed(const char *name)
 {
@@ -39,9 +41,8 @@ static bool unpack_zlib(const void *packed, size_t size, void *out, size_t out_s
 
 	return uncompress(out, &got, packed, size) == Z_OK && got == out_size;
 #else
-	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-	bool done = inflater &&
-		    !libdeflate_zlib_decompress(inflater, packed, size, out, out_size, NULL);
+	struct libdeflate_decompressor *inflater = or_no_memory(libdeflate_alloc_decompressor());
+	bool done = !libdeflate_zlib_decompress(inflater, packed, size, out, out_size, NULL);
 
 	libdeflate_free_decompressor(inflater);
 	return done;
@@ -60,7 +61,7 @@ static bool replace_contents(struct image *image, const struct section *section)
 {
 	Elf_Scn *scn = section->scn;
 	size_t skip = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data = image_data(image, section), *raw = elf_rawdata(scn, NULL);
+	Elf_Data *data = image_data(image, section), *raw = or_no_memory(elf_rawdata(scn, NULL));
 	GElf_Chdr header;
 	void *contents;
 
@@ -69,7 +70,8 @@ static bool replace_contents(struct image *image, const struct section *section)
 		return false;
 	contents = xmalloc(header.ch_size);
 	vec_push(&image->owned, contents);
-	if (!unpack(&header, (const u8 *)raw->d_buf + skip, raw->d_size - skip, contents))
+	if (!or_no_memory(
+		    unpack(&header, (const u8 *)raw->d_buf + skip, raw->d_size - skip, contents)))
 		return false;
 	/* Which of the two libdw reads depends on its version. */
 	data->d_buf = raw->d_buf = contents;
@@ -93,6 +95,25 @@ void image_unpack(struct image *image, const char *prefix)
 	}
 }
 
+static __attribute__((noreturn)) void libdw_ran_out(void)
+{
+	out_of_memory();
+}
+
+void libdw_make_room(void)
+{
+	void *volatile room = xmalloc(LIBDW_ROOM);
+
+	free(room);
+}
+
+Dwarf *dwarf_checked(Dwarf *dwarf)
+{
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, libdw_ran_out);
+	return dwarf;
+}
+
 Dwarf *image_dwarf(struct image *image, const struct section *left)
 {
 	image_unpack(image, ".debug_");
@@ -105,5 +126,6 @@ Dwarf *image_dwarf(struct image *image, const struct section *left)
 		    !image_data(image, section))
 			return NULL;
 	}
-	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	libdw_make_room();
+	return dwarf_checked(or_no_memory(dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)));
 }

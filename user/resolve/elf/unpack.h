@@ -10,6 +10,12 @@
 /* Unpacks the compressed sections whose names begin with @prefix. */
 void image_unpack(struct image *image, const char *prefix);
 
+/* libdw crashes if one of its hash tables cannot be allocated, so we run out of memory first. */
+void libdw_make_room(void);
+
+/* Returns @dwarf, which may be NULL. Left to itself, libdw exits when memory runs out. */
+Dwarf *dwarf_checked(Dwarf *dwarf);
+
 /*
  * For lines and inlined calls, but not for variables. NULL if libdw refuses it.
  * Unless it is NULL, @left is a section that the caller will load part by part.

@@ -153,8 +153,7 @@ struct object *objects_add_jitdump(struct objects *set, u32 pid, const char *pat
 	struct jit_code *code = jit_code_of(set, pid);
 
 	pthread_mutex_lock(&code->lock);
-	free(code->dump_path);
-	code->dump_path = xstrdup(path);
+	replace_text(&code->dump_path, xstrdup(path));
 	code->loaded &= set->recording_live;
 	pthread_mutex_unlock(&code->lock);
 	return add_generation(code, NULL, 0, code->parent);

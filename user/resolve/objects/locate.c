@@ -15,10 +15,28 @@
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define DELETED " (deleted)"
 
-/* Takes over @path, which may be NULL. With an empty @id any ELF file will do. */
-static struct image *open_build(const struct build_id *id, char *path)
+/*
+ * A recorder, or a caller with no @set, goes on without a file that does not fit in memory, since
+ * a report can still look for it.
+ */
+static struct image *open_image(const struct objects *set, const char *path)
 {
-	struct image *image = path ? image_open(path) : NULL;
+	struct image *image = image_open(path);
+
+	if (image || errno != ENOMEM || !set)
+		return image;
+	if (!set->recording_live)
+		out_of_memory();
+	warnings_add(set->warnings, "there was no memory to read %s, so its names were not saved",
+		     path);
+	errno = ENOMEM;
+	return NULL;
+}
+
+/* Takes over @path, which may be NULL. With an empty @id any ELF file will do. */
+static struct image *open_build(const struct objects *set, const struct build_id *id, char *path)
+{
+	struct image *image = path ? open_image(set, path) : NULL;
 
 	free(path);
 	if (!image || !id->size || build_id_equal(&image->build_id, id))
@@ -27,20 +45,22 @@ static struct image *open_build(const struct build_id *id, char *path)
 	return NULL;
 }
 
-static struct image *open_by_id(const char *root, const struct build_id *id, const char *suffix)
+static struct image *open_by_id(const struct objects *set, const char *root,
+				const struct build_id *id, const char *suffix)
 {
 	struct build_id_text text = build_id_text(id);
 
 	if (!id->size)
 		return NULL;
-	return open_build(id, xasprintf("%s" DEBUG_FOLDER "/.build-id/%.2s/%s%s", root, text.hex,
-					text.hex + 2, suffix));
+	return open_build(set, id,
+			  xasprintf("%s" DEBUG_FOLDER "/.build-id/%.2s/%s%s", root, text.hex,
+				    text.hex + 2, suffix));
 }
 
 static struct image *open_cached(const struct objects *set, const struct build_id *id,
 				 const char *file)
 {
-	return open_build(id, cache_path(set->options->symfs, id, file));
+	return open_build(set, id, cache_path(set->options->symfs, id, file));
 }
 
 bool has_debuginfod_servers(void)
@@ -70,7 +90,7 @@ static struct image *download(const struct objects *set, const struct build_id *
 
 	if (!has_debuginfod_servers() || !id->size || set->options->symfs || set->recording_live)
 		return NULL;
-	library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	library = or_no_memory(dlopen("libdebuginfod.so.1", RTLD_LAZY));
 	if (!library) {
 		warnings_add(set->warnings, "DEBUGINFOD_URLS is set, but libdebuginfod.so.1 is "
 					    "missing: install libdebuginfod1");
@@ -90,7 +110,7 @@ static struct image *download(const struct objects *set, const struct build_id *
 			close(fd);
 		end(client);
 	}
-	return open_build(id, path);
+	return open_build(set, id, path);
 }
 
 /* Whether a path from the recording stays under the root that it is joined to. */
@@ -152,7 +172,7 @@ static struct image *open_recorded(struct object_state *state, char **why)
 	    !strcmp(desc->path + len - strlen(DELETED), DELETED))
 		len -= strlen(DELETED);
 	path = xasprintf("%s%.*s", root_of(state->set), (int)len, desc->path);
-	image = image_open(path);
+	image = open_image(state->set, path);
 	if (!image && errno == ENOEXEC)
 		*why = xasprintf("%s is not an ELF file", path);
 	else if (!image)
@@ -175,19 +195,20 @@ static struct image *open_elsewhere(const struct object_state *state)
 {
 	const struct object_desc *desc = &state->object.desc;
 	const struct build_id *id = &desc->build_id;
-	const char *symfs = state->set->options->symfs;
+	const struct objects *set = state->set;
+	const char *symfs = set->options->symfs;
 	struct image *image;
 
 	if (!id->size)
 		return NULL;
 	image = open_cached(state->set, id, "elf");
 	if (!image && symfs)
-		image = open_build(id, xasprintf("%s/%s", symfs, basename(desc->path)));
+		image = open_build(set, id, xasprintf("%s/%s", symfs, basename(desc->path)));
 	if (!image && desc->kind == OBJECT_FILE)
-		image = open_by_id(root_of(state->set), id, "") ?:
+		image = open_by_id(set, root_of(state->set), id, "") ?:
 				download(state->set, id, "debuginfod_find_executable", desc->path);
 	/* A debug file has the names, though not the code. */
-	return image ?: open_by_id(root_of(state->set), id, ".debug");
+	return image ?: open_by_id(set, root_of(state->set), id, ".debug");
 }
 
 static struct image *find_file(struct object_state *state)
@@ -259,14 +280,14 @@ static struct image *find_vmlinux(const struct object_state *state)
 
 	if (!id->size && !*root)
 		return NULL;
-	image = open_cached(set, id, "elf") ?: open_by_id(root, id, ".debug");
+	image = open_cached(set, id, "elf") ?: open_by_id(set, root, id, ".debug");
 	if (!image && *root)
-		image = open_build(id, xasprintf("%s/vmlinux", root));
+		image = open_build(set, id, xasprintf("%s/vmlinux", root));
 	if (!release || strchr(release, '/'))
 		return image;
 	for (size_t i = 0; !image && i < ARRAY_SIZE(places); i++)
 		image = open_build(
-			id, xasprintf("%s%s%s%s", root, places[i][0], release, places[i][1]));
+			set, id, xasprintf("%s%s%s%s", root, places[i][0], release, places[i][1]));
 	return image;
 }
 
@@ -320,7 +341,8 @@ static bool has_checksum(const struct image *image, u32 expected)
 	return crc == expected;
 }
 
-static struct image *open_debug_link(const char *root, const char *path, const struct image *binary)
+static struct image *open_debug_link(const struct objects *set, const char *root, const char *path,
+				     const struct image *binary)
 {
 	static const char *const places[][2] = { { "", "" },
 						 { "", "/.debug" },
@@ -332,9 +354,9 @@ static struct image *open_debug_link(const char *root, const char *path, const s
 	int folder = (int)(strrchr(path, '/') - path);
 
 	for (size_t i = 0; name && !strchr(name, '/') && i < ARRAY_SIZE(places); i++) {
-		struct image *image =
-			open_build(&binary->build_id, xasprintf("%s%s%.*s%s/%s", root, places[i][0],
-								folder, path, places[i][1], name));
+		struct image *image = open_build(set, &binary->build_id,
+						 xasprintf("%s%s%.*s%s/%s", root, places[i][0],
+							   folder, path, places[i][1], name));
 
 		/* The link may give the binary's own name, meaning the one in another folder. */
 		if (image && image->fingerprint != binary->fingerprint &&
@@ -345,18 +367,26 @@ static struct image *open_debug_link(const char *root, const char *path, const s
 	return NULL;
 }
 
-struct image *locate_debug_under(const char *root, const char *path, const struct image *binary)
+static struct image *find_debug_under(const struct objects *set, const char *root, const char *path,
+				      const struct image *binary)
 {
-	struct image *image = open_by_id(root, &binary->build_id, ".debug");
+	struct image *image = open_by_id(set, root, &binary->build_id, ".debug");
 
 	if (image || !is_plain_path(path))
 		return image;
-	image = open_debug_link(root, path, binary);
+	image = open_debug_link(set, root, path, binary);
 	if (image || !binary->build_id.size)
 		return image;
-	image = open_build(&binary->build_id, xasprintf("%s" DEBUG_FOLDER "%s.debug", root, path));
+	image = open_build(set, &binary->build_id,
+			   xasprintf("%s" DEBUG_FOLDER "%s.debug", root, path));
 	return image ?:
-		       open_build(&binary->build_id, xasprintf("%s" DEBUG_FOLDER "%s", root, path));
+		       open_build(set, &binary->build_id,
+				  xasprintf("%s" DEBUG_FOLDER "%s", root, path));
+}
+
+struct image *locate_debug_under(const char *root, const char *path, const struct image *binary)
+{
+	return find_debug_under(NULL, root, path, binary);
 }
 
 void locate_debug(struct object_state *state)
@@ -368,7 +398,7 @@ void locate_debug(struct object_state *state)
 	if (!state->binary || state->debug)
 		return;
 	id = &state->binary->build_id;
-	state->debug = locate_debug_under(root_of(set), state->object.desc.path, state->binary);
+	state->debug = find_debug_under(set, root_of(set), state->object.desc.path, state->binary);
 	if (!state->debug)
 		state->debug = open_cached(set, id, "debug");
 	if (!state->debug)
@@ -379,12 +409,12 @@ void locate_debug(struct object_state *state)
 struct image *locate_shared_debug(const struct objects *set, const struct image *debug,
 				  const char *name, const struct build_id *id)
 {
-	struct image *image = open_by_id(root_of(set), id, ".debug");
+	struct image *image = open_by_id(set, root_of(set), id, ".debug");
 
 	if (!image && is_plain_path(name))
-		image = open_build(id, xasprintf("%s%s", root_of(set), name));
+		image = open_build(set, id, xasprintf("%s%s", root_of(set), name));
 	if (!image && name[0] != '/' && debug->path && !set->options->symfs)
-		image = open_build(id,
+		image = open_build(set, id,
 				   xasprintf("%.*s%s", (int)(basename(debug->path) - debug->path),
 					     debug->path, name));
 	return image ?: download(set, id, "debuginfod_find_debuginfo", name);

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads a recording, or with "live EVENTS COMMAND..." a session, through the library. It does so
+ * once for each allocation of that work, in a child in which that allocation fails: alone, or with
+ * all the later ones. Each child must get the same answer or -ENOMEM, and close its reader.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <profring/profring.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum outcome {
+	SAME = 40,
+	REFUSED,
+	/* The work ended before the allocation that was to fail. */
+	UNHARMED,
+	OTHER_ANSWER,
+	OTHER_ERROR,
+	WENT_ON,
+	LEFT_SOMETHING,
+};
+
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *old, size_t size);
+
+static long countdown;
+static bool for_good, failed;
+static unsigned long answer;
+
+/* libdw crashes on some failures of its own, so the library makes sure beforehand that it has room. */
+static bool fails(const void *caller)
+{
+	Dl_info place;
+
+	if (!(countdown && !--countdown) && !(failed && for_good))
+		return false;
+	if (dladdr(caller, &place) && strstr(place.dli_fname, "libdw")) {
+		countdown += !failed;
+		return false;
+	}
+	errno = ENOMEM;
+	return failed = true;
+}
+
+void *malloc(size_t size)
+{
+	return fails(__builtin_return_address(0)) ? NULL : __libc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+	return fails(__builtin_return_address(0)) ? NULL : __libc_calloc(count, size);
+}
+
+void *realloc(void *old, size_t size)
+{
+	return fails(__builtin_return_address(0)) ? NULL : __libc_realloc(old, size);
+}
+
+static void add(const char *text, unsigned long number)
+{
+	for (answer = answer * 31 + number; text && *text; text++)
+		answer = answer * 31 + *text;
+}
+
+static int inspect(struct profring_reader *reader, const struct profring_record *record)
+{
+	struct profring_symbol symbol = { .size = sizeof(symbol) };
+	struct profring_field field = { .size = sizeof(field) };
+	int ret;
+
+	add(record->event, record->time);
+	add(record->comm, record->type);
+	if (record->type != PERF_RECORD_SAMPLE)
+		return 0;
+	for (size_t i = 0; !(ret = profring_get_field_at(reader, i, &field)); i++)
+		add(field.text, field.value);
+	for (size_t i = 0; ret != -ENOMEM && !(ret = profring_frame(reader, i, &symbol)); i++) {
+		add(symbol.name, symbol.inlined);
+		add(symbol.file, symbol.line);
+	}
+	return ret == -ENOENT ? 0 : ret;
+}
+
+static enum outcome work(char **argv)
+{
+	struct profring_live_options options = { .size = sizeof(options) };
+	const struct profring_record *record;
+	struct profring_reader *reader;
+	bool stays_failed;
+	int ret;
+
+	answer = 0;
+	options.events = argv[1];
+	options.command = argv + 2;
+	ret = argv[1] ? profring_open_live(&options, &reader) :
+			profring_open_file(*argv, NULL, &reader);
+	while (!ret && (ret = profring_next(reader, &record)) > 0)
+		ret = inspect(reader, record);
+	stays_failed = !reader || !ret || profring_next(reader, &record) == -ENOMEM;
+	profring_close(reader);
+	if (!ret)
+		return failed ? SAME : UNHARMED;
+	return ret != -ENOMEM ? OTHER_ERROR : stays_failed ? REFUSED : WENT_ON;
+}
+
+/* A child, or a descriptor of anything that the kernel records with. */
+static bool left_something(void)
+{
+	char path[32], target[64];
+
+	for (int fd = 3; fd < 256; fd++) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+		memset(target, 0, sizeof(target));
+		if (readlink(path, target, sizeof(target) - 1) > 0 &&
+		    (strstr(target, "anon_inode:") || strstr(target, "perf.data") ||
+		     strstr(target, "/dev/profring")))
+			return true;
+	}
+	return waitpid(-1, NULL, WNOHANG) >= 0;
+}
+
+static int attempt(char **argv, long allocation, unsigned long expected)
+{
+	enum outcome outcome;
+	int status;
+
+	if (fork())
+		return wait(&status) > 0 && WIFEXITED(status) ? WEXITSTATUS(status) :
+								128 + WTERMSIG(status);
+	alarm(60);
+	countdown = allocation;
+	outcome = work(argv);
+	if (outcome == SAME && !argv[1] && answer != expected)
+		outcome = OTHER_ANSWER;
+	_exit(left_something() ? LEFT_SOMETHING : outcome);
+}
+
+int main(int argc, char **argv)
+{
+	long refused = 0, faults = 0;
+
+	if (argc < 2 || work(argv + 1) != UNHARMED)
+		return 2;
+	for (long allocation = 1, outcome = 0; outcome != UNHARMED; allocation++) {
+		for (int i = 0; i < 2; i++) {
+			for_good = i;
+			outcome = attempt(argv + 1, allocation, answer);
+			refused += outcome == REFUSED;
+			if (outcome >= SAME && outcome <= UNHARMED)
+				continue;
+			fprintf(stderr, "allocation %ld%s: outcome %ld\n", allocation,
+				i ? " and on" : "", outcome);
+			faults++;
+		}
+	}
+	printf("%ld\n", refused);
+	return !!faults;
+}
