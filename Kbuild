@@ -17,5 +17,7 @@ profring-y := $(addprefix module/, main.o device.o mapping.o marker.o \
 	session.o source.o pattern.o counter.o permission.o filter.o \
 	output.o stage.o sample.o stack.o writer.o loss.o clock.o ring.o \
 	overwrite.o snapshot.o blackbox.o catalog.o oops.o describe.o)
+profring-y += $(addprefix module/, addresses.o box_counter.o globs.o hook.o identity.o incident.o kmsg.o mirror.o \
+	reserved.o save.o comms.o tracefs.o walk.o watch.o)
 
 include $(src)/module/features.mk

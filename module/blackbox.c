@@ -1,31 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The black box: an overwriting session that the module owns, and that reading takes nothing from. */
 #include <linux/cpuhotplug.h>
-#include <linux/ctype.h>
-#include <linux/glob.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
-#include <linux/uaccess.h>
 
 #include "blackbox.h"
 #include "catalog.h"
+#include "globs.h"
+#include "incident.h"
+#include "mirror.h"
 #include "overwrite.h"
+#include "comms.h"
 
-#define MAX_GLOBS_SIZE 1024
 #define MIN_KB (2 * max_t(size_t, PAGE_SIZE, SZ_8K) / SZ_1K)
 #define MAX_KB (PROFRING_MAX_RING_SIZE / SZ_1K)
 
+DEFINE_MUTEX(profring_box_lock);
+
 /* The registry's lock covers these variables. */
-static char globs[MAX_GLOBS_SIZE] = "*:printk";
 static unsigned int box_kb = 1024;
 static struct profring_session *box;
 static bool is_ready;
+static bool has_tracepoints;
 static enum cpuhp_state hotplug_state;
 
 struct profring_session *profring_box(void)
 {
 	/* Pairs with create_box(). */
 	return smp_load_acquire(&box);
+}
+
+/* The box's ring on the first CPU from @cpu on that has one, or NULL. */
+struct profring_ring *profring_box_ring_from(unsigned int cpu)
+{
+	struct profring_session *session = profring_box();
+	struct profring_ring *ring = NULL;
+
+	for (; session && !ring && cpu < nr_cpu_ids; cpu++)
+		ring = profring_session_ring(session, cpu);
+	return ring;
+}
+
+/* The loss of one of the box's events on a CPU.  The incident's copy follows it. */
+struct profring_box_loss *profring_box_losses(unsigned int event, unsigned int cpu)
+{
+	const struct profring_source *source = xa_load(&box->sources, event);
+
+	return per_cpu_ptr(source->losses, cpu);
+}
+
+/* Whether any record that has been read so far may be a tracepoint's. */
+bool profring_box_has_tracepoints(void)
+{
+	/* Pairs with the barrier that turns the event on, after keep() has set the flag. */
+	smp_rmb();
+	return READ_ONCE(has_tracepoints);
+}
+
+bool profring_box_is_on(void)
+{
+	return is_ready && box_kb;
 }
 
 /* A ring gets blackbox_kb, less a share for the tables of pages and the events' counts. */
@@ -49,7 +83,10 @@ static int add_ring(struct profring_session *session, unsigned int cpu)
 	err = ring ? profring_ring_init_box(ring, ring_size()) : -ENOMEM;
 	if (err)
 		return err;
-	err = profring_catalog_add_ring(ring);
+	err = profring_catalog_add_ring(PROFRING_ITEM_RING, ring, ring->data,
+					ring->overwrite->state);
+	err = err ?: profring_incident_add_ring(ring);
+	err = err ?: profring_mirror_add_ring(ring);
 	profring_catalog_commit(err);
 	if (err) {
 		profring_ring_destroy(ring);
@@ -87,11 +124,14 @@ static int create_box(void)
 	session = profring_session_create_box();
 	if (!session)
 		return -ENOMEM;
+	profring_mirror_start();
 	/* Pairs with profring_box(). */
 	smp_store_release(&box, session);
 	/* A CPU that is on its way up is present already. */
 	for_each_present_cpu(cpu)
 		cover_cpu(cpu);
+	if (profring_comms_create())
+		pr_warn("profring: the black box keeps no threads' names: out of memory\n");
 	return 0;
 }
 
@@ -123,7 +163,7 @@ static int keep(struct profring_entry *entry)
 	if (IS_ERR(source))
 		return PTR_ERR(source);
 	/* The counts are aligned to their size, and so lie within one page. */
-	source->losses = __alloc_percpu(sizeof(*source->losses), sizeof(*source->losses));
+	source->losses = __alloc_percpu(2 * sizeof(*source->losses), 2 * sizeof(*source->losses));
 	err = source->losses ? profring_source_connect(source) : -ENOMEM;
 	err = err ?: catalog_source(source);
 	err = err ?: profring_source_insert(source);
@@ -132,30 +172,19 @@ static int keep(struct profring_entry *entry)
 		profring_source_destroy(source);
 		return err;
 	}
+	if (entry->flags & PROFRING_EVENT_TRACEPOINT)
+		WRITE_ONCE(has_tracepoints, true);
 	entry->boxed = source;
+	entry->box_index = source->index;
 	entry->box_losses = source->losses;
 	profring_source_start(source);
 	return 0;
 }
 
-static bool is_wanted(const char *name)
-{
-	for (const char *at = globs; *at;) {
-		char glob[PROFRING_NAME_SIZE];
-		size_t length = strcspn(at, ",");
-
-		strscpy(glob, at, length + 1);
-		if (glob_match(glob, name))
-			return true;
-		at += length + (at[length] == ',');
-	}
-	return false;
-}
-
 /* An event that no longer matches is turned off, and what the box holds of it stays. */
 void profring_box_offer(struct profring_entry *entry)
 {
-	bool wanted = is_ready && box_kb && is_wanted(entry->name);
+	bool wanted = profring_box_is_on() && profring_globs_want(entry);
 	int err = 0;
 
 	if (!entry->boxed && wanted)
@@ -178,63 +207,13 @@ int profring_box_add_site(const struct profring_site_info *info)
 	return err;
 }
 
-static void offer_all(void)
+void profring_box_offer_all(void)
 {
 	struct profring_entry *entry;
 
 	for (entry = profring_entry_from(0); entry; entry = profring_entry_from(entry->type + 1))
 		profring_box_offer(entry);
 }
-
-/* Copies the list without its white space.  Each glob must fit a name, and be able to match one. */
-static int copy_globs(char *to, const char *from)
-{
-	size_t length = 0, start = 0;
-
-	for (;; from++) {
-		if (isspace(*from))
-			continue;
-		if (length == MAX_GLOBS_SIZE || length - start == PROFRING_NAME_SIZE)
-			return -ENOSPC;
-		to[length++] = *from;
-		if (*from && *from != ',')
-			continue;
-		to[length - 1] = '\0';
-		if (to[start] && !strpbrk(to + start, ":*?[")) {
-			pr_err("profring: blackbox: \"%s\" is not SYSTEM:EVENT; try \"%s:*\"\n",
-			       to + start, to + start);
-			return -EINVAL;
-		}
-		if (!*from)
-			return 0;
-		to[length - 1] = ',';
-		start = length;
-	}
-}
-
-static int set_globs(const char *text, const struct kernel_param *param)
-{
-	/* The kernel sets a module's parameters one at a time. */
-	static char checked[MAX_GLOBS_SIZE];
-	int err = copy_globs(checked, text);
-
-	if (err)
-		return err;
-	mutex_lock(&profring_registry_lock);
-	memcpy(globs, checked, sizeof(globs));
-	offer_all();
-	mutex_unlock(&profring_registry_lock);
-	return 0;
-}
-
-static int get_globs(char *to, const struct kernel_param *param)
-{
-	return scnprintf(to, PAGE_SIZE, "%s\n", globs);
-}
-
-static const struct kernel_param_ops globs_ops = { .set = set_globs, .get = get_globs };
-module_param_cb(blackbox, &globs_ops, NULL, 0644);
-MODULE_PARM_DESC(blackbox, "the events that the black box keeps: GLOB[,GLOB]...");
 
 static int set_kb(const char *text, const struct kernel_param *param)
 {
@@ -251,9 +230,10 @@ static int set_kb(const char *text, const struct kernel_param *param)
 		err = -EBUSY;
 	} else {
 		box_kb = kb;
-		offer_all();
+		profring_box_offer_all();
 	}
 	mutex_unlock(&profring_registry_lock);
+	profring_globs_sync();
 	return err;
 }
 
@@ -261,75 +241,46 @@ static const struct kernel_param_ops kb_ops = { .set = set_kb, .get = param_get_
 module_param_cb(blackbox_kb, &kb_ops, &box_kb, 0644);
 MODULE_PARM_DESC(blackbox_kb, "the black box's memory on each CPU, in KiB; 0 for no box");
 
-/* The slot that the count chooses changes only after the count has moved on. */
-static struct profring_box_loss read_loss(const struct profring_box_loss *from)
+/* While the box is held, no writer counts an overwritten record. */
+static int empty_rings(void)
 {
-	struct profring_box_loss loss = {};
-	struct profring_box_last last;
+	unsigned int count = profring_session_nr_sources(box);
+	struct profring_ring *ring;
+	int err = 0;
 
-	do {
-		/* Pairs with count_in_box(), in overwrite.c. */
-		loss.overwritten = smp_load_acquire(&from->overwritten);
-		last.time = READ_ONCE(from->last[loss.overwritten & 1].time);
-		last.end = READ_ONCE(from->last[loss.overwritten & 1].end);
-		/* Pairs with the write barrier there. */
-		smp_rmb();
-	} while (loss.overwritten != READ_ONCE(from->overwritten));
-	loss.last[loss.overwritten & 1] = last;
-	/* Pairs with count_in_box(), in loss.c. */
-	loss.dropped = smp_load_acquire(&from->dropped);
-	loss.dropped_time = READ_ONCE(from->dropped_time);
-	loss.first_time = READ_ONCE(from->first_time);
-	return loss;
-}
-
-static int copy_losses(struct profring_session *session, struct profring_box_read *request)
-{
-	struct profring_box_loss __user *to = u64_to_user_ptr(request->losses);
-	unsigned int count = profring_session_nr_sources(session);
-
-	if (request->nr_events < count)
-		return -ENOBUFS;
-	request->nr_events = count;
-	for (unsigned int i = 0; i < count; i++) {
-		const struct profring_source *source = xa_load(&session->sources, i);
-		struct profring_box_loss loss =
-			read_loss(per_cpu_ptr(source->losses, request->cpu));
-
-		if (copy_to_user(to + i, &loss, sizeof(loss)))
-			return -EFAULT;
+	atomic_inc_return(&box->holds);
+	profring_for_each_box_ring(ring) {
+		if (profring_overwrite_discard(ring)) {
+			err = -EBUSY;
+			continue;
+		}
+		for (unsigned int i = 0; i < count; i++)
+			*profring_box_losses(i, ring->cpu) = (struct profring_box_loss){};
 	}
-	return 0;
+	atomic_dec_return(&box->holds);
+	return err;
 }
 
-/* Takes no lock.  overwrite.c has the barriers' letters. */
-int profring_box_read(struct profring_box_read *request)
+static int set_clear(const char *text, const struct kernel_param *param)
 {
-	void __user *to = u64_to_user_ptr(request->data);
-	struct profring_session *session = profring_box();
-	const struct profring_ring *ring;
+	int err;
 
-	if (!session)
-		return -ENODATA;
-	if (task_active_pid_ns(current) != &init_pid_ns)
-		return -EXDEV;
-	ring = profring_session_ring(session, request->cpu);
-	if (!ring)
-		return -ENODEV;
-	if (request->size < ring->size)
-		return -ENOBUFS;
-	/* The page faults come first, since a flood uses up history for as long as the copy takes. */
-	if (clear_user(to, ring->size))
-		return -EFAULT;
-	profring_overwrite_read_ends(ring, &request->state);
-	if (profring_ring_copy(ring, to, 0, ring->size))
-		return -EFAULT;
-	/* M */
-	smp_rmb();
-	/* N */
-	request->state.oldest = smp_load_acquire(&ring->overwrite->state->oldest);
-	return copy_losses(session, request);
+	if (!profring_box())
+		return 0;
+	profring_mirror_pause();
+	mutex_lock(&profring_box_lock);
+	err = empty_rings();
+	profring_mirror_resume();
+	profring_incident_clear();
+	mutex_unlock(&profring_box_lock);
+	return err;
 }
+
+static const struct kernel_param_ops clear_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG,
+						   .set = set_clear };
+module_param_cb(blackbox_clear, &clear_ops, NULL, 0200);
+MODULE_PARM_DESC(blackbox_clear,
+		 "any write empties the black box, and lets it keep the next incident");
 
 int profring_box_init(void)
 {
@@ -341,7 +292,7 @@ int profring_box_init(void)
 	hotplug_state = state;
 	mutex_lock(&profring_registry_lock);
 	is_ready = true;
-	offer_all();
+	profring_box_offer_all();
 	mutex_unlock(&profring_registry_lock);
 	return 0;
 }
@@ -352,7 +303,9 @@ void profring_box_exit(void)
 	mutex_lock(&profring_registry_lock);
 	is_ready = false;
 	mutex_unlock(&profring_registry_lock);
+	profring_comms_destroy();
 	if (box)
 		profring_session_destroy(box);
+	profring_incident_destroy();
 	profring_catalog_destroy();
 }

@@ -4,15 +4,17 @@
  * dump.  It only grows, and its size moves only over whole items, so readers need no lock.
  */
 #include <linux/io.h>
-#include <linux/kallsyms.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
+#include <linux/random.h>
 #include <linux/uaccess.h>
 #include <linux/utsname.h>
 #include <linux/vmalloc.h>
 
 #include "catalog.h"
-#include "overwrite.h"
+#include "compat.h"
+#include "identity.h"
+#include "mirror.h"
 
 struct catalog_page {
 	u64 next;
@@ -33,7 +35,7 @@ static struct place committed, end;
 static int error;
 
 /* Per-CPU memory may be in the linear map or outside it. */
-static u64 physical(const void *address)
+u64 profring_physical(const void *address)
 {
 	if (!is_vmalloc_addr(address))
 		return __pa(address);
@@ -88,32 +90,98 @@ static struct profring_item make_item(enum profring_item_kind kind, size_t size)
 	return (struct profring_item){ kind, ALIGN(size, sizeof(u64)) };
 }
 
+/* Moves @place over the next @size bytes, and copies them to @to unless that is NULL. */
+static void take(struct place *place, void *to, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part) {
+		if (place->used == PAGE_BYTES)
+			*place = (struct place){ __va(place->page->next), 0, place->size };
+		part = min(size - done, PAGE_BYTES - place->used);
+		if (to)
+			memcpy(to + done, place->page->bytes + place->used, part);
+		place->used += part;
+		place->size += part;
+	}
+}
+
+static int for_each_from(struct place place, size_t size,
+			 void (*visit)(const struct profring_item *item, void *data), void *data)
+{
+	while (place.size < size) {
+		struct profring_item header, *item = NULL;
+
+		take(&place, &header, sizeof(header));
+		if (header.kind == PROFRING_ITEM_EVENT || header.kind == PROFRING_ITEM_SITE ||
+		    header.kind == PROFRING_ITEM_ADDRESS) {
+			item = kmalloc(header.size, GFP_KERNEL);
+			if (!item)
+				return -ENOMEM;
+			*item = header;
+		}
+		take(&place, item ? item + 1 : NULL, header.size - sizeof(header));
+		if (item)
+			visit(item, data);
+		kfree(item);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* Visits the events, sites and addresses in the catalog's first @size bytes. */
+int profring_catalog_for_each(size_t size,
+			      void (*visit)(const struct profring_item *item, void *data),
+			      void *data)
+{
+	return for_each_from((struct place){ __va(root->catalog) }, size, visit, data);
+}
+
 /* Shows what has been added since the last call; or with an @err, drops it. */
 void profring_catalog_commit(int err)
 {
 	if (err)
 		end = committed;
+	if (profring_mirror_is_on() &&
+	    for_each_from(committed, end.size, profring_mirror_add_item, NULL))
+		profring_mirror_give_up("out of memory");
 	committed = end;
 	error = 0;
 	/* Pairs with profring_catalog_copy(). */
 	smp_store_release(&root->catalog_size, end.size);
 }
 
-int profring_catalog_add_ring(const struct profring_ring *ring)
+static int end_with_pages(const void *data, size_t size)
 {
-	size_t nr_pages = ring->size >> PAGE_SHIFT;
+	for (size_t at = 0; at < size; at += PAGE_SIZE)
+		put_word(profring_physical(data + at));
+	return end_item();
+}
+
+/* @data and @state are the ring's own, or the incident's copies. */
+int profring_catalog_add_ring(enum profring_item_kind kind, const struct profring_ring *ring,
+			      const void *data, const struct profring_box_state *state)
+{
 	struct profring_item_ring item = {
-		.item = make_item(PROFRING_ITEM_RING, sizeof(item) + nr_pages * sizeof(u64)),
+		.item = make_item(kind, sizeof(item) + (ring->size >> PAGE_SHIFT) * sizeof(u64)),
 		.cpu = ring->cpu,
 		.page_size = PAGE_SIZE,
 		.size = ring->size,
-		.state = physical(ring->overwrite->state),
+		.state = profring_physical(state),
 	};
 
 	put(&item, sizeof(item));
-	for (size_t i = 0; i < nr_pages; i++)
-		put_word(page_to_phys(ring->pages[i]));
-	return end_item();
+	return end_with_pages(data, ring->size);
+}
+
+int profring_catalog_add_threads(enum profring_item_kind kind, const void *names, size_t size)
+{
+	struct profring_item_threads item = {
+		.item = make_item(kind, sizeof(item) + (size >> PAGE_SHIFT) * sizeof(u64)),
+		.page_size = PAGE_SIZE,
+		.nr_pages = size >> PAGE_SHIFT,
+	};
+
+	put(&item, sizeof(item));
+	return end_with_pages(names, size);
 }
 
 int profring_catalog_add_event(const struct profring_source *source)
@@ -131,31 +199,56 @@ int profring_catalog_add_event(const struct profring_source *source)
 	memcpy(item.name, entry->name, sizeof(item.name));
 	put(&item, sizeof(item));
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
-		put_word(cpu_possible(cpu) ? physical(per_cpu_ptr(source->losses, cpu)) : 0);
+		put_word(cpu_possible(cpu) ? profring_physical(per_cpu_ptr(source->losses, cpu)) :
+					     0);
 	put(format, strlen(format) + 1);
+	return end_item();
+}
+
+static int put_site(enum profring_item_kind kind, struct profring_item_site item,
+		    const char *format, const char *symbol)
+{
+	item.item = make_item(kind, sizeof(item) + strlen(format) + strlen(symbol) + 2);
+	put(&item, sizeof(item));
+	put(format, strlen(format) + 1);
+	put(symbol, strlen(symbol) + 1);
 	return end_item();
 }
 
 /* @event is the number of the site's event in the catalog. */
 int profring_catalog_add_site(const struct profring_site_info *info, u32 event)
 {
-	const char *format = info->message.format ?: "";
 	struct profring_item_site item = {
-		.site = info->number,
-		.size = info->size,
-		.event = event,
-		.ip = info->ip,
+		.site = info->number, .size = info->size, .event = event, .ip = info->ip
 	};
-	/* A symbol is too large for the stack.  The registry's lock covers this buffer. */
-	static char symbol[KSYM_SYMBOL_LEN];
-	size_t length = info->ip ? sprint_symbol(symbol, info->ip) : 0;
 
-	symbol[length] = '\0';
-	item.item = make_item(PROFRING_ITEM_SITE, sizeof(item) + strlen(format) + length + 2);
-	put(&item, sizeof(item));
-	put(format, strlen(format) + 1);
-	put(symbol, length + 1);
-	return end_item();
+	return put_site(PROFRING_ITEM_SITE, item, info->message.format ?: "", info->symbol ?: "");
+}
+
+int profring_catalog_add_address(unsigned long ip, const char *symbol, u32 event)
+{
+	return put_site(PROFRING_ITEM_ADDRESS,
+			(struct profring_item_site){ .event = event, .ip = ip }, "", symbol);
+}
+
+/* Returns NULL until the catalog exists. */
+struct profring_box_root *profring_catalog_root(void)
+{
+	/* Pairs with profring_catalog_create(). */
+	return smp_load_acquire(&root);
+}
+
+/*
+ * A reset leaves most of memory as it was, and with it the box.  But every boot writes every struct
+ * page afresh, so a number in the root's own struct page shows that the box is this boot's.
+ */
+static void add_witness(struct profring_box_root *new)
+{
+	struct page *page = virt_to_page(new);
+
+	new->nonce = get_random_u64() | 1;
+	new->witness = profring_mapped_to_phys(&page_private(page));
+	set_page_private(page, new->nonce);
 }
 
 int profring_catalog_create(void)
@@ -178,8 +271,10 @@ int profring_catalog_create(void)
 	new->page_size = PAGE_SIZE;
 	strscpy(new->release, init_utsname()->release, sizeof(new->release));
 	strscpy(new->nodename, init_utsname()->nodename, sizeof(new->nodename));
+	add_witness(new);
+	profring_identify_kernel(&new->kernel);
 	strscpy(new->magic, PROFRING_BOX_MAGIC, sizeof(new->magic));
-	/* Pairs with profring_catalog_copy(). */
+	/* Pairs with profring_catalog_root(). */
 	smp_store_release(&root, new);
 	return 0;
 }
@@ -190,6 +285,7 @@ void profring_catalog_destroy(void)
 		return;
 	/* A later crash dump must not find it in the freed page. */
 	memzero_explicit(root->magic, sizeof(root->magic));
+	set_page_private(virt_to_page(root), 0);
 	for (u64 next = root->catalog; next;) {
 		struct catalog_page *page = __va(next);
 
@@ -201,8 +297,7 @@ void profring_catalog_destroy(void)
 
 int profring_catalog_copy(struct profring_box_catalog *request)
 {
-	/* Pairs with profring_catalog_create(). */
-	const struct profring_box_root *found = smp_load_acquire(&root);
+	const struct profring_box_root *found = profring_catalog_root();
 	/* Pairs with profring_catalog_commit(). */
 	size_t size = found ? smp_load_acquire(&found->catalog_size) : 0, left;
 	void __user *to = u64_to_user_ptr(request->buffer);

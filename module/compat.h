@@ -9,12 +9,15 @@
 #include <linux/compat.h>
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
+#include <linux/kmsg_dump.h>
 #include <linux/mm.h>
+#include <linux/mount.h>
 #include <linux/perf_event.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/stacktrace.h>
+#include <linux/trace_events.h>
 #include <linux/uaccess.h>
 #include <asm/perf_regs.h>
 
@@ -73,6 +76,66 @@ static inline bool profring_in_user_task(void)
 	workers |= PF_USER_WORKER;
 #endif
 	return current->mm && !(current->flags & workers);
+}
+
+#ifdef HAVE_SYSRQ_KEY_U8
+#define profring_sysrq_key u8
+#else
+#define profring_sysrq_key int
+#endif
+
+#ifdef HAVE_KMSG_DUMP_DETAIL
+static inline void profring_kmsg_no_dump(struct kmsg_dumper *dumper,
+					 struct kmsg_dump_detail *detail)
+#else
+static inline void profring_kmsg_no_dump(struct kmsg_dumper *dumper, enum kmsg_dump_reason reason)
+#endif
+{
+}
+
+/* Copies as many of the log's last lines as fit, with their prefixes, and returns their length. */
+static inline size_t profring_kmsg_tail(char *buffer, size_t size)
+{
+#ifdef HAVE_KMSG_DUMP_ITER
+	struct kmsg_dump_iter iterator;
+#else
+	struct kmsg_dumper iterator = { .active = true };
+#endif
+	size_t length = 0;
+
+	kmsg_dump_rewind(&iterator);
+	kmsg_dump_get_buffer(&iterator, true, buffer, size, &length);
+	return length;
+}
+
+static inline struct file *profring_open_in_mount(struct vfsmount *mount, const char *name)
+{
+#ifdef HAVE_FILE_OPEN_ROOT_MNT
+	return file_open_root_mnt(mount, name, O_RDONLY, 0);
+#else
+	return file_open_root(mount->mnt_root, mount, name, O_RDONLY, 0);
+#endif
+}
+
+/* The module that a trace event belongs to, or NULL. */
+static inline struct module *profring_call_module(const struct trace_event_call *call)
+{
+#ifdef HAVE_DYNAMIC_EVENT_FLAG
+	return call->flags & TRACE_EVENT_FL_DYNAMIC ? NULL : call->module;
+#else
+	return call->mod;
+#endif
+}
+
+/* Finds the memory that reserve_mem= has set aside under a name. */
+static inline bool profring_reserve_mem_find(const char *name, phys_addr_t *start,
+					     phys_addr_t *size)
+{
+#ifdef EXPORTED_reserve_mem_find_by_name
+	return reserve_mem_find_by_name(name, start, size);
+#else
+	return false;
+#endif
 }
 
 /* perf's private fields */
@@ -181,6 +244,12 @@ static inline bool profring_cycles_steady(void)
 static inline bool profring_irq_flag_is_real(void)
 {
 	return !boot_cpu_has(X86_FEATURE_XENPV);
+}
+
+/* The physical address of any address that the kernel has mapped. */
+static inline phys_addr_t profring_mapped_to_phys(void *address)
+{
+	return slow_virt_to_phys(address);
 }
 
 static inline bool profring_regs_64bit(struct pt_regs *regs)
@@ -310,6 +379,20 @@ static inline bool profring_cycles_steady(void)
 static inline bool profring_irq_flag_is_real(void)
 {
 	return true;
+}
+
+/* Asks the MMU, whose answer an interrupt could replace.  Returns 0 if it has none. */
+static inline phys_addr_t profring_mapped_to_phys(void *address)
+{
+	unsigned long flags;
+	u64 answer;
+
+	local_irq_save(flags);
+	asm volatile("at s1e1r, %0" : : "r"(address));
+	isb();
+	answer = read_sysreg_par();
+	local_irq_restore(flags);
+	return answer & SYS_PAR_EL1_F ? 0 : (answer & GENMASK_ULL(51, 12)) | ((u64)address & 0xfff);
 }
 
 static inline bool profring_regs_64bit(struct pt_regs *regs)

@@ -85,6 +85,88 @@ static void put_field(struct profring_text *text, const struct profring_field *f
 	}
 }
 
+/* A line of a tracepoint's format: "\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;". */
+struct format_field {
+	const char *type;
+	const char *name;
+	const char *end;
+	unsigned int offset, size, is_signed;
+};
+
+static bool parse_field(const char *line, struct format_field *field)
+{
+	field->type = line;
+	field->end = strchr(line, ';');
+	if (!field->end || sscanf(field->end, "; offset:%u; size:%u; signed:%u", &field->offset,
+				  &field->size, &field->is_signed) != 3)
+		return false;
+	field->name = field->end;
+	/* An array's length may have blanks in it. */
+	if (field->name[-1] == ']')
+		while (field->name > line && *field->name != '[')
+			field->name--;
+	while (field->name > line && field->name[-1] != ' ')
+		field->name--;
+	return true;
+}
+
+static bool type_has(const struct format_field *field, const char *text)
+{
+	return strnstr(field->type, text, field->name - field->type);
+}
+
+/* A function is named, and any other pointer is hashed. */
+static void put_pointer(struct profring_text *text, const void *pointer)
+{
+	char start[2];
+
+	snprintf(start, sizeof(start), "%ps", pointer);
+	if (*start == '0')
+		profring_put(text, "%p", pointer);
+	else
+		profring_put(text, "%ps", pointer);
+}
+
+/* @raw is @size bytes of raw data, whose common fields are not there to be read. */
+static void put_format_field(struct profring_text *text, const struct format_field *field,
+			     const void *raw, size_t size)
+{
+	struct profring_field number = { .size = field->size, .is_signed = field->is_signed };
+	u64 value = load(raw + field->offset, field->size);
+	size_t start = field->offset, length = field->size;
+
+	if (type_has(field, "_loc ")) {
+		start = (u16)value + (type_has(field, "__rel_loc") ? start + length : 0);
+		length = value >> 16;
+	} else if (field->end[-1] != ']' && length && length <= sizeof(value)) {
+		if (type_has(field, "*"))
+			return put_pointer(text, (void *)value);
+		return put_number(text, &number, value);
+	}
+	if (start < PROFRING_TRACEPOINT_OFFSET || start > size || length > size - start)
+		return;
+	if (type_has(field, "char") && !type_has(field, "unsigned"))
+		return put_chars(text, raw + start, length);
+	put_bytes(text, raw + start, length);
+}
+
+/* The kernel's own printing of a tracepoint takes locks, and is gone with the tracepoint's module. */
+static void describe_tracepoint(struct profring_text *text, const char *format, const void *raw,
+				size_t size)
+{
+	static const char heading[] = "\n\tfield:";
+	struct format_field field;
+
+	while ((format = strstr(format, heading))) {
+		format += strlen(heading);
+		if (!parse_field(format, &field) || field.offset < PROFRING_TRACEPOINT_OFFSET ||
+		    (size_t)field.offset + field.size > size)
+			continue;
+		profring_put(text, " %.*s=", (int)strcspn(field.name, "[;"), field.name);
+		put_format_field(text, &field, raw, size);
+	}
+}
+
 /* Puts a space before each field. */
 void profring_describe(struct profring_text *text, const struct profring_site_info *site,
 		       const void *payload, size_t size)
@@ -96,6 +178,10 @@ void profring_describe(struct profring_text *text, const struct profring_site_in
 		profring_put(text, " message=");
 		return profring_message_put(&site->message, text, payload, size, true);
 	}
+	if (site->entry->flags & PROFRING_EVENT_TRACEPOINT)
+		return describe_tracepoint(text, site->entry->format,
+					   payload - PROFRING_TRACEPOINT_OFFSET,
+					   size + PROFRING_TRACEPOINT_OFFSET);
 	if (!field) {
 		profring_put(text, " raw=");
 		return put_bytes(text, payload, size);
@@ -107,4 +193,12 @@ void profring_describe(struct profring_text *text, const struct profring_site_in
 		profring_put(text, " %s=", field->name);
 		put_field(text, field, payload, size, offset);
 	}
+}
+
+/* Text from a record must not start a line of its own in the log, or speak to the terminal. */
+void profring_make_printable(char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if ((u8)text[i] < ' ' || (u8)text[i] > '~')
+			text[i] = '?';
 }

@@ -8,5 +8,6 @@
 
 void profring_describe(struct profring_text *text, const struct profring_site_info *site,
 		       const void *payload, size_t size);
+void profring_make_printable(char *text, size_t length);
 
 #endif /* _PROFRING_DESCRIBE_H */

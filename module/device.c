@@ -5,13 +5,13 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
-#include "blackbox.h"
 #include "catalog.h"
 #include "device.h"
 #include "mapping.h"
 #include "marker.h"
 #include "pattern.h"
 #include "registry.h"
+#include "save.h"
 #include "session.h"
 #include "snapshot.h"
 
@@ -29,6 +29,8 @@ union request {
 	struct profring_set_event set_event;
 	struct profring_get_site get_site;
 	u64 milliseconds;
+	u64 parts;
+	u64 fd;
 	struct profring_box_catalog box_catalog;
 	struct profring_box_read box_read;
 };
@@ -40,7 +42,7 @@ static const unsigned int commands[] = {
 	PROFRING_IOC_FLUSH,	  PROFRING_IOC_HOLD,	    PROFRING_IOC_SNAPSHOT,
 	PROFRING_IOC_ADD_PATTERN, PROFRING_IOC_GET_EVENT,   PROFRING_IOC_SET_EVENT,
 	PROFRING_IOC_GET_SITE,	  PROFRING_IOC_STOP_WITHIN, PROFRING_IOC_BOX_CATALOG,
-	PROFRING_IOC_BOX_READ,
+	PROFRING_IOC_BOX_READ,	  PROFRING_IOC_BOX_SAVE,    PROFRING_IOC_KEEP_OPEN,
 };
 
 static int serve(struct profring_session *session, unsigned int command, union request *request)
@@ -79,6 +81,10 @@ static int serve(struct profring_session *session, unsigned int command, union r
 		return profring_session_get_site(session, &request->get_site);
 	case PROFRING_IOC_BOX_CATALOG:
 		return profring_catalog_copy(&request->box_catalog);
+	case PROFRING_IOC_KEEP_OPEN:
+		return profring_session_keep_open(session, request->fd);
+	case PROFRING_IOC_BOX_SAVE:
+		return profring_save_box(session, request->parts);
 	default:
 		return profring_box_read(&request->box_read);
 	}
@@ -114,6 +120,18 @@ static long device_ioctl(struct file *file, unsigned int asked, unsigned long ar
 	return result;
 }
 
+static ssize_t device_read(struct file *file, char __user *to, size_t size, loff_t *position)
+{
+	struct profring_session *session = file->private_data;
+	ssize_t result;
+
+	if (mutex_lock_killable(&session->lock))
+		return -EINTR;
+	result = profring_save_read(session, to, size);
+	mutex_unlock(&session->lock);
+	return result;
+}
+
 static __poll_t device_poll(struct file *file, poll_table *table)
 {
 	struct profring_session *session = file->private_data;
@@ -130,6 +148,7 @@ static int device_open(struct inode *inode, struct file *file)
 
 static int device_release(struct inode *inode, struct file *file)
 {
+	profring_save_free(file->private_data);
 	profring_session_destroy(file->private_data);
 	return 0;
 }
@@ -138,6 +157,7 @@ static const struct file_operations operations = {
 	.owner = THIS_MODULE,
 	.open = device_open,
 	.release = device_release,
+	.read = device_read,
 	.write = profring_marker_write,
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,

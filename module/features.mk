@@ -8,7 +8,7 @@
 features-c := $(dir $(lastword $(MAKEFILE_LIST)))features.c
 features-h := $(obj)/kernel-features.h
 feature-names := $(shell sed -n 's/^.ifdef TRY_//p' $(features-c))
-feature-symbols := perf_allow_kernel perf_allow_cpu
+feature-symbols := perf_allow_kernel perf_allow_cpu reserve_mem_find_by_name
 hash := \#
 
 # Only the warnings that mean "there is no such thing" are errors.

@@ -2,15 +2,19 @@
 /* Starts and stops the parts of profring.ko. */
 #include <linux/module.h>
 
+#include "addresses.h"
 #include "blackbox.h"
+#include "box_counter.h"
 #include "clock.h"
 #include "device.h"
 #include "marker.h"
+#include "mirror.h"
 #include "oops.h"
 #include "producer.h"
 #include "registry.h"
 #include "session.h"
 #include "tracepoint.h"
+#include "watch.h"
 
 /* In the order in which they start.  RANDSTRUCT would shuffle a structure of functions alone. */
 static const struct {
@@ -21,7 +25,11 @@ static const struct {
 	{ profring_kernel_tracepoints_init, profring_kernel_tracepoints_exit },
 	{ profring_producers_init, profring_producers_exit },
 	{ profring_marker_init, profring_marker_exit },
+	{ profring_mirror_init, profring_mirror_exit },
 	{ profring_box_init, profring_box_exit },
+	{ profring_addresses_init, profring_addresses_exit },
+	{ profring_watch_init, profring_watch_exit },
+	{ profring_box_counters_init, profring_box_counters_exit },
 	{ profring_oops_init, profring_oops_exit },
 	{ profring_device_init, profring_device_exit },
 };

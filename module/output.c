@@ -6,6 +6,7 @@
 #include <linux/profring_tracepoint.h>
 #include <linux/rculist.h>
 
+#include "incident.h"
 #include "loss.h"
 #include "output.h"
 #include "sample.h"
@@ -442,6 +443,7 @@ static void trigger(struct profring_event *event)
 
 	if (!entry)
 		return;
+	profring_incident_keep("profring_trigger() on %s", entry->name);
 	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
 		if (source->session->overwrites && !READ_ONCE(source->off)) {
 			atomic_inc(&source->session->holds);

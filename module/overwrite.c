@@ -26,6 +26,7 @@
  * By L and M, a record that was overwritten during the copy lies below the oldest that N finds.  By
  * K and N, it is among the counts.
  */
+#include <linux/delay.h>
 #include <linux/irqflags.h>
 #include <linux/slab.h>
 
@@ -62,41 +63,64 @@ void profring_overwrite_destroy(struct profring_ring *ring)
 	kfree(ring->overwrite);
 }
 
-/* The count comes last and chooses the slot, so a reader never needs this writer to finish. */
-static __always_inline void count_in_box(struct profring_box_loss *loss, u64 time, u64 end)
+/*
+ * Counts an odd number of overwritten records, of which @record is the last.  The total comes last
+ * and chooses the other slot, so a reader never needs this writer to finish.
+ */
+static __always_inline void count_in_box(struct profring_box_loss *loss, u64 count,
+					 const struct profring_dense *record, u64 end)
 {
-	u64 count = loss->overwritten + 1;
-
-	if (unlikely(count == 1) && (!loss->first_time || time < loss->first_time))
-		loss->first_time = time;
-	/* The slot's last use is over before it changes.  Pairs with read_loss(). */
+	count += loss->overwritten;
+	/* The slot's last use is over before it changes.  Pairs with profring_overwrite_loss(). */
 	smp_wmb();
-	loss->last[count & 1] = (struct profring_box_last){ time, end };
-	/* Pairs with read_loss(). */
+	loss->last[count & 1] = (struct profring_box_last){ record->time, end };
+	/* Pairs with profring_overwrite_loss(). */
 	smp_store_release(&loss->overwritten, count);
+}
+
+/* The bits of a dense record's info that are neither a pid nor a tid. */
+#define RUN_BITS (~profring_dense_ids(0x3fffff, 0x3fffff))
+
+/* Moves *@next past the records like *@last that start below @goal, and returns their number. */
+static __always_inline u64 pass_run(const struct profring_site_info *site,
+				    const struct profring_dense **last, const void **next,
+				    const void *goal, size_t fixed_length)
+{
+	u64 info = (*last)->info, count = 0;
+
+	for (; *next < goal && !((*(const u64 *)*next ^ info) & RUN_BITS); count++) {
+		*last = *next;
+		*next += fixed_length ?: profring_site_length(site, *last);
+	}
+	return count;
 }
 
 /* Returns the position of the first record that starts at @goal or later. */
 static u64 pass_in_box(struct profring_ring *ring, u64 oldest, u64 goal)
 {
-	const void *base = profring_ring_at(ring, oldest) - oldest;
-	const struct profring_site_info *site = NULL;
-	struct profring_box_loss *loss = NULL;
-	u64 known = 0;
+	const void *next = profring_ring_at(ring, oldest), *base = next - oldest;
 
-	while (oldest < goal) {
-		const struct profring_dense *record = base + oldest;
+	while (next < base + goal) {
+		const struct profring_dense *first = next, *last = first;
+		const struct profring_site_info *site =
+			profring_site_info(profring_dense_site(first->info));
+		struct profring_box_loss *loss = raw_cpu_ptr(site->entry->box_losses);
+		size_t length = profring_site_length(site, first);
+		u64 more;
 
-		/* Neighbours are often of one site and one task. */
-		if (!loss || record->info != known) {
-			known = record->info;
-			site = profring_site_info(profring_dense_site(known));
-			loss = raw_cpu_ptr(site->entry->box_losses);
-		}
-		oldest += profring_site_length(site, record);
-		count_in_box(loss, record->time, oldest);
+		if (unlikely(!loss->overwritten) &&
+		    (!loss->first_time || first->time < loss->first_time))
+			loss->first_time = first->time;
+		next += length;
+		if (site->size == PROFRING_SIZE_VARIES)
+			more = pass_run(site, &last, &next, base + goal, 0);
+		else
+			more = pass_run(site, &last, &next, base + goal, length);
+		if (more & 1)
+			count_in_box(loss, 1, first, (const void *)first + length - base);
+		count_in_box(loss, more | 1, last, next - base);
 	}
-	return oldest;
+	return next - base;
 }
 
 static struct profring_gap *gap_of(struct profring_ring *ring, struct xarray *sources, u64 key)
@@ -218,22 +242,23 @@ void profring_overwrite_make_room(struct profring_ring *ring, size_t length)
 }
 
 /* Adds a range of whole records to the list, in place of those that it makes needless. */
-static void list_span(struct profring_overwrite *overwrite, u64 start, u64 end)
+static void list_range(struct profring_overwrite *overwrite, u64 start, u64 end)
 {
-	struct profring_span *spans = overwrite->state->whole;
+	struct profring_span *ranges = overwrite->state->whole;
 	u64 published = READ_ONCE(overwrite->state->head);
 	unsigned int count = overwrite->nr_whole;
 
-	for (; count && spans[count - 1].end >= start && spans[count - 1].end > published; count--)
-		start = min(start, spans[count - 1].start);
-	if (count && spans[count - 1].end <= published)
+	for (; count && ranges[count - 1].end >= start && ranges[count - 1].end > published;
+	     count--)
+		start = min(start, ranges[count - 1].start);
+	if (count && ranges[count - 1].end <= published)
 		count = 0;
 	if (count == PROFRING_MAX_SPANS)
 		return;
 	/* With the old end or the new, this start gives a range of whole records. */
-	WRITE_ONCE(spans[count].start, start);
+	WRITE_ONCE(ranges[count].start, start);
 	/* Pairs with profring_overwrite_read_ends(). */
-	smp_store_release(&spans[count].end, end);
+	smp_store_release(&ranges[count].end, end);
 	overwrite->nr_whole = count + 1;
 }
 
@@ -262,7 +287,7 @@ void profring_overwrite_list_whole(struct profring_ring *ring)
 		barrier();
 		end = READ_ONCE(ring->cursor.head);
 		if (end != overwrite->began[depth])
-			list_span(overwrite, overwrite->began[depth], end);
+			list_range(overwrite, overwrite->began[depth], end);
 		barrier();
 		WRITE_ONCE(overwrite->listing, false);
 	} while (end != READ_ONCE(ring->cursor.head));
@@ -276,17 +301,17 @@ void profring_overwrite_read_ends(const struct profring_ring *ring,
 
 	*state = (struct profring_box_state){};
 	for (int i = 0; i < PROFRING_MAX_SPANS; i++) {
-		/* Pairs with list_span(). */
+		/* Pairs with list_range(). */
 		state->whole[i].end = smp_load_acquire(&whole[i].end);
 		state->whole[i].start = READ_ONCE(whole[i].start);
 	}
-	/* Last, so that the only records missing between it and a span are unfinished ones. */
+	/* Last, so that the only records missing between it and a range are unfinished ones. */
 	state->head = profring_ring_published(ring);
 }
 
 /* Finds the first range of whole records at or after @from, which is where a record starts. */
-bool profring_overwrite_next_span(const struct profring_box_state *state, u64 from,
-				  struct profring_span *next)
+bool profring_overwrite_next_range(const struct profring_box_state *state, u64 from,
+				   struct profring_span *next)
 {
 	*next = (struct profring_span){ from, state->head };
 	if (from < state->head)
@@ -299,4 +324,66 @@ bool profring_overwrite_next_span(const struct profring_box_state *state, u64 fr
 			*next = (struct profring_span){ start, end };
 	}
 	return next->start != U64_MAX;
+}
+
+/* The slot that the count chooses changes only after the count has moved on. */
+struct profring_box_loss profring_overwrite_loss(const struct profring_box_loss *from)
+{
+	struct profring_box_loss loss = {};
+	struct profring_box_last last;
+
+	do {
+		/* Pairs with count_in_box(). */
+		loss.overwritten = smp_load_acquire(&from->overwritten);
+		last.time = READ_ONCE(from->last[loss.overwritten & 1].time);
+		last.end = READ_ONCE(from->last[loss.overwritten & 1].end);
+		/* Pairs with the write barrier there. */
+		smp_rmb();
+	} while (loss.overwritten != READ_ONCE(from->overwritten));
+	loss.last[loss.overwritten & 1] = last;
+	/* Pairs with count_in_box(), in loss.c. */
+	loss.dropped = smp_load_acquire(&from->dropped);
+	loss.dropped_time = READ_ONCE(from->dropped_time);
+	loss.first_time = READ_ONCE(from->first_time);
+	return loss;
+}
+
+/* The position below which records may have changed while they were being read. */
+u64 profring_overwrite_oldest(const struct profring_ring *ring)
+{
+	/* M */
+	smp_rmb();
+	/* N */
+	return smp_load_acquire(&ring->overwrite->state->oldest);
+}
+
+/* For a held ring.  Returns 0, or the goal of a writer that is stuck while it makes room. */
+u64 profring_overwrite_stuck_goal(const struct profring_ring *ring)
+{
+	for (unsigned long start = jiffies;; usleep_range(10, 50)) {
+		/* I */
+		u64 goal = smp_load_acquire(&ring->overwrite->goal);
+
+		/* Only an NMI can hang a CPU that is making room, so the CPU is more likely slow. */
+		if (!goal || jiffies - start > HZ)
+			return goal;
+	}
+}
+
+/* Gives up all finished records of a held ring, from any CPU, and counts none of them. */
+int profring_overwrite_discard(struct profring_ring *ring)
+{
+	struct profring_overwrite *overwrite = ring->overwrite;
+	u64 head;
+
+	if (profring_overwrite_stuck_goal(ring))
+		return -EBUSY;
+	head = profring_ring_published(ring);
+	WRITE_ONCE(overwrite->taken, head);
+	/* As F: a writer either sees @taken, or is seen below and stores its oldest first. */
+	smp_mb();
+	if (profring_overwrite_stuck_goal(ring))
+		return -EBUSY;
+	WRITE_ONCE(overwrite->state->oldest, head);
+	return 0;
 }

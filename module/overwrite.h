@@ -18,8 +18,8 @@
  * @taken: snapshots have taken all records below this position
  * @overwritten_at: the time of the last record that was overwritten
  * @released: the session's count of holds when the ring's last snapshot was asked for
- * @nr_whole: the number of spans in use in @state
- * @listing: a writer is changing those spans
+ * @nr_whole: the number of ranges in use in @state
+ * @listing: a writer is changing those ranges
  * @began: for each depth of nesting, the head when that writer entered
  */
 struct profring_overwrite {
@@ -61,10 +61,16 @@ void profring_overwrite_make_room(struct profring_ring *ring, size_t length);
 void profring_overwrite_reclaim(struct profring_ring *ring);
 void profring_overwrite_list_whole(struct profring_ring *ring);
 
-/* From any CPU and any context. */
+/* From any CPU; both may sleep. */
+u64 profring_overwrite_stuck_goal(const struct profring_ring *ring);
+int profring_overwrite_discard(struct profring_ring *ring);
+
+/* From any CPU and any context.  A reader of the black box calls the first three in turn. */
 void profring_overwrite_read_ends(const struct profring_ring *ring,
 				  struct profring_box_state *state);
-bool profring_overwrite_next_span(const struct profring_box_state *state, u64 from,
-				  struct profring_span *next);
+u64 profring_overwrite_oldest(const struct profring_ring *ring);
+struct profring_box_loss profring_overwrite_loss(const struct profring_box_loss *from);
+bool profring_overwrite_next_range(const struct profring_box_state *state, u64 from,
+				   struct profring_span *next);
 
 #endif /* _PROFRING_OVERWRITE_H */

@@ -26,6 +26,7 @@ struct profring_tracepoint;
  * @threads: stands for @cursors when the one source of a tracepoint is narrowed
  * @boxed: its source in the black box, or NULL
  * @box_losses: that source's, for writers
+ * @box_index: likewise, that source's index
  * @own_site: the site of the records that have no other
  * @sites: the other sites, while they are loaded
  * @old_sites: those that are not, and that a ring may still hold records of
@@ -52,6 +53,7 @@ struct profring_entry {
 	const struct profring_threads *threads;
 	struct profring_source *boxed;
 	struct profring_box_loss __percpu *box_losses;
+	u32 box_index;
 	struct profring_site_info *own_site;
 	struct list_head sites;
 	struct list_head old_sites;

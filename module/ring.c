@@ -180,6 +180,7 @@ void profring_ring_destroy(struct profring_ring *ring)
 	kvfree(ring->pages);
 	kvfree(ring->orders);
 	kvfree(ring->chains);
+	kvfree(ring->mirror);
 	if (ring->mm)
 		uncharge(ring);
 	*ring = (struct profring_ring){ .cursor.nest = 1,

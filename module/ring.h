@@ -10,6 +10,7 @@
 #include "clock.h"
 
 struct profring_gap;
+struct profring_mirror;
 struct profring_overwrite;
 struct profring_session;
 
@@ -35,6 +36,7 @@ struct profring_session;
  * @flush: asks the ring's CPU to report its loss
  * @flushing: that request is under way
  * @overwrite: NULL unless writers make room by overwriting the oldest records
+ * @mirror: in the black box, the CPU's part of the reserved memory; or NULL
  * @chains: a call chain's room for each depth of nesting, or NULL
  */
 struct profring_ring {
@@ -61,6 +63,7 @@ struct profring_ring {
 	bool flushing;
 
 	struct profring_overwrite *overwrite;
+	struct profring_mirror *mirror;
 	struct profring_chain *chains;
 } ____cacheline_aligned;
 

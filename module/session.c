@@ -2,6 +2,8 @@
 /* A session's life: rings and events are added, it starts, and it stops. */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/file.h>
+#include <linux/magic.h>
 #include <linux/slab.h>
 
 #include "compat.h"
@@ -89,6 +91,16 @@ static void quiesce(struct work_struct *work)
 	complete_all(&session->quiet);
 }
 
+static void close_kept(struct profring_session *session)
+{
+	unsigned long index;
+	struct file *file;
+
+	xa_for_each(&session->kept_open, index, file)
+		fput(file);
+	xa_destroy(&session->kept_open);
+}
+
 static void free_session(struct profring_session *session)
 {
 	struct profring_source *source;
@@ -111,6 +123,7 @@ static void free_session(struct profring_session *session)
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
 		if (session->rings[cpu])
 			profring_ring_destroy(session->rings[cpu]);
+	close_kept(session);
 	profring_patterns_free(session);
 	profring_threads_free(session->threads);
 	xa_destroy(&session->sources);
@@ -134,6 +147,7 @@ static struct profring_session *allocate(gfp_t gfp, struct pid_namespace *pid_ns
 		return NULL;
 	xa_init(&session->sources);
 	xa_init(&session->by_type);
+	xa_init_flags(&session->kept_open, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&session->patterns);
 	INIT_LIST_HEAD(&session->listening);
 	mutex_init(&session->lock);
@@ -338,6 +352,27 @@ int profring_session_stop(struct profring_session *session, unsigned long patien
 	}
 	session->gave_up = !wait_for_completion_timeout(&session->quiet, patience);
 	return session->gave_up ? -ETIMEDOUT : 0;
+}
+
+/* Only a perf event is taken, since another file could hold this session and never be freed. */
+int profring_session_keep_open(struct profring_session *session, u64 fd)
+{
+	struct file *file;
+	int err = -EBADF;
+	u32 index;
+
+	if (!session->gave_up)
+		return -EBADFD;
+	file = fd <= INT_MAX ? fget(fd) : NULL;
+	if (!file)
+		return err;
+	if (file_inode(file)->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
+	    !strcmp(file->f_path.dentry->d_name.name, "[perf_event]"))
+		err = xa_alloc(&session->kept_open, &index, file, XA_LIMIT(0, U16_MAX),
+			       GFP_KERNEL_ACCOUNT);
+	if (err)
+		fput(file);
+	return err == -EBUSY ? -ENOSPC : err;
 }
 
 /* Returns the number of rings that still have loss to report. */

@@ -42,12 +42,14 @@ enum profring_state {
  * @pid_ns: whose pids the records hold
  * @holds: counts triggers and holds; a ring overwrites only while it has answered them all
  * @holds_seen: @holds after the reader's last hold
+ * @save: the copy of the black box that read() gives, or NULL
  * @lock: covers every ioctl
  * @readers: those who poll
  * @wakeup: wakes them from any context
  * @wake_later: does so where a hard interrupt may not
  * @quiesce: after a stop, waits for the writers and releases the counters
  * @quiet: that is done
+ * @kept_open: the reader's perf events, which are closed only after that
  * @free_later: frees a session that was closed before then
  * @hotplug: tells it of CPUs that come online
  * @cover_cpus: gives those their counters
@@ -76,6 +78,7 @@ struct profring_session {
 	struct pid_namespace *pid_ns;
 	atomic_t holds;
 	unsigned int holds_seen;
+	struct profring_save *save;
 
 	struct mutex lock;
 	wait_queue_head_t readers;
@@ -83,6 +86,7 @@ struct profring_session {
 	struct work_struct wake_later;
 	struct work_struct quiesce;
 	struct completion quiet;
+	struct xarray kept_open;
 	struct work_struct free_later;
 	struct hlist_node hotplug;
 	struct work_struct cover_cpus;
@@ -148,6 +152,7 @@ int profring_session_attach(struct profring_session *session,
 int profring_session_get_site(struct profring_session *session, struct profring_get_site *request);
 int profring_session_start(struct profring_session *session);
 int profring_session_stop(struct profring_session *session, unsigned long patience);
+int profring_session_keep_open(struct profring_session *session, u64 fd);
 int profring_session_flush(struct profring_session *session);
 
 #endif /* _PROFRING_SESSION_H */

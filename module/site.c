@@ -50,7 +50,8 @@ static int describe(struct profring_site_info *info, const struct profring_site 
 	info->ip = site->ip;
 	if (!info->message.follows_pointers)
 		info->size = site->size;
-	return err;
+	info->symbol = kasprintf(GFP_KERNEL, "%pS", (void *)site->ip);
+	return err ?: info->symbol ? 0 : -ENOMEM;
 }
 
 /* With no @site, makes the one that serves any record of the entry's event. */
@@ -70,6 +71,7 @@ struct profring_site_info *profring_site_create(struct profring_entry *entry,
 	if (!err)
 		return info;
 	profring_message_destroy(&info->message);
+	kfree(info->symbol);
 	kfree(info);
 	return ERR_PTR(err);
 }
@@ -82,6 +84,7 @@ void profring_site_destroy(struct profring_site_info *info)
 		NULL;
 	ida_free(&numbers, info->number);
 	profring_message_destroy(&info->message);
+	kfree(info->symbol);
 	kfree(info);
 }
 
@@ -93,6 +96,7 @@ struct profring_site_info *profring_site_find_old(const struct profring_site_inf
 	hash_for_each_possible(by_ip, old, by_ip, info->ip)
 		if (old != info && !old->site && old->entry == info->entry && old->ip == info->ip &&
 		    old->size == info->size &&
+		    (!old->symbol || !strcmp(old->symbol, info->symbol)) &&
 		    (!old->message.format || !strcmp(old->message.format, info->message.format)))
 			return old;
 	return NULL;

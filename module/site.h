@@ -15,6 +15,7 @@
  * @size: bytes of payload, or PROFRING_SIZE_VARIES
  * @number: as dense records have it
  * @ip: 0 for the site that stands for all others of its event, whose records have their own
+ * @symbol: @ip as "function+0x10/0x80 [module]" when the producer was loaded, or NULL
  * @message: a printk's format; else its members are NULL
  * @site: the producer's, while that is loaded
  * @by_ip: in the table of all sites
@@ -25,6 +26,7 @@ struct profring_site_info {
 	u32 size;
 	u32 number;
 	unsigned long ip;
+	char *symbol;
 	struct profring_message message;
 	struct profring_site *site;
 	struct hlist_node by_ip;

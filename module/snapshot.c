@@ -10,8 +10,6 @@
 
 /* How long a snapshot waits for a slow CPU, whose later records go to the next snapshot. */
 #define PATIENCE (HZ / 10)
-/* Only an NMI can hang a CPU that is making room, so such a CPU is more likely just slow. */
-#define GOAL_PATIENCE HZ
 
 int profring_snapshot_hold(struct profring_session *session)
 {
@@ -20,18 +18,6 @@ int profring_snapshot_hold(struct profring_session *session)
 	/* F */
 	WRITE_ONCE(session->holds_seen, atomic_inc_return(&session->holds));
 	return 0;
-}
-
-/* Returns 0, or the goal of a writer that is stuck while it makes room. */
-static u64 stuck_goal(const struct profring_ring *ring)
-{
-	for (unsigned long start = jiffies;; usleep_range(10, 50)) {
-		/* I */
-		u64 goal = smp_load_acquire(&ring->overwrite->goal);
-
-		if (!goal || jiffies - start > GOAL_PATIENCE)
-			return goal;
-	}
 }
 
 static struct profring_gap *overwritten(const struct profring_ring *ring, unsigned int index)
@@ -58,11 +44,11 @@ static int copy_overwritten(struct profring_ring *ring, unsigned int count, void
 	return 0;
 }
 
-/* Copies the records of a span, in runs between the pads. */
-static int copy_span(const struct profring_ring *ring, struct profring_span span, void __user **to,
-		     u64 *end)
+/* Copies the records of a range, in runs between the pads. */
+static int copy_range(const struct profring_ring *ring, struct profring_span range,
+		      void __user **to, u64 *end)
 {
-	for (*end = span.start; *end < span.end;) {
+	for (*end = range.start; *end < range.end;) {
 		const struct profring_pad *next = profring_ring_at(ring, *end);
 		u64 start = *end;
 
@@ -70,7 +56,7 @@ static int copy_span(const struct profring_ring *ring, struct profring_span span
 			*end += next->length;
 			continue;
 		}
-		while (*end < span.end && next->type && *end - start < SZ_1M) {
+		while (*end < range.end && next->type && *end - start < SZ_1M) {
 			*end += profring_record_length(next);
 			next = profring_ring_at(ring, *end);
 		}
@@ -90,7 +76,7 @@ static void find_ends(const struct profring_ring *ring, struct profring_box_stat
 	struct profring_span behind;
 
 	profring_overwrite_read_ends(ring, state);
-	if (!profring_overwrite_next_span(state, state->head, &behind))
+	if (!profring_overwrite_next_range(state, state->head, &behind))
 		return;
 	for (unsigned long start = jiffies; jiffies - start <= PATIENCE; usleep_range(10, 50)) {
 		u64 head = profring_ring_published(ring);
@@ -109,33 +95,33 @@ static void find_ends(const struct profring_ring *ring, struct profring_box_stat
  */
 static int take_records(struct profring_ring *ring, u64 from, bool is_oldest, void __user **to)
 {
-	struct profring_span spans[1 + PROFRING_MAX_SPANS + 1];
+	struct profring_span ranges[1 + PROFRING_MAX_SPANS + 1];
 	struct profring_box_state state;
 	unsigned int count = 0;
 	u64 at = from;
 
 	find_ends(ring, &state);
-	for (; profring_overwrite_next_span(&state, at, &spans[count]); count++) {
-		if (copy_span(ring, spans[count], to, &at))
+	for (; profring_overwrite_next_range(&state, at, &ranges[count]); count++) {
+		if (copy_range(ring, ranges[count], to, &at))
 			return -EFAULT;
-		spans[count].end = at;
+		ranges[count].end = at;
 	}
 	for (unsigned int i = 0; i < count; i++) {
-		struct profring_pad *pad = profring_ring_at(ring, spans[i].start);
+		struct profring_pad *pad = profring_ring_at(ring, ranges[i].start);
 
-		if (is_oldest && spans[i].start == from)
+		if (is_oldest && ranges[i].start == from)
 			/* Pairs with advance(). */
-			smp_store_release(&ring->overwrite->taken, spans[i].end);
+			smp_store_release(&ring->overwrite->taken, ranges[i].end);
 		else
-			*pad = (struct profring_pad){ 0, spans[i].end - spans[i].start };
+			*pad = (struct profring_pad){ 0, ranges[i].end - ranges[i].start };
 	}
 	return 0;
 }
 
 static int take(struct profring_ring *ring, unsigned int nr_sources, void __user **to)
 {
-	u64 goal = stuck_goal(ring),
-	    from = max(READ_ONCE(ring->overwrite->state->oldest), ring->overwrite->taken);
+	u64 goal = profring_overwrite_stuck_goal(ring);
+	u64 from = max(READ_ONCE(ring->overwrite->state->oldest), ring->overwrite->taken);
 
 	if (goal) {
 		while (from < goal)

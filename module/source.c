@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "counter.h"
 #include "filter.h"
 #include "permission.h"
@@ -171,7 +172,7 @@ static struct profring_source *create_direct(struct profring_session *session,
 					     struct profring_entry *entry,
 					     const struct perf_event_attr *attr)
 {
-	struct module *module = entry->tracepoint->call->module;
+	struct module *module = profring_call_module(entry->tracepoint->call);
 	struct profring_source *source;
 
 	if (!try_module_get(module))

@@ -4,6 +4,7 @@
  * are those of <linux/profring_cursor.h>.
  */
 #include "loss.h"
+#include "mirror.h"
 #include "overwrite.h"
 #include "session.h"
 #include "writer.h"
@@ -84,6 +85,9 @@ void *profring_writer_reserve(struct profring_tap *tap, size_t length, u64 *time
 		record = profring_writer_claim(ring, length, 0, time);
 	if (!record)
 		profring_loss_count(tap);
+	else if (unlikely(ring->mirror))
+		/* The limit stays 0, so that every record comes this way. */
+		profring_mirror_open(ring, record);
 	else if (outermost && READ_ONCE(ring->cursor.head) >= READ_ONCE(ring->cursor.limit))
 		raise_limit(ring);
 	return record;
@@ -116,6 +120,8 @@ void profring_cursor_leave(struct profring_cursor *cursor)
 	struct profring_ring *ring = profring_ring_of(cursor);
 	u64 head;
 
+	if (unlikely(ring->mirror))
+		profring_mirror_write(ring);
 	barrier();
 	if (unlikely(cursor->nest != 1)) {
 		if (ring->overwrite)

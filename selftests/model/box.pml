@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One CPU's black box, read from another CPU at any moment.  The reader waits for nothing, so each
+ * One CPU's black box, read from another CPU at any moment, by a tool or by the fault that keeps an
+ * incident.  The reader waits for nothing, so each
  * state in which a writer hangs for good is among those searched.  A task writes, and an interrupt
  * may come in the middle of its record.  ring.pml has the reserving and publishing.
  *
@@ -15,6 +16,7 @@
 #define TWO_SLOTS 4 /* box */
 #define RECHECK_COUNT 5 /* box */
 #define LIST_WHOLE 6 /* box */
+#define ODD_RUNS 7 /* box */
 
 byte removed;
 #define has(step) (removed != step)
@@ -41,13 +43,27 @@ byte overwritten[EVENTS], last_end[2 * EVENTS];
 /* What only the checks look at. */
 byte finished[EVENTS];
 
+inline count_run(records)
+{
+	position = position + records;
+	last(whose, overwritten[whose] + records) = position;
+	overwritten[whose] = overwritten[whose] + records
+}
+
+/* Passes one record, or a run of two of one event, which is counted in odd numbers. */
 inline make_room()
 {
 	whose = at(oldest).event;
-	position = oldest + 1;
-	oldest = (has(COUNT_BEFORE_OLDEST) -> oldest : position);
-	last(whose, overwritten[whose] + 1) = position;
-	overwritten[whose]++;
+	position = oldest;
+	oldest = (has(COUNT_BEFORE_OLDEST) -> oldest : position + 1);
+	if
+	:: count_run(1)
+	:: position + 2 <= published && at(position + 1).event == whose ->
+		if
+		:: has(ODD_RUNS) -> count_run(1); count_run(1)
+		:: else -> count_run(2)
+		fi
+	fi;
 	oldest = position
 }
 

@@ -581,6 +581,10 @@ enum profring_item_kind {
 	PROFRING_ITEM_RING = 1,
 	PROFRING_ITEM_EVENT,
 	PROFRING_ITEM_SITE,
+	PROFRING_ITEM_THREADS,
+	PROFRING_ITEM_INCIDENT_RING, /* as _RING, for the incident's copy */
+	PROFRING_ITEM_INCIDENT_THREADS, /* likewise */
+	PROFRING_ITEM_ADDRESS, /* as _SITE, for the ip of an event's records whose site has none */
 };
 
 struct profring_item {
@@ -600,7 +604,8 @@ struct profring_item_ring {
 /*
  * Events are numbered from 0 in the order of their items.  Followed by the physical
  * address of a struct profring_box_loss for each of @nr_cpus CPUs (0 for one that
- * cannot exist), and then by the format with a NUL.
+ * cannot exist), and then by the format with a NUL.  In a box with incident rings,
+ * each such structure is followed in memory by the incident's copy.
  */
 struct profring_item_event {
 	struct profring_item item;
@@ -622,6 +627,20 @@ struct profring_item_site {
 	__u32 event; /* its number */
 	__u32 reserved;
 	__u64 ip;
+};
+
+/* A name that a thread has had from @time on; unused if @tid is 0. */
+struct profring_box_thread {
+	__u32 tid, pid;
+	__u64 time;
+	char comm[16];
+};
+
+/* Followed by the physical addresses of @nr_pages pages of struct profring_box_thread. */
+struct profring_item_threads {
+	struct profring_item item;
+	__u32 page_size;
+	__u32 nr_pages;
 };
 
 /**
@@ -648,7 +667,8 @@ struct profring_box_catalog {
  * @state: out
  *
  * Errors: ENODATA; ENODEV no ring there; ENOBUFS @size or @nr_events is too small,
- * so read the catalog again; EXDEV the pids are not of the caller's namespace.
+ * so read the catalog again; EXDEV the pids are not of the caller's namespace;
+ * EACCES the box has a tracepoint, and the caller may not record tracepoints.
  */
 struct profring_box_read {
 	__u32 cpu;
@@ -657,6 +677,19 @@ struct profring_box_read {
 	__u64 size;
 	__u64 losses;
 	struct profring_box_state state;
+};
+
+/* The first fault since the box was cleared.  @time is 0 until its copy of the box is whole. */
+struct profring_box_incident {
+	__u64 time;
+	char cause[248];
+};
+
+/* Which kernel ran and where, by which its addresses are named.  Zeros stand for unknown. */
+struct profring_box_kernel {
+	__u64 stext;
+	__u32 build_id_size;
+	__u8 build_id[20];
 };
 
 #define PROFRING_BOX_MAGIC "profring-box-v1"
@@ -672,6 +705,11 @@ struct profring_box_read {
  * @page_size: of the catalog's pages
  * @release: as uname() gave it, with a NUL
  * @nodename: likewise
+ * @witness: the physical address of a __u64 that every boot overwrites.  This member
+ *	and those after it are 0 in the box of a module before ABI version 5.
+ * @nonce: what that word holds for as long as the box's boot lasts
+ * @kernel: see above
+ * @incident: see above
  *
  * Everything is little-endian, and each thing that an address names lies in one page.
  */
@@ -684,7 +722,145 @@ struct profring_box_root {
 	__u64 page_size;
 	char release[72];
 	char nodename[72];
+	__u64 witness;
+	__u64 nonce;
+	struct profring_box_kernel kernel;
+	struct profring_box_incident incident;
 };
+
+/*
+ * The saved box
+ *
+ * read() on the device gives a struct profring_saved, and then pieces of memory: each is a
+ * struct profring_saved_piece and that many bytes.  The box is found in them as in a crash
+ * dump, but memory that no piece has reads as zeros.
+ */
+
+#define PROFRING_SAVED_MAGIC "profring-saved1"
+
+#define PROFRING_SAVE_LAST (1U << 0) /* the box as it is */
+#define PROFRING_SAVE_INCIDENT (1U << 1)
+#define PROFRING_SAVE_PREVIOUS (1U << 2)
+
+struct profring_saved {
+	char magic[16];
+	__u64 size; /* of all that read() gives */
+	__u64 root; /* the address of the struct profring_box_root, or 0 if there is no box */
+};
+
+struct profring_saved_piece {
+	__u64 address;
+	__u64 size;
+};
+
+/* The address of the piece with the reserved memory, as an earlier boot left it. */
+#define PROFRING_SAVED_PREVIOUS (1ULL << 58)
+
+/*
+ * The byte at this address + n is 1 if the symbol of the catalog's n-th site or address,
+ * counted together from 0, is still at its ip.
+ */
+#define PROFRING_SAVED_LOADED (1ULL << 57)
+
+/*
+ * Reserved memory
+ *
+ * With blackbox_memory=, each record of the box is also written to memory that outlasts
+ * a reset.  Firmware may spoil any of that memory, so each piece has a checksum:
+ *
+ *	| description | CPU 0 | CPU 1 | ... | the description again |
+ *
+ * A description has a frame with a struct profring_mirror_header.  From offset
+ * PROFRING_MIRROR_ITEMS on, it has a frame for each event, site and address of the catalog.
+ *
+ * A CPU's part has sealed words, and then a log of frames, which wrap round its end.  The
+ * words are those of enum profring_mirror_word, and then the number of each event's records.
+ */
+
+#define PROFRING_MIRROR_MAGIC "profring-mirror1"
+#define PROFRING_MIRROR_ITEMS 1024
+
+/**
+ * struct profring_frame - comes before each piece of reserved memory
+ * @seal: profring_frame_seal()
+ * @number: for an event's item, the event's number; for a dense record, how many
+ *	records its event had written on that CPU before, and PROFRING_FRAME_COMM
+ */
+struct profring_frame {
+	__u64 seal;
+	__u64 number;
+};
+
+/* The 16 bytes of the thread's name come before the record. */
+#define PROFRING_FRAME_COMM (1ULL << 63)
+
+enum profring_mirror_word {
+	PROFRING_MIRROR_HEAD, /* the __u64s that have been written to the log */
+	PROFRING_MIRROR_LARGEST, /* the __u64s of the largest frame among them */
+	PROFRING_MIRROR_COUNTS,
+};
+
+/**
+ * struct profring_mirror_header - what a box in reserved memory says of itself
+ * @magic: PROFRING_MIRROR_MAGIC, with no NUL
+ * @key: starts each checksum but this header's, which starts from 0
+ * @size: bytes of the whole
+ * @nr_cpus: the number of CPUs' parts
+ * @age: how many later boots have loaded the module and found this box
+ * @since: when the box was made or cleared
+ * @boot_id: the kernel's boot_id when the box was written
+ * @found_by: that of the last boot that is counted in @age
+ * @release: as in struct profring_box_root
+ * @nodename: likewise
+ * @kernel: likewise
+ * @incident: likewise, but the incident's copy is not in reserved memory
+ */
+struct profring_mirror_header {
+	char magic[16];
+	__u64 key;
+	__u64 size;
+	__u32 nr_cpus;
+	__u32 age;
+	__u64 since;
+	char boot_id[40];
+	char found_by[40];
+	char release[72];
+	char nodename[72];
+	struct profring_box_kernel kernel;
+	struct profring_box_incident incident;
+};
+
+/* Bytes of one description. */
+static inline __u64 profring_mirror_description(__u64 size)
+{
+	return size > 1 << 19 ? size >> 16 << 12 : 1 << 15;
+}
+
+/* Bytes of one CPU's part, of which the sealed words take a 32nd. */
+static inline __u64 profring_mirror_part(__u64 size, __u32 nr_cpus)
+{
+	return (size - 2 * profring_mirror_description(size)) / nr_cpus >> 12 << 12;
+}
+
+/* A checksum starts from the key plus the offset of its frame or word in the whole memory. */
+static inline __u64 profring_checksum(__u64 sum, __u64 word)
+{
+	sum = (sum ^ word) * 0x9e3779b97f4a7c15ULL + 1;
+	return sum ^ sum >> 29;
+}
+
+/* @sum covers all of the frame's @words __u64s but the seal. */
+static inline __u64 profring_frame_seal(__u64 sum, __u64 words)
+{
+	return profring_checksum(sum, words) << 16 | words;
+}
+
+/* The low 44 bits hold @value. */
+static inline __u64 profring_sealed_word(__u64 sum, __u64 value)
+{
+	value &= (1ULL << 44) - 1;
+	return profring_checksum(sum, value) << 44 | value;
+}
 
 #define PROFRING_IOC_MAGIC 0xb9
 
@@ -694,7 +870,7 @@ struct profring_box_root {
  * version too.  Before version 3, the request fails with ENOTTY.
  */
 #define PROFRING_IOC_ABI_VERSION _IO(PROFRING_IOC_MAGIC, 255)
-#define PROFRING_ABI_VERSION 4
+#define PROFRING_ABI_VERSION 5
 
 #define PROFRING_IOC_NEXT_EVENT _IOWR(PROFRING_IOC_MAGIC, 0, struct profring_next_event)
 #define PROFRING_IOC_ADD_RING _IOWR(PROFRING_IOC_MAGIC, 1, struct profring_add_ring)
@@ -738,5 +914,22 @@ struct profring_box_root {
 
 #define PROFRING_IOC_BOX_CATALOG _IOWR(PROFRING_IOC_MAGIC, 14, struct profring_box_catalog)
 #define PROFRING_IOC_BOX_READ _IOWR(PROFRING_IOC_MAGIC, 15, struct profring_box_read)
+
+/*
+ * Copy the parts of the box that the PROFRING_SAVE_* flags name, for read() to give.
+ * Without this request, the first read() copies all parts that the caller may read.
+ *
+ * Errors: ENODATA there is none of those parts; EXDEV and EACCES as for BOX_READ, and
+ * the previous box counts as having a tracepoint; EBUSY too many copies are unread.
+ */
+#define PROFRING_IOC_BOX_SAVE _IOW(PROFRING_IOC_MAGIC, 16, __u64)
+
+/*
+ * After STOP_WITHIN has timed out: keep the perf event with this descriptor open until
+ * every CPU has answered.  Closing the event would spin for as long as its CPU hangs.
+ *
+ * Errors: EBADFD the session has not given up; EBADF it is no perf event; ENOSPC.
+ */
+#define PROFRING_IOC_KEEP_OPEN _IOW(PROFRING_IOC_MAGIC, 17, __u64)
 
 #endif /* _UAPI_LINUX_PROFRING_ABI_H */

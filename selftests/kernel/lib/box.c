@@ -29,7 +29,7 @@ static void take_item(struct box *box, const struct profring_item *item)
 	} else if (item->kind == PROFRING_ITEM_EVENT) {
 		REQUIRE(box->nr_events < BOX_EVENTS);
 		box->events[box->nr_events++] = (const void *)item;
-	} else {
+	} else if (item->kind == PROFRING_ITEM_SITE) {
 		REQUIRE(site->site < MAX_SITES && site->event < box->nr_events);
 		box->expander.sites[site->site] =
 			(struct site){ true,
