@@ -17,12 +17,13 @@ endif
 OBJCOPY ?= $(CROSS_COMPILE)objcopy
 
 # Each optional library: a header, its linker flags, and what the tools lack without it.
-OPTIONAL := LIBCAPSTONE NCURSES LIBIBERTY LZMA LIBDEFLATE
+OPTIONAL := LIBCAPSTONE NCURSES LIBIBERTY LZMA LIBDEFLATE LIBKDUMPFILE
 LIBCAPSTONE := capstone/capstone.h : : --annotate
 NCURSES := curses.h : -lncursesw -ltinfo : --tui
 LIBIBERTY := libiberty/demangle.h : -liberty : demangled names of C++ and Rust
 LZMA := lzma.h : -llzma : the names in MiniDebugInfo
 LIBDEFLATE := libdeflate.h : -ldeflate : some speed on compressed debug files
+LIBKDUMPFILE := libkdumpfile/kdumpfile.h : -lkdumpfile : compressed crash dumps
 
 # $(call column,N,LIBRARY...)
 column = $(foreach library,$(2),$(strip $(subst @, ,$(word $(1),$(subst :, ,$(subst $() ,@,$($(library))))))))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An input is a crash dump. Whatever is made of it must be records that a reader accepts. */
+/* An input is a crash dump or a saved box, and its size chooses the part. Whatever is made of it must be records that a reader accepts. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -37,7 +37,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	if (write(dump, data, size) != (ssize_t)size)
 		abort();
-	fd = vmcore_open(dump, "vmcore", &recording, &warnings, &err);
+	fd = vmcore_open(dump, "vmcore", 1 << size % 3, &recording, &warnings,
+			 &err);
 	if (fd >= 0) {
 		check_records(fd, &recording);
 		close(fd);

@@ -8,6 +8,7 @@ from perfdata import padded
 
 PAGE = 4096
 TYPED, PRINTK = 1, 4
+NONCE = 0x1234567
 VARIES = 0xFFFFFFFF
 IP = 0xFFFFFFFFC0001010
 COMMON = (
@@ -55,6 +56,7 @@ class Machine:
     def __init__(self, cpus=2, ring_size=2 * PAGE, start=0):
         self.rings = [Ring(ring_size, start) for _ in range(cpus)]
         self.events, self.sites, self.memory = [], [], bytearray(8)
+        self.symbols, self.threads = {}, []
 
     def event(self, name, flags=TYPED):
         head = f"name: {name.split(':')[1]}\nID: {40000 + len(self.events)}\nformat:\n{COMMON}"
@@ -62,16 +64,20 @@ class Machine:
         self.events.append((name, flags, head + fields if flags else ""))
         return len(self.events) - 1
 
-    def site(self, event, size=8, text=""):
+    def site(self, event, size=8, text="", symbol="drv_irq+0x10/0x80 [drv]"):
         # The numbers fill both of the places that a record has for them.
         self.sites.append((len(self.sites) * 131, size, event, text))
+        self.symbols[self.sites[-1]] = symbol
         return self.sites[-1]
 
-    def write(self, site, time, payload, cpu=0, pid=7, tid=8, context=0):
+    def write(self, site, time, payload, cpu=0, **writer):
+        self.rings[cpu].put(self.record(site, time, payload, **writer))
+
+    def record(self, site, time, payload, pid=7, tid=8, context=0):
         number, size, _, _ = site
         info = 1 << 31 | tid | context << 22 | (number & 127) << 24 | pid << 32 | number >> 7 << 54
         extent = words(IP << 16 | len(payload)) if size == VARIES else b""
-        self.rings[cpu].put(words(info, time) + extent + payload + bytes(-len(payload) % 8))
+        return words(info, time) + extent + payload + bytes(-len(payload) % 8)
 
     def printk(self, event, time, text, *values):
         self.write(self.site(event, VARIES, text), time, arguments(*values))
@@ -94,22 +100,30 @@ class Machine:
             losses.append(self.page(state) + 128)
             head = struct.pack("<II", cpu, PAGE) + words(len(ring.data), losses[-1] - 128)
             out += item(1, head + words(*pages))
+        if self.threads:
+            names = b"".join(struct.pack("<IIQ16s", *thread) for thread in self.threads)
+            out += item(4, struct.pack("<IIQ", PAGE, 1, self.page(names.ljust(PAGE, b"\0"))))
+        return out + b"".join(self.items(losses)) + item(99, b"of a later version")
+
+    def items(self, losses=()):
         for index, (name, flags, text) in enumerate(self.events):
             head = struct.pack("<IIII128s", 40000 + index, flags, len(losses), 0, name.encode())
-            out += item(2, head + words(*(at + 64 * index for at in losses)) + padded(text, 1))
-        for number, size, event, text in self.sites:
-            strings = padded(text, 1) + padded("drv_irq+0x10/0x80 [drv]", 1)
-            out += item(3, struct.pack("<IIIIQ", number, size, event, 0, IP) + strings)
-        return out + item(99, b"of a later version")
+            yield item(2, head + words(*(at + 64 * index for at in losses)) + padded(text, 1))
+        for site in self.sites:
+            number, size, event, text = site
+            strings = padded(text, 1) + padded(self.symbols[site], 1)
+            yield item(3, struct.pack("<IIIIQ", number, size, event, 0, IP) + strings)
 
-    def build_box(self, created=1, moved=0):
+    def build_box(self, created=1, moved=0, witness=None):
+        """With no @witness, the box is that of the release whose roots had none."""
         catalog, following = self.catalog(), 0
+        proof = b"" if witness is None else words(self.page(words(witness)), NONCE, *[0] * 36)
         for at in reversed(range(0, len(catalog), PAGE - 8)):
             following = self.page(words(following) + catalog[at : at + PAGE - 8])
         self.page(bytes(-len(self.memory) % PAGE))
         here = self.BASE + len(self.memory) + moved
         root = b"profring-box-v1\0" + words(here, created, following, len(catalog), PAGE)
-        self.page(root + struct.pack("72s72s", b"6.12.0", b"crashed"))
+        self.page(root + struct.pack("72s72s", b"6.12.0", b"crashed") + proof)
 
     def dump(self, path="vmcore", kind=4, hole=0):
         """Three segments, of which one overlaps another. @hole bytes of memory come before them."""
@@ -128,3 +142,69 @@ class Machine:
             file.seek(start + hole)
             file.write(self.memory)
         return Path(path)
+
+
+def flattened(data, piece=1000):
+    """As makedumpfile -F writes a file, here with its end first."""
+    out = b"makedumpfile".ljust(16, b"\0") + struct.pack(">qq", 1, 1).ljust(PAGE - 16, b"\0")
+    for at in reversed(range(0, len(data), piece)):
+        out += struct.pack(">qq", at, len(data[at : at + piece])) + data[at : at + piece]
+    return out + struct.pack(">qq", -1, -1)
+
+
+def checksum(total, *values):
+    for value in values:
+        total = ((total % 2**64 ^ value) * 0x9E3779B97F4A7C15 + 1) % 2**64
+        total ^= total >> 29
+    return total
+
+
+class Reserved:
+    """The memory of blackbox_memory=, for one CPU, with the events and sites of a Machine."""
+
+    SIZE, DESCRIPTION, KEY = 96 << 10, 32 << 10, 0xFEED
+    SEALED = (SIZE - 2 * DESCRIPTION) // 32
+    LOG, LOG_SIZE = DESCRIPTION + SEALED, SIZE - 2 * DESCRIPTION - SEALED
+
+    def __init__(self, machine):
+        self.machine, self.memory = machine, bytearray(self.SIZE)
+        self.head, self.largest, self.counts = 0, 0, [0] * len(machine.events)
+
+    def frame(self, key, offset, number, body):
+        count = 2 + len(body) // 8
+        total = checksum(key + offset, number, *struct.unpack(f"<{count - 2}Q", body), count)
+        return words(total << 16 | count, number) + body
+
+    def write(self, site, time, payload, comm=b"", **writer):
+        """Returns the offsets of the frame's bytes."""
+        body = struct.pack("16s", comm) if comm else b""
+        body += self.machine.record(site, time, payload, **writer)
+        number = self.counts[site[2]] | bool(comm) << 63
+        frame = self.frame(self.KEY, self.LOG + self.head % self.LOG_SIZE, number, body)
+        offsets = [self.LOG + at % self.LOG_SIZE for at in range(self.head, self.head + len(frame))]
+        for offset, byte in zip(offsets, frame):
+            self.memory[offset] = byte
+        self.head += len(frame)
+        self.largest = max(self.largest, len(frame))
+        self.counts[site[2]] += 1
+        return offsets
+
+    def finish(self, age=1):
+        header = b"profring-mirror1" + words(self.KEY, self.SIZE, age << 32 | 1, 1)
+        header += struct.pack("80x72s72s288x", b"6.12.0", b"reset")
+        for start in (0, self.SIZE - self.DESCRIPTION):
+            text = self.frame(0, start, 0, header).ljust(1024, b"\0")
+            for number, body in enumerate(self.machine.items()):
+                text += self.frame(self.KEY, start + len(text), number, body)
+            self.memory[start : start + len(text)] = text
+        values = [self.head // 8, self.largest // 8, *self.counts]
+        for index, value in enumerate(values + [0] * (self.SEALED // 8 - len(values))):
+            at = self.DESCRIPTION + 8 * index
+            self.memory[at : at + 8] = words(checksum(self.KEY + at, value) << 44 | value)
+
+    def save(self, memory=None):
+        """Writes what "cat /dev/profring" gives in the next boot, and returns -i's argument."""
+        memory = memory or self.memory
+        header = b"profring-saved1\0" + words(48 + len(memory), 0, 1 << 58, len(memory))
+        Path("saved").write_bytes(header + memory)
+        return "saved:previous"

@@ -6,7 +6,7 @@ import struct
 import subprocess
 
 import pytest
-from cores import PAGE, PRINTK, TYPED, VARIES, Machine, words
+from cores import NONCE, PAGE, PRINTK, TYPED, VARIES, Machine, flattened, words
 
 
 def crashed(**options):
@@ -124,6 +124,54 @@ def test_the_box_of_an_earlier_boot_and_a_copy_are_passed_over(read):
     assert steps(read, machine.dump()) == list(range(21))
 
 
+def test_only_the_box_whose_witness_stands_is_this_boots(read):
+    machine, step = crashed()
+    machine.build_box(created=1)
+    machine.build_box(created=5, witness=0)
+    assert "earlier boot's" in read("-i", machine.dump(), status=1).stderr
+    machine.write(step, 2000, words(20))
+    machine.build_box(created=2, witness=NONCE)
+    assert steps(read, machine.dump()) == list(range(21))
+
+
+def test_a_count_of_loss_that_cannot_be_is_not_believed(read):
+    machine, _ = crashed()
+    machine.overwritten(0, 0xFFFF888001234000, first=10, last=90)
+    done = read("-i", dump(machine))
+    assert "LOST" not in done.stdout and "corrupt on CPU 0" in done.stderr
+
+
+def test_modules_that_had_the_same_address_each_keep_their_records(read):
+    machine = Machine()
+    event = machine.event("drv:step")
+    one = machine.site(event, symbol="first+0x10/0x80 [one]")
+    two = machine.site(event, symbol="second+0x8/0x40 [two]")
+    for time, site in enumerate([one, one, two, one, two], 1):
+        machine.write(site, 100 * time, words(time), cpu=time % 2)
+    lines = read("-i", dump(machine), "-F", "ip,sym,dso").stdout.splitlines()
+    assert [line.split()[1] for line in lines] == ["first", "first", "second", "first", "second"]
+    assert "[one]" in lines[0] and "[two]" in lines[2]
+
+
+def test_a_thread_has_the_name_that_it_had_at_each_record(read):
+    machine, _ = crashed()
+    names = {1: b"sh", 900: b"dd", 1010: b"renamed", 5000: b"later"}
+    machine.threads = [(8, 7, time, name) for time, name in names.items()] + [(9, 9, 1, b"other")]
+    assert [line["comm"] for line in samples(read, dump(machine))] == ["dd"] * 10 + ["renamed"] * 10
+
+
+def test_a_flattened_dump_reads_as_the_dump_does(read, tmp_path):
+    (tmp_path / "flat").write_bytes(flattened(dump(crashed()[0]).read_bytes()))
+    assert steps(read, "flat") == list(range(20))
+
+
+def test_a_part_that_a_file_lacks_is_refused(read):
+    path = dump(crashed()[0])
+    assert "has no incident" in read("-i", path, "--blackbox=incident", status=1).stderr
+    assert "earlier boot" in read("-i", f"{path}:previous", status=1).stderr
+    assert "incident or previous" in read("--blackbox=next", status=2).stderr
+
+
 def test_memory_does_not_grow_with_the_dump(read):
     def peak(hole):
         path = dump(crashed()[0], hole=hole)
@@ -148,8 +196,10 @@ def test_each_fault_has_its_cause_and_its_remedy(request, tmp_path, tool):
         (empty.dump().read_bytes(), "has no black box", "blackbox="),
         (whole[: len(whole) // 2], "is cut short", "again"),
         (whole[:100], "is cut short", "again"),
-        (b"KDUMP   " + bytes(PAGE), "compressed", "makedumpfile -E"),
-        (b"makedumpfile" + bytes(PAGE), "flattened", "makedumpfile -R"),
+        (b"KDUMP   " + bytes(PAGE), "compressed", "again"),
+        (flattened(whole)[:-2000], "cut short", "its header"),
+        (b"QEVM\0\0\0\3\x09", "QEMU's saved state", "--memory-only"),
+        (b"profring-saved1\0" + words(1000, 0), "is cut short", "again"),
         (process, "core of a process", "kdump"),
         (whole[:16] + struct.pack("<H", 3) + whole[18:], "is not a perf.data", "no crash dump"),
         (whole.replace(words(PAGE) + b"6.12", words(3) + b"6.12"), "is corrupt", "kernel's log"),

@@ -163,7 +163,7 @@ static int translate(struct profring_reader *reader, const struct profring_live_
 	live->call_graph = flags & PROFRING_LIVE_CALL_CHAINS ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
 	live->system_wide = flags & PROFRING_LIVE_SYSTEM_WIDE;
 	live->wait_events = flags & PROFRING_LIVE_WAIT_EVENTS;
-	live->blackbox = flags & PROFRING_LIVE_BLACKBOX;
+	live->blackbox = flags & PROFRING_LIVE_BLACKBOX ? PROFRING_SAVE_LAST : 0;
 	live->default_to_producers = true;
 	live->keep_file_limit = true;
 	live->command = copy_command(reader, options->command);

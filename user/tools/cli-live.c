@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "capture/options/targets.h"
+#include "decode/module/box-reader.h"
 
 #define MAX_RING_PAGES (1U << 20)
 /* A record's size is 16 bits. */
@@ -203,6 +204,15 @@ static int set_delay(const struct flag_use *use)
 
 #define OPTIONS struct session_options
 
+static int set_blackbox(const struct flag_use *use)
+{
+	*(unsigned int *)use->target = use->text ? box_part_named(use->text) : BOX_LAST;
+	if (*(unsigned int *)use->target)
+		return 0;
+	return error_set(use->err, EUSAGE, "%s: '%s' is not incident or previous", use->what,
+			 use->text);
+}
+
 const struct flag live_flags[] = {
 	{ 'e', "event", "EVENTS", "names or globs, with :u or :k; {a,b} is a group",
 	  .set = add_events, .repeats = true },
@@ -244,8 +254,9 @@ const struct flag live_flags[] = {
 	  FLAG_CALL(OPTIONS, pages, set_pages) },
 	{ 0, "overwrite", NULL, "keep the newest records; SIGUSR2 takes a snapshot",
 	  FLAG_SWITCH(OPTIONS, overwrite) },
-	{ 0, "blackbox", NULL, "take what the module's black box holds, and end",
-	  FLAG_SWITCH(OPTIONS, blackbox) },
+	{ 0, "blackbox", "[=WHICH]",
+	  "take the module's black box, and end; or the box as it was at an incident, or that of the previous boot",
+	  FLAG_CALL(OPTIONS, blackbox, set_blackbox), .words = "incident previous" },
 	{ 0, "duration", "SECONDS", "stop after this long",
 	  FLAG_CALL(OPTIONS, duration, set_duration) },
 	{ 'D', "delay", "MSECS", "enable the events after this long; -1 waits for --control",

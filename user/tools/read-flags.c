@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "analysis/span/kind-calls.h"
+#include "decode/module/box-reader.h"
 #include "tools/cli-live.h"
 #include "tools/cli.h"
 #include "tools/read.h"
@@ -22,7 +23,7 @@ static int add_fields(const struct flag_use *use)
 
 static const struct flag common_flags[] = {
 	{ FLAG_HEADING("Input and output") },
-	{ 'i', "input", "FILE", "a perf.data or a crash dump, or - for standard input",
+	{ 'i', "input", "FILE", "a perf.data, a crash dump or a saved box, or - for standard input",
 	  FLAG_TEXT(REQUEST, input) },
 	{ 0, "format", "NAME",
 	  "text, json (an object a line), script (perf script's layout), trace (Trace Event JSON, for Perfetto) or calls (nested, as function_graph's)",
@@ -181,20 +182,49 @@ static int choose_printer(struct request *request, struct error *err)
 	return 0;
 }
 
+/* The flags that need all records at hand work on the black box as they do on a recording. */
+static bool box_needs_file_flags(const struct cli *cli, int argc, char **argv)
+{
+	static const char *const names[] = { "time",	"comms", "comm",   "dsos",
+					     "symbols", "span",	 "header", "header-only" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (cli_has_flag(cli, names[i], argc, argv))
+			return cli_has_flag(cli, "blackbox", argc, argv);
+	}
+	return false;
+}
+
+static void name_box_as_input(struct request *request)
+{
+	static const char *const suffixes[] = {
+		[BOX_LAST] = "", [BOX_INCIDENT] = ":incident", [BOX_PREVIOUS] = ":previous"
+	};
+
+	snprintf(request->box_path, sizeof(request->box_path), "%s%s",
+		 request->input ?: PROFRING_DEVICE, suffixes[request->live.blackbox]);
+	request->input = request->box_path;
+	request->live.blackbox = BOX_NONE;
+}
+
 int request_parse(struct request *request, int argc, char **argv, struct error *err)
 {
 	struct cli cli = { usage, examples, flags_with_input, .takes_command = true };
+	bool as_file;
 	int ret;
 
 	memset(request, 0, sizeof(*request));
 	request->format = request->show = request->dump.keyboard = -1;
 	request->refresh = 1;
 	request->names.waiting = cli_waiting;
-	if (!cli_has_flag(&cli, "input", argc, argv))
+	as_file = cli_has_flag(&cli, "input", argc, argv) || box_needs_file_flags(&cli, argc, argv);
+	if (!as_file)
 		cli.flags = flags_without_input;
 	ret = cli_parse(&cli, request, argc, argv, err);
 	if (ret)
 		return ret;
+	if (as_file && request->live.blackbox)
+		name_box_as_input(request);
 	request->live.command = optind < argc ? argv + optind : NULL;
 	request->dump.header |= request->dump.header_only;
 	request->dump.refresh = (u64)(request->refresh * NSEC_PER_SEC);

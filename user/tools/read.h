@@ -3,11 +3,15 @@
 #ifndef PROFRING_TOOLS_READ_H
 #define PROFRING_TOOLS_READ_H
 
+#include <limits.h>
+
 #include "output/records/dump.h"
 
 struct request {
 	/* NULL for live rings. */
 	const char *input;
+	/* Holds @input when --blackbox names a part of a file. */
+	char box_path[PATH_MAX];
 	bool list, top;
 	struct session_options live;
 	struct names_options names;

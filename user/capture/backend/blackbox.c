@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the running module's black box, and chooses among its records by -e, --filter and -C. */
 #include "capture/backend/blackbox.h"
 
 #include <fnmatch.h>
-#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "capture/events/device.h"
 #include "capture/events/patterns.h"
 #include "capture/options/system.h"
-#include "decode/module/blackbox.h"
+#include "decode/module/box-reader.h"
 
 #define PARAMETERS "/sys/module/profring/parameters/"
 
@@ -17,34 +18,14 @@ struct blackbox {
 	struct buffer records;
 };
 
-struct box_reader {
+struct box_chooser {
 	const struct session_options *options;
 	struct event_plan *plan;
-	int fd;
-	struct buffer catalog;
-	struct box box;
-	struct box_copy copy;
-	/* How many of the box's events have been chosen or skipped. */
-	size_t planned;
+	struct box_reader reader;
 	/* Why a filter did not fit an event of a glob, and whether any filter did fit. */
 	struct error misfit;
 	bool filtered;
-	struct error *err;
 };
-
-static int refuse(int code, struct error *err)
-{
-	if (code == ENODATA)
-		return error_set(
-			err, code,
-			"the black box is empty: no event has matched " PARAMETERS
-			"blackbox, or blackbox_kb is 0; write a glob such as 'mydrv:*' there");
-	if (code == EXDEV)
-		return error_set(
-			err, code,
-			"the black box has the machine's pids: read it outside this pid namespace");
-	return error_set(err, code, "cannot read the black box: %m");
-}
 
 /* The last -e that names @name, or NULL. @by_glob gets whether a glob did. */
 static const struct event_request *find_request(const struct session_options *options,
@@ -67,132 +48,113 @@ static const struct event_request *find_request(const struct session_options *op
 	return found;
 }
 
-static int plan_event(struct box_reader *reader, size_t index)
+static int plan_event(struct box_chooser *chooser, size_t index)
 {
-	struct box_event *kept = &reader->box.events.items[index];
-	struct dense_event *decoded = &reader->box.decoder.events.items[index];
+	struct box_event *kept = &chooser->reader.box.events.items[index];
+	struct dense_event *decoded = &chooser->reader.box.decoder.events.items[index];
 	bool by_glob = false;
-	const struct event_request *request = find_request(reader->options, kept->name, &by_glob);
+	const struct event_request *request =
+		kept->skipped ? NULL : find_request(chooser->options, kept->name, &by_glob);
 	struct planned *event;
 	int ret;
 
-	kept->skipped = reader->options->events.len && !request;
+	kept->skipped |= chooser->options->events.len && !request;
 	if (kept->skipped)
 		return 0;
-	vec_push(&reader->plan->events, { .desc = { .name = xstrdup(kept->name),
-						    .source = SOURCE_PRODUCER,
-						    .producer = decoded->type },
-					  .attr = kept->attr,
-					  .leader = reader->plan->events.len,
-					  .id = PROFRING_ID_BASE + index });
-	event = vec_last(&reader->plan->events);
+	vec_push(&chooser->plan->events, { .desc = { .name = xstrdup(kept->name),
+						     .source = SOURCE_PRODUCER,
+						     .producer = decoded->type },
+					   .attr = kept->attr,
+					   .leader = chooser->plan->events.len,
+					   .id = PROFRING_ID_BASE + index });
+	event = vec_last(&chooser->plan->events);
 	buffer_add(&event->desc.format, kept->format.items, kept->format.len);
 	if (!request || !request->filter)
 		return 0;
-	ret = planned_set_filter(event, request->filter, &reader->misfit);
+	ret = planned_set_filter(event, request->filter, &chooser->misfit);
 	if (ret == -ENOENT && by_glob)
 		return 0;
 	if (ret) {
-		*reader->err = reader->misfit;
+		*chooser->reader.err = chooser->misfit;
 		return ret;
 	}
 	vec_append(&decoded->filter.tests, event->filter.tests.items, event->filter.tests.len);
 	decoded->filter_until = U64_MAX;
-	reader->filtered = true;
+	chooser->filtered = true;
 	return 0;
 }
 
-static int read_catalog(struct box_reader *reader)
+static int plan_events(struct box_chooser *chooser)
 {
-	struct profring_box_catalog request = { .size = reader->catalog.len };
 	int ret = 0;
 
-	reader->catalog.len = 0;
-	do {
-		vec_reserve(&reader->catalog, request.size);
-		request.buffer = (uintptr_t)reader->catalog.items;
-		request.size = reader->catalog.room;
-		if (ioctl(reader->fd, PROFRING_IOC_BOX_CATALOG, &request))
-			return refuse(errno, reader->err);
-	} while (request.size > reader->catalog.room);
-	reader->catalog.len = request.size;
-	if (!box_take_catalog(&reader->box, &reader->catalog))
-		return error_set(reader->err, EBADMSG, "the black box's catalog is corrupt");
-	while (!ret && reader->planned < reader->box.events.len)
-		ret = plan_event(reader, reader->planned++);
-	return ret;
-}
-
-/* The catalog is read again after the ring, which may have records of sites that came meanwhile. */
-static int copy_ring(struct box_reader *reader, u32 cpu, u64 size)
-{
-	struct box_copy *copy = &reader->copy;
-	struct profring_box_read request;
-	size_t events;
-	int code, ret;
-
-	do {
-		events = reader->box.events.len;
-		copy->data.len = copy->losses.len = 0;
-		vec_reserve(&copy->data, size);
-		vec_reserve(&copy->losses, events);
-		request = (struct profring_box_read){ .cpu = cpu,
-						      .nr_events = events,
-						      .data = (uintptr_t)copy->data.items,
-						      .size = size,
-						      .losses = (uintptr_t)copy->losses.items };
-		code = ioctl(reader->fd, PROFRING_IOC_BOX_READ, &request) ? errno : 0;
-		ret = read_catalog(reader);
-	} while (!ret && code == ENOBUFS && reader->box.events.len > events);
-	copy->state = request.state;
-	copy->data.len = size;
-	copy->losses.len = request.nr_events;
-	return ret ?: code ? refuse(code, reader->err) : 0;
-}
-
-static void warn_of_unfiltered_loss(const struct box_reader *reader)
-{
-	for (size_t i = 0; i < reader->copy.losses.len; i++) {
-		const struct profring_box_loss *loss = &reader->copy.losses.items[i];
-
-		if (reader->box.decoder.events.items[i].filter_until &&
-		    (loss->overwritten || loss->dropped))
-			warnings_add(
-				reader->plan->warnings,
-				"the loss of %s counts records that --filter would have dropped",
-				reader->box.events.items[i].name);
-	}
-}
-
-static int read_box(struct box_reader *reader, struct blackbox *blackbox)
-{
-	const struct cpu_mask *cpus = &reader->options->cpus;
-	bool all_cpus = !cpu_mask_count(cpus);
-	int ret = read_catalog(reader);
-
-	for (size_t i = 0; !ret && i < reader->box.rings.len; i++) {
-		u32 cpu = reader->box.rings.items[i].cpu;
-
-		if (!all_cpus && !cpu_mask_has(cpus, cpu))
-			continue;
-		blackbox->backend.pages = reader->box.rings.items[i].pages.len;
-		ret = copy_ring(reader, cpu, reader->box.rings.items[i].size);
-		if (ret)
-			return ret;
-		warn_of_unfiltered_loss(reader);
-		if (!box_decode(&reader->box, cpu, &reader->copy, &blackbox->records))
-			warnings_add(
-				reader->plan->warnings,
-				"the black box is corrupt on CPU %u, whose newest records are missing",
-				cpu);
-	}
-	if (!ret && !reader->plan->events.len)
-		return error_set(reader->err, ENOENT,
+	for (size_t i = 0; !ret && i < chooser->reader.box.events.len; i++)
+		ret = plan_event(chooser, i);
+	if (!ret && !chooser->plan->events.len)
+		return error_set(chooser->reader.err, ENOENT,
 				 "the black box keeps no such event: " PARAMETERS
 				 "blackbox names those that it keeps");
-	if (!ret && reader->misfit.code && !reader->filtered)
-		return error_set(reader->err, EUSAGE, "%s", reader->misfit.text);
+	if (!ret && chooser->misfit.code && !chooser->filtered)
+		return error_set(chooser->reader.err, EUSAGE, "%s", chooser->misfit.text);
 	return ret;
+}
+
+static void warn_of_unfiltered_loss(const struct box *box, const struct buffer *records,
+				    struct warnings *warnings)
+{
+	for (size_t at = 0; at < records->len;) {
+		const struct profring_lost *lost = (const void *)(records->items + at);
+
+		at += lost->header.size;
+		if (lost->header.type == PERF_RECORD_LOST &&
+		    box->decoder.events.items[lost->id - PROFRING_ID_BASE].filter_until)
+			warnings_add(
+				warnings,
+				"the loss of %s counts records that --filter would have dropped",
+				box->events.items[lost->id - PROFRING_ID_BASE].name);
+	}
+}
+
+static int read_box(struct box_chooser *chooser, int fd, struct blackbox *blackbox)
+{
+	const struct cpu_mask *cpus = &chooser->options->cpus;
+	struct box_reader *reader = &chooser->reader;
+	bool all_cpus = !cpu_mask_count(cpus);
+	int ret = box_reader_open(reader, fd, PROFRING_DEVICE) ?: plan_events(chooser);
+
+	vec_for_each(ring, &reader->box.rings) {
+		blackbox->backend.pages = ring->pages.len;
+		if (!ret && (all_cpus || cpu_mask_has(cpus, ring->cpu)))
+			ret = box_reader_put_ring(reader, ring, &blackbox->records);
+	}
+	if (chooser->filtered)
+		warn_of_unfiltered_loss(&reader->box, &blackbox->records, reader->warnings);
+	ret = ret ?: box_reader_put_names(reader, &blackbox->records);
+	box_reader_close(reader);
+	return ret;
+}
+
+/* Returns a file in memory with the saved box, since the device cannot seek. */
+static int save_box(enum box_part part, struct error *err)
+{
+	int device = device_open(err), fd, ret;
+	char chunk[16384];
+	ssize_t size = -1;
+
+	if (device < 0)
+		return device;
+	fd = memfd_create("blackbox", MFD_CLOEXEC);
+	ret = box_select(device, part, err);
+	while (!ret && fd >= 0 &&
+	       (size = TEMP_FAILURE_RETRY(read(device, chunk, sizeof(chunk)))) > 0 &&
+	       write(fd, chunk, size) == size)
+		;
+	if (!ret && size)
+		ret = error_set(err, errno, "cannot read the black box: %m");
+	close(device);
+	if (ret && fd >= 0)
+		close(fd);
+	return ret ?: fd;
 }
 
 static int check_options(const struct session_options *options, struct error *err)
@@ -260,21 +222,24 @@ static const struct backend_ops blackbox_ops = {
 struct backend *blackbox_open(const struct session_options *options, struct event_plan *plan,
 			      struct error *err)
 {
-	struct box_reader reader = { .options = options, .plan = plan, .err = err };
+	struct box_chooser chooser = {
+		.options = options,
+		.plan = plan,
+		.reader = { .part = options->blackbox,
+			    .is_running = options->blackbox != BOX_PREVIOUS,
+			    .warnings = plan->warnings,
+			    .err = err },
+	};
+	int fd = check_options(options, err) ?: save_box(options->blackbox, err), ret;
 	struct blackbox *blackbox;
-	int ret;
 
-	reader.fd = check_options(options, err) ?: device_open(err);
-	if (reader.fd < 0)
+	if (fd < 0)
 		return NULL;
 	blackbox = xcalloc(1, sizeof(*blackbox));
 	blackbox->backend.ops = &blackbox_ops;
 	plan->producers = true;
-	ret = read_box(&reader, blackbox);
-	close(reader.fd);
-	vec_free(&reader.catalog);
-	box_copy_free(&reader.copy);
-	box_free(&reader.box);
+	ret = read_box(&chooser, fd, blackbox);
+	close(fd);
 	if (!ret)
 		return &blackbox->backend;
 	close_blackbox(&blackbox->backend);

@@ -138,6 +138,11 @@ static void stop(struct backend *backend)
 	module->stopped = true;
 }
 
+void module_keep_open(struct backend *backend, int fd)
+{
+	ioctl(to_module(backend)->fd, PROFRING_IOC_KEEP_OPEN, &(u64){ fd });
+}
+
 /* Returns how many bytes of @data went into @module->made, or a negative errno. */
 static s64 expand(struct module *module, u32 cpu, const void *data, size_t size, size_t limit,
 		  struct error *err)

@@ -19,4 +19,7 @@ struct module_request {
 /* Adds the rings, and the plan's events and patterns. The plan's events get their ids. */
 struct backend *module_open(const struct module_request *request, struct error *err);
 
+/* After a stop that found a hung CPU: leaves a perf event for the module to close once that answers. */
+void module_keep_open(struct backend *backend, int fd);
+
 #endif

@@ -8,53 +8,15 @@
 #include "capture/options/cgroups.h"
 #include "capture/backend/extents.h"
 #include "capture/options/system.h"
+#include "decode/perf/named-record.h"
 #include "decode/perf/processes.h"
 
 /* A longer command line is cut, and ends in dots. */
 #define MAX_COMMAND_LINE 16384
-/* Finding the kernel's real end takes all of kallsyms. No image is near this size. */
-#define KERNEL_SPAN (256ULL << 20)
-
-struct mmap2_body {
-	u32 pid, tid;
-	u64 start, len, offset;
-	union {
-		struct {
-			u32 major, minor;
-			u64 inode, generation;
-		};
-		struct {
-			u8 build_id_size, reserved[3];
-			u8 build_id[BUILD_ID_MAX];
-		};
-	};
-	u32 prot, flags;
-};
-
-/* A record of a fixed @body and then a name. A process's @body begins with its pid and a tid. */
-static void put_named(const struct synthesizer *synthesizer, struct perf_event_header header,
-		      const void *body, size_t size, const char *name, size_t len)
-{
-	static const char zeroes[8];
-	struct trailer trailer = { .time = synthesizer->time };
-	size_t padding = 8 - len % 8;
-
-	if (header.type == PERF_RECORD_COMM || header.type == PERF_RECORD_MMAP2)
-		memcpy(&trailer, body, 2 * sizeof(u32));
-	header.size = sizeof(header) + size + len + padding + sizeof(trailer);
-	buffer_add(synthesizer->out, &header, sizeof(header));
-	buffer_add(synthesizer->out, body, size);
-	buffer_add(synthesizer->out, name, len);
-	buffer_add(synthesizer->out, zeroes, padding);
-	buffer_add(synthesizer->out, &trailer, sizeof(trailer));
-}
 
 void synthesize_name(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *name)
 {
-	u32 body[] = { pid, tid };
-
-	put_named(synthesizer, (struct perf_event_header){ .type = PERF_RECORD_COMM }, body,
-		  sizeof(body), name, strnlen(name, COMM_SIZE - 1));
+	put_comm(synthesizer->out, synthesizer->time, pid, tid, name);
 }
 
 void synthesize_details(const struct synthesizer *synthesizer,
@@ -77,16 +39,20 @@ void synthesize_details(const struct synthesizer *synthesizer,
 	for (size_t i = 0; i < min(len, MAX_COMMAND_LINE); i++)
 		buffer_putc(&text, details->arguments.items[i] ?: ' ');
 	buffer_puts(&text, len > MAX_COMMAND_LINE ? "..." : "");
-	put_named(synthesizer, (struct perf_event_header){ .type = PERF_RECORD_COMM }, body,
-		  sizeof(body), text.items, text.len);
+	put_named(synthesizer->out, synthesizer->time,
+		  (struct perf_event_header){ .type = PERF_RECORD_COMM }, body, sizeof(body),
+		  text.items, text.len);
 	vec_free(&text);
 	vec_free(&cgroup);
 }
 
-static void synthesize_cgroup(void *synthesizer, const struct cgroup *cgroup)
+static void synthesize_cgroup(void *context, const struct cgroup *cgroup)
 {
-	put_named(synthesizer, (struct perf_event_header){ .type = PERF_RECORD_CGROUP },
-		  &cgroup->id, sizeof(cgroup->id), cgroup->path, strnlen(cgroup->path, PATH_MAX));
+	const struct synthesizer *synthesizer = context;
+
+	put_named(synthesizer->out, synthesizer->time,
+		  (struct perf_event_header){ .type = PERF_RECORD_CGROUP }, &cgroup->id,
+		  sizeof(cgroup->id), cgroup->path, strnlen(cgroup->path, PATH_MAX));
 }
 
 void synthesize_cgroups(const struct synthesizer *synthesizer)
@@ -97,46 +63,15 @@ void synthesize_cgroups(const struct synthesizer *synthesizer)
 void synthesize_bpf_function(const struct synthesizer *synthesizer, u64 start, u32 len,
 			     const char *name)
 {
-	struct {
-		u64 start;
-		u32 len;
-		u16 type, flags;
-	} body = { start, len, PERF_RECORD_KSYMBOL_TYPE_BPF, 0 };
-
-	put_named(synthesizer, (struct perf_event_header){ .type = PERF_RECORD_KSYMBOL }, &body,
-		  sizeof(body), name, strlen(name));
+	put_ksymbol(synthesizer->out, synthesizer->time, start, len, PERF_RECORD_KSYMBOL_TYPE_BPF,
+		    name);
 }
 
 void synthesize_mapping(const struct synthesizer *synthesizer, struct mmap_record *mmap)
 {
-	struct perf_event_header header = {
-		.type = PERF_RECORD_MMAP2,
-		.misc = mmap->pid == HOST_PID ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-	};
-	struct mmap2_body body = {
-		.pid = mmap->pid,
-		.tid = mmap->tid,
-		.start = mmap->start,
-		.len = mmap->len,
-		.offset = mmap->offset,
-		.prot = mmap->prot,
-		.flags = mmap->flags,
-	};
-
-	if (!(mmap->prot & PROT_EXEC))
-		header.misc |= PERF_RECORD_MISC_MMAP_DATA;
-	else if (synthesizer->identify)
+	if (mmap->prot & PROT_EXEC && synthesizer->identify)
 		synthesizer->identify(synthesizer->context, mmap);
-	if (mmap->build_id.size) {
-		header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-		body.build_id_size = mmap->build_id.size;
-		memcpy(body.build_id, mmap->build_id.bytes, mmap->build_id.size);
-	} else {
-		body.major = mmap->major;
-		body.minor = mmap->minor;
-		body.inode = mmap->inode;
-	}
-	put_named(synthesizer, header, &body, sizeof(body), mmap->path, mmap->path_len);
+	put_mapping(synthesizer->out, synthesizer->time, mmap);
 }
 
 /* Reads a number and the @separator after it. */

@@ -57,8 +57,8 @@ struct session_options {
 	bool off_cpu;
 	/* @events may name producers' events that do not exist yet. */
 	bool wait_events;
-	/* In place of a live session, one round of what the module's black box holds. */
-	bool blackbox;
+	/* In place of a live session, one round of this enum box_part of the black box. */
+	unsigned int blackbox;
 	/* The process is not ours, so RLIMIT_NOFILE stays as it is. */
 	bool keep_file_limit;
 

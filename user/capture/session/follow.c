@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/session/follow.h"
 
+#include <linux/profring_abi.h>
 #include <signal.h>
 
 #include "capture/options/system.h"
@@ -38,6 +39,9 @@ static void synthesize_processes(struct follower *follower, const struct synthes
 static void synthesize_all(struct follower *follower, struct synthesizer *synthesizer,
 			   struct strings *modules)
 {
+	/* The processes and the kernel of this boot would give false names to an earlier boot's records. */
+	if (follower->options->blackbox == PROFRING_SAVE_PREVIOUS)
+		return;
 	synthesizer->data = follower->options->data;
 	synthesizer->details = !follower->options->no_details;
 	if (!follower->plan->user_only) {

@@ -118,7 +118,7 @@ static void collect_processes(struct session *session, u64 now)
 			pid_map_follow(session->pids, extents);
 		follow_processes(&session->follower, extents, session->perf->lost_process_records);
 	}
-	if (stopped || now >= session->rounds.next_module_scan) {
+	if (!session->options->blackbox && (stopped || now >= session->rounds.next_module_scan)) {
 		follow_modules(&session->follower, session->rounds.settled);
 		session->rounds.next_module_scan = now + MODULE_SCAN_INTERVAL;
 	}

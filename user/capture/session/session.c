@@ -332,12 +332,29 @@ static void disown(struct session *session)
 		(*backend)->inherited = true;
 }
 
+/* Closing a perf event spins until its CPU answers, and so would hang this CPU too. */
+static void leave_events_to_module(struct session *session)
+{
+	struct backend *module = session->backends.items[0];
+
+	vec_for_each(cpu, &session->perf->cpus) {
+		for (enum lane lane = 0; lane < LANES; lane++) {
+			if (cpu->lanes[lane].page)
+				module_keep_open(module, cpu->lanes[lane].fd);
+			vec_for_each(counter, &cpu->lanes[lane].counters)
+				module_keep_open(module, counter->fd);
+		}
+	}
+}
+
 void session_close(struct session *session)
 {
 	if (!session)
 		return;
 	if (session_inherited(session))
 		disown(session);
+	if (session->rounds.hung && session->perf)
+		leave_events_to_module(session);
 	session_status(session);
 	offcpu_free(session->offcpu);
 	pid_map_free(session->pids);

@@ -189,7 +189,7 @@ static s64 read_magic(struct source *source, struct recording *recording, struct
 		return ret;
 	if (!source->window.end)
 		return error_set(err, ENODATA, "%s is empty", name);
-	if (vmcore_recognise(source->window.data, source->window.end))
+	if (memory_recognise(source->window.data, source->window.end))
 		return CORE_HEADER;
 	if (source->window.end < sizeof(u64) ||
 	    (words[0] != FILE_MAGIC && words[0] != bswap_64(FILE_MAGIC)))
@@ -229,11 +229,27 @@ static int open_first(struct source *source, const char *path, struct recording 
 	return ret;
 }
 
-/* Goes on with the core's black box, as a recording in the format of a pipe. */
-static int open_core(struct source *source, struct recording *recording, struct warnings *warnings,
-		     struct error *err)
+/* "FILE:incident" and "FILE:previous" are parts of the black box in FILE, unless a file has that name. */
+static int open_box_part(struct source *source, const char *path, enum box_part *part,
+			 struct recording *recording, struct error *err)
 {
-	int fd = vmcore_open(source->first.fd, source->first.name, recording, warnings, err);
+	const char *colon = strrchr(path, ':');
+	enum box_part named = colon && access(path, F_OK) ? box_part_named(colon + 1) : BOX_NONE;
+	char *file = xstrndup(path, named ? (size_t)(colon - path) : strlen(path));
+	int ret = open_first(source, file, recording, err);
+
+	*part = named ?: BOX_LAST;
+	if (!ret && !strcmp(file, PROFRING_DEVICE))
+		ret = box_select(source->first.fd, *part, err);
+	free(file);
+	return ret;
+}
+
+/* Goes on with the core's black box, as a recording in the format of a pipe. */
+static int open_core(struct source *source, enum box_part part, struct recording *recording,
+		     struct warnings *warnings, struct error *err)
+{
+	int fd = vmcore_open(source->first.fd, source->first.name, part, recording, warnings, err);
 
 	if (fd < 0)
 		return fd;
@@ -247,21 +263,27 @@ static int open_core(struct source *source, struct recording *recording, struct 
 int source_open(struct source *source, const char *path, bool again, struct recording *recording,
 		struct warnings *warnings, struct error *err)
 {
+	enum box_part part;
 	s64 header_size;
 	int ret;
 
 	*source = (struct source){ .window.data = xmalloc(WINDOW_SIZE), .limit = PIPE_HEADER_SIZE };
-	ret = open_first(source, path, recording, err);
+	ret = open_box_part(source, path, &part, recording, err);
 	source->file = source->first;
 	header_size = ret ?: read_magic(source, recording, err);
 	if (header_size < 0)
 		return (int)header_size;
+	if (part != BOX_LAST && header_size != CORE_HEADER)
+		return error_set(
+			err, EUSAGE,
+			"%s is a recording, and only a crash dump or a saved box has such parts",
+			source->first.name);
 
 	source->limit = U64_MAX;
 	if (!source->seekable && (again || header_size != PIPE_HEADER_SIZE))
 		ret = save_pipe(source, err);
 	if (!ret && header_size == CORE_HEADER) {
-		ret = open_core(source, recording, warnings, err);
+		ret = open_core(source, part, recording, warnings, err);
 		header_size = PIPE_HEADER_SIZE;
 	}
 	source->bounds.data_start = PIPE_HEADER_SIZE;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decodes the black box's description of itself, and its rings. */
+/* Parses the black box's catalog, and decodes one CPU's ring. */
 #include "decode/module/blackbox.h"
 
 #include <time.h>
@@ -21,24 +22,42 @@ static bool is_power_of_2(u64 number)
 	return number && !(number & (number - 1));
 }
 
+static bool take_pages(struct box_ring *ring, struct cursor *cursor)
+{
+	const u64 *pages;
+
+	if (!is_power_of_2(ring->page_size) ||
+	    ring->page_size < sizeof(struct profring_box_thread) || !ring->size ||
+	    ring->size % ring->page_size || ring->size > PROFRING_MAX_RING_SIZE)
+		return false;
+	pages = cursor_take(cursor, ring->size / ring->page_size * sizeof(*pages));
+	if (pages)
+		vec_append(&ring->pages, pages, ring->size / ring->page_size);
+	return pages;
+}
+
 static bool take_ring(struct box *box, struct cursor *cursor)
 {
 	const struct profring_item_ring *item = cursor_take(cursor, sizeof(*item));
-	const u64 *pages;
 
-	if (!item || item->cpu >= MAX_CPUS || !is_power_of_2(item->page_size) ||
-	    item->page_size < sizeof(u64) || !item->size || item->size % item->page_size ||
-	    item->size > PROFRING_MAX_RING_SIZE)
-		return false;
-	pages = cursor_take(cursor, item->size / item->page_size * sizeof(*pages));
-	if (!pages)
+	if (!item || item->cpu >= MAX_CPUS)
 		return false;
 	vec_push(&box->rings, { .cpu = item->cpu,
 				.page_size = item->page_size,
 				.size = item->size,
 				.state = item->state });
-	vec_append(&vec_last(&box->rings)->pages, pages, item->size / item->page_size);
-	return true;
+	return take_pages(vec_last(&box->rings), cursor);
+}
+
+static bool take_threads(struct box *box, struct cursor *cursor)
+{
+	const struct profring_item_threads *item = cursor_take(cursor, sizeof(*item));
+
+	if (!item || box->threads.size)
+		return false;
+	box->threads.page_size = item->page_size;
+	box->threads.size = (u64)item->nr_pages * item->page_size;
+	return take_pages(&box->threads, cursor);
 }
 
 static bool take_event(struct box *box, struct cursor *cursor)
@@ -68,16 +87,10 @@ static bool take_event(struct box *box, struct cursor *cursor)
 	return true;
 }
 
-/* @symbol is "function+0x10/0x80 [module]". */
-static void add_function(struct box *box, u64 ip, const char *symbol)
+void box_skip_event(struct box *box)
 {
-	const char *plus = strchr(symbol, '+');
-	char *slash = NULL;
-	u64 offset = plus ? strtoull(plus + 1, &slash, 16) : 0;
-
-	if (plus && *slash == '/')
-		vec_push(&box->functions, { ip - offset, strtoull(slash + 1, NULL, 16),
-					    xstrndup(symbol, min(plus - symbol, 512)) });
+	vec_push(&box->events, { .skipped = true });
+	vec_push(&box->decoder.events, {});
 }
 
 static bool take_site(struct box *box, struct cursor *cursor)
@@ -87,30 +100,38 @@ static bool take_site(struct box *box, struct cursor *cursor)
 
 	if (!item || !format || !symbol)
 		return false;
-	add_function(box, item->ip, symbol);
-	return dense_add_site(
-		&box->decoder, item->site,
-		&(struct dense_site){ item->ip, item->event, item->size, (char *)format });
+	box_names_add_symbol(&box->names, item, symbol);
+	return item->item.kind == PROFRING_ITEM_ADDRESS ||
+	       dense_add_site(
+		       &box->decoder, item->site,
+		       &(struct dense_site){ item->ip, item->event, item->size, (char *)format });
 }
 
-bool box_take_catalog(struct box *box, const struct buffer *catalog)
+bool box_take_item(struct box *box, const struct profring_item *item, size_t room)
 {
-	while (box->parsed < catalog->len) {
-		const struct profring_item *item = (const void *)(catalog->items + box->parsed);
-		size_t left = catalog->len - box->parsed;
-		struct cursor cursor = { .next = (const u8 *)item };
+	struct cursor cursor = { .next = (const u8 *)item };
 
-		if (left < sizeof(*item) || item->size < sizeof(*item) || item->size > left ||
-		    item->size % 8)
-			return false;
-		cursor.left = item->size;
-		if ((item->kind == PROFRING_ITEM_RING && !take_ring(box, &cursor)) ||
-		    (item->kind == PROFRING_ITEM_EVENT && !take_event(box, &cursor)) ||
-		    (item->kind == PROFRING_ITEM_SITE && !take_site(box, &cursor)))
-			return false;
-		box->parsed += item->size;
-	}
-	return true;
+	if (room < sizeof(*item) || item->size < sizeof(*item) || item->size > room ||
+	    item->size % 8)
+		return false;
+	cursor.left = item->size;
+	if (item->kind == (box->of_incident ? PROFRING_ITEM_INCIDENT_RING : PROFRING_ITEM_RING))
+		return take_ring(box, &cursor);
+	if (item->kind ==
+	    (box->of_incident ? PROFRING_ITEM_INCIDENT_THREADS : PROFRING_ITEM_THREADS))
+		return take_threads(box, &cursor);
+	if (item->kind == PROFRING_ITEM_SITE || item->kind == PROFRING_ITEM_ADDRESS)
+		return take_site(box, &cursor);
+	return item->kind != PROFRING_ITEM_EVENT || take_event(box, &cursor);
+}
+
+void box_put_record(struct box *box, const struct dense_record *record, u32 cpu, struct buffer *out)
+{
+	size_t before = out->len;
+
+	dense_put(&box->decoder, record, cpu, out);
+	if (out->len > before)
+		box_names_note(&box->names, record);
 }
 
 static const struct profring_box_last *last_overwritten(const struct profring_box_loss *loss)
@@ -118,9 +139,18 @@ static const struct profring_box_last *last_overwritten(const struct profring_bo
 	return &loss->last[loss->overwritten & 1];
 }
 
-static void put_losses(const struct box *box, u32 cpu, const struct box_copy *copy,
+/* No CPU writes a record in each nanosecond since the boot, so a larger count is garbage. */
+static bool is_possible(const struct loss_gap *gap)
+{
+	return gap->count <= gap->last_time && gap->first_time <= gap->last_time &&
+	       gap->last_time >> 60 == 0;
+}
+
+static bool put_losses(const struct box *box, u32 cpu, const struct box_copy *copy,
 		       struct buffer *out)
 {
+	bool is_whole = true;
+
 	for (size_t i = 0; i < min(copy->losses.len, box->events.len); i++) {
 		const struct profring_box_loss *loss = &copy->losses.items[i];
 		const struct loss_gap gaps[] = {
@@ -129,10 +159,13 @@ static void put_losses(const struct box *box, u32 cpu, const struct box_copy *co
 		};
 
 		for (size_t j = 0; j < ARRAY_SIZE(gaps); j++) {
-			if (gaps[j].count && !box->events.items[i].skipped)
+			if (gaps[j].count && !is_possible(&gaps[j]))
+				is_whole = false;
+			else if (gaps[j].count && !box->events.items[i].skipped)
 				put_lost(out, PROFRING_ID_BASE + i, cpu, &gaps[j]);
 		}
 	}
+	return is_whole;
 }
 
 /* A writer counts a record as lost before it moves the ring's oldest position past that record. */
@@ -165,7 +198,7 @@ static bool put_range(struct box *box, u32 cpu, const struct box_copy *copy, u64
 				break;
 		}
 		if (is_wanted(box, copy, record.site->event, start))
-			dense_put(&box->decoder, &record, cpu, out);
+			box_put_record(box, &record, cpu, out);
 	}
 	vec_free(&joined);
 	return start == end;
@@ -181,11 +214,11 @@ static int compare_ranges(const void *left, const void *right)
 bool box_decode(struct box *box, u32 cpu, const struct box_copy *copy, struct buffer *out)
 {
 	struct profring_span ranges[1 + PROFRING_MAX_SPANS] = { { 0, copy->state.head } };
+	bool is_whole = put_losses(box, cpu, copy, out);
 	u64 done = copy->state.oldest;
 
 	memcpy(ranges + 1, copy->state.whole, sizeof(copy->state.whole));
 	qsort(ranges + 1, PROFRING_MAX_SPANS, sizeof(*ranges), compare_ranges);
-	put_losses(box, cpu, copy, out);
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
 		u64 start = max(ranges[i].start, done);
 
@@ -195,7 +228,7 @@ bool box_decode(struct box *box, u32 cpu, const struct box_copy *copy, struct bu
 			return false;
 		done = ranges[i].end;
 	}
-	return true;
+	return is_whole;
 }
 
 void box_copy_free(struct box_copy *copy)
@@ -213,10 +246,9 @@ void box_free(struct box *box)
 		vec_free(&event->format);
 		vec_free(&event->losses);
 	}
-	vec_for_each(function, &box->functions)
-		free(function->name);
 	vec_free(&box->rings);
 	vec_free(&box->events);
-	vec_free(&box->functions);
+	vec_free(&box->threads.pages);
+	box_names_free(&box->names);
 	dense_decoder_free(&box->decoder);
 }

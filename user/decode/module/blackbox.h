@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The module's black box as perf's records. The same bytes come from the ioctls of a running
- * machine and from a crash dump, where any of them may be corrupt.
+ * The module's black box as perf's records. The bytes come from a running machine, a saved file or a
+ * crash dump, and any of them may be corrupt.
  */
 #ifndef PROFRING_DECODE_MODULE_BLACKBOX_H
 #define PROFRING_DECODE_MODULE_BLACKBOX_H
 
+#include "decode/module/box-names.h"
 #include "decode/module/dense.h"
 
-/* The addresses in these two are physical, and of use only in a dump. */
+/* A ring's data, or the table of threads' names. Addresses are physical. */
 struct box_ring {
 	u32 cpu, page_size;
 	u64 size, state;
@@ -19,26 +20,21 @@ struct box_event {
 	char *name;
 	struct buffer format;
 	struct perf_event_attr attr;
-	/* Of each CPU's struct profring_box_loss. */
+	/* The address of each CPU's struct profring_box_loss. */
 	VEC(u64) losses;
 	/* Its records and its loss are left out. */
 	bool skipped;
 };
 
-/* A function that writes records. */
-struct box_function {
-	u64 start, size;
-	char *name;
-};
-
 /* A zeroed box is empty. The event of index n has the id PROFRING_ID_BASE + n. */
 struct box {
+	/* Whether the incident's rings and names are wanted, in place of the box's own. */
+	bool of_incident;
 	VEC(struct box_ring) rings;
+	struct box_ring threads;
 	VEC(struct box_event) events;
-	VEC(struct box_function) functions;
+	struct box_names names;
 	struct dense_decoder decoder;
-	/* How much of the catalog has been taken. */
-	size_t parsed;
 };
 
 /* One CPU's part, as it was read. */
@@ -50,12 +46,19 @@ struct box_copy {
 	VEC(struct profring_box_loss) losses;
 };
 
-/* Takes the items that @catalog has gained since the last call. False if one is malformed. */
-bool box_take_catalog(struct box *box, const struct buffer *catalog);
+/* Takes the catalog's item that is within the @room bytes at @item. False if it is malformed. */
+bool box_take_item(struct box *box, const struct profring_item *item, size_t room);
+
+/* Keeps the numbers of later events right when an event's item is missing. */
+void box_skip_event(struct box *box);
+
+/* Appends a record as a sample, and notes what will have to be named for it. */
+void box_put_record(struct box *box, const struct dense_record *record, u32 cpu,
+		    struct buffer *out);
 
 /*
- * Appends one CPU's loss and then its samples. False if a record is malformed, in which case those
- * before it have been appended.
+ * Appends one CPU's loss and then its samples. False if a count or a record is malformed, in which
+ * case the records before the fault have been appended.
  */
 bool box_decode(struct box *box, u32 cpu, const struct box_copy *copy, struct buffer *out);
 

@@ -49,7 +49,7 @@ struct object_desc {
 	 */
 	u64 anchor;
 	/*
-	 * An OBJECT_MODULE with a size is one function called @name, as a KSYMBOL record gives it.
+	 * An OBJECT_MODULE with a size is one function called @path, as a KSYMBOL record gives it.
 	 * JIT code has 1 if it may have been inherited.
 	 */
 	u64 size;

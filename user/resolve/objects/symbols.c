@@ -40,8 +40,8 @@ static void load_list(struct object_state *state)
 	const struct object_desc *desc = &state->object.desc;
 
 	if (desc->kind == OBJECT_MODULE && desc->size) {
-		list_add(&state->list, desc->anchor, desc->anchor + desc->size, desc->name,
-			 strlen(desc->name));
+		list_add(&state->list, desc->anchor, desc->anchor + desc->size, desc->path,
+			 strstr(desc->path, " [") ? strcspn(desc->path, " ") : strlen(desc->path));
 		list_finish(&state->list);
 	} else if (desc->kind == OBJECT_MODULE) {
 		kernel_list_module(kernel_of(state), desc, &state->list);

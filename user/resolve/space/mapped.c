@@ -188,6 +188,11 @@ bool map_ksymbol(struct mapper *mapper, const struct mmap_record *mmap, struct m
 				    .name = mmap->path,
 				    .anchor = mmap->start,
 				    .size = mmap->len };
+	const char *module = strstr(mmap->path, " [");
+
+	/* The black box names a module's function as "function [module]". */
+	if (module)
+		desc.name = module + 1;
 	return finish(mapper, mmap, &desc, NULL, map);
 }
 

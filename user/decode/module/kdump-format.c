@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the compressed dumps of makedumpfile and QEMU. This is the only user of libkdumpfile. */
+#include "decode/module/formats.h"
+
+#ifdef NO_LIBKDUMPFILE
+
+int kdump_format_open(struct memory *memory, struct error *err)
+{
+	return error_set(
+		err, ENOTSUP,
+		"%s is a compressed dump, and the tools were built without libkdumpfile: install libkdumpfile-dev and build again, or read the dump on another machine",
+		memory->name);
+}
+
+#else
+
+#include <libkdumpfile/kdumpfile.h>
+
+/* Where the header of a 64-bit machine's dump has its block size and its numbers of blocks. */
+#define SIZES_OFFSET 428
+
+struct kdump {
+	kdump_ctx_t *context;
+	/* The pages that the file stores. */
+	kdump_bmp_t *stored;
+	kdump_num_t page_size;
+};
+
+static int read_pages(struct kdump *kdump, u64 address, void *data, size_t size)
+{
+	switch (kdump_read(kdump->context, KDUMP_MACHPHYSADDR, address, data, &size)) {
+	case KDUMP_OK:
+		return 0;
+	case KDUMP_ERR_NODATA:
+		return -EFAULT;
+	case KDUMP_ERR_NOTIMPL:
+		return -ENOTSUP;
+	default:
+		return -EIO;
+	}
+}
+
+static bool next_page(struct kdump *kdump, u64 *address)
+{
+	kdump_addr_t first = (*address + kdump->page_size - 1) / kdump->page_size, page = first;
+
+	if (kdump_bmp_find_set(kdump->stored, &page) != KDUMP_OK || page < first ||
+	    page >= MAX_ADDRESS / kdump->page_size)
+		return false;
+	*address = page * kdump->page_size;
+	return true;
+}
+
+static void close_kdump(struct kdump *kdump)
+{
+	kdump_free(kdump->context);
+	free(kdump);
+}
+
+static const struct kdump_ops ops = { read_pages, next_page, close_kdump };
+
+/* Pages are stored in order, so a file that is cut lacks its last page. */
+static bool lacks_last_page(struct kdump *kdump)
+{
+	kdump_addr_t next = 0, end = 0;
+	u8 byte;
+
+	while (kdump_bmp_find_set(kdump->stored, &next) == KDUMP_OK &&
+	       kdump_bmp_find_clear(kdump->stored, &next) == KDUMP_OK && next > end)
+		end = next;
+	return !end || read_pages(kdump, (end - 1) * kdump->page_size, &byte, 1);
+}
+
+/* Whether the file holds all of the headers and bitmaps that its first block promises. */
+static bool has_whole_headers(const struct memory *memory)
+{
+	struct {
+		u32 block_size, sub_header_blocks, bitmap_blocks;
+	} sizes;
+
+	return memory_read_file(memory, &sizes, sizeof(sizes), SIZES_OFFSET) &&
+	       sizes.block_size >= MEMORY_PAGE_SIZE && sizes.bitmap_blocks &&
+	       1ULL + sizes.sub_header_blocks + sizes.bitmap_blocks <=
+		       memory->size / sizes.block_size;
+}
+
+static int fail(const struct memory *memory, const char *why, struct error *err)
+{
+	return error_set(
+		err, EBADMSG,
+		"%s is a compressed dump that is cut short or corrupt (%s): copy or save it again",
+		memory->name, why);
+}
+
+int kdump_format_open(struct memory *memory, struct error *err)
+{
+	kdump_attr_t stored = { .type = KDUMP_BITMAP };
+	struct kdump *kdump;
+	kdump_ctx_t *context;
+
+	if (!has_whole_headers(memory))
+		return fail(memory, "in its headers", err);
+	context = kdump_new();
+	if (!context)
+		return error_set(err, ENOMEM, "cannot read %s: %m", memory->name);
+	/* A file that shrinks is then an error, and no SIGBUS. */
+	kdump_set_number_attr(context, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
+	/* The context is not freed after this failure, since libkdumpfile 0.5.1 then crashes. */
+	if (kdump_set_number_attr(context, KDUMP_ATTR_FILE_FD, memory->fd))
+		return fail(memory, kdump_get_err(context), err);
+	memory->kdump = kdump = xcalloc(1, sizeof(*kdump));
+	memory->kdump_ops = &ops;
+	kdump->context = context;
+	if (kdump_get_number_attr(context, KDUMP_ATTR_PAGE_SIZE, &kdump->page_size) ||
+	    kdump_get_attr(context, KDUMP_ATTR_FILE_PAGEMAP, &stored))
+		return fail(memory, kdump_get_err(context), err);
+	if (kdump->page_size < MEMORY_PAGE_SIZE)
+		return fail(memory, "its pages are too small", err);
+	kdump->stored = stored.val.bitmap;
+	memory->is_cut |= lacks_last_page(kdump);
+	return 0;
+}
+
+#endif
