@@ -64,6 +64,7 @@ read_during_a_hang() {
 	box=$(tally --blackbox)
 	kill "-$2" $!
 	wait_for is_finished
+	[ "$2" != INT ] || wait $! || :
 	expect "seconds of the hang" $(($(date +%s) - began)) -lt 54
 	snapshot=$(echo perf.data.*)
 	echo 0,0 >$HANG
@@ -78,9 +79,13 @@ test_a_cpu_that_spins_holds_up_neither_the_box_nor_a_snapshot() {
 	during_a_hang 0 INT "5 probe:task"
 }
 
-# A recorder that exits would close its perf events, for which the kernel spins until CPU 1 answers.
 test_nor_does_one_with_its_interrupts_off() {
 	during_a_hang 1 USR2 "5 probe:task"
+}
+
+# Closing the recorder's perf events would make CPU 0 spin until CPU 1 answers.
+test_nor_does_stopping_the_recorder_then() {
+	during_a_hang 1 INT "5 probe:task"
 }
 
 test_nor_does_one_in_the_middle_of_a_record() {

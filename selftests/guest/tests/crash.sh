@@ -12,7 +12,8 @@ CRASH='insmod /modules/profring.ko "blackbox=*:printk,mydrv:*,traced:step" black
 	echo 60 >receive; echo 9001 >receive; echo 1 >crash'
 
 host_test_the_console_and_a_dump_have_the_last_records() {
-	"$(dirname "$TEST_LIB")/run" -k "$GUEST" -b -l log -d vmcore "$CRASH"
+	"$(dirname "$TEST_LIB")/run" -k "$GUEST" -b -l log -d vmcore -d dump.kdump \
+		-d dump.qemu "$CRASH"
 	profring-read -i vmcore --show samples >text
 	tail -n 3 text | sed 's/.* mydrv:/mydrv:/' | tr -d '"' >last
 	diff - last <<-END
@@ -28,7 +29,13 @@ host_test_the_console_and_a_dump_have_the_last_records() {
 	expect_line 'traced:step: n=99999$' text
 	expect function "$(jq -r '.events[] | select(.name == "mydrv:rx") | .rows[0].sym' report)" = receive
 
-	chmod u+w vmcore
-	truncate -s 1M vmcore
-	refused 'is cut short' profring-read -i vmcore
+	expect_line ' insmod .*traced:step' text
+
+	profring-read -i dump.kdump --show samples | cmp text -
+	profring-read -i dump.qemu --show samples | cmp text -
+	for dump in vmcore dump.kdump dump.qemu; do
+		chmod u+w $dump
+		truncate -s 1M $dump
+		refused 'is cut short' profring-read -i $dump
+	done
 }

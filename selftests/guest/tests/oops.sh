@@ -2,7 +2,7 @@
 # shellcheck shell=sh
 # guests: 5.10 6.1 6.12 newest rt debug arm64
 #
-# What the black box logs when the machine dies. The case boots a guest of its own.
+# What the black box logs when the machine dies. Each case boots a guest of its own.
 
 # Each dump goes to a file of its own, as "CPU CONTEXT EVENT: FIELDS".
 split_dumps() {
@@ -38,6 +38,7 @@ host_test_an_oops_and_then_a_panic_in_an_nmi_log_what_is_whole() {
 		echo 2,100000 >$P/hang
 		echo panic >$P/die'
 	split_dumps log
+	! grep '^<0>.*profring: ' log || fail "syslog would write these lines to every terminal"
 	expect_line 'the last 5 of 7 records' log
 	cat >wanted <<-'END'
 		[000] task early:step: n=3
@@ -53,4 +54,17 @@ host_test_an_oops_and_then_a_panic_in_an_nmi_log_what_is_whole() {
 		xargs >found
 	expect dump "$(cat found)" = \
 		'5 [001] task probe:task: 5 [001] irq probe:irq: 1 [000] nmi probe:nmi:'
+}
+
+# QEMU ends the guest as soon as pvpanic's notifier runs.
+host_test_the_records_are_logged_before_a_hypervisor_hears_of_the_panic() {
+	case $GUEST in arm64 | debug) skip "this guest has no pvpanic" ;; esac
+	# shellcheck disable=SC2016
+	"$(dirname "$TEST_LIB")/run" -k "$GUEST" -q -device -q pvpanic -m pvpanic -m pvpanic-mmio -x -l log \
+		-f "$BUILD/guest/$GUEST/modules:/modules" '
+		for module in /kernel/*; do insmod $module; done
+		insmod /modules/profring.ko
+		insmod /modules/mydrv.ko receive=9001 crash=1'
+	expect_line 'profring: .* mydrv:printk: message=9001 bytes' log
+	! grep -E 'Rebooting in|Kernel Offset' log || fail "pvpanic did not stop the guest"
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "capture/events/device.h"
+#include "capture/events/kernel-names.h"
 #include "capture/events/patterns.h"
 #include "capture/options/system.h"
 #include "decode/module/box-reader.h"
@@ -22,6 +23,7 @@ struct box_chooser {
 	const struct session_options *options;
 	struct event_plan *plan;
 	struct box_reader reader;
+	struct kernel_types types;
 	/* Why a filter did not fit an event of a glob, and whether any filter did fit. */
 	struct error misfit;
 	bool filtered;
@@ -69,6 +71,8 @@ static int plan_event(struct box_chooser *chooser, size_t index)
 					   .id = PROFRING_ID_BASE + index });
 	event = vec_last(&chooser->plan->events);
 	buffer_add(&event->desc.format, kept->format.items, kept->format.len);
+	if (decoded->flags & PROFRING_EVENT_TRACEPOINT && chooser->reader.is_running)
+		format_resolve_enums(&event->desc.format, &chooser->types);
 	if (!request || !request->filter)
 		return 0;
 	ret = planned_set_filter(event, request->filter, &chooser->misfit);
@@ -90,6 +94,7 @@ static int plan_events(struct box_chooser *chooser)
 
 	for (size_t i = 0; !ret && i < chooser->reader.box.events.len; i++)
 		ret = plan_event(chooser, i);
+	kernel_types_free(&chooser->types);
 	if (!ret && !chooser->plan->events.len)
 		return error_set(chooser->reader.err, ENOENT,
 				 "the black box keeps no such event: " PARAMETERS
