@@ -11,7 +11,8 @@ ADDS = {
     "report": "input sort event filter cpu comms dsos symbols symbol-filter pid tid diff fields "
     "call-graph column-widths span time",
     "record": "event filter pid tid uid cgroup cpu branch-filter switch-output clockid name field",
-    "read": "event filter pid tid uid cgroup cpu fields comms comm dsos symbols span name field time",
+    "read": "event filter pid tid uid cgroup cpu fields comms comm dsos symbols span name "
+    "field time",
 }
 VALUES = {"max-size": ("1M", "2M"), "refresh": ("1", "2"), "call-graph": ("fp", "dwarf")}
 
