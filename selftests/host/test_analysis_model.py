@@ -132,3 +132,26 @@ def test_folded_stacks_have_the_models_depths(report):
         stack, count = line.rsplit(" ", 1)
         depths[stack.count(";")] += int(count)
     assert depths == model.stacks
+
+
+@pytest.mark.parallel
+@pytest.mark.parametrize("late", ["none", "mapping", "name"])
+def test_a_compressed_file_counts_the_same_however_late_its_processes_are_told(report, late):
+    data = Recording()
+    data.event(sample_type=USUAL | CALLCHAIN)
+    data.comm(1, "early")
+    for turn in range(6):
+        # Each mapping is a round behind its samples, as perf may write it.
+        data.mmap(1, PAGE, PAGE, f"/no/lib{turn}", time=max(turn - 1, 0) * 1000 + 500)
+        for n in range(130):
+            data.sample(1 + n % 2, PAGE, turn * 1000 + n * 7, chain=[PAGE] * 1020)
+        data.round()
+    if late == "mapping":
+        data.mmap(1, PAGE, PAGE, "/no/late", time=1)
+    if late == "name":
+        data.comm(2, "late", time=9000)
+    flags = ["-s", "comm,dso", "--children", "-j", 3]
+    plain = report.json("-i", data.write(), *flags)
+    packed = report.json("-i", data.write(form="zstd"), *flags)
+    assert packed["events"] == plain["events"]
+    assert ("late" in str(packed["events"])) == (late != "none")

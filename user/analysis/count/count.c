@@ -35,22 +35,22 @@ static void work(void *results, size_t index)
 
 static size_t useful_workers(const struct job *job)
 {
-	/* A counter's period is its change since the sample before, which takes them in order. */
-	vec_for_each(event, &job->scan->recording->events) {
-		if ((*event)->attr.sample_type & PERF_SAMPLE_READ)
-			return 1;
-	}
+	if (scan_has_counters(job->scan))
+		return 1;
+	if (job->scan->paused)
+		return job->profile->options.jobs;
 	return min(job->profile->options.jobs, 1 + job->scan->samples.bytes / BYTES_PER_WORKER);
 }
 
 static void prepare_workers(struct job *job, struct merge *merge, size_t count)
 {
+	u64 bytes = job->scan->paused ? U32_MAX : merge->report->sample_bytes;
+
 	if (job->plan->needs & NEEDS_PROCESSES)
 		profile_processes(job->profile, job->dictionary->input);
 	while (merge->results.len < count)
 		vec_push(&merge->results,
-			 (struct worker_result){
-				 .worker = worker_new(job, merge->report->sample_bytes) });
+			 (struct worker_result){ .worker = worker_new(job, bytes) });
 }
 
 int count_input(struct job *job, struct merge *merge, struct error *err)
@@ -60,6 +60,10 @@ int count_input(struct job *job, struct merge *merge, struct error *err)
 
 	job->fixed = has_fixed_samples(job);
 	prepare_workers(job, merge, count);
+	if (job->scan->paused)
+		return count_in_one_pass(job, merge) ?
+			       0 :
+			       error_set(err, EAGAIN, "the recording has to be read twice");
 	if (input_rewind(job->scan->input, err))
 		return -err->code;
 	parallel_for(count, count, work, merge->results.items);

@@ -23,6 +23,10 @@ int count_input(struct job *job, struct merge *merge, struct error *err);
 /* Counts what the query's feed, which is open, makes of @job's input. */
 int count_feed(struct job *job, struct merge *merge, struct error *err);
 
+bool suits_one_pass(const struct plan *plan);
+/* Counts along with the paused scan, and ends that. False if neither is of any use after all. */
+bool count_in_one_pass(struct job *job, struct merge *merge);
+
 /* In this order. The last two need the dictionary published. */
 void merge_totals(struct merge *merge);
 void merge_rows(struct merge *merge);

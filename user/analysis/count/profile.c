@@ -5,40 +5,56 @@
 #include "base/parallel.h"
 #include "decode/input/batch.h"
 
-struct profile *profile_load(const struct profile_options *options, struct error *err)
+static int load(struct profile *profile, bool may_pause, struct error *err)
 {
-	struct profile *profile = xcalloc(1, sizeof(*profile));
-
-	profile->options = *options;
-	profile->options.jobs = options->jobs ?: parallel_cpus();
 	profile->progress = SCAN_SHARE;
-	vec_reserve(&profile->scans, options->inputs.len);
-	vec_for_each(path, &options->inputs) {
+	vec_reserve(&profile->scans, profile->options.inputs.len);
+	vec_for_each(path, &profile->options.inputs) {
 		struct scan *scan;
 
 		vec_push(&profile->scans, (struct scan){ .profile = profile, .path = *path });
 		scan = vec_last(&profile->scans);
-		if (scan_run(scan, err)) {
-			profile_free(profile);
-			return NULL;
-		}
-		input_suspend(scan->input, profile->scans.len > MAX_OPEN_INPUTS);
-		timeline_add(&profile->timeline, scan->samples.first_time, scan->samples.last_time);
+		if (scan_run(scan, may_pause, err))
+			return -err->code;
+		if (!scan->paused)
+			input_suspend(scan->input, profile->scans.len > MAX_OPEN_INPUTS);
 	}
-	timeline_settle(&profile->timeline, profile->records[PERF_RECORD_SAMPLE]);
-	return profile;
+	return 0;
 }
 
-void profile_free(struct profile *profile)
+static void unload(struct profile *profile)
 {
-	if (!profile)
-		return;
 	kernel_loader_join(&profile->kernel);
 	while (profile->scans.len)
 		scan_free(&profile->scans.items[--profile->scans.len]);
 	vec_free(&profile->scans);
 	vec_free(&profile->timeline.intervals);
 	warnings_free(&profile->warnings);
+	*profile = (struct profile){ .options = profile->options };
+}
+
+struct profile *profile_load(const struct profile_options *options, struct error *err)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+
+	profile->options = *options;
+	profile->options.jobs = options->jobs ?: parallel_cpus();
+	if (!load(profile, options->inputs.len == 1, err))
+		return profile;
+	profile_free(profile);
+	return NULL;
+}
+
+int profile_reload(struct profile *profile, struct error *err)
+{
+	unload(profile);
+	return load(profile, false, err);
+}
+
+void profile_free(struct profile *profile)
+{
+	if (profile)
+		unload(profile);
 	free(profile);
 }
 

@@ -27,7 +27,10 @@ struct profile_options {
 
 struct profile;
 
-/* @options is copied; the strings that it points to outlive the profile. */
+/*
+ * @options is copied; the strings that it points to outlive the profile. A compressed file may be
+ * left for the first question to read, so ask one before any other use of the profile.
+ */
 struct profile *profile_load(const struct profile_options *options, struct error *err);
 
 /* Free its reports first. */

@@ -21,6 +21,7 @@ struct report_ctx {
 
 static void describe_inputs(struct report *report, const struct profile *profile)
 {
+	report->recordings.len = report->inputs.len = report->sample_bytes = 0;
 	report->complete = true;
 	report->first_time = U64_MAX;
 	vec_for_each(scan, &profile->scans) {
@@ -185,8 +186,10 @@ static int count_recorded(struct report_ctx *ctx, const struct scan *scan, struc
 	vec_for_each(event, &scan->recording->events)
 		add_job_event(ctx,
 			      &(struct keyed_event){ *event, formats_find(scan->formats, *event) });
-	add_losses(ctx, scan);
-	return count_input(&ctx->job, &ctx->merge, err);
+	ret = count_input(&ctx->job, &ctx->merge, err);
+	if (!ret)
+		add_losses(ctx, scan);
+	return ret;
 }
 
 /* The first input settles the plan. */
@@ -256,6 +259,8 @@ static int count_all(struct report_ctx *ctx, struct error *err)
 	bool fed = ctx->report.query.feed;
 	int ret = fed ? 0 : settle_from_inputs(ctx, err);
 
+	if (!ret && profile->scans.items->paused && !suits_one_pass(&ctx->plan))
+		return error_set(err, EINPROGRESS, "the recording has to be read first");
 	filter_set_extent(&ctx->plan.filter, ctx->report.first_time, ctx->report.last_time);
 	for (size_t i = 0; !ret && i < profile->scans.len; i++) {
 		const struct scan *scan = &profile->scans.items[i];
@@ -265,6 +270,7 @@ static int count_all(struct report_ctx *ctx, struct error *err)
 		input_suspend(scan->input, i >= MAX_OPEN_INPUTS);
 	}
 	kernel_loader_join(&profile->kernel);
+	describe_inputs(&ctx->report, profile);
 	profile->progress = 0;
 	return ret;
 }
@@ -355,7 +361,7 @@ int query_check(const struct query *query, struct error *err)
 	return ret;
 }
 
-struct report *profile_ask(struct profile *profile, const struct query *query, struct error *err)
+static struct report *ask(struct profile *profile, const struct query *query, struct error *err)
 {
 	struct report_ctx *ctx = xcalloc(1, sizeof(*ctx));
 	struct report *report = &ctx->report;
@@ -380,6 +386,22 @@ struct report *profile_ask(struct profile *profile, const struct query *query, s
 	free_workers(&ctx->merge);
 	add_warnings(ctx);
 	return report;
+}
+
+struct report *profile_ask(struct profile *profile, const struct query *query, struct error *err)
+{
+	struct scan *scan = profile->scans.items;
+	struct error first = {};
+	struct report *report;
+
+	if (!scan->paused)
+		return ask(profile, query, err);
+	report = ask(profile, query, &first);
+	if (report)
+		return report;
+	if (first.code == EAGAIN ? profile_reload(profile, err) : scan_resume(scan, false, err))
+		return NULL;
+	return ask(profile, query, err);
 }
 
 static void histogram_free(struct histogram *histogram)

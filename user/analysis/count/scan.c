@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Gives each record that is no sample to its owner. */
 #include "analysis/count/scan.h"
 
 /* The least progress that is worth a report. */
@@ -69,7 +70,23 @@ static const char *take_record(void *context, const struct record *record)
 	return NULL;
 }
 
-static int read_records(struct scan *scan, struct error *err)
+/* A counter's period is its change since the sample before, which takes the samples in order. */
+bool scan_has_counters(const struct scan *scan)
+{
+	vec_for_each(event, &scan->recording->events) {
+		if ((*event)->attr.sample_type & PERF_SAMPLE_READ)
+			return true;
+	}
+	return false;
+}
+
+static bool can_pause_at(const struct scan *scan, const struct record *record)
+{
+	return (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2) &&
+	       !scan->untimed && input_suits_rounds(scan->input) && !scan_has_counters(scan);
+}
+
+static int read_records(struct scan *scan, bool may_pause, struct error *err)
 {
 	struct profile *profile = scan->profile;
 	struct survey survey = { profile->options.jobs, &scan->samples, take_record, scan };
@@ -84,6 +101,9 @@ static int read_records(struct scan *scan, struct error *err)
 		flaw = take_record(scan, record);
 		if (flaw)
 			return input_corrupt(scan->input, flaw, err);
+		scan->paused = may_pause && can_pause_at(scan, record);
+		if (scan->paused)
+			return 0;
 		if (record->type != PERF_RECORD_SAMPLE)
 			continue;
 		start_loader(scan, profile);
@@ -99,11 +119,51 @@ static int read_records(struct scan *scan, struct error *err)
 	return ret;
 }
 
-int scan_run(struct scan *scan, struct error *err)
+bool scan_take_round(struct scan *scan, const struct round *round)
+{
+	const struct batch others = { .records = round->others };
+	const struct record *record;
+
+	for (const char *at = others.records.items; (record = batch_record(&others, at));
+	     at += record->size) {
+		if (take_record(scan, record))
+			return false;
+	}
+	start_loader(scan, scan->profile);
+	return true;
+}
+
+void scan_settle(struct scan *scan)
+{
+	struct profile *profile = scan->profile;
+
+	scan->paused = false;
+	spaces_commit(scan->spaces);
+	losses_settle(&scan->losses, scan->recording->events.len);
+	profile->records[PERF_RECORD_SAMPLE] += scan->samples.count;
+	timeline_add(&profile->timeline, scan->samples.first_time, scan->samples.last_time);
+	if (scan == profile->scans.items + profile->options.inputs.len - 1)
+		timeline_settle(&profile->timeline, profile->records[PERF_RECORD_SAMPLE]);
+}
+
+int scan_resume(struct scan *scan, bool may_pause, struct error *err)
+{
+	int ret = read_records(scan, may_pause, err);
+
+	if (ret)
+		return ret;
+	if (scan->formats)
+		formats_free(scan->formats);
+	scan->formats = formats_new(scan->recording, &scan->profile->warnings);
+	if (!scan->paused)
+		scan_settle(scan);
+	return 0;
+}
+
+int scan_run(struct scan *scan, bool may_pause, struct error *err)
 {
 	struct profile *profile = scan->profile;
 	const struct scan *first = profile->scans.items;
-	int ret;
 
 	scan->input = input_open(scan->path, true, &profile->warnings, err);
 	if (!scan->input)
@@ -116,15 +176,7 @@ int scan_run(struct scan *scan, struct error *err)
 	scan->samples = NO_SAMPLES;
 	/* The loader reads the recording. */
 	input_before_change(scan->input, kernel_loader_join, &profile->kernel);
-
-	ret = read_records(scan, err);
-	if (ret)
-		return ret;
-	spaces_commit(scan->spaces);
-	losses_settle(&scan->losses, scan->recording->events.len);
-	scan->formats = formats_new(scan->recording, &profile->warnings);
-	profile->records[PERF_RECORD_SAMPLE] += scan->samples.count;
-	return 0;
+	return scan_resume(scan, may_pause, err);
 }
 
 struct feed_input scan_feed_input(const struct scan *scan)

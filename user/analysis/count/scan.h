@@ -8,7 +8,7 @@
 #include "analysis/count/throttle.h"
 #include "decode/trace/fields.h"
 #include "decode/perf/processes.h"
-#include "decode/input/survey.h"
+#include "decode/input/round.h"
 #include "resolve/space/spaces.h"
 
 struct scan {
@@ -27,6 +27,8 @@ struct scan {
 	struct sample_summary samples;
 	/* Process records have no times, so a record's time is the number of samples before it. */
 	bool untimed;
+	/* It has stopped at the first compressed record, so that a question can go along with it. */
+	bool paused;
 };
 
 /* Reads the kernel's symbols during the scan, which takes the kernel itself a long time. */
@@ -51,9 +53,19 @@ struct profile {
 
 void kernel_loader_join(void *loader);
 
-/* Opens @scan->path and reads it through. Call scan_free() in any case. */
-int scan_run(struct scan *scan, struct error *err);
+/* Opens @scan->path and reads it through, or until it pauses. Call scan_free() in any case. */
+int scan_run(struct scan *scan, bool may_pause, struct error *err);
+int scan_resume(struct scan *scan, bool may_pause, struct error *err);
 void scan_free(struct scan *scan);
+
+/* To go on with a paused scan in rounds: takes one, or fails for a flaw; and ends the scan. */
+bool scan_take_round(struct scan *scan, const struct round *round);
+void scan_settle(struct scan *scan);
+
+bool scan_has_counters(const struct scan *scan);
+
+/* Forgets all that was read of the inputs, and reads them through. */
+int profile_reload(struct profile *profile, struct error *err);
 
 /* What a feed is told of @scan's input. */
 struct feed_input scan_feed_input(const struct scan *scan);

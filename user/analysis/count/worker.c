@@ -19,6 +19,7 @@ static void end_input(struct worker_input *input)
 {
 	table_free(&input->threads);
 	input->thread = NULL;
+	vec_free(&input->nameless);
 	group_counters_free(&input->counters);
 	resolver_release(&input->resolver);
 	vec_free(&input->batch.records);
@@ -75,6 +76,8 @@ struct cached_thread *worker_find_thread(struct worker *worker, const struct sam
 	if (thread->task && time >= thread->view.since && time < thread->view.until)
 		return thread;
 	spaces_view(job->scan->spaces, sample->pid, sample->tid, time, &thread->view);
+	if (!thread->view.comm && job->scan->paused)
+		vec_push(&worker->input.nameless, { sample->tid, time });
 	if (!thread->task || comm != thread->view.comm) {
 		thread->task = dictionary_task(job->dictionary, job->host, thread->view.comm,
 					       sample->pid, sample->tid);

@@ -63,10 +63,17 @@ struct cached_thread {
 };
 
 /* What a worker knows of the input that it is counting. */
+struct nameless_thread {
+	u32 tid;
+	u64 time;
+};
+
 struct worker_input {
 	TABLE(struct cached_thread) threads;
 	/* The last sample's. */
 	struct cached_thread *thread;
+	/* While the scan is paused: the threads that had no name yet. */
+	VEC(struct nameless_thread) nameless;
 	struct group_counters counters;
 	struct resolver resolver;
 	struct batch batch;

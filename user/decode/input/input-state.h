@@ -43,6 +43,8 @@ struct input {
 	/* Records were swapped, inflated or rewritten, so the second reading has to be like the first. */
 	bool transformed;
 	bool again, rewound;
+	/* Other threads are reading the recording. */
+	bool frozen;
 	VEC(struct chunk) chunks;
 	VEC(struct time_mark) marks;
 	/* Where the chunk that is still growing began. */
@@ -62,6 +64,9 @@ static inline u64 input_position(const struct input *input)
 {
 	return input->source.offset + input->source.window.next;
 }
+
+/* Notes @time as that of the next sample, or as the earliest of the next few. */
+void input_mark_time(struct input *input, u64 time);
 
 /* Ends the growing chunk at the present position. */
 void input_end_chunk(struct input *input);

@@ -270,6 +270,9 @@ static int apply_tool_record(struct input *input, const struct record *record, b
 		input->compressed_size += record->size;
 		if (!inflate_feed(&input->inflater, record))
 			flaw = "a compressed record is cut short";
+	} else if (!input->rewound && input->frozen) {
+		if (is_metadata(record))
+			flaw = "a record changes the recording while it is in use";
 	} else if (!input->rewound) {
 		if (input->before_change && (record->type == RECORD_HEADER_FEATURE ||
 					     record->type == RECORD_HEADER_BUILD_ID))
@@ -319,10 +322,8 @@ static int next_rewritten(struct input *input, const struct record **next, struc
 	return !!*next;
 }
 
-static void mark_time(struct input *input, const struct record *record)
+void input_mark_time(struct input *input, u64 time)
 {
-	u64 time = sample_find_time(&input->recording, record);
-
 	if (!input->marks.len ||
 	    input->samples - vec_last(&input->marks)->first_sample >= SAMPLES_PER_MARK)
 		vec_push(&input->marks, { input->samples, time });
@@ -337,7 +338,7 @@ int input_next(struct input *input, const struct record **next, struct error *er
 	if (ret <= 0 || (*next)->type != PERF_RECORD_SAMPLE)
 		return ret;
 	if (input->again && !input->rewound)
-		mark_time(input, *next);
+		input_mark_time(input, sample_find_time(&input->recording, *next));
 	input->samples++;
 	return ret;
 }

@@ -42,17 +42,6 @@ struct segments {
 	struct segment *items;
 };
 
-static inline void add_sample(struct sample_summary *summary, const struct record *record,
-			      u64 start, u64 time)
-{
-	summary->count++;
-	summary->bytes += record->size;
-	summary->first_time = min(summary->first_time, start);
-	summary->earliest = min(summary->earliest, time);
-	summary->last_time = max(summary->last_time, time);
-	summary->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-}
-
 bool sample_summary_add(struct sample_summary *summary, const struct recording *recording,
 			const struct record *record)
 {
@@ -67,7 +56,7 @@ bool sample_summary_add(struct sample_summary *summary, const struct recording *
 		start = is_perf_offcpu(sample.event) ? sample.time : wait_start(&sample);
 	}
 	if (ret != -EBADMSG)
-		add_sample(summary, record, start, sample.time);
+		sample_summary_note(summary, record, start, sample.time);
 	return ret != -EBADMSG;
 }
 
@@ -106,7 +95,7 @@ static const u8 *summarize_run(struct sample_summary *summary, const u8 *at, con
 	do {
 		u64 time = *(const unaligned_u64 *)(at + time_offset);
 
-		add_sample(&seen, record, time, time);
+		sample_summary_note(&seen, record, time, time);
 		at += size;
 		record = (const struct record *)at;
 		/* Keeps the compiler from using the loaded size in place of the equal constant. */

@@ -20,6 +20,18 @@ struct sample_summary {
 
 #define NO_SAMPLES ((struct sample_summary){ .first_time = U64_MAX })
 
+/* Adds a sample of @time. @start is the same, or where its wait began. */
+static inline void sample_summary_note(struct sample_summary *summary, const struct record *record,
+				       u64 start, u64 time)
+{
+	summary->count++;
+	summary->bytes += record->size;
+	summary->first_time = min(summary->first_time, start);
+	summary->earliest = min(summary->earliest, time);
+	summary->last_time = max(summary->last_time, time);
+	summary->cpumodes |= 1U << (record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+}
+
 /* Adds a sample of @recording. False if its fields overrun it. */
 bool sample_summary_add(struct sample_summary *summary, const struct recording *recording,
 			const struct record *record);

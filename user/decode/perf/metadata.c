@@ -105,6 +105,15 @@ static void take_joined_pieces(struct recording *recording, struct buffer *piece
 	vec_free(pieces);
 }
 
+bool is_metadata(const struct record *record)
+{
+	u32 type = record->type;
+
+	return type == RECORD_HEADER_ATTR || type == RECORD_HEADER_FEATURE ||
+	       type == RECORD_HEADER_BUILD_ID || type == RECORD_EVENT_UPDATE ||
+	       type == RECORD_HEADER_TRACING_DATA || type >= SIMPLEPERF_PIECE;
+}
+
 const char *metadata_apply(struct metadata *metadata, struct recording *recording,
 			   const struct record *record)
 {

@@ -16,6 +16,8 @@ struct event *metadata_add_event(struct recording *recording, const void *attr, 
 void metadata_add_ids(struct recording *recording, const struct event *event, const void *ids,
 		      size_t count);
 
+bool is_metadata(const struct record *record);
+
 /* Applies @record if it is of this kind. Returns what is wrong with it, or NULL. */
 const char *metadata_apply(struct metadata *metadata, struct recording *recording,
 			   const struct record *record);

@@ -95,8 +95,14 @@ void objects_end_program(struct objects *set, u32 pid, u64 time)
 	/* Code with no objects was made ahead of its mappings, for the program that now begins. */
 	if (!process || !process->code || !process->code->used)
 		return;
+	set->revised |= process->code->loaded && !process->code->embedded;
 	process->code->until = process->since = time;
 	process->code = NULL;
+}
+
+bool objects_revised(const struct objects *set)
+{
+	return set->revised;
 }
 
 static struct object *add_generation(struct jit_code *code, const char *name, u64 generation,
@@ -128,6 +134,7 @@ struct object *objects_add_jit(struct objects *set, u32 pid, const char *name, u
 	/* A runtime may list code a little before it lets that be executed. */
 	if (!code->used && !code->since && !code->loaded && time > NSEC_PER_SEC)
 		code->since = time - NSEC_PER_SEC;
+	set->revised |= code->loaded && generation && !code->first_generation;
 	code->generation = generation ?: code->generation;
 	code->first_generation = code->first_generation ?: generation;
 	return add_generation(code, name, code->generation, false);
@@ -154,6 +161,7 @@ struct object *objects_add_jitdump(struct objects *set, u32 pid, const char *pat
 
 	pthread_mutex_lock(&code->lock);
 	replace_text(&code->dump_path, xstrdup(path));
+	set->revised |= code->loaded;
 	code->loaded &= set->recording_live;
 	pthread_mutex_unlock(&code->lock);
 	return add_generation(code, NULL, 0, code->parent);

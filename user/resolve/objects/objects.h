@@ -124,6 +124,9 @@ struct object *objects_inherit_jit(struct objects *objects, u32 parent_pid, u32 
 /* At an exec, or a fork that reuses @pid: any JIT code from here on is another program's. */
 void objects_end_program(struct objects *objects, u32 pid, u64 time);
 
+/* Whether a record has changed what JIT code is called, after names were read for that code. */
+bool objects_revised(const struct objects *objects);
+
 /*
  * The generation of @object's code at @time, narrowing @since and @until to while it lasts; or NULL
  * if no jitdump says. It adds objects, so calls from several threads need a lock.

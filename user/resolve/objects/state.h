@@ -116,6 +116,8 @@ struct objects {
 	VEC(struct jit_code *) jit_codes;
 	/* The set is a recorder's, which has no time to wait for a server. */
 	bool recording_live;
+	/* See objects_revised(). */
+	bool revised;
 	/* May be NULL. */
 	struct live_files *live;
 

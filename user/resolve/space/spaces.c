@@ -38,6 +38,8 @@ struct spaces {
 	u32 trims;
 	/* Some process is, or has been, a 32-bit program on a 64-bit kernel. */
 	bool has_compat;
+	/* The changes from this time on are not known yet. */
+	u64 horizon;
 
 	struct changes pending;
 };
@@ -84,6 +86,7 @@ struct spaces *spaces_new(const struct recording *recording, struct objects *obj
 
 	spaces->mapper.recording = recording;
 	spaces->mapper.objects = objects;
+	spaces->horizon = U64_MAX;
 	spaces->pending.mapper = &spaces->mapper;
 	spaces->timed = xcalloc(1, sizeof(*spaces->timed));
 	map_guests(spaces);
@@ -320,22 +323,42 @@ static void apply_fork(struct spaces *spaces, const struct space_change *change)
 	history_set(child, change->time, maps);
 }
 
+static void apply(struct spaces *spaces, const struct space_change *change)
+{
+	if (change->type == PERF_RECORD_COMM)
+		apply_comm(spaces, change);
+	else if (change->type == PERF_RECORD_FORK)
+		apply_fork(spaces, change);
+	else if (change->type == PERF_RECORD_EXIT)
+		history_of(&spaces->threads, change->task.tid)->exited = true;
+	else
+		apply_mmap(spaces, change);
+}
+
+bool spaces_commit_before(struct spaces *spaces, u64 horizon)
+{
+	typeof(spaces->pending.queue) *queue = &spaces->pending.queue;
+	bool in_time;
+	size_t due;
+
+	changes_sort(&spaces->pending);
+	in_time =
+		!queue->len || spaces->horizon == U64_MAX || queue->items->time >= spaces->horizon;
+	due = count_leading(i, queue->len, horizon == U64_MAX || queue->items[i].time < horizon);
+	for (size_t i = 0; i < due; i++)
+		apply(spaces, queue->items[i].change);
+	spaces->horizon = horizon;
+	queue->len -= due;
+	if (queue->len)
+		memmove(queue->items, queue->items + due, queue->len * sizeof(*queue->items));
+	else
+		changes_clear(&spaces->pending);
+	return in_time && !objects_revised(spaces->mapper.objects);
+}
+
 void spaces_commit(struct spaces *spaces)
 {
-	changes_sort(&spaces->pending);
-	vec_for_each(turn, &spaces->pending.queue) {
-		const struct space_change *change = turn->change;
-
-		if (change->type == PERF_RECORD_COMM)
-			apply_comm(spaces, change);
-		else if (change->type == PERF_RECORD_FORK)
-			apply_fork(spaces, change);
-		else if (change->type == PERF_RECORD_EXIT)
-			history_of(&spaces->threads, change->task.tid)->exited = true;
-		else
-			apply_mmap(spaces, change);
-	}
-	changes_clear(&spaces->pending);
+	spaces_commit_before(spaces, U64_MAX);
 }
 
 static const struct maps *maps_at_time(struct timed_store *timed, u64 time,
@@ -361,7 +384,7 @@ static const struct maps *maps_at_time(struct timed_store *timed, u64 time,
 void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct thread_view *view)
 {
 	view->since = 0;
-	view->until = U64_MAX;
+	view->until = spaces->horizon;
 	view->comm =
 		history_at(history_find(&spaces->threads, tid), time, &view->since, &view->until);
 	view->user =

@@ -81,6 +81,12 @@ bool spaces_kernel_image(struct spaces *spaces, struct map *map);
  */
 void spaces_commit(struct spaces *spaces);
 
+/*
+ * Applies only the records before @horizon, where views then end. Returns false if views that were
+ * given before, or names found through them, may have been wrong.
+ */
+bool spaces_commit_before(struct spaces *spaces, u64 horizon);
+
 void spaces_view(const struct spaces *spaces, u32 pid, u32 tid, u64 time, struct thread_view *view);
 
 /* Whether @sample is of a 32-bit program on a 64-bit kernel, whose system calls have other numbers. */
