@@ -12,6 +12,7 @@ from pathlib import Path
 import perfdata as p
 from conftest import BUILD, HERE, ROOT, Tool
 from scenes import SPAN, requests, waiting
+from threads import chain_of_three
 from tracingdata import every_kind
 
 BASELINE = HERE / "interfaces.txt"
@@ -156,6 +157,8 @@ def json_facts(folder):
         for flags in ("--worst 1", "-s time", "--tasks"):
             yield from shapes("report", report.json("-i", waits, *flags.split()))
         yield from shapes("report", report.json("-i", spans, *SPAN, "--worst", 1))
+        chain_of_three().write()
+        yield from shapes("report", report.json("--span", "begin,end", "--why", "--worst", 1))
         yield from shapes("diff", report.json("-i", waits, "--diff", waits, "--fail-slower", 50))
 
 
