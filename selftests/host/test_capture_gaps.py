@@ -4,6 +4,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -124,6 +125,22 @@ def test_tracepoints_in_a_pid_namespace_have_its_pids():
     ]
     assert len(forks) == 2 and forks == [(r["ptid"], r["tid"]) for r in records(kind="FORK")]
     assert [s["fields"]["pid"] for s in of("signal:signal_generate")] == [sleeper]
+
+
+@needs_root
+@pytest.mark.parametrize("offset", [100_000, -5])
+def test_a_time_namespace_changes_no_wait(record, subject, offset):
+    unshare = ["unshare", "--time", "--fork", f"--monotonic={offset}"]
+    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        pytest.skip("needs time namespaces")
+    with running(subject, "ready", "sleep", 600_000) as hung:
+        hung.stdout.readline()
+        wait_for(lambda: ") S " in Path(f"/proc/{hung.pid}/stat").read_text())
+        flags = ["-qN", "--off-cpu", "-p", str(hung.pid), "--duration", "0.2"]
+        began = time.monotonic_ns()
+        subprocess.run([*unshare, record.path, *flags], check=True, timeout=120)
+    (wait,) = of("offcpu-time")
+    assert began < wait["time"] - wait["period"] < wait["time"] < time.monotonic_ns()
 
 
 def test_an_event_that_permissions_hide_is_not_said_never_to_occur(record):

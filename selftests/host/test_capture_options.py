@@ -304,3 +304,22 @@ def test_branches_are_asked_for_as_perf_asks(record, compile_program, flags):
 def test_a_wrong_aim_is_refused_in_one_line(record, fake_pmu, args, status, said):
     done = record(*args.split(), "--", "true", status=status)
     assert said in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--unwind"]])
+def test_an_event_may_have_its_own_call_graph(record, report, subject, flags):
+    chained = "cpu-clock/freq=999,call-graph=fp/u,cpu-clock/call-graph=dwarf,stack-size=4096/u"
+    bare = "task-clock/call-graph=no,period=1000000/u"
+    record("-N", *flags, "-e", f"{chained},{bare}", "--", subject, "spin", 60)
+    names = [event["name"] for event in agreed()["events"]]
+    assert ",".join(names) == f"{chained},{bare}"
+    stacks = [report("-e", name, "--format", "folded").stdout for name in names]
+    assert ["main;" in text for text in stacks] == [True, True, False]
+    assert "sample_stack_user: 4096" in perf("evlist", "-v") or flags
+
+
+@pytest.mark.parametrize(
+    "terms, cause", [("freq=99,colour=red", "no term 'colour'"), ("freq=9,call-graph=lbr", "'lbr'")]
+)
+def test_a_term_that_is_refused_is_the_one_named(record, terms, cause):
+    assert cause in record("-e", f"cpu-clock/{terms}/", "true", status=2).stderr

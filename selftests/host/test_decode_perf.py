@@ -222,3 +222,21 @@ def test_damage_never_crashes(report):
         Path("perf.data").write_bytes(whole)
         done = subprocess.run([report.path, "--format", "json"], capture_output=True, timeout=60)
         assert done.returncode == 1 or json.loads(done.stdout)["version"] == 1
+
+
+@pytest.mark.parametrize("described", [True, False])
+def test_a_pipe_names_its_events_from_sections_that_come_before_them(report, read, described):
+    data = Recording()
+    event = data.event("own-name", type=8)
+    data.sample(time=1)
+    sections = {16: data.pack("II", 1, 8) + data.string("intel_pt")}
+    if described:
+        sections[pd.F_EVENT_DESC] = data.all_features()[pd.F_EVENT_DESC]
+    out = data.words([pd.MAGIC, 16])
+    for feature, section in sections.items():
+        out += data.record(pd.HEADER_FEATURE, data.words([feature]) + pd.padded(section))
+    out += data.record(pd.HEADER_ATTR, data.attr(event) + data.words(event.ids))
+    Path("perf.data").write_bytes(out + b"".join(data.records))
+    name = "own-name" if described else "intel_pt//"
+    assert [each["name"] for each in report.json()["events"]] == [name]
+    assert f" {name}:" in read("-i", "perf.data").stdout

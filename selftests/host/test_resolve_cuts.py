@@ -58,7 +58,7 @@ def test_perf_does_not_see_the_frame_pointers_beside_a_copy(record, compile_prog
     [
         (NO_FRAMES, "wide", "--unwind", "stack copy", "dwarf,32768"),
         (NO_FRAMES, "wide", "--call-graph=dwarf", "stack copy", "dwarf,32768"),
-        (NO_FRAMES, "altstack", "--unwind", "other stack", "-fno-omit-frame-pointer"),
+        (NO_FRAMES, "altstack", "--unwind", "other stack", "with -fno-omit-frame-pointer\n"),
         (FRAMES, "deep", "-g", "recorded depth", "perf_event_max_stack"),
     ],
 )

@@ -7,13 +7,13 @@
 
 #include "base/types.h"
 
-/* The clock that records are stamped with, in nanoseconds. */
-static inline u64 monotonic_now(void)
-{
-	struct timespec time;
+/*
+ * The clock that records are stamped with, in nanoseconds: the host's CLOCK_MONOTONIC, whatever
+ * offset this process's time namespace has.
+ */
+u64 monotonic_now(void);
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
+/* @time as this process's own CLOCK_MONOTONIC gives it, for a call that waits until then. */
+struct timespec monotonic_deadline(u64 time);
 
 #endif

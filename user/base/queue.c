@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/queue.h"
 
-#include <time.h>
+#include "base/clock.h"
 
 /* What a backlog has allocated beyond this is given back. */
 #define MAX_SPARE_BYTES (16 << 20)
@@ -19,7 +19,7 @@ void queue_free(struct queue *queue)
 /* False once it is @until. */
 static bool wait_until(struct queue *queue, u64 until)
 {
-	struct timespec time = { (time_t)(until / NSEC_PER_SEC), (long)(until % NSEC_PER_SEC) };
+	struct timespec time = monotonic_deadline(until);
 
 	return !pthread_cond_clockwait(&queue->changed, &queue->lock, CLOCK_MONOTONIC, &time);
 }

@@ -11,8 +11,6 @@
 #include "decode/module/box-reader.h"
 
 #define MAX_RING_PAGES (1U << 20)
-/* A record's size is 16 bits. */
-#define MAX_STACK_SIZE 65528
 
 /* Blanks separate pids too, as in what pidof and pgrep print. */
 static int add_pids(const struct flag_use *use)

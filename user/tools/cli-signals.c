@@ -69,7 +69,7 @@ static bool is_urgent(void)
 /* False once the watch is over. */
 static bool sleep_until(u64 time)
 {
-	struct timespec until = { (time_t)(time / NSEC_PER_SEC), (long)(time % NSEC_PER_SEC) };
+	struct timespec until = monotonic_deadline(time);
 
 	sem_clockwait(&watch.wake, CLOCK_MONOTONIC, &until);
 	return __atomic_load_n(&watch.running, __ATOMIC_RELAXED);

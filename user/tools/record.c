@@ -22,8 +22,9 @@ static void warn_of_gaps(const struct file_summary *file)
 				file->events[i].lost, name,
 				recording_info(recording, "ring_pages"));
 		if (file->events[i].throttled)
-			cli_say("warning: the kernel throttled %s %llu times, so its samples are thinned: lower -F, or raise kernel.perf_event_max_sample_rate",
-				name, file->events[i].throttled);
+			cli_say("warning: the kernel throttled %s %llu times, so its samples are thinned: %s, or raise kernel.perf_event_max_sample_rate",
+				name, file->events[i].throttled,
+				recording->events.items[i]->attr.freq ? "lower -F" : "raise -c");
 	}
 	cli_warn(file->warnings);
 }

@@ -142,7 +142,7 @@ void objects_archive(struct objects *objects, const struct archive_options *opti
 			failure = archive_object(entry->state, options, archived) ?: failure;
 		table_free(&entry->state->noted);
 	}
-	if (failure)
+	if (failure && !options->embed)
 		warnings_add(
 			objects->warnings,
 			"cannot write to the build-id cache in ~/.debug (%s), so a program that is rebuilt will lose its names: set PERF_BUILDID_DIR, or use --embed-symbols",

@@ -239,6 +239,10 @@ void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct 
 
 	if (!note_sample(hits, record, &sample, &chain))
 		return;
+	if (!(sample.event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)) {
+		buffer_add(out, record, record->size);
+		return;
+	}
 	/* The chain has its length before it. Raw data and branches lie between it and the stack. */
 	head = (const u8 *)sample.chain - sizeof(u64) - bytes;
 	after = (const u8 *)(sample.chain + sample.chain_len);

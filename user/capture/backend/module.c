@@ -299,8 +299,11 @@ static int set_up(struct module *module, const struct module_request *request, s
 	if (module->fd < 0)
 		return module->fd;
 	if (module->plan->needs_perf)
-		return error_set(err, EOPNOTSUPP, "the module cannot serve %s: use --backend perf",
-				 module->plan->needs_perf);
+		return error_set(
+			err, EOPNOTSUPP, "the module cannot serve %s: %s", module->plan->needs_perf,
+			module->plan->producers ?
+				"record the producers' events, which need it, in another run" :
+				"use --backend perf");
 	for (u32 cpu = 0; !ret && cpu < MAX_CPUS; cpu++) {
 		if (cpu_mask_has(request->cpus, cpu))
 			ret = add_ring(module, cpu, err);

@@ -6,6 +6,7 @@
  */
 #include "base/search.h"
 #include "capture/backend/perf.h"
+#include "decode/perf/waits.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -19,6 +20,18 @@ static struct perf_counter *find_counter(const struct perf_ring *ring, u64 id)
 	size_t at = count_leading(i, ring->counters.len, counters[i].id < id);
 
 	return at < ring->counters.len && counters[at].id == id ? &counters[at] : NULL;
+}
+
+static void warn_of_doubles(const struct perf *perf)
+{
+	/* --off-cpu takes the first report of each wake-up. */
+	vec_for_each(kind, &perf->kinds) {
+		if (kind->crosses_threads && kind->planned && !wait_kind(kind->event))
+			warnings_add(
+				perf->plan->warnings,
+				"a thread was born during the attach, and may report %s twice: record again",
+				kind->name);
+	}
 }
 
 /*
@@ -44,6 +57,7 @@ static bool is_duplicate(struct perf *perf, struct perf_cpu *cpu, struct perf_ri
 	if (twice) {
 		younger = find_counter(ring, max(origin.id, latest->id));
 		younger->redundant = true;
+		warn_of_doubles(perf);
 		ioctl(younger->fd, PERF_EVENT_IOC_DISABLE, 0);
 		origin.id = min(origin.id, latest->id);
 	}

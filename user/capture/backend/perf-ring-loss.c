@@ -12,7 +12,7 @@
 #include "capture/options/system.h"
 
 #define MAX_RECORD_SIZE (64 << 10)
-#define REMEDY "load profring.ko, or use Linux 6.0 or later"
+#define REMEDY "Linux 6.0 counts by event, as --backend module does"
 
 static bool ring_is_empty(const struct perf_ring *ring)
 {

@@ -36,21 +36,66 @@ bool modifiers_take_letters(const char *letters, struct modifiers *modifiers)
 	return true;
 }
 
-static int take_term(char *term, struct modifiers *modifiers, struct error *err)
+static int take_call_graph(const char *value, struct modifiers *modifiers, struct error *err)
 {
-	char *rest = strchr(term, '/');
-	bool period = !strncmp(term, "period=", 7);
+	static const char *const modes[] = {
+		[CALL_GRAPH_NONE] = "no", [CALL_GRAPH_FP] = "fp", [CALL_GRAPH_DWARF] = "dwarf"
+	};
 
-	if (rest)
-		*rest++ = 0;
-	if (!rest || (!period && strncmp(term, "freq=", 5) != 0) ||
-	    (*rest && !modifiers_take_letters(rest + (*rest == ':'), modifiers)))
+	for (size_t mode = 0; mode < ARRAY_SIZE(modes); mode++) {
+		if (strcmp(value, modes[mode]) != 0 ||
+		    (mode == CALL_GRAPH_DWARF && !USER_REGISTERS))
+			continue;
+		modifiers->has_call_graph = true;
+		modifiers->call_graph = mode;
+		return 0;
+	}
+	return error_set(err, EUSAGE, "the term call-graph takes fp%s or no, not '%s'",
+			 USER_REGISTERS ? ", dwarf" : "", value);
+}
+
+int modifiers_take_term(const char *name, const char *value, struct modifiers *modifiers,
+			struct error *err)
+{
+	u64 size = 0;
+	int ret;
+
+	if (!strcmp(name, "period"))
+		return parse_u64(name, value, 1, U64_MAX / 2, &modifiers->period, err) ?: 1;
+	if (!strcmp(name, "freq"))
+		return parse_u64(name, value, 1, U64_MAX / 2, &modifiers->frequency, err) ?: 1;
+	if (!strcmp(name, "call-graph"))
+		return take_call_graph(value, modifiers, err) ?: 1;
+	if (strcmp(name, "stack-size") != 0)
+		return 0;
+	ret = parse_u64(name, value, 8, MAX_STACK_SIZE, &size, err);
+	modifiers->stack_size = ALIGN(size, 8);
+	return ret ?: 1;
+}
+
+/* @terms is what follows the first slash. */
+static int take_terms(char *terms, struct modifiers *modifiers, struct error *err)
+{
+	char *rest = strchr(terms, '/'), *term;
+	int ret = 1;
+
+	if (!rest || (rest[1] && !modifiers_take_letters(rest + 1 + (rest[1] == ':'), modifiers)))
 		return error_set(
 			err, EUSAGE,
-			"-e takes NAME/period=N/ or NAME/freq=N/, and no term '%s'; other terms go with a PMU of /sys/bus/event_source/devices, as in cpu/event=0x3c/",
-			term);
-	return parse_u64(period ? "period" : "freq", strchr(term, '=') + 1, 1, U64_MAX / 2,
-			 period ? &modifiers->period : &modifiers->frequency, err);
+			"-e takes terms as NAME/TERM=VALUE,.../ and then any modifiers, not '/%s'",
+			terms);
+	*rest = 0;
+	while (ret > 0 && (term = strtok_r(terms, ", ", &terms))) {
+		const char *name = strsep(&term, "=");
+
+		ret = modifiers_take_term(name, term ?: "", modifiers, err);
+		if (!ret)
+			return error_set(
+				err, EUSAGE,
+				"-e has no term '%s': any event takes period, freq, call-graph and stack-size, --name renames one, and other terms go with a PMU of /sys/bus/event_source/devices, as in cpu/event=0x3c/",
+				name);
+	}
+	return min(ret, 0);
 }
 
 int modifiers_take(char *name, struct modifiers *modifiers, struct error *err)
@@ -60,7 +105,7 @@ int modifiers_take(char *name, struct modifiers *modifiers, struct error *err)
 
 	if (slash) {
 		*slash = 0;
-		return take_term(slash + 1, modifiers, err);
+		return take_terms(slash + 1, modifiers, err);
 	}
 	if (!colon)
 		return 0;
@@ -106,19 +151,25 @@ static void set_rate(struct planned *event, const struct modifiers *modifiers,
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-static void set_call_graph(struct perf_event_attr *attr, const struct session_options *options)
+static void set_call_graph(struct perf_event_attr *attr, const struct modifiers *modifiers,
+			   const struct session_options *options)
 {
-	if (options->call_graph || options->off_cpu)
+	enum call_graph mode =
+		modifiers->has_call_graph ? modifiers->call_graph : options->call_graph;
+
+	if (mode || (options->off_cpu && !modifiers->has_call_graph))
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (LINK_REGISTER && attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = LINK_REGISTER;
 	}
-	if (options->call_graph != CALL_GRAPH_DWARF)
+	if (mode != CALL_GRAPH_DWARF)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = USER_REGISTERS;
-	attr->sample_stack_user = options->stack_size ?: DEFAULT_STACK_SIZE;
+	attr->sample_stack_user = modifiers->stack_size	      ?:
+					  options->stack_size ?:
+								DEFAULT_STACK_SIZE;
 }
 
 /* The function tracer runs inside the page-fault handler, where user memory must not be read. */
@@ -161,7 +212,7 @@ void attr_make(struct planned *event, const struct modifiers *modifiers,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
-	set_call_graph(attr, options);
+	set_call_graph(attr, modifiers, options);
 	if (event->desc.producer || event->desc.source == SOURCE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (event->desc.producer)

@@ -5,9 +5,13 @@
 
 #include "capture/events/plan.h"
 
-/* What may follow an event's name: "/period=N/" or "/freq=N/", then letters, as in ":u". */
+/* What may follow an event's name: "/TERM=VALUE,.../", then letters, as in ":u". */
 struct modifiers {
 	u64 period, frequency;
+	/* The event has a @call_graph of its own. */
+	bool has_call_graph;
+	enum call_graph call_graph;
+	u32 stack_size;
 	bool user, kernel, hypervisor;
 	u32 precise;
 	bool precise_max;
@@ -15,6 +19,10 @@ struct modifiers {
 
 /* Cuts the modifiers off @name. */
 int modifiers_take(char *name, struct modifiers *modifiers, struct error *err);
+
+/* Takes a term that any event may have. Returns 1, 0 if @name is none of those, or -EUSAGE. */
+int modifiers_take_term(const char *name, const char *value, struct modifiers *modifiers,
+			struct error *err);
 
 /* False, with nothing changed, unless all of @letters are modifiers. */
 bool modifiers_take_letters(const char *letters, struct modifiers *modifiers);

@@ -154,7 +154,9 @@ static int apply_term(struct pmu_parser *parser, char *name, bool aliases)
 	struct event_terms *terms = parser->terms;
 	char *text = strchr(name, '=');
 	const char *end = "";
+	char decimal[24] = "";
 	u64 value = 1;
+	int ret;
 
 	if (text)
 		*text++ = 0;
@@ -165,17 +167,23 @@ static int apply_term(struct pmu_parser *parser, char *name, bool aliases)
 	}
 	if (text)
 		end = take_number(text, &value);
+	/* In a PMU's terms a number may be in hex. */
+	if (text && end && !*end)
+		snprintf(decimal, sizeof(decimal), "%llu", value);
+	ret = modifiers_take_term(name,
+				  *decimal ? decimal :
+				  text	   ?:
+					     "",
+				  &terms->modifiers, parser->err);
+	if (ret)
+		return min(ret, 0);
 	/* An event of sysfs leaves a term for the user to give as "?". */
 	if (!aliases && text && !strcmp(text, "?") && strstr(parser->text, name))
 		return 0;
 	if (!end || *end)
 		return error_set(parser->err, EUSAGE, "%s: the term %s needs a number, not '%s'",
 				 parser->text, name, text);
-	if (!strcmp(name, "period"))
-		terms->period = value;
-	else if (!strcmp(name, "freq"))
-		terms->frequency = value;
-	else if (config_index(name, strlen(name)) >= 0)
+	if (config_index(name, strlen(name)) >= 0)
 		terms->config[config_index(name, strlen(name))] = value;
 	else
 		return apply_named(parser, name, value, aliases && !text);
@@ -255,6 +263,16 @@ int event_terms_parse(const char *text, struct event_terms *terms, struct error 
 			 xstrndup(first + 1, last - first - 1), terms, err);
 }
 
+/* Whether @word has begun a list of terms and not ended it. A probe's path has slashes too. */
+static bool has_open_terms(const char *word)
+{
+	const char *slash = strchr(word, '/');
+
+	if (!slash || strchr(slash + 1, '/'))
+		return false;
+	return names_pmu(word) || slash[1 + strspn(slash + 1, NAME_LETTERS)] == '=';
+}
+
 void event_terms_rejoin(struct words *words)
 {
 	size_t kept = 0;
@@ -262,7 +280,7 @@ void event_terms_rejoin(struct words *words)
 	vec_for_each(word, words) {
 		char *open = kept ? words->items[kept - 1] : NULL;
 
-		if (!open || !names_pmu(open) || strchr(open, '/') != strrchr(open, '/')) {
+		if (!open || !has_open_terms(open)) {
 			words->items[kept++] = *word;
 			continue;
 		}

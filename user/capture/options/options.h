@@ -7,6 +7,9 @@
 
 #include "base/parse.h"
 
+/* Of a copy of the stack. A record's size is 16 bits. */
+#define MAX_STACK_SIZE 65528
+
 /* As a delay: the events wait for the command "enable". */
 #define DELAY_FOR_EVER U64_MAX
 

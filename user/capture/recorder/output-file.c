@@ -17,9 +17,10 @@ int output_file_failure(const struct output_file *output, int code, struct error
 	const char *remedy = "choose another place with -o";
 
 	if (code == ENOSPC || code == EDQUOT)
-		remedy = "free some space, or record less with -z or a lower -F";
+		remedy = output->compressed ? "free some space, or record less" :
+					      "free some space, or compress with -z";
 	else if (code == EFBIG)
-		remedy = "raise 'ulimit -f', or record less with -z or --switch-output";
+		remedy = "raise 'ulimit -f', or give --switch-output a smaller size";
 	return error_set(err, code, "cannot write %s: %m; %s", output->name, remedy);
 }
 

@@ -20,6 +20,8 @@ struct output_file {
 	int folder;
 	/* Standard output, a FIFO or a device, which gets the pipe format. */
 	bool stream;
+	/* For the advice in messages. */
+	bool compressed;
 	int fd;
 	/* Frees the disk blocks of the .old file that was replaced. */
 	pthread_t sweeper;

@@ -30,6 +30,7 @@ struct recorder *recorder_new(struct session *session, const struct session_opti
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 	int ret = output_file_init(&recorder->output, options->path, err);
 
+	recorder->output.compressed = options->compression;
 	recorder->session = session;
 	recorder->live = live;
 	recorder->options = options;

@@ -3,6 +3,7 @@
 
 #include <linux/profring_abi.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "capture/options/system.h"
 
@@ -48,7 +49,11 @@ static void synthesize_all(struct follower *follower, struct synthesizer *synthe
 		if (!synthesize_kernel(synthesizer))
 			warnings_add(
 				follower->plan->warnings,
-				"the kernel hides its addresses, so its functions will have no names: run as root, or run 'sudo sysctl kernel.kptr_restrict=0'");
+				"the kernel hides its addresses, so its functions will have no names: %s",
+				kernel_setting("kptr_restrict", 0) > 1 ?
+					"run 'sudo sysctl kernel.kptr_restrict=1', and record as root" :
+				geteuid() ? "run as root" :
+					    "add CAP_SYSLOG");
 		synthesize_modules(synthesizer, modules);
 		synthesize_bpf_programs(synthesizer);
 	}

@@ -123,12 +123,11 @@ static int add_spelled(struct planner *planner, const char *typed, const char *g
 
 	if (ret <= 0)
 		return ret;
+	modifiers = terms.modifiers;
 	modifiers_take_letters(group_letters, &modifiers);
 	if (*terms.letters && !modifiers_take_letters(terms.letters, &modifiers))
 		return error_set(planner->err, EUSAGE, "%s: '%s' is no modifier", typed,
 				 terms.letters);
-	modifiers.period = terms.period;
-	modifiers.frequency = terms.frequency;
 	if (terms.type == PERF_TYPE_BREAKPOINT && !planner->options->frequency)
 		modifiers.period = planner->options->period ?: 1;
 	desc.name = xstrdup(*terms.name ? terms.name : typed);

@@ -32,12 +32,15 @@ static bool counts_command(const struct session_options *options)
 	return !options_name_threads(options) && !counts_all(options);
 }
 
-static u32 ring_pages(const struct session_options *options)
+static u32 ring_pages(const struct session *session)
 {
+	const struct session_options *options = session->options;
 	u32 size = options->call_graph == CALL_GRAPH_DWARF ? DEFAULT_DWARF_RING_SIZE :
-							     DEFAULT_RING_SIZE;
-	u32 pages = 1;
+							     DEFAULT_RING_SIZE,
+	    pages = 1;
 
+	vec_for_each(event, &session->plan.events)
+		size = event->attr.sample_stack_user ? DEFAULT_DWARF_RING_SIZE : size;
 	if (!options->pages)
 		return size / sysconf(_SC_PAGESIZE);
 	while (pages < options->pages && pages <= U32_MAX / 2)
@@ -89,7 +92,7 @@ static int open_module(struct session *session, const struct cpus *cpus, struct 
 	struct module_request request = {
 		.plan = &session->plan,
 		.cpus = &cpus->chosen,
-		.pages = ring_pages(options),
+		.pages = ring_pages(session),
 		.overwrite = options->overwrite,
 		.at_exec = counts_command(options) && !options->delay,
 	};
@@ -120,7 +123,7 @@ static int open_perf(struct session *session, const struct cpus *cpus, struct er
 		.mappings = session->follower.mappings,
 		.online = &cpus->online,
 		.chosen = &cpus->chosen,
-		.pages = ring_pages(session->options),
+		.pages = ring_pages(session),
 	};
 	struct perf *perf = perf_open(&request, &session->recording, err);
 	undo_if_no_memory(perf_undo, perf);

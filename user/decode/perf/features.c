@@ -7,6 +7,8 @@
 #define BUILD_ID_FIELD 24
 /* The largest servers have a few hundred. */
 #define MAX_PMUS 4096U
+/* One record of a pipe describes no more events than this. */
+#define MAX_DESCRIBED 512
 
 static char *take_string(struct cursor *cursor)
 {
@@ -28,7 +30,7 @@ static char *take_command(struct cursor *cursor)
 	return buffer_text(&command);
 }
 
-static void take_event_names(struct recording *recording, struct cursor *cursor)
+static void take_event_names(struct recording *recording, struct cursor *cursor, u32 first)
 {
 	u32 count = cursor_u32(cursor), attr_size = cursor_u32(cursor);
 
@@ -36,7 +38,7 @@ static void take_event_names(struct recording *recording, struct cursor *cursor)
 		u64 ids = cursor_u32(cursor);
 		char *name = take_string(cursor);
 
-		if (name && i < recording->events.len) {
+		if (name && i >= first && i < recording->events.len) {
 			event_set_name(recording->events.items[i], name, strlen(name));
 			rewriter_check_event(recording, recording->events.items[i]);
 		}
@@ -62,16 +64,41 @@ static void name_by_pmu(struct recording *recording, u32 type, const char *pmu)
 	}
 }
 
-static void take_pmu_names(struct recording *recording, struct cursor *cursor)
+/* Names the events of every PMU, or with @event those of its PMU alone. */
+static void take_pmu_names(struct recording *recording, struct cursor *cursor,
+			   const struct event *event)
 {
 	for (u32 left = min(cursor_u32(cursor), MAX_PMUS); left && !cursor->overrun; left--) {
 		u32 type = cursor_u32(cursor);
 		char *pmu = take_string(cursor);
+		bool wanted = !event || event->attr.type == type;
 
-		if (pmu && type >= PERF_TYPE_MAX)
+		if (pmu && type >= PERF_TYPE_MAX && wanted)
 			name_by_pmu(recording, type, pmu);
 		free(pmu);
+		if (event && wanted)
+			return;
 	}
+}
+
+static struct cursor stored(const struct recording *recording, u32 feature)
+{
+	const struct buffer *section = &recording->features[feature];
+
+	return (struct cursor){ (const u8 *)section->items, section->len, recording->swapped,
+				false };
+}
+
+void recording_name_event(struct recording *recording, const struct event *event)
+{
+	struct cursor names = stored(recording, FEATURE_EVENT_DESC),
+		      pmus = stored(recording, FEATURE_PMU_MAPPINGS);
+
+	if (event->index >= MAX_DESCRIBED)
+		return;
+	if (names.left <= UINT16_MAX)
+		take_event_names(recording, &names, event->index);
+	take_pmu_names(recording, &pmus, event);
 }
 
 bool recording_add_file(struct recording *recording, u16 misc, const void *body, size_t size)
@@ -153,9 +180,9 @@ bool recording_add_feature(struct recording *recording, u64 feature, const void 
 	} else if (feature == FEATURE_TOTAL_MEM) {
 		host->memory_kb = cursor_u64(&cursor);
 	} else if (feature == FEATURE_EVENT_DESC) {
-		take_event_names(recording, &cursor);
+		take_event_names(recording, &cursor, 0);
 	} else if (feature == FEATURE_PMU_MAPPINGS) {
-		take_pmu_names(recording, &cursor);
+		take_pmu_names(recording, &cursor, NULL);
 	} else if (feature == FEATURE_BUILD_ID) {
 		take_build_ids(recording, &cursor);
 	}

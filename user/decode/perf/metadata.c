@@ -59,6 +59,7 @@ static void take_attr(struct recording *recording, struct cursor *cursor)
 	}
 	metadata_add_ids(recording, event, cursor->next, cursor->left / sizeof(u64));
 	id_map_add(&recording->ids, event->index, event->ids.items, event->ids.len);
+	recording_name_event(recording, event);
 }
 
 static void take_update(struct recording *recording, struct cursor *cursor)

@@ -98,6 +98,9 @@ static inline const struct event *recording_find_id(const struct recording *reco
 /* Keeps a copy of a feature section, and takes from it what it knows. False if it is malformed. */
 bool recording_add_feature(struct recording *recording, u64 feature, const void *data, size_t size);
 
+/* Names the newest @event from the sections so far, which an older perf puts first in a pipe. */
+void recording_name_event(struct recording *recording, const struct event *event);
+
 /* Adds one entry of the build-id table, given its record's misc and body. False if it is short. */
 bool recording_add_file(struct recording *recording, u16 misc, const void *body, size_t size);
 

@@ -4,7 +4,8 @@
  *
  * Calls return a negative errno when they fail. A structure that the caller allocates begins with
  * its own size, and so can grow: set @size to sizeof, and zero what is not set. A reader is for
- * one thread at a time; different readers are independent.
+ * one thread at a time; different readers are independent. After -ENOMEM a reader may only be
+ * closed, and so may a live reader in a child of fork().
  */
 #ifndef PROFRING_PROFRING_H
 #define PROFRING_PROFRING_H

@@ -33,7 +33,7 @@ int render_diff_json(struct view *view, struct error *err __maybe_unused)
 	json_bool(out, "old_complete", view->diff->baseline->complete);
 	json_open(out, "events", '[');
 	vec_for_each(comparison, &view->diff->comparisons) {
-		json_begin_event(out, comparison->new);
+		json_begin_event(out, view->report, comparison->new);
 		json_number(out, "old_samples", comparison->old->total.samples);
 		json_number(out, "old_period", comparison->old->total.period);
 		if (comparison->by_weight) {

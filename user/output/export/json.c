@@ -132,7 +132,8 @@ static void put_loss(struct buffer *out, const struct histogram *histogram)
 	vec_free(&cpus);
 }
 
-static void put_cuts(struct buffer *out, const struct histogram *histogram)
+static void put_cuts(struct buffer *out, const struct report *report,
+		     const struct histogram *histogram)
 {
 	json_open(out, "truncated", '[');
 	for (enum stack_cut cut = CUT_NONE + 1; cut < NR_CUTS; cut++) {
@@ -142,13 +143,15 @@ static void put_cuts(struct buffer *out, const struct histogram *histogram)
 		json_string(out, "cause", cut_text(cut)->key);
 		json_number(out, "samples", histogram->cuts[cut].samples);
 		json_number(out, "period", histogram->cuts[cut].period);
-		json_string(out, "remedy", cut_text(cut)->remedy);
+		json_string(out, "remedy",
+			    cut_remedy(cut, report->recordings.items[0], histogram->event));
 		buffer_putc(out, '}');
 	}
 	buffer_putc(out, ']');
 }
 
-void json_begin_event(struct buffer *out, const struct histogram *histogram)
+void json_begin_event(struct buffer *out, const struct report *report,
+		      const struct histogram *histogram)
 {
 	json_open(out, NULL, '{');
 	json_string(out, "name", histogram->event->name);
@@ -159,7 +162,7 @@ void json_begin_event(struct buffer *out, const struct histogram *histogram)
 	put_loss(out, histogram);
 	json_number(out, "throttles", histogram->throttles);
 	json_number(out, "throttled_time", histogram->throttled_time);
-	put_cuts(out, histogram);
+	put_cuts(out, report, histogram);
 }
 
 void json_value(struct buffer *out, const struct sketch *sketch)
@@ -217,7 +220,7 @@ static void put_event(struct view *view, const struct histogram *histogram)
 	bool has_values = view->report->query.value, has_rates = view_has_rates(view);
 	struct buffer *out = &view->text;
 
-	json_begin_event(out, histogram);
+	json_begin_event(out, view->report, histogram);
 	if (view_has_spans(view))
 		put_span_counts(view, histogram);
 	why_put_json(out, view->answer->why, histogram);

@@ -19,7 +19,8 @@ void json_cells(struct buffer *out, const struct report *report, const struct ce
 void json_begin_report(struct view *view);
 
 /* Opens an item of "events", with its name, totals and loss. */
-void json_begin_event(struct buffer *out, const struct histogram *histogram);
+void json_begin_event(struct buffer *out, const struct report *report,
+		      const struct histogram *histogram);
 
 /* Members for an event's worst cases, for view.accounts and for view.slowdown. */
 void worst_put_json(struct view *view, const struct histogram *histogram);

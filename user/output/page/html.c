@@ -62,7 +62,7 @@ static void put_event(struct page *page, const struct histogram *histogram)
 	enum thread_state state = clocks_state(&page->clocks, event);
 	struct buffer *out = &view->text;
 
-	json_begin_event(out, histogram);
+	json_begin_event(out, view->report, histogram);
 	json_bool(out, "counts_time", view_period_is_time(view, histogram));
 	json_bool(out, "is_span", view_has_spans(view));
 	json_bool(out, "is_wait", wait_kind(event));

@@ -128,7 +128,8 @@ static void tell_cuts(struct view *view, const struct histogram *histogram)
 			note(view, &view->remarks, share,
 			     "%.2f%% of the stacks%s%s are truncated: %s; %s", share,
 			     named ? " of " : "", named ? histogram->event->name : "",
-			     cut_text(cut)->cause, cut_text(cut)->remedy);
+			     cut_text(cut)->cause,
+			     cut_remedy(cut, view->report->recordings.items[0], histogram->event));
 	}
 }
 

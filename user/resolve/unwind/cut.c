@@ -35,3 +35,35 @@ const struct cut_text *cut_text(enum stack_cut cut)
 
 	return &texts[cut];
 }
+
+/* Where the recorder's own flags have @flag, or NULL. */
+static const char *find_flag(const struct recording *recording, const char *flag)
+{
+	const char *command = recording->host.command ?: "";
+	const char *found = strstr(command, flag), *program = strstr(command, " -- ");
+
+	return program && found > program ? NULL : found;
+}
+
+const char *cut_remedy(enum stack_cut cut, const struct recording *recording,
+		       const struct event *event)
+{
+	/* --unwind leaves no trace of the copies in an attr. */
+	const char *sized = find_flag(recording, "dwarf,");
+	bool unwound = find_flag(recording, " --unwind");
+	u64 copy = event->attr.sample_stack_user ?:
+			   sized		 ? strtoull(sized + strlen("dwarf,"), NULL, 10) :
+						   0;
+
+	if (cut == CUT_COPY && copy >= 65528)
+		return "no larger copy can be had: build with -fno-omit-frame-pointer";
+	if (cut == CUT_COPY && copy >= 32768)
+		return "copy more with --call-graph dwarf,65528, or build with -fno-omit-frame-pointer";
+	if (cut == CUT_RECORDED_DEPTH && (unwound || copy))
+		return "raise the sysctl kernel.perf_event_max_stack";
+	if (cut == CUT_FRAME_POINTER && (unwound || copy))
+		return "build that code with -fno-omit-frame-pointer or -fasynchronous-unwind-tables";
+	if (cut == CUT_OTHER_STACK && unwound)
+		return "build with -fno-omit-frame-pointer";
+	return cut_text(cut)->remedy;
+}

@@ -3,6 +3,8 @@
 #ifndef PROFRING_RESOLVE_UNWIND_CUT_H
 #define PROFRING_RESOLVE_UNWIND_CUT_H
 
+#include "decode/perf/recording.h"
+
 /* Recordings hold these numbers: see chain_store(). */
 enum stack_cut {
 	/* The stack is whole, or nothing shows that it is not. */
@@ -28,5 +30,9 @@ struct cut_text {
 
 /* @cut is not CUT_NONE. */
 const struct cut_text *cut_text(enum stack_cut cut);
+
+/* The remedy, less what the recording of @event has tried already. */
+const char *cut_remedy(enum stack_cut cut, const struct recording *recording,
+		       const struct event *event);
 
 #endif
