@@ -107,6 +107,14 @@ def test_each_calls_own_tracepoints_are_system_calls_too(report):
     assert spans(report, "sys_enter_read,sys_exit_write") == [(10, 13)]
 
 
+def test_memory_whose_address_is_given_out_again_has_not_leaked(report):
+    data = Trace(("kmem:kmalloc", "ptr"), ("kmem:kfree", "ptr"))
+    for time, address in enumerate([4096, 4096, 16, 8192]):
+        data.at(time + 1, "kmalloc", address)
+    data.at(9, "kfree", 4096).write()
+    assert spans(report, "kmalloc,kfree,ptr", "--open") == [(4, 5, "open")]
+
+
 def test_several_spans_are_events_and_slices_on_their_threads(report):
     data = Trace(
         *SYSCALLS, *IRQS, ("block:block_io_start", REQUEST), ("block:block_io_done", REQUEST)

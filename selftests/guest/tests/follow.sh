@@ -47,6 +47,14 @@ test_every_form_of_file_decodes_both_forms() {
 	expect steps "$(profring-read -i /out/reload.data | shown early:step)" = "$BOTH_FORMS"
 }
 
+test_a_reload_adds_only_its_own_format_to_the_file_and_no_second_event() {
+	profring-record -q -N --wait-events -e early:step -o - -- \
+		sh -c "for round in 1 2 3 4; do $RELOAD; sleep 0.3; done" >pipe.data
+	expect formats "$(tr '\0' '\n' <pipe.data | grep -ac 'name: step$')" -le 12
+	profring-report -i pipe.data --format json >json
+	expect samples "$(jq -c '[.events[] | select(.name == "early:step") | .samples]' json)" = '[48]'
+}
+
 has_edited_step() {
 	profring-read -i "$1" 2>/dev/null | grep -q 'early:step: why=edited n=3'
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The list of the kinds of pair, and the two kinds that never nest: system calls and interrupts. */
+/* The list of the kinds of pair, and those that never nest: system calls, interrupts and allocations. */
 #include "analysis/span/kind-calls.h"
 
 #define SYSCALL_ENTER "syscalls:sys_enter_"
 #define SYSCALL_EXIT "syscalls:sys_exit_"
+#define ZERO_SIZE_PTR 16
 
 static bool has_prefix(const char *text, const char *prefix)
 {
@@ -121,6 +122,52 @@ static const struct pair_kind irq_pairs = {
 	.take = take_unnested,
 };
 
+/* An address is given out once at a time, so an allocation that is still open at the next was freed unseen. */
+static void take_allocation(struct pairer *pairer, const struct paired_event *event,
+			    const struct record *record, const struct sample *sample)
+{
+	u64 address = paired_field(event, 0, sample);
+	struct open_span *stale =
+		event->is[SPAN_BEGIN] ? open_spans_top(&pairer->open, address) : NULL;
+
+	if (stale)
+		pairer_drop(pairer, stale, &pairer->counts.unended);
+	/* A failure gives NULL, and a size of 0 gives ZERO_SIZE_PTR. */
+	if (address > ZERO_SIZE_PTR)
+		pairer_take(pairer, event, record, sample);
+}
+
+static bool adopt_allocations(struct pairer *pairer)
+{
+	static const char *const ptr = "ptr";
+
+	vec_for_each(each, &pairer->events) {
+		struct paired_event *event = *each;
+
+		if (event &&
+		    !(has_prefix(event->side.event->name, "kmem:") && pairer->nr_keys == 1 &&
+		      !!strstr(event->side.event->name, "free") == event->is[SPAN_END] &&
+		      event->is[SPAN_BEGIN] != event->is[SPAN_END] &&
+		      paired_event_find_fields(event, &ptr, 1) &&
+		      event->keys[event->is[SPAN_END]]->field == event->fields[0]))
+			return false;
+	}
+	return true;
+}
+
+static int choose_allocations(struct pairer *pairer, struct error *err)
+{
+	return pairer_spell(pairer, "kmem:kmalloc,kmem:kfree,ptr", err);
+}
+
+static const struct pair_kind allocation_pairs = {
+	.name = "kmalloc",
+	.choose = choose_allocations,
+	.adopt = adopt_allocations,
+	.take = take_allocation,
+};
+
 const struct pair_kind *const pair_kinds[] = {
-	&block_pairs, &syscall_pairs, &irq_pairs, &wakeup_pairs, &call_pairs, NULL,
+	&block_pairs, &syscall_pairs,	 &irq_pairs, &wakeup_pairs,
+	&call_pairs,  &allocation_pairs, NULL,
 };

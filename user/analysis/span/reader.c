@@ -46,6 +46,16 @@ static bool is_ordered(const struct span_reader *reader)
 	return at == batch->records.items + batch->records.len && last <= settled_time(reader);
 }
 
+static size_t wanted_time_offset(const struct span_reader *reader, const struct record *sample)
+{
+	const struct event *event;
+
+	if (reader->wants_all)
+		return reader->time_offset;
+	event = sample_find_event(reader->from.recording, sample);
+	return event ? reader->time_offsets.items[event->index] : 0;
+}
+
 static int queue_batch(struct span_reader *reader, struct error *err)
 {
 	const struct batch *batch = &reader->batch;
@@ -53,11 +63,8 @@ static int queue_batch(struct span_reader *reader, struct error *err)
 
 	for (const char *at = batch->records.items; (record = batch_record(batch, at));
 	     at += record->size) {
-		const struct event *event =
-			record->type == PERF_RECORD_SAMPLE ?
-				sample_find_event(reader->from.recording, record) :
-				NULL;
-		size_t offset = event ? reader->time_offsets.items[event->index] : 0;
+		size_t offset =
+			record->type == PERF_RECORD_SAMPLE ? wanted_time_offset(reader, record) : 0;
 
 		if (offset && order_add(reader->order, record, time_at(record, offset), err))
 			return -err->code;
@@ -95,7 +102,7 @@ static int take_released(struct span_reader *reader, struct error *err)
 	return ret < 0 ? ret : hand_on(reader, out);
 }
 
-int span_reader_fill(struct span_reader *reader, struct error *err)
+static int next_records(struct span_reader *reader, struct error *err)
 {
 	int ret;
 
@@ -114,10 +121,30 @@ int span_reader_fill(struct span_reader *reader, struct error *err)
 	return ret;
 }
 
-int span_reader_corrupt(const struct span_reader *reader, struct error *err)
+int span_reader_fill(struct span_reader *reader, struct error *err)
 {
-	return error_set(err, EBADMSG, "%s is corrupt: a sample's fields overrun it",
-			 reader->from.path);
+	size_t count = 0;
+	int ret;
+
+	while (count < DECODED_AHEAD && !(count && reader->next == reader->end)) {
+		const struct record *record;
+
+		if (reader->next == reader->end && (ret = next_records(reader, err)) <= 0)
+			return ret;
+		record = reader->records[count] = (const struct record *)reader->next;
+		reader->next += record->size;
+		if (unlikely(record->type != PERF_RECORD_SAMPLE))
+			continue;
+		ret = sample_parse_over(reader->from.recording, record, &reader->samples[count]);
+		if (unlikely(ret == -EBADMSG))
+			return error_set(err, EBADMSG,
+					 "%s is corrupt: a sample's fields overrun it",
+					 reader->from.path);
+		count += !ret;
+	}
+	reader->nr_decoded = count;
+	reader->nr_taken = 0;
+	return 1;
 }
 
 static void start_reading(struct span_reader *reader, bool all_events)
@@ -126,14 +153,18 @@ static void start_reading(struct span_reader *reader, bool all_events)
 
 	reader->read_all = false;
 	reader->next = reader->end = NULL;
-	reader->sample = (struct sample){};
+	reader->nr_decoded = reader->nr_taken = 0;
 	reader->time_offset = sample_time_offset(recording);
+	reader->wants_all = reader->time_offset;
 	reader->time_offsets.len = 0;
 	vec_for_each(event, &recording->events) {
 		u64 type = (*event)->attr.sample_type;
 		bool wanted = type & PERF_SAMPLE_TIME &&
 			      (all_events || spans_take(&reader->spans, *event));
 
+		/* perf's dummy event has no samples. */
+		reader->wants_all &= wanted || ((*event)->attr.type == PERF_TYPE_SOFTWARE &&
+						(*event)->attr.config == PERF_COUNT_SW_DUMMY);
 		vec_push(&reader->time_offsets, wanted ? sample_offset(type, PERF_SAMPLE_TIME) : 0);
 	}
 }

@@ -6,6 +6,8 @@
 #include "analysis/model/feed.h"
 #include "analysis/span/spans.h"
 
+#define DECODED_AHEAD 32
+
 /* Zeroed, with spans_init() for @spans, it is ready. */
 struct span_reader {
 	struct spans spans;
@@ -17,6 +19,7 @@ struct span_reader {
 	VEC(u16) time_offsets;
 	/* The same for all events, or 0 if they differ. */
 	size_t time_offset;
+	bool wants_all;
 	struct batch batch;
 	bool read_all;
 	/* Keeps the end of one piece, which may overlap the start of the next. */
@@ -25,9 +28,12 @@ struct span_reader {
 	struct buffer ordered;
 	/* What is left of those, or of a batch that was in order already. */
 	const char *next, *end;
-	/* The sample that was read last, and its record. */
-	struct sample sample;
-	const struct record *record;
+	/* Decoding waits on the loads that find a sample's event, so several are decoded together. */
+	struct sample samples[DECODED_AHEAD];
+	const struct record *records[DECODED_AHEAD];
+	size_t nr_decoded, nr_taken;
+	/* The sample that was read last. */
+	const struct sample *sample;
 };
 
 /* With @all_events, the samples that no pairer takes are read too. */
@@ -37,7 +43,6 @@ void span_reader_free(struct span_reader *reader);
 
 /* For span_reader_step(). */
 int span_reader_fill(struct span_reader *reader, struct error *err);
-int span_reader_corrupt(const struct span_reader *reader, struct error *err);
 
 /*
  * Reads one sample, and gives it to the pairers. Returns 1, 0 at the end of the input, or a
@@ -47,21 +52,11 @@ static __always_inline int span_reader_step(struct span_reader *reader, struct e
 {
 	int ret;
 
-	do {
-		if (unlikely(reader->next == reader->end) &&
-		    (ret = span_reader_fill(reader, err)) <= 0)
-			return ret;
-		reader->record = (const struct record *)reader->next;
-		reader->next += reader->record->size;
-		if (unlikely(reader->record->type != PERF_RECORD_SAMPLE))
-			ret = -ENOENT;
-		else
-			ret = sample_parse_over(reader->from.recording, reader->record,
-						&reader->sample);
-	} while (unlikely(ret == -ENOENT));
-	if (unlikely(ret))
-		return span_reader_corrupt(reader, err);
-	spans_add(&reader->spans, reader->record, &reader->sample);
+	if (unlikely(reader->nr_taken == reader->nr_decoded) &&
+	    (ret = span_reader_fill(reader, err)) <= 0)
+		return ret;
+	reader->sample = &reader->samples[reader->nr_taken];
+	spans_add(&reader->spans, reader->records[reader->nr_taken++], reader->sample);
 	return 1;
 }
 

@@ -179,8 +179,9 @@ static int read_input(struct reading *reading, u32 input, struct error *err)
 		ret = span_reader_step(reader, err);
 		while (ret >= 0 && (span = spans_next(&reader->spans)))
 			take_span(reading, span);
-		if (ret > 0 && history->kept.items[reader->sample.event->index].how != KEEP_NOTHING)
-			history_add(history, &reader->sample, spans_oldest(&reader->spans));
+		if (ret > 0 &&
+		    history->kept.items[reader->sample->event->index].how != KEEP_NOTHING)
+			history_add(history, reader->sample, spans_oldest(&reader->spans));
 	} while (ret > 0);
 	return ret;
 }
