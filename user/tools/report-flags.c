@@ -253,7 +253,7 @@ static const struct flag table[] = {
 
 	{ FLAG_HEADING("Latency and values") },
 	{ 0, "span", "BEGIN,END[,KEY]", "pair two events by a field (default: by tid), and report "
-	  "the spans and their duration; or block, syscall, irq, wakeup or calls; repeatable", AT(WORDS, spans.specs) },
+	  "the spans and their duration; or block, syscall, irq, wakeup, kmalloc or calls; repeatable", AT(WORDS, spans.specs) },
 	{ 0, "open", NULL, "report the spans that never ended, and their age", AT(SWITCH, spans.open) },
 	{ 0, "why", NULL, "name what made the slow spans slow: those that pass --filter, or the "
 	  "longest 1%; needs a recording made with --off-cpu", AT(SWITCH, why) },

@@ -119,6 +119,7 @@ static void describe(struct explanation *explanation, const struct critical_path
 		     const struct branch_node *node)
 {
 	const struct cause *cause = &paths->causes.items[node->cause];
+	const struct kept_stack *stack = &paths->history.stacks.kept.items[cause->key.stack];
 	struct why_cause *main = &explanation->main;
 	struct why_step *last;
 	struct place place;
@@ -127,6 +128,9 @@ static void describe(struct explanation *explanation, const struct critical_path
 				    .other = node->other,
 				    .end = cause_ending(cause) };
 	chain_add_links(main, paths, cause->key.link);
+	/* A stack with no event stands for all the threads of a name. */
+	if (main->chain.len == node->step + 1 && stack->event && explanation->nr_slow == 1)
+		main->tid = stack->tid;
 	main->chain.len = node->step + 1;
 	if (node->key.kind == BY_END)
 		return;

@@ -52,6 +52,8 @@ struct why_cause {
 	/* Nanoseconds for each slow span, and for each other one. */
 	double slow, other;
 	enum chain_end end;
+	/* Only in a single span's main cause: the thread of the last step, or 0. */
+	u32 tid;
 };
 
 /* How many records of an event fell within each slow span, and within each other one. */

@@ -129,7 +129,10 @@ static void put_stacks(struct view *view, const struct why_cause *cause, const c
 
 		if (place->depth < 2)
 			continue;
-		buffer_printf(line, "%10s%s: ", "", place->comm);
+		buffer_printf(line, "%10s%s", "", place->comm);
+		if (cause->tid && step == cause_end(cause))
+			buffer_printf(line, " %d", (s32)cause->tid);
+		buffer_puts(line, ": ");
 		for (size_t i = 0; i < min(place->depth, FRAMES_SHOWN); i++)
 			buffer_printf(line, "%s%s", i ? " <- " : "", place->stack[i]);
 		buffer_puts(line, place->depth > FRAMES_SHOWN ? " <- ..." : "");
