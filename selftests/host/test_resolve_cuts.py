@@ -226,3 +226,17 @@ def test_stripped_go_program_on_its_system_stack(record, report, monkeypatch):
     whole = sum(n for stack, n in counts.items() if stack[1:4] == GO_ROOT)
     assert whole > 0.7 * sum(counts.values())
     assert ".go:" in hottest(report, keys="srcline")
+
+
+def test_a_function_with_no_frame_does_not_hide_its_caller(record, report):
+    Path("leaf.c").write_text(
+        """#define KEPT __attribute__((noipa))
+        volatile long sink;
+        KEPT void leaf(void) { for (long i = 0; i < 100000000; i++) sink++; }
+        KEPT void middle(void) { leaf(); sink++; }
+        KEPT void outer(void) { middle(); sink++; }
+        int main(void) { outer(); return sink == 0; }"""
+    )
+    run("cc", "-O2", "-fno-omit-frame-pointer", "-momit-leaf-frame-pointer", "leaf.c", "-o", "leaf")
+    profile(record, "./leaf", flags=["-g"])
+    assert busiest(report)[-4:] == ("main", "outer", "middle", "leaf")

@@ -112,19 +112,41 @@ static enum stack_cut add_unwound(struct resolver *resolver, const struct maps *
 	return unwound.cut;
 }
 
-static bool add_link_register(struct resolver *resolver, const struct maps *maps,
-			      const struct sample *sample, struct fp_chain user)
+/* Puts @caller, unless it is 0, after the first of the user's words. */
+static void add_caller(struct resolver *resolver, const struct sample *sample, struct fp_chain user,
+		       u64 caller, struct chain *chain)
 {
-	u64 caller =
-		user.words ? unwind_link_register(unwinder_of(resolver), maps, sample, user) : 0;
-
-	if (!caller)
-		return false;
+	if (likely(!caller))
+		return;
 	resolver->joined.len = 0;
 	vec_append(&resolver->joined, sample->chain, user.words + 1 - sample->chain);
 	vec_push(&resolver->joined, caller);
 	vec_append(&resolver->joined, user.words + 1, user.len - 1);
-	return true;
+	chain->words = resolver->joined.items;
+	chain->len = chain->first_exact = resolver->joined.len;
+}
+
+static inline bool is_in_file(const struct map *map)
+{
+	return map->executable && map->object->desc.kind == OBJECT_FILE;
+}
+
+static inline void add_hidden_caller(struct resolver *resolver, const struct maps *maps,
+				     const struct sample *sample, struct chain *chain)
+{
+	struct fp_chain user = user_part(sample);
+	const struct map *outer;
+	struct map map;
+
+	if (user.len < 2 || sample->event->attr.exclude_callchain_user)
+		return;
+	map = *map_cache_find(&resolver->maps, maps, user.words[0]);
+	outer = map_cache_find(&resolver->maps, maps, user.words[1]);
+	if (is_in_file(&map) && is_in_file(outer))
+		add_caller(resolver, sample, user,
+			   unwind_hidden_caller(unwinder_of(resolver), &map, user.words[0], outer,
+						user.words[1]),
+			   chain);
 }
 
 /* Returns whether the chain is still one of frame pointers. */
@@ -149,9 +171,12 @@ static __noinline bool join(struct resolver *resolver, const struct thread_view 
 			chain->first_exact = chain->len;
 			return true;
 		}
-	} else if (!unwound && add_link_register(resolver, view->user, sample, user)) {
-		chain->first_exact = resolver->joined.len;
 	} else {
+		if (!unwound && user.words)
+			add_caller(resolver, sample, user,
+				   unwind_link_register(unwinder_of(resolver), view->user, sample,
+							user),
+				   chain);
 		return true;
 	}
 	chain->words = resolver->joined.items;
@@ -366,6 +391,8 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 	*chain = (struct chain){ sample->chain, sample->chain_len, sample->chain_len, CUT_NONE, 0 };
 	if (unlikely(sample->nr_branches || sample->user_regs))
 		of_frame_pointers = join(resolver, view, sample, limit, chain);
+	else
+		add_hidden_caller(resolver, view->user, sample, chain);
 	drop_last_markers(chain);
 	if (!chain->len) {
 		resolver->last.len = 0;

@@ -80,24 +80,68 @@ u64 unwind_link_register(struct unwinder *unwinder, const struct maps *maps,
 	return rule->nr_steps && !unwinder->steps.items[rule->first_step].load ? link : 0;
 }
 
-static enum chain_end judge(struct unwinder *unwinder, struct object *object, u64 addr)
+static const struct machine *machine_of(const struct unwinder *unwinder, struct object *object)
 {
-	enum startup startup = object_startup(object, addr);
-	const struct machine *machine = unwinder->wide;
-	const struct cached_rule *rule;
+	const struct machine *wide = unwinder->wide;
 
-	if (startup >= STARTUP_CODE)
-		return END_ROOT;
-	if (machine && !machine->link && object_is_32_bit(object))
-		machine = unwinder->narrow;
-	if (startup == STARTUP_UNKNOWN || !machine)
-		return END_UNKNOWN;
-	rule = rule_at(unwinder, machine, object, addr);
-	if (rule->guessed)
+	return wide && !wide->link && object_is_32_bit(object) ? unwinder->narrow : wide;
+}
+
+static enum chain_end frame_at(struct unwinder *unwinder, struct object *object, u64 addr)
+{
+	const struct machine *machine = machine_of(unwinder, object);
+	const struct cached_rule *rule = machine ? rule_at(unwinder, machine, object, addr) : NULL;
+
+	if (!rule || rule->guessed)
 		return END_UNKNOWN;
 	if (!rule->nr_steps)
 		return END_ROOT;
 	return rule_keeps_fp(unwinder, machine, rule) ? END_KEEPS_FP : END_LACKS_FP;
+}
+
+static __noinline void judge_callee(struct unwinder *unwinder, struct known_callee *known)
+{
+	struct object *object = known->key.object;
+	const struct symbol *callee = NULL;
+	struct call_site site;
+
+	known->judged = true;
+	if (object_call_before(object, known->key.returns_to, &site) && site.kind == CALL_DIRECT)
+		callee = object_symbol(object, known->key.returns_to + site.distance);
+	if (callee && callee->start == known->key.returns_to + site.distance &&
+	    frame_at(unwinder, object, function_body(callee->start, callee->end)) == END_KEEPS_FP) {
+		known->start = callee->start;
+		known->end = callee->end;
+	}
+}
+
+u64 unwind_hidden_caller(struct unwinder *unwinder, const struct map *map, u64 pc,
+			 const struct map *outer, u64 returns_to)
+{
+	const struct known_call call = { .key = { outer->object, map->object,
+						  returns_to + outer->shift, pc + map->shift } };
+	const struct known_callee sought = { .key = { outer->object, call.key.returns_to } };
+	struct known_callee *callee = table_add(&unwinder->callees, &sought.key);
+
+	if (unlikely(!callee->judged))
+		judge_callee(unwinder, callee);
+	if (!callee->end || (map->object == outer->object && call.key.pc >= callee->start &&
+			     call.key.pc < callee->end))
+		return 0;
+	if (frame_at(unwinder, map->object, call.key.pc) != END_LACKS_FP ||
+	    may_enter(unwinder, &call, callee->start))
+		return 0;
+	/* Which of its calls it is in cannot be told, so its first byte stands for them all. */
+	return callee->start + 1 - outer->shift;
+}
+
+static enum chain_end judge(struct unwinder *unwinder, struct object *object, u64 addr)
+{
+	enum startup startup = object_startup(object, addr);
+
+	if (startup >= STARTUP_CODE)
+		return END_ROOT;
+	return startup == STARTUP_UNKNOWN ? END_UNKNOWN : frame_at(unwinder, object, addr);
 }
 
 static __noinline const struct offset_entry *judge_function(struct unwinder *unwinder,

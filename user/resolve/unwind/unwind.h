@@ -37,6 +37,13 @@ void unwind_user(struct unwinder *unwinder, const struct maps *maps, const struc
 u64 unwind_link_register(struct unwinder *unwinder, const struct maps *maps,
 			 const struct sample *sample, struct fp_chain recorded);
 
+/*
+ * Code at @pc that has set up no frame leaves its caller's in the frame pointer, so the next word,
+ * @returns_to, is where the caller returns. Gives a return address in that caller, or 0.
+ */
+u64 unwind_hidden_caller(struct unwinder *unwinder, const struct map *map, u64 pc,
+			 const struct map *outer, u64 returns_to);
+
 /* What it means that a chain of frame pointers ends at an address. */
 enum chain_end {
 	END_UNMAPPED,
