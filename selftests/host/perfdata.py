@@ -131,12 +131,14 @@ class Recording:
     def exit(self, pid, tid=None, time=0):
         self.fork(pid, pid, tid, time=time, kind=EXIT)
 
-    def mmap(self, pid, start, size, path, offset=0, time=0, mode=USER, prot=5, build_id=None):
+    def mmap(
+        self, pid, start, size, path, offset=0, time=0, mode=USER, prot=5, build_id=None, flags=2
+    ):
         body = self.pack("IIQQQ", pid, pid, start, size, offset)
         body += (
             bytes([len(build_id), 0, 0, 0]) + build_id.ljust(20, b"\0") if build_id else bytes(24)
         )
-        body += self.pack("II", prot, 2) + padded(str(path) if isinstance(path, Path) else path)
+        body += self.pack("II", prot, flags) + padded(str(path) if isinstance(path, Path) else path)
         self.side(MMAP2, body, mode | bool(build_id) << 14, pid, None, time)
 
     def kernel_mmap(self, start, size, path="[kernel.kallsyms]_text", time=0):

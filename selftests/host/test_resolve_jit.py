@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """JIT code: whose map names it, and at what time."""
 
+import mmap
 import os
 import struct
 import subprocess
@@ -151,9 +152,23 @@ def test_map_adds_what_the_jitdump_lacks(report):
     assert rows(report, "--symfs", ".") == {"dumped": 1, "only_mapped": 1}
 
 
-def test_jitdump_lines(report):
-    lines = struct.pack("QQ", CODE, 2) + struct.pack("QII", CODE, 3, 0) + b"app.js\0"
-    lines += struct.pack("QII", CODE + 8, 4, 0) + b"\xff\0"
+def test_a_worker_lists_code_in_shared_memory_in_its_parents_map(report):
+    data = Recording()
+    data.event()
+    data.mmap(7, CODE, 4096, "/dev/zero (deleted)", time=1)
+    data.fork(8, 7, time=2)
+    # As PHP does, it makes the memory executable again after it has written there.
+    data.mmap(8, CODE, 4096, "/dev/zero (deleted)", time=3, flags=mmap.MAP_SHARED)
+    data.sample(8, CODE, 4)
+    data.write()
+    write_map(7, (CODE, "of_worker"))
+    assert rows(report, "--symfs", ".") == {"of_worker": 1}
+
+
+@pytest.mark.parametrize("bias", [0, 0x40])
+def test_jitdump_lines(report, bias):
+    lines = struct.pack("QQ", CODE, 2) + struct.pack("QII", CODE + bias, 3, 0) + b"app.js\0"
+    lines += struct.pack("QII", CODE + bias + 8, 4, 0) + b"\xff\0"
     samples = [(150, CODE + 7), (150, CODE + 8), (150, CODE + 15)]
     dumped(Monotonic(), dump_record(2, 99, lines), load(100, "f"), samples=samples)
     assert rows(report, "--symfs", ".", keys="srcline") == {"app.js:3": 1, "app.js:4": 2}

@@ -3,6 +3,7 @@
 #include "resolve/objects/jit-code.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -126,10 +127,11 @@ static struct object *add_generation(struct jit_code *code, const char *name, u6
 	return object;
 }
 
-struct object *objects_add_jit(struct objects *set, u32 pid, const char *name, u64 generation,
-			       u64 time)
+struct object *objects_add_jit(struct objects *set, const struct mmap_record *mmap,
+			       const char *name, u64 time)
 {
-	struct jit_code *code = jit_code_of(set, pid);
+	u64 generation = mmap->major == JIT_GENERATION_MAJOR ? mmap->inode : 0;
+	struct jit_code *code = jit_code_of(set, mmap->pid);
 
 	/* A runtime may list code a little before it lets that be executed. */
 	if (!code->used && !code->since && !code->loaded && time > NSEC_PER_SEC)
@@ -137,7 +139,9 @@ struct object *objects_add_jit(struct objects *set, u32 pid, const char *name, u
 	set->revised |= code->loaded && generation && !code->first_generation;
 	code->generation = generation ?: code->generation;
 	code->first_generation = code->first_generation ?: generation;
-	return add_generation(code, name, code->generation, false);
+	/* A child that shares the memory with its parent may list its code in the parent's map. */
+	return add_generation(code, name, code->generation,
+			      mmap->flags & MAP_SHARED && code->parent);
 }
 
 struct object *objects_inherit_jit(struct objects *set, u32 parent_pid, u32 pid, u64 time)

@@ -14,9 +14,9 @@
 #define MAX_RECORD (1L << 20)
 #define BLOCK_SIZE (64L << 10)
 
-/* V8 puts this in the header's padding, and adds the size of an ELF header to each line's address. */
+/* V8 and LLVM add the size of an ELF header to each line's address. V8 marks its header's padding. */
+#define LINE_BIAS 0x40
 #define V8_PADDING 0xdeadbeef
-#define V8_LINE_BIAS 0x40
 
 enum {
 	JIT_CODE_LOAD,
@@ -28,8 +28,9 @@ enum {
 
 struct jitdump {
 	int fd;
-	bool swapped, timed;
-	u64 line_bias;
+	bool swapped, timed, of_v8;
+	/* Some line has been seen that lies within the bias. */
+	bool unbiased;
 	/* A part of the file, from @window_start. */
 	struct buffer window;
 	off_t window_start;
@@ -69,7 +70,7 @@ static off_t read_header(struct jitdump *dump, bool monotonic)
 	cursor_u32(&header);
 	size = cursor_u32(&header);
 	cursor_u32(&header);
-	dump->line_bias = cursor_u32(&header) == V8_PADDING ? V8_LINE_BIAS : 0;
+	dump->of_v8 = cursor_u32(&header) == V8_PADDING;
 	/* The pid, and the time of the file's creation. */
 	cursor_take(&header, 12);
 	dump->timed = monotonic && !(cursor_u64(&header) & FLAG_ARCH_TIMESTAMP);
@@ -85,6 +86,18 @@ static bool is_file_name(const char *name)
 	return name && *name;
 }
 
+/* LLVM has no mark, but it gives a line for the first byte of every function. */
+static void remove_bias(struct jitdump *dump)
+{
+	vec_for_each(line, &dump->lines)
+		dump->unbiased |= line->offset < LINE_BIAS;
+	if (!dump->of_v8 &&
+	    (dump->unbiased || !dump->lines.len || dump->lines.items->offset != LINE_BIAS))
+		return;
+	vec_for_each(line, &dump->lines)
+		line->offset -= LINE_BIAS;
+}
+
 static void take_lines(struct jitdump *dump, struct cursor body)
 {
 	const char *file = "";
@@ -92,7 +105,7 @@ static void take_lines(struct jitdump *dump, struct cursor body)
 	dump->lines.len = 0;
 	dump->lines_addr = cursor_u64(&body);
 	for (u64 count = cursor_u64(&body); count--;) {
-		u32 offset = cursor_u64(&body) - dump->line_bias - dump->lines_addr;
+		u32 offset = cursor_u64(&body) - dump->lines_addr;
 		u32 line = cursor_u32(&body);
 		const char *name;
 
@@ -106,6 +119,7 @@ static void take_lines(struct jitdump *dump, struct cursor body)
 			file = strings_add(&dump->files, name);
 		vec_push(&dump->lines, (struct jit_line){ offset, line, file });
 	}
+	remove_bias(dump);
 }
 
 /* The data is an .eh_frame, and then an .eh_frame_hdr. */

@@ -111,9 +111,9 @@ bool objects_have_file(struct objects *objects, const struct object_desc *desc);
 /* Copies the strings. Cheap, as it is called for every mapping. */
 struct object *objects_add(struct objects *objects, const struct object_desc *desc);
 
-/* For a mapping at @time, which with a @generation begins that. A NULL @name is "[JIT] tid PID". */
-struct object *objects_add_jit(struct objects *objects, u32 pid, const char *name, u64 generation,
-			       u64 time);
+/* For @mmap at @time, which may begin a generation. A NULL @name is "[JIT] tid PID". */
+struct object *objects_add_jit(struct objects *objects, const struct mmap_record *mmap,
+			       const char *name, u64 time);
 
 /* The process has mapped its jitdump. Returns an object for jit_generation_at(). */
 struct object *objects_add_jitdump(struct objects *objects, u32 pid, const char *path);

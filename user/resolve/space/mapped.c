@@ -105,14 +105,11 @@ static bool map_new_user(struct mapper *mapper, const struct mmap_record *mmap, 
 	bool anonymous = path_is_anonymous(mmap->path);
 
 	index_build_ids(mapper);
-	if (holds_jit_code(mapper, mmap, &desc)) {
-		u64 generation = mmap->major == JIT_GENERATION_MAJOR ? mmap->inode : 0;
-
-		return place(mmap,
-			     objects_add_jit(mapper->objects, mmap->pid,
-					     anonymous ? NULL : desc.name, generation, time),
-			     map);
-	}
+	if (holds_jit_code(mapper, mmap, &desc))
+		return place(
+			mmap,
+			objects_add_jit(mapper->objects, mmap, anonymous ? NULL : desc.name, time),
+			map);
 	if (anonymous) {
 		desc = (struct object_desc){ .kind = OBJECT_DATA,
 					     .path = desc.path,
