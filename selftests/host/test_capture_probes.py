@@ -134,27 +134,16 @@ def test_a_path_under_a_processs_root_is_that_processs_file(record, ledger):
         record_some(record, "-p", clerk.pid, "-e", name)
 
 
-def test_a_forking_server_loses_no_call(record):
-    Path("server.c").write_text(
-        """
-        #include <sys/wait.h>
-        #include <unistd.h>
-        __attribute__((noipa)) void request(void) { usleep(200); }
-        int main(void) {
-            for (int i = 0; i < 100; i++) {
-                if (!fork()) {
-                    for (int j = 0; j < 5; j++)
-                        request();
-                    _exit(0);
-                }
-                if (i >= 3)
-                    wait(0);
-            }
-            while (wait(0) > 0);
-        }"""
+def test_a_file_that_is_replaced_is_told_of(record, ledger):
+    upgrade = f"cp {ledger} new; mv new {ledger}"
+    assert (
+        "was replaced during" in record("-e", f"uprobe:{ledger}:post", "sh", "-c", upgrade).stderr
     )
-    subprocess.run(["cc", "-O1", "server.c", "-o", "server"], check=True)
-    record("-e", "uprobe:./server:request", "--", "./server", preexec_fn=on_one_cpu)
+
+
+def test_a_forking_server_loses_no_call(record, compile_program):
+    server = compile_program("../../guest/programs/forking-server.c")
+    record("-e", f"uprobe:{server}:request", "sh", "-c", f"{server}; :", preexec_fn=on_one_cpu)
     assert len(records()) == 500
 
 

@@ -2,7 +2,6 @@
 """Each call has one entry and one return, with the right values, in C, C++, Go and Rust."""
 
 import json
-import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,7 +10,7 @@ import pytest
 from live import needs_root
 from probing import column, probe
 
-pytestmark = [needs_root, pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")]
+pytestmark = needs_root
 
 PROGRAMS = Path(__file__).parent / "programs"
 TEN = range(10)

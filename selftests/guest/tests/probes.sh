@@ -89,6 +89,14 @@ test_a_uprobes_chain_has_the_immediate_caller_despite_a_uretprobe() {
 	expect_line ';main;.*weigh 6$' stacks
 }
 
+test_a_forking_server_that_a_shell_starts_loses_no_call() {
+	for backend in module perf; do
+		profring-record -qN --backend $backend -e uprobe:forking-server:request -- \
+			taskset 1 sh -c 'forking-server; :'
+		expect $backend "$(counts)" -eq 500
+	done
+}
+
 test_a_large_programs_calls_all_return() {
 	profring-record -qN -o input.data -e kprobe:vfs_write -- sh -c 'echo >file'
 	profring-record -qN -m 16M -e 'ucall:profring-report:[a-l]*' -- \

@@ -123,11 +123,18 @@ KEPT long leaps(long i)
 long spins(long i);
 long around_data(long i);
 long locked(long *word);
-asm(".text\n"
-    ".type spins, @function\nspins: dec %rdi\n jg spins\n mov $5, %eax\n ret\n.size spins, .-spins\n"
-    ".type around_data, @function\naround_data: movzbl 2f(%rip), %eax\n jmp 1f\n"
-    "2: .byte 0xc3, 0xc3\n1: ret\n.size around_data, .-around_data\n"
-    ".type locked, @function\nlocked: lock incq (%rdi)\n mov $6, %eax\n ret\n.size locked, .-locked\n");
+#define FUNCTION(name, code) \
+	asm(".text\n.type " #name ", %function\n" #name ":\n" code "\n.size " #name ", .-" #name)
+#ifdef __aarch64__
+FUNCTION(spins, "subs x0, x0, 1\n b.gt spins\n mov x0, 5\n ret");
+FUNCTION(around_data,
+	 "ldr w0, 2f\n b 1f\n 2: .word 0xd65f03c0\n 1: and x0, x0, 0xff\n add x0, x0, 3\n ret");
+FUNCTION(locked, "ldxr x1, [x0]\n mov x0, 6\n ret");
+#else
+FUNCTION(spins, "dec %rdi\n jg spins\n mov $5, %eax\n ret");
+FUNCTION(around_data, "movzbl 2f(%rip), %eax\n jmp 1f\n 2: .byte 0xc3, 0xc3\n 1: ret");
+FUNCTION(locked, "lock incq (%rdi)\n mov $6, %eax\n ret");
+#endif
 
 int main(void)
 {

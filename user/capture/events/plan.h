@@ -32,6 +32,12 @@ struct planned {
 	u64 id;
 };
 
+/* The name by which the recording, and a command to a running session, know @event. */
+static inline const char *planned_name(const struct planned *event)
+{
+	return event->alias ?: event->desc.name;
+}
+
 /* A name or a glob of -e, which takes in producers' events as they appear or change. */
 struct event_pattern {
 	char *glob;

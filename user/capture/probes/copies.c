@@ -31,7 +31,7 @@ void copies_find(struct copies *copies, struct program *program, const struct na
 			continue;
 		copy.name = strings_add(texts, name);
 		free(name);
-		copy.chosen = symbol->indirect;
+		copy.chooser = symbol->indirect ? symbol->start : 0;
 		starts.len = 0;
 		if (symbol->indirect)
 			program_choices(program, symbol->start, &starts);
@@ -50,6 +50,22 @@ void copies_find(struct copies *copies, struct program *program, const struct na
 	vec_sort(copies, compare_copies);
 	vec_free(&starts);
 	table_free(&known);
+}
+
+const char *copy_other_chooser(const struct copy *copy)
+{
+	struct addresses choices = {};
+	const char *other = NULL;
+
+	vec_for_each(symbol, &copy->program->symbols) {
+		choices.len = 0;
+		if (!other && symbol->indirect && symbol->start != copy->chooser)
+			program_choices(copy->program, symbol->start, &choices);
+		vec_for_each(choice, &choices)
+			other = *choice == copy->start ? symbol->name : other;
+	}
+	vec_free(&choices);
+	return other;
 }
 
 /* Whether the code at @addr calls for a larger stack, and then starts the function again. */

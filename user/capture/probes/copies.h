@@ -12,8 +12,8 @@ struct copy {
 	const char *name;
 	const char *symbol;
 	enum copy_kind kind;
-	/* An IFUNC can choose it. */
-	bool chosen;
+	/* The address of the IFUNC that can choose it, or 0. */
+	u64 chooser;
 	u64 start, end;
 	/* Each call passes here once, with the stack pointer as it was at @start. 0 if none is fit. */
 	u64 entry;
@@ -31,6 +31,9 @@ struct copies {
 /* Adds the functions of @program that match, by their address. */
 void copies_find(struct copies *copies, struct program *program, const struct name_pattern *pattern,
 		 struct strings *texts);
+
+/* The name of another IFUNC that can choose @copy, or NULL. */
+const char *copy_other_chooser(const struct copy *copy);
 
 /* Fills in @copy->entry and the members after it. */
 void copy_find_entry(struct copy *copy);

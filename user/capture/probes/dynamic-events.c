@@ -17,6 +17,8 @@
 #define SYSTEM_PREFIX "profring_"
 /* kprobe_profile shows no more of a name than 44 bytes. */
 #define MAX_EVENT_NAME 32
+/* The kernel's limit on a command. */
+#define MAX_LINE 4096
 
 /*
  * The cleaner outlives a recorder that is killed. It reads the names of probes until its input
@@ -35,17 +37,16 @@ static const char cleaner_script[] =
 static __printf(2, 3) int command(const struct dynamic_events *events, const char *format, ...)
 {
 	int fd = openat(events->tracefs, "dynamic_events", O_WRONLY | O_APPEND | O_CLOEXEC), ret;
-	struct buffer line = {};
+	char line[MAX_LINE];
 	va_list args;
 
 	if (fd < 0)
 		return -errno;
 	va_start(args, format);
-	buffer_vprintf(&line, format, args);
+	ret = vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
 	/* The kernel takes each write for a whole line. */
-	ret = write(fd, line.items, line.len) < 0 ? -errno : 0;
-	vec_free(&line);
+	ret = ret >= MAX_LINE ? -E2BIG : write(fd, line, ret) < 0 ? -errno : 0;
 	close(fd);
 	return ret;
 }
@@ -100,7 +101,8 @@ static int start_cleaner(struct dynamic_events *events, struct error *err)
 
 int dynamic_events_open(struct dynamic_events *events, struct error *err)
 {
-	*events = (struct dynamic_events){ .tracefs = tracefs_open(err), .cleaner = -1 };
+	*events = (struct dynamic_events){ .tracefs = -1, .cleaner = -1 };
+	events->tracefs = tracefs_open(err);
 	if (events->tracefs < 0)
 		return events->tracefs;
 	remove_orphans(events);

@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -139,7 +138,7 @@ static struct program *find_in(struct probe_files *files, const char *folders,
 
 	while (!program && folders && *folders) {
 		int len = (int)strcspn(folders, ":"), skip = 0, own = 0;
-		glob_t matches = {};
+		struct words matches = {};
 		char *path;
 
 		if (origin && *folders == '$') {
@@ -153,14 +152,14 @@ static struct program *find_in(struct probe_files *files, const char *folders,
 		if (!program && library) {
 			char *pattern = xasprintf("%.*s*.so*", (int)(basename(path) - path), path);
 
-			glob(pattern, 0, NULL, &matches);
+			find_paths(pattern, &matches);
 			free(pattern);
 		}
-		for (size_t i = 0; !program && i < matches.gl_pathc; i++) {
-			if (is_library_named(matches.gl_pathv[i], name))
-				program = open_path(files, matches.gl_pathv[i]);
+		for (size_t i = 0; !program && i < matches.len; i++) {
+			if (is_library_named(matches.items[i], name))
+				program = open_path(files, matches.items[i]);
 		}
-		globfree(&matches);
+		words_free(&matches);
 		free(path);
 		folders += len + !!folders[len];
 	}

@@ -13,6 +13,8 @@ struct probe_targets {
 	VEC(pid_t) pids;
 	/* The program that will be run, as typed; or NULL. */
 	const char *command;
+	/* Every process of the machine gets the probes. */
+	bool all;
 };
 
 struct programs {

@@ -35,6 +35,8 @@ struct search {
 	TABLE(struct known_address) taken;
 	/* The namespaces and classes around the entry that is being read. */
 	struct buffer scope;
+	/* The unit that is being read is from clang or rustc. */
+	bool from_llvm;
 };
 
 /* What an entry lies in. */
@@ -198,9 +200,12 @@ static void find_inlined(struct search *search, Dwarf_Die *parent, const struct 
 			if (inner.named && dwarf_hasattr(&die, DW_AT_low_pc))
 				take_address(search, entry_of(&die));
 		} else if (tag == DW_TAG_inlined_subroutine && inner.named) {
-			struct instance instance = { entry_of(&die), inner.named->name,
-						     strings_add(search->texts, inner.symbol), die,
-						     inner.from_cfa };
+			struct instance instance = { entry_of(&die),
+						     inner.named->name,
+						     strings_add(search->texts, inner.symbol),
+						     die,
+						     inner.from_cfa,
+						     search->from_llvm };
 
 			if (take_address(search, instance.addr) && !is_inlined_part(&die) &&
 			    !continues(&die, outer, &inner))
@@ -310,6 +315,7 @@ void instances_find(struct instances *found, Dwarf *dwarf, const struct name_pat
 	vec_for_each(each, &units) {
 		size_t first = found->len;
 
+		search.from_llvm = strstr(text_of(&each->die, DW_AT_producer) ?: "", "clang");
 		if (each->named || anywhere)
 			find_inlined(&search, &each->die, &(struct outer){}, 0);
 		find_unrolled(&search, &each->skeleton, first);

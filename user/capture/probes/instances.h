@@ -16,6 +16,8 @@ struct instance {
 	Dwarf_Die die;
 	/* The variables of the function that holds it are relative to the canonical frame address. */
 	bool from_cfa;
+	/* LLVM describes the copies of a call that it has unrolled or duplicated as one call. */
+	bool may_be_several;
 };
 
 struct instances {

@@ -31,6 +31,7 @@ struct placer {
 	u64 identity;
 	TABLE(struct placed_exit) exits;
 	size_t warnings;
+	bool told_of_unrolling;
 };
 
 static __printf(2, 3) void warn(struct placer *placer, const char *format, ...)
@@ -180,7 +181,7 @@ static bool add_exits(struct placer *placer, const struct copy *copy, Dwarf_Die 
 	exits_find(&exits, &placer->request->files, copy->program, copy->start);
 	warn_of_exits(placer, copy, &exits);
 	/* Assembly that an IFUNC chooses shares its tail with other functions. */
-	placer->placement->pairs |= exits.shared || copy->chosen;
+	placer->placement->pairs |= exits.shared || copy->chooser;
 	vec_for_each(exit, &exits.all) {
 		struct placed_exit key = { .key = { exit->program, exit->addr } };
 		struct placed_exit *placed = table_add(&placer->exits, &key.key);
@@ -195,6 +196,11 @@ static bool add_exits(struct placer *placer, const struct copy *copy, Dwarf_Die 
 		}
 		site = program_site(placer->request, sites, exit->program, exit->addr, copy->name);
 		placed->site = sites->len;
+		if (exit->program != copy->program && placer->request->files.targets->all)
+			warnings_add(
+				placer->request->warnings,
+				"%s makes tail calls into %s, so every process that runs that code is slowed; -p spares the others",
+				placer->request->text, exit->program->path);
 		if (!is_call_tree(placer))
 			set_function(placer, site, copy->name);
 		if (!exit->jumps)
@@ -282,6 +288,10 @@ static void add_instances(struct placer *placer, struct program *program)
 		}
 		site = program_site(request, &placer->placement->sites[ROLE_ENTRY], program,
 				    instance->addr, instance->name);
+		if (instance->may_be_several && !placer->told_of_unrolling)
+			warn(placer,
+			     "LLVM has inlined some calls; where it has also unrolled a loop around one, only the first of the copies counts");
+		placer->told_of_unrolling |= instance->may_be_several;
 		start.die = moved ? NULL : &instance->die;
 		start.cfa = instance->from_cfa ? cfa_at(program, instance->addr, &rule) : NULL;
 		arguments_add(&site->values, &start, &request->texts);
@@ -347,6 +357,18 @@ static void drop_described_parts(struct copies *copies)
 	copies->len = kept;
 }
 
+/* glibc's memcpy and memmove, for one, choose the same code. */
+static void warn_of_shared_code(struct placer *placer)
+{
+	vec_for_each(copy, &placer->copies) {
+		const char *other = copy->chooser ? copy_other_chooser(copy) : NULL;
+
+		if (other)
+			return warn(placer, "the calls of %s count too, as it runs the same code",
+				    other);
+	}
+}
+
 static int place_calls(struct placer *placer)
 {
 	struct probe_request *request = placer->request;
@@ -358,6 +380,8 @@ static int place_calls(struct placer *placer)
 		placer->identity += hash_mix(copy->program->image->file.st_ino, copy->start);
 		copy_find_entry(copy);
 	}
+	if (!placer->pattern.glob)
+		warn_of_shared_code(placer);
 	if (!request->exits)
 		drop_described_parts(&placer->copies);
 	vec_for_each(copy, &placer->copies)

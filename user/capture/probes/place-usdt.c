@@ -46,7 +46,7 @@ static const char *place_of(struct probe_request *request, const struct program 
 }
 
 static void add_site(struct probe_request *request, struct placement *placement,
-		     const struct program *program, const struct usdt_note *note)
+		     struct program *program, const struct usdt_note *note)
 {
 	const struct section *base = image_section(program->image, ".stapsdt.base");
 	/* A tool such as prelink moves sections, and leaves notes as they were. */
@@ -75,8 +75,8 @@ static void add_site(struct probe_request *request, struct placement *placement,
 	}
 }
 
-static size_t search(struct probe_request *request, const struct program *program,
-		     const char *pattern, const char *glob)
+static size_t search(struct probe_request *request, struct program *program, const char *pattern,
+		     const char *glob)
 {
 	struct cursor notes =
 		image_cursor(program->image, image_section(program->image, ".note.stapsdt"));

@@ -66,8 +66,9 @@ void site_set_frame(struct probe_request *request, struct site *site, enum role 
 }
 
 struct site *program_site(struct probe_request *request, struct sites *sites,
-			  const struct program *program, u64 addr, const char *function)
+			  struct program *program, u64 addr, const char *function)
 {
+	program->probed = true;
 	/* tracefs cannot take a path with a blank in it, but follows a descriptor's link. */
 	vec_push(sites, { .where = strings_addf(&request->texts, "/proc/self/fd/%d:0x%llx",
 						program->fd, image_offset(program->image, addr)),

@@ -86,6 +86,6 @@ void site_set_frame(struct probe_request *request, struct site *site, enum role 
 
 /* Adds a site on the instruction at @addr. */
 struct site *program_site(struct probe_request *request, struct sites *sites,
-			  const struct program *program, u64 addr, const char *function);
+			  struct program *program, u64 addr, const char *function);
 
 #endif

@@ -8,9 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/no-memory.h"
 #include "capture/options/system.h"
 #include "capture/probes/dynamic-events.h"
 #include "capture/probes/field-spec.h"
+#include "capture/probes/forks.h"
 #include "capture/probes/gate.h"
 #include "capture/probes/kernel-debug.h"
 #include "decode/trace/probe-fields.h"
@@ -47,13 +49,22 @@ struct probe_event {
 	int program, keeper;
 };
 
+struct probed_file {
+	char *path;
+	dev_t device;
+	ino_t inode;
+};
+
 struct probes {
 	const struct session_options *options;
 	struct warnings *warnings;
 	bool opened;
 	struct dynamic_events dynamic;
 	VEC(struct probe_event) events;
+	/* Those of hidden events. */
 	VEC(int) counters;
+	struct fork_guards guards;
+	VEC(struct probed_file) files;
 };
 
 static const struct probe_kind *kind_of(const char *name)
@@ -91,6 +102,7 @@ static int place(struct probe_request *request, const struct session_options *op
 		vec_push(&targets.pids, *pid);
 	vec_for_each(tid, &options->tids)
 		vec_push(&targets.pids, *tid);
+	targets.all = !targets.pids.len && (options->system_wide || !options->command);
 	request->target = target;
 	request->entries = kind->entries;
 	request->exits = kind->exits;
@@ -101,8 +113,10 @@ static int place(struct probe_request *request, const struct session_options *op
 	return ret;
 }
 
-static void request_free(struct probe_request *request)
+static void request_free(void *context)
 {
+	struct probe_request *request = context;
+
 	vec_for_each(placement, &request->placements)
 		placement_free(placement);
 	vec_free(&request->placements);
@@ -235,8 +249,7 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 		struct event_desc *desc = vec_last(descs);
 
 		event->id = desc->config;
-		free(desc->name);
-		desc->name = xstrdup(event->name);
+		replace_text(&desc->name, xstrdup(event->name));
 		format_for_readers(&desc->format, &columns, &placement->functions);
 		if (event->hidden)
 			event_desc_free(&descs->items[--descs->len]);
@@ -303,6 +316,20 @@ static int check_support(const struct probes *probes, bool kernel, const char *n
 	return error_set(err, errno, "cannot define %s in tracefs (%m): run as root", name);
 }
 
+/* Only a file that is still at its path can be seen to be replaced. */
+static void note_file(struct probes *probes, const struct program *program)
+{
+	struct probed_file file = { xasprintf("%s%s", program->root, program->path),
+				    program->image->file.st_dev, program->image->file.st_ino };
+	struct stat now;
+
+	if (program->probed && !stat(file.path, &now) && now.st_ino == file.inode &&
+	    now.st_dev == file.device)
+		vec_push(&probes->files, file);
+	else
+		free(file.path);
+}
+
 struct probes *probes_new(const struct session_options *options, struct warnings *warnings)
 {
 	return xmemdup(&(struct probes){ .options = options, .warnings = warnings },
@@ -313,9 +340,12 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 	       struct event_descs *descs, struct error *err)
 {
 	struct probe_request request = { .text = name, .warnings = probes->warnings, .err = err };
-	int ret = probes->opened ? 0 : dynamic_events_open(&probes->dynamic, err);
+	undo_if_no_memory(request_free, &request);
+	bool first = !probes->opened;
+	int ret;
 
 	probes->opened = true;
+	ret = first ? dynamic_events_open(&probes->dynamic, err) : 0;
 	request.tracefs = probes->dynamic.tracefs;
 	ret = ret ?: check_support(probes, is_in_kernel(&request), name, err);
 	ret = ret ?: place(&request, probes->options);
@@ -323,6 +353,8 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 		ret = ret ?: add_field(&request, *field);
 	vec_for_each(placement, &request.placements)
 		ret = ret ?: define(probes, &request, placement, descs);
+	vec_for_each(program, &request.files.opened)
+		note_file(probes, *program);
 	request_free(&request);
 	return ret;
 }
@@ -374,32 +406,6 @@ int probes_prepare(struct probes *probes, struct error *err)
 	return 0;
 }
 
-static bool add_counter(struct probes *probes, struct perf_event_attr *attr, pid_t tid)
-{
-	int fd = open_counter(attr, tid, tid < 0 ? sched_getcpu() : -1, -1);
-
-	if (fd >= 0)
-		vec_push(&probes->counters, fd);
-	return fd >= 0;
-}
-
-/*
- * A parent and a child with the same counters trade them at a context switch. When one of the two
- * exits, the kernel then takes the uprobes out of the other. From Linux 6.12, a counter that is
- * inherited and samples its own value stops all descendants trading. Before that, a counter that is
- * not inherited stops the thread and its children.
- */
-static void keep_counters_in_place(struct probes *probes, pid_t tid)
-{
-	struct perf_event_attr attr = idle_counter(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	struct perf_event_attr lasting = attr;
-
-	lasting.inherit = 1;
-	lasting.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
-	if (!add_counter(probes, &lasting, tid))
-		add_counter(probes, &attr, tid);
-}
-
 /* A thread that refuses these counters has gone, or refuses the session's too, which says why. */
 void probes_attach(struct probes *probes, pid_t tid)
 {
@@ -407,18 +413,44 @@ void probes_attach(struct probes *probes, pid_t tid)
 
 	vec_for_each(event, &probes->events) {
 		struct perf_event_attr attr = idle_counter(PERF_TYPE_TRACEPOINT, event->id);
+		int fd = -1;
 
 		attr.inherit = tid >= 0 && !probes->options->no_inherit;
 		uprobes |= !event->kernel;
+		vec_reserve(&probes->counters, 1);
 		if (!event->kernel && event->hidden)
-			add_counter(probes, &attr, tid);
+			fd = open_counter(&attr, tid, tid < 0 ? sched_getcpu() : -1, -1);
+		if (fd >= 0)
+			vec_push(&probes->counters, fd);
 	}
 	if (uprobes && tid >= 0)
-		keep_counters_in_place(probes, tid);
+		fork_guards_add(&probes->guards, tid);
+}
+
+void probes_follow_fork(struct probes *probes, pid_t tid)
+{
+	if (probes->guards.one_by_one)
+		fork_guards_add(&probes->guards, tid);
+}
+
+/* A uprobe is on an inode, and an upgrade or a linker makes a new one. */
+static void warn_of_replaced(const struct probes *probes)
+{
+	vec_for_each(file, &probes->files) {
+		struct stat now;
+
+		if (!stat(file->path, &now) &&
+		    (now.st_ino != file->inode || now.st_dev != file->device))
+			warnings_add(
+				probes->warnings,
+				"%s was replaced during the recording, and what has run the new file had no probes",
+				file->path);
+	}
 }
 
 void probes_warn_of_misses(const struct probes *probes)
 {
+	warn_of_replaced(probes);
 	vec_for_each(event, &probes->events) {
 		u64 misses = event->kernel && !event->hidden ?
 				     dynamic_event_misses(&probes->dynamic, event->path) :
@@ -449,6 +481,10 @@ void probes_free(struct probes *probes)
 	}
 	if (probes->opened)
 		dynamic_events_close(&probes->dynamic);
+	fork_guards_free(&probes->guards);
+	vec_for_each(file, &probes->files)
+		free(file->path);
+	vec_free(&probes->files);
 	vec_free(&probes->counters);
 	vec_free(&probes->events);
 	free(probes);

@@ -29,7 +29,10 @@ int probes_prepare(struct probes *probes, struct error *err);
 /* For each thread that gets the probes' counters, or with a @tid of -1 for the whole system. */
 void probes_attach(struct probes *probes, pid_t tid);
 
-/* Warns of the calls that the kernel has missed so far. */
+/* For each thread that a thread with the probes' counters has started. */
+void probes_follow_fork(struct probes *probes, pid_t tid);
+
+/* Warns of the calls that the probes have missed so far. */
 void probes_warn_of_misses(const struct probes *probes);
 
 /* Removes the probes, once their counters have been closed. Accepts NULL. */

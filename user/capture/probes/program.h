@@ -33,6 +33,8 @@ struct program {
 	VEC(struct code_symbol) symbols;
 	Dwarf *dwarf;
 	int dwarf_fd;
+	/* Some site is in this file. */
+	bool probed;
 };
 
 /* Takes over @fd. Returns NULL, with errno set, unless it is a 64-bit ELF file that can be run. */

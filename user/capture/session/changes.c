@@ -31,7 +31,7 @@ int session_enable(struct session *session, bool on, struct error *err)
 static bool matches(const struct planned *event, const char *pattern)
 {
 	return !event->placeholder &&
-	       (!strcmp(pattern, event->desc.name) || !fnmatch(pattern, event->desc.name, 0));
+	       (!strcmp(pattern, planned_name(event)) || !fnmatch(pattern, planned_name(event), 0));
 }
 
 /* Under wait_events, the events that a pattern means may be still to come. */

@@ -124,10 +124,10 @@ static u64 due_time(struct control *control)
 	for (size_t i = 0; verb < 0 && i < ARRAY_SIZE(verbs); i++)
 		begun |= !strncmp(verbs[i], line, strlen(line));
 	vec_for_each(event, &control->plan->events) {
-		if (verb >= 0 && !strcmp(event->desc.name, rest))
+		if (verb >= 0 && !strcmp(planned_name(event), rest))
 			return monotonic_now() + PATIENCE;
 		begun |= verb >= 0 && rest[-1] <= ' ' &&
-			 !strncmp(event->desc.name, rest, strlen(rest));
+			 !strncmp(planned_name(event), rest, strlen(rest));
 	}
 	return begun ? 0 : monotonic_now() + PATIENCE;
 }

@@ -109,9 +109,11 @@ static void follow_forks(struct follower *follower, const struct extent *extent)
 	struct task_record task;
 
 	extent_for_each(record, extent) {
-		if (record->type == PERF_RECORD_FORK &&
-		    task_parse(record, record_body_size(record), &task))
-			pid_set_add(&follower->processes, (pid_t)task.pid);
+		if (record->type != PERF_RECORD_FORK ||
+		    !task_parse(record, record_body_size(record), &task))
+			continue;
+		pid_set_add(&follower->processes, (pid_t)task.pid);
+		probes_follow_fork(follower->probes, (pid_t)task.tid);
 	}
 }
 

@@ -3,6 +3,7 @@
 #ifndef PROFRING_CAPTURE_SESSION_FOLLOW_H
 #define PROFRING_CAPTURE_SESSION_FOLLOW_H
 
+#include "capture/probes/probes.h"
 #include "capture/backend/extents.h"
 #include "capture/backend/synthesize.h"
 #include "capture/events/plan.h"
@@ -12,6 +13,7 @@ struct follower {
 	const struct session_options *options;
 	const struct event_plan *plan;
 	const struct command *command;
+	struct probes *probes;
 	/* Every process is followed, and not only @processes and their children. */
 	bool all;
 	/* Some event has user addresses. */

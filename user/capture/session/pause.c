@@ -113,7 +113,7 @@ static int enable_named(struct session *session, const char *name, bool on, stru
 	struct backend *backend = session->backends.items[0];
 
 	for (u32 i = 0; i < session->plan.events.len; i++) {
-		if (!strcmp(session->plan.events.items[i].desc.name, name))
+		if (!strcmp(planned_name(&session->plan.events.items[i]), name))
 			return backend->ops->enable(backend, i, on, err);
 	}
 	warnings_add(session->warnings, "--control: no event is called '%s'", name);

@@ -255,7 +255,7 @@ static int rename_events(struct planner *planner, size_t first, const struct eve
 				 "--name %s is for one event, and '%s' adds %zu", name,
 				 request->list, count);
 	for (size_t i = 0; i < first; i++) {
-		if (!strcmp(events[i].alias ?: events[i].desc.name, name))
+		if (!strcmp(planned_name(&events[i]), name))
 			return error_set(planner->err, EUSAGE, "--name: two events are called %s",
 					 name);
 	}

@@ -70,7 +70,7 @@ static void add_events(struct session *session)
 {
 	for (size_t i = session->recording.events.len; i < session->plan.events.len; i++) {
 		const struct planned *planned = &session->plan.events.items[i];
-		const char *name = planned->alias ?: planned->desc.name;
+		const char *name = planned_name(planned);
 		struct perf_event_attr attr = planned->attr;
 		struct event *event;
 
@@ -273,7 +273,8 @@ struct session *session_open(const struct session_options *options, struct warni
 	session->warnings = warnings;
 	session->probes = probes_new(options, warnings);
 	session->follower =
-		(struct follower){ options, &session->plan, .command = &session->command };
+		(struct follower){ options, &session->plan, .command = &session->command,
+				   .probes = session->probes };
 	session->waiter.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (session->waiter.wake_fd < 0)
 		error_format(err, errno, "cannot open an eventfd: %m");
