@@ -9,13 +9,16 @@
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 /* The events are those of the host tests' recordings, which the fuzzer starts from. */
-static const char *const spans[] = { NULL, "submit,done,tag", "submit,submit,disk,cpu" };
+static const char *const spans[] = { NULL,	  "submit,done,tag", "submit,submit,disk,cpu",
+				     "begin,end", "begin,end,tag",   "block",
+				     "wakeup",	  "syscall" };
 
 static void show(struct profile *profile, const struct query *query)
 {
 	struct view_options options = { .header = true, .show_info = true, .table.group = true };
-	struct question question = { *query,
-				     .wants = query->feed ? 0 : WANT_PROCESSES | WANT_ACCOUNTS };
+	struct question question = { *query, .wants = query->feed ?
+							      WANT_WHY :
+							      WANT_PROCESSES | WANT_ACCOUNTS };
 	struct answer *answer;
 	struct error err;
 	struct view view;
@@ -38,9 +41,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	/* Nothing can be opened below a device, so the recording's paths lead nowhere. */
 	struct profile_options options = { .jobs = 1, .names.symfs = "/dev/null" };
 	const char *span = spans[size / 8 % ARRAY_SIZE(spans)];
-	struct query query = { .value = "period", .worst = 2 };
+	struct query query = { .value = span ? "duration" : "period", .worst = 2 };
 	int fd = memfd_create("recording", 0);
-	struct span_options asked = {};
+	struct span_options asked = { .open = size / 64 % 2 };
 	struct profile *profile;
 	struct error err;
 

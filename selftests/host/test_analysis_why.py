@@ -174,7 +174,7 @@ def test_a_planted_cause_is_named(record, report, compile_program, cause, state,
     program = compile_program("causes.c")
     tracing(record)("-N", "--off-cpu", "--unwind", "-m", 2048, "-e", marks, "--", program, cause)
     [event] = report.json("--span", marks, "--why", "--filter", "pid == 1")["events"]
-    # On a busy machine the threads also wait for other programs, and a disk may be quick or be none.
+    # On a busy machine the threads also wait for other programs, and there may be no disk.
     rows = [row for row in event["why"] if not row["unexplained"]]
     if cause == "disk":
         rows = [row for row in rows if row["state"] == "blocked"] or pytest.skip("no disk")

@@ -47,6 +47,18 @@ def test_a_report_counts_them_and_names_their_function(report):
     assert [row["sym"] for row in event["rows"]] == ["drv_irq"]
 
 
+def test_the_requests_that_a_driver_still_held_are_open_spans(report):
+    machine = Machine()
+    submit, done = (machine.site(machine.event(f"drv:{name}")) for name in ("submit", "done"))
+    for time, site, tag in (100, submit, 1), (300, submit, 2), (400, submit, 3), (900, done, 3):
+        machine.write(site, time, words(tag), cpu=site is done)
+    machine.overwritten(1, 5, first=10, last=200, cpu=1)
+    flags = "--span", "submit,done,n", "--open", "--worst", 9
+    (event,) = report.json("-i", dump(machine), *flags)["events"]
+    held = [(w["fields"]["n"], w["value"], w["fields"]["across_loss"]) for w in event["worst"]]
+    assert held == [(1, 800, True), (2, 600, False)]
+
+
 def test_a_dump_can_come_through_a_pipe(read):
     with subprocess.Popen(["cat", dump(crashed()[0])], stdout=subprocess.PIPE) as cat:
         assert read("-i", "-", stdin=cat.stdout).stdout.count("drv:step") == 20

@@ -8,7 +8,7 @@ HARDIRQ = 0x08
 
 
 class Trace(perfdata.Recording):
-    """Each event is ("system:name", "field field ..."). A name may come again, as after a reload."""
+    """Each event is ("system:name", "field field ..."). A name comes again after a reload."""
 
     def __init__(self, *events, **options):
         super().__init__(**options)

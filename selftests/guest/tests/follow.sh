@@ -51,8 +51,8 @@ test_a_reload_adds_only_its_own_format_to_the_file_and_no_second_event() {
 	profring-record -q -N --wait-events -e early:step -o - -- \
 		sh -c "for round in 1 2 3 4; do $RELOAD; sleep 0.3; done" >pipe.data
 	expect formats "$(tr '\0' '\n' <pipe.data | grep -ac 'name: step$')" -le 12
-	profring-report -i pipe.data --format json >json
-	expect samples "$(jq -c '[.events[] | select(.name == "early:step") | .samples]' json)" = '[48]'
+	profring-report -i pipe.data --format json >counted
+	expect samples "$(jq -c '[.events[] | select(.name == "early:step") | .samples]' counted)" = '[48]'
 }
 
 has_edited_step() {

@@ -18,7 +18,7 @@
 #define BURN_MSEC 20
 #include "burn.h"
 
-#define NAMED __attribute__((noinline, noclone)) void
+#define NAMED __attribute__((noinline)) void
 #define PAGES 8192
 
 static pthread_mutex_t index_lock = PTHREAD_MUTEX_INITIALIZER;

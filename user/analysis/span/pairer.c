@@ -74,7 +74,7 @@ static const struct span_layout *find_layout(struct pairer *pairer, const struct
 	if (unlikely(!slot || slot->key[SPAN_BEGIN] != key[SPAN_BEGIN] ||
 		     slot->key[SPAN_END] != key[SPAN_END]))
 		slot = pairer->recent_layout = table_find(&pairer->layouts, &key);
-	return slot && begin->raw_size >= event->side.fixed_size ? slot->layout : NULL;
+	return slot && event && begin->raw_size >= event->side.fixed_size ? slot->layout : NULL;
 }
 
 static bool in_interrupt(const struct sample *sample)

@@ -164,7 +164,8 @@ static int add_key(struct pairer *pairer, const char *key, bool fields, struct e
 	ret = ret   ?:
 		      settle_side_key(pairer, SPAN_END, *equals ? equals + 1 : key, fields,
 				      &found[SPAN_END], err);
-	if (!ret && is_number(found[SPAN_BEGIN]) != is_number(found[SPAN_END]))
+	if (found[SPAN_BEGIN] && found[SPAN_END] &&
+	    is_number(found[SPAN_BEGIN]) != is_number(found[SPAN_END]))
 		ret = error_set(err, EUSAGE,
 				"--span: the key %s is a number in only one of the events", begin);
 	pairer->nr_keys++;
