@@ -98,6 +98,21 @@ def test_wakeups_elsewhere_do_not_displace_a_hung_threads_wait(record, subject, 
     assert wait["period"] > 250e6 and wait["tid"] == hung.pid
 
 
+@needs_root
+def test_a_hung_threads_wait_goes_on_after_switches_were_lost(record, subject):
+    flood = ["stall", *["sleep", 1] * 200, "resume", "sleep", 300]
+    script = "sleep 600 & until grep -q 'sleep) S' /proc/$!/stat; do :; done; echo $!; exec $0 $*"
+    with running(
+        record.path, "-N", "--off-cpu", "-m", 1, "--", "sh", "-c", script, subject, *flood
+    ) as recorder:
+        hung = int(recorder.stdout.readline())
+        recorder.wait()
+        os.kill(hung, signal.SIGKILL)
+    assert "context switches were lost" in told()
+    last = [wait for wait in of("offcpu-time") if wait["tid"] == hung][-1]
+    assert last["fields"]["cut"] == 3 and last["period"] > 0
+
+
 def in_namespace(script, *args):
     if subprocess.run([*NAMESPACE, "true"], capture_output=True).returncode:
         pytest.skip("needs pid namespaces")
