@@ -13,7 +13,8 @@ endif
 obj-m := profring.o
 profring-y := $(addprefix module/, main.o device.o mapping.o marker.o \
 	producer.o registry.o site.o format.o message.o text.o \
-	tracepoint.o kernel_tracepoints.o threads.o printk.o \
+	tracepoint.o kernel_tracepoints.o threads.o \
+	printk.o printk_lines.o printk_query.o \
 	session.o source.o pattern.o counter.o permission.o filter.o \
 	output.o stage.o sample.o stack.o writer.o loss.o clock.o ring.o \
 	overwrite.o snapshot.o blackbox.o catalog.o oops.o describe.o)

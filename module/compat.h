@@ -51,6 +51,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+/* Spares a buffer the zeros of CONFIG_INIT_STACK_ALL_ZERO. */
+#if !defined(__uninitialized) && __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#elif !defined(__uninitialized)
+#define __uninitialized
+#endif
+
 #ifndef HAVE_KREALLOC_ARRAY
 #define krealloc_array(old, count, size, flags) krealloc(old, array_size(count, size), flags)
 #endif

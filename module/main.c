@@ -10,6 +10,7 @@
 #include "marker.h"
 #include "mirror.h"
 #include "oops.h"
+#include "printk_lines.h"
 #include "producer.h"
 #include "registry.h"
 #include "session.h"
@@ -23,6 +24,7 @@ static const struct {
 } __no_randomize_layout parts[] = {
 	{ profring_sessions_init, profring_sessions_exit },
 	{ profring_kernel_tracepoints_init, profring_kernel_tracepoints_exit },
+	{ profring_printk_lines_init, profring_printk_lines_exit },
 	{ profring_producers_init, profring_producers_exit },
 	{ profring_marker_init, profring_marker_exit },
 	{ profring_mirror_init, profring_mirror_exit },

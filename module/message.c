@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* profring_printk(): storing a format's arguments, and turning stored ones into text. */
+/*
+ * A printk's format: storing its arguments, and turning stored ones into text.  Each conversion
+ * goes to the kernel's vsnprintf() as it was written, so this file knows only what it takes.
+ */
 #include <linux/ctype.h>
-#include <linux/err.h>
+#include <linux/profring_abi.h>
 #include <linux/slab.h>
 
 #include "message.h"
 
-#define MAX_SPEC 24 /* bytes of one conversion */
+#define MAX_SPEC 32 /* bytes of one conversion, with a NUL */
+/* vsnprintf() warns of a width or a precision above these. */
+#define MAX_WIDTH ((1 << 23) - 1)
+#define MAX_PRECISION S16_MAX
 #define NO_PRECISION (-1)
 #define STAR_PRECISION (-2)
 
@@ -16,20 +22,18 @@ enum kind {
 	LONG,
 	POINTER,
 	STRING,
-	POINTED_TO, /* a "%p" form that has to be formatted at once */
+	POINTED_TO, /* a "%p" form that is formatted at the call, and stored as a plain "%s" */
 };
 
+/* @start and @length are in the message's format.  The argument @word comes after the @stars. */
 struct profring_conversion {
 	u32 start;
+	int precision;
 	u8 length;
 	u8 kind;
 	u8 stars;
-	int precision;
-};
-
-/* A conversion with numbers in place of its stars. */
-struct spec {
-	char text[MAX_SPEC + 2 * sizeof("-4096")];
+	u8 word;
+	char spec[MAX_SPEC];
 };
 
 static const char *parse_number(const char *at, struct profring_conversion *conversion, int *value)
@@ -39,8 +43,8 @@ static const char *parse_number(const char *at, struct profring_conversion *conv
 		*value = STAR_PRECISION;
 		return at + 1;
 	}
-	for (*value = 0; isdigit(*at); at++)
-		*value = min(*value * 10 + *at - '0', PROFRING_MAX_MESSAGE);
+	for (; isdigit(*at); at++)
+		*value = min(max(*value, 0) * 10 + *at - '0', MAX_PRECISION);
 	return at;
 }
 
@@ -48,8 +52,9 @@ static const char *parse_number(const char *at, struct profring_conversion *conv
 static const char *parse_conversion(const char *at, struct profring_conversion *conversion)
 {
 	bool is_long;
-	int width;
+	int width = 0;
 
+	/* Unlike C's, the kernel's "%.s" has no precision. */
 	conversion->precision = NO_PRECISION;
 	at = parse_number(at + strspn(at, "-+ #0"), conversion, &width);
 	if (*at == '.')
@@ -59,54 +64,85 @@ static const char *parse_conversion(const char *at, struct profring_conversion *
 		at += 1 + (at[0] == at[1]);
 
 	if (*at == 'p') {
-		conversion->kind = profring_pointer_is_stored(at[1]) ? POINTER : POINTED_TO;
+		conversion->kind =
+			!isdigit(at[1]) && profring_pointer_is_stored(at[1]) ? POINTER : POINTED_TO;
 		while (isalnum(at[1]))
 			at++;
 	} else if (*at == 's' || *at == '%') {
 		conversion->kind = *at == 's' ? STRING : PERCENT;
 	} else if (*at && strchr("diuxXoc", *at)) {
-		conversion->kind = is_long ? LONG : INT;
+		conversion->kind = is_long && *at != 'c' ? LONG : INT;
 	} else {
 		return NULL;
 	}
 	return at + 1;
 }
 
-static int parse(struct profring_message *message, size_t nr_args)
+static int count_arguments(struct profring_message *message, struct profring_conversion *conversion)
 {
-	const char *start, *end = message->format;
-	size_t needed = 0;
+	unsigned int first = message->nr_words, word = first + conversion->stars;
+	u64 stars;
 
-	while ((start = strchr(end, '%'))) {
+	message->nr_words = word + (conversion->kind != PERCENT);
+	if (message->nr_words > PROFRING_MAX_WORDS)
+		return -E2BIG;
+	conversion->word = word;
+	stars = BIT_ULL(word) - BIT_ULL(first);
+	message->ints |= stars | (conversion->kind == INT ? BIT_ULL(word) : 0);
+	if (conversion->kind == POINTED_TO)
+		message->texts |= stars;
+	if (conversion->kind >= STRING)
+		message->texts |= BIT_ULL(word);
+	if (conversion->kind == STRING && conversion->precision == NO_PRECISION)
+		message->strings |= BIT_ULL(word);
+	message->room += (message->nr_words - first) * sizeof(u64);
+	if (conversion->kind >= STRING)
+		message->room += PROFRING_MAX_STRING - sizeof(u64);
+	return 0;
+}
+
+static int parse(struct profring_message *message)
+{
+	char *start = message->format;
+	int err = 0;
+
+	while (!err && (start = strchr(start, '%'))) {
 		struct profring_conversion *conversion;
+		const char *end;
 
 		conversion = &message->conversions[message->nr_conversions++];
 		end = parse_conversion(start + 1, conversion);
-		if (!end || end - start > MAX_SPEC)
+		if (!end || end - start >= MAX_SPEC)
 			return -EINVAL;
+		memcpy(conversion->spec, start, end - start);
+		if (conversion->kind == POINTED_TO) {
+			start[1] = 's';
+			memmove(start + 2, end, strlen(end) + 1);
+			end = start + 2;
+		}
 		conversion->start = start - message->format;
 		conversion->length = end - start;
-		message->follows_pointers |= conversion->kind >= STRING;
-		needed += conversion->stars + (conversion->kind != PERCENT);
+		start += conversion->length;
+		err = count_arguments(message, conversion);
 	}
-	return needed <= nr_args && nr_args <= PROFRING_MAX_ARGS ? 0 : -EINVAL;
+	return err;
 }
 
-/* The message needs profring_message_destroy() even if this fails. */
-int profring_message_init(struct profring_message *message, const char *format, size_t nr_args)
+/* Parses @prefix and then @format.  The message needs profring_message_destroy() even if this fails. */
+int profring_message_init(struct profring_message *message, const char *prefix, const char *format)
 {
+	char *text = kasprintf(GFP_KERNEL, "%s%s", prefix, printk_skip_level(format));
 	size_t length, percents = 0;
 
-	format = printk_skip_level(format);
-	for (length = 0; format[length]; length++)
-		percents += format[length] == '%';
-	if (length && format[length - 1] == '\n')
-		length--;
-	*message = (struct profring_message){
-		.format = kmemdup_nul(format, length, GFP_KERNEL),
-		.conversions = kcalloc(percents, sizeof(*message->conversions), GFP_KERNEL),
-	};
-	return message->format && message->conversions ? parse(message, nr_args) : -ENOMEM;
+	*message = (struct profring_message){ .format = text };
+	if (!text)
+		return -ENOMEM;
+	for (length = 0; text[length]; length++)
+		percents += text[length] == '%';
+	if (length && text[length - 1] == '\n')
+		text[length - 1] = '\0';
+	message->conversions = kcalloc(percents, sizeof(*message->conversions), GFP_KERNEL);
+	return message->conversions ? parse(message) : -ENOMEM;
 }
 
 void profring_message_destroy(struct profring_message *message)
@@ -115,151 +151,95 @@ void profring_message_destroy(struct profring_message *message)
 	kfree(message->conversions);
 }
 
-/* The numbers are bounded, since vsnprintf() warns of a wide field and takes long over one. */
-static char *make_spec(struct spec *spec, const struct profring_message *message,
-		       const struct profring_conversion *conversion, const u64 *stars)
+bool profring_message_equal(const struct profring_message *a, const struct profring_message *b)
 {
-	const char *from = message->format + conversion->start;
-	char *to = spec->text;
+	if (!a->format || !b->format)
+		return a->format == b->format;
+	return !strcmp(a->format, b->format) &&
+	       !memcmp(a->conversions, b->conversions, a->nr_conversions * sizeof(*a->conversions));
+}
 
-	for (int i = 0; i < conversion->length; i++) {
-		int least = i && from[i - 1] == '.' ? 0 : -PROFRING_MAX_MESSAGE;
+/* The star @index of a conversion, within what vsnprintf() takes without a warning. */
+static int star(const struct profring_conversion *conversion, const u64 *stars, int index,
+		int max_width)
+{
+	if (index == conversion->stars - 1 && conversion->precision == STAR_PRECISION)
+		return clamp_t(int, stars[index], 0, MAX_PRECISION);
+	return clamp_t(int, stars[index], -max_width, max_width);
+}
 
-		if (from[i] == '*')
-			to += sprintf(to, "%d",
-				      clamp_t(int, *stars++, least, PROFRING_MAX_MESSAGE));
-		else
-			*to++ = from[i];
+/* Both architectures pass an int or a pointer to a variadic function as they pass a long. */
+static void put_value(struct profring_text *text, const struct profring_conversion *conversion,
+		      const char *spec, const u64 *stars, u64 value, int max_width)
+{
+	if (conversion->stars == 2)
+		profring_put(text, spec, star(conversion, stars, 0, max_width),
+			     star(conversion, stars, 1, max_width), value);
+	else if (conversion->stars)
+		profring_put(text, spec, star(conversion, stars, 0, max_width), value);
+	else
+		profring_put(text, spec, value);
+}
+
+/* Stores an argument that is among the message's texts, but not among its strings. */
+u64 *profring_message_pack_text(const struct profring_message *message, const unsigned long *words,
+				unsigned int index, u64 *to)
+{
+	const struct profring_conversion *conversion = message->conversions;
+	struct profring_text text = { (char *)to, PROFRING_MAX_STRING };
+	const u64 *stars;
+	size_t length;
+
+	while (conversion->kind == PERCENT || conversion->word < index)
+		conversion++;
+	/* The stars of a conversion that is formatted here are not stored. */
+	if (conversion->word != index)
+		return to;
+	stars = (const u64 *)words + index - conversion->stars;
+	if (conversion->kind == POINTED_TO) {
+		put_value(&text, conversion, conversion->spec, stars, words[index], MAX_WIDTH);
+	} else {
+		const char *string = profring_safe_string(words[index]);
+		int precision = conversion->precision;
+
+		if (precision == STAR_PRECISION)
+			precision = star(conversion, stars, conversion->stars - 1, 0);
+		text.length = strnlen(string, min(precision, PROFRING_MAX_STRING));
+		memcpy(to, string, text.length);
 	}
-	*to = '\0';
-	return spec->text;
+	profring_text_end(&text);
+	/* The string may have become shorter since it was measured. */
+	length = strlen(text.buf);
+	memset(text.buf + length, 0, sizeof(u64) - length % sizeof(u64));
+	return to + length / sizeof(u64) + 1;
 }
 
-/* As printk() treats pointers that cannot be followed. */
-static const char *safe_string(u64 word)
+/* A pointer that printk() would hash is hashed for the kernel's log, and shown to a reader as it is. */
+static const char *pointer_spec(char *spec, const struct profring_conversion *conversion,
+				u64 pointer, bool hash)
 {
-	if (!word)
-		return "(null)";
-	return word < PAGE_SIZE || IS_ERR_VALUE(word) ? "(efault)" : (const char *)word;
+	char *form = strchr(strcpy(spec, conversion->spec), 'p') + 1;
+
+	if (*form != 'x' && (*form != 'e' || !IS_ERR_VALUE(pointer)))
+		strscpy(form, hash ? "" : "x", 2);
+	return spec;
 }
 
-static noinline void put_formatted(const struct profring_message *message,
-				   const struct profring_conversion *conversion, const u64 *words,
-				   struct profring_text *text)
+static void put_conversion(struct profring_text *text, const struct profring_conversion *conversion,
+			   const u64 *stars, const u64 *value, bool hash_pointers)
 {
-	struct spec spec;
+	const char *spec = conversion->spec;
+	char changed[MAX_SPEC + 1];
 
-	make_spec(&spec, message, conversion, words);
-	/* A zero in a format is a flag, but "%*ph" of no bytes must read none. */
-	if (!conversion->stars || (int)words[0] || !strstr(spec.text, "ph"))
-		profring_put(text, spec.text, (void *)words[conversion->stars]);
-}
-
-/* Writes the text of the argument whose stars, and then whose pointer, are at @words. */
-static void put_pointed_to(const struct profring_message *message,
-			   const struct profring_conversion *conversion, const u64 *words,
-			   struct profring_text *text)
-{
-	u64 pointer = words[conversion->stars];
-	int precision = conversion->precision;
-
+	if (conversion->kind == PERCENT)
+		return profring_put(text, "%%");
 	if (conversion->kind == POINTED_TO)
-		return put_formatted(message, conversion, words, text);
-	if (precision == STAR_PRECISION)
-		precision = max_t(int, words[conversion->stars - 1], 0);
-	text->length = strnlen(safe_string(pointer), min_t(u32, precision, PROFRING_MAX_STRING));
-	if (text->size)
-		memcpy(text->buf, safe_string(pointer), min(text->length, text->size));
-}
-
-/* Sets the sizes in @args, for a message that follows pointers. */
-void profring_message_measure(const struct profring_message *message, struct profring_args *args)
-{
-	const u64 *words = args->words;
-	u16 *text_size = args->text_sizes;
-
-	args->size = 0;
-	for (unsigned int n = 0; n < message->nr_conversions; n++) {
-		const struct profring_conversion *conversion = &message->conversions[n];
-		struct profring_text text = {};
-
-		args->size += conversion->stars * sizeof(u64);
-		if (conversion->kind >= STRING) {
-			put_pointed_to(message, conversion, words, &text);
-			*text_size = ALIGN(min_t(size_t, text.length + 1, PROFRING_MAX_STRING), 8);
-			args->size += *text_size++;
-		} else if (conversion->kind != PERCENT) {
-			args->size += sizeof(u64);
-		}
-		words += conversion->stars + (conversion->kind != PERCENT);
-	}
-}
-
-/* Fills exactly args->size bytes, even if a string has changed since it was measured. */
-void profring_message_pack(const struct profring_message *message, const struct profring_args *args,
-			   void *to)
-{
-	const u16 *text_size = args->text_sizes;
-	const u64 *words = args->words;
-	u64 *next = to;
-
-	if (!message->follows_pointers) {
-		memcpy(to, words, args->size);
-		return;
-	}
-	memset(to, 0, args->size);
-	for (unsigned int n = 0; n < message->nr_conversions; n++) {
-		const struct profring_conversion *conversion = &message->conversions[n];
-
-		for (int i = 0; i < conversion->stars; i++)
-			*next++ = words[i];
-		if (conversion->kind >= STRING) {
-			struct profring_text text = { (char *)next, *text_size++ };
-
-			put_pointed_to(message, conversion, words, &text);
-			profring_text_end(&text);
-			next += strlen(text.buf) / sizeof(u64) + 1;
-		} else if (conversion->kind != PERCENT) {
-			*next++ = words[conversion->stars];
-		}
-		words += conversion->stars + (conversion->kind != PERCENT);
-	}
-}
-
-/* A plain "%p" or "%pK" is hashed for the kernel's log, and shown to a reader as it is. */
-static void put_pointer(struct profring_text *text, char *spec, u64 pointer, bool hash)
-{
-	char *form = strchr(spec, 'p') + 1;
-
-	if (!isalpha(*form) || *form == 'K') {
-		form[0] = hash ? '\0' : 'x';
-		form[1] = '\0';
-	}
-	profring_put(text, spec, (void *)pointer);
-}
-
-static void put_conversion(struct profring_text *text, enum kind kind, char *spec, const u64 *value,
-			   bool hash_pointers)
-{
-	switch (kind) {
-	case PERCENT:
-		profring_put(text, "%%");
-		break;
-	case INT:
-		profring_put(text, spec, (int)*value);
-		break;
-	case LONG:
-		profring_put(text, spec, *value);
-		break;
-	case POINTER:
-		put_pointer(text, spec, *value, hash_pointers);
-		break;
-	case STRING:
-		profring_put(text, spec, (const char *)value);
-		break;
-	case POINTED_TO:
-		profring_put(text, "%s", (const char *)value);
-	}
+		return profring_put(text, "%s", (const char *)value);
+	if (conversion->kind == POINTER)
+		spec = pointer_spec(changed, conversion, *value, hash_pointers);
+	/* No message is long enough to show more padding than this. */
+	put_value(text, conversion, spec, stars, conversion->kind == STRING ? (u64)value : *value,
+		  U16_MAX);
 }
 
 /* Formats @size bytes of stored arguments, which a writer may have overwritten with anything. */
@@ -271,17 +251,17 @@ void profring_message_put(const struct profring_message *message, struct profrin
 
 	for (unsigned int n = 0; n < message->nr_conversions; n++) {
 		const struct profring_conversion *conversion = &message->conversions[n];
-		const u64 *stars = next, *value = next + conversion->stars;
-		struct spec spec;
+		const u64 *stars = next, *value = next;
 
+		if (conversion->kind != POINTED_TO)
+			value += conversion->stars;
 		next = value + (conversion->kind != PERCENT);
 		if (next <= end && conversion->kind >= STRING)
 			next += strnlen((const char *)value, (end - value) * sizeof(u64)) / 8;
 		if (next > end)
 			return;
 		profring_put(text, "%.*s", (int)(conversion->start - done), message->format + done);
-		put_conversion(text, conversion->kind, make_spec(&spec, message, conversion, stars),
-			       value, hash_pointers);
+		put_conversion(text, conversion, stars, value, hash_pointers);
 		done = conversion->start + conversion->length;
 	}
 	profring_put(text, "%s", message->format + done);

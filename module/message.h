@@ -1,45 +1,106 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A printk's format: storing its arguments, and turning stored ones into text. */
 #ifndef _PROFRING_MESSAGE_H
 #define _PROFRING_MESSAGE_H
 
-#include <linux/profring.h>
+#include <linux/err.h>
+#include <asm/word-at-a-time.h>
 
 #include "text.h"
 
 #define PROFRING_MAX_STRING 1024 /* of one argument, with its NUL */
-#define PROFRING_MAX_MESSAGE 4096
+#define PROFRING_MAX_WORDS 40 /* arguments of one format */
 
 struct profring_conversion;
 
 /**
  * struct profring_message - a printk's format, taken apart
- * @format: without a final newline
- * @follows_pointers: some argument is stored as text
+ * @strings: a bit for each argument of a "%s" without a precision
+ * @texts: a bit for each argument that is not stored as it is, those of @strings too
+ * @ints: a bit for each argument that is passed as an int
+ * @nr_words: the number of arguments
+ * @room: the most bytes that the stored arguments can take
+ * @format: for the stored arguments: without a level and a final newline, and with "%s" for each
+ *	conversion that is formatted at the call
  * @nr_conversions: the number of @conversions
  * @conversions: in order
  */
 struct profring_message {
+	u64 strings;
+	u64 texts;
+	u64 ints;
+	unsigned int nr_words;
+	unsigned int room;
 	char *format;
-	bool follows_pointers;
 	unsigned int nr_conversions;
 	struct profring_conversion *conversions;
 };
 
-/* The arguments of one call, and the room that they take. */
-struct profring_args {
-	const u64 *words;
-	size_t size;
-	u16 text_sizes[PROFRING_MAX_ARGS];
-};
-
-int profring_message_init(struct profring_message *message, const char *format, size_t nr_args);
+int profring_message_init(struct profring_message *message, const char *prefix, const char *format);
 void profring_message_destroy(struct profring_message *message);
+bool profring_message_equal(const struct profring_message *a, const struct profring_message *b);
 
 /* From any context. */
-void profring_message_measure(const struct profring_message *message, struct profring_args *args);
-void profring_message_pack(const struct profring_message *message, const struct profring_args *args,
-			   void *to);
+u64 *profring_message_pack_text(const struct profring_message *message, const unsigned long *words,
+				unsigned int index, u64 *to);
 void profring_message_put(const struct profring_message *message, struct profring_text *text,
 			  const void *packed, size_t size, bool hash_pointers);
+
+/* As printk() treats pointers that cannot be followed. */
+static __always_inline const char *profring_safe_string(unsigned long word)
+{
+	if (unlikely(word + MAX_ERRNO < PAGE_SIZE + MAX_ERRNO))
+		return word ? "(efault)" : "(null)";
+	return (const char *)word;
+}
+
+/*
+ * Stores @from with its NUL, padded with zeros to whole words, and returns the end of those.  If
+ * that takes more than @room bytes, it fills them and returns NULL.
+ */
+static __always_inline u64 *profring_try_pack_string(u64 *to, const char *from, size_t room)
+{
+	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+
+	for (size_t i = 0; i < room / sizeof(u64); i++) {
+		unsigned long word = load_unaligned_zeropad(from + i * sizeof(u64)), zeros;
+
+		if (has_zero(word, &zeros, &constants)) {
+			zeros = create_zero_mask(prep_zero_mask(word, zeros, &constants));
+			to[i] = word & zero_bytemask(zeros);
+			return to + i + 1;
+		}
+		to[i] = word;
+	}
+	return NULL;
+}
+
+static __always_inline u64 *profring_pack_string(u64 *to, const char *from)
+{
+	u64 *end = profring_try_pack_string(to, from, PROFRING_MAX_STRING);
+
+	if (likely(end))
+		return end;
+	end = to + PROFRING_MAX_STRING / sizeof(u64);
+	memcpy((char *)end - sizeof("..."), "...", sizeof("..."));
+	return end;
+}
+
+/* Stores the arguments @words in at most message->room bytes, and returns the end of those. */
+static __always_inline u64 *profring_message_pack(const struct profring_message *message,
+						  const unsigned long *words, u64 *to)
+{
+	u64 texts = message->texts;
+
+	for (size_t i = 0, count = message->nr_words; i < count; i++) {
+		if (!(texts >> i & 1))
+			*to++ = words[i];
+		else if (likely(message->strings >> i & 1))
+			to = profring_pack_string(to, profring_safe_string(words[i]));
+		else
+			to = profring_message_pack_text(message, words, i, to);
+	}
+	return to;
+}
 
 #endif /* _PROFRING_MESSAGE_H */

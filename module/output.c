@@ -456,7 +456,6 @@ const struct profring_ops profring_ops = {
 	.open = open_record,
 	.finish = finish_record,
 	.write = write_small,
-	.message = profring_printk_write,
 	.publish = profring_writer_publish,
 	.trigger = trigger,
 };

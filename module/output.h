@@ -99,7 +99,4 @@ void profring_output_lose(struct profring_tap *tap);
 void profring_tracepoint_write(struct profring_tracepoint *tracepoint, const void *raw, size_t size,
 			       unsigned long ip);
 
-/* In printk.c. */
-void profring_printk_write(const struct profring_call *call, const u64 *words);
-
 #endif /* _PROFRING_OUTPUT_H */

@@ -1,27 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writes a profring_printk() that follows a pointer, or that a filter or a sample needs as text. */
+/*
+ * The functions that the sites of profring_printk() and of a driver's debug prints call.  A record
+ * holds the line's arguments.  It is formatted here only for a filter, or for a sample.
+ *
+ * A site calls with preemption on, so each function turns preemption off and then looks at the site
+ * again.
+ */
+#include <linux/device.h>
+#include <linux/netdevice.h>
 #include <linux/rculist.h>
 
+#include "compat.h"
 #include "output.h"
+#include "printk.h"
 #include "stage.h"
+
+/* With its __data_loc word, the largest message is a typed event's largest payload. */
+#define MAX_MESSAGE (PROFRING_MAX_PAYLOAD - sizeof(u32))
+#define USUAL_MESSAGE 1024
+#define MAX_PREFIX 128
+#define SHORT_STRING 64
+
+/* Some site has had the address of a function of this file. */
+static bool was_reachable;
 
 /* Stages the event's one field, the formatted message.  Returns NULL if there is no room. */
 static struct profring_stage *stage_message(const struct profring_record *record,
-					    const struct profring_args *args)
+					    const void *packed)
 {
-	struct profring_stage *stage = profring_stage_push(PROFRING_MAX_MESSAGE + args->size);
-	const struct profring_message *message = &record->site->message;
-	struct profring_text text;
-	void *packed;
+	struct profring_text text = { .length = USUAL_MESSAGE };
+	struct profring_stage *stage = NULL;
 	u32 length;
 
-	if (!stage)
-		return NULL;
-	text = (struct profring_text){ stage->payload + sizeof(u32),
-				       PROFRING_MAX_MESSAGE - sizeof(u32) };
-	packed = stage->payload + PROFRING_MAX_MESSAGE;
-	profring_message_pack(message, args, packed);
-	profring_message_put(message, &text, packed, args->size, false);
+	do {
+		if (stage)
+			profring_stage_pop(stage);
+		length = min(text.length + 1, MAX_MESSAGE);
+		stage = profring_stage_push(sizeof(u32) + length);
+		if (!stage)
+			return NULL;
+		text = (struct profring_text){ stage->payload + sizeof(u32), length };
+		profring_message_put(&record->site->message, &text, packed, record->size, false);
+	} while (text.length >= length && length < MAX_MESSAGE);
 	length = profring_text_end(&text) + 1;
 	*(u32 *)stage->payload = length << 16 | (PROFRING_FIELDS_OFFSET + sizeof(u32));
 	stage->record = *record;
@@ -29,54 +49,316 @@ static struct profring_stage *stage_message(const struct profring_record *record
 	return stage;
 }
 
-/* *@stage is made when the first source needs the text. */
-static void printk_to(struct profring_tap *tap, const struct profring_record *record,
-		      const struct profring_args *args, struct profring_stage **stage)
+/* *@text is made when the first source needs it. */
+static void write_to_tap(struct profring_tap *tap, const struct profring_record *record,
+			 const void *packed, struct profring_stage **text)
 {
 	const struct profring_source *source = tap->source;
-	void *to;
 
 	if (!source->is_dense || rcu_access_pointer(source->filter)) {
-		*stage = *stage ?: stage_message(record, args);
-		if (!*stage)
+		*text = *text ?: stage_message(record, packed);
+		if (!*text)
 			return profring_output_lose(tap);
-		if (!profring_output_accepts(source, &(*stage)->record, (*stage)->payload))
+		if (!profring_output_accepts(source, &(*text)->record, (*text)->payload))
 			return;
 	}
-	if (!source->is_dense) {
-		profring_output_copy_to(tap, &(*stage)->record, (*stage)->payload);
-		return;
+	if (source->is_dense)
+		profring_output_copy_to(tap, record, packed);
+	else
+		profring_output_copy_to(tap, &(*text)->record, (*text)->payload);
+}
+
+/* Handles every case, for @source and the sources after it.  With no @packed, the record is lost. */
+static noinline void write_slowly(const struct profring_source *source,
+				  const struct profring_site_info *info, const void *packed,
+				  size_t size, unsigned long caller)
+{
+	const struct profring_record record = { .site = info,
+						.state = profring_dense_state(1),
+						.ip = info->ip,
+						.caller = caller,
+						.size = size };
+	struct profring_stage *text = NULL;
+
+	list_for_each_entry_from_rcu(source, &info->entry->sources, in_entry)
+	{
+		struct profring_tap *tap = profring_output_tap(source, &record);
+
+		if (tap && packed)
+			write_to_tap(tap, &record, packed, &text);
+		else if (tap)
+			profring_output_lose(tap);
 	}
-	to = profring_output_reserve(tap, record);
-	if (to) {
-		profring_message_pack(&record->site->message, args, to);
-		profring_cursor_leave(tap->cursor);
+	if (text)
+		profring_stage_pop(text);
+}
+
+/* Returns NULL if the line is off.  Else the site's info lasts until preemption is on again. */
+static __always_inline const struct profring_site_info *
+info_if_on(const struct profring_printk_site *site)
+{
+	/* Pairs with profring_printk_update(). */
+	return likely(smp_load_acquire(&site->write)) ? site->info : NULL;
+}
+
+/* Copies stored arguments to every source.  With no @packed, the record is lost. */
+static noinline void write_packed(const struct profring_printk_site *site, const void *packed,
+				  size_t size, unsigned long caller)
+{
+	const struct profring_site_info *info = info_if_on(site);
+	const struct profring_source *source;
+	u64 head, extent;
+
+	if (!info)
+		return;
+	head = profring_dense_add_state(profring_dense_ids(current->tgid, current->pid) | site->tag,
+					1);
+	extent = info->size == PROFRING_SIZE_VARIES ? info->ip << 16 | size : 0;
+	list_for_each_entry_rcu(source, &info->entry->sources, in_entry, true) {
+		if (unlikely(!packed || rcu_access_pointer(source->filter) ||
+			     !profring_output_try_copy(source, head, extent, packed, size)))
+			return write_slowly(source, info, packed, size, caller);
 	}
 }
 
-void profring_printk_write(const struct profring_call *call, const u64 *words)
+/* Writes a line of any format. */
+static noinline void write_words(const struct profring_printk_site *site,
+				 const unsigned long *words, unsigned long caller)
 {
-	struct profring_record record = { .ip = call->site->ip, .caller = call->caller };
-	struct profring_stage *stage = NULL;
-	struct profring_source *source;
-	struct profring_entry *entry;
-	struct profring_args args;
+	const struct profring_site_info *info = info_if_on(site);
+	struct profring_stage *stage;
+	void *end;
 
-	if (!profring_output_target(call, &entry) || !READ_ONCE(call->site->tag))
+	if (!info)
 		return;
-	record.site = profring_site_info(profring_dense_site(call->site->tag));
-	record.state = profring_dense_state(1);
-	args.words = words;
-	args.size = record.site->size;
-	if (record.site->message.follows_pointers)
-		profring_message_measure(&record.site->message, &args);
-	record.size = args.size;
-	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
-		struct profring_tap *tap = profring_output_tap(source, &record);
+	if (!info->message.texts)
+		return write_packed(site, words, info->size, caller);
+	stage = profring_stage_push(info->message.room);
+	if (unlikely(!stage))
+		return write_packed(site, NULL, 0, caller);
+	end = profring_message_pack(&info->message, words, (u64 *)stage->payload);
+	write_packed(site, stage->payload, end - (void *)stage->payload, caller);
+	profring_stage_pop(stage);
+}
 
-		if (tap)
-			printk_to(tap, &record, &args, &stage);
+/* The rest of write_few(), which would need a stack frame for it. */
+static noinline void write_few_slowly(const struct profring_printk_site *site, unsigned long a,
+				      unsigned long b, unsigned long c, unsigned long d,
+				      unsigned long caller)
+{
+	write_packed(site, (const unsigned long[]){ a, b, c, d }, site->nr_words * sizeof(u64),
+		     caller);
+	preempt_enable_notrace();
+}
+
+/* Takes @count values from the registers straight to the ring, if there is one reader. */
+static __always_inline void write_few(const struct profring_printk_site *site, size_t count,
+				      unsigned long a, unsigned long b, unsigned long c,
+				      unsigned long d, unsigned long caller)
+{
+	const unsigned long words[] = { a, b, c, d };
+	struct profring_handle handle = {};
+
+	preempt_disable_notrace();
+	/* Pairs with profring_printk_update(). */
+	if (__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag,
+			     count * sizeof(u64), NULL, 1)) {
+		for (size_t i = 0; i < count; i++)
+			((u64 *)handle.addr)[i] = words[i];
+		__profring_close(&handle);
+		return;
 	}
-	if (stage)
-		profring_stage_pop(stage);
+	if (handle.cursor)
+		profring_cursor_leave(handle.cursor);
+	write_few_slowly(site, count > 0 ? a : 0, count > 1 ? b : 0, count > 2 ? c : 0,
+			 count > 3 ? d : 0, caller);
+}
+
+#define DEFINE_WRITER(name)                                                          \
+	static notrace void name(struct profring_printk_site *site, unsigned long a, \
+				 unsigned long b, unsigned long c, unsigned long d,  \
+				 unsigned long e)
+
+#define DEFINE_WRITER_OF(count)                               \
+	DEFINE_WRITER(write_##count)                          \
+	{                                                     \
+		write_few(site, count, a, b, c, d, _RET_IP_); \
+	}
+
+DEFINE_WRITER_OF(0)
+DEFINE_WRITER_OF(1)
+DEFINE_WRITER_OF(2)
+DEFINE_WRITER_OF(3)
+DEFINE_WRITER_OF(4)
+
+static noinline void write_five(const struct profring_printk_site *site, unsigned long a,
+				unsigned long b, unsigned long c, unsigned long d, unsigned long e,
+				unsigned long caller)
+{
+	preempt_disable_notrace();
+	write_words(site, (const unsigned long[]){ a, b, c, d, e }, caller);
+	preempt_enable_notrace();
+}
+
+DEFINE_WRITER(write_parameters)
+{
+	write_five(site, a, b, c, d, e, _RET_IP_);
+}
+
+/* Stores one argument at *@to, and steps over it.  Returns false for a long string. */
+static __always_inline bool pack_short(u64 **to, unsigned long word, bool is_string)
+{
+	if (is_string)
+		*to = profring_try_pack_string(*to, profring_safe_string(word), SHORT_STRING);
+	else
+		*(*to)++ = word;
+	return !is_string || *to;
+}
+
+/* For a line whose only texts are plain strings.  Short ones need neither a stage nor the format. */
+DEFINE_WRITER(write_strings)
+{
+	u64 packed[PROFRING_PRINTK_PARAMETERS * SHORT_STRING / sizeof(u64)] __uninitialized;
+	unsigned int strings;
+	struct profring_handle handle = {};
+	u64 *end = packed;
+	size_t size;
+
+	/* The site has loaded the pointer to this function.  Pairs with profring_printk_update(). */
+	smp_rmb();
+	strings = site->strings;
+	if (unlikely(!pack_short(&end, a, strings & 1) || !pack_short(&end, b, strings & 2) ||
+		     !pack_short(&end, c, strings & 4) || !pack_short(&end, d, strings & 8) ||
+		     !pack_short(&end, e, strings & 16)))
+		return write_five(site, a, b, c, d, e, _RET_IP_);
+	size = (end - packed - (PROFRING_PRINTK_PARAMETERS - site->nr_words)) * sizeof(u64);
+	preempt_disable_notrace();
+	/* Pairs with profring_printk_update(). */
+	if (__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag, size, &site->ip,
+			     1)) {
+		profring_copy_words(handle.addr, packed, size);
+		__profring_close(&handle);
+		return;
+	}
+	if (handle.cursor)
+		profring_cursor_leave(handle.cursor);
+	write_packed(site, packed, size, _RET_IP_);
+	preempt_enable_notrace();
+}
+
+DEFINE_WRITER(write_array)
+{
+	preempt_disable_notrace();
+	write_words(site, (const unsigned long *)a, _RET_IP_);
+	preempt_enable_notrace();
+}
+
+static void name_device(struct profring_text *text, const struct device *device)
+{
+	profring_puts(text, dev_driver_string(device));
+	profring_puts(text, " ");
+	profring_puts(text, dev_name(device));
+}
+
+/* Names a device as dev_dbg(), netdev_dbg() and ibdev_dbg() do in the kernel's log. */
+static void put_prefix(struct profring_text *text, enum profring_printk_kind kind, const void *of)
+{
+	const struct net_device *net = kind == PROFRING_PRINTK_NET_DEVICE ? of : NULL;
+	const struct device *device = net ? &net->dev : of;
+
+	if (!of)
+		return profring_puts(text, kind == PROFRING_PRINTK_DEVICE ? "(NULL device *)" :
+					   kind == PROFRING_PRINTK_NET_DEVICE ?
+									    "(NULL net_device)" :
+									    "(NULL ib_device)");
+	if (kind == PROFRING_PRINTK_DEVICE)
+		return name_device(text, device);
+	if (device->parent) {
+		name_device(text, device->parent);
+		profring_puts(text, " ");
+	}
+	profring_puts(text, net ? netdev_name(net) : dev_name(device));
+	if (net)
+		profring_puts(text, netdev_reg_state(net));
+}
+
+static bool has_prefix(const struct profring_printk_site *site)
+{
+	return site->kind >= PROFRING_PRINTK_DEVICE;
+}
+
+/* @a is a va_list, @b the device to name, and @c the return address in the site's function. */
+DEFINE_WRITER(write_va_list)
+{
+	char name[MAX_PREFIX] __uninitialized;
+	struct profring_text prefix = { name, sizeof(name) };
+	unsigned long words[PROFRING_MAX_WORDS] __uninitialized;
+	const struct profring_site_info *info;
+	unsigned int count = 0;
+	va_list args;
+
+	if (has_prefix(site)) {
+		put_prefix(&prefix, site->kind, (const void *)b);
+		profring_text_end(&prefix);
+		words[count++] = (unsigned long)name;
+	}
+	va_copy(args, *(va_list *)a);
+	preempt_disable_notrace();
+	info = info_if_on(site);
+	for (; info && count < info->message.nr_words; count++)
+		words[count] = info->message.ints & BIT_ULL(count) ? va_arg(args, int) :
+								     va_arg(args, long);
+	if (info)
+		write_words(site, words, c);
+	preempt_enable_notrace();
+	va_end(args);
+}
+
+/* The message needs profring_message_destroy() even if this fails. */
+int profring_printk_parse(struct profring_message *message, const struct profring_printk_site *site)
+{
+	int err = profring_message_init(message, has_prefix(site) ? "%s: " : "", site->format);
+
+	if (!err && site->kind == PROFRING_PRINTK_WORDS && message->nr_words > site->nr_words)
+		return -EINVAL;
+	return err;
+}
+
+static profring_printk_writer *writer_for(const struct profring_printk_site *site)
+{
+	static profring_printk_writer *const of_values[] = { write_0, write_1, write_2, write_3,
+							     write_4 };
+	const struct profring_message *message = &site->info->message;
+
+	if (site->kind != PROFRING_PRINTK_WORDS)
+		return write_va_list;
+	if (site->nr_words > PROFRING_PRINTK_PARAMETERS)
+		return write_array;
+	if (site->nr_words != message->nr_words || message->texts != message->strings)
+		return write_parameters;
+	if (message->strings)
+		return write_strings;
+	return site->nr_words < ARRAY_SIZE(of_values) ? of_values[site->nr_words] :
+							write_parameters;
+}
+
+/* Turns a line on if it has a reader and the user has not switched it off, and else off. */
+void profring_printk_update(struct profring_printk_site *site)
+{
+	bool is_on = site->info && site->info->entry->target && !site->is_off;
+
+	was_reachable |= is_on;
+	if (is_on)
+		WRITE_ONCE(site->strings, site->info->message.strings);
+	/* These pair with write_few() and info_if_on(), which then find the tag and the info set. */
+	smp_store_release(&site->cursors, is_on ? site->info->entry->cursors : NULL);
+	/* As above. */
+	smp_store_release(&site->write, is_on ? writer_for(site) : NULL);
+}
+
+/* Waits for any task that was preempted on its way into this file, or out of it. */
+void profring_printk_exit(void)
+{
+	if (was_reachable)
+		synchronize_rcu_tasks();
 }

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/tracepoint.h>
 
+#include "printk_lines.h"
 #include "producer.h"
 #include "registry.h"
 #include "tracepoint.h"
@@ -19,6 +20,7 @@ struct producer {
 struct walk {
 	void (*visit)(struct profring_descriptor *descriptor, struct producer *producer);
 	struct producer *producer;
+	void (*visit_printks)(struct profring_printk_table *table, struct producer *producer);
 };
 
 /* The notifier is being told of the modules that were loaded before profring.ko. */
@@ -31,6 +33,9 @@ static void visit_tracepoint(struct tracepoint *tracepoint, void *data)
 	if (str_has_prefix(tracepoint->name, PROFRING_DESCRIPTOR_NAME))
 		walk->visit(container_of(tracepoint, struct profring_descriptor, tracepoint),
 			    walk->producer);
+	if (walk->visit_printks && str_has_prefix(tracepoint->name, PROFRING_PRINTK_TABLE_NAME))
+		walk->visit_printks((struct profring_printk_table *)tracepoint - 1, walk->producer);
+	BUILD_BUG_ON(sizeof(*tracepoint) > PROFRING_TRACEPOINT_ROOM);
 }
 
 /* With no @module, walks the drivers that are built in. */
@@ -54,11 +59,19 @@ static void note(struct profring_descriptor *descriptor, struct producer *produc
 	producer->is_unseen |= !descriptor->is_seen;
 }
 
+static void note_printks(struct profring_printk_table *table, struct producer *producer)
+{
+	if (table->layout != PROFRING_LAYOUT_VERSION)
+		producer->layout = table->layout;
+	else
+		producer->is_unseen |= !table->is_seen;
+}
+
 static struct producer survey(struct module *module)
 {
 	struct producer producer = { .layout = PROFRING_LAYOUT_VERSION };
 
-	walk_descriptors(module, (struct walk){ note, &producer });
+	walk_descriptors(module, (struct walk){ note, &producer, note_printks });
 	return producer;
 }
 
@@ -127,6 +140,17 @@ static void detach(struct profring_descriptor *descriptor, struct producer *prod
 	event->tag = 0;
 }
 
+static void attach_printks(struct profring_printk_table *table, struct producer *producer)
+{
+	table->is_seen = true;
+	profring_printk_lines_add(table);
+}
+
+static void detach_printks(struct profring_printk_table *table, struct producer *producer)
+{
+	profring_printk_lines_remove(table);
+}
+
 static void producer_changed(struct module *module, bool is_coming)
 {
 	struct producer producer = survey(module);
@@ -139,7 +163,8 @@ static void producer_changed(struct module *module, bool is_coming)
 		return;
 	}
 	mutex_lock(&profring_registry_lock);
-	walk_descriptors(module, (struct walk){ is_coming ? attach : detach, &producer });
+	walk_descriptors(module, is_coming ? (struct walk){ attach, &producer, attach_printks } :
+					     (struct walk){ detach, &producer, detach_printks });
 	mutex_unlock(&profring_registry_lock);
 	if (producer.has_tracepoints && !is_coming)
 		walk_descriptors(module, (struct walk){ remove_tracepoint, NULL });

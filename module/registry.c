@@ -16,6 +16,7 @@
 #include "format.h"
 #include "output.h"
 #include "pattern.h"
+#include "printk.h"
 #include "registry.h"
 #include "session.h"
 
@@ -47,9 +48,10 @@ static void update_event(struct profring_event *event, const struct profring_ent
 
 static void update_site(const struct profring_site_info *info)
 {
+	if (info->printk)
+		return profring_printk_update(info->printk);
 	/* Pairs with __profring_claim_site(). */
-	smp_store_release(&info->site->cursors,
-			  info->size == info->site->size ? info->entry->cursors : NULL);
+	smp_store_release(&info->site->cursors, info->entry->cursors);
 	/* Pairs with __profring_write_pair(). */
 	smp_store_release(&info->site->pair, info->entry->pair);
 	update_event(info->site->descriptor.event, info->entry);
@@ -274,15 +276,22 @@ static struct profring_entry *get_entry(const struct profring_event *event, u32 
 	return entry;
 }
 
-/* A producer that is loaded again at the same address needs no new numbers. */
+/*
+ * A producer that is loaded again at the same address needs no new numbers.  This takes over a
+ * printk's @message, even if it fails.
+ */
 static struct profring_site_info *number_site(struct profring_entry *entry,
-					      const struct profring_site *site)
+					      const struct profring_site *site,
+					      struct profring_message *message)
 {
 	struct profring_site_info *info = profring_site_create(entry, site), *old;
 	int err;
 
-	if (IS_ERR(info))
+	if (IS_ERR(info)) {
+		profring_message_destroy(message);
 		return info;
+	}
+	info->message = *message;
 	old = profring_site_find_old(info);
 	if (old) {
 		profring_site_destroy(info);
@@ -298,7 +307,7 @@ static struct profring_site_info *number_site(struct profring_entry *entry,
 /* A typed event's site that gets no number takes the out-of-line path, which needs none. */
 static int bind_site(struct profring_entry *entry, struct profring_site *site)
 {
-	struct profring_site_info *info = number_site(entry, site);
+	struct profring_site_info *info = number_site(entry, site, &(struct profring_message){});
 
 	WRITE_ONCE(site->tag, IS_ERR(info) ? 0 : profring_site_tag(info));
 	if (IS_ERR(info))
@@ -393,43 +402,67 @@ void profring_registry_remove_event(struct profring_event *event)
 	drop_if_unused(entry);
 }
 
-static int add_printk(struct profring_site *site)
+static struct profring_site_info *number_printk(struct profring_entry *entry,
+						const struct profring_printk_site *printk)
 {
-	struct profring_event *event = site->descriptor.event;
+	struct profring_site site = { .ip = printk->ip };
+	struct profring_message message;
+	int err = profring_printk_parse(&message, printk);
+
+	if (err) {
+		profring_message_destroy(&message);
+		return ERR_PTR(err);
+	}
+	site.size = message.texts ? PROFRING_SIZE_VARIES : message.nr_words * sizeof(u64);
+	return number_site(entry, &site, &message);
+}
+
+int profring_registry_add_printk(struct profring_printk_site *site)
+{
+	char name[PROFRING_NAME_SIZE];
+	const struct profring_event event = { .name = name, .fields = printk_fields };
+	struct profring_site_info *info;
 	struct profring_entry *entry;
 	bool is_first;
-	int err;
 
-	event->fields = printk_fields;
-	entry = get_entry(event, PROFRING_EVENT_TYPED | PROFRING_EVENT_PRINTK);
+	snprintf(name, sizeof(name), "%s:printk", site->module);
+	entry = get_entry(&event, PROFRING_EVENT_TYPED | PROFRING_EVENT_PRINTK);
 	if (IS_ERR(entry))
 		return PTR_ERR(entry);
 	is_first = !is_loaded(entry);
-	err = bind_site(entry, site);
-	if (err) {
+	info = number_printk(entry, site);
+	if (IS_ERR(info)) {
 		drop_if_unused(entry);
-		return err;
+		return PTR_ERR(info);
 	}
-	/* Pairs with profring_output_target(). */
-	smp_store_release(&event->entry, entry);
+	info->printk = site;
+	site->info = info;
+	site->tag = profring_site_tag(info);
+	list_move(&info->in_entry, &entry->sites);
 	if (is_first)
 		offer(entry);
-	update_site(profring_site_info(profring_dense_site(site->tag)));
+	profring_printk_update(site);
 	return 0;
+}
+
+/* No writer can be at the site: its module has ended, or its event has been off for a grace period. */
+void profring_registry_remove_printk(struct profring_printk_site *site)
+{
+	struct profring_site_info *info = site->info;
+
+	if (!info)
+		return;
+	site->info = NULL;
+	profring_printk_update(site);
+	info->printk = NULL;
+	list_move(&info->in_entry, &info->entry->old_sites);
+	drop_if_unused(info->entry);
 }
 
 void profring_registry_add_site(struct profring_site *site)
 {
 	struct profring_event *event = site->descriptor.event;
-	int err;
 
-	if (site->format) {
-		err = add_printk(site);
-		if (err)
-			pr_warn("profring: the printk at %pS stays off: %s\n", (void *)site->ip,
-				err == -EINVAL ? "bad format" : profring_why_not(err));
-		return;
-	}
 	hash_add(sites_by_event, &site->by_event, (unsigned long)event);
 	if (event->entry && !bind_site(event->entry, site))
 		update_site(profring_site_info(profring_dense_site(site->tag)));
@@ -440,8 +473,6 @@ void profring_registry_remove_site(struct profring_site *site)
 	struct profring_site_info *info = profring_site_find(profring_dense_site(site->tag));
 
 	hash_del(&site->by_event);
-	if (site->format)
-		turn_off(site->descriptor.event);
 	if (info && info->site == site) {
 		unbind_site(info);
 		drop_if_unused(info->entry);

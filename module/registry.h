@@ -30,7 +30,7 @@ struct profring_tracepoint;
  * @own_site: the site of the records that have no other
  * @sites: the other sites, while they are loaded
  * @old_sites: those that are not, and that a ring may still hold records of
- * @event: NULL while the producer is gone, and for a printk, whose sites each have an event
+ * @event: NULL while the producer is gone, and for a printk
  * @tracepoint: what holds @event, for a tracepoint that is loaded; else NULL
  * @by_name: in the table of names, where several formats may share one
  * @users: the number of sources
@@ -91,6 +91,8 @@ int profring_registry_add_tracepoint(struct profring_tracepoint *tracepoint);
 void profring_registry_remove_event(struct profring_event *event);
 void profring_registry_add_site(struct profring_site *site);
 void profring_registry_remove_site(struct profring_site *site);
+int profring_registry_add_printk(struct profring_printk_site *site);
+void profring_registry_remove_printk(struct profring_printk_site *site);
 void profring_entry_update(struct profring_entry *entry);
 void profring_entry_put(struct profring_entry *entry);
 

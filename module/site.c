@@ -41,17 +41,12 @@ static int give_number(struct profring_site_info *info)
 
 static int describe(struct profring_site_info *info, const struct profring_site *site)
 {
-	int err = 0;
-
 	if (site->size > PROFRING_MAX_PAYLOAD && site->size != PROFRING_SIZE_VARIES)
 		return -E2BIG;
-	if (site->format)
-		err = profring_message_init(&info->message, site->format, site->size / sizeof(u64));
 	info->ip = site->ip;
-	if (!info->message.follows_pointers)
-		info->size = site->size;
+	info->size = site->size;
 	info->symbol = kasprintf(GFP_KERNEL, "%pS", (void *)site->ip);
-	return err ?: info->symbol ? 0 : -ENOMEM;
+	return info->symbol ? 0 : -ENOMEM;
 }
 
 /* With no @site, makes the one that serves any record of the entry's event. */
@@ -94,10 +89,10 @@ struct profring_site_info *profring_site_find_old(const struct profring_site_inf
 	struct profring_site_info *old;
 
 	hash_for_each_possible(by_ip, old, by_ip, info->ip)
-		if (old != info && !old->site && old->entry == info->entry && old->ip == info->ip &&
-		    old->size == info->size &&
+		if (old != info && !old->site && !old->printk && old->entry == info->entry &&
+		    old->ip == info->ip && old->size == info->size &&
 		    (!old->symbol || !strcmp(old->symbol, info->symbol)) &&
-		    (!old->message.format || !strcmp(old->message.format, info->message.format)))
+		    profring_message_equal(&old->message, &info->message))
 			return old;
 	return NULL;
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The numbers by which dense records name their sites. */
 #ifndef _PROFRING_SITE_H
 #define _PROFRING_SITE_H
 
@@ -18,6 +19,7 @@
  * @symbol: @ip as "function+0x10/0x80 [module]" when the producer was loaded, or NULL
  * @message: a printk's format; else its members are NULL
  * @site: the producer's, while that is loaded
+ * @printk: in place of @site, for a printk
  * @by_ip: in the table of all sites
  * @in_entry: in one of the entry's two lists
  */
@@ -29,6 +31,7 @@ struct profring_site_info {
 	char *symbol;
 	struct profring_message message;
 	struct profring_site *site;
+	struct profring_printk_site *printk;
 	struct hlist_node by_ip;
 	struct list_head in_entry;
 };

@@ -13,6 +13,7 @@ struct profring_text {
 };
 
 __printf(2, 3) void profring_put(struct profring_text *text, const char *format, ...);
+void profring_puts(struct profring_text *text, const char *string);
 size_t profring_text_end(struct profring_text *text);
 
 #endif /* _PROFRING_TEXT_H */

@@ -449,12 +449,12 @@ static __always_inline int __profring_write(const struct profring_site *site, co
  * Context: any.
  * Return: as profring_output_begin(); -ENOENT also if the reader's filter rejects the record.
  */
-#define profring_emit(var, ...)                                                                 \
-	__profring_result(profring_enabled(&(var)) ?                                            \
-				  __profring_result(__profring_emit_##var(                      \
-					  __profring_site(&(var), NULL, __profring_size_##var), \
-					  ##__VA_ARGS__)) :                                     \
-				  -ENOENT)
+#define profring_emit(var, ...)                                                                   \
+	__profring_result(                                                                        \
+		profring_enabled(&(var)) ?                                                        \
+			__profring_result(__profring_emit_##var(                                  \
+				__profring_site(&(var), __profring_size_##var), ##__VA_ARGS__)) : \
+			-ENOENT)
 
 /**
  * profring_reserve - reserve a record of a typed event, to be filled in place
@@ -466,10 +466,10 @@ static __always_inline int __profring_write(const struct profring_site *site, co
  * Context: any.
  * Return: a zeroed struct @var_fields in the ring, or NULL if the event is off or was lost.
  */
-#define profring_reserve(handle, var)                                                          \
-	(profring_enabled(&(var)) ?                                                            \
-		 __profring_reserve_##var(                                                     \
-			 __profring_site(&(var), NULL, sizeof(struct var##_fields)), handle) : \
+#define profring_reserve(handle, var)                                                           \
+	(profring_enabled(&(var)) ?                                                             \
+		 __profring_reserve_##var(__profring_site(&(var), sizeof(struct var##_fields)), \
+					  handle) :                                             \
 		 NULL)
 
 /* Fields of up to this many bytes are filled on the stack when they cannot go straight to a ring. */

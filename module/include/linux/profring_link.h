@@ -15,15 +15,10 @@
 
 #include <linux/build_bug.h>
 #include <linux/err.h>
-#include <linux/objtool.h>
+#include <linux/profring_target.h>
 #include <linux/stringify.h>
 #include <linux/tracepoint-defs.h>
 #include <linux/types.h>
-
-/* Raise this with any change to what these headers compile into a producer. */
-#ifndef PROFRING_LAYOUT_VERSION
-#define PROFRING_LAYOUT_VERSION 2
-#endif
 
 #define PROFRING_DESCRIPTOR_NAME "profring_descriptor"
 #define __PROFRING_NAME(id) PROFRING_DESCRIPTOR_NAME ":" KBUILD_MODNAME ":" __BASE_FILE__ ":" id
@@ -54,7 +49,6 @@ struct profring_descriptor {
 /**
  * struct profring_site - a place in the code that writes records
  * @descriptor: names the event
- * @format: a printk's format, or NULL
  * @ip: the place
  * @size: bytes of payload, or PROFRING_SIZE_VARIES
  * @cursors: the rings of the one session that the fast path may serve, or NULL
@@ -64,7 +58,6 @@ struct profring_descriptor {
  */
 struct profring_site {
 	struct profring_descriptor descriptor;
-	const char *format;
 	unsigned long ip;
 	u32 size;
 	struct profring_cursor __percpu *cursors;
@@ -118,7 +111,6 @@ struct profring_ops {
 	int (*finish)(const struct profring_ops *const *finisher);
 	int (*write)(const struct profring_site *site, const void *payload,
 		     struct profring_cursor *entered, unsigned long caller);
-	void (*message)(const struct profring_call *call, const u64 *args);
 	void (*publish)(struct profring_cursor *cursor, u64 published);
 	void (*trigger)(struct profring_event *event);
 };
@@ -147,25 +139,12 @@ struct profring_ops {
 	};											\
 	asm(__PROFRING_LIST(__stringify(var) "_" KBUILD_BASENAME))
 
-#ifdef CONFIG_ARM64
-#define __PROFRING_ADDRESS "adrp %0, 2f\nadd %0, %0, :lo12:2f\n"
-#else
-#define __PROFRING_ADDRESS "lea 2f(%%rip), %0\n"
-#endif
-
-/* Tells objtool that a site's ip is never jumped to. */
-#ifdef ANNOTATE_NOENDBR
-#define __PROFRING_NO_JUMPS ANNOTATE_NOENDBR "\n"
-#else
-#define __PROFRING_NO_JUMPS
-#endif
-
 /*
  * Makes a site here; the arguments must be known at link time.  It is written in assembly so that
  * each copy of an inlined function gets a site, and so an ip, of its own.
  */
 static __always_inline const struct profring_site *
-__profring_site(struct profring_event *event, const char *format, size_t size)
+__profring_site(struct profring_event *event, size_t size)
 {
 	const struct profring_site *site;
 
@@ -179,7 +158,7 @@ __profring_site(struct profring_event *event, const char *format, size_t size)
 		     "2: .quad 3b\n"
 		     ".org 2b + %c[layout_at]\n"
 		     ".long %c[layout], %c[kind]\n"
-		     ".quad %c[event], %c[format], 1b\n"
+		     ".quad %c[event], 1b\n"
 		     ".long %c[size]\n"
 		     ".org 2b + %c[end]\n"
 		     ".popsection\n"
@@ -188,7 +167,7 @@ __profring_site(struct profring_event *event, const char *format, size_t size)
 		     : [layout_at] "i"(offsetof(struct profring_descriptor, layout)),
 		       [layout] "i"(PROFRING_LAYOUT_VERSION),
 		       [kind] "i"(PROFRING_DESCRIBES_SITE),
-		       [event] "i"(event), [format] "i"(format), [size] "i"((int)size),
+		       [event] "i"(event), [size] "i"((int)size),
 		       [end] "i"(sizeof(struct profring_site)));
 	return site;
 }
