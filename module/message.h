@@ -55,35 +55,33 @@ static __always_inline const char *profring_safe_string(unsigned long word)
 }
 
 /*
- * Stores @from with its NUL, padded with zeros to whole words, and returns the end of those.  If
- * that takes more than @room bytes, it fills them and returns NULL.
+ * Stores @from at *@to with its NUL, padded with zeros to whole words, and steps over those.  If that
+ * takes more than @room bytes, it stores only so many and returns false.
  */
-static __always_inline u64 *profring_try_pack_string(u64 *to, const char *from, size_t room)
+static __always_inline bool profring_try_pack_string(u64 **to, const char *from, size_t room)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	const char *end = from + room;
 
-	for (size_t i = 0; i < room / sizeof(u64); i++) {
-		unsigned long word = load_unaligned_zeropad(from + i * sizeof(u64)), zeros;
+	do {
+		unsigned long word = load_unaligned_zeropad(from), zeros;
 
 		if (has_zero(word, &zeros, &constants)) {
 			zeros = create_zero_mask(prep_zero_mask(word, zeros, &constants));
-			to[i] = word & zero_bytemask(zeros);
-			return to + i + 1;
+			*(*to)++ = word & zero_bytemask(zeros);
+			return true;
 		}
-		to[i] = word;
-	}
-	return NULL;
+		*(*to)++ = word;
+		from += sizeof(u64);
+	} while (from != end);
+	return false;
 }
 
 static __always_inline u64 *profring_pack_string(u64 *to, const char *from)
 {
-	u64 *end = profring_try_pack_string(to, from, PROFRING_MAX_STRING);
-
-	if (likely(end))
-		return end;
-	end = to + PROFRING_MAX_STRING / sizeof(u64);
-	memcpy((char *)end - sizeof("..."), "...", sizeof("..."));
-	return end;
+	if (unlikely(!profring_try_pack_string(&to, from, PROFRING_MAX_STRING)))
+		memcpy((char *)to - sizeof("..."), "...", sizeof("..."));
+	return to;
 }
 
 /* Stores the arguments @words in at most message->room bytes, and returns the end of those. */

@@ -111,12 +111,14 @@ static noinline void write_packed(const struct profring_printk_site *site, const
 
 	if (!info)
 		return;
-	head = profring_dense_add_state(profring_dense_ids(current->tgid, current->pid) | site->tag,
-					1);
+	head = profring_dense_ids(current->tgid, current->pid) | site->tag |
+	       profring_dense_state(1);
 	extent = info->size == PROFRING_SIZE_VARIES ? info->ip << 16 | size : 0;
 	list_for_each_entry_rcu(source, &info->entry->sources, in_entry, true) {
-		if (unlikely(!packed || rcu_access_pointer(source->filter) ||
-			     !profring_output_try_copy(source, head, extent, packed, size)))
+		if (likely(packed && !rcu_access_pointer(source->filter) &&
+			   profring_output_try_copy(source, head, extent, packed, size)))
+			continue;
+		if (!READ_ONCE(source->off))
 			return write_slowly(source, info, packed, size, caller);
 	}
 }
@@ -141,37 +143,42 @@ static noinline void write_words(const struct profring_printk_site *site,
 	profring_stage_pop(stage);
 }
 
+/* Ends a line for which the fast path has failed, perhaps after it had @entered a ring. */
+static __always_inline void write_rest(const struct profring_printk_site *site, const void *packed,
+				       size_t size, struct profring_cursor *entered,
+				       unsigned long caller)
+{
+	if (entered)
+		profring_cursor_leave(entered);
+	write_packed(site, packed, size, caller);
+	preempt_enable_notrace();
+}
+
 /* The rest of write_few(), which would need a stack frame for it. */
 static noinline void write_few_slowly(const struct profring_printk_site *site, unsigned long a,
-				      unsigned long b, unsigned long c, unsigned long d,
-				      unsigned long caller)
+				      unsigned long b, unsigned long c, unsigned long caller,
+				      struct profring_cursor *entered, unsigned long d,
+				      unsigned long e)
 {
-	write_packed(site, (const unsigned long[]){ a, b, c, d }, site->nr_words * sizeof(u64),
-		     caller);
-	preempt_enable_notrace();
+	write_rest(site, (const unsigned long[]){ a, b, c, d, e }, site->nr_words * sizeof(u64),
+		   entered, caller);
 }
 
 /* Takes @count values from the registers straight to the ring, if there is one reader. */
 static __always_inline void write_few(const struct profring_printk_site *site, size_t count,
-				      unsigned long a, unsigned long b, unsigned long c,
-				      unsigned long d, unsigned long caller)
+				      const unsigned long *words, unsigned long caller)
 {
-	const unsigned long words[] = { a, b, c, d };
 	struct profring_handle handle = {};
 
 	preempt_disable_notrace();
 	/* Pairs with profring_printk_update(). */
-	if (__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag,
-			     count * sizeof(u64), NULL, 1)) {
-		for (size_t i = 0; i < count; i++)
-			((u64 *)handle.addr)[i] = words[i];
-		__profring_close(&handle);
-		return;
-	}
-	if (handle.cursor)
-		profring_cursor_leave(handle.cursor);
-	write_few_slowly(site, count > 0 ? a : 0, count > 1 ? b : 0, count > 2 ? c : 0,
-			 count > 3 ? d : 0, caller);
+	if (!__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag,
+			      count * sizeof(u64), NULL, 1))
+		return write_few_slowly(site, words[0], words[1], words[2], caller, handle.cursor,
+					words[3], words[4]);
+	for (size_t i = 0; i < count; i++)
+		((u64 *)handle.addr)[i] = words[i];
+	__profring_close(&handle);
 }
 
 #define DEFINE_WRITER(name)                                                          \
@@ -179,78 +186,69 @@ static __always_inline void write_few(const struct profring_printk_site *site, s
 				 unsigned long b, unsigned long c, unsigned long d,  \
 				 unsigned long e)
 
-#define DEFINE_WRITER_OF(count)                               \
-	DEFINE_WRITER(write_##count)                          \
-	{                                                     \
-		write_few(site, count, a, b, c, d, _RET_IP_); \
+#define DEFINE_WRITER_OF(count, ...)                                                       \
+	DEFINE_WRITER(write_##count)                                                       \
+	{                                                                                  \
+		write_few(site, count, (const unsigned long[5]){ __VA_ARGS__ }, _RET_IP_); \
 	}
 
 DEFINE_WRITER_OF(0)
-DEFINE_WRITER_OF(1)
-DEFINE_WRITER_OF(2)
-DEFINE_WRITER_OF(3)
-DEFINE_WRITER_OF(4)
+DEFINE_WRITER_OF(1, a)
+DEFINE_WRITER_OF(2, a, b)
+DEFINE_WRITER_OF(3, a, b, c)
+DEFINE_WRITER_OF(4, a, b, c, d)
+DEFINE_WRITER_OF(5, a, b, c, d, e)
 
-static noinline void write_five(const struct profring_printk_site *site, unsigned long a,
-				unsigned long b, unsigned long c, unsigned long d, unsigned long e,
+static noinline void write_line(const struct profring_printk_site *site, const unsigned long *words,
 				unsigned long caller)
 {
 	preempt_disable_notrace();
-	write_words(site, (const unsigned long[]){ a, b, c, d, e }, caller);
+	write_words(site, words, caller);
 	preempt_enable_notrace();
 }
 
 DEFINE_WRITER(write_parameters)
 {
-	write_five(site, a, b, c, d, e, _RET_IP_);
-}
-
-/* Stores one argument at *@to, and steps over it.  Returns false for a long string. */
-static __always_inline bool pack_short(u64 **to, unsigned long word, bool is_string)
-{
-	if (is_string)
-		*to = profring_try_pack_string(*to, profring_safe_string(word), SHORT_STRING);
-	else
-		*(*to)++ = word;
-	return !is_string || *to;
+	write_line(site, (const unsigned long[]){ a, b, c, d, e }, _RET_IP_);
 }
 
 /* For a line whose only texts are plain strings.  Short ones need neither a stage nor the format. */
 DEFINE_WRITER(write_strings)
 {
 	u64 packed[PROFRING_PRINTK_PARAMETERS * SHORT_STRING / sizeof(u64)] __uninitialized;
-	unsigned int strings;
+	const unsigned long words[] = { a, b, c, d, e }, *word = words;
 	struct profring_handle handle = {};
+	unsigned long ip = site->ip;
+	unsigned int strings;
 	u64 *end = packed;
 	size_t size;
 
 	/* The site has loaded the pointer to this function.  Pairs with profring_printk_update(). */
 	smp_rmb();
 	strings = site->strings;
-	if (unlikely(!pack_short(&end, a, strings & 1) || !pack_short(&end, b, strings & 2) ||
-		     !pack_short(&end, c, strings & 4) || !pack_short(&end, d, strings & 8) ||
-		     !pack_short(&end, e, strings & 16)))
-		return write_five(site, a, b, c, d, e, _RET_IP_);
-	size = (end - packed - (PROFRING_PRINTK_PARAMETERS - site->nr_words)) * sizeof(u64);
+	do {
+		if (!(strings & 1))
+			*end++ = *word;
+		else if (!profring_try_pack_string(&end, profring_safe_string(*word), SHORT_STRING))
+			return write_line(site, words, _RET_IP_);
+		word++;
+		strings >>= 1;
+	} while (strings > 1);
+	size = (void *)end - (void *)packed;
 	preempt_disable_notrace();
 	/* Pairs with profring_printk_update(). */
-	if (__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag, size, &site->ip,
-			     1)) {
-		profring_copy_words(handle.addr, packed, size);
-		__profring_close(&handle);
-		return;
-	}
-	if (handle.cursor)
-		profring_cursor_leave(handle.cursor);
-	write_packed(site, packed, size, _RET_IP_);
-	preempt_enable_notrace();
+	if (!__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag, size, &ip, 1))
+		return write_rest(site, packed, size, handle.cursor, _RET_IP_);
+	do {
+		size -= sizeof(u64);
+		WRITE_ONCE(*(u64 *)(handle.addr + size), *(u64 *)((void *)packed + size));
+	} while (size);
+	__profring_close(&handle);
 }
 
 DEFINE_WRITER(write_array)
 {
-	preempt_disable_notrace();
-	write_words(site, (const unsigned long *)a, _RET_IP_);
-	preempt_enable_notrace();
+	write_line(site, (const unsigned long *)a, _RET_IP_);
 }
 
 static void name_device(struct profring_text *text, const struct device *device)
@@ -326,8 +324,9 @@ int profring_printk_parse(struct profring_message *message, const struct profrin
 
 static profring_printk_writer *writer_for(const struct profring_printk_site *site)
 {
-	static profring_printk_writer *const of_values[] = { write_0, write_1, write_2, write_3,
-							     write_4 };
+	static profring_printk_writer *const of_values[PROFRING_PRINTK_PARAMETERS + 1] = {
+		write_0, write_1, write_2, write_3, write_4, write_5,
+	};
 	const struct profring_message *message = &site->info->message;
 
 	if (site->kind != PROFRING_PRINTK_WORDS)
@@ -336,10 +335,7 @@ static profring_printk_writer *writer_for(const struct profring_printk_site *sit
 		return write_array;
 	if (site->nr_words != message->nr_words || message->texts != message->strings)
 		return write_parameters;
-	if (message->strings)
-		return write_strings;
-	return site->nr_words < ARRAY_SIZE(of_values) ? of_values[site->nr_words] :
-							write_parameters;
+	return message->strings ? write_strings : of_values[site->nr_words];
 }
 
 /* Turns a line on if it has a reader and the user has not switched it off, and else off. */
@@ -348,8 +344,8 @@ void profring_printk_update(struct profring_printk_site *site)
 	bool is_on = site->info && site->info->entry->target && !site->is_off;
 
 	was_reachable |= is_on;
-	if (is_on)
-		WRITE_ONCE(site->strings, site->info->message.strings);
+	if (is_on && writer_for(site) == write_strings)
+		WRITE_ONCE(site->strings, site->info->message.strings | BIT(site->nr_words));
 	/* These pair with write_few() and info_if_on(), which then find the tag and the info set. */
 	smp_store_release(&site->cursors, is_on ? site->info->entry->cursors : NULL);
 	/* As above. */

@@ -60,7 +60,7 @@ typedef void profring_printk_writer(struct profring_printk_site *site, unsigned 
  * @line: as __LINE__
  * @kind: enum profring_printk_kind
  * @nr_words: the number of arguments, for PROFRING_PRINTK_WORDS
- * @strings: a bit for each of the first arguments that is a plain "%s"
+ * @strings: for a few arguments, a bit for each that is a plain "%s", and one past the last
  * @is_off: a user has switched the line off
  */
 struct profring_printk_site {

@@ -280,8 +280,14 @@ static void compare_printk(void)
 	print_peer("trace_printk()", measure_event(NULL, NULL, BENCH_TRACE_PRINTK), ours);
 	print_cost("  into a session", measure_event(&profring_ring, event, BENCH_PRINTK));
 	print_cost("  off", measure_event(NULL, NULL, BENCH_PRINTK));
-	print_cost("  with a short string too, into a full box",
+	print_cost("  for a full black box and a reader",
+		   measure_event(&profring_box_and_reader, event, BENCH_PRINTK));
+	print_cost("  with a short string too",
+		   measure_event(&profring_ring, event, BENCH_PRINTK_STRING));
+	print_cost("    into a full black box",
 		   measure_event(&profring_box, event, BENCH_PRINTK_STRING));
+	print_cost("    for a full black box and a reader",
+		   measure_event(&profring_box_and_reader, event, BENCH_PRINTK_STRING));
 }
 
 static void compare_tracepoint(const char *title, const char *event, enum bench_loop loop)

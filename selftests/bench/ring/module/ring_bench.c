@@ -148,6 +148,7 @@ DEFINE_SITES(emit_string, profring_emit(text, index, "eth0"))
 DEFINE_SITES(reserve, write_in_place(index, size))
 DEFINE_SITES(output_begin, write_blob(16))
 DEFINE_SITES(printk, profring_printk("irq %u status %#x\n", index, size))
+DEFINE_SITES(printk_string, profring_printk("irq %u status %#x on %s\n", index, size, "eth0"))
 DEFINE_SITES(tracepoint, trace_bench_typed((unsigned long)payload, index, size))
 
 /* The write path knows its context only by the preemption count. */
