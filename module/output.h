@@ -49,10 +49,14 @@ static __always_inline void profring_copy_words(u64 *to, const u64 *from, size_t
 	if (size - 9 < 8) {
 		to[0] = from[0];
 		to[1] = from[1];
-	} else if (size <= 64) {
-		for (size_t i = DIV_ROUND_UP(size, sizeof(u64)); i; i--)
-			WRITE_ONCE(to[i - 1], from[i - 1]);
-	} else {
+	} else if (size - 1 < 64) {
+		size = ALIGN(size, sizeof(u64));
+		do {
+			size -= sizeof(u64);
+			WRITE_ONCE(*(u64 *)((void *)to + size),
+				   *(const u64 *)((const void *)from + size));
+		} while (size);
+	} else if (size) {
 		memcpy(to, from, ALIGN(size, sizeof(u64)));
 	}
 }

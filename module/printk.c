@@ -102,8 +102,8 @@ info_if_on(const struct profring_printk_site *site)
 }
 
 /* Copies stored arguments to every source.  With no @packed, the record is lost. */
-static noinline void write_packed(const struct profring_printk_site *site, const void *packed,
-				  size_t size, unsigned long caller)
+static __always_inline void write_packed(const struct profring_printk_site *site,
+					 const void *packed, size_t size, unsigned long caller)
 {
 	const struct profring_site_info *info = info_if_on(site);
 	const struct profring_source *source;
@@ -111,8 +111,8 @@ static noinline void write_packed(const struct profring_printk_site *site, const
 
 	if (!info)
 		return;
-	head = profring_dense_ids(current->tgid, current->pid) | site->tag |
-	       profring_dense_state(1);
+	head = profring_dense_ids(current->tgid, current->pid) | site->tag | profring_dense_irqs();
+	profring_dense_add_context(&head, 1);
 	extent = info->size == PROFRING_SIZE_VARIES ? info->ip << 16 | size : 0;
 	list_for_each_entry_rcu(source, &info->entry->sources, in_entry, true) {
 		if (likely(packed && !rcu_access_pointer(source->filter) &&
@@ -128,19 +128,25 @@ static noinline void write_words(const struct profring_printk_site *site,
 				 const unsigned long *words, unsigned long caller)
 {
 	const struct profring_site_info *info = info_if_on(site);
-	struct profring_stage *stage;
-	void *end;
+	struct profring_stage *stage = NULL;
+	const void *packed = NULL;
+	size_t size = 0;
 
 	if (!info)
 		return;
-	if (!info->message.texts)
-		return write_packed(site, words, info->size, caller);
-	stage = profring_stage_push(info->message.room);
-	if (unlikely(!stage))
-		return write_packed(site, NULL, 0, caller);
-	end = profring_message_pack(&info->message, words, (u64 *)stage->payload);
-	write_packed(site, stage->payload, end - (void *)stage->payload, caller);
-	profring_stage_pop(stage);
+	if (!info->message.texts) {
+		packed = words;
+		size = info->size;
+	} else {
+		stage = profring_stage_push(info->message.room);
+	}
+	if (stage) {
+		packed = stage->payload;
+		size = (void *)profring_message_pack(&info->message, words, (u64 *)packed) - packed;
+	}
+	write_packed(site, packed, size, caller);
+	if (stage)
+		profring_stage_pop(stage);
 }
 
 /* Ends a line for which the fast path has failed, perhaps after it had @entered a ring. */
@@ -239,10 +245,7 @@ DEFINE_WRITER(write_strings)
 	/* Pairs with profring_printk_update(). */
 	if (!__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag, size, &ip, 1))
 		return write_rest(site, packed, size, handle.cursor, _RET_IP_);
-	do {
-		size -= sizeof(u64);
-		WRITE_ONCE(*(u64 *)(handle.addr + size), *(u64 *)((void *)packed + size));
-	} while (size);
+	profring_copy_words(handle.addr, packed, size);
 	__profring_close(&handle);
 }
 
