@@ -129,6 +129,7 @@ def test_what_was_not_recorded_is_unexplained(report):
     assert [row["unexplained"] for row in event["why"][:3]] == [True, True, False]
     assert causes(event)[:2] == [("blocked", "store", 60, 0), ("runnable", "server", 30, 0)]
     assert "90.0% is unexplained" in report(*WHY).stdout
+    assert "90% of the time in the slow spans" in report(*WHY, "--format", "folded").stderr
 
 
 def test_a_span_that_changes_threads_gets_what_ran_and_what_was_recorded(report):

@@ -91,6 +91,29 @@ static int ask_why(struct answer *answer, const struct report *spans, struct err
 	return answer->why ? 0 : -err->code;
 }
 
+/* Time that no sample caught has no address, which is no fault of the recording's mappings. */
+static void tell_unexplained(struct answer *answer, struct report *profile)
+{
+	size_t kept = 0;
+
+	vec_for_each(unnamed, &profile->unnamed) {
+		if (unnamed->advice)
+			profile->unnamed.items[kept++] = *unnamed;
+		else
+			profile->histograms.items[unnamed->histogram].unnamed -= unnamed->samples;
+	}
+	profile->unnamed.len = kept;
+	vec_for_each(histogram, &answer->spans->histograms) {
+		const struct explanation *why = why_of_event(answer->why, histogram);
+
+		if (why && why->has_states && 20 * why->unexplained > why->slow)
+			warnings_add(
+				&answer->warnings,
+				"%.0f%% of the time in the slow spans of %s is unexplained, and stands where its chain of wakers broke off",
+				100 * why->unexplained / why->slow, histogram->event->name);
+	}
+}
+
 /* The filters choose the spans, and all else in @query is for the profile of their time. */
 static struct report *ask_why_profile(struct answer *answer, struct profile *profile,
 				      struct query query, struct error *err)
@@ -106,11 +129,8 @@ static struct report *ask_why_profile(struct answer *answer, struct profile *pro
 	query.filter = (struct filter_options){};
 	query.fold_unnamed = true;
 	report = profile_ask(profile, &query, err);
-	/* Time that no sample caught has no address, which is no fault of the recording's mappings. */
-	for (size_t i = report ? report->unnamed.len : 0; i--;) {
-		if (!report->unnamed.items[i].advice)
-			report->unnamed.items[i] = report->unnamed.items[--report->unnamed.len];
-	}
+	if (report)
+		tell_unexplained(answer, report);
 	return report;
 }
 

@@ -50,10 +50,10 @@ void parts_share_pools(const struct critical_paths *paths, struct parts *parts)
 /* The causes that a reader cannot tell apart by their state and their end. */
 struct row_of_causes {
 	struct {
-		u32 function;
-		u8 state, end_state;
-		/* An enum chain_end. */
-		u16 end;
+		/* The place's function; for a thread that waits for a CPU, only its name. */
+		u64 where;
+		u16 state, end_state;
+		enum chain_end end;
 	} key;
 	u64 slow, other;
 	/* The chain that took the most time, in paths.links. */
@@ -98,9 +98,10 @@ static void add_time(struct builder *builder, const struct cause *cause, u64 amo
 		     bool slow)
 {
 	const struct link *link = &builder->paths->links.items[cause->key.link];
-	struct row_of_causes sought = { .key = { link_place(builder->paths, link)->function,
-						 first_state(builder->paths, link), link->key.state,
-						 cause_ending(cause) } };
+	const struct place *place = link_place(builder->paths, link);
+	u64 where = link->key.state == STATE_RUNNABLE ? (uintptr_t)place->comm : place->function;
+	struct row_of_causes sought = { .key = { where, first_state(builder->paths, link),
+						 link->key.state, cause_ending(cause) } };
 	struct row_of_causes *row = table_add(&builder->rows, &sought.key);
 	u64 key = (u64)table_index(&builder->rows, row) << 32 | cause->key.link;
 	struct chain_time *chain = table_add(&builder->chains, &key);

@@ -91,6 +91,8 @@ void cause_put_words(struct buffer *out, const struct why_cause *cause)
 		return buffer_puts(out, "too long ago to be known");
 	else if (first->state == STATE_RUNNING)
 		buffer_puts(out, "running ");
+	else if (first == last && first->state == STATE_RUNNABLE)
+		buffer_printf(out, "%s ", first->place->comm);
 	if (first->state == STATE_RUNNING || first->state == STATE_NONE)
 		put_work(out, cause);
 	else
@@ -102,7 +104,7 @@ void cause_put_words(struct buffer *out, const struct why_cause *cause)
 	else if (cause->end == END_STILL_WAITING)
 		buffer_puts(out, ", and still waiting at the end");
 	else if (cause->end == END_UNEXPLAINED && last->state == STATE_RUNNABLE)
-		buffer_puts(out, ", which unrecorded threads had (see -a)");
+		buffer_puts(out, ", and no sample shows who had it (see -a)");
 	else if (cause->end == END_UNEXPLAINED && last->state == STATE_BLOCKED)
 		buffer_puts(out, ", with no known waker");
 }
