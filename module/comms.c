@@ -181,11 +181,22 @@ static size_t count_threads(void)
 	return count;
 }
 
+void profring_comms_add_all(void)
+{
+	struct task_struct *process, *thread;
+
+	if (!profring_comms())
+		return;
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		profring_comms_add(thread, thread->comm, thread->start_time);
+	rcu_read_unlock();
+}
+
 int profring_comms_create(void)
 {
 	size_t count = max_t(size_t, NAMES_PER_CPU * num_present_cpus(), 4 * count_threads());
 	size_t size = PAGE_ALIGN(count * sizeof(*table.names));
-	struct task_struct *process, *thread;
 	int err;
 
 	count = size / sizeof(*table.names);
@@ -204,10 +215,7 @@ int profring_comms_create(void)
 	atomic_long_set(&until_sweep, count / 2);
 	/* Pairs with profring_comms(). */
 	smp_store_release(&table.count, count);
-	rcu_read_lock();
-	for_each_process_thread(process, thread)
-		profring_comms_add(thread, thread->comm, thread->start_time);
-	rcu_read_unlock();
+	profring_comms_add_all();
 	return 0;
 }
 

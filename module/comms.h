@@ -16,6 +16,7 @@ struct profring_comms {
 /* With the registry's lock held. */
 int profring_comms_create(void);
 
+void profring_comms_add_all(void);
 void profring_comms_destroy(void);
 
 /* From any context. */

@@ -146,6 +146,8 @@ static bool log_records(struct dump *dump, u64 limit)
 		count += start(dump->cause, ring, limit, &total);
 	if (incident && dump->cause == SYSRQ)
 		pr_err("profring: the black box has kept an incident: %s\n", incident->cause);
+	if (incident && dump->cause == PANIC)
+		pr_err("profring: the black box has kept an incident, which a crash dump will have\n");
 	if (!total)
 		return false;
 	pr_err("profring: the last %llu of %llu records in the black box, oldest first:\n",

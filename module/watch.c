@@ -72,6 +72,8 @@ int profring_watch_init(void)
 {
 	int err = profring_hooks_attach(hooks);
 
+	/* A box that was made a moment ago has missed the forks since. */
+	profring_comms_add_all();
 #ifndef HAVE_ERROR_DETECTOR_WARN
 	if (!err && !test_taint(TAINT_WARN))
 		schedule_delayed_work(&poller, 0);

@@ -70,6 +70,16 @@ def test_a_frame_that_the_reset_kept_from_memory_is_not_replaced_by_an_older_one
     assert "spoiled" in said
 
 
+@pytest.mark.parametrize("count", [10, 2000])
+@pytest.mark.parametrize("is_sealed", [False, True])
+def test_a_frame_that_was_under_way_at_the_reset_is_no_spoiling(read, count, is_sealed):
+    memory, _ = reset(count)
+    offsets = memory.write(memory.machine.sites[1], 5000, words(count))
+    memory.memory[offsets[2]] ^= not is_sealed
+    numbers, lost, said = tally(read, memory.save(), "drv:step")
+    assert numbers == list(range(lost, count + is_sealed)) and not said
+
+
 def test_one_description_is_enough(read):
     memory, _ = reset(10)
     memory.memory[: memory.DESCRIPTION] = bytes(memory.DESCRIPTION)

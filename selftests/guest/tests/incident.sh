@@ -146,16 +146,17 @@ test_any_tracepoint_is_kept_and_its_driver_can_still_unload() {
 	echo 1 >${BOX}_clear
 	# Older kernels trace only the lines that a console prints.
 	expecting a-line write /dev/kmsg '<4>a-line-of-the-log'
+	jq -n 0
 	load traced steps=7
 	rmmod traced
 	profring-read --blackbox --format json --show samples >text
-	jq -r 'select(.comm == "insmod" or (.fields.msg // "" | test("a-line-of-the"))) | "\(.comm) \(.event)"' text >found
-	expect events "$(xargs <found)" = 'sh printk:console insmod sched:sched_process_exec insmod traced:traced_point'
+	jq -r 'select(.comm == "insmod" or .comm == "jq" or (.fields.msg // "" | test("a-line-of-the"))) | "\(.comm) \(.event)"' text >found
+	expect events "$(xargs <found)" = 'sh printk:console jq sched:sched_process_exec insmod traced:traced_point'
 	! grep sched_switch text || fail "a glob for drivers took a tracepoint"
 
 	expecting 'end of the black box' write /proc/sysrq-trigger y
 	dmesg | tail -n 40 >log
-	expect_line 'profring: .* sched:sched_process_exec: filename=/[a-z/]+ pid=[0-9]+ old_pid=' log
+	expect_line 'profring: .* sched:sched_process_exec: filename=/usr/bin/jq pid=[0-9]+ old_pid=' log
 	! profring-read --blackbox | grep 'oldest first' || fail "the box kept its own logging"
 
 	chmod 666 /dev/profring

@@ -4,6 +4,7 @@
 # time limit: 600
 #
 # Real kdump: a guest panics into a crash kernel, which saves the dump as the distributions do.
+# And a kexec.
 
 JOB='
 if [ -e /proc/vmcore ]; then
@@ -36,4 +37,17 @@ host_test_the_dumps_that_debian_and_fedora_save_have_the_box() {
 		expect "$dump" "$(steps $dump)" = '50100 sh'
 		expect "$dump's incident" "$(steps $dump:incident)" = '50000 insmod'
 	done
+}
+
+host_test_the_box_in_reserved_memory_outlasts_a_kexec() {
+	here=$(dirname "$TEST_LIB")
+	"$here/run" -k "$GUEST" -r -o out -p "$("$here/fetch" kdump)/sbin/kexec" \
+		-f "$BUILD/guest/$GUEST/modules:/modules" -f "$("$here/fetch" "$GUEST")/vmlinuz:/vmlinuz" '
+		insmod /modules/profring.ko blackbox=traced:step blackbox_memory=$RESERVED
+		[ $BOOT = 1 ] || exec cat /dev/profring >/out/saved
+		(cd / && find bin drivers init job modules/profring.ko | cpio -o -H newc) >initrd
+		kexec -s -l /vmlinuz --initrd=initrd --reuse-cmdline
+		insmod /modules/traced.ko steps=1000
+		kexec -e'
+	expect steps "$(steps out/saved:previous)" = '1000 insmod'
 }

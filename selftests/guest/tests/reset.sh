@@ -43,7 +43,7 @@ case $BOOT in
 3)
 	box
 	profring-record -q --blackbox=previous -o previous.data 2>/dev/null
-	profring-report -q -i previous.data -e traced:step -s comm,dso,sym --format json | xargs | report report
+	profring-report -q -i previous.data -e traced:step -s comm,dso,sym --format json | report report
 	profring-read --blackbox=previous 2>&1 | grep -v traced:step | report previous
 	sleep 1
 	echo c >/proc/sysrq-trigger
@@ -68,11 +68,9 @@ host_test_the_next_boot_has_the_last_records() {
 	expect_line '^3 previous: .*traced:done: count=60000' said
 	! grep spoiled said || fail "nothing was spoiled"
 	sed -n 's/^3 report: //p' said >report
-	expect_line 'comm: *insmod, *dso: *\[traced\], *sym: *write_steps' report
-	kept=$(grep -o 'samples: *[0-9]*' report | head -n 1 | tr -dc 0-9)
-	lost=$(grep -o 'lost: *[0-9]*' report | head -n 1 | tr -dc 0-9)
-	expect kept "$kept" -gt 30000
-	expect steps $((kept + lost)) -eq 60000
+	expect steps "$(jq -r '.events[0] | "\(.samples + .lost) \(.samples > 34000)"' report)" = '60000 true'
+	expect row "$(jq -r '.events[0].rows[] | "\(.comm) \(.dso) \(.sym)"' report)" = \
+		'insmod [traced] write_steps'
 
 	refused "has no black box, but for what is left of an earlier boot's" profring-read -i vmcore
 }

@@ -177,12 +177,14 @@ static void add_branch_stack(struct recording *recording)
 }
 
 void features_describe(struct recording *recording, const struct event_plan *plan,
-		       const char *backend, u32 ring_pages)
+		       const char *backend, u32 ring_pages, bool of_this_boot)
 {
 	struct buffer text = {};
 
 	add_host(recording);
-	add_clock(recording);
+	/* This boot's clocks would give an earlier boot's records a false time of day. */
+	if (of_this_boot)
+		add_clock(recording);
 	add_groups(recording, plan);
 	add_branch_stack(recording);
 	features_describe_formats(recording, plan);

@@ -13,6 +13,6 @@ void features_describe_formats(struct recording *recording, const struct event_p
 
 /* Gives @recording its host, its groups and its tracing data. */
 void features_describe(struct recording *recording, const struct event_plan *plan,
-		       const char *backend, u32 ring_pages);
+		       const char *backend, u32 ring_pages, bool of_this_boot);
 
 #endif

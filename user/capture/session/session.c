@@ -253,7 +253,8 @@ static int set_up(struct session *session, struct error *err)
 	if (session->options->blackbox ? set_up_blackbox(session, err) : set_up_live(session, err))
 		return -err->code;
 	first = session->backends.items[0];
-	features_describe(&session->recording, &session->plan, first->ops->name, first->pages);
+	features_describe(&session->recording, &session->plan, first->ops->name, first->pages,
+			  session->options->blackbox != PROFRING_SAVE_PREVIOUS);
 	return 0;
 }
 

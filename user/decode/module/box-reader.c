@@ -362,7 +362,7 @@ int box_reader_put_names(struct box_reader *reader, struct buffer *out)
 	if (reader->mirror.is_spoiled)
 		warnings_add(
 			reader->warnings,
-			"part of the previous black box was spoiled, or was being written at the reset: its whole records are given, and the others count as lost where that is known");
+			"part of the previous black box is spoiled: its whole records are given, and the others count as lost where that is known");
 	if (!ret && reader->memory.is_cut)
 		warnings_add(reader->warnings, "%s is cut short, but all of its black box was read",
 			     reader->memory.name);

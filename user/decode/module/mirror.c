@@ -15,8 +15,10 @@
 #define MAX_FRAME_WORDS 0xffffU
 
 struct found_frame {
-	/* Where the frame lies in the order of writing, and its record's number within its event. */
-	u64 order, number;
+	/* The frame's first word in the log, and the same counted from the log's head. */
+	u64 at, order;
+	/* How many records its event had written before. */
+	u64 number;
 	const char *comm;
 	struct dense_record record;
 };
@@ -137,12 +139,12 @@ static u64 sealed_word(struct part *part, size_t index)
 }
 
 /* The length of the frame at word @at if it is whole and its record is known, or else 0. */
-static size_t take_frame(struct part *part, size_t at, u64 head)
+static size_t take_frame(struct part *part, size_t at)
 {
 	const u64 *words = part->log.items + at;
 	size_t count = words[0] & MAX_FRAME_WORDS;
 	size_t before = FRAME_WORDS + (words[1] & PROFRING_FRAME_COMM ? COMM_WORDS : 0);
-	struct found_frame frame = { .number = words[1] & ~PROFRING_FRAME_COMM };
+	struct found_frame frame = { .at = at, .number = words[1] & ~PROFRING_FRAME_COMM };
 	u64 sum = part->mirror->header.key + part->offset + (part->nr_sealed + at) * sizeof(u64);
 
 	/* The cheap tests come first, since most words of a spoiled log are tried. */
@@ -152,33 +154,61 @@ static size_t take_frame(struct part *part, size_t at, u64 head)
 	    frame.record.size != (count - before) * sizeof(u64) ||
 	    !frame_words(part->mirror, sum, words, count))
 		return 0;
-	frame.order = (at + part->nr_words - head % part->nr_words) % part->nr_words;
 	frame.comm = before > FRAME_WORDS ? (const char *)(words + FRAME_WORDS) : NULL;
 	vec_push(&part->frames, frame);
 	return count;
 }
 
-/* A sound log has frames everywhere, but for what is left of the one that the newest overwrote. */
+static size_t words_of(const struct found_frame *frame)
+{
+	return FRAME_WORDS + (frame->comm ? COMM_WORDS : 0) + frame->record.size / sizeof(u64);
+}
+
+/* Sorts the frames from the one after @head on. */
+static void order_frames(struct part *part, u64 head)
+{
+	vec_for_each(frame, &part->frames)
+		frame->order =
+			(frame->at + part->nr_words - head % part->nr_words) % part->nr_words;
+	vec_sort_by_key(&part->frames, offsetof(struct found_frame, order), U64_MAX);
+}
+
+/* The reset may have come between the sealing of a frame and the moving of the head. */
+static u64 find_head(struct part *part)
+{
+	u64 head = sealed_word(part, PROFRING_MIRROR_HEAD);
+	const struct found_frame *first;
+
+	order_frames(part, head);
+	first = part->frames.items;
+	if (!part->frames.len || first->order ||
+	    first->record.head->time < vec_last(&part->frames)->record.head->time)
+		return head;
+	head += words_of(first);
+	order_frames(part, head);
+	return head;
+}
+
+/*
+ * A sound log has frames everywhere but just after its head. A frame may have been under way there,
+ * and after it may lie what is left of a frame that it overwrote.
+ */
 static void find_frames(struct part *part)
 {
-	u64 head = sealed_word(part, PROFRING_MIRROR_HEAD),
-	    largest = sealed_word(part, PROFRING_MIRROR_LARGEST);
-	u64 next = 0;
+	u64 largest = sealed_word(part, PROFRING_MIRROR_LARGEST), head, next;
 
 	for (size_t at = 0; at < part->nr_words;)
-		at += take_frame(part, at, head) ?: 1;
-	vec_sort_by_key(&part->frames, offsetof(struct found_frame, order), U64_MAX);
-	if (head <= part->nr_words)
-		next = part->nr_words - head;
-	else if (part->frames.len)
-		next = min(part->frames.items[0].order, largest);
+		at += take_frame(part, at) ?: 1;
+	head = find_head(part);
+	next = part->nr_words - min(head, part->nr_words);
+	if (part->frames.len && part->frames.items[0].order < 2 * largest)
+		next = max(next, part->frames.items[0].order);
 	vec_for_each(frame, &part->frames) {
 		part->is_spoiled |= frame->order != next;
-		next = frame->order + FRAME_WORDS + (frame->comm ? COMM_WORDS : 0) +
-		       frame->record.size / sizeof(u64);
+		next = frame->order + words_of(frame);
 	}
 	part->is_spoiled |= next != part->nr_words;
-	for (size_t at = head; at < part->nr_words; at++)
+	for (size_t at = head + largest; at < part->nr_words; at++)
 		part->is_spoiled |= part->log.items[at] != 0;
 }
 
