@@ -104,8 +104,8 @@ static void take(struct place *place, void *to, size_t size)
 	}
 }
 
-static int for_each_from(struct place place, size_t size,
-			 void (*visit)(const struct profring_item *item, void *data), void *data)
+static int visit_from(struct place place, size_t size,
+		      void (*visit)(const struct profring_item *item, void *data), void *data)
 {
 	while (place.size < size) {
 		struct profring_item header, *item = NULL;
@@ -128,11 +128,10 @@ static int for_each_from(struct place place, size_t size,
 }
 
 /* Visits the events, sites and addresses in the catalog's first @size bytes. */
-int profring_catalog_for_each(size_t size,
-			      void (*visit)(const struct profring_item *item, void *data),
-			      void *data)
+int profring_catalog_visit(size_t size, void (*visit)(const struct profring_item *item, void *data),
+			   void *data)
 {
-	return for_each_from((struct place){ __va(root->catalog) }, size, visit, data);
+	return visit_from((struct place){ __va(root->catalog) }, size, visit, data);
 }
 
 /* Shows what has been added since the last call; or with an @err, drops it. */
@@ -141,7 +140,7 @@ void profring_catalog_commit(int err)
 	if (err)
 		end = committed;
 	if (profring_mirror_is_on() &&
-	    for_each_from(committed, end.size, profring_mirror_add_item, NULL))
+	    visit_from(committed, end.size, profring_mirror_add_item, NULL))
 		profring_mirror_give_up("out of memory");
 	committed = end;
 	error = 0;

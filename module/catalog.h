@@ -23,8 +23,7 @@ void profring_catalog_destroy(void);
 struct profring_box_root *profring_catalog_root(void);
 u64 profring_physical(const void *address);
 int profring_catalog_copy(struct profring_box_catalog *request);
-int profring_catalog_for_each(size_t size,
-			      void (*visit)(const struct profring_item *item, void *data),
-			      void *data);
+int profring_catalog_visit(size_t size, void (*visit)(const struct profring_item *item, void *data),
+			   void *data);
 
 #endif /* _PROFRING_CATALOG_H */

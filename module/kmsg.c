@@ -36,27 +36,36 @@ static bool begins_with_any(const char *line, size_t length, const char *const *
 	return false;
 }
 
+/* Steps over the line's start if that is between the two brackets, and begins with one of @first. */
+static bool skip_bracketed(const char **line, size_t *length, const char *brackets,
+			   const char *first)
+{
+	const char *close = memchr(*line, brackets[1], *length);
+
+	if (!close || **line != brackets[0] || !strchr(first, (*line)[1]))
+		return false;
+	*length -= close + 1 - *line;
+	*line = close + 1;
+	return true;
+}
+
 /* Steps over "<4>[   12.345678][  T1] ", or what there is of it.  Returns the seconds, or U64_MAX. */
 static u64 skip_prefix(const char **line, size_t *length)
 {
-	const char *at = *line, *end = at + *length, *close;
-	u64 seconds = U64_MAX;
+	const char *time;
+	u64 seconds = 0;
 
-	if (at < end && *at == '<' && (close = memchr(at, '>', min_t(size_t, end - at, 6))))
-		at = close + 1;
-	if (at < end && *at == '[' && (close = memchr(at, ']', end - at))) {
-		at = skip_spaces(at + 1);
-		if (!isdigit(*at))
-			return seconds;
-		for (seconds = 0; isdigit(*at); at++)
-			seconds = seconds * 10 + *at - '0';
-		at = close + 1;
-		if (at < end && *at == '[' && (close = memchr(at, ']', end - at)))
-			at = close + 1;
-		at += at < end && *at == ' ';
+	skip_bracketed(line, length, "<>", "0123456789");
+	time = *line + 1;
+	if (!skip_bracketed(line, length, "[]", " 0123456789"))
+		return U64_MAX;
+	for (time = skip_spaces(time); isdigit(*time); time++)
+		seconds = seconds * 10 + *time - '0';
+	skip_bracketed(line, length, "[]", " TC");
+	if (*length && **line == ' ') {
+		++*line;
+		--*length;
 	}
-	*line = at;
-	*length = end - at;
 	return seconds;
 }
 

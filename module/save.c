@@ -184,7 +184,7 @@ static void put_catalog(struct profring_save *save, struct profring_box_root *ro
 		loaded->save = save;
 		loaded->address = PROFRING_SAVED_LOADED;
 	}
-	if (!loaded || profring_catalog_for_each(root->catalog_size, put_loaded, loaded))
+	if (!loaded || profring_catalog_visit(root->catalog_size, put_loaded, loaded))
 		save->err = -ENOMEM;
 	kfree(loaded);
 }

@@ -47,7 +47,8 @@ static void check_records(const struct buffer *out)
 static void fill(u64 *memory, const u8 *data, size_t size)
 {
 	struct profring_mirror_header header = { .key = KEY, .size = SIZE, .nr_cpus = 1 };
-	size_t description = profring_mirror_description(SIZE), part = profring_mirror_part(SIZE, 1);
+	size_t description = profring_mirror_description(SIZE),
+	       part = profring_mirror_part(SIZE, 1);
 	size_t items = min(size / 2, description - PROFRING_MIRROR_ITEMS);
 
 	memcpy(header.magic, PROFRING_MIRROR_MAGIC, sizeof(header.magic));
@@ -58,7 +59,8 @@ static void fill(u64 *memory, const u8 *data, size_t size)
 	memcpy((u8 *)memory + description, data + items, min(size - items, part));
 	for (size_t at = description; at < description + part / 32; at += sizeof(u64))
 		memory[at / sizeof(u64)] = profring_sealed_word(KEY + at, memory[at / sizeof(u64)]);
-	seal_area(memory, (description + part / 32) / sizeof(u64), (description + part) / sizeof(u64));
+	seal_area(memory, (description + part / 32) / sizeof(u64),
+		  (description + part) / sizeof(u64));
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

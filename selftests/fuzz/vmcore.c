@@ -37,8 +37,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	if (write(dump, data, size) != (ssize_t)size)
 		abort();
-	fd = vmcore_open(dump, "vmcore", 1 << size % 3, &recording, &warnings,
-			 &err);
+	fd = vmcore_open(dump, "vmcore", 1 << size % 3, &recording, &warnings, &err);
 	if (fd >= 0) {
 		check_records(fd, &recording);
 		close(fd);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The black box that an earlier boot left in reserved memory. The guest suite resets real machines."""
+"""The black box that an earlier boot left in reserved memory. The guest suite has real resets."""
 
 import random
 

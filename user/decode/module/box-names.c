@@ -16,7 +16,7 @@ void box_names_add_symbol(struct box_names *names, const struct profring_item_si
 			  const char *symbol)
 {
 	bool is_site = item->item.kind == PROFRING_ITEM_SITE;
-	const u64 key[] = { is_site ? BY_SITE : item->event, is_site ? item->site : item->ip };
+	u64 key[] = { is_site ? BY_SITE : item->event, is_site ? item->site : item->ip };
 	const char *plus = strchr(symbol, '+');
 	struct box_function function = {};
 	char *end = NULL;
@@ -78,8 +78,8 @@ static void find_contests(struct box_names *names)
 void box_names_note(struct box_names *names, const struct dense_record *record)
 {
 	u64 tid = profring_dense_tid(record->head->info), time = record->head->time;
-	const u64 site[] = { BY_SITE, profring_dense_site(record->head->info) };
-	const u64 address[] = { record->site->event, record->ip };
+	u64 site[] = { BY_SITE, profring_dense_site(record->head->info) };
+	u64 address[] = { record->site->event, record->ip };
 	struct box_writer *thread = table_add(&names->threads, &tid);
 	const struct box_place *place =
 		table_find(&names->places, &site) ?: table_find(&names->places, &address);
