@@ -99,8 +99,8 @@ test_a_forking_server_that_a_shell_starts_loses_no_call() {
 
 test_a_large_programs_calls_all_return() {
 	profring-record -qN -o input.data -e kprobe:vfs_write -- sh -c 'echo >file'
-	profring-record -qN -m 16M -e 'ucall:profring-report:[a-l]*' -- \
-		profring-report -i input.data -s comm >/dev/null 2>said
+	profring-record -qN -m 16M -e 'ucall:profring-report:[rs]*' -- \
+		profring-report -i input.data -s comm >/dev/null 2>said || fail "$(cat said)"
 	# shellcheck disable=SC2046 # one word for each event
 	set -- $(counts)
 	expect calls "$1" -gt 200

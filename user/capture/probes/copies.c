@@ -90,7 +90,10 @@ static size_t after_stack_check(const struct instructions *code)
 	for (size_t i = 0; i + 1 < min(code->len, STACK_CHECK_LENGTH); i++) {
 		const struct instruction *insn = &code->items[i];
 
-		if (insn->kind == INSN_BRANCH && grows_stack(code, insn->target))
+		/* A large frame has two checks, with one target. A later branch is the function's own. */
+		if (insn->kind == INSN_BRANCH &&
+		    (after ? insn->target == code->items[after - 1].target :
+			     grows_stack(code, insn->target)))
 			after = i + 1;
 		else if (insn->kind > INSN_NOP)
 			break;

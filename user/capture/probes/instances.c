@@ -231,6 +231,19 @@ static bool statement_at(Dwarf_Line *row, struct position *position, Dwarf_Addr 
 	       !dwarf_lineno(row, &position->line) && !dwarf_linecol(row, &position->column);
 }
 
+/* The first instruction of a copy may be the caller's, which lies between the instance's ranges. */
+static bool lies_among_ranges(Dwarf_Die *die, u64 addr)
+{
+	bool before = false, after = false;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		before |= start <= addr;
+		after |= addr < end;
+	}
+	return before && after;
+}
+
 /*
  * An unrolled loop has several copies of an inlined call, and one entry for all of them. gcc marks
  * the start of each copy with a row of the line table at the function's own name.
@@ -256,7 +269,7 @@ static void find_unrolled(struct search *search, Dwarf_Die *unit, size_t first)
 				continue;
 			name.file = addr == search->found->items[i].addr ? at.file : name.file;
 			instance.addr = addr;
-			if (at.file == name.file && dwarf_haspc(&instance.die, addr) > 0 &&
+			if (at.file == name.file && lies_among_ranges(&instance.die, addr) &&
 			    take_address(search, addr))
 				vec_push(search->found, instance);
 		}

@@ -176,15 +176,17 @@ static struct call_start start_of(struct placer *placer, const struct kernel_fun
 										 CONVENTION_UNKNOWN,
 				    .numbered_only = placer->pattern.glob };
 	Dwarf_Addr bias;
+	Dwarf *dwarf;
 
 	if (placer->pattern.glob)
 		return start;
 	start.btf = kernel_btf(debug, function->module);
 	if (start.btf && !function->ambiguous)
 		start.prototype = btf_function(start.btf, function->name);
-	if ((!start.prototype || function->kind != COPY_WHOLE) &&
-	    function_die(kernel_dwarf(debug, function->module, &bias), function->addr - bias,
-			 die)) {
+	if (start.prototype && function->kind == COPY_WHOLE)
+		return start;
+	dwarf = kernel_dwarf(debug, function->module, &bias);
+	if (function_die(dwarf, function->addr - bias, die)) {
 		start.die = die;
 		start.addr = function->addr - bias;
 	}
