@@ -21,6 +21,8 @@ struct code_place {
 struct visit {
 	struct code_place key;
 	bool queued, is_exit;
+	/* Of the code that starts here, or NULL. */
+	struct walk *walk;
 };
 
 struct search {
@@ -30,6 +32,7 @@ struct search {
 	struct programs scope;
 	TABLE(struct visit) visits;
 	VEC(struct code_place) queue;
+	size_t nr_walks;
 	/* The function that was asked for. */
 	struct program *program;
 	struct code_symbol function;
@@ -42,7 +45,9 @@ struct walk {
 	struct code_symbol function;
 	struct instructions code;
 	bool *reached;
-	bool read_tables;
+	/* @code is all of the function, so what nothing is seen to lead to is code too. */
+	bool whole;
+	bool reached_all, read_tables;
 	VEC(const struct instruction *) pending, indirect;
 };
 
@@ -179,6 +184,9 @@ static bool is_unreached(const struct walk *walk, const struct instruction *insn
 /* Takes in the code that only a table or the unwinder leads to. */
 static void reach_the_rest(struct walk *walk)
 {
+	if (walk->reached_all)
+		return;
+	walk->reached_all = true;
 	vec_for_each(insn, &walk->code) {
 		if (is_unreached(walk, insn))
 			reach(walk, insn->addr);
@@ -325,14 +333,14 @@ static bool stays_inside(const struct walk *walk, const struct instruction *insn
 }
 
 /* Jumps that stay inside come first, as what they lead to is no sign that another jump does. */
-static void settle_jumps(struct walk *walk, bool whole)
+static void settle_jumps(struct walk *walk)
 {
 	for (size_t i = 0; i < walk->indirect.len; i++) {
 		const struct instruction *insn = walk->indirect.items[i];
 
 		if (insn->kind == INSN_JUMP || insn->indexed || !insn->target ||
 		    !follow_import(walk, insn->target)) {
-			if (!whole || !stays_inside(walk, insn))
+			if (!walk->whole || !stays_inside(walk, insn))
 				continue;
 			reach_cases(walk, insn);
 		}
@@ -344,14 +352,15 @@ static void settle_jumps(struct walk *walk, bool whole)
 		if (!insn)
 			continue;
 		if (follows_epilogue(walk, insn) || (insn->target && !insn->indexed) ||
-		    (whole && !has_unreached(walk))) {
+		    (walk->whole && !has_unreached(walk))) {
 			add_exit(walk, insn);
 			continue;
 		}
 		doubt(walk->search, DOUBT_INDIRECT_JUMP, walk->program, insn->addr);
-		if (whole)
+		if (walk->whole)
 			reach_the_rest(walk);
 	}
+	walk->indirect.len = 0;
 }
 
 /* A handler of an exception, and Go's code after a recovered panic, are entered by the runtime. */
@@ -392,45 +401,53 @@ static bool find_bounds(const struct program *program, u64 addr, struct code_sym
 	return program_function(program, addr, function);
 }
 
-/*
- * Decodes the function, from @addr on if that is no instruction as seen from the start: assembly
- * may have data in between. Returns whether the code is all there is in the function.
- */
-static bool decode_from(struct walk *walk, u64 addr)
+/* The walk of the code from @start to the end of @function, which goes on if it has begun. */
+static struct walk *walk_of(struct search *search, struct program *program,
+			    const struct code_symbol *function, u64 start)
 {
-	struct code_symbol *function = &walk->function;
-	bool whole = program_decode(walk->program, function->start, function->end, &walk->code);
+	struct visit *visit = table_add(&search->visits, (&(struct code_place){ program, start }));
+	struct walk *walk = visit->walk;
 
-	if (instruction_at(&walk->code, addr))
-		return whole;
-	program_decode(walk->program, addr, function->end, &walk->code);
-	return false;
+	if (walk)
+		return walk;
+	walk = visit->walk = xcalloc(1, sizeof(*walk));
+	*walk = (struct walk){ .search = search, .program = program, .function = *function };
+	walk->whole = program_decode(program, start, function->end, &walk->code) &&
+		      start == function->start;
+	walk->reached = xcalloc(walk->code.len + 1, sizeof(bool));
+	search->nr_walks++;
+	return walk;
+}
+
+static void walk_free(struct walk *walk)
+{
+	free(walk->reached);
+	vec_free(&walk->code);
+	vec_free(&walk->pending);
+	vec_free(&walk->indirect);
+	free(walk);
 }
 
 static void walk_from(struct search *search, struct program *program, u64 addr)
 {
-	struct walk walk = { .search = search, .program = program };
-	bool bounded = find_bounds(program, addr, &walk.function);
-	bool whole = decode_from(&walk, addr) && bounded;
-	bool cold = is_cold_part(&walk.function, &search->function);
-
-	if (!instruction_at(&walk.code, addr)) {
-		doubt(search, DOUBT_UNREADABLE, program, addr);
-		vec_free(&walk.code);
-		return;
-	}
-	walk.reached = xcalloc(walk.code.len, sizeof(bool));
-	reach(&walk, addr);
-	follow(&walk);
+	struct code_symbol function;
+	bool bounded = find_bounds(program, addr, &function);
+	struct walk *walk = walk_of(search, program, &function, function.start);
 	/* In a stripped file, a cold part is known by the frame with which it is entered. */
-	cold |= !*walk.function.name && has_frame(program, addr);
-	if (whole && (cold || may_have_handlers(&walk)))
-		reach_the_rest(&walk);
-	settle_jumps(&walk, whole);
-	free(walk.reached);
-	vec_free(&walk.code);
-	vec_free(&walk.pending);
-	vec_free(&walk.indirect);
+	bool cold = is_cold_part(&function, &search->function) ||
+		    (!*function.name && has_frame(program, addr));
+
+	/* Assembly may have data before @addr, which puts the decoding from the start out of step. */
+	if (!instruction_at(&walk->code, addr))
+		walk = walk_of(search, program, &function, addr);
+	if (!instruction_at(&walk->code, addr))
+		return doubt(search, DOUBT_UNREADABLE, program, addr);
+	walk->whole &= bounded;
+	reach(walk, addr);
+	follow(walk);
+	if (walk->whole && !walk->reached_all && (cold || may_have_handlers(walk)))
+		reach_the_rest(walk);
+	settle_jumps(walk);
 }
 
 static bool is_own(const struct search *search, const struct exit *exit)
@@ -454,13 +471,17 @@ void exits_find(struct exits *exits, struct probe_files *files, struct program *
 	for (size_t i = 0; i < search.queue.len; i++) {
 		struct code_place place = search.queue.items[i];
 
-		if (i < MAX_FOLLOWED)
+		if (search.nr_walks < MAX_FOLLOWED)
 			walk_from(&search, place.program, place.addr);
 		else
 			doubt(&search, DOUBT_UNREADABLE, place.program, place.addr);
 	}
 	vec_for_each(exit, &exits->all)
 		exits->shared |= !is_own(&search, exit);
+	table_for_each(visit, &search.visits) {
+		if (visit->walk)
+			walk_free(visit->walk);
+	}
 	vec_free(&search.scope);
 	vec_free(&search.queue);
 	table_free(&search.visits);
