@@ -8,16 +8,16 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void check_field(const char *text)
 {
+	static struct btf_item file;
 	static struct btf *btf;
 	struct strings texts = {};
 	struct values known = {};
-	struct btf_item file = {};
 	struct error err;
 	struct value value;
 
 	/* Where the running kernel has BTF, "f" is a struct file *. */
 	btf = btf ?: btf_load("vmlinux", NULL);
-	if (btf)
+	if (btf && !file.type)
 		btf_parameter(btf, btf_function(btf, "vfs_read"), 0, &file);
 	vec_push(&known, { .name = "arg1", .place = "%di", .fetched_as = "x64" });
 	vec_push(&known, { .name = "a", .fetched_as = "s32" });

@@ -58,6 +58,8 @@ def test_cpp_is_named_as_in_the_source_and_a_call_counts_once(record, compile_pr
         "shop::twice<long>": 1,
         "shop::check": 4,
         "_ZN4shop5priceEi": 1,
+        "shop::price(long)": 1,
+        "shop::Cart::label(int)": 4,
         "chosen": 1,
     }
     got = probe(record, program, *(f"uprobe:{name}" for name in [*counts, "shop::weigh"]))

@@ -59,6 +59,9 @@ test_debug_information_gives_inlined_calls_and_a_copys_arguments() {
 	expect counts "$(counts)" = '30 16 110'
 	expect "values" "$(samples '.fields | select(has("steps")).value')" = \
 		"$({ seq 0 99 && seq 0 9; } | xargs)"
+	cp /modules/profring.ko probed.ko
+	scenes -e kprobe:probed_inlined
+	expect "with another build's file" "$(counts)" = 1
 }
 
 test_kcall_times_and_nests_a_drivers_functions() {
@@ -69,6 +72,15 @@ test_kcall_times_and_nests_a_drivers_functions() {
 		'    tree_leaf();' '  } /* tree_branch */' '} /* tree_root */')"
 	profring-report --span calls --format json >spans
 	expect root "$(jq '.events[0].rows[0].value.min > 20000000' spans)" = true
+}
+
+test_a_kretprobe_cuts_no_stack() {
+	[ "$GUEST" != 5.10 ] || skip "this kernel's unwinder does not see through a kretprobe"
+	for backend in module perf; do
+		scenes --backend $backend -g -e kprobe:tree_leaf,kretprobe:tree_branch
+		profring-report --format folded -e kprobe:tree_leaf >stacks
+		expect_line ';run;tree_root;tree_branch;tree_leaf 3$' stacks
+	done
 }
 
 test_a_programs_function_gives_its_arguments_and_result() {

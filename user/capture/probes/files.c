@@ -14,9 +14,15 @@
 
 #ifdef __aarch64__
 #define NATIVE_MACHINE EM_AARCH64
+#define MULTIARCH "aarch64-linux-gnu"
 #else
 #define NATIVE_MACHINE EM_X86_64
+#define MULTIARCH "x86_64-linux-gnu"
 #endif
+
+/* Where the loaders of distributions look last. */
+#define LIBRARY_FOLDERS \
+	"/lib/" MULTIARCH ":/usr/lib/" MULTIARCH ":/lib64:/usr/lib64:/lib:/usr/lib:/usr/local/lib"
 
 static void add_once(struct programs *list, struct program *program)
 {
@@ -213,7 +219,7 @@ static struct program *find_library(struct probe_files *files, const struct prog
 	program = program ?: find_in(files, getenv("LD_LIBRARY_PATH"), NULL, name, true);
 	program = program ?: find_by_tag(files, user, DT_RUNPATH, name);
 	program = program ?: find_cached(files, user ? user->root : "", name);
-	return program ?: find_in(files, "/lib64:/lib:/usr/lib:/usr/local/lib", user, name, true);
+	return program ?: find_in(files, LIBRARY_FOLDERS, user, name, true);
 }
 
 static struct program *find_command(struct probe_files *files, const char *name)

@@ -2,11 +2,15 @@
 /* Loading the BTF and the DWARF of the running kernel and its modules. */
 #include "capture/probes/kernel-debug.h"
 
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "capture/options/system.h"
+#include "decode/trace/fields.h"
+#include "resolve/elf/image.h"
 
 struct module_btf {
 	char *module;
@@ -52,19 +56,80 @@ const struct btf *kernel_btf(struct kernel_debug *debug, const char *module)
 	return vec_last(&debug->btfs)->btf;
 }
 
-/* A driver's author runs its module from the folder in which it was built. */
-static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-		    char **path, Elf **elf)
+/* A line of modules.dep starts with a module's path, whose name may have dashes for underscores. */
+static void add_installed(struct words *paths, const char *name, const char *release)
 {
-	char *here = xasprintf("%s.ko", name);
-	int fd = open(here, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct buffer list = {};
+	char *rest, *line;
 
-	if (fd >= 0) {
-		*path = here;
-		return fd;
+	read_text(&list, "/lib/modules/%s/modules.dep", release);
+	for (rest = list.items; (line = strsep(&rest, "\n"));) {
+		const char *path = strsep(&line, ":"), *file = basename(path);
+		size_t same = 0;
+
+		while (name[same] && name[same] == (file[same] == '-' ? '_' : file[same]))
+			same++;
+		if (!name[same] && file[same] == '.')
+			vec_push(paths, xasprintf("/lib/modules/%s/%s", release, path));
 	}
-	free(here);
-	return dwfl_linux_kernel_find_elf(module, data, name, base, path, elf);
+	vec_free(&list);
+}
+
+static void list_places(struct words *paths, const char *name, const u8 *id, int size)
+{
+	struct buffer by_id = {};
+	struct utsname system;
+
+	uname(&system);
+	buffer_printf(&by_id, "/usr/lib/debug/.build-id/%02x/", *id);
+	bytes_text(id + 1, size - 1, &by_id);
+	buffer_puts(&by_id, ".debug");
+	vec_push(paths, buffer_text(&by_id));
+	if (!strcmp(name, "kernel")) {
+		vec_push(paths, xasprintf("/usr/lib/debug/boot/vmlinux-%s", system.release));
+		vec_push(paths, xasprintf("/usr/lib/debug/lib/modules/%s/vmlinux", system.release));
+		vec_push(paths, xasprintf("/lib/modules/%s/build/vmlinux", system.release));
+	} else {
+		/* A driver's author loads its module from the folder in which it was built. */
+		vec_push(paths, xasprintf("%s.ko", name));
+		add_installed(paths, name, system.release);
+	}
+}
+
+/* libdw's own search would download a kernel from debuginfod, and believe a file of another build. */
+static int find_elf(Dwfl_Module *module, void **data __maybe_unused, const char *name,
+		    Dwarf_Addr base __maybe_unused, char **found __maybe_unused, Elf **elf)
+{
+	struct words paths = {};
+	const u8 *running;
+	GElf_Addr at;
+	int size = dwfl_module_build_id(module, &running, &at), fd = -1;
+
+	if (size > 0)
+		list_places(&paths, name, running, size);
+	for (size_t i = 0; fd < 0 && i < paths.len; i++) {
+		const void *id;
+
+		fd = open_regular(AT_FDCWD, paths.items[i], &(struct stat){});
+		*elf = fd < 0 ? NULL : dwelf_elf_begin(fd);
+		if (fd < 0 || (*elf && dwelf_elf_gnu_build_id(*elf, &id) == size &&
+			       !memcmp(id, running, size)))
+			continue;
+		elf_end(*elf);
+		*elf = NULL;
+		close(fd);
+		fd = -1;
+	}
+	words_free(&paths);
+	return max(fd, -1);
+}
+
+static int no_debug_file(Dwfl_Module *module __maybe_unused, void **data __maybe_unused,
+			 const char *name __maybe_unused, Dwarf_Addr base __maybe_unused,
+			 const char *file __maybe_unused, const char *link __maybe_unused,
+			 GElf_Word crc __maybe_unused, char **path __maybe_unused)
+{
+	return -1;
 }
 
 /* The kernel lists no section that is empty, or that it has not loaded. */
@@ -107,12 +172,11 @@ static void report_build_id(Dwfl_Module *module, const char *name)
 	vec_free(&note);
 }
 
-/* A file is only believed if it has the build id of what is running, which libdw checks. */
 static Dwfl_Module *find_module(struct kernel_debug *debug, const char *module)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = find_elf,
-		.find_debuginfo = dwfl_build_id_find_debuginfo,
+		.find_debuginfo = no_debug_file,
 		.section_address = section_address,
 	};
 	struct module_search search = { *module ? module : "kernel", NULL };
@@ -126,9 +190,9 @@ static Dwfl_Module *find_module(struct kernel_debug *debug, const char *module)
 		dwfl_report_end(debug->dwfl, NULL, NULL);
 	}
 	dwfl_getmodules(debug->dwfl, match_module, &search, 0);
-	if (search.found && dwfl_module_build_id(search.found, &id, &at) <= 0)
+	if (search.found && *module && dwfl_module_build_id(search.found, &id, &at) <= 0)
 		report_build_id(search.found, module);
-	return dwfl_module_build_id(search.found, &id, &at) > 0 ? search.found : NULL;
+	return search.found;
 }
 
 Dwarf *kernel_dwarf(struct kernel_debug *debug, const char *module, Dwarf_Addr *bias)

@@ -45,6 +45,9 @@ size_t symbol_stem(const char *symbol, enum copy_kind *kind)
 	const char *end = strchrnul(symbol, '@');
 
 	for (const char *dot = symbol; (dot = memchr(dot, '.', end - dot)); dot++) {
+		/* A second dot in a plain name is Go's, as in "main.serve.func1.2". */
+		if (*symbol != '_' && dot != strchr(symbol, '.') && strcmp(dot, ".abi0") != 0)
+			continue;
 		/* "main.part" is a function of a Go package, and gcc numbers its copies. */
 		if (take_suffixes(dot, end, kind) &&
 		    (*kind == COPY_WHOLE || *kind == COPY_COLD || strchr(dot + 1, '.')))
@@ -64,7 +67,7 @@ static char *telling_word(const char *text)
 {
 	static const char shortened[] = "std allocator basic_string basic_istream basic_ostream "
 					"basic_iostream anonymous namespace closure";
-	const char *end = text + strcspn(text, "<[{"), *start;
+	const char *end = text + strcspn(text, strstr(text, "(*") ? "<[{" : "<[{("), *start;
 	char *word;
 
 	if (strstr(text, "operator"))
@@ -83,13 +86,18 @@ static char *telling_word(const char *text)
 static char *glob_of(const char *text)
 {
 	struct buffer glob = {};
+	const char *open = strchr(text, '(');
+	/* Go's receiver follows a dot. */
+	const char *parameters = open && open > text && open[-1] != '.' ? open : NULL;
 	bool wild = false;
 
 	for (const char *at = text; *at; at++) {
+		bool in_parameters = parameters && at > parameters;
 		bool after_operator = at - text >= 8 && !strncmp(at - 8, "operator", 8);
 
 		if (strchr("*[", *at) &&
-		    (after_operator || (at > text && at[-1] == '(' && at[1] != ')')))
+		    (after_operator || (at > text && at[-1] == '(' && at[1] != ')') ||
+		     in_parameters))
 			buffer_putc(&glob, '\\');
 		else
 			wild |= !!strchr("*?[", *at);
@@ -182,6 +190,27 @@ static bool match_source_name(const struct name_pattern *pattern, char *name)
 	return found || fits(pattern, name);
 }
 
+/* "shop::price(int)" is one overload. Blanks mean nothing, and neither does a method's "const". */
+static bool match_overload(const struct name_pattern *pattern, const char *symbol)
+{
+	char *typed, *whole;
+	bool found;
+
+	if (*symbol != '_' || !strchr(pattern->text, '('))
+		return false;
+	typed = xstrdup(pattern->text);
+	whole = demangle_with_parameters(symbol);
+	drop_brackets(whole, "[abi:", ']');
+	drop_text(whole, ANONYMOUS);
+	drop_text(whole, " ");
+	drop_text(typed, " ");
+	found = !strncmp(whole, typed, strlen(typed)) &&
+		(!whole[strlen(typed)] || !strcmp(whole + strlen(typed), "const"));
+	free(typed);
+	free(whole);
+	return found;
+}
+
 char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
 			 enum copy_kind *kind)
 {
@@ -195,7 +224,8 @@ char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
 		return xstrdup(symbol);
 	stem = xstrndup(symbol, symbol_stem(symbol, kind));
 	name = *kind == COPY_COLD ? NULL : demangle(stem);
-	if (name && !match_source_name(pattern, name) && !fits(pattern, stem)) {
+	if (name && !match_source_name(pattern, name) && !fits(pattern, stem) &&
+	    !match_overload(pattern, stem)) {
 		free(name);
 		name = NULL;
 	}

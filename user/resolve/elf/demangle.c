@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 
 #ifdef NO_LIBIBERTY
-#define demangle_rust_or_cpp(name, text) false
+#define demangle_rust_or_cpp(name, options, text) false
 #else
 
 /* Keeps out libiberty.h, which declares other functions under the names of our allocators. */
@@ -58,9 +58,9 @@ static void *run_libiberty(void *context)
 }
 
 /* A long name gets a thread of its own, whose stack is sure to be large enough. */
-static bool demangle_rust_or_cpp(const char *name, struct buffer *text)
+static bool demangle_rust_or_cpp(const char *name, int options, struct buffer *text)
 {
-	struct demangled output = { .name = name, .text = text };
+	struct demangled output = { .name = name, .text = text, .options = options };
 	size_t len = strlen(name);
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -69,7 +69,7 @@ static bool demangle_rust_or_cpp(const char *name, struct buffer *text)
 	if (len <= MAX_SHORT_NAME) {
 		run_libiberty(&output);
 	} else if (len <= MAX_DEMANGLED) {
-		output.options = DMGL_NO_RECURSE_LIMIT;
+		output.options |= DMGL_NO_RECURSE_LIMIT;
 		pthread_attr_init(&attributes);
 		pthread_attr_setstacksize(&attributes, (len + MAX_SHORT_NAME) * STACK_PER_BYTE);
 		/* The thread then allocates nothing, so memory cannot run out where nobody catches that. */
@@ -110,12 +110,24 @@ char *demangle(const char *name)
 	char *bare = xstrndup(name, stub ? (size_t)(suffix - name) : SIZE_MAX);
 	struct buffer text = {};
 
-	if (name[0] == '_' ? !demangle_rust_or_cpp(bare, &text) : !demangle_ocaml(bare, &text)) {
+	if (name[0] == '_' ? !demangle_rust_or_cpp(bare, DMGL_NO_OPTS, &text) :
+			     !demangle_ocaml(bare, &text)) {
 		text.len = 0;
 		buffer_puts(&text, bare);
 	}
 	if (stub)
 		buffer_puts(&text, PLT_SUFFIX);
 	free(bare);
+	return buffer_text(&text);
+}
+
+char *demangle_with_parameters(const char *name)
+{
+	struct buffer text = {};
+
+	if (!demangle_rust_or_cpp(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, &text)) {
+		text.len = 0;
+		buffer_puts(&text, name);
+	}
 	return buffer_text(&text);
 }

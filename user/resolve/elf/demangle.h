@@ -7,5 +7,7 @@
 
 /* A C++, Rust or OCaml name without parameters, or else a copy of @name. The caller frees it. */
 char *demangle(const char *name);
+/* The same for C++, with the types of the parameters. */
+char *demangle_with_parameters(const char *name);
 
 #endif
