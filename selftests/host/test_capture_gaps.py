@@ -2,6 +2,7 @@
 """What happens around a recording is either mended or told of, by the recorder and by reports."""
 
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -156,6 +157,21 @@ def test_a_time_namespace_changes_no_wait(record, subject, offset):
         subprocess.run([*unshare, record.path, *flags], check=True, timeout=120)
     (wait,) = of("offcpu-time")
     assert began < wait["time"] - wait["period"] < wait["time"] < time.monotonic_ns()
+
+
+@pytest.mark.skipif("sanitize" in os.environ.get("CFLAGS", ""), reason="replaces malloc()")
+@pytest.mark.parametrize("tool", ["read", "report"])
+def test_a_debug_file_that_does_not_fit_in_memory_is_an_error(record, subject, tool):
+    split = "objcopy --only-keep-debug $0 debug; objcopy -S --add-gnu-debuglink=debug $0 stripped"
+    subprocess.run(["sh", "-ec", split, subject], check=True)
+    record(*CLOCK, "--", "./stripped", "spin", 20)
+    os.truncate("debug", 8 << 30)
+    assert "hot_function" in Tool(tool)("-i", "perf.data").stdout
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+
+    assert "out of memory" in Tool(tool)("-i", "perf.data", preexec_fn=limit, status=1).stderr
 
 
 def test_an_event_that_permissions_hide_is_not_said_never_to_occur(record):

@@ -150,7 +150,8 @@ def test_any_allocation_may_fail(build, record, tmp_path, source):
 
 @pytest.mark.parametrize("worker, ending", [("closes", "finished"), ("stays", "ended")])
 def test_a_forked_worker_leaves_the_command_to_its_parent(build, worker, ending):
-    script = "trap 'echo ended; exit' TERM; echo began; while [ ! -e done ]; do sleep 0.02; done; echo finished"
+    script = "trap 'echo ended; exit' TERM; echo began; "
+    script += "while [ ! -e done ]; do sleep 0.02; done; echo finished"
     program = build(HERE / "programs/library-fork.c")
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([program, worker, "sh", "-c", script], **options) as parent:

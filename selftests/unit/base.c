@@ -84,8 +84,11 @@ TEST(lists_lose_their_blanks_and_keep_bracketed_commas)
 TEST(the_search_counts_any_leading_part)
 {
 	for (size_t count = 0; count < 70; count++) {
-		for (size_t part = 0; part <= count; part++)
-			ASSERT_EQ(part, count_leading(i, count, i < part || i >= count));
+		for (size_t part = 0; part <= count; part++) {
+			size_t found = count_leading(i, count, i < part || i >= count);
+
+			ASSERT_EQ(part, found);
+		}
 	}
 }
 

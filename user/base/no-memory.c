@@ -50,10 +50,14 @@ void out_of_memory(void)
 bool catch_no_memory(int (*work)(void *context), void *context, int *result)
 {
 	jmp_buf place;
-	undo_if_no_memory(NULL, &place);
+	struct undo catch = { NULL, &place, innermost };
 
-	if (setjmp(place))
+	if (setjmp(place)) {
+		innermost = catch.outer;
 		return false;
+	}
+	innermost = &catch;
 	*result = work(context);
+	innermost = catch.outer;
 	return true;
 }

@@ -358,7 +358,7 @@ void session_close(struct session *session)
 		return;
 	if (session_inherited(session))
 		disown(session);
-	if (session->rounds.hung && session->perf)
+	else if (session->rounds.hung && session->perf)
 		leave_events_to_module(session);
 	session_status(session);
 	offcpu_free(session->offcpu);
