@@ -35,6 +35,22 @@ static size_t walk_kernel(unsigned long *ips, size_t limit, unsigned long ip, st
 	return count;
 }
 
+/* An i386 frame is a struct frame_record of 32-bit words.  32-bit Arm has no one layout. */
+static size_t walk_i386(unsigned long *ips, size_t limit, u32 fp)
+{
+	size_t count = 0;
+	u32 frame[2];
+
+	while (IS_ENABLED(CONFIG_X86_64) && count < limit && fp && IS_ALIGNED(fp, sizeof(fp)) &&
+	       profring_copy_user(frame, fp, sizeof(frame)) && frame[1]) {
+		ips[count++] = frame[1];
+		if (frame[0] == fp)
+			break;
+		fp = frame[0];
+	}
+	return count;
+}
+
 static size_t walk_user(unsigned long *ips, size_t limit, struct pt_regs *regs)
 {
 	unsigned long fp = frame_pointer(regs), sp = user_stack_pointer(regs), caller;
@@ -43,7 +59,7 @@ static size_t walk_user(unsigned long *ips, size_t limit, struct pt_regs *regs)
 
 	ips[count++] = instruction_pointer(regs);
 	if (!profring_regs_64bit(regs))
-		return count;
+		return count + walk_i386(ips + count, limit - count, fp);
 	if (count < limit && profring_uprobe_before_frame() &&
 	    profring_copy_user(&caller, sp, sizeof(caller)))
 		ips[count++] = profring_user_return_address(caller, sp);

@@ -37,6 +37,8 @@ $(KSELFTESTS:selftests/kernel/%.c=$(GUEST_BIN)/%): $(GUEST_BIN)/%: $(KSELFTEST_O
 	@mkdir -p $(@D)
 	@$(CC) $(GUEST_CFLAGS) -static -o $@ $^
 
+$(BUILD)/guest/x86_64/bin/narrow: GUEST_CFLAGS += -O0 -m32 -static -nostdlib -fno-pie -fno-stack-protector
+
 $(GUEST_BIN)/%: $(GUEST)/programs/%.c
 	@mkdir -p $(@D)
 	@echo "  CC      $@"

@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/types.h"
@@ -17,9 +18,13 @@ void heap_use_huge_pages(void)
 {
 	uintptr_t start = ALIGN((uintptr_t)sbrk(0), HUGE_PAGE), end;
 	void *volatile block;
+	struct rlimit limit;
 
 	/* Threads would each get a heap of small pages. Their small blocks still take no lock. */
 	mallopt(M_ARENA_MAX, 1);
+	/* Under "ulimit -v" the steps would use up what the work needs. */
+	if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY)
+		return;
 	mallopt(M_TOP_PAD, HEAP_STEP);
 	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
 	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);

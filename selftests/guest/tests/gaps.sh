@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2016 # the dollars are jq's and an inner shell's
 #
-# CPUs that come online, pid namespaces and flight recorders lose nothing in silence.
+# Late CPUs, pid namespaces, flight recorders and 32-bit programs lose nothing in silence.
 
 CPU1=/sys/devices/system/cpu/cpu1/online
 
@@ -46,4 +46,11 @@ test_the_modules_tracepoints_have_a_pid_namespaces_pids() {
 		-e sched:sched_process_fork -e sched:sched_process_exec -- sh -c 'env true; env true; :'
 	expect forks "$(samples '.fields.parent_pid == .tid and .fields.child_pid < 20')" -eq 2
 	expect "other execs" "$(samples '.fields.old_pid and .fields.pid != .tid')" -eq 0
+}
+
+test_a_32_bit_programs_chain_is_whole() {
+	narrow 2>/dev/null || skip "this kernel runs no 32-bit programs"
+	profring-record -qN -g --backend module -e cpu-clock:u -F 250 -- narrow
+	profring-report --format folded >stacks
+	expect_line '_start;middle;leaf ' stacks
 }
