@@ -2,7 +2,17 @@
 /* The chain that the kernel makes by following frame pointers: what it adds, lacks and ends in. */
 #include "resolve/unwind/walk.h"
 
-#define RECENT_ENDS_BITS 15
+#define ANSWER_BITS 16
+
+/* The tags of unwinder.answers, and what an entry then holds. */
+enum {
+	/* Its id is the chain_end of the function. */
+	ASK_END,
+	/* Its id and row are the distance and size of the function called, if that keeps a frame. */
+	ASK_CALLEE,
+	/* Its id is the chain_end of the one instruction. */
+	ASK_FRAME,
+};
 
 static const struct cached_rule *rule_at(struct unwinder *unwinder, const struct machine *machine,
 					 struct object *object, u64 addr)
@@ -80,6 +90,20 @@ u64 unwind_link_register(struct unwinder *unwinder, const struct maps *maps,
 	return rule->nr_steps && !unwinder->steps.items[rule->first_step].load ? link : 0;
 }
 
+static inline const struct offset_entry *find_answer(struct unwinder *unwinder, u64 key)
+{
+	if (unlikely(!unwinder->answers.entries))
+		unwinder->answers = offset_cache_new(ANSWER_BITS);
+	return offset_match(offset_set(&unwinder->answers, key), key) ?:
+		       offset_match(offset_other_set(&unwinder->answers, key), key);
+}
+
+static const struct offset_entry *keep_answer(struct unwinder *unwinder, u64 key, u32 id, u32 row)
+{
+	return offset_keep(offset_other_set(&unwinder->answers, key),
+			   (struct offset_entry){ .id = id, .row = row }, key, 0, 1);
+}
+
 static const struct machine *machine_of(const struct unwinder *unwinder, struct object *object)
 {
 	const struct machine *wide = unwinder->wide;
@@ -99,40 +123,43 @@ static enum chain_end frame_at(struct unwinder *unwinder, struct object *object,
 	return rule_keeps_fp(unwinder, machine, rule) ? END_KEEPS_FP : END_LACKS_FP;
 }
 
-static __noinline void judge_callee(struct unwinder *unwinder, struct known_callee *known)
+static __noinline const struct offset_entry *judge_callee(struct unwinder *unwinder, u64 key,
+							  struct object *object, u64 returns_to)
 {
-	struct object *object = known->key.object;
 	const struct symbol *callee = NULL;
 	struct call_site site;
 
-	known->judged = true;
-	if (object_call_before(object, known->key.returns_to, &site) && site.kind == CALL_DIRECT)
-		callee = object_symbol(object, known->key.returns_to + site.distance);
-	if (callee && callee->start == known->key.returns_to + site.distance &&
-	    frame_at(unwinder, object, function_body(callee->start, callee->end)) == END_KEEPS_FP) {
-		known->start = callee->start;
-		known->end = callee->end;
-	}
+	if (object_call_before(object, returns_to, &site) && site.kind == CALL_DIRECT)
+		callee = object_symbol(object, returns_to + site.distance);
+	if (!callee || callee->start != returns_to + site.distance ||
+	    frame_at(unwinder, object, function_body(callee->start, callee->end)) != END_KEEPS_FP)
+		return keep_answer(unwinder, key, 0, 0);
+	return keep_answer(unwinder, key, site.distance, callee->end - callee->start);
+}
+
+static bool has_no_frame(struct unwinder *unwinder, const struct map *map, u64 pc)
+{
+	u64 key = offset_key(map, ASK_FRAME, pc);
+
+	return (find_answer(unwinder, key) ?:
+			keep_answer(unwinder, key, frame_at(unwinder, map->object, pc + map->shift),
+				    0))
+		       ->id == END_LACKS_FP;
 }
 
 u64 unwind_hidden_caller(struct unwinder *unwinder, const struct map *map, u64 pc,
 			 const struct map *outer, u64 returns_to)
 {
-	const struct known_call call = { .key = { outer->object, map->object,
-						  returns_to + outer->shift, pc + map->shift } };
-	const struct known_callee sought = { .key = { outer->object, call.key.returns_to } };
-	struct known_callee *callee = table_add(&unwinder->callees, &sought.key);
+	u64 key = offset_key(outer, ASK_CALLEE, returns_to);
+	const struct offset_entry *callee =
+		find_answer(unwinder, key) ?:
+			judge_callee(unwinder, key, outer->object, returns_to + outer->shift);
+	u64 start = returns_to + (s32)callee->id;
 
-	if (unlikely(!callee->judged))
-		judge_callee(unwinder, callee);
-	if (!callee->end || (map->object == outer->object && call.key.pc >= callee->start &&
-			     call.key.pc < callee->end))
-		return 0;
-	if (frame_at(unwinder, map->object, call.key.pc) != END_LACKS_FP ||
-	    may_enter(unwinder, &call, callee->start))
-		return 0;
 	/* Which of its calls it is in cannot be told, so its first byte stands for them all. */
-	return callee->start + 1 - outer->shift;
+	return callee->row && pc - start >= callee->row && has_no_frame(unwinder, map, pc) ?
+		       start + 1 :
+		       0;
 }
 
 static enum chain_end judge(struct unwinder *unwinder, struct object *object, u64 addr)
@@ -147,12 +174,10 @@ static enum chain_end judge(struct unwinder *unwinder, struct object *object, u6
 static __noinline const struct offset_entry *judge_function(struct unwinder *unwinder,
 							    const struct map *map, u64 ip)
 {
-	u64 key = offset_key(map, 0, ip), addr = ip + map->shift, start, end;
-	struct offset_entry *set = offset_other_set(&unwinder->recent_ends, key);
+	u64 key = offset_key(map, ASK_END, ip), addr = ip + map->shift, start, end;
+	struct offset_entry *set = offset_other_set(&unwinder->answers, key);
 	struct known_end sought = { .key.object = map->object }, *known;
 
-	if (offset_match(set, key))
-		return offset_match(set, key);
 	object_function(map->object, addr, &start, &end);
 	sought.key.addr = start;
 	known = table_add(&unwinder->ends, &sought.key);
@@ -164,15 +189,11 @@ static __noinline const struct offset_entry *judge_function(struct unwinder *unw
 
 enum chain_end unwind_chain_end(struct unwinder *unwinder, const struct map *map, u64 ip)
 {
-	u64 key = offset_key(map, 0, ip - 1);
+	u64 key = offset_key(map, ASK_END, ip - 1);
 
 	if (!map->executable)
 		return END_UNMAPPED;
 	if (map->object->desc.kind == OBJECT_JIT)
 		return END_JIT;
-	if (unlikely(!unwinder->recent_ends.entries))
-		unwinder->recent_ends = offset_cache_new(RECENT_ENDS_BITS);
-	return (offset_match(offset_set(&unwinder->recent_ends, key), key) ?:
-			judge_function(unwinder, map, ip - 1))
-		->id;
+	return (find_answer(unwinder, key) ?: judge_function(unwinder, map, ip - 1))->id;
 }

@@ -94,10 +94,9 @@ void unwinder_free(struct unwinder *unwinder)
 	table_free(&unwinder->rules);
 	table_free(&unwinder->calls);
 	table_free(&unwinder->ends);
-	table_free(&unwinder->callees);
 	vec_free(&unwinder->steps);
 	vec_free(&unwinder->code);
-	free(unwinder->recent_ends.entries);
+	free(unwinder->answers.entries);
 	free(unwinder);
 }
 

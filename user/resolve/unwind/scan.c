@@ -67,14 +67,6 @@ static enum evidence weigh_direct(const struct known_call *call, u64 target)
 		       OTHER_CALL;
 }
 
-bool may_enter(struct unwinder *unwinder, const struct known_call *call, u64 target)
-{
-	struct known_call *known = table_add(&unwinder->calls, &call->key);
-
-	known->evidence = known->evidence ?: weigh_direct(known, target);
-	return known->evidence != OTHER_CALL;
-}
-
 /* How far the code shows that @caller's program counter is where @callee, in @map, returns to. */
 static enum evidence weigh(const struct walk *callee, const struct map *map,
 			   const struct walk *caller, const struct map *caller_map)

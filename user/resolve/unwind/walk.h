@@ -67,16 +67,6 @@ struct known_end {
 	enum chain_end end;
 };
 
-/* By a return address: the function that the call before it enters, if that keeps a frame pointer. */
-struct known_callee {
-	struct {
-		struct object *object;
-		u64 returns_to;
-	} key;
-	bool judged;
-	u64 start, end;
-};
-
 struct unwinder {
 	const struct recording *recording;
 	/* For 32-bit and for 64-bit samples. Either may be NULL. */
@@ -88,9 +78,8 @@ struct unwinder {
 	struct buffer code;
 	TABLE(struct known_call) calls;
 	TABLE(struct known_end) ends;
-	TABLE(struct known_callee) callees;
-	/* An entry's id is the chain_end of its offsets. Made when it is first needed. */
-	struct offset_cache recent_ends;
+	/* Answers to the questions of frame-pointers.c. Made when it is first needed. */
+	struct offset_cache answers;
 };
 
 /* One frame of one sample. A copy can be moved on to try a way out. */
@@ -175,9 +164,6 @@ enum step walk_step(struct walk *walk, const struct cached_rule *rule);
 
 /* scan.c: moves @walk, which is in @map, to a caller that the code bears out; else leaves it. */
 bool walk_guess(struct walk *walk, const struct map *map);
-
-/* Whether the direct call of @target may have come to @call's callee with no frame in between. */
-bool may_enter(struct unwinder *unwinder, const struct known_call *call, u64 target);
 
 /* frame-pointers.c */
 void join_fp_chain(const struct walk *walk, u64 first_fp, struct fp_chain recorded,
