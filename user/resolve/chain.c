@@ -15,6 +15,9 @@
 /* kernel.perf_event_max_stack, where the attr does not give it. */
 #define KERNEL_MAX_STACK 127
 
+/* So many words are compared at once. */
+#define COMPARED_WORDS 4
+
 static struct unwinder *unwinder_of(struct resolver *resolver)
 {
 	if (unlikely(!resolver->unwinder))
@@ -239,6 +242,10 @@ static inline void compare_with_last(struct last_chain *last, const struct threa
 		most -= min(most, 2);
 	else
 		most = most && user && last->user ? min(user, last->user) - 1 : 0;
+	while (shared + COMPARED_WORDS <= most &&
+	       !memcmp(end - shared - COMPARED_WORDS, last_end - shared - COMPARED_WORDS,
+		       COMPARED_WORDS * sizeof(u64)))
+		shared += COMPARED_WORDS;
 	while (shared < most && *(end - 1 - shared) == *(last_end - 1 - shared))
 		shared++;
 	memcpy(last_end - chain->len, chain->words, (chain->len - shared) * sizeof(u64));
@@ -419,6 +426,16 @@ void resolver_release(struct resolver *resolver)
 	free(resolver->last.room);
 	*resolver = (struct resolver){ .recording = resolver->recording,
 				       .max_stack = resolver->max_stack };
+}
+
+void resolver_set_recording(struct resolver *resolver, const struct recording *recording)
+{
+	const struct recording *last = resolver->recording;
+
+	if (last && (last->swapped != recording->swapped ||
+		     strcmp(last->host.arch ?: "", recording->host.arch ?: "") != 0))
+		resolver_release(resolver);
+	resolver->recording = recording;
 }
 
 void chain_store(const struct chain *chain, size_t room, struct buffer *out)

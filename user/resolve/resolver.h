@@ -74,6 +74,9 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 /* Frees its caches, as is due before it serves other spaces. It can be used again. */
 void resolver_release(struct resolver *resolver);
 
+/* Goes on with @recording. What is known of code is kept for a like machine, so the last must live on. */
+void resolver_set_recording(struct resolver *resolver, const struct recording *recording);
+
 /* Drops the caches if the maps that they were filled from are gone. */
 static inline void resolver_follow_trims(struct resolver *resolver, const struct thread_view *view)
 {

@@ -7,6 +7,10 @@
 #include "analysis/model/feed.h"
 #include "decode/perf/waits.h"
 
+/* With more ids than the CPU's cache holds, those of the next so many bytes are fetched ahead. */
+#define MANY_IDS 4096
+#define PREFETCH_DISTANCE 1024
+
 /* Moves to the part of a wait from @from on that --time keeps, within one step of the time key. */
 static bool find_part(struct hist_iter *iter, u64 from)
 {
@@ -238,14 +242,27 @@ int count_record(struct worker *worker, const struct record *record, struct samp
 	return 0;
 }
 
+/* Returns where it stopped, at or after @until. */
+static const char *prefetch_ids(const struct worker *worker, const char *at, const char *until)
+{
+	const struct record *record;
+
+	for (; at < until && (record = batch_record(&worker->input.batch, at)); at += record->size)
+		sample_prefetch(worker->job->scan->recording, record);
+	return at;
+}
+
 int count_samples(struct worker *worker)
 {
 	const struct batch *batch = &worker->input.batch;
 	const struct record *record;
+	const char *ahead = batch->records.items;
 	struct sample sample = {};
 
 	for (const char *at = batch->records.items; (record = batch_record(batch, at));
 	     at += record->size) {
+		if (unlikely(worker->job->scan->recording->ids.len > MANY_IDS))
+			ahead = prefetch_ids(worker, ahead, at + PREFETCH_DISTANCE);
 		if (record->type == PERF_RECORD_SAMPLE && count_record(worker, record, &sample))
 			return -worker->error.code;
 	}

@@ -21,7 +21,6 @@ static void end_input(struct worker_input *input)
 	input->thread = NULL;
 	vec_free(&input->nameless);
 	group_counters_free(&input->counters);
-	resolver_release(&input->resolver);
 	vec_free(&input->batch.records);
 }
 
@@ -31,7 +30,7 @@ void worker_begin_input(struct worker *worker)
 
 	if (worker->input.resolver.recording != job->scan->recording)
 		end_input(&worker->input);
-	worker->input.resolver.recording = job->scan->recording;
+	resolver_set_recording(&worker->input.resolver, job->scan->recording);
 	worker->rows.entry = (struct entry){ .profile = job->profile,
 					     .dictionary = job->dictionary,
 					     .texts = &worker->rows.texts,
@@ -46,6 +45,7 @@ void worker_finish(struct worker *worker)
 	call_tree_finish(&worker->tree);
 	stack_finish(&worker->stack, &worker->cache);
 	addr_cache_finish(&worker->cache);
+	resolver_release(&worker->input.resolver);
 	end_input(&worker->input);
 }
 

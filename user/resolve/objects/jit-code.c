@@ -31,6 +31,7 @@ static struct jit_code *new_code(struct objects *set, u32 pid)
 	code->set = set;
 	code->pid = pid;
 	code->until = U64_MAX;
+	code->listed = &code->table;
 	pthread_mutex_init(&code->lock, NULL);
 	vec_push(&set->jit_codes, code);
 	return code;
@@ -63,6 +64,7 @@ void jit_codes_free(struct objects *set)
 	vec_for_each(code, &set->jit_codes)
 		free_code(*code);
 	vec_free(&set->jit_codes);
+	table_free(&set->jit_maps);
 	table_free(&set->jit_processes);
 }
 
@@ -334,6 +336,25 @@ static bool has_untimed_reuse(const struct jit_table *table)
 	return false;
 }
 
+/* The pieces of one recording all name the same map, which is then read for the first alone. */
+static void read_finished_map(struct jit_code *code, int fd, const struct stat *info)
+{
+	struct objects *first = code->set->first;
+	struct shared_map sought = { .key = { info->st_dev, info->st_ino, info->st_size } },
+			  *shared;
+
+	pthread_mutex_lock(&first->lock);
+	shared = table_find(&first->jit_maps, &sought.key);
+	code->listed = shared ? shared->table : &code->table;
+	pthread_mutex_unlock(&first->lock);
+	if (shared)
+		return;
+	jit_code_read(code, fd, info->st_size, true);
+	pthread_mutex_lock(&first->lock);
+	table_add(&first->jit_maps, &sought.key)->table = &code->table;
+	pthread_mutex_unlock(&first->lock);
+}
+
 static void read_file(struct jit_code *code)
 {
 	struct stat info;
@@ -350,7 +371,9 @@ static void read_file(struct jit_code *code)
 	}
 	fd = jit_code_open(code, &info);
 	set_problem(code, fd < 0 ? missing_file(code) : doubt_of_file(code, &info));
-	if (fd >= 0 && !code->problem) {
+	if (fd >= 0 && !code->problem && !code->reads_dump && !is_live(code)) {
+		read_finished_map(code, fd, &info);
+	} else if (fd >= 0 && !code->problem) {
 		jit_code_read(code, fd, info.st_size, !is_live(code));
 		jit_code_add_map(code);
 	}
@@ -397,7 +420,7 @@ enum jvm_frames jit_jvm_frames(struct object *object)
 
 static const struct jit_table *table_of(const struct jit_code *code)
 {
-	return code->embedded ? embedded_jit_table(code->embedded) : &code->table;
+	return code->embedded ? embedded_jit_table(code->embedded) : code->listed;
 }
 
 /* A map may be written after the recording, by a process that was still running. */
@@ -426,7 +449,7 @@ static const struct jit_function *find_own(struct jit_code *code, u64 generation
 		function = jit_table_find(table_of(code), addr, known, around);
 	}
 	if (!function && code->embedded)
-		function = jit_table_find(&code->table, addr, known, NULL);
+		function = jit_table_find(code->listed, addr, known, NULL);
 	pthread_mutex_unlock(&code->lock);
 	return function;
 }
@@ -467,7 +490,7 @@ const char *jit_code_advice(struct jit_code *code)
 {
 	if (code->problem)
 		return code->problem;
-	if (!table_of(code)->functions.len && !code->table.functions.len && !code->parent) {
+	if (!table_of(code)->functions.len && !code->listed->functions.len && !code->parent) {
 		set_problem(code, missing_file(code));
 		return code->problem;
 	}

@@ -38,6 +38,8 @@ struct jit_code {
 	bool loaded, reads_dump, rewritten;
 	enum jvm_frames jvm_frames;
 	struct jit_table table;
+	/* @table, or that of another input which has read the same map. */
+	const struct jit_table *listed;
 	/* In the file that lists it, and in the map if that file is a jitdump. */
 	struct jit_position at, map_at;
 	/* Of the bytes before @at, which change if the file is written afresh. */

@@ -101,6 +101,14 @@ struct live_files {
 	void (*free)(struct live_files *live);
 };
 
+/* A JIT map that one of the inputs has read whole. */
+struct shared_map {
+	struct {
+		u64 device, inode, size;
+	} key;
+	const struct jit_table *table;
+};
+
 struct objects {
 	const struct recording *recording;
 	const struct names_options *options;
@@ -126,6 +134,7 @@ struct objects {
 	struct embedded *embedded;
 	/* In the first set: the objects that any may use. */
 	TABLE(struct shared_object) shared;
+	TABLE(struct shared_map) jit_maps;
 
 	/* Set once, atomically. It may be borrowed, and then its owner has the kallsyms. */
 	struct object_state *kernel_object;
