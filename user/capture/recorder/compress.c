@@ -8,6 +8,8 @@
 /* However badly this much compresses, it fits one record. */
 #define PIECE 60000
 #define RECORD_ROOM 65535
+/* A frame ends with the first whole record after this much, and can be inflated without the others. */
+#define FRAME_SIZE (4 << 20)
 #define METHOD_ZSTD 1
 
 _Static_assert(sizeof(struct record) + ZSTD_COMPRESSBOUND(PIECE) <= RECORD_ROOM,
@@ -17,7 +19,7 @@ struct compressor {
 	ZSTD_CCtx *stream;
 	int level;
 	bool failed;
-	u64 taken, given;
+	u64 taken, given, frame_start;
 };
 
 struct compressor *compressor_new(int level)
@@ -42,20 +44,25 @@ void compressor_free(struct compressor *compressor)
 void compressor_put(struct compressor *compressor, const void *data, size_t size,
 		    struct buffer *out)
 {
+	bool ends_frame = size && compressor->taken + size - compressor->frame_start >= FRAME_SIZE;
+
 	for (size_t done = 0; !compressor->failed && done < size; done += PIECE) {
 		ZSTD_inBuffer from = { (const u8 *)data + done, min(size - done, PIECE), 0 };
 		ZSTD_outBuffer to = { .size = RECORD_ROOM, .pos = sizeof(struct record) };
 
 		vec_reserve(out, RECORD_ROOM);
 		to.dst = out->items + out->len;
-		compressor->failed =
-			ZSTD_compressStream2(compressor->stream, &to, &from, ZSTD_e_flush);
+		compressor->failed = ZSTD_compressStream2(
+			compressor->stream, &to, &from,
+			ends_frame && done + PIECE >= size ? ZSTD_e_end : ZSTD_e_flush);
 		*(struct record *)to.dst =
 			(struct record){ .type = RECORD_COMPRESSED, .size = to.pos };
 		out->len += to.pos;
 		compressor->given += to.pos;
 	}
 	compressor->taken += size;
+	if (ends_frame)
+		compressor->frame_start = compressor->taken;
 }
 
 bool compressor_failed(const struct compressor *compressor)
