@@ -115,7 +115,8 @@ def test_rows_are_the_models(report, seed, form, order):
 def test_output_is_the_same_for_any_number_of_threads(report, view):
     Model(99, "<").run(12000).data.write()
     flags = ["--kallsyms", "kallsyms", "--format", view, "--percent-limit", 0.5 * (view == "text")]
-    assert len({report(*flags, "-j", jobs).stdout for jobs in (1, 2, 5)}) == 1
+    # The page tells the flags that made it.
+    assert len({report(*flags, "-j", n).stdout.replace(f"jobs={n}", "") for n in (1, 2, 5)}) == 1
 
 
 @pytest.mark.parallel

@@ -31,9 +31,9 @@ struct site_entry {
 	u32 index;
 	/* A filter rejects it. */
 	bool hidden;
-	/* It matches -p. */
+	/* The function matches -p. */
 	bool parent;
-	/* It is the program's own code: see is_program_code(). */
+	/* The program's own code: see is_program_code(). */
 	bool program;
 };
 

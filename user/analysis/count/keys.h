@@ -138,7 +138,7 @@ const struct key *key_find(const char *name);
 /* Appends the names of those keys. */
 void keys_list(struct buffer *out);
 
-/* One of those, a field of @events, or NUMBER.log2. The key's strings are put in @pool. */
+/* Such a key, a field of @events, or NUMBER.log2. The key's strings are put in @pool. */
 int key_parse(struct key *key, const char *name, const struct keyed_events *events,
 	      struct strings *pool, struct error *err);
 

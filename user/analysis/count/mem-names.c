@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* perf's words for where a memory access found its data. */
 #include "analysis/count/mem-names.h"
 
 #include <linux/perf_event.h>

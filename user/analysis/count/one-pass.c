@@ -24,7 +24,7 @@ struct pass {
 
 bool suits_one_pass(const struct plan *plan)
 {
-	/* These need the time of the last sample, or the fate of every process. */
+	/* The others need the time of the last sample, or the fate of every process. */
 	return !plan->query->feed && !plan->filter.time.active &&
 	       !(plan->gather & GATHER_TIMELINE) && !(plan->needs & NEEDS_PROCESSES);
 }

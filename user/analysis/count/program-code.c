@@ -8,7 +8,7 @@ static const char *const system_libraries[] = {
 	"liburing.", "libgomp.", "libjvm.", "libjava.",	 "libnio.",  "libnet.",	   "[vdso",
 };
 
-/* These are linked into the program itself, or compiled by its JIT. */
+/* Runtimes that are linked into the program itself, or compiled by its JIT. */
 static const char *const runtime_functions[] = {
 	"std::",      "<std::",	  "core::",    "<core::",	"__gthread_", "__gnu_cxx::",
 	"__libc_",    "__futex_", "__lll_",    "__pthread_",	"pthread_",   "__syscall_",

@@ -27,7 +27,7 @@ struct scan {
 	struct sample_summary samples;
 	/* Process records have no times, so a record's time is the number of samples before it. */
 	bool untimed;
-	/* It has stopped at the first compressed record, so that a question can go along with it. */
+	/* Stopped at the first compressed record, so that a question can go along with it. */
 	bool paused;
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adds up each thread's time as running, runnable and blocked. */
 #include "analysis/derive/accounting.h"
 
 #include "decode/perf/waits.h"

@@ -63,7 +63,7 @@ struct answer {
 	struct report *spans;
 	/* The WANT_* parts that it has. */
 	unsigned int has;
-	/* Those that the reports do not hold. */
+	/* Warnings that the reports do not hold. */
 	struct warnings warnings;
 	struct strings strings;
 };

@@ -2,7 +2,7 @@
 /*
  * The call paths of one row, as a tree that is unfolded only as far as it is shown.
  *
- * They are perf's. A row's own samples bring their whole chains. With --children, any other
+ * The rules are perf's. A row's own samples bring their whole chains. With --children, any other
  * sample brings the part of its chain that begins at the row's first frame.
  */
 #ifndef PROFRING_ANALYSIS_DERIVE_PATHS_H

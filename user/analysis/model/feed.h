@@ -11,7 +11,7 @@
 #include "decode/input/input.h"
 
 struct feed_input {
-	/* It has been read through once, so its recording is complete. */
+	/* The input has been read through once, so its recording is complete. */
 	struct input *input;
 	const char *path;
 	const struct recording *recording;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns the names of C++ and Rust symbols into those of the source. */
 #include "resolve/elf/demangle.h"
 
 #include <ctype.h>

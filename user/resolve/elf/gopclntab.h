@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The table of functions that Go's runtime needs for itself, and that stripping therefore leaves.
- * It gives names, lines and frame sizes, by link-time address, to any thread.
+ * The table gives names, lines and frame sizes, by link-time address, to any thread.
  */
 #ifndef PROFRING_RESOLVE_ELF_GOPCLNTAB_H
 #define PROFRING_RESOLVE_ELF_GOPCLNTAB_H

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens an ELF file, and reads its headers, sections and notes. */
 #include "resolve/elf/image.h"
 
 #include <elfutils/libdwelf.h>

@@ -24,7 +24,7 @@ struct mapper {
 };
 
 /*
- * These take a mapping whose path is a string of @mapper->paths, and return false for one to
+ * The next functions take a mapping whose path is a string of @mapper->paths, and return false for one to
  * ignore.
  */
 bool map_kernel(struct mapper *mapper, const struct mmap_record *mmap, struct map *map);

@@ -24,7 +24,7 @@ struct cut_text {
 	const char *key;
 	/* The pseudo frame that stands for the missing callers: "[truncated: stack copy]". */
 	const char *frame;
-	/* These complete "N% of the stacks are truncated: CAUSE; REMEDY". */
+	/* The two texts complete "N% of the stacks are truncated: CAUSE; REMEDY". */
 	const char *cause, *remedy;
 };
 

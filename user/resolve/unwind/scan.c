@@ -221,7 +221,7 @@ static bool frame_fits(const struct walk *walk, const struct map *map, u64 start
 
 enum word_verdict {
 	REJECTED,
-	/* It may be the return address, but nothing shows that it is. */
+	/* The word may be the return address, but nothing shows that it is. */
 	PLAUSIBLE,
 	ACCEPTED,
 };
