@@ -29,8 +29,8 @@ static void print_listed(const struct request *request, const char *name, const 
 		buffer_puts(&line, "}\n");
 	} else {
 		escape_terminal(&line, name, strlen(name));
-		buffer_printf(&line, "%*s [%s%s]\n", (int)(48 - min(line.len, 48U)), "", source,
-			      direct ? ", direct" : "");
+		buffer_printf(&line, "%*s [%s]%s\n", (int)(48 - min(line.len, 48U)), "", source,
+			      direct ? " direct" : "");
 	}
 	buffer_flush(&line, stdout);
 	vec_free(&line);

@@ -28,7 +28,7 @@ test_the_list_says_which_tracepoints_are_direct() {
 	for event in sched:sched_switch sched:sched_waking irq:irq_handler_entry irq:softirq_entry \
 		timer:hrtimer_start workqueue:workqueue_execute_start block:block_rq_issue \
 		raw_syscalls:sys_enter unedited:unedited_kinds unedited:unedited_hex; do
-		expect_line "^$event +\[tracepoint, direct\]$" list
+		expect_line "^$event +\[tracepoint\] direct$" list
 	done
 	expect_line '^kmem:kmalloc +\[tracepoint\]$' list
 }
