@@ -36,7 +36,7 @@ static __always_inline u64 current_ids(const struct profring_source *source)
 	struct pid_namespace *namespace = source->session->pid_ns;
 
 	if (likely(namespace == &init_pid_ns))
-		return profring_dense_ids(current->tgid, current->pid);
+		return profring_current_ids();
 	return profring_dense_ids(task_tgid_nr_ns(current, namespace),
 				  task_pid_nr_ns(current, namespace));
 }
@@ -79,23 +79,60 @@ static void *reserve_dense(struct profring_tap *tap, const struct profring_recor
 	return payload;
 }
 
-static void *reserve_sample(struct profring_tap *tap, const struct profring_record *record,
-			    size_t size, u64 period)
+/* A sample with raw data and no other option, as a program that reads the ring itself asks for. */
+static void *begin_plain(struct profring_tap *tap, const struct profring_record *record,
+			 size_t size)
+{
+	size_t length = ALIGN(sizeof(struct profring_sample) + sizeof(u32) + size, sizeof(u64));
+	u64 time, ids = current_ids(tap->source);
+	struct profring_sample *sample = profring_writer_begin(tap, length, &time);
+
+	if (!sample)
+		return NULL;
+	*(u64 *)((void *)sample + length - sizeof(u64)) = 0;
+	sample->header =
+		(struct perf_event_header){ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, length };
+	sample->id = tap->id;
+	sample->ip = record->ip;
+	sample->pid = ids >> 32;
+	sample->tid = ids;
+	sample->time = time;
+	sample->cpu = tap->cpu;
+	sample->reserved = 0;
+	*(u32 *)(sample + 1) = length - sizeof(*sample) - sizeof(u32);
+	return (void *)(sample + 1) + sizeof(u32);
+}
+
+static noinline void *begin_any(struct profring_tap *tap, const struct profring_record *record,
+				size_t size, u64 period)
 {
 	struct profring_origin origin = { .ip = record->ip,
 					  .kernel_ip = record->caller,
 					  .period = period };
-	struct profring_common common = common_of(tap->source, record);
-	size_t before = tap->source->entry->payload_offset;
-	void *raw;
 
 	if (tap->source->tells_context)
 		origin.context = profring_dense_context(record->state);
-	raw = profring_sample_begin(tap, &origin, before + size);
-	if (!raw)
-		return NULL;
-	if (tap->source->attr.sample_type & PERF_SAMPLE_RAW)
-		memcpy(raw, &common, min(before, sizeof(common)));
+	return profring_sample_begin(tap, &origin, size);
+}
+
+static void *reserve_sample(struct profring_tap *tap, const struct profring_record *record,
+			    size_t size, u64 period)
+{
+	const struct profring_source *source = tap->source;
+	struct profring_common common = common_of(source, record);
+	size_t before = source->entry->payload_offset;
+	void *raw;
+
+	if (source->attr.sample_type == (PROFRING_SAMPLE_BASE | PERF_SAMPLE_RAW) &&
+	    !source->tells_context)
+		raw = begin_plain(tap, record, before + size);
+	else
+		raw = begin_any(tap, record, before + size, period);
+	if (!raw || !before || !(source->attr.sample_type & PERF_SAMPLE_RAW))
+		return raw;
+	memcpy(raw, &common, PROFRING_TRACEPOINT_OFFSET);
+	if (before == sizeof(common))
+		((struct profring_common *)raw)->padding = 0;
 	return raw + before;
 }
 
@@ -198,7 +235,7 @@ static __always_inline const struct profring_source *deliver(const struct profri
 static __always_inline int deliver_record(const struct profring_record *record, const void *payload)
 {
 	const struct profring_site_info *site = record->site;
-	u64 info = profring_dense_ids(current->tgid, current->pid) | record->state;
+	u64 info = profring_current_ids() | record->state;
 	const struct profring_source *rest;
 	int result = -ENOENT;
 
@@ -304,7 +341,7 @@ static int finish_record(const struct profring_ops *const *finisher)
 /* The info of a record that the current task writes at the site with @tag, for profring_output_try_copy(). */
 static __always_inline u64 info_of(u64 tag)
 {
-	u64 info = profring_dense_ids(current->tgid, current->pid) | tag | profring_dense_irqs();
+	u64 info = profring_current_ids() | tag | profring_dense_irqs();
 
 	profring_dense_add_context(&info, 1);
 	return info;
@@ -329,13 +366,15 @@ static noinline int write_slowly(const struct profring_site *site, const void *p
 }
 
 static noinline int write_to_all(const struct profring_site *site, const void *payload,
-				 const struct profring_entry *entry, unsigned long caller)
+				 unsigned long caller)
 {
+	/* As in profring_output_target(). */
+	const struct profring_entry *entry = smp_load_acquire(&site->descriptor.event->entry);
 	u64 tag = READ_ONCE(site->tag);
 	const struct profring_source *rest = NULL;
 	int result = -ENOENT;
 
-	if (likely(tag)) {
+	if (likely(entry && tag)) {
 		rest = deliver(entry, info_of(tag), 0, payload, site->size, &result);
 		if (likely(!rest))
 			return result;
@@ -343,73 +382,120 @@ static noinline int write_to_all(const struct profring_site *site, const void *p
 	return write_slowly(site, payload, rest, caller, result);
 }
 
-/* For a source whose filter has accepted the payload. */
-static noinline int write_to_one(const struct profring_site *site, const void *payload,
-				 const struct profring_source *source, unsigned long caller)
-{
-	u64 tag = READ_ONCE(site->tag);
-
-	if (likely(tag && profring_output_try_copy(source, info_of(tag), 0, payload, site->size)))
-		return 0;
-	return write_slowly(site, payload, source, caller, -ENOENT);
-}
-
-/* For the second ring of a pair, after the first has taken the record. */
-static void write_to_ring(const struct profring_site *site, const void *payload,
-			  const struct profring_entry *entry, const struct profring_cursor *cursor)
-{
-	const struct profring_call call = { .site = site, .size = site->size };
-	const struct profring_record record = record_of(&call, entry);
-	const struct profring_source *source;
-
-	list_for_each_entry_rcu(source, &entry->sources, in_entry, true) {
-		struct profring_tap *tap = raw_cpu_ptr(source->taps);
-
-		if (tap->cursor == cursor)
-			profring_output_copy_to(tap, &record, payload);
-	}
-}
-
 static noinline int leave_and_write(const struct profring_site *site, const void *payload,
 				    struct profring_cursor *entered, unsigned long caller)
 {
-	/* As in profring_output_target(). */
-	const struct profring_entry *entry = smp_load_acquire(&site->descriptor.event->entry);
+	if (entered)
+		profring_cursor_leave(entered);
+	return write_slowly(site, payload, NULL, caller, -ENOENT);
+}
 
-	profring_cursor_leave(entered);
-	if (caller)
-		return write_slowly(site, payload, NULL, caller, -ENOENT);
-	if (entry)
-		write_to_ring(site, payload, entry, entered);
+static noinline int publish(struct profring_cursor *cursor, u64 end)
+{
+	profring_writer_publish(cursor, end);
 	return 0;
 }
 
-/* Writes a payload of the site's size.  It makes only tail calls, so a rejection needs no frame. */
-static int write_small(const struct profring_site *site, const void *payload,
-		       struct profring_cursor *entered, unsigned long caller)
+/* For the rings of the one source, whose filter has accepted the payload. */
+static noinline notrace int write_to_one(const struct profring_site *site, const void *payload,
+					 struct profring_cursor __percpu *cursors,
+					 unsigned long caller)
 {
-	const struct profring_filter *filter;
-	const struct profring_source *source;
-	const struct profring_entry *entry;
+	struct profring_handle handle = {};
+	size_t count = (u8)DIV_ROUND_UP(site->size, sizeof(u64));
+
+	if (!__profring_claim(&handle, cursors, &site->tag, count * sizeof(u64), NULL, 1))
+		return leave_and_write(site, payload, handle.cursor, caller);
+	/* The barrier keeps the loop from becoming a call of memcpy(). */
+	for (; count; count--) {
+		((u64 *)handle.addr)[count - 1] = ((const u64 *)payload)[count - 1];
+		barrier();
+	}
+	if (profring_cursor_try_commit(handle.cursor, handle.end))
+		return 0;
+	return publish(handle.cursor, handle.end);
+}
+
+/* Writes a payload of the site's size.  It makes only tail calls, so a rejection needs no frame. */
+static notrace int write_small(const struct profring_site *site, const void *payload,
+			       struct profring_cursor *entered, unsigned long caller)
+{
+	/* Pairs with update_site(). */
+	const struct profring_source *source = smp_load_acquire(&site->filtered);
+	const struct profring_filter *filter = source ? rcu_dereference_raw(source->filter) : NULL;
 	const struct profring_step *step;
 
 	if (unlikely(entered))
 		return leave_and_write(site, payload, entered, caller);
-	/* As in profring_output_target(). */
-	entry = smp_load_acquire(&site->descriptor.event->entry);
-	if (unlikely(!entry))
-		return -ENOENT;
-	/* Pairs with profring_entry_update(). */
-	source = smp_load_acquire(&entry->filtered);
-	filter = source ? rcu_dereference_raw(source->filter) : NULL;
 	if (!filter)
-		return write_to_all(site, payload, entry, caller);
+		return write_to_all(site, payload, caller);
 	step = profring_filter_run(filter->steps, payload, site->size);
 	if (step == PROFRING_REJECT)
 		return -ENOENT;
 	if (step == PROFRING_ACCEPT)
-		return write_to_one(site, payload, source, caller);
+		return write_to_one(site, payload, READ_ONCE(source->cursors), caller);
 	return write_slowly(site, payload, source, caller, -ENOENT);
+}
+
+/* The rest of copy_record(), when the second ring is busy, at its limit or not there. */
+static noinline int copy_slowly(struct profring_cursor *cursor, u64 end,
+				const struct profring_dense *record,
+				const struct profring_source *second,
+				struct profring_cursor *entered)
+{
+	size_t length = cursor->base + end - (void *)record;
+	struct profring_tap *tap = raw_cpu_ptr(second->taps);
+	struct profring_dense *copy;
+	u64 time;
+
+	if (entered)
+		profring_cursor_leave(entered);
+	copy = READ_ONCE(tap->cursor) ? profring_writer_begin(tap, length, &time) : NULL;
+	if (copy) {
+		memcpy(copy, record, length);
+		copy->time = time;
+		profring_cursor_leave(tap->cursor);
+	}
+	profring_cursor_commit(cursor, end);
+	preempt_enable_notrace();
+	return 0;
+}
+
+static noinline int publish_both(struct profring_cursor *cursor, u64 end,
+				 struct profring_cursor *other, u64 other_end)
+{
+	profring_writer_publish(other, other_end);
+	profring_cursor_commit(cursor, end);
+	preempt_enable_notrace();
+	return 0;
+}
+
+/* Copies a record that the fast path has filled to the @second source of a pair, and ends both. */
+static notrace int copy_record(struct profring_cursor *cursor, u64 end, const void *record,
+			       const struct profring_source *second)
+{
+	struct profring_cursor *other = raw_cpu_ptr(second->pair.cursors);
+	size_t length = cursor->base + end - record;
+	u64 other_end, time;
+	void *copy;
+
+	if (!profring_cursor_try_enter(other))
+		return copy_slowly(cursor, end, record, second, NULL);
+	if (!profring_cursor_claim(other, length, &copy, &other_end, &time))
+		return copy_slowly(cursor, end, record, second, other);
+	/* Two words at a time, from the end.  An odd word's pair takes in the time, which comes last. */
+	for (; length > sizeof(struct profring_dense); length -= 2 * sizeof(u64)) {
+		memcpy(copy + length - 2 * sizeof(u64), record + length - 2 * sizeof(u64),
+		       2 * sizeof(u64));
+		barrier();
+	}
+	*(struct profring_dense *)copy = (struct profring_dense){ *(const u64 *)record, time };
+	if (!profring_cursor_try_commit(other, other_end))
+		return publish_both(cursor, end, other, other_end);
+	if (!profring_cursor_try_commit(cursor, end))
+		return __profring_publish(cursor, end);
+	preempt_enable_notrace();
+	return 0;
 }
 
 /* Writes a hit that came through a counter.  @raw is perf's, and @size ends at a word's middle. */
@@ -456,6 +542,7 @@ const struct profring_ops profring_ops = {
 	.open = open_record,
 	.finish = finish_record,
 	.write = write_small,
+	.copy = copy_record,
 	.publish = profring_writer_publish,
 	.trigger = trigger,
 };

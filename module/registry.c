@@ -48,12 +48,16 @@ static void update_event(struct profring_event *event, const struct profring_ent
 
 static void update_site(const struct profring_site_info *info)
 {
+	const struct profring_entry *entry = info->entry;
+
 	if (info->printk)
 		return profring_printk_update(info->printk);
-	/* Pairs with __profring_claim_site(). */
-	smp_store_release(&info->site->cursors, info->entry->cursors);
-	/* Pairs with __profring_write_pair(). */
-	smp_store_release(&info->site->pair, info->entry->pair);
+	/* Pairs with the loads before __profring_claim(). */
+	smp_store_release(&info->site->cursors, entry->cursors ?: PROFRING_CLOSED);
+	/* Pairs with __profring_take_pair(). */
+	smp_store_release(&info->site->pair, entry->pair);
+	/* Pairs with write_small(). */
+	smp_store_release(&info->site->filtered, entry->filtered);
 	update_event(info->site->descriptor.event, info->entry);
 }
 
@@ -78,6 +82,8 @@ static void update_writers(const struct profring_entry *entry)
 		update_tracepoint(entry->tracepoint, entry);
 	/* Pairs with the loads before __profring_claim(). */
 	smp_store_release(&entry->event->cursors, entry->cursors);
+	/* Pairs with __profring_take_pair(). */
+	smp_store_release(&entry->event->pair, entry->pair);
 	update_event(entry->event, entry);
 }
 
@@ -113,13 +119,15 @@ static void route_to_one(struct profring_entry *entry, const struct profring_sou
 
 /* A writer that still holds an earlier pair finds the first's own rings, and any valid second. */
 static void route_to_two(struct profring_entry *entry, struct profring_source *first,
-			 const struct profring_source *second)
+			 struct profring_source *second)
 {
 	if (!first->cursors || !second->cursors || needs_stage(first) || needs_stage(second))
 		return;
-	WRITE_ONCE(first->pair[0], first->cursors);
-	WRITE_ONCE(first->pair[1], second->cursors);
-	entry->pair = first->pair;
+	WRITE_ONCE(first->pair.cursors, first->cursors);
+	WRITE_ONCE(second->pair.cursors, second->cursors);
+	/* A writer that finds the second source must find its rings. */
+	smp_store_release(&first->pair.second, second);
+	entry->pair = &first->pair;
 }
 
 /* Leads the producer's records to the sources that are on, by the shortest way there is. */
@@ -145,8 +153,7 @@ void profring_entry_update(struct profring_entry *entry)
 		route_to_one(entry, first);
 	else if (count == 2)
 		route_to_two(entry, first, last);
-	/* Pairs with write_small(). */
-	smp_store_release(&entry->filtered, count == 1 && target != first ? first : NULL);
+	entry->filtered = count == 1 && target != first ? first : NULL;
 	/* Pairs with profring_output_target(). */
 	smp_store_release(&entry->target, target);
 	update_writers(entry);
@@ -319,7 +326,8 @@ static int bind_site(struct profring_entry *entry, struct profring_site *site)
 
 static void unbind_site(struct profring_site_info *info)
 {
-	WRITE_ONCE(info->site->cursors, NULL);
+	WRITE_ONCE(info->site->cursors, PROFRING_CLOSED);
+	WRITE_ONCE(info->site->filtered, NULL);
 	WRITE_ONCE(info->site->pair, NULL);
 	info->site = NULL;
 	list_move(&info->in_entry, &info->entry->old_sites);
@@ -371,7 +379,7 @@ int profring_registry_add_tracepoint(struct profring_tracepoint *tracepoint)
 {
 	u32 flags = PROFRING_EVENT_TYPED | PROFRING_EVENT_TRACEPOINT;
 
-	if (tracepoint->args && profring_args_count(tracepoint->args))
+	if (tracepoint->is_counted && tracepoint->is_counted())
 		flags |= PROFRING_EVENT_COUNTED;
 	return add_event(&tracepoint->event, flags);
 }
@@ -381,6 +389,7 @@ static void turn_off(struct profring_event *event)
 	WRITE_ONCE(event->ops, NULL);
 	WRITE_ONCE(event->trigger_ops, NULL);
 	WRITE_ONCE(event->cursors, NULL);
+	WRITE_ONCE(event->pair, NULL);
 	WRITE_ONCE(event->entry, NULL);
 }
 

@@ -48,7 +48,7 @@ struct profring_entry {
 	struct profring_source *target;
 	struct list_head sources;
 	struct profring_cursor __percpu *cursors;
-	struct profring_cursor __percpu *const *pair;
+	const struct profring_pair *pair;
 	const struct profring_source *filtered;
 	const struct profring_threads *threads;
 	struct profring_source *boxed;

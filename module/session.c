@@ -82,13 +82,16 @@ static void quiesce(struct work_struct *work)
 			profring_counter_release(source);
 		has_counters |= !source->entry;
 	}
-	if (session->has_tracepoints)
-		profring_tracepoints_sync();
-	if (session->threads)
-		profring_threads_stop(session->threads);
-	if (has_counters || session->threads)
+	if (has_counters)
 		synchronize_rcu_expedited();
 	complete_all(&session->quiet);
+	/* Removing a probe patches code, which is slow enough to make a reader suspect a hang. */
+	if (session->has_tracepoints)
+		profring_tracepoints_sync();
+	if (session->threads) {
+		profring_threads_stop(session->threads);
+		synchronize_rcu_expedited();
+	}
 }
 
 static void close_kept(struct profring_session *session)

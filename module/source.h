@@ -44,7 +44,7 @@ struct profring_tap {
  * @in_entry: in the entry's sources, while the session runs
  * @filter: or NULL
  * @cursors: the session's rings, if every record that passes @filter goes there as it is; else NULL
- * @pair: @cursors, and those of the entry's other source, while the entry has just these two
+ * @pair: for writers, while the entry has just these two
  * @session: the session
  * @taps: its state on each CPU
  * @off: the reader has turned it off
@@ -66,7 +66,7 @@ struct profring_source {
 	struct list_head in_entry;
 	struct profring_filter __rcu *filter;
 	struct profring_cursor __percpu *cursors;
-	struct profring_cursor __percpu *pair[2];
+	struct profring_pair pair;
 	struct profring_session *session;
 	struct profring_tap __percpu *taps;
 	bool off;

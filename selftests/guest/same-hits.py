@@ -24,15 +24,18 @@ def from_json(line):
     return record["time"] / 1e9, (record["event"], record["cpu"], record.get("period"), fields)
 
 
-def require_within(hits, others, message):
-    missing = collections.Counter(hits) - collections.Counter(hit for _, hit in others)
-    if missing:
-        sys.exit(f"{message}: {sum(missing.values())}, such as {list(missing)[:10]}")
+def lacking(hits, others):
+    return collections.Counter(hits) - collections.Counter(hit for _, hit in others)
 
 
 for suffix, parse in (".text", from_text), (".json", from_json):
     outer, inner = ([parse(line) for line in open(name + suffix)] for name in sys.argv[1:])
     start, end = min(inner)[0] + MARGIN, max(inner)[0] - MARGIN
-    require_within([hit for _, hit in inner], outer, "hits that perf lacks")
-    require_within([hit for time, hit in outer if start < time < end], inner, "hits that we lack")
-print("\n".join(sorted({hit[0] for _, hit in inner})))
+    compared = [hit for time, hit in outer if start < time < end]
+    missed = lacking(compared, inner)
+    assert not missed, f"hits that only perf has: {list(missed)[:10]}"
+    # perf misses the hits of its own interrupt, which wakes its reader.
+    extra = lacking([hit for _, hit in inner], outer)
+    assert sum(extra.values()) < len(inner) / 20, f"hits that perf lacks: {list(extra)[:10]}"
+    assert all(hit[0].startswith(("sched:", "timer:hr")) for hit in extra), extra
+print("\n".join(sorted({hit[0] for hit in compared})))

@@ -3,8 +3,8 @@
  * A producer's writer on one CPU, while on another a second session comes and goes beside a first,
  * the first ends, and profring.ko unloads.  The producer may unload at any time between records.
  *
- * While both sessions run, the writer may take the path for a pair of rings, and find either at its
- * limit.  A direct tracepoint's probe may also go on being called until it has been unregistered.
+ * While both sessions run, the writer may fill a record in the first's ring, and have it copied to
+ * the second's.  A direct tracepoint's probe may also go on being called until it has been unregistered.
  *
  * Checked: no writer touches a session or a profring.ko that is gone; no ring stays entered; and
  * the first session gets each record once for as long as it runs.  $REMOVE is as in ring.pml.
@@ -16,7 +16,7 @@
 #define LEAVE_THROUGH_THE_CURSOR 4 /* link */
 #define TARGET_IN_ONE_STORE 5 /* link */
 #define CLEAR_THE_PAIR 6 /* link */
-#define ONLY_THE_SECOND_RING 7 /* link */
+#define COPY_ONLY_TO_THE_SECOND 7 /* link */
 #define UNREGISTER_THE_PROBE 8 /* link */
 
 byte removed;
@@ -56,19 +56,16 @@ inline out_of_line()
 
 inline write_pair()
 {
-	d_step { assert(exists[FIRST] && exists[SECOND]); ring = FIRST; entered[FIRST] = true }
+	d_step { assert(exists[FIRST]); ring = FIRST; entered[FIRST] = true }
 	if
 	:: out_of_line()
 	:: write_to(FIRST);
-		d_step { assert(exists[SECOND]); entered[FIRST] = false; ring = SECOND; entered[SECOND] = true }
+		assert(loaded);
 		if
-		:: write_to(SECOND); entered[SECOND] = false
-		:: has(ONLY_THE_SECOND_RING) ->
-			assert(loaded);
-			entered[SECOND] = false;
-			if :: listed[SECOND] -> write_to(SECOND) :: else fi
-		:: !has(ONLY_THE_SECOND_RING) -> out_of_line()
-		fi
+		:: write_to(SECOND)
+		:: !has(COPY_ONLY_TO_THE_SECOND) -> out_of_line()
+		fi;
+		entered[FIRST] = false
 	fi
 }
 

@@ -29,11 +29,14 @@
  */
 #undef __PROFRING_PROBE
 #define __PROFRING_PROBE(class, is_held, proto, args, tstruct, assign)				\
-static const char __profring_args_##class[] __maybe_unused = __stringify(args);			\
+static inline bool __profring_is_counted_##class(void)						\
+{												\
+	return profring_text_counts(__stringify(args) __stringify(assign));			\
+}												\
 static notrace __maybe_unused void profring_probe_##class(void *__data, proto)			\
 {												\
 	struct trace_event_data_offsets_##class __maybe_unused __data_offsets;			\
-	const bool __is_counted = profring_args_count(__stringify(args));			\
+	const bool __is_counted = __profring_is_counted_##class();				\
 	struct trace_event_raw_##class *entry __maybe_unused;					\
 	struct task_struct *__task = NULL;							\
 	struct profring_handle __handle = {};						\
@@ -83,7 +86,8 @@ asm(__PROFRING_LIST("__profring_tracepoint_" #id));
 #undef DEFINE_EVENT
 #define DEFINE_EVENT(class, id, proto, tp_args)							\
 	__PROFRING_TRACEPOINT(id, .event.name = __stringify(TRACE_SYSTEM) ":" #id,		\
-			      .probe = profring_probe_##class, .args = __profring_args_##class)
+			      .probe = profring_probe_##class,					\
+			      .is_counted = __profring_is_counted_##class)
 
 #undef DEFINE_EVENT_PRINT
 #define DEFINE_EVENT_PRINT(class, id, proto, args, print)					\

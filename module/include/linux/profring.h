@@ -30,7 +30,8 @@ struct profring_event {
 	const struct profring_field *fields;
 	/* private: */
 	const struct profring_ops *ops; /* NULL while off */
-	struct profring_cursor __percpu *cursors; /* these two as in struct profring_site */
+	struct profring_cursor __percpu *cursors; /* these three as in struct profring_site */
+	const struct profring_pair *pair;
 	u64 tag;
 	struct profring_entry *entry;
 	const struct profring_ops *trigger_ops; /* set while it is registered, even if off */
@@ -44,6 +45,8 @@ struct profring_event {
  * @cursor: for the fast path, the ring
  * @finisher: for any other path, what ends the record; else NULL
  * @end: for the fast path, the position after the record
+ * @record: for the fast path, the record
+ * @second: for the fast path, the source that is to get a copy; or NULL
  */
 struct profring_handle {
 	void *addr;
@@ -51,6 +54,8 @@ struct profring_handle {
 	struct profring_cursor *cursor;
 	const struct profring_ops *const *finisher;
 	u64 end;
+	void *record;
+	const struct profring_source *second;
 };
 
 /* With -DPROFRING_DISABLE every call is still checked, and then found to be dead code. */
@@ -182,24 +187,71 @@ static __always_inline bool __profring_claim(struct profring_handle *handle,
 				   &time))
 		return false;
 	handle->end = end;
+	handle->record = record;
 	handle->addr = profring_dense_fill(record, time, size, ip, ip ? *ip : 0);
 	/* With the time stored first, the path needs no register that would have to be saved. */
 	barrier();
-	record->info =
-		profring_dense_ids(current->tgid, current->pid) | *tag | profring_dense_irqs();
+	record->info = profring_current_ids() | *tag | profring_dense_irqs();
 	profring_dense_add_context(&record->info, own);
 	return true;
 }
 
-/* Turns preemption off, and tries the fast path. */
-static __always_inline bool __profring_claim_site(struct profring_handle *handle,
-						  const struct profring_site *site, size_t size,
-						  bool varies)
+/* Returns the first session's rings if there is a pair at *@from, and notes the second session. */
+static __always_inline struct profring_cursor __percpu *
+__profring_take_pair(struct profring_handle *handle, const struct profring_pair *const *from)
 {
+	/* Pairs with update_writers() and update_site(). */
+	const struct profring_pair *pair = smp_load_acquire(from);
+
+	if (!pair)
+		return NULL;
+	handle->second = READ_ONCE(pair->second);
+	return pair->cursors;
+}
+
+/* Turns preemption off, and tries the fast path for one session alone. */
+static __always_inline bool __profring_claim_site(struct profring_handle *handle,
+						  const struct profring_site *site, size_t size)
+{
+	struct profring_cursor __percpu *cursors;
+
 	preempt_disable_notrace();
 	/* Pairs with update_site(). */
-	return __profring_claim(handle, smp_load_acquire(&site->cursors), &site->tag, size,
-				varies ? &site->ip : NULL, 1);
+	cursors = smp_load_acquire(&site->cursors);
+	if (sizeof(__PROFRING_CLOSED_TEXT) > sizeof("0") && !cursors)
+		__builtin_unreachable();
+	return __profring_claim(handle, cursors, &site->tag, size, NULL, 1);
+}
+
+static __always_inline void __profring_clear_two(u64 *words, size_t count, size_t at)
+{
+	if (at < count)
+		words[at] = 0;
+	if (at + 1 < count)
+		words[at + 1] = 0;
+}
+
+/* Clears a payload.  For a small one, memset() or the "rep stos" that it becomes would cost more. */
+static __always_inline void __profring_clear(void *payload, size_t size)
+{
+	size_t count = size / sizeof(u64);
+
+	if (size > 8 * sizeof(u64) || !__builtin_constant_p(size % sizeof(u32))) {
+		memset(payload, 0, size);
+		return;
+	}
+	memset(payload + size - size % sizeof(u32), 0, size % sizeof(u32));
+	if (size & sizeof(u32))
+		((u32 *)payload)[2 * count] = 0;
+	if (__builtin_constant_p(count)) {
+		__profring_clear_two(payload, count, 0);
+		__profring_clear_two(payload, count, 2);
+		__profring_clear_two(payload, count, 4);
+		__profring_clear_two(payload, count, 6);
+		return;
+	}
+	for (; count; count--)
+		WRITE_ONCE(((u64 *)payload)[count - 1], 0);
 }
 
 /* A ring that was entered has to be left, even if the event has been turned off since. */
@@ -249,6 +301,9 @@ static __always_inline int __profring_close(struct profring_handle *handle)
 
 	if (unlikely(handle->finisher))
 		err = (*handle->finisher)->finish(handle->finisher);
+	else if (handle->second)
+		return handle->cursor->ops->copy(handle->cursor, handle->end, handle->record,
+						 handle->second);
 	else if (!profring_cursor_try_commit(handle->cursor, handle->end))
 		return __profring_publish(handle->cursor, handle->end);
 	preempt_enable_notrace();
@@ -265,15 +320,16 @@ static __always_inline int __profring_result(int err)
 static noinline notrace __maybe_unused int
 __profring_output_begin(struct profring_handle *handle, struct profring_event *event, size_t size)
 {
-	unsigned long ip = _RET_IP_;
+	struct profring_cursor __percpu *cursors;
 	struct profring_handle new = {};
+	unsigned long ip = _RET_IP_;
 	int err = 0;
 
 	preempt_disable_notrace();
 	/* Pairs with update_writers(). */
-	if (!__profring_claim(&new, smp_load_acquire(&event->cursors), &event->tag, size, &ip, 1))
+	cursors = smp_load_acquire(&event->cursors) ?: __profring_take_pair(&new, &event->pair);
+	if (!__profring_claim(&new, cursors, &event->tag, size, &ip, 1))
 		err = __profring_accept(&new, __profring_ask(event, NULL, size, ip, new.cursor));
-	new.size = size;
 	*handle = new;
 	return err;
 }
@@ -294,9 +350,14 @@ __profring_output_begin(struct profring_handle *handle, struct profring_event *e
 static __always_inline int profring_output_begin(struct profring_handle *handle,
 						 struct profring_event *event, size_t size)
 {
+	int err;
+
 	if (!profring_enabled(event))
 		return -ENOENT;
-	return __profring_result(__profring_output_begin(handle, event, size));
+	err = __profring_output_begin(handle, event, size);
+	/* Set here, the size lets the compiler drop the checks of the copies. */
+	handle->size = size;
+	return err;
 }
 
 static noinline __maybe_unused void __profring_overrun(void)
@@ -368,38 +429,23 @@ static __always_inline int profring_output_end(struct profring_handle *handle)
 	return __PROFRING_BUILT ? __profring_result(__profring_output_end(handle)) : 0;
 }
 
-/* Reserves @size bytes of fields at handle->addr, and clears the first @fixed. */
+/* With preemption off, reserves @size bytes of fields at handle->addr, and clears the first @fixed. */
 static __always_inline int __profring_open(struct profring_handle *handle,
 					   const struct profring_site *site, size_t fixed,
 					   size_t size, bool varies, unsigned long caller)
 {
+	/* Pairs with update_site(). */
+	struct profring_cursor __percpu *cursors = smp_load_acquire(&site->cursors);
 	int err = 0;
 
-	if (!__profring_claim_site(handle, site, size, varies))
+	if (cursors == PROFRING_CLOSED)
+		cursors = __profring_take_pair(handle, &site->pair);
+	if (!__profring_claim(handle, cursors, &site->tag, size, varies ? &site->ip : NULL, 1))
 		err = __profring_accept(handle, __profring_ask(site->descriptor.event, site, size,
 							       caller, handle->cursor));
 	if (!err)
-		memset(handle->addr, 0, fixed);
+		__profring_clear(handle->addr, fixed);
 	return err;
-}
-
-/*
- * If the site has two sessions, such as the black box and a reader, sets *@first to the rings of one
- * and returns the other's.  A ring that is free now is free at its turn, since a writer that
- * interrupts leaves it again.
- */
-static __always_inline struct profring_cursor __percpu *
-__profring_find_pair(const struct profring_site *site, struct profring_cursor __percpu **first)
-{
-	/* Pairs with update_site(). */
-	struct profring_cursor __percpu *const *pair = smp_load_acquire(&site->pair);
-	struct profring_cursor __percpu *second;
-
-	if (!pair)
-		return NULL;
-	*first = pair[0];
-	second = READ_ONCE(pair[1]);
-	return likely(!raw_cpu_ptr(second)->nest) ? second : NULL;
 }
 
 /* Hands a filled payload to profring.ko after the fast path has failed, and turns preemption on. */
@@ -475,6 +521,13 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 /* Fields of up to this many bytes are filled on the stack when they cannot go straight to a ring. */
 #define __PROFRING_SMALL 128
 
+/* Those fields have fixed sizes, so filling them cannot overrun the stack. */
+#if __has_attribute(__no_stack_protector__)
+#define __PROFRING_NO_CANARY __attribute__((__no_stack_protector__))
+#else
+#define __PROFRING_NO_CANARY
+#endif
+
 /*
  * A file has one function that writes an event, so a call site only loads the arguments.  A small
  * event has more, for two sessions and for all else, so that no case pays for another's stack frame.
@@ -499,6 +552,7 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 		size_t size = sizeof(struct var##_fields);					\
 		struct profring_handle new = {};						\
 												\
+		preempt_disable_notrace();							\
 		if (__profring_open(&new, site, size, size, false, _RET_IP_))			\
 			return NULL;								\
 		*handle = new;									\
@@ -512,7 +566,7 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 		__profring_each(__profring_measure, __VA_ARGS__)				\
 		__profring_each(__profring_fill, __VA_ARGS__)					\
 	}											\
-	static noinline notrace __maybe_unused int						\
+	static noinline notrace __maybe_unused __PROFRING_NO_CANARY int				\
 	__profring_share_##var(const struct profring_site *site					\
 			       __profring_each(__profring_parameters, __VA_ARGS__),		\
 			       struct profring_cursor *entered, unsigned long caller)		\
@@ -532,27 +586,18 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 			      __profring_each(__profring_parameters, __VA_ARGS__),		\
 			      unsigned long caller)						\
 	{											\
-		struct profring_cursor __percpu *next = NULL, *second;				\
-		struct profring_cursor *entered = NULL;						\
 		size_t size = sizeof(struct var##_fields);					\
+		struct profring_handle handle = {};						\
 												\
-		second = __profring_find_pair(site, &next);					\
-		for (; second; next = second, caller = 0) {					\
-			struct profring_handle handle = {};					\
-												\
-			if (!__profring_claim(&handle, next, &site->tag, size, NULL, 1)) {	\
-				entered = handle.cursor;					\
-				break;								\
-			}									\
-			memset(handle.addr, 0, size);						\
-			__profring_pack_##var(handle.addr					\
-					      __profring_each(__profring_names, __VA_ARGS__));	\
-			if (next == second)							\
-				return __profring_close(&handle);				\
-			profring_cursor_commit(handle.cursor, handle.end);			\
-		}										\
-		return __profring_share_##var(site __profring_each(__profring_names, __VA_ARGS__), \
-					      entered, caller);					\
+		if (!__profring_claim(&handle, __profring_take_pair(&handle, &site->pair),	\
+				      &site->tag, size, NULL, 1))				\
+			return __profring_share_##var(site					\
+					__profring_each(__profring_names, __VA_ARGS__),		\
+					handle.cursor, caller);					\
+		__profring_clear(handle.addr, size);						\
+		__profring_pack_##var(handle.addr __profring_each(__profring_names, __VA_ARGS__)); \
+		return handle.cursor->ops->copy(handle.cursor, handle.end, handle.record,	\
+						handle.second);					\
 	}											\
 	static noinline notrace __maybe_unused int						\
 	__profring_slow_##var(const struct profring_site *site					\
@@ -576,12 +621,13 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 		int err;									\
 												\
 		if (!__profring_small_##var) {							\
+			preempt_disable_notrace();						\
 			err = __profring_open(&handle, site, sizeof(*__fields), __size,		\
 					      __profring_varies_##var, _RET_IP_);		\
 			if (err)								\
 				return err;							\
-		} else if (likely(__profring_claim_site(&handle, site, __size, false))) {	\
-			memset(handle.addr, 0, __size);						\
+		} else if (likely(__profring_claim_site(&handle, site, __size))) {		\
+			__profring_clear(handle.addr, __size);					\
 		} else {									\
 			return __profring_slow_##var(site					\
 					__profring_each(__profring_names, __VA_ARGS__),		\

@@ -64,6 +64,10 @@ struct profring_cursor {
 	struct profring_anchor anchor;
 };
 
+#ifdef __KERNEL__
+static_assert(offsetof(struct profring_cursor, nest) == __PROFRING_NEST_AT);
+#endif
+
 /* Returns false if the anchor has expired. */
 static __always_inline bool profring_anchor_time(const struct profring_anchor *anchor, u64 *time)
 {
@@ -97,37 +101,47 @@ static __always_inline bool profring_cursor_try_enter(struct profring_cursor *cu
 	return true;
 }
 
-/* Where the kernel has try_cmpxchg_local(), it saves a comparison. */
-static __always_inline bool profring_cursor_move(struct profring_cursor *cursor, u64 *head, u64 end)
+/*
+ * Moves the head on from *@end by @length, if that stays within the limit and no other writer has
+ * moved it.  On x86 the compiler would use one more register, which most callers would have to save.
+ */
+static __always_inline bool profring_cursor_move(struct profring_cursor *cursor, size_t length,
+						 u64 *end, void **record)
 {
-#ifdef try_cmpxchg_local
-	return try_cmpxchg_local(&cursor->head, head, end);
+	u64 head = *end;
+#ifdef CONFIG_X86_64
+	bool has_moved;
+
+	asm volatile("mov %1, %0; add %4, %1; cmp %5, %1; ja 1f; cmpxchg %1, %2; 1:"
+		     : "=&a"(head), "+&r"(*end), "+m"(cursor->head), "=@ccz"(has_moved)
+		     : "er"(length), "m"(cursor->limit)
+		     : "memory");
+	if (unlikely(!has_moved))
+		return false;
+	asm("add %1, %0" : "+r"(head) : "m"(cursor->base) : "cc");
+	*record = (void *)head;
 #else
-	return cmpxchg_local(&cursor->head, *head, end) == *head;
+
+	*end += length;
+	if (unlikely(*end > cursor->limit || cmpxchg_local(&cursor->head, head, *end) != head))
+		return false;
+	*record = cursor->base + head;
 #endif
+	return true;
 }
 
 /* For the outermost writer: takes @length bytes, which end at *@end, if this is the easy case. */
 static __always_inline bool profring_cursor_claim(struct profring_cursor *cursor, size_t length,
 						  void **record, u64 *end, u64 *time)
 {
-	u64 head = READ_ONCE(cursor->head);
-
+	*end = READ_ONCE(cursor->head);
 	barrier();
 	/* Read between the load and the cmpxchg, so that ring order is time order. */
 	if (!profring_anchor_time(&cursor->anchor, time))
 		return false;
-	*end = head + length;
-	if (unlikely(*end > cursor->limit || !profring_cursor_move(cursor, &head, *end)))
-		return false;
-#ifdef CONFIG_X86_64
-	/* The compiler would load the base into yet another register first. */
-	asm("add %1, %0" : "+r"(head) : "m"(cursor->base) : "cc");
-	*record = (void *)head;
-#else
-	*record = cursor->base + head;
-#endif
-	return true;
+	/* The time is finished here, so that the anchor's members need no registers later. */
+	asm volatile("" : "+r"(*time));
+	return profring_cursor_move(cursor, length, end, record);
 }
 
 /* For the outermost writer: leaves the ring, all of whose records up to @end are whole. */
@@ -213,6 +227,19 @@ static __always_inline u64 profring_dense_ids(u32 pid, u32 tid)
 	return (u64)pid << 32 | tid;
 }
 
+#ifdef __KERNEL__
+/* The task's two numbers usually lie as a record has them, and the compiler does not always see it. */
+static __always_inline u64 profring_current_ids(void)
+{
+	u64 ids;
+
+	if (offsetof(struct task_struct, tgid) != offsetof(struct task_struct, pid) + sizeof(u32))
+		return profring_dense_ids(current->tgid, current->pid);
+	__builtin_memcpy(&ids, (char *)current + offsetof(struct task_struct, pid), sizeof(ids));
+	return ids;
+}
+#endif
+
 static __always_inline size_t profring_dense_length(size_t size, bool has_extent)
 {
 	return sizeof(struct profring_dense) + has_extent * sizeof(u64) + ALIGN(size, sizeof(u64));
@@ -225,7 +252,7 @@ static __always_inline void *profring_dense_fill(struct profring_dense *record, 
 	u64 *words = (u64 *)(record + 1);
 
 	/* The padding; with no payload the stores below write over this. */
-	if (!__builtin_constant_p(size) || size % sizeof(u64))
+	if (!__builtin_constant_p(size % sizeof(u64)) || size % sizeof(u64))
 		((u64 *)((void *)record + profring_dense_length(size, has_extent)))[-1] = 0;
 	record->time = time;
 	if (has_extent)

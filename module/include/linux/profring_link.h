@@ -15,6 +15,7 @@
 
 #include <linux/build_bug.h>
 #include <linux/err.h>
+#include <linux/percpu.h>
 #include <linux/profring_target.h>
 #include <linux/stringify.h>
 #include <linux/tracepoint-defs.h>
@@ -27,6 +28,7 @@ struct profring_cursor;
 struct profring_event;
 struct profring_ops;
 struct profring_site;
+struct profring_source;
 struct task_struct;
 
 enum profring_descriptor_kind {
@@ -47,12 +49,37 @@ struct profring_descriptor {
 };
 
 /**
+ * struct profring_pair - the two sessions of an event, such as the black box and a reader
+ * @cursors: the rings of the first, in which a record is filled
+ * @second: for ops->copy(), which copies the record from there
+ */
+struct profring_pair {
+	struct profring_cursor __percpu *cursors;
+	const struct profring_source *second;
+};
+
+/*
+ * A site's cursors when no fast path is open.  On x86 this is no null pointer, but rings that are
+ * always busy, since the CPU's nonzero offset stands in their member "nest".  That saves a test.
+ */
+#define __PROFRING_NEST_AT 32
+#if defined(CONFIG_X86_64) && defined(CONFIG_SMP)
+#define __PROFRING_CLOSED_AT ((__force unsigned long)&this_cpu_off - __PROFRING_NEST_AT)
+#define __PROFRING_CLOSED_TEXT "this_cpu_off - " __stringify(__PROFRING_NEST_AT)
+#else
+#define __PROFRING_CLOSED_AT 0
+#define __PROFRING_CLOSED_TEXT "0"
+#endif
+#define PROFRING_CLOSED ((__force struct profring_cursor __percpu *)__PROFRING_CLOSED_AT)
+
+/**
  * struct profring_site - a place in the code that writes records
  * @descriptor: names the event
  * @ip: the place
  * @size: bytes of payload, or PROFRING_SIZE_VARIES
- * @cursors: the rings of the one session that the fast path may serve, or NULL
- * @pair: stands for @cursors when there are two such sessions: the rings of each
+ * @cursors: the rings of the one session that the fast path may serve, or PROFRING_CLOSED
+ * @pair: stands for @cursors when there are two such sessions; else NULL
+ * @filtered: the one session's source, if that has a filter; else NULL
  * @tag: the site's bits of struct profring_dense's info; 0 until it has a number
  * @by_event: in profring.ko's table of sites
  */
@@ -61,7 +88,8 @@ struct profring_site {
 	unsigned long ip;
 	u32 size;
 	struct profring_cursor __percpu *cursors;
-	struct profring_cursor __percpu *const *pair;
+	const struct profring_pair *pair;
+	const struct profring_source *filtered;
 	u64 tag;
 	struct hlist_node by_event;
 };
@@ -104,13 +132,15 @@ static __always_inline struct profring_opened profring_not_opened(int err)
 /*
  * What profring.ko does for a producer, which has preemption off.  A record is either opened,
  * filled and finished; or filled first, padded with zeros to whole words, and then written.
- * With no caller, a write is only for the entered ring.
+ * copy() also turns preemption on, so that it can be a tail call.
  */
 struct profring_ops {
 	struct profring_opened (*open)(const struct profring_call *call);
 	int (*finish)(const struct profring_ops *const *finisher);
 	int (*write)(const struct profring_site *site, const void *payload,
 		     struct profring_cursor *entered, unsigned long caller);
+	int (*copy)(struct profring_cursor *cursor, u64 end, const void *record,
+		    const struct profring_source *second);
 	void (*publish)(struct profring_cursor *cursor, u64 published);
 	void (*trigger)(struct profring_event *event);
 };
@@ -160,6 +190,8 @@ __profring_site(struct profring_event *event, size_t size)
 		     ".long %c[layout], %c[kind]\n"
 		     ".quad %c[event], 1b\n"
 		     ".long %c[size]\n"
+		     ".org 2b + %c[cursors_at]\n"
+		     ".quad " __PROFRING_CLOSED_TEXT "\n"
 		     ".org 2b + %c[end]\n"
 		     ".popsection\n"
 		     __PROFRING_LIST("2b")
@@ -168,6 +200,7 @@ __profring_site(struct profring_event *event, size_t size)
 		       [layout] "i"(PROFRING_LAYOUT_VERSION),
 		       [kind] "i"(PROFRING_DESCRIBES_SITE),
 		       [event] "i"(event), [size] "i"((int)size),
+		       [cursors_at] "i"(offsetof(struct profring_site, cursors)),
 		       [end] "i"(sizeof(struct profring_site)));
 	return site;
 }

@@ -29,7 +29,7 @@ struct profring_threads {
  * @threads: stands for event.cursors when the one session wants only some threads
  * @call: the kernel's description of the tracepoint
  * @probe: takes this structure as its data; NULL if the hits come some other way
- * @args: the text of the tracepoint's arguments, for profring_args_count()
+ * @is_counted: tells whether the tracepoint gives its hits periods; may be NULL
  * @node: in profring.ko's list of tracepoints
  * @is_wanted: a session or the black box has the event
  * @is_probed: @probe is registered
@@ -40,7 +40,7 @@ struct profring_tracepoint {
 	const struct profring_threads *threads;
 	struct trace_event_call *call;
 	void *probe;
-	const char *args;
+	bool (*is_counted)(void);
 	struct hlist_node node;
 	bool is_wanted;
 	bool is_probed;
@@ -52,10 +52,10 @@ struct profring_tracepoint {
  */
 #define PROFRING_TRACEPOINTS_HOLD (LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0))
 
-/* Whether a tracepoint's arguments have a __perf_count().  The compiler works this out. */
-static __always_inline bool profring_args_count(const char *args)
+/* Whether a tracepoint's text has a __perf_count().  The compiler works this out. */
+static __always_inline bool profring_text_counts(const char *text)
 {
-	return __builtin_strstr(args, "(__count =");
+	return __builtin_strstr(text, "(__count =");
 }
 
 /* @subject is the task that the hit is about, or NULL. */
@@ -101,24 +101,11 @@ static __always_inline bool __profring_open_hit(struct profring_handle *handle,
 			preempt_enable_notrace();
 			return false;
 		}
-		cursors = threads ? threads->cursors : NULL;
+		cursors = threads ? threads->cursors : __profring_take_pair(handle, &event->pair);
 	}
 	return likely(__profring_claim(handle, cursors, &event->tag, size, &ip, 1 + is_held)) ||
 	       !__profring_accept(handle, __profring_ask_for_hit(event, subject, size, ip,
 								 handle->cursor, is_held));
-}
-
-/* Clears @size bytes, a multiple of 4.  They are mostly few, and a call would cost more. */
-static __always_inline void __profring_clear(void *to, size_t size)
-{
-	if (__builtin_constant_p(size) || size > 64) {
-		memset(to, 0, size);
-		return;
-	}
-	if (size % sizeof(u64))
-		*(u32 *)(to + size - sizeof(u32)) = 0;
-	for (size /= sizeof(u64); size; size--)
-		WRITE_ONCE(((u64 *)to)[size - 1], 0);
 }
 
 #endif /* _LINUX_PROFRING_TRACEPOINT_H */

@@ -47,12 +47,6 @@ static volatile struct {
 #define X86_EFLAGS_IF 0x200
 #define native_save_fl() __builtin_ia32_readeflags_u64()
 #define get_cycles() __builtin_ia32_rdtsc()
-
-static inline u64 cmpxchg_local(u64 *word, u64 old, u64 new)
-{
-	asm volatile("cmpxchgq %2, %1" : "+a"(old), "+m"(*word) : "r"(new) : "memory");
-	return old;
-}
 #else
 static inline u64 get_cycles(void)
 {
