@@ -131,7 +131,10 @@ static void take_reading(void *data)
 /* Spares a new ring the milliseconds that it would take to measure the rate for itself. */
 void profring_clock_calibrate(void)
 {
-	/* Each reading is of one CPU's counter.  Before Linux 5.11, migrate_disable() forbids sleep. */
+	/*
+	 * Each reading is of one CPU's counter.  Before Linux 5.11, migrate_disable() forbids
+	 * sleep.
+	 */
 	int cpu = raw_smp_processor_id();
 	struct calibration result = {};
 

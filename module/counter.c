@@ -69,7 +69,9 @@ static void write_sample(struct profring_tap *tap, struct perf_sample_data *data
 		raw = data->raw->frag.data;
 		size = data->raw->frag.size;
 	} else if (current->flags & PF_VCPU && (in_nmi() || hardirq_count())) {
-		/* The interrupt ended a guest's run, and @regs are only those of KVM's exit path. */
+		/*
+		 * The interrupt ended a guest's run, and @regs are only those of KVM's exit path.
+		 */
 		origin = (struct profring_origin){ .period = data->period, .guest = true };
 	} else if (origin.kernel_ip && source->attr.exclude_kernel) {
 		/* A hardware counter may skid into the kernel. */

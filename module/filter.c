@@ -125,7 +125,10 @@ struct profring_filter *profring_filter_from_user(const void __user *from, u32 c
 	return ERR_PTR(err);
 }
 
-/* Matches @c with the class after the '[' at @glob.  Returns the class's end, or NULL if it has none. */
+/*
+ * Matches @c with the class after the '[' at @glob.  Returns the class's end, or NULL if it has
+ * none.
+ */
 static const char *match_class(const char *glob, u8 c, bool *matches)
 {
 	bool is_negated = *++glob == '!';

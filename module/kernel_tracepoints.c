@@ -21,13 +21,17 @@
  * The probes of the other tracepoints in these headers are compiled and dropped: the NUMA ones call
  * what is not exported, and workqueue_queue_work reads these private structures.
  */
+struct worker_pool {
+	int cpu;
+};
+
+struct workqueue_struct {
+	char name[1];
+};
+
 struct pool_workqueue {
-	struct {
-		int cpu;
-	} * pool;
-	struct {
-		char name[1];
-	} * wq;
+	struct worker_pool *pool;
+	struct workqueue_struct *wq;
 };
 
 /* A kernel may lack any of these, which then stay zeros. */

@@ -189,8 +189,7 @@ static noinline int deliver_slowly(const struct profring_source *source,
 				   const struct profring_record *record, const void *payload,
 				   int result)
 {
-	list_for_each_entry_from_rcu(source, &record->site->entry->sources, in_entry)
-	{
+	list_for_each_entry_from_rcu(source, &record->site->entry->sources, in_entry) {
 		struct profring_tap *tap = profring_output_tap(source, record);
 		int err;
 
@@ -338,7 +337,10 @@ static int finish_record(const struct profring_ops *const *finisher)
 	return 0;
 }
 
-/* The info of a record that the current task writes at the site with @tag, for profring_output_try_copy(). */
+/*
+ * The info of a record that the current task writes at the site with @tag, for
+ * profring_output_try_copy().
+ */
 static __always_inline u64 info_of(u64 tag)
 {
 	u64 info = profring_current_ids() | tag | profring_dense_irqs();
@@ -483,7 +485,10 @@ static notrace int copy_record(struct profring_cursor *cursor, u64 end, const vo
 		return copy_slowly(cursor, end, record, second, NULL);
 	if (!profring_cursor_claim(other, length, &copy, &other_end, &time))
 		return copy_slowly(cursor, end, record, second, other);
-	/* Two words at a time, from the end.  An odd word's pair takes in the time, which comes last. */
+	/*
+	 * Two words at a time, from the end.  An odd word's pair takes in the time, which comes
+	 * last.
+	 */
 	for (; length > sizeof(struct profring_dense); length -= 2 * sizeof(u64)) {
 		memcpy(copy + length - 2 * sizeof(u64), record + length - 2 * sizeof(u64),
 		       2 * sizeof(u64));

@@ -43,7 +43,9 @@ profring_output_target(const struct profring_call *call, struct profring_entry *
 	return *entry ? smp_load_acquire(&(*entry)->target) : NULL;
 }
 
-/* Copies the words that hold @size bytes.  A call of memcpy() would cost more than most payloads. */
+/*
+ * Copies the words that hold @size bytes.  A call of memcpy() would cost more than most payloads.
+ */
 static __always_inline void profring_copy_words(u64 *to, const u64 *from, size_t size)
 {
 	if (size - 9 < 8) {

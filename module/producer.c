@@ -268,7 +268,9 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 	return NOTIFY_OK;
 }
 
-/* Runs after the kernel has shown the tracepoints, and put numbers for the enums in their formats. */
+/*
+ * Runs after the kernel has shown the tracepoints, and put numbers for the enums in their formats.
+ */
 static struct notifier_block module_notifier = {
 	.notifier_call = module_changed,
 	.priority = -1,

@@ -454,7 +454,9 @@ int profring_registry_add_printk(struct profring_printk_site *site)
 	return 0;
 }
 
-/* No writer can be at the site: its module has ended, or its event has been off for a grace period. */
+/*
+ * No writer can be at the site: its module has ended, or its event has been off for a grace period.
+ */
 void profring_registry_remove_printk(struct profring_printk_site *site)
 {
 	struct profring_site_info *info = site->info;

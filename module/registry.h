@@ -16,7 +16,7 @@ struct profring_tracepoint;
 #define PROFRING_STAGED ((struct profring_source *)1)
 
 /**
- * struct profring_entry - a producer's event or a direct tracepoint, kept while it is loaded or any session has had it
+ * struct profring_entry - an event or a direct tracepoint, kept while it is loaded or in use
  * @target: where writers go: NULL while the event is off; the one source, if that takes every
  *	record; or PROFRING_STAGED
  * @sources: those of running sessions, under RCU

@@ -69,7 +69,9 @@ static bool can_be_dense(const struct profring_source *source)
 	u64 sample_type = source->attr.sample_type;
 
 	if (source->entry && source->entry->flags & PROFRING_EVENT_TRACEPOINT) {
-		/* A tracepoint's common_pid is the same in every namespace, but a dense tid is not. */
+		/*
+		 * A tracepoint's common_pid is the same in every namespace, but a dense tid is not.
+		 */
 		if (source->session->pid_ns != &init_pid_ns)
 			return false;
 		sample_type &= ~PERF_SAMPLE_PERIOD;
@@ -207,7 +209,10 @@ static struct profring_source *create_asked(struct profring_session *session,
 	return profring_source_create(session, entry, attr, request->flags);
 }
 
-/* Gives a source that is in no session yet its filter, and then its place.  Destroys it if that fails. */
+/*
+ * Gives a source that is in no session yet its filter, and then its place.  Destroys it if that
+ * fails.
+ */
 static int finish_adding(struct profring_source *source, struct profring_add_event *request)
 {
 	struct profring_filter *filter = filter_from_user(
@@ -276,7 +281,9 @@ int profring_source_set(struct profring_source *source, const struct profring_se
 	if (IS_ERR(filter))
 		return PTR_ERR(filter);
 
-	/* In this order, a request that does both lets no record by that both settings would stop. */
+	/*
+	 * In this order, a request that does both lets no record by that both settings would stop.
+	 */
 	mutex_lock(&profring_registry_lock);
 	if (turn == PROFRING_SET_OFF) {
 		WRITE_ONCE(source->off, true);
@@ -311,7 +318,10 @@ int profring_source_connect(struct profring_source *source)
 			continue;
 		if (profring_sample_prepare(ring, source))
 			return -ENOMEM;
-		/* The black box connects a CPU that has just come, whose writers must find it whole. */
+		/*
+		 * The black box connects a CPU that has just come, whose writers must find it
+		 * whole.
+		 */
 		smp_store_release(&per_cpu_ptr(source->taps, cpu)->cursor, &ring->cursor);
 	}
 	return 0;

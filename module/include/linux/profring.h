@@ -161,8 +161,9 @@ static __always_inline void profring_trigger(struct profring_event *event)
 }
 
 /*
- * The fast path, for an event that one session takes as dense records.  Points a zeroed handle at @size
- * bytes of payload; or returns false, with any ring that it has entered in handle->cursor.  With an
+ * The fast path, for an event that one session takes as dense records.  Points a zeroed handle at
+ * @size bytes of payload; or returns false, with any ring that it has entered in handle->cursor.
+ * With an
  * @ip, the record has an extent.  @own is as for profring_dense_add_context().
  *
  * Preemption must be off since before @cursors was loaded, with acquire so that *@tag is set.  That
@@ -231,7 +232,9 @@ static __always_inline void __profring_clear_two(u64 *words, size_t count, size_
 		words[at + 1] = 0;
 }
 
-/* Clears a payload.  For a small one, memset() or the "rep stos" that it becomes would cost more. */
+/*
+ * Clears a payload.  For a small one, memset() or the "rep stos" that it becomes would cost more.
+ */
 static __always_inline void __profring_clear(void *payload, size_t size)
 {
 	size_t count = size / sizeof(u64);
@@ -294,7 +297,9 @@ static noinline notrace __maybe_unused int __profring_publish(struct profring_cu
 	return 0;
 }
 
-/* Ends a record and turns preemption on.  Its rare calls come last, so that it saves no register. */
+/*
+ * Ends a record and turns preemption on.  Its rare calls come last, so that it saves no register.
+ */
 static __always_inline int __profring_close(struct profring_handle *handle)
 {
 	int err = 0;
@@ -429,7 +434,9 @@ static __always_inline int profring_output_end(struct profring_handle *handle)
 	return __PROFRING_BUILT ? __profring_result(__profring_output_end(handle)) : 0;
 }
 
-/* With preemption off, reserves @size bytes of fields at handle->addr, and clears the first @fixed. */
+/*
+ * With preemption off, reserves @size bytes of fields at handle->addr, and clears the first @fixed.
+ */
 static __always_inline int __profring_open(struct profring_handle *handle,
 					   const struct profring_site *site, size_t fixed,
 					   size_t size, bool varies, unsigned long caller)
@@ -518,7 +525,9 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 					  handle) :                                             \
 		 NULL)
 
-/* Fields of up to this many bytes are filled on the stack when they cannot go straight to a ring. */
+/*
+ * Fields of up to this many bytes are filled on the stack when they cannot go straight to a ring.
+ */
 #define __PROFRING_SMALL 128
 
 /* Those fields have fixed sizes, so filling them cannot overrun the stack. */
@@ -530,7 +539,8 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 
 /*
  * A file has one function that writes an event, so a call site only loads the arguments.  A small
- * event has more, for two sessions and for all else, so that no case pays for another's stack frame.
+ * event has more, for two sessions and for all else, so that no case pays for another's stack
+ * frame.
  */
 /* clang-format off */
 #define __PROFRING_DECLARE(var, ...)								\
@@ -604,6 +614,7 @@ static __always_inline int __profring_write(const struct profring_site *site, co
 			      __profring_each(__profring_parameters, __VA_ARGS__),		\
 			      struct profring_cursor *entered, unsigned long caller)		\
 	{											\
+		/* A stale answer is harmless: each path loads its pointers again. */		\
 		if (data_race(site->pair) && !entered)						\
 			return __profring_pair_##var(site					\
 					__profring_each(__profring_names, __VA_ARGS__), caller); \

@@ -75,7 +75,10 @@ static __always_inline bool profring_anchor_time(const struct profring_anchor *a
 	bool is_over;
 
 #ifdef CONFIG_X86_64
-	/* Left to itself, the compiler moves the count out of the register that cmpxchg needs, twice. */
+	/*
+	 * Left to itself, the compiler moves the count out of the register that cmpxchg needs,
+	 * twice.
+	 */
 	asm volatile("rdtsc; shl $32, %0; or %%rax, %0; sub %2, %0; imul %3, %0"
 		     : "=&d"(elapsed), "=@cco"(is_over)
 		     : "m"(anchor->cycles), "m"(anchor->rate)
@@ -90,7 +93,9 @@ static __always_inline bool profring_anchor_time(const struct profring_anchor *a
 	return true;
 }
 
-/* Enters the ring if no writer is under way.  One that comes between the two steps is gone again. */
+/*
+ * Enters the ring if no writer is under way.  One that comes between the two steps is gone again.
+ */
 static __always_inline bool profring_cursor_try_enter(struct profring_cursor *cursor)
 {
 	barrier();
@@ -103,7 +108,8 @@ static __always_inline bool profring_cursor_try_enter(struct profring_cursor *cu
 
 /*
  * Moves the head on from *@end by @length, if that stays within the limit and no other writer has
- * moved it.  On x86 the compiler would use one more register, which most callers would have to save.
+ * moved it.  On x86 the compiler would use one more register, which most callers would have to
+ * save.
  */
 static __always_inline bool profring_cursor_move(struct profring_cursor *cursor, size_t length,
 						 u64 *end, void **record)
@@ -193,8 +199,8 @@ static __always_inline u64 profring_dense_irqs(void)
 }
 
 /*
- * Adds to *@info the writer's context, and whether the writer has preemption off.  @own is how often
- * preemption has been disabled for the sake of this record alone.
+ * Adds to *@info the writer's context, and whether the writer has preemption off.  @own is how
+ * often preemption has been disabled for the sake of this record alone.
  */
 static __always_inline void profring_dense_add_context(u64 *info, unsigned int own)
 {
@@ -228,7 +234,9 @@ static __always_inline u64 profring_dense_ids(u32 pid, u32 tid)
 }
 
 #ifdef __KERNEL__
-/* The task's two numbers usually lie as a record has them, and the compiler does not always see it. */
+/*
+ * The task's two numbers usually lie as a record has them, and the compiler does not always see it.
+ */
 static __always_inline u64 profring_current_ids(void)
 {
 	u64 ids;

@@ -124,7 +124,7 @@ struct profring_common {
 #define __PROFRING_FIELD(member, parameters, names, description, varies, measure, fill)		\
 	((member;), (, __profring_unwrap parameters), (, __profring_unwrap names),		\
 	 (__profring_unwrap description,							\
-	 ), (+ varies), measure, (fill;))
+	 ), (+(varies)), measure, (fill;))
 #define __PROFRING_NONE ((), (), (), (), (), (), ())
 
 /* Each takes one of the seven fragments out of its parentheses, by rotating it to the front. */

@@ -47,10 +47,11 @@ struct profring_tracepoint {
 };
 
 /*
- * Whether a tracepoint disables preemption around its probes.  A wrong answer only makes a record
- * misreport whether preemption was off.
+ * Whether a tracepoint disables preemption around its probes, as it does before Linux 7.  A
+ * driver's build has no compile probes, and a wrong answer only misreports whether preemption was
+ * off.
  */
-#define PROFRING_TRACEPOINTS_HOLD (LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0))
+#define PROFRING_TRACEPOINTS_HOLD (LINUX_VERSION_CODE >> 16 < 7)
 
 /* Whether a tracepoint's text has a __perf_count().  The compiler works this out. */
 static __always_inline bool profring_text_counts(const char *text)
