@@ -97,7 +97,6 @@ static inline int posix_spawn_file_actions_addclosefrom_np(posix_spawn_file_acti
 #endif
 #ifndef __GLIBC__
 
-#define __always_inline inline __attribute__((always_inline))
 #define ACCESSPERMS 0777
 
 #define TEMP_FAILURE_RETRY(call)                                         \
