@@ -101,6 +101,13 @@ info_if_on(const struct profring_printk_site *site)
 	return likely(smp_load_acquire(&site->write)) ? site->info : NULL;
 }
 
+static __always_inline struct profring_cursor __percpu *
+cursors_of(const struct profring_printk_site *site)
+{
+	/* Pairs with profring_printk_update(). */
+	return (__force struct profring_cursor __percpu *)smp_load_acquire(&site->cursors);
+}
+
 /* Copies stored arguments to every source.  With no @packed, the record is lost. */
 static __always_inline void write_packed(const struct profring_printk_site *site,
 					 const void *packed, size_t size, unsigned long caller)
@@ -177,9 +184,7 @@ static __always_inline void write_few(const struct profring_printk_site *site, s
 	struct profring_handle handle = {};
 
 	preempt_disable_notrace();
-	/* Pairs with profring_printk_update(). */
-	if (!__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag,
-			      count * sizeof(u64), NULL, 1))
+	if (!__profring_claim(&handle, cursors_of(site), &site->tag, count * sizeof(u64), NULL, 1))
 		return write_few_slowly(site, words[0], words[1], words[2], caller, handle.cursor,
 					words[3], words[4]);
 	for (size_t i = 0; i < count; i++)
@@ -242,8 +247,7 @@ DEFINE_WRITER(write_strings)
 	} while (strings > 1);
 	size = (void *)end - (void *)packed;
 	preempt_disable_notrace();
-	/* Pairs with profring_printk_update(). */
-	if (!__profring_claim(&handle, smp_load_acquire(&site->cursors), &site->tag, size, &ip, 1))
+	if (!__profring_claim(&handle, cursors_of(site), &site->tag, size, &ip, 1))
 		return write_rest(site, packed, size, handle.cursor, _RET_IP_);
 	profring_copy_words(handle.addr, packed, size);
 	__profring_close(&handle);
@@ -349,8 +353,9 @@ void profring_printk_update(struct profring_printk_site *site)
 	was_reachable |= is_on;
 	if (is_on && writer_for(site) == write_strings)
 		WRITE_ONCE(site->strings, site->info->message.strings | BIT(site->nr_words));
-	/* These pair with write_few() and info_if_on(), which then find the tag and the info set. */
-	smp_store_release(&site->cursors, is_on ? site->info->entry->cursors : NULL);
+	/* These pair with cursors_of() and info_if_on(), which then find the tag and the info set. */
+	smp_store_release(&site->cursors,
+			  is_on ? (__force unsigned long)site->info->entry->cursors : 0);
 	/* As above. */
 	smp_store_release(&site->write, is_on ? writer_for(site) : NULL);
 }

@@ -38,7 +38,6 @@ enum profring_printk_kind {
 
 #define PROFRING_PRINTK_PARAMETERS 5
 
-struct profring_cursor;
 struct profring_printk_site;
 struct profring_site_info;
 
@@ -49,8 +48,8 @@ typedef void profring_printk_writer(struct profring_printk_site *site, unsigned 
 /**
  * struct profring_printk_site - a place in the code that writes a line
  * @write: NULL while the line is off
- * @cursors: as in struct profring_site
- * @tag: likewise
+ * @cursors: as in struct profring_site; a number, since __percpu may not be usable yet
+ * @tag: as in struct profring_site
  * @info: what profring.ko knows of the site, or NULL
  * @format: as for printk()
  * @module: its name
@@ -65,7 +64,7 @@ typedef void profring_printk_writer(struct profring_printk_site *site, unsigned 
  */
 struct profring_printk_site {
 	profring_printk_writer *write;
-	struct profring_cursor __percpu *cursors;
+	unsigned long cursors;
 	u64 tag;
 	struct profring_site_info *info;
 	const char *format;
