@@ -97,6 +97,8 @@ static inline int posix_spawn_file_actions_addclosefrom_np(posix_spawn_file_acti
 #endif
 #ifndef __GLIBC__
 
+#include <endian.h>
+
 #define ACCESSPERMS 0777
 
 #define TEMP_FAILURE_RETRY(call)                                         \
