@@ -15,6 +15,7 @@
 #else
 #define PERF_ATTR_SIZE PERF_ATTR_SIZE_VER6
 #define PERF_PMU_TYPE_SHIFT 32
+#define PERF_COUNT_SW_CGROUP_SWITCHES 11
 #endif
 
 #ifndef PERF_SAMPLE_WEIGHT_TYPE
@@ -100,6 +101,7 @@ static inline int posix_spawn_file_actions_addclosefrom_np(posix_spawn_file_acti
 #include <endian.h>
 
 #define ACCESSPERMS 0777
+#define R_AARCH64_IRELATIVE 1032
 
 #define TEMP_FAILURE_RETRY(call)                                         \
 	({                                                               \

@@ -92,7 +92,7 @@ test_a_query_holds_for_a_driver_that_loads_later() {
 	echo >$CHATTY/talk
 	profring-read --blackbox --show samples >ring
 	expect lines "$(wc -l <ring)" -eq 1
-	expect_line 'chatty: chatty_init: loading' ring
+	expect_line 'chatty: loading' ring
 	echo +p >$LINES
 	expect "queries kept" "$(grep -c '^# kept:' $LINES)" -eq 1
 }

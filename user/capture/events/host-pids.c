@@ -47,7 +47,7 @@ static pid_t trace_wait(struct perf_event_mmap_page *page, u32 offset, pid_t tid
 
 static int trace_waits(const struct event_desc *desc, pid_t *tids, size_t count, struct error *err)
 {
-	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER7,
+	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE,
 					.type = PERF_TYPE_TRACEPOINT,
 					.config = desc->config,
 					.sample_period = 1,

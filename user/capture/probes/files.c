@@ -67,7 +67,7 @@ static int open_under(const char *root, const char *path)
 
 	if (folder < 0)
 		return -1;
-	fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+	fd = (int)syscall(__NR_openat2, folder, path, &how, sizeof(how));
 	close(folder);
 	return fd;
 }

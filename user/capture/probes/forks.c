@@ -28,7 +28,7 @@ static void forget_exited(struct fork_guards *guards)
  */
 void fork_guards_add(struct fork_guards *guards, pid_t tid)
 {
-	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER7,
+	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE,
 					.type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_DUMMY,
 					.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,

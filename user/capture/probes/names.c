@@ -11,14 +11,14 @@
 #define ANONYMOUS "(anonymous namespace)::"
 
 static const struct suffix {
-	const char *glob;
+	const char *word;
 	enum copy_kind kind;
 } suffixes[] = {
-	{ "cold", COPY_COLD },	      { "resolver", COPY_COLD },  { "part", COPY_PART },
-	{ "constprop", COPY_CLONE },  { "isra", COPY_CLONE },	  { "specialized", COPY_CLONE },
-	{ "argprom", COPY_CLONE },    { "argelim", COPY_CLONE },  { "lto_priv", COPY_WHOLE },
-	{ "localalias", COPY_WHOLE }, { "llvm", COPY_WHOLE },	  { "__uniq", COPY_WHOLE },
-	{ "abi0", COPY_WHOLE },	      { "+([0-9])", COPY_WHOLE },
+	{ "cold", COPY_COLD },	      { "resolver", COPY_COLD }, { "part", COPY_PART },
+	{ "constprop", COPY_CLONE },  { "isra", COPY_CLONE },	 { "specialized", COPY_CLONE },
+	{ "argprom", COPY_CLONE },    { "argelim", COPY_CLONE }, { "lto_priv", COPY_WHOLE },
+	{ "localalias", COPY_WHOLE }, { "llvm", COPY_WHOLE },	 { "__uniq", COPY_WHOLE },
+	{ "abi0", COPY_WHOLE },	      { "#", COPY_WHOLE },
 };
 
 /* Whether all of @tail, which starts with a dot, is suffixes. A Go name has dots of its own. */
@@ -30,7 +30,10 @@ static bool take_suffixes(const char *tail, const char *end, enum copy_kind *kin
 		char word[48];
 
 		snprintf(word, sizeof(word), "%.*s", (int)len, tail);
-		while (i < ARRAY_SIZE(suffixes) && fnmatch(suffixes[i].glob, word, FNM_EXTMATCH))
+		/* The table has "#" for any number. */
+		if (len && strspn(tail, "0123456789") == len)
+			strcpy(word, "#");
+		while (i < ARRAY_SIZE(suffixes) && strcmp(suffixes[i].word, word) != 0)
 			i++;
 		if (i == ARRAY_SIZE(suffixes))
 			return false;

@@ -13,7 +13,7 @@ static char *glob_of(const char *typed)
 	buffer_puts(&glob, strchr(typed, ':') ? "" : "*:");
 	for (; *typed; typed++) {
 		if (*typed == '-' && !strchr(buffer_text(&glob), '['))
-			buffer_puts(&glob, "@(-|__)");
+			buffer_puts(&glob, "__");
 		else
 			buffer_putc(&glob, *typed);
 	}
@@ -87,11 +87,13 @@ static size_t search(struct probe_request *request, struct program *program, con
 		const char *name =
 			strings_addf(&request->texts, "%.*s%s:%s", (int)(pattern - request->text),
 				     request->text, note.provider, note.name);
+		char *undashed = glob_of(name + (pattern - request->text));
 
 		/* The linker leaves the note of a function that it has discarded. */
-		if (!fnmatch(glob, name + (pattern - request->text), FNM_EXTMATCH) &&
-		    note.addr >= sizeof(Elf64_Ehdr) && image_bytes(program->image, note.addr, 1))
+		if (!fnmatch(glob, undashed, 0) && note.addr >= sizeof(Elf64_Ehdr) &&
+		    image_bytes(program->image, note.addr, 1))
 			add_site(request, placement_named(request, name), program, &note);
+		free(undashed);
 	}
 	return count;
 }

@@ -362,7 +362,7 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 static struct perf_event_attr idle_counter(u32 type, u64 config)
 {
 	return (struct perf_event_attr){
-		.size = PERF_ATTR_SIZE_VER7, .type = type, .config = config, .disabled = 1
+		.size = PERF_ATTR_SIZE, .type = type, .config = config, .disabled = 1
 	};
 }
 

@@ -32,6 +32,10 @@ static int talk(const char *text, const struct kernel_param *param)
 	return 0;
 }
 
+/* The kernel's own pr_debug_ratelimited() takes no pr_fmt() with arguments. */
+#undef pr_fmt
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 static int repeat(const char *text, const struct kernel_param *param)
 {
 	int n;
