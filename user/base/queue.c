@@ -24,6 +24,19 @@ static bool wait_until(struct queue *queue, u64 until)
 	return !pthread_cond_clockwait(&queue->changed, &queue->lock, CLOCK_MONOTONIC, &time);
 }
 
+static struct buffer take_spare(struct queue *queue)
+{
+	struct buffer *spare = queue->spare.items, oldest;
+
+	if (queue->spare.len <= queue->rest)
+		return (struct buffer){};
+	if (!queue->rest)
+		return spare[--queue->spare.len];
+	oldest = *spare;
+	memmove(spare, spare + 1, --queue->spare.len * sizeof(*spare));
+	return oldest;
+}
+
 bool queue_put(struct queue *queue, struct buffer *buffer)
 {
 	bool open;
@@ -31,7 +44,7 @@ bool queue_put(struct queue *queue, struct buffer *buffer)
 	pthread_mutex_lock(&queue->lock);
 	queue->bytes += buffer->len;
 	vec_push(&queue->full, *buffer);
-	*buffer = queue->spare.len ? queue->spare.items[--queue->spare.len] : (struct buffer){};
+	*buffer = take_spare(queue);
 	queue->spare_bytes -= buffer->room;
 	open = !queue->closed;
 	pthread_mutex_unlock(&queue->lock);
@@ -81,7 +94,8 @@ bool queue_get(struct queue *queue, u64 until, struct buffer *buffer)
 	pthread_mutex_lock(&queue->lock);
 	recycle(queue, buffer);
 	queue->idle = true;
-	pthread_cond_broadcast(&queue->changed);
+	if (!queue->low || queue->bytes < queue->low)
+		pthread_cond_broadcast(&queue->changed);
 	while (!queue->full.len && !queue->closed && wait_until(queue, until))
 		continue;
 	queue->idle = false;

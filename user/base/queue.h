@@ -14,6 +14,13 @@
 struct queue {
 	/* The queue has room while it holds fewer bytes than this. */
 	size_t limit;
+	/* If not 0, a putter that waits for room is woken only below this many bytes. */
+	size_t low;
+	/*
+	 * If not 0, a buffer is used again only when this many wait behind it. Writing to one that is
+	 * still in the taker's cache takes several times as long.
+	 */
+	size_t rest;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;

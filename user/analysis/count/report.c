@@ -247,6 +247,8 @@ static int count_fed(struct report_ctx *ctx, const struct scan *scan, struct err
 		add_losses(ctx, scan);
 		ret = count_feed(&ctx->job, &ctx->merge, err);
 	}
+	if (feed->close)
+		feed->close(feed);
 	if (!ret && feed->add_span_counts)
 		add_span_counts(ctx, feed);
 	vec_free(&events);

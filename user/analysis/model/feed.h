@@ -16,6 +16,8 @@ struct feed_input {
 	const char *path;
 	const struct recording *recording;
 	const struct formats *formats;
+	/* The most threads to use. */
+	unsigned int jobs;
 	/* Of its last sample. */
 	u64 last_time;
 	/* Whether it is the profile's first input, and whether it lost records. */
@@ -55,6 +57,8 @@ struct sample_feed {
 	 * no group of counters.
 	 */
 	int (*next)(struct sample_feed *feed, const struct sample **sample, struct error *err);
+	/* NULL, or what ends the reading of an input, which may have been cut short. */
+	void (*close)(struct sample_feed *feed);
 	/* NULL unless the samples are spans. At an input's end, adds the input's counts for @event's --span. */
 	void (*add_span_counts)(const struct sample_feed *feed, u32 event, struct span_counts *sum);
 };

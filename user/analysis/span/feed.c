@@ -76,11 +76,16 @@ static void add_counts(const struct sample_feed *feed, u32 event, struct span_co
 	sum->advice = counts.advice ?: sum->advice;
 }
 
+static void close_input(struct sample_feed *feed)
+{
+	span_reader_close(&to_span_feed(feed)->reader);
+}
+
 struct sample_feed *span_feed_new(const struct span_options *options)
 {
 	struct span_feed *spans = xcalloc(1, sizeof(*spans));
 
-	spans->feed = (struct sample_feed){ open_input, next_span, add_counts };
+	spans->feed = (struct sample_feed){ open_input, next_span, close_input, add_counts };
 	spans->options = options;
 	spans_init(&spans->reader.spans, options);
 	return &spans->feed;

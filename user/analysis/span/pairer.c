@@ -92,7 +92,10 @@ void pairer_end(struct pairer *pairer, struct open_span *begin, const struct pai
 	struct sample *sample = &span->sample;
 
 	open_spans_remove(&pairer->open, begin);
-	if (sample_parse_over(pairer->recording, &begin->record, sample) ||
+	if (sample_parse_as(pairer->recording,
+			    pairer->only_begin ?:
+						 sample_find_event(pairer->recording, &begin->record),
+			    &begin->record, sample) ||
 	    !(span->layout = find_layout(pairer, sample, event))) {
 		counts->malformed++;
 		return;

@@ -93,6 +93,8 @@ struct pairer {
 	VEC(struct paired_event *) events;
 	/* The first event of each side. */
 	struct paired_event *first[SPAN_SIDES];
+	/* The BEGIN's event, if it has one layout alone; else NULL. */
+	const struct event *only_begin;
 	u32 nr_keys;
 	TABLE(struct layout_slot) layouts;
 	const struct layout_slot *recent_layout;

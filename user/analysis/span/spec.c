@@ -35,6 +35,8 @@ struct paired_event *pairer_add_side(struct pairer *pairer, const struct event *
 	struct paired_event *paired = pairer_add_event(pairer, event);
 
 	paired->is[side] = true;
+	if (side == SPAN_BEGIN)
+		pairer->only_begin = pairer->first[side] ? NULL : event;
 	pairer->first[side] = pairer->first[side] ?: paired;
 	return paired;
 }

@@ -166,7 +166,7 @@ static int read_input(struct reading *reading, u32 input, struct error *err)
 	struct history *history = &reading->why->paths.history;
 	struct span_reader *reader = &reading->reader;
 	struct feed_input from = scan_feed_input(reading->scan);
-	bool continues = reader->next_piece;
+	bool continues = reader->from.next_piece;
 	const struct span *span;
 	int ret = span_reader_open(reader, &from, true, err) ?: bind_layouts(reading, err);
 
@@ -179,9 +179,8 @@ static int read_input(struct reading *reading, u32 input, struct error *err)
 		ret = span_reader_step(reader, err);
 		while (ret >= 0 && (span = spans_next(&reader->spans)))
 			take_span(reading, span);
-		if (ret > 0 &&
-		    history->kept.items[reader->sample->event->index].how != KEEP_NOTHING)
-			history_add(history, reader->sample, spans_oldest(&reader->spans));
+		if (ret > 0 && history->kept.items[reader->sample.event->index].how != KEEP_NOTHING)
+			history_add(history, &reader->sample, spans_oldest(&reader->spans));
 	} while (ret > 0);
 	return ret;
 }
@@ -252,6 +251,7 @@ static int read_inputs(struct reading *reading, struct error *err)
 	for (u32 i = 0; i < profile->scans.len; i++) {
 		reading->scan = &profile->scans.items[i];
 		ret = read_input(reading, i, err);
+		span_reader_close(&reading->reader);
 		input_suspend(reading->scan->input, i >= MAX_OPEN_INPUTS);
 		if (ret)
 			return ret;

@@ -97,20 +97,30 @@ static void heap_push(struct runs *heap, const struct run *run)
 	heap->items[at] = *run;
 }
 
+/* Word by word, since a wider load of the words just stored would wait for every earlier store. */
+static void swap_runs(struct run *a, struct run *b)
+{
+	volatile u64 *left = (u64 *)a, *right = (u64 *)b;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < sizeof(*a) / sizeof(u64); i++) {
+		u64 word = left[i];
+
+		left[i] = right[i];
+		right[i] = word;
+	}
+}
+
 static void heap_sink(struct runs *heap)
 {
 	struct run *runs = heap->items;
 
 	for (size_t at = 0, child = 1; child < heap->len; at = child, child = 2 * at + 1) {
-		struct run sunk;
-
 		if (child + 1 < heap->len && before(&runs[child + 1], &runs[child]))
 			child++;
 		if (!before(&runs[child], &runs[at]))
 			return;
-		sunk = runs[at];
-		runs[at] = runs[child];
-		runs[child] = sunk;
+		swap_runs(&runs[at], &runs[child]);
 	}
 }
 

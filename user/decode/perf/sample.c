@@ -363,10 +363,9 @@ int sample_parse(const struct recording *recording, const struct record *record,
 	return walk_sample(recording, record, false, sample);
 }
 
-int sample_parse_over(const struct recording *recording, const struct record *record,
-		      struct sample *sample)
+static __always_inline int parse_over(const struct recording *recording, const struct event *event,
+				      const struct record *record, struct sample *sample)
 {
-	const struct event *event = sample_event(recording, record, false);
 	struct walk walk = { .next = (u8 *)record->body,
 			     .end = (u8 *)record + record->size,
 			     .trusted = true };
@@ -391,6 +390,18 @@ int sample_parse_over(const struct recording *recording, const struct record *re
 	if (type & PERF_SAMPLE_RAW)
 		take_raw(&walk, sample);
 	return walk.overrun ? -EBADMSG : 0;
+}
+
+int sample_parse_over(const struct recording *recording, const struct record *record,
+		      struct sample *sample)
+{
+	return parse_over(recording, sample_event(recording, record, false), record, sample);
+}
+
+int sample_parse_as(const struct recording *recording, const struct event *event,
+		    const struct record *record, struct sample *sample)
+{
+	return parse_over(recording, event, record, sample);
 }
 
 int sample_parse_trailer(const struct recording *recording, const struct record *record,

@@ -67,6 +67,10 @@ int sample_parse(const struct recording *recording, const struct record *record,
 int sample_parse_over(const struct recording *recording, const struct record *record,
 		      struct sample *sample);
 
+/* The same again, for a record that is known to be of @event. */
+int sample_parse_as(const struct recording *recording, const struct event *event,
+		    const struct record *record, struct sample *sample);
+
 /**
  * sample_parse_trailer() - decode the event, id, time, pid, tid and CPU of any other record
  *
