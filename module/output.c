@@ -405,13 +405,21 @@ static noinline notrace int write_to_one(const struct profring_site *site, const
 {
 	struct profring_handle handle = {};
 	size_t count = (u8)DIV_ROUND_UP(site->size, sizeof(u64));
+	const u64 *from = payload;
+	u64 *to;
 
 	if (!__profring_claim(&handle, cursors, &site->tag, count * sizeof(u64), NULL, 1))
 		return leave_and_write(site, payload, handle.cursor, caller);
-	/* The barrier keeps the loop from becoming a call of memcpy(). */
-	for (; count; count--) {
-		((u64 *)handle.addr)[count - 1] = ((const u64 *)payload)[count - 1];
-		barrier();
+	to = handle.addr;
+	if (likely(count - 1 < 2)) {
+		to[0] = from[0];
+		to[count - 1] = from[count - 1];
+	} else {
+		/* The barrier keeps the loop from becoming a call of memcpy(). */
+		for (size_t i = 0; i < count; i++) {
+			to[i] = from[i];
+			barrier();
+		}
 	}
 	if (profring_cursor_try_commit(handle.cursor, handle.end))
 		return 0;
