@@ -25,7 +25,8 @@ static void print_listed(const struct request *request, const char *name, const 
 		buffer_putc(&line, '{');
 		json_string(&line, "event", name);
 		json_string(&line, "source", source);
-		json_bool(&line, "direct", direct);
+		if (direct)
+			json_bool(&line, "direct", true);
 		buffer_puts(&line, "}\n");
 	} else {
 		escape_terminal(&line, name, strlen(name));
