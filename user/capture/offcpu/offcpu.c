@@ -486,13 +486,18 @@ static void apply_to_thread(struct offcpu *offcpu, struct step *step)
 }
 
 /* A thread that has not switched since the last gap, and is blocked now, was blocked all along. */
-static void recover_waits(struct offcpu *offcpu)
+static void recover_waits(struct offcpu *offcpu, u64 time)
 {
 	struct stopped_threads doubtful = {};
+	struct pid_set moving = {};
 
+	for (size_t i = 0; offcpu->last_gap && i < offcpu->steps.len; i++) {
+		if (offcpu->steps.items[i].time > time)
+			pid_set_add(&moving, (pid_t)offcpu->steps.items[i].tid);
+	}
 	table_for_each(thread, &offcpu->threads) {
-		if ((thread->state == THREAD_BLOCKED || thread->state == THREAD_RUNNABLE) &&
-		    thread->since < offcpu->last_gap)
+		if (thread->state != THREAD_UNWATCHED && thread->state != THREAD_EXITED &&
+		    thread->since < offcpu->last_gap && !table_find(&moving.pids, &thread->key))
 			vec_push(&doubtful,
 				 { .pid = (pid_t)thread->pid, .tid = (pid_t)thread->key });
 	}
@@ -508,13 +513,14 @@ static void recover_waits(struct offcpu *offcpu)
 		set_stack(thread, stack_of(found), true);
 	}
 	stopped_threads_free(&doubtful);
+	table_free(&moving.pids);
 }
 
 static void cut_waits(struct offcpu *offcpu, u64 time, bool stop)
 {
 	const struct wait_fields fields = { .waker = "[still waiting]", .cut = WAIT_GOES_ON };
 
-	recover_waits(offcpu);
+	recover_waits(offcpu, time);
 	table_for_each(thread, &offcpu->threads) {
 		if ((thread->state == THREAD_BLOCKED || thread->state == THREAD_RUNNABLE) &&
 		    end_wait(offcpu, thread, time, &fields)) {
