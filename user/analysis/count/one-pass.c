@@ -98,7 +98,9 @@ static bool was_right(const struct worker *worker, const struct spaces *spaces)
 
 bool count_in_one_pass(struct job *job, struct merge *merge)
 {
-	struct pass pass = { job, merge->report->profile->scans.items, merge->results.items };
+	struct pass pass = { .job = job,
+			     .scan = merge->report->profile->scans.items,
+			     .results = merge->results.items };
 	bool right;
 
 	vec_for_each(result, &merge->results)

@@ -42,11 +42,12 @@ void row_table_free(struct row_table *rows)
 u32 context_of_sample(struct row_table *rows, u64 head, const struct field *const *fields)
 {
 	const struct plan *plan = rows->plan;
-	u64 words[1 + MAX_KEYS];
+	u64 words[1 + MAX_KEYS] = { head };
 
+	_Static_assert(HIDDEN_CONTEXT == HIDDEN_ROW,
+		       "a context is a row if no key is of addresses");
 	if (head & KEY_HIDDEN)
-		return plan->ignores_addresses ? HIDDEN_ROW : HIDDEN_CONTEXT;
-	words[0] = head;
+		return HIDDEN_CONTEXT;
 	for (size_t i = 0; i < plan->nr_keys; i++) {
 		words[1 + i] = 0;
 		rows->entry.field = fields ? fields[i] : NULL;

@@ -181,7 +181,7 @@ static inline void count_part(struct hist_iter *iter, u64 time)
 			  iter->count);
 		return;
 	}
-	if (plan->reads_chains)
+	if (plan->reads_chains || plan->follows_stacks)
 		iter_find_chain(iter);
 	if (thread->event != sample->event || plan->scopes >> SCOPE_SAMPLE & 1)
 		iter_set_context(iter);
