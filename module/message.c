@@ -218,7 +218,7 @@ u64 *profring_message_pack_text(const struct profring_message *message, const un
 static const char *pointer_spec(char *spec, const struct profring_conversion *conversion,
 				u64 pointer, bool hash)
 {
-	char *form = strchr(strcpy(spec, conversion->spec), 'p') + 1;
+	char *form = strchr(memcpy(spec, conversion->spec, MAX_SPEC), 'p') + 1;
 
 	if (*form != 'x' && (*form != 'e' || !IS_ERR_VALUE(pointer)))
 		strscpy(form, hash ? "" : "x", 2);

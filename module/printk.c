@@ -80,8 +80,7 @@ static noinline void write_slowly(const struct profring_source *source,
 						.size = size };
 	struct profring_stage *text = NULL;
 
-	list_for_each_entry_from_rcu(source, &info->entry->sources, in_entry)
-	{
+	list_for_each_entry_from_rcu(source, &info->entry->sources, in_entry) {
 		struct profring_tap *tap = profring_output_tap(source, &record);
 
 		if (tap && packed)
@@ -197,18 +196,35 @@ static __always_inline void write_few(const struct profring_printk_site *site, s
 				 unsigned long b, unsigned long c, unsigned long d,  \
 				 unsigned long e)
 
-#define DEFINE_WRITER_OF(count, ...)                                                       \
-	DEFINE_WRITER(write_##count)                                                       \
-	{                                                                                  \
-		write_few(site, count, (const unsigned long[5]){ __VA_ARGS__ }, _RET_IP_); \
-	}
+DEFINE_WRITER(write_0)
+{
+	write_few(site, 0, (const unsigned long[]){ 0, 0, 0, 0, 0 }, _RET_IP_);
+}
 
-DEFINE_WRITER_OF(0)
-DEFINE_WRITER_OF(1, a)
-DEFINE_WRITER_OF(2, a, b)
-DEFINE_WRITER_OF(3, a, b, c)
-DEFINE_WRITER_OF(4, a, b, c, d)
-DEFINE_WRITER_OF(5, a, b, c, d, e)
+DEFINE_WRITER(write_1)
+{
+	write_few(site, 1, (const unsigned long[]){ a, 0, 0, 0, 0 }, _RET_IP_);
+}
+
+DEFINE_WRITER(write_2)
+{
+	write_few(site, 2, (const unsigned long[]){ a, b, 0, 0, 0 }, _RET_IP_);
+}
+
+DEFINE_WRITER(write_3)
+{
+	write_few(site, 3, (const unsigned long[]){ a, b, c, 0, 0 }, _RET_IP_);
+}
+
+DEFINE_WRITER(write_4)
+{
+	write_few(site, 4, (const unsigned long[]){ a, b, c, d, 0 }, _RET_IP_);
+}
+
+DEFINE_WRITER(write_5)
+{
+	write_few(site, 5, (const unsigned long[]){ a, b, c, d, e }, _RET_IP_);
+}
 
 static noinline void write_line(const struct profring_printk_site *site, const unsigned long *words,
 				unsigned long caller)

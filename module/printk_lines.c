@@ -22,9 +22,6 @@ struct lines {
 	struct profring_printk_table *table;
 };
 
-#define for_each_site(site, table) \
-	for (struct profring_printk_site *site = (table)->start; site < (table)->stop; site++)
-
 /* Both are under the registry's lock.  The oldest query comes first. */
 static LIST_HEAD(all_lines);
 static LIST_HEAD(queries);
@@ -32,11 +29,12 @@ static LIST_HEAD(queries);
 static bool is_switched_off(const struct profring_printk_site *site)
 {
 	const struct profring_query *query;
+	bool is_off = false;
 
-	list_for_each_entry_reverse(
-		query, &queries,
-		node) if (profring_query_matches(query, site)) return !query->turns_on;
-	return false;
+	list_for_each_entry(query, &queries, node)
+		if (profring_query_matches(query, site))
+			is_off = !query->turns_on;
+	return is_off;
 }
 
 static const char *why_not(int err)
@@ -59,8 +57,7 @@ void profring_printk_lines_add(struct profring_printk_table *table)
 	}
 	lines->table = table;
 	list_add_tail(&lines->node, &all_lines);
-	for_each_site(site, table)
-	{
+	for (struct profring_printk_site *site = table->start; site < table->stop; site++) {
 		site->is_off = is_switched_off(site);
 		err = profring_registry_add_printk(site);
 		if (err)
@@ -76,7 +73,8 @@ void profring_printk_lines_remove(struct profring_printk_table *table)
 	list_for_each_entry(lines, &all_lines, node) {
 		if (lines->table != table)
 			continue;
-		for_each_site(site, table) profring_registry_remove_printk(site);
+		for (struct profring_printk_site *site = table->start; site < table->stop; site++)
+			profring_registry_remove_printk(site);
 		profring_stages_put();
 		list_del(&lines->node);
 		kfree(lines);
@@ -105,8 +103,8 @@ static int apply(struct profring_query *query)
 	}
 	list_add_tail(&query->node, &queries);
 	list_for_each_entry(lines, &all_lines, node) {
-		for_each_site(site, lines->table)
-		{
+		for (struct profring_printk_site *site = lines->table->start;
+		     site < lines->table->stop; site++) {
 			if (!profring_query_matches(query, site))
 				continue;
 			site->is_off = !query->turns_on;
@@ -171,8 +169,7 @@ static int show_lines(struct seq_file *file, void *node)
 		return 0;
 	}
 	table = list_entry(node, struct lines, node)->table;
-	for_each_site(site, table)
-	{
+	for (struct profring_printk_site *site = table->start; site < table->stop; site++) {
 		if (!is_first_copy(site, table))
 			continue;
 		seq_printf(file, "%s:%u [%s]%s =%c \"", site->file, site->line, site->module,

@@ -28,8 +28,8 @@ apt_install() {
 	sudo DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "$@"
 }
 
-# Builds ./spin, which spends its time in a function of that name.
+# build_spinner COMPILER: builds ./spin, which spends its time in a function of that name.
 build_spinner() {
 	echo '__attribute__((noinline)) void spin(void) { for (volatile int i = 0; i < 2e8; i++); }
-		int main(void) { spin(); }' | "${1:-cc}" -O1 -g -static -xc - -o spin
+		int main(void) { spin(); }' | "$1" -O1 -g -static -xc - -o spin
 }

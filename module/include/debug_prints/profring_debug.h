@@ -13,7 +13,7 @@ struct _ddebug;
 
 /*
  * __profring_wants_log() is dynamic debug's descriptor if the line is to be logged, or else NULL.
- * __profring_log() picks the call that then logs the line.
+ * __profring_log() picks the call that then logs the line, at KERN_DEBUG, which is level 7.
  */
 #if defined(CONFIG_DYNAMIC_DEBUG) || \
 	(defined(CONFIG_DYNAMIC_DEBUG_CORE) && defined(DYNAMIC_DEBUG_MODULE))
@@ -45,21 +45,20 @@ __printf(2, 3) void __dynamic_pr_debug(struct _ddebug *descriptor, const char *f
  * Defines the function through which a file's prints of one kind go.  @named is what profring.ko
  * gets of the parameter "dev".  @dynamic and @plain log the struct va_format "message".
  */
-#define __PROFRING_DEFINE_DEBUG(name, type, named, dynamic, plain)                            \
-	static noinline notrace __maybe_unused void name(                                     \
-		struct profring_printk_site *site, struct _ddebug *log, const type *dev, ...) \
-	{                                                                                     \
-		va_list args;                                                                 \
-		struct va_format message __maybe_unused = { site->format, &args };            \
-                                                                                              \
-		va_start(args, dev);                                                          \
-		__profring_printk_write(site, (unsigned long)&args, (unsigned long)(named),   \
-					(unsigned long)__builtin_return_address(0), 0, 0);    \
-		if (log) {                                                                    \
-			__profring_log(dynamic, plain);                                       \
-			__profring_log_stack(log);                                            \
-		}                                                                             \
-		va_end(args);                                                                 \
+#define __PROFRING_DEFINE_DEBUG(name, pointer, named, dynamic, plain)                           \
+	static noinline notrace __maybe_unused void name(                                       \
+		struct profring_printk_site *site, struct _ddebug *log, const pointer dev, ...) \
+	{                                                                                       \
+		va_list args;                                                                   \
+		struct va_format message __maybe_unused = { site->format, &args };              \
+		va_start(args, dev);                                                            \
+		__profring_printk_write(site, (unsigned long)&args, (unsigned long)(named),     \
+					(unsigned long)__builtin_return_address(0), 0, 0);      \
+		if (log) {                                                                      \
+			__profring_log(dynamic, plain);                                         \
+			__profring_log_stack(log);                                              \
+		}                                                                               \
+		va_end(args);                                                                   \
 	}
 
 /* A pr_fmt() may add arguments, so the format is told from them only after their expansion. */
@@ -68,7 +67,6 @@ __printf(2, 3) void __dynamic_pr_debug(struct _ddebug *descriptor, const char *f
 	({                                                                                     \
 		struct profring_printk_site *__site = __profring_printk_site(format, kind, 0); \
 		struct _ddebug *__log = wants_log;                                             \
-                                                                                               \
 		if (0)                                                                         \
 			__profring_check_format(format, ##__VA_ARGS__);                        \
 		if (__log || __profring_printk_enabled(__site))                                \

@@ -7,9 +7,9 @@
 
 #ifndef PROFRING_DISABLE
 
-__PROFRING_DEFINE_DEBUG(__profring_netdev_dbg, struct net_device, dev,
+__PROFRING_DEFINE_DEBUG(__profring_netdev_dbg, struct net_device *, dev,
 			__dynamic_netdev_dbg(log, dev, "%pV", &message),
-			netdev_printk(KERN_DEBUG, dev, "%pV", &message))
+			netdev_printk(KERN_SOH "7", dev, "%pV", &message))
 
 #undef netdev_dbg
 #define netdev_dbg(dev, fmt, ...)                                                \

@@ -130,7 +130,7 @@ static __always_inline void __profring_printk_write(struct profring_printk_site 
 #define __profring_printk_site(text, how, count) ({						\
 	struct profring_printk_site *__here;							\
 												\
-	asm_inline volatile(									\
+	asm_inline __volatile__(									\
 		__PROFRING_NO_JUMPS "1: " __PROFRING_ADDRESS					\
 		".ifndef .Lprofring_printks\n"							\
 		".pushsection __tracepoints, 1, \"aw\"\n"					\
@@ -170,14 +170,12 @@ static __always_inline void __profring_printk_write(struct profring_printk_site 
 		};                                                                               \
 		struct profring_printk_site *__site =                                            \
 			__profring_printk_site("" format, PROFRING_PRINTK_WORDS, __count);       \
-                                                                                                 \
 		if (0)                                                                           \
 			__profring_check_format(format, ##__VA_ARGS__);                          \
 		if (__profring_printk_enabled(__site)) {                                         \
 			const unsigned long __words[__count > 5 ? __count : 5] = {               \
 				__profring_words(format, ##__VA_ARGS__)                          \
 			};                                                                       \
-                                                                                                 \
 			if (__count > PROFRING_PRINTK_PARAMETERS)                                \
 				__profring_printk_write(__site, (unsigned long)__words, 0, 0, 0, \
 							0);                                      \

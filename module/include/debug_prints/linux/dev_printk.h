@@ -8,9 +8,9 @@
 
 #ifndef PROFRING_DISABLE
 
-__PROFRING_DEFINE_DEBUG(__profring_dev_dbg, struct device, dev,
+__PROFRING_DEFINE_DEBUG(__profring_dev_dbg, struct device *, dev,
 			__dynamic_dev_dbg(log, dev, "%pV", &message),
-			dev_printk(KERN_DEBUG, dev, "%pV", &message))
+			dev_printk(KERN_SOH "7", dev, "%pV", &message))
 
 #define __profring_dev_dbg_if(condition, dev, fmt, ...)                               \
 	__profring_debug(__profring_dev_dbg, PROFRING_PRINTK_DEVICE, dev,             \

@@ -8,8 +8,8 @@
 
 #ifndef PROFRING_DISABLE
 
-__PROFRING_DEFINE_DEBUG(__profring_pr_debug, void, dev, __dynamic_pr_debug(log, "%pV", &message),
-			printk(KERN_DEBUG "%pV", &message))
+__PROFRING_DEFINE_DEBUG(__profring_pr_debug, void *, dev, __dynamic_pr_debug(log, "%pV", &message),
+			printk(KERN_SOH "7%pV", &message))
 
 #define __profring_pr_debug_if(condition, fmt, ...)                          \
 	__profring_debug(__profring_pr_debug, PROFRING_PRINTK_VA_LIST, NULL, \
@@ -28,7 +28,6 @@ __PROFRING_DEFINE_DEBUG(__profring_pr_debug, void, dev, __dynamic_pr_debug(log, 
 #define pr_debug_once(fmt, ...)                                                                    \
 	({                                                                                         \
 		static bool __done;                                                                \
-                                                                                                   \
 		if (!__done)                                                                       \
 			__profring_debug(__profring_pr_debug, PROFRING_PRINTK_VA_LIST, NULL, NULL, \
 					 pr_fmt(fmt), ##__VA_ARGS__);                              \
@@ -70,7 +69,6 @@ __profring_hex_dump(struct profring_printk_site *site, struct _ddebug *log, cons
 			__profring_printk_site("%s%s%s", PROFRING_PRINTK_WORDS, 3); \
 		struct _ddebug *__log = __profring_wants_log(                       \
 			__builtin_constant_p(prefix) ? prefix : "hexdump", true);   \
-                                                                                    \
 		if (__log || __profring_printk_enabled(__site))                     \
 			__profring_hex_dump(__site, __log, prefix, __VA_ARGS__);    \
 	})

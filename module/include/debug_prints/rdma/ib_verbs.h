@@ -8,7 +8,7 @@
 
 #ifndef PROFRING_DISABLE
 
-__PROFRING_DEFINE_DEBUG(__profring_ibdev_dbg, struct ib_device, dev ? &dev->dev : NULL,
+__PROFRING_DEFINE_DEBUG(__profring_ibdev_dbg, struct ib_device *, dev ? &dev->dev : NULL,
 			__dynamic_ibdev_dbg(log, dev, "%pV", &message), (void)0)
 
 #define __profring_ibdev_dbg_if(condition, dev, fmt, ...)                      \
