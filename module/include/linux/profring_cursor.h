@@ -64,7 +64,7 @@ struct profring_cursor {
 	struct profring_anchor anchor;
 };
 
-#ifdef __KERNEL__
+#if defined(__KERNEL__) && !defined(PROFRING_DISABLE)
 static_assert(offsetof(struct profring_cursor, nest) == __PROFRING_NEST_AT);
 #endif
 
