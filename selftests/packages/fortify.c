@@ -6,6 +6,7 @@
 #define _GNU_SOURCE
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define FORMAT_WITH(call)       \
@@ -60,4 +61,11 @@ char *__strcpy_chk(char *to, const char *from, size_t room)
 char *__strcat_chk(char *to, const char *from, size_t room)
 {
 	return strcat(to, from);
+}
+
+/* libdw calls this when it is out of memory. */
+void error(int status, int number, const char *format, ...)
+{
+	fprintf(stderr, "%s\n", format);
+	exit(status);
 }
