@@ -10,16 +10,23 @@ import re
 import sys
 
 MARGIN = 0.15
+# Each probe of these events reads jiffies for itself, so one may see the next tick.
+JIFFIES = {"timer:timer_expire_entry", "timer:timer_start"}
 
 
 def from_text(line):
     tid, cpu, time, rest = re.match(r" *(\S+) +\[(\d+)\] +([\d.]+): +(.*)", line).groups()
-    return float(time), (rest.split()[1].rstrip(":"), cpu, rest)
+    event = rest.split()[1].rstrip(":")
+    if event in JIFFIES:
+        rest = re.sub(r"(now|timeout)=-?\d+", "", rest)
+    return float(time), (event, cpu, rest)
 
 
 def from_json(line):
     record = json.loads(line)
     assert record["type"] == "SAMPLE", line
+    if record["event"] in JIFFIES:
+        del record["fields"]["now"]
     fields = json.dumps(record["fields"])
     return record["time"] / 1e9, (record["event"], record["cpu"], record.get("period"), fields)
 
