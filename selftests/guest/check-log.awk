@@ -18,6 +18,12 @@ function complain(text)
 }
 
 { sub(/\r$/, "") }
+# The time goes back when the guest resets, and the next boot has not started its job.
+match($0, /^<[0-7]>\[ *[0-9]+/) {
+	seconds = substr($0, 5, RLENGTH - 4) + 0
+	started = started && seconds >= last_seconds - 1
+	last_seconds = seconds
+}
 /guest: start$/ { started = 1; next }
 /guest: running / { running = $0; next }
 /expect-warning: / { wanted = $0; sub(/.*expect-warning: /, "", wanted); seen = 0; next }

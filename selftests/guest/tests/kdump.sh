@@ -12,7 +12,7 @@ if [ -e /proc/vmcore ]; then
 	makedumpfile -l -d 31 /proc/vmcore /out/fedora
 	exit
 fi
-(cd / && find bin drivers init job lib lib64 usr/bin/makedumpfile | cpio -o -H newc) >initrd
+(cd / && find bin drivers init job lib lib64 usr 2>/dev/null | cpio -o -H newc) >initrd
 kexec -s -p /vmlinuz --initrd=initrd \
 	--append="$(sed "s/crashkernel=[^ ]*//" /proc/cmdline) nr_cpus=1 reset_devices irqpoll"
 insmod /modules/profring.ko blackbox=traced:step,sched:sched_process_exec
@@ -45,7 +45,10 @@ host_test_the_box_in_reserved_memory_outlasts_a_kexec() {
 		-f "$BUILD/guest/$GUEST/modules:/modules" -f "$("$here/fetch" "$GUEST")/vmlinuz:/vmlinuz" '
 		insmod /modules/profring.ko blackbox=traced:step blackbox_memory=$RESERVED
 		[ $BOOT = 1 ] || exec cat /dev/profring >/out/saved
-		(cd / && find bin drivers init job modules/profring.ko | cpio -o -H newc) >initrd
+		mkdir root
+		cp -R /bin /init /job root && mkdir root/modules && cp /modules/profring.ko root/modules
+		[ ! -d /drivers ] || cp -R /drivers root
+		(cd root && find . | cpio -o -H newc) >initrd
 		kexec -s -l /vmlinuz --initrd=initrd --reuse-cmdline
 		insmod /modules/traced.ko steps=1000
 		kexec -e'

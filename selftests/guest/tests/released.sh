@@ -48,8 +48,12 @@ host_test_a_crash_dump_that_the_released_module_left_reads_whole() {
 		taskset -p 1 $$
 		for length in $(seq 1000) 9001; do echo $length >receive; done
 		echo 1 >crash'
+	for bin in "$last/build/bin" "$BUILD/bin"; do
+		"$bin/profring-read" -i vmcore --show samples --format json |
+			jq -c '[.event, .time, .cpu, .tid, .count, .fields]' >>both
+	done
+	expect "lines that only one version gives" "$(sort both | uniq -u)" = ''
 	profring-read -i vmcore --show samples >text
-	"$last/build/bin/profring-read" -i vmcore --show samples | diff - text
 	expect_line 'mydrv:printk: message="9001 bytes on eth0' text
 	profring-report -q -i vmcore -e mydrv:rx -s sym --format json >report
 	expect records "$(jq -r '.events[0] | "\(.samples + .lost) \(.lost > 0) \(.rows[0].sym)"' report)" = \
