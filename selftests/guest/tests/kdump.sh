@@ -8,8 +8,8 @@
 
 JOB='
 if [ -e /proc/vmcore ]; then
-	makedumpfile -F -c -d 31 /proc/vmcore >/out/debian
-	makedumpfile -l -d 31 /proc/vmcore /out/fedora
+	makedumpfile --message-level 4 -F -c -d 31 /proc/vmcore >/out/debian
+	makedumpfile --message-level 4 -l -d 31 /proc/vmcore /out/fedora
 	exit
 fi
 (cd / && find bin drivers init job lib lib64 usr 2>/dev/null | cpio -o -H newc) >initrd
