@@ -36,6 +36,8 @@ host_test_the_dumps_that_debian_and_fedora_save_have_the_box() {
 	for dump in out/debian out/fedora; do
 		expect "$dump" "$(steps $dump)" = '50100 sh'
 		expect "$dump's incident" "$(steps $dump:incident)" = '50000 insmod'
+		truncate -s 8M $dump
+		profring-read -i $dump 2>&1 >/dev/null | grep 'is cut short'
 	done
 }
 

@@ -24,10 +24,14 @@ struct kdump {
 	/* The pages that the file stores. */
 	kdump_bmp_t *stored;
 	kdump_num_t page_size;
+	/* The file ends before the memory from this address on. */
+	u64 cut;
 };
 
 static int read_pages(struct kdump *kdump, u64 address, void *data, size_t size)
 {
+	if (address >= kdump->cut || size > kdump->cut - address)
+		return -ENODATA;
 	switch (kdump_read(kdump->context, KDUMP_MACHPHYSADDR, address, data, &size)) {
 	case KDUMP_OK:
 		return 0;
@@ -59,29 +63,50 @@ static void close_kdump(struct kdump *kdump)
 
 static const struct kdump_ops ops = { read_pages, next_page, close_kdump };
 
-/* Pages are stored in order, so a file that is cut lacks its last page. */
-static bool lacks_last_page(struct kdump *kdump)
-{
-	kdump_addr_t next = 0, end = 0;
-	u8 byte;
-
-	while (kdump_bmp_find_set(kdump->stored, &next) == KDUMP_OK &&
-	       kdump_bmp_find_clear(kdump->stored, &next) == KDUMP_OK && next > end)
-		end = next;
-	return !end || read_pages(kdump, (end - 1) * kdump->page_size, &byte, 1);
-}
-
-/* Whether the file holds all of the headers and bitmaps that its first block promises. */
-static bool has_whole_headers(const struct memory *memory)
+/* Where the table of pages begins, or 0 if the file lacks some of the headers and bitmaps before it. */
+static u64 find_page_table(const struct memory *memory)
 {
 	struct {
 		u32 block_size, sub_header_blocks, bitmap_blocks;
 	} sizes;
+	u64 blocks;
 
-	return memory_read_file(memory, &sizes, sizeof(sizes), SIZES_OFFSET) &&
-	       sizes.block_size >= MEMORY_PAGE_SIZE && sizes.bitmap_blocks &&
-	       1ULL + sizes.sub_header_blocks + sizes.bitmap_blocks <=
-		       memory->size / sizes.block_size;
+	if (!memory_read_file(memory, &sizes, sizeof(sizes), SIZES_OFFSET) ||
+	    sizes.block_size < MEMORY_PAGE_SIZE || !sizes.bitmap_blocks)
+		return 0;
+	blocks = 1ULL + sizes.sub_header_blocks + sizes.bitmap_blocks;
+	return blocks <= memory->size / sizes.block_size ? blocks * sizes.block_size : 0;
+}
+
+/*
+ * The address of the first page that lies past the file's end, or U64_MAX. libkdumpfile would read
+ * some such pages as zeros. The table at @table has an entry for each stored page, in order.
+ */
+static u64 find_cut(const struct memory *memory, u64 table)
+{
+	const struct kdump *kdump = memory->kdump;
+	struct {
+		u64 offset;
+		u32 size, flags;
+		u64 page_flags;
+	} entries[256];
+	size_t at = 0, count = 0;
+
+	for (kdump_addr_t page = 0; kdump_bmp_find_set(kdump->stored, &page) == KDUMP_OK;
+	     page++, at++) {
+		if (at == count) {
+			count = min((memory->size - table) / sizeof(*entries), ARRAY_SIZE(entries));
+			if (!count ||
+			    !memory_read_file(memory, entries, count * sizeof(*entries), table))
+				return page * kdump->page_size;
+			table += count * sizeof(*entries);
+			at = 0;
+		}
+		if (!entries[at].offset || entries[at].offset > memory->size ||
+		    entries[at].size > memory->size - entries[at].offset)
+			return page * kdump->page_size;
+	}
+	return U64_MAX;
 }
 
 static int fail(const struct memory *memory, const char *why, struct error *err)
@@ -95,10 +120,11 @@ static int fail(const struct memory *memory, const char *why, struct error *err)
 int kdump_format_open(struct memory *memory, struct error *err)
 {
 	kdump_attr_t stored = { .type = KDUMP_BITMAP };
+	u64 table = find_page_table(memory);
 	struct kdump *kdump;
 	kdump_ctx_t *context;
 
-	if (!has_whole_headers(memory))
+	if (!table)
 		return fail(memory, "in its headers", err);
 	context = kdump_new();
 	if (!context)
@@ -117,7 +143,8 @@ int kdump_format_open(struct memory *memory, struct error *err)
 	if (kdump->page_size < MEMORY_PAGE_SIZE)
 		return fail(memory, "its pages are too small", err);
 	kdump->stored = stored.val.bitmap;
-	memory->is_cut |= lacks_last_page(kdump);
+	kdump->cut = find_cut(memory, table);
+	memory->is_cut |= kdump->cut != U64_MAX;
 	return 0;
 }
 
