@@ -13,16 +13,20 @@ MARGIN = 0.15
 # Each probe of these events reads jiffies for itself, so one may see the next tick.
 JIFFIES = {"timer:timer_expire_entry", "timer:timer_start"}
 
+Hit = tuple[str, ...]
 
-def from_text(line):
-    tid, cpu, time, rest = re.match(r" *(\S+) +\[(\d+)\] +([\d.]+): +(.*)", line).groups()
+
+def from_text(line: str) -> tuple[float, Hit]:
+    match = re.match(r" *(\S+) +\[(\d+)\] +([\d.]+): +(.*)", line)
+    assert match, line
+    _, cpu, time, rest = match.groups()
     event = rest.split()[1].rstrip(":")
     if event in JIFFIES:
         rest = re.sub(r"(now|timeout)=-?\d+", "", rest)
     return float(time), (event, cpu, rest)
 
 
-def from_json(line):
+def from_json(line: str) -> tuple[float, Hit]:
     record = json.loads(line)
     assert record["type"] == "SAMPLE", line
     if record["event"] in JIFFIES:
@@ -31,7 +35,7 @@ def from_json(line):
     return record["time"] / 1e9, (record["event"], record["cpu"], record.get("period"), fields)
 
 
-def lacking(hits, others):
+def lacking(hits: list[Hit], others: list[tuple[float, Hit]]) -> collections.Counter[Hit]:
     return collections.Counter(hits) - collections.Counter(hit for _, hit in others)
 
 
