@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""How uprobes are named, refused and removed. The guests test kprobes, and the module's back end."""
+"""How uprobes are named, refused and removed. The guests test kprobes and the module."""
 
 import os
 import shutil

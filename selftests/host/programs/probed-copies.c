@@ -59,7 +59,7 @@ __attribute__((noinline, weak)) int ship(struct order *order, double weight, int
 void (*volatile inlined_pointer)(long) = inlined;
 long (*volatile split_pointer)(long) = split;
 
-int main(int argc, char **argv)
+int main(int argc, char **argv __attribute__((unused)))
 {
 	struct order second = { .id = 2 },
 		     first = { 1, 1, 19, "fragile", "Ada", { -3, 4 }, &second };

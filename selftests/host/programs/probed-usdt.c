@@ -11,7 +11,7 @@ struct {
 	int first, second;
 } totals = { 41, -42 };
 
-int main(int argc, char **argv)
+int main(int argc, char **argv __attribute__((unused)))
 {
 	volatile short on_stack = -5;
 	char name[] = "Ada";

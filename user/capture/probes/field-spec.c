@@ -171,11 +171,11 @@ static int parse_source(struct parser *parser, struct operand *operand)
 		ret = (take(parser, "%") ? take_register : take_known)(parser, operand);
 	}
 	while (!ret) {
-		if (take(parser, "->"))
-			dereference(parser, operand, 0);
-		else if (!take(parser, "."))
+		bool arrow = take(parser, "->");
+
+		if (!arrow && !take(parser, "."))
 			break;
-		else if (operand->type.layout.class == BTF_POINTER)
+		if (arrow || operand->type.layout.class == BTF_POINTER)
 			dereference(parser, operand, 0);
 		ret = take_member(parser, operand);
 	}

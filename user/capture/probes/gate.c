@@ -61,14 +61,14 @@ static void set(struct assembly *out, u8 to, s32 constant)
 
 static void set_wide(struct assembly *out, u8 to, u8 meaning, u64 constant)
 {
-	emit(out, BPF_LD | BPF_DW | BPF_IMM, to, meaning, 0, (s32)constant);
+	emit(out, BPF_LD | BPF_DW, to, meaning, 0, (s32)constant);
 	emit(out, 0, 0, 0, 0, (s32)(constant >> 32));
 }
 
 static void set_sum(struct assembly *out, u8 to, u8 from, s32 constant)
 {
 	emit(out, BPF_ALU64 | BPF_MOV | BPF_X, to, from, 0, 0);
-	emit(out, BPF_ALU64 | BPF_ADD | BPF_K, to, 0, 0, constant);
+	emit(out, BPF_ALU64 | BPF_ADD, to, 0, 0, constant);
 }
 
 static void load(struct assembly *out, u8 to, u8 base, int offset)
@@ -119,7 +119,7 @@ static void key_of_goroutine(struct assembly *out)
 {
 	load(out, BPF_REG_3, CONTEXT, 8 * GOROUTINE);
 	store(out, KEY_GOROUTINE, BPF_REG_3);
-	emit(out, BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_3, 0, 0, 8);
+	emit(out, BPF_ALU64 | BPF_ADD, BPF_REG_3, 0, 0, 8);
 	set_sum(out, BPF_REG_1, STACK, KEY_FRAME);
 	set(out, BPF_REG_2, 8);
 	call(out, BPF_FUNC_probe_read_user);

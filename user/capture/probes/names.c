@@ -164,7 +164,7 @@ static void drop_trait(char *name)
 	if (*name != '<' || (!as && !(rest = as = strstr(name, ">::"))) || !rest)
 		return;
 	memmove(as, rest + 1, strlen(rest));
-	memmove(name, name + 1, strlen(name));
+	memmove(name, name + 1, strlen(name + 1) + 1);
 }
 
 static bool fits(const struct name_pattern *pattern, const char *name)

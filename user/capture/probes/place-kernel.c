@@ -261,6 +261,7 @@ static bool add_instances(struct placer *placer, const char *module)
 	vec_for_each(instance, &instances) {
 		struct call_start start = { .die = &instance->die, .addr = instance->addr };
 		struct kernel_function function = { .symbol = instance->name,
+						    .module = module,
 						    .addr = instance->addr + bias,
 						    .ambiguous = true };
 		struct site *site;
