@@ -27,7 +27,7 @@ tools: $(TOOLS) ## the three tools, in build/bin; needs no kernel headers
 
 static: ## a small recorder that needs no shared library, in build/static/bin
 	@$(MAKE) BUILD=$(BUILD)/static CFLAGS="$(filter-out -g,$(CFLAGS))" LDFLAGS="$(LDFLAGS) -static -s" \
-		$(BUILD)/static/bin/profring-record
+		NO_LIBKDUMPFILE=1 $(BUILD)/static/bin/profring-record
 
 $(BUILD)/%.o: %.c user/build.mk $(LIBRARIES)
 	@mkdir -p $(@D)
