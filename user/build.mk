@@ -6,7 +6,7 @@ include user/libraries.mk
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla
 # gcc 10 gives this warning for members that a nested designated initializer leaves zero.
-WARNINGS += -Wno-missing-field-initializers
+WARNINGS += $(if $(filter 10 10.%,$(shell $(CC) -dumpversion)),-Wno-missing-field-initializers)
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFRING_VERSION='"$(VERSION)"' \
 	-iquote user -I user/include -I uapi -iquote $(BUILD)/gen \
 	-include user/base/compat.h $(WITHOUT:%=-DNO_%)

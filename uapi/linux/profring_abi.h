@@ -182,8 +182,8 @@ static inline __u32 profring_dense_common(__u64 info)
 {
 	__u32 flags = profring_common_flags(profring_dense_context(info));
 
-	return (flags | !!(info & PROFRING_DENSE_IRQS_OFF)) << 16 |
-	       !!(info & PROFRING_DENSE_PREEMPT_OFF) << 24;
+	return flags << 16 | (info & PROFRING_DENSE_IRQS_OFF ? 1U << 16 : 0) |
+	       (info & PROFRING_DENSE_PREEMPT_OFF ? 1U << 24 : 0);
 }
 
 /* The payload's size without its padding. */

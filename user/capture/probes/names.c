@@ -163,7 +163,7 @@ static void drop_trait(char *name)
 
 	if (*name != '<' || (!as && !(rest = as = strstr(name, ">::"))) || !rest)
 		return;
-	memmove(as, rest + 1, strlen(rest));
+	memmove(as, rest + 1, strlen(rest + 1) + 1);
 	memmove(name, name + 1, strlen(name + 1) + 1);
 }
 

@@ -207,7 +207,7 @@ static int print_in_parallel(struct printers *all)
 {
 	size_t count = min(parallel_cpus(), MAX_PRINTERS);
 
-	while (all->parts.len < count)
+	while (!all->parts.items || all->parts.len < count)
 		vec_push(&all->parts, dump_new(slice_new(), all->whole));
 	/* A round of one slice is printed before another thread could start. */
 	all->ret = flush(all->whole, all->err);

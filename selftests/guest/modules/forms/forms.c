@@ -120,7 +120,7 @@ static void pointed_to(void)
 	static const u8 bytes[64] = { 192, 168, 0, 1, 0xab, 0xcd, '\n', 'a', '"' };
 	static const unsigned long bits[8192 / BITS_PER_LONG] = { 0x8f, [100] = 3 };
 	static const struct resource resource = DEFINE_RES_MEM(0xfee00000, 0x1000);
-	static const struct sockaddr_in6 address = { AF_INET6, 0x5000 };
+	static const struct sockaddr_in6 address = { AF_INET6, cpu_to_be16(80) };
 	static const struct rtc_time date = { 1, 2, 3, 4, 5, 126 };
 	const phys_addr_t physical = 0xfee00000;
 	const netdev_features_t features = 5;
