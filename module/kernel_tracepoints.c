@@ -45,7 +45,7 @@ struct pool_workqueue {
 	_(sched_stat_sleep) _(sched_stat_iowait) _(sched_stat_blocked) _(sched_kthread_stop) \
 	_(sched_kthread_stop_ret) _(sched_kthread_work_queue_work) \
 	_(sched_kthread_work_execute_start) _(sched_kthread_work_execute_end) \
-	_(sched_skip_vma_numa) _(sched_skip_cpuset_numa) \
+	_(sched_skip_vma_numa) \
 	_(irq_handler_entry) _(irq_handler_exit) _(softirq_raise) _(softirq_entry) \
 	_(softirq_exit) _(tasklet_entry) _(tasklet_exit) \
 	_(timer_init) _(timer_start) _(timer_cancel) _(timer_expire_entry) \
