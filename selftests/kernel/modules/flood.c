@@ -170,7 +170,8 @@ static void write_batch(unsigned int cpu)
 			write_from(PROBE_TASK, i ? NULL : call_softirq);
 	}
 	preempt_enable();
-	cond_resched();
+	/* This thread never sleeps, and unloading profring.ko waits for Tasks RCU. */
+	cond_resched_tasks_rcu_qs();
 }
 
 static int always(unsigned int cpu)
