@@ -109,6 +109,7 @@ void profring_kernel_tracepoints_exit(void)
 
 #define PROFRING_KERNEL_TRACEPOINTS
 #define CREATE_TRACE_POINTS
+/* NOLINTBEGIN(readability-duplicate-include): each of the kernel's headers undoes it */
 #include "no_tracepoints.h"
 #include <trace/events/block.h>
 #include "no_tracepoints.h"
@@ -122,3 +123,4 @@ void profring_kernel_tracepoints_exit(void)
 /* This header comes last, since it leaves TRACE_INCLUDE_FILE defined. */
 #include "no_tracepoints.h"
 #include <trace/events/syscalls.h>
+/* NOLINTEND(readability-duplicate-include) */

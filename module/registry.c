@@ -193,6 +193,7 @@ static struct profring_tracepoint *tracepoint_of(const struct profring_event *ev
 static char *create_format(const struct profring_entry *entry, const struct profring_event *event)
 {
 	if (entry->flags & PROFRING_EVENT_TRACEPOINT)
+		/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the flags are @event's */
 		return profring_format_of_call(tracepoint_of(event)->call, entry->type);
 	return profring_format_create(event, entry->type);
 }

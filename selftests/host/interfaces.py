@@ -47,7 +47,8 @@ def header_facts(header, folder):
     for name, value in constants:
         if value.startswith('"'):
             says.append(f'"constant {name} %s", {name}')
-        elif not value.startswith("__attribute__"):
+        # The version rises with each addition.
+        elif not value.startswith("__attribute__") and name != "PROFRING_ABI_VERSION":
             number = f"{name} & ~IOCSIZE_MASK" if value.startswith("_IO") else name
             says.append(f'"constant {name} %#llx", (unsigned long long)({number})')
     source = f'#include <stddef.h>\n#include <stdio.h>\n#include "{header}"\nint main(void) {{\n'

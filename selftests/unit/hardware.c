@@ -45,14 +45,16 @@ static struct perf_event_attr planned(const char *name)
 	struct event_request request = { .list = name };
 	struct session_options options = { .events = { .items = &request, .len = !!name } };
 	struct warnings warnings = {};
+	struct probes *probes = probes_new(&options, &warnings);
 	struct event_plan plan = {};
 	struct perf_event_attr attr;
 	struct error err;
 
-	if (event_plan_make(&plan, NULL, &options, &warnings, &err))
+	if (event_plan_make(&plan, probes, &options, &warnings, &err))
 		abort();
 	attr = plan.events.items[0].attr;
 	event_plan_free(&plan);
+	probes_free(probes);
 	warnings_free(&warnings);
 	return attr;
 }

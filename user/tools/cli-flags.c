@@ -433,7 +433,8 @@ void cli_spell_out(const struct cli *cli, int argc, char **argv, struct words *f
 
 	parser_init(&parser, cli);
 	while (parser_next(&parser, argc, argv, &found) >= 0) {
-		if (found && *found->name)
+		/* No answer depends on the number of threads, and so no page may. */
+		if (found && *found->name && strcmp(found->name, "jobs") != 0)
 			vec_push(flags, xasprintf("--%s%s%s", found->name, optarg ? "=" : "",
 						  optarg ?: ""));
 	}

@@ -124,7 +124,7 @@ struct cli {
  */
 int cli_parse(const struct cli *cli, void *args, int argc, char **argv, struct error *err);
 
-/* Adds each flag of @argv, which has been parsed, to @flags as --NAME or --NAME=VALUE. */
+/* Adds each flag of the parsed @argv but --jobs to @flags, as --NAME or --NAME=VALUE. */
 void cli_spell_out(const struct cli *cli, int argc, char **argv, struct words *flags);
 
 /* Whether @argv has the flag --@name. It applies nothing, and passes over mistakes. */

@@ -10,6 +10,7 @@
  *   S start end name		its next symbol; they count from 1
  *   A address symbol		an address in it; symbol 0 is none
  *   N				it starts its symbol, and the instruction before it is no call
+ *   C distance		the instruction before it calls the address that lies this far from it
  *   B startup			it has no symbol, and this is its enum startup
  *   L line file		the address's next source frame, innermost first
  *   I name			that frame is of an inlined function
@@ -90,12 +91,18 @@ static void put_address(struct embed_writer *writer, u64 addr, bool rules)
 	const struct symbol *symbol = object_symbol(writer->object, addr);
 	u32 number = put_symbol(writer, symbol);
 	struct call_site call;
+	s32 distance;
 
 	buffer_printf(writer->out, "A%llx %x ", addr, number);
 	put_text(writer->out, "");
 	if (symbol && symbol->start == addr && object_call_before(writer->object, addr, &call) &&
 	    call.kind == CALL_NONE)
 		put_text(writer->out, "N");
+	if (rules && table_find(&state_of(writer->object)->noted, &addr) &&
+	    object_direct_call(writer->object, addr, &distance)) {
+		buffer_printf(writer->out, "C%x ", (u32)distance);
+		put_text(writer->out, "");
+	}
 	if (!symbol && rules) {
 		buffer_printf(writer->out, "B%x ", object_startup(writer->object, addr));
 		put_text(writer->out, "");

@@ -30,6 +30,8 @@ bool embedded_symbol(const struct embedded_object *object, u64 addr, const struc
 bool embedded_source(const struct embedded_object *object, u64 addr, struct source_frame *frames,
 		     size_t limit, size_t *count);
 bool embedded_follows_no_call(const struct embedded_object *object, u64 addr);
+/* The distance that object_direct_call() gives, or 0. */
+s32 embedded_callee(const struct embedded_object *object, u64 addr);
 enum startup embedded_startup(const struct embedded_object *object, u64 addr);
 bool embedded_is_go(const struct embedded_object *object);
 bool embedded_rule(const struct embedded_object *object, u64 addr, struct frame_rule *rule);

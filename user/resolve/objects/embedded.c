@@ -9,6 +9,8 @@ struct embedded_address {
 	u32 symbol, rule, first_frame, nr_frames;
 	bool follows_no_call;
 	u8 startup;
+	/* To the function that the instruction before it calls, or 0. */
+	s32 callee;
 };
 
 struct embedded_object {
@@ -108,7 +110,7 @@ static void get_address(struct embed_parser *parser)
 		return;
 	parser->address = table_add(&object->addresses, &addr);
 	*parser->address =
-		(struct embedded_address){ addr, symbol, 0, object->frames.len, 0, false, 0 };
+		(struct embedded_address){ addr, symbol, .first_frame = object->frames.len };
 }
 
 static void get_line(struct embed_parser *parser)
@@ -234,6 +236,8 @@ static void get_entry(struct embed_parser *parser)
 		get_address(parser);
 	else if (letter == 'N' && parser->address)
 		parser->address->follows_no_call = true;
+	else if (letter == 'C' && parser->address)
+		parser->address->callee = (s32)get_number(parser);
 	else if (letter == 'B' && parser->address)
 		parser->address->startup = get_number(parser) & 3;
 	else if (letter == 'G' && parser->object)
@@ -346,6 +350,13 @@ bool embedded_follows_no_call(const struct embedded_object *object, u64 addr)
 	const struct embedded_address *address = table_find(&object->addresses, &addr);
 
 	return address && address->follows_no_call;
+}
+
+s32 embedded_callee(const struct embedded_object *object, u64 addr)
+{
+	const struct embedded_address *address = table_find(&object->addresses, &addr);
+
+	return address ? address->callee : 0;
 }
 
 enum startup embedded_startup(const struct embedded_object *object, u64 addr)

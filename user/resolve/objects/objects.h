@@ -170,6 +170,9 @@ bool symbol_code(struct object *object, const struct symbol *symbol, struct symb
 /* What the instruction that ends at @addr calls. False when the code is not at hand. */
 bool object_call_before(struct object *object, u64 addr, struct call_site *call);
 
+/* How far from @addr the callee of a direct call before it lies. The recording may have saved that. */
+bool object_direct_call(struct object *object, u64 addr, s32 *distance);
+
 /* From .eh_frame or .debug_frame. Slow, so callers cache it. False when @addr has no rule. */
 bool object_frame_rule(struct object *object, u64 addr, struct frame_rule *rule);
 

@@ -242,3 +242,15 @@ bool object_is_32_bit(struct object *object)
 	object_need(state, PART_BINARY);
 	return state->binary && !state->binary->wide;
 }
+
+bool object_direct_call(struct object *object, u64 addr, s32 *distance)
+{
+	struct object_state *state = state_of(object);
+	struct call_site site;
+
+	object_need(state, PART_EMBEDDED);
+	*distance = state->embedded ? embedded_callee(state->embedded, addr) : 0;
+	if (!*distance && object_call_before(object, addr, &site) && site.kind == CALL_DIRECT)
+		*distance = (s32)site.distance;
+	return *distance;
+}

@@ -127,14 +127,14 @@ static __noinline const struct offset_entry *judge_callee(struct unwinder *unwin
 							  struct object *object, u64 returns_to)
 {
 	const struct symbol *callee = NULL;
-	struct call_site site;
+	s32 distance;
 
-	if (object_call_before(object, returns_to, &site) && site.kind == CALL_DIRECT)
-		callee = object_symbol(object, returns_to + site.distance);
-	if (!callee || callee->start != returns_to + site.distance ||
+	if (object_direct_call(object, returns_to, &distance))
+		callee = object_symbol(object, returns_to + distance);
+	if (!callee || callee->start != returns_to + distance ||
 	    frame_at(unwinder, object, function_body(callee->start, callee->end)) != END_KEEPS_FP)
 		return keep_answer(unwinder, key, 0, 0);
-	return keep_answer(unwinder, key, site.distance, callee->end - callee->start);
+	return keep_answer(unwinder, key, distance, callee->end - callee->start);
 }
 
 static bool has_no_frame(struct unwinder *unwinder, const struct map *map, u64 pc)
