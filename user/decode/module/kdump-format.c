@@ -44,14 +44,15 @@ static int read_pages(struct kdump *kdump, u64 address, void *data, size_t size)
 	}
 }
 
+/* The dump's pages may be larger than the kernel's: QEMU writes 64 KiB ones for arm64. */
 static bool next_page(struct kdump *kdump, u64 *address)
 {
-	kdump_addr_t first = (*address + kdump->page_size - 1) / kdump->page_size, page = first;
+	kdump_addr_t first = *address / kdump->page_size, page = first;
 
 	if (kdump_bmp_find_set(kdump->stored, &page) != KDUMP_OK || page < first ||
 	    page >= MAX_ADDRESS / kdump->page_size)
 		return false;
-	*address = page * kdump->page_size;
+	*address = max(ALIGN(*address, MEMORY_PAGE_SIZE), (u64)(page * kdump->page_size));
 	return true;
 }
 
