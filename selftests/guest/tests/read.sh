@@ -49,5 +49,5 @@ test_list_names_producers_first() {
 	load mydrv
 	profring-read --list >events
 	expect first "$(head -n 1 events | tr -s ' ')" = 'mydrv:printk [producer]'
-	expect_line '^sched:sched_switch +\[tracepoint\]$' events
+	expect_line '^sched:sched_switch +\[tracepoint\] direct$' events
 }
