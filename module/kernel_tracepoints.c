@@ -26,7 +26,7 @@ struct worker_pool {
 };
 
 struct workqueue_struct {
-	char name[1];
+	char name[16];
 };
 
 struct pool_workqueue {
