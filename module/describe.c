@@ -139,6 +139,9 @@ static void put_format_field(struct profring_text *text, const struct format_fie
 		start = (u16)value + (type_has(field, "__rel_loc") ? start + length : 0);
 		length = value >> 16;
 	} else if (field->end[-1] != ']' && length && length <= sizeof(value)) {
+		/* A string has no symbol, and would get the name of whatever lies before it. */
+		if (type_has(field, "char") && type_has(field, "*"))
+			return profring_put(text, "%p", (void *)value);
 		if (type_has(field, "*"))
 			return put_pointer(text, (void *)value);
 		return put_number(text, &number, value);

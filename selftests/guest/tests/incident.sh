@@ -138,6 +138,15 @@ test_sysrq_logs_the_box_at_the_logs_times_and_to_no_terminal() {
 	expect order "$(cut -d' ' -f2 timeline | xargs)" = 'before mark after'
 }
 
+test_the_log_names_no_symbol_for_a_pointer_to_a_string() {
+	[ -e /proc/sysrq-trigger ] || skip "the kernel has no SysRq"
+	echo rcu:rcu_utilization >$BOX
+	sleep 0.1
+	expecting 'end of the black box' write /proc/sysrq-trigger y
+	dmesg | tail -n 20 >log
+	expect_line 'rcu:rcu_utilization: s=([0-9a-f]{16}|\(_*ptrval_*\))$' log
+}
+
 test_any_tracepoint_is_kept_and_its_driver_can_still_unload() {
 	echo 'sched:sched_process_exec,printk:console,traced:*point,sched:nothing,*:sched_switch' >$BOX
 	dmesg | tail >log
