@@ -71,6 +71,8 @@ __printf(2, 3) void __dynamic_pr_debug(struct _ddebug *descriptor, const char *f
 			__profring_check_format(format, ##__VA_ARGS__);                        \
 		if (__log || __profring_printk_enabled(__site))                                \
 			function(__site, __log, dev, ##__VA_ARGS__);                           \
+		/* A tail call would take the caller out of the record's call chain. */        \
+		asm volatile("");                                                              \
 	})
 
 /* For a print's own rate limit, which holds for the kernel's log alone. */

@@ -104,3 +104,10 @@ test_a_call_chain_starts_at_the_line() {
 	expect functions "$(jq -r '.callchain[0:2] // empty | map(.sym) | join(" ")' lines | xargs)" = \
 		'talk param_attr_store talk param_attr_store'
 }
+
+test_a_call_chain_has_the_function_that_ends_with_a_print() {
+	load chatty
+	profring-read -g -e chatty:printk --format json -- sh -c "echo >$CHATTY/conclude" >lines
+	expect functions "$(jq -r '.callchain[0:2] // empty | map(.sym) | join(" ")' lines)" = \
+		'say_last conclude'
+}

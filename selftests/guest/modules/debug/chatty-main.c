@@ -53,6 +53,21 @@ static const struct kernel_param_ops talk_ops = { .set = talk }, repeat_ops = { 
 module_param_cb(talk, &talk_ops, NULL, 0200);
 module_param_cb(repeat, &repeat_ops, NULL, 0200);
 
+/* The compiler would make a tail call of this print. */
+static noinline void say_last(void)
+{
+	pr_debug("last\n");
+}
+
+static int conclude(const char *text, const struct kernel_param *param)
+{
+	say_last();
+	return 0;
+}
+
+static const struct kernel_param_ops conclude_ops = { .set = conclude };
+module_param_cb(conclude, &conclude_ops, NULL, 0200);
+
 static int __init chatty_init(void)
 {
 	pr_debug("loading\n");
