@@ -27,6 +27,13 @@ test_a_name_that_never_appears_is_told() {
 	expect_line "no event matched 'nobody:home'" said
 }
 
+test_tracepoints_that_came_too_late_are_told() {
+	profring-read --wait-events -e 'traced:*' -- insmod /modules/traced.ko 2>said
+	expect_line "such as traced:traced_point, were not recorded" said
+	profring-read --wait-events -e 'traced:*' -- true 2>said
+	expect warnings "$(grep -c 'were not recorded' said)" -eq 0
+}
+
 test_a_glob_takes_in_later_events_and_filters_those_that_have_the_fields() {
 	profring-read --wait-events -e 'traced:*' --filter 'n >= 997' -- \
 		insmod /modules/traced.ko steps=1000 >text

@@ -117,6 +117,26 @@ bool event_plan_add_late(struct event_plan *plan, u32 pattern,
 	return on;
 }
 
+/* A driver that was loaded during the session may have brought tracepoints of @glob's system. */
+static void warn_late_tracepoints(const struct event_plan *plan, const char *glob)
+{
+	struct event_descs late = {};
+	struct error err;
+
+	if (strcspn(glob, "*?[") < strcspn(glob, ":"))
+		return;
+	vec_for_each(event, &plan->events) {
+		if (event->desc.source == SOURCE_TRACEPOINT && !fnmatch(glob, event->desc.name, 0))
+			return;
+	}
+	if (!lookup_tracepoints(&late, glob, false, &err) && late.len)
+		warnings_add(
+			plan->warnings,
+			"the tracepoints of '%s', such as %s, were not recorded: a session has only those that exist at its start; load the driver first, or keep them in the black box",
+			glob, late.items->name);
+	event_descs_free(&late);
+}
+
 void event_plan_warn_unmet(const struct event_plan *plan)
 {
 	vec_for_each(pattern, &plan->patterns) {
@@ -136,6 +156,7 @@ void event_plan_warn_unmet(const struct event_plan *plan)
 				plan->warnings,
 				"no event of '%s' had the fields of '%s', so none was filtered",
 				pattern->glob, pattern->filter);
+		warn_late_tracepoints(plan, pattern->glob);
 	}
 }
 

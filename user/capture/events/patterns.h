@@ -33,7 +33,7 @@ void event_plan_note(struct event_plan *plan, const char *glob, enum rule_kind k
 bool event_plan_add_late(struct event_plan *plan, u32 pattern,
 			 const struct profring_next_event *described, const struct buffer *format);
 
-/* At a session's end: warns of each pattern that matched nothing, or whose filter fitted nothing. */
+/* At a session's end: warns of patterns and filters that met nothing, and of late tracepoints. */
 void event_plan_warn_unmet(const struct event_plan *plan);
 
 /* Warns of each module that cannot be unloaded because a glob for producers has its tracepoints. */
