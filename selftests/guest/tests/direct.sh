@@ -44,7 +44,8 @@ test_a_hit_has_the_same_fields_as_in_perf() {
 	events=$(direct_events | xargs | tr ' ' ,)
 	profring-record -N -m 2048 -a --backend perf -o /out/perf.data -e "$events" -- \
 		profring-record -N -m 2048 -a --backend module -o /out/direct.data -e "$events" -- sh -c "
-			sleep 0.2; echo 30 >$RUN; dd if=/dev/nvme0n1 of=/dev/null bs=4k count=64; sleep 0.2"
+			sleep 0.2; echo 30 >$RUN; dd if=/dev/nvme0n1 of=/dev/null bs=4k count=64
+			echo >/proc/sys/vm/stat_refresh; sleep 0.2"
 }
 
 host_test_a_hit_has_the_same_fields_as_in_perf() {

@@ -11,11 +11,11 @@ DYNAMIC=/proc/dynamic_debug/control
 test_every_form_is_recorded() {
 	profring-record -N -m 1024 --wait-events -o /out/dense.data -e 'forms:*' -- insmod /modules/forms.ko
 	rmmod forms
-	profring-record -N -m 1024 --wait-events -g -o /out/samples.data -e 'forms:*' -- insmod /modules/forms.ko
+	profring-record -N -m 1024 --wait-events -g -o /out/chains.data -e 'forms:*' -- insmod /modules/forms.ko
 }
 
 host_test_every_form_reads_as_the_kernel_prints_it() {
-	for file in dense samples; do
+	for file in dense chains; do
 		profring-read -i "$OUT/$file.data" --show samples --format json >records
 		for event in printk wanted; do
 			jq "select(.event == \"forms:$event\") | .fields.message" records >$event
