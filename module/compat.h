@@ -18,6 +18,7 @@
 #include <linux/slab.h>
 #include <linux/stacktrace.h>
 #include <linux/trace_events.h>
+#include <linux/tracepoint.h>
 #include <linux/uaccess.h>
 #include <asm/perf_regs.h>
 
@@ -114,6 +115,14 @@ static inline size_t profring_kmsg_tail(char *buffer, size_t size)
 	kmsg_dump_get_buffer(&iterator, true, buffer, size, &length);
 	return length;
 }
+
+/*
+ * From Linux 5.19 to 6.2, a printk() in an NMI warns and uses SRCU if the tracepoint "console" has a
+ * probe.  RCUIDLE_COND came with the cure, and ERROR_DETECTOR_WARN shortly before the fault.
+ */
+#if defined(HAVE_ERROR_DETECTOR_WARN) && defined(__DECLARE_TRACE_RCU) && !defined(RCUIDLE_COND)
+#define PROFRING_CONSOLE_PROBE_IS_UNSAFE
+#endif
 
 static inline struct file *profring_open_in_mount(struct vfsmount *mount, const char *name)
 {

@@ -13,12 +13,14 @@
 #include <trace/events/error_report.h>
 #endif
 
+#ifndef PROFRING_CONSOLE_PROBE_IS_UNSAFE
 /* A report's first line comes before a slow console has had time to let the box be overwritten. */
 static void on_console(void *data, const char *line, size_t length)
 {
 	if (profring_kmsg_is_fault(&line, &length))
 		profring_incident_keep("%.*s", (int)length, line);
 }
+#endif
 
 static void on_hang(void *data, struct task_struct *task)
 {
@@ -46,7 +48,9 @@ static void on_report_end(void *data, enum error_detector detector, unsigned lon
 #endif
 
 static struct profring_hook hooks[] = {
+#ifndef PROFRING_CONSOLE_PROBE_IS_UNSAFE
 	{ "console", on_console },
+#endif
 	{ "sched_process_hang", on_hang },
 	{ "sched_process_fork", on_fork },
 	{ "task_rename", on_rename },
@@ -56,11 +60,37 @@ static struct profring_hook hooks[] = {
 	{},
 };
 
-static void poll_taint(struct work_struct *work);
-static DECLARE_DEFERRABLE_WORK(poller, poll_taint);
+static void poll_faults(struct work_struct *work);
+static DECLARE_DEFERRABLE_WORK(poller, poll_faults);
 
+#ifdef PROFRING_CONSOLE_PROBE_IS_UNSAFE
+static struct kmsg_dump_iter unread;
+
+/* Reads the log's new lines in place of a probe.  on_report_end() has already told of each WARN. */
+static void poll_faults(struct work_struct *work)
+{
+	static char buffer[1024];
+	size_t length;
+
+	while (kmsg_dump_get_line(&unread, false, buffer, sizeof(buffer), &length)) {
+		const char *line = buffer;
+
+		if (profring_kmsg_is_fault(&line, &length) && !str_has_prefix(line, "WARNING: "))
+			profring_incident_keep("%.*s", (int)length, line);
+		cond_resched();
+	}
+	schedule_delayed_work(&poller, HZ / 10);
+}
+
+static void start_polling(void)
+{
+	kmsg_dump_rewind(&unread);
+	unread.cur_seq = unread.next_seq;
+	schedule_delayed_work(&poller, 0);
+}
+#else
 /* Older kernels trace only the lines that a console prints, and the taint is a WARN's only sign. */
-static void poll_taint(struct work_struct *work)
+static void poll_faults(struct work_struct *work)
 {
 	if (test_taint(TAINT_WARN))
 		profring_incident_keep("WARN");
@@ -68,16 +98,23 @@ static void poll_taint(struct work_struct *work)
 		schedule_delayed_work(&poller, HZ / 10);
 }
 
+static void start_polling(void)
+{
+#ifndef HAVE_ERROR_DETECTOR_WARN
+	if (!test_taint(TAINT_WARN))
+		schedule_delayed_work(&poller, 0);
+#endif
+}
+#endif
+
 int profring_watch_init(void)
 {
 	int err = profring_hooks_attach(hooks);
 
 	/* A box that was made a moment ago has missed the forks since. */
 	profring_comms_add_all();
-#ifndef HAVE_ERROR_DETECTOR_WARN
-	if (!err && !test_taint(TAINT_WARN))
-		schedule_delayed_work(&poller, 0);
-#endif
+	if (!err)
+		start_polling();
 	return err;
 }
 

@@ -68,6 +68,15 @@ host_test_a_box_that_was_saved_with_cat_reads_on_another_machine() {
 		'insmod [traced] write_steps'
 }
 
+test_a_lockup_in_the_log_is_an_incident() {
+	load traced steps=1
+	echo traced:step >$BOX
+	expecting 'stall' write /dev/kmsg '<3>rcu: INFO: rcu_sched self-detected stall on CPU'
+	wait_for has_incident
+	profring-read --blackbox 2>said >/dev/null
+	expect_line 'kept an incident.*self-detected stall' said
+}
+
 test_a_hung_task_is_an_incident() {
 	timeout=/proc/sys/kernel/hung_task_timeout_secs
 	[ -e $timeout ] || skip "the kernel does not look for hung tasks"
