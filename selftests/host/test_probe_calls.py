@@ -183,3 +183,65 @@ def test_calls_are_counted_nested_and_drawn(record, read, report, compile_progra
     assert len(slices) == 100 and all(event["tid"] == event["args"]["tid"] for event in slices)
     live = read("--format", "calls", "-e", f"ucall:{program}:deep", "--", program).stdout
     assert live.count("deep() {") + live.count("deep();") == 100
+
+
+def test_a_shared_exit_does_not_end_a_call_that_longjmp_has_left(record):
+    Path("left.c").write_text(
+        """
+        #include <setjmp.h>
+        jmp_buf handler;
+        __attribute__((noipa)) int shared(int n) { return n; }
+        __attribute__((noipa)) int leaves(int n) {
+            if (n)
+                longjmp(handler, 1);
+            return shared(7);
+        }
+        int main(void) {
+            if (!setjmp(handler))
+                leaves(1);
+            return shared(99) + leaves(0) - 106;
+        }"""
+    )
+    subprocess.run(["cc", "-O2", "left.c", "-o", "left"], check=True)
+    assert column(probe(record, "./left", "uretprobe:leaves")["uretprobe:leaves"], "retval") == [7]
+
+
+def test_resuming_a_coroutine_is_no_call_of_it(record):
+    Path("turns.cpp").write_text(
+        """
+        #include <coroutine>
+        struct Task {
+            struct promise_type {
+                Task get_return_object() {
+                    return { std::coroutine_handle<promise_type>::from_promise(*this) };
+                }
+                std::suspend_always initial_suspend() { return {}; }
+                std::suspend_always final_suspend() noexcept { return {}; }
+                void return_void() {}
+                void unhandled_exception() {}
+            };
+            std::coroutine_handle<> handle;
+        };
+        Task turns(int n) { while (n--) co_await std::suspend_always{}; }
+        int main() {
+            auto handle = turns(3).handle;
+            while (!handle.done())
+                handle.resume();
+            handle.destroy();
+        }"""
+    )
+    subprocess.run(["c++", "-std=c++20", "-g", "turns.cpp", "-o", "turns"], check=True)
+    assert column(probe(record, "./turns", "uprobe:turns")["uprobe:turns"], "arg1") == [3]
+
+
+@pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")
+def test_an_argument_is_found_after_llvm_has_dropped_the_one_before(record):
+    Path("drops.c").write_text(
+        """
+        volatile int sink;
+        static __attribute__((noinline)) void keep(int unused, int kept) { sink = kept; }
+        int main(int argc, char **argv) { keep(1, argc + 40); keep(2, argc + 41); }"""
+    )
+    subprocess.run(["clang", "-O2", "-g", "drops.c", "-o", "drops"], check=True)
+    calls = probe(record, "./drops", "uprobe:keep")["uprobe:keep"]
+    assert column(calls, "kept") == [41, 42] and column(calls, "unused") == [None, None]

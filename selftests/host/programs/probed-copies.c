@@ -47,6 +47,7 @@ struct order {
 		short x, y;
 	} shelf;
 	struct order *next;
+	int slope : 4;
 };
 
 __attribute__((noinline, weak)) int ship(struct order *order, double weight, int change,
@@ -62,7 +63,7 @@ long (*volatile split_pointer)(long) = split;
 int main(int argc, char **argv __attribute__((unused)))
 {
 	struct order second = { .id = 2 },
-		     first = { 1, 1, 19, "fragile", "Ada", { -3, 4 }, &second };
+		     first = { 1, 1, 19, "fragile", "Ada", { -3, 4 }, &second, -1 };
 
 	for (int i = 0; i < 100; i++)
 		cloned(i, 8);

@@ -198,6 +198,28 @@ static bool is_plain_c(Dwarf_Die *die)
 	       language == DW_LANG_C11;
 }
 
+/*
+ * LLVM changes a local function's arguments and keeps its name. From version 15 it says so, and
+ * before that the only sign is a parameter that has no location.
+ */
+static bool has_own_convention(Dwarf_Die *function)
+{
+	Dwarf_Die origin = origin_of(*function), parameter, concrete;
+
+	if (die_number(function, DW_AT_calling_convention) == DW_CC_nocall)
+		return true;
+	if (!is_from_llvm(function) || dwarf_hasattr_integrate(function, DW_AT_external))
+		return false;
+	for (int end = dwarf_child(&origin, &parameter); !end;
+	     end = dwarf_siblingof(&parameter, &parameter)) {
+		if (dwarf_tag(&parameter) == DW_TAG_formal_parameter &&
+		    (!find_concrete(function, &parameter, &concrete) ||
+		     !dwarf_hasattr(&concrete, DW_AT_location)))
+			return true;
+	}
+	return false;
+}
+
 static void add_described(struct values *values, const struct call_start *start,
 			  struct strings *texts)
 {
@@ -257,8 +279,7 @@ void arguments_add(struct values *values, const struct call_start *typed, struct
 {
 	struct call_start start = *typed;
 
-	/* LLVM changes a local function's arguments and keeps its name, but says so. */
-	if (start.die && die_number(start.die, DW_AT_calling_convention) == DW_CC_nocall)
+	if (start.die && has_own_convention(start.die))
 		start.convention = CONVENTION_UNKNOWN;
 	for (int i = 0; i < NR_ARGUMENTS; i++)
 		vec_push(values, { .name = numbered[i],

@@ -223,6 +223,11 @@ int field_spec_value(const char *spec, const struct values *known, struct value 
 	ret = parse_source(&parser, &operand) ?: take_type(&parser, &operand, &value->fetched_as);
 	if (ret || (take(&parser, "") && *parser.at))
 		return ret ?: expected(&parser, "nothing more");
+	if (operand.bits && operand.type.layout.is_signed && *value->fetched_as == 's')
+		return error_set(
+			err, EUSAGE,
+			"--field %s: the kernel reads a bit field without its sign; the type u32 gives its %u bits as they are",
+			spec, operand.bits);
 	value->type = operand.type;
 	/* A number is the address of its text, unless it was read as the text's first character. */
 	if (!strcmp(value->fetched_as, "string") &&

@@ -18,6 +18,7 @@
 #ifdef __aarch64__
 enum {
 	GOROUTINE = 28,
+	LINK_REGISTER = 30,
 	STACK_POINTER = 31,
 	INSTRUCTION_POINTER = 32
 };
@@ -29,8 +30,9 @@ enum {
 };
 #endif
 
-/* The key of a note is three words at the top of the program's stack. */
+/* The key of a note is three words at the top of the program's stack, and its value is below. */
 enum {
+	CALLER = -32,
 	KEY_OWNER = -24,
 	KEY_FRAME = -16,
 	KEY_GOROUTINE = -8,
@@ -129,6 +131,24 @@ static void key_of_goroutine(struct assembly *out)
 	store(out, KEY_FRAME, BPF_REG_0);
 }
 
+/*
+ * The low half of the return address, which pointer authentication leaves alone. It stays 0 if
+ * the stack's page is not in memory.
+ */
+static void read_caller(struct assembly *out)
+{
+#ifdef __aarch64__
+	load(out, BPF_REG_0, CONTEXT, 8 * LINK_REGISTER);
+	emit(out, BPF_ALU | BPF_MOV | BPF_X, BPF_REG_0, BPF_REG_0, 0, 0);
+	store(out, CALLER, BPF_REG_0);
+#else
+	set_sum(out, BPF_REG_1, STACK, CALLER);
+	set(out, BPF_REG_2, sizeof(u32));
+	load(out, BPF_REG_3, CONTEXT, 8 * STACK_POINTER);
+	call(out, BPF_FUNC_probe_read_user);
+#endif
+}
+
 static void name_note(struct assembly *out)
 {
 	set_wide(out, BPF_REG_1, BPF_PSEUDO_MAP_FD, out->table);
@@ -138,7 +158,7 @@ static void name_note(struct assembly *out)
 static void add_note(struct assembly *out)
 {
 	name_note(out);
-	set_sum(out, BPF_REG_3, STACK, KEY_OWNER);
+	set_sum(out, BPF_REG_3, STACK, CALLER);
 	set(out, BPF_REG_4, BPF_ANY);
 	call(out, BPF_FUNC_map_update_elem);
 }
@@ -189,6 +209,22 @@ static void note_frame(struct assembly *out, bool go)
 	}
 }
 
+/* A call that longjmp() or an exception has left keeps its note, and a later call has its frame. */
+static void drop_other_caller(struct assembly *out)
+{
+	key_of_frame(out, 0);
+	name_note(out);
+	call(out, BPF_FUNC_map_lookup_elem);
+	/* Each jump leads past the two instructions of finish(). */
+	emit(out, BPF_JMP | BPF_JEQ | BPF_K, BPF_REG_0, 0, 7, 0);
+	load(out, BPF_REG_0, BPF_REG_0, 0);
+	load(out, BPF_REG_1, STACK, CALLER);
+	emit(out, BPF_JMP | BPF_JEQ | BPF_K, BPF_REG_0, 0, 4, 0);
+	emit(out, BPF_JMP | BPF_JEQ | BPF_K, BPF_REG_1, 0, 3, 0);
+	emit(out, BPF_JMP | BPF_JEQ | BPF_X, BPF_REG_0, BPF_REG_1, 2, 0);
+	finish(out, false);
+}
+
 static void pass_noted_frame(struct assembly *out, bool go, int popped)
 {
 	key_of_frame(out, popped);
@@ -205,9 +241,17 @@ static void pass_noted_frame(struct assembly *out, bool go, int popped)
 static void assemble(struct assembly *out, const struct placement *placement, enum role role,
 		     bool kernel)
 {
+	bool by_caller = placement->pairs && !kernel && !placement->go;
+
 	out->code.len = 0;
 	emit(out, BPF_ALU64 | BPF_MOV | BPF_X, CONTEXT, BPF_REG_1, 0, 0);
+	set(out, BPF_REG_0, 0);
+	store(out, CALLER, BPF_REG_0);
+	if (by_caller && (role == ROLE_ENTRY || role == ROLE_EXIT))
+		read_caller(out);
 	if (role == ROLE_EXIT) {
+		if (by_caller)
+			drop_other_caller(out);
 		pass_noted_frame(out, placement->go, kernel ? RETURN_POPS : 0);
 	} else if (role == ROLE_ENTRY) {
 		if (placement->sites[ROLE_REENTRY].len)
@@ -244,7 +288,7 @@ static int new_table(void)
 	memset(&attr, 0, sizeof(attr));
 	attr.map_type = BPF_MAP_TYPE_LRU_HASH;
 	attr.key_size = KEY_SIZE;
-	attr.value_size = 1;
+	attr.value_size = sizeof(u64);
 	attr.max_entries = MAX_NOTES;
 	return bpf(BPF_MAP_CREATE, &attr);
 }

@@ -4,8 +4,8 @@
  * program before it gives a record to any counter, so they serve both back ends.
  *
  * An exit that a tail call leads to is also passed by calls of another function, and so only counts
- * in a frame that an entry has noted. A loop back to the entry is noted at its jump, and the entry
- * that follows does not count.
+ * in a frame that an entry has noted with the same return address. A loop back to the entry is
+ * noted at its jump, and the entry that follows does not count.
  */
 #ifndef PROFRING_CAPTURE_PROBES_GATE_H
 #define PROFRING_CAPTURE_PROBES_GATE_H

@@ -328,7 +328,7 @@ void instances_find(struct instances *found, Dwarf *dwarf, const struct name_pat
 	vec_for_each(each, &units) {
 		size_t first = found->len;
 
-		search.from_llvm = strstr(text_of(&each->die, DW_AT_producer) ?: "", "clang");
+		search.from_llvm = is_from_llvm(&each->die);
 		if (each->named || anywhere)
 			find_inlined(&search, &each->die, &(struct outer){}, 0);
 		find_unrolled(&search, &each->skeleton, first);

@@ -214,6 +214,18 @@ static bool match_overload(const struct name_pattern *pattern, const char *symbo
 	return found;
 }
 
+/*
+ * A C++ coroutine's body is split off under its name, and runs again for each resumption. Rust
+ * mangles the "::" of a trait's path as two dots.
+ */
+static bool resumes_coroutine(const char *symbol)
+{
+	return !strncmp(symbol, "_Z", 2) &&
+	       (strstr(symbol, ".actor") || strstr(symbol, ".resume") ||
+		strstr(symbol, ".destroy") || strstr(symbol, ".cleanup")) &&
+	       !strstr(symbol, "..");
+}
+
 char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
 			 enum copy_kind *kind)
 {
@@ -225,6 +237,8 @@ char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
 	*kind = COPY_WHOLE;
 	if (!strcmp(symbol, pattern->text))
 		return xstrdup(symbol);
+	if (resumes_coroutine(symbol))
+		return NULL;
 	stem = xstrndup(symbol, symbol_stem(symbol, kind));
 	name = *kind == COPY_COLD ? NULL : demangle(stem);
 	if (name && !match_source_name(pattern, name) && !fits(pattern, stem) &&

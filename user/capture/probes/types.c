@@ -21,6 +21,15 @@ u64 die_number(Dwarf_Die *die, unsigned int attribute)
 	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) ? 0 : value;
 }
 
+bool is_from_llvm(Dwarf_Die *die)
+{
+	Dwarf_Attribute found;
+	Dwarf_Die unit;
+
+	return dwarf_diecu(die, &unit, NULL, NULL) &&
+	       strstr(dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &found)) ?: "", "clang");
+}
+
 static bool type_die(Dwarf_Die *holder, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;

@@ -40,5 +40,7 @@ const char *type_fetched_as(const struct data_type *type);
 const char *integer_fetched_as(u32 size, bool is_signed);
 
 u64 die_number(Dwarf_Die *die, unsigned int attribute);
+/* Whether the unit of @die is from clang or rustc. */
+bool is_from_llvm(Dwarf_Die *die);
 
 #endif
