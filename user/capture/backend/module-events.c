@@ -156,7 +156,11 @@ static int set_event(const struct module *module, const struct planned *event, u
 	return 0;
 }
 
-/* A new event starts on and unfiltered, so the decoder drops what it wrote before this. */
+/*
+ * A new event starts on and unfiltered, so the decoder drops what it wrote before this. A writer
+ * that has passed the old setting may read the clock at any later time, so the decoder goes on
+ * until the setting changes again.
+ */
 static void restrict_event(struct module *module, const struct planned *event, bool on)
 {
 	static const struct profring_test reject = { .size = 1,
@@ -174,7 +178,20 @@ static void restrict_event(struct module *module, const struct planned *event, b
 	else
 		vec_push(&decoded->filter.tests, reject);
 	ret = set_event(module, event, PROFRING_SET_FILTER | (on ? 0 : PROFRING_SET_OFF), &err);
-	decoded->filter_until = ret ? U64_MAX : monotonic_now();
+	decoded->restricted_at = ret ? U64_MAX : monotonic_now();
+	decoded->filter_until = U64_MAX;
+}
+
+/* Before a change to @event, which the decoder's copy of its first setting must not outlast. */
+static void end_restriction(struct module *module, const struct planned *event)
+{
+	struct dense_event *decoded;
+
+	if (event->id - PROFRING_ID_BASE >= module->decoder.events.len)
+		return;
+	decoded = &module->decoder.events.items[event->id - PROFRING_ID_BASE];
+	if (decoded->filter_until == U64_MAX && decoded->restricted_at != U64_MAX)
+		decoded->filter_until = monotonic_now();
 }
 
 void module_find_events(struct backend *backend)
@@ -230,9 +247,12 @@ int module_enable(struct backend *backend, u32 event, bool on, struct error *err
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < module->plan->events.len; i++) {
-		if (event == ALL_EVENTS || event == i)
-			ret = set_event(module, &module->plan->events.items[i],
-					on ? PROFRING_SET_ON : PROFRING_SET_OFF, err);
+		if (event != ALL_EVENTS && event != i)
+			continue;
+		if (on)
+			end_restriction(module, &module->plan->events.items[i]);
+		ret = set_event(module, &module->plan->events.items[i],
+				on ? PROFRING_SET_ON : PROFRING_SET_OFF, err);
 	}
 	return ret;
 }
@@ -241,5 +261,6 @@ int module_set_filter(struct backend *backend, u32 event, struct error *err)
 {
 	struct module *module = to_module(backend);
 
+	end_restriction(module, &module->plan->events.items[event]);
 	return set_event(module, &module->plan->events.items[event], PROFRING_SET_FILTER, err);
 }

@@ -283,7 +283,7 @@ static void put_plain(struct dense_decoder *decoder, const struct record *record
 	event = &decoder->events.items[sample->id - PROFRING_ID_BASE];
 	if (record->type == PERF_RECORD_LOST) {
 		event->lost_unfiltered |=
-			((struct profring_lost *)sample)->first_time <= event->filter_until;
+			((struct profring_lost *)sample)->first_time <= event->restricted_at;
 		return;
 	}
 	if (event->type && !(event->flags & PROFRING_EVENT_TRACEPOINT))

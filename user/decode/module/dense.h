@@ -19,7 +19,9 @@ struct dense_event {
 	/* Samples up to the time @filter_until are dropped unless they pass @filter. */
 	u64 filter_until;
 	struct field_filter filter;
-	/* A LOST record has counted records from before @filter_until. */
+	/* When the module took over @filter, or U64_MAX if it refused. */
+	u64 restricted_at;
+	/* A LOST record has counted records from before @restricted_at. */
 	bool lost_unfiltered;
 };
 
