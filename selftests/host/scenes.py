@@ -3,6 +3,7 @@
 
 import random
 import re
+import subprocess
 
 import perfdata
 from stacks import Stacks
@@ -62,6 +63,20 @@ def requests(durations):
     for time, tag, event in sorted(steps, key=lambda step: step[:2]):
         raw = payload(data, "I8s", tag, b"<b>write" if tag % 2 else b"read")
         data.sample(data.pid, data.address("driver"), time, event=event, raw=raw)
+    return data
+
+
+def namesakes(*times):
+    """Milliseconds in the function `work` of a.so, and in that of b.so."""
+    data = Stacks()
+    for i, (name, time) in enumerate(zip(("a.so", "b.so"), times)):
+        code = "void work(void) {}"
+        build = ["cc", "-shared", "-nostdlib", "-xc", "-", "-o", name]
+        subprocess.run(build, input=code, text=True, check=True)
+        offset = int(subprocess.check_output(["nm", "-D", name], text=True).split()[0], 16)
+        base = 0x70000000 + 0x100000 * i
+        data.mmap(data.pid, base, 0x10000, f"/{name}")
+        data.run([base + offset], time, period=MS)
     return data
 
 

@@ -3,6 +3,7 @@
 
 import random
 
+from scenes import MS, namesakes
 from stacks import NAMED, Stacks
 
 DIFF = (*NAMED, "--diff", "old.data")
@@ -18,6 +19,27 @@ def write(old, new):
         after.run(["main", name], count)
     before.write("old.data")
     after.write()
+
+
+def test_two_programs_namesakes_do_not_cancel_out(report):
+    namesakes(700, 300).write("old.data")
+    namesakes(300, 700).write()
+    rows = report.json(*DIFF)["events"][0]["rows"]
+    assert [(row["dso"], row["sym"], row["verdict"]) for row in rows] == [
+        ("b.so", "work", "rose"),
+        ("a.so", "work", "fell"),
+    ]
+    gated = report.json(*DIFF, "--fail-slower", 90)["slowdown"]["functions"]
+    assert {row["dso"]: row["change"] for row in gated} == {"a.so": -400 * MS, "b.so": 400 * MS}
+
+
+def test_a_renamed_programs_functions_are_matched(report):
+    namesakes(700).write("old.data")
+    namesakes(0, 700).write()
+    rows = report.json(*DIFF)["events"][0]["rows"]
+    assert [(row["dso"], row["old_samples"], row["samples"]) for row in rows] == [
+        ("b.so", 700, 700)
+    ]
 
 
 def test_regressions_come_first_and_noise_is_marked(report):

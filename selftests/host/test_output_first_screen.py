@@ -5,7 +5,7 @@ import re
 
 import pytest
 from perfdata import CALLCHAIN, CONTEXT_KERNEL, CONTEXT_USER, KERNEL, RAW, USUAL
-from scenes import MS, SPAN, add_events, requests, run_of
+from scenes import MS, SPAN, add_events, namesakes, requests, run_of
 from stacks import NAMED, Stacks
 from terminal import Terminal
 from tracingdata import payload
@@ -57,6 +57,48 @@ def test_waits_lead_with_the_programs_own_function(screen):
     lines = screen("--kallsyms", "kallsyms")
     assert len(lines) < 24 and lines[0].startswith("# Total time") and "schedule" not in str(lines)
     assert {"75.00% 300ms app flush", "25.00% 100ms app draw"} <= set(lines)
+
+
+def waiting_in(*frames):
+    data = run_of({"parse": 5}, {}, 5)
+    data.mmap(data.pid, 0x70000000, 0x1000, "/bin/bare")
+    for stack in frames:
+        data.run(stack, period=100 * MS, event=data.events[1])
+    data.write()
+
+
+def test_a_stripped_programs_waits_go_by_its_name(screen):
+    waiting_in([0x70000010, 0x70000020], [0x70000030], ["main", 0x70000040], ["pthread_join"])
+    assert {"50.00% 200ms app [bare]", "25.00% 100ms app main", "25.00% 100ms app [other]"} <= set(
+        screen()
+    )
+
+
+def test_a_worst_wait_keeps_the_programs_own_function(screen):
+    waiting_in(["main", "lock", *(f"pthread_{i}" for i in range(12))])
+    assert "in pthread_11 <- ... <- pthread_0 <- lock <- main" in screen("--worst", 1)
+
+
+def test_a_table_of_large_values_fits_the_terminal(screen):
+    data = Stacks()
+    [event] = add_events(data, ["disk:read"], [("u64 bytes", 8, 8, 0)], USUAL | CALLCHAIN | RAW)
+    data.run("main", 2, event=event, raw=payload(data, "Q", 10**7)).write()
+    flags = ("--value", "bytes", "-e", "disk:read", "-g", "none")
+    assert "# Samples Sum Mean P50 P99 Max Command" in screen(*flags)
+
+
+def test_a_probes_named_fields_come_before_its_registers(report):
+    data, names = Stacks(), [*(f"arg{i}" for i in range(1, 7)), "size"]
+    fields = [(f"u64 {name}", 8 + 8 * i, 8, 0) for i, name in enumerate(names)]
+    [event] = add_events(data, ["uprobe:app:serve"], fields, USUAL | CALLCHAIN | RAW)
+    data.run("main", event=event, raw=payload(data, "7Q", *range(1, 8))).write()
+    assert "  size=7 arg1=1 arg2=2 " in report(*NAMED, "--value", "size", "--worst", 1).stdout
+
+
+def test_a_narrow_diff_tells_namesakes_apart(screen):
+    namesakes(700, 300).write("old.data")
+    namesakes(300, 700).write()
+    assert "+400ms rose 300ms 700ms 30.00% 70.00% [.] work in b.so" in screen("--diff", "old.data")
 
 
 def notes(text):

@@ -160,6 +160,7 @@ def test_a_wait_is_spread_over_the_time_that_it_lasted(show, report):
         ["1 s", "0", "0", "1 s", "sleeper 8"],
     ]
     page.click("#event-lanes button", "offcpu-time")
+    assert [event["name"] for event in report.json(*command(page))["events"]] == ["offcpu-time"]
     page.drag(0.25, 0.37)
     assert_agrees(page, report)
     page.follow(f"event=offcpu-time&from={250 * MS}&to={369 * MS}")
@@ -588,6 +589,13 @@ def test_differential_flame_graph(show, browser):
 
 
 @in_both
+def test_a_diff_keeps_two_programs_namesakes_apart(show):
+    scenes.namesakes(700, 300).write("old.data")
+    scenes.namesakes(300, 700).write()
+    rows = show("--diff", "old.data").table("functions")
+    assert sorted((row[-1], row[0]) for row in rows) == [("a.so", "-400 ms"), ("b.so", "+400 ms")]
+
+
 def test_a_diff_selects_from_both_sides(show, report):
     scenes.busy().write()
     page = show("--diff", "perf.data")

@@ -53,10 +53,21 @@ def table_rows(screen):
 
 def test_the_first_screen_is_the_text_reports_table(browse, report):
     scenes.busy().write()
-    screen = browse().screen()
+    screen = browse("--children").screen()
     assert screen[0].startswith("cpu-clock, 600 samples")
     assert screen[1].split()[:3] == ["Children", "Self", "Command"]
     assert table_rows(screen) == text_rows(report)
+
+
+def test_with_no_flags_it_leads_with_where_the_time_went(browse, report):
+    scenes.waiting().write()
+    tui = browse()
+    assert table_rows(tui.screen()) == text_rows(report, "--no-children", "-e", "cpu-clock")
+    screen = tui.press("Tab", until="Program's Function")
+    assert table_rows(screen)[0] == ["62.50%", "sleeper", "sleep"]
+    assert "main" in "".join(tui.press("c", until="Called by"))
+    assert body(tui.press("q", "/", "main", "Enter", until="search main"))[0][-1] == "main"
+    assert tui.press("Escape", gone="search main") == screen
 
 
 def test_call_trees_open_and_close(browse):
@@ -91,7 +102,7 @@ def test_callers_and_callees_lead_on_and_back(browse):
 
 def test_zooms_agree_with_the_reports_filters_and_are_undone(browse, report):
     scenes.busy().write()
-    tui = browse()
+    tui = browse("--children")
     whole = tui.screen()
     assert table_rows(tui.press("t", until="thread app")) == text_rows(report, "--comms", "app")
     relative = text_rows(report, "--comms", "app", "--percentage", "relative")
@@ -131,7 +142,7 @@ def test_search_sort_keys_and_events(browse, report):
     tui.press("s", "C-u", "nonsense", "Enter", until="unknown sort key 'nonsense'")
     tui.press("s", "C-u", "tid,sym", "Enter", until="Tid")
     screen = tui.press("Tab", until="^offcpu-time .2/3.")
-    assert ["62.50%", "62.50%", "8:sleeper", "[.]", "sleep"] in table_rows(screen)
+    assert ["62.50%", "8:sleeper", "[.]", "sleep"] in table_rows(screen)
     tui.press("BTab", "BTab", until="^runqueue-time")
 
 
@@ -191,7 +202,7 @@ def test_the_title_names_the_command_lines_filters(browse):
 def test_it_follows_a_resize(browse, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     Stacks().run(["main", "x" * 100 + "end"], 3).write()
-    tui = browse()
+    tui = browse("--children")
     assert "end" not in "".join(tui.screen()) and "\x1b[31m" in tui.styled()
     tui.resize(200, 50)
     assert len(tui.expect("xend")) == 50
@@ -229,7 +240,7 @@ def test_the_terminal_is_left_as_it_was(browse, ending):
 
 def test_the_recording_may_come_on_standard_input(browse):
     small().write(form="pipe")
-    browse("-i", "-", before="cat perf.data |").press("+", until="60.00% draw|100.00% main")
+    browse("-i", "-", before="cat perf.data |").press("+", until="45.00% alloc")
 
 
 def test_an_empty_recording_takes_every_key(browse):

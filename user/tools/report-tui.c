@@ -52,7 +52,8 @@ static struct answer *ask(void *context, const struct question *question, struct
 int run_tui(struct flags *flags, struct error *err)
 {
 	struct profiles loaded = {};
-	struct tui_source source = { ask, &loaded, flags->annotation, flags->why };
+	struct tui_source source = { ask, &loaded, flags->annotation,
+				     .begins_with_why = flags->why };
 	struct question question = { .least_share = flags->view.table.percent_limit };
 	struct profile_options options;
 	struct answer *first = NULL;
@@ -73,6 +74,10 @@ int run_tui(struct flags *flags, struct error *err)
 		flags->query.percent_limit = 0;
 		question.wants = WANT_DIFF;
 	}
+	source.overview =
+		!shapes_table(flags) && !flags->query.filter.symbols && !flags->query.filter.dsos;
+	if (source.overview)
+		flags->query.children = CHOICE_NO;
 	question.query = flags->query;
 	options = flags->profile;
 	options.progress = options.progress ? show_progress : NULL;

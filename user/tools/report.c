@@ -99,19 +99,24 @@ static unsigned int choose_gathering(const struct flags *flags)
 	return gather;
 }
 
-/* On a terminal, the table gives way to an overview unless a flag says what the table should be. */
-static bool shows_overview(const struct flags *flags)
+bool shapes_table(const struct flags *flags)
 {
 	const struct view_options *view = &flags->view;
 	const struct table_options *table = &view->table;
 	const struct query *query = &flags->query;
 
+	return view->show_samples || view->show_period || flags->graph_parts || view->graph.order ||
+	       table->fields || table->separator || table->widths.len || table->hierarchy ||
+	       table->group || table->verbose || query->sort || query->children ||
+	       query->branches || query->mem_mode || query->value || query->parent ||
+	       query->percent_limit > 0;
+}
+
+/* On a terminal, the table gives way to an overview unless a flag says what the table should be. */
+static bool shows_overview(const struct flags *flags)
+{
 	return choose_renderer(flags) == &tables[FORMAT_TEXT] && output_is_terminal(flags) &&
-	       !flags->stdio && !view->quiet && !view->show_samples && !view->show_period &&
-	       !flags->graph_parts && !view->graph.order && !table->fields && !table->separator &&
-	       !table->widths.len && !table->hierarchy && !table->group && !table->verbose &&
-	       !query->sort && !query->children && !query->branches && !query->mem_mode &&
-	       !query->value && !query->parent && query->percent_limit <= 0;
+	       !flags->stdio && !flags->view.quiet && !shapes_table(flags);
 }
 
 /* Only a table of one recording takes perf's defaults: the other views are of functions. */

@@ -67,6 +67,9 @@ int profiles_load(struct profiles *loaded, const struct flags *flags,
 		  const struct profile_options *options, struct error *err);
 void profiles_free(struct profiles *loaded);
 
+/* Whether a flag says what the table should be. */
+bool shapes_table(const struct flags *flags);
+
 /* --tui. */
 int run_tui(struct flags *flags, struct error *err);
 

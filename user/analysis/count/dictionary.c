@@ -86,8 +86,7 @@ static struct site_entry describe_site(const struct dictionary *dictionary,
 		!key->cut && dictionary->filter && !filter_site(dictionary->filter, &known.site);
 	known.parent = dictionary->parent && key->symbol && !key->inlined &&
 		       !regexec(dictionary->parent, known.site.sym, 0, NULL, 0);
-	known.program = dictionary->needs_program && is_program_code(&known.site) &&
-			(key->symbol || !dictionary->fold_unnamed);
+	known.program = dictionary->needs_program && is_program_code(&known.site);
 	return known;
 }
 
@@ -98,6 +97,12 @@ static struct site_entry *note_address(struct site_entry *known, const struct si
 	if (key->file && !key->addr)
 		known->site.addr = min(known->site.addr, addr);
 	return known;
+}
+
+/* Called with the lock held. */
+static const char *folded_name(struct dictionary *dictionary, const struct site *site)
+{
+	return strings_addf(&dictionary->strings, *site->dso == '[' ? "%s" : "[%s]", site->dso);
 }
 
 const struct site_entry *dictionary_site(struct dictionary *dictionary, const struct site_key *key,
@@ -121,6 +126,9 @@ const struct site_entry *dictionary_site(struct dictionary *dictionary, const st
 				     sizeof(fresh));
 		slot->known->site.dso = strings_add(&dictionary->strings, fresh.site.dso);
 		slot->known->site.sym = strings_add(&dictionary->strings, fresh.site.sym);
+		slot->known->blocker = slot->known->site.sym;
+		if (fresh.program && !key->symbol && dictionary->fold_unnamed)
+			slot->known->blocker = folded_name(dictionary, &fresh.site);
 	}
 	known = note_address(slot->known, key, addr);
 	pthread_mutex_unlock(&dictionary->lock);

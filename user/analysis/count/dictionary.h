@@ -35,6 +35,8 @@ struct site_entry {
 	bool parent;
 	/* The program's own code: see is_program_code(). */
 	bool program;
+	/* What the key blocker calls such code: its name, or "[OBJECT]" where addresses are folded. */
+	const char *blocker;
 };
 
 struct task_entry {

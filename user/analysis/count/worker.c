@@ -103,8 +103,13 @@ static void find_callers(struct hist_iter *iter, struct entry *entry)
 			wanted &= ~NEEDS_PARENT;
 		}
 		if (site->program && wanted & NEEDS_PROGRAM) {
-			entry->program = site;
-			wanted &= ~NEEDS_PROGRAM;
+			bool folded = !site->site.symbol && worker->plan->query->fold_unnamed;
+
+			/* Folded addresses name only their object, so a named caller tells more. */
+			if (!folded || !entry->program)
+				entry->program = site;
+			if (!folded)
+				wanted &= ~NEEDS_PROGRAM;
 		}
 	}
 }

@@ -24,6 +24,7 @@ struct comparer {
 	struct diff *diff;
 	const struct diff_options *options;
 	struct strings names;
+	struct shared_objects objects;
 	TABLE(struct old_event) old_events;
 	/* Where each report has samples of just one event, the baseline's. */
 	const struct histogram *only_old;
@@ -33,7 +34,8 @@ static struct change *match(struct comparer *comparer, struct row_matcher *match
 			    struct comparison *comparison, const struct row *row)
 {
 	size_t count = comparer->diff->report->columns.len;
-	bool any_object = comparer->options->by_function && !cell_is_unnamed(&row->cells[1]);
+	bool any_object = comparer->options->by_function && !cell_is_unnamed(&row->cells[1]) &&
+			  !object_is_shared(&comparer->objects, row->cells[0].text);
 	struct cell cells[MAX_KEYS], *kept;
 	u32 index;
 
@@ -164,6 +166,23 @@ static int worst_first(const void *left, const void *right, void *by_weight)
 	return order;
 }
 
+static void mark_namesakes(struct comparison *comparison)
+{
+	struct row_matcher names = {};
+	VEC(struct change *) first = {};
+
+	vec_for_each(change, &comparison->changes) {
+		u32 index = row_match(&names, 0, &change->cells[1], 1);
+
+		if (index == first.len)
+			vec_push(&first, change);
+		else
+			first.items[index]->has_namesake = change->has_namesake = true;
+	}
+	vec_free(&first);
+	row_matcher_free(&names);
+}
+
 static void add_comparison(struct comparer *comparer, const struct histogram *old,
 			   const struct histogram *new)
 {
@@ -175,6 +194,8 @@ static void add_comparison(struct comparer *comparer, const struct histogram *ol
 		count_add(&match(comparer, &matcher, &comparison, row)->new, row->children);
 	vec_for_each(row, &old->rows)
 		count_add(&match(comparer, &matcher, &comparison, row)->old, row->children);
+	if (comparer->options->by_function)
+		mark_namesakes(&comparison);
 	comparison.noise_limit = noise_limit(comparison.changes.len);
 	judge_total(&comparison, comparer->diff);
 	vec_for_each(change, &comparison.changes) {
@@ -245,6 +266,7 @@ int diff_compare(struct diff *diff, const struct diff_options *options, struct w
 		return error_set(
 			err, EINVAL,
 			"only one of the recordings has branches or call chains: compare them with --no-branch-stack and --no-children");
+	shared_objects_init(&comparer.objects, diff->baseline, diff->report);
 	comparer.only_old = only_event(diff->report) ? only_event(diff->baseline) : NULL;
 	vec_for_each(old, &diff->baseline->histograms)
 		if (old->total.samples && !old_event(&comparer, old)->histogram)
@@ -258,6 +280,7 @@ int diff_compare(struct diff *diff, const struct diff_options *options, struct w
 	}
 	table_free(&comparer.old_events);
 	strings_free(&comparer.names);
+	shared_objects_free(&comparer.objects);
 	if (!diff->comparisons.len)
 		return error_set(err, ENODATA,
 				 "nothing to compare: no event has samples in both recordings");

@@ -23,6 +23,8 @@ struct change {
 	enum trend verdict;
 	/* Sampling could explain @points, or the weight has not changed. */
 	bool noise;
+	/* Another object has a function of this name. */
+	bool has_namesake;
 };
 
 struct comparison {
@@ -44,7 +46,7 @@ struct diff {
 };
 
 struct diff_options {
-	/* The columns are dso and sym, and a named function is the same in any object. */
+	/* The columns are dso and sym, and a named function is the same in a renamed object. */
 	bool by_function;
 	/* Changes between two shares below this are dropped. */
 	double percent_limit;

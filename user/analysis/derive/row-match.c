@@ -44,6 +44,48 @@ const char *lasting_name(const struct site *site, struct strings *pool)
 	return *dso == '[' ? strings_add(pool, dso) : strings_addf(pool, "[%s]", dso);
 }
 
+static struct shared_object *find_object(struct shared_objects *objects, const char *dso)
+{
+	const char *name = strings_add(&objects->pool, lasting_dso(dso));
+
+	return table_add(&objects->names, &name);
+}
+
+/* Only a report that gathers stacks has sites, and only one that is sorted by dso has that column. */
+static void add_objects(struct shared_objects *objects, const struct report *report, bool new)
+{
+	vec_for_each(site, &report->sites)
+		find_object(objects, site->dso)->seen[new] = true;
+	for (size_t i = 0; i < report->columns.len; i++) {
+		if (strcmp(report->columns.items[i].key, "dso") != 0)
+			continue;
+		vec_for_each(histogram, &report->histograms)
+			vec_for_each(row, &histogram->rows)
+				find_object(objects, row->cells[i].text)->seen[new] = true;
+	}
+}
+
+void shared_objects_init(struct shared_objects *objects, const struct report *old,
+			 const struct report *new)
+{
+	*objects = (struct shared_objects){};
+	add_objects(objects, old, false);
+	add_objects(objects, new, true);
+}
+
+void shared_objects_free(struct shared_objects *objects)
+{
+	strings_free(&objects->pool);
+	table_free(&objects->names);
+}
+
+bool object_is_shared(struct shared_objects *objects, const char *dso)
+{
+	const struct shared_object *object = find_object(objects, dso);
+
+	return object->seen[false] && object->seen[true];
+}
+
 static int by_function(const void *function, const void *site)
 {
 	return -site_order(site, *(const struct function_name *)function);

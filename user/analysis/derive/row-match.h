@@ -25,6 +25,25 @@ void row_matcher_free(struct row_matcher *matcher);
 const char *lasting_dso(const char *dso);
 const char *lasting_name(const struct site *site, struct strings *pool);
 
+struct shared_object {
+	const char *key;
+	/* In the old report, and in the new. */
+	bool seen[2];
+};
+
+/* The objects that two reports both have code of. Any other may have been renamed. */
+struct shared_objects {
+	struct strings pool;
+	TABLE(struct shared_object) names;
+};
+
+void shared_objects_init(struct shared_objects *objects, const struct report *old,
+			 const struct report *new);
+void shared_objects_free(struct shared_objects *objects);
+
+/* Whether a function of @dso is told from its namesakes in other objects. */
+bool object_is_shared(struct shared_objects *objects, const char *dso);
+
 /* The first of @function's sites in @report, or NULL. */
 const struct site *function_site(const struct report *report, struct function_name function);
 

@@ -20,7 +20,12 @@ enum {
 	BLOCKER_CELL
 };
 
-static void add_row(struct slowdown *slowdown, struct row_matcher *matcher, int which,
+struct matcher {
+	struct row_matcher rows;
+	struct shared_objects objects;
+};
+
+static void add_row(struct slowdown *slowdown, struct matcher *matcher, int which,
 		    enum thread_state state, const struct row *row, double time)
 {
 	bool waits = state != STATE_RUNNING;
@@ -28,8 +33,9 @@ static void add_row(struct slowdown *slowdown, struct row_matcher *matcher, int 
 		waits ? (struct cell){ .text = "" } : lasting_cell(row->cells[DSO_CELL]),
 		lasting_cell(row->cells[waits ? BLOCKER_CELL : SYM_CELL]),
 	};
-	bool any_object = !cell_is_unnamed(&cells[1]);
-	u32 index = row_match(matcher, state, cells + any_object, 2 - any_object);
+	bool any_object =
+		!cell_is_unnamed(&cells[1]) && !object_is_shared(&matcher->objects, cells[0].text);
+	u32 index = row_match(&matcher->rows, state, cells + any_object, 2 - any_object);
 
 	if (index == slowdown->changes.len)
 		vec_push(&slowdown->changes, (struct time_change){ .state = state,
@@ -45,7 +51,7 @@ static enum thread_state state_of(const struct run_set *set, const struct histog
 					 clocks_state(&set->clocks, histogram->event);
 }
 
-static void add_changes(struct slowdown *slowdown, struct row_matcher *matcher, int which)
+static void add_changes(struct slowdown *slowdown, struct matcher *matcher, int which)
 {
 	struct run_set *set = &slowdown->sets[which];
 
@@ -339,7 +345,7 @@ int slowdown_measure(struct slowdown *slowdown, struct profile *const profiles[N
 		     const struct query *query, double limit, struct error *err)
 {
 	struct run_set *old = &slowdown->sets[OLD_RUNS], *new = &slowdown->sets[NEW_RUNS];
-	struct row_matcher matcher = {};
+	struct matcher matcher = {};
 
 	*slowdown = (struct slowdown){ .limit = limit,
 				       .counts_runnable =
@@ -350,10 +356,12 @@ int slowdown_measure(struct slowdown *slowdown, struct profile *const profiles[N
 	if (query->feed && old->report->histograms.len != new->report->histograms.len)
 		return error_set(err, EINVAL,
 				 "the old and the new recordings have different spans");
+	shared_objects_init(&matcher.objects, old->report, new->report);
 	/* The new runs come first, so that a function is shown in the object that it is in now. */
 	add_changes(slowdown, &matcher, NEW_RUNS);
 	add_changes(slowdown, &matcher, OLD_RUNS);
-	row_matcher_free(&matcher);
+	row_matcher_free(&matcher.rows);
+	shared_objects_free(&matcher.objects);
 	vec_sort(&slowdown->changes, largest_first);
 	add_measures(slowdown, query);
 	return judge(slowdown, err);

@@ -36,18 +36,23 @@ function threadFlag({ now: { tasks }, functions }, selection) {
 }
 
 // The words of the command, or null if no command selects the same.
-function commandFor(facts, { selection }, { sort }) {
+function commandFor(facts, { selection, event }, { sort }) {
 	const { axis, paths } = facts.now, picked = selection.allTasks ? [] : threadFlag(facts, selection);
 
 	if (!picked || (facts.old && !selection.allTime))
 		return null;
 
 	const [name, values] = picked;
+	const replaced = [...PAGE_ONLY_FLAGS, name];
+	const oneOfMany = facts.events.length > 1 && event.is_selectable;
 
+	if (oneOfMany)
+		replaced.push('event');
 	return [
 		'profring-report',
 		...paths.flatMap((path) => ['-i', path]),
-		...facts.flags.filter((flag) => ![...PAGE_ONLY_FLAGS, name].includes(flagName(flag))),
+		...facts.flags.filter((flag) => !replaced.includes(flagName(flag))),
+		...(oneOfMany ? ['-e', event.name] : []),
 		...(facts.old ? [] : ['-s', facts.byProgram ? 'comm,dso,sym' : 'dso,sym', '-g', 'none']),
 		...(facts.old ? [] : [sort === 'total' ? '--children' : '--no-children']),
 		...(facts.functions.some(({ kind }) => kind === 'unnamed') ? ['--fold-unnamed'] : []),

@@ -55,6 +55,18 @@ static void put_gap_positions(struct buffer *out, const struct timeline *timelin
 	buffer_putc(out, ']');
 }
 
+/* Whether -e takes the event's name. It does not take that of a sum over kinds of core. */
+static bool is_selectable(const struct view *view, const struct event *event)
+{
+	if (strchr(event->name, ','))
+		return false;
+	vec_for_each(recording, &view->report->recordings)
+		vec_for_each(each, &(*recording)->events)
+			if (!strcmp((*each)->name, event->name))
+				return true;
+	return view_has_spans(view);
+}
+
 static void put_event(struct page *page, const struct histogram *histogram)
 {
 	const struct event *event = histogram->event;
@@ -65,6 +77,7 @@ static void put_event(struct page *page, const struct histogram *histogram)
 	json_begin_event(out, view->report, histogram);
 	json_bool(out, "counts_time", view_period_is_time(view, histogram));
 	json_bool(out, "is_span", view_has_spans(view));
+	json_bool(out, "is_selectable", is_selectable(view, event));
 	json_bool(out, "is_wait", wait_kind(event));
 	json_bool(out, "is_waker", wait_kind(event) == WAIT_WAKER);
 	json_string(out, "state", state == STATE_NONE ? NULL : state_names[state]);
@@ -198,7 +211,10 @@ int render_html(struct view *view, struct error *err __maybe_unused)
 			     .clocks = clocks_find(view->report),
 			     .records = view->answer->records };
 
+	if (view->diff)
+		shared_objects_init(&page.objects, view->diff->baseline, view->report);
 	put_page(&page);
+	shared_objects_free(&page.objects);
 	table_free(&page.functions);
 	table_free(&page.tasks);
 	strings_free(&page.names);

@@ -3,7 +3,7 @@
 #ifndef PROFRING_OUTPUT_PAGE_PAGE_H
 #define PROFRING_OUTPUT_PAGE_PAGE_H
 
-#include "base/strings.h"
+#include "analysis/derive/row-match.h"
 #include "output/page/html.h"
 
 /* The page goes by names, so sites that read the same are one function. So is a thread's name. */
@@ -25,6 +25,8 @@ struct page {
 	struct view *view;
 	struct clocks clocks;
 	struct strings names;
+	/* Of a diff. */
+	struct shared_objects objects;
 	TABLE(struct page_function) functions;
 	/* Those of the view's report, and then any others that its records have. */
 	TABLE(struct page_task) tasks;

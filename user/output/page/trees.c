@@ -6,7 +6,8 @@
 static u32 add_function(struct page *page, struct page_function new)
 {
 	/* As in a diff's table, a function is the same in a rebuilt program of another name. */
-	bool in_any_object = page->view->diff && *new.dso;
+	bool in_any_object =
+		page->view->diff && *new.dso && !object_is_shared(&page->objects, new.dso);
 	struct page_function *function;
 
 	new.key.dso = strings_add(&page->names, !in_any_object		   ? new.dso :

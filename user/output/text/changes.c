@@ -23,17 +23,20 @@ static bool omits_objects(const struct view *view)
 	       !strcmp(view->report->query.sort ?: "", FUNCTION_KEYS);
 }
 
-/* Without its own column, the object is named where the function has no name. Good until the next call. */
+/* Without its own column, the object is named where the name does not tell. Good until the next call. */
 static struct cell shown_cell(struct text_layout *layout, const struct change *change,
 			      size_t column)
 {
 	struct cell cell = change->cells[column];
 
-	if (omits_objects(layout->view) && cell_is_unnamed(&cell)) {
-		layout->scratch.len = 0;
+	if (!omits_objects(layout->view) || !(cell_is_unnamed(&cell) || change->has_namesake))
+		return cell;
+	layout->scratch.len = 0;
+	if (cell_is_unnamed(&cell))
 		buffer_printf(&layout->scratch, "[unnamed in %s]", change->cells[0].text);
-		cell.text = buffer_text(&layout->scratch);
-	}
+	else
+		buffer_printf(&layout->scratch, "%s in %s", cell.text, change->cells[0].text);
+	cell.text = buffer_text(&layout->scratch);
 	return cell;
 }
 

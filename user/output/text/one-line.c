@@ -2,7 +2,6 @@
 /* Describes one sample in one line. */
 #include "output/text/one-line.h"
 
-#include "analysis/count/program-code.h"
 #include "decode/perf/waits.h"
 #include "output/text/worst.h"
 
@@ -11,9 +10,10 @@
 /* The innermost named function of the program's own code, or else a frame of user code, or else of any. */
 static size_t first_telling_frame(const struct worst *kept)
 {
-	vec_for_each(frame, &kept->frames)
-		if (is_program_code(*frame) && (*frame)->symbol)
-			return frame - kept->frames.items;
+	size_t own = worst_own_frame(kept);
+
+	if (own < kept->frames.len)
+		return own;
 	vec_for_each(frame, &kept->frames)
 		if (!(*frame)->kernel)
 			return frame - kept->frames.items;

@@ -11,8 +11,8 @@
 #define LEAST_ROWS 3
 /* A table's title, its headings and its line of lighter rows. */
 #define LINES_PER_TABLE 3
-/* The last comment, and the shell's prompt. */
-#define CLOSING_LINES 2
+/* The last comment, the shell's prompt, and a spare line without which less does not leave. */
+#define CLOSING_LINES 3
 #define FIGURE_WIDTH 7
 
 /* An event's rows, from the report that has the right keys for that event. */

@@ -15,6 +15,8 @@
 #define PERIOD_WIDTH 16
 #define RATE_WIDTH 9
 #define BAR_WIDTH 32
+/* What a terminal keeps for each column of names, before it shows every statistic. */
+#define NAME_ROOM 8
 /* As perf indents each level of a hierarchy. */
 #define LEVEL_INDENT 3
 
@@ -213,6 +215,39 @@ static void put_empty_ranges(struct table_ctx *table, const struct row *before,
 		put_comment(table->view, "  (%llu empty range%s)", count, plural(count));
 }
 
+static size_t least_width(struct table_ctx *table)
+{
+	size_t width = 0;
+
+	vec_for_each(field, &table->fields) {
+		if (is_figure(field))
+			add_figures(table, field, table->group.members);
+		width += 2 +
+			 (is_figure(field) ? vec_last(&table->layout.columns)->width : NAME_ROOM);
+	}
+	table->layout.columns.len = 0;
+	return width;
+}
+
+/* On a terminal, the statistics that tell the least give way, unless -F chose the columns. */
+static void drop_statistics(struct table_ctx *table)
+{
+	static const enum statistic spare[] = { STAT_MIN, STAT_P90, STAT_P50 };
+	const struct view_options *options = table->view->options;
+
+	if (!options->width || options->table.fields || options->table.separator ||
+	    options->table.widths.len)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(spare) && least_width(table) > options->width; i++) {
+		size_t kept = 0;
+
+		vec_for_each(field, &table->fields)
+			if (field->kind != OUTPUT_STATISTIC || field->index != spare[i])
+				table->fields.items[kept++] = *field;
+		table->fields.len = kept;
+	}
+}
+
 static void put_rows(struct table_ctx *table)
 {
 	const struct histogram *leader = table->group.members;
@@ -309,6 +344,7 @@ void table_put(struct view *view, const struct histogram *members, size_t size)
 		put_hierarchy(&table);
 	} else {
 		event_group_join(&table.group, view->report, view->options->table.sort_member);
+		drop_statistics(&table);
 		put_rows(&table);
 	}
 	layout_end(&table.layout);

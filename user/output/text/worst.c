@@ -2,6 +2,7 @@
 /* The worst cases as text, and the facts about them that other formats share. */
 #include "output/text/worst.h"
 
+#include "analysis/count/program-code.h"
 #include "decode/trace/fields.h"
 #include "decode/perf/waits.h"
 #include "base/escape.h"
@@ -125,18 +126,25 @@ static bool repeats_begin(struct buffer *out, size_t start)
 	return false;
 }
 
-void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst,
-		      bool all)
+/* A function's probe has all six registers, also those past its last argument. */
+static bool is_register(const struct worst *worst, const struct field *field)
+{
+	const char *name = field->name;
+
+	return !strncmp(name, "arg", 3) && name[3] >= '1' && name[3] <= '6' && !name[4] &&
+	       format_field(worst->format, "arg6");
+}
+
+static void put_fields(struct buffer *out, const struct view *view, const struct worst *worst,
+		       bool all, bool registers)
 {
 	struct kernel_names kernel = { .profile = view->report->profile };
 	struct address_names names = { profile_kernel_name, &kernel };
 
-	if (!worst->format)
-		return;
 	vec_for_each(field, &worst->format->fields) {
 		size_t start = out->len;
 
-		if (field->common ||
+		if (field->common || is_register(worst, field) != registers ||
 		    (view_has_spans(view) && !strcmp(field->name, "across_loss")) ||
 		    (!all && !is_telling(view, worst, field)))
 			continue;
@@ -151,15 +159,34 @@ void worst_put_fields(struct buffer *out, const struct view *view, const struct 
 	free(kernel.name);
 }
 
+/* A line may be cut, so the fields with names come before the registers. */
+void worst_put_fields(struct buffer *out, const struct view *view, const struct worst *worst,
+		      bool all)
+{
+	if (!worst->format)
+		return;
+	put_fields(out, view, worst, all, false);
+	put_fields(out, view, worst, all, true);
+}
+
 static void put_detail(struct view *view, struct buffer *text)
 {
 	put_wrapped(view, INDENT, INDENT "  ", buffer_text(text));
 	text->len = 0;
 }
 
+size_t worst_own_frame(const struct worst *worst)
+{
+	vec_for_each(frame, &worst->frames)
+		if (is_program_code(*frame) && (*frame)->symbol)
+			return frame - worst->frames.items;
+	return worst->frames.len;
+}
+
 /*
- * The kernel's frames are much the same for every wait, so the outermost few stand for them. A
- * terminal has less room, and does without the addresses that have no name.
+ * The kernel's frames are much the same for every wait, so the outermost few stand for them. Where
+ * a library's frames would crowd out the program's own function and its caller, the outermost
+ * stands for them too. A terminal has less room, and does without the addresses that have no name.
  */
 static void put_stack(struct buffer *out, const char *label, const struct view *view,
 		      const struct worst *worst)
@@ -167,13 +194,19 @@ static void put_stack(struct buffer *out, const char *label, const struct view *
 	const struct site *const *frames = worst->frames.items;
 	bool brief = view->options->width && !view->options->table.verbose, gap;
 	size_t first = 0, len = worst->frames.len, left = brief ? TEXT_FRAMES / 2 : TEXT_FRAMES;
+	size_t own = worst_own_frame(worst);
+	bool crowded;
 
 	while (len - first > left && frames[first + left / 2]->kernel)
 		first++;
 	gap = first;
+	crowded = own < len && min(own + 2, len) > first + left;
 	buffer_puts(out, label);
 	for (size_t i = first; i < len; i++) {
-		if (!left || (brief && i > first && !frames[i]->symbol && !frames[i]->cut)) {
+		bool inner = crowded && !frames[i]->kernel && i + 1 < own;
+		bool bare = brief && !frames[i]->symbol && !frames[i]->cut;
+
+		if (!left || (i > first && (inner || bare))) {
 			gap = true;
 			continue;
 		}

@@ -39,4 +39,7 @@ const struct worst *worst_waker(const struct view *view, const struct histogram 
 void worst_put_command(struct buffer *out, const struct view *view,
 		       const struct histogram *histogram, const struct worst *worst);
 
+/* The index of the innermost named function of the program's own code, or the number of frames. */
+size_t worst_own_frame(const struct worst *worst);
+
 #endif

@@ -2,6 +2,7 @@
 /* The browser's questions and history, and the lines that all its panes share. */
 #include "output/tui/browser.h"
 
+#include "decode/perf/waits.h"
 #include "output/text/filters.h"
 #include "output/text/terminal.h"
 
@@ -121,6 +122,24 @@ bool browser_back(struct browser *browser)
 	if (take_answer(browser, &before.query))
 		browser->now = before;
 	return true;
+}
+
+/* A search or an object may be of callers alone, so then the table has the callers' rows too. */
+void browser_fit_event(struct browser *browser)
+{
+	static const char wait_keys[] = "comm,blocker";
+	const struct view *view = &browser->view;
+	struct query query = browser->now.query;
+	enum wait_kind kind = wait_kind(shown_event(view, browser)->event);
+	bool waits = kind != WAIT_NONE && view->report->has_chains;
+	bool callers = query.filter.symbol_part || (waits && query.filter.zoom.dso);
+
+	if (!browser->source->overview || (query.sort && query.sort != wait_keys))
+		return;
+	query.sort = waits && !callers ? wait_keys : NULL;
+	query.children = callers ? CHOICE_DEFAULT : CHOICE_NO;
+	if (query.sort != browser->now.query.sort || query.children != browser->now.query.children)
+		take_answer(browser, &query);
 }
 
 bool browser_gather_stacks(struct browser *browser)

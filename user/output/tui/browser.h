@@ -46,6 +46,9 @@ struct query browser_side_query(const struct browser *browser, const char *sort)
 bool browser_go(struct browser *browser, const struct query *query);
 bool browser_back(struct browser *browser);
 
+/* Unless the user has chosen the table, gives it the keys that suit the event that is shown. */
+void browser_fit_event(struct browser *browser);
+
 /* Asks the present question again with its call trees, unless the answer has them. */
 bool browser_gather_stacks(struct browser *browser);
 

@@ -82,6 +82,7 @@ static void follow_browser(struct table_pane *pane)
 {
 	struct browser *browser = pane->browser;
 
+	browser_fit_event(browser);
 	if (pane->outline.report && pane->serial == browser->serial &&
 	    pane->event == browser->now.event)
 		return;
@@ -248,7 +249,8 @@ static struct function_name cursor_function(struct table_pane *pane)
 					       strings_add(pool, line->fork.site->dso),
 					       line->fork.site->level };
 	if (!line || column < 0)
-		return (struct function_name){ .dso = cursor_cell(pane, "dso") };
+		return (struct function_name){ cursor_cell(pane, "blocker"),
+					       cursor_cell(pane, "dso"), '.' };
 	return (struct function_name){
 		cursor_cell(pane, "sym"), cursor_cell(pane, "dso"),
 		pane->outline.histogram->rows.items[line->row].cells[column].level

@@ -13,6 +13,8 @@ struct tui_source {
 	void *context;
 	struct annotation_options annotation;
 	bool begins_with_why;
+	/* No flag says what the table should be, so it leads with where the time went. */
+	bool overview;
 };
 
 /**
