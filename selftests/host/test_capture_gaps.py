@@ -143,6 +143,21 @@ def test_tracepoints_in_a_pid_namespace_have_its_pids():
     assert [s["fields"]["pid"] for s in of("signal:signal_generate")] == [sleeper]
 
 
+def test_threads_outside_a_pid_namespace_are_not_mistaken_for_each_other(subject):
+    outside = "read _ <go; $0 spin 50; kill -0 $$; echo >done"
+    script = """$0 -qNa -F 499 -e cpu-clock -e raw_syscalls:sys_exit --filter 'id == kill' \
+        -- sh -c 'echo >go; read _ <done'"""
+    os.mkfifo("go")
+    os.mkfifo("done")
+    with running("sh", "-c", outside, subject) as shell:
+        in_namespace(script)
+    assert {s["comm"] for s in of("cpu-clock") if not s["tid"]} == {"[idle/outside]"}
+    assert not [r for r in records(kind="MMAP2") if r.get("pid") == 0]
+    killers = {s["tid"] for s in of("raw_syscalls:sys_exit")}
+    assert 0 not in killers and max(killers) > 10_000_000
+    assert shell.pid + 10_000_000 in killers or os.stat("/proc/self/ns/pid").st_ino != 0xEFFFFFFC
+
+
 @needs_root
 @pytest.mark.parametrize("offset", [100_000, -5])
 def test_a_time_namespace_changes_no_wait(record, subject, offset):

@@ -216,6 +216,7 @@ static const struct record *translate(struct pid_map *map, const struct record *
 	const struct event *event =
 		recording_find_id(map->perf->recording, record_origin(record).id);
 	char *copy = map->copies.items + map->copies.len;
+	struct profring_sample *head = (void *)copy;
 	const struct pid_fields *fields;
 	struct sample sample;
 
@@ -236,6 +237,9 @@ static const struct record *translate(struct pid_map *map, const struct record *
 		if (offset == fields->offsets.items && (s32)sample.tid > 0)
 			learn(map, *id, sample.tid);
 		*id = pid_map_find(map, *id);
+		/* Threads outside the namespace all have the id 0, and spans would join them. */
+		if (offset == fields->offsets.items && !sample.tid)
+			head->pid = head->tid = *id;
 	}
 	return (const struct record *)copy;
 }

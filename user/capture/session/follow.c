@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "capture/events/host-pids.h"
 #include "capture/options/system.h"
 
 #define LEAST_TO_PRUNE 4096
@@ -59,11 +60,14 @@ static void synthesize_all(struct follower *follower, struct synthesizer *synthe
 	}
 	if (follower->options->all_cgroups)
 		synthesize_cgroups(synthesizer);
+	if (follower->sees_outside)
+		synthesize_name(synthesizer, 0, 0, "[idle/outside]");
 	synthesize_processes(follower, synthesizer);
 }
 
 void follower_start(struct follower *follower)
 {
+	follower->sees_outside = follower->all && in_pid_namespace();
 	follower->synthesizer.out = &follower->described;
 	synthesize_all(follower, &follower->synthesizer, &follower->modules);
 }
@@ -117,8 +121,25 @@ static void follow_forks(struct follower *follower, const struct extent *extent)
 	}
 }
 
-void follow_processes(struct follower *follower, const struct extents *extents, u64 lost)
+/* All processes outside our pid namespace have the id 0, so each would rename and remap the others. */
+static void drop_outsiders(struct follower *follower, struct extents *extents)
 {
+	follower->spare.len = 0;
+	vec_for_each(extent, extents) {
+		extent_for_each(record, extent) {
+			/* Apart from KSYMBOL, these records begin with their pid. */
+			if (!tells_of_processes(record) || record->type == PERF_RECORD_KSYMBOL ||
+			    *(const unaligned_u32 *)record->body)
+				extents_add(&follower->spare, record, record->size);
+		}
+	}
+	extents_swap(extents, &follower->spare);
+}
+
+void follow_processes(struct follower *follower, struct extents *extents, u64 lost)
+{
+	if (follower->sees_outside)
+		drop_outsiders(follower, extents);
 	pthread_mutex_lock(&follower->lock);
 	for (size_t i = 0; !follower->all && i < extents->len; i++)
 		follow_forks(follower, &extents->items[i]);
@@ -146,4 +167,5 @@ void follower_free(struct follower *follower)
 	table_free(&follower->processes.pids);
 	strings_free(&follower->modules);
 	vec_free(&follower->described);
+	vec_free(&follower->spare);
 }

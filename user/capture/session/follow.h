@@ -16,6 +16,9 @@ struct follower {
 	struct probes *probes;
 	/* Every process is followed, and not only @processes and their children. */
 	bool all;
+	/* That includes those outside our pid namespace, whose records are dropped through @spare. */
+	bool sees_outside;
+	struct extents spare;
 	/* Some event has user addresses. */
 	bool mappings;
 	struct pid_set processes;
@@ -44,7 +47,7 @@ void follower_describe(struct follower *follower, struct synthesizer *synthesize
 void follower_list(struct follower *follower, struct pid_list *pids);
 
 /* Follows the forks in one round's process records. @lost is how many were lost, in all rounds. */
-void follow_processes(struct follower *follower, const struct extents *extents, u64 lost);
+void follow_processes(struct follower *follower, struct extents *extents, u64 lost);
 
 /* Describes the followed processes again, as of now. */
 void follower_refresh(struct follower *follower);
