@@ -104,7 +104,7 @@ void cause_put_words(struct buffer *out, const struct why_cause *cause)
 	else if (cause->end == END_STILL_WAITING)
 		buffer_puts(out, ", and still waiting at the end");
 	else if (cause->end == END_UNEXPLAINED && last->state == STATE_RUNNABLE)
-		buffer_puts(out, ", and no sample shows who had it (see -a)");
+		buffer_puts(out, ", and no sample shows who had it (too brief, or see -a)");
 	else if (cause->end == END_UNEXPLAINED && last->state == STATE_BLOCKED)
 		buffer_puts(out, ", with no known waker");
 }
