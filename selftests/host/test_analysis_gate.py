@@ -142,3 +142,10 @@ def test_a_run_that_failed_is_refused_and_one_that_was_stopped_is_not(record, re
         told = report("--diff", "good.data", "-i", "bad.data", limit, 10, status=1).stderr
         assert "bad.data failed with status 7" in told
     report("--diff", "timed.data", "-i", "timed.data", "--fail-slower", 10)
+    for flags in ((), ("-z",)):
+        piped = record(
+            *flags, "-o", "-", "--", "sh", "-c", f"{spin}; exit 7", status=7, errors=None
+        )
+        Path("piped.data").write_bytes(piped.stdout)
+        told = report("--diff", "good.data", "-i", "piped.data", "--fail-slower", 10, status=1)
+        assert "piped.data failed with status 7" in told.stderr

@@ -84,13 +84,26 @@ static void note_no_samples(struct recorder *recorder, struct layout *layout)
 	buffer_printf(own_info(recorder, layout), "no_samples=%s%c", why, 0);
 }
 
+static int note_failure(struct recorder *recorder, struct layout *layout, struct error *err)
+{
+	int failure = __atomic_load_n(&recorder->command_failure, __ATOMIC_RELAXED);
+	char pair[32];
+
+	if (!failure)
+		return 0;
+	snprintf(pair, sizeof(pair), "failed=%d", failure);
+	if (recorder->output.stream)
+		return writer_add_info(recorder->writer, pair, err);
+	buffer_add(own_info(recorder, layout), pair, strlen(pair) + 1);
+	return 0;
+}
+
 static int piece_end(struct recorder *recorder, bool last, struct error *err)
 {
 	const struct recorder_options *options = recorder->options;
 	struct layout *layout = &recorder->writer->layout;
 	struct output_file *output = &recorder->output;
 	const struct tally *tally = &recorder->tally;
-	int failure = __atomic_load_n(&recorder->command_failure, __ATOMIC_RELAXED);
 
 	if (writer_flush(recorder->writer, err))
 		return -err->code;
@@ -100,8 +113,8 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 	} else if (last && !recorder->earlier_samples && !recorder->full) {
 		note_no_samples(recorder, layout);
 	}
-	if (failure)
-		buffer_printf(own_info(recorder, layout), "failed=%d%c", failure, 0);
+	if (note_failure(recorder, layout, err))
+		return -err->code;
 	/* See recording_continues(). */
 	if (recorder_switches(&options->switching))
 		buffer_printf(own_info(recorder, layout), "piece=%llu.%u%c", recorder->started_at,

@@ -208,17 +208,27 @@ int writer_add(struct writer *writer, const void *data, size_t size, struct erro
 	return writer->pending.len >= LARGE ? write_records(writer, NULL, 0, err) : 0;
 }
 
-int writer_add_warning(struct writer *writer, const char *text, struct error *err)
+static int add_note(struct writer *writer, u64 magic, const char *text, struct error *err)
 {
 	struct {
 		struct perf_event_header header;
 		u64 magic;
 		char text[2048];
-	} record = { { .type = RECORD_HEADER_EVENT_TYPE }, WARNING_MAGIC, "" };
+	} record = { { .type = RECORD_HEADER_EVENT_TYPE }, magic, "" };
 
 	snprintf(record.text, sizeof(record.text), "%s", text);
 	record.header.size = offsetof(typeof(record), text) + ALIGN(strlen(record.text) + 1, 8);
 	return writer_add(writer, &record, record.header.size, err);
+}
+
+int writer_add_warning(struct writer *writer, const char *text, struct error *err)
+{
+	return add_note(writer, WARNING_MAGIC, text, err);
+}
+
+int writer_add_info(struct writer *writer, const char *pair, struct error *err)
+{
+	return add_note(writer, INFO_MAGIC, pair, err);
 }
 
 void writer_end_round(struct writer *writer)

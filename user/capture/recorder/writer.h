@@ -54,6 +54,9 @@ int writer_add_events(struct writer *writer, struct error *err);
 /* Stores a warning, which every reader of the file will repeat. */
 int writer_add_warning(struct writer *writer, const char *text, struct error *err);
 
+/* Stores one "key=value" of FEATURE_PROFRING_INFO as a record, for a pipe. */
+int writer_add_info(struct writer *writer, const char *pair, struct error *err);
+
 /* Adds a FINISHED_ROUND. */
 void writer_end_round(struct writer *writer);
 

@@ -238,15 +238,24 @@ static bool is_compressed(const struct record *record)
 	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
 }
 
-static void repeat_warning(struct input *input, const struct record *record)
+/* Takes what the recorder has stored in a RECORD_HEADER_EVENT_TYPE. */
+static void take_note(struct input *input, const struct record *record)
 {
 	size_t head = sizeof(*record) + sizeof(u64);
+	const char *text = (const char *)record + head;
+	u64 magic;
 
-	if (record->size > head && !input->rewound &&
-	    *(const unaligned_u64 *)record->body ==
-		    (input->recording.swapped ? bswap_64(WARNING_MAGIC) : WARNING_MAGIC))
+	if (record->size <= head || input->rewound)
+		return;
+	magic = *(const unaligned_u64 *)record->body;
+	if (input->recording.swapped)
+		magic = bswap_64(magic);
+	if (magic == WARNING_MAGIC)
 		warnings_add(input->warnings, "while recording: %.*s", (int)(record->size - head),
-			     (const char *)record + head);
+			     text);
+	else if (magic == INFO_MAGIC)
+		buffer_printf(&input->recording.features[FEATURE_PROFRING_INFO], "%.*s%c",
+			      (int)(record->size - head), text, 0);
 }
 
 static int apply_tool_record(struct input *input, const struct record *record, bool inflated,
@@ -255,7 +264,7 @@ static int apply_tool_record(struct input *input, const struct record *record, b
 	const char *flaw = NULL;
 
 	if (record->type == RECORD_HEADER_EVENT_TYPE)
-		repeat_warning(input, record);
+		take_note(input, record);
 	if (record->type == RECORD_AUXTRACE)
 		warnings_add(
 			input->warnings,

@@ -111,6 +111,9 @@ enum {
  */
 #define WARNING_MAGIC 0x4e524157464f5250ULL
 
+/* "PROFINFO". Likewise, one "key=value" of FEATURE_PROFRING_INFO, which a pipe cannot have. */
+#define INFO_MAGIC 0x4f464e49464f5250ULL
+
 /* In a build-id entry's misc: the byte after the id's twenty gives its length. */
 #define BUILD_ID_HAS_SIZE (1 << 15)
 
