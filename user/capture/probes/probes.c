@@ -395,7 +395,7 @@ int probes_prepare(struct probes *probes, struct error *err)
 		return 0;
 	code = pthread_create(&thread, NULL, open_keepers, probes) ?: pthread_join(thread, NULL);
 	if (code)
-		return error_set(err, code, "cannot start a thread: %m");
+		return error_set(err, code, "out of memory or of threads: cannot start one (%m)");
 	vec_for_each(event, &probes->events) {
 		if (event->program >= 0 &&
 		    (event->keeper < 0 ||

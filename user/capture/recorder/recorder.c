@@ -142,7 +142,7 @@ int recorder_run(struct recorder *recorder, struct error *err)
 	session_identify_with(recorder->session, dso_hits_identify, NULL);
 	ret = thread_start(&writer, write_rounds, recorder);
 	if (ret)
-		return error_set(err, -ret, "cannot start a thread: %m");
+		return error_set(err, -ret, "out of memory or of threads: cannot start one (%m)");
 	do
 		ret = drain_round(recorder, err);
 	while (ret > 0);
