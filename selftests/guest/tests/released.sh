@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
 # guests: 6.12
+# time limit: 600
 #
 # The last release's example drivers and tools with today's module, and each release's recordings of it.
 

@@ -30,8 +30,6 @@ case $BOOT in
 	;;
 2)
 	cat $(ls /sys/fs/pstore/dmesg* | tail -n 1) | report ramoops
-	# The box is put where the next boot allocates nothing.
-	head -c 50000000 /dev/zero >filler
 	box blackbox=user:marker
 	rmmod profring
 	box "blackbox=traced:*"
@@ -72,5 +70,21 @@ host_test_the_next_boot_has_the_last_records() {
 	expect row "$(jq -r '.events[0].rows[] | "\(.comm) \(.dso) \(.sym)"' report)" = \
 		'insmod [traced] write_steps'
 
+	refused 'has no black box' profring-read -i vmcore
+}
+
+# The box must outlast the next boot. So that boot's kernel lies in the same place and runs nothing,
+# and the box comes after a filler that, being in ramfs, takes the same kind of pages.
+host_test_a_dump_gives_no_box_that_an_earlier_boot_left_in_ordinary_memory() {
+	"$(dirname "$TEST_LIB")/run" -k "$GUEST" -r -a 'reboot=t nokaslr' -d vmcore \
+		-f "$BUILD/guest/$GUEST/modules/profring.ko:/profring.ko" '
+		[ $BOOT = 1 ] || echo c >/proc/sysrq-trigger
+		taskset -p 1 $$
+		insmod /profring.ko
+		mount -t ramfs filler /root
+		dd if=/dev/zero of=/root/filler bs=1M count=96
+		printf %4000000s "" >>/root/filler
+		echo user:marker >/sys/module/profring/parameters/blackbox
+		echo b >/proc/sysrq-trigger'
 	refused "has no black box, but for what is left of an earlier boot's" profring-read -i vmcore
 }
