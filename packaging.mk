@@ -9,7 +9,7 @@ DATADIR ?= $(PREFIX)/share
 DKMSDIR ?= /usr/src/profring-$(VERSION)
 
 SHARED_LIB := libprofring.so.$(VERSION)
-PRIVATE_LIBS = $(filter-out -Wl% -liberty $(call column,2,NCURSES),$(USER_LIBS))
+PRIVATE_LIBS = $(filter-out -Wl% -liberty -lkdumpfile $(call column,2,NCURSES),$(USER_LIBS))
 COMPLETIONS := $(DATADIR)/bash-completion/completions
 
 # What is installed, said once for both directions: $(1) is "put" or "take".

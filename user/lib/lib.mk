@@ -15,8 +15,13 @@ $(BUILD)/lib/libprofring.so.$(VERSION): $(PUBLIC_OBJECTS) $(STAGES) user/lib/lib
 	@ln -sf $(@F) $(@D)/$(SONAME)
 	@ln -sf $(SONAME) $(@D)/libprofring.so
 
+# A program that links statically would also need libkdumpfile and all of its compressors.
+$(BUILD)/user/lib/no-kdump.o: user/decode/module/kdump-format.c
+	@mkdir -p $(@D)
+	@$(CC) $(USER_CFLAGS) -DNO_LIBKDUMPFILE -MMD -MP -c $< -o $@
+
 # One object whose other symbols are local, so that none of our names can meet a program's own.
-$(BUILD)/lib/libprofring.a: $(PUBLIC_OBJECTS) $(STAGES)
+$(BUILD)/lib/libprofring.a: $(PUBLIC_OBJECTS) $(BUILD)/user/lib/no-kdump.o $(STAGES)
 	@mkdir -p $(@D)
 	@echo "  AR      $@"
 	@$(CC) -r -nostdlib $^ $(filter -liberty,$(USER_LIBS)) -o $(@:.a=.o)
