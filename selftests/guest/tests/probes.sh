@@ -110,13 +110,16 @@ test_a_forking_server_that_a_shell_starts_loses_no_call() {
 }
 
 test_a_large_programs_calls_all_return() {
-	profring-record -qN -o input.data -e kprobe:vfs_write -- sh -c 'echo >file'
+	profring-record -qN -o input.data -e kprobe:vfs_write -- \
+		sh -c 'for _ in $(seq 100); do echo >file; done'
 	profring-record -qN -m 16M -e 'ucall:profring-report:[rs]*' -- \
 		profring-report -i input.data -s comm >/dev/null
 	# shellcheck disable=SC2046 # one word for each event
 	set -- $(counts)
 	expect calls "$1" -gt 200
-	expect returns "$2" -eq "$1"
+	# A tail call and its caller end at one exit, so returns are counted by the calls that they end.
+	profring-read -i perf.data --format calls >tree
+	expect "calls that returned" "$(grep -c ' us |' tree)" -eq "$1"
 }
 
 test_a_killed_recorder_leaves_no_probe() {
