@@ -237,6 +237,9 @@ static inline int profring_perf_allow(bool kernel, bool all_tasks)
 
 /* Architectures */
 
+/* On arm64 a load from an address with nothing behind it aborts, and the kernel cannot recover. */
+#define PROFRING_CAN_TRY_ADDRESSES IS_ENABLED(CONFIG_X86_64)
+
 #if defined(CONFIG_X86_64)
 
 #include <asm/cpufeature.h>

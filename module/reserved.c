@@ -78,6 +78,8 @@ static int locate(phys_addr_t *size)
 	    REGION_DISJOINT)
 		return refuse(
 			"the kernel uses this memory: set it aside with memmap=SIZE$ADDRESS or the device tree, or give reserve_mem='s name");
+	if (!PROFRING_CAN_TRY_ADDRESSES)
+		return refuse("the device tree does not reserve this memory, so it may be no RAM");
 	is_claimed = request_mem_region(start, *size, "profring");
 	return is_claimed ? 0 : refuse("a driver or the firmware uses this memory");
 }
