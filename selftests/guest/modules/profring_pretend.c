@@ -8,15 +8,21 @@
 
 #include "../../../module/compat.h"
 
-static noinline int spin_with(unsigned int flags)
+/* The tests judge the samples in this function, so the flags are set for all of it. */
+static noinline void spin_with_flags(void)
 {
 	unsigned long end = jiffies + HZ / 2;
 
+	while (time_before(jiffies, end))
+		barrier();
+}
+
+static int pretend(unsigned int flags)
+{
 	/* A switch of tasks would not save the FPU registers of one that passes for a worker. */
 	preempt_disable();
 	current->flags |= flags;
-	while (time_before(jiffies, end))
-		barrier();
+	spin_with_flags();
 	current->flags &= ~flags;
 	preempt_enable();
 	return 0;
@@ -42,13 +48,13 @@ static int check_entry(void)
 static int set_state(const char *state, const struct kernel_param *param)
 {
 	if (sysfs_streq(state, "vcpu"))
-		return spin_with(PF_VCPU);
+		return pretend(PF_VCPU);
 	if (sysfs_streq(state, "entry"))
 		return check_entry();
 #ifdef PF_USER_WORKER
-	return spin_with(PF_USER_WORKER);
+	return pretend(PF_USER_WORKER);
 #else
-	return spin_with(PF_IO_WORKER);
+	return pretend(PF_IO_WORKER);
 #endif
 }
 module_param_call(state, set_state, NULL, NULL, 0200);
