@@ -13,12 +13,12 @@ class Probed(defaultdict):
     out = ""
 
 
-def probe(record, program, *probes):
+def probe(record, program, *probes, ring="4M"):
     """Runs the program under probes that are written without its path. Flags pass as they are."""
     flags, got = [], Probed(list)
     for each in probes:
         flags += [each] if each.startswith("-") else ["-e", each.replace(":", f":{program}:", 1)]
-    done = record("-N", "-m", "4M", *flags, "--", program)
+    done = record("-N", "-m", ring, *flags, "--", program)
     got.said, got.out = done.stderr, done.stdout
     for sample in records():
         got[sample["event"].replace(f"{program}:", "")].append(sample["fields"])

@@ -217,15 +217,6 @@ def test_a_result_that_is_in_no_integer_register_is_absent(record):
     assert column(returns, "retval") == [None] * 4 + [7]
 
 
-def test_a_string_that_is_too_long_is_absent_in_every_view(record, report):
-    Path("long.c").write_text(
-        """
-        #include <string.h>
-        char text[5001];
-        __attribute__((noipa)) void send(const char *body, const char *to) {}
-        int main(void) { send("hello", "Ada"), send(memset(text, 'a', 5000), "somebody"); }"""
-    )
-    subprocess.run(["cc", "-O2", "-g", "long.c", "-o", "long"], check=True)
-    got = probe(record, "./long", "ucall:send", "--field=text=body", "--field=name=to")
-    assert column(got["ucall:send"], "text") == ["hello", None]
-    assert "text=? " in report("--span", "calls", "--worst", 2).stdout
+def test_an_absent_string_is_not_shown_as_empty(record, report, compile_program):
+    probe(record, compile_program("probed-pointers.c", "-O2"), "ucall:serve", "--field=own=r->name")
+    assert "own=? " in report("--span", "calls", "--worst", 6).stdout

@@ -36,6 +36,8 @@ typedef u64 __attribute__((aligned(1), may_alias)) unaligned_u64;
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define __stringify_1(x) #x
+#define __stringify(x) __stringify_1(x)
 #define ALIGN(x, power) (((x) + (power)-1) & ~((typeof(x))(power)-1))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
 

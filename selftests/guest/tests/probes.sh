@@ -46,16 +46,29 @@ test_btf_gives_parameters_and_members() {
 test_what_lies_behind_a_bad_pointer_is_absent() {
 	set -- '--field=id=+0(arg2):s32' '--field=text=+8(arg2):string'
 	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' "$@" -- bad-pointers
-	got=$(samples '.fields | "\(.id),\(.text)"')
-	if [ "$GUEST" = 5.10 ]; then
-		# This kernel stores a byte of 0 from user memory just as one that it cannot read.
-		expect kprobe "$got" = 'null,Ada null,null null,null null,null -1,null'
-		return
-	fi
-	expect kprobe "$got" = '7,Ada null,null null,null 0, -1,null'
+	expect kprobe "$(samples '.fields | "\(.id),\(.text)"')" = '7,Ada null,null null,null 0, -1,null'
+	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' "$1" -- bad-pointers
+	expect "one number" "$(samples .fields.id)" = '7 null null 0 -1'
 	profring-record -qN --backend perf -e kprobe:ksys_write --filter 'arg3 == 77 && id != 7' "$@" \
 		-- bad-pointers
 	expect filtered "$(samples .fields.id)" = '0 -1'
+}
+
+# The runner fails a test in which the kernel warns, as it would of strings that outgrow its buffers.
+test_long_strings_do_the_kernel_no_harm() {
+	[ -e /proc/sys/kernel/unprivileged_bpf_disabled ] || skip "this kernel has no BPF"
+	lengths='.fields | [.a, .b | values | "\(length)\(.[-1:])"] | join("+")'
+	for backend in module perf; do
+		profring-record -qN --backend $backend -e kprobe:ksys_write --filter 'arg3 == 77' \
+			--field a=arg2:string --field b=arg2:string -- bad-pointers 3 4090 9000
+		expect "kprobe, $backend" "$(samples "$lengths")" = '3a+3a 4090a+4090a 9000a+9000a'
+		profring-record -qN --backend $backend -e uprobe:bad-pointers:send \
+			--field a=arg1:string -- bad-pointers 3 4090 9000
+		expect "uprobe, $backend" "$(samples "$lengths")" = '3a 4090a 9000a'
+	done
+	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' --field a=arg2:string -- \
+		bad-pointers 3 4090 40000
+	expect "one string" "$(samples '.fields.a[-1:]')" = 'a a .'
 }
 
 test_a_filter_takes_the_threads_name_and_the_cpu() {
@@ -83,6 +96,8 @@ test_debug_information_gives_inlined_calls_and_a_copys_arguments() {
 	expect counts "$(counts)" = '30 16 110'
 	expect "values" "$(samples '.fields | select(has("steps")).value')" = \
 		"$({ seq 0 99 && seq 0 9; } | xargs)"
+	scenes -e kprobe:probed:probed_said --field a=first --field b=second
+	expect texts "$(samples '.fields | .a, .b')" = 'one two three one'
 	cp /modules/profring.ko probed.ko
 	scenes -e kprobe:probed_inlined
 	expect "with another build's file" "$(counts)" = 1

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* KSYMBOL records for the BPF programs that were loaded before the kernel began to report. */
-#include <linux/bpf.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "capture/backend/synthesize.h"
+#include "capture/probes/bpf.h"
 #include "decode/trace/btf.h"
 
 /* The kernel's limit on a program's functions. */
@@ -20,11 +19,6 @@ struct program {
 	struct btf *types;
 };
 
-static int bpf(enum bpf_cmd command, union bpf_attr *attr)
-{
-	return (int)syscall(SYS_bpf, command, attr, sizeof(*attr));
-}
-
 /* @open is the command that gives a descriptor for @id. */
 static bool get_info(enum bpf_cmd open, u32 id, void *info, size_t size)
 {
@@ -33,13 +27,13 @@ static bool get_info(enum bpf_cmd open, u32 id, void *info, size_t size)
 
 	memset(&attr, 0, sizeof(attr));
 	attr.prog_id = id;
-	fd = bpf(open, &attr);
+	fd = bpf_command(open, &attr);
 	if (fd < 0)
 		return false;
 	attr.info.bpf_fd = fd;
 	attr.info.info_len = size;
 	attr.info.info = (uintptr_t)info;
-	ret = bpf(BPF_OBJ_GET_INFO_BY_FD, &attr);
+	ret = bpf_command(BPF_OBJ_GET_INFO_BY_FD, &attr);
 	close(fd);
 	return !ret;
 }
@@ -103,7 +97,7 @@ void synthesize_bpf_programs(const struct synthesizer *synthesizer)
 	union bpf_attr next;
 
 	memset(&next, 0, sizeof(next));
-	for (; !bpf(BPF_PROG_GET_NEXT_ID, &next); next.start_id = next.next_id) {
+	for (; !bpf_command(BPF_PROG_GET_NEXT_ID, &next); next.start_id = next.next_id) {
 		if (!get_program(next.next_id, program))
 			continue;
 		for (u32 i = 0; i < min(program->info.nr_jited_ksyms, MAX_FUNCTIONS); i++) {

@@ -2,11 +2,21 @@
 /* Telling from a payload's strings which values the kernel could not read. */
 #include "capture/probes/amendments.h"
 
+#include "capture/probes/sites.h"
 #include "decode/trace/probe-fields.h"
+
+/* Ends a string that has been cut, as it does a message of profring_printk(). */
+#define CUT_MARK "..."
+/* Where a record is nearly full, each later field is left this much for the start of its text. */
+#define LEAST_ROOM 512
 
 /* A string of the payload, and the field that is absent unless the string has been read. */
 struct witness {
 	const struct field *string, *value;
+};
+
+struct keyed {
+	const struct field *key, *value;
 };
 
 struct widened {
@@ -18,6 +28,8 @@ struct amendments {
 	/* In the kernel's order, so PROBE_END is the last. */
 	VEC(struct witness) witnesses;
 	bool has_room;
+	VEC(struct keyed) keyed;
+	const struct field *tid;
 	VEC(struct widened) widened;
 	/* NULL unless the chains may lack a caller. */
 	const struct field *caller, *prologue;
@@ -26,18 +38,20 @@ struct amendments {
 	u32 fixed_size;
 };
 
-static const struct field *value_of(const struct event_format *format, const struct field *string)
+/* The field that @hidden is about, if its name is @prefix and the number of a bit; or else NULL. */
+static const struct field *value_of(const struct event_format *format, const struct field *hidden,
+				    const char *prefix)
 {
 	u64 bit;
 
-	if (strncmp(string->name, PROBE_BYTES, strlen(PROBE_BYTES)) != 0)
-		return string;
-	bit = 1ULL << strtoul(string->name + strlen(PROBE_BYTES), NULL, 10) % 64;
+	if (strncmp(hidden->name, prefix, strlen(prefix)) != 0)
+		return NULL;
+	bit = 1ULL << strtoul(hidden->name + strlen(prefix), NULL, 10) % 64;
 	vec_for_each(field, &format->fields) {
 		if (probe_absent_mask(format, field) == bit)
 			return field;
 	}
-	return string;
+	return NULL;
 }
 
 struct amendments *amendments_new(struct event_format *format)
@@ -49,6 +63,7 @@ struct amendments *amendments_new(struct event_format *format)
 	amendments = xcalloc(1, sizeof(*amendments));
 	amendments->format = format;
 	amendments->has_room = format_field(format, PROBE_ROOM);
+	amendments->tid = format_field(format, "common_pid");
 	amendments->prologue = format_field(format, PROBE_PROLOGUE);
 	amendments->caller =
 		format_field(format, amendments->prologue ? PROBE_CALLER : PROBE_KERNEL_CALLER);
@@ -56,12 +71,16 @@ struct amendments *amendments_new(struct event_format *format)
 	amendments->trampolines[1] = format_field(format, PROBE_GRAPH_TRAMPOLINE);
 	vec_for_each(field, &format->fields) {
 		const struct field *size = probe_size_field(format, field);
+		const struct field *keyed = value_of(format, field, PROBE_KEY);
 
+		if (keyed)
+			vec_push(&amendments->keyed, { field, keyed });
 		if (size)
 			vec_push(&amendments->widened, { field, size });
 		amendments->fixed_size = max(amendments->fixed_size, field->offset + field->size);
-		if (field->place == FIELD_DATA_LOC)
-			vec_push(&amendments->witnesses, { field, value_of(format, field) });
+		if (field->place == FIELD_DATA_LOC && !probe_lacks_strings(format))
+			vec_push(&amendments->witnesses,
+				 { field, value_of(format, field, PROBE_BYTES) ?: field });
 	}
 	if (probe_reads_memory(format) || amendments->widened.len || amendments->caller)
 		return amendments;
@@ -75,6 +94,7 @@ void amendments_free(struct amendments *amendments)
 		return;
 	format_free(amendments->format);
 	vec_free(&amendments->witnesses);
+	vec_free(&amendments->keyed);
 	vec_free(&amendments->widened);
 	free(amendments);
 }
@@ -122,6 +142,18 @@ static const struct witness *find_cut(const struct amendments *amendments, const
 		       NULL;
 }
 
+static void set_absent(const struct field *field, u8 *raw)
+{
+	raw[field->absent_offset] |= field->absent_bit;
+	memset(raw + field->offset, 0, field->size);
+}
+
+/* perf takes no notice of a string's length, so an empty one points at its length's 0. */
+static void set_empty(const struct field *string, u8 *raw)
+{
+	*(unaligned_u32 *)(raw + string->offset) = string->offset + 2;
+}
+
 static void mark_unread(const struct amendments *amendments, u8 *raw, u32 size)
 {
 	const struct witness *end = vec_last(&amendments->witnesses);
@@ -130,24 +162,65 @@ static void mark_unread(const struct amendments *amendments, u8 *raw, u32 size)
 
 	for (const struct witness *witness = amendments->witnesses.items; witness <= end;
 	     witness++) {
-		const struct field *value = witness->value;
 		u32 start = min(start_of(witness, raw), size);
 		u32 next = witness < end ? min(start_of(witness + 1, raw), size) : size;
-		bool dropped = witness->string->common || witness == cut;
-		bool read =
-			(next > start && witness != cut) || (empty && may_be_empty(witness, raw));
+		bool dropped = witness->string->common ||
+			       (witness == cut && next < start + sizeof(CUT_MARK));
+		bool read = next > start ? witness->string->common || !dropped :
+					   empty && may_be_empty(witness, raw);
 
-		if (!read && witness < end) {
-			raw[value->absent_offset] |= value->absent_bit;
-			memset(raw + value->offset, 0, value->size);
-		}
+		if (!read && witness < end)
+			set_absent(witness->value, raw);
 		if (dropped && next > start)
 			memset(raw + start, 0, next - start);
-		/* perf takes no notice of a string's length, so an empty one points at its length's 0. */
 		if (dropped || next <= start)
-			*(unaligned_u32 *)(raw + witness->string->offset) =
-				witness->string->offset + 2;
+			set_empty(witness->string, raw);
+		else if (witness == cut)
+			memcpy(raw + next - sizeof(CUT_MARK), CUT_MARK, sizeof(CUT_MARK));
 	}
+}
+
+/* Adds @value to @strings, which will start at @start of the payload. Returns its location. */
+static u32 add_string(struct buffer *strings, u32 start, struct fetched_value value, u32 most)
+{
+	size_t first = strings->len;
+
+	buffer_add(strings, value.text, min(value.len, most));
+	buffer_puts(strings, value.len > most || value.outcome == FETCH_CUT ? CUT_MARK : "");
+	buffer_putc(strings, 0);
+	return (u32)(strings->len - first) << 16 | (u32)(start + first);
+}
+
+bool amendments_fetch(const struct amendments *amendments, const struct fetched *fetched,
+		      const struct sample *sample, u32 room, struct buffer *strings)
+{
+	u32 tid = probe_number(amendments->tid, sample);
+	u8 *raw = (u8 *)sample->raw;
+	bool complete = true;
+
+	if (sample->raw_size < amendments->fixed_size)
+		return true;
+	vec_for_each(keyed, &amendments->keyed) {
+		const struct field *field = keyed->value;
+		u32 key = payload_u32(raw + keyed->key->offset, false);
+		size_t taken = strings->len + sizeof(CUT_MARK) +
+			       (vec_last(&amendments->keyed) - keyed) * LEAST_ROOM;
+		struct fetched_value value = { .outcome = key ? FETCH_UNREADABLE : FETCH_WHOLE };
+		bool text = field->kind == FIELD_STRING;
+
+		if (key && fetched)
+			value = fetched_find(fetched, key, tid, sample->cpu, sample->time);
+		complete &= value.outcome != FETCH_MISSING;
+		if (value.outcome < FETCH_CUT || (text && (!key || room < taken))) {
+			set_absent(field, raw);
+			if (text)
+				set_empty(field, raw);
+		} else if (text) {
+			*(unaligned_u32 *)(raw + field->offset) = add_string(
+				strings, sample->raw_size, value, min(room - taken, MAX_STRING));
+		}
+	}
+	return complete;
 }
 
 static void extend(const struct widened *widened, u8 *raw)

@@ -2,10 +2,13 @@
 /*
  * Putting right a probe's payload as the kernel has written it.
  *
- * Where memory cannot be read, the kernel leaves a number as an earlier record had it, and points a
- * string at the next one. But only a string that has been read moves the start of the next. So each
- * number in memory has a hidden string, PROBE_BYTES, at its last byte, which is mostly 0; and after
- * all strings comes PROBE_END, which can never be read.
+ * Where memory cannot be read, the kernel leaves a number as an earlier record had it. If the event has
+ * a fetcher, each field in memory has a PROBE_KEY, under which capture/probes/fetched.h tells whether
+ * it could be read, and has its text.
+ *
+ * Otherwise the kernel's own strings tell, as only one that has been read moves the start of the next.
+ * So each number in memory has a hidden string, PROBE_BYTES, at its last byte, which is mostly 0; and
+ * after all strings comes PROBE_END, which can never be read.
  *
  * A string that is too long is cut where the record's room ends. PROBE_ROOM follows the probe's own
  * strings and can always be read, so it is missing only if the last string before it has been cut.
@@ -21,6 +24,7 @@
 #ifndef PROFRING_CAPTURE_PROBES_AMENDMENTS_H
 #define PROFRING_CAPTURE_PROBES_AMENDMENTS_H
 
+#include "capture/probes/fetched.h"
 #include "decode/trace/fields.h"
 
 struct amendments;
@@ -30,8 +34,15 @@ struct amendments *amendments_new(struct event_format *format);
 /* Accepts NULL. */
 void amendments_free(struct amendments *amendments);
 
-/* Marks what was not read whole as absent, wipes the hidden strings, and extends the numbers. */
+/* Marks what was not read as absent, wipes the hidden strings, and extends the numbers. */
 void amendments_apply(const struct amendments *amendments, u8 *raw, u32 size);
+
+/*
+ * Does the same for a fetcher's values, in @sample's own payload. Appends to @strings what is to follow
+ * that payload, which is at most @room bytes. False if @fetched, which may be NULL, lacks a value.
+ */
+bool amendments_fetch(const struct amendments *amendments, const struct fetched *fetched,
+		      const struct sample *sample, u32 room, struct buffer *strings);
 
 /* The word that @sample's chain lacks, or 0. Its place is behind the word at the index @after. */
 u64 amendments_caller(const struct amendments *amendments, const struct sample *sample, u32 *after);

@@ -9,12 +9,14 @@
 #ifdef __aarch64__
 #define RESULT_REGISTER "%x0"
 #define GOROUTINE_REGISTER "%x28"
+#define INSTRUCTION_POINTER "%pc"
 #define RETURN_ADDRESS "%x30"
 /* How far a return raises the stack pointer. */
 #define RETURN_POPS 0
 #else
 #define RESULT_REGISTER "%ax"
 #define GOROUTINE_REGISTER "%r14"
+#define INSTRUCTION_POINTER "%ip"
 #define RETURN_ADDRESS "+0(%sp)"
 #define RETURN_POPS 8
 #endif

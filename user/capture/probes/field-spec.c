@@ -20,7 +20,7 @@ struct parser {
 struct operand {
 	/* NULL if the site does not have it. */
 	const char *base;
-	bool in_memory;
+	bool in_memory, is_member;
 	s64 offset;
 	/* Of a bit field, whose @offset is that of its word. */
 	u32 first_bit, bits;
@@ -119,6 +119,7 @@ static int take_member(struct parser *parser, struct operand *operand)
 	operand->offset += (s64)((member.bit_offset - member.bit_offset % word_bits) / 8);
 	operand->first_bit = member.bit_offset % word_bits;
 	operand->bits = member.bits;
+	operand->is_member = true;
 	operand->type = member.type;
 	return 0;
 }
@@ -229,6 +230,7 @@ int field_spec_value(const char *spec, const struct values *known, struct value 
 			"--field %s: the kernel reads a bit field without its sign; the type u32 gives its %u bits as they are",
 			spec, operand.bits);
 	value->type = operand.type;
+	value->may_be_in_text = operand.in_memory && !operand.is_member;
 	/* A number is the address of its text, unless it was read as the text's first character. */
 	if (!strcmp(value->fetched_as, "string") &&
 	    !(operand.in_memory && operand.type.layout.is_char))

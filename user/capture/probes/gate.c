@@ -2,33 +2,15 @@
 /* Assembling and loading the BPF programs of a probe, which share one table of notes. */
 #include "capture/probes/gate.h"
 
-#include <linux/bpf.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "capture/probes/arguments.h"
+#include "capture/probes/bpf.h"
 
 /* Past this many calls under way, the table forgets the oldest, such as those left by longjmp(). */
 #define MAX_NOTES 65536
 /* A probe on a function of the kernel lies within this many bytes of its start. */
 #define ENTRY_SIZE 16
-
-/* In words of struct pt_regs. */
-#ifdef __aarch64__
-enum {
-	GOROUTINE = 28,
-	LINK_REGISTER = 30,
-	STACK_POINTER = 31,
-	INSTRUCTION_POINTER = 32
-};
-#else
-enum {
-	GOROUTINE = 1,
-	INSTRUCTION_POINTER = 16,
-	STACK_POINTER = 19
-};
-#endif
 
 /* The key of a note is three words at the top of the program's stack, and its value is below. */
 enum {
@@ -49,89 +31,9 @@ enum {
 
 /* The registers that last across calls of helpers. */
 enum {
-	CONTEXT = BPF_REG_6,
 	MISSES = BPF_REG_7,
-	STACK = BPF_REG_10
+	TABLE_OF_NOTES = BPF_REG_8,
 };
-
-struct assembly {
-	VEC(struct bpf_insn) code;
-	int table;
-};
-
-static void emit(struct assembly *out, u8 code, u8 to, u8 from, int offset, s32 constant)
-{
-	vec_push(&out->code, { code, to, from, (__s16)offset, constant });
-}
-
-static void set(struct assembly *out, u8 to, s32 constant)
-{
-	emit(out, BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, constant);
-}
-
-static void set_wide(struct assembly *out, u8 to, u8 meaning, u64 constant)
-{
-	emit(out, BPF_LD | BPF_DW, to, meaning, 0, (s32)constant);
-	emit(out, 0, 0, 0, 0, (s32)(constant >> 32));
-}
-
-static void set_sum(struct assembly *out, u8 to, u8 from, s32 constant)
-{
-	emit(out, BPF_ALU64 | BPF_MOV | BPF_X, to, from, 0, 0);
-	emit(out, BPF_ALU64 | BPF_ADD, to, 0, 0, constant);
-}
-
-static void load(struct assembly *out, u8 to, u8 base, int offset)
-{
-	emit(out, BPF_LDX | BPF_MEM | BPF_DW, to, base, offset, 0);
-}
-
-static void store(struct assembly *out, int offset, u8 from)
-{
-	emit(out, BPF_STX | BPF_MEM | BPF_DW, STACK, from, offset, 0);
-}
-
-static void call(struct assembly *out, enum bpf_func_id helper)
-{
-	emit(out, BPF_JMP | BPF_CALL, 0, 0, 0, helper);
-}
-
-static void operate(struct assembly *out, u8 operation, u8 on, s32 constant)
-{
-	emit(out, BPF_ALU64 | operation | BPF_K, on, 0, 0, constant);
-}
-
-/* Each of these two jumps to where land() is then called with its result. */
-static size_t jump_if(struct assembly *out, u8 condition, u8 left, s32 right)
-{
-	emit(out, BPF_JMP | condition | BPF_K, left, 0, 0, right);
-	return out->code.len - 1;
-}
-
-static size_t jump_if_registers(struct assembly *out, u8 condition, u8 left, u8 right)
-{
-	emit(out, BPF_JMP | condition | BPF_X, left, right, 0, 0);
-	return out->code.len - 1;
-}
-
-static void land(struct assembly *out, size_t jump)
-{
-	out->code.items[jump].off = (__s16)(out->code.len - jump - 1);
-}
-
-static void finish(struct assembly *out, bool record)
-{
-	set(out, BPF_REG_0, record);
-	emit(out, BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
-}
-
-static void finish_unless(struct assembly *out, u8 condition, u8 left, s32 right, bool record)
-{
-	size_t passed = jump_if(out, condition, left, right);
-
-	finish(out, record);
-	land(out, passed);
-}
 
 /* Reads @size bytes at the address in the third register. They are 0 if that is not in memory. */
 static void read_user(struct assembly *out, int offset, s32 size)
@@ -156,7 +58,7 @@ static void key_of_frame(struct assembly *out, int popped)
 	call(out, BPF_FUNC_get_current_pid_tgid);
 	operate(out, BPF_RSH, BPF_REG_0, 32);
 	store(out, KEY_OWNER, BPF_REG_0);
-	load(out, BPF_REG_0, CONTEXT, 8 * STACK_POINTER);
+	load_register(out, BPF_REG_0, "%sp");
 	operate(out, BPF_SUB, BPF_REG_0, popped);
 	store(out, KEY_FRAME, BPF_REG_0);
 	set(out, BPF_REG_0, 0);
@@ -166,13 +68,13 @@ static void key_of_frame(struct assembly *out, int popped)
 /* After key_of_frame(): the frame becomes a distance from the top of the goroutine's stack. */
 static void key_of_goroutine(struct assembly *out)
 {
-	load(out, BPF_REG_3, CONTEXT, 8 * GOROUTINE);
+	load_register(out, BPF_REG_3, GOROUTINE_REGISTER);
 	store(out, KEY_GOROUTINE, BPF_REG_3);
 	operate(out, BPF_ADD, BPF_REG_3, 8);
 	read_user(out, KEY_FRAME, 8);
 	load(out, BPF_REG_0, STACK, KEY_FRAME);
-	load(out, BPF_REG_1, CONTEXT, 8 * STACK_POINTER);
-	emit(out, BPF_ALU64 | BPF_SUB | BPF_X, BPF_REG_0, BPF_REG_1, 0, 0);
+	load_register(out, BPF_REG_1, "%sp");
+	combine(out, BPF_SUB, BPF_REG_0, BPF_REG_1);
 	store(out, KEY_FRAME, BPF_REG_0);
 }
 
@@ -183,18 +85,18 @@ static void key_of_goroutine(struct assembly *out)
 static void read_caller(struct assembly *out)
 {
 #ifdef __aarch64__
-	load(out, BPF_REG_0, CONTEXT, 8 * LINK_REGISTER);
+	load_register(out, BPF_REG_0, RETURN_ADDRESS);
 	emit(out, BPF_ALU | BPF_MOV | BPF_X, BPF_REG_0, BPF_REG_0, 0, 0);
 	store(out, CALLER, BPF_REG_0);
 #else
-	load(out, BPF_REG_3, CONTEXT, 8 * STACK_POINTER);
+	load_register(out, BPF_REG_3, "%sp");
 	read_user(out, CALLER, sizeof(u32));
 #endif
 }
 
 static void name_note(struct assembly *out)
 {
-	set_wide(out, BPF_REG_1, BPF_PSEUDO_MAP_FD, out->table);
+	set_sum(out, BPF_REG_1, TABLE_OF_NOTES, 0);
 	set_sum(out, BPF_REG_2, STACK, KEY_OWNER);
 }
 
@@ -226,13 +128,13 @@ static void drop_reentry(struct assembly *out, const struct addresses *only)
 	size_t other = 0;
 
 	vec_for_each(part, only) {
-		load(out, BPF_REG_0, CONTEXT, 8 * INSTRUCTION_POINTER);
+		load_register(out, BPF_REG_0, INSTRUCTION_POINTER);
 		set_wide(out, BPF_REG_1, 0, *part);
-		emit(out, BPF_ALU64 | BPF_SUB | BPF_X, BPF_REG_0, BPF_REG_1, 0, 0);
+		combine(out, BPF_SUB, BPF_REG_0, BPF_REG_1);
 		vec_push(&matches, jump_if(out, BPF_JLT, BPF_REG_0, ENTRY_SIZE));
 	}
 	if (only->len)
-		other = jump_if(out, BPF_JA, 0, 0);
+		other = jump(out);
 	vec_for_each(match, &matches)
 		land(out, *match);
 	key_of_thread(out);
@@ -250,12 +152,12 @@ u64 gate_call_key(u64 entry, u64 return_address)
 
 static void mark_if_ended_in_caller(struct assembly *out, const struct addresses *keys)
 {
-	load(out, BPF_REG_1, CONTEXT, 8 * INSTRUCTION_POINTER);
+	load_register(out, BPF_REG_1, INSTRUCTION_POINTER);
 	load(out, BPF_REG_0, STACK, CALLER);
-	emit(out, BPF_ALU64 | BPF_SUB | BPF_X, BPF_REG_0, BPF_REG_1, 0, 0);
+	combine(out, BPF_SUB, BPF_REG_0, BPF_REG_1);
 	operate(out, BPF_LSH, BPF_REG_0, 32);
 	operate(out, BPF_AND, BPF_REG_1, 0xfff);
-	emit(out, BPF_ALU64 | BPF_OR | BPF_X, BPF_REG_0, BPF_REG_1, 0, 0);
+	combine(out, BPF_OR, BPF_REG_0, BPF_REG_1);
 	vec_for_each(key, keys) {
 		size_t other;
 
@@ -271,7 +173,7 @@ static void key_of_heir(struct assembly *out)
 {
 	set(out, BPF_REG_0, 0);
 	store(out, KEY_OWNER, BPF_REG_0);
-	load(out, BPF_REG_0, CONTEXT, 8 * STACK_POINTER);
+	load_register(out, BPF_REG_0, "%sp");
 	store(out, KEY_FRAME, BPF_REG_0);
 	load(out, BPF_REG_0, STACK, CALLER);
 	store(out, KEY_GOROUTINE, BPF_REG_0);
@@ -296,7 +198,7 @@ static void pass_noted_frame(struct assembly *out, bool go, int popped)
 		set_sum(out, MISSES, BPF_REG_0, 0);
 		key_of_goroutine(out);
 		take_note(out);
-		emit(out, BPF_ALU64 | BPF_AND | BPF_X, BPF_REG_0, MISSES, 0, 0);
+		combine(out, BPF_AND, BPF_REG_0, MISSES);
 	}
 	finish_unless(out, BPF_JNE, BPF_REG_0, 0, true);
 }
@@ -315,10 +217,10 @@ static void pass_return_address(struct assembly *out)
 	key_of_frame(out, RETURN_POPS);
 	find_note(out);
 	none = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
-	load(out, BPF_REG_1, CONTEXT, 8 * INSTRUCTION_POINTER);
+	load_register(out, BPF_REG_1, INSTRUCTION_POINTER);
 	emit(out, BPF_ALU | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_1, 0, 0);
 	set_wide(out, BPF_REG_2, 0, (u64)ENDS_IN_CALLER << 32);
-	emit(out, BPF_ALU64 | BPF_OR | BPF_X, BPF_REG_1, BPF_REG_2, 0, 0);
+	combine(out, BPF_OR, BPF_REG_1, BPF_REG_2);
 	load(out, BPF_REG_2, BPF_REG_0, 0);
 	other = jump_if_registers(out, BPF_JNE, BPF_REG_1, BPF_REG_2);
 	end_call(out);
@@ -352,10 +254,10 @@ static void pass_same_caller(struct assembly *out)
 static void drop_indirect_call(struct assembly *out)
 {
 #ifdef __aarch64__
-	load(out, BPF_REG_3, CONTEXT, 8 * LINK_REGISTER);
+	load_register(out, BPF_REG_3, RETURN_ADDRESS);
 	operate(out, BPF_SUB, BPF_REG_3, 1);
 #else
-	load(out, BPF_REG_3, CONTEXT, 8 * STACK_POINTER);
+	load_register(out, BPF_REG_3, "%sp");
 	read_user(out, SCRATCH, sizeof(u64));
 	load(out, BPF_REG_3, STACK, SCRATCH);
 	operate(out, BPF_SUB, BPF_REG_3, 5);
@@ -394,12 +296,13 @@ static void assemble_entry(struct assembly *out, const struct placement *placeme
 }
 
 static void assemble(struct assembly *out, const struct placement *placement, enum role role,
-		     bool kernel)
+		     bool kernel, int table)
 {
 	bool by_caller = placement->pairs && !kernel && !placement->go;
 
 	out->code.len = 0;
-	emit(out, BPF_ALU64 | BPF_MOV | BPF_X, CONTEXT, BPF_REG_1, 0, 0);
+	set_sum(out, CONTEXT, BPF_REG_1, 0);
+	set_wide(out, TABLE_OF_NOTES, BPF_PSEUDO_MAP_FD, table);
 	set(out, BPF_REG_0, 0);
 	store(out, CALLER, BPF_REG_0);
 	store(out, SCRATCH, BPF_REG_0);
@@ -430,63 +333,26 @@ static bool is_needed(const struct placement *placement, enum role role)
 	return placement->pairs || placement->sites[ROLE_REENTRY].len;
 }
 
-static int bpf(enum bpf_cmd command, union bpf_attr *attr)
-{
-	int fd = (int)syscall(SYS_bpf, command, attr, sizeof(*attr));
-
-	return fd < 0 ? -errno : fd;
-}
-
-static int new_table(void)
-{
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.map_type = BPF_MAP_TYPE_LRU_HASH;
-	attr.key_size = KEY_SIZE;
-	attr.value_size = sizeof(u64);
-	attr.max_entries = MAX_NOTES;
-	return bpf(BPF_MAP_CREATE, &attr);
-}
-
-static int new_program(const struct assembly *assembly)
-{
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = BPF_PROG_TYPE_KPROBE;
-	attr.insns = (uintptr_t)assembly->code.items;
-	attr.insn_cnt = assembly->code.len;
-	attr.license = (uintptr_t) "GPL";
-	strcpy(attr.prog_name, "profring_gate");
-	return bpf(BPF_PROG_LOAD, &attr);
-}
-
 int gate_load(const struct placement *placement, bool kernel, int programs[NR_ROLES])
 {
+	int table = bpf_new_map(BPF_MAP_TYPE_LRU_HASH, KEY_SIZE, sizeof(u64), MAX_NOTES, 0);
 	struct assembly assembly = {};
-	struct rlimit locked;
-	int ret;
+	int ret = table;
 
-	/* Before Linux 5.11, BPF's memory counts as locked, even for root. */
-	getrlimit(RLIMIT_MEMLOCK, &locked);
-	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
-	ret = assembly.table = new_table();
 	for (enum role role = 0; role < NR_ROLES; role++) {
 		programs[role] = -1;
 		if (ret >= 0 && is_needed(placement, role)) {
-			assemble(&assembly, placement, role, kernel);
-			ret = programs[role] = new_program(&assembly);
+			assemble(&assembly, placement, role, kernel, table);
+			ret = programs[role] = bpf_new_program(&assembly, "profring_gate", 0);
 		}
 	}
-	setrlimit(RLIMIT_MEMLOCK, &locked);
 	for (enum role role = 0; ret < 0 && role < NR_ROLES; role++) {
 		if (programs[role] >= 0)
 			close(programs[role]);
 		programs[role] = -1;
 	}
-	if (assembly.table >= 0)
-		close(assembly.table);
+	if (table >= 0)
+		close(table);
 	vec_free(&assembly.code);
 	return min(ret, 0);
 }

@@ -154,6 +154,8 @@ static struct site *add_site(struct placer *placer, enum role role,
 	u64 offset = placer->pattern.offset;
 	struct site site = { .function = function->symbol };
 
+	if (function->addr && role != ROLE_EXIT)
+		site.offset = function->addr + offset;
 	if (function->ambiguous && function->addr)
 		site.where = strings_addf(texts, "0x%llx", function->addr + offset);
 	else
@@ -400,8 +402,11 @@ int place_in_kernel(struct probe_request *request)
 	if (ret == -ENOENT || (!ret && request->lists && !request->listed.len))
 		ret = error_set(
 			request->err, ENOENT,
-			"%s: the kernel has no such function%s, or has inlined it; see /proc/kallsyms",
-			request->text, placer.pattern.glob ? " that may be probed" : "");
+			"%s: the kernel has no such function%s, or has inlined it; see /proc/kallsyms%s",
+			request->text, placer.pattern.glob ? " that may be probed" : "",
+			placer.module || placer.pattern.glob ?
+				"" :
+				", or for a module's inlined function say MODULE:FUNCTION");
 	name_pattern_free(&placer.pattern);
 	free(placer.module);
 	vec_free(&placer.functions);

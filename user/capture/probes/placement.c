@@ -107,10 +107,13 @@ static void set_hidden_caller(struct probe_request *request, struct site *site,
 struct site *program_site(struct probe_request *request, struct sites *sites,
 			  struct program *program, u64 addr, const char *function)
 {
+	u64 offset = image_offset(program->image, addr);
+
 	program->probed = true;
 	/* tracefs cannot take a path with a blank in it, but follows a descriptor's link. */
 	vec_push(sites, { .where = strings_addf(&request->texts, "/proc/self/fd/%d:0x%llx",
-						program->fd, image_offset(program->image, addr)),
+						program->fd, offset),
+			  .offset = offset,
 			  .function = function });
 	if (request->chains && program->image->machine == EM_X86_64)
 		set_hidden_caller(request, vec_last(sites), program, addr);

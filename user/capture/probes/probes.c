@@ -12,6 +12,7 @@
 #include "base/search.h"
 #include "capture/options/system.h"
 #include "capture/probes/dynamic-events.h"
+#include "capture/probes/fetcher.h"
 #include "capture/probes/field-spec.h"
 #include "capture/probes/forks.h"
 #include "capture/probes/gate.h"
@@ -21,6 +22,8 @@
 /* How many calls of one function a kretprobe follows at once, and of all functions of a glob. */
 #define MAX_ACTIVE 4096UL
 #define MAX_ACTIVE_IN_ALL (256 * MAX_ACTIVE)
+/* Without -m, the fetchers' ring has this much for each CPU. */
+#define FETCHED_CPU_SIZE (1 << 20)
 
 static const struct probe_kind {
 	const char *prefix, *form;
@@ -36,6 +39,13 @@ static const struct probe_kind {
 	{ "usdt:", "PATH:PROVIDER:NAME", place_usdt, true, false },
 };
 
+/* The BPF programs of an event. */
+enum {
+	GATE,
+	FETCHER,
+	NR_PROGRAMS
+};
+
 /* An event in tracefs. */
 struct probe_event {
 	/* As typed, and as "SYSTEM/EVENT". */
@@ -46,8 +56,8 @@ struct probe_event {
 	bool kernel;
 	/* The session has no counter of it, as only its BPF program matters. */
 	bool hidden;
-	/* Descriptors of that program and of a counter that keeps the event registered, or -1. */
-	int program, keeper;
+	/* Descriptors, or -1. A counter takes one program, and keeps the event registered. */
+	int programs[NR_PROGRAMS], keepers[NR_PROGRAMS];
 };
 
 struct probed_file {
@@ -66,6 +76,8 @@ struct probes {
 	VEC(int) counters;
 	struct fork_guards guards;
 	VEC(struct probed_file) files;
+	/* NULL unless some event has needed a fetcher. */
+	struct fetched *fetched;
 };
 
 static const struct probe_kind *kind_of(const char *name)
@@ -192,7 +204,7 @@ static int refuse_site(const struct probe_request *request, const struct site *s
 /* Defines what the kernel takes of @sites. It fails if that is nothing. */
 static int define_sites(struct probes *probes, const struct probe_request *request,
 			const struct probe_event *event, const struct sites *sites,
-			const struct values *columns)
+			const struct values *columns, bool keyed)
 {
 	bool returns =
 		event->kernel && (event->role == ROLE_EXIT || event->role == ROLE_NO_REENTRY);
@@ -209,7 +221,7 @@ static int define_sites(struct probes *probes, const struct probe_request *reque
 
 		line.len = 0;
 		buffer_puts(&line, site->where);
-		site_arguments(site, columns, &line);
+		site_arguments(site, columns, keyed, &line);
 		code = -dynamic_event_add(&probes->dynamic, event->path, kind, buffer_text(&line),
 					  &reason);
 		if (code && code != EEXIST && !refused++)
@@ -223,12 +235,43 @@ static int define_sites(struct probes *probes, const struct probe_request *reque
 	return refused < sites->len ? 0 : ret;
 }
 
-/* Takes over @program. */
+/* Returns 0 or a negative errno. */
+static int load_fetcher(struct probes *probes, struct probe_event *event, struct sites *sites,
+			const struct values *columns)
+{
+	u64 cpu_size = (u64)probes->options->pages * sysconf(_SC_PAGESIZE) ?: FETCHED_CPU_SIZE;
+	int ret = probes->fetched ? 0 : fetched_open(&probes->fetched, cpu_size);
+
+	ret = ret ?: fetcher_load(probes->fetched, sites, columns, event->kernel);
+	event->programs[FETCHER] = max(ret, -1);
+	return min(ret, 0);
+}
+
+/* Without BPF, the kernel's own fetching is a small risk for a kprobe, and too great for a uprobe. */
+static int define_fetching(struct probes *probes, const struct probe_request *request,
+			   struct probe_event *event, struct sites *sites,
+			   const struct values *columns)
+{
+	bool needed = fetcher_is_needed(sites, columns, event->kernel);
+	int refusal = needed ? load_fetcher(probes, event, sites, columns) : 0;
+	int ret = define_sites(probes, request, event, sites, columns,
+			       needed && !(refusal && event->kernel));
+
+	if (!ret && refusal)
+		warnings_add(probes->warnings, "%s %s, as the kernel refuses BPF (%s)", event->name,
+			     event->kernel ?
+				     "may miss the calls that have 8 KB of text in its fields" :
+				     "will lack its fields in memory",
+			     strerror(-refusal));
+	return ret;
+}
+
+/* Takes over the program @gate. */
 static int define_event(struct probes *probes, const struct probe_request *request,
-			const struct placement *placement, enum role role, int program,
+			struct placement *placement, enum role role, int gate,
 			struct event_descs *descs)
 {
-	const struct sites *sites = &placement->sites[role];
+	struct sites *sites = &placement->sites[role];
 	struct probe_event *event;
 	struct values columns = {};
 	int ret;
@@ -241,11 +284,11 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 		   .role = role,
 		   .kernel = is_in_kernel(request),
 		   .hidden = !is_shown(request, role),
-		   .program = program,
-		   .keeper = -1 });
+		   .programs = { gate, -1 },
+		   .keepers = { -1, -1 } });
 	event = vec_last(&probes->events);
 	sites_columns(sites, &columns);
-	ret = define_sites(probes, request, event, sites, &columns);
+	ret = define_fetching(probes, request, event, sites, &columns);
 	ret = ret ?: dynamic_event_describe(event->path, descs, request->err);
 	if (!ret) {
 		struct event_desc *desc = vec_last(descs);
@@ -280,7 +323,7 @@ static void load_gate(struct probes *probes, const struct probe_request *request
 }
 
 static int define(struct probes *probes, const struct probe_request *request,
-		  const struct placement *placement, struct event_descs *descs)
+		  struct placement *placement, struct event_descs *descs)
 {
 	size_t count = placement->sites[ROLE_ENTRY].len + placement->sites[ROLE_EXIT].len;
 	size_t first = descs->len;
@@ -386,8 +429,10 @@ static void *open_keepers(void *context)
 			struct perf_event_attr attr = idle_counter(PERF_TYPE_TRACEPOINT, event->id);
 
 			attr.enable_on_exec = 1;
-			if (event->role == role && (!event->kernel || event->program >= 0))
-				event->keeper = open_counter(&attr, 0, -1, -1);
+			for (int i = 0; event->role == role && i < NR_PROGRAMS; i++) {
+				if (event->programs[i] >= 0 || (i == GATE && !event->kernel))
+					event->keepers[i] = open_counter(&attr, 0, -1, -1);
+			}
 		}
 	}
 	return NULL;
@@ -404,13 +449,21 @@ int probes_prepare(struct probes *probes, struct error *err)
 	if (code)
 		return error_set(err, code, "out of memory or of threads: cannot start one (%m)");
 	vec_for_each(event, &probes->events) {
-		if (event->program >= 0 &&
-		    (event->keeper < 0 ||
-		     ioctl(event->keeper, PERF_EVENT_IOC_SET_BPF, event->program)))
-			return error_set(err, event->keeper < 0 ? -event->keeper : errno,
-					 "the kernel refuses %s: %m", event->name);
+		for (int i = 0; i < NR_PROGRAMS; i++) {
+			int program = event->programs[i], keeper = event->keepers[i];
+
+			if (program >= 0 &&
+			    (keeper < 0 || ioctl(keeper, PERF_EVENT_IOC_SET_BPF, program)))
+				return error_set(err, keeper < 0 ? -keeper : errno,
+						 "the kernel refuses %s: %m", event->name);
+		}
 	}
 	return 0;
+}
+
+struct fetched *probes_fetched(const struct probes *probes)
+{
+	return probes->fetched;
 }
 
 /* A thread that refuses these counters has gone, or refuses the session's too, which says why. */
@@ -479,12 +532,15 @@ void probes_free(struct probes *probes)
 	vec_for_each(fd, &probes->counters)
 		close(*fd);
 	vec_for_each(event, &probes->events) {
-		if (event->keeper >= 0)
-			close(event->keeper);
-		if (event->program >= 0)
-			close(event->program);
+		for (int i = 0; i < NR_PROGRAMS; i++) {
+			if (event->keepers[i] >= 0)
+				close(event->keepers[i]);
+			if (event->programs[i] >= 0)
+				close(event->programs[i]);
+		}
 		free(event->name);
 	}
+	fetched_close(probes->fetched);
 	if (probes->opened)
 		dynamic_events_close(&probes->dynamic);
 	fork_guards_free(&probes->guards);

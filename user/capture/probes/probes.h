@@ -11,6 +11,7 @@
 
 #include "capture/events/lookup.h"
 #include "capture/options/options.h"
+#include "capture/probes/fetched.h"
 #include "decode/perf/records.h"
 
 struct probes;
@@ -26,6 +27,9 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 
 /* After the last probes_add(), and before any counter of a probe is opened. */
 int probes_prepare(struct probes *probes, struct error *err);
+
+/* The values that the probes' samples lack, or NULL if they lack none. */
+struct fetched *probes_fetched(const struct probes *probes);
 
 /* For each thread that gets the probes' counters, or with a @tid of -1 for the whole system. */
 void probes_attach(struct probes *probes, pid_t tid);

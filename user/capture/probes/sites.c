@@ -12,8 +12,7 @@
 #define MAX_COLUMNS 48
 /* Each takes another bit of the mask. The rest are absent where their type differs. */
 #define MAX_WIDENED 6
-/* The kernel refuses this address at a glance, where 0 would cost a page fault. */
-#define NOWHERE "+0(\\0x8080000000000000)"
+#define NOWHERE "+0(\\" __stringify(NOWHERE_ADDRESS) ")"
 
 struct value *values_find(const struct values *values, const char *name)
 {
@@ -37,11 +36,6 @@ void values_set(struct values *values, struct value value)
 static bool is_own(const char *name)
 {
 	return !strncmp(name, PROBE_PREFIX, strlen(PROBE_PREFIX));
-}
-
-static bool is_string(const struct value *column)
-{
-	return !strcmp(column->fetched_as, "string");
 }
 
 bool is_field_name(const char *name)
@@ -107,8 +101,8 @@ static void widen(struct sites *sites, const char *name, const char *type, struc
 	free(size_name);
 }
 
-/* The place of @column at @site, or NULL. Overloads may give one name to a number and a string. */
-static const char *place_of(const struct site *site, const struct value *column)
+/* Overloads may give one name to a number and a string. */
+const char *site_place(const struct site *site, const struct value *column)
 {
 	const struct value *value = values_find(&site->values, column->name);
 
@@ -155,25 +149,24 @@ static u64 absent_at(const struct site *site, const struct values *columns)
 	u64 mask = 0;
 
 	vec_for_each(column, columns) {
-		if (strcmp(column->name, PROBE_ABSENT) != 0 && !place_of(site, column))
+		if (strcmp(column->name, PROBE_ABSENT) != 0 && !site_place(site, column))
 			mask |= 1ULL << (column - columns->items);
 	}
 	return mask;
 }
 
-/* Whether the kernel may fail to read @place, which may be NULL. The stack is always there. */
-static bool may_fault(const char *place)
+/* The stack is always there. */
+const char *site_witnessed_place(const struct site *site, const struct value *column)
 {
-	const char *base = place ? strchr(place, '(') : NULL;
+	const char *place = site_place(site, column), *base = place ? strchr(place, '(') : NULL;
 
-	return base && strcmp(base, "(%sp)") != 0;
+	return base && (is_string(column) || strcmp(base, "(%sp)") != 0) ? place : NULL;
 }
 
 static bool needs_witness(const struct sites *sites, const struct value *column)
 {
 	vec_for_each(site, sites) {
-		if (!is_own(column->name) &&
-		    (is_string(column) || may_fault(place_of(site, column))))
+		if (!is_own(column->name) && site_witnessed_place(site, column))
 			return true;
 	}
 	return false;
@@ -188,7 +181,7 @@ static bool has_one_enum(const struct sites *sites, const struct value *column)
 	type_put_labels(&column->type, &labels);
 	same = labels.len && !strcmp(column->fetched_as, type_fetched_as(&column->type) ?: "");
 	vec_for_each(site, sites) {
-		if (!same || !place_of(site, column))
+		if (!same || !site_place(site, column))
 			continue;
 		others.len = 0;
 		type_put_labels(&values_find(&site->values, column->name)->type, &others);
@@ -227,16 +220,15 @@ void sites_columns(const struct sites *sites, struct values *columns)
 static void put_witnesses(const struct site *site, const struct values *columns, struct buffer *out)
 {
 	vec_for_each(column, columns) {
-		const char *place = place_of(site, column);
-		const char *bits = strchr(column->fetched_as, '/') ?: column->fetched_as;
+		const char *place = site_witnessed_place(site, column);
 		char *base;
 		s64 offset;
 
 		if (!column->witnessed || is_string(column))
 			continue;
 		buffer_printf(out, " " PROBE_BYTES "%td=", column - columns->items);
-		if (may_fault(place)) {
-			offset = strtoll(place, &base, 10) + strtoll(bits + 1, NULL, 10) / 8 - 1;
+		if (place) {
+			offset = strtoll(place, &base, 10) + number_size(column) - 1;
 			buffer_printf(out, "%+lld%s:string", offset, base);
 		} else {
 			buffer_puts(out, "$comm:string");
@@ -244,11 +236,23 @@ static void put_witnesses(const struct site *site, const struct values *columns,
 	}
 }
 
-void site_arguments(const struct site *site, const struct values *columns, struct buffer *out)
+static void put_keys(const struct site *site, const struct values *columns, struct buffer *out)
+{
+	vec_for_each(column, columns) {
+		const struct value *value = values_find(&site->values, column->name);
+
+		if (column->witnessed)
+			buffer_printf(out, " " PROBE_KEY "%td=\\%u:u32", column - columns->items,
+				      value ? value->key : 0);
+	}
+}
+
+void site_arguments(const struct site *site, const struct values *columns, bool keyed,
+		    struct buffer *out)
 {
 	bool witnessed = false, has_string = false;
 
-	put_witnesses(site, columns, out);
+	(keyed ? put_keys : put_witnesses)(site, columns, out);
 	vec_for_each(column, columns) {
 		/* A string and a bit field have to be in memory. */
 		const char *nothing =
@@ -258,10 +262,11 @@ void site_arguments(const struct site *site, const struct values *columns, struc
 		if (!strcmp(column->name, PROBE_ABSENT))
 			buffer_printf(out, "\\%llu", absent_at(site, columns));
 		else
-			buffer_puts(out, place_of(site, column) ?: nothing);
-		buffer_printf(out, ":%s", column->fetched_as);
-		witnessed |= column->witnessed;
-		has_string |= is_string(column);
+			buffer_puts(out, site_place(site, column) ?: nothing);
+		/* The first bytes of a fetcher's string only keep the room for its location. */
+		buffer_printf(out, ":%s", keyed && is_string(column) ? "u32" : column->fetched_as);
+		witnessed |= !keyed && column->witnessed;
+		has_string |= !keyed && is_string(column);
 	}
 	if (has_string)
 		buffer_puts(out, " " PROBE_ROOM "=$comm:string");
@@ -312,21 +317,34 @@ static void put_print_format(struct buffer *out, bool returns, const struct valu
 	vec_free(&labels);
 }
 
+/* Gives the field @name of @format another @type, if the kernel has it as a u32. */
+static void retype(struct buffer *format, const char *name, const char *type)
+{
+	char *declaration = xasprintf("field:u32 %s;", name), *text = buffer_text(format);
+	const char *found = strstr(text, declaration);
+	struct buffer out = {};
+
+	if (found) {
+		buffer_printf(&out, "%.*sfield:%s%s", (int)(found - text), text, type,
+			      found + strlen("field:u32"));
+		vec_free(format);
+		*format = out;
+	}
+	free(declaration);
+}
+
 void format_for_readers(struct buffer *format, const struct values *columns,
 			const struct words *functions)
 {
-	static const char number[] = "u32 " PROBE_FUNCTION ";";
-	char *text = buffer_text(format), *function;
-	struct buffer out = {};
+	const char *text = buffer_text(format);
 
-	*(strstr(text, "print fmt:") ?: strchr(text, 0)) = 0;
-	function = functions->len ? strstr(text, number) : NULL;
-	if (function)
-		buffer_printf(&out, "%.*senum function%s", (int)(function - text), text,
-			      function + strlen("u32"));
-	else
-		buffer_puts(&out, text);
-	put_print_format(&out, strstr(text, "__probe_ret_ip;"), columns, functions);
-	vec_free(format);
-	*format = out;
+	format->len = (strstr(text, "print fmt:") ?: strchr(text, 0)) - text;
+	if (functions->len)
+		retype(format, PROBE_FUNCTION, "enum function");
+	vec_for_each(column, columns) {
+		if (is_string(column))
+			retype(format, column->name, "__data_loc char[]");
+	}
+	put_print_format(format, strstr(buffer_text(format), "__probe_ret_ip;"), columns,
+			 functions);
 }

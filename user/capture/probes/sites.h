@@ -10,6 +10,10 @@
 
 /* arg1 to arg6. */
 #define NR_ARGUMENTS 6
+/* Longer strings are cut. A span's two records may each have one, and together 64 KiB. */
+#define MAX_STRING 32000
+/* The kernel refuses this address at a glance, where 0 would cost a page fault. */
+#define NOWHERE_ADDRESS 0x8080000000000000
 
 struct value {
 	const char *name;
@@ -21,7 +25,22 @@ struct value {
 	struct data_type type;
 	/* Of a column: the kernel may fail to read it, which capture/probes/amendments.h then tells. */
 	bool witnessed;
+	/* A number in memory that is no member of a structure, and so may have a long text behind it. */
+	bool may_be_in_text;
+	/* What capture/probes/fetcher.h calls the value, or 0. */
+	u32 key;
 };
+
+static inline bool is_string(const struct value *value)
+{
+	return !strcmp(value->fetched_as, "string");
+}
+
+/* In bytes. A bit field has the size of its word. */
+static inline u32 number_size(const struct value *value)
+{
+	return strtoul((strchr(value->fetched_as, '/') ?: value->fetched_as) + 1, NULL, 10) / 8;
+}
 
 struct values {
 	struct value *items;
@@ -31,6 +50,8 @@ struct values {
 struct site {
 	/* In tracefs's syntax: "PATH:OFFSET", or a function of the kernel. */
 	const char *where;
+	/* That OFFSET, or the address in the kernel. 0 if that is unknown, and at a kretprobe. */
+	u64 offset;
 	/* For messages. */
 	const char *function;
 	struct values values;
@@ -59,8 +80,14 @@ void sites_widen(struct sites *sites, struct strings *texts);
  */
 void sites_columns(const struct sites *sites, struct values *columns);
 
-/* Appends the arguments of @site's definition. */
-void site_arguments(const struct site *site, const struct values *columns, struct buffer *out);
+/* The place of @column at @site, or NULL. */
+const char *site_place(const struct site *site, const struct value *column);
+/* Likewise, but NULL too unless the kernel may fail to read it. */
+const char *site_witnessed_place(const struct site *site, const struct value *column);
+
+/* Appends the arguments of @site's definition. With @keyed, the event has a fetcher. */
+void site_arguments(const struct site *site, const struct values *columns, bool keyed,
+		    struct buffer *out);
 
 /*
  * Rewrites the kernel's @format of an event with @columns, so that it prints none of our own

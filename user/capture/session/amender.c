@@ -5,6 +5,9 @@
 #include "decode/trace/probe-fields.h"
 #include "resolve/chain-rules.h"
 
+/* A record has 16 bits for its size, and is made of whole words. */
+#define MAX_RECORD 0xfff8U
+
 static bool has_work(struct amender *amender, const struct event_plan *plan)
 {
 	bool found = false;
@@ -12,15 +15,16 @@ static bool has_work(struct amender *amender, const struct event_plan *plan)
 	for (size_t i = 0; i < plan->events.len; i++) {
 		const struct event_desc *desc = &plan->events.items[i].desc;
 
-		if (i == amender->probes.len) {
+		if (i == amender->events.len) {
 			bool probe =
 				desc->format.len && memmem(desc->format.items, desc->format.len,
 							   PROBE_PREFIX, strlen(PROBE_PREFIX));
 
-			vec_push(&amender->probes,
-				 probe ? amendments_new(event_desc_format(desc)) : NULL);
+			vec_push(&amender->events,
+				 { .amendments = probe ? amendments_new(event_desc_format(desc)) :
+							 NULL });
 		}
-		found |= amender->probes.items[i] || plan->events.items[i].filter.loose;
+		found |= amender->events.items[i].amendments || plan->events.items[i].filter.loose;
 	}
 	return found;
 }
@@ -39,29 +43,54 @@ static const struct event *find_event(const struct event_plan *plan,
 	return event && event->index < plan->events.len ? event : NULL;
 }
 
-/* Completes the chain of @sample, whose @record is the last of the copies. */
-static void add_caller(struct amender *amender, const struct amendments *probe,
-		       struct record *record, const struct sample *sample)
+/* Opens a gap of @size bytes at @at, within @record. */
+static void make_room(struct record *record, void *at, size_t size)
+{
+	memmove((u8 *)at + size, at, (u8 *)record + record->size - (u8 *)at);
+	record->size += size;
+}
+
+/* Completes the chain of @sample, after which only @record is valid. */
+static void add_caller(const struct amendments *probe, struct record *record,
+		       const struct sample *sample)
 {
 	unaligned_u64 *chain = (unaligned_u64 *)sample->chain;
-	u8 *end = (u8 *)record + record->size;
 	u32 after;
 	u64 caller = amendments_caller(probe, sample, &after);
 
 	if (!caller)
 		return;
 	/* A chain that the kernel has cut is known by its length, which therefore stays. */
-	if (has_kernel_depth(sample)) {
-		end = (u8 *)&chain[sample->chain_len - 1];
-	} else {
+	if (!has_kernel_depth(sample) && record->size < MAX_RECORD) {
+		make_room(record, &chain[after + 1], sizeof(caller));
 		chain[-1]++;
-		record->size += sizeof(caller);
-		amender->copies.len += sizeof(caller);
-	}
-	if (end < (u8 *)&chain[after + 1])
+	} else if (after + 2 <= sample->chain_len) {
+		memmove(&chain[after + 2], &chain[after + 1],
+			(sample->chain_len - after - 2) * sizeof(caller));
+	} else {
 		return;
-	memmove(&chain[after + 2], &chain[after + 1], end - (u8 *)&chain[after + 1]);
+	}
 	chain[after + 1] = caller;
+}
+
+/* Lengthens the payload of @sample, so that its members from there on are no longer valid. */
+static void add_fetched(struct amender *amender, struct amended_event *event, struct record *record,
+			struct sample *sample)
+{
+	struct buffer *strings = &amender->strings;
+	u8 *raw = (u8 *)sample->raw;
+
+	strings->len = 0;
+	event->incomplete += !amendments_fetch(event->amendments, amender->fetched, sample,
+					       MAX_RECORD - record->size, strings);
+	if (!strings->len)
+		return;
+	while (strings->len % sizeof(u64))
+		buffer_putc(strings, 0);
+	make_room(record, raw + sample->raw_size, strings->len);
+	memcpy(raw + sample->raw_size, strings->items, strings->len);
+	sample->raw_size += strings->len;
+	((unaligned_u32 *)raw)[-1] = sample->raw_size;
 }
 
 /* Returns @record, its amended copy, or NULL. */
@@ -71,38 +100,36 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 	struct event late;
 	const struct event *event = find_event(plan, recording, record, &late);
 	const struct planned *planned = event ? &plan->events.items[event->index] : NULL;
-	const struct amendments *probe = event ? amender->probes.items[event->index] : NULL;
+	struct amended_event *amended = event ? &amender->events.items[event->index] : NULL;
+	struct record *copy = NULL;
 	struct sample sample = {};
 
-	if (!event || (!probe && !planned->filter.loose))
+	if (!event || (!amended->amendments && !planned->filter.loose))
 		return record;
-	if (probe) {
-		buffer_add(&amender->copies, record, record->size);
-		record = (const void *)(amender->copies.items + amender->copies.len - record->size);
+	if (amended->amendments)
+		copy = memcpy(amender->copy.items, record, record->size);
+	if (sample_parse_as(recording, event, copy ?: record, &sample))
+		return record;
+	if (copy) {
+		add_fetched(amender, amended, copy, &sample);
+		amendments_apply(amended->amendments, (u8 *)sample.raw, sample.raw_size);
 	}
-	if (sample_parse_as(recording, event, record, &sample))
-		return record;
-	if (probe)
-		amendments_apply(probe, (u8 *)sample.raw, sample.raw_size);
 	if (!field_filter_matches(&planned->exact, &sample, NULL, NULL))
 		return NULL;
-	if (probe)
-		add_caller(amender, probe, (struct record *)record, &sample);
-	return record;
+	if (!copy)
+		return record;
+	add_caller(amended->amendments, copy, &sample);
+	return memcpy(arena_alloc(&amender->copies, copy->size), copy, copy->size);
 }
 
 void amender_run(struct amender *amender, const struct event_plan *plan,
 		 const struct recording *recording, struct extents *extents)
 {
-	size_t size = 0;
-
 	if (!has_work(amender, plan))
 		return;
-	vec_for_each(extent, extents)
-		size += extent->size;
-	/* The extents will point into the copies, which must not move though each may grow a word. */
-	amender->copies.len = amender->spare.len = 0;
-	vec_reserve(&amender->copies, 2 * size + 1);
+	arena_free(&amender->copies);
+	amender->spare.len = 0;
+	vec_reserve(&amender->copy, MAX_RECORD);
 	vec_for_each(extent, extents) {
 		extent_for_each(record, extent) {
 			const struct record *kept =
@@ -117,11 +144,25 @@ void amender_run(struct amender *amender, const struct event_plan *plan,
 	extents_swap(extents, &amender->spare);
 }
 
+void amender_warn(const struct amender *amender, const struct event_plan *plan)
+{
+	for (size_t i = 0; i < amender->events.len; i++) {
+		if (amender->events.items[i].incomplete)
+			warnings_add(
+				plan->warnings,
+				"%llu records of %s lack their fields in memory, for which the recorder had no room: raise -m",
+				amender->events.items[i].incomplete,
+				planned_name(&plan->events.items[i]));
+	}
+}
+
 void amender_free(struct amender *amender)
 {
-	vec_for_each(probe, &amender->probes)
-		amendments_free(*probe);
-	vec_free(&amender->probes);
-	vec_free(&amender->copies);
+	vec_for_each(event, &amender->events)
+		amendments_free(event->amendments);
+	vec_free(&amender->events);
+	vec_free(&amender->copy);
+	vec_free(&amender->strings);
+	arena_free(&amender->copies);
 	vec_free(&amender->spare);
 }

@@ -7,18 +7,32 @@
 #include "capture/events/plan.h"
 #include "capture/probes/amendments.h"
 
+struct amended_event {
+	/* NULL for most events. */
+	struct amendments *amendments;
+	/* The samples whose fetched values could not be found. */
+	u64 incomplete;
+};
+
 /* A zeroed amender is ready. */
 struct amender {
-	/* By the events' indexes; NULL for most. */
-	VEC(struct amendments *) probes;
+	/* By the events' indexes. */
+	VEC(struct amended_event) events;
+	/* The values of the probes' fetchers, or NULL. */
+	const struct fetched *fetched;
+	/* The sample that is being amended, and the strings that it gains. */
+	struct buffer copy, strings;
 	/* The amended samples of the present round. */
-	struct buffer copies;
+	struct arena copies;
 	struct extents spare;
 };
 
 /* Replaces or removes samples among one round's @extents. */
 void amender_run(struct amender *amender, const struct event_plan *plan,
 		 const struct recording *recording, struct extents *extents);
+
+/* After the last round: tells of the samples that lack fetched values. */
+void amender_warn(const struct amender *amender, const struct event_plan *plan);
 void amender_free(struct amender *amender);
 
 #endif

@@ -24,6 +24,9 @@ void list_polled(struct session *session)
 	vec_push(&waiter->fds,
 		 { .fd = session->command.pid ? session->command.pidfd : -1, .events = POLLIN });
 	vec_push(&waiter->fds, { .fd = control, .events = POLLIN });
+	if (probes_fetched(session->probes))
+		vec_push(&waiter->fds,
+			 { .fd = fetched_fd(probes_fetched(session->probes)), .events = POLLIN });
 	vec_for_each(backend, &session->backends)
 		(*backend)->ops->list_fds(*backend, &waiter->fds);
 	waiter->first_process_ring = waiter->fds.len;
@@ -166,6 +169,23 @@ static int mark(struct session *session, bool snapshot, struct error *err)
 	return 0;
 }
 
+/* With @more_held, the rings still hold samples from before the mark. */
+static void amend(struct session *session, bool more_held)
+{
+	struct fetched *fetched = probes_fetched(session->probes);
+	u64 marked_at = session->rounds.marked_at;
+
+	if (fetched)
+		fetched_drain(fetched);
+	session->amender.fetched = fetched;
+	amender_run(&session->amender, &session->plan, &session->recording,
+		    &session->rounds.extents);
+	if (fetched)
+		fetched_forget(fetched, more_held ? 0 : marked_at - min(marked_at, WRITER_DELAY));
+	if (session->rounds.phase == PHASE_OVER)
+		amender_warn(&session->amender, &session->plan);
+}
+
 /*
  * Makes waits, translates pids, and under --overwrite holds perf's samples back. The extents from
  * @perfs on are perf's. Its switches must wait for the module's samples, if the module has those.
@@ -186,9 +206,9 @@ static void convert(struct session *session, size_t perfs, bool snapshot)
 			       rounds->phase == PHASE_OVER);
 	if (session->pids)
 		pid_map_translate(session->pids, &rounds->extents);
+	amend(session, !whole);
 	if (holds && !early)
 		backlogs_hold(&session->backlogs, &rounds->extents, 0, snapshot);
-	amender_run(&session->amender, &session->plan, &session->recording, &rounds->extents);
 }
 
 /* The samples have been marked before the process records are, which then cover them all. */

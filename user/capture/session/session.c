@@ -86,6 +86,17 @@ static void add_events(struct session *session)
 	}
 }
 
+/*
+ * Waits are made as their records come, which the module's overwriting rings hold back. A probe's
+ * fetched values are found by their time, and perf reads the very clock that BPF does.
+ */
+static bool prefers_perf(const struct session *session)
+{
+	return !session->plan.producers &&
+	       ((session->options->off_cpu && session->options->overwrite) ||
+		probes_fetched(session->probes));
+}
+
 static int open_module(struct session *session, const struct cpus *cpus, struct error *err)
 {
 	const struct session_options *options = session->options;
@@ -98,10 +109,8 @@ static int open_module(struct session *session, const struct cpus *cpus, struct 
 	};
 	struct backend *module;
 
-	/* Waits are made as their records come, which the module's overwriting rings hold back. */
 	if (options->backend == BACKEND_PERF ||
-	    (options->backend == BACKEND_AUTO && options->off_cpu && options->overwrite &&
-	     !session->plan.producers))
+	    (options->backend == BACKEND_AUTO && prefers_perf(session)))
 		return 0;
 	module = module_open(&request, err);
 	if (module)

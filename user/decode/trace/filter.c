@@ -284,7 +284,8 @@ static void add_guess(struct parser *parser)
 static bool is_for_reader(const struct parser *parser, const struct field *field,
 			  const struct profring_test *test)
 {
-	return test->operand >= OPERAND_WORDS || probe_size_field(parser->format, field);
+	return test->operand >= OPERAND_WORDS || probe_size_field(parser->format, field) ||
+	       (field->place == FIELD_DATA_LOC && probe_lacks_strings(parser->format));
 }
 
 static int add_test(struct parser *parser, const struct field *field, struct profring_test *test)

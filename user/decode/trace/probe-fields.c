@@ -26,7 +26,7 @@ void probe_fields_mark(struct event_format *format)
 			continue;
 		field->common = starts_with(field->name, PROBE_PREFIX);
 		if (!mask || field == mask || starts_with(field->name, PROBE_BYTES) ||
-		    bit >= 8 * mask->size)
+		    starts_with(field->name, PROBE_KEY) || bit >= 8 * mask->size)
 			continue;
 		field->absent_offset =
 			mask->offset + (format->swapped ? mask->size - 1 - bit / 8 : bit / 8);
@@ -43,7 +43,12 @@ u64 probe_absent_mask(const struct event_format *format, const struct field *fie
 
 bool probe_reads_memory(const struct event_format *format)
 {
-	return format_field(format, PROBE_END);
+	return format_field(format, PROBE_END) || probe_lacks_strings(format);
+}
+
+bool probe_lacks_strings(const struct event_format *format)
+{
+	return integer_field(format, PROBE_KEY);
 }
 
 char *probe_size_name(const char *name)

@@ -34,10 +34,11 @@
 #define PROBE_MAKES_TAIL_CALLS 1
 #define PROBE_RETURNS_NOTHING 2
 /*
- * These are for capture/probes/amendments.h. The number of a field's bit follows PROBE_BYTES, and a
- * hash of a field's name follows PROBE_SIZE.
+ * These are for capture/probes/amendments.h. The number of a field's bit follows PROBE_BYTES and
+ * PROBE_KEY, and a hash of a field's name follows PROBE_SIZE.
  */
 #define PROBE_BYTES PROBE_PREFIX "bytes_"
+#define PROBE_KEY PROBE_PREFIX "key_"
 #define PROBE_ROOM PROBE_PREFIX "room"
 #define PROBE_END PROBE_PREFIX "end"
 #define PROBE_SIZE PROBE_PREFIX "size_"
@@ -57,6 +58,8 @@ u64 probe_absent_mask(const struct event_format *format, const struct field *fie
 
 /* Whether the kernel may leave fields of @format unread. */
 bool probe_reads_memory(const struct event_format *format);
+/* Whether the kernel's payload lacks the strings of @format, which the recorder adds. */
+bool probe_lacks_strings(const struct event_format *format);
 
 /* The name of the field that has the true size of the field @name. The caller frees it. */
 char *probe_size_name(const char *name);

@@ -48,6 +48,23 @@ void probed_inlined(long amount)
 	add(amount);
 }
 
+static KEPT const char *echo(const char *text)
+{
+	return text;
+}
+
+/* 2 calls, each inlined with its texts in other registers. */
+static __always_inline void probed_said(const char *first, const char *second)
+{
+	add(READ_ONCE(*first) + READ_ONCE(*second));
+}
+
+static KEPT void say(const char *one, const char *two)
+{
+	probed_said(one, two);
+	probed_said(echo("three"), one);
+}
+
 static KEPT void tree_leaf(void)
 {
 	add(1);
@@ -92,6 +109,7 @@ static int run(const char *text, const struct kernel_param *parameter)
 		probed_inlined(i);
 	}
 	inlined(-1);
+	say("one", "two");
 	tree_root();
 	return 0;
 }

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The BPF program that reads a probe's strings, and tells whether its numbers in memory can be read.
+ *
+ * The kernel can fetch strings itself, but nothing bounds their sum. A uprobe has one page for them,
+ * and a kprobe two. Past that the kernel warns, and before Linux 6.12 a uprobe may overrun its page.
+ * So only a kprobe with at most one long string is left to the kernel, which then needs no BPF,
+ * filters by the string, and spends nothing on the tasks that are not recorded.
+ */
+#ifndef PROFRING_CAPTURE_PROBES_FETCHER_H
+#define PROFRING_CAPTURE_PROBES_FETCHER_H
+
+#include "capture/probes/fetched.h"
+#include "capture/probes/sites.h"
+
+/* Whether the event of @sites needs a program. */
+bool fetcher_is_needed(const struct sites *sites, const struct values *columns, bool kernel);
+
+/* Gives each value in memory its key. Returns the program's descriptor or a negative errno. */
+int fetcher_load(struct fetched *fetched, struct sites *sites, const struct values *columns,
+		 bool kernel);
+
+#endif
