@@ -4,7 +4,6 @@
 import json
 import shutil
 import subprocess
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -111,38 +110,6 @@ def test_two_globs_that_share_an_exit_nest(record, read, compile_program, order)
         "  } /* tail */",
         "} /* tail_of_tail */",
     ]
-
-
-def test_a_count_that_optimizing_may_lower_says_so_wherever_it_is_shown(record, read, report):
-    doubt = "uprobe:./loops:times_9: the count may be too low"
-    for level in ("-O0", "-O2"):
-        subprocess.run(["cc", level, "-g", PROGRAMS / "probed-loops.c", "-o", "loops"], check=True)
-        assert (doubt in probe(record, "./loops", "uprobe:times_9").said) == (level == "-O2")
-    assert doubt in read("-i", "perf.data").stderr and doubt in report().stderr
-    assert doubt in json.dumps(report.json())
-
-
-@pytest.mark.parametrize("flags", ["", "-funroll-loops", "-gno-inline-points"])
-def test_inlined_calls_count_that_share_an_address_or_come_from_a_macro(
-    record, compile_program, flags
-):
-    program = compile_program("probed-marks.c", "-O2", *flags.split())
-    calls = probe(record, program, "uprobe:times_*")["uprobe:times_*"]
-    assert Counter(column(calls, "function")) == {f"times_{n}": n for n in (2, 5, 6, 7, 9)}
-    indexes = [call["arg1"] for call in calls if call["function"] == "times_7"]
-    known = [index for index in indexes if index is not None]
-    assert known == sorted(set(known))
-
-
-@pytest.mark.parametrize(
-    "build", ["cc -O3 -funroll-loops", "cc -O2 -gno-inline-points", "clang -O1", "clang -O2"]
-)
-def test_an_inlined_call_counts_in_a_loop_that_is_padded_rotated_or_unrolled(record, build):
-    if not shutil.which(build.split()[0]):
-        pytest.skip("needs clang")
-    subprocess.run([*build.split(), "-g", PROGRAMS / "probed-loops.c", "-o", "loops"], check=True)
-    names = column(probe(record, "./loops", "uprobe:times_*")["uprobe:times_*"], "function")
-    assert Counter(names) == {f"times_{count}": count for count in (3, 9, 21, 33, 55)}
 
 
 @pytest.mark.parametrize("build", ["c++ -O0", "c++ -O2", "c++ -O2 -flto", "clang++ -O2"])
@@ -415,3 +382,21 @@ def test_a_chain_has_a_caller_that_was_itself_called_through_a_pointer(record, r
 def test_a_go_chain_has_the_immediate_caller(record, read, go_service):
     probe(record, go_service, "-g", "uprobe:main.risky", "uretprobe:main.risky")
     assert {chain[1] for chain in chains(read)} == {"main.main.func1"}
+
+
+def test_a_label_of_assembly_with_no_type_is_a_function(record):
+    Path("label.c").write_text(
+        r"""
+        __asm__(".text\n.globl seven\nseven:\n"
+        #ifdef __aarch64__
+                "mov x0, 7\n"
+        #else
+                "mov $7, %eax\n"
+        #endif
+                "ret\n");
+        int seven(void);
+        int main(void) { return seven() + seven() - 14; }"""
+    )
+    subprocess.run(["cc", "-O2", "label.c", "-o", "label"], check=True)
+    got = probe(record, "./label", "ucall:seven")
+    assert len(got["ucall:seven"]) == 2 and column(got["ucall:seven%return"], "retval") == [7, 7]

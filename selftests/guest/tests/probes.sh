@@ -98,6 +98,8 @@ test_debug_information_gives_inlined_calls_and_a_copys_arguments() {
 		"$({ seq 0 99 && seq 0 9; } | xargs)"
 	scenes -e kprobe:probed:probed_said --field a=first --field b=second
 	expect texts "$(samples '.fields | .a, .b')" = 'one two three one'
+	scenes -e kprobe:probed:probed_drained
+	[ ! -e /proc/kcore ] || expect "calls that start with a loop" "$(counts)" = 3
 	cp /modules/profring.ko probed.ko
 	scenes -e kprobe:probed_inlined
 	expect "with another build's file" "$(counts)" = 1

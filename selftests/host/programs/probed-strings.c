@@ -15,6 +15,7 @@
 
 __attribute__((weak)) void send(long n, const char *body, const char *to)
 {
+	__asm__ volatile("" : : "r"(n), "r"(body), "r"(to));
 }
 
 /* The first @len bytes of "N,N,N,...". */
@@ -73,13 +74,14 @@ static void behind_a_stopped_recorder(void)
 }
 
 /* These two probes lie at one offset in their pages, and have their text in different registers. */
-__attribute__((weak, aligned(4096))) void first(const char *a, const char *b)
+__attribute__((weak, aligned(4096))) void first(const char *a)
 {
 	STAP_PROBE1(shop, said, a);
 }
 
 __attribute__((weak, aligned(4096))) void second(const char *a, const char *b)
 {
+	(void)a;
 	STAP_PROBE1(shop, said, b);
 }
 
@@ -87,15 +89,15 @@ const char *greeting = "global";
 
 static void from_sites(void)
 {
-	first("one", "wrong");
+	first("one");
 	second("wrong", "two");
-	first("three", NULL);
+	first("three");
 	STAP_PROBE1(shop, said, greeting);
 }
 
 int main(void)
 {
-	char *scene = getenv("SCENE");
+	char *scene = getenv("SCENE") ?: "";
 
 	if (!strcmp(scene, "threads"))
 		from_threads();

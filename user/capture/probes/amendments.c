@@ -2,6 +2,7 @@
 /* Telling from a payload's strings which values the kernel could not read. */
 #include "capture/probes/amendments.h"
 
+#include "capture/probes/conditions.h"
 #include "capture/probes/sites.h"
 #include "decode/trace/probe-fields.h"
 
@@ -35,6 +36,8 @@ struct amendments {
 	const struct field *caller, *prologue;
 	/* Only a kprobe has these. */
 	const struct field *trampolines[2];
+	/* NULL unless some site is on a branch. */
+	const struct field *condition, *tested;
 	u32 fixed_size;
 };
 
@@ -64,6 +67,8 @@ struct amendments *amendments_new(struct event_format *format)
 	amendments->format = format;
 	amendments->has_room = format_field(format, PROBE_ROOM);
 	amendments->tid = format_field(format, "common_pid");
+	amendments->condition = format_field(format, PROBE_CONDITION);
+	amendments->tested = format_field(format, PROBE_TESTED);
 	amendments->prologue = format_field(format, PROBE_PROLOGUE);
 	amendments->caller =
 		format_field(format, amendments->prologue ? PROBE_CALLER : PROBE_KERNEL_CALLER);
@@ -82,7 +87,8 @@ struct amendments *amendments_new(struct event_format *format)
 			vec_push(&amendments->witnesses,
 				 { field, value_of(format, field, PROBE_BYTES) ?: field });
 	}
-	if (probe_reads_memory(format) || amendments->widened.len || amendments->caller)
+	if (probe_reads_memory(format) || amendments->widened.len || amendments->caller ||
+	    amendments->condition)
 		return amendments;
 	amendments_free(amendments);
 	return NULL;
@@ -97,6 +103,13 @@ void amendments_free(struct amendments *amendments)
 	vec_free(&amendments->keyed);
 	vec_free(&amendments->widened);
 	free(amendments);
+}
+
+bool amendments_keep(const struct amendments *amendments, const struct sample *sample)
+{
+	u32 condition = probe_number(amendments->condition, sample);
+
+	return !condition || condition_holds(condition, probe_number(amendments->tested, sample));
 }
 
 static u32 start_of(const struct witness *witness, const u8 *raw)

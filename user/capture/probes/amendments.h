@@ -34,6 +34,9 @@ struct amendments *amendments_new(struct event_format *format);
 /* Accepts NULL. */
 void amendments_free(struct amendments *amendments);
 
+/* False for a sample of a branch that does not go the way that its site stands for. */
+bool amendments_keep(const struct amendments *amendments, const struct sample *sample);
+
 /* Marks what was not read as absent, wipes the hidden strings, and extends the numbers. */
 void amendments_apply(const struct amendments *amendments, u8 *raw, u32 size);
 

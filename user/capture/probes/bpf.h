@@ -35,7 +35,7 @@ static inline void set(struct assembly *out, u8 to, s32 constant)
 /* With BPF_PSEUDO_MAP_FD for @meaning, @constant is the descriptor of a map. */
 static inline void set_wide(struct assembly *out, u8 to, u8 meaning, u64 constant)
 {
-	emit(out, BPF_LD | BPF_DW, to, meaning, 0, (s32)constant);
+	emit(out, BPF_LD | BPF_DW, to, meaning, 0, (s32)(constant & U32_MAX));
 	emit(out, 0, 0, 0, 0, (s32)(constant >> 32));
 }
 

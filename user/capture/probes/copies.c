@@ -4,6 +4,8 @@
 
 /* Go compares the stack pointer with its limit within this many instructions. */
 #define STACK_CHECK_LENGTH 10
+/* How many bytes are searched for an instruction that can be probed, as after vector code. */
+#define MAX_UNFIT 1024
 
 struct known_start {
 	u64 key;
@@ -238,15 +240,25 @@ void copies_reentries(const struct copies *copies, const struct copy *from,
 	vec_free(&code);
 }
 
-/* The instruction that leads into the loop at @head, or NULL. */
-static const struct instruction *before_loop(const struct instructions *code,
-					     const struct instruction *head)
+/* A constructor or a destructor may do its work by a variant that has code of its own. */
+static bool calls_inner_variant(const struct copies *copies, struct program *program,
+				struct instance *instance)
 {
-	const struct instruction *insn = head;
+	struct instructions code = {};
+	Dwarf_Addr base, start, end;
+	bool found = false;
 
-	while (insn > code->items && (--insn)->kind == INSN_NOP)
-		;
-	return insn < head && insn->kind <= INSN_CALL && !insn->unfit ? insn : NULL;
+	for (ptrdiff_t at = 0; !strncmp(instance->symbol, "_Z", 2) &&
+			       (at = dwarf_ranges(&instance->die, at, &base, &start, &end)) > 0;) {
+		program_decode(program, start, end, &code);
+		vec_for_each(insn, &code) {
+			const struct copy *to = copy_at(copies, program, insn->target);
+
+			found |= to && is_outer_variant(instance->symbol, to->symbol);
+		}
+	}
+	vec_free(&code);
+	return found;
 }
 
 bool instance_find_entry(const struct copies *copies, struct program *program,
@@ -256,28 +268,15 @@ bool instance_find_entry(const struct copies *copies, struct program *program,
 	const struct instruction *entry = NULL;
 	struct instructions code = {};
 	struct code_symbol function;
-	bool loops = false;
 
 	if (program_function(program, instance->addr, &function) &&
-	    !(holder && holder->name == instance->name)) {
-		program_decode(program, function.start, function.end, &code);
-		entry = instruction_at(&code, instance->addr);
+	    !(holder && holder->name == instance->name) &&
+	    !calls_inner_variant(copies, program, instance)) {
+		program_decode(program, instance->addr,
+			       min(function.end, instance->addr + MAX_UNFIT), &code);
+		entry = code.items;
 	}
-	vec_for_each(insn, &code) {
-		const struct copy *to = copy_at(copies, program, insn->target);
-		bool back = goes_to_target(insn) && insn->target == instance->addr &&
-			    insn->addr >= instance->addr;
-
-		if ((!back && !(to && is_outer_variant(instance->symbol, to->symbol))) ||
-		    dwarf_haspc(&instance->die, insn->addr) <= 0)
-			continue;
-		loops |= back;
-		entry = back ? entry : NULL;
-	}
-	if (entry && loops)
-		entry = before_loop(&code, entry) ?: entry;
 	entry = first_fit(&code, entry, &instance->moved);
-	instance->moved |= entry && entry->addr < instance->addr;
 	instance->addr = entry ? entry->addr : 0;
 	vec_free(&code);
 	return instance->addr;

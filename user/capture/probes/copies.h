@@ -53,8 +53,8 @@ void copies_reentries(const struct copies *copies, const struct copy *from,
 		      struct instructions *jumps);
 
 /*
- * Moves @instance->addr to an instruction that can be probed, and that no loop of the instance
- * repeats. False if the call is counted where it enters one of @copies, or cannot be counted.
+ * Moves @instance->addr to an instruction that can be probed. False if the call is counted where it
+ * enters one of @copies, or cannot be counted.
  */
 bool instance_find_entry(const struct copies *copies, struct program *program,
 			 struct instance *instance);

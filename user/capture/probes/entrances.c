@@ -1,100 +1,294 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Following a function's jumps from its start, as far as the code of an inlined call. */
+/* Following a function's flow, to tell the edges within an inlined call from those before it. */
 #include "capture/probes/entrances.h"
 
-#include "base/search.h"
+#include "capture/probes/conditions.h"
+#include "capture/probes/lines.h"
 
-struct walk {
-	struct instructions code;
-	Dwarf_Die *call;
-	/* For each instruction. */
-	bool *seen;
-	VEC(const struct instruction *) pending;
-	struct addresses *entrances;
+/* How many joins before a call are searched for the ways that have not been in the call. */
+#define MAX_JOINS 64
+
+/* What an instruction is to the call. */
+enum {
+	OWN = 1 << 0,
+	/* It runs only during a call. */
+	PROOF = 1 << 1,
+	MARK = 1 << 2,
+	/* Control can come here before a call, and during one. */
+	BEFORE = 1 << 3,
+	DURING = 1 << 4,
+	/* Control can come here before a call, but after some instruction of it. */
+	BEGUN = 1 << 5,
+	/* The loops that close here have been looked at, and one of them is the caller's or the call's. */
+	LOOKED_AT = 1 << 6,
+	HEADS_CALLERS_LOOP = 1 << 7,
+	HEADS_OWN_LOOP = 1 << 8,
+	/* The loop that it closes is the caller's. */
+	CLOSES_CALLERS_LOOP = 1 << 9,
+	SEEN = 1 << 10,
 };
 
-static bool is_of_call(const struct walk *walk, const struct instruction *insn)
-{
-	return insn && insn->kind != INSN_NOP && dwarf_haspc(walk->call, insn->addr) > 0;
-}
+struct indexes {
+	u32 *items;
+	size_t len, room;
+};
 
-static void reach(struct walk *walk, const struct instruction *insn)
-{
-	if (!insn || walk->seen[insn - walk->code.items])
-		return;
-	walk->seen[insn - walk->code.items] = true;
-	if (is_of_call(walk, insn))
-		vec_push(walk->entrances, insn->addr);
-	else
-		vec_push(&walk->pending, insn);
-}
+struct walk {
+	const struct instruction *code;
+	const struct flow_node *nodes;
+	const bool *has_line;
+	u32 count;
+	u16 *flags;
+	struct entrances *entrances;
+};
 
-/* A call that begins with a loop may be entered by a jump to the test at that loop's end. */
-static bool jumps_into_loop(const struct walk *walk, const struct instruction *insn)
+bool caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_Die *function,
+		 Dwarf_Die *unit)
 {
-	const struct instruction *to = instruction_at(&walk->code, insn->target);
+	const struct flow *flow = &caller->flow;
+	Dwarf_Addr base, start, end;
+	struct rows rows = {};
 
-	if (insn->kind != INSN_JUMP || !is_of_call(walk, to) || to <= insn + 1)
+	caller->has_line = NULL;
+	if (!flow_init(&caller->flow, reader, function))
 		return false;
-	while (++insn < to && (insn->kind == INSN_NOP || is_of_call(walk, insn)))
-		;
-	return insn == to && is_of_call(walk, to - 1) && falls_through(to - 1);
+	caller->has_line = xcalloc(flow->code.len, sizeof(*caller->has_line));
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+		rows_read(&rows, unit, start, end);
+	vec_for_each(row, &rows) {
+		for (u32 i = flow_index(flow, row->start);
+		     i < flow->code.len && flow->code.items[i].addr < row->end; i++)
+			caller->has_line[i] = flow->code.items[i].kind != INSN_NOP;
+	}
+	vec_free(&rows);
+	return true;
 }
 
-static void walk_from(struct walk *walk, const struct instruction *start)
+void caller_free(struct caller *caller)
 {
-	reach(walk, start);
-	while (walk->pending.len) {
-		const struct instruction *insn = walk->pending.items[--walk->pending.len];
+	flow_free(&caller->flow);
+	free(caller->has_line);
+	caller->has_line = NULL;
+}
 
-		if (jumps_into_loop(walk, insn))
-			vec_push(walk->entrances, insn->addr);
-		else if (goes_to_target(insn))
-			reach(walk, instruction_at(&walk->code, insn->target));
-		if (falls_through(insn))
-			reach(walk, instruction_at(&walk->code, insn->addr + insn->size));
+static bool is_own(const struct walk *walk, u32 at)
+{
+	return walk->flags[at] & OWN && walk->has_line[at];
+}
+
+/* Whether no compiler would move the instruction to a path that lacked it. */
+static bool stays(const struct walk *walk, u32 at)
+{
+	enum instruction_kind kind = walk->code[at].kind;
+
+	return walk->has_line[at] &&
+	       (kind == INSN_CALL || kind == INSN_BRANCH || kind == INSN_INDIRECT_JUMP);
+}
+
+/*
+ * Whether some way round the loop that @back closes has no branch or call of the caller. A mark
+ * counts each turn unless no way has.
+ */
+static bool is_own_loop(struct walk *walk, const struct edge *back)
+{
+	struct indexes met = {};
+	bool marked = walk->flags[back->to] & MARK, found = false, repeats_mark = false;
+
+	vec_push(&met, back->from);
+	walk->flags[back->from] |= SEEN;
+	for (size_t i = 0; i < met.len && !repeats_mark; i++) {
+		u32 at = met.items[i];
+
+		bool callers = !(walk->flags[at] & OWN) && stays(walk, at);
+
+		repeats_mark |= callers && marked;
+		found |= !callers && at == back->to;
+		if (callers || at == back->to)
+			continue;
+		for_each_edge(edge, walk->nodes[at].in)
+		{
+			if (!(walk->flags[edge->from] & SEEN))
+				vec_push(&met, edge->from);
+			walk->flags[edge->from] |= SEEN;
+		}
+	}
+	vec_for_each(at, &met)
+		walk->flags[*at] &= ~SEEN;
+	vec_free(&met);
+	return found && !repeats_mark;
+}
+
+/* Returns the flags of the instruction @at, with those that tell of its loops. */
+static u16 with_loops(struct walk *walk, u32 at)
+{
+	if (walk->flags[at] & LOOKED_AT)
+		return walk->flags[at];
+	for_each_edge(edge, walk->nodes[at].in)
+	{
+		bool own = edge->back && is_own_loop(walk, edge);
+
+		if (edge->back)
+			walk->flags[at] |= own ? HEADS_OWN_LOOP : HEADS_CALLERS_LOOP;
+		if (edge->back && !own)
+			walk->flags[edge->from] |= CLOSES_CALLERS_LOOP;
+	}
+	return walk->flags[at] |= LOOKED_AT;
+}
+
+/* Which of BEFORE, BEGUN and DURING can hold on @edge. */
+static u16 state_on(struct walk *walk, const struct edge *edge)
+{
+	u16 to = with_loops(walk, edge->to), from = walk->flags[edge->from];
+
+	/* A turn of the caller's loop that was peeled off or unrolled has had a call of its own. */
+	if (edge->back ? to & HEADS_CALLERS_LOOP && from & CLOSES_CALLERS_LOOP :
+			 to & (HEADS_CALLERS_LOOP | MARK))
+		return BEFORE;
+	if (from & PROOF || (edge->back && to & MARK))
+		return DURING;
+	return (from & (BEFORE | BEGUN | DURING)) |
+	       (from & BEFORE && is_own(walk, edge->from) ? BEGUN : 0);
+}
+
+/* A root within the call is a case of its own switch or its cleanup, unless the call starts there. */
+static void spread_states(struct walk *walk, u32 entry)
+{
+	struct indexes pending = {};
+	bool begun = false;
+
+	for (u32 at = 0; at < walk->count; at++) {
+		if (walk->nodes[at].root)
+			walk->flags[at] |=
+				begun && walk->flags[at] & OWN && at != entry ? DURING : BEFORE;
+		if (walk->nodes[at].root)
+			vec_push(&pending, at);
+		begun |= is_own(walk, at);
+	}
+	while (pending.len) {
+		u32 at = pending.items[--pending.len];
+
+		for_each_edge(edge, walk->nodes[at].out)
+		{
+			u16 state = state_on(walk, edge);
+
+			if (state & ~walk->flags[edge->to])
+				vec_push(&pending, edge->to);
+			walk->flags[edge->to] |= state;
+		}
+	}
+	vec_free(&pending);
+}
+
+/* The call's first instruction in the block that leads up to @at, or else @at. */
+static u32 first_of_block(const struct walk *walk, u32 at)
+{
+	u32 first = at;
+
+	while (count_edges(walk->nodes[at].in) == 1 && !walk->nodes[at].root &&
+	       walk->nodes[at].in.start->from + 1 == at && walk->code[at - 1].kind <= INSN_NOP) {
+		if (is_own(walk, --at))
+			first = at;
+	}
+	return first;
+}
+
+static void find_proofs(struct walk *walk)
+{
+	bool any_stays = false;
+
+	for (u32 at = 0; at < walk->count; at++)
+		any_stays |= is_own(walk, at) && stays(walk, at);
+	for (u32 at = 0; at < walk->count; at++) {
+		if (is_own(walk, at) && (!any_stays || stays(walk, at)))
+			walk->flags[any_stays ? first_of_block(walk, at) : at] |= PROOF;
 	}
 }
 
-/* A switch's table and an exception lead to code that no instruction does. */
-static void walk_from_cases(struct walk *walk)
+static void add_start(struct walk *walk, u32 at)
 {
-	bool *led_to = xcalloc(walk->code.len + 1, sizeof(*led_to));
-	bool falls = true;
-
-	vec_for_each(insn, &walk->code) {
-		const struct instruction *to = instruction_at(&walk->code, insn->target);
-
-		if (to && goes_to_target(insn))
-			led_to[to - walk->code.items] = true;
-		led_to[insn - walk->code.items] |= falls || insn->kind == INSN_NOP;
-		falls = insn->kind == INSN_NOP ? falls : falls_through(insn);
-	}
-	for (size_t i = 0; i < walk->code.len && !walk->entrances->len; i++) {
-		if (!led_to[i])
-			walk_from(walk, &walk->code.items[i]);
-	}
-	free(led_to);
+	vec_push(walk->entrances, { .addr = walk->code[at].addr,
+				    .start = walk->code[at].addr,
+				    .moved = (walk->flags[at] & (BEGUN | MARK)) == BEGUN });
 }
 
-void entrances_find(struct addresses *entrances, const struct program *program, Dwarf_Die *call,
-		    u64 within)
+/* Counts the passages of @edge, which lead on to @start. */
+static void add_edge(struct walk *walk, const struct edge *edge, u32 start)
 {
-	struct walk walk = { .call = call, .entrances = entrances };
-	struct code_symbol function;
+	const struct instruction *from = &walk->code[edge->from];
+	struct entrance entrance = { .addr = from->addr, .start = walk->code[start].addr };
+	u32 first = first_of_block(walk, edge->from);
 
-	if (!program_function(program, within, &function))
-		return;
-	program_decode(program, function.start, function.end, &walk.code);
-	walk.seen = xcalloc(walk.code.len + 1, sizeof(*walk.seen));
-	walk_from(&walk, instruction_at(&walk.code, function.start));
-	if (!entrances->len)
-		walk_from_cases(&walk);
-	vec_sort(entrances, compare_u64);
-	/* Go never copies a call, but counts as the call's some of the code that follows. */
-	if (entrances->len && program_is_go(program, within))
-		entrances->len = 1;
-	free(walk.seen);
-	vec_free(&walk.pending);
-	vec_free(&walk.code);
+	if (count_edges(walk->nodes[edge->from].out) > 1) {
+		if (!from->condition)
+			return;
+		entrance.condition = walk->code[edge->to].addr == from->target ?
+					     from->condition :
+					     condition_negate(from->condition);
+	} else if (is_own(walk, first) && !(walk->flags[start] & MARK) &&
+		   (walk->flags[first] & (BEFORE | DURING | PROOF)) == BEFORE) {
+		return add_start(walk, first);
+	}
+	entrance.moved = edge->to != start || from->kind == INSN_PLAIN || from->kind == INSN_CALL ||
+			 state_on(walk, edge) & BEGUN;
+	vec_push(walk->entrances, entrance);
+}
+
+/* Counts the ways to @at, and so on to @start, on which no call is under way. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_JOINS
+static void add_ways_before(struct walk *walk, u32 at, u32 start, int joins)
+{
+	for_each_edge(edge, walk->nodes[at].in)
+	{
+		u16 state = state_on(walk, edge) & (BEFORE | DURING);
+
+		if (state == BEFORE)
+			add_edge(walk, edge, start);
+		else if (state & BEFORE && count_edges(walk->nodes[edge->from].out) == 1 &&
+			 !edge->back && joins)
+			add_ways_before(walk, edge->from, start, joins - 1);
+	}
+}
+
+static void add_entrances(struct walk *walk, u32 at)
+{
+	u16 flags = with_loops(walk, at);
+	size_t before = walk->entrances->len;
+
+	if (flags & MARK ? flags & HEADS_OWN_LOOP : flags & DURING)
+		add_ways_before(walk, at, at, MAX_JOINS);
+	/* A switch's jump, or the start of the function, is a way in that cannot be probed apart. */
+	if (walk->entrances->len == before)
+		add_start(walk, at);
+}
+
+void entrances_find(struct entrances *entrances, const struct caller *caller, Dwarf_Die *call,
+		    const struct addresses *marks)
+{
+	const struct flow *flow = &caller->flow;
+	struct walk walk = { .code = flow->code.items,
+			     .nodes = flow->nodes,
+			     .has_line = caller->has_line,
+			     .count = flow->code.len,
+			     .flags = xcalloc(flow->code.len, sizeof(*walk.flags)),
+			     .entrances = entrances };
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(call, at, &base, &start, &end)) > 0;) {
+		for (u32 i = flow_index(flow, start); i < walk.count && walk.code[i].addr < end;
+		     i++)
+			walk.flags[i] |= OWN;
+	}
+	vec_for_each(mark, marks) {
+		if (instruction_at(&flow->code, *mark))
+			walk.flags[flow_index(flow, *mark)] |= MARK;
+	}
+	if (!marks->len) {
+		find_proofs(&walk);
+		spread_states(&walk, flow->entry);
+	}
+	for (u32 at = 0; at < walk.count; at++) {
+		if (walk.flags[at] & MARK || (walk.flags[at] & PROOF && walk.flags[at] & BEFORE))
+			add_entrances(&walk, at);
+	}
+	free(walk.flags);
 }

@@ -1,15 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where control enters an inlined call. Only gcc says so. The lowest address will not do, as that
- * may be padding, or a branch of the call that lies before the head of the caller's loop.
+ * Where control enters an inlined call, so that each call passes one entrance.
+ *
+ * gcc marks where a call starts, but that instruction may also be the head of the call's own loop.
+ * Other compilers only say which instructions are the call's. The lowest will not do, as that may be
+ * a rare branch, and the compiler may have copied the call's start for several ways into it.
+ *
+ * A compiler may run a sum or a load of the call ahead of time, but no branch or call. So the first
+ * block on a path that has one of those begins a call, and only a loop of the caller begins another.
  */
 #ifndef PROFRING_CAPTURE_PROBES_ENTRANCES_H
 #define PROFRING_CAPTURE_PROBES_ENTRANCES_H
 
+#include "capture/probes/flow.h"
 #include "capture/probes/program.h"
 
-/* Adds, in order, the instructions of @call that some path from its function's start meets first. */
-void entrances_find(struct addresses *entrances, const struct program *program, Dwarf_Die *call,
-		    u64 within);
+/* A function into which calls have been inlined. */
+struct caller {
+	struct flow flow;
+	/* For each instruction, whether it has a line. One that has none may be of any function. */
+	bool *has_line;
+};
+
+/* @unit has the line table. False if the code cannot be read. @caller is to be freed in either case. */
+bool caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_Die *function,
+		 Dwarf_Die *unit);
+void caller_free(struct caller *caller);
+
+struct entrance {
+	/* The instruction to probe. If that is a branch to the call, @condition says which of its ways. */
+	u64 addr;
+	u32 condition;
+	/* The instruction of the call that this leads to. */
+	u64 start;
+	/* At @addr, the parameters may not be as they are said to be at @start, or may have changed. */
+	bool moved;
+};
+
+struct entrances {
+	struct entrance *items;
+	size_t len, room;
+};
+
+/* Adds the entrances of @call in order: one or more for each of gcc's @marks, if there are any. */
+void entrances_find(struct entrances *entrances, const struct caller *caller, Dwarf_Die *call,
+		    const struct addresses *marks);
 
 #endif

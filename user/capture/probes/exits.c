@@ -486,3 +486,17 @@ void exits_find(struct exits *exits, struct probe_files *files, struct program *
 	vec_free(&search.queue);
 	table_free(&search.visits);
 }
+
+bool function_returns(struct program *program, u64 start)
+{
+	struct known_callee *known = table_find(&program->callees, &start);
+	struct exits exits;
+
+	if (known)
+		return known->returns;
+	exits_find(&exits, NULL, program, start);
+	known = table_add(&program->callees, &start);
+	known->returns = exits.all.len || exits.doubt;
+	vec_free(&exits.all);
+	return known->returns;
+}

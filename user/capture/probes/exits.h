@@ -38,4 +38,7 @@ struct exits {
 /* Fills in @exits for the function at @start. With NULL for @files, no other file is opened. */
 void exits_find(struct exits *exits, struct probe_files *files, struct program *program, u64 start);
 
+/* False if the function at @start is known to have no exit, as abort() has none. */
+bool function_returns(struct program *program, u64 start);
+
 #endif

@@ -24,8 +24,18 @@ struct named_die {
 
 struct known_start {
 	struct {
-		u64 addr, earlier;
+		u64 addr;
+		u32 earlier, condition;
 		const char *name;
+	} key;
+};
+
+struct marked_call {
+	struct {
+		/* Where libdw has the function that holds the call. */
+		const void *function;
+		const char *name;
+		u32 line, column;
 	} key;
 };
 
@@ -34,22 +44,26 @@ struct known_name {
 };
 
 struct search {
-	const struct program *program;
+	const struct code_reader *reader;
 	const struct name_pattern *pattern;
 	struct strings *texts;
 	struct instances *found;
 	TABLE(struct named_die) named;
 	/* Where an instance starts, or seems to. */
 	TABLE(struct known_start) taken;
+	TABLE(struct marked_call) marked;
 	/* The functions that have instances, and so marks, which only continue another instance. */
 	TABLE(struct known_name) continued;
 	/* The namespaces and classes around the entry that is being read. */
 	struct buffer scope;
 	/* The unit that is being read has its lines in @skeleton. */
 	Dwarf_Die *skeleton;
-	bool optimized;
+	bool optimized, unrolls;
 	/* The copies in unrolled loops, which yield to any instance that starts at their address. */
 	struct instances unrolled;
+	/* The function whose calls are being read, and where libdw has its entry. */
+	struct caller caller;
+	const void *decoded;
 };
 
 /* What an entry lies in. */
@@ -57,7 +71,11 @@ struct outer {
 	/* The nearest function or instance, if it is one of those that are looked for. */
 	const struct named_die *named;
 	const char *symbol;
+	/* The function that has the code. */
+	Dwarf_Die *function;
 	bool from_cfa;
+	/* It lies in a NAME.part.0 that has been inlined again. */
+	bool in_part;
 	struct scope scope;
 };
 
@@ -87,6 +105,9 @@ static void match_function(struct search *search, Dwarf_Die *die)
 		symbol = buffer_text(&search->scope);
 	}
 	name = symbol ? name_pattern_match(search->pattern, symbol, &kind) : NULL;
+	/* An inlined call that has come to nothing has no entry of its own. */
+	search->found->inexact |=
+		name && search->optimized && die_number(die, DW_AT_inline) & DW_INL_inlined;
 	if (name)
 		*table_add(&search->named, &key) =
 			(struct named_die){ key, strings_add(search->texts, name),
@@ -178,7 +199,8 @@ static bool continues(Dwarf_Die *die, const struct outer *outer, const struct ou
 
 static bool take_start(struct search *search, const struct instance *instance)
 {
-	struct known_start start = { .key = { instance->addr, instance->earlier, instance->name } };
+	struct known_start start = { .key = { instance->addr, instance->earlier,
+					      instance->condition, instance->name } };
 	u32 before = search->taken.len;
 
 	table_add(&search->taken, &start.key);
@@ -196,40 +218,107 @@ bool has_cfa_frame_base(Dwarf_Die *function)
 	       ops->atom == DW_OP_call_frame_cfa;
 }
 
+/* A function is decoded once for all the calls in it. NULL if its code is not to be had. */
+static const struct caller *caller_of(struct search *search, Dwarf_Die *function)
+{
+	if (!search->reader || !function)
+		return NULL;
+	if (search->decoded != function->addr) {
+		caller_free(&search->caller);
+		caller_init(&search->caller, search->reader, function, search->skeleton);
+		search->decoded = function->addr;
+	}
+	return search->caller.has_line ? &search->caller : NULL;
+}
+
+static struct instance entered_by(struct instance call, const struct entrance *entrance)
+{
+	call.addr = entrance->addr;
+	call.start = entrance->start;
+	call.condition = entrance->condition;
+	call.moved |= entrance->moved;
+	return call;
+}
+
+static void add_found(struct search *search, struct instance instance)
+{
+	if (take_start(search, &instance))
+		vec_push(search->found, instance);
+	/* A guess at a copy must not count the instruction again that an entrance leads to. */
+	take_start(search, &(struct instance){ .addr = instance.start, .name = instance.name });
+}
+
+/* @marked has gcc's marks among the code of @call, which may be those of other calls too. */
+static void add_entrances(struct search *search, struct instance call, bool is_marked,
+			  const struct instances *marked, const struct outer *inner)
+{
+	const struct caller *caller = caller_of(search, inner->function);
+	struct entrances entrances = {};
+	struct addresses marks = {};
+
+	if (is_marked)
+		vec_push(&marks, call.addr);
+	vec_for_each(copy, marked)
+		vec_push(&marks, copy->addr);
+	if (caller)
+		entrances_find(&entrances, caller, &call.die, &marks);
+	else if (!is_marked)
+		vec_push(&marks, call.addr);
+	for (size_t i = 0; !caller && i < marks.len; i++)
+		vec_push(&entrances, { .addr = marks.items[i], .start = marks.items[i] });
+	vec_for_each(entrance, &entrances) {
+		if (!is_marked || entrance->start == call.addr)
+			add_found(search, entered_by(call, entrance));
+		vec_for_each(copy, marked) {
+			if (copy->addr == entrance->start)
+				vec_push(&search->unrolled, entered_by(*copy, entrance));
+		}
+	}
+	if (!is_marked && entrances.len && search->unrolls) {
+		call.addr = entrances.items->start;
+		unrolled_by_guess(&search->unrolled, call, search->skeleton, inner->scope.outer);
+	}
+	vec_free(&entrances);
+	vec_free(&marks);
+}
+
+/* gcc may split a function in the middle of a call, and then describes that call in both parts. */
+static bool is_rest_of_call(struct search *search, struct instance *call, bool is_marked,
+			    const struct outer *outer)
+{
+	struct marked_call site = { .key = { outer->function ? outer->function->addr : NULL,
+					     call->name, die_number(&call->die, DW_AT_call_line),
+					     die_number(&call->die, DW_AT_call_column) } };
+
+	if (is_marked)
+		table_add(&search->marked, &site.key);
+	return !is_marked && outer->in_part && table_find(&search->marked, &site.key);
+}
+
 static void add_instance(struct search *search, Dwarf_Die *die, const struct outer *outer,
 			 const struct outer *inner)
 {
-	struct instance instance = { .addr = entry_of(die),
-				     .name = inner->named->name,
-				     .symbol = strings_add(search->texts, inner->symbol),
-				     .die = *die,
-				     .from_cfa = inner->from_cfa,
-				     .optimized = search->optimized };
-	size_t before = search->unrolled.len;
-	struct addresses entrances = {};
-	u64 marked = 0;
+	struct instance call = { .addr = entry_of(die),
+				 .name = inner->named->name,
+				 .symbol = strings_add(search->texts, inner->symbol),
+				 .die = *die,
+				 .from_cfa = inner->from_cfa };
+	struct instances marked = {};
+	u64 mark = 0;
 
-	if (!instance.addr)
+	if (!call.addr)
 		return;
+	search->found->inexact |= search->optimized;
 	if (dwarf_hasattr(die, DW_AT_entry_pc))
-		marked = unrolled_by_marks(&search->unrolled, instance, search->skeleton);
-	if (marked)
-		instance.addr = marked;
-	else if (search->program)
-		entrances_find(&entrances, search->program, die, instance.addr);
-	if (entrances.len)
-		instance.addr = *entrances.items;
+		mark = unrolled_by_marks(&marked, call, search->skeleton);
+	call.addr = mark ?: call.addr;
 	if (is_inlined_part(die) || continues(die, outer, inner)) {
-		take_start(search, &instance);
-		table_add(&search->continued, &instance.name);
-		search->unrolled.len = before;
-	} else if (take_start(search, &instance)) {
-		vec_push(search->found, instance);
-		if (!marked)
-			unrolled_by_guess(&search->unrolled, instance, search->skeleton,
-					  inner->scope.outer, &entrances);
+		take_start(search, &call);
+		table_add(&search->continued, &call.name);
+	} else if (!is_rest_of_call(search, &call, mark, outer)) {
+		add_entrances(search, call, mark, &marked, inner);
 	}
-	vec_free(&entrances);
+	vec_free(&marked);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
@@ -247,7 +336,9 @@ static void find_inlined(struct search *search, Dwarf_Die *parent, const struct 
 					depth && tag != DW_TAG_subprogram ? &outer->scope : NULL };
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
 			inner.named = named_origin(search, die, &inner.symbol);
+		inner.in_part |= tag == DW_TAG_inlined_subroutine && is_inlined_part(&die);
 		if (tag == DW_TAG_subprogram) {
+			inner.function = &die;
 			inner.from_cfa = has_cfa_frame_base(&die);
 			if (inner.named && dwarf_hasattr(&die, DW_AT_low_pc))
 				take_start(search, &(struct instance){ .addr = entry_of(&die),
@@ -282,23 +373,23 @@ static bool has_code(Dwarf_Die *die)
 	return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
 }
 
-/* gcc lists its flags unless it is told not to. Go keeps an instruction for each inlined call. */
+/* gcc lists its flags unless it is told not to. */
 static bool may_be_optimized(Dwarf_Die *unit)
 {
 	const char *producer = text_of(unit, DW_AT_producer) ?: "", *level = NULL;
 
 	if (strncmp(producer, "GNU ", 4) != 0 || !strstr(producer, " -g"))
-		return dwarf_srclang(unit) != DW_LANG_Go;
+		return true;
 	for (const char *at = producer; (at = strstr(at, " -O")); at++)
 		level = at + strlen(" -O");
 	return level && *level != '0';
 }
 
-void instances_find(struct instances *found, Dwarf *dwarf, const struct program *program,
+void instances_find(struct instances *found, Dwarf *dwarf, const struct code_reader *reader,
 		    const struct name_pattern *pattern, struct strings *texts)
 {
 	struct search search = {
-		.program = program, .pattern = pattern, .texts = texts, .found = found
+		.reader = reader, .pattern = pattern, .texts = texts, .found = found
 	};
 	Dwarf *files[] = { dwarf, dwarf_getalt(dwarf) };
 	VEC(struct unit) units = {};
@@ -313,6 +404,7 @@ void instances_find(struct instances *found, Dwarf *dwarf, const struct program 
 
 			if (!unit.die.addr)
 				continue;
+			search.optimized = may_be_optimized(&unit.die);
 			find_named(&search, &unit.die, !c, 0);
 			unit.named = search.named.len > before;
 			/* dwz, linkers that optimize and Go all refer to functions of other units. */
@@ -326,6 +418,7 @@ void instances_find(struct instances *found, Dwarf *dwarf, const struct program 
 	vec_for_each(each, &units) {
 		search.skeleton = &each->skeleton;
 		search.optimized = may_be_optimized(&each->die);
+		search.unrolls = dwarf_srclang(&each->die) != DW_LANG_Go;
 		if (each->named || anywhere)
 			find_inlined(&search, &each->die, &(struct outer){}, 0);
 	}
@@ -334,11 +427,13 @@ void instances_find(struct instances *found, Dwarf *dwarf, const struct program 
 		    take_start(&search, copy))
 			vec_push(found, *copy);
 	}
+	caller_free(&search.caller);
 	vec_free(&search.unrolled);
 	vec_free(&units);
 	vec_free(&search.scope);
 	table_free(&search.named);
 	table_free(&search.taken);
+	table_free(&search.marked);
 	table_free(&search.continued);
 }
 

@@ -7,12 +7,14 @@
 
 #include "base/strings.h"
 #include "base/table.h"
+#include "capture/probes/flow.h"
 #include "capture/probes/names.h"
-#include "capture/probes/program.h"
 
 /* The start of one inlined call. */
 struct instance {
-	u64 addr;
+	/* As in struct entrance. */
+	u64 addr, start;
+	u32 condition;
 	/* As in the source, and as a symbol would have it. */
 	const char *name, *symbol;
 	Dwarf_Die die;
@@ -20,22 +22,22 @@ struct instance {
 	bool from_cfa;
 	/* How many calls of the same function start at @addr before this one. */
 	u32 earlier;
-	/* The compiler may have folded, vectorized or copied such calls, and left no sign of some. */
-	bool optimized;
-	/* The parameters may not be where @die says that they are at @addr. */
+	/* The parameters may not be where @die says that they are at @start. */
 	bool moved;
 };
 
 struct instances {
 	struct instance *items;
 	size_t len, room;
+	/* The compiler may have folded, merged or vectorized calls, and left no sign of some. */
+	bool inexact;
 };
 
 /*
- * Adds each call once. The names are kept in @texts. Without @program's code, a call
- * that gcc has not compiled starts at its lowest address.
+ * Adds each call once. The names are kept in @texts. Where @reader is NULL or fails, a call
+ * starts at gcc's mark, or else at its lowest address.
  */
-void instances_find(struct instances *found, Dwarf *dwarf, const struct program *program,
+void instances_find(struct instances *found, Dwarf *dwarf, const struct code_reader *reader,
 		    const struct name_pattern *pattern, struct strings *texts);
 
 struct function_die {

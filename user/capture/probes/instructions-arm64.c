@@ -29,9 +29,11 @@ static void decode_flow(struct instruction *insn, u32 word)
 		insn->target = insn->addr + 4 * signed_bits(word, 0, 26);
 	} else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) {
 		insn->kind = INSN_BRANCH;
+		insn->condition = word;
 		insn->target = insn->addr + 4 * signed_bits(word, 5, 19);
 	} else if ((word & 0x7e000000) == 0x36000000) {
 		insn->kind = INSN_BRANCH;
+		insn->condition = word;
 		insn->target = insn->addr + 4 * signed_bits(word, 5, 14);
 	} else if ((word & 0xfe9f0000) == 0xd61f0000) {
 		static const enum instruction_kind kinds[] = { INSN_INDIRECT_JUMP, INSN_CALL,

@@ -211,6 +211,8 @@ static void describe(struct instruction *out, const struct encoding *insn)
 	u64 next = out->addr + out->size;
 
 	out->kind = kind_of(insn);
+	if (insn->opcode >> 4 == 0x7 || insn->opcode >> 4 == 0xf8)
+		out->condition = insn->opcode;
 	out->pops = pops(insn);
 	out->indexed = insn->indexed;
 	/* Kernels up to at least 6.12 take some vector opcodes for the jumps of the same number. */

@@ -12,6 +12,9 @@
 #define X86_CALL 0xe8
 #define ARM64_CALL 0x25
 
+/* No more code than this is decoded at once. */
+#define MAX_FUNCTION_SIZE (64U << 20)
+
 enum instruction_kind {
 	INSN_PLAIN,
 	INSN_NOP,
@@ -30,6 +33,8 @@ struct instruction {
 	u64 addr;
 	/* Where a direct call or jump goes. For any other instruction, an address that it names. */
 	u64 target;
+	/* Of a branch, for capture/probes/conditions.h; 0 if no register says which way it goes. */
+	u32 condition;
 	u8 size;
 	enum instruction_kind kind;
 	/* It restores a register from the stack, or raises the stack pointer. */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "capture/options/system.h"
+#include "capture/probes/arguments.h"
 #include "capture/probes/libdw-memory.h"
 #include "decode/trace/fields.h"
 #include "resolve/elf/image.h"
@@ -24,11 +25,14 @@ struct kernel_debug {
 	Dwfl *dwfl;
 	/* The last DWARF whose tables were made. A glob asks for it once for each function. */
 	const Dwarf *prepared;
+	/* /proc/kcore, once it has been wanted; and its descriptor or -1. */
+	Elf *core;
+	int core_fd;
 };
 
 struct kernel_debug *kernel_debug_new(void)
 {
-	return xcalloc(1, sizeof(struct kernel_debug));
+	return xmemdup(&(struct kernel_debug){ .core_fd = -1 }, sizeof(struct kernel_debug));
 }
 
 void kernel_debug_free(struct kernel_debug *debug)
@@ -41,6 +45,9 @@ void kernel_debug_free(struct kernel_debug *debug)
 	}
 	vec_free(&debug->btfs);
 	dwfl_end(debug->dwfl);
+	elf_end(debug->core);
+	if (debug->core_fd >= 0)
+		close(debug->core_fd);
 	free(debug);
 }
 
@@ -221,6 +228,38 @@ bool kernel_has_code(struct kernel_debug *debug, const char *module, u64 addr)
 
 	return section && gelf_getshdr(section, &header) && !elf_getshdrstrndx(elf, &names) &&
 	       !strncmp(elf_strptr(elf, names, header.sh_name) ?: "", ".text", 5);
+}
+
+static bool read_memory(struct kernel_debug *debug, void *to, u64 addr, size_t size)
+{
+	GElf_Phdr segment;
+
+	if (debug->core_fd < 0) {
+		debug->core_fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
+		debug->core = elf_begin(debug->core_fd, ELF_C_READ, NULL);
+	}
+	for (int i = 0; gelf_getphdr(debug->core, i, &segment); i++) {
+		u64 within = addr - segment.p_vaddr;
+
+		if (segment.p_type == PT_LOAD && within < segment.p_memsz)
+			return pread(debug->core_fd, to, size,
+				     (off_t)(segment.p_offset + within)) == (ssize_t)size;
+	}
+	return false;
+}
+
+bool kernel_decode(void *context, u64 start, u64 end, struct instructions *code)
+{
+	const struct kernel_code *kernel = context;
+	u64 size = min(end - start, MAX_FUNCTION_SIZE);
+	u8 *bytes = xcalloc(size + 1, 1);
+	bool whole;
+
+	code->len = 0;
+	whole = read_memory(kernel->debug, bytes, start + kernel->bias, size) &&
+		(RETURN_POPS ? decode_x86_64 : decode_arm64)(code, bytes, size, start);
+	free(bytes);
+	return whole;
 }
 
 bool kernel_has_module(const char *module)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The running kernel's BTF and debug information, loaded as each module's is wanted. */
+/* The running kernel's BTF, debug information and code, loaded as each module's is wanted. */
 #ifndef PROFRING_CAPTURE_PROBES_KERNEL_DEBUG_H
 #define PROFRING_CAPTURE_PROBES_KERNEL_DEBUG_H
 
@@ -19,6 +19,17 @@ Dwarf *kernel_dwarf(struct kernel_debug *debug, const char *module, Dwarf_Addr *
 
 /* Whether @addr, which debug information has given, is in code that outlasts initialization. */
 bool kernel_has_code(struct kernel_debug *debug, const char *module, u64 addr);
+
+struct kernel_code {
+	struct kernel_debug *debug;
+	Dwarf_Addr bias;
+};
+
+/*
+ * For a struct code_reader, whose context is a struct kernel_code. It reads /proc/kcore, as a module's
+ * file has its jumps still unlinked, and a debug file has no code.
+ */
+bool kernel_decode(void *context, u64 start, u64 end, struct instructions *code);
 
 bool kernel_has_module(const char *module);
 

@@ -281,11 +281,16 @@ static bool add_instances(struct placer *placer, const char *module)
 	Dwarf_Addr bias;
 	Dwarf *dwarf = kernel_dwarf(request->kernel, module, &bias);
 
+	struct kernel_code code = { request->kernel, bias };
+	struct code_reader reader = { .decode = kernel_decode, .context = &code };
+
 	if (dwarf)
-		instances_find(&instances, dwarf, NULL, &placer->pattern, &request->texts);
+		instances_find(&instances, dwarf, &reader, &placer->pattern, &request->texts);
+	if (!request->exits)
+		request_warn_if_inexact(request, &instances);
 	vec_for_each(instance, &instances) {
 		struct call_start start = { .die = instance->moved ? NULL : &instance->die,
-					    .addr = instance->addr };
+					    .addr = instance->start };
 		struct kernel_function function = { .symbol = instance->name,
 						    .module = module,
 						    .addr = instance->addr + bias,
@@ -301,8 +306,8 @@ static bool add_instances(struct placer *placer, const char *module)
 				request->text);
 			break;
 		}
-		request_warn_of_unrolling(request, instance);
 		site = add_site(placer, ROLE_ENTRY, &function);
+		site_set_condition(request, site, instance->condition);
 		arguments_add(&site->values, &start, &request->texts);
 	}
 	vec_free(&instances);

@@ -31,6 +31,8 @@ struct placer {
 	u64 identity;
 	TABLE(struct placed_exit) exits;
 	size_t warnings;
+	/* The compiler has inlined some function of the name. */
+	bool inlined;
 };
 
 static __printf(2, 3) void warn(struct placer *placer, const char *format, ...)
@@ -299,16 +301,30 @@ static void add_copy(struct placer *placer, struct copy *copy)
 	site_set_number(request, site, PROBE_TAIL, "u8", tail);
 }
 
+static bool decode(void *program, u64 start, u64 end, struct instructions *code)
+{
+	return program_decode(program, start, end, code);
+}
+
+static bool returns(void *program, u64 start)
+{
+	return function_returns(program, start);
+}
+
 static void add_instances(struct placer *placer, struct program *program)
 {
 	struct probe_request *request = placer->request;
+	struct code_reader reader = { decode, returns, program };
 	struct instances instances = {};
 
 	if (program_dwarf(program))
-		instances_find(&instances, program_dwarf(program), program, &placer->pattern,
+		instances_find(&instances, program_dwarf(program), &reader, &placer->pattern,
 			       &request->texts);
+	placer->inlined |= instances.inexact;
+	if (!request->exits)
+		request_warn_if_inexact(request, &instances);
 	vec_for_each(instance, &instances) {
-		struct call_start start = { .addr = instance->addr,
+		struct call_start start = { .addr = instance->start,
 					    .numbered_only = placer->pattern.glob };
 		struct frame_rule rule;
 		struct site *site;
@@ -325,7 +341,7 @@ static void add_instances(struct placer *placer, struct program *program)
 		site = program_site(request, &placer->placement->sites[ROLE_ENTRY], program,
 				    instance->addr, instance->name);
 		site_set_number(request, site, PROBE_SITE, "u16", instance - instances.items);
-		request_warn_of_unrolling(request, instance);
+		site_set_condition(request, site, instance->condition);
 		start.die = instance->moved ? NULL : &instance->die;
 		start.cfa = instance->from_cfa ? program_cfa(program, instance->addr, &rule) : NULL;
 		arguments_add(&site->values, &start, &request->texts);
@@ -461,6 +477,11 @@ static int refuse_missing(const struct placer *placer)
 		return error_set(request->err, EOPNOTSUPP,
 				 "%s: the function has no instruction that can be probed for that",
 				 request->text);
+	if (placer->inlined && !request->exits)
+		return error_set(
+			request->err, ENOENT,
+			"%s: the compiler has inlined every call, and left no instruction of any",
+			request->text);
 	return error_set(request->err, ENOENT, "%s: %s defines no function '%s'%s; it may be %s",
 			 request->text, program->path, placer->pattern.text,
 			 request->exits ? " with code of its own" : "",

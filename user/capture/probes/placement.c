@@ -3,6 +3,7 @@
 #include "capture/probes/placement.h"
 
 #include "capture/probes/arguments.h"
+#include "capture/probes/conditions.h"
 #include "decode/trace/probe-fields.h"
 
 /* As DWARF numbers it. */
@@ -53,12 +54,12 @@ void request_list(struct probe_request *request, const char *pattern, const char
 		 xasprintf("%.*s%s", (int)(pattern - request->text), request->text, name));
 }
 
-void request_warn_of_unrolling(const struct probe_request *request, const struct instance *instance)
+void request_warn_if_inexact(const struct probe_request *request, const struct instances *instances)
 {
-	if (instance->optimized)
+	if (instances->inexact)
 		warnings_add(
 			request->warnings,
-			"%s: the count may be too low, or rarely too high, as the compiler has inlined calls, and may have folded, copied or vectorized some without a mark; build with -fno-inline, or for Rust mark the function #[inline(never)]",
+			"%s: the count may be too low, or rarely too high, as the compiler has inlined calls, and may have folded, merged or vectorized some without a mark; build with -fno-inline, or mark the function //go:noinline or #[inline(never)]",
 			request->text);
 }
 
@@ -69,6 +70,16 @@ void site_set_number(struct probe_request *request, struct site *site, const cha
 		   (struct value){ .name = name,
 				   .place = strings_addf(&request->texts, "\\%llu", number),
 				   .fetched_as = type });
+}
+
+void site_set_condition(struct probe_request *request, struct site *site, u32 condition)
+{
+	if (!condition)
+		return;
+	site_set_number(request, site, PROBE_CONDITION, "u32", condition);
+	vec_push(&site->values, { .name = PROBE_TESTED,
+				  .place = condition_register(condition, &request->texts),
+				  .fetched_as = "x64" });
 }
 
 void site_set_frame(struct probe_request *request, struct site *site, enum role role, u64 identity)

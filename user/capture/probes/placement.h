@@ -87,9 +87,9 @@ int placement_check_size(const struct probe_request *request, size_t functions);
 /* Adds to @request->listed the probe as typed, with @name in place of its last part, @pattern. */
 void request_list(struct probe_request *request, const char *pattern, const char *name);
 
-/* Says so if the calls of @instance may be counted too low. */
-void request_warn_of_unrolling(const struct probe_request *request,
-			       const struct instance *instance);
+/* Says so if @instances may not be all the inlined calls. */
+void request_warn_if_inexact(const struct probe_request *request,
+			     const struct instances *instances);
 
 /* Gives a site a constant of our own, or the number of its function. */
 void site_set_number(struct probe_request *request, struct site *site, const char *name,
@@ -97,6 +97,9 @@ void site_set_number(struct probe_request *request, struct site *site, const cha
 
 /* Gives a site the frame by which an entry and an exit of the probes of @identity are paired. */
 void site_set_frame(struct probe_request *request, struct site *site, enum role role, u64 identity);
+
+/* Makes a site on a branch stand for the way that @condition says, unless that is 0. */
+void site_set_condition(struct probe_request *request, struct site *site, u32 condition);
 
 /* Adds a site on the instruction at @addr. */
 struct site *program_site(struct probe_request *request, struct sites *sites,

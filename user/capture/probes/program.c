@@ -13,7 +13,6 @@
 
 /* How far back a function may start that has other symbols within it. */
 #define MAX_NESTED_SYMBOLS 16
-#define MAX_FUNCTION_SIZE (64 << 20)
 
 /* The entries of a symbol table, with its names loaded; or NULL. */
 static Elf_Data *symbol_data(const struct image *image, const struct section *table)
@@ -22,6 +21,18 @@ static Elf_Data *symbol_data(const struct image *image, const struct section *ta
 	    !image_data(image, &image->sections.items[table->link]))
 		return NULL;
 	return image_data(image, table);
+}
+
+/* Assembly that does not say ".type" gives its functions none. "etext" lies behind all code. */
+static bool is_code_label(const struct image *image, const GElf_Sym *symbol)
+{
+	const struct section *section;
+
+	if (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE ||
+	    GELF_ST_BIND(symbol->st_info) == STB_LOCAL || symbol->st_shndx >= image->sections.len)
+		return false;
+	section = &image->sections.items[symbol->st_shndx];
+	return section->flags & SHF_EXECINSTR && symbol->st_value - section->addr < section->size;
 }
 
 static void add_symbols(struct program *program, const struct image *image, u32 type)
@@ -34,8 +45,8 @@ static void add_symbols(struct program *program, const struct image *image, u32 
 		const char *name = elf_strptr(image->elf, table->link, symbol.st_name);
 		int kind = GELF_ST_TYPE(symbol.st_info);
 
-		if ((kind == STT_FUNC || kind == STT_GNU_IFUNC) && symbol.st_shndx != SHN_UNDEF &&
-		    name)
+		if ((kind == STT_FUNC || kind == STT_GNU_IFUNC || is_code_label(image, &symbol)) &&
+		    symbol.st_shndx != SHN_UNDEF && name)
 			vec_push(&program->symbols,
 				 { symbol.st_value, symbol.st_value + symbol.st_size, name,
 				   kind == STT_GNU_IFUNC, type == SHT_DYNSYM,
@@ -119,6 +130,7 @@ void program_close(struct program *program)
 	image_close(program->debug);
 	image_close(program->mini_debug);
 	vec_free(&program->symbols);
+	table_free(&program->callees);
 	close(program->fd);
 	free(program->root);
 	free(program->path);

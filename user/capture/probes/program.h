@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/parse.h"
+#include "base/table.h"
 #include "capture/probes/instructions.h"
 #include "resolve/elf/cfi.h"
 #include "resolve/elf/gopclntab.h"
@@ -17,6 +18,11 @@ struct code_symbol {
 	/* An IFUNC, whose code only chooses the code to run. */
 	bool indirect;
 	bool exported, weak;
+};
+
+struct known_callee {
+	u64 key;
+	bool returns;
 };
 
 struct program {
@@ -31,6 +37,8 @@ struct program {
 	struct cfi_table cfi;
 	/* By address. */
 	VEC(struct code_symbol) symbols;
+	/* For function_returns(). */
+	TABLE(struct known_callee) callees;
 	Dwarf *dwarf;
 	int dwarf_fd;
 	/* Some site is in this file. */

@@ -4,67 +4,28 @@
 
 #include <dwarf.h>
 
-#include "base/search.h"
+#include "capture/probes/lines.h"
 #include "capture/probes/types.h"
 
 /* A variable of a loop that is not unrolled may have two locations within one call. */
 #define LEAST_COPIES 3
-
-struct position {
-	const char *file;
-	int line, column;
-};
-
-struct row {
-	Dwarf_Addr start, end;
-	struct position position;
-	bool statement;
-};
-
-struct rows {
-	struct row *items;
-	size_t len, room;
-};
 
 static bool is_same(const struct position *a, const struct position *b)
 {
 	return a->file == b->file && a->line == b->line && a->column == b->column;
 }
 
-static Dwarf_Addr row_start(Dwarf_Lines *lines, size_t index)
-{
-	Dwarf_Addr addr;
-
-	return dwarf_lineaddr(dwarf_onesrcline(lines, index), &addr) ? U64_MAX : addr;
-}
-
 /* Adds the rows from the first of @call's ranges to the last, with the caller's between them. */
 static void read_rows(struct rows *rows, Dwarf_Die *call, Dwarf_Die *unit)
 {
 	Dwarf_Addr base, start, end, first = U64_MAX, last = 0;
-	Dwarf_Lines *lines;
-	size_t count;
 
-	if (dwarf_getsrclines(unit, &lines, &count))
-		return;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(call, at, &base, &start, &end)) > 0;) {
 		first = min(first, start);
 		/* gcc gives a mark that has come after its call's code an empty range. */
 		last = max(last, end + (start == end));
 	}
-	for (size_t i = count_leading(j, count, row_start(lines, j) < first);
-	     row_start(lines, i) < last; i++) {
-		Dwarf_Line *line = dwarf_onesrcline(lines, i);
-		struct row row = { row_start(lines, i), row_start(lines, i + 1),
-				   .position.file = dwarf_linesrc(line, NULL, NULL) };
-		bool ends;
-
-		if (!dwarf_lineendsequence(line, &ends) && !ends &&
-		    !dwarf_linebeginstatement(line, &row.statement) &&
-		    !dwarf_lineno(line, &row.position.line) && row.position.line &&
-		    !dwarf_linecol(line, &row.position.column))
-			vec_push(rows, row);
-	}
+	rows_read(rows, unit, first, last);
 }
 
 static void keep_statements(struct rows *rows)
@@ -148,7 +109,7 @@ static void add_marked(struct instances *copies, struct instance call, const str
 		    (in_macro && !follows_call(rows, row, &call.die)))
 			continue;
 		call.earlier = row->start == call.addr ? call.earlier + 1 : 0;
-		call.addr = row->start;
+		call.addr = call.start = row->start;
 		/* An address has one location for a parameter, which is that of its first call. */
 		call.moved = call.earlier || !is_within(&call.die, call.addr);
 		vec_push(copies, call);
@@ -237,6 +198,7 @@ static bool follow_variable(struct instances *copies, struct instance call, cons
 		call.addr = count ? beginning_between(rows, &call.die, start, end) : 0;
 		if (!call.addr)
 			continue;
+		call.start = call.addr;
 		locations++;
 		constants += is_constant(ops);
 		sums += ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31 &&
@@ -252,34 +214,18 @@ static bool follow_variable(struct instances *copies, struct instance call, cons
 	return false;
 }
 
-static bool follow_variables(struct instances *copies, struct instance call,
-			     const struct rows *rows, const struct scope *scope)
-{
-	Dwarf_Die variable;
-
-	for (; rows->len && scope; scope = scope->outer) {
-		for_each_child(&variable, scope->die) {
-			if (follow_variable(copies, call, rows, &variable))
-				return true;
-		}
-	}
-	return false;
-}
-
 void unrolled_by_guess(struct instances *copies, struct instance call, Dwarf_Die *unit,
-		       const struct scope *scope, const struct addresses *entrances)
+		       const struct scope *scope)
 {
 	struct rows rows = {};
+	Dwarf_Die variable;
+	bool found = false;
 
 	read_rows(&rows, &call.die, unit);
 	keep_beginnings(&rows, &call);
-	if (!follow_variables(copies, call, &rows, scope)) {
-		/* An entrance at another place in the source may lie within a call that has begun. */
-		vec_for_each(entrance, entrances) {
-			call.addr = beginning_between(&rows, &call.die, *entrance, *entrance + 1);
-			if (call.addr)
-				vec_push(copies, call);
-		}
+	for (; rows.len && scope; scope = scope->outer) {
+		for_each_child(&variable, scope->die)
+			found = found || follow_variable(copies, call, &rows, &variable);
 	}
 	vec_free(&rows);
 }

@@ -23,6 +23,6 @@ struct scope {
  */
 u64 unrolled_by_marks(struct instances *copies, struct instance call, Dwarf_Die *unit);
 void unrolled_by_guess(struct instances *copies, struct instance call, Dwarf_Die *unit,
-		       const struct scope *scope, const struct addresses *entrances);
+		       const struct scope *scope);
 
 #endif

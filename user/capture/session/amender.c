@@ -110,6 +110,8 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 		copy = memcpy(amender->copy.items, record, record->size);
 	if (sample_parse_as(recording, event, copy ?: record, &sample))
 		return record;
+	if (copy && !amendments_keep(amended->amendments, &sample))
+		return NULL;
 	if (copy) {
 		add_fetched(amender, amended, copy, &sample);
 		amendments_apply(amended->amendments, (u8 *)sample.raw, sample.raw_size);

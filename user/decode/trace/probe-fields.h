@@ -29,6 +29,9 @@
 #define PROBE_KERNEL_CALLER PROBE_PREFIX "kernel_caller"
 #define PROBE_KRETPROBE_TRAMPOLINE PROBE_PREFIX "kretprobe"
 #define PROBE_GRAPH_TRAMPOLINE PROBE_PREFIX "graph"
+/* A site on a branch stands for one of its ways: as capture/probes/conditions.h, and the register. */
+#define PROBE_CONDITION PROBE_PREFIX "condition"
+#define PROBE_TESTED PROBE_PREFIX "tested"
 /* Of the entry of a ucall: these bits about the function. */
 #define PROBE_TAIL PROBE_PREFIX "tail"
 #define PROBE_MAKES_TAIL_CALLS 1

@@ -65,6 +65,21 @@ static KEPT void say(const char *one, const char *two)
 	probed_said(echo("three"), one);
 }
 
+/* 3 calls, each of which starts with a loop that turns many times. */
+static __always_inline void probed_drained(void)
+{
+	do
+		echo(NULL);
+	while (++probed_sink % 64);
+}
+
+static KEPT void drain(int count)
+{
+	if (unlikely(count < 3))
+		probed_drained();
+	add(1);
+}
+
 static KEPT void tree_leaf(void)
 {
 	add(1);
@@ -101,6 +116,7 @@ static int run(const char *text, const struct kernel_param *parameter)
 	for (i = 0; i < 10 * one; i++) {
 		probed_cloned(i, one + i);
 		probed_twin();
+		drain(i);
 		probed_other_file();
 	}
 	for (i = 0; i < 15 * one; i++) {

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each inlined call counts once, wherever the compiler has left code of it."""
+
+import json
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from live import needs_root
+from probing import column, probe
+
+pytestmark = needs_root
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+def counts(record, build, source):
+    if not shutil.which(build.split()[0]):
+        pytest.skip("needs clang")
+    subprocess.run([*build.split(), "-g", PROGRAMS / source, "-o", "program"], check=True)
+    calls = probe(record, "./program", "uprobe:times_*")["uprobe:times_*"]
+    return Counter(column(calls, "function"))
+
+
+def test_a_count_that_optimizing_may_lower_says_so_wherever_it_is_shown(record, read, report):
+    doubt = "uprobe:./loops:times_9: the count may be too low"
+    for level in ("-O0", "-O2"):
+        subprocess.run(["cc", level, "-g", PROGRAMS / "probed-loops.c", "-o", "loops"], check=True)
+        assert (doubt in probe(record, "./loops", "uprobe:times_9").said) == (level == "-O2")
+    assert doubt in read("-i", "perf.data").stderr and doubt in report().stderr
+    assert doubt in json.dumps(report.json())
+
+
+@pytest.mark.parametrize("flags", ["", "-funroll-loops", "-gno-inline-points"])
+def test_inlined_calls_count_that_share_an_address_or_come_from_a_macro(
+    record, compile_program, flags
+):
+    program = compile_program("probed-marks.c", "-O2", *flags.split())
+    calls = probe(record, program, "uprobe:times_*")["uprobe:times_*"]
+    assert Counter(column(calls, "function")) == {f"times_{n}": n for n in (2, 5, 6, 7, 9)}
+    indexes = [call["arg1"] for call in calls if call["function"] == "times_7"]
+    known = [index for index in indexes if index is not None]
+    assert known == sorted(set(known))
+
+
+@pytest.mark.parametrize(
+    "build", ["cc -O3 -funroll-loops", "cc -O2 -gno-inline-points", "clang -O1", "clang -O2"]
+)
+def test_an_inlined_call_counts_in_a_loop_that_is_padded_rotated_or_unrolled(record, build):
+    assert counts(record, build, "probed-loops.c") == {f"times_{n}": n for n in (3, 9, 21, 33, 55)}
+
+
+@pytest.mark.parametrize("level", ["-O1", "-O2", "-Os"])
+@pytest.mark.parametrize("compiler", ["cc", "clang"])
+def test_an_inlined_call_counts_that_starts_with_a_loop_or_in_a_switch(record, compiler, level):
+    got = counts(record, f"{compiler} {level}", "probed-entrances.c")
+    assert got == {f"times_{n}": n for n in (2, 4, 6, 7, 20)}
+
+
+def test_a_call_that_is_entered_by_a_branch_has_its_first_arguments(record, compile_program):
+    program = compile_program("probed-entrances.c", "-O2")
+    calls = probe(record, program, "uprobe:times_4", "--field=first=node->next->weight")
+    assert column(calls["uprobe:times_4"], "first") == [2] * 4
+
+
+def test_a_function_whose_calls_have_come_to_nothing_says_so(record):
+    Path("folded.c").write_text(
+        """
+        inline int square(int n) { return n * n; }
+        int main(void) { int n = 0; for (int i = 0; i < 4; i++) n += square(i); return n - 14; }
+        #ifdef KEEP
+        extern int square(int n);
+        #endif"""
+    )
+    subprocess.run(["cc", "-O2", "-g", "-DKEEP", "folded.c", "-o", "folded"], check=True)
+    assert "the count may be too low" in probe(record, "./folded", "uprobe:square").said
+    subprocess.run(["cc", "-O2", "-g", "folded.c", "-o", "folded"], check=True)
+    said = record("-e", "uprobe:./folded:square", "./folded", status=1).stderr
+    assert "has inlined every call" in said
