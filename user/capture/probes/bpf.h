@@ -129,4 +129,7 @@ int bpf_command(enum bpf_cmd command, union bpf_attr *attr);
 int bpf_new_map(enum bpf_map_type type, u32 key_size, u32 value_size, u32 entries, u32 flags);
 int bpf_new_program(const struct assembly *assembly, const char *name, u32 flags);
 
+/* How often @program, which may be -1, was not run as another was running. Linux 6.7 counts that. */
+u64 bpf_misses(int program);
+
 #endif

@@ -11,6 +11,7 @@
 #include "base/no-memory.h"
 #include "base/search.h"
 #include "capture/options/system.h"
+#include "capture/probes/bpf.h"
 #include "capture/probes/dynamic-events.h"
 #include "capture/probes/fetcher.h"
 #include "capture/probes/field-spec.h"
@@ -511,14 +512,18 @@ void probes_warn_of_misses(const struct probes *probes)
 {
 	warn_of_replaced(probes);
 	vec_for_each(event, &probes->events) {
-		u64 misses = event->kernel && !event->hidden ?
-				     dynamic_event_misses(&probes->dynamic, event->path) :
-				     0;
+		u64 misses;
 
+		if (!event->kernel || event->hidden)
+			continue;
+		/* The kernel drops the record when it skips the programs, and counts that in each. */
+		misses = dynamic_event_misses(&probes->dynamic, event->path) +
+			 max(bpf_misses(event->programs[GATE]),
+			     bpf_misses(event->programs[FETCHER]));
 		if (misses)
 			warnings_add(
 				probes->warnings,
-				"the kernel missed %s %llu times in the whole system: within another probe's handler%s",
+				"the kernel missed %s %llu times in the whole system: within another probe's handler or a BPF program%s",
 				event->name, misses,
 				event->role == ROLE_EXIT ? ", or with too many calls under way" :
 							   "");

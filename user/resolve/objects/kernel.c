@@ -52,6 +52,8 @@ struct kernel {
 	/* @running is read only when @own is the cache's. @modules points to one of the two. */
 	struct listing own, running;
 	const struct listing *modules;
+	/* Under the lock: the running kernel's, read again since some module has come or gone. */
+	struct listing latest;
 	struct kallsyms_table code, rest;
 };
 
@@ -70,6 +72,7 @@ struct kernel *kernel_new(struct objects *set)
 	kernel->set = set;
 	reader_init(&kernel->own.reader, -1);
 	reader_init(&kernel->running.reader, -1);
+	reader_init(&kernel->latest.reader, -1);
 	pthread_mutex_init(&kernel->lock, NULL);
 	return kernel;
 }
@@ -78,6 +81,7 @@ void kernel_free(struct kernel *kernel)
 {
 	forget(&kernel->own);
 	forget(&kernel->running);
+	forget(&kernel->latest);
 	kallsyms_table_free(&kernel->code);
 	kallsyms_table_free(&kernel->rest);
 	pthread_mutex_destroy(&kernel->lock);
@@ -340,7 +344,7 @@ static void list_module(const struct kernel *kernel, const struct listing *listi
 void kernel_list_module(struct kernel *kernel, const struct object_desc *module,
 			struct symbol_list *list)
 {
-	struct listing fresh = { .reader.fd = -1 };
+	struct listing *latest = &kernel->latest;
 
 	read_up_to(kernel, READ_MODULES);
 	if (kernel->modules->origin != FROM_RUNNING ||
@@ -348,13 +352,15 @@ void kernel_list_module(struct kernel *kernel, const struct object_desc *module,
 		return list_module(kernel, kernel->modules, module, list);
 	/* A live reader outlasts its copy, which may lack the module or have an earlier build. */
 	pthread_mutex_lock(&kernel->lock);
-	read_running(kernel, &fresh, recorded_kernel(kernel));
-	pthread_mutex_unlock(&kernel->lock);
-	read_to_end(&fresh);
-	list_module(kernel, &fresh, module, list);
+	if (!latest->origin || latest->uevents != count_uevents(kernel->set)) {
+		forget(latest);
+		read_running(kernel, latest, recorded_kernel(kernel));
+		read_to_end(latest);
+	}
+	list_module(kernel, latest, module, list);
 	vec_for_each(symbol, &list->symbols)
 		symbol->name = arena_strndup(&list->names, symbol->name, strlen(symbol->name));
-	forget(&fresh);
+	pthread_mutex_unlock(&kernel->lock);
 }
 
 const char *kernel_advice(struct kernel *kernel, const struct object_desc *desc)
