@@ -27,7 +27,7 @@ static void check_field(const char *text)
 			   .type = btf ? type_from_btf(btf, file.type) : (struct data_type){} });
 	if (!field_spec_value(text, &known, &value, &texts, &err) &&
 	    (!is_field_name(value.name) || strpbrk(value.fetched_as, " \n#") ||
-	     strpbrk(value.place ?: "", " \n#=:")))
+	     strpbrk(value.place ?: "", " \n#=:") || strpbrk(value.length ?: "", " \n#=:")))
 		abort();
 	vec_free(&known);
 	strings_free(&texts);

@@ -119,6 +119,7 @@ def main() -> None:
             "go-table": go_tables(),
             "probe-spec": [
                 b"name=f->f_path.dentry->d_name.name:string",
+                b"text=arg1:string[f->f_pos]",
                 b"n=+8(*%di):s32",
                 b"shop::price(int)\n_ZN4shop5priceEi.constprop.0",
             ],

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tests of probes share."""
 
+import shutil
+import subprocess
 from collections import defaultdict
+from pathlib import Path
 
+import pytest
 from live import records
 
 
@@ -23,6 +27,13 @@ def probe(record, program, *probes, ring="4M"):
     for sample in records():
         got[sample["event"].replace(f"{program}:", "")].append(sample["fields"])
     return got
+
+
+def run_compiler(*argv):
+    """Skips the test if there is no such compiler. rustup cannot go by the test's own $HOME."""
+    compiler = shutil.which(argv[0]) or pytest.skip(f"needs {argv[0]}")
+    rustup = f"RUSTUP_HOME={Path(compiler).parent.parent.parent}/.rustup"
+    subprocess.run(["env", rustup, *argv], check=True)
 
 
 def column(calls, name):

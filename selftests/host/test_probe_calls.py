@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from live import needs_root
-from probing import column, probe
+from probing import column, probe, run_compiler
 
 pytestmark = needs_root
 
@@ -64,7 +64,7 @@ def test_each_function_of_a_glob_has_its_own_result(record, read, report, compil
             get_int(-2), get_byte(-2), get_long(1L << 40), get_none(1), get_none_by_tail(-3);
         }"""
     )
-    subprocess.run([compiler, "-O2", "-g", "typed.c", "-o", "typed"], check=True)
+    run_compiler(compiler, "-O2", "-g", "typed.c", "-o", "typed")
     got = probe(record, "./typed", "ucall:get_*", "uretprobe:get_*", "--filter=retval < 0")
     assert column(got["uretprobe:get_*"], "retval") == [-2, -3]
     assert column(spans(report, "calls"), "retval") == [-2, 254, 1 << 40, None, None, -3]
@@ -114,8 +114,6 @@ def test_two_globs_that_share_an_exit_nest(record, read, compile_program, order)
 
 @pytest.mark.parametrize("build", ["c++ -O0", "c++ -O2", "c++ -O2 -flto", "clang++ -O2"])
 def test_a_call_through_a_second_base_class_counts_once(record, build):
-    if not shutil.which(build.split()[0]):
-        pytest.skip("needs clang")
     Path("bases.cpp").write_text(
         """
         volatile int sink;
@@ -128,7 +126,7 @@ def test_a_call_through_a_second_base_class_counts_once(record, build):
             delete second;
         }"""
     )
-    subprocess.run([*build.split(), "-g", "bases.cpp", "-o", "bases"], check=True)
+    run_compiler(*build.split(), "-g", "bases.cpp", "-o", "bases")
     got = probe(record, "./bases", "uprobe:Both::add", "uprobe:Both::~Both")
     assert (len(got["uprobe:Both::add"]), len(got["uprobe:Both::~Both"])) == (1, 1)
 
@@ -209,10 +207,7 @@ def test_go_runs_unharmed_while_its_stacks_grow(record, go_service):
 
 @pytest.mark.parametrize("level", ["0", "3"])
 def test_rust_is_named_as_in_the_source_and_unwinds_unharmed(record, level):
-    rustc = shutil.which("rustc") or pytest.skip("needs rustc")
-    home = {"RUSTUP_HOME": Path(rustc).parents[2] / ".rustup", "PATH": "/usr/bin:/bin"}
-    argv = [rustc, "-g", f"-Copt-level={level}", PROGRAMS / "probed.rs", "-o", "service"]
-    subprocess.run(argv, check=True, env=home)
+    run_compiler("rustc", "-g", f"-Copt-level={level}", PROGRAMS / "probed.rs", "-o", "service")
     price = "probed::shop::Cart::price"
     got = probe(
         record, "./service", f"uprobe:{price}", f"uretprobe:{price}", "uprobe:probed::shop::show"

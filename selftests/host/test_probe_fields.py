@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from live import agreed, needs_root, perf, records
-from probing import column, probe
+from probing import column, probe, run_compiler
 
 pytestmark = needs_root
 
@@ -91,6 +91,8 @@ def test_a_name_replaces_the_probes_text(record, copies):
         ("--field=x=order->shelf", "no number or text"),
         ("--field=x=order->slope", "without its sign; the type u32"),
         ("--field=x=arg1:float", "expected string, u8"),
+        ("--field=x=note:string[", "expected an argument"),
+        ("--field=x=note:string[3", "expected ']'"),
         ("--field=x=arg1 y=arg2", "expected nothing more"),
         ("--field=x=%nothing", "Invalid register name"),
         ("--name=a,b", "without blanks, commas"),
@@ -159,8 +161,6 @@ def test_postgres_gives_its_queries_by_their_text(record, report):
 
 @pytest.mark.parametrize("compiler", ["c++", "clang++"])
 def test_an_enum_is_shown_and_filtered_by_its_constants(record, read, compiler):
-    if not shutil.which(compiler):
-        pytest.skip("needs clang")
     Path("turn.cpp").write_text(
         """
         enum Side { LEFT = -1, RIGHT = 200 };
@@ -171,7 +171,7 @@ def test_an_enum_is_shown_and_filtered_by_its_constants(record, read, compiler):
         __attribute__((weak)) int turn_by(int degrees) { return degrees; }
         int main() { turn(Gear::Low, false), turn(Gear::High, true), turn_by(200); }"""
     )
-    subprocess.run([compiler, "-O2", "-g", "turn.cpp", "-o", "turn"], check=True)
+    run_compiler(compiler, "-O2", "-g", "turn.cpp", "-o", "turn")
     got = probe(record, "./turn", "uprobe:turn", "--filter=gear == High", "uretprobe:turn")
     assert [(call["gear"], call["back"]) for call in got["uprobe:turn"]] == [(200, 1)]
     assert re.findall(r"retval=(\w+)", read("-i", "perf.data").stdout) == ["RIGHT", "LEFT"]
@@ -220,3 +220,29 @@ def test_a_result_that_is_in_no_integer_register_is_absent(record):
 def test_an_absent_string_is_not_shown_as_empty(record, report, compile_program):
     probe(record, compile_program("probed-pointers.c", "-O2"), "ucall:serve", "--field=own=r->name")
     assert "own=? " in report("--span", "calls", "--worst", 6).stdout
+
+
+def test_an_argument_on_the_stack_is_found_behind_one_that_hides_its_place(record):
+    Path("far.cpp").write_text(
+        """
+        #include <string>
+        __attribute__((noipa)) long far(std::string s, int a, int b, int c, int d, int e, short f) {
+            return s.size() + a + b + c + d + e + f;
+        }
+        int main() { far("text", 1, 2, 3, 4, 5, -9); }"""
+    )
+    subprocess.run(["c++", "-O2", "-g", "far.cpp", "-o", "far"], check=True)
+    assert column(probe(record, "./far", "uprobe:far")["uprobe:far"], "f") == [-9]
+    assert " f=-9" in perf("script")
+
+
+def test_a_filter_takes_a_function_that_only_one_of_the_events_has(record, report, copies):
+    probe(record, copies, "ucall:ship", "ucall:cloned")
+    for test, count in {
+        "function == ship": 1,
+        "function != ship": 110,
+        "function ~ cl*": 110,
+    }.items():
+        events = report.json("--span", "calls", "--filter", test)["events"]
+        assert sum(event["samples"] for event in events) == count
+    assert "no value of" in report("--span=calls", "--filter=function == none", status=2).stderr

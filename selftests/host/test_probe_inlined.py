@@ -2,23 +2,20 @@
 """Each inlined call counts once, wherever the compiler has left code of it."""
 
 import json
-import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from live import needs_root
-from probing import column, probe
+from probing import column, probe, run_compiler
 
 pytestmark = needs_root
 PROGRAMS = Path(__file__).parent / "programs"
 
 
 def counts(record, build, source):
-    if not shutil.which(build.split()[0]):
-        pytest.skip("needs clang")
-    subprocess.run([*build.split(), "-g", PROGRAMS / source, "-o", "program"], check=True)
+    run_compiler(*build.split(), "-g", PROGRAMS / source, "-o", "program")
     calls = probe(record, "./program", "uprobe:times_*")["uprobe:times_*"]
     return Counter(column(calls, "function"))
 
@@ -55,7 +52,7 @@ def test_an_inlined_call_counts_in_a_loop_that_is_padded_rotated_or_unrolled(rec
 @pytest.mark.parametrize("compiler", ["cc", "clang"])
 def test_an_inlined_call_counts_that_starts_with_a_loop_or_in_a_switch(record, compiler, level):
     got = counts(record, f"{compiler} {level}", "probed-entrances.c")
-    assert got == {f"times_{n}": n for n in (2, 4, 6, 7, 20)}
+    assert got == {f"times_{n}": n for n in (2, 4, 6, 7, 10, 20)}
 
 
 def test_a_call_that_is_entered_by_a_branch_has_its_first_arguments(record, compile_program):
@@ -78,3 +75,13 @@ def test_a_function_whose_calls_have_come_to_nothing_says_so(record):
     subprocess.run(["cc", "-O2", "-g", "folded.c", "-o", "folded"], check=True)
     said = record("-e", "uprobe:./folded:square", "./folded", status=1).stderr
     assert "has inlined every call" in said
+
+
+@pytest.mark.parametrize("build", ["c++ -Os", "c++ -O3", "clang++ -O2"])
+def test_a_throw_starts_no_call_and_an_argument_is_right_or_absent(record, build):
+    run_compiler(*build.split(), "-g", PROGRAMS / "probed-inlined.cpp", "-o", "kv")
+    got = probe(record, "./kv", "uprobe:add", "uprobe:label")
+    truth = [(key + step, value) for key in range(0, 40, 2) for step, value in ((0, -7), (1, 21))]
+    assert len(got["uprobe:label"]) == 10 and len(got["uprobe:add"]) == len(truth)
+    for call, (key, value) in zip(got["uprobe:add"], truth):
+        assert call.get("key") in (None, key) and call.get("value") in (None, value)

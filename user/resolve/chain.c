@@ -20,12 +20,6 @@ static struct fp_chain user_part(const struct sample *sample)
 				  sample->chain_len - i };
 }
 
-/* The size that a sample declares for its stack, of which the copy may fill only a part. */
-static unaligned_u64 *stack_room(const struct sample *sample)
-{
-	return (unaligned_u64 *)sample->user_stack - 1;
-}
-
 void sample_stow_user_chain(const struct sample *sample)
 {
 	struct fp_chain user = user_part(sample);

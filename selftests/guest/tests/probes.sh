@@ -71,6 +71,12 @@ test_long_strings_do_the_kernel_no_harm() {
 	expect "one string" "$(samples '.fields.a[-1:]')" = 'a a .'
 }
 
+test_a_buffer_ends_at_its_length() {
+	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' --field 'a=arg2:string[arg3]' -- \
+		bad-pointers 3 200 40000
+	expect lengths "$(samples '.fields.a | length')" = '3 77 77'
+}
+
 test_a_filter_takes_the_threads_name_and_the_cpu() {
 	profring-record -qN --backend module -e kprobe:ksys_write --filter 'comm ~ bad-* && cpu == 1' -- \
 		sh -c 'taskset 1 bad-pointers; taskset 2 bad-pointers; taskset 2 sh -c echo'

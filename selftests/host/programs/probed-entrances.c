@@ -44,6 +44,17 @@ KEPT void guarded(struct node *node, long count)
 		times_6();
 }
 
+INLINED long times_10(long left, long right)
+{
+	do {
+		long rest = left % right;
+
+		left = right;
+		right = rest;
+	} while (right);
+	return left;
+}
+
 /* Its load may be made on a path of the caller that does not call it. */
 INLINED long times_7(const struct node *node)
 {
@@ -123,6 +134,7 @@ int main(void)
 		guarded(nodes, count);
 		hoisted(nodes, count);
 		twice(count);
+		use(times_10(use(count) | 1, count + 12));
 	}
 	interpret("bacade");
 	return 0;

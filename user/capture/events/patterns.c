@@ -26,15 +26,13 @@ static int compile_for(struct planned *event, const char *text, struct error *er
 				 desc->name);
 	event->filter.in_kernel = true;
 	ret = translates ? filter_with_host_pids(text, format, &translated, err) : 0;
-	ret = ret   ?:
-		      field_filter_compile(&event->filter,
-					   translates ? buffer_text(&translated) : text, format,
-					   kernel_find_addresses, err);
-	vec_free(&translated);
+	text = translates ? buffer_text(&translated) : text;
+	ret = ret ?: field_filter_compile(&event->filter, text, format, kernel_find_addresses, err);
 	if (!ret && event->filter.loose)
-		return field_filter_compile(&event->exact, text, format, kernel_find_addresses,
-					    err);
-	format_free(format);
+		ret = field_filter_compile(&event->exact, text, format, kernel_find_addresses, err);
+	else
+		format_free(format);
+	vec_free(&translated);
 	return ret;
 }
 

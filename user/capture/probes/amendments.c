@@ -20,7 +20,7 @@ struct keyed {
 	const struct field *key, *value;
 };
 
-struct widened {
+struct sized {
 	const struct field *value, *size;
 };
 
@@ -31,7 +31,7 @@ struct amendments {
 	bool has_room;
 	VEC(struct keyed) keyed;
 	const struct field *tid;
-	VEC(struct widened) widened;
+	VEC(struct sized) sized;
 	/* NULL unless the chains may lack a caller. */
 	const struct field *caller, *prologue;
 	/* Only a kprobe has these. */
@@ -81,13 +81,13 @@ struct amendments *amendments_new(struct event_format *format)
 		if (keyed)
 			vec_push(&amendments->keyed, { field, keyed });
 		if (size)
-			vec_push(&amendments->widened, { field, size });
+			vec_push(&amendments->sized, { field, size });
 		amendments->fixed_size = max(amendments->fixed_size, field->offset + field->size);
 		if (field->place == FIELD_DATA_LOC && !probe_lacks_strings(format))
 			vec_push(&amendments->witnesses,
 				 { field, value_of(format, field, PROBE_BYTES) ?: field });
 	}
-	if (probe_reads_memory(format) || amendments->widened.len || amendments->caller ||
+	if (probe_reads_memory(format) || amendments->sized.len || amendments->caller ||
 	    amendments->condition)
 		return amendments;
 	amendments_free(amendments);
@@ -101,7 +101,7 @@ void amendments_free(struct amendments *amendments)
 	format_free(amendments->format);
 	vec_free(&amendments->witnesses);
 	vec_free(&amendments->keyed);
-	vec_free(&amendments->widened);
+	vec_free(&amendments->sized);
 	free(amendments);
 }
 
@@ -223,8 +223,10 @@ bool amendments_fetch(const struct amendments *amendments, const struct fetched 
 
 		if (key && fetched)
 			value = fetched_find(fetched, key, tid, sample->cpu, sample->time);
+		if (text && key && room < taken)
+			value.outcome = FETCH_MISSING;
 		complete &= value.outcome != FETCH_MISSING;
-		if (value.outcome < FETCH_CUT || (text && (!key || room < taken))) {
+		if (value.outcome < FETCH_CUT || (text && !key)) {
 			set_absent(field, raw);
 			if (text)
 				set_empty(field, raw);
@@ -236,14 +238,34 @@ bool amendments_fetch(const struct amendments *amendments, const struct fetched 
 	return complete;
 }
 
-static void extend(const struct widened *widened, u8 *raw)
+static void extend(const struct sized *sized, u8 *raw)
 {
-	s64 size = (s64)field_integer(widened->size, raw + widened->size->offset);
+	s64 size = (s64)field_integer(sized->size, raw + sized->size->offset);
 	struct field typed = { .item_size = llabs(size), .is_signed = size < 0 };
-	u8 *value = raw + widened->value->offset;
+	u8 *value = raw + sized->value->offset;
 
 	if (size)
 		*(unaligned_u64 *)value = field_integer(&typed, value);
+}
+
+/* Ends a string at the length that the probe has found for it. */
+static void shorten(const struct sized *sized, u8 *raw, u32 size)
+{
+	struct sample sample = { .raw = raw, .raw_size = size };
+	const struct field *string = sized->value;
+	s64 length = (s64)probe_number(sized->size, &sample);
+	struct field_data text;
+
+	if (!field_is_present(sized->size, &sample))
+		return;
+	if (field_find(string, &sample, &text) && length < text.size) {
+		length = max(length, 0);
+		memset((u8 *)text.bytes + length, 0, text.size - length);
+		*(unaligned_u32 *)(raw + string->offset) = (length + 1) << 16 | (text.bytes - raw);
+	} else if (!length) {
+		/* An empty string may have no address. */
+		raw[string->absent_offset] &= ~string->absent_bit;
+	}
 }
 
 void amendments_apply(const struct amendments *amendments, u8 *raw, u32 size)
@@ -252,8 +274,12 @@ void amendments_apply(const struct amendments *amendments, u8 *raw, u32 size)
 		return;
 	if (amendments->witnesses.len)
 		mark_unread(amendments, raw, size);
-	vec_for_each(widened, &amendments->widened)
-		extend(widened, raw);
+	vec_for_each(sized, &amendments->sized) {
+		if (sized->value->kind == FIELD_STRING)
+			shorten(sized, raw, size);
+		else
+			extend(sized, raw);
+	}
 }
 
 u64 amendments_caller(const struct amendments *amendments, const struct sample *sample, u32 *after)

@@ -15,7 +15,7 @@
  *
  * Overloads, the functions of a glob and the places of a USDT probe may give one field different
  * types, so the kernel fills it with a whole word. Its PROBE_SIZE has the size of the site's type, as
- * a negative number if that is signed.
+ * a negative number if that is signed. A string's PROBE_SIZE is its length, where that is known.
  *
  * A chain of frame pointers lacks the caller of a function that has no frame, as at its entry and its
  * exits. The payload has that caller: for a program on x86-64 as PROBE_CALLER, and for the kernel as

@@ -118,12 +118,46 @@ static const char *constant_place(Dwarf_Attribute *attribute, struct strings *te
 						    strings_addf(texts, "\\%lld", (s64)value);
 }
 
+/* Narrows an expression to its piece that is the word at @offset. False if it has no such piece. */
+static bool take_piece(Dwarf_Op **ops, size_t *count, u64 offset)
+{
+	for (size_t i = 0, first = 0; i < *count; i++) {
+		if ((*ops)[i].atom != DW_OP_piece)
+			continue;
+		if (!offset && (*ops)[i].number == sizeof(u64)) {
+			*ops += first;
+			*count = i - first;
+			return true;
+		}
+		offset -= (*ops)[i].number;
+		first = i + 1;
+	}
+	return false;
+}
+
+static bool is_in_memory(const Dwarf_Op *ops, size_t count)
+{
+	return count && (ops->atom == DW_OP_fbreg || (count == 1 && ops->atom >= DW_OP_breg0));
+}
+
+/*
+ * Whether a parameter's place in memory may not be filled yet. gcc names the place of an inlined call's
+ * parameter before the store. A function's arguments on the stack lie above its frame.
+ */
+static bool may_be_stored_later(const Dwarf_Op *op, const struct call_start *start, bool settled)
+{
+	if (dwarf_tag(start->die) == DW_TAG_inlined_subroutine)
+		return !settled || is_from_gcc(start->die);
+	return !settled && (op->atom != DW_OP_fbreg || (s64)op->number < 0 ||
+			    start->convention != CONVENTION_C);
+}
+
 /*
  * Sets *@settled if the debug information speaks of this very address. A single location for the
- * whole function may only hold once the prologue has run.
+ * whole function may only hold once the prologue has run. @word is NULL, or the part that is wanted.
  */
 static const char *described_place(Dwarf_Die *parameter, const struct call_start *start,
-				   bool *settled, struct strings *texts)
+				   const struct member *word, bool *settled, struct strings *texts)
 {
 	Dwarf_Addr base, from, to;
 	Dwarf_Attribute attribute;
@@ -132,7 +166,7 @@ static const char *described_place(Dwarf_Die *parameter, const struct call_start
 	Dwarf_Op *ops;
 
 	*settled = true;
-	if (dwarf_attr_integrate(parameter, DW_AT_const_value, &attribute))
+	if (!word && dwarf_attr_integrate(parameter, DW_AT_const_value, &attribute))
 		return constant_place(&attribute, texts);
 	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
 		return NULL;
@@ -143,8 +177,8 @@ static const char *described_place(Dwarf_Die *parameter, const struct call_start
 	     (at = dwarf_getlocations(&attribute, at, &base, &from, &to, &ops, &count)) > 0;) {
 		if (from != start->addr && (start->addr < from || start->addr >= to))
 			continue;
-		if (!*settled && count &&
-		    (ops->atom == DW_OP_fbreg || (count == 1 && ops->atom >= DW_OP_breg0)))
+		if ((word && !take_piece(&ops, &count, word->bit_offset / 8)) ||
+		    (is_in_memory(ops, count) && may_be_stored_later(ops, start, *settled)))
 			return NULL;
 		place = expression_place(ops, count, start, texts);
 		/* A value that is computed from its register, as a bool may be, has been passed. */
@@ -185,7 +219,7 @@ static void add_parameter(struct values *values, const struct call_start *start,
 		argument->place = argument->place ?: value.place;
 	}
 	value.name = name;
-	value.fetched_as = type_fetched_as(&value.type);
+	value.fetched_as = value.length ? "x64" : type_fetched_as(&value.type);
 	if (!start->numbered_only && name && value.fetched_as && is_field_name(name) &&
 	    !values_find(values, name) && strcmp(name, PROBE_FUNCTION) != 0)
 		vec_push(values, value);
@@ -221,6 +255,21 @@ static bool has_own_convention(Dwarf_Die *function)
 	return false;
 }
 
+/* A text that is passed as its address and its length has that address for its value. */
+static void find_text(struct value *value, Dwarf_Die *parameter, const struct call_start *start,
+		      struct strings *texts)
+{
+	struct member address, length;
+	bool settled;
+
+	if (!type_text_members(&value->type, &address, &length))
+		return;
+	value->length = described_place(parameter, start, &length, &settled, texts);
+	value->length_as = type_fetched_as(&length.type);
+	value->place =
+		value->length ? described_place(parameter, start, &address, &settled, texts) : NULL;
+}
+
 static void add_described(struct values *values, const struct call_start *start,
 			  struct strings *texts)
 {
@@ -249,7 +298,9 @@ static void add_described(struct values *values, const struct call_start *start,
 		value.type = type_from_dwarf(&parameter);
 		slot = take_slot(&slots, &value.type);
 		if (listed)
-			value.place = described_place(&concrete, start, &settled, texts);
+			value.place = described_place(&concrete, start, NULL, &settled, texts);
+		if (listed)
+			find_text(&value, &concrete, start, texts);
 		if (!settled && slot != NO_SLOT && start->convention == CONVENTION_C)
 			value.place = slot_place(slot, texts);
 		add_parameter(values, start, name, value, slot);

@@ -214,10 +214,17 @@ static void add_start(struct walk *walk, u32 at)
 /* Counts the passages of @edge, which lead on to @start. */
 static void add_edge(struct walk *walk, const struct edge *edge, u32 start)
 {
+	struct entrance entrance = { .start = walk->code[start].addr, .moved = edge->to != start };
 	const struct instruction *from = &walk->code[edge->from];
-	struct entrance entrance = { .addr = from->addr, .start = walk->code[start].addr };
 	u32 first = first_of_block(walk, edge->from);
 
+	/* The kernel refuses the long nops that pad the way to a loop. */
+	while (from->unfit && count_edges(walk->nodes[edge->from].in) == 1 && !edge->back) {
+		entrance.moved |= from->kind != INSN_NOP;
+		edge = walk->nodes[edge->from].in.start;
+		from = &walk->code[edge->from];
+	}
+	entrance.addr = from->addr;
 	if (count_edges(walk->nodes[edge->from].out) > 1) {
 		if (!from->condition)
 			return;
@@ -228,8 +235,8 @@ static void add_edge(struct walk *walk, const struct edge *edge, u32 start)
 		   (walk->flags[first] & (BEFORE | DURING | PROOF)) == BEFORE) {
 		return add_start(walk, first);
 	}
-	entrance.moved = edge->to != start || from->kind == INSN_PLAIN || from->kind == INSN_CALL ||
-			 state_on(walk, edge) & BEGUN;
+	entrance.moved |=
+		from->kind == INSN_PLAIN || from->kind == INSN_CALL || state_on(walk, edge) & BEGUN;
 	vec_push(walk->entrances, entrance);
 }
 

@@ -2,6 +2,8 @@
 /* Following a function's control flow to its exits, through cold parts, tail calls and the PLT. */
 #include "capture/probes/exits.h"
 
+#include <fnmatch.h>
+
 #include "base/table.h"
 #include "resolve/elf/cfi-rules.h"
 #include "resolve/elf/symtab.h"
@@ -243,13 +245,26 @@ static void reach_cases(struct walk *walk, const struct instruction *jump)
 	walk->read_tables = true;
 }
 
+/* These functions of the C and C++ libraries never return. */
+static bool ends_path(const char *import)
+{
+	static const char names[] =
+		" abort exit _exit _Exit pthread_exit err errx longjmp _longjmp siglongjmp"
+		" __longjmp_chk __assert_fail __stack_chk_fail _Unwind_Resume __cxa_throw"
+		" __cxa_rethrow __cxa_throw_bad_array_new_length __cxa_bad_cast _ZSt9terminatev ";
+	char word[64];
+
+	snprintf(word, sizeof(word), " %s ", import);
+	return strstr(names, word) || !fnmatch("_ZSt[0-9][0-9]__throw_*", import, 0);
+}
+
 /* Follows a jump through the global offset table into every function that it may lead to. */
 static bool follow_import(struct walk *walk, u64 slot)
 {
 	struct search *search = walk->search;
 	struct addresses targets = {};
 	const char *name = program_import(walk->program, slot, &targets);
-	size_t found = targets.len;
+	size_t found = targets.len + (name && !search->files && ends_path(name));
 
 	vec_for_each(target, &targets)
 		enqueue(search, walk->program, *target);
@@ -487,8 +502,9 @@ void exits_find(struct exits *exits, struct probe_files *files, struct program *
 	table_free(&search.visits);
 }
 
-bool function_returns(struct program *program, u64 start)
+static bool returns(void *context, u64 start)
 {
+	struct program *program = context;
 	struct known_callee *known = table_find(&program->callees, &start);
 	struct exits exits;
 
@@ -499,4 +515,14 @@ bool function_returns(struct program *program, u64 start)
 	known->returns = exits.all.len || exits.doubt;
 	vec_free(&exits.all);
 	return known->returns;
+}
+
+static bool decode(void *program, u64 start, u64 end, struct instructions *code)
+{
+	return program_decode(program, start, end, code);
+}
+
+struct code_reader program_reader(struct program *program)
+{
+	return (struct code_reader){ decode, returns, program };
 }

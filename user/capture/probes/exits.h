@@ -7,6 +7,7 @@
 #define PROFRING_CAPTURE_PROBES_EXITS_H
 
 #include "capture/probes/files.h"
+#include "capture/probes/flow.h"
 
 struct exit {
 	struct program *program;
@@ -38,7 +39,7 @@ struct exits {
 /* Fills in @exits for the function at @start. With NULL for @files, no other file is opened. */
 void exits_find(struct exits *exits, struct probe_files *files, struct program *program, u64 start);
 
-/* False if the function at @start is known to have no exit, as abort() has none. */
-bool function_returns(struct program *program, u64 start);
+/* Reads the code of @program, and takes a function to return unless it is seen to have no exit. */
+struct code_reader program_reader(struct program *program);
 
 #endif

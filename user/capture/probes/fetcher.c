@@ -13,10 +13,11 @@
 /* A file is mapped by pages, so these bits of an instruction's address are the same everywhere. */
 #define PAGE_OFFSET 0xfff
 
-/* The program's stack has a piece, and below it a word. */
+/* The program's stack has a piece, a word, and how much of a string is still wanted. */
 #define PIECE (-(int)sizeof(struct piece) - PIECE_BLOCK - 8)
 #define IN_PIECE(member) (PIECE + (int)offsetof(struct piece, member))
 #define WORD (PIECE - (int)sizeof(u64))
+#define WANTED (WORD - (int)sizeof(u64))
 
 /* The registers that last across calls of helpers. */
 enum {
@@ -29,7 +30,7 @@ enum {
 struct source {
 	struct {
 		/* Equal texts have one address. */
-		const char *place;
+		const char *place, *length;
 		/* Of the site, if the place is relative to the file. */
 		u64 offset;
 	} key;
@@ -66,7 +67,9 @@ struct fetcher {
 static bool has_one_place(const struct sites *sites, const struct value *column)
 {
 	vec_for_each(site, sites) {
-		if (strcmp(site_place(site, column) ?: "", column->place) != 0)
+		if (strcmp(site_place(site, column) ?: "", column->place) != 0 ||
+		    strcmp(values_find(&site->values, column->name)->length ?: "",
+			   column->length ?: "") != 0)
 			return false;
 	}
 	return true;
@@ -269,7 +272,7 @@ static void set_block_left(struct assembly *out, u8 to, s32 more)
 static void write_string(struct fetcher *fetcher, int helper)
 {
 	struct assembly *out = &fetcher->out;
-	size_t start = out->code.len, ended;
+	size_t start = out->code.len, ended[2];
 
 	set_block_left(out, BPF_REG_2, 0);
 	copy(out, helper, IN_PIECE(text));
@@ -286,12 +289,18 @@ static void write_string(struct fetcher *fetcher, int helper)
 	write_piece(fetcher);
 
 	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_0, STACK, IN_PIECE(unused), 0);
-	ended = jump_if(out, BPF_JNE, BPF_REG_0, 0);
+	ended[0] = jump_if(out, BPF_JNE, BPF_REG_0, 0);
+	load(out, BPF_REG_0, STACK, WANTED);
+	set_block_left(out, BPF_REG_1, 0);
+	combine(out, BPF_SUB, BPF_REG_0, BPF_REG_1);
+	store(out, WANTED, BPF_REG_0);
+	ended[1] = jump_if(out, BPF_JSLE, BPF_REG_0, 0);
 	operate(out, BPF_OR, ADDRESS, PIECE_BLOCK - 1);
 	operate(out, BPF_ADD, ADDRESS, 1);
 	operate(out, BPF_ADD, INDEX, 1);
 	aim(out, jump_if(out, BPF_JLT, INDEX, MAX_PIECES), start);
-	land(out, ended);
+	land(out, ended[0]);
+	land(out, ended[1]);
 }
 
 /* Writes the pieces of the column's value at ADDRESS. */
@@ -303,8 +312,16 @@ static void write_value(struct fetcher *fetcher)
 
 static void take_source(struct fetcher *fetcher, const struct source *source)
 {
+	const char *length = source->key.length ?: "\\-1";
+
 	emit(&fetcher->out, BPF_ST | BPF_MEM | BPF_W, STACK, 0, IN_PIECE(key),
 	     (s32)source->piece_key);
+	/* The sample has the exact length. This one only spares reading far beyond it. */
+	locate(fetcher, length, source->key.offset);
+	if (is_in_memory(length))
+		dereference(fetcher);
+	store_half(&fetcher->out, WANTED, ADDRESS);
+	emit(&fetcher->out, BPF_ST | BPF_MEM | BPF_W, STACK, 0, WANTED + (int)sizeof(u32), 0);
 	locate(fetcher, source->key.place, source->key.offset);
 }
 
@@ -369,15 +386,18 @@ static void list_sources(struct fetcher *fetcher, struct sites *sites, struct st
 	fetcher->turns = 0;
 	vec_for_each(site, sites) {
 		const char *place = site_witnessed_place(site, fetcher->column);
+		struct value *value = values_find(&site->values, fetcher->column->name);
 		struct source wanted = {}, *source;
 
 		if (!place)
 			continue;
 		wanted.key.place = strings_add(texts, place);
-		wanted.key.offset = strchr(place, '@') ? site->offset : 0;
+		wanted.key.length = value->length ? strings_add(texts, value->length) : NULL;
+		wanted.key.offset =
+			strchr(place, '@') || strchr(value->length ?: "", '@') ? site->offset : 0;
 		source = table_add(&fetcher->sources, &wanted.key);
 		source->piece_key = source->piece_key ?: fetched_new_key(fetcher->fetched);
-		values_find(&site->values, fetcher->column->name)->key = source->piece_key;
+		value->key = source->piece_key;
 		add_choices(fetcher, site, table_index(&fetcher->sources, source), turns_at);
 	}
 }

@@ -26,6 +26,8 @@ struct operand {
 	u32 first_bit, bits;
 	struct data_type type;
 	const char *fetched_as;
+	/* As in struct value. */
+	const char *length, *length_as;
 };
 
 static int expected(const struct parser *parser, const char *what)
@@ -87,7 +89,9 @@ static int take_known(struct parser *parser, struct operand *operand)
 	if (value) {
 		*operand = (struct operand){ .base = value->place,
 					     .type = value->type,
-					     .fetched_as = value->fetched_as };
+					     .fetched_as = value->fetched_as,
+					     .length = value->length,
+					     .length_as = value->length_as };
 		return 0;
 	}
 	vec_for_each(each, parser->known) {
@@ -186,6 +190,7 @@ static int parse_source(struct parser *parser, struct operand *operand)
 static int take_type(struct parser *parser, const struct operand *operand, const char **type)
 {
 	static const char known[] = " string u8 u16 u32 u64 s8 s16 s32 s64 x8 x16 x32 x64 ";
+	struct member address, length;
 
 	if (take(parser, ":")) {
 		const char *start = parser->at;
@@ -196,13 +201,67 @@ static int take_type(struct parser *parser, const struct operand *operand, const
 		parser->at = start;
 		return expected(parser, "string, u8 to u64, s8 to s64 or x8 to x64");
 	}
-	if (type_target(&operand->type).layout.is_char)
+	if (type_target(&operand->type).layout.is_char || operand->length ||
+	    (operand->in_memory && type_text_members(&operand->type, &address, &length)))
 		*type = "string";
 	else if (operand->type.layout.class == BTF_VOID)
 		*type = operand->fetched_as ?: "x64";
 	else
 		*type = type_fetched_as(&operand->type);
 	return *type ? 0 : expected(parser, "a member or a type, as this is no number or text,");
+}
+
+/* After "string[": a number, or a source. */
+static int take_length(struct parser *parser, struct operand *text)
+{
+	struct operand length = {};
+	int ret = 0;
+
+	if (take(parser, "") && isdigit((u8)*parser->at))
+		length.base = strings_addf(parser->texts, "\\%lu",
+					   strtoul(parser->at, (char **)&parser->at, 0));
+	else
+		ret = parse_source(parser, &length);
+	text->length = place_of(parser, &length);
+	text->length_as = type_fetched_as(&length.type) ?: "u64";
+	/* A text whose length is not to be had would run on past its end. */
+	text->base = text->length ? text->base : NULL;
+	return ret ?: take(parser, "]") ? 0 : expected(parser, "']'");
+}
+
+/* Makes @operand the first character of the text that it stands for. */
+static int find_text(struct parser *parser, struct operand *operand)
+{
+	struct data_type target = type_target(&operand->type);
+	struct operand length = {};
+	struct member members[2];
+
+	if (operand->type.layout.class == BTF_POINTER && target.layout.class == BTF_STRUCT)
+		dereference(parser, operand, 0);
+	if (operand->in_memory && type_text_members(&operand->type, &members[0], &members[1])) {
+		length = *operand;
+		length.offset += (s64)members[1].bit_offset / 8;
+		length.length = place_of(parser, &length);
+		length.length_as = type_fetched_as(&members[1].type);
+		operand->offset += (s64)members[0].bit_offset / 8;
+	} else if (operand->length) {
+		length = *operand;
+	} else if (operand->type.layout.class == BTF_STRUCT && operand->base) {
+		return error_set(
+			parser->err, EUSAGE,
+			"--field %s: that is a structure; name the member that has its text",
+			parser->spec);
+	} else if (operand->type.layout.class == BTF_ARRAY && operand->type.layout.size > 1) {
+		/* An array of one character at the end of a structure stands for a longer one. */
+		length.length = strings_addf(parser->texts, "\\%u", operand->type.layout.size);
+		length.length_as = "u64";
+	}
+	/* A number is the address of its text, unless it was read as the text's first character. */
+	if (!(operand->in_memory && operand->type.layout.is_char))
+		dereference(parser, operand, 0);
+	operand->length = length.length;
+	operand->length_as = length.length_as;
+	return take(parser, "[") ? take_length(parser, operand) : 0;
 }
 
 int field_spec_value(const char *spec, const struct values *known, struct value *value,
@@ -222,6 +281,10 @@ int field_spec_value(const char *spec, const struct values *known, struct value 
 	if (!take(&parser, "="))
 		return expected(&parser, "'='");
 	ret = parse_source(&parser, &operand) ?: take_type(&parser, &operand, &value->fetched_as);
+	value->type = operand.type;
+	value->may_be_in_text = operand.in_memory && !operand.is_member;
+	if (!ret && is_string(value))
+		ret = find_text(&parser, &operand);
 	if (ret || (take(&parser, "") && *parser.at))
 		return ret ?: expected(&parser, "nothing more");
 	if (operand.bits && operand.type.layout.is_signed && *value->fetched_as == 's')
@@ -229,17 +292,15 @@ int field_spec_value(const char *spec, const struct values *known, struct value 
 			err, EUSAGE,
 			"--field %s: the kernel reads a bit field without its sign; the type u32 gives its %u bits as they are",
 			spec, operand.bits);
-	value->type = operand.type;
-	value->may_be_in_text = operand.in_memory && !operand.is_member;
-	/* A number is the address of its text, unless it was read as the text's first character. */
-	if (!strcmp(value->fetched_as, "string") &&
-	    !(operand.in_memory && operand.type.layout.is_char))
-		dereference(&parser, &operand, 0);
-	else if (operand.bits)
+	if (is_string(value)) {
+		value->length = operand.length;
+		value->length_as = operand.length_as;
+	}
+	if (operand.bits)
 		value->fetched_as = strings_addf(texts, "b%u@%u/%u", operand.bits,
 						 operand.first_bit, 8 * operand.type.layout.size);
 	value->place = place_of(&parser, &operand);
-	if (value->place && strlen(value->place) > MAX_PLACE)
+	if (max(strlen(value->place ?: ""), strlen(value->length ?: "")) > MAX_PLACE)
 		return error_set(err, EUSAGE, "--field %s: the kernel follows fewer pointers",
 				 spec);
 	return 0;

@@ -376,9 +376,9 @@ static bool has_code(Dwarf_Die *die)
 /* gcc lists its flags unless it is told not to. */
 static bool may_be_optimized(Dwarf_Die *unit)
 {
-	const char *producer = text_of(unit, DW_AT_producer) ?: "", *level = NULL;
+	const char *producer = die_producer(unit), *level = NULL;
 
-	if (strncmp(producer, "GNU ", 4) != 0 || !strstr(producer, " -g"))
+	if (!is_from_gcc(unit) || !strstr(producer, " -g"))
 		return true;
 	for (const char *at = producer; (at = strstr(at, " -O")); at++)
 		level = at + strlen(" -O");
@@ -408,9 +408,8 @@ void instances_find(struct instances *found, Dwarf *dwarf, const struct code_rea
 			find_named(&search, &unit.die, !c, 0);
 			unit.named = search.named.len > before;
 			/* dwz, linkers that optimize and Go all refer to functions of other units. */
-			anywhere |= unit.named && (!has_code(&unit.skeleton) ||
-						   strncmp(text_of(&unit.die, DW_AT_producer) ?: "",
-							   "GNU ", 4) != 0);
+			anywhere |= unit.named &&
+				    (!has_code(&unit.skeleton) || !is_from_gcc(&unit.die));
 			if (has_code(&unit.skeleton))
 				vec_push(&units, unit);
 		}

@@ -301,20 +301,10 @@ static void add_copy(struct placer *placer, struct copy *copy)
 	site_set_number(request, site, PROBE_TAIL, "u8", tail);
 }
 
-static bool decode(void *program, u64 start, u64 end, struct instructions *code)
-{
-	return program_decode(program, start, end, code);
-}
-
-static bool returns(void *program, u64 start)
-{
-	return function_returns(program, start);
-}
-
 static void add_instances(struct placer *placer, struct program *program)
 {
 	struct probe_request *request = placer->request;
-	struct code_reader reader = { decode, returns, program };
+	struct code_reader reader = program_reader(program);
 	struct instances instances = {};
 
 	if (program_dwarf(program))

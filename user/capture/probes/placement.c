@@ -59,7 +59,7 @@ void request_warn_if_inexact(const struct probe_request *request, const struct i
 	if (instances->inexact)
 		warnings_add(
 			request->warnings,
-			"%s: the count may be too low, or rarely too high, as the compiler has inlined calls, and may have folded, merged or vectorized some without a mark; build with -fno-inline, or mark the function //go:noinline or #[inline(never)]",
+			"%s: the count may be too low or too high, as the compiler has inlined calls, and may have folded, merged or vectorized some without a mark; build with -fno-inline, or mark the function //go:noinline or #[inline(never)]",
 			request->text);
 }
 

@@ -159,7 +159,7 @@ static int add_field_to(struct probe_request *request, struct sites *sites, cons
 		if (ret == -EUSAGE)
 			return ret;
 		if (!ret)
-			values_set(&site->values, value);
+			values_set_field(&site->values, value, &request->texts);
 		count += !ret && value.place;
 	}
 	return count;

@@ -37,7 +37,7 @@ struct program {
 	struct cfi_table cfi;
 	/* By address. */
 	VEC(struct code_symbol) symbols;
-	/* For function_returns(). */
+	/* For program_reader(). */
 	TABLE(struct known_callee) callees;
 	Dwarf *dwarf;
 	int dwarf_fd;

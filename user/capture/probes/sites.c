@@ -33,6 +33,18 @@ void values_set(struct values *values, struct value value)
 		vec_push(values, value);
 }
 
+void values_set_field(struct values *values, struct value value, struct strings *texts)
+{
+	char *size_name = probe_size_name(value.name);
+
+	values_set(values, value);
+	if (value.place && value.length)
+		values_set(values, (struct value){ .name = strings_add(texts, size_name),
+						   .place = value.length,
+						   .fetched_as = value.length_as });
+	free(size_name);
+}
+
 static bool is_own(const char *name)
 {
 	return !strncmp(name, PROBE_PREFIX, strlen(PROBE_PREFIX));
@@ -282,6 +294,9 @@ static const char *conversion_of(const char *fetched_as)
 		return "\\\"%s\\\"";
 	if (*fetched_as == 'x')
 		return wide ? "0x%Lx" : "0x%x";
+	/* perf gives a field no sign that its conversion does not. */
+	if (!strcmp(fetched_as, "s8") || !strcmp(fetched_as, "s16"))
+		return fetched_as[1] == '8' ? "%hhd" : "%hd";
 	if (*fetched_as == 's')
 		return wide ? "%Ld" : "%d";
 	return wide ? "%Lu" : "%u";

@@ -23,6 +23,8 @@ struct value {
 	const char *fetched_as;
 	/* As in the source, for --field to find members by. A column keeps only an enum. */
 	struct data_type type;
+	/* Of a text that need not end in a NUL: the place and the type of its length; or NULL. */
+	const char *length, *length_as;
 	/* Of a column: the kernel may fail to read it, which capture/probes/amendments.h then tells. */
 	bool witnessed;
 	/* A number in memory that is no member of a structure, and so may have a long text behind it. */
@@ -62,9 +64,12 @@ struct sites {
 	size_t len, room;
 };
 
+struct value *values_find(const struct values *values, const char *name);
+
 /* A value of the same name is replaced. */
 void values_set(struct values *values, struct value value);
-struct value *values_find(const struct values *values, const char *name);
+/* Likewise, and gives a string that has a length the hidden field for that. */
+void values_set_field(struct values *values, struct value value, struct strings *texts);
 
 /* Whether the kernel takes @name for a field, and it is none of our own. */
 bool is_field_name(const char *name);

@@ -21,13 +21,24 @@ u64 die_number(Dwarf_Die *die, unsigned int attribute)
 	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) ? 0 : value;
 }
 
-bool is_from_llvm(Dwarf_Die *die)
+const char *die_producer(Dwarf_Die *die)
 {
 	Dwarf_Attribute found;
 	Dwarf_Die unit;
 
-	return dwarf_diecu(die, &unit, NULL, NULL) &&
-	       strstr(dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &found)) ?: "", "clang");
+	if (!dwarf_diecu(die, &unit, NULL, NULL))
+		return "";
+	return dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &found)) ?: "";
+}
+
+bool is_from_gcc(Dwarf_Die *die)
+{
+	return !strncmp(die_producer(die), "GNU ", 4);
+}
+
+bool is_from_llvm(Dwarf_Die *die)
+{
+	return strstr(die_producer(die), "clang");
 }
 
 static bool type_die(Dwarf_Die *holder, Dwarf_Die *die)
@@ -178,6 +189,48 @@ bool type_member(const struct data_type *type, const char *name, struct member *
 	*member =
 		(struct member){ type_from_btf(type->btf, item.type), item.bit_offset, item.bits };
 	return true;
+}
+
+/* @path has the names of nested members, each followed by a NUL, and ends with an empty one. */
+static bool nested_member(const struct data_type *type, const char *path, struct member *member)
+{
+	*member = (struct member){ .type = *type };
+	for (; *path; path += strlen(path) + 1) {
+		struct member outer = *member;
+
+		if (!type_member(&outer.type, path, member))
+			return false;
+		member->bit_offset += outer.bit_offset;
+	}
+	return true;
+}
+
+bool type_text_members(const struct data_type *type, struct member *address, struct member *length)
+{
+	static const char *const paths[][2] = {
+		/* Go's string and []byte. */
+		{ "str\0", "len\0" },
+		{ "array\0", "len\0" },
+		/* Rust's &str, and its String in older and in newer versions. */
+		{ "data_ptr\0", "length\0" },
+		{ "vec\0buf\0ptr\0", "vec\0len\0" },
+		{ "vec\0buf\0inner\0ptr\0", "vec\0len\0" },
+		/* libstdc++'s std::string and std::string_view. */
+		{ "_M_dataplus\0_M_p\0", "_M_string_length\0" },
+		{ "_M_str\0", "_M_len\0" },
+		/* The kernel's struct qstr. */
+		{ "name\0", "len\0" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		if (nested_member(type, paths[i][0], address) &&
+		    nested_member(type, paths[i][1], length) && type_is_scalar(&length->type) &&
+		    address->type.layout.size == sizeof(u64) &&
+		    address->type.layout.class != BTF_ARRAY &&
+		    type_target(&address->type).layout.size <= 1)
+			return true;
+	}
+	return false;
 }
 
 void put_label(struct buffer *out, s64 value, const char *name)

@@ -39,6 +39,9 @@ struct member {
 
 bool type_member(const struct data_type *type, const char *name, struct member *member);
 
+/* Whether @type holds a text by its address and its length, as Go's string does; and in which members. */
+bool type_text_members(const struct data_type *type, struct member *address, struct member *length);
+
 /* Appends one more argument of a format's __print_symbolic(). */
 void put_label(struct buffer *out, s64 value, const char *name);
 /* Appends a label for each constant of @type, if that is an enum. */
@@ -55,7 +58,10 @@ const char *type_fetched_as(const struct data_type *type);
 const char *integer_fetched_as(u32 size, bool is_signed);
 
 u64 die_number(Dwarf_Die *die, unsigned int attribute);
-/* Whether the unit of @die is from clang or rustc. */
+/* What has compiled the unit of @die, or "". */
+const char *die_producer(Dwarf_Die *die);
+bool is_from_gcc(Dwarf_Die *die);
+/* Also true for rustc. */
 bool is_from_llvm(Dwarf_Die *die);
 
 #endif

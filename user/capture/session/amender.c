@@ -7,6 +7,8 @@
 
 /* A record has 16 bits for its size, and is made of whole words. */
 #define MAX_RECORD 0xfff8U
+/* A copy of the stack that fills its record yields this much of what it holds to strings. */
+#define STACK_YIELDS 2048U
 
 static bool has_work(struct amender *amender, const struct event_plan *plan)
 {
@@ -73,20 +75,42 @@ static void add_caller(const struct amendments *probe, struct record *record,
 	chain[after + 1] = caller;
 }
 
+static u32 stack_to_spare(const struct sample *sample)
+{
+	u32 filled = ALIGN(sample->user_stack_size, sizeof(u64));
+
+	if (!sample->user_stack)
+		return 0;
+	return *stack_room(sample) - max(filled - min(filled, STACK_YIELDS), sizeof(u64));
+}
+
+static void shorten_stack(struct record *record, const struct sample *sample, u32 less)
+{
+	u64 size = *stack_room(sample) -= less;
+	u8 *end = (u8 *)sample->user_stack + size;
+
+	record->size -= less;
+	memmove(end, end + less, (u8 *)record + record->size - end);
+	*(unaligned_u64 *)end = min(sample->user_stack_size, size);
+}
+
 /* Lengthens the payload of @sample, so that its members from there on are no longer valid. */
 static void add_fetched(struct amender *amender, struct amended_event *event, struct record *record,
 			struct sample *sample)
 {
 	struct buffer *strings = &amender->strings;
+	u32 room = MAX_RECORD - record->size;
 	u8 *raw = (u8 *)sample->raw;
 
 	strings->len = 0;
 	event->incomplete += !amendments_fetch(event->amendments, amender->fetched, sample,
-					       MAX_RECORD - record->size, strings);
+					       room + stack_to_spare(sample), strings);
 	if (!strings->len)
 		return;
 	while (strings->len % sizeof(u64))
 		buffer_putc(strings, 0);
+	if (strings->len > room)
+		shorten_stack(record, sample, strings->len - room);
 	make_room(record, raw + sample->raw_size, strings->len);
 	memcpy(raw + sample->raw_size, strings->items, strings->len);
 	sample->raw_size += strings->len;

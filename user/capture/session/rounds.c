@@ -204,9 +204,10 @@ static void convert(struct session *session, size_t perfs, bool snapshot)
 	if (session->offcpu)
 		offcpu_convert(session->offcpu, &rounds->extents, whole ? rounds->marked_at : 0,
 			       rounds->phase == PHASE_OVER);
+	/* Filters and fetched values go by the host's pids. */
+	amend(session, !whole);
 	if (session->pids)
 		pid_map_translate(session->pids, &rounds->extents);
-	amend(session, !whole);
 	if (holds && !early)
 		backlogs_hold(&session->backlogs, &rounds->extents, 0, snapshot);
 }

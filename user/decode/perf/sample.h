@@ -157,4 +157,10 @@ struct counter_value {
 /* The @i-th of @sample->nr_counters values. */
 struct counter_value counter_value(const struct sample *sample, u32 i);
 
+/* The size that a sample declares for its stack, of which the copy may fill only a part. */
+static inline unaligned_u64 *stack_room(const struct sample *sample)
+{
+	return (unaligned_u64 *)sample->user_stack - 1;
+}
+
 #endif

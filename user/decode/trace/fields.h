@@ -114,6 +114,9 @@ void formats_free(struct formats *formats);
 /* NULL for an event that is no tracepoint, or whose format is missing or malformed. */
 const struct event_format *formats_find(const struct formats *formats, const struct event *event);
 
+/* The formats in no order, and NULL after the last. @formats may be NULL. */
+const struct event_format *formats_at(const struct formats *formats, u32 index);
+
 /* The kernel's constant string at @address, or NULL. @formats may be NULL. */
 const char *formats_string(const struct formats *formats, u64 address);
 

@@ -6,6 +6,7 @@
 #include "decode/trace/filter.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <strings.h>
 
 #include "base/parse.h"
@@ -453,14 +454,52 @@ static int compare_array(struct parser *parser, const struct field *field,
 	return add_test(parser, field, test);
 }
 
+/* Adds the values of @field, which may be NULL, whose names @test names. Returns whether there are any. */
+static bool find_labels(const struct field *field, const struct profring_test *test,
+			struct value_set *set)
+{
+	size_t before = set->values.len;
+
+	for (size_t i = 0; field && i < field->labels.len; i++) {
+		const struct field_label *label = &field->labels.items[i];
+
+		if (test->op == PROFRING_OP_GLOB ? !fnmatch(test->text, label->name, 0) :
+						   !strcmp(test->text, label->name))
+			vec_push(&set->values, label->value);
+	}
+	return set->values.len > before;
+}
+
+/* A name that only another event of the recording has, such as another probe's function, is no mistake. */
+static int compare_labels(struct parser *parser, const struct field *field,
+			  const struct profring_test *test)
+{
+	struct value_set set = { .mask = U64_MAX >> (64 - 8 * field->size) }, others = {};
+	const struct formats *all = field->format ? field->format->formats : NULL;
+	bool known = find_labels(field, test, &set);
+	struct buffer numbers = {};
+
+	for (u32 i = 0; !known && formats_at(all, i); i++)
+		known = find_labels(format_field(formats_at(all, i), field->name), test, &others);
+	if (known)
+		put_values(&numbers, field, &set);
+	vec_free(&set.values);
+	vec_free(&others.values);
+	return known ? parse_instead(parser, &numbers) : no_such_value(parser, field, test->text);
+}
+
 static int compare_number(struct parser *parser, const struct field *field,
 			  struct profring_test *test)
 {
 	bool typed = isdigit((u8)test->text[!!strchr("+-", *test->text)]);
 
-	if (test->op == PROFRING_OP_GLOB || !parse_number(field, test->text, &test->value))
-		return field_may_have_words(field) ? compare_word(parser, field, test) :
-						     no_such_value(parser, field, test->text);
+	if (test->op == PROFRING_OP_GLOB || !parse_number(field, test->text, &test->value)) {
+		if (field_may_have_words(field))
+			return compare_word(parser, field, test);
+		return test->op == PROFRING_OP_GLOB || test->op == PROFRING_OP_EQ ?
+			       compare_labels(parser, field, test) :
+			       no_such_value(parser, field, test->text);
+	}
 	if (typed &&
 	    (errno || !fits(field, test->value, *test->text == '-', test->op == PROFRING_OP_AND)))
 		return no_such_value(parser, field, test->text);
@@ -520,7 +559,7 @@ static int parse_test(struct parser *parser)
 		return -EUSAGE;
 	test = (struct profring_test){ field->offset, field->size, .operand = operand_of(field) };
 	comparison = parse_sign(parser, field->kind != FIELD_STRING,
-				field->kind >= FIELD_STRING || field_shows_function(field) ||
+				field->kind >= FIELD_ENUM || field_shows_function(field) ||
 					field_shows_constant_string(field));
 	if (!comparison || parse_word(parser, test.text, sizeof(test.text)) ||
 	    (comparison->op == PROFRING_OP_GLOB && settle_glob(parser, test.text)))

@@ -195,6 +195,11 @@ const struct event_format *formats_find(const struct formats *formats, const str
 	return entry ? entry->format : NULL;
 }
 
+const struct event_format *formats_at(const struct formats *formats, u32 index)
+{
+	return formats && index < formats->by_id.len ? formats->by_id.items[index].format : NULL;
+}
+
 const char *formats_string(const struct formats *formats, u64 address)
 {
 	const struct constant_string *entry =

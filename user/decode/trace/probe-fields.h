@@ -66,7 +66,7 @@ bool probe_lacks_strings(const struct event_format *format);
 
 /* The name of the field that has the true size of the field @name. The caller frees it. */
 char *probe_size_name(const char *name);
-/* That field of @format, or NULL unless the kernel leaves @field too wide. */
+/* That field of @format, or NULL unless the kernel leaves @field too wide or too long. */
 const struct field *probe_size_field(const struct event_format *format, const struct field *field);
 
 /* The fields that say which call a record is of. Any may be NULL. */

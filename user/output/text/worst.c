@@ -15,6 +15,8 @@
 /* For a sample that has no length. */
 #define INSTANT_MARGIN NSEC_PER_MSEC
 #define TEXT_FRAMES 16
+/* Without -v, a terminal shows this many bytes of a field, such as a long query. */
+#define MAX_FIELD_TEXT 300
 #define INDENT "            "
 
 static bool is_wait(const struct view *view, const struct histogram *histogram)
@@ -145,6 +147,15 @@ static bool is_register(const struct worst *worst, const struct field *field)
 	       format_field(worst->format, "arg6");
 }
 
+/* Cuts @out between two characters, at about @len bytes. */
+static void end_early(struct buffer *out, size_t len)
+{
+	for (int i = 0; i < 3 && (out->items[len] & 0xc0) == 0x80; i++)
+		len--;
+	out->len = len;
+	buffer_puts(out, "...");
+}
+
 static void put_fields(struct buffer *out, const struct view *view, const struct worst *worst,
 		       bool all, bool registers)
 {
@@ -163,6 +174,8 @@ static void put_fields(struct buffer *out, const struct view *view, const struct
 			put_duration(out, (double)worst->sample.period);
 		else if (!field_show(field, &worst->sample, &names, out))
 			buffer_putc(out, '?');
+		if (!all && view->options->width && out->len > start + MAX_FIELD_TEXT)
+			end_early(out, start + MAX_FIELD_TEXT);
 		if (!all && repeats_begin(out, start))
 			out->len = start;
 	}
