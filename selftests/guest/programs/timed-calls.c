@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 /* A weak function might be replaced, so the compiler neither inlines nor specialises it. */
-__attribute__((weak)) long step(long i)
+__attribute__((weak)) long step(long i, const char *text)
 {
-	return i + 1;
+	return i + *text;
 }
 
 static long long now(void)
@@ -28,7 +28,7 @@ int main(int argc, char **argv)
 		return 2;
 	for (long i = 0; i < count; i++) {
 		if (*argv[1] == 'u')
-			step(i);
+			step(i, "select balance from accounts where id = 1234");
 		else
 			getsid(0);
 	}

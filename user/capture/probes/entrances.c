@@ -105,8 +105,7 @@ static bool is_own_loop(struct walk *walk, const struct edge *back)
 		found |= !callers && at == back->to;
 		if (callers || at == back->to)
 			continue;
-		for_each_edge(edge, walk->nodes[at].in)
-		{
+		for_each_edge(edge, walk->nodes[at].in) {
 			if (!(walk->flags[edge->from] & SEEN))
 				vec_push(&met, edge->from);
 			walk->flags[edge->from] |= SEEN;
@@ -123,8 +122,7 @@ static u16 with_loops(struct walk *walk, u32 at)
 {
 	if (walk->flags[at] & LOOKED_AT)
 		return walk->flags[at];
-	for_each_edge(edge, walk->nodes[at].in)
-	{
+	for_each_edge(edge, walk->nodes[at].in) {
 		bool own = edge->back && is_own_loop(walk, edge);
 
 		if (edge->back)
@@ -167,8 +165,7 @@ static void spread_states(struct walk *walk, u32 entry)
 	while (pending.len) {
 		u32 at = pending.items[--pending.len];
 
-		for_each_edge(edge, walk->nodes[at].out)
-		{
+		for_each_edge(edge, walk->nodes[at].out) {
 			u16 state = state_on(walk, edge);
 
 			if (state & ~walk->flags[edge->to])
@@ -244,8 +241,7 @@ static void add_edge(struct walk *walk, const struct edge *edge, u32 start)
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_JOINS
 static void add_ways_before(struct walk *walk, u32 at, u32 start, int joins)
 {
-	for_each_edge(edge, walk->nodes[at].in)
-	{
+	for_each_edge(edge, walk->nodes[at].in) {
 		u16 state = state_on(walk, edge) & (BEFORE | DURING);
 
 		if (state == BEFORE)
@@ -264,8 +260,10 @@ static void add_entrances(struct walk *walk, u32 at)
 	if (flags & MARK ? flags & HEADS_OWN_LOOP : flags & DURING)
 		add_ways_before(walk, at, at, MAX_JOINS);
 	/* A switch's jump, or the start of the function, is a way in that cannot be probed apart. */
-	if (walk->entrances->len == before)
+	if (walk->entrances->len == before) {
 		add_start(walk, at);
+		vec_last(walk->entrances)->moved |= flags & (HEADS_OWN_LOOP | DURING);
+	}
 }
 
 void entrances_find(struct entrances *entrances, const struct caller *caller, Dwarf_Die *call,

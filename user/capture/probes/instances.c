@@ -276,7 +276,7 @@ static void add_entrances(struct search *search, struct instance call, bool is_m
 	}
 	if (!is_marked && entrances.len && search->unrolls) {
 		call.addr = entrances.items->start;
-		unrolled_by_guess(&search->unrolled, call, search->skeleton, inner->scope.outer);
+		unrolled_by_guess(&search->unrolled, call, search->skeleton, &inner->scope);
 	}
 	vec_free(&entrances);
 	vec_free(&marks);
@@ -310,7 +310,7 @@ static void add_instance(struct search *search, Dwarf_Die *die, const struct out
 		return;
 	search->found->inexact |= search->optimized;
 	if (dwarf_hasattr(die, DW_AT_entry_pc))
-		mark = unrolled_by_marks(&marked, call, search->skeleton);
+		mark = unrolled_by_marks(&marked, call, search->skeleton, &inner->scope);
 	call.addr = mark ?: call.addr;
 	if (is_inlined_part(die) || continues(die, outer, inner)) {
 		take_start(search, &call);

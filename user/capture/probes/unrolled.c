@@ -16,7 +16,8 @@ static bool is_same(const struct position *a, const struct position *b)
 }
 
 /* Adds the rows from the first of @call's ranges to the last, with the caller's between them. */
-static void read_rows(struct rows *rows, Dwarf_Die *call, Dwarf_Die *unit)
+static void read_rows(struct rows *rows, Dwarf_Die *call, const struct scope *scope,
+		      Dwarf_Die *unit)
 {
 	Dwarf_Addr base, start, end, first = U64_MAX, last = 0;
 
@@ -25,7 +26,11 @@ static void read_rows(struct rows *rows, Dwarf_Die *call, Dwarf_Die *unit)
 		/* gcc gives a mark that has come after its call's code an empty range. */
 		last = max(last, end + (start == end));
 	}
-	rows_read(rows, unit, first, last);
+	while (scope->outer)
+		scope = scope->outer;
+	/* Other functions lie between the caller and its cold part. */
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(scope->die, at, &base, &start, &end)) > 0;)
+		rows_read(rows, unit, max(first, start), min(last, end));
 }
 
 static void keep_statements(struct rows *rows)
@@ -116,7 +121,8 @@ static void add_marked(struct instances *copies, struct instance call, const str
 	}
 }
 
-u64 unrolled_by_marks(struct instances *copies, struct instance call, Dwarf_Die *unit)
+u64 unrolled_by_marks(struct instances *copies, struct instance call, Dwarf_Die *unit,
+		      const struct scope *scope)
 {
 	struct position name = { dwarf_decl_file(&call.die),
 				 (int)die_number(&call.die, DW_AT_decl_line),
@@ -128,7 +134,7 @@ u64 unrolled_by_marks(struct instances *copies, struct instance call, Dwarf_Die 
 	/* Without columns, a mark cannot be told from a statement on its line. */
 	if (!name.column)
 		return call.addr;
-	read_rows(&rows, &call.die, unit);
+	read_rows(&rows, &call.die, scope, unit);
 	keep_statements(&rows);
 	mark = find_name(&rows, &name, call.addr);
 	/* Only a true entry point has a view. Without marks, gcc gives the lowest address. */
@@ -221,9 +227,9 @@ void unrolled_by_guess(struct instances *copies, struct instance call, Dwarf_Die
 	Dwarf_Die variable;
 	bool found = false;
 
-	read_rows(&rows, &call.die, unit);
+	read_rows(&rows, &call.die, scope, unit);
 	keep_beginnings(&rows, &call);
-	for (; rows.len && scope; scope = scope->outer) {
+	while (rows.len && (scope = scope->outer)) {
 		for_each_child(&variable, scope->die)
 			found = found || follow_variable(copies, call, &rows, &variable);
 	}

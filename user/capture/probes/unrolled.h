@@ -11,17 +11,18 @@
 
 #include "capture/probes/instances.h"
 
-/* A block or a function around an inlined call. */
+/* An inlined call, or a block or a function around one. */
 struct scope {
 	Dwarf_Die *die;
 	const struct scope *outer;
 };
 
 /*
- * Each adds to @copies those of @call that it finds. @unit has the line table. The first also
- * returns where @call itself starts, or 0 if gcc has not marked that.
+ * Each adds to @copies those of @call that it finds. @unit has the line table, and @scope is the call's
+ * own. The first also returns where @call itself starts, or 0 if gcc has not marked that.
  */
-u64 unrolled_by_marks(struct instances *copies, struct instance call, Dwarf_Die *unit);
+u64 unrolled_by_marks(struct instances *copies, struct instance call, Dwarf_Die *unit,
+		      const struct scope *scope);
 void unrolled_by_guess(struct instances *copies, struct instance call, Dwarf_Die *unit,
 		       const struct scope *scope);
 
