@@ -246,3 +246,11 @@ def test_a_filter_takes_a_function_that_only_one_of_the_events_has(record, repor
         events = report.json("--span", "calls", "--filter", test)["events"]
         assert sum(event["samples"] for event in events) == count
     assert "no value of" in report("--span=calls", "--filter=function == none", status=2).stderr
+
+
+def test_no_field_is_left_out_in_silence(record, copies):
+    flags = [f"--field=f{i}=change" for i in range(70)]
+    [fields] = probe(record, copies, "uprobe:ship", *flags[:50])["uprobe:ship"]
+    assert fields["f49"] == -7
+    said = record("-e", f"uprobe:{copies}:ship", *flags, "true", status=1).stderr
+    assert "too many fields" in said

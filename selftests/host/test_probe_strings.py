@@ -141,7 +141,10 @@ def test_a_string_ends_with_its_array_or_at_a_given_length(record):
         """
         struct tag { char code[4], next[4]; int size; };
         __attribute__((noipa)) void take(struct tag *tag, const char *data, int count) {}
-        int main(void) { take(&(struct tag){ "ABCD", "EFG", 2 }, "abcdef", 3); }"""
+        int main(void) {
+            take(&(struct tag){ "ABCD", "EFG", 2 }, "abcdef", 3);
+            take(0, "xy", 0);
+        }"""
     )
     subprocess.run(["cc", "-O2", "-g", "arrays.c", "-o", "arrays"], check=True)
     wanted = {
@@ -152,8 +155,13 @@ def test_a_string_ends_with_its_array_or_at_a_given_length(record):
         "e=data:string[tag->size]": "ab",
     }
     flags = [f"--field={spec}" for spec in wanted]
-    [fields] = probe(record, "./arrays", "uprobe:take", *flags, "--filter=c == abc")["uprobe:take"]
+    fields, null = probe(record, "./arrays", "uprobe:take", *flags)["uprobe:take"]
+    assert [null[name] for name in "abcde"] == [None, None, "", "xy", None]
     assert {spec: fields[spec[0]] for spec in wanted} == wanted
     assert 'a="ABCD" b="EFG" c="abc"' in perf("script")
+    assert (
+        len(probe(record, "./arrays", "uprobe:take", *flags, "--filter=c == abc")["uprobe:take"])
+        == 1
+    )
     refused = record("-e", "uprobe:./arrays:take", "--field=a=tag:string", "./arrays", status=2)
     assert "name the member" in refused.stderr

@@ -253,19 +253,18 @@ static void shorten(const struct sized *sized, u8 *raw, u32 size)
 {
 	struct sample sample = { .raw = raw, .raw_size = size };
 	const struct field *string = sized->value;
-	s64 length = (s64)probe_number(sized->size, &sample);
+	s64 length = max((s64)probe_number(sized->size, &sample), 0);
 	struct field_data text;
 
-	if (!field_is_present(sized->size, &sample))
-		return;
 	if (field_find(string, &sample, &text) && length < text.size) {
-		length = max(length, 0);
 		memset((u8 *)text.bytes + length, 0, text.size - length);
 		*(unaligned_u32 *)(raw + string->offset) = (length + 1) << 16 | (text.bytes - raw);
-	} else if (!length) {
-		/* An empty string may have no address. */
-		raw[string->absent_offset] &= ~string->absent_bit;
 	}
+	/* An empty string may have no address. */
+	if (!field_is_present(sized->size, &sample))
+		raw[string->absent_offset] |= string->absent_bit;
+	else if (!length)
+		raw[string->absent_offset] &= ~string->absent_bit;
 }
 
 void amendments_apply(const struct amendments *amendments, u8 *raw, u32 size)

@@ -273,7 +273,7 @@ int field_spec_value(const char *spec, const struct values *known, struct value 
 	struct operand operand = {};
 	int ret;
 
-	*value = (struct value){ .name = take_word(&parser) };
+	*value = (struct value){ .name = take_word(&parser), .asked = true };
 	if (!is_field_name(value->name)) {
 		parser.at = spec;
 		return expected(&parser, "a name of at most 32 letters, digits and underscores");

@@ -159,7 +159,7 @@ static int add_field_to(struct probe_request *request, struct sites *sites, cons
 		if (ret == -EUSAGE)
 			return ret;
 		if (!ret)
-			values_set_field(&site->values, value, &request->texts);
+			values_set(&site->values, value);
 		count += !ret && value.place;
 	}
 	return count;
@@ -289,7 +289,9 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 		   .keepers = { -1, -1 } });
 	event = vec_last(&probes->events);
 	sites_columns(sites, &columns);
-	ret = define_fetching(probes, request, event, sites, &columns);
+	ret = columns.len > MAX_FIELDS ?
+		      error_set(request->err, E2BIG, "%s has too many fields", event->name) :
+		      define_fetching(probes, request, event, sites, &columns);
 	ret = ret ?: dynamic_event_describe(event->path, descs, request->err);
 	if (!ret) {
 		struct event_desc *desc = vec_last(descs);
@@ -400,8 +402,8 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 	vec_for_each(field, fields)
 		ret = ret ?: add_field(&request, *field);
 	vec_for_each(placement, &request.placements) {
-		sites_widen(&placement->sites[ROLE_ENTRY], &request.texts);
-		sites_widen(&placement->sites[ROLE_EXIT], &request.texts);
+		sites_add_sizes(&placement->sites[ROLE_ENTRY], &request.texts);
+		sites_add_sizes(&placement->sites[ROLE_EXIT], &request.texts);
 		ret = ret ?: define(probes, &request, placement, descs);
 	}
 	vec_for_each(program, &request.files.opened)

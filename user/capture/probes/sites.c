@@ -33,18 +33,6 @@ void values_set(struct values *values, struct value value)
 		vec_push(values, value);
 }
 
-void values_set_field(struct values *values, struct value value, struct strings *texts)
-{
-	char *size_name = probe_size_name(value.name);
-
-	values_set(values, value);
-	if (value.place && value.length)
-		values_set(values, (struct value){ .name = strings_add(texts, size_name),
-						   .place = value.length,
-						   .fetched_as = value.length_as });
-	free(size_name);
-}
-
 static bool is_own(const char *name)
 {
 	return !strncmp(name, PROBE_PREFIX, strlen(PROBE_PREFIX));
@@ -132,7 +120,8 @@ static void add_columns(const struct sites *sites, bool own, struct values *colu
 		vec_for_each(value, &site->values) {
 			const struct value *known = values_find(columns, value->name);
 
-			if (is_own(value->name) != own || (!own && columns->len >= MAX_COLUMNS))
+			if (is_own(value->name) != own ||
+			    (!own && !value->asked && columns->len >= MAX_COLUMNS))
 				continue;
 			if (!known || !known->place ||
 			    (*known->place == '\\' && value->place && *value->place != '\\'))
@@ -141,7 +130,30 @@ static void add_columns(const struct sites *sites, bool own, struct values *colu
 	}
 }
 
-void sites_widen(struct sites *sites, struct strings *texts)
+static void add_lengths(struct sites *sites, const struct value *column, struct strings *texts)
+{
+	const char *type = NULL;
+	char *size_name;
+
+	vec_for_each(site, sites) {
+		if (site_place(site, column))
+			type = values_find(&site->values, column->name)->length_as ?: type;
+	}
+	if (!type)
+		return;
+	size_name = probe_size_name(column->name);
+	vec_for_each(site, sites) {
+		const struct value *value = values_find(&site->values, column->name);
+
+		if (site_place(site, column))
+			vec_push(&site->values, { .name = strings_add(texts, size_name),
+						  .place = value->length ?: "\\0x7fffffff",
+						  .fetched_as = value->length_as ?: type });
+	}
+	free(size_name);
+}
+
+void sites_add_sizes(struct sites *sites, struct strings *texts)
 {
 	struct values columns = {};
 	size_t widened = 0;
@@ -152,6 +164,8 @@ void sites_widen(struct sites *sites, struct strings *texts)
 
 		if (type && widened++ < MAX_WIDENED)
 			widen(sites, column->name, type, texts);
+		if (is_string(column))
+			add_lengths(sites, column, texts);
 	}
 	vec_free(&columns);
 }
@@ -162,7 +176,7 @@ static u64 absent_at(const struct site *site, const struct values *columns)
 
 	vec_for_each(column, columns) {
 		if (strcmp(column->name, PROBE_ABSENT) != 0 && !site_place(site, column))
-			mask |= 1ULL << (column - columns->items);
+			mask |= 1ULL << (column - columns->items) % 64;
 	}
 	return mask;
 }
@@ -177,8 +191,11 @@ const char *site_witnessed_place(const struct site *site, const struct value *co
 
 static bool needs_witness(const struct sites *sites, const struct value *column)
 {
+	bool wanted =
+		!is_own(column->name) || !strncmp(column->name, PROBE_SIZE, strlen(PROBE_SIZE));
+
 	vec_for_each(site, sites) {
-		if (!is_own(column->name) && site_witnessed_place(site, column))
+		if (wanted && site_witnessed_place(site, column))
 			return true;
 	}
 	return false;

@@ -10,6 +10,8 @@
 
 /* arg1 to arg6. */
 #define NR_ARGUMENTS 6
+/* Each field of an event has a bit in its PROBE_ABSENT, which is a field too. */
+#define MAX_FIELDS 65
 /* Longer strings are cut. A span's two records may each have one, and together 64 KiB. */
 #define MAX_STRING 32000
 /* The kernel refuses this address at a glance, where 0 would cost a page fault. */
@@ -23,6 +25,8 @@ struct value {
 	const char *fetched_as;
 	/* As in the source, for --field to find members by. A column keeps only an enum. */
 	struct data_type type;
+	/* It is from --field, and so is never left out. */
+	bool asked;
 	/* Of a text that need not end in a NUL: the place and the type of its length; or NULL. */
 	const char *length, *length_as;
 	/* Of a column: the kernel may fail to read it, which capture/probes/amendments.h then tells. */
@@ -68,16 +72,16 @@ struct value *values_find(const struct values *values, const char *name);
 
 /* A value of the same name is replaced. */
 void values_set(struct values *values, struct value value);
-/* Likewise, and gives a string that has a length the hidden field for that. */
-void values_set_field(struct values *values, struct value value, struct strings *texts);
-
 /* Whether the kernel takes @name for a field, and it is none of our own. */
 bool is_field_name(const char *name);
 
 void sites_free(struct sites *sites);
 
-/* Gives integers of one name and different types one wide field, and each site its own size. */
-void sites_widen(struct sites *sites, struct strings *texts);
+/*
+ * Gives integers of one name and different types one wide field, and each site its own size. Likewise
+ * gives each site a string's length, if any has one.
+ */
+void sites_add_sizes(struct sites *sites, struct strings *texts);
 
 /*
  * Puts in @columns the fields of an event that has all of @sites: each value that some site has,
