@@ -144,6 +144,7 @@ def test_a_string_ends_with_its_array_or_at_a_given_length(record):
         int main(void) {
             take(&(struct tag){ "ABCD", "EFG", 2 }, "abcdef", 3);
             take(0, "xy", 0);
+            take(&(struct tag){ "A", "", 3 }, "ab\\0cd", 5);
         }"""
     )
     subprocess.run(["cc", "-O2", "-g", "arrays.c", "-o", "arrays"], check=True)
@@ -155,8 +156,9 @@ def test_a_string_ends_with_its_array_or_at_a_given_length(record):
         "e=data:string[tag->size]": "ab",
     }
     flags = [f"--field={spec}" for spec in wanted]
-    fields, null = probe(record, "./arrays", "uprobe:take", *flags)["uprobe:take"]
+    fields, null, binary = probe(record, "./arrays", "uprobe:take", *flags)["uprobe:take"]
     assert [null[name] for name in "abcde"] == [None, None, "", "xy", None]
+    assert [binary[name] for name in "abcde"] == ["A", "", "ab...", "ab", "ab"]
     assert {spec: fields[spec[0]] for spec in wanted} == wanted
     assert 'a="ABCD" b="EFG" c="abc"' in perf("script")
     assert (

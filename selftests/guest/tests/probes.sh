@@ -74,7 +74,8 @@ test_long_strings_do_the_kernel_no_harm() {
 test_a_buffer_ends_at_its_length() {
 	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' --field 'a=arg2:string[arg3]' -- \
 		bad-pointers 3 200 40000
-	expect lengths "$(samples '.fields.a | length')" = '3 77 77'
+	expect lengths "$(samples '.fields.a | length')" = '6 77 77'
+	expect "a NUL before the end" "$(samples '.fields.a[:6]')" = 'aaa... aaaaaa aaaaaa'
 }
 
 test_a_filter_takes_the_threads_name_and_the_cpu() {

@@ -248,12 +248,17 @@ static void extend(const struct sized *sized, u8 *raw)
 		*(unaligned_u64 *)value = field_integer(&typed, value);
 }
 
+static u64 length_in(const struct sized *sized, const struct sample *sample)
+{
+	return max((s64)probe_number(sized->size, sample), 0);
+}
+
 /* Ends a string at the length that the probe has found for it. */
 static void shorten(const struct sized *sized, u8 *raw, u32 size)
 {
 	struct sample sample = { .raw = raw, .raw_size = size };
 	const struct field *string = sized->value;
-	s64 length = max((s64)probe_number(sized->size, &sample), 0);
+	s64 length = (s64)(length_in(sized, &sample) & ~AT_MOST);
 	struct field_data text;
 
 	if (field_find(string, &sample, &text) && length < text.size) {
@@ -278,6 +283,33 @@ void amendments_apply(const struct amendments *amendments, u8 *raw, u32 size)
 			shorten(sized, raw, size);
 		else
 			extend(sized, raw);
+	}
+}
+
+static bool is_marked(const struct field_data *text)
+{
+	size_t len = strlen(CUT_MARK);
+
+	return text->size >= len && !memcmp(text->bytes + text->size - len, CUT_MARK, len);
+}
+
+void amendments_mark_nuls(const struct amendments *amendments, const struct sample *sample,
+			  u32 room, struct buffer *strings)
+{
+	vec_for_each(sized, &amendments->sized) {
+		u64 length = length_in(sized, sample);
+		struct field_data text;
+		struct fetched_value value = { .outcome = FETCH_CUT };
+
+		/* A length may count the NUL that ends the string. */
+		if (sized->value->kind != FIELD_STRING || length & AT_MOST ||
+		    !field_find(sized->value, sample, &text) || length <= text.size + 1 ||
+		    is_marked(&text) || strings->len + text.size + sizeof(CUT_MARK) > room)
+			continue;
+		value.text = (const char *)text.bytes;
+		value.len = text.size;
+		*(unaligned_u32 *)(sample->raw + sized->value->offset) =
+			add_string(strings, sample->raw_size, value, text.size);
 	}
 }
 

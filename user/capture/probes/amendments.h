@@ -47,6 +47,10 @@ void amendments_apply(const struct amendments *amendments, u8 *raw, u32 size);
 bool amendments_fetch(const struct amendments *amendments, const struct fetched *fetched,
 		      const struct sample *sample, u32 room, struct buffer *strings);
 
+/* After both: shows as cut each string that has a NUL before its length. It adds to @strings likewise. */
+void amendments_mark_nuls(const struct amendments *amendments, const struct sample *sample,
+			  u32 room, struct buffer *strings);
+
 /* The word that @sample's chain lacks, or 0. Its place is behind the word at the index @after. */
 u64 amendments_caller(const struct amendments *amendments, const struct sample *sample, u32 *after);
 

@@ -218,8 +218,9 @@ static int take_length(struct parser *parser, struct operand *text)
 	int ret = 0;
 
 	if (take(parser, "") && isdigit((u8)*parser->at))
-		length.base = strings_addf(parser->texts, "\\%lu",
-					   strtoul(parser->at, (char **)&parser->at, 0));
+		length.base =
+			strings_addf(parser->texts, "\\%llu",
+				     AT_MOST + (u32)strtoul(parser->at, (char **)&parser->at, 0));
 	else
 		ret = parse_source(parser, &length);
 	text->length = place_of(parser, &length);
@@ -253,7 +254,8 @@ static int find_text(struct parser *parser, struct operand *operand)
 			parser->spec);
 	} else if (operand->type.layout.class == BTF_ARRAY && operand->type.layout.size > 1) {
 		/* An array of one character at the end of a structure stands for a longer one. */
-		length.length = strings_addf(parser->texts, "\\%u", operand->type.layout.size);
+		length.length =
+			strings_addf(parser->texts, "\\%llu", AT_MOST + operand->type.layout.size);
 		length.length_as = "u64";
 	}
 	/* A number is the address of its text, unless it was read as the text's first character. */

@@ -173,7 +173,7 @@ static int add_field(struct probe_request *request, const char *spec)
 
 	error_format(
 		request->err, EUSAGE,
-		"--field %s: the compiler has left that value nowhere that %s can fetch it from",
+		"--field %s: nothing tells where that value is at %s; name its register or its argN, if it has one",
 		spec, request->text);
 	for (size_t i = 0; !count && i < ARRAY_SIZE(roles); i++) {
 		vec_for_each(placement, &request->placements) {
@@ -525,10 +525,13 @@ void probes_warn_of_misses(const struct probes *probes)
 		if (misses)
 			warnings_add(
 				probes->warnings,
-				"the kernel missed %s %llu times in the whole system: within another probe's handler or a BPF program%s",
+				"the kernel missed %s %llu times in the whole system: within another probe's handler or a BPF program%s%s",
 				event->name, misses,
 				event->role == ROLE_EXIT ? ", or with too many calls under way" :
-							   "");
+							   "",
+				event->programs[FETCHER] >= 0 ?
+					"; Linux 5.10 also counts each bad pointer in a field, which misses nothing" :
+					"");
 	}
 }
 

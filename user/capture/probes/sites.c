@@ -147,7 +147,9 @@ static void add_lengths(struct sites *sites, const struct value *column, struct 
 
 		if (site_place(site, column))
 			vec_push(&site->values, { .name = strings_add(texts, size_name),
-						  .place = value->length ?: "\\0x7fffffff",
+						  .place = value->length ?:
+								   strings_addf(texts, "\\%llu",
+										AT_MOST + U32_MAX),
 						  .fetched_as = value->length_as ?: type });
 	}
 	free(size_name);

@@ -14,6 +14,8 @@
 #define MAX_FIELDS 65
 /* Longer strings are cut. A span's two records may each have one, and together 64 KiB. */
 #define MAX_STRING 32000
+/* Added to a length that is only the most that a string may have, as an array's size is. */
+#define AT_MOST (1ULL << 62)
 /* The kernel refuses this address at a glance, where 0 would cost a page fault. */
 #define NOWHERE_ADDRESS 0x8080000000000000
 

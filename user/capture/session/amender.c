@@ -84,27 +84,27 @@ static u32 stack_to_spare(const struct sample *sample)
 	return *stack_room(sample) - max(filled - min(filled, STACK_YIELDS), sizeof(u64));
 }
 
-static void shorten_stack(struct record *record, const struct sample *sample, u32 less)
+static void shorten_stack(struct record *record, struct sample *sample, u32 less)
 {
 	u64 size = *stack_room(sample) -= less;
 	u8 *end = (u8 *)sample->user_stack + size;
 
 	record->size -= less;
 	memmove(end, end + less, (u8 *)record + record->size - end);
-	*(unaligned_u64 *)end = min(sample->user_stack_size, size);
+	*(unaligned_u64 *)end = sample->user_stack_size = min(sample->user_stack_size, size);
 }
 
-/* Lengthens the payload of @sample, so that its members from there on are no longer valid. */
-static void add_fetched(struct amender *amender, struct amended_event *event, struct record *record,
-			struct sample *sample)
+static u32 room_for_strings(const struct record *record, const struct sample *sample)
 {
-	struct buffer *strings = &amender->strings;
+	return MAX_RECORD - record->size + stack_to_spare(sample);
+}
+
+/* Moves @strings to the end of the payload. Of @sample's later members, only its stack stays valid. */
+static void add_strings(struct record *record, struct sample *sample, struct buffer *strings)
+{
 	u32 room = MAX_RECORD - record->size;
 	u8 *raw = (u8 *)sample->raw;
 
-	strings->len = 0;
-	event->incomplete += !amendments_fetch(event->amendments, amender->fetched, sample,
-					       room + stack_to_spare(sample), strings);
 	if (!strings->len)
 		return;
 	while (strings->len % sizeof(u64))
@@ -115,6 +115,22 @@ static void add_fetched(struct amender *amender, struct amended_event *event, st
 	memcpy(raw + sample->raw_size, strings->items, strings->len);
 	sample->raw_size += strings->len;
 	((unaligned_u32 *)raw)[-1] = sample->raw_size;
+	if (sample->user_stack)
+		sample->user_stack += strings->len;
+	strings->len = 0;
+}
+
+static void amend_payload(struct amender *amender, struct amended_event *event,
+			  struct record *record, struct sample *sample)
+{
+	struct buffer *strings = &amender->strings;
+
+	event->incomplete += !amendments_fetch(event->amendments, amender->fetched, sample,
+					       room_for_strings(record, sample), strings);
+	add_strings(record, sample, strings);
+	amendments_apply(event->amendments, (u8 *)sample->raw, sample->raw_size);
+	amendments_mark_nuls(event->amendments, sample, room_for_strings(record, sample), strings);
+	add_strings(record, sample, strings);
 }
 
 /* Returns @record, its amended copy, or NULL. */
@@ -136,10 +152,8 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 		return record;
 	if (copy && !amendments_keep(amended->amendments, &sample))
 		return NULL;
-	if (copy) {
-		add_fetched(amender, amended, copy, &sample);
-		amendments_apply(amended->amendments, (u8 *)sample.raw, sample.raw_size);
-	}
+	if (copy)
+		amend_payload(amender, amended, copy, &sample);
 	if (!field_filter_matches(&planned->exact, &sample, NULL, NULL))
 		return NULL;
 	if (!copy)
