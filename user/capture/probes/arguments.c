@@ -270,6 +270,13 @@ static void find_text(struct value *value, Dwarf_Die *parameter, const struct ca
 		value->length ? described_place(parameter, start, &address, &settled, texts) : NULL;
 }
 
+/* LLVM may give an inlined call the 0 that a variable of the caller began with, and no longer has. */
+static bool is_doubtful_zero(const char *place, const struct call_start *start)
+{
+	return !strcmp(place, "\\0") && dwarf_tag(start->die) == DW_TAG_inlined_subroutine &&
+	       is_from_llvm(start->die);
+}
+
 static void add_described(struct values *values, const struct call_start *start,
 			  struct strings *texts)
 {
@@ -299,6 +306,8 @@ static void add_described(struct values *values, const struct call_start *start,
 		slot = take_slot(&slots, &value.type);
 		if (listed)
 			value.place = described_place(&concrete, start, NULL, &settled, texts);
+		if (value.place && is_doubtful_zero(value.place, start))
+			value.place = NULL;
 		if (listed)
 			find_text(&value, &concrete, start, texts);
 		if (!settled && slot != NO_SLOT && start->convention == CONVENTION_C)
