@@ -30,10 +30,7 @@ static bool get_info(enum bpf_cmd open, u32 id, void *info, size_t size)
 	fd = bpf_command(open, &attr);
 	if (fd < 0)
 		return false;
-	attr.info.bpf_fd = fd;
-	attr.info.info_len = size;
-	attr.info.info = (uintptr_t)info;
-	ret = bpf_command(BPF_OBJ_GET_INFO_BY_FD, &attr);
+	ret = bpf_get_info(fd, info, size);
 	close(fd);
 	return !ret;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Telling from a payload's strings which values the kernel could not read. */
+/* Completing a probe's sample: its fetched strings, its absent values, its sizes and its caller. */
 #include "capture/probes/amendments.h"
 
 #include "capture/probes/conditions.h"
@@ -207,12 +207,13 @@ static u32 add_string(struct buffer *strings, u32 start, struct fetched_value va
 bool amendments_fetch(const struct amendments *amendments, const struct fetched *fetched,
 		      const struct sample *sample, u32 room, struct buffer *strings)
 {
-	u32 tid = probe_number(amendments->tid, sample);
 	u8 *raw = (u8 *)sample->raw;
 	bool complete = true;
+	u32 tid;
 
-	if (sample->raw_size < amendments->fixed_size)
+	if (!amendments->keyed.len || sample->raw_size < amendments->fixed_size)
 		return true;
+	tid = probe_number(amendments->tid, sample);
 	vec_for_each(keyed, &amendments->keyed) {
 		const struct field *field = keyed->value;
 		u32 key = payload_u32(raw + keyed->key->offset, false);

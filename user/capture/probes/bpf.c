@@ -82,16 +82,22 @@ int bpf_new_program(const struct assembly *assembly, const char *name, u32 flags
 	return assembly->too_long ? -E2BIG : create(BPF_PROG_LOAD, &attr);
 }
 
+int bpf_get_info(int fd, void *info, size_t size)
+{
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.info.bpf_fd = fd;
+	attr.info.info_len = size;
+	attr.info.info = (uintptr_t)info;
+	return bpf_command(BPF_OBJ_GET_INFO_BY_FD, &attr);
+}
+
 u64 bpf_misses(int program)
 {
 	/* Older headers end struct bpf_prog_info before recursion_misses, which follows run_cnt. */
 	u64 info[offsetof(struct bpf_prog_info, run_cnt) / sizeof(u64) + 2] = {};
-	union bpf_attr attr;
 
-	memset(&attr, 0, sizeof(attr));
-	attr.info.bpf_fd = program;
-	attr.info.info_len = sizeof(info);
-	attr.info.info = (uintptr_t)info;
-	bpf_command(BPF_OBJ_GET_INFO_BY_FD, &attr);
+	bpf_get_info(program, info, sizeof(info));
 	return info[ARRAY_SIZE(info) - 1];
 }

@@ -128,6 +128,7 @@ static inline void finish_unless(struct assembly *out, u8 condition, u8 left, s3
 int bpf_command(enum bpf_cmd command, union bpf_attr *attr);
 int bpf_new_map(enum bpf_map_type type, u32 key_size, u32 value_size, u32 entries, u32 flags);
 int bpf_new_program(const struct assembly *assembly, const char *name, u32 flags);
+int bpf_get_info(int fd, void *info, size_t size);
 
 /* How often @program, which may be -1, was not run as another was running. Linux 6.7 counts that. */
 u64 bpf_misses(int program);

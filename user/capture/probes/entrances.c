@@ -42,7 +42,7 @@ struct walk {
 	struct entrances *entrances;
 };
 
-bool caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_Die *function,
+void caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_Die *function,
 		 Dwarf_Die *unit)
 {
 	const struct flow *flow = &caller->flow;
@@ -51,7 +51,7 @@ bool caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_
 
 	caller->has_line = NULL;
 	if (!flow_init(&caller->flow, reader, function))
-		return false;
+		return;
 	caller->has_line = xcalloc(flow->code.len, sizeof(*caller->has_line));
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
 		rows_read(&rows, unit, start, end);
@@ -61,7 +61,6 @@ bool caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_
 			caller->has_line[i] = flow->code.items[i].kind != INSN_NOP;
 	}
 	vec_free(&rows);
-	return true;
 }
 
 void caller_free(struct caller *caller)
@@ -98,7 +97,6 @@ static bool is_own_loop(struct walk *walk, const struct edge *back)
 	walk->flags[back->from] |= SEEN;
 	for (size_t i = 0; i < met.len && !repeats_mark; i++) {
 		u32 at = met.items[i];
-
 		bool callers = !(walk->flags[at] & OWN) && stays(walk, at);
 
 		repeats_mark |= callers && marked;
@@ -155,11 +153,11 @@ static void spread_states(struct walk *walk, u32 entry)
 	bool begun = false;
 
 	for (u32 at = 0; at < walk->count; at++) {
-		if (walk->nodes[at].root)
+		if (walk->nodes[at].root) {
 			walk->flags[at] |=
 				begun && walk->flags[at] & OWN && at != entry ? DURING : BEFORE;
-		if (walk->nodes[at].root)
 			vec_push(&pending, at);
+		}
 		begun |= is_own(walk, at);
 	}
 	while (pending.len) {

@@ -22,8 +22,8 @@ struct caller {
 	bool *has_line;
 };
 
-/* @unit has the line table. False if the code cannot be read. @caller is to be freed in either case. */
-bool caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_Die *function,
+/* @unit has the line table. If the code cannot be read, @has_line is NULL, and @caller is still to be freed. */
+void caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_Die *function,
 		 Dwarf_Die *unit);
 void caller_free(struct caller *caller);
 

@@ -336,10 +336,11 @@ static void forget_before(struct fetched *fetched, u64 horizon)
 
 void fetched_forget(struct fetched *fetched, u64 settled)
 {
-	u64 now = monotonic_now();
+	u64 now;
 
 	if (fetched->kept < fetched->next_forgetting)
 		return;
+	now = monotonic_now();
 	forget_before(fetched, max(fetched->horizon, settled));
 	while (fetched->kept > MAX_RINGS_KEPT * fetched->size / 2 &&
 	       fetched->horizon + NSEC_PER_MSEC < now)

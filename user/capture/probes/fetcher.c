@@ -310,18 +310,24 @@ static void write_value(struct fetcher *fetcher)
 	for_either_space(fetcher, is_string(fetcher->column) ? write_string : write_number);
 }
 
-static void take_source(struct fetcher *fetcher, const struct source *source)
+/* The sample has a string's exact length. This one only spares reading far beyond it. */
+static void set_wanted(struct fetcher *fetcher, const struct source *source)
 {
 	const char *length = source->key.length ?: "\\-1";
 
-	emit(&fetcher->out, BPF_ST | BPF_MEM | BPF_W, STACK, 0, IN_PIECE(key),
-	     (s32)source->piece_key);
-	/* The sample has the exact length. This one only spares reading far beyond it. */
 	locate(fetcher, length, source->key.offset);
 	if (is_in_memory(length))
 		dereference(fetcher);
 	store_half(&fetcher->out, WANTED, ADDRESS);
 	emit(&fetcher->out, BPF_ST | BPF_MEM | BPF_W, STACK, 0, WANTED + (int)sizeof(u32), 0);
+}
+
+static void take_source(struct fetcher *fetcher, const struct source *source)
+{
+	emit(&fetcher->out, BPF_ST | BPF_MEM | BPF_W, STACK, 0, IN_PIECE(key),
+	     (s32)source->piece_key);
+	if (is_string(fetcher->column))
+		set_wanted(fetcher, source);
 	locate(fetcher, source->key.place, source->key.offset);
 }
 

@@ -71,9 +71,9 @@ struct sites {
 };
 
 struct value *values_find(const struct values *values, const char *name);
-
 /* A value of the same name is replaced. */
 void values_set(struct values *values, struct value value);
+
 /* Whether the kernel takes @name for a field, and it is none of our own. */
 bool is_field_name(const char *name);
 

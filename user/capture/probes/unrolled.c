@@ -229,7 +229,7 @@ void unrolled_by_guess(struct instances *copies, struct instance call, Dwarf_Die
 
 	read_rows(&rows, &call.die, scope, unit);
 	keep_beginnings(&rows, &call);
-	while (rows.len && (scope = scope->outer)) {
+	while (!found && rows.len && (scope = scope->outer)) {
 		for_each_child(&variable, scope->die)
 			found = found || follow_variable(copies, call, &rows, &variable);
 	}

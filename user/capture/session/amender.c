@@ -150,10 +150,11 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 		copy = memcpy(amender->copy.items, record, record->size);
 	if (sample_parse_as(recording, event, copy ?: record, &sample))
 		return record;
-	if (copy && !amendments_keep(amended->amendments, &sample))
-		return NULL;
-	if (copy)
+	if (copy) {
+		if (!amendments_keep(amended->amendments, &sample))
+			return NULL;
 		amend_payload(amender, amended, copy, &sample);
+	}
 	if (!field_filter_matches(&planned->exact, &sample, NULL, NULL))
 		return NULL;
 	if (!copy)
