@@ -289,6 +289,16 @@ def test_jit_map_that_grows_behind_a_pipe(record, read, lives):
     assert min(said.count(f" {name}+") for name in ("early", "late", "later")) > MANY
 
 
+def test_jit_map_that_is_whole_before_the_pipe_is_read(record, read, lives):
+    """The reader finds every line in the map long before it meets the records of their reuse."""
+    names = ["early", "late", "later"]
+    run("sh", "-c", f"{record.path} -q -e cpu-clock:u -m 1 -o - -- "
+        f"sh -c '{lives} jit {' '.join(names)} >map' | cat >piped")  # fmt: skip
+    said = run("sh", "-c", f"cat piped | {read.path} -i - --format script")
+    os.unlink(Path("map").read_text().strip())
+    assert min(said.count(f" {name}+") for name in names) > MANY
+
+
 def test_jit_map_in_another_namespace(record, report, lives, namespaces):
     shutil.copy(lives, "lives")
     script = "mount -t tmpfs - /tmp && exec ./lives jit contained"

@@ -79,6 +79,32 @@ static void hurry(const struct look *look, const struct jit_code *code)
 		code->pid);
 }
 
+/* A child that has mapped nothing runs in what it inherited. */
+static bool is_mapped(const struct jit_code *code, const struct jit_pin *pin,
+		      const struct jit_function *function)
+{
+	return code->parent ||
+	       (function->symbol.start >= pin->low && function->symbol.end <= pin->high);
+}
+
+/*
+ * Until a reader meets a generation it lets the last line for an address win, as it must in perf's
+ * files. So a program's first generation is announced at once: the latest of the @old functions that
+ * were listed before this look, or else the first new one.
+ */
+static void announce_first(const struct look *look, struct jit_code *code,
+			   const struct jit_pin *pin, size_t old)
+{
+	for (size_t i = 0; i < code->table.functions.len && !code->announced; i++) {
+		const struct jit_function *function =
+			code->table.functions.items[i < old ? old - 1 - i : i];
+
+		code->announced = is_mapped(code, pin, function);
+		if (code->announced)
+			announce_function(look, code->pid, function, max(look->since, code->since));
+	}
+}
+
 /*
  * Only the last line's time is known. The others count from the look before, since code is dead
  * for a while before its memory is reused, and runs as soon as it is listed.
@@ -93,9 +119,7 @@ static void announce_reuse(const struct look *look, const struct jit_code *code,
 		const struct jit_function *function = table->functions.items[i];
 		bool last = i + 1 == table->functions.len;
 
-		/* A child that has mapped nothing runs in what it inherited. */
-		if (!code->parent &&
-		    (function->symbol.start < pin->low || function->symbol.end > pin->high))
+		if (!is_mapped(code, pin, function))
 			continue;
 		if (function->reuses)
 			announce_function(look, code->pid, function,
@@ -135,8 +159,11 @@ static void read_new(const struct look *look, struct jit_code *code, const struc
 			code->restart_time = written_at(&info) + FILE_TIME_SLACK;
 		}
 		jit_code_read(code, fd, info.st_size, gone);
-		if (look->announce && !code->reads_dump && !pin->behind)
-			announce_reuse(look, code, pin, first, written_at(&info));
+	}
+	if (look->announce && !code->reads_dump) {
+		first = pin->behind ? code->table.functions.len : first;
+		announce_first(look, code, pin, first);
+		announce_reuse(look, code, pin, first, written_at(&info));
 	}
 	close(fd);
 }

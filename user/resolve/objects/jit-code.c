@@ -91,7 +91,7 @@ void jit_codes_forget(struct objects *set)
 		code->life = code->generation = code->first_generation = 0;
 		code->parent = NULL;
 		code->parent_code = NULL;
-		code->used = code->forked_unseen = code->has_heir = false;
+		code->used = code->forked_unseen = code->has_heir = code->announced = false;
 		*table_add(&set->jit_processes, &pid) = (struct jit_process){ pid, code, 0, 1 };
 		set->jit_codes.items[kept++] = code;
 	}

@@ -26,8 +26,8 @@ struct jit_code {
 	bool used;
 	/* The process has exited, and a recorder has read all that it wrote. */
 	bool gone;
-	/* A recorder has looked for its file. */
-	bool looked;
+	/* A recorder has looked for its file, and has written a generation of it. */
+	bool looked, announced;
 	/* After a fork: the parent's generation, which names the code that the child inherited. */
 	struct object *parent;
 	/* The code of @parent, which outlasts that object. */

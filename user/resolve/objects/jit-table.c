@@ -125,30 +125,32 @@ static size_t count_known(const struct jit_bucket *bucket, u64 known)
 	return count_leading(i, bucket->functions.len, bucket->functions.items[i]->number <= known);
 }
 
-static bool covers(const struct jit_function *function, u64 addr)
+/* Narrows @around to addresses that have the same answer. */
+static bool covers(const struct jit_function *function, u64 addr, struct range *around)
 {
-	return function->symbol.start <= addr && addr < function->symbol.end;
+	const struct symbol *symbol = &function->symbol;
+
+	if (symbol->end <= addr)
+		around->start = max(around->start, symbol->end);
+	else if (symbol->start > addr)
+		around->end = min(around->end, symbol->start);
+	else
+		range_narrow(around, &(struct range){ symbol->start, symbol->end });
+	return symbol->start <= addr && addr < symbol->end;
 }
 
 static const struct jit_function *last_known(const struct jit_bucket *bucket, u64 addr, u64 known,
 					     struct range *around)
 {
 	for (size_t i = count_known(bucket, known); i--;) {
-		const struct symbol *symbol = &bucket->functions.items[i]->symbol;
-
-		if (symbol->end <= addr) {
-			around->start = max(around->start, symbol->end);
-		} else if (symbol->start > addr) {
-			around->end = min(around->end, symbol->start);
-		} else {
-			range_narrow(around, &(struct range){ symbol->start, symbol->end });
+		if (covers(bucket->functions.items[i], addr, around))
 			return bucket->functions.items[i];
-		}
 	}
 	return NULL;
 }
 
-static const struct jit_function *first_later(const struct jit_table *table, u64 addr, u64 known)
+static const struct jit_function *first_later(const struct jit_table *table, u64 addr, u64 known,
+					      struct range *around)
 {
 	const struct jit_function *found = NULL;
 
@@ -162,7 +164,7 @@ static const struct jit_function *first_later(const struct jit_table *table, u64
 
 			if (found && function->number > found->number)
 				break;
-			if (covers(function, addr))
+			if (covers(function, addr, around))
 				found = function;
 		}
 	}
@@ -186,9 +188,10 @@ const struct jit_function *jit_table_find(const struct jit_table *table, u64 add
 		if (last && (!found || last->number > found->number))
 			found = last;
 	}
+	found = found ?: first_later(table, addr, known, &same);
 	if (around)
 		*around = found ? same : (struct range){ addr, addr + 1 };
-	return found ?: first_later(table, addr, known);
+	return found;
 }
 
 void jit_table_compact(struct jit_table *table)
