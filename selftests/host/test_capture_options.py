@@ -197,14 +197,26 @@ def test_max_size_ends_the_recording(record, subject, flags):
     assert agreed()["complete"]
 
 
-def test_a_breakpoint_counts_each_write(record, compile_program):
+def writes_of(program, variable):
     if not Path("/sys/bus/event_source/devices/breakpoint").exists():
         pytest.skip("needs hardware breakpoints")
+    symbols = subprocess.run(["nm", program], capture_output=True, text=True).stdout
+    return "mem:0x%s/8:w:u" % re.findall(rf"(\w+) [bB] {variable}", symbols)[0]
+
+
+def test_a_breakpoint_counts_each_write(record, compile_program):
     waiter = compile_program("waiter.c", "-no-pie")
-    symbols = subprocess.run(["nm", waiter], capture_output=True, text=True).stdout
-    address = re.findall(r"(\w+) b watched", symbols)[0]
-    record("-N", "-e", f"mem:0x{address}/8:w:u", "--", waiter, "store", 77)
+    record("-N", "-e", writes_of(waiter, "watched"), "--", waiter, "store", 77)
     assert (hottest(agreed())["sym"], len(records())) == ("main", 77)
+
+
+def test_control_reaches_a_program_that_is_forking(record, compile_program):
+    os.mkfifo("ctl"), os.mkfifo("ack")
+    toggler = compile_program("toggler.c", "-no-pie")
+    on, off = writes_of(toggler, "when_on"), writes_of(toggler, "when_off")
+    flags = ["-N", "-D", -1, "--control", "fifo:ctl,ack"]
+    record(*flags, "-e", on, "-e", off, "--", toggler, 1000)
+    assert Counter(sample["event"] for sample in records()) == {on: 1000}
 
 
 @pytest.mark.parametrize("flags", [[], ["--unwind"]])

@@ -2,6 +2,12 @@
 #include "capture/backend/perf-ops.h"
 
 #include <sys/ioctl.h>
+#include <unistd.h>
+
+/* Longer than a fork takes to copy its counters. */
+#define FORK_TIME_US 200
+/* Each repeat may meet another fork. */
+#define ENABLE_REPEATS 5
 
 struct perf_backend {
 	struct backend backend;
@@ -44,15 +50,8 @@ static void stop(struct backend *backend)
 	to_perf(backend)->stopped = true;
 }
 
-static int enable(struct backend *backend, u32 event, bool on, struct error *err)
+static int enable_counters(const struct perf *perf, u32 event, bool on, struct error *err)
 {
-	struct perf *perf = to_perf(backend)->perf;
-
-	vec_for_each(kind, &perf->kinds) {
-		if (kind->lane == LANE_SAMPLES &&
-		    (event == ALL_EVENTS || (kind->event && kind->event->index == event)))
-			kind->off = !on;
-	}
 	vec_for_each(cpu, &perf->cpus) {
 		vec_for_each(counter, &cpu->lanes[LANE_SAMPLES].counters) {
 			const struct event *own = perf->kinds.items[counter->kind].event;
@@ -67,6 +66,31 @@ static int enable(struct backend *backend, u32 event, bool on, struct error *err
 		}
 	}
 	return 0;
+}
+
+/*
+ * A thread that is forking gives its child the old state, and may then trade counters with it. So
+ * inherited counters are set again, when the child's are on the kernel's list.
+ */
+static int enable(struct backend *backend, u32 event, bool on, struct error *err)
+{
+	struct perf *perf = to_perf(backend)->perf;
+	bool inherited = false;
+	int ret;
+
+	vec_for_each(kind, &perf->kinds) {
+		if (kind->lane != LANE_SAMPLES ||
+		    (event != ALL_EVENTS && (!kind->event || kind->event->index != event)))
+			continue;
+		kind->off = !on;
+		inherited |= kind->attr.inherit;
+	}
+	ret = enable_counters(perf, event, on, err);
+	for (int i = 0; !ret && inherited && i < ENABLE_REPEATS; i++) {
+		usleep(FORK_TIME_US);
+		ret = enable_counters(perf, event, on, err);
+	}
+	return ret;
 }
 
 /* The kernel gives a tracepoint's counter one filter for life. */
