@@ -3,18 +3,13 @@
 #include "capture/probes/amendments.h"
 
 #include "capture/probes/conditions.h"
+#include "capture/probes/payload.h"
 #include "capture/probes/sites.h"
+#include "capture/probes/witnesses.h"
 #include "decode/trace/probe-fields.h"
 
-/* Ends a string that has been cut, as it does a message of profring_printk(). */
-#define CUT_MARK "..."
 /* Where a record is nearly full, each later field is left this much for the start of its text. */
 #define LEAST_ROOM 512
-
-/* A string of the payload, and the field that is absent unless the string has been read. */
-struct witness {
-	const struct field *string, *value;
-};
 
 struct keyed {
 	const struct field *key, *value;
@@ -26,9 +21,7 @@ struct sized {
 
 struct amendments {
 	struct event_format *format;
-	/* In the kernel's order, so PROBE_END is the last. */
-	VEC(struct witness) witnesses;
-	bool has_room;
+	struct witnesses witnesses;
 	VEC(struct keyed) keyed;
 	const struct field *tid;
 	VEC(struct sized) sized;
@@ -65,7 +58,7 @@ struct amendments *amendments_new(struct event_format *format)
 		return NULL;
 	amendments = xcalloc(1, sizeof(*amendments));
 	amendments->format = format;
-	amendments->has_room = format_field(format, PROBE_ROOM);
+	amendments->witnesses.has_room = format_field(format, PROBE_ROOM);
 	amendments->tid = format_field(format, "common_pid");
 	amendments->condition = format_field(format, PROBE_CONDITION);
 	amendments->tested = format_field(format, PROBE_TESTED);
@@ -84,7 +77,7 @@ struct amendments *amendments_new(struct event_format *format)
 			vec_push(&amendments->sized, { field, size });
 		amendments->fixed_size = max(amendments->fixed_size, field->offset + field->size);
 		if (field->place == FIELD_DATA_LOC && !probe_lacks_strings(format))
-			vec_push(&amendments->witnesses,
+			vec_push(&amendments->witnesses.all,
 				 { field, value_of(format, field, PROBE_BYTES) ?: field });
 	}
 	if (probe_reads_memory(format) || amendments->sized.len || amendments->caller ||
@@ -99,7 +92,7 @@ void amendments_free(struct amendments *amendments)
 	if (!amendments)
 		return;
 	format_free(amendments->format);
-	vec_free(&amendments->witnesses);
+	vec_free(&amendments->witnesses.all);
 	vec_free(&amendments->keyed);
 	vec_free(&amendments->sized);
 	free(amendments);
@@ -110,87 +103,6 @@ bool amendments_keep(const struct amendments *amendments, const struct sample *s
 	u32 condition = probe_number(amendments->condition, sample);
 
 	return !condition || condition_holds(condition, probe_number(amendments->tested, sample));
-}
-
-static u32 start_of(const struct witness *witness, const u8 *raw)
-{
-	return payload_u32(raw + witness->string->offset, false) & 0xffff;
-}
-
-static u32 length_of(const struct witness *witness, const u8 *raw)
-{
-	return payload_u32(raw + witness->string->offset, false) >> 16;
-}
-
-static bool may_be_empty(const struct witness *witness, const u8 *raw)
-{
-	return !length_of(witness, raw) &&
-	       !(raw[witness->value->absent_offset] & witness->value->absent_bit);
-}
-
-/*
- * Before Linux 6.16 a kprobe stores an empty string of user memory just as one that it cannot read,
- * but has set a byte aside for it. The length of PROBE_END counts such bytes.
- */
-static bool are_all_empty(const struct amendments *amendments, const u8 *raw)
-{
-	const struct witness *end = vec_last(&amendments->witnesses);
-	u32 count = 0;
-
-	for (const struct witness *witness = amendments->witnesses.items; witness < end; witness++)
-		count += may_be_empty(witness, raw);
-	return count == length_of(end, raw);
-}
-
-/* The string that has taken the last of the record's room, or NULL. */
-static const struct witness *find_cut(const struct amendments *amendments, const u8 *raw)
-{
-	const struct witness *end = vec_last(&amendments->witnesses), *witness = end;
-
-	while (witness > amendments->witnesses.items &&
-	       start_of(witness - 1, raw) == start_of(end, raw))
-		witness--;
-	return amendments->has_room && witness < end && witness > amendments->witnesses.items ?
-		       witness - 1 :
-		       NULL;
-}
-
-static void set_absent(const struct field *field, u8 *raw)
-{
-	raw[field->absent_offset] |= field->absent_bit;
-	memset(raw + field->offset, 0, field->size);
-}
-
-/* perf takes no notice of a string's length, so an empty one points at its length's 0. */
-static void set_empty(const struct field *string, u8 *raw)
-{
-	*(unaligned_u32 *)(raw + string->offset) = string->offset + 2;
-}
-
-static void mark_unread(const struct amendments *amendments, u8 *raw, u32 size)
-{
-	const struct witness *end = vec_last(&amendments->witnesses);
-	const struct witness *cut = find_cut(amendments, raw);
-	bool empty = !cut && are_all_empty(amendments, raw);
-
-	for (const struct witness *witness = amendments->witnesses.items; witness <= end;
-	     witness++) {
-		u32 start = min(start_of(witness, raw), size);
-		u32 next = witness < end ? min(start_of(witness + 1, raw), size) : size;
-		bool dropped = witness->string->common ||
-			       (witness == cut && next < start + sizeof(CUT_MARK));
-		bool read = next > start ? witness->string->common || !dropped :
-					   empty && may_be_empty(witness, raw);
-
-		if (!read && witness < end)
-			set_absent(witness->value, raw);
-		if (dropped && next > start)
-			memset(raw + start, 0, next - start);
-		if (dropped || next <= start)
-			set_empty(witness->string, raw);
-		else if (witness == cut)
-			memcpy(raw + next - sizeof(CUT_MARK), CUT_MARK, sizeof(CUT_MARK));
-	}
 }
 
 /* Adds @value to @strings, which will start at @start of the payload. Returns its location. */
@@ -277,8 +189,8 @@ void amendments_apply(const struct amendments *amendments, u8 *raw, u32 size)
 {
 	if (size < amendments->fixed_size)
 		return;
-	if (amendments->witnesses.len)
-		mark_unread(amendments, raw, size);
+	if (amendments->witnesses.all.len)
+		witnesses_apply(&amendments->witnesses, raw, size);
 	vec_for_each(sized, &amendments->sized) {
 		if (sized->value->kind == FIELD_STRING)
 			shorten(sized, raw, size);

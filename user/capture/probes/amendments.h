@@ -4,14 +4,7 @@
  *
  * Where memory cannot be read, the kernel leaves a number as an earlier record had it. If the event has
  * a fetcher, each field in memory has a PROBE_KEY, under which capture/probes/fetched.h tells whether
- * it could be read, and has its text.
- *
- * Otherwise the kernel's own strings tell, as only one that has been read moves the start of the next.
- * So each number in memory has a hidden string, PROBE_BYTES, at its last byte, which is mostly 0; and
- * after all strings comes PROBE_END, which can never be read.
- *
- * A string that is too long is cut where the record's room ends. PROBE_ROOM follows the probe's own
- * strings and can always be read, so it is missing only if the last string before it has been cut.
+ * it could be read, and has its text. Otherwise capture/probes/witnesses.h tells.
  *
  * Overloads, the functions of a glob and the places of a USDT probe may give one field different
  * types, so the kernel fills it with a whole word. Its PROBE_SIZE has the size of the site's type, as

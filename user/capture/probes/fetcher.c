@@ -35,6 +35,8 @@ struct source {
 		u64 offset;
 	} key;
 	u32 piece_key;
+	/* It is read at every hit, as all sites have it, or as the program cannot tell its site. */
+	bool everywhere;
 };
 
 /*
@@ -75,15 +77,6 @@ static bool has_one_place(const struct sites *sites, const struct value *column)
 	return true;
 }
 
-static bool are_told_apart(const struct sites *sites)
-{
-	vec_for_each(site, sites) {
-		if (!site->offset)
-			return false;
-	}
-	return true;
-}
-
 /* Before Linux 6.1, a kprobe may store an empty string of a program as one that it cannot read. */
 static bool hides_empty_strings(void)
 {
@@ -93,19 +86,17 @@ static bool hides_empty_strings(void)
 	return strverscmp(system.release, "6.1") < 0;
 }
 
-bool fetcher_is_needed(const struct sites *sites, const struct values *columns, bool kernel)
+enum fetcher_need fetcher_need(const struct values *columns, bool kernel)
 {
 	size_t in_memory = 0, texts = 0;
 
 	vec_for_each(column, columns) {
-		if (!column->witnessed)
-			continue;
-		if (!has_one_place(sites, column) && !are_told_apart(sites))
-			return false;
-		in_memory++;
-		texts += is_string(column) || column->may_be_in_text;
+		in_memory += column->witnessed;
+		texts += column->witnessed && (is_string(column) || column->may_be_in_text);
 	}
-	return in_memory && (!kernel || texts > 1 || hides_empty_strings());
+	if (in_memory && (!kernel || texts > 1))
+		return FETCHER_REQUIRED;
+	return in_memory && hides_empty_strings() ? FETCHER_BETTER : FETCHER_NEEDLESS;
 }
 
 /* Copies from ADDRESS to the stack at @to, as many bytes as the second register says. */
@@ -387,6 +378,7 @@ static void add_choices(struct fetcher *fetcher, const struct site *site, u32 so
 /* Lists the column's sources and choices, and gives its values their keys. */
 static void list_sources(struct fetcher *fetcher, struct sites *sites, struct strings *texts)
 {
+	bool one_place = has_one_place(sites, fetcher->column);
 	u16 turns_at[PAGE_OFFSET + 1] = {};
 
 	fetcher->turns = 0;
@@ -404,7 +396,10 @@ static void list_sources(struct fetcher *fetcher, struct sites *sites, struct st
 		source = table_add(&fetcher->sources, &wanted.key);
 		source->piece_key = source->piece_key ?: fetched_new_key(fetcher->fetched);
 		value->key = source->piece_key;
-		add_choices(fetcher, site, table_index(&fetcher->sources, source), turns_at);
+		source->everywhere |= !site->offset || (one_place && !wanted.key.offset);
+		if (!source->everywhere)
+			add_choices(fetcher, site, table_index(&fetcher->sources, source),
+				    turns_at);
 	}
 }
 
@@ -413,13 +408,14 @@ static void assemble_column(struct fetcher *fetcher, struct sites *sites)
 	struct strings texts = {};
 
 	list_sources(fetcher, sites, &texts);
-	if (fetcher->sources.len == 1 && has_one_place(sites, fetcher->column)) {
-		take_source(fetcher, fetcher->sources.items);
+	table_for_each(source, &fetcher->sources) {
+		if (!source->everywhere)
+			continue;
+		take_source(fetcher, source);
 		write_value(fetcher);
-	} else {
-		for (u32 turn = 0; turn < fetcher->turns; turn++)
-			choose_source(fetcher, turn);
 	}
+	for (u32 turn = 0; turn < fetcher->turns; turn++)
+		choose_source(fetcher, turn);
 	table_free(&fetcher->sources);
 	table_free(&fetcher->choices);
 	strings_free(&texts);

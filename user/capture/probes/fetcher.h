@@ -13,8 +13,14 @@
 #include "capture/probes/fetched.h"
 #include "capture/probes/sites.h"
 
-/* Whether the event of @sites needs a program. */
-bool fetcher_is_needed(const struct sites *sites, const struct values *columns, bool kernel);
+enum fetcher_need {
+	FETCHER_NEEDLESS,
+	/* The kernel's own fetching is safe, but may take an empty string for an absent one. */
+	FETCHER_BETTER,
+	FETCHER_REQUIRED,
+};
+
+enum fetcher_need fetcher_need(const struct values *columns, bool kernel);
 
 /* Gives each value in memory its key. Returns the program's descriptor or a negative errno. */
 int fetcher_load(struct fetched *fetched, struct sites *sites, const struct values *columns,

@@ -241,30 +241,49 @@ static int load_fetcher(struct probes *probes, struct probe_event *event, struct
 			const struct values *columns)
 {
 	u64 cpu_size = (u64)probes->options->pages * sysconf(_SC_PAGESIZE) ?: FETCHED_CPU_SIZE;
-	int ret = probes->fetched ? 0 : fetched_open(&probes->fetched, cpu_size);
+	struct fetched *fetched = probes->fetched;
+	int ret = fetched ? 0 : fetched_open(&fetched, cpu_size);
 
-	ret = ret ?: fetcher_load(probes->fetched, sites, columns, event->kernel);
+	ret = ret ?: fetcher_load(fetched, sites, columns, event->kernel);
+	if (ret >= 0)
+		probes->fetched = fetched;
+	else if (!probes->fetched)
+		fetched_close(fetched);
 	event->programs[FETCHER] = max(ret, -1);
 	return min(ret, 0);
 }
 
-/* Without BPF, the kernel's own fetching is a small risk for a kprobe, and too great for a uprobe. */
+/* A probe that was not asked for a field in memory goes on without those that it has of itself. */
+static int lack_fetcher(struct probes *probes, const struct probe_event *event,
+			const struct values *columns, int code, struct error *err)
+{
+	vec_for_each(column, columns) {
+		if (column->witnessed && column->asked)
+			return error_set(
+				err, code,
+				"%s: the kernel refuses BPF (%m), without which it cannot safely read %s; it needs CONFIG_BPF_EVENTS",
+				event->name,
+				event->kernel ? "two fields that may be long texts" :
+						"a program's memory for --field");
+	}
+	warnings_add(probes->warnings,
+		     "%s will lack its arguments in memory, as the kernel refuses BPF (%s)",
+		     event->name, strerror(code));
+	return 0;
+}
+
 static int define_fetching(struct probes *probes, const struct probe_request *request,
 			   struct probe_event *event, struct sites *sites,
 			   const struct values *columns)
 {
-	bool needed = fetcher_is_needed(sites, columns, event->kernel);
-	int refusal = needed ? load_fetcher(probes, event, sites, columns) : 0;
-	int ret = define_sites(probes, request, event, sites, columns,
-			       needed && !(refusal && event->kernel));
+	enum fetcher_need need = fetcher_need(columns, event->kernel);
+	int refusal = need ? -load_fetcher(probes, event, sites, columns) : 0;
+	bool keyed = refusal ? need == FETCHER_REQUIRED : need != FETCHER_NEEDLESS;
+	int ret = define_sites(probes, request, event, sites, columns, keyed);
 
-	if (!ret && refusal)
-		warnings_add(probes->warnings, "%s %s, as the kernel refuses BPF (%s)", event->name,
-			     event->kernel ?
-				     "may miss the calls that have 8 KB of text in its fields" :
-				     "will lack its fields in memory",
-			     strerror(-refusal));
-	return ret;
+	return ret || !refusal || !keyed ?
+		       ret :
+		       lack_fetcher(probes, event, columns, refusal, request->err);
 }
 
 /* Takes over the program @gate. */
