@@ -89,7 +89,6 @@ def test_a_name_replaces_the_probes_text(record, copies):
         ("--field=x=arg9", "has no 'arg9'; it has arg1"),
         ("--field=x=order->nothing", "a member 'nothing'"),
         ("--field=x=order->shelf", "no number or text"),
-        ("--field=x=order->slope", "without its sign; the type u32"),
         ("--field=x=arg1:float", "expected string, u8"),
         ("--field=x=note:string[", "expected an argument"),
         ("--field=x=note:string[3", "expected ']'"),

@@ -146,6 +146,8 @@ bool amendments_fetch(const struct amendments *amendments, const struct fetched 
 		} else if (text) {
 			*(unaligned_u32 *)(raw + field->offset) = add_string(
 				strings, sample->raw_size, value, min(room - taken, MAX_STRING));
+		} else if (key) {
+			memcpy(raw + field->offset, value.text, min(value.len, field->size));
 		}
 	}
 	return complete;
@@ -154,11 +156,15 @@ bool amendments_fetch(const struct amendments *amendments, const struct fetched 
 static void extend(const struct sized *sized, u8 *raw)
 {
 	s64 size = (s64)field_integer(sized->size, raw + sized->size->offset);
-	struct field typed = { .item_size = llabs(size), .is_signed = size < 0 };
-	u8 *value = raw + sized->value->offset;
+	u32 bits = llabs(size) % FIRST_BIT_UNIT, first = llabs(size) / FIRST_BIT_UNIT;
+	u8 *at = raw + sized->value->offset;
+	u64 value;
 
-	if (size)
-		*(unaligned_u64 *)value = field_integer(&typed, value);
+	if (!bits || first + bits > 64)
+		return;
+	value = field_integer(sized->value, at) << (64 - first - bits);
+	value = size < 0 ? (u64)((s64)value >> (64 - bits)) : value >> (64 - bits);
+	memcpy(at, &value, min(sized->value->size, sizeof(value)));
 }
 
 static u64 length_in(const struct sized *sized, const struct sample *sample)

@@ -4,11 +4,11 @@
  *
  * Where memory cannot be read, the kernel leaves a number as an earlier record had it. If the event has
  * a fetcher, each field in memory has a PROBE_KEY, under which capture/probes/fetched.h tells whether
- * it could be read, and has its text. Otherwise capture/probes/witnesses.h tells.
+ * it could be read, and has its value. Otherwise capture/probes/witnesses.h tells.
  *
  * Overloads, the functions of a glob and the places of a USDT probe may give one field different
- * types, so the kernel fills it with a whole word. Its PROBE_SIZE has the size of the site's type, as
- * a negative number if that is signed. A string's PROBE_SIZE is its length, where that is known.
+ * types, so the kernel fills it with a whole word, as it does a bit field. Its PROBE_SIZE says which
+ * bits are the value, and whether that is signed. A string's PROBE_SIZE is its length, if known.
  *
  * A chain of frame pointers lacks the caller of a function that has no frame, as at its entry and its
  * exits. The payload has that caller: for a program on x86-64 as PROBE_CALLER, and for the kernel as

@@ -6,62 +6,9 @@
 
 #include "decode/trace/probe-fields.h"
 
-#define NO_SLOT (-1)
-#define FLOAT_REGISTERS 8
-
-#ifdef __aarch64__
-static const char *const c_registers[] = { "%x0", "%x1", "%x2", "%x3", "%x4", "%x5", "%x6", "%x7" };
-static const char *const *const go_registers = c_registers;
-#else
-static const char *const c_registers[] = { "%di", "%si", "%dx", "%cx", "%r8", "%r9" };
-static const char *const go_registers[] = { "%ax", "%bx", "%cx", "%di", "%si", "%r8" };
-#endif
-
 static const char *const numbered[NR_ARGUMENTS] = {
 	"arg1", "arg2", "arg3", "arg4", "arg5", "arg6"
 };
-
-/* The C ABI's count of the integer arguments so far, which is NO_SLOT once it cannot be told. */
-struct slots {
-	int next, floats;
-	/* A structure of up to two words holds no floating-point numbers, as in the kernel. */
-	bool integers_only;
-};
-
-/* A result that is too large for registers is stored through a hidden argument on x86-64. */
-static struct slots first_slot(const struct data_type *result, bool plain_c)
-{
-	if (!RETURN_POPS || result->layout.class != BTF_STRUCT)
-		return (struct slots){};
-	return (struct slots){ .next = result->layout.size > 16 ? 1 : plain_c ? 0 : NO_SLOT };
-}
-
-static int take_slot(struct slots *slots, const struct data_type *type)
-{
-	u32 words = (type->layout.size + 7) / 8;
-
-	if (slots->next != NO_SLOT && type_is_scalar(type))
-		return slots->next++;
-	if (slots->next != NO_SLOT && slots->integers_only && type->layout.class == BTF_STRUCT &&
-	    words <= 2 && slots->next + words <= ARRAY_SIZE(c_registers)) {
-		slots->next += (int)words;
-		return NO_SLOT;
-	}
-	if (type->layout.class != BTF_FLOAT || type->layout.size > 8 ||
-	    ++slots->floats > FLOAT_REGISTERS)
-		slots->next = NO_SLOT;
-	return NO_SLOT;
-}
-
-static const char *slot_place(int slot, struct strings *texts)
-{
-	int past = slot - (int)ARRAY_SIZE(c_registers);
-
-	if (slot == NO_SLOT)
-		return NULL;
-	return past < 0 ? c_registers[slot] :
-			  strings_addf(texts, "+%d(%%sp)", RETURN_POPS + 8 * past);
-}
 
 /* By its number in DWARF; NULL unless it is a general register. */
 static const char *register_name(u64 number, struct strings *texts)
@@ -118,23 +65,6 @@ static const char *constant_place(Dwarf_Attribute *attribute, struct strings *te
 						    strings_addf(texts, "\\%lld", (s64)value);
 }
 
-/* Narrows an expression to its piece that is the word at @offset. False if it has no such piece. */
-static bool take_piece(Dwarf_Op **ops, size_t *count, u64 offset)
-{
-	for (size_t i = 0, first = 0; i < *count; i++) {
-		if ((*ops)[i].atom != DW_OP_piece)
-			continue;
-		if (!offset && (*ops)[i].number == sizeof(u64)) {
-			*ops += first;
-			*count = i - first;
-			return true;
-		}
-		offset -= (*ops)[i].number;
-		first = i + 1;
-	}
-	return false;
-}
-
 static bool is_in_memory(const Dwarf_Op *ops, size_t count)
 {
 	return count && (ops->atom == DW_OP_fbreg || (count == 1 && ops->atom >= DW_OP_breg0));
@@ -152,41 +82,73 @@ static bool may_be_stored_later(const Dwarf_Op *op, const struct call_start *sta
 			    start->convention != CONVENTION_C);
 }
 
+static const char *part_place(const Dwarf_Op *ops, size_t count, const struct call_start *start,
+			      bool *settled, struct strings *texts)
+{
+	const char *place;
+
+	if (is_in_memory(ops, count) && may_be_stored_later(ops, start, *settled))
+		return NULL;
+	place = expression_place(ops, count, start, texts);
+	/* A value that is computed from its register, as a bool may be, has been passed. */
+	*settled &= place || !count || ops->atom < DW_OP_breg0 || ops->atom > DW_OP_breg31;
+	return place;
+}
+
+/* Go may leave the padding out of an expression, so that only whole words are known to follow on. */
+static void take_parts(struct value *value, const Dwarf_Op *ops, size_t count,
+		       const struct call_start *start, bool *settled, struct strings *texts)
+{
+	struct part *part = value->parts;
+	size_t first = 0;
+	u32 offset = 0;
+
+	for (size_t i = 0; i < count && part < value->parts + MAX_PARTS; i++) {
+		if (ops[i].atom != DW_OP_piece)
+			continue;
+		*part = (struct part){ offset, ops[i].number,
+				       part_place(ops + first, i - first, start, settled, texts) };
+		if (ops[i].number != sizeof(u64) && language_of(start->die) == LANGUAGE_GO)
+			return;
+		part += !!part->place;
+		offset += ops[i].number;
+		first = i + 1;
+	}
+	if (!first)
+		*part = (struct part){ 0, value->type.layout.size ?: U32_MAX,
+				       part_place(ops, count, start, settled, texts) };
+}
+
 /*
- * Sets *@settled if the debug information speaks of this very address. A single location for the
- * whole function may only hold once the prologue has run. @word is NULL, or the part that is wanted.
+ * Fills in the parts of @value. Returns whether the debug information speaks of this very address. A
+ * single location for the whole function may only hold once the prologue has run.
  */
-static const char *described_place(Dwarf_Die *parameter, const struct call_start *start,
-				   const struct member *word, bool *settled, struct strings *texts)
+static bool describe(struct value *value, Dwarf_Die *parameter, const struct call_start *start,
+		     struct strings *texts)
 {
 	Dwarf_Addr base, from, to;
 	Dwarf_Attribute attribute;
-	const char *place;
 	size_t count;
 	Dwarf_Op *ops;
+	bool settled;
 
-	*settled = true;
-	if (!word && dwarf_attr_integrate(parameter, DW_AT_const_value, &attribute))
-		return constant_place(&attribute, texts);
+	if (dwarf_attr_integrate(parameter, DW_AT_const_value, &attribute)) {
+		*value->parts = (struct part){ 0, sizeof(u64), constant_place(&attribute, texts) };
+		return true;
+	}
 	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
-		return NULL;
-	*settled = dwarf_whatform(&attribute) != DW_FORM_exprloc &&
-		   dwarf_whatform(&attribute) != DW_FORM_block1;
+		return true;
+	settled = dwarf_whatform(&attribute) != DW_FORM_exprloc &&
+		  dwarf_whatform(&attribute) != DW_FORM_block1;
 	/* gcc gives an empty range to a value that changes before the next instruction. */
 	for (ptrdiff_t at = 0;
 	     (at = dwarf_getlocations(&attribute, at, &base, &from, &to, &ops, &count)) > 0;) {
 		if (from != start->addr && (start->addr < from || start->addr >= to))
 			continue;
-		if ((word && !take_piece(&ops, &count, word->bit_offset / 8)) ||
-		    (is_in_memory(ops, count) && may_be_stored_later(ops, start, *settled)))
-			return NULL;
-		place = expression_place(ops, count, start, texts);
-		/* A value that is computed from its register, as a bool may be, has been passed. */
-		*settled &= place || !count || ops->atom < DW_OP_breg0 || ops->atom > DW_OP_breg31;
-		return place;
+		take_parts(value, ops, count, start, &settled, texts);
+		return settled;
 	}
-	*settled = false;
-	return NULL;
+	return false;
 }
 
 static Dwarf_Die origin_of(Dwarf_Die die)
@@ -209,72 +171,100 @@ static bool find_concrete(Dwarf_Die *function, const Dwarf_Die *parameter, Dwarf
 	return false;
 }
 
+/* The place of a scalar. A text that is passed in registers has its address for its value. */
+static const char *whole_place(const struct value *value)
+{
+	struct member shown = { .type = value->type }, length;
+	const struct part *part;
+
+	if (!type_is_scalar(&value->type) && !type_text_members(&value->type, &shown, &length))
+		return NULL;
+	part = parts_find(value->parts, shown.bit_offset / 8, shown.type.layout.size);
+	if (!part || part->offset != shown.bit_offset / 8)
+		return NULL;
+	return type_is_scalar(&value->type) || part->size == sizeof(u64) ? part->place : NULL;
+}
+
 static void add_parameter(struct values *values, const struct call_start *start, const char *name,
 			  struct value value, int slot)
 {
+	value.name = name;
+	value.place = whole_place(&value);
+	value.fetched_as =
+		value.type.layout.class == BTF_STRUCT ? "x64" : type_fetched_as(&value.type);
 	if (slot != NO_SLOT && slot < NR_ARGUMENTS) {
 		struct value *argument = values_find(values, numbered[slot]);
 
 		argument->type = value.type;
 		argument->place = argument->place ?: value.place;
 	}
-	value.name = name;
-	value.fetched_as = value.length ? "x64" : type_fetched_as(&value.type);
 	if (!start->numbered_only && name && value.fetched_as && is_field_name(name) &&
 	    !values_find(values, name) && strcmp(name, PROBE_FUNCTION) != 0)
 		vec_push(values, value);
 }
 
-static bool is_plain_c(Dwarf_Die *die)
+/* gcc does not say that a function is ms_abi, which has its first integer in another place. */
+static bool moves_first_integer(const struct call_start *start, struct strings *texts)
 {
-	Dwarf_Die unit;
-	int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
+	Dwarf_Die function = origin_of(*start->die), parameter, concrete;
+	struct data_type result = type_from_dwarf(&function);
+	struct slots slots = slots_begin(language_of(&function), &result);
 
-	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-	       language == DW_LANG_C11;
+	for_each_child(&parameter, &function) {
+		struct value value = { .type = type_from_dwarf(&parameter) };
+		struct part passed[MAX_PARTS] = {};
+		const char *place;
+		int slot;
+
+		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
+			continue;
+		slot = slots_take(&slots, &value.type, passed, texts);
+		if (slot == NO_SLOT)
+			continue;
+		if (find_concrete(start->die, &parameter, &concrete))
+			describe(&value, &concrete, start, texts);
+		place = value.parts->place ?: "";
+		for (const char *other; (other = argument_register(LANGUAGE_C, ++slot));) {
+			if (!strcmp(place, other))
+				return true;
+		}
+		return *place == '+';
+	}
+	return false;
 }
 
 /*
  * LLVM changes a local function's arguments and keeps its name. From version 15 it says so, and
  * before that the only sign is a parameter that has no location.
  */
-static bool has_own_convention(Dwarf_Die *function)
+static bool has_own_convention(const struct call_start *start, struct strings *texts)
 {
-	Dwarf_Die origin = origin_of(*function), parameter, concrete;
+	Dwarf_Die origin = origin_of(*start->die), parameter, concrete;
 
-	if (die_number(function, DW_AT_calling_convention) == DW_CC_nocall)
+	if (die_number(start->die, DW_AT_calling_convention) > DW_CC_program)
 		return true;
-	if (!is_from_llvm(function) || dwarf_hasattr_integrate(function, DW_AT_external))
+	if (is_from_gcc(start->die))
+		return moves_first_integer(start, texts);
+	if (!is_from_llvm(start->die) || dwarf_hasattr_integrate(start->die, DW_AT_external))
 		return false;
 	for_each_child(&parameter, &origin) {
 		if (dwarf_tag(&parameter) == DW_TAG_formal_parameter &&
-		    (!find_concrete(function, &parameter, &concrete) ||
+		    (!find_concrete(start->die, &parameter, &concrete) ||
 		     !dwarf_hasattr(&concrete, DW_AT_location)))
 			return true;
 	}
 	return false;
 }
 
-/* A text that is passed as its address and its length has that address for its value. */
-static void find_text(struct value *value, Dwarf_Die *parameter, const struct call_start *start,
-		      struct strings *texts)
-{
-	struct member address, length;
-	bool settled;
-
-	if (!type_text_members(&value->type, &address, &length))
-		return;
-	value->length = described_place(parameter, start, &length, &settled, texts);
-	value->length_as = type_fetched_as(&length.type);
-	value->place =
-		value->length ? described_place(parameter, start, &address, &settled, texts) : NULL;
-}
-
 /* LLVM may give an inlined call the 0 that a variable of the caller began with, and no longer has. */
-static bool is_doubtful_zero(const char *place, const struct call_start *start)
+static void drop_doubtful_zeros(struct value *value, const struct call_start *start)
 {
-	return !strcmp(place, "\\0") && dwarf_tag(start->die) == DW_TAG_inlined_subroutine &&
-	       is_from_llvm(start->die);
+	if (dwarf_tag(start->die) != DW_TAG_inlined_subroutine || !is_from_llvm(start->die))
+		return;
+	for (struct part *part = value->parts; part < value->parts + MAX_PARTS; part++) {
+		if (!strcmp(part->place ?: "", "\\0"))
+			part->place = NULL;
+	}
 }
 
 static void add_described(struct values *values, const struct call_start *start,
@@ -282,18 +272,17 @@ static void add_described(struct values *values, const struct call_start *start,
 {
 	Dwarf_Die function = origin_of(*start->die), parameter, concrete;
 	struct data_type result = type_from_dwarf(&function);
-	struct slots slots = first_slot(&result, is_plain_c(&function));
+	struct slots slots = slots_begin(language_of(start->die), &result);
 
-	if (start->convention == CONVENTION_GO)
-		slots.next = NO_SLOT;
 	for_each_child(&parameter, &function) {
 		const char *name = dwarf_diename(&parameter);
+		struct part passed[MAX_PARTS] = {};
 		struct value value = {};
-		bool listed, settled = false;
+		bool listed, settled;
 		int slot;
 
 		if (dwarf_tag(&parameter) == DW_TAG_GNU_formal_parameter_pack)
-			slots.next = NO_SLOT;
+			slots.integers = NO_SLOT;
 		/* Go lists its results as parameters that are variable. */
 		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter ||
 		    die_number(&parameter, DW_AT_variable_parameter))
@@ -303,15 +292,12 @@ static void add_described(struct values *values, const struct call_start *start,
 		if (!listed && name && (!strcmp(name, "__in_chrg") || !strcmp(name, "__vtt_parm")))
 			continue;
 		value.type = type_from_dwarf(&parameter);
-		slot = take_slot(&slots, &value.type);
-		if (listed)
-			value.place = described_place(&concrete, start, NULL, &settled, texts);
-		if (value.place && is_doubtful_zero(value.place, start))
-			value.place = NULL;
-		if (listed)
-			find_text(&value, &concrete, start, texts);
-		if (!settled && slot != NO_SLOT && start->convention == CONVENTION_C)
-			value.place = slot_place(slot, texts);
+		slot = slots_take(&slots, &value.type, passed, texts);
+		settled = listed && describe(&value, &concrete, start, texts) &&
+			  (value.parts->place || type_is_scalar(&value.type));
+		drop_doubtful_zeros(&value, start);
+		if (!settled && passed->place && start->convention == CONVENTION_C)
+			memcpy(value.parts, passed, sizeof(passed));
 		add_parameter(values, start, name, value, slot);
 	}
 }
@@ -321,32 +307,43 @@ static void add_prototype(struct values *values, const struct call_start *start,
 {
 	struct data_type result =
 		type_from_btf(start->btf, btf_return_type(start->btf, start->prototype));
-	struct slots slots = first_slot(&result, true);
+	struct slots slots = slots_begin(LANGUAGE_C, &result);
 	struct btf_item item;
 
-	slots.integers_only = true;
 	for (u32 i = 0; btf_parameter(start->btf, start->prototype, i, &item); i++) {
 		struct value value = { .type = type_from_btf(start->btf, item.type) };
-		int slot = take_slot(&slots, &value.type);
+		int slot = slots_take(&slots, &value.type, value.parts, texts);
 
-		if (start->convention == CONVENTION_C)
-			value.place = slot_place(slot, texts);
+		if (start->convention != CONVENTION_C)
+			memset(value.parts, 0, sizeof(value.parts));
 		add_parameter(values, start, item.name, value, slot);
 	}
+}
+
+/* A register of Go that has no type is followed by its length, if it is asked for as a text. */
+static struct value untyped(const char *name, const char *fetched_as, enum language language,
+			    u32 index)
+{
+	struct value value = { .name = name, .fetched_as = fetched_as };
+
+	for (u32 i = 0; language == LANGUAGE_GO && i < 2; i++)
+		value.parts[i] = (struct part){ i * sizeof(u64), sizeof(u64),
+						argument_register(language, index + i) };
+	return value;
 }
 
 void arguments_add(struct values *values, const struct call_start *typed, struct strings *texts)
 {
 	struct call_start start = *typed;
+	enum language language = start.convention == CONVENTION_GO ? LANGUAGE_GO : LANGUAGE_C;
 
-	if (start.die && has_own_convention(start.die))
+	if (start.die && start.convention == CONVENTION_C && has_own_convention(&start, texts))
 		start.convention = CONVENTION_UNKNOWN;
-	for (int i = 0; i < NR_ARGUMENTS; i++)
-		vec_push(values, { .name = numbered[i],
-				   .place = start.convention == CONVENTION_C  ? c_registers[i] :
-					    start.convention == CONVENTION_GO ? go_registers[i] :
-										NULL,
-				   .fetched_as = "x64" });
+	for (int i = 0; i < NR_ARGUMENTS; i++) {
+		vec_push(values, untyped(numbered[i], "x64", language, i));
+		if (start.convention != CONVENTION_UNKNOWN)
+			vec_last(values)->place = argument_register(language, i);
+	}
 	if (start.die)
 		add_described(values, &start, texts);
 	else if (start.prototype)
@@ -387,37 +384,29 @@ bool result_type(Dwarf_Die *function, enum convention convention, struct data_ty
 	return false;
 }
 
-/*
- * Whether the first integer register has a result of @type, its first word, or its address. Only C's
- * ABI on x86-64 gives back the address of a large result, and Go returns such a result in registers.
- */
-static bool is_in_register(const struct data_type *type)
+/* The kernel returns errors in pointers, and in an unsigned long that stands for an address. */
+static bool may_hold_error(const struct data_type *type, bool kernel)
 {
-	Dwarf_Die die = type->die, unit;
-	int language = die.addr && dwarf_diecu(&die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
-
-	if (type->layout.class == BTF_VOID || type->layout.class == BTF_ARRAY ||
-	    (type->layout.class == BTF_INTEGER && !type_is_scalar(type)))
-		return false;
-	if (type->layout.class == BTF_STRUCT && type->layout.size > 16 && language != DW_LANG_Go)
-		return RETURN_POPS && language != DW_LANG_Rust;
-	return !type_has_only_floats(type);
+	return type->layout.class == BTF_POINTER ||
+	       (kernel && (!strcmp(type_name(type), "long unsigned int") ||
+			   !strcmp(type_name(type), "unsigned long")));
 }
 
-void result_add(struct values *values, const struct data_type *type)
+bool result_add(struct values *values, const struct data_type *type, enum language language,
+		bool kernel)
 {
-	struct value result = { .name = PROBE_RESULT,
-				.place = RESULT_REGISTER,
-				.fetched_as = "s64" };
+	struct value result = untyped(PROBE_RESULT, "s64", type ? LANGUAGE_C : language, 0);
 
-	if (type && !is_in_register(type))
-		return;
+	result.place = type ? result_parts(language, type, result.parts) : RESULT_REGISTER;
 	if (type)
 		result.type = *type;
-	/* A pointer stays signed, as the kernel returns errors in pointers. */
-	if (type && type_is_scalar(type) && type->layout.size < sizeof(u64))
+	if (type && type_is_scalar(type) && !may_hold_error(type, kernel))
 		result.fetched_as = type_fetched_as(type);
-	vec_push(values, result);
-	vec_push(values,
-		 { .name = PROBE_RESULT_32, .place = RESULT_REGISTER, .fetched_as = "s32" });
+	if (result.place || result.parts->place)
+		values_set(values, result);
+	if (result.place)
+		values_set(values, (struct value){ .name = PROBE_RESULT_32,
+						   .place = result.place,
+						   .fetched_as = "s32" });
+	return result.place;
 }

@@ -3,23 +3,8 @@
 #ifndef PROFRING_CAPTURE_PROBES_ARGUMENTS_H
 #define PROFRING_CAPTURE_PROBES_ARGUMENTS_H
 
-#include "capture/probes/sites.h"
+#include "capture/probes/abi.h"
 #include "resolve/elf/frame-rule.h"
-
-#ifdef __aarch64__
-#define RESULT_REGISTER "%x0"
-#define GOROUTINE_REGISTER "%x28"
-#define INSTRUCTION_POINTER "%pc"
-#define RETURN_ADDRESS "%x30"
-/* How far a return raises the stack pointer. */
-#define RETURN_POPS 0
-#else
-#define RESULT_REGISTER "%ax"
-#define GOROUTINE_REGISTER "%r14"
-#define INSTRUCTION_POINTER "%ip"
-#define RETURN_ADDRESS "+0(%sp)"
-#define RETURN_POPS 8
-#endif
 
 enum convention {
 	/* Only debug information can say where the arguments are. */
@@ -49,7 +34,8 @@ void arguments_add(struct values *values, const struct call_start *start, struct
 /* Fills in the type of @function's result, which may be void. False if DWARF does not say. */
 bool result_type(Dwarf_Die *function, enum convention convention, struct data_type *type);
 
-/* Adds retval and retval32. @type is NULL if it is unknown. */
-void result_add(struct values *values, const struct data_type *type);
+/* Adds retval and retval32. @type is NULL if it is unknown. Returns whether they have a place. */
+bool result_add(struct values *values, const struct data_type *type, enum language language,
+		bool kernel);
 
 #endif

@@ -26,7 +26,7 @@ struct piece {
 	s32 error;
 	/* The bytes of the block from the string's NUL on. With none, the string goes on. */
 	u32 unused, reserved;
-	/* Ends with a NUL. A number has none. */
+	/* A string or a number, and one more byte. */
 	char text[];
 };
 

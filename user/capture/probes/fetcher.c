@@ -151,7 +151,34 @@ static void dereference(struct fetcher *fetcher)
 
 static bool is_in_memory(const char *place)
 {
-	return *place != '%' && *place != '\\';
+	return !strchr("%,\\", *place);
+}
+
+/* Loads the register whose name starts @text. Returns what follows that name. */
+static const char *load_named(struct fetcher *fetcher, u8 to, const char *text)
+{
+	size_t len = strcspn(text, ",)");
+	int offset = register_offset(text, len);
+
+	fetcher->malformed |= offset < 0;
+	load(&fetcher->out, to, CONTEXT, offset);
+	return text + len;
+}
+
+/* @text is a register or nothing, and then perhaps ",INDEX,SCALE". */
+static void add_registers(struct fetcher *fetcher, const char *text)
+{
+	struct assembly *out = &fetcher->out;
+
+	if (*text == '%')
+		text = load_named(fetcher, ADDRESS, text);
+	else
+		set(out, ADDRESS, 0);
+	if (*text != ',')
+		return;
+	text = load_named(fetcher, BPF_REG_1, text + 1);
+	operate(out, BPF_MUL, BPF_REG_1, (s32)strtol(text + 1, NULL, 10));
+	combine(out, BPF_ADD, ADDRESS, BPF_REG_1);
 }
 
 /* Sets ADDRESS to the address of a place in memory, or to the value of a register or a constant. */
@@ -159,15 +186,13 @@ static bool is_in_memory(const char *place)
 static void locate(struct fetcher *fetcher, const char *place, u64 site_offset)
 {
 	struct assembly *out = &fetcher->out;
-	int offset;
 	char *base;
 	u64 number;
 
 	switch (*place) {
 	case '%':
-		offset = register_offset(place, strcspn(place, ")"));
-		fetcher->malformed |= offset < 0;
-		load(out, ADDRESS, CONTEXT, offset);
+	case ',':
+		add_registers(fetcher, place);
 		break;
 	case '\\':
 		set_wide(out, ADDRESS, 0, strtoull(place + 1, NULL, 0));
@@ -244,9 +269,10 @@ static void write_number(struct fetcher *fetcher, int helper)
 	struct assembly *out = &fetcher->out;
 
 	set(out, BPF_REG_2, (s32)number_size(fetcher->column));
-	copy(out, helper, WORD);
+	copy(out, helper, IN_PIECE(text));
 	store_half(out, IN_PIECE(error), BPF_REG_0);
-	set(out, RESULT, 0);
+	set(out, RESULT, (s32)number_size(fetcher->column) + 1);
+	store_half(out, IN_PIECE(unused), RESULT);
 	write_piece(fetcher);
 }
 

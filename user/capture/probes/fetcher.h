@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The BPF program that reads a probe's strings, and tells whether its numbers in memory can be read.
+ * The BPF program that reads a probe's strings, and its numbers in memory.
  *
  * The kernel can fetch strings itself, but nothing bounds their sum. A uprobe has one page for them,
  * and a kprobe two. Past that the kernel warns, and before Linux 6.12 a uprobe may overrun its page.

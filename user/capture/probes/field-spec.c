@@ -28,6 +28,9 @@ struct operand {
 	const char *fetched_as;
 	/* As in struct value. */
 	const char *length, *length_as;
+	/* Within a structure that is not all in memory: its parts, and how many bits precede the value. */
+	const struct part *parts;
+	u64 bit_offset;
 };
 
 static int expected(const struct parser *parser, const char *what)
@@ -78,6 +81,62 @@ static void dereference(const struct parser *parser, struct operand *operand, s6
 	};
 }
 
+/* Makes @operand what is @bit_offset bits from where it is in memory or in its register. */
+static void move(struct operand *operand, u64 bit_offset)
+{
+	u64 word_bits = operand->bits ? max(8ULL * operand->type.layout.size, 8ULL) : 8;
+
+	if (!operand->in_memory) {
+		operand->first_bit = bit_offset;
+		operand->bits = operand->bits ?: bit_offset ? 8 * operand->type.layout.size : 0;
+		return;
+	}
+	/* In a packed structure, a bit field may lie across two words of its type. */
+	if (operand->bits && bit_offset % word_bits + operand->bits > word_bits)
+		word_bits = 8;
+	operand->first_bit = bit_offset % word_bits;
+	operand->offset += (s64)((bit_offset - operand->first_bit) / 8);
+}
+
+/* Finds @operand among its parts. A structure that has several of them has no place of its own. */
+static void find_part(const struct parser *parser, struct operand *operand)
+{
+	u64 size = operand->bits ? (operand->bit_offset % 8 + operand->bits + 7) / 8 :
+				   operand->type.layout.size;
+	const struct part *part = parts_find(operand->parts, operand->bit_offset / 8, size);
+	char *base;
+
+	operand->in_memory = part && strchr(part->place, '(');
+	operand->base = part && operand->type.layout.class != BTF_ARRAY ? part->place : NULL;
+	if (operand->in_memory) {
+		operand->offset = strtoll(part->place, &base, 10);
+		operand->base = strings_addn(parser->texts, base + 1, strlen(base) - 2);
+		operand->parts = NULL;
+	}
+	if (part)
+		move(operand, operand->bit_offset - 8ULL * part->offset);
+}
+
+static bool has_members(const struct operand *operand)
+{
+	return operand->in_memory || operand->parts;
+}
+
+static struct operand member_of(const struct parser *parser, struct operand operand,
+				const struct member *member)
+{
+	operand.type = member->type;
+	operand.bits = member->bits;
+	operand.fetched_as = NULL;
+	operand.is_member = true;
+	operand.bit_offset += member->bit_offset;
+	if (operand.parts)
+		find_part(parser, &operand);
+	else
+		move(&operand, member->bit_offset);
+	return operand;
+}
+
 static int take_known(struct parser *parser, struct operand *operand)
 {
 	const char *name = take_word(parser);
@@ -91,7 +150,12 @@ static int take_known(struct parser *parser, struct operand *operand)
 					     .type = value->type,
 					     .fetched_as = value->fetched_as,
 					     .length = value->length,
-					     .length_as = value->length_as };
+					     .length_as = value->length_as,
+					     .first_bit = value->first_bit,
+					     .bits = value->bits,
+					     .parts = value->parts };
+		if (value->type.layout.class == BTF_STRUCT && !value->place)
+			find_part(parser, operand);
 		return 0;
 	}
 	vec_for_each(each, parser->known) {
@@ -108,23 +172,17 @@ static int take_member(struct parser *parser, struct operand *operand)
 {
 	const char *name = take_word(parser);
 	struct member member;
-	u64 word_bits;
 
 	if (!*name)
 		return expected(parser, "a member's name");
-	if (!operand->in_memory || !type_member(&operand->type, name, &member)) {
+	if (!has_members(operand) || !type_member(&operand->type, name, &member)) {
 		error_format(
 			parser->err, EUSAGE,
 			"--field %s: no debug information or BTF has a member '%s' there; without them, give its offset, as in +8(arg1)",
 			parser->spec, name);
 		return -ENOENT;
 	}
-	word_bits = member.bits ? max(8ULL * member.type.layout.size, 8ULL) : 8;
-	operand->offset += (s64)((member.bit_offset - member.bit_offset % word_bits) / 8);
-	operand->first_bit = member.bit_offset % word_bits;
-	operand->bits = member.bits;
-	operand->is_member = true;
-	operand->type = member.type;
+	*operand = member_of(parser, *operand, &member);
 	return 0;
 }
 
@@ -202,13 +260,44 @@ static int take_type(struct parser *parser, const struct operand *operand, const
 		return expected(parser, "string, u8 to u64, s8 to s64 or x8 to x64");
 	}
 	if (type_target(&operand->type).layout.is_char || operand->length ||
-	    (operand->in_memory && type_text_members(&operand->type, &address, &length)))
+	    (has_members(operand) && type_text_members(&operand->type, &address, &length)))
 		*type = "string";
 	else if (operand->type.layout.class == BTF_VOID)
 		*type = operand->fetched_as ?: "x64";
 	else
 		*type = type_fetched_as(&operand->type);
 	return *type ? 0 : expected(parser, "a member or a type, as this is no number or text,");
+}
+
+/* The type that the program has given the number @operand, or NULL if that is only a guess. */
+static const char *own_type(const struct operand *operand)
+{
+	bool declared = operand->is_member || operand->fetched_as;
+
+	if (operand->type.layout.class)
+		return declared ? type_fetched_as(&operand->type) : NULL;
+	return operand->fetched_as && strchr("us", operand->fetched_as[0]) &&
+			       isdigit((u8)operand->fetched_as[1]) ?
+		       operand->fetched_as :
+		       NULL;
+}
+
+/* A wider type than its own converts a number, as in C, and does not take in its neighbours. */
+static void fit_number(struct value *value, const struct operand *operand, struct strings *texts)
+{
+	struct value own = { .fetched_as = own_type(operand) };
+	u32 size = number_size(value);
+	char form = *value->fetched_as;
+
+	if (own.fetched_as && number_size(&own) < size) {
+		size = number_size(&own);
+		form = (char)(form == 's' && *own.fetched_as != 's' ? 'u' : form);
+	}
+	value->first_bit = operand->first_bit;
+	value->bits = min(operand->bits, 8 * size);
+	while (value->bits && size < sizeof(u64) && value->first_bit + value->bits > 8 * size)
+		size *= 2;
+	value->fetched_as = strings_addf(texts, "%c%u", form, 8 * size);
 }
 
 /* After "string[": a number, or a source. */
@@ -223,8 +312,13 @@ static int take_length(struct parser *parser, struct operand *text)
 				     AT_MOST + (u32)strtoul(parser->at, (char **)&parser->at, 0));
 	else
 		ret = parse_source(parser, &length);
+	if (!ret && length.bits)
+		return error_set(
+			parser->err, EUSAGE,
+			"--field %s: a length must start at a byte in memory, or fill a register",
+			parser->spec);
 	text->length = place_of(parser, &length);
-	text->length_as = type_fetched_as(&length.type) ?: "u64";
+	text->length_as = own_type(&length) ?: type_fetched_as(&length.type) ?: "u64";
 	/* A text whose length is not to be had would run on past its end. */
 	text->base = text->length ? text->base : NULL;
 	return ret ?: take(parser, "]") ? 0 : expected(parser, "']'");
@@ -239,15 +333,17 @@ static int find_text(struct parser *parser, struct operand *operand)
 
 	if (operand->type.layout.class == BTF_POINTER && target.layout.class == BTF_STRUCT)
 		dereference(parser, operand, 0);
-	if (operand->in_memory && type_text_members(&operand->type, &members[0], &members[1])) {
-		length = *operand;
-		length.offset += (s64)members[1].bit_offset / 8;
-		length.length = place_of(parser, &length);
+	if (has_members(operand) && type_text_members(&operand->type, &members[0], &members[1])) {
+		length = member_of(parser, *operand, &members[1]);
+		length.length = length.bits ? NULL : place_of(parser, &length);
 		length.length_as = type_fetched_as(&members[1].type);
-		operand->offset += (s64)members[0].bit_offset / 8;
+		*operand = member_of(parser, *operand, &members[0]);
+		operand->base = length.length ? operand->base : NULL;
 	} else if (operand->length) {
 		length = *operand;
-	} else if (operand->type.layout.class == BTF_STRUCT && operand->base) {
+	} else if (!operand->type.layout.class && operand->parts && operand->parts[1].place) {
+		length = (struct operand){ .length = operand->parts[1].place, .length_as = "s64" };
+	} else if (operand->type.layout.class == BTF_STRUCT) {
 		return error_set(
 			parser->err, EUSAGE,
 			"--field %s: that is a structure; name the member that has its text",
@@ -289,18 +385,12 @@ int field_spec_value(const char *spec, const struct values *known, struct value 
 		ret = find_text(&parser, &operand);
 	if (ret || (take(&parser, "") && *parser.at))
 		return ret ?: expected(&parser, "nothing more");
-	if (operand.bits && operand.type.layout.is_signed && *value->fetched_as == 's')
-		return error_set(
-			err, EUSAGE,
-			"--field %s: the kernel reads a bit field without its sign; the type u32 gives its %u bits as they are",
-			spec, operand.bits);
 	if (is_string(value)) {
 		value->length = operand.length;
 		value->length_as = operand.length_as;
+	} else {
+		fit_number(value, &operand, texts);
 	}
-	if (operand.bits)
-		value->fetched_as = strings_addf(texts, "b%u@%u/%u", operand.bits,
-						 operand.first_bit, 8 * operand.type.layout.size);
 	value->place = place_of(&parser, &operand);
 	if (max(strlen(value->place ?: ""), strlen(value->length ?: "")) > MAX_PLACE)
 		return error_set(err, EUSAGE, "--field %s: the kernel follows fewer pointers",

@@ -214,7 +214,7 @@ static void add_exit(struct placer *placer, const struct kernel_function *functi
 	if (start->prototype)
 		type = type_from_btf(start->btf, btf_return_type(start->btf, start->prototype));
 	if (!strstr(function->symbol, ".isra"))
-		result_add(&site->values, typed ? &type : NULL);
+		result_add(&site->values, typed ? &type : NULL, LANGUAGE_C, true);
 	describe_site(placer, site, function->name, ROLE_EXIT);
 	site_set_number(placer->request, site, PROBE_POPPED, "u8", RETURN_POPS);
 }

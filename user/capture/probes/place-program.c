@@ -142,17 +142,18 @@ static bool add_result(struct site *site, struct copy *copy)
 	enum convention convention = convention_of(&(struct copy){
 		.program = copy->program, .symbol = copy->symbol, .start = copy->start });
 	Dwarf_Die *die = copy->die.addr ? &copy->die : NULL;
-	struct values result = {};
+	enum language language = convention == CONVENTION_GO ? LANGUAGE_GO :
+				 die			     ? language_of(die) :
+							       LANGUAGE_C;
+	struct values unused = {};
 	struct data_type type;
-	bool found;
+	bool found = convention != CONVENTION_UNKNOWN && !strstr(copy->symbol, ".isra") &&
+		     !(die && die_number(die, DW_AT_calling_convention) == DW_CC_nocall) &&
+		     result_add(site ? &site->values : &unused,
+				die && result_type(die, convention, &type) ? &type : NULL, language,
+				false);
 
-	if (convention != CONVENTION_UNKNOWN && !strstr(copy->symbol, ".isra") &&
-	    !(die && die_number(die, DW_AT_calling_convention) == DW_CC_nocall))
-		result_add(&result, die && result_type(die, convention, &type) ? &type : NULL);
-	for (size_t i = 0; site && i < result.len; i++)
-		values_set(&site->values, result.items[i]);
-	found = result.len;
-	vec_free(&result);
+	vec_free(&unused);
 	return found;
 }
 

@@ -39,6 +39,10 @@ static const char *place_of(struct probe_request *request, const struct program 
 		return strings_add(&request->texts, argument->place);
 	if (!*argument->symbol || !program_address_of(program, argument->symbol, &variable))
 		return NULL;
+	/* Only a program that is loaded at a fixed address adds registers to a symbol. */
+	if (*argument->registers)
+		return strings_addf(&request->texts, "%+lld%s", variable + argument->offset,
+				    argument->registers);
 	/* The kernel adds this to where the start of the file would be, as seen from the probe. */
 	return strings_addf(&request->texts, "@+%lld",
 			    variable + argument->offset - addr +

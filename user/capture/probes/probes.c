@@ -169,6 +169,7 @@ static int add_field_to(struct probe_request *request, struct sites *sites, cons
 static int add_field(struct probe_request *request, const char *spec)
 {
 	static const enum role roles[] = { ROLE_ENTRY, ROLE_EXIT };
+	struct error at_entry;
 	int count = 0, ret;
 
 	error_format(
@@ -176,6 +177,7 @@ static int add_field(struct probe_request *request, const char *spec)
 		"--field %s: nothing tells where that value is at %s; name its register or its argN, if it has one",
 		spec, request->text);
 	for (size_t i = 0; !count && i < ARRAY_SIZE(roles); i++) {
+		at_entry = *request->err;
 		vec_for_each(placement, &request->placements) {
 			ret = is_shown(request, roles[i]) ?
 				      add_field_to(request, &placement->sites[roles[i]], spec) :
@@ -185,6 +187,8 @@ static int add_field(struct probe_request *request, const char *spec)
 			count += ret;
 		}
 	}
+	if (!count && request->entries && !strstr(spec, PROBE_RESULT))
+		*request->err = at_entry;
 	return count ? 0 : -EUSAGE;
 }
 

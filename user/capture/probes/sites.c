@@ -14,6 +14,16 @@
 #define MAX_WIDENED 6
 #define NOWHERE "+0(\\" __stringify(NOWHERE_ADDRESS) ")"
 
+const struct part *parts_find(const struct part *parts, u64 offset, u64 size)
+{
+	for (const struct part *part = parts; part < parts + MAX_PARTS; part++) {
+		if (part->place && part->offset <= offset &&
+		    offset + size <= (u64)part->offset + part->size)
+			return part;
+	}
+	return NULL;
+}
+
 struct value *values_find(const struct values *values, const char *name)
 {
 	vec_for_each(value, values) {
@@ -84,19 +94,41 @@ static const char *wide_type(const struct sites *sites, const char *name)
 	return !mixed ? NULL : is_signed ? "s64" : is_pointer ? "x64" : "u64";
 }
 
-static void widen(struct sites *sites, const char *name, const char *type, struct strings *texts)
+static bool has_index(const char *place)
+{
+	return place && strchr(place, ',');
+}
+
+/* Whether the kernel's own value of the integer @name is not yet the right one at some site. */
+static bool needs_amending(const struct sites *sites, const char *name)
+{
+	vec_for_each(site, sites) {
+		const struct value *value = values_find(&site->values, name);
+
+		if (signed_size(value) && (value->bits || has_index(value->place)))
+			return true;
+	}
+	return false;
+}
+
+/* With NULL for @type, the field keeps its own. */
+static void add_bits(struct sites *sites, const char *name, const char *type, struct strings *texts)
 {
 	char *size_name = probe_size_name(name);
 
 	vec_for_each(site, sites) {
 		struct value *value = values_find(&site->values, name);
-		long size = signed_size(value);
+		long size = signed_size(value), bits = 0;
 
-		if (size)
-			value->fetched_as = type;
-		vec_push(&site->values, { .name = strings_add(texts, size_name),
-					  .place = strings_addf(texts, "\\%ld", size),
-					  .fetched_as = "s8" });
+		if (size) {
+			bits = (value->bits ?: 8 * labs(size)) +
+			       (long)value->first_bit * FIRST_BIT_UNIT;
+			value->fetched_as = type ?: value->fetched_as;
+		}
+		vec_push(&site->values,
+			 { .name = strings_add(texts, size_name),
+			   .place = strings_addf(texts, "\\%ld", size < 0 ? -bits : bits),
+			   .fetched_as = "s16" });
 	}
 	free(size_name);
 }
@@ -164,8 +196,8 @@ void sites_add_sizes(struct sites *sites, struct strings *texts)
 	vec_for_each(column, &columns) {
 		const char *type = wide_type(sites, column->name);
 
-		if (type && widened++ < MAX_WIDENED)
-			widen(sites, column->name, type, texts);
+		if (needs_amending(sites, column->name) || (type && widened++ < MAX_WIDENED))
+			add_bits(sites, column->name, type, texts);
 		if (is_string(column))
 			add_lengths(sites, column, texts);
 	}
@@ -223,6 +255,16 @@ static bool has_one_enum(const struct sites *sites, const struct value *column)
 	return same;
 }
 
+static bool is_bool(const struct sites *sites, const struct value *column)
+{
+	vec_for_each(site, sites) {
+		if (site_place(site, column) &&
+		    values_find(&site->values, column->name)->type.layout.class != BTF_BOOL)
+			return false;
+	}
+	return !strcmp(column->fetched_as, "u8");
+}
+
 void sites_columns(const struct sites *sites, struct values *columns)
 {
 	size_t kept = 0;
@@ -238,7 +280,7 @@ void sites_columns(const struct sites *sites, struct values *columns)
 	vec_for_each(column, columns) {
 		column->witnessed = needs_witness(sites, column);
 		masked |= column->witnessed;
-		if (!has_one_enum(sites, column))
+		if (!has_one_enum(sites, column) && !is_bool(sites, column))
 			column->type = (struct data_type){};
 	}
 	vec_for_each(site, sites)
@@ -285,15 +327,15 @@ void site_arguments(const struct site *site, const struct values *columns, bool 
 
 	(keyed ? put_keys : put_witnesses)(site, columns, out);
 	vec_for_each(column, columns) {
-		/* A string and a bit field have to be in memory. */
-		const char *nothing =
-			is_string(column) || *column->fetched_as == 'b' ? NOWHERE : "\\0";
+		const char *place = site_place(site, column);
 
 		buffer_printf(out, " %s=", column->name);
 		if (!strcmp(column->name, PROBE_ABSENT))
 			buffer_printf(out, "\\%llu", absent_at(site, columns));
+		else if (place && !has_index(place))
+			buffer_puts(out, place);
 		else
-			buffer_puts(out, site_place(site, column) ?: nothing);
+			buffer_puts(out, is_string(column) ? NOWHERE : "\\0");
 		/* The first bytes of a fetcher's string only keep the room for its location. */
 		buffer_printf(out, ":%s", keyed && is_string(column) ? "u32" : column->fetched_as);
 		witnessed |= !keyed && column->witnessed;
@@ -351,16 +393,16 @@ static void put_print_format(struct buffer *out, bool returns, const struct valu
 	vec_free(&labels);
 }
 
-/* Gives the field @name of @format another @type, if the kernel has it as a u32. */
-static void retype(struct buffer *format, const char *name, const char *type)
+/* Gives the field @name of @format another @type, if the kernel has it as @old. */
+static void retype(struct buffer *format, const char *name, const char *old, const char *type)
 {
-	char *declaration = xasprintf("field:u32 %s;", name), *text = buffer_text(format);
+	char *declaration = xasprintf("field:%s %s;", old, name), *text = buffer_text(format);
 	const char *found = strstr(text, declaration);
 	struct buffer out = {};
 
 	if (found) {
 		buffer_printf(&out, "%.*sfield:%s%s", (int)(found - text), text, type,
-			      found + strlen("field:u32"));
+			      found + strlen("field:") + strlen(old));
 		vec_free(format);
 		*format = out;
 	}
@@ -374,10 +416,12 @@ void format_for_readers(struct buffer *format, const struct values *columns,
 
 	format->len = (strstr(text, "print fmt:") ?: strchr(text, 0)) - text;
 	if (functions->len)
-		retype(format, PROBE_FUNCTION, "enum function");
+		retype(format, PROBE_FUNCTION, "u32", "enum function");
 	vec_for_each(column, columns) {
 		if (is_string(column))
-			retype(format, column->name, "__data_loc char[]");
+			retype(format, column->name, "u32", "__data_loc char[]");
+		else if (column->type.layout.class == BTF_BOOL)
+			retype(format, column->name, "u8", "bool");
 	}
 	put_print_format(format, strstr(buffer_text(format), "__probe_ret_ip;"), columns,
 			 functions);

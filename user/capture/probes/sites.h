@@ -16,17 +16,37 @@
 #define MAX_STRING 32000
 /* Added to a length that is only the most that a string may have, as an array's size is. */
 #define AT_MOST (1ULL << 62)
+/* An integer's PROBE_SIZE is its bits, plus its first bit times this; negated if it has a sign. */
+#define FIRST_BIT_UNIT 128
 /* The kernel refuses this address at a glance, where 0 would cost a page fault. */
 #define NOWHERE_ADDRESS 0x8080000000000000
 
+/* A structure is found in at most this many registers or places in memory. */
+#define MAX_PARTS 4
+
+/* Where some bytes of a structure are. A place in memory is that of the first. */
+struct part {
+	u32 offset, size;
+	const char *place;
+};
+
+/* The one of MAX_PARTS @parts that has the @size bytes at @offset, or NULL. */
+const struct part *parts_find(const struct part *parts, u64 offset, u64 size);
+
 struct value {
 	const char *name;
-	/* In tracefs's syntax, such as "%di" or "+8(%sp)"; NULL if the site does not have it. */
+	/*
+	 * In tracefs's syntax, such as "%di" or "+8(%sp)"; NULL if the site does not have it. Only a
+	 * fetcher can read a place with an index and its scale, such as "+8(%ax,%di,4)".
+	 */
 	const char *place;
 	/* The kernel's name for the field's type, such as "s32" or "string". */
 	const char *fetched_as;
-	/* As in the source, for --field to find members by. A column keeps only an enum. */
+	/* As in the source, for --field to find members by. A column keeps only an enum or a bool. */
 	struct data_type type;
+	struct part parts[MAX_PARTS];
+	/* Unless @bits is 0, the value is only those bits of what is at @place. */
+	u8 first_bit, bits;
 	/* It is from --field, and so is never left out. */
 	bool asked;
 	/* Of a text that need not end in a NUL: the place and the type of its length; or NULL. */
@@ -44,10 +64,10 @@ static inline bool is_string(const struct value *value)
 	return !strcmp(value->fetched_as, "string");
 }
 
-/* In bytes. A bit field has the size of its word. */
+/* In bytes. */
 static inline u32 number_size(const struct value *value)
 {
-	return strtoul((strchr(value->fetched_as, '/') ?: value->fetched_as) + 1, NULL, 10) / 8;
+	return strtoul(value->fetched_as + 1, NULL, 10) / 8;
 }
 
 struct values {
@@ -80,8 +100,8 @@ bool is_field_name(const char *name);
 void sites_free(struct sites *sites);
 
 /*
- * Gives integers of one name and different types one wide field, and each site its own size. Likewise
- * gives each site a string's length, if any has one.
+ * Gives integers of one name and different types one wide field. Gives each site the bits that it has
+ * of such a field or of a bit field, and likewise a string's length, if any has one.
  */
 void sites_add_sizes(struct sites *sites, struct strings *texts);
 

@@ -5,9 +5,6 @@
 #include <dwarf.h>
 #include <string.h>
 
-/* Anonymous members and base classes lie within each other no deeper than this. */
-#define MAX_NESTING 16
-
 struct data_type type_from_btf(const struct btf *btf, u32 id)
 {
 	return (struct data_type){ .layout = btf_layout(btf, id), .btf = btf, .id = id };
@@ -101,7 +98,8 @@ struct data_type type_target(const struct data_type *type)
 {
 	Dwarf_Die die = type->die;
 
-	if (type->layout.class != BTF_POINTER && type->layout.class != BTF_ARRAY)
+	if ((type->layout.class != BTF_POINTER && type->layout.class != BTF_ARRAY) ||
+	    (!type->btf && !die.addr))
 		return (struct data_type){};
 	return type->btf ? type_from_btf(type->btf, type->layout.target) : type_from_dwarf(&die);
 }
@@ -117,6 +115,17 @@ static u64 bit_offset_of(Dwarf_Die *die, const struct member *member)
 	return offset + die_number(die, DW_AT_data_bit_offset);
 }
 
+bool die_member(Dwarf_Die *die, struct member *member)
+{
+	if ((dwarf_tag(die) != DW_TAG_member && dwarf_tag(die) != DW_TAG_inheritance) ||
+	    dwarf_hasattr(die, DW_AT_declaration) || die_number(die, DW_AT_virtuality))
+		return false;
+	member->type = type_from_dwarf(die);
+	member->bits = die_number(die, DW_AT_bit_size);
+	member->bit_offset = bit_offset_of(die, member);
+	return true;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING
 static bool dwarf_member(Dwarf_Die type, const char *name, struct member *member, int depth)
 {
@@ -124,17 +133,11 @@ static bool dwarf_member(Dwarf_Die type, const char *name, struct member *member
 
 	for (int end = depth > MAX_NESTING || dwarf_child(&type, &die); !end;
 	     end = dwarf_siblingof(&die, &die)) {
-		int tag = dwarf_tag(&die);
 		const char *own = dwarf_diename(&die);
 		struct member found;
 
-		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-		    dwarf_hasattr(&die, DW_AT_declaration) || die_number(&die, DW_AT_virtuality) ||
-		    (own && strcmp(own, name) != 0))
+		if ((own && strcmp(own, name) != 0) || !die_member(&die, &found))
 			continue;
-		found.type = type_from_dwarf(&die);
-		found.bits = die_number(&die, DW_AT_bit_size);
-		found.bit_offset = bit_offset_of(&die, &found);
 		if (own) {
 			*member = found;
 			return true;
@@ -148,32 +151,34 @@ static bool dwarf_member(Dwarf_Die type, const char *name, struct member *member
 	return false;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING
-static bool has_only_floats(struct data_type type, int depth)
+const char *type_name(const struct data_type *type)
 {
-	bool found = false;
-	Dwarf_Die die;
+	Dwarf_Die die = type->die;
 
-	if (type.layout.class == BTF_FLOAT || type.btf || !type.die.addr || depth > MAX_NESTING)
-		return type.layout.class == BTF_FLOAT;
-	if (type.layout.class == BTF_ARRAY)
-		return has_only_floats(type_target(&type), depth + 1);
-	if (type.layout.class != BTF_STRUCT)
-		return false;
-	for_each_child(&die, &type.die) {
-		if ((dwarf_tag(&die) != DW_TAG_member && dwarf_tag(&die) != DW_TAG_inheritance) ||
-		    dwarf_hasattr(&die, DW_AT_declaration))
-			continue;
-		if (!has_only_floats(type_from_dwarf(&die), depth + 1))
-			return false;
-		found = true;
-	}
-	return found || die_number(&type.die, DW_AT_encoding) == DW_ATE_complex_float;
+	if (type->btf)
+		return btf_bare_name(type->btf, type->id);
+	return (die.addr ? dwarf_diename(&die) : NULL) ?: "";
 }
 
-bool type_has_only_floats(const struct data_type *type)
+bool is_declaration(const struct data_type *type)
 {
-	return has_only_floats(*type, 0);
+	Dwarf_Die die = type->die;
+
+	return die.addr && dwarf_hasattr(&die, DW_AT_declaration);
+}
+
+/* clang leaves it to libstdc++'s own debug information to describe the class. */
+bool is_declared_string(const struct data_type *type)
+{
+	static const char name[] =
+		"basic_string<char, std::char_traits<char>, std::allocator<char>";
+	Dwarf_Die die = type->die, *scopes = NULL;
+	bool found = is_declaration(type) && !strncmp(type_name(type), name, strlen(name)) &&
+		     dwarf_getscopes_die(&die, &scopes) > 1 &&
+		     !strcmp(dwarf_diename(&scopes[1]) ?: "", "__cxx11");
+
+	free(scopes);
+	return found;
 }
 
 bool type_member(const struct data_type *type, const char *name, struct member *member)
@@ -222,6 +227,12 @@ bool type_text_members(const struct data_type *type, struct member *address, str
 		{ "name\0", "len\0" },
 	};
 
+	if (is_declared_string(type)) {
+		*address = (struct member){ .type.layout = { .class = BTF_POINTER, .size = 8 } };
+		*length = (struct member){ .type.layout = { .class = BTF_INTEGER, .size = 8 },
+					   .bit_offset = 64 };
+		return true;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		if (nested_member(type, paths[i][0], address) &&
 		    nested_member(type, paths[i][1], length) && type_is_scalar(&length->type) &&

@@ -10,6 +10,8 @@
 
 /* An entry of DWARF completes another, and that a third, no more often than this. */
 #define MAX_ORIGINS 8
+/* Members and base classes lie within each other no deeper than this. */
+#define MAX_NESTING 16
 
 #define for_each_child(die, parent) \
 	for (int end_ = dwarf_child(parent, die); !end_; end_ = dwarf_siblingof(die, die))
@@ -37,6 +39,8 @@ struct member {
 	u32 bits;
 };
 
+/* Whether @die, a child of a structure, is a member or a base class at a fixed place in it. */
+bool die_member(Dwarf_Die *die, struct member *member);
 bool type_member(const struct data_type *type, const char *name, struct member *member);
 
 /* Whether @type holds a text by its address and its length, as Go's string does; and in which members. */
@@ -50,8 +54,12 @@ void type_put_labels(const struct data_type *type, struct buffer *out);
 /* Whether the type is an integer or a pointer that one register holds. */
 bool type_is_scalar(const struct data_type *type);
 
-/* Whether the type is a float, or is made of nothing else. */
-bool type_has_only_floats(const struct data_type *type);
+/* Whether the debug information has only the name of @type, and whether that is std::string. */
+bool is_declaration(const struct data_type *type);
+bool is_declared_string(const struct data_type *type);
+
+/* "" for a type that has none. */
+const char *type_name(const struct data_type *type);
 
 /* The kernel's name for a probe's field of @type, such as "s32"; or NULL unless it is a scalar. */
 const char *type_fetched_as(const struct data_type *type);

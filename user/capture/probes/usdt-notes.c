@@ -89,6 +89,21 @@ static void take_symbol(char *text, struct usdt_argument *argument)
 	snprintf(argument->symbol, sizeof(argument->symbol), "%s", text);
 }
 
+/* "BASE", "BASE,INDEX" or "BASE,INDEX,SCALE", of which the first may be empty. */
+static bool x86_address(char *text, char *out, size_t room)
+{
+	const char *base = strsep(&text, ","), *index = strsep(&text, ",");
+	char names[2][8] = {};
+	s64 scale = 1;
+
+	if (((*base || !index) && !x86_register(base, names[0])) ||
+	    (index && !x86_register(index, names[1])) || (text && !is_number(text, &scale)))
+		return false;
+	if (index)
+		return snprintf(out, room, "(%s,%s,%d)", names[0], names[1], (int)(scale & 15));
+	return snprintf(out, room, "(%s)", names[0]);
+}
+
 static void take_x86_operand(char *text, struct usdt_argument *argument)
 {
 	char *open = strchr(text, '('), *close = strchr(text, ')'), name[8];
@@ -104,8 +119,12 @@ static void take_x86_operand(char *text, struct usdt_argument *argument)
 		*open++ = *close = 0;
 		if (!strcmp(open, "%rip"))
 			take_symbol(text, argument);
-		else if ((!*text || is_number(text, &number)) && x86_register(open, name))
-			snprintf(argument->place, room, "%+lld(%s)", number, name);
+		else if (!x86_address(open, argument->registers, sizeof(argument->registers)))
+			return;
+		else if (!*text || is_number(text, &number))
+			snprintf(argument->place, room, "%+lld%s", number, argument->registers);
+		else
+			take_symbol(text, argument);
 	} else if (!strpbrk(text, "%()")) {
 		take_symbol(text, argument);
 	}
@@ -121,6 +140,23 @@ static bool arm64_register(const char *name, char whole[8])
 	       number <= 30 && snprintf(whole, 8, "%%x%d", (int)number);
 }
 
+/* What follows "[BASE,": an offset, or a whole register and perhaps ", lsl N". */
+static void take_arm64_offset(const char *base, char *text, struct usdt_argument *argument)
+{
+	const char *first = strsep(&text, ",");
+	size_t room = sizeof(argument->place);
+	s64 number = 0;
+	char index[8];
+
+	first += strspn(first, " #");
+	if (!text && is_number(first, &number))
+		snprintf(argument->place, room, "%+lld(%s)", number, base);
+	else if (*first == 'x' && arm64_register(first, index) &&
+		 (!text || (!strncmp(text, " lsl", 4) &&
+			    is_number(text + 4 + strspn(text + 4, " #"), &number))))
+		snprintf(argument->place, room, "+0(%s,%s,%d)", base, index, 1 << (number & 7));
+}
+
 static void take_arm64_operand(char *text, struct usdt_argument *argument)
 {
 	size_t room = sizeof(argument->place), len = strlen(text);
@@ -134,9 +170,8 @@ static void take_arm64_operand(char *text, struct usdt_argument *argument)
 	} else if (*text == '[' && text[len - 1] == ']') {
 		text[len - 1] = 0;
 		offset = text + 1;
-		if (arm64_register(strsep(&offset, ","), name) &&
-		    (!offset || is_number(offset + strspn(offset, " #"), &number)))
-			snprintf(argument->place, room, "%+lld(%s)", number, name);
+		if (arm64_register(strsep(&offset, ","), name))
+			take_arm64_offset(name, offset ?: (char[]){ "0" }, argument);
 	}
 }
 

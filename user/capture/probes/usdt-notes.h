@@ -22,6 +22,8 @@ struct usdt_argument {
 	char place[48];
 	char symbol[128];
 	s64 offset;
+	/* What is added to @symbol, as "(%ax,%di,4)"; or empty. */
+	char registers[24];
 };
 
 /* Takes the next "SIZE@OPERAND" from *@text, which is in the assembly language of @machine. */

@@ -239,6 +239,11 @@ const char *btf_name(const struct btf *btf, u32 type)
 	return string_at(btf, type_of(btf, type)->name);
 }
 
+const char *btf_bare_name(const struct btf *btf, u32 type)
+{
+	return string_at(btf, bare_type(btf, type)->name);
+}
+
 struct btf_layout btf_layout(const struct btf *btf, u32 type)
 {
 	return layout_of(btf, type, 0);

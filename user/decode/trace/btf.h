@@ -46,6 +46,8 @@ struct btf_layout {
 
 /* Empty for a type that has no name. */
 const char *btf_name(const struct btf *btf, u32 type);
+/* Likewise, but without its typedefs and qualifiers. */
+const char *btf_bare_name(const struct btf *btf, u32 type);
 struct btf_layout btf_layout(const struct btf *btf, u32 type);
 
 /* A parameter of a function, or a member of a structure. */

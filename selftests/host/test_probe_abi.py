@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Arguments and results of every kind, in functions that are made from a seed."""
+
+import itertools
+import platform
+import random
+from pathlib import Path
+
+import pytest
+from live import needs_root
+from probing import probe, run_compiler
+
+pytestmark = needs_root
+
+INTEGERS = ["signed char", "unsigned short", "int", "long"]
+# Each structure's integer members, and its body.
+STRUCTURES = {
+    "pair": ("a b", "long a, b;"),
+    "small": ("a b c", "signed char a; short b; int c;"),
+    "mixed": ("a", "double x; int a;"),
+    "halves": ("a b", "float x; int a, b;"),
+    "floats": ("", "float x[3];"),
+    "large": ("a c", "long a, b, c;"),
+    "bits": ("a b", "int a : 9; unsigned b : 11;"),
+    "nested": ("in.b a", "small in; long a;"),
+    "packed": ("b", "char a; int b __attribute__((packed));"),
+    "owner": ("a", "long a; ~owner() { sink = 0; }"),
+    "holder": ("in.a", "owner in;"),
+    "plain": ("a", "int a; plain() = default; plain(const plain &) = default;"),
+}
+PREAMBLE = "volatile long sink;\n" + "".join(
+    f"struct {name} {{ {body} }};\n" for name, (_, body) in STRUCTURES.items()
+)
+
+
+def make_value(kind, name, numbers):
+    """The code that sets the variable @name, and the value of each of its integers by its source."""
+    members = STRUCTURES[kind][0].split() if kind in STRUCTURES else []
+    sources = [name] if kind in INTEGERS else [f"{name}.{member}" for member in members]
+    unsigned = {"unsigned short": [name], "bits": [f"{name}.b"]}.get(kind, [])
+    values = {each: next(numbers) * (1 if each in unsigned else -1) for each in sources}
+    return f"{kind} {name}{{}};" + "".join(f"{k} = {v};" for k, v in values.items()), values
+
+
+def make_function(chance, name):
+    numbers = itertools.cycle(chance.sample(range(1, 120), 100))
+    kinds = chance.choices(INTEGERS * 3 + ["double"] * 3 + list(STRUCTURES), k=chance.randint(2, 9))
+    names = [f"p{i}" for i in range(len(kinds))]
+    made = [make_value(kind, each, numbers) for kind, each in zip(kinds, names)]
+    result = chance.choice(INTEGERS + [kind for kind in STRUCTURES if kind != "floats"])
+    returning, expected = make_value(result, "retval", numbers)
+    parameters = ", ".join(f"{kind} {each}" for kind, each in zip(kinds, names))
+    keep = "".join(f'asm volatile("" : : "r"(&{each}) : "memory");' for each in names)
+    definition = f"{result} {name}({parameters}) {{ {keep} {returning} return retval; }}\n"
+    call = f"{{ {''.join(code for code, _ in made)} {name}({', '.join(names)}); }}\n"
+    for _, values in made:
+        expected |= values
+    return "__attribute__((noinline)) " + definition, call, expected
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_structures_and_what_follows_them(record, compiler, level):
+    if platform.machine() != "x86_64":
+        pytest.skip("arm64 does not give back the address of a result")
+    chance = random.Random(compiler + level)
+    functions = {f"f{i}": make_function(chance, f"f{i}") for i in range(12)}
+    definitions, calls, _ = zip(*functions.values())
+    Path("abi.cc").write_text(f"{PREAMBLE}{''.join(definitions)}int main() {{ {''.join(calls)} }}")
+    run_compiler(compiler, level, "-g", "-fPIC", "-o", "abi", "abi.cc")
+    flags = []
+    for name, (_, _, expected) in functions.items():
+        flags += [f"ucall:{name}", *(f"--field=v{i}={each}" for i, each in enumerate(expected))]
+    got = probe(record, Path("abi").resolve(), *flags)
+    for name, (definition, _, expected) in functions.items():
+        fields = got[f"ucall:{name}"][0] | got[f"ucall:{name}%return"][0]
+        assert {each: fields[f"v{i}"] for i, each in enumerate(expected)} == expected, definition
