@@ -12,10 +12,19 @@ struct symbol {
 	const char *name;
 };
 
-/* An address that is most likely past the prologue of a function, and before its epilogue. */
-static inline u64 function_body(u64 start, u64 end)
+#define NR_BODY_GUESSES 3
+
+/*
+ * Addresses of which one is most likely past the prologue of a function, and before its epilogue. A
+ * compiler may put tests before the first, and any work that needs no frame behind the second.
+ */
+static inline u64 function_body(u64 start, u64 end, int guess)
 {
-	return start + min((end - start) / 2, 32U);
+	u64 size = end - start;
+
+	return start + (guess == 0 ? min(size / 2, 32U) :
+			guess == 1 ? min(size / 2, 8U) :
+				     min(size / 4 * 3, 96U));
 }
 
 struct source_frame {

@@ -149,7 +149,9 @@ void embed_object(struct buffer *section, struct object_state *state, bool rules
 	for (u32 i = 0, count = writer.symbols.len; rules && i < count; i++) {
 		const struct symbol *symbol = writer.symbols.items[i].key;
 
-		put_address(&writer, function_body(symbol->start, symbol->end), true);
+		for (int guess = 0; guess < NR_BODY_GUESSES; guess++)
+			put_address(&writer, function_body(symbol->start, symbol->end, guess),
+				    true);
 	}
 	table_free(&writer.symbols);
 }

@@ -120,6 +120,18 @@ static enum chain_end frame_at(struct unwinder *unwinder, struct object *object,
 	return rule_keeps_fp(unwinder, machine, rule) ? END_KEEPS_FP : END_LACKS_FP;
 }
 
+static enum chain_end frame_of_function(struct unwinder *unwinder, struct object *object, u64 start,
+					u64 end)
+{
+	enum chain_end first = frame_at(unwinder, object, function_body(start, end, 0));
+
+	for (int guess = 1; first == END_LACKS_FP && guess < NR_BODY_GUESSES; guess++) {
+		if (frame_at(unwinder, object, function_body(start, end, guess)) == END_KEEPS_FP)
+			return END_KEEPS_FP;
+	}
+	return first;
+}
+
 static __noinline const struct offset_entry *judge_callee(struct unwinder *unwinder, u64 key,
 							  struct object *object, u64 returns_to)
 {
@@ -129,7 +141,7 @@ static __noinline const struct offset_entry *judge_callee(struct unwinder *unwin
 	if (object_direct_call(object, returns_to, &distance))
 		callee = object_symbol(object, returns_to + distance);
 	if (!callee || callee->start != returns_to + distance ||
-	    frame_at(unwinder, object, function_body(callee->start, callee->end)) != END_KEEPS_FP)
+	    frame_of_function(unwinder, object, callee->start, callee->end) != END_KEEPS_FP)
 		return keep_answer(unwinder, key, 0, 0);
 	return keep_answer(unwinder, key, distance, callee->end - callee->start);
 }
@@ -175,13 +187,14 @@ u64 unwind_hidden_caller(struct unwinder *unwinder, const struct map *map, u64 p
 		       0;
 }
 
-static enum chain_end judge(struct unwinder *unwinder, struct object *object, u64 addr)
+static enum chain_end judge(struct unwinder *unwinder, struct object *object, u64 start, u64 end)
 {
-	enum startup startup = object_startup(object, addr);
+	enum startup startup = object_startup(object, function_body(start, end, 0));
 
 	if (startup >= STARTUP_CODE)
 		return END_ROOT;
-	return startup == STARTUP_UNKNOWN ? END_UNKNOWN : frame_at(unwinder, object, addr);
+	return startup == STARTUP_UNKNOWN ? END_UNKNOWN :
+					    frame_of_function(unwinder, object, start, end);
 }
 
 static __noinline const struct offset_entry *judge_function(struct unwinder *unwinder,
@@ -195,7 +208,7 @@ static __noinline const struct offset_entry *judge_function(struct unwinder *unw
 	sought.key.addr = start;
 	known = table_add(&unwinder->ends, &sought.key);
 	if (!known->end)
-		known->end = judge(unwinder, map->object, function_body(start, end));
+		known->end = judge(unwinder, map->object, start, end);
 	return offset_keep(set, (struct offset_entry){ .id = known->end }, key, addr - start,
 			   end - addr);
 }
