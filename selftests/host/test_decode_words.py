@@ -69,6 +69,17 @@ def test_a_function_stands_for_all_its_addresses_and_a_flag_for_its_bit(read, re
     assert "'Q' is no value of a" in refusal and "BOTH, C, A" in refusal
 
 
+def test_small_items_and_an_empty_mask(read):
+    data = perfdata.Recording()
+    types = ["s8[] small", "bool[] flags", "enum state[] states", "cpumask_t cpus"]
+    fields = [(f"__data_loc {each}", 8 + 4 * i, 4, int(i == 0)) for i, each in enumerate(types)]
+    add_tracepoint(data, "demo:one", fields, '"%s", __get_cpumask(cpus)')
+    places = (2 << 16 | 24, 2 << 16 | 26, 4 << 16 | 28, 8 << 16 | 32)
+    data.sample(time=1, raw=payload(data, "4I", *places) + data.pack("4bIQ", -1, -2, 0, 1, 3, 0))
+    text = read("-i", data.write()).stdout
+    assert text.endswith("small=[-1,-2] flags=[0,1] states=[3] cpus=none\n")
+
+
 def test_dynamic_arrays_masks_and_relative_strings(read):
     data = perfdata.Recording()
     fields = [

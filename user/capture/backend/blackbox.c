@@ -73,7 +73,7 @@ static int plan_event(struct box_chooser *chooser, size_t index)
 	event = vec_last(&chooser->plan->events);
 	buffer_add(&event->desc.format, kept->format.items, kept->format.len);
 	if (decoded->flags & PROFRING_EVENT_TRACEPOINT && chooser->reader.is_running)
-		format_resolve_enums(&event->desc.format, &chooser->types);
+		format_resolve_names(&event->desc.format, &chooser->types);
 	if (!request || !request->filter)
 		return 0;
 	ret = planned_set_filter(event, request->filter, &chooser->misfit);

@@ -37,8 +37,10 @@ static void load_modules(struct kernel_types *types)
 	words_free(&names);
 }
 
-/* A format does not say which module it is from, so all that have the constant must agree. */
-static bool find_constant(struct kernel_types *types, const char *name, s64 *value)
+typedef bool btf_lookup(const struct btf *btf, const char *name, s64 *value);
+
+/* A format does not say which module it is from, so all that have the name must agree. */
+static bool find_name(struct kernel_types *types, btf_lookup *look_up, const char *name, s64 *value)
 {
 	bool found = false;
 	s64 own;
@@ -46,13 +48,13 @@ static bool find_constant(struct kernel_types *types, const char *name, s64 *val
 	if (!types->has_kernel)
 		types->kernel = btf_load("vmlinux", NULL);
 	types->has_kernel = true;
-	if (!types->kernel || btf_enumerator(types->kernel, name, value))
+	if (!types->kernel || look_up(types->kernel, name, value))
 		return types->kernel;
 	if (!types->has_modules)
 		load_modules(types);
 	types->has_modules = true;
 	vec_for_each(module, &types->modules) {
-		if (!btf_enumerator(*module, name, &own))
+		if (!look_up(*module, name, &own))
 			continue;
 		if (found && own != *value)
 			return false;
@@ -90,7 +92,44 @@ static bool may_be_constant(const char *format, const char *name, char before, c
 	return strpbrk(name, UPPER) || (before == '{' && after == ',');
 }
 
-void format_resolve_enums(struct buffer *format, struct kernel_types *types)
+/* Gives the bits of the integer type @name, negated if it has a sign. */
+static bool integer_bits(const struct btf *btf, const char *name, s64 *bits)
+{
+	struct btf_layout layout = btf_layout(btf, btf_named_type(btf, name));
+
+	*bits = (layout.is_signed ? -8LL : 8LL) * layout.size;
+	return layout.class == BTF_INTEGER && !layout.is_char;
+}
+
+/* Appends the declarations before @end, with a plain type for a dynamic array of a typedef or an enum. */
+static void resolve_items(struct buffer *out, const char *at, const char *end,
+			  struct kernel_types *types)
+{
+	static const char known[] = " char bool short int long unsigned pid_t cpumask_t ";
+
+	for (const char *type; (type = strstr(at, "_loc ")) && type < end;) {
+		const char *name = type += strlen("_loc ");
+		char *word;
+		s64 bits;
+
+		buffer_add(out, at, type - at);
+		name += strncmp(name, "enum ", strlen("enum ")) ? 0 : strlen("enum ");
+		word = xasprintf(" %.*s ", (int)strspn(name, IDENTIFIER), name);
+		at = type;
+		if (!strstr(known, word) && !strpbrk(word, "0123456789") &&
+		    name[strspn(name, IDENTIFIER)] == '[') {
+			*strrchr(word, ' ') = 0;
+			if (find_name(types, integer_bits, word + 1, &bits)) {
+				buffer_printf(out, "%c%lld", bits < 0 ? 's' : 'u', llabs(bits));
+				at = strchr(name, '[');
+			}
+		}
+		free(word);
+	}
+	buffer_add(out, at, end - at);
+}
+
+void format_resolve_names(struct buffer *format, struct kernel_types *types)
 {
 	const char *text = buffer_text(format), *at = strstr(text, PRINT_MARK);
 	struct buffer resolved = {};
@@ -98,14 +137,14 @@ void format_resolve_enums(struct buffer *format, struct kernel_types *types)
 
 	if (!at)
 		return;
-	buffer_add(&resolved, text, at - text);
+	resolve_items(&resolved, text, at, types);
 	while (*at) {
 		char *token = xstrndup(at, token_length(at));
 		s64 value;
 
 		at += strlen(token);
 		if (may_be_constant(text, token, before, at[strspn(at, " ")]) &&
-		    find_constant(types, token, &value))
+		    find_name(types, btf_enumerator, token, &value))
 			buffer_printf(&resolved, value < 0 ? "(%lld)" : "%lld", value);
 		else
 			buffer_puts(&resolved, token);

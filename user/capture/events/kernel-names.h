@@ -18,8 +18,9 @@ void kernel_types_free(struct kernel_types *types);
 /*
  * The kernel leaves an enum's constants in a print format by name, unless the event's author has
  * listed them. This puts their values in @format, so that any reader of the recording has them.
+ * It does the same for the size of a dynamic array's items.
  */
-void format_resolve_enums(struct buffer *format, struct kernel_types *types);
+void format_resolve_names(struct buffer *format, struct kernel_types *types);
 
 /* A filter_addresses function, from /proc/kallsyms and tracefs's printk_formats. */
 void kernel_find_addresses(const char *pattern, bool functions, struct address_ranges *ranges);

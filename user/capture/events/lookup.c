@@ -237,7 +237,7 @@ int lookup_tracepoints(struct event_descs *descs, const char *pattern, bool form
 			ret = add_tracepoint(descs, events, found.items[i], formats, err);
 	}
 	for (size_t i = first; !ret && formats && i < descs->len; i++)
-		format_resolve_enums(&descs->items[i].format, &types);
+		format_resolve_names(&descs->items[i].format, &types);
 	kernel_types_free(&types);
 	if (descs->len > first)
 		mark_direct(descs->items + first, descs->len - first);

@@ -319,6 +319,18 @@ bool btf_member(const struct btf *btf, u32 type, const char *name, struct btf_it
 	return find_member(btf, type, name, member, 0, &seen);
 }
 
+u32 btf_named_type(const struct btf *btf, const char *name)
+{
+	vec_for_each(each, &btf->types) {
+		enum kind kind = kind_of(*each);
+
+		if ((kind == KIND_TYPEDEF || kind == KIND_ENUM || kind == KIND_ENUM64) &&
+		    !strcmp(string_at(btf, (*each)->name), name))
+			return btf->first_id + (u32)(each - btf->types.items);
+	}
+	return 0;
+}
+
 static s64 enumerator_value(const struct type *type, const u32 *item)
 {
 	if (kind_of(type) == KIND_ENUM64)

@@ -71,6 +71,9 @@ u32 btf_return_type(const struct btf *btf, u32 prototype);
 /* Looks in anonymous structures and unions too, as C does. */
 bool btf_member(const struct btf *btf, u32 type, const char *name, struct btf_item *member);
 
+/* The typedef or the enum @name, or 0. */
+u32 btf_named_type(const struct btf *btf, const char *name);
+
 /* The name of the constant @index of the enum @id, or NULL past the last or for another type. */
 const char *btf_constant(const struct btf *btf, u32 id, u32 index, s64 *value);
 

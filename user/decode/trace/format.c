@@ -113,7 +113,8 @@ static unsigned int type_size(const struct declaration *declared, unsigned int l
 		return 1;
 	if (strstr(declared->type, "short"))
 		return 2;
-	if (!strcmp(word, "int") || !strcmp(word, "unsigned") || !strcmp(word, "pid_t"))
+	if (!strncmp(declared->type, "enum ", 5) || !strcmp(word, "int") ||
+	    !strcmp(word, "unsigned") || !strcmp(word, "pid_t"))
 		return 4;
 	/* u8, __s16, __be32, uint64_t and their kin. */
 	return word + strspn(word, "_usintlbe") == bits ? strtoul(bits, NULL, 10) / 8 : 0;
@@ -129,7 +130,10 @@ static enum field_kind array_kind(struct field *field, const struct declaration 
 	if (!is_integer_size(item) || (field->place == FIELD_FIXED && field->size % item))
 		return FIELD_BYTES;
 	field->item_size = item;
-	return item == 1 && field->place != FIELD_FIXED ? FIELD_BYTES : FIELD_ARRAY;
+	if (item == 1 && field->place != FIELD_FIXED && !is_plain(declared, "bool") &&
+	    !is_plain(declared, "s8") && !is_plain(declared, "__s8"))
+		return FIELD_BYTES;
+	return FIELD_ARRAY;
 }
 
 /* Whether the print format has "NAME=0x%", or the field is the address of a kprobe or uprobe. */

@@ -214,6 +214,12 @@ static bool put_items(struct printing *printing, const struct expr *expr)
 	return true;
 }
 
+static bool is_all_zero(const struct field_data *data)
+{
+	return !data->size ||
+	       (!*data->bytes && !memcmp(data->bytes, data->bytes + 1, data->size - 1));
+}
+
 /* Appends the argument of a %s. */
 static bool put_text(struct printing *printing, const struct expr *expr)
 {
@@ -237,6 +243,10 @@ static bool put_text(struct printing *printing, const struct expr *expr)
 	} else if (expr->op == EXPR_BITMASK) {
 		if (!field_find(expr->field, sample, &data))
 			return false;
+		if (expr->value && printing->one_field && is_all_zero(&data)) {
+			buffer_puts(printing->out, "none");
+			return true;
+		}
 		mask.width = 8 * (int)data.size;
 		mask.suffix[1] = expr->value && printing->one_field ? 'l' : 0;
 		return conversion_bytes(&mask, data.bytes, data.size, expr->field->swapped,
