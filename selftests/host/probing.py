@@ -36,5 +36,13 @@ def run_compiler(*argv):
     subprocess.run(["env", rustup, *argv], check=True)
 
 
+def build_go(tmp_path_factory, source, ldflags=""):
+    """All tests share Go's cache."""
+    out, cache = tmp_path_factory.mktemp("go") / "service", tmp_path_factory.getbasetemp() / "cache"
+    argv = ["go", "build", f"-ldflags={ldflags}", "-o", out, source]
+    subprocess.run(["env", f"GOCACHE={cache}", f"GOPATH={cache}", *argv], check=True)
+    return out
+
+
 def column(calls, name):
     return [fields.get(name) for fields in calls]

@@ -123,7 +123,9 @@ def test_a_targets_library_is_the_one_that_it_has_mapped(record, ledger):
         wait_for(lambda: str(ledger) in Path(f"/proc/{clerk.pid}/maps").read_text())
         shutil.copy(ledger, "upgrade")
         os.rename("upgrade", ledger)
-        for name in ("ledger", ledger):
+        os.symlink("lib", "current")
+        linked = Path("current", ledger.name)
+        for name in ("ledger", ledger, linked, linked.absolute()):
             record_some(record, "-p", clerk.pid, "-e", f"uprobe:{name}:post")
 
 
@@ -132,8 +134,8 @@ def test_a_path_under_a_processs_root_is_that_processs_file(record, ledger):
     os.symlink(ledger, "image/link")
     with running("unshare", "-m", "sh", "-c", "mount --bind image lib; exec ./clerk loop") as clerk:
         wait_for(lambda: str(ledger) in Path(f"/proc/{clerk.pid}/maps").read_text())
-        name = f"uprobe:/proc/{clerk.pid}/root{ledger.parent}/link:post"
-        record_some(record, "-p", clerk.pid, "-e", name)
+        for root in (f"/proc/{clerk.pid}/root", ""):
+            record_some(record, "-p", clerk.pid, "-e", f"uprobe:{root}{ledger.parent}/link:post")
 
 
 def test_a_file_that_is_replaced_is_told_of(record, ledger):

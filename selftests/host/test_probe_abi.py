@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from live import needs_root
-from probing import probe, run_compiler
+from probing import column, probe, run_compiler
 
 pytestmark = needs_root
 
@@ -34,7 +34,7 @@ PREAMBLE = "volatile long sink;\n" + "".join(
 
 
 def make_value(kind, name, numbers):
-    """The code that sets the variable @name, and the value of each of its integers by its source."""
+    """The code that sets the variable @name, and the value of each of its integers."""
     members = STRUCTURES[kind][0].split() if kind in STRUCTURES else []
     sources = [name] if kind in INTEGERS else [f"{name}.{member}" for member in members]
     unsigned = {"unsigned short": [name], "bits": [f"{name}.b"]}.get(kind, [])
@@ -75,3 +75,62 @@ def test_structures_and_what_follows_them(record, compiler, level):
     for name, (definition, _, expected) in functions.items():
         fields = got[f"ucall:{name}"][0] | got[f"ucall:{name}%return"][0]
         assert {each: fields[f"v{i}"] for i, each in enumerate(expected)} == expected, definition
+
+
+@pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "clang -O2"])
+def test_another_convention_gives_no_wrong_argument(record, build):
+    if platform.machine() != "x86_64":
+        pytest.skip("these flags are for x86-64")
+    Path("ms.c").write_text(
+        "__attribute__((ms_abi, weak)) int sum(int a, int b, int c, int d) { return a+b+c+d; }"
+        "int main(void) { return sum(1, 2, 3, 4) - 10; }"
+    )
+    run_compiler(*build.split(), "-g", "ms.c", "-o", "ms")
+    [fields] = probe(record, "./ms", "uprobe:sum")["uprobe:sum"]
+    assert [fields.get(name) for name in "abcd"] == ([None] * 4 if "O0" in build else [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("build", ["g++ -O0", "g++ -O2", "clang++ -O0", "clang++ -O2"])
+def test_texts_by_value_and_results_of_their_own_types(record, build):
+    Path("text.cc").write_text(
+        """
+        #include <string>
+        #include <string_view>
+        #define KEPT __attribute__((weak))
+        KEPT std::string join(std::string a, std::string_view b, bool c) { return a.append(b); }
+        KEPT unsigned long most() { return -1; }
+        int main() { return join("left", std::string_view("right!", 5), most()).size() - 9; }"""
+    )
+    run_compiler(*build.split(), "-g", "-std=c++17", "text.cc", "-o", "text")
+    fields = ["--field=x=a", "--field=y=b", "--field=z=retval:string", "--filter=c == true"]
+    got = probe(record, "./text", "ucall:join", *fields, "uretprobe:most", "--filter=retval > 1")
+    call = got["ucall:join"][0] | got["ucall:join%return"][0]
+    assert [call.get(name) for name in ("x", "y", "z", "retval")] == [
+        "left",
+        "right",
+        "leftright",
+        None,
+    ]
+    assert call["c"] is True and column(got["uretprobe:most"], "retval") == [2**64 - 1]
+
+
+def test_a_string_that_clang_only_declares(record):
+    Path("size.cc").write_text("#include <string>\nvoid take(const std::string &text) {}")
+    Path("main.cc").write_text(
+        '#include <string>\nvoid take(const std::string &); int main() { take("some"); }'
+    )
+    run_compiler("clang++", "-g", "size.cc", "main.cc", "-o", "size")
+    got = probe(record, "./size", "uprobe:take", "--field=x=text:string")
+    assert column(got["uprobe:take"], "x") == ["some"]
+
+
+def test_rust_slices_without_optimization(record):
+    Path("tail.rs").write_text(
+        "fn tail(text: &str, skip: usize, owned: String) -> &str { drop(owned); &text[skip..] }"
+        'fn main() { tail(&"abcdef"[..4], 1, "xy".to_string()); }'
+    )
+    run_compiler("rustc", "-g", "tail.rs")
+    fields = ["--field=a=text", "--field=b=owned", "--field=c=retval:string"]
+    got = probe(record, "./tail", "ucall:tail::tail", *fields)
+    call = got["ucall:tail::tail"][0] | got["ucall:tail::tail%return"][0]
+    assert [call[name] for name in ("a", "skip", "b", "c")] == ["abcd", 1, "xy", "bcd"]

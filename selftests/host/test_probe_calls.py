@@ -2,13 +2,14 @@
 """Each call has one entry and one return, with the right values, in C, C++, Go and Rust."""
 
 import json
+import platform
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from live import needs_root
-from probing import column, probe, run_compiler
+from probing import build_go, column, probe, run_compiler
 
 pytestmark = needs_root
 
@@ -36,6 +37,41 @@ def test_a_return_is_recorded_once_by_whichever_exit(record, compile_program, fl
     got = probe(record, program, *(f"uretprobe:{name}" for name in RESULTS))
     assert {name: column(got[f"uretprobe:{name}"], "retval") for name in RESULTS} == RESULTS
     assert "warning" not in got.said
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        "gcc -mfunction-return=thunk -mindirect-branch=thunk",
+        "gcc -mfunction-return=thunk-inline -mindirect-branch=thunk-inline -fexceptions",
+        "clang -fbasic-block-sections=all",
+    ],
+)
+def test_returns_by_thunks_and_from_scattered_blocks(record, build):
+    if platform.machine() != "x86_64":
+        pytest.skip("these flags are for x86-64")
+    Path("odd.c").write_text(
+        """
+        volatile long sink;
+        __attribute__((weak)) int same(int n) { return n; }
+        int (*volatile handler)(int) = same;
+        __attribute__((weak)) int passes(int n) { return handler(n); }
+        __attribute__((weak)) int chooses(int n) {
+            switch (n) {
+            case 0: return sink + 5;
+            case 1: return sink * 7 + 6;
+            case 2: sink = 0; return 7;
+            case 3: return same(8);
+            case 4: return sink ^ 9;
+            }
+            return -1;
+        }
+        int main(void) { for (int i = 0; i < 6; i++) chooses(i), passes(i); }"""
+    )
+    run_compiler(*build.split(), "-O2", "-g", "-fcf-protection=none", "odd.c", "-o", "odd")
+    got = probe(record, "./odd", "uretprobe:chooses", "uretprobe:passes")
+    assert column(got["uretprobe:chooses"], "retval") == [5, 6, 7, 8, 9, -1]
+    assert column(got["uretprobe:passes"], "retval") == list(range(6))
 
 
 def test_a_tail_call_through_a_pointer_has_its_result_if_it_is_called_by_name(
@@ -143,6 +179,7 @@ def test_a_function_that_was_merged_with_another_says_so(record):
         got = probe(record, "./twins", "uprobe:left")
         assert len(got["uprobe:left"]) == 1 + merged
         assert ("the calls of right count too" in got.said) == merged
+        assert ("count too" in probe(record, "./twins", "uprobe:[lr][ei][fg]*t").said) == merged
 
 
 def test_an_entry_that_is_a_loops_head_or_a_return_counts_once(record, compile_program):
@@ -151,6 +188,58 @@ def test_an_entry_that_is_a_loops_head_or_a_return_counts_once(record, compile_p
     assert column(got["uprobe:spins"], "arg1") == list(TEN) and len(got["uprobe:locked"]) == 10
     for probes in (["uprobe:empty", "uretprobe:empty"], ["uretprobe:empty", "uprobe:empty"]):
         assert list(probe(record, program, *probes)) == ["uprobe:empty", "uretprobe:empty"]
+
+
+def test_a_signals_handler_takes_no_loops_turn_for_its_own_call(record):
+    Path("alarms.c").write_text(
+        """
+        #include <signal.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        volatile int alarms;
+        __attribute__((noipa)) void spin(volatile int *turns) { while (--*turns > 0); }
+        void ring(int number) { spin(&(int){ 2 }), alarms++; }
+        int main(void) {
+            signal(SIGALRM, ring), ualarm(500, 500);
+            for (int i = 0; i < 5000; i++)
+                spin(&(int){ 2 });
+            ualarm(0, 0), printf("%d", 5000 + alarms);
+        }"""
+    )
+    run_compiler("cc", "-O2", "alarms.c", "-o", "alarms")
+    got = probe(record, "./alarms", "uprobe:spin")
+    assert len(got["uprobe:spin"]) == int(got.out)
+
+
+def test_a_glob_of_calls_tells_of_those_that_it_cannot_see(record, compile_program):
+    program = compile_program("probed-copies.c", "-O2")
+    assert "has inlined have no exits" in probe(record, program, "ucall:inl*").said
+
+
+def test_a_filter_chooses_whole_calls(record, report):
+    Path("parse.c").write_text(
+        """
+        #include <setjmp.h>
+        jmp_buf handler;
+        __attribute__((noipa)) int parse(int n) { return n < 0 ? longjmp(handler, 1), 0 : n; }
+        __attribute__((noipa)) int pass(int n) { return parse(n + 100); }
+        int main(void) {
+            for (volatile int i = 0; i < 6; i++)
+                if (!setjmp(handler))
+                    parse((int[]){ -1, 50, 3, -2, 60, 4 }[i]);
+            return pass(5) + pass(70) - 275;
+        }"""
+    )
+    run_compiler("cc", "-O2", "-g", "parse.c", "-o", "parse")
+    got = probe(record, "./parse", "ucall:pa*", "--field=n=arg1:s32", "--filter=n < 10")
+    assert column(got["ucall:pa*%return"], "retval") == [3, 4, 105]
+    assert [(call["n"], call["retval"]) for call in spans(report, "calls")] == [
+        (3, 3),
+        (4, 4),
+        (5, 105),
+    ]
+    done = record("-e", "ucall:./parse:parse", "--filter=retval > 3", "./parse", status=2)
+    assert "before its result is known" in done.stderr
 
 
 def test_an_exception_is_caught_and_its_handlers_return_is_recorded(record, compile_program):
@@ -187,10 +276,7 @@ def test_without_debug_information_a_copys_arguments_are_absent(record, read, co
 
 @pytest.fixture(scope="module", params=["", "-s -w"], ids=["whole", "stripped"])
 def go_service(request, tmp_path_factory):
-    out, cache = tmp_path_factory.mktemp("go") / "service", tmp_path_factory.getbasetemp() / "cache"
-    argv = ["go", "build", f"-ldflags={request.param}", "-o", out, PROGRAMS / "probed.go"]
-    subprocess.run(["env", f"GOCACHE={cache}", f"GOPATH={cache}", *argv], check=True)
-    return out
+    return build_go(tmp_path_factory, PROGRAMS / "probed.go", request.param)
 
 
 def test_go_runs_unharmed_while_its_stacks_grow(record, go_service):
@@ -372,6 +458,19 @@ def test_a_chain_has_a_caller_that_was_itself_called_through_a_pointer(record, r
     for kind, depths in (("uprobe", [1, 2, 3]), ("uretprobe", [3, 2, 1])):
         probe(record, "./handler", "-g", f"{kind}:nest")
         assert [chain.index("handler") for chain in chains(read)[:3]] == depths
+
+
+def test_a_sampled_leaf_has_a_caller_that_gives_up_its_frame_early(record, read):
+    Path("early.c").write_text(
+        """
+        volatile long sink;
+        __attribute__((noipa)) int leaf(int n) { while (n--) sink++; return 0; }
+        __attribute__((noipa)) int brief(int n) { sink = leaf(n); sink = 1; return 1; }
+        int main(void) { return brief(50000000) - 1; }"""
+    )
+    run_compiler("gcc", "-O2", "-fno-omit-frame-pointer", "early.c", "-o", "early")
+    record("-N", "-g", "-e", "cpu-clock:u", "./early")
+    assert {chain[1] for chain in chains(read) if chain[0] == "leaf"} == {"brief"}
 
 
 def test_a_go_chain_has_the_immediate_caller(record, read, go_service):

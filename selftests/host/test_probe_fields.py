@@ -33,6 +33,10 @@ def test_parameters_and_members_are_fields_of_their_own_types(record, compile_pr
         "by_offset=+0(arg1):s32": 1,
         "letter=*note:u8": ord("b"),
         "low=change:u8": 249,
+        "wide=change:s64": -7,
+        "long_id=order->id:u64": 1,
+        "unsigned=grade:s32": 200,
+        "slope=order->slope": -1,
     }
     program = compile_program("probed-copies.c", level)
     [fields] = probe(record, program, "uprobe:ship", *(f"--field={f}" for f in wanted))[
@@ -42,6 +46,36 @@ def test_parameters_and_members_are_fields_of_their_own_types(record, compile_pr
     assert (fields["change"], fields["grade"], fields["order"]) == (-7, 200, fields["arg1"])
     assert "weight" not in fields and not [name for name in fields if "profring" in name]
     assert "change=-7 note=0x" in perf("script") and 'label="fragile"' in perf("script")
+
+
+def test_a_copy_that_is_named_has_its_own_parameters(record, compile_program):
+    name = "uprobe:cloned.constprop.0.isra.0"
+    got = probe(record, compile_program("probed-copies.c", "-O3"), name)
+    assert column(got[name], "value") == list(range(100))
+    assert set(column(got[name], "steps")) <= {8, None}
+
+
+@pytest.mark.parametrize("flags", [[], ["-no-pie", "-fno-pie"]])
+def test_a_usdt_argument_may_be_an_item_of_an_array(record, flags):
+    Path("items.c").write_text(
+        """
+        #include <sys/sdt.h>
+        int numbers[] = { 5, -6, 7 };
+        const char *names[] = { "a", "bc", "def" };
+        __attribute__((noipa)) void tell(long i) { STAP_PROBE2(shop, item, numbers[i], names[i]); }
+        int main(void) { tell(0), tell(1), tell(2); }"""
+    )
+    run_compiler("gcc", "-O2", *flags, "items.c", "-o", "items")
+    got = probe(record, "./items", "usdt:item", "--field=name=arg2:string", "--filter=arg1 != 5")
+    assert [(each["arg1"], each["name"]) for each in got["usdt:item"]] == [(-6, "bc"), (7, "def")]
+
+
+def test_without_bpf_a_field_in_memory_is_refused(record, copies, compile_program):
+    argv = [compile_program("without-bpf.c"), record.path, "-e", f"uprobe:{copies}:ship"]
+    done = subprocess.run([*argv, "--field=text=note", copies], capture_output=True, text=True)
+    assert done.returncode == 1 and "the kernel refuses BPF" in done.stderr
+    subprocess.run([*argv, copies], check=True)
+    assert column([sample["fields"] for sample in records()], "change") == [-7]
 
 
 NEXT = ["--field=n=r->next->id", "--field=text=r->next->name", "--field=bits=r->next->flags"]

@@ -43,12 +43,17 @@ test_btf_gives_parameters_and_members() {
 	expect_line ' mode=HRTIMER_MODE_REL' text
 }
 
+needs_bpf() {
+	[ -e /proc/sys/kernel/unprivileged_bpf_disabled ] || skip "this kernel has no BPF"
+}
+
 test_what_lies_behind_a_bad_pointer_is_absent() {
 	set -- '--field=id=+0(arg2):s32' '--field=text=+8(arg2):string'
-	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' "$@" -- bad-pointers
-	expect kprobe "$(samples '.fields | "\(.id),\(.text)"')" = '7,Ada null,null null,null 0, -1,null'
 	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' "$1" -- bad-pointers
 	expect "one number" "$(samples .fields.id)" = '7 null null 0 -1'
+	needs_bpf
+	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' "$@" -- bad-pointers
+	expect kprobe "$(samples '.fields | "\(.id),\(.text)"')" = '7,Ada null,null null,null 0, -1,null'
 	profring-record -qN --backend perf -e kprobe:ksys_write --filter 'arg3 == 77 && id != 7' "$@" \
 		-- bad-pointers
 	expect filtered "$(samples .fields.id)" = '0 -1'
@@ -56,7 +61,7 @@ test_what_lies_behind_a_bad_pointer_is_absent() {
 
 # The runner fails a test in which the kernel warns, as it would of strings that outgrow its buffers.
 test_long_strings_do_the_kernel_no_harm() {
-	[ -e /proc/sys/kernel/unprivileged_bpf_disabled ] || skip "this kernel has no BPF"
+	needs_bpf
 	lengths='.fields | [.a, .b | values | "\(length)\(.[-1:])"] | join("+")'
 	for backend in module perf; do
 		profring-record -qN --backend $backend -e kprobe:ksys_write --filter 'arg3 == 77' \
@@ -85,10 +90,10 @@ test_a_filter_takes_the_threads_name_and_the_cpu() {
 }
 
 test_namesakes_copies_and_void_functions_are_all_probed() {
+	needs_bpf
 	for backend in module perf; do
 		scenes --backend $backend -e kprobe:probed_twin,kretprobe:probed:probed_twin \
 			-e kprobe:probed_cloned,kprobe:probed_split,kretprobe:probed_split
-		! grep -q 'refuses BPF (Function not implemented)' said || skip "this kernel has no BPF"
 		# Without debug information, the calls that end in an inlined test are not seen.
 		expect $backend "$(counts)" = '20 20 110 25 25'
 		expect_line 'lead to probed_split.part' said
@@ -103,13 +108,44 @@ test_debug_information_gives_inlined_calls_and_a_copys_arguments() {
 	expect counts "$(counts)" = '30 16 110'
 	expect "values" "$(samples '.fields | select(has("steps")).value')" = \
 		"$({ seq 0 99 && seq 0 9; } | xargs)"
-	scenes -e kprobe:probed:probed_said --field a=first --field b=second
-	expect texts "$(samples '.fields | .a, .b')" = 'one two three one'
+	scenes -e 'kprobe:probed:probed_[si][pn]*'
+	expect "a glob" "$(counts)" = 46
 	scenes -e kprobe:probed:probed_drained
 	[ ! -e /proc/kcore ] || expect "calls that start with a loop" "$(counts)" = 3
 	cp /modules/profring.ko probed.ko
 	scenes -e kprobe:probed_inlined
 	expect "with another build's file" "$(counts)" = 1
+}
+
+test_each_inlined_call_has_its_own_texts() {
+	needs_bpf
+	cp /modules/probed.ko .
+	scenes -e kprobe:probed:probed_said --field a=first --field b=second
+	expect texts "$(samples '.fields | .a, .b')" = 'one two three one'
+}
+
+test_probes_that_cannot_follow_a_module_say_so() {
+	cp /modules/probed.ko .
+	load probed
+	profring-record -qN -e kprobe:probed:probed_inlined -- sh -c 'rmmod probed; insmod probed.ko' 2>said
+	expect_line 'probed was unloaded during the recording' said
+}
+
+test_kcall_counts_a_call_through_a_part_once() {
+	needs_bpf
+	scenes -e 'kcall:probed:probed_s*'
+	expect "entries and returns" "$(counts)" = '25 25'
+	expect functions "$(profring-report --span calls --format json |
+		jq -r '.events[0].rows[] | .function, .samples' | xargs)" = 'probed_split 25'
+	expect_line 'lead to probed_split.part' said
+}
+
+test_a_filter_takes_the_name_of_a_returns_caller() {
+	scenes -e kretprobe:probed:probed_twin --filter '__probe_ret_ip == probed_other_file'
+	expect live "$(counts)" = 10
+	scenes -e kretprobe:probed:probed_twin
+	expect file "$(profring-read -i perf.data --filter '__probe_ret_ip == probed_other_file' |
+		grep -c =probed_other_file)" = 10
 }
 
 test_kcall_times_and_nests_a_drivers_functions() {

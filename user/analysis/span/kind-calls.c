@@ -16,11 +16,6 @@
 /* The function has no result, though another that shares its exit may. */
 #define NOTE_NO_RESULT (1ULL << 33)
 
-struct call_event {
-	struct frame_fields frame;
-	const struct field *function, *caller, *tail;
-};
-
 struct call {
 	u64 key, position, caller, function;
 	u32 group;
@@ -47,7 +42,7 @@ struct call_stack {
 
 struct calls {
 	/* By the events' indexes. */
-	VEC(struct call_event) events;
+	VEC(struct call_fields) events;
 	TABLE(struct call_stack) stacks;
 	u32 last_depth;
 };
@@ -92,11 +87,11 @@ static bool adopt(struct pairer *pairer)
 }
 
 /* The fields are found again for each piece of a recording, as its formats are its own. */
-static const struct call_event *fields_of(struct calls *calls, struct paired_event *event)
+static const struct call_fields *fields_of(struct calls *calls, struct paired_event *event)
 {
 	const struct event_format *format = event->side.format;
 	u32 index = event->side.event->index;
-	struct call_event *fields;
+	struct call_fields *fields;
 
 	while (calls->events.len <= index)
 		vec_push(&calls->events, {});
@@ -104,12 +99,7 @@ static const struct call_event *fields_of(struct calls *calls, struct paired_eve
 	if (event->role)
 		return fields;
 	event->role = 1;
-	*fields = (struct call_event){};
-	if (frame_fields_find(&fields->frame, format)) {
-		fields->function = format_field(format, PROBE_FUNCTION);
-		fields->caller = format_field(format, PROBE_CALLER);
-		fields->tail = format_field(format, PROBE_TAIL);
-	}
+	*fields = call_fields_of(format);
 	return fields;
 }
 
@@ -227,7 +217,7 @@ static void take(struct pairer *pairer, const struct paired_event *event,
 		 const struct record *record, const struct sample *sample)
 {
 	struct calls *calls = pairer->state;
-	const struct call_event *fields =
+	const struct call_fields *fields =
 		fields_of(calls, pairer->events.items[sample->event->index]);
 	struct call_frame frame;
 	struct call_stack *stack;

@@ -45,8 +45,22 @@ int planned_set_filter(struct planned *event, const char *text, struct error *er
 	if (!ret) {
 		event->filter = trial.filter;
 		event->exact = trial.exact;
+		event->filters_calls = false;
 	}
 	return ret;
+}
+
+/* The session has to see the entries that are rejected, so the kernel gets no filter. */
+void planned_filter_calls(struct planned *entries, const char *text)
+{
+	struct error ignored;
+
+	if (!entries->filter.loose)
+		field_filter_compile(&entries->exact, text, event_desc_format(&entries->desc),
+				     kernel_find_addresses, &ignored);
+	field_filter_free(&entries->filter);
+	entries->filter = (struct field_filter){ .loose = true };
+	entries->filters_calls = true;
 }
 
 void event_plan_note(struct event_plan *plan, const char *glob, enum rule_kind kind,

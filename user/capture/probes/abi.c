@@ -92,7 +92,8 @@ static void flatten(struct scalars *scalars, struct data_type type, u32 offset, 
 
 	scalars->aligned |= die_number(&type.die, DW_AT_alignment) > WORD;
 	if (!type.layout.class || depth > MAX_NESTING || is_declaration(&type) ||
-	    dwarf_hasattr(&type.die, DW_AT_GNU_vector)) {
+	    dwarf_hasattr(&type.die, DW_AT_GNU_vector) ||
+	    dwarf_tag(&type.die) == DW_TAG_ptr_to_member_type) {
 		scalars->unknown = true;
 	} else if (die_number(&type.die, DW_AT_encoding) == DW_ATE_complex_float) {
 		add_scalar(scalars, (struct scalar){ offset, size / 2, true });
@@ -106,8 +107,6 @@ static void flatten(struct scalars *scalars, struct data_type type, u32 offset, 
 	} else if (type.layout.class != BTF_STRUCT) {
 		add_scalar(scalars,
 			   (struct scalar){ offset, size, type.layout.class == BTF_FLOAT });
-	} else if (dwarf_tag(&type.die) == DW_TAG_ptr_to_member_type) {
-		scalars->unknown = true;
 	} else {
 		for_each_child(&die, &type.die) {
 			scalars->unknown |= dwarf_tag(&die) == DW_TAG_variant_part;
@@ -159,8 +158,8 @@ static bool is_nontrivial(struct data_type type, int depth)
 		return false;
 	if (dwarf_hasattr(&type.die, DW_AT_calling_convention))
 		return die_number(&type.die, DW_AT_calling_convention) == DW_CC_pass_by_reference;
-	if (is_declared_string(&type))
-		return true;
+	if (is_declaration(&type))
+		return is_std_string(&type);
 	class_name = dwarf_diename(&type.die) ?: "";
 	for_each_child(&die, &type.die) {
 		const char *name = dwarf_diename(&die) ?: "";

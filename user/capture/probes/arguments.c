@@ -192,7 +192,7 @@ static void add_parameter(struct values *values, const struct call_start *start,
 	value.place = whole_place(&value);
 	value.fetched_as =
 		value.type.layout.class == BTF_STRUCT ? "x64" : type_fetched_as(&value.type);
-	if (slot != NO_SLOT && slot < NR_ARGUMENTS) {
+	if (slot != NO_SLOT && slot < NR_ARGUMENTS && !start->named_copy) {
 		struct value *argument = values_find(values, numbered[slot]);
 
 		argument->type = value.type;
@@ -337,13 +337,16 @@ void arguments_add(struct values *values, const struct call_start *typed, struct
 	struct call_start start = *typed;
 	enum language language = start.convention == CONVENTION_GO ? LANGUAGE_GO : LANGUAGE_C;
 
-	if (start.die && start.convention == CONVENTION_C && has_own_convention(&start, texts))
+	if (start.die && start.convention == CONVENTION_C && !start.named_copy &&
+	    has_own_convention(&start, texts))
 		start.convention = CONVENTION_UNKNOWN;
 	for (int i = 0; i < NR_ARGUMENTS; i++) {
 		vec_push(values, untyped(numbered[i], "x64", language, i));
 		if (start.convention != CONVENTION_UNKNOWN)
 			vec_last(values)->place = argument_register(language, i);
 	}
+	if (start.named_copy)
+		start.convention = CONVENTION_UNKNOWN;
 	if (start.die)
 		add_described(values, &start, texts);
 	else if (start.prototype)

@@ -26,6 +26,8 @@ struct call_start {
 	u32 prototype;
 	/* Leave out the parameters' own names, as the sites are of different functions. */
 	bool numbered_only;
+	/* A compiler's copy was asked for by its symbol, so arg1 to arg6 are only its registers. */
+	bool named_copy;
 };
 
 /* Adds arg1 to arg6 and the parameters. */

@@ -2,6 +2,8 @@
 /* Finding a function's copies, and seeing to it that a call which passes through two counts once. */
 #include "capture/probes/copies.h"
 
+#include "base/search.h"
+
 /* Go compares the stack pointer with its limit within this many instructions. */
 #define STACK_CHECK_LENGTH 10
 /* How many bytes are searched for an instruction that can be probed, as after vector code. */
@@ -57,6 +59,10 @@ void copies_find(struct copies *copies, struct program *program, const struct na
 		char *name = name_pattern_match(pattern, symbol->name, &copy.kind);
 		struct code_symbol function;
 
+		/* A label such as Go's "runtime.text" only marks where another function starts. */
+		if (name && pattern->glob && symbol->start == symbol->end &&
+		    program_function(program, symbol->start, &function) && *function.name)
+			replace_text(&name, NULL);
 		if (!name)
 			continue;
 		copy.name = strings_add(texts, name);
@@ -110,18 +116,36 @@ static bool is_other_function(const char *symbol, const struct name_pattern *pat
 	return other;
 }
 
-const char *copy_sharer(const struct copy *copy, const struct name_pattern *pattern)
+static const char *other_at_start(const struct copy *copy)
+{
+	const struct code_symbol *symbols = copy->program->symbols.items;
+	size_t count = copy->program->symbols.len;
+	const char *other = NULL;
+	struct name_pattern own;
+
+	name_pattern_init(&own, copy->name);
+	for (size_t i = count_leading(j, count, symbols[j].start < copy->start);
+	     i < count && symbols[i].start == copy->start; i++) {
+		if (!other && symbols[i].end > copy->start &&
+		    strcmp(symbols[i].name, copy->symbol) != 0 &&
+		    is_other_function(symbols[i].name, &own))
+			other = symbols[i].name;
+	}
+	name_pattern_free(&own);
+	return other;
+}
+
+const char *copy_sharer(const struct copy *copy)
 {
 	struct addresses choices = {};
 	const char *other = NULL;
 
+	if (!copy->chooser)
+		return other_at_start(copy);
 	vec_for_each(symbol, &copy->program->symbols) {
 		choices.len = 0;
-		if (copy->chooser && symbol->indirect && symbol->start != copy->chooser)
+		if (symbol->indirect && symbol->start != copy->chooser)
 			program_choices(copy->program, symbol->start, &choices);
-		else if (!copy->chooser && symbol->start == copy->start &&
-			 is_other_function(symbol->name, pattern))
-			vec_push(&choices, symbol->start);
 		vec_for_each(choice, &choices)
 			other = *choice == copy->start ? symbol->name : other;
 		if (other)

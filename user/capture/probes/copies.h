@@ -42,8 +42,8 @@ void copies_describe(struct copies *copies, struct program *program);
 /* The copy that starts at @start, or NULL. */
 struct copy *copy_at(const struct copies *copies, struct program *program, u64 start);
 
-/* The symbol of a function outside @pattern that runs @copy too, or NULL. */
-const char *copy_sharer(const struct copy *copy, const struct name_pattern *pattern);
+/* The symbol of another function that runs @copy too, or NULL. */
+const char *copy_sharer(const struct copy *copy);
 
 /* Fills in @copy->entry and the members after it. */
 void copy_find_entry(struct copy *copy);

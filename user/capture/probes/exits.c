@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "base/table.h"
+#include "capture/probes/names.h"
 #include "resolve/elf/cfi-rules.h"
 #include "resolve/elf/symtab.h"
 
@@ -75,12 +76,12 @@ static void enqueue(struct search *search, struct program *program, u64 addr)
 	visit->queued = true;
 }
 
-static void add_exit(struct walk *walk, const struct instruction *insn)
+/* With @jumps, it is a tail call. */
+static void add_exit(struct walk *walk, const struct instruction *insn, bool jumps)
 {
 	struct search *search = walk->search;
 	struct visit *visit =
 		table_add(&search->visits, (&(struct code_place){ walk->program, insn->addr }));
-	bool jumps = insn->kind != INSN_RETURN;
 
 	if (insn->unfit || jumps)
 		doubt(search, insn->unfit ? DOUBT_UNFIT : DOUBT_TAIL_CALL, walk->program,
@@ -102,13 +103,35 @@ static bool has_frame(const struct program *program, u64 addr)
 	return rule.cfa.base != (arm64 ? 31 : 7) || rule.cfa.offset != (arm64 ? 0 : 8);
 }
 
-/* A retpoline jumps to where a register says, by way of a return instruction. */
-static bool is_retpoline(const struct program *program, u64 addr)
+/*
+ * What @insn comes to. Against speculation, a return or an indirect jump may be made by a thunk, which
+ * calls over an endless loop and then drops or replaces the return address.
+ */
+static enum instruction_kind effect_of(const struct program *program,
+				       const struct instruction *insn)
 {
+	static const char call_and_loop[] = "\xe8\x07\0\0\0\xf3\x90\x0f\xae\xe8\xeb\xf9";
+	static const char drop_and_return[] = "\x48\x8d\x64\x24\x08\xc3";
+	size_t len = sizeof(call_and_loop) - 1;
 	struct code_symbol function;
+	const u8 *code;
 
-	return program_function(program, addr, &function) &&
-	       (strstr(function.name, "_indirect_thunk") || strstr(function.name, "_retpoline_"));
+	if (insn->kind != INSN_JUMP && insn->kind != INSN_CALL)
+		return insn->kind;
+	code = image_bytes(program->image, insn->kind == INSN_JUMP ? insn->target : insn->addr,
+			   len + 1);
+	if (code && !memcmp(code, call_and_loop, len)) {
+		code = image_bytes(program->image,
+				   (insn->kind == INSN_JUMP ? insn->target : insn->addr) + len,
+				   strlen(drop_and_return));
+		return code && !memcmp(code, drop_and_return, strlen(drop_and_return)) ?
+			       INSN_RETURN :
+			       INSN_INDIRECT_JUMP;
+	}
+	if (insn->kind == INSN_JUMP && program_function(program, insn->target, &function) &&
+	    (strstr(function.name, "_indirect_thunk") || strstr(function.name, "_retpoline_")))
+		return INSN_INDIRECT_JUMP;
+	return insn->kind;
 }
 
 static void reach(struct walk *walk, u64 addr)
@@ -155,20 +178,33 @@ static void run_on(struct walk *walk)
 	enqueue(walk->search, walk->program, addr);
 }
 
+/* The return instruction that ends a thunk within the function is no further exit. */
+static void pass_over_thunk(struct walk *walk, const struct instruction *call)
+{
+	for (size_t i = call - walk->code.items; i < walk->code.len; i++) {
+		walk->reached[i] = true;
+		if (walk->code.items[i].kind == INSN_RETURN)
+			return;
+	}
+}
+
 static void follow(struct walk *walk)
 {
 	while (walk->pending.len) {
 		const struct instruction *insn = walk->pending.items[--walk->pending.len];
+		enum instruction_kind effect = effect_of(walk->program, insn);
 		u64 next = insn->addr + insn->size;
 
-		if (insn->kind == INSN_RETURN)
-			add_exit(walk, insn);
-		else if (insn->kind == INSN_INDIRECT_JUMP ||
-			 (insn->kind == INSN_JUMP && is_retpoline(walk->program, insn->target)))
+		if (effect == INSN_RETURN)
+			add_exit(walk, insn, false);
+		else if (effect == INSN_INDIRECT_JUMP)
 			vec_push(&walk->indirect, insn);
 		else if (goes_to_target(insn))
 			reach(walk, insn->target);
-		if (!falls_through(insn) || (insn->kind == INSN_CALL && ends_function(walk, insn)))
+		if (insn->kind == INSN_CALL && effect != INSN_CALL)
+			pass_over_thunk(walk, insn);
+		if (effect != insn->kind || !falls_through(insn) ||
+		    (insn->kind == INSN_CALL && ends_function(walk, insn)))
 			continue;
 		if (next < walk->function.end)
 			reach(walk, next);
@@ -196,13 +232,21 @@ static void reach_the_rest(struct walk *walk)
 	follow(walk);
 }
 
+static bool is_part_name(const char *symbol)
+{
+	enum copy_kind kind;
+
+	symbol_stem(symbol, &kind);
+	return kind == COPY_COLD;
+}
+
 /* Whether @addr is an instruction in a part that the compiler has split off some function. */
 static bool is_in_cold_part(const struct program *program, u64 addr)
 {
 	struct instructions code = {};
 	struct code_symbol part;
 	bool found = program_function(program, addr, &part) &&
-		     (*part.name ? !!strstr(part.name, ".cold") :
+		     (*part.name ? is_part_name(part.name) :
 				   addr != part.start || has_frame(program, addr)) &&
 		     program_decode(program, part.start, part.end, &code) &&
 		     instruction_at(&code, addr);
@@ -220,11 +264,12 @@ static void follow_table(struct walk *walk, u64 table, u32 size)
 		u64 addr = size == sizeof(u64) ? *(const unaligned_u64 *)entry :
 						 table + (s32) * (const unaligned_u32 *)entry;
 
-		if (addr == walk->function.end || instruction_at(&walk->code, addr))
+		if (instruction_at(&walk->code, addr))
 			continue;
-		if (!is_in_cold_part(walk->program, addr))
+		if (is_in_cold_part(walk->program, addr))
+			enqueue(walk->search, walk->program, addr);
+		else if (addr != walk->function.end)
 			return;
-		enqueue(walk->search, walk->program, addr);
 	}
 }
 
@@ -232,7 +277,7 @@ static void follow_table(struct walk *walk, u64 table, u32 size)
 static void reach_cases(struct walk *walk, const struct instruction *jump)
 {
 	reach_the_rest(walk);
-	if (jump->target) {
+	if (jump->target && jump->kind == INSN_INDIRECT_JUMP) {
 		follow_table(walk, jump->target, sizeof(u64));
 		return;
 	}
@@ -310,7 +355,7 @@ static bool is_own_table(const struct walk *walk, const struct instruction *insn
 	return program_is_go(walk->program, insn->addr) ||
 	       (addr > walk->function.start && addr < walk->function.end) ||
 	       (insn->target && program_function(walk->program, addr, &other) &&
-		(other.start != addr || strstr(other.name, ".cold")));
+		(other.start != addr || is_part_name(other.name)));
 }
 
 static bool has_unreached(const struct walk *walk)
@@ -353,7 +398,7 @@ static void settle_jumps(struct walk *walk)
 	for (size_t i = 0; i < walk->indirect.len; i++) {
 		const struct instruction *insn = walk->indirect.items[i];
 
-		if (insn->kind == INSN_JUMP || insn->indexed || !insn->target ||
+		if (insn->kind != INSN_INDIRECT_JUMP || insn->indexed || !insn->target ||
 		    !follow_import(walk, insn->target)) {
 			if (!walk->whole || !stays_inside(walk, insn))
 				continue;
@@ -368,7 +413,7 @@ static void settle_jumps(struct walk *walk)
 			continue;
 		if (follows_epilogue(walk, insn) || (insn->target && !insn->indexed) ||
 		    (walk->whole && !has_unreached(walk))) {
-			add_exit(walk, insn);
+			add_exit(walk, insn, true);
 			continue;
 		}
 		doubt(walk->search, DOUBT_INDIRECT_JUMP, walk->program, insn->addr);
@@ -395,8 +440,8 @@ static bool is_cold_part(const struct code_symbol *part, const struct code_symbo
 {
 	size_t len = strlen(whole->name);
 
-	return len && !strncmp(part->name, whole->name, len) &&
-	       !strncmp(part->name + len, ".cold", 5);
+	return len && !strncmp(part->name, whole->name, len) && part->name[len] == '.' &&
+	       is_part_name(part->name);
 }
 
 /* False if the end is only a guess. */

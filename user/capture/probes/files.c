@@ -109,16 +109,37 @@ static bool is_library_named(const char *path, const char *name)
 	return !strncmp(rest, ".so", 3) || (strchr("-.", *rest) && *rest && isdigit((u8)rest[1]));
 }
 
+/* The path that /proc/PID/maps would show for @name under @root, or "". The file may have gone. */
+static void resolve_under(const char *root, const char *name, char real[PATH_MAX])
+{
+	char *folder = xstrndup(name, basename(name) - name), link[32];
+	int fd = *root ? open_under(root, name) : open(name, O_PATH | O_CLOEXEC);
+	bool gone = fd < 0;
+	ssize_t len;
+
+	if (gone)
+		fd = *root ? open_under(root, folder) : open(folder, O_PATH | O_CLOEXEC);
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	len = max(readlink(link, real, PATH_MAX - 1), 0);
+	snprintf(real + len, PATH_MAX - len, "%s%s", gone && len ? "/" : "",
+		 gone && len ? basename(name) : "");
+	if (fd >= 0)
+		close(fd);
+	free(folder);
+}
+
 /* Adds the targets' files of code that have the path or the short name @name, or with NULL all. */
 static void find_mapped(struct probe_files *files, const char *name, struct programs *found)
 {
 	struct buffer maps = {};
 
 	vec_for_each(pid, &files->targets->pids) {
-		char *rest, *line, root[32], link[96];
+		char *rest, *line, root[32], link[96], real[PATH_MAX] = "";
 
 		read_text(&maps, "/proc/%d/maps", *pid);
 		snprintf(root, sizeof(root), "/proc/%d/root", *pid);
+		if (name && strchr(name, '/'))
+			resolve_under(*name == '/' ? root : "", name, real);
 		for (rest = maps.items; (line = strsep(&rest, "\n"));) {
 			char *path = strchr(line, '/'), *end;
 			u64 from = strtoull(line, &end, 16), to;
@@ -128,7 +149,8 @@ static void find_mapped(struct probe_files *files, const char *name, struct prog
 			to = strtoull(end + 1, &end, 16);
 			*(strstr(path, DELETED) ?: strchr(path, 0)) = 0;
 			if (end[3] != 'x' ||
-			    (name && strcmp(path, name) != 0 && !is_library_named(path, name)))
+			    (name && strcmp(path, name) != 0 && strcmp(path, real) != 0 &&
+			     !is_library_named(path, name)))
 				continue;
 			/* This link leads to what is mapped, even after an upgrade has replaced it. */
 			snprintf(link, sizeof(link), "/proc/%d/map_files/%llx-%llx", *pid, from,

@@ -4,35 +4,15 @@
 
 #include <unistd.h>
 
-#include "capture/probes/arguments.h"
-#include "capture/probes/bpf.h"
+#include "capture/probes/gate-notes.h"
 
 /* Past this many calls under way, the table forgets the oldest, such as those left by longjmp(). */
 #define MAX_NOTES 65536
-/* A probe on a function of the kernel lies within this many bytes of its start. */
-#define ENTRY_SIZE 16
-
-/* The key of a note is three words at the top of the program's stack, and its value is below. */
-enum {
-	SCRATCH = -40,
-	CALLER = -32,
-	STATE = -28,
-	KEY_OWNER = -24,
-	KEY_FRAME = -16,
-	KEY_GOROUTINE = -8,
-	KEY_SIZE = 24
-};
 
 /* A note's value has the low half of the return address, and above that one of these or 0. */
 enum {
 	ENDS_IN_CALLER = 1,
 	ENDED = -1
-};
-
-/* The registers that last across calls of helpers. */
-enum {
-	MISSES = BPF_REG_7,
-	TABLE_OF_NOTES = BPF_REG_8,
 };
 
 /* Reads @size bytes at the address in the third register. They are 0 if that is not in memory. */
@@ -41,15 +21,6 @@ static void read_user(struct assembly *out, int offset, s32 size)
 	set_sum(out, BPF_REG_1, STACK, offset);
 	set(out, BPF_REG_2, size);
 	call(out, BPF_FUNC_probe_read_user);
-}
-
-static void key_of_thread(struct assembly *out)
-{
-	call(out, BPF_FUNC_get_current_task);
-	store(out, KEY_OWNER, BPF_REG_0);
-	set(out, BPF_REG_0, 0);
-	store(out, KEY_FRAME, BPF_REG_0);
-	store(out, KEY_GOROUTINE, BPF_REG_0);
 }
 
 /* The owner is the process, as a coroutine may return on another thread. */
@@ -94,55 +65,26 @@ static void read_caller(struct assembly *out)
 #endif
 }
 
-static void name_note(struct assembly *out)
+/*
+ * A jump's note has the stack pointer, so that a signal's handler does not take it. In Go, a call may
+ * move the stack on its way to the entry.
+ */
+static void key_of_jump(struct assembly *out, bool go, int popped)
 {
-	set_sum(out, BPF_REG_1, TABLE_OF_NOTES, 0);
-	set_sum(out, BPF_REG_2, STACK, KEY_OWNER);
+	if (go)
+		key_of_thread(out);
+	else
+		key_of_stack(out, popped);
 }
 
-static void add_note(struct assembly *out)
+/* The entry has the stack pointer of a jump, or what a call has made of it. */
+static void drop_reentry(struct assembly *out, bool go)
 {
-	name_note(out);
-	set_sum(out, BPF_REG_3, STACK, CALLER);
-	set(out, BPF_REG_4, BPF_ANY);
-	call(out, BPF_FUNC_map_update_elem);
-}
-
-/* Leaves 0 in the first register if there was such a note. */
-static void take_note(struct assembly *out)
-{
-	name_note(out);
-	call(out, BPF_FUNC_map_delete_elem);
-}
-
-/* Leaves the note's address in the first register, or 0. */
-static void find_note(struct assembly *out)
-{
-	name_note(out);
-	call(out, BPF_FUNC_map_lookup_elem);
-}
-
-static void drop_reentry(struct assembly *out, const struct addresses *only)
-{
-	VEC(size_t) matches = {};
-	size_t other = 0;
-
-	vec_for_each(part, only) {
-		load_register(out, BPF_REG_0, INSTRUCTION_POINTER);
-		set_wide(out, BPF_REG_1, 0, *part);
-		combine(out, BPF_SUB, BPF_REG_0, BPF_REG_1);
-		vec_push(&matches, jump_if(out, BPF_JLT, BPF_REG_0, ENTRY_SIZE));
+	for (int pushed = 0; pushed <= (go ? 0 : RETURN_POPS); pushed += sizeof(u64)) {
+		key_of_jump(out, go, -pushed);
+		take_note(out);
+		finish_unless(out, BPF_JNE, BPF_REG_0, 0, false);
 	}
-	if (only->len)
-		other = jump(out);
-	vec_for_each(match, &matches)
-		land(out, *match);
-	key_of_thread(out);
-	take_note(out);
-	finish_unless(out, BPF_JNE, BPF_REG_0, 0, false);
-	if (only->len)
-		land(out, other);
-	vec_free(&matches);
 }
 
 u64 gate_call_key(u64 entry, u64 return_address)
@@ -190,9 +132,9 @@ static void note_frame(struct assembly *out, bool go)
 	}
 }
 
-static void pass_noted_frame(struct assembly *out, bool go, int popped)
+static void pass_noted_frame(struct assembly *out, bool go)
 {
-	key_of_frame(out, popped);
+	key_of_frame(out, 0);
 	take_note(out);
 	if (go) {
 		set_sum(out, MISSES, BPF_REG_0, 0);
@@ -283,7 +225,7 @@ static void pass_inherited_call(struct assembly *out)
 static void assemble_entry(struct assembly *out, const struct placement *placement, bool by_caller)
 {
 	if (placement->sites[ROLE_REENTRY].len)
-		drop_reentry(out, &placement->parts);
+		drop_reentry(out, placement->go);
 	if (by_caller) {
 		read_caller(out);
 		key_of_heir(out);
@@ -296,9 +238,9 @@ static void assemble_entry(struct assembly *out, const struct placement *placeme
 }
 
 static void assemble(struct assembly *out, const struct placement *placement, enum role role,
-		     bool kernel, int table)
+		     int table)
 {
-	bool by_caller = placement->pairs && !kernel && !placement->go;
+	bool by_caller = placement->pairs && !placement->go;
 
 	out->code.len = 0;
 	set_sum(out, CONTEXT, BPF_REG_1, 0);
@@ -306,7 +248,9 @@ static void assemble(struct assembly *out, const struct placement *placement, en
 	set(out, BPF_REG_0, 0);
 	store(out, CALLER, BPF_REG_0);
 	store(out, SCRATCH, BPF_REG_0);
-	if (role == ROLE_ENTRY) {
+	if (placement->splits.len) {
+		gate_assemble_splits(out, placement, role);
+	} else if (role == ROLE_ENTRY) {
 		assemble_entry(out, placement, by_caller);
 	} else if (role == ROLE_EXIT && by_caller) {
 		if (placement->ended_in_caller.len)
@@ -315,10 +259,10 @@ static void assemble(struct assembly *out, const struct placement *placement, en
 		pass_same_caller(out);
 		pass_inherited_call(out);
 	} else if (role == ROLE_EXIT) {
-		pass_noted_frame(out, placement->go, kernel ? RETURN_POPS : 0);
+		pass_noted_frame(out, placement->go);
 		finish(out, false);
 	} else {
-		key_of_thread(out);
+		key_of_jump(out, placement->go, 0);
 		(role == ROLE_REENTRY ? add_note : take_note)(out);
 		finish(out, false);
 	}
@@ -328,12 +272,14 @@ static bool is_needed(const struct placement *placement, enum role role)
 {
 	if (!placement->sites[role].len)
 		return false;
+	if (placement->splits.len)
+		return true;
 	if (role == ROLE_EXIT)
 		return placement->pairs;
 	return placement->pairs || placement->sites[ROLE_REENTRY].len;
 }
 
-int gate_load(const struct placement *placement, bool kernel, int programs[NR_ROLES])
+int gate_load(const struct placement *placement, int programs[NR_ROLES])
 {
 	int table = bpf_new_map(BPF_MAP_TYPE_LRU_HASH, KEY_SIZE, sizeof(u64), MAX_NOTES, 0);
 	struct assembly assembly = {};
@@ -342,7 +288,7 @@ int gate_load(const struct placement *placement, bool kernel, int programs[NR_RO
 	for (enum role role = 0; role < NR_ROLES; role++) {
 		programs[role] = -1;
 		if (ret >= 0 && is_needed(placement, role)) {
-			assemble(&assembly, placement, role, kernel, table);
+			assemble(&assembly, placement, role, table);
 			ret = programs[role] = bpf_new_program(&assembly, "profring_gate", 0);
 		}
 	}

@@ -7,6 +7,8 @@
  * in a frame that an entry has noted with the same return address. A loop back to the entry is
  * noted at its jump, and the entry that follows does not count.
  *
+ * In the kernel, the only second entry is that of a function's part, for gate-splits.c.
+ *
  * A child of fork() returns from calls that only its parent has entered. So an entry leaves a second
  * note, for any process, which serves once in each where the function was called by name.
  */
@@ -22,6 +24,6 @@
 u64 gate_call_key(u64 entry, u64 return_address);
 
 /* Fills in a descriptor for each role, or -1. Returns 0 or a negative errno. */
-int gate_load(const struct placement *placement, bool kernel, int programs[NR_ROLES]);
+int gate_load(const struct placement *placement, int programs[NR_ROLES]);
 
 #endif

@@ -106,7 +106,7 @@ static void match_function(struct search *search, Dwarf_Die *die)
 	}
 	name = symbol ? name_pattern_match(search->pattern, symbol, &kind) : NULL;
 	/* An inlined call that has come to nothing has no entry of its own. */
-	search->found->inexact |=
+	search->found->abstract |=
 		name && search->optimized && die_number(die, DW_AT_inline) & DW_INL_inlined;
 	if (name)
 		*table_add(&search->named, &key) =
@@ -418,7 +418,7 @@ void instances_find(struct instances *found, Dwarf *dwarf, const struct code_rea
 		search.skeleton = &each->skeleton;
 		search.optimized = may_be_optimized(&each->die);
 		search.unrolls = dwarf_srclang(&each->die) != DW_LANG_Go;
-		if (each->named || anywhere)
+		if ((each->named || anywhere) && !(found->one_is_enough && found->len))
 			find_inlined(&search, &each->die, &(struct outer){}, 0);
 	}
 	vec_for_each(copy, &search.unrolled) {

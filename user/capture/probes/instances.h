@@ -31,6 +31,10 @@ struct instances {
 	size_t len, room;
 	/* The compiler may have folded, merged or vectorized calls, and left no sign of some. */
 	bool inexact;
+	/* DWARF says that it has inlined the function, as gcc also says where it has made a copy. */
+	bool abstract;
+	/* Set by the caller: only whether there is a call is wanted. */
+	bool one_is_enough;
 };
 
 /*

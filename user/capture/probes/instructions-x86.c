@@ -206,6 +206,24 @@ static bool pops(const struct encoding *insn)
 		insn->rm == STACK_POINTER && !(insn->rex & REX_B) && insn->immediate > 0);
 }
 
+/* Those for ports and interrupts, which the kernel does not probe. */
+static bool is_privileged(const struct encoding *insn)
+{
+	switch (insn->opcode) {
+	case 0x6c ... 0x6f:
+	case 0xcd:
+	case 0xcf:
+	case 0xe4 ... 0xe7:
+	case 0xec ... 0xef:
+	case 0xf1:
+	case 0xfa:
+	case 0xfb:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static void describe(struct instruction *out, const struct encoding *insn)
 {
 	u64 next = out->addr + out->size;
@@ -217,7 +235,8 @@ static void describe(struct instruction *out, const struct encoding *insn)
 	out->indexed = insn->indexed;
 	/* Kernels up to at least 6.12 take some vector opcodes for the jumps of the same number. */
 	out->vector = insn->opcode == VECTOR;
-	out->unfit = out->vector || insn->locked || insn->segment || out->kind == INSN_TRAP;
+	out->unfit = out->vector || insn->locked || insn->segment || out->kind == INSN_TRAP ||
+		     is_privileged(insn);
 	if (out->kind == INSN_CALL && insn->opcode == 0xff)
 		return;
 	if (out->kind == INSN_CALL || goes_to_target(out))

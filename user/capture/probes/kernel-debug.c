@@ -85,6 +85,18 @@ static void add_installed(struct words *paths, const char *name, const char *rel
 	vec_free(&list);
 }
 
+static void add_local(struct words *paths, const char *name)
+{
+	struct buffer pattern = {};
+
+	buffer_puts(&pattern, "./");
+	for (; *name; name++)
+		buffer_printf(&pattern, *name == '_' ? "[%c-]" : "%c", *name);
+	buffer_puts(&pattern, ".ko");
+	find_paths(buffer_text(&pattern), paths);
+	vec_free(&pattern);
+}
+
 static void list_places(struct words *paths, const char *name, const u8 *id, int size)
 {
 	struct buffer by_id = {};
@@ -101,7 +113,7 @@ static void list_places(struct words *paths, const char *name, const u8 *id, int
 		vec_push(paths, xasprintf("/lib/modules/%s/build/vmlinux", system.release));
 	} else {
 		/* A driver's author loads its module from the folder in which it was built. */
-		vec_push(paths, xasprintf("%s.ko", name));
+		add_local(paths, name);
 		add_installed(paths, name, system.release);
 	}
 }
@@ -217,17 +229,25 @@ Dwarf *kernel_dwarf(struct kernel_debug *debug, const char *module, Dwarf_Addr *
 	return dwarf;
 }
 
-bool kernel_has_code(struct kernel_debug *debug, const char *module, u64 addr)
+/* libdw's own search for a section relocates it, which fails if it uses another module's symbol. */
+bool kernel_has_code(Dwarf *dwarf, u64 addr)
 {
-	Dwarf_Addr offset = addr, bias;
-	Dwfl_Module *found = find_module(debug, module);
-	Elf_Scn *section = dwfl_module_address_section(found, &offset, &bias);
-	Elf *elf = dwfl_module_getelf(found, &bias);
+	Elf *elf = dwarf_getelf(dwarf);
 	GElf_Shdr header;
 	size_t names;
 
-	return section && gelf_getshdr(section, &header) && !elf_getshdrstrndx(elf, &names) &&
-	       !strncmp(elf_strptr(elf, names, header.sh_name) ?: "", ".text", 5);
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
+
+		if (name && header.sh_flags & SHF_EXECINSTR && header.sh_addr &&
+		    addr - header.sh_addr < header.sh_size)
+			return !strncmp(name, ".text", 5) || !strcmp(name, ".sched.text");
+	}
+	return false;
 }
 
 static bool read_memory(struct kernel_debug *debug, void *to, u64 addr, size_t size)

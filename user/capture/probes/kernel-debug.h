@@ -17,8 +17,8 @@ const struct btf *kernel_btf(struct kernel_debug *debug, const char *module);
 /* The code is at the addresses of the debug information plus *@bias. */
 Dwarf *kernel_dwarf(struct kernel_debug *debug, const char *module, Dwarf_Addr *bias);
 
-/* Whether @addr, which debug information has given, is in code that outlasts initialization. */
-bool kernel_has_code(struct kernel_debug *debug, const char *module, u64 addr);
+/* Whether @addr of @dwarf is in code that outlasts initialization. */
+bool kernel_has_code(Dwarf *dwarf, u64 addr);
 
 struct kernel_code {
 	struct kernel_debug *debug;

@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 
 #include "base/buffer.h"
+#include "capture/probes/spelling.h"
 #include "resolve/elf/demangle.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
@@ -18,7 +19,7 @@ static const struct suffix {
 	{ "constprop", COPY_CLONE },  { "isra", COPY_CLONE },	 { "specialized", COPY_CLONE },
 	{ "argprom", COPY_CLONE },    { "argelim", COPY_CLONE }, { "lto_priv", COPY_WHOLE },
 	{ "localalias", COPY_WHOLE }, { "llvm", COPY_WHOLE },	 { "__uniq", COPY_WHOLE },
-	{ "abi0", COPY_WHOLE },	      { "#", COPY_WHOLE },
+	{ "abi0", COPY_WHOLE },	      { "#", COPY_WHOLE },	 { "__part", COPY_COLD },
 };
 
 /* Whether all of @tail, which starts with a dot, is suffixes. A Go name has dots of its own. */
@@ -60,11 +61,6 @@ size_t symbol_stem(const char *symbol, enum copy_kind *kind)
 	return end - symbol;
 }
 
-static bool is_word_char(char c)
-{
-	return isalnum((u8)c) || c == '_';
-}
-
 /* The last word before any template arguments, unless mangling has a short form for that word. */
 static char *telling_word(const char *text)
 {
@@ -89,13 +85,10 @@ static char *telling_word(const char *text)
 static char *glob_of(const char *text)
 {
 	struct buffer glob = {};
-	const char *open = strchr(text, '(');
-	/* Go's receiver follows a dot. */
-	const char *parameters = open && open > text && open[-1] != '.' ? open : NULL;
 	bool wild = false;
+	int in_parameters = 0;
 
 	for (const char *at = text; *at; at++) {
-		bool in_parameters = parameters && at > parameters;
 		bool after_operator = at - text >= 8 && !strncmp(at - 8, "operator", 8);
 
 		if (strchr("*[", *at) &&
@@ -105,11 +98,30 @@ static char *glob_of(const char *text)
 		else
 			wild |= !!strchr("*?[", *at);
 		buffer_putc(&glob, *at);
+		/* Go's receiver follows a dot. */
+		in_parameters += *at == '(' && at > text && at[-1] != '.';
+		in_parameters -= *at == ')' && in_parameters;
 	}
 	if (wild)
 		return buffer_text(&glob);
 	vec_free(&glob);
 	return NULL;
+}
+
+/* @with is no longer than @text. */
+static void shorten_text(char *name, const char *text, const char *with)
+{
+	for (char *at = name; (at = strstr(at, text));) {
+		char *rest = at + strlen(text);
+
+		at = mempcpy(at, with, strlen(with));
+		memmove(at, rest, strlen(rest) + 1);
+	}
+}
+
+static void drop_text(char *name, const char *text)
+{
+	shorten_text(name, text, "");
 }
 
 void name_pattern_init(struct name_pattern *pattern, const char *text)
@@ -123,6 +135,9 @@ void name_pattern_init(struct name_pattern *pattern, const char *text)
 	if (!end || *end)
 		plus = strchr(text, 0);
 	pattern->text = xstrndup(text, plus - text);
+	/* This is how Go's tracebacks show all instances of generic code. */
+	drop_text(pattern->text, "[...]");
+	pattern->canonical = canonical_spelling(pattern->text);
 	pattern->glob = glob_of(pattern->text);
 	pattern->word = telling_word(pattern->text);
 }
@@ -130,6 +145,7 @@ void name_pattern_init(struct name_pattern *pattern, const char *text)
 void name_pattern_free(struct name_pattern *pattern)
 {
 	free(pattern->text);
+	free(pattern->canonical);
 	free(pattern->glob);
 	free(pattern->word);
 }
@@ -151,12 +167,6 @@ static void drop_brackets(char *name, const char *open, char close)
 	}
 }
 
-static void drop_text(char *name, const char *text)
-{
-	for (char *at = name; (at = strstr(at, text));)
-		memmove(at, at + strlen(text), strlen(at + strlen(text)) + 1);
-}
-
 /* Rust's "<shop::Cart as shop::Priced>::price" is also "shop::Cart::price". */
 static void drop_trait(char *name)
 {
@@ -170,7 +180,44 @@ static void drop_trait(char *name)
 
 static bool fits(const struct name_pattern *pattern, const char *name)
 {
-	return !strcmp(pattern->text, name) || (pattern->glob && !fnmatch(pattern->glob, name, 0));
+	char *canonical;
+	bool found;
+
+	if (pattern->glob && !fnmatch(pattern->glob, name, 0))
+		return true;
+	if (!strchr(name, '<') || pattern->glob)
+		return !strcmp(pattern->text, name);
+	canonical = canonical_spelling(name);
+	found = !strcmp(pattern->canonical, canonical);
+	free(canonical);
+	return found;
+}
+
+/* Rust's "<shop::Cart as shop::Priced>::price" is one of the methods "shop::Priced::price". */
+static bool fits_trait(const struct name_pattern *pattern, const char *name)
+{
+	const char *as = *name == '<' ? strstr(name, " as ") : NULL;
+	char *method = xstrdup(as ? as + strlen(" as ") : "");
+	bool found;
+
+	shorten_text(method, ">::", "::");
+	found = as && !pattern->glob && fits(pattern, method);
+	free(method);
+	return found;
+}
+
+/* Go's instance of generic code for the type int is "main.Sum[go.shape.int_0]". */
+static void drop_shapes(char *name)
+{
+	if (!strstr(name, "go.shape."))
+		return;
+	drop_text(name, "go.shape.");
+	for (char *at = name; (at = strchr(at, '_')); at++) {
+		char *end = at + 1 + strspn(at + 1, "0123456789");
+
+		if (end > at + 1 && (*end == ',' || *end == ']'))
+			memmove(at, end, strlen(end) + 1);
+	}
 }
 
 /* Leaves @name in the plainest form that matches. */
@@ -183,34 +230,41 @@ static bool match_source_name(const struct name_pattern *pattern, char *name)
 		drop_brackets(name, "[abi:", ']');
 	if (!strstr(pattern->text, ANONYMOUS))
 		drop_text(name, ANONYMOUS);
+	/* Go escapes the dots in the last part of a package's path. */
+	if (!strchr(pattern->text, '%'))
+		shorten_text(name, "%2e", ".");
+	if (!strstr(pattern->text, "go.shape."))
+		drop_shapes(name);
 	plain = xstrdup(name);
+	/* Rust writes "sum::<i8>". */
+	if (!strstr(plain, "::<impl "))
+		shorten_text(plain, "::<", "<");
 	drop_brackets(plain, "<", '>');
 	drop_brackets(plain, "[", ']');
+	found = fits_trait(pattern, plain);
 	drop_trait(plain);
-	found = fits(pattern, plain);
+	found |= fits(pattern, plain);
 	if (found)
 		memcpy(name, plain, strlen(plain) + 1);
 	free(plain);
 	return found || fits(pattern, name);
 }
 
-/* "shop::price(int)" is one overload. Blanks mean nothing, and neither does a method's "const". */
+/* "shop::price(int)" is one overload. A method's "const" may be left out. */
 static bool match_overload(const struct name_pattern *pattern, const char *symbol)
 {
-	char *typed, *whole;
+	size_t len = strlen(pattern->canonical);
+	char *whole;
 	bool found;
 
 	if (*symbol != '_' || !strchr(pattern->text, '('))
 		return false;
-	typed = xstrdup(pattern->text);
 	whole = demangle_with_parameters(symbol);
 	drop_brackets(whole, "[abi:", ']');
 	drop_text(whole, ANONYMOUS);
-	drop_text(whole, " ");
-	drop_text(typed, " ");
-	found = !strncmp(whole, typed, strlen(typed)) &&
-		(!whole[strlen(typed)] || !strcmp(whole + strlen(typed), "const"));
-	free(typed);
+	replace_text(&whole, canonical_spelling(whole));
+	found = !strncmp(whole, pattern->canonical, len) &&
+		(!whole[len] || !strcmp(whole + len, "const"));
 	free(whole);
 	return found;
 }
@@ -239,6 +293,44 @@ const char *thunk_target(const char *symbol)
 	return at ? at + 1 : NULL;
 }
 
+/* The default version of a symbol is "NAME@@VERSION", which its callers know with one "@". */
+static bool is_named_exactly(const char *symbol, const char *text)
+{
+	size_t len = strcspn(symbol, "@");
+
+	return !strcmp(symbol, text) ||
+	       (!strncmp(symbol + len, "@@", 2) && !strncmp(symbol, text, len) &&
+		!strcmp(symbol + len + 1, text + len));
+}
+
+bool is_compilers_copy(const char *symbol)
+{
+	enum copy_kind kind;
+
+	symbol_stem(symbol, &kind);
+	return kind != COPY_WHOLE;
+}
+
+char *name_pattern_near(const struct name_pattern *pattern, const char *symbol)
+{
+	size_t len = strlen(pattern->word);
+	char *name, *last;
+	bool near;
+
+	if (!len || !strstr(symbol, pattern->word) || is_compilers_copy(symbol))
+		return NULL;
+	name = demangle(symbol);
+	drop_brackets(name, "[", ']');
+	drop_brackets(name, "<", '>');
+	last = strchr(name, 0) - min(len, strlen(name));
+	near = !strcmp(last, pattern->word) && (last == name || !is_word_char(last[-1]));
+	if (near && strchr(pattern->text, '('))
+		replace_text(&name, demangle_with_parameters(symbol));
+	if (!near)
+		replace_text(&name, NULL);
+	return name;
+}
+
 char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
 			 enum copy_kind *kind)
 {
@@ -248,7 +340,7 @@ char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
 		return NULL;
 	/* Someone who names a copy wants that copy, with its registers as they are. */
 	*kind = COPY_WHOLE;
-	if (!strcmp(symbol, pattern->text))
+	if (is_named_exactly(symbol, pattern->text))
 		return xstrdup(symbol);
 	if (resumes_coroutine(symbol))
 		return NULL;
@@ -263,6 +355,8 @@ char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
 		free(name);
 		name = NULL;
 	}
+	if (name && pattern->among && !words_contain(pattern->among, name))
+		replace_text(&name, NULL);
 	free(stem);
 	return name;
 }

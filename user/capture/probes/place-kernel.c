@@ -15,8 +15,8 @@ struct kernel_function {
 	/* 0 if the kernel hides it. */
 	u64 addr;
 	enum copy_kind kind;
-	/* Another symbol has the same name. */
-	bool ambiguous;
+	/* Another symbol has the same name: in @module, and among those that the kernel would search. */
+	bool has_namesake, ambiguous;
 	bool has_part;
 };
 
@@ -33,8 +33,15 @@ struct placer {
 };
 
 struct symbol_count {
-	u64 key;
+	struct {
+		/* @module is NULL for all modules and the kernel. */
+		const char *module, *symbol;
+	} key;
 	u32 count;
+};
+
+struct symbol_counts {
+	TABLE(struct symbol_count) all;
 };
 
 /* Takes "NAME [MODULE]", as kallsyms and ftrace write it, apart. Returns the module or "". */
@@ -58,10 +65,17 @@ static void note_trampoline(struct placer *placer, const char *symbol, u64 addr)
 		placer->graph_trampoline = addr;
 }
 
+static u32 *count_of(struct symbol_counts *counts, const char *module, const char *symbol)
+{
+	struct symbol_count wanted = { .key = { module, symbol } };
+
+	return &table_add(&counts->all, &wanted.key)->count;
+}
+
 static void read_symbols(struct placer *placer)
 {
 	struct strings *texts = &placer->request->texts;
-	TABLE(struct symbol_count) counts = {};
+	struct symbol_counts counts = {};
 	struct buffer text = {};
 	char *rest, *line;
 
@@ -69,7 +83,6 @@ static void read_symbols(struct placer *placer)
 	for (rest = text.items; (line = strsep(&rest, "\n")) && *line;) {
 		struct kernel_function function = { .addr = strtoull(line, &line, 16) };
 		char *module, *name;
-		u64 key;
 
 		if (strlen(line) < 4 || !strchr("tTwW", line[1]) || !strncmp(line + 3, "__pfx_", 6))
 			continue;
@@ -79,21 +92,21 @@ static void read_symbols(struct placer *placer)
 		if (!name)
 			continue;
 		function.symbol = strings_add(texts, line + 3);
-		/* function_graph too shows the part of a function as a function. */
-		function.name = function.kind == COPY_PART && is_call_tree(placer->request) ?
-					function.symbol :
-					strings_add(texts, name);
+		function.name = strings_add(texts, name);
 		function.module = strings_add(texts, module);
 		free(name);
-		key = (uintptr_t)function.symbol;
-		table_add(&counts, &key)->count++;
+		++*count_of(&counts, function.module, function.symbol);
+		++*count_of(&counts, NULL, function.symbol);
 		if (!placer->module || !fnmatch(placer->module, *module ? module : "vmlinux", 0))
 			vec_push(&placer->functions, function);
 	}
-	vec_for_each(function, &placer->functions)
-		function->ambiguous =
-			table_find(&counts, &(u64){ (uintptr_t)function->symbol })->count > 1;
-	table_free(&counts);
+	vec_for_each(function, &placer->functions) {
+		function->has_namesake = *count_of(&counts, function->module, function->symbol) > 1;
+		function->ambiguous = *function->module ?
+					      function->has_namesake :
+					      *count_of(&counts, NULL, function->symbol) > 1;
+	}
+	table_free(&counts.all);
 	vec_free(&text);
 }
 
@@ -101,7 +114,7 @@ static void read_symbols(struct placer *placer)
 static void keep_traceable(struct placer *placer)
 {
 	struct strings *texts = &placer->request->texts;
-	TABLE(struct symbol_count) traceable = {};
+	struct symbol_counts traceable = {};
 	struct buffer text = {};
 	char *rest, *line;
 	size_t kept = 0;
@@ -111,18 +124,15 @@ static void keep_traceable(struct placer *placer)
 		const char *module = split_module(line);
 
 		if (strstr(line, placer->pattern.word))
-			table_add(&traceable,
-				  &(u64){ (uintptr_t)strings_addf(texts, "%s:%s", module, line) });
+			++*count_of(&traceable, strings_add(texts, module),
+				    strings_add(texts, line));
 	}
 	vec_for_each(function, &placer->functions) {
-		u64 key =
-			(uintptr_t)strings_addf(texts, "%s:%s", function->module, function->symbol);
-
-		if (!text.len || table_find(&traceable, &key))
+		if (!text.len || *count_of(&traceable, function->module, function->symbol))
 			placer->functions.items[kept++] = *function;
 	}
 	placer->functions.len = kept;
-	table_free(&traceable);
+	table_free(&traceable.all);
 	vec_free(&text);
 }
 
@@ -161,18 +171,26 @@ static struct site *add_site(struct placer *placer, enum role role,
 	else
 		site.where = strings_addf(texts, "%s%s%s+%llu", function->module,
 					  *function->module ? ":" : "", function->symbol, offset);
+	if (function->ambiguous && *function->module &&
+	    !words_contain(&placer->placement->modules, function->module))
+		vec_push(&placer->placement->modules, xstrdup(function->module));
 	site_set_number(placer->request, &site, PROBE_SITE, "u16",
 			placer->placement->sites[role].len);
 	vec_push(&placer->placement->sites[role], site);
 	return vec_last(&placer->placement->sites[role]);
 }
 
-static void describe_site(struct placer *placer, struct site *site, const char *name,
-			  enum role role)
+static void set_function(struct placer *placer, struct site *site, const char *name)
 {
 	if (placer->pattern.glob || is_call_tree(placer->request))
 		site_set_number(placer->request, site, PROBE_FUNCTION, "u32",
 				placement_function(placer->placement, name));
+}
+
+static void describe_site(struct placer *placer, struct site *site, const char *name,
+			  enum role role)
+{
+	set_function(placer, site, name);
 	site_set_frame(placer->request, site, role, placer->identity);
 }
 
@@ -181,16 +199,18 @@ static struct call_start start_of(struct placer *placer, const struct kernel_fun
 				  Dwarf_Die *die)
 {
 	struct kernel_debug *debug = placer->request->kernel;
-	struct call_start start = { .convention = function->kind == COPY_WHOLE ? CONVENTION_C :
-										 CONVENTION_UNKNOWN,
-				    .numbered_only = placer->pattern.glob };
+	struct call_start start = {
+		.convention = function->kind == COPY_WHOLE ? CONVENTION_C : CONVENTION_UNKNOWN,
+		.numbered_only = placer->pattern.glob,
+		.named_copy = function->kind == COPY_WHOLE && is_compilers_copy(function->symbol)
+	};
 	Dwarf_Addr bias;
 	Dwarf *dwarf;
 
 	if (placer->pattern.glob && !placer->request->exits)
 		return start;
 	start.btf = kernel_btf(debug, function->module);
-	if (start.btf && !function->ambiguous)
+	if (start.btf && !function->has_namesake)
 		start.prototype = btf_function(start.btf, function->name);
 	/* The kernel's own DWARF is too large to search for each function of a glob. */
 	if ((start.prototype && function->kind == COPY_WHOLE) ||
@@ -254,62 +274,84 @@ static void add_function(struct placer *placer, const struct kernel_function *fu
 			request->text, function->symbol);
 }
 
-/* From the entry of a function to its return, an entry of its part is no new call. */
-static void add_reentries(struct placer *placer, const struct kernel_function *part)
+/* A call that comes to @part from the rest of its function is no new call. */
+static void add_splits(struct placer *placer, const struct kernel_function *part)
 {
-	struct placement *placement = placer->placement;
-
 	vec_for_each(whole, &placer->functions) {
 		if (whole->kind == COPY_PART || whole->name != part->name ||
 		    whole->module != part->module || !part->addr)
 			continue;
-		vec_push(&placement->parts, part->addr);
-		placement->pairs = placer->request->exits;
-		if (whole->has_part)
-			continue;
+		vec_push(&placer->placement->splits, { whole->addr, part->addr });
+		if (!whole->has_part)
+			add_site(placer, ROLE_NO_REENTRY, whole);
 		whole->has_part = true;
-		add_site(placer, ROLE_REENTRY, whole);
-		add_site(placer, ROLE_NO_REENTRY, whole);
 	}
 }
 
-/* Returns whether @module has debug information. */
+static bool has_clone(const struct placer *placer, const char *module)
+{
+	vec_for_each(function, &placer->functions) {
+		if (function->module == module && function->kind == COPY_CLONE)
+			return true;
+	}
+	return false;
+}
+
+static void add_instance(struct placer *placer, struct instance *instance,
+			 const struct kernel_function *function)
+{
+	struct probe_request *request = placer->request;
+	struct call_start start = { .die = instance->moved ? NULL : &instance->die,
+				    .addr = instance->start,
+				    .numbered_only = placer->pattern.glob };
+	struct site *site = add_site(placer, ROLE_ENTRY, function);
+
+	site_set_condition(request, site, instance->condition);
+	arguments_add(&site->values, &start, &request->texts);
+	set_function(placer, site, instance->name);
+}
+
+/*
+ * Returns whether @module has debug information. A glob stands for the functions that have code of
+ * their own, and not for the thousands that headers have.
+ */
 static bool add_instances(struct placer *placer, const char *module)
 {
 	struct probe_request *request = placer->request;
 	struct instances instances = {};
 	Dwarf_Addr bias;
 	Dwarf *dwarf = kernel_dwarf(request->kernel, module, &bias);
-
 	struct kernel_code code = { request->kernel, bias };
 	struct code_reader reader = { .decode = kernel_decode, .context = &code };
+	struct name_pattern pattern = placer->pattern;
+	struct words listed = {};
 
+	vec_for_each(function, &placer->functions) {
+		if (function->module == module)
+			vec_push(&listed, xstrdup(function->name));
+	}
+	pattern.among = pattern.glob ? &listed : NULL;
+	instances.one_is_enough = request->exits;
 	if (dwarf)
-		instances_find(&instances, dwarf, &reader, &placer->pattern, &request->texts);
+		instances_find(&instances, dwarf, request->exits ? NULL : &reader, &pattern,
+			       &request->texts);
 	if (!request->exits)
-		request_warn_if_inexact(request, &instances);
+		request_warn_if_inexact(request, &instances,
+					!pattern.glob && has_clone(placer, module));
 	vec_for_each(instance, &instances) {
-		struct call_start start = { .die = instance->moved ? NULL : &instance->die,
-					    .addr = instance->start };
-		struct kernel_function function = { .symbol = instance->name,
-						    .module = module,
-						    .addr = instance->addr + bias,
-						    .ambiguous = true };
-		struct site *site;
-
-		if (!kernel_has_code(request->kernel, module, function.addr))
+		if (!kernel_has_code(dwarf, instance->addr))
 			continue;
 		if (request->exits) {
-			warnings_add(
-				request->warnings,
-				"%s: the calls that the compiler has inlined will have no return",
-				request->text);
+			request_warn_of_inlined_exits(request, instance->name, pattern.glob);
 			break;
 		}
-		site = add_site(placer, ROLE_ENTRY, &function);
-		site_set_condition(request, site, instance->condition);
-		arguments_add(&site->values, &start, &request->texts);
+		add_instance(placer, instance,
+			     &(struct kernel_function){ .symbol = instance->name,
+							.module = module,
+							.addr = instance->addr + bias,
+							.ambiguous = true });
 	}
+	words_free(&listed);
 	vec_free(&instances);
 	return dwarf;
 }
@@ -317,9 +359,9 @@ static bool add_instances(struct placer *placer, const char *module)
 static void add_module(struct placer *placer, const char *module)
 {
 	struct probe_request *request = placer->request;
-	bool inlines =
-		!placer->pattern.glob && !placer->pattern.offset && !is_call_tree(placer->request);
-	bool described = inlines && add_instances(placer, module) && !request->exits;
+	bool described =
+		!placer->pattern.offset && add_instances(placer, module) && !request->exits;
+	bool warned = false;
 
 	vec_for_each(function, &placer->functions) {
 		if (function->module != module ||
@@ -327,13 +369,16 @@ static void add_module(struct placer *placer, const char *module)
 		    (function->kind == COPY_PART && described))
 			continue;
 		add_function(placer, function);
-		if (function->kind == COPY_PART && !is_call_tree(placer->request))
-			add_reentries(placer, function);
-		if (function->kind == COPY_PART && inlines)
+		if (function->kind != COPY_PART)
+			continue;
+		add_splits(placer, function);
+		if (!warned)
 			warnings_add(
 				request->warnings,
-				"%s: callers may have inlined the tests that lead to %s, and the calls that end in those tests will not be seen",
-				request->text, function->symbol);
+				"%s: callers may have inlined the tests that lead to %s%s, and the calls that end in those tests will not be seen",
+				request->text, function->symbol,
+				placer->pattern.glob ? " and the like" : "");
+		warned = true;
 	}
 }
 
@@ -346,10 +391,15 @@ static int place(struct placer *placer)
 	request->kernel = kernel_debug_new();
 	/* The kernel keeps a probe for a module that is still to be loaded. */
 	if (!placer->functions.len && placer->module && !placer->pattern.glob &&
-	    !strpbrk(named, "*?[") && !kernel_has_module(named))
+	    !strpbrk(named, "*?[") && !kernel_has_module(named)) {
 		vec_push(&placer->functions, { .symbol = placer->pattern.text,
 					       .name = placer->pattern.text,
 					       .module = named });
+		warnings_add(
+			request->warnings,
+			"%s: the module %s is not loaded, so the name cannot be checked, and the probe will lack parameters, copies and inlined calls",
+			request->text, named);
+	}
 	vec_for_each(function, &placer->functions) {
 		placer->identity += hash_bytes(function->symbol, strlen(function->symbol));
 		if (!words_contain(&modules, function->module))

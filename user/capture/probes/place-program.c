@@ -11,6 +11,7 @@
 
 /* Warnings name at most this many functions of a glob. */
 #define MAX_WARNINGS 5
+#define MAX_SUGGESTIONS 4
 
 struct placed_exit {
 	struct {
@@ -95,7 +96,9 @@ static void add_arguments(struct placer *placer, struct site *site, const struct
 	struct call_start start = { .convention = convention_of(copy),
 				    .die = copy->late ? NULL : die,
 				    .addr = copy->start,
-				    .numbered_only = placer->pattern.glob };
+				    .numbered_only = placer->pattern.glob,
+				    .named_copy = copy->kind == COPY_WHOLE &&
+						  is_compilers_copy(copy->symbol) };
 	struct frame_rule rule;
 
 	if (die && has_cfa_frame_base(die))
@@ -281,7 +284,7 @@ static void add_copy(struct placer *placer, struct copy *copy)
 		     copy->symbol);
 		return;
 	}
-	if (copy->kind == COPY_PART && (!die || request->exits) && !placer->pattern.glob)
+	if (copy->kind == COPY_PART && (!die || request->exits))
 		warn(placer,
 		     "callers may have inlined the tests that lead to %s, and the calls that end in those tests will not be seen%s",
 		     copy->symbol, request->exits ? "" : "; build with -g");
@@ -306,14 +309,17 @@ static void add_instances(struct placer *placer, struct program *program)
 {
 	struct probe_request *request = placer->request;
 	struct code_reader reader = program_reader(program);
-	struct instances instances = {};
+	struct instances instances = { .one_is_enough = request->exits };
+	bool cloned = false;
 
+	vec_for_each(copy, &placer->copies)
+		cloned |= copy->kind == COPY_CLONE && !placer->pattern.glob;
 	if (program_dwarf(program))
-		instances_find(&instances, program_dwarf(program), &reader, &placer->pattern,
-			       &request->texts);
-	placer->inlined |= instances.inexact;
+		instances_find(&instances, program_dwarf(program), request->exits ? NULL : &reader,
+			       &placer->pattern, &request->texts);
+	placer->inlined |= instances.inexact || instances.abstract;
 	if (!request->exits)
-		request_warn_if_inexact(request, &instances);
+		request_warn_if_inexact(request, &instances, cloned);
 	vec_for_each(instance, &instances) {
 		struct call_start start = { .addr = instance->start,
 					    .numbered_only = placer->pattern.glob };
@@ -323,10 +329,8 @@ static void add_instances(struct placer *placer, struct program *program)
 		if (!instance_find_entry(&placer->copies, program, instance))
 			continue;
 		if (request->exits) {
-			warn(placer,
-			     "the calls of %s that the compiler has inlined have no exits, and %s",
-			     instance->name,
-			     request->entries ? "are left out" : "will have no return");
+			request_warn_of_inlined_exits(request, instance->name,
+						      placer->pattern.glob);
 			break;
 		}
 		site = program_site(request, &placer->placement->sites[ROLE_ENTRY], program,
@@ -400,22 +404,40 @@ static void drop_described_parts(struct copies *copies)
 static void warn_of_shared_code(struct placer *placer)
 {
 	vec_for_each(copy, &placer->copies) {
-		const char *other = copy_sharer(copy, &placer->pattern);
+		const char *other = copy_sharer(copy);
 		char *name;
 
 		if (!other)
 			continue;
 		name = demangle(other);
-		warn(placer, "the calls of %s count too, as it runs the same code", name);
+		warn(placer, "the calls of %s count too, as it runs the same code as %s", name,
+		     copy->name);
 		free(name);
 		return;
 	}
 }
 
+/* Such a function has code in its library only for a kernel that has no vDSO. */
+static int check_vdso(struct placer *placer)
+{
+	vec_for_each(copy, &placer->copies) {
+		if (!copy->chooser || !program_chooses_vdso(copy->program, copy->chooser))
+			continue;
+		if (!placer->pattern.glob)
+			return error_set(
+				placer->request->err, EOPNOTSUPP,
+				"%s: the function runs in the vDSO, where the kernel can put no probe; probe its callers",
+				placer->request->text);
+		warn(placer, "the calls of %s will not be seen, as it runs in the vDSO",
+		     copy->name);
+	}
+	return 0;
+}
+
 static int place_calls(struct placer *placer)
 {
 	struct probe_request *request = placer->request;
-	int ret = placement_check_size(request, placer->copies.len);
+	int ret = placement_check_size(request, placer->copies.len) ?: check_vdso(placer);
 
 	if (ret)
 		return ret;
@@ -425,17 +447,14 @@ static int place_calls(struct placer *placer)
 	}
 	vec_for_each(program, &placer->programs)
 		copies_describe(&placer->copies, *program);
-	if (!placer->pattern.glob)
-		warn_of_shared_code(placer);
+	warn_of_shared_code(placer);
 	if (!request->exits)
 		drop_described_parts(&placer->copies);
 	vec_for_each(copy, &placer->copies)
 		add_copy(placer, copy);
 	vec_for_each(program, &placer->programs) {
 		add_exits_in_callers(placer, *program);
-		/* A glob's returns are those of the functions that have code of their own. */
-		if (!request->exits || !placer->pattern.glob)
-			add_instances(placer, *program);
+		add_instances(placer, *program);
 	}
 	if (placer->warnings > MAX_WARNINGS)
 		warnings_add(request->warnings, "%s: and the like for %zu more functions",
@@ -459,10 +478,33 @@ static void list(struct placer *placer, const char *pattern)
 	}
 }
 
+/* A name may be right but for its namespace, or for the spelling of its parameters. */
+static const char *suggestions(const struct placer *placer, const struct program *program)
+{
+	struct words near = {};
+	const char *text = "";
+
+	vec_for_each(symbol, &program->symbols) {
+		char *name = near.len < MAX_SUGGESTIONS && !placer->pattern.glob ?
+				     name_pattern_near(&placer->pattern, symbol->name) :
+				     NULL;
+
+		if (name && !words_contain(&near, name)) {
+			text = strings_addf(&placer->request->texts, "%s%s'%s'", text,
+					    near.len ? ", " : "", name);
+			vec_push(&near, xstrdup(name));
+		}
+		free(name);
+	}
+	words_free(&near);
+	return text;
+}
+
 static int refuse_missing(const struct placer *placer)
 {
 	const struct probe_request *request = placer->request;
 	struct program *program = *placer->programs.items;
+	const char *near = suggestions(placer, program);
 
 	if (placer->copies.len)
 		return error_set(request->err, EOPNOTSUPP,
@@ -473,6 +515,10 @@ static int refuse_missing(const struct placer *placer)
 			request->err, ENOENT,
 			"%s: the compiler has inlined every call, and left no instruction of any",
 			request->text);
+	if (*near)
+		return error_set(request->err, ENOENT,
+				 "%s: %s defines no function '%s', but has %s", request->text,
+				 program->path, placer->pattern.text, near);
 	return error_set(request->err, ENOENT, "%s: %s defines no function '%s'%s; it may be %s",
 			 request->text, program->path, placer->pattern.text,
 			 request->exits ? " with code of its own" : "",

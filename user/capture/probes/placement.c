@@ -22,7 +22,8 @@ void placement_free(struct placement *placement)
 	for (enum role role = 0; role < NR_ROLES; role++)
 		sites_free(&placement->sites[role]);
 	words_free(&placement->functions);
-	vec_free(&placement->parts);
+	vec_free(&placement->splits);
+	words_free(&placement->modules);
 	vec_free(&placement->ended_in_caller);
 }
 
@@ -54,13 +55,23 @@ void request_list(struct probe_request *request, const char *pattern, const char
 		 xasprintf("%.*s%s", (int)(pattern - request->text), request->text, name));
 }
 
-void request_warn_if_inexact(const struct probe_request *request, const struct instances *instances)
+void request_warn_if_inexact(const struct probe_request *request, const struct instances *instances,
+			     bool cloned)
 {
-	if (instances->inexact)
+	if (instances->inexact || (instances->abstract && !cloned))
 		warnings_add(
 			request->warnings,
 			"%s: the count may be too low or too high, as the compiler has inlined calls, and may have folded, merged or vectorized some without a mark; build with -fno-inline, or mark the function //go:noinline or #[inline(never)]",
 			request->text);
+}
+
+void request_warn_of_inlined_exits(const struct probe_request *request, const char *function,
+				   bool glob)
+{
+	warnings_add(request->warnings,
+		     "%s: the calls of %s%s that the compiler has inlined have no exits, and %s",
+		     request->text, function, glob ? " and the like" : "",
+		     request->entries ? "are left out" : "will have no return");
 }
 
 void site_set_number(struct probe_request *request, struct site *site, const char *name,

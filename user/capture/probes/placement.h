@@ -21,9 +21,13 @@ enum role {
 	/* A jump or a call after which the next entry is no new call, such as a loop's. */
 	ROLE_REENTRY,
 	ROLE_ENTRY,
-	/* Shows that the jump before has not been taken. */
+	/* Shows that the jump before has not been taken. In the kernel, a split function's return. */
 	ROLE_NO_REENTRY,
 	NR_ROLES,
+};
+
+struct split_function {
+	u64 start, part;
 };
 
 struct placement {
@@ -36,8 +40,10 @@ struct placement {
 	bool pairs;
 	/* Some functions run on the stacks of goroutines, which move. */
 	bool go;
-	/* In the kernel, the only entries that can be reentries. */
-	struct addresses parts;
+	/* In the kernel, the functions whose calls may go on in a part. */
+	VEC(struct split_function) splits;
+	/* The modules in which some site has only an address, which does not outlast them. */
+	struct words modules;
 	/* The calls whose exit is the instruction that they return to, each as a gate_call_key(). */
 	struct addresses ended_in_caller;
 };
@@ -87,9 +93,12 @@ int placement_check_size(const struct probe_request *request, size_t functions);
 /* Adds to @request->listed the probe as typed, with @name in place of its last part, @pattern. */
 void request_list(struct probe_request *request, const char *pattern, const char *name);
 
-/* Says so if @instances may not be all the inlined calls. */
-void request_warn_if_inexact(const struct probe_request *request,
-			     const struct instances *instances);
+/* Says so if @instances may not be all the inlined calls of functions that are @cloned or not. */
+void request_warn_if_inexact(const struct probe_request *request, const struct instances *instances,
+			     bool cloned);
+/* Says that the inlined calls of @function, and for a glob of others, have no return. */
+void request_warn_of_inlined_exits(const struct probe_request *request, const char *function,
+				   bool glob);
 
 /* Gives a site a constant of our own, or the number of its function. */
 void site_set_number(struct probe_request *request, struct site *site, const char *name,

@@ -61,8 +61,10 @@ struct probe_event {
 	int programs[NR_PROGRAMS], keepers[NR_PROGRAMS];
 };
 
+/* A program, or a module's folder in sysfs. */
 struct probed_file {
 	char *path;
+	bool module;
 	dev_t device;
 	ino_t inode;
 };
@@ -93,6 +95,11 @@ static const struct probe_kind *kind_of(const char *name)
 bool is_probe(const char *name)
 {
 	return kind_of(name);
+}
+
+bool is_call_probe(const char *name)
+{
+	return kind_of(name) && kind_of(name)->entries && kind_of(name)->exits;
 }
 
 static bool is_in_kernel(const struct probe_request *request)
@@ -211,14 +218,12 @@ static int define_sites(struct probes *probes, const struct probe_request *reque
 			const struct probe_event *event, const struct sites *sites,
 			const struct values *columns, bool keyed)
 {
-	bool returns =
-		event->kernel && (event->role == ROLE_EXIT || event->role == ROLE_NO_REENTRY);
 	struct buffer line = {}, reason = {};
 	size_t refused = 0;
 	char kind[16] = "p";
 	int ret = 0;
 
-	if (returns)
+	if (event->kernel && event->role != ROLE_ENTRY)
 		snprintf(kind, sizeof(kind), "r%lu",
 			 min(MAX_ACTIVE, MAX_ACTIVE_IN_ALL / sites->len));
 	vec_for_each(site, sites) {
@@ -323,7 +328,7 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 		if (!event->kernel)
 			vec_push(&probes->guards.uprobes, event->id);
 		replace_text(&desc->name, xstrdup(event->name));
-		format_for_readers(&desc->format, &columns, &placement->functions);
+		format_for_readers(&desc->format, &columns, &placement->functions, event->kernel);
 		if (event->hidden)
 			event_desc_free(&descs->items[--descs->len]);
 	}
@@ -334,8 +339,9 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 static void load_gate(struct probes *probes, const struct probe_request *request,
 		      const struct placement *placement, int programs[NR_ROLES])
 {
-	bool needed = placement->pairs || (request->entries && placement->sites[ROLE_REENTRY].len);
-	int ret = needed ? gate_load(placement, is_in_kernel(request), programs) : 0;
+	bool needed = placement->pairs || placement->splits.len ||
+		      (request->entries && placement->sites[ROLE_REENTRY].len);
+	int ret = needed ? gate_load(placement, programs) : 0;
 
 	for (enum role role = 0; !needed && role < NR_ROLES; role++)
 		programs[role] = -1;
@@ -392,7 +398,7 @@ static int check_support(const struct probes *probes, bool kernel, const char *n
 /* Only a file that is still at its path can be seen to be replaced. */
 static void note_file(struct probes *probes, const struct program *program)
 {
-	struct probed_file file = { xasprintf("%s%s", program->root, program->path),
+	struct probed_file file = { xasprintf("%s%s", program->root, program->path), false,
 				    program->image->file.st_dev, program->image->file.st_ino };
 	struct stat now;
 
@@ -401,6 +407,15 @@ static void note_file(struct probes *probes, const struct program *program)
 		vec_push(&probes->files, file);
 	else
 		free(file.path);
+}
+
+static void note_module(struct probes *probes, const char *module)
+{
+	char *path = xasprintf("/sys/module/%s", module);
+	struct stat now = {};
+
+	stat(path, &now);
+	vec_push(&probes->files, { path, true, now.st_dev, now.st_ino });
 }
 
 struct probes *probes_new(const struct session_options *options, struct warnings *warnings)
@@ -428,6 +443,8 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 		sites_add_sizes(&placement->sites[ROLE_ENTRY], &request.texts);
 		sites_add_sizes(&placement->sites[ROLE_EXIT], &request.texts);
 		ret = ret ?: define(probes, &request, placement, descs);
+		vec_for_each(module, &placement->modules)
+			note_module(probes, *module);
 	}
 	vec_for_each(program, &request.files.opened)
 		note_file(probes, *program);
@@ -522,10 +539,17 @@ void probes_follow_fork(struct probes *probes, const struct task_record *fork)
 static void warn_of_replaced(const struct probes *probes)
 {
 	vec_for_each(file, &probes->files) {
-		struct stat now;
+		struct stat now = {};
+		bool gone = stat(file->path, &now);
 
-		if (!stat(file->path, &now) &&
-		    (now.st_ino != file->inode || now.st_dev != file->device))
+		if (now.st_ino == file->inode && now.st_dev == file->device)
+			continue;
+		if (file->module)
+			warnings_add(
+				probes->warnings,
+				"the module %s was unloaded during the recording, which ended the probes on its inlined calls and namesakes for good",
+				basename(file->path));
+		else if (!gone)
 			warnings_add(
 				probes->warnings,
 				"%s was replaced during the recording, and what has run the new file had no probes",

@@ -17,6 +17,8 @@
 struct probes;
 
 bool is_probe(const char *name);
+/* Such a probe has two events: a call's entry, and then its return. */
+bool is_call_probe(const char *name);
 
 /* Both arguments outlive the probes. Nothing is opened before the first probe is added. */
 struct probes *probes_new(const struct session_options *options, struct warnings *warnings);

@@ -24,15 +24,23 @@ static Elf_Data *symbol_data(const struct image *image, const struct section *ta
 }
 
 /* Assembly that does not say ".type" gives its functions none. "etext" lies behind all code. */
-static bool is_code_label(const struct image *image, const GElf_Sym *symbol)
+static bool is_code(const struct image *image, const GElf_Sym *symbol)
 {
+	int kind = GELF_ST_TYPE(symbol->st_info);
 	const struct section *section;
 
-	if (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE ||
-	    GELF_ST_BIND(symbol->st_info) == STB_LOCAL || symbol->st_shndx >= image->sections.len)
+	if ((kind != STT_FUNC && kind != STT_GNU_IFUNC &&
+	     (kind != STT_NOTYPE ||
+	      (GELF_ST_BIND(symbol->st_info) == STB_LOCAL && !symbol->st_size))) ||
+	    symbol->st_shndx == SHN_UNDEF)
 		return false;
-	section = &image->sections.items[symbol->st_shndx];
-	return section->flags & SHF_EXECINSTR && symbol->st_value - section->addr < section->size;
+	if (symbol->st_size && kind != STT_NOTYPE)
+		return true;
+	section = symbol->st_shndx < image->sections.len ?
+			  &image->sections.items[symbol->st_shndx] :
+			  NULL;
+	return section && section->flags & SHF_EXECINSTR &&
+	       symbol->st_value - section->addr < section->size;
 }
 
 static void add_symbols(struct program *program, const struct image *image, u32 type)
@@ -43,14 +51,12 @@ static void add_symbols(struct program *program, const struct image *image, u32 
 
 	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(image->elf, table->link, symbol.st_name);
-		int kind = GELF_ST_TYPE(symbol.st_info);
 
-		if ((kind == STT_FUNC || kind == STT_GNU_IFUNC || is_code_label(image, &symbol)) &&
-		    symbol.st_shndx != SHN_UNDEF && name)
+		if (name && is_code(image, &symbol))
 			vec_push(&program->symbols,
 				 { symbol.st_value, symbol.st_value + symbol.st_size, name,
-				   kind == STT_GNU_IFUNC, type == SHT_DYNSYM,
-				   GELF_ST_BIND(symbol.st_info) == STB_WEAK });
+				   GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
+				   type == SHT_DYNSYM, GELF_ST_BIND(symbol.st_info) == STB_WEAK });
 	}
 }
 
@@ -60,8 +66,10 @@ static void add_go_symbols(struct program *program)
 	struct symbol_list list = {};
 	u64 addr;
 
+	program->go_registers = gopclntab_is_since_1_18(program->go);
 	gopclntab_list(program->go, &list);
 	vec_for_each(symbol, &list.symbols) {
+		/* The table of Go 1.17 is that of 1.16. This function is linked only with reflection. */
 		program->go_registers |= !strcmp(symbol->name, "runtime.spillArgs");
 		if (stripped && image_address(program->image, symbol->start, &addr))
 			vec_push(&program->symbols, { .start = addr,
@@ -337,6 +345,25 @@ void program_choices(const struct program *program, u64 resolver, struct address
 		add_choice(program, addr, choices);
 	}
 	vec_free(&code);
+}
+
+/* Such a resolver looks the function up by its name there. */
+bool program_chooses_vdso(const struct program *program, u64 resolver)
+{
+	const char *prefix = program->image->machine == EM_AARCH64 ? "__kernel_" : "__vdso_";
+	struct instructions code = {};
+	struct code_symbol function;
+	bool found = false;
+
+	if (program_function(program, resolver, &function))
+		program_decode(program, resolver, function.end, &code);
+	vec_for_each(insn, &code) {
+		const u8 *text = image_bytes(program->image, insn->target, strlen(prefix));
+
+		found |= text && !memcmp(text, prefix, strlen(prefix));
+	}
+	vec_free(&code);
+	return found;
 }
 
 const char *program_import(const struct program *program, u64 slot, struct addresses *own)

@@ -75,6 +75,8 @@ void program_find_calls(const struct program *program, const struct addresses *s
 
 /* Adds the functions that the IFUNC at @resolver can choose. */
 void program_choices(const struct program *program, u64 resolver, struct addresses *choices);
+/* Whether it prefers the kernel's vDSO, in which no probe can be put. */
+bool program_chooses_vdso(const struct program *program, u64 resolver);
 
 /*
  * What the loader puts in @slot of the global offset table. Returns the name of a symbol; or NULL,

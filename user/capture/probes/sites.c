@@ -364,11 +364,13 @@ static const char *conversion_of(const char *fetched_as)
 }
 
 static void put_print_format(struct buffer *out, bool returns, const struct values *columns,
-			     const struct words *functions)
+			     const struct words *functions, bool kernel)
 {
+	const char *address = kernel ? "%pS" : "%lx";
 	struct buffer arguments = {}, labels = {};
 
-	buffer_puts(out, returns ? "print fmt: \"(%lx <- %lx)" : "print fmt: \"(%lx)");
+	buffer_printf(out, "print fmt: \"(%s%s%s)", address, returns ? " <- " : "",
+		      returns ? address : "");
 	buffer_puts(&arguments,
 		    returns ? ", REC->__probe_func, REC->__probe_ret_ip" : ", REC->__probe_ip");
 	vec_for_each(column, columns) {
@@ -410,7 +412,7 @@ static void retype(struct buffer *format, const char *name, const char *old, con
 }
 
 void format_for_readers(struct buffer *format, const struct values *columns,
-			const struct words *functions)
+			const struct words *functions, bool kernel)
 {
 	const char *text = buffer_text(format);
 
@@ -423,6 +425,6 @@ void format_for_readers(struct buffer *format, const struct values *columns,
 		else if (column->type.layout.class == BTF_BOOL)
 			retype(format, column->name, "u8", "bool");
 	}
-	put_print_format(format, strstr(buffer_text(format), "__probe_ret_ip;"), columns,
-			 functions);
+	put_print_format(format, strstr(buffer_text(format), "__probe_ret_ip;"), columns, functions,
+			 kernel);
 }

@@ -122,9 +122,10 @@ void site_arguments(const struct site *site, const struct values *columns, bool 
 
 /*
  * Rewrites the kernel's @format of an event with @columns, so that it prints none of our own
- * fields, and prints an enum by its constants and "function" by its name in @functions.
+ * fields, and prints an enum by its constants and "function" by its name in @functions. The addresses
+ * of a probe in the @kernel are printed by name.
  */
 void format_for_readers(struct buffer *format, const struct values *columns,
-			const struct words *functions);
+			const struct words *functions, bool kernel);
 
 #endif

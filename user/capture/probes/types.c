@@ -167,13 +167,12 @@ bool is_declaration(const struct data_type *type)
 	return die.addr && dwarf_hasattr(&die, DW_AT_declaration);
 }
 
-/* clang leaves it to libstdc++'s own debug information to describe the class. */
-bool is_declared_string(const struct data_type *type)
+bool is_std_string(const struct data_type *type)
 {
 	static const char name[] =
 		"basic_string<char, std::char_traits<char>, std::allocator<char>";
 	Dwarf_Die die = type->die, *scopes = NULL;
-	bool found = is_declaration(type) && !strncmp(type_name(type), name, strlen(name)) &&
+	bool found = die.addr && !strncmp(type_name(type), name, strlen(name)) &&
 		     dwarf_getscopes_die(&die, &scopes) > 1 &&
 		     !strcmp(dwarf_diename(&scopes[1]) ?: "", "__cxx11");
 
@@ -227,12 +226,6 @@ bool type_text_members(const struct data_type *type, struct member *address, str
 		{ "name\0", "len\0" },
 	};
 
-	if (is_declared_string(type)) {
-		*address = (struct member){ .type.layout = { .class = BTF_POINTER, .size = 8 } };
-		*length = (struct member){ .type.layout = { .class = BTF_INTEGER, .size = 8 },
-					   .bit_offset = 64 };
-		return true;
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		if (nested_member(type, paths[i][0], address) &&
 		    nested_member(type, paths[i][1], length) && type_is_scalar(&length->type) &&
@@ -241,7 +234,11 @@ bool type_text_members(const struct data_type *type, struct member *address, str
 		    type_target(&address->type).layout.size <= 1)
 			return true;
 	}
-	return false;
+	/* clang leaves it to libstdc++'s own debug information to describe the class, or a part of it. */
+	*address = (struct member){ .type.layout = { .class = BTF_POINTER, .size = 8 } };
+	*length = (struct member){ .type.layout = { .class = BTF_INTEGER, .size = 8 },
+				   .bit_offset = 64 };
+	return is_std_string(type);
 }
 
 void put_label(struct buffer *out, s64 value, const char *name)

@@ -54,9 +54,10 @@ void type_put_labels(const struct data_type *type, struct buffer *out);
 /* Whether the type is an integer or a pointer that one register holds. */
 bool type_is_scalar(const struct data_type *type);
 
-/* Whether the debug information has only the name of @type, and whether that is std::string. */
+/* Whether the debug information has only the name of @type. */
 bool is_declaration(const struct data_type *type);
-bool is_declared_string(const struct data_type *type);
+/* That of libstdc++. */
+bool is_std_string(const struct data_type *type);
 
 /* "" for a type that has none. */
 const char *type_name(const struct data_type *type);

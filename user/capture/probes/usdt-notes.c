@@ -117,11 +117,10 @@ static void take_x86_operand(char *text, struct usdt_argument *argument)
 		snprintf(argument->place, room, "%s", name);
 	} else if (open && close > open && !close[1]) {
 		*open++ = *close = 0;
-		if (!strcmp(open, "%rip"))
-			take_symbol(text, argument);
-		else if (!x86_address(open, argument->registers, sizeof(argument->registers)))
+		if (strcmp(open, "%rip") != 0 &&
+		    !x86_address(open, argument->registers, sizeof(argument->registers)))
 			return;
-		else if (!*text || is_number(text, &number))
+		if (*argument->registers && (!*text || is_number(text, &number)))
 			snprintf(argument->place, room, "%+lld%s", number, argument->registers);
 		else
 			take_symbol(text, argument);

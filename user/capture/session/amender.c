@@ -10,22 +10,33 @@
 /* A copy of the stack that fills its record yields this much of what it holds to strings. */
 #define STACK_YIELDS 2048U
 
+/* Whether the event @index has the returns of calls that are filtered. */
+static bool ends_filtered_calls(const struct event_plan *plan, size_t index)
+{
+	return index && plan->events.items[index - 1].filters_calls;
+}
+
+static void add_event(struct amender *amender, const struct event_plan *plan, size_t index)
+{
+	const struct event_desc *desc = &plan->events.items[index].desc;
+	struct amended_event event = {};
+
+	if (desc->format.len &&
+	    memmem(desc->format.items, desc->format.len, PROBE_PREFIX, strlen(PROBE_PREFIX)))
+		event.amendments = amendments_new(event_desc_format(desc));
+	if (plan->events.items[index].filters_calls || ends_filtered_calls(plan, index))
+		event.format = event_desc_format(desc);
+	event.call = call_fields_of(event.format);
+	vec_push(&amender->events, event);
+}
+
 static bool has_work(struct amender *amender, const struct event_plan *plan)
 {
 	bool found = false;
 
 	for (size_t i = 0; i < plan->events.len; i++) {
-		const struct event_desc *desc = &plan->events.items[i].desc;
-
-		if (i == amender->events.len) {
-			bool probe =
-				desc->format.len && memmem(desc->format.items, desc->format.len,
-							   PROBE_PREFIX, strlen(PROBE_PREFIX));
-
-			vec_push(&amender->events,
-				 { .amendments = probe ? amendments_new(event_desc_format(desc)) :
-							 NULL });
-		}
+		if (i == amender->events.len)
+			add_event(amender, plan, i);
 		found |= amender->events.items[i].amendments || plan->events.items[i].filter.loose;
 	}
 	return found;
@@ -143,8 +154,9 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 	struct amended_event *amended = event ? &amender->events.items[event->index] : NULL;
 	struct record *copy = NULL;
 	struct sample sample = {};
+	bool passes, returns;
 
-	if (!event || (!amended->amendments && !planned->filter.loose))
+	if (!event || (!amended->amendments && !amended->format && !planned->filter.loose))
 		return record;
 	if (amended->amendments)
 		copy = memcpy(amender->copy.items, record, record->size);
@@ -155,7 +167,15 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 			return NULL;
 		amend_payload(amender, amended, copy, &sample);
 	}
-	if (!field_filter_matches(&planned->exact, &sample, NULL, NULL))
+	passes = field_filter_matches(&planned->exact, &sample, NULL, NULL);
+	returns = ends_filtered_calls(plan, event->index);
+	if (planned->filters_calls || returns)
+		call_filter_add(&amender->calls, &amended->call, &sample,
+				(struct call_end){ .key.event = event->index - returns,
+						   .entry = !returns,
+						   .passes = passes,
+						   .index = amender->kept.len });
+	if (!passes)
 		return NULL;
 	if (!copy)
 		return record;
@@ -169,7 +189,7 @@ void amender_run(struct amender *amender, const struct event_plan *plan,
 	if (!has_work(amender, plan))
 		return;
 	arena_free(&amender->copies);
-	amender->spare.len = 0;
+	amender->spare.len = amender->kept.len = 0;
 	vec_reserve(&amender->copy, MAX_RECORD);
 	vec_for_each(extent, extents) {
 		extent_for_each(record, extent) {
@@ -178,9 +198,13 @@ void amender_run(struct amender *amender, const struct event_plan *plan,
 					amend(amender, plan, recording, record) :
 					record;
 
-			if (kept)
-				extents_add(&amender->spare, kept, kept->size);
+			vec_push(&amender->kept, kept);
 		}
+	}
+	call_filter_run(&amender->calls, amender->kept.items);
+	vec_for_each(kept, &amender->kept) {
+		if (*kept)
+			extents_add(&amender->spare, *kept, (*kept)->size);
 	}
 	extents_swap(extents, &amender->spare);
 }
@@ -199,8 +223,12 @@ void amender_warn(const struct amender *amender, const struct event_plan *plan)
 
 void amender_free(struct amender *amender)
 {
-	vec_for_each(event, &amender->events)
+	vec_for_each(event, &amender->events) {
 		amendments_free(event->amendments);
+		format_free(event->format);
+	}
+	call_filter_free(&amender->calls);
+	vec_free(&amender->kept);
 	vec_free(&amender->events);
 	vec_free(&amender->copy);
 	vec_free(&amender->strings);

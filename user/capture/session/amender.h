@@ -6,10 +6,14 @@
 #include "capture/backend/extents.h"
 #include "capture/events/plan.h"
 #include "capture/probes/amendments.h"
+#include "capture/session/call-filter.h"
 
 struct amended_event {
 	/* NULL for most events. */
 	struct amendments *amendments;
+	/* Of the entries and the returns of calls that are filtered; @format is NULL for others. */
+	struct event_format *format;
+	struct call_fields call;
 	/* The samples whose fetched values could not be found. */
 	u64 incomplete;
 };
@@ -24,6 +28,9 @@ struct amender {
 	struct buffer copy, strings;
 	/* The amended samples of the present round. */
 	struct arena copies;
+	/* What is left of its records, among which some are NULL. */
+	VEC(const struct record *) kept;
+	struct call_filter calls;
 	struct extents spare;
 };
 

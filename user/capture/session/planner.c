@@ -62,6 +62,25 @@ static int apply_filter(struct planner *planner, struct planned *event, bool one
 	return 0;
 }
 
+/* Like apply_filter(), for the events of a call's @entries and, just after, of its returns. */
+static int apply_call_filter(struct planner *planner, struct planned *entries, const char *filter)
+{
+	int ret = apply_filter(planner, entries, false, filter);
+	struct error err;
+
+	if (ret == -ENOENT && strstr(filter, PROBE_RESULT))
+		return error_set(
+			planner->err, EUSAGE,
+			"--filter: a call of %s is recorded before its result is known; filter 'profring-report --span calls', or record only the returns",
+			entries->desc.name);
+	/* Only the kernel knows the thread's name. */
+	if (ret > 0 && entries->filter.needs_comm)
+		planned_set_filter(entries + 1, filter, &err);
+	else if (ret > 0)
+		planned_filter_calls(entries, filter);
+	return ret;
+}
+
 static int find_events(struct planner *planner, const char *name, struct event_descs *descs)
 {
 	struct buffer hints = {};
@@ -185,7 +204,10 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 		}
 		event = add_event(planner, desc, &modifiers);
 		event->optional = descs.len > 1 && !is_probe(name);
-		ret = apply_filter(planner, event, is_glob(name) || descs.len > 1, filter);
+		if (!is_call_probe(name) || descs.len != 2)
+			ret = apply_filter(planner, event, is_glob(name) || descs.len > 1, filter);
+		else if (i)
+			ret = apply_call_filter(planner, event - 1, filter);
 		filtered += ret;
 	}
 	if (ret >= 0 && wanted) {

@@ -84,6 +84,18 @@ bool frame_fields_pair(const struct frame_fields *entry, const struct frame_fiel
 	       !strcmp(strrchr(entry->frame->name, '_'), strrchr(exit->frame->name, '_'));
 }
 
+struct call_fields call_fields_of(const struct event_format *format)
+{
+	struct call_fields fields = {};
+
+	if (frame_fields_find(&fields.frame, format)) {
+		fields.function = format_field(format, PROBE_FUNCTION);
+		fields.caller = format_field(format, PROBE_CALLER);
+		fields.tail = format_field(format, PROBE_TAIL);
+	}
+	return fields;
+}
+
 u64 probe_number(const struct field *field, const struct sample *sample)
 {
 	struct field_data data;

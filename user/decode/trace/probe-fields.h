@@ -80,6 +80,15 @@ bool frame_fields_find(struct frame_fields *fields, const struct event_format *f
 /* Whether @entry and @exit are the two ends of calls of the same functions. */
 bool frame_fields_pair(const struct frame_fields *entry, const struct frame_fields *exit);
 
+/* With those that tell a tail call from a new call in the same frame. */
+struct call_fields {
+	struct frame_fields frame;
+	const struct field *function, *caller, *tail;
+};
+
+/* All are NULL if @format, which may be NULL, has no frame. */
+struct call_fields call_fields_of(const struct event_format *format);
+
 /* The same at a call's entry and at its exit, and for no other call that is under way. */
 struct call_frame {
 	/* The goroutine, or 0. */

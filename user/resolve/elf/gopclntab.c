@@ -168,6 +168,11 @@ static bool value_at(const struct gopclntab *table, u64 start, u32 offset, u64 a
 	return false;
 }
 
+bool gopclntab_is_since_1_18(const struct gopclntab *table)
+{
+	return table->version != GO_1_16;
+}
+
 void gopclntab_list(const struct gopclntab *table, struct symbol_list *list)
 {
 	struct go_function function;

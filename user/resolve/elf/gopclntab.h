@@ -15,6 +15,8 @@ struct gopclntab;
 /* NULL unless @image, which outlives the table, is from Go 1.16 or later. The caller frees it. */
 struct gopclntab *gopclntab_open(const struct image *image);
 
+bool gopclntab_is_since_1_18(const struct gopclntab *table);
+
 /* Adds every function, at its offset in the file. */
 void gopclntab_list(const struct gopclntab *table, struct symbol_list *list);
 

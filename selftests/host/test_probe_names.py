@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A function's name as its language writes it."""
+
+from pathlib import Path
+
+import pytest
+from live import needs_root, records
+from probing import build_go, column, probe, run_compiler
+
+pytestmark = needs_root
+
+PROGRAMS = Path(__file__).parent / "programs"
+# Each function returns the number of its line.
+CPP = """#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+namespace shop {
+int price(char *) { return __LINE__; }
+int price(const char *) { return __LINE__; }
+int price(const std::string &, std::size_t) { return __LINE__; }
+int price(const std::vector<std::string> &, uint32_t) { return __LINE__; }
+int price(std::map<int, const char *> *) { return __LINE__; }
+int price() { return __LINE__; }
+template <typename T, unsigned N> struct Box { int put() const { return __LINE__; } };
+inline namespace v1 { int ship() { return __LINE__; } }
+}
+int main() {
+    shop::price((char *)0), shop::price(""), shop::price("", 1), shop::price(), shop::ship();
+    shop::price(std::vector<std::string>(), 1), shop::price((std::map<int, const char *> *)0);
+    shop::Box<unsigned, 3>().put(), shop::Box<int, 3>().put();
+    return [] { return __LINE__; }() * 0;
+}"""
+
+
+def test_cpp_types_are_spelled_as_in_the_source(record):
+    Path("shop.cc").write_text(CPP)
+    run_compiler("c++", "shop.cc", "-o", "shop")
+    lines = {
+        "shop::price(char*)": 6,
+        "shop::price(const char *)": 7,
+        "shop::price(char const*)": 7,
+        "shop::price(const std::string&, size_t)": 8,
+        "shop::price(const std::vector<std::string> &, uint32_t)": 9,
+        "shop::price(std::map<int, const char*>*)": 10,
+        "shop::price(void)": 11,
+        "shop::Box<unsigned,3>::put": 12,
+        "main::*operator()*": 19,
+    }
+    got = probe(record, "./shop", *(f"uretprobe:{name}" for name in lines))
+    assert {name: column(got[f"uretprobe:{name}"], "retval32") for name in lines} == {
+        name: [line] for name, line in lines.items()
+    }
+    assert "but has 'shop::v1::ship'" in record("-e", "uprobe:./shop:shop::ship", status=1).stderr
+
+
+@pytest.mark.parametrize("mangling", [[], ["-Csymbol-mangling-version=v0"]])
+def test_rust_generics_and_traits(record, mangling):
+    run_compiler("rustc", *mangling, PROGRAMS / "probed.rs", "-o", "service")
+    counts = {"uprobe:probed::shop::show": 2, "uprobe:probed::shop::Priced::price": 5}
+    assert {
+        name: len(calls) for name, calls in probe(record, "./service", *counts).items()
+    } == counts
+
+
+@pytest.mark.parametrize("flags", ["", "-s -w"], ids=["whole", "stripped"])
+def test_go_generics_packages_and_results(record, tmp_path_factory, flags):
+    Path("yaml.v3").mkdir()
+    Path("go.mod").write_text("module example.com/app\ngo 1.18\n")
+    Path("yaml.v3/yaml.go").write_text(
+        "package yaml\n//go:noinline\nfunc Head(s string) string { return s[:2] }\n"
+    )
+    Path("main.go").write_text(
+        'package main\nimport "example.com/app/yaml.v3"\n'
+        "//go:noinline\nfunc same[T any](x T) T { return x }\n"
+        'func main() { println(same(1), same(yaml.Head("hello"[:4]))) }\n'
+    )
+    program = build_go(tmp_path_factory, ".", flags)
+    head = "ucall:example.com/app/yaml.v3.Head"
+    fields = ["--field=given=arg1:string", "--field=taken=retval:string"]
+    got = probe(
+        record, program, head, *fields, "uprobe:main.same[...]", "uprobe:runtime.[aet][bte]*"
+    )
+    assert (got[head][0]["given"], got[f"{head}%return"][0]["taken"]) == ("hell", "he")
+    assert len(got["uprobe:main.same[...]"]) == 2 and "count too" not in got.said
+
+
+def test_a_version_is_named_with_one_at_sign(record):
+    Path("map").write_text("V1 {}; V2 {};")
+    Path("lib.c").write_text(
+        "int a(void) { return 1; } int b(void) { return 2; }"
+        'asm(".symver a,get@V1; .symver b,get@@V2");'
+    )
+    Path("user.c").write_text("int get(void); int main(void) { return get() - 2; }")
+    run_compiler("cc", "-shared", "-fPIC", "-Wl,--version-script=map", "lib.c", "-o", "libv.so")
+    run_compiler("cc", "user.c", "./libv.so", "-o", "user")
+    record("-e", "uretprobe:./libv.so:get@V2", "./user")
+    assert [sample["fields"]["retval32"] for sample in records()] == [2]
+
+
+def test_a_function_of_the_vdso_is_refused(record):
+    assert "vDSO" in record("-e", "uprobe:libc:gettimeofday", "true", status=1).stderr
