@@ -187,13 +187,13 @@ static u32 first_of_block(const struct walk *walk, u32 at)
 	return first;
 }
 
-static void find_proofs(struct walk *walk)
+static void find_proofs(struct walk *walk, bool sums_count)
 {
 	bool any_stays = false;
 
 	for (u32 at = 0; at < walk->count; at++)
 		any_stays |= is_own(walk, at) && stays(walk, at);
-	for (u32 at = 0; at < walk->count; at++) {
+	for (u32 at = 0; at < walk->count && (any_stays || sums_count); at++) {
 		if (is_own(walk, at) && (!any_stays || stays(walk, at)))
 			walk->flags[any_stays ? first_of_block(walk, at) : at] |= PROOF;
 	}
@@ -265,7 +265,7 @@ static void add_entrances(struct walk *walk, u32 at)
 }
 
 void entrances_find(struct entrances *entrances, const struct caller *caller, Dwarf_Die *call,
-		    const struct addresses *marks)
+		    const struct addresses *marks, bool marked_elsewhere)
 {
 	const struct flow *flow = &caller->flow;
 	struct walk walk = { .code = flow->code.items,
@@ -286,7 +286,7 @@ void entrances_find(struct entrances *entrances, const struct caller *caller, Dw
 			walk.flags[flow_index(flow, *mark)] |= MARK;
 	}
 	if (!marks->len) {
-		find_proofs(&walk);
+		find_proofs(&walk, !marked_elsewhere);
 		spread_states(&walk, flow->entry);
 	}
 	for (u32 at = 0; at < walk.count; at++) {

@@ -42,8 +42,11 @@ struct entrances {
 	size_t len, room;
 };
 
-/* Adds the entrances of @call in order: one or more for each of gcc's @marks, if there are any. */
+/*
+ * Adds the entrances of @call in order: one or more for each of gcc's @marks, if there are any. If it
+ * has none but is @marked_elsewhere, mere sums and loads are what gcc has run ahead of that call.
+ */
 void entrances_find(struct entrances *entrances, const struct caller *caller, Dwarf_Die *call,
-		    const struct addresses *marks);
+		    const struct addresses *marks, bool marked_elsewhere);
 
 #endif

@@ -32,7 +32,7 @@ struct known_start {
 
 struct marked_call {
 	struct {
-		/* Where libdw has the function that holds the call. */
+		/* Where libdw has the function that holds the call, or NULL for any. */
 		const void *function;
 		const char *name;
 		u32 line, column;
@@ -248,11 +248,19 @@ static void add_found(struct search *search, struct instance instance)
 	take_start(search, &(struct instance){ .addr = instance.start, .name = instance.name });
 }
 
+static struct marked_call call_site(struct instance *call, const Dwarf_Die *function)
+{
+	return (struct marked_call){ .key = { function ? function->addr : NULL, call->name,
+					      die_number(&call->die, DW_AT_call_line),
+					      die_number(&call->die, DW_AT_call_column) } };
+}
+
 /* @marked has gcc's marks among the code of @call, which may be those of other calls too. */
 static void add_entrances(struct search *search, struct instance call, bool is_marked,
 			  const struct instances *marked, const struct outer *inner)
 {
 	const struct caller *caller = caller_of(search, inner->function);
+	struct marked_call site = call_site(&call, NULL);
 	struct entrances entrances = {};
 	struct addresses marks = {};
 
@@ -261,7 +269,8 @@ static void add_entrances(struct search *search, struct instance call, bool is_m
 	vec_for_each(copy, marked)
 		vec_push(&marks, copy->addr);
 	if (caller)
-		entrances_find(&entrances, caller, &call.die, &marks);
+		entrances_find(&entrances, caller, &call.die, &marks,
+			       table_find(&search->marked, &site.key));
 	else if (!is_marked)
 		vec_push(&marks, call.addr);
 	for (size_t i = 0; !caller && i < marks.len; i++)
@@ -286,12 +295,13 @@ static void add_entrances(struct search *search, struct instance call, bool is_m
 static bool is_rest_of_call(struct search *search, struct instance *call, bool is_marked,
 			    const struct outer *outer)
 {
-	struct marked_call site = { .key = { outer->function ? outer->function->addr : NULL,
-					     call->name, die_number(&call->die, DW_AT_call_line),
-					     die_number(&call->die, DW_AT_call_column) } };
+	struct marked_call site = call_site(call, outer->function),
+			   anywhere = call_site(call, NULL);
 
-	if (is_marked)
+	if (is_marked) {
 		table_add(&search->marked, &site.key);
+		table_add(&search->marked, &anywhere.key);
+	}
 	return !is_marked && outer->in_part && table_find(&search->marked, &site.key);
 }
 
