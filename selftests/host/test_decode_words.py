@@ -69,9 +69,16 @@ def test_a_function_stands_for_all_its_addresses_and_a_flag_for_its_bit(read, re
     assert "'Q' is no value of a" in refusal and "BOTH, C, A" in refusal
 
 
+def test_an_address_that_is_kept_as_a_number(read):
+    data = perfdata.Recording()
+    add_tracepoint(data, "demo:one", [("__be32 ip", 8, 4, 0)], '"ip=%pI4", &REC->ip')
+    data.sample(time=1, raw=payload(data, "4B", 10, 0, 0, 1))
+    assert read("-i", data.write(), "--filter", "ip == 10.0.0.1").stdout.endswith("ip=10.0.0.1\n")
+
+
 def test_small_items_and_an_empty_mask(read):
     data = perfdata.Recording()
-    types = ["s8[] small", "bool[] flags", "enum state[] states", "cpumask_t cpus"]
+    types = ["s8[] small", "bool[] flags", "u32[] states", "cpumask_t cpus"]
     fields = [(f"__data_loc {each}", 8 + 4 * i, 4, int(i == 0)) for i, each in enumerate(types)]
     add_tracepoint(data, "demo:one", fields, '"%s", __get_cpumask(cpus)')
     places = (2 << 16 | 24, 2 << 16 | 26, 4 << 16 | 28, 8 << 16 | 32)

@@ -98,7 +98,7 @@ static bool integer_bits(const struct btf *btf, const char *name, s64 *bits)
 	struct btf_layout layout = btf_layout(btf, btf_named_type(btf, name));
 
 	*bits = (layout.is_signed ? -8LL : 8LL) * layout.size;
-	return layout.class == BTF_INTEGER && !layout.is_char;
+	return (layout.class == BTF_INTEGER && !layout.is_char) || layout.class == BTF_POINTER;
 }
 
 /* Appends the declarations before @end, with a plain type for a dynamic array of a typedef or an enum. */
@@ -116,7 +116,7 @@ static void resolve_items(struct buffer *out, const char *at, const char *end,
 		name += strncmp(name, "enum ", strlen("enum ")) ? 0 : strlen("enum ");
 		word = xasprintf(" %.*s ", (int)strspn(name, IDENTIFIER), name);
 		at = type;
-		if (!strstr(known, word) && !strpbrk(word, "0123456789") &&
+		if (!strstr(known, word) && !isdigit((u8)name[strspn(name, "_usintlbe")]) &&
 		    name[strspn(name, IDENTIFIER)] == '[') {
 			*strrchr(word, ' ') = 0;
 			if (find_name(types, integer_bits, word + 1, &bits)) {

@@ -346,7 +346,10 @@ static int compare_addresses(struct parser *parser, const struct field *field,
 
 	if (plus)
 		*plus = 0;
-	parser->find(test->text, function, &ranges);
+	if (!strcmp(test->text, "(nil)"))
+		vec_push(&ranges, { 0, 1 });
+	else
+		parser->find(test->text, function, &ranges);
 	vec_for_each(range, &ranges)
 		buffer_printf(&numbers, "%s%s >= %llu && %s < %llu", numbers.len ? " || " : "",
 			      field->name, range->start + offset, field->name,

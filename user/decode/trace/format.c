@@ -113,8 +113,7 @@ static unsigned int type_size(const struct declaration *declared, unsigned int l
 		return 1;
 	if (strstr(declared->type, "short"))
 		return 2;
-	if (!strncmp(declared->type, "enum ", 5) || !strcmp(word, "int") ||
-	    !strcmp(word, "unsigned") || !strcmp(word, "pid_t"))
+	if (!strcmp(word, "int") || !strcmp(word, "unsigned") || !strcmp(word, "pid_t"))
 		return 4;
 	/* u8, __s16, __be32, uint64_t and their kin. */
 	return word + strspn(word, "_usintlbe") == bits ? strtoul(bits, NULL, 10) / 8 : 0;

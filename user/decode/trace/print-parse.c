@@ -423,6 +423,10 @@ static int run_worth(const struct event_format *format, const struct print_piece
 
 	if (field->kind == FIELD_STRING || field->kind == FIELD_BOOL)
 		return 0;
+	/* "%pI4" takes the address of a field, unless that is large enough to be a pointer itself. */
+	if (*run->spec.suffix && field->size < format->long_size &&
+	    !conversion_is_symbol(&run->spec))
+		return 2;
 	if (*run->spec.suffix)
 		return scalar == conversion_is_symbol(&run->spec) ? 2 : 0;
 	if (!scalar)

@@ -5,6 +5,7 @@
  */
 #include "decode/trace/words.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 
 #include "decode/trace/print-format.h"
@@ -36,7 +37,7 @@ bool field_words_of(const struct field *field, u64 value, u32 user_abi,
 		    const struct address_names *names, struct buffer *out)
 {
 	bool big_endian = field->swapped != (BYTE_ORDER == BIG_ENDIAN);
-	u32 size = field->offset + sizeof(value);
+	u32 size = max(field->offset + sizeof(value), field->absent_offset + field->shift + 1UL);
 	u8 *raw = xcalloc(size, 1);
 	bool found;
 
@@ -141,6 +142,7 @@ static void list_candidates(struct search *search, struct numbers *candidates)
 {
 	size_t free_parts;
 	u64 fixed = 0;
+	u32 address;
 
 	for (size_t i = 0; i < search->field->nr_pieces; i++)
 		take_constants(search, search->field->pieces[i].argument);
@@ -157,6 +159,10 @@ static void list_candidates(struct search *search, struct numbers *candidates)
 		fixed |= search->parts.items[i];
 	for (u64 value = 0; value < SMALL_NUMBERS && value <= search->all; value++)
 		vec_push(candidates, value);
+	if (inet_pton(AF_INET, search->word, &address) == 1) {
+		vec_push(candidates, address);
+		vec_push(candidates, bswap_32(address));
+	}
 	vec_for_each(constant, &search->constants)
 		vec_push(candidates, *constant);
 	for (u32 chosen = 0; chosen < 1U << free_parts; chosen++) {
