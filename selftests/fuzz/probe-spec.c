@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text of --field and of a function's name, and machine code. No text may add to a definition. */
+/* The text of --field and of a function's name, source and code. No text may add to a definition. */
+#include "capture/probes/assignments.h"
 #include "capture/probes/field-spec.h"
 #include "capture/probes/instructions.h"
 #include "capture/probes/names.h"
@@ -42,6 +43,7 @@ static void check_name(char *text)
 
 	name_pattern_init(&pattern, typed);
 	free(name_pattern_match(&pattern, symbol ?: typed, &kind));
+	free(name_pattern_near(&pattern, symbol ?: typed));
 	is_outer_variant(typed, symbol ?: typed);
 	name_pattern_free(&pattern);
 }
@@ -52,6 +54,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct instructions code = {};
 
 	check_field(text);
+	text_may_assign(text, "n");
 	check_name(text);
 	decode_x86_64(&code, data, size, 0);
 	if (code.len && vec_last(&code)->addr + vec_last(&code)->size > size)

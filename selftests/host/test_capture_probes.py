@@ -129,6 +129,17 @@ def test_a_targets_library_is_the_one_that_it_has_mapped(record, ledger):
             record_some(record, "-p", clerk.pid, "-e", f"uprobe:{name}:post")
 
 
+def test_a_library_is_found_in_a_child_that_is_followed(record, ledger):
+    with running("sh", "-c", "./clerk loop & echo $! >child; wait") as shell:
+        wait_for(lambda: Path("child").exists() and Path("child").read_text())
+        child = int(Path("child").read_text())
+        try:
+            wait_for(lambda: str(ledger) in Path(f"/proc/{child}/maps").read_text())
+            record_some(record, "-p", shell.pid, "--follow-children", "-e", "uprobe:ledger:post")
+        finally:
+            os.kill(child, signal.SIGKILL)
+
+
 def test_a_path_under_a_processs_root_is_that_processs_file(record, ledger):
     shutil.copytree("lib", "image")
     os.symlink(ledger, "image/link")

@@ -26,11 +26,14 @@ STRUCTURES = {
     "packed": ("b", "char a; int b __attribute__((packed));"),
     "owner": ("a", "long a; ~owner() { sink = 0; }"),
     "holder": ("in.a", "owner in;"),
+    "copied": ("a", "int a; copied() = default; copied(const copied &from) : a(from.a) {}"),
+    "hiding : pair": ("a b", "int a;"),
     "plain": ("a", "int a; plain() = default; plain(const plain &) = default;"),
 }
 PREAMBLE = "volatile long sink;\n" + "".join(
     f"struct {name} {{ {body} }};\n" for name, (_, body) in STRUCTURES.items()
 )
+STRUCTURES["hiding"] = STRUCTURES.pop("hiding : pair")
 
 
 def make_value(kind, name, numbers):
@@ -44,7 +47,10 @@ def make_value(kind, name, numbers):
 
 def make_function(chance, name):
     numbers = itertools.cycle(chance.sample(range(1, 120), 100))
-    kinds = chance.choices(INTEGERS * 3 + ["double"] * 3 + list(STRUCTURES), k=chance.randint(2, 9))
+    kinds = chance.choices(
+        INTEGERS * 3 + ["double", "decltype(nullptr)"] * 2 + list(STRUCTURES),
+        k=chance.randint(2, 9),
+    )
     names = [f"p{i}" for i in range(len(kinds))]
     made = [make_value(kind, each, numbers) for kind, each in zip(kinds, names)]
     result = chance.choice(INTEGERS + [kind for kind in STRUCTURES if kind != "floats"])
@@ -112,6 +118,21 @@ def test_texts_by_value_and_results_of_their_own_types(record, build):
         None,
     ]
     assert call["c"] is True and column(got["uretprobe:most"], "retval") == [2**64 - 1]
+
+
+def test_a_local_function_whose_arguments_llvm_has_changed(record):
+    Path("local.c").write_text(
+        """
+        struct big { long a, b, c; };
+        volatile long sink;
+        static __attribute__((noinline)) long sum(int first, struct big big, int last) {
+            return sink = first + big.a + big.c + last;
+        }
+        int main(int n, char **argv) { return !sum(n, (struct big){ n + 1, 3, n + 3 }, n + 8); }"""
+    )
+    run_compiler("clang", "-O3", "-g", "local.c", "-o", "local")
+    [fields] = probe(record, "./local", "uprobe:sum")["uprobe:sum"]
+    assert (fields["first"], fields["last"]) == (1, 9)
 
 
 def test_a_string_that_clang_only_declares(record):

@@ -216,7 +216,20 @@ def test_a_glob_of_calls_tells_of_those_that_it_cannot_see(record, compile_progr
     assert "has inlined have no exits" in probe(record, program, "ucall:inl*").said
 
 
-def test_a_filter_chooses_whole_calls(record, report):
+def test_tail_calls_that_come_back_to_a_function_all_return(record, report):
+    Path("parity.c").write_text(
+        """
+        int odd(int n);
+        __attribute__((noipa)) int even(int n) { return n ? odd(n - 1) : 1; }
+        __attribute__((noipa)) int odd(int n) { return n ? even(n - 1) : 0; }
+        int main(void) { return even(4) - 1; }"""
+    )
+    run_compiler("cc", "-O2", "-g", "parity.c", "-o", "parity")
+    probe(record, "./parity", "ucall:even")
+    assert column(spans(report, "calls"), "n") == [4, 2, 0]
+
+
+def test_a_filter_chooses_whole_calls(record, read, report):
     Path("parse.c").write_text(
         """
         #include <setjmp.h>
@@ -238,6 +251,9 @@ def test_a_filter_chooses_whole_calls(record, report):
         (4, 4),
         (5, 105),
     ]
+    probe(record, "./parse", "ucall:pa*", "--field=n=arg1:s32")
+    kept = read.json_lines("-i", "perf.data", "--show", "samples", "--filter=n < 10")
+    assert [each["fields"]["retval"] for each in kept if "return" in each["event"]] == [3, 4, 105]
     done = record("-e", "ucall:./parse:parse", "--filter=retval > 3", "./parse", status=2)
     assert "before its result is known" in done.stderr
 

@@ -70,6 +70,18 @@ def test_a_usdt_argument_may_be_an_item_of_an_array(record, flags):
     assert [(each["arg1"], each["name"]) for each in got["usdt:item"]] == [(-6, "bc"), (7, "def")]
 
 
+def test_a_filter_takes_the_constant_of_an_enum_in_memory(record):
+    Path("states.c").write_text(
+        """
+        enum state { IDLE, BUSY } states[] = { BUSY, IDLE, BUSY };
+        __attribute__((noipa)) void show(enum state *state) {}
+        int main(void) { show(states), show(states + 1), show(states + 2), show(0); }"""
+    )
+    run_compiler("cc", "-g", "states.c", "-o", "states")
+    got = probe(record, "./states", "uprobe:show", "--field=s=*state", "--filter=s == BUSY")
+    assert column(got["uprobe:show"], "s") == [1, 1]
+
+
 def test_without_bpf_a_field_in_memory_is_refused(record, copies, compile_program):
     argv = [compile_program("without-bpf.c"), record.path, "-e", f"uprobe:{copies}:ship"]
     done = subprocess.run([*argv, "--field=text=note", copies], capture_output=True, text=True)

@@ -2,6 +2,7 @@
 """Each inlined call counts once, wherever the compiler has left code of it."""
 
 import json
+import random
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -55,12 +56,6 @@ def test_an_inlined_call_counts_that_starts_with_a_loop_or_in_a_switch(record, c
     assert got == {f"times_{n}": n for n in (2, 4, 6, 7, 10, 20)}
 
 
-def test_a_call_that_is_entered_by_a_branch_has_its_first_arguments(record, compile_program):
-    program = compile_program("probed-entrances.c", "-O2")
-    calls = probe(record, program, "uprobe:times_4", "--field=first=node->next->weight")
-    assert column(calls["uprobe:times_4"], "first") == [2] * 4
-
-
 def test_a_function_whose_calls_have_come_to_nothing_says_so(record):
     Path("folded.c").write_text(
         """
@@ -85,3 +80,41 @@ def test_a_throw_starts_no_call_and_an_argument_is_right_or_absent(record, build
     assert len(got["uprobe:label"]) == 10 and len(got["uprobe:add"]) == len(truth)
     for call, (key, value) in zip(got["uprobe:add"], truth):
         assert call.get("key") in (None, key) and call.get("value") in (None, value)
+
+
+CHANGES = ["a++;", "a *= 2;", "b = a;", "a = b + 1;", "--b;", "if (a > 2) a = 2;", "SWAP(a, b);"]
+BODIES = [
+    "return kept(a) + b;",
+    "sink = a; sink = b; return 0;",
+    "while (a-- > 0) sink += b; return 1;",
+]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "gcc -gdwarf-4 -gz", "clang"])
+@pytest.mark.parametrize("has_source", [True, False])
+def test_a_parameter_that_is_assigned_to_is_right_or_absent(record, compiler, has_source):
+    chance = random.Random(compiler)
+    text = """volatile long sink;
+        __attribute__((weak)) long kept(long n) { return sink = n; }
+        #define SWAP(x, y) { long z = x; x = y; y = z; }"""
+    expected = {}
+    for i in range(14):
+        a, b = chance.choices(["i", "i + 1", "n", "3", "n - i"], k=2)
+        text += f"""
+            static inline __attribute__((always_inline)) long f{i}(long a, long b, long same)
+            {{ {CHANGES[i % len(CHANGES)]} kept(same); sink = {i}; {chance.choice(BODIES)} }}
+            __attribute__((weak)) void c{i}(long n)
+            {{ for (long i = 0; i < n; i++) sink += f{i}({a}, {b}, n); }}"""
+        expected[f"uprobe:f{i}"] = [eval(f"{a}, {b}", {"i": i, "n": 4}) for i in range(4)]
+    calls = "".join(f"c{i}(4);" for i in range(len(expected)))
+    Path("changes.c").write_text(f"{text}\nint main(void) {{ {calls} }}")
+    run_compiler(*compiler.split(), "-O2", "-g", "changes.c", "-o", "changes")
+    if not has_source:
+        Path("changes.c").unlink()
+    got = probe(record, "./changes", *expected)
+    for name, truth in expected.items():
+        assert len(got[name]) == len(truth)
+        for call, (a, b) in zip(got[name], truth):
+            assert call.get("a") in (a, None) and call.get("b") in (b, None), name
+    same = Counter(call.get("same") for calls in got.values() for call in calls)
+    assert set(same) <= {4, None} and (same[4] > 28) == (has_source or compiler != "clang")

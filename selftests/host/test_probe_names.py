@@ -82,6 +82,10 @@ def test_go_generics_packages_and_results(record, tmp_path_factory, flags):
         record, program, head, *fields, "uprobe:main.same[...]", "uprobe:runtime.[aet][bte]*"
     )
     assert (got[head][0]["given"], got[f"{head}%return"][0]["taken"]) == ("hell", "he")
+    if not flags:
+        assert (
+            "retval" not in probe(record, program, "uretprobe:main.main")["uretprobe:main.main"][0]
+        )
     assert len(got["uprobe:main.same[...]"]) == 2 and "count too" not in got.said
 
 

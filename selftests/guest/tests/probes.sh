@@ -108,6 +108,8 @@ test_debug_information_gives_inlined_calls_and_a_copys_arguments() {
 	expect counts "$(counts)" = '30 16 110'
 	expect "values" "$(samples '.fields | select(has("steps")).value')" = \
 		"$({ seq 0 99 && seq 0 9; } | xargs)"
+	scenes -e kprobe:probed:probed_apart
+	expect "in another section" "$(counts)" = 1
 	scenes -e 'kprobe:probed:probed_[si][pn]*'
 	expect "a glob" "$(counts)" = 46
 	scenes -e kprobe:probed:probed_drained

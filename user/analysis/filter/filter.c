@@ -124,7 +124,9 @@ static int bind_fields(struct filter *filter, struct event_filter *event,
 		return ret;
 	if (format && !history->field_error.code)
 		history->field_error = *err;
-	event->dropped = true;
+	event->dropped = event->lacks_fields = true;
+	field_filter_free(&event->fields);
+	event->fields = (struct field_filter){};
 	return 0;
 }
 

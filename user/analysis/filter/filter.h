@@ -17,7 +17,7 @@ struct id_list {
 
 struct event_filter {
 	/* -e leaves the event out, or --filter names a field that it lacks. */
-	bool dropped;
+	bool dropped, lacks_fields;
 	bool wait;
 	struct field_filter fields;
 };

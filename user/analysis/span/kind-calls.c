@@ -19,7 +19,9 @@
 struct call {
 	u64 key, position, caller, function;
 	u32 group;
-	bool kernel, makes_tail_calls, returns_nothing;
+	/* The bits of PROBE_TAIL. */
+	u8 tail;
+	bool kernel;
 };
 
 /*
@@ -113,9 +115,10 @@ static void stack_key(u64 key[2], const struct sample *sample, u64 goroutine)
 /* A kretprobe reports each function of a chain of tail calls, and a uprobe only their last exit. */
 static bool is_tail_call(const struct call *outer, const struct call *call)
 {
+	bool same = outer->function == call->function && outer->group == call->group;
+
 	return outer->position == call->position && outer->caller == call->caller &&
-	       (outer->function != call->function || outer->group != call->group) &&
-	       (outer->kernel || outer->makes_tail_calls);
+	       (outer->kernel ? !same : probe_may_tail_call(outer->tail, same));
 }
 
 /* Whether the start of @call shows that @outer has been left without an exit. */
@@ -139,7 +142,7 @@ static void enter(struct pairer *pairer, struct call_stack *stack, const struct 
 	note = calls->last_depth = stack->calls.len;
 	for (size_t i = stack->calls.len; i-- && stack->calls.items[i].position == call->position;)
 		note |= stack->calls.items[i].key == call->key ? NOTE_TAIL_CALL : 0;
-	note |= call->returns_nothing ? NOTE_NO_RESULT : 0;
+	note |= call->tail & PROBE_RETURNS_NOTHING ? NOTE_NO_RESULT : 0;
 	open_spans_push(&pairer->open, call->key, time, record)->note = note;
 	vec_push(&stack->calls, *call);
 }
@@ -235,8 +238,7 @@ static void take(struct pairer *pairer, const struct paired_event *event,
 		.function = probe_number(fields->function, sample),
 		.group = event->group,
 		.kernel = frame.kernel,
-		.makes_tail_calls = probe_number(fields->tail, sample) & PROBE_MAKES_TAIL_CALLS,
-		.returns_nothing = probe_number(fields->tail, sample) & PROBE_RETURNS_NOTHING,
+		.tail = probe_number(fields->tail, sample),
 	};
 	call.key = hash_mix(hash_mix(0, call.position), (u64)call.group << 32 | sample->pid);
 	call.key = hash_mix(call.key,

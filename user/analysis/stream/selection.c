@@ -22,6 +22,8 @@ int selection_init(struct selection *selection, const struct filter_options *opt
 void selection_free(struct selection *selection)
 {
 	spans_free(&selection->spans);
+	vec_free(&selection->calls);
+	call_filter_free(&selection->call_filter);
 	filter_free(&selection->records);
 	filter_free(&selection->of_spans);
 }
@@ -79,6 +81,43 @@ struct stream *selection_open(struct selection *selection, const char *path,
 	return stream;
 }
 
+/* As when it is recorded, a call's return goes the way of its entry. */
+static void bind_calls(struct selection *selection, const struct stream *stream)
+{
+	const struct recording *recording = stream_recording(stream);
+	const struct formats *formats = stream_formats(stream);
+
+	selection->calls.len = 0;
+	for (u32 i = 0; i < selection->records.by_event.len; i++) {
+		struct event_filter *bound = &selection->records.by_event.items[i];
+		const struct event *event = recording->events.items[i];
+		struct filtered_calls *calls;
+
+		vec_push(&selection->calls,
+			 { .fields =
+				   call_fields_of(formats ? formats_find(formats, event) : NULL) });
+		calls = vec_last(&selection->calls);
+		if (!i || !bound->lacks_fields || bound[-1].dropped || !calls->fields.frame.frame ||
+		    !calls[-1].fields.frame.frame || !strstr(event->name, PROBE_RETURN_SUFFIX))
+			continue;
+		calls[-1].entries = calls->returns = true;
+		bound->dropped = false;
+	}
+}
+
+static bool allows_sample(struct selection *selection, const struct sample *sample)
+{
+	const struct filtered_calls *calls = &selection->calls.items[sample->event->index];
+	bool passes = filter_sample(&selection->records, sample);
+
+	if (calls->entries)
+		call_filter_passes(&selection->call_filter,
+				   call_entry_of(&calls->fields, sample, passes));
+	return (!calls->returns || call_filter_passes(&selection->call_filter,
+						      call_return_of(&calls->fields, sample))) &&
+	       passes;
+}
+
 int selection_bind(struct selection *selection, const struct stream *stream, struct error *err)
 {
 	const struct recording *recording = stream_recording(stream);
@@ -86,6 +125,7 @@ int selection_bind(struct selection *selection, const struct stream *stream, str
 			  filter_bind(&selection->records, recording, stream_formats(stream), err) :
 			  0;
 
+	bind_calls(selection, stream);
 	if (selection->pairing && stream_is_live(stream))
 		return ret ?: start_pairing(selection, stream, NULL, err);
 	/* A pipe or an unfinished file may yet declare the event that was named. */
@@ -151,7 +191,7 @@ enum verdict selection_test(struct selection *selection, const struct stream *st
 
 	if (!item_is_sample(item))
 		return allows_other(filter, stream, item) ? VERDICT_SHOWN : VERDICT_DROPPED;
-	if (!filter_sample(filter, &item->sample))
+	if (!allows_sample(selection, &item->sample))
 		return VERDICT_DROPPED;
 	if (!allows_thread(filter, item->thread->view.comm, &item->sample) ||
 	    (filter_has_site_tests(filter) && !allows_site(filter, item, symbolizer)))

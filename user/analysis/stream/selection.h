@@ -6,6 +6,7 @@
 #include "analysis/filter/filter.h"
 #include "analysis/span/spans.h"
 #include "analysis/stream/stream.h"
+#include "decode/trace/call-filter.h"
 #include "resolve/symbolizer.h"
 
 enum verdict {
@@ -15,11 +16,20 @@ enum verdict {
 	VERDICT_DROPPED,
 };
 
+/* An event of calls whose entries have the fields of --filter, and whose returns lack them. */
+struct filtered_calls {
+	bool entries, returns;
+	struct call_fields fields;
+};
+
 struct selection {
 	struct filter records;
 	/* Whether any filter was given. */
 	bool active;
 	u64 shown;
+	/* By the events' indexes. */
+	VEC(struct filtered_calls) calls;
+	struct call_filter call_filter;
 
 	/* The rest is for --span, without which @pairing is NULL. */
 	const struct span_options *pairing;

@@ -284,3 +284,29 @@ int targets_attach(const struct session_options *options, struct pid_set *proces
 	table_free(&state.seen.pids);
 	return min(ret, 0);
 }
+
+struct target_list {
+	struct pid_list *threads;
+	struct pid_set processes;
+};
+
+static int note_target(void *context, const struct found_thread *thread,
+		       struct error *err __maybe_unused)
+{
+	struct target_list *list = context;
+
+	if (thread_alive(thread->tid) && pid_set_add(&list->processes, thread_process(thread->tid)))
+		vec_push(list->threads, thread->tid);
+	return 0;
+}
+
+void targets_list(const struct session_options *options, struct pid_list *threads)
+{
+	struct target_list list = { .threads = threads };
+	struct pid_set processes = {};
+	struct error later;
+
+	targets_attach(options, &processes, note_target, &list, &later);
+	table_free(&processes.pids);
+	table_free(&list.processes.pids);
+}

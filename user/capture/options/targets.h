@@ -63,4 +63,7 @@ int targets_attach(const struct session_options *options, struct pid_set *proces
 				 struct error *err),
 		   void *context, struct error *err);
 
+/* Adds a living thread of each of those processes, as a main thread that has exited has no memory. */
+void targets_list(const struct session_options *options, struct pid_list *threads);
+
 #endif

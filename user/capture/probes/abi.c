@@ -143,10 +143,18 @@ static bool copies_or_moves(Dwarf_Die *method, const char *class_name)
 	       !strcmp(dwarf_diename(&target.die) ?: "", class_name);
 }
 
-/* Whether C++ copies or destroys @type by a call, or not at all, so that it must have an address. */
+enum triviality {
+	TRIVIAL,
+	/* A base or a member cannot be copied, and versions of gcc differ on what follows from that. */
+	DOUBTFUL,
+	/* C++ copies or destroys it by a call, or not at all, so it must have an address. */
+	NONTRIVIAL,
+};
+
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING
-static bool is_nontrivial(struct data_type type, int depth)
+static enum triviality triviality_of(struct data_type type, int depth)
 {
+	enum triviality found = TRIVIAL;
 	int deleted = 0, copiers = 0;
 	const char *class_name;
 	struct member member;
@@ -155,11 +163,13 @@ static bool is_nontrivial(struct data_type type, int depth)
 	if (type.layout.class == BTF_ARRAY)
 		type = type_target(&type);
 	if (type.layout.class != BTF_STRUCT || type.btf || depth > MAX_NESTING)
-		return false;
+		return TRIVIAL;
 	if (dwarf_hasattr(&type.die, DW_AT_calling_convention))
-		return die_number(&type.die, DW_AT_calling_convention) == DW_CC_pass_by_reference;
+		return die_number(&type.die, DW_AT_calling_convention) == DW_CC_pass_by_reference ?
+			       NONTRIVIAL :
+			       TRIVIAL;
 	if (is_declaration(&type))
-		return is_std_string(&type);
+		return is_std_string(&type) ? NONTRIVIAL : DOUBTFUL;
 	class_name = dwarf_diename(&type.die) ?: "";
 	for_each_child(&die, &type.die) {
 		const char *name = dwarf_diename(&die) ?: "";
@@ -172,13 +182,16 @@ static bool is_nontrivial(struct data_type type, int depth)
 				die_number(&die, DW_AT_defaulted) != DW_DEFAULTED_in_class;
 
 		if (die_number(&die, DW_AT_virtuality) ||
-		    ((copier || (method && *name == '~')) && provided) ||
-		    (die_member(&die, &member) && is_nontrivial(member.type, depth + 1)))
-			return true;
+		    ((copier || (method && *name == '~')) && provided))
+			return NONTRIVIAL;
+		if (die_member(&die, &member))
+			found = max(found, triviality_of(member.type, depth + 1));
 		copiers += copier;
 		deleted += copier && die_number(&die, DW_AT_deleted);
 	}
-	return copiers && deleted == copiers;
+	if (copiers && deleted == copiers)
+		found = max(found, depth ? DOUBTFUL : NONTRIVIAL);
+	return found;
 }
 
 struct passing {
@@ -252,6 +265,7 @@ static struct passing classify(enum language language, const struct data_type *t
 {
 	u32 size = type->layout.size;
 	struct scalars scalars = {};
+	enum triviality triviality;
 
 	if (type_is_scalar(type))
 		return in_words(size);
@@ -264,8 +278,10 @@ static struct passing classify(enum language language, const struct data_type *t
 	/* The kernel has no floats. */
 	if (type->btf)
 		return type->layout.class == BTF_STRUCT ? in_words(size) : (struct passing){};
-	if (is_nontrivial(*type, 0))
-		return (struct passing){ .how = PASSED_BY_ADDRESS };
+	triviality = triviality_of(*type, 0);
+	if (triviality != TRIVIAL)
+		return (struct passing){ .how = triviality == NONTRIVIAL ? PASSED_BY_ADDRESS :
+									   PASSED_UNKNOWN };
 	flatten(&scalars, *type, 0, 0);
 	if (scalars.too_many && size > 2 * WORD)
 		return in_words(size);

@@ -82,33 +82,46 @@ static bool may_be_stored_later(const Dwarf_Op *op, const struct call_start *sta
 			    start->convention != CONVENTION_C);
 }
 
+/* What debug information says of a parameter at the start of a call. */
+struct description {
+	/* It speaks of this very address. A single location may only hold once the prologue has run. */
+	bool settled;
+	/* It is from before any statement of the function. */
+	bool first;
+	/* The value is computed from a register, as a bool may be, and so has been passed. */
+	bool computed;
+};
+
 static const char *part_place(const Dwarf_Op *ops, size_t count, const struct call_start *start,
-			      bool *settled, struct strings *texts)
+			      struct description *said, struct strings *texts)
 {
 	const char *place;
 
-	if (is_in_memory(ops, count) && may_be_stored_later(ops, start, *settled))
+	if (is_in_memory(ops, count) && may_be_stored_later(ops, start, said->settled))
 		return NULL;
 	place = expression_place(ops, count, start, texts);
-	/* A value that is computed from its register, as a bool may be, has been passed. */
-	*settled &= place || !count || ops->atom < DW_OP_breg0 || ops->atom > DW_OP_breg31;
+	said->computed |= !place && count && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31;
 	return place;
 }
 
 /* Go may leave the padding out of an expression, so that only whole words are known to follow on. */
 static void take_parts(struct value *value, const Dwarf_Op *ops, size_t count,
-		       const struct call_start *start, bool *settled, struct strings *texts)
+		       const struct call_start *start, struct description *said,
+		       struct strings *texts)
 {
 	struct part *part = value->parts;
 	size_t first = 0;
-	u32 offset = 0;
+	u64 offset = 0, total = 0;
 
+	for (size_t i = 0; i < count; i++)
+		total += ops[i].atom == DW_OP_piece ? ops[i].number : 0;
 	for (size_t i = 0; i < count && part < value->parts + MAX_PARTS; i++) {
 		if (ops[i].atom != DW_OP_piece)
 			continue;
 		*part = (struct part){ offset, ops[i].number,
-				       part_place(ops + first, i - first, start, settled, texts) };
-		if (ops[i].number != sizeof(u64) && language_of(start->die) == LANGUAGE_GO)
+				       part_place(ops + first, i - first, start, said, texts) };
+		if (total != value->type.layout.size && ops[i].number != sizeof(u64) &&
+		    language_of(start->die) == LANGUAGE_GO)
 			return;
 		part += !!part->place;
 		offset += ops[i].number;
@@ -116,39 +129,47 @@ static void take_parts(struct value *value, const Dwarf_Op *ops, size_t count,
 	}
 	if (!first)
 		*part = (struct part){ 0, value->type.layout.size ?: U32_MAX,
-				       part_place(ops, count, start, settled, texts) };
+				       part_place(ops, count, start, said, texts) };
 }
 
-/*
- * Fills in the parts of @value. Returns whether the debug information speaks of this very address. A
- * single location for the whole function may only hold once the prologue has run.
- */
-static bool describe(struct value *value, Dwarf_Die *parameter, const struct call_start *start,
-		     struct strings *texts)
+static bool is_inlined(const struct call_start *start)
 {
+	return dwarf_tag(start->die) == DW_TAG_inlined_subroutine;
+}
+
+/* Fills in the parts of @value. */
+static struct description describe(struct value *value, Dwarf_Die *parameter,
+				   const struct call_start *start, struct strings *texts)
+{
+	struct description said = { .settled = true };
 	Dwarf_Addr base, from, to;
 	Dwarf_Attribute attribute;
 	size_t count;
 	Dwarf_Op *ops;
-	bool settled;
 
 	if (dwarf_attr_integrate(parameter, DW_AT_const_value, &attribute)) {
 		*value->parts = (struct part){ 0, sizeof(u64), constant_place(&attribute, texts) };
-		return true;
+		return said;
 	}
 	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
-		return true;
-	settled = dwarf_whatform(&attribute) != DW_FORM_exprloc &&
-		  dwarf_whatform(&attribute) != DW_FORM_block1;
+		return said;
+	said.settled = dwarf_whatform(&attribute) != DW_FORM_exprloc &&
+		       dwarf_whatform(&attribute) != DW_FORM_block1;
+	said.first = location_at_view(parameter, start->addr, start->view, &ops, &count);
+	if (said.first) {
+		take_parts(value, ops, count, start, &said, texts);
+		return said;
+	}
 	/* gcc gives an empty range to a value that changes before the next instruction. */
 	for (ptrdiff_t at = 0;
 	     (at = dwarf_getlocations(&attribute, at, &base, &from, &to, &ops, &count)) > 0;) {
 		if (from != start->addr && (start->addr < from || start->addr >= to))
 			continue;
-		take_parts(value, ops, count, start, &settled, texts);
-		return settled;
+		take_parts(value, ops, count, start, &said, texts);
+		said.first = !is_inlined(start) && !is_from_llvm(start->die);
+		return said;
 	}
-	return false;
+	return (struct description){};
 }
 
 static Dwarf_Die origin_of(Dwarf_Die die)
@@ -203,63 +224,81 @@ static void add_parameter(struct values *values, const struct call_start *start,
 		vec_push(values, value);
 }
 
-/* gcc does not say that a function is ms_abi, which has its first integer in another place. */
-static bool moves_first_integer(const struct call_start *start, struct strings *texts)
+static bool is_argument_register(const char *place)
 {
-	Dwarf_Die function = origin_of(*start->die), parameter, concrete;
-	struct data_type result = type_from_dwarf(&function);
-	struct slots slots = slots_begin(language_of(&function), &result);
-
-	for_each_child(&parameter, &function) {
-		struct value value = { .type = type_from_dwarf(&parameter) };
-		struct part passed[MAX_PARTS] = {};
-		const char *place;
-		int slot;
-
-		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
-			continue;
-		slot = slots_take(&slots, &value.type, passed, texts);
-		if (slot == NO_SLOT)
-			continue;
-		if (find_concrete(start->die, &parameter, &concrete))
-			describe(&value, &concrete, start, texts);
-		place = value.parts->place ?: "";
-		for (const char *other; (other = argument_register(LANGUAGE_C, ++slot));) {
-			if (!strcmp(place, other))
-				return true;
-		}
-		return *place == '+';
-	}
-	return false;
-}
-
-/*
- * LLVM changes a local function's arguments and keeps its name. From version 15 it says so, and
- * before that the only sign is a parameter that has no location.
- */
-static bool has_own_convention(const struct call_start *start, struct strings *texts)
-{
-	Dwarf_Die origin = origin_of(*start->die), parameter, concrete;
-
-	if (die_number(start->die, DW_AT_calling_convention) > DW_CC_program)
-		return true;
-	if (is_from_gcc(start->die))
-		return moves_first_integer(start, texts);
-	if (!is_from_llvm(start->die) || dwarf_hasattr_integrate(start->die, DW_AT_external))
-		return false;
-	for_each_child(&parameter, &origin) {
-		if (dwarf_tag(&parameter) == DW_TAG_formal_parameter &&
-		    (!find_concrete(start->die, &parameter, &concrete) ||
-		     !dwarf_hasattr(&concrete, DW_AT_location)))
+	for (u32 i = 0; argument_register(LANGUAGE_C, i); i++) {
+		if (!strcmp(place, argument_register(LANGUAGE_C, i)))
 			return true;
 	}
 	return false;
 }
 
+/* Without optimization, LLVM describes each parameter only in memory. */
+static bool is_in_frame(Dwarf_Die *parameter)
+{
+	Dwarf_Addr base, from, to;
+	Dwarf_Attribute attribute;
+	bool found = false;
+	Dwarf_Op *ops;
+	size_t count;
+
+	for (ptrdiff_t at = 0;
+	     dwarf_attr(parameter, DW_AT_location, &attribute) &&
+	     (at = dwarf_getlocations(&attribute, at, &base, &from, &to, &ops, &count)) > 0;) {
+		found = count && (ops->atom < DW_OP_lit0 || ops->atom > DW_OP_reg31) &&
+			ops[count - 1].atom != DW_OP_stack_value;
+		if (!found)
+			break;
+	}
+	return found;
+}
+
+/*
+ * gcc does not say that a function is ms_abi, which has its first integer in another place. LLVM
+ * changes a local function's arguments and keeps its name, so it has to show each in its usual place.
+ */
+static bool has_own_convention(const struct call_start *start, struct strings *texts)
+{
+	Dwarf_Die function = origin_of(*start->die), parameter, concrete;
+	struct data_type result = type_from_dwarf(&function);
+	struct slots slots = slots_begin(language_of(&function), &result);
+	bool gcc = is_from_gcc(start->die), differs = false;
+	bool optimized = dwarf_hasattr(start->die, DW_AT_call_all_calls) ||
+			 dwarf_hasattr(start->die, DW_AT_GNU_all_call_sites);
+
+	if (die_number(start->die, DW_AT_calling_convention) > DW_CC_program)
+		return true;
+	if (!gcc &&
+	    (!is_from_llvm(start->die) || dwarf_hasattr_integrate(start->die, DW_AT_external)))
+		return false;
+	for_each_child(&parameter, &function) {
+		struct value value = { .type = type_from_dwarf(&parameter) };
+		struct part passed[MAX_PARTS] = {};
+		struct description said = {};
+		const char *place;
+		bool listed;
+		int slot;
+
+		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
+			continue;
+		slot = slots_take(&slots, &value.type, passed, texts);
+		listed = find_concrete(start->die, &parameter, &concrete);
+		if (listed)
+			said = describe(&value, &concrete, start, texts);
+		place = value.parts->place ?: "";
+		if (gcc && slot != NO_SLOT)
+			return strcmp(place, passed->place) != 0 &&
+			       (*place == '+' || is_argument_register(place));
+		optimized |= !listed || !is_in_frame(&concrete);
+		differs |= passed->place && !said.computed && strcmp(place, passed->place) != 0;
+	}
+	return !gcc && optimized && differs;
+}
+
 /* LLVM may give an inlined call the 0 that a variable of the caller began with, and no longer has. */
 static void drop_doubtful_zeros(struct value *value, const struct call_start *start)
 {
-	if (dwarf_tag(start->die) != DW_TAG_inlined_subroutine || !is_from_llvm(start->die))
+	if (!is_inlined(start) || !is_from_llvm(start->die))
 		return;
 	for (struct part *part = value->parts; part < value->parts + MAX_PARTS; part++) {
 		if (!strcmp(part->place ?: "", "\\0"))
@@ -278,7 +317,8 @@ static void add_described(struct values *values, const struct call_start *start,
 		const char *name = dwarf_diename(&parameter);
 		struct part passed[MAX_PARTS] = {};
 		struct value value = {};
-		bool listed, settled;
+		struct description said = {};
+		bool listed;
 		int slot;
 
 		if (dwarf_tag(&parameter) == DW_TAG_GNU_formal_parameter_pack)
@@ -293,11 +333,17 @@ static void add_described(struct values *values, const struct call_start *start,
 			continue;
 		value.type = type_from_dwarf(&parameter);
 		slot = slots_take(&slots, &value.type, passed, texts);
-		settled = listed && describe(&value, &concrete, start, texts) &&
-			  (value.parts->place || type_is_scalar(&value.type));
+		if (listed)
+			said = describe(&value, &concrete, start, texts);
 		drop_doubtful_zeros(&value, start);
-		if (!settled && passed->place && start->convention == CONVENTION_C)
+		if (start->convention == CONVENTION_C && passed->place &&
+		    (!said.settled || said.computed ||
+		     (!value.parts->place && !type_is_scalar(&value.type)) ||
+		     !strcmp(value.parts->place ?: "", passed->place)))
 			memcpy(value.parts, passed, sizeof(passed));
+		else if (listed && !said.first &&
+			 !parameter_is_unchanged(start->assignments, &parameter, &function))
+			memset(value.parts, 0, sizeof(value.parts));
 		add_parameter(values, start, name, value, slot);
 	}
 }
@@ -353,7 +399,7 @@ void arguments_add(struct values *values, const struct call_start *typed, struct
 		add_prototype(values, &start, texts);
 }
 
-/* Go lists results as parameters that are variable, but may leave out those that have no name. */
+/* Go lists results as parameters that are variable, but may leave out the unnamed ones of what it inlines. */
 static bool go_result(Dwarf_Die *function, struct data_type *type)
 {
 	Dwarf_Die child;
@@ -364,7 +410,8 @@ static bool go_result(Dwarf_Die *function, struct data_type *type)
 			return true;
 		}
 	}
-	return false;
+	*type = (struct data_type){};
+	return !dwarf_hasattr(function, DW_AT_abstract_origin);
 }
 
 bool result_type(Dwarf_Die *function, enum convention convention, struct data_type *type)

@@ -4,6 +4,8 @@
 #define PROFRING_CAPTURE_PROBES_ARGUMENTS_H
 
 #include "capture/probes/abi.h"
+#include "capture/probes/assignments.h"
+#include "capture/probes/views.h"
 #include "resolve/elf/frame-rule.h"
 
 enum convention {
@@ -19,6 +21,8 @@ struct call_start {
 	/* The function or the inlined instance, or NULL. @addr is as DWARF has it. */
 	Dwarf_Die *die;
 	u64 addr;
+	struct mark_view view;
+	struct assignments *assignments;
 	/* The canonical frame address, if it is known. */
 	const struct frame_step *cfa;
 	/* Without @die, a prototype in @btf, or 0. */

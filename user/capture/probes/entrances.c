@@ -254,6 +254,7 @@ static void add_entrances(struct walk *walk, u32 at)
 {
 	u16 flags = with_loops(walk, at);
 	size_t before = walk->entrances->len;
+	u32 padding = 0;
 
 	if (flags & MARK ? flags & HEADS_OWN_LOOP : flags & DURING)
 		add_ways_before(walk, at, at, MAX_JOINS);
@@ -262,6 +263,10 @@ static void add_entrances(struct walk *walk, u32 at)
 		add_start(walk, at);
 		vec_last(walk->entrances)->moved |= flags & (HEADS_OWN_LOOP | DURING);
 	}
+	for (u32 i = at; i && walk->code[i - 1].kind == INSN_NOP; i--)
+		padding += walk->code[i - 1].size;
+	while (before < walk->entrances->len)
+		walk->entrances->items[before++].padding = padding;
 }
 
 void entrances_find(struct entrances *entrances, const struct caller *caller, Dwarf_Die *call,

@@ -33,6 +33,8 @@ struct entrance {
 	u32 condition;
 	/* The instruction of the call that this leads to. */
 	u64 start;
+	/* The bytes of padding before that. */
+	u32 padding;
 	/* At @addr, the parameters may not be as they are said to be at @start, or may have changed. */
 	bool moved;
 };

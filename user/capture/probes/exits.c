@@ -71,6 +71,8 @@ static void enqueue(struct search *search, struct program *program, u64 addr)
 	struct code_place place = { program, addr };
 	struct visit *visit = table_add(&search->visits, &place);
 
+	search->exits->cyclic |=
+		visit->queued && program == search->program && addr == search->function.start;
 	if (!visit->queued)
 		vec_push(&search->queue, place);
 	visit->queued = true;

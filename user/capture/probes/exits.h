@@ -30,6 +30,8 @@ struct exits {
 	VEC(struct exit) all;
 	/* Some exit is another function's too, which a tail call leads to. */
 	bool shared;
+	/* Its tail calls may lead back to its own start. */
+	bool cyclic;
 	/* The gravest doubt, and where it arose. */
 	enum exit_doubt doubt;
 	const struct program *doubt_program;

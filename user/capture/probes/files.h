@@ -5,12 +5,13 @@
 
 #include <sys/types.h>
 
+#include "capture/options/options.h"
 #include "capture/probes/program.h"
 
 /* What is being recorded, which decides the file that a short name stands for. */
 struct probe_targets {
 	/* Processes or threads. */
-	VEC(pid_t) pids;
+	struct pid_list pids;
 	/* The program that will be run, as typed; or NULL. */
 	const char *command;
 	/* Every process of the machine gets the probes. */

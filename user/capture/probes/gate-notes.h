@@ -20,7 +20,7 @@ enum {
 
 /* The registers that last across calls of helpers. */
 enum {
-	MISSES = BPF_REG_7,
+	SAVED = BPF_REG_7,
 	TABLE_OF_NOTES = BPF_REG_8,
 };
 

@@ -137,10 +137,10 @@ static void pass_noted_frame(struct assembly *out, bool go)
 	key_of_frame(out, 0);
 	take_note(out);
 	if (go) {
-		set_sum(out, MISSES, BPF_REG_0, 0);
+		set_sum(out, SAVED, BPF_REG_0, 0);
 		key_of_goroutine(out);
 		take_note(out);
-		combine(out, BPF_AND, BPF_REG_0, MISSES);
+		combine(out, BPF_AND, BPF_REG_0, SAVED);
 	}
 	finish_unless(out, BPF_JNE, BPF_REG_0, 0, true);
 }

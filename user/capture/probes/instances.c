@@ -237,6 +237,7 @@ static struct instance entered_by(struct instance call, const struct entrance *e
 	call.start = entrance->start;
 	call.condition = entrance->condition;
 	call.moved |= entrance->moved;
+	call.view.padding = entrance->padding;
 	return call;
 }
 
@@ -314,14 +315,14 @@ static void add_instance(struct search *search, Dwarf_Die *die, const struct out
 				 .die = *die,
 				 .from_cfa = inner->from_cfa };
 	struct instances marked = {};
-	u64 mark = 0;
+	bool mark;
 
 	if (!call.addr)
 		return;
 	search->found->inexact |= search->optimized;
-	if (dwarf_hasattr(die, DW_AT_entry_pc))
-		mark = unrolled_by_marks(&marked, call, search->skeleton, &inner->scope);
-	call.addr = mark ?: call.addr;
+	search->found->by_llvm |= is_from_llvm(die);
+	mark = dwarf_hasattr(die, DW_AT_entry_pc) &&
+	       unrolled_by_marks(&marked, &call, search->skeleton, &inner->scope);
 	if (is_inlined_part(die) || continues(die, outer, inner)) {
 		take_start(search, &call);
 		table_add(&search->continued, &call.name);

@@ -9,12 +9,14 @@
 #include "base/table.h"
 #include "capture/probes/flow.h"
 #include "capture/probes/names.h"
+#include "capture/probes/views.h"
 
 /* The start of one inlined call. */
 struct instance {
 	/* As in struct entrance. */
 	u64 addr, start;
 	u32 condition;
+	struct mark_view view;
 	/* As in the source, and as a symbol would have it. */
 	const char *name, *symbol;
 	Dwarf_Die die;
@@ -31,6 +33,8 @@ struct instances {
 	size_t len, room;
 	/* The compiler may have folded, merged or vectorized calls, and left no sign of some. */
 	bool inexact;
+	/* That compiler is LLVM, whose debug information has a wrong value now and then. */
+	bool by_llvm;
 	/* DWARF says that it has inlined the function, as gcc also says where it has made a copy. */
 	bool abstract;
 	/* Set by the caller: only whether there is a call is wanted. */

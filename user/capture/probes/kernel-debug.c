@@ -245,7 +245,8 @@ bool kernel_has_code(Dwarf *dwarf, u64 addr)
 
 		if (name && header.sh_flags & SHF_EXECINSTR && header.sh_addr &&
 		    addr - header.sh_addr < header.sh_size)
-			return !strncmp(name, ".text", 5) || !strcmp(name, ".sched.text");
+			return !strstr(name, "init.text") && !strstr(name, "exit.text") &&
+			       !strstr(name, "altinstr");
 	}
 	return false;
 }

@@ -14,6 +14,7 @@ void rows_read(struct rows *rows, Dwarf_Die *unit, u64 start, u64 end)
 {
 	Dwarf_Lines *lines;
 	size_t count;
+	u32 view = 0;
 
 	if (dwarf_getsrclines(unit, &lines, &count))
 		return;
@@ -22,12 +23,14 @@ void rows_read(struct rows *rows, Dwarf_Die *unit, u64 start, u64 end)
 		Dwarf_Line *line = dwarf_onesrcline(lines, i);
 		struct row row = { row_start(lines, i), row_start(lines, i + 1),
 				   .position.file = dwarf_linesrc(line, NULL, NULL) };
-		bool ends;
+		bool ends = false;
 
+		row.view = view;
 		if (!dwarf_lineendsequence(line, &ends) && !ends &&
 		    !dwarf_linebeginstatement(line, &row.statement) &&
 		    !dwarf_lineno(line, &row.position.line) && row.position.line &&
 		    !dwarf_linecol(line, &row.position.column))
 			vec_push(rows, row);
+		view = row.start == row.end && !ends ? view + 1 : 0;
 	}
 }

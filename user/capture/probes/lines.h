@@ -16,6 +16,8 @@ struct row {
 	Dwarf_Addr start, end;
 	struct position position;
 	bool statement;
+	/* How many rows at the same address come before. */
+	u32 view;
 };
 
 struct rows {

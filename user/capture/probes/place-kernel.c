@@ -202,6 +202,7 @@ static struct call_start start_of(struct placer *placer, const struct kernel_fun
 	struct call_start start = {
 		.convention = function->kind == COPY_WHOLE ? CONVENTION_C : CONVENTION_UNKNOWN,
 		.numbered_only = placer->pattern.glob,
+		.assignments = &placer->request->assignments,
 		.named_copy = function->kind == COPY_WHOLE && is_compilers_copy(function->symbol)
 	};
 	Dwarf_Addr bias;
@@ -282,7 +283,8 @@ static void add_splits(struct placer *placer, const struct kernel_function *part
 		    whole->module != part->module || !part->addr)
 			continue;
 		vec_push(&placer->placement->splits, { whole->addr, part->addr });
-		if (!whole->has_part)
+		/* A second kretprobe on the function would hide its caller from the first. */
+		if (!whole->has_part && !placer->request->exits)
 			add_site(placer, ROLE_NO_REENTRY, whole);
 		whole->has_part = true;
 	}
@@ -303,6 +305,8 @@ static void add_instance(struct placer *placer, struct instance *instance,
 	struct probe_request *request = placer->request;
 	struct call_start start = { .die = instance->moved ? NULL : &instance->die,
 				    .addr = instance->start,
+				    .view = instance->view,
+				    .assignments = &request->assignments,
 				    .numbered_only = placer->pattern.glob };
 	struct site *site = add_site(placer, ROLE_ENTRY, function);
 

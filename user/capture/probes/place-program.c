@@ -96,6 +96,7 @@ static void add_arguments(struct placer *placer, struct site *site, const struct
 	struct call_start start = { .convention = convention_of(copy),
 				    .die = copy->late ? NULL : die,
 				    .addr = copy->start,
+				    .assignments = &placer->request->assignments,
 				    .numbered_only = placer->pattern.glob,
 				    .named_copy = copy->kind == COPY_WHOLE &&
 						  is_compilers_copy(copy->symbol) };
@@ -222,7 +223,8 @@ static u32 add_exits(struct placer *placer, struct copy *copy)
 			values_set(&site->values, (struct value){ .name = PROBE_ABSENT });
 	}
 	vec_free(&exits.all);
-	return tail | (exits.shared || copy->jumps ? PROBE_MAKES_TAIL_CALLS : 0);
+	return tail | (exits.shared || copy->jumps ? PROBE_MAKES_TAIL_CALLS : 0) |
+	       (exits.cyclic ? PROBE_MAKES_TAIL_CALLS | PROBE_TAIL_CALLS_ITSELF : 0);
 }
 
 /* Where a tail call's target is unknown, the result shows at the instruction after a direct call. */
@@ -322,6 +324,8 @@ static void add_instances(struct placer *placer, struct program *program)
 		request_warn_if_inexact(request, &instances, cloned);
 	vec_for_each(instance, &instances) {
 		struct call_start start = { .addr = instance->start,
+					    .view = instance->view,
+					    .assignments = &request->assignments,
 					    .numbered_only = placer->pattern.glob };
 		struct frame_rule rule;
 		struct site *site;

@@ -61,8 +61,9 @@ void request_warn_if_inexact(const struct probe_request *request, const struct i
 	if (instances->inexact || (instances->abstract && !cloned))
 		warnings_add(
 			request->warnings,
-			"%s: the count may be too low or too high, as the compiler has inlined calls, and may have folded, merged or vectorized some without a mark; build with -fno-inline, or mark the function //go:noinline or #[inline(never)]",
-			request->text);
+			"%s: the count may be too low or too high, as the compiler has inlined calls, and may have folded, merged or vectorized some without a mark%s; build with -fno-inline, or mark the function //go:noinline or #[inline(never)]",
+			request->text,
+			instances->by_llvm ? ", and LLVM may misplace an argument" : "");
 }
 
 void request_warn_of_inlined_exits(const struct probe_request *request, const char *function,

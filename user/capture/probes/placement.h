@@ -3,6 +3,7 @@
 #ifndef PROFRING_CAPTURE_PROBES_PLACEMENT_H
 #define PROFRING_CAPTURE_PROBES_PLACEMENT_H
 
+#include "capture/probes/assignments.h"
 #include "capture/probes/files.h"
 #include "capture/probes/instances.h"
 #include "capture/probes/sites.h"
@@ -66,6 +67,7 @@ struct probe_request {
 	struct strings texts;
 	struct probe_files files;
 	struct kernel_debug *kernel;
+	struct assignments assignments;
 	/* A descriptor, or negative for a list. */
 	int tracefs;
 };

@@ -11,6 +11,7 @@
 #include "base/no-memory.h"
 #include "base/search.h"
 #include "capture/options/system.h"
+#include "capture/options/targets.h"
 #include "capture/probes/bpf.h"
 #include "capture/probes/dynamic-events.h"
 #include "capture/probes/fetcher.h"
@@ -119,11 +120,10 @@ static int place(struct probe_request *request, const struct session_options *op
 	    (!strchr(target, ':') || *target == ':' || target[strlen(target) - 1] == ':'))
 		return error_set(request->err, EUSAGE, "-e takes %s%s, not '%s'", kind->prefix,
 				 kind->form, request->text);
-	vec_for_each(pid, &options->pids)
-		vec_push(&targets.pids, *pid);
-	vec_for_each(tid, &options->tids)
-		vec_push(&targets.pids, *tid);
-	targets.all = !targets.pids.len && (options->system_wide || !options->command);
+	if (!is_in_kernel(request))
+		targets_list(options, &targets.pids);
+	targets.all = !options->pids.len && !options->tids.len &&
+		      (options->system_wide || !options->command);
 	request->target = target;
 	request->entries = kind->entries;
 	request->exits = kind->exits;
@@ -144,6 +144,7 @@ static void request_free(void *context)
 	vec_free(&request->placements);
 	words_free(&request->listed);
 	strings_free(&request->texts);
+	assignments_free(&request->assignments);
 	probe_files_free(&request->files);
 	kernel_debug_free(request->kernel);
 }

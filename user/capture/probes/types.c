@@ -14,8 +14,11 @@ u64 die_number(Dwarf_Die *die, unsigned int attribute)
 {
 	Dwarf_Attribute found;
 	Dwarf_Word value;
+	bool flag;
 
-	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) ? 0 : value;
+	if (!dwarf_attr_integrate(die, attribute, &found))
+		return 0;
+	return !dwarf_formudata(&found, &value) ? value : !dwarf_formflag(&found, &flag) && flag;
 }
 
 const char *die_producer(Dwarf_Die *die)
@@ -80,6 +83,10 @@ struct data_type type_from_dwarf(Dwarf_Die *holder)
 	case DW_TAG_enumeration_type:
 		take_encoding(&type.layout, type_die(&type.die, &base) ? &base : &type.die);
 		break;
+	case DW_TAG_unspecified_type:
+		if (!strstr(dwarf_diename(&type.die) ?: "", "nullptr"))
+			return (struct data_type){};
+		fallthrough;
 	case DW_TAG_pointer_type:
 	case DW_TAG_reference_type:
 	case DW_TAG_rvalue_reference_type:
@@ -126,25 +133,24 @@ bool die_member(Dwarf_Die *die, struct member *member)
 	return true;
 }
 
+/* A class's own member hides those of its bases. Of theirs, one that is empty is of no use. */
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING
 static bool dwarf_member(Dwarf_Die type, const char *name, struct member *member, int depth)
 {
+	struct member base;
 	Dwarf_Die die;
 
-	for (int end = depth > MAX_NESTING || dwarf_child(&type, &die); !end;
-	     end = dwarf_siblingof(&die, &die)) {
-		const char *own = dwarf_diename(&die);
-		struct member found;
-
-		if ((own && strcmp(own, name) != 0) || !die_member(&die, &found))
-			continue;
-		if (own) {
-			*member = found;
+	for_each_child(&die, &type) {
+		if (!strcmp(dwarf_diename(&die) ?: "", name) && die_member(&die, member) &&
+		    (!depth || member->type.layout.class != BTF_STRUCT ||
+		     member->type.layout.size > 1))
 			return true;
-		}
-		if (found.type.layout.class == BTF_STRUCT &&
-		    dwarf_member(found.type.die, name, member, depth + 1)) {
-			member->bit_offset += found.bit_offset;
+	}
+	for_each_child(&die, &type) {
+		if (!dwarf_diename(&die) && depth < MAX_NESTING && die_member(&die, &base) &&
+		    base.type.layout.class == BTF_STRUCT &&
+		    dwarf_member(base.type.die, name, member, depth + 1)) {
+			member->bit_offset += base.bit_offset;
 			return true;
 		}
 	}

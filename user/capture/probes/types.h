@@ -66,6 +66,7 @@ const char *type_name(const struct data_type *type);
 const char *type_fetched_as(const struct data_type *type);
 const char *integer_fetched_as(u32 size, bool is_signed);
 
+/* A constant or a flag; 0 if @die lacks it. */
 u64 die_number(Dwarf_Die *die, unsigned int attribute);
 /* What has compiled the unit of @die, or "". */
 const char *die_producer(Dwarf_Die *die);

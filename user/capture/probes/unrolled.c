@@ -115,39 +115,42 @@ static void add_marked(struct instances *copies, struct instance call, const str
 			continue;
 		call.earlier = row->start == call.addr ? call.earlier + 1 : 0;
 		call.addr = call.start = row->start;
+		call.view = (struct mark_view){ .known = true, .view = row->view };
 		/* An address has one location for a parameter, which is that of its first call. */
 		call.moved = call.earlier || !is_within(&call.die, call.addr);
 		vec_push(copies, call);
 	}
 }
 
-u64 unrolled_by_marks(struct instances *copies, struct instance call, Dwarf_Die *unit,
-		      const struct scope *scope)
+bool unrolled_by_marks(struct instances *copies, struct instance *call, Dwarf_Die *unit,
+		       const struct scope *scope)
 {
-	struct position name = { dwarf_decl_file(&call.die),
-				 (int)die_number(&call.die, DW_AT_decl_line),
-				 (int)die_number(&call.die, DW_AT_decl_column) };
+	struct position name = { dwarf_decl_file(&call->die),
+				 (int)die_number(&call->die, DW_AT_decl_line),
+				 (int)die_number(&call->die, DW_AT_decl_column) };
+	/* Only a true entry point has a view. Without marks, gcc gives the lowest address. */
+	bool has_view = dwarf_hasattr(&call->die, DW_AT_GNU_entry_view);
 	const struct row *mark;
 	struct rows rows = {};
-	u64 start = 0;
 
+	call->view = (struct mark_view){ .known = has_view,
+					 .view = die_number(&call->die, DW_AT_GNU_entry_view) };
 	/* Without columns, a mark cannot be told from a statement on its line. */
 	if (!name.column)
-		return call.addr;
-	read_rows(&rows, &call.die, scope, unit);
+		return true;
+	read_rows(&rows, &call->die, scope, unit);
 	keep_statements(&rows);
-	mark = find_name(&rows, &name, call.addr);
-	/* Only a true entry point has a view. Without marks, gcc gives the lowest address. */
-	if (dwarf_hasattr(&call.die, DW_AT_GNU_entry_view))
-		start = call.addr;
-	else if (!mark)
-		mark = find_first_statement(&rows, &name, &call.die);
+	mark = find_name(&rows, &name, call->addr);
+	if (!mark && !has_view)
+		mark = find_first_statement(&rows, &name, &call->die);
+	if (mark && !has_view)
+		call->view = (struct mark_view){ .known = true, .view = mark->view };
 	if (mark) {
-		start = mark->start;
-		add_marked(copies, call, &rows, mark);
+		call->addr = mark->start;
+		add_marked(copies, *call, &rows, mark);
 	}
 	vec_free(&rows);
-	return start;
+	return mark || has_view;
 }
 
 /* Keeps the rows of @call that are at the same place in the source as the row at its start. */

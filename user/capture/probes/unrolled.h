@@ -19,10 +19,10 @@ struct scope {
 
 /*
  * Each adds to @copies those of @call that it finds. @unit has the line table, and @scope is the call's
- * own. The first also returns where @call itself starts, or 0 if gcc has not marked that.
+ * own. The first also moves @call to its own start, and returns false if gcc has not marked that.
  */
-u64 unrolled_by_marks(struct instances *copies, struct instance call, Dwarf_Die *unit,
-		      const struct scope *scope);
+bool unrolled_by_marks(struct instances *copies, struct instance *call, Dwarf_Die *unit,
+		       const struct scope *scope);
 void unrolled_by_guess(struct instances *copies, struct instance call, Dwarf_Die *unit,
 		       const struct scope *scope);
 

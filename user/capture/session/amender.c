@@ -154,7 +154,7 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 	struct amended_event *amended = event ? &amender->events.items[event->index] : NULL;
 	struct record *copy = NULL;
 	struct sample sample = {};
-	bool passes, returns;
+	bool passes;
 
 	if (!event || (!amended->amendments && !amended->format && !planned->filter.loose))
 		return record;
@@ -168,19 +168,35 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 		amend_payload(amender, amended, copy, &sample);
 	}
 	passes = field_filter_matches(&planned->exact, &sample, NULL, NULL);
-	returns = ends_filtered_calls(plan, event->index);
-	if (planned->filters_calls || returns)
-		call_filter_add(&amender->calls, &amended->call, &sample,
-				(struct call_end){ .key.event = event->index - returns,
-						   .entry = !returns,
-						   .passes = passes,
-						   .index = amender->kept.len });
+	if (planned->filters_calls || ends_filtered_calls(plan, event->index))
+		vec_push(&amender->ends,
+			 { planned->filters_calls ? call_entry_of(&amended->call, &sample, passes) :
+						    call_return_of(&amended->call, &sample),
+			   sample.time, amender->kept.len });
 	if (!passes)
 		return NULL;
 	if (!copy)
 		return record;
 	add_caller(amended->amendments, copy, &sample);
 	return memcpy(arena_alloc(&amender->copies, copy->size), copy, copy->size);
+}
+
+static int compare_ends(const void *left, const void *right)
+{
+	const struct timed_end *a = left, *b = right;
+
+	return compare(a->time, b->time) ?: compare(a->index, b->index);
+}
+
+/* A round has one CPU's records after another's, and a call may return on any. */
+static void filter_calls(struct amender *amender)
+{
+	vec_sort(&amender->ends, compare_ends);
+	vec_for_each(timed, &amender->ends) {
+		if (!call_filter_passes(&amender->calls, timed->end))
+			amender->kept.items[timed->index] = NULL;
+	}
+	amender->ends.len = 0;
 }
 
 void amender_run(struct amender *amender, const struct event_plan *plan,
@@ -201,7 +217,7 @@ void amender_run(struct amender *amender, const struct event_plan *plan,
 			vec_push(&amender->kept, kept);
 		}
 	}
-	call_filter_run(&amender->calls, amender->kept.items);
+	filter_calls(amender);
 	vec_for_each(kept, &amender->kept) {
 		if (*kept)
 			extents_add(&amender->spare, *kept, (*kept)->size);
@@ -229,6 +245,7 @@ void amender_free(struct amender *amender)
 	}
 	call_filter_free(&amender->calls);
 	vec_free(&amender->kept);
+	vec_free(&amender->ends);
 	vec_free(&amender->events);
 	vec_free(&amender->copy);
 	vec_free(&amender->strings);

@@ -6,7 +6,7 @@
 #include "capture/backend/extents.h"
 #include "capture/events/plan.h"
 #include "capture/probes/amendments.h"
-#include "capture/session/call-filter.h"
+#include "decode/trace/call-filter.h"
 
 struct amended_event {
 	/* NULL for most events. */
@@ -16,6 +16,13 @@ struct amended_event {
 	struct call_fields call;
 	/* The samples whose fetched values could not be found. */
 	u64 incomplete;
+};
+
+/* A sample of a call that is filtered, and its index in the round. */
+struct timed_end {
+	struct call_end end;
+	u64 time;
+	size_t index;
 };
 
 /* A zeroed amender is ready. */
@@ -30,6 +37,7 @@ struct amender {
 	struct arena copies;
 	/* What is left of its records, among which some are NULL. */
 	VEC(const struct record *) kept;
+	VEC(struct timed_end) ends;
 	struct call_filter calls;
 	struct extents spare;
 };

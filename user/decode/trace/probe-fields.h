@@ -36,6 +36,7 @@
 #define PROBE_TAIL PROBE_PREFIX "tail"
 #define PROBE_MAKES_TAIL_CALLS 1
 #define PROBE_RETURNS_NOTHING 2
+#define PROBE_TAIL_CALLS_ITSELF 4
 /*
  * These are for capture/probes/amendments.h. The number of a field's bit follows PROBE_BYTES and
  * PROBE_KEY, and a hash of a field's name follows PROBE_SIZE.
@@ -88,6 +89,12 @@ struct call_fields {
 
 /* All are NULL if @format, which may be NULL, has no frame. */
 struct call_fields call_fields_of(const struct event_format *format);
+
+/* Whether a call with this PROBE_TAIL may be what has entered its own frame again, by a jump. */
+static inline bool probe_may_tail_call(u64 tail, bool same_function)
+{
+	return tail & (same_function ? PROBE_TAIL_CALLS_ITSELF : PROBE_MAKES_TAIL_CALLS);
+}
 
 /* The same at a call's entry and at its exit, and for no other call that is under way. */
 struct call_frame {

@@ -48,6 +48,17 @@ void probed_inlined(long amount)
 	add(amount);
 }
 
+/* 1 call, in another section. */
+static __always_inline void probed_apart(void)
+{
+	add(2);
+}
+
+static KEPT void __ref probed_elsewhere(void)
+{
+	probed_apart();
+}
+
 static KEPT const char *echo(const char *text)
 {
 	return text;
@@ -126,6 +137,7 @@ static int run(const char *text, const struct kernel_param *parameter)
 	}
 	inlined(-1);
 	say("one", "two");
+	probed_elsewhere();
 	tree_root();
 	return 0;
 }
