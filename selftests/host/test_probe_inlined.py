@@ -82,6 +82,19 @@ def test_a_throw_starts_no_call_and_an_argument_is_right_or_absent(record, build
         assert call.get("key") in (None, key) and call.get("value") in (None, value)
 
 
+def test_gccs_constant_argument_needs_no_source(record):
+    Path("write.c").write_text(
+        """
+        volatile int registers[9];
+        static inline void put(int number, int value) { registers[number] = value; }
+        int main(int argc, char **argv) { put(7, argc); }"""
+    )
+    run_compiler("gcc", "-O2", "-g", "write.c", "-o", "write")
+    Path("write.c").unlink()
+    [fields] = probe(record, "./write", "uprobe:put")["uprobe:put"]
+    assert (fields["number"], fields["value"]) == (7, 1)
+
+
 CHANGES = ["a++;", "a *= 2;", "b = a;", "a = b + 1;", "--b;", "if (a > 2) a = 2;", "SWAP(a, b);"]
 BODIES = [
     "return kept(a) + b;",

@@ -141,7 +141,9 @@ static bool is_inlined(const struct call_start *start)
 static struct description describe(struct value *value, Dwarf_Die *parameter,
 				   const struct call_start *start, struct strings *texts)
 {
-	struct description said = { .settled = true };
+	struct description said = { .settled = true,
+				    .first = is_inlined(start) ? start->view.at_first_statement :
+								 !is_from_llvm(start->die) };
 	Dwarf_Addr base, from, to;
 	Dwarf_Attribute attribute;
 	size_t count;
@@ -155,8 +157,8 @@ static struct description describe(struct value *value, Dwarf_Die *parameter,
 		return said;
 	said.settled = dwarf_whatform(&attribute) != DW_FORM_exprloc &&
 		       dwarf_whatform(&attribute) != DW_FORM_block1;
-	said.first = location_at_view(parameter, start->addr, start->view, &ops, &count);
-	if (said.first) {
+	if (location_at_view(parameter, start->addr, start->view, &ops, &count)) {
+		said.first = true;
 		take_parts(value, ops, count, start, &said, texts);
 		return said;
 	}
@@ -166,7 +168,6 @@ static struct description describe(struct value *value, Dwarf_Die *parameter,
 		if (from != start->addr && (start->addr < from || start->addr >= to))
 			continue;
 		take_parts(value, ops, count, start, &said, texts);
-		said.first = !is_inlined(start) && !is_from_llvm(start->die);
 		return said;
 	}
 	return (struct description){};

@@ -103,6 +103,23 @@ static bool is_within(Dwarf_Die *call, u64 addr)
 	return false;
 }
 
+/* The rows of what the first statement inlines are in other files, or above the function. */
+static struct mark_view view_of(const struct rows *rows, const struct row *mark)
+{
+	struct mark_view view = { .known = true, .view = mark->view, .at_first_statement = true };
+	const struct row *first = NULL;
+
+	for (const struct row *row = mark + 1; row <= vec_last(rows) && row->start == mark->start;
+	     row++) {
+		if (row->position.file != mark->position.file ||
+		    row->position.line < mark->position.line)
+			continue;
+		first = first ?: row;
+		view.at_first_statement &= is_same(&row->position, &first->position);
+	}
+	return view;
+}
+
 static void add_marked(struct instances *copies, struct instance call, const struct rows *rows,
 		       const struct row *mark)
 {
@@ -115,7 +132,8 @@ static void add_marked(struct instances *copies, struct instance call, const str
 			continue;
 		call.earlier = row->start == call.addr ? call.earlier + 1 : 0;
 		call.addr = call.start = row->start;
-		call.view = (struct mark_view){ .known = true, .view = row->view };
+		call.view = view_of(rows, row);
+		call.view.at_first_statement &= dwarf_hasattr(&call.die, DW_AT_GNU_entry_view);
 		/* An address has one location for a parameter, which is that of its first call. */
 		call.moved = call.earlier || !is_within(&call.die, call.addr);
 		vec_push(copies, call);
@@ -145,6 +163,10 @@ bool unrolled_by_marks(struct instances *copies, struct instance *call, Dwarf_Di
 		mark = find_first_statement(&rows, &name, &call->die);
 	if (mark && !has_view)
 		call->view = (struct mark_view){ .known = true, .view = mark->view };
+	for (const struct row *row = mark; has_view && row && row <= vec_last(&rows); row++) {
+		if (row->start == call->addr && row->view == call->view.view)
+			call->view = view_of(&rows, row);
+	}
 	if (mark) {
 		call->addr = mark->start;
 		add_marked(copies, *call, &rows, mark);

@@ -14,6 +14,8 @@
 struct mark_view {
 	bool known;
 	u32 view;
+	/* No statement of the call ends at the address, so what holds at its end held at the mark. */
+	bool at_first_statement;
 	/* The bytes of padding before the address. A list may have that address for the same place. */
 	u32 padding;
 };
