@@ -76,6 +76,16 @@ test_long_strings_do_the_kernel_no_harm() {
 	expect "one string" "$(samples '.fields.a[-1:]')" = 'a a .'
 }
 
+test_hits_that_bpf_keeps_from_a_probe_are_counted() {
+	needs_bpf
+	# Before Linux 5.11, a map counts against the locked memory that root has in all.
+	# shellcheck disable=SC3045 # busybox has it
+	ulimit -l unlimited
+	profring-record -qN -e kprobe:htab_map_update_elem --field a=arg2:string --field b=arg3:string \
+		-- map-user 2>said
+	expect_line 'missed kprobe:htab_map_update_elem 50 times' said
+}
+
 test_a_buffer_ends_at_its_length() {
 	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' --field 'a=arg2:string[arg3]' -- \
 		bad-pointers 3 200 40000

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/reader.h"
@@ -95,6 +96,14 @@ bool proc_is_foreign(void)
 	if (readlink("/proc/self", self, sizeof(self) - 1) < 0)
 		return !access("/proc/1", F_OK);
 	return strtol(self, NULL, 10) != getpid();
+}
+
+bool kernel_is_before(const char *version)
+{
+	struct utsname system;
+
+	uname(&system);
+	return strverscmp(system.release, version) < 0;
 }
 
 long kernel_setting(const char *name, long otherwise)

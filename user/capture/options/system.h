@@ -18,6 +18,9 @@ bool find_paths(const char *pattern, struct words *found);
 /* The value of /proc/sys/kernel/@name, or @otherwise. */
 long kernel_setting(const char *name, long otherwise);
 
+/* Whether the running kernel is older than a @version such as "6.1". */
+bool kernel_is_before(const char *version);
+
 /* Adds the CPUs that are "online" or "present". */
 int system_cpus(const char *state, struct cpu_mask *mask, struct error *err);
 u32 cpu_mask_count(const struct cpu_mask *mask);

@@ -191,19 +191,22 @@ int dynamic_event_describe(const char *event, struct event_descs *descs, struct 
 }
 
 /* A line of kprobe_profile has an event's name without its system, its hits and its misses. */
-u64 dynamic_event_misses(const struct dynamic_events *events, const char *event)
+struct kprobe_counts dynamic_event_counts(const struct dynamic_events *events, const char *event)
 {
 	const char *name = strchr(event, '/') + 1;
 	struct buffer profile = {};
 	char *rest, *line;
-	u64 misses = 0;
+	struct kprobe_counts counts = {};
 
 	read_text(&profile, "/proc/self/fd/%d/kprobe_profile", events->tracefs);
 	for (rest = profile.items; (line = strsep(&rest, "\n"));) {
 		line += strspn(line, " ");
-		if (!strncmp(line, name, strlen(name)) && line[strlen(name)] == ' ')
-			misses += strtoull(strrchr(line, ' '), NULL, 10);
+		if (strncmp(line, name, strlen(name)) != 0 || line[strlen(name)] != ' ')
+			continue;
+		counts.hits += strtoull(line + strlen(name), &line, 10);
+		counts.misses += strtoull(line, NULL, 10);
+		counts.sites++;
 	}
 	vec_free(&profile);
-	return misses;
+	return counts;
 }

@@ -30,7 +30,13 @@ int dynamic_event_add(const struct dynamic_events *events, const char *event, co
 /* Adds the tracepoint that @event is to @descs. */
 int dynamic_event_describe(const char *event, struct event_descs *descs, struct error *err);
 
-/* How often the kernel has passed a site of the kprobe @event without a record. */
-u64 dynamic_event_misses(const struct dynamic_events *events, const char *event);
+struct kprobe_counts {
+	/* How often the kernel has run the handler of a site, and how often it could not. */
+	u64 hits, misses;
+	/* With more than the event has, the counts include those of another system's namesake. */
+	size_t sites;
+};
+
+struct kprobe_counts dynamic_event_counts(const struct dynamic_events *events, const char *event);
 
 #endif

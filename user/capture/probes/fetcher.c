@@ -3,9 +3,9 @@
 #include "capture/probes/fetcher.h"
 
 #include <errno.h>
-#include <sys/utsname.h>
 
 #include "base/table.h"
+#include "capture/options/system.h"
 #include "capture/probes/arguments.h"
 #include "capture/probes/bpf.h"
 
@@ -80,10 +80,7 @@ static bool has_one_place(const struct sites *sites, const struct value *column)
 /* Before Linux 6.1, a kprobe may store an empty string of a program as one that it cannot read. */
 static bool hides_empty_strings(void)
 {
-	struct utsname system;
-
-	uname(&system);
-	return strverscmp(system.release, "6.1") < 0;
+	return kernel_is_before("6.1");
 }
 
 enum fetcher_need fetcher_need(const struct values *columns, bool kernel)

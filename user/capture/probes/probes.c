@@ -19,6 +19,7 @@
 #include "capture/probes/forks.h"
 #include "capture/probes/gate.h"
 #include "capture/probes/kernel-debug.h"
+#include "capture/probes/run-count.h"
 #include "decode/trace/probe-fields.h"
 
 /* How many calls of one function a kretprobe follows at once, and of all functions of a glob. */
@@ -45,6 +46,7 @@ static const struct probe_kind {
 enum {
 	GATE,
 	FETCHER,
+	RUN_COUNT,
 	NR_PROGRAMS
 };
 
@@ -60,6 +62,10 @@ struct probe_event {
 	bool hidden;
 	/* Descriptors, or -1. A counter takes one program, and keeps the event registered. */
 	int programs[NR_PROGRAMS], keepers[NR_PROGRAMS];
+	/* The map of RUN_COUNT, or negative; and the hits that came before that program. */
+	int runs;
+	u64 early_hits;
+	size_t nr_sites;
 };
 
 /* A program, or a module's folder in sysfs. */
@@ -216,7 +222,7 @@ static int refuse_site(const struct probe_request *request, const struct site *s
 
 /* Defines what the kernel takes of @sites. It fails if that is nothing. */
 static int define_sites(struct probes *probes, const struct probe_request *request,
-			const struct probe_event *event, const struct sites *sites,
+			struct probe_event *event, const struct sites *sites,
 			const struct values *columns, bool keyed)
 {
 	struct buffer line = {}, reason = {};
@@ -235,6 +241,7 @@ static int define_sites(struct probes *probes, const struct probe_request *reque
 		site_arguments(site, columns, keyed, &line);
 		code = -dynamic_event_add(&probes->dynamic, event->path, kind, buffer_text(&line),
 					  &reason);
+		event->nr_sites += !code;
 		if (code && code != EEXIST && !refused++)
 			ret = refuse_site(request, site, code, buffer_text(&reason));
 	}
@@ -314,8 +321,9 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 		   .role = role,
 		   .kernel = is_in_kernel(request),
 		   .hidden = !is_shown(request, role),
-		   .programs = { gate, -1 },
-		   .keepers = { -1, -1 } });
+		   .programs = { gate, -1, -1 },
+		   .keepers = { -1, -1, -1 },
+		   .runs = -1 });
 	event = vec_last(&probes->events);
 	sites_columns(sites, &columns);
 	ret = columns.len > MAX_FIELDS ?
@@ -326,6 +334,9 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 		struct event_desc *desc = vec_last(descs);
 
 		event->id = desc->config;
+		if (event->kernel && !event->hidden && max(gate, event->programs[FETCHER]) >= 0 &&
+		    kernel_is_before("6.7"))
+			event->programs[RUN_COUNT] = max(run_count_load(&event->runs), -1);
 		if (!event->kernel)
 			vec_push(&probes->guards.uprobes, event->id);
 		replace_text(&desc->name, xstrdup(event->name));
@@ -501,6 +512,12 @@ int probes_prepare(struct probes *probes, struct error *err)
 				return error_set(err, keeper < 0 ? -keeper : errno,
 						 "the kernel refuses %s: %m", event->name);
 		}
+		if (event->programs[RUN_COUNT] >= 0) {
+			u64 runs = run_count_read(event->runs);
+
+			event->early_hits =
+				dynamic_event_counts(&probes->dynamic, event->path).hits - runs;
+		}
 	}
 	return 0;
 }
@@ -558,18 +575,24 @@ static void warn_of_replaced(const struct probes *probes)
 	}
 }
 
+/* The kernel drops the record when it skips the programs. From Linux 6.7 it counts that in each. */
+static u64 misses_of(const struct probes *probes, const struct probe_event *event)
+{
+	struct kprobe_counts counts = dynamic_event_counts(&probes->dynamic, event->path);
+	u64 skipped = max(bpf_misses(event->programs[GATE]), bpf_misses(event->programs[FETCHER]));
+
+	if (event->programs[RUN_COUNT] >= 0 && counts.sites == event->nr_sites)
+		skipped = max((s64)(counts.hits - event->early_hits - run_count_read(event->runs)),
+			      0);
+	return counts.misses + skipped;
+}
+
 void probes_warn_of_misses(const struct probes *probes)
 {
 	warn_of_replaced(probes);
 	vec_for_each(event, &probes->events) {
-		u64 misses;
+		u64 misses = event->kernel && !event->hidden ? misses_of(probes, event) : 0;
 
-		if (!event->kernel || event->hidden)
-			continue;
-		/* The kernel drops the record when it skips the programs, and counts that in each. */
-		misses = dynamic_event_misses(&probes->dynamic, event->path) +
-			 max(bpf_misses(event->programs[GATE]),
-			     bpf_misses(event->programs[FETCHER]));
 		if (misses)
 			warnings_add(
 				probes->warnings,
@@ -596,6 +619,8 @@ void probes_free(struct probes *probes)
 			if (event->programs[i] >= 0)
 				close(event->programs[i]);
 		}
+		if (event->runs >= 0)
+			close(event->runs);
 		free(event->name);
 	}
 	fetched_close(probes->fetched);
