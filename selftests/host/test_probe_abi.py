@@ -145,6 +145,17 @@ def test_a_string_that_clang_only_declares(record):
     assert column(got["uprobe:take"], "x") == ["some"]
 
 
+def test_a_rust_slice_that_is_only_described_on_the_stack(record):
+    Path("said.rs").write_text(
+        "use std::hint::black_box;"
+        "#[inline(never)] fn say(text: &str) { black_box(&text); }"
+        'fn main() { say(black_box("abc")); }'
+    )
+    run_compiler("rustc", "-g", "-O", "said.rs")
+    got = probe(record, "./said", "uprobe:said::say", "--field=x=text")
+    assert column(got["uprobe:said::say"], "x") == ["abc"]
+
+
 def test_rust_slices_without_optimization(record):
     Path("tail.rs").write_text(
         "fn tail(text: &str, skip: usize, owned: String) -> &str { drop(owned); &text[skip..] }"

@@ -254,23 +254,37 @@ static bool is_in_frame(Dwarf_Die *parameter)
 	return found;
 }
 
+/* From version 16, which Rust 1.70 has, LLVM marks a function whose arguments it has changed. */
+static bool would_be_marked(Dwarf_Die *function)
+{
+	const char *rust = strstr(die_producer(function), "rustc version 1.");
+	const char *clang = strstr(die_producer(function), "clang version ");
+
+	/* The mark is lost on a method, which has a declaration. */
+	if (dwarf_hasattr_integrate(function, DW_AT_specification))
+		return false;
+	return rust ? strtol(rust + strlen("rustc version 1."), NULL, 10) >= 70 :
+		      clang && strtol(clang + strlen("clang version "), NULL, 10) >= 16;
+}
+
 /*
  * gcc does not say that a function is ms_abi, which has its first integer in another place. LLVM
- * changes a local function's arguments and keeps its name, so it has to show each in its usual place.
+ * changes a local function's arguments and keeps its name, so the last has to be in its usual place.
  */
 static bool has_own_convention(const struct call_start *start, struct strings *texts)
 {
 	Dwarf_Die function = origin_of(*start->die), parameter, concrete;
 	struct data_type result = type_from_dwarf(&function);
 	struct slots slots = slots_begin(language_of(&function), &result);
-	bool gcc = is_from_gcc(start->die), differs = false;
+	bool gcc = is_from_gcc(start->die), moved = false, confirmed = true;
 	bool optimized = dwarf_hasattr(start->die, DW_AT_call_all_calls) ||
 			 dwarf_hasattr(start->die, DW_AT_GNU_all_call_sites);
 
 	if (die_number(start->die, DW_AT_calling_convention) > DW_CC_program)
 		return true;
 	if (!gcc &&
-	    (!is_from_llvm(start->die) || dwarf_hasattr_integrate(start->die, DW_AT_external)))
+	    (!is_from_llvm(start->die) || dwarf_hasattr_integrate(start->die, DW_AT_external) ||
+	     would_be_marked(start->die)))
 		return false;
 	for_each_child(&parameter, &function) {
 		struct value value = { .type = type_from_dwarf(&parameter) };
@@ -291,9 +305,12 @@ static bool has_own_convention(const struct call_start *start, struct strings *t
 			return strcmp(place, passed->place) != 0 &&
 			       (*place == '+' || is_argument_register(place));
 		optimized |= !listed || !is_in_frame(&concrete);
-		differs |= passed->place && !said.computed && strcmp(place, passed->place) != 0;
+		if (!passed->place)
+			continue;
+		confirmed = said.computed || !strcmp(place, passed->place);
+		moved |= !confirmed && is_argument_register(place);
 	}
-	return !gcc && optimized && differs;
+	return !gcc && optimized && (moved || !confirmed);
 }
 
 /* LLVM may give an inlined call the 0 that a variable of the caller began with, and no longer has. */
