@@ -10,169 +10,6 @@ static const char *const numbered[NR_ARGUMENTS] = {
 	"arg1", "arg2", "arg3", "arg4", "arg5", "arg6"
 };
 
-/* By its number in DWARF; NULL unless it is a general register. */
-static const char *register_name(u64 number, struct strings *texts)
-{
-#ifdef __aarch64__
-	return number < 31 ? strings_addf(texts, "%%x%llu", number) : number == 31 ? "%sp" : NULL;
-#else
-	static const char *const names[] = {
-		"%ax", "%dx", "%cx", "%bx", "%si", "%di", "%bp", "%sp"
-	};
-
-	if (number < ARRAY_SIZE(names))
-		return names[number];
-	return number < 16 ? strings_addf(texts, "%%r%llu", number) : NULL;
-#endif
-}
-
-static const char *in_memory(u64 base, s64 offset, struct strings *texts)
-{
-	const char *name = register_name(base, texts);
-
-	return name ? strings_addf(texts, "%+lld(%s)", offset, name) : NULL;
-}
-
-/* A probe can fetch a register, a constant or memory, and can compute nothing. */
-static const char *expression_place(const Dwarf_Op *ops, size_t count,
-				    const struct call_start *start, struct strings *texts)
-{
-	bool computed = count == 2 && ops[1].atom == DW_OP_stack_value;
-	u8 atom = count ? ops->atom : DW_OP_nop;
-
-	if (count != 1 && !computed)
-		return NULL;
-	if (atom >= DW_OP_reg0 && atom <= DW_OP_reg31)
-		return register_name(atom - DW_OP_reg0, texts);
-	if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31 && computed)
-		return ops->number ? NULL : register_name(atom - DW_OP_breg0, texts);
-	if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
-		return in_memory(atom - DW_OP_breg0, (s64)ops->number, texts);
-	if (atom == DW_OP_fbreg && !computed && start->cfa)
-		return in_memory(start->cfa->base, start->cfa->offset + (s64)ops->number, texts);
-	if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31 && computed)
-		return strings_addf(texts, "\\%d", atom - DW_OP_lit0);
-	if (atom >= DW_OP_const1u && atom <= DW_OP_consts && computed)
-		return strings_addf(texts, "\\%lld", (s64)ops->number);
-	return NULL;
-}
-
-static const char *constant_place(Dwarf_Attribute *attribute, struct strings *texts)
-{
-	Dwarf_Word value;
-
-	return dwarf_formudata(attribute, &value) ? NULL :
-						    strings_addf(texts, "\\%lld", (s64)value);
-}
-
-static bool is_in_memory(const Dwarf_Op *ops, size_t count)
-{
-	return count && (ops->atom == DW_OP_fbreg || (count == 1 && ops->atom >= DW_OP_breg0));
-}
-
-/*
- * Whether a parameter's place in memory may not be filled yet. gcc names the place of an inlined call's
- * parameter before the store. A function's arguments on the stack lie above its frame.
- */
-static bool may_be_stored_later(const Dwarf_Op *op, const struct call_start *start, bool settled)
-{
-	if (dwarf_tag(start->die) == DW_TAG_inlined_subroutine)
-		return !settled || is_from_gcc(start->die);
-	return !settled && (op->atom != DW_OP_fbreg || (s64)op->number < 0 ||
-			    start->convention != CONVENTION_C);
-}
-
-/* What debug information says of a parameter at the start of a call. */
-struct description {
-	/* It speaks of this very address. A single location may only hold once the prologue has run. */
-	bool settled;
-	/* It is from before any statement of the function. */
-	bool first;
-	/* The value is computed from a register, as a bool may be, and so has been passed. */
-	bool computed;
-};
-
-static const char *part_place(const Dwarf_Op *ops, size_t count, const struct call_start *start,
-			      struct description *said, struct strings *texts)
-{
-	const char *place;
-
-	if (is_in_memory(ops, count) && may_be_stored_later(ops, start, said->settled))
-		return NULL;
-	place = expression_place(ops, count, start, texts);
-	said->computed |= !place && count && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31;
-	return place;
-}
-
-/* Go may leave the padding out of an expression, so that only whole words are known to follow on. */
-static void take_parts(struct value *value, const Dwarf_Op *ops, size_t count,
-		       const struct call_start *start, struct description *said,
-		       struct strings *texts)
-{
-	struct part *part = value->parts;
-	size_t first = 0;
-	u64 offset = 0, total = 0;
-
-	for (size_t i = 0; i < count; i++)
-		total += ops[i].atom == DW_OP_piece ? ops[i].number : 0;
-	for (size_t i = 0; i < count && part < value->parts + MAX_PARTS; i++) {
-		if (ops[i].atom != DW_OP_piece)
-			continue;
-		*part = (struct part){ offset, ops[i].number,
-				       part_place(ops + first, i - first, start, said, texts) };
-		if (total != value->type.layout.size && ops[i].number != sizeof(u64) &&
-		    language_of(start->die) == LANGUAGE_GO)
-			return;
-		part += !!part->place;
-		offset += ops[i].number;
-		first = i + 1;
-	}
-	if (!first)
-		*part = (struct part){ 0, value->type.layout.size ?: U32_MAX,
-				       part_place(ops, count, start, said, texts) };
-}
-
-static bool is_inlined(const struct call_start *start)
-{
-	return dwarf_tag(start->die) == DW_TAG_inlined_subroutine;
-}
-
-/* Fills in the parts of @value. */
-static struct description describe(struct value *value, Dwarf_Die *parameter,
-				   const struct call_start *start, struct strings *texts)
-{
-	struct description said = { .settled = true,
-				    .first = is_inlined(start) ? start->view.at_first_statement :
-								 !is_from_llvm(start->die) };
-	Dwarf_Addr base, from, to;
-	Dwarf_Attribute attribute;
-	size_t count;
-	Dwarf_Op *ops;
-
-	if (dwarf_attr_integrate(parameter, DW_AT_const_value, &attribute)) {
-		*value->parts = (struct part){ 0, sizeof(u64), constant_place(&attribute, texts) };
-		return said;
-	}
-	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
-		return said;
-	said.settled = dwarf_whatform(&attribute) != DW_FORM_exprloc &&
-		       dwarf_whatform(&attribute) != DW_FORM_block1;
-	if (location_at_view(parameter, start->addr, start->view, &ops, &count)) {
-		said.first = true;
-		take_parts(value, ops, count, start, &said, texts);
-		return said;
-	}
-	/* gcc gives an empty range to a value that changes before the next instruction. */
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_getlocations(&attribute, at, &base, &from, &to, &ops, &count)) > 0;) {
-		if (from != start->addr && (start->addr < from || start->addr >= to))
-			continue;
-		take_parts(value, ops, count, start, &said, texts);
-		return said;
-	}
-	return (struct description){};
-}
-
 static Dwarf_Die origin_of(Dwarf_Die die)
 {
 	Dwarf_Attribute attribute;
@@ -234,26 +71,6 @@ static bool is_argument_register(const char *place)
 	return false;
 }
 
-/* Without optimization, LLVM describes each parameter only in memory. */
-static bool is_in_frame(Dwarf_Die *parameter)
-{
-	Dwarf_Addr base, from, to;
-	Dwarf_Attribute attribute;
-	bool found = false;
-	Dwarf_Op *ops;
-	size_t count;
-
-	for (ptrdiff_t at = 0;
-	     dwarf_attr(parameter, DW_AT_location, &attribute) &&
-	     (at = dwarf_getlocations(&attribute, at, &base, &from, &to, &ops, &count)) > 0;) {
-		found = count && (ops->atom < DW_OP_lit0 || ops->atom > DW_OP_reg31) &&
-			ops[count - 1].atom != DW_OP_stack_value;
-		if (!found)
-			break;
-	}
-	return found;
-}
-
 /* From version 16, which Rust 1.70 has, LLVM marks a function whose arguments it has changed. */
 static bool would_be_marked(Dwarf_Die *function)
 {
@@ -299,29 +116,18 @@ static bool has_own_convention(const struct call_start *start, struct strings *t
 		slot = slots_take(&slots, &value.type, passed, texts);
 		listed = find_concrete(start->die, &parameter, &concrete);
 		if (listed)
-			said = describe(&value, &concrete, start, texts);
+			said = parameter_locate(&value, &concrete, start, texts);
 		place = value.parts->place ?: "";
 		if (gcc && slot != NO_SLOT)
 			return strcmp(place, passed->place) != 0 &&
 			       (*place == '+' || is_argument_register(place));
-		optimized |= !listed || !is_in_frame(&concrete);
+		optimized |= !listed || !parameter_is_in_frame(&concrete);
 		if (!passed->place)
 			continue;
 		confirmed = said.computed || !strcmp(place, passed->place);
 		moved |= !confirmed && is_argument_register(place);
 	}
 	return !gcc && optimized && (moved || !confirmed);
-}
-
-/* LLVM may give an inlined call the 0 that a variable of the caller began with, and no longer has. */
-static void drop_doubtful_zeros(struct value *value, const struct call_start *start)
-{
-	if (!is_inlined(start) || !is_from_llvm(start->die))
-		return;
-	for (struct part *part = value->parts; part < value->parts + MAX_PARTS; part++) {
-		if (!strcmp(part->place ?: "", "\\0"))
-			part->place = NULL;
-	}
 }
 
 static void add_described(struct values *values, const struct call_start *start,
@@ -352,8 +158,7 @@ static void add_described(struct values *values, const struct call_start *start,
 		value.type = type_from_dwarf(&parameter);
 		slot = slots_take(&slots, &value.type, passed, texts);
 		if (listed)
-			said = describe(&value, &concrete, start, texts);
-		drop_doubtful_zeros(&value, start);
+			said = parameter_locate(&value, &concrete, start, texts);
 		if (start->convention == CONVENTION_C && passed->place &&
 		    (!said.settled || said.computed ||
 		     (!value.parts->place && !type_is_scalar(&value.type)) ||
@@ -417,7 +222,7 @@ void arguments_add(struct values *values, const struct call_start *typed, struct
 		add_prototype(values, &start, texts);
 }
 
-/* Go lists results as parameters that are variable, but may leave out the unnamed ones of what it inlines. */
+/* Go lists results as variable parameters, but may leave out unnamed ones if it inlines the function. */
 static bool go_result(Dwarf_Die *function, struct data_type *type)
 {
 	Dwarf_Die child;

@@ -391,7 +391,8 @@ int field_spec_value(const char *spec, const struct values *known, struct value 
 	} else {
 		fit_number(value, &operand, texts);
 	}
-	value->place = place_of(&parser, &operand);
+	/* A packed bit field may reach into a ninth byte. */
+	value->place = value->first_bit + value->bits <= 64 ? place_of(&parser, &operand) : NULL;
 	if (max(strlen(value->place ?: ""), strlen(value->length ?: "")) > MAX_PLACE)
 		return error_set(err, EUSAGE, "--field %s: the kernel follows fewer pointers",
 				 spec);
