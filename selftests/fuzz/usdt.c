@@ -8,10 +8,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void check_arguments(const char *text, u16 machine)
 {
+	static const char allowed[] = "%\\+-(,)0123456789abcdiprsx";
 	struct usdt_argument argument;
 
 	while (usdt_next_argument(&text, machine, &argument)) {
-		if (argument.place[strspn(argument.place, "%\\+-()0123456789abcdiprsx")] ||
+		if (argument.place[strspn(argument.place, allowed)] ||
+		    argument.registers[strspn(argument.registers, allowed)] ||
 		    __builtin_popcount(argument.size) != 1 || argument.size > 8)
 			abort();
 	}
