@@ -114,18 +114,16 @@ static enum instruction_kind effect_of(const struct program *program,
 {
 	static const char call_and_loop[] = "\xe8\x07\0\0\0\xf3\x90\x0f\xae\xe8\xeb\xf9";
 	static const char drop_and_return[] = "\x48\x8d\x64\x24\x08\xc3";
+	u64 thunk = insn->kind == INSN_JUMP ? insn->target : insn->addr;
 	size_t len = sizeof(call_and_loop) - 1;
 	struct code_symbol function;
 	const u8 *code;
 
 	if (insn->kind != INSN_JUMP && insn->kind != INSN_CALL)
 		return insn->kind;
-	code = image_bytes(program->image, insn->kind == INSN_JUMP ? insn->target : insn->addr,
-			   len + 1);
+	code = image_bytes(program->image, thunk, len + 1);
 	if (code && !memcmp(code, call_and_loop, len)) {
-		code = image_bytes(program->image,
-				   (insn->kind == INSN_JUMP ? insn->target : insn->addr) + len,
-				   strlen(drop_and_return));
+		code = image_bytes(program->image, thunk + len, strlen(drop_and_return));
 		return code && !memcmp(code, drop_and_return, strlen(drop_and_return)) ?
 			       INSN_RETURN :
 			       INSN_INDIRECT_JUMP;

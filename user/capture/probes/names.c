@@ -154,16 +154,12 @@ void name_pattern_free(struct name_pattern *pattern)
 static void drop_brackets(char *name, const char *open, char close)
 {
 	for (char *at = name; (at = strstr(at, open));) {
-		char *end = at + 1;
-
 		if (at == name || (!is_word_char(at[-1]) && at[-1] != ']' && at[-1] != '>') ||
 		    (at - name >= 8 && !strncmp(at - 8, "operator", 8))) {
 			at += strspn(at, (char[]){ *open, 0 });
 			continue;
 		}
-		for (int depth = 1; *end && depth; end++)
-			depth += (*end == *open) - (*end == close);
-		memmove(at, end, strlen(end) + 1);
+		drop_through_bracket(at, *open, close);
 	}
 }
 

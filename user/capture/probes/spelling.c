@@ -72,15 +72,19 @@ static char *rewrite_tokens(const char *at)
 	return buffer_text(&out);
 }
 
+void drop_through_bracket(char *text, char open, char close)
+{
+	char *end = strchr(text, open) + 1;
+
+	for (int depth = 1; *end && depth; end++)
+		depth += (*end == open) - (*end == close);
+	memmove(text, end, strlen(end) + 1);
+}
+
 static void drop_argument(char *name, const char *start)
 {
-	for (char *at = name; (at = strstr(at, start));) {
-		char *end = at + strlen(start);
-
-		for (int depth = 1; *end && depth; end++)
-			depth += (*end == '<') - (*end == '>');
-		memmove(at, end, strlen(end) + 1);
-	}
+	for (char *at = name; (at = strstr(at, start));)
+		drop_through_bracket(at, '<', '>');
 }
 
 static char *replace_words(const char *name, const char *words, const char *with)

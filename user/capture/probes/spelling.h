@@ -15,4 +15,7 @@ static inline bool is_word_char(char c)
 /* Both "f(const std::string &, size_t)" and its long form give "f(std::string const&,unsigned long)". */
 char *canonical_spelling(const char *name);
 
+/* Drops the start of @text, through the @close that pairs with its first @open. It must have an @open. */
+void drop_through_bracket(char *text, char open, char close);
+
 #endif
