@@ -256,9 +256,9 @@ const char *kernel_name_at(void *context, u64 address, u64 *offset)
 	return kernel->name;
 }
 
-static bool allows_fields(const struct filter *filter, const struct event_filter *event,
-			  const struct sample *sample)
+bool filter_fields(const struct filter *filter, const struct sample *sample)
 {
+	const struct event_filter *event = &filter->by_event.items[sample->event->index];
 	struct kernel_at kernel = { filter->spaces, sample->time, NULL };
 	struct thread_view view = {};
 	bool allowed;
@@ -288,9 +288,8 @@ bool filter_sample(const struct filter *filter, const struct sample *sample)
 		return false;
 	if (filter->time.active && !allows_time(filter, sample, event->wait))
 		return false;
-	return !filter->options.fields ||
-	       history_note(history, TEST_FIELDS, allows_fields(filter, event, sample), NULL,
-			    U64_MAX);
+	return !filter->options.fields || event->follows_entries ||
+	       history_note(history, TEST_FIELDS, filter_fields(filter, sample), NULL, U64_MAX);
 }
 
 static bool allows_id(const struct filter *filter, enum filter_test test, const struct id_list *ids,

@@ -18,6 +18,8 @@ struct id_list {
 struct event_filter {
 	/* -e leaves the event out, or --filter names a field that it lacks. */
 	bool dropped, lacks_fields;
+	/* It has the returns of calls, so filter_sample() leaves --filter to whoever knows their entries. */
+	bool follows_entries;
 	bool wait;
 	struct field_filter fields;
 };
@@ -73,6 +75,8 @@ bool filter_has_site_tests(const struct filter *filter);
 
 /* -e, -C, --time and --filter. A wait passes --time if any part of it does. */
 bool filter_sample(const struct filter *filter, const struct sample *sample);
+/* --filter alone. */
+bool filter_fields(const struct filter *filter, const struct sample *sample);
 bool filter_task(const struct filter *filter, const struct task *task);
 bool filter_site(const struct filter *filter, const struct site *site);
 

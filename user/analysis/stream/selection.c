@@ -97,10 +97,12 @@ static void bind_calls(struct selection *selection, const struct stream *stream)
 			 { .fields =
 				   call_fields_of(formats ? formats_find(formats, event) : NULL) });
 		calls = vec_last(&selection->calls);
-		if (!i || !bound->lacks_fields || bound[-1].dropped || !calls->fields.frame.frame ||
-		    !calls[-1].fields.frame.frame || !strstr(event->name, PROBE_RETURN_SUFFIX))
+		if (!i || !selection->records.options.fields ||
+		    (bound->dropped && !bound->lacks_fields) || bound[-1].dropped ||
+		    !calls->fields.frame.frame || !calls[-1].fields.frame.frame ||
+		    !strstr(event->name, PROBE_RETURN_SUFFIX))
 			continue;
-		calls[-1].entries = calls->returns = true;
+		calls[-1].entries = calls->returns = bound->follows_entries = true;
 		bound->dropped = false;
 	}
 }
@@ -113,8 +115,10 @@ static bool allows_sample(struct selection *selection, const struct sample *samp
 	if (calls->entries)
 		call_filter_passes(&selection->call_filter,
 				   call_entry_of(&calls->fields, sample, passes));
-	return (!calls->returns || call_filter_passes(&selection->call_filter,
-						      call_return_of(&calls->fields, sample))) &&
+	return (!calls->returns ||
+		call_filter_passes(&selection->call_filter,
+				   call_return_of(&calls->fields, sample,
+						  filter_fields(&selection->records, sample)))) &&
 	       passes;
 }
 

@@ -16,7 +16,7 @@ enum verdict {
 	VERDICT_DROPPED,
 };
 
-/* An event of calls whose entries have the fields of --filter, and whose returns lack them. */
+/* An event of calls whose entries have the fields of --filter. */
 struct filtered_calls {
 	bool entries, returns;
 	struct call_fields fields;

@@ -27,7 +27,11 @@ static int compile_for(struct planned *event, const char *text, struct error *er
 	event->filter.in_kernel = true;
 	ret = translates ? filter_with_host_pids(text, format, &translated, err) : 0;
 	text = translates ? buffer_text(&translated) : text;
-	ret = ret ?: field_filter_compile(&event->filter, text, format, kernel_find_addresses, err);
+	/* The session has to see the calls that are rejected, so the kernel gets no filter for them. */
+	event->filter.loose = event->call_entries || event->call_returns;
+	if (!ret && !event->filter.loose)
+		ret = field_filter_compile(&event->filter, text, format, kernel_find_addresses,
+					   err);
 	if (!ret && event->filter.loose)
 		ret = field_filter_compile(&event->exact, text, format, kernel_find_addresses, err);
 	else
@@ -38,29 +42,17 @@ static int compile_for(struct planned *event, const char *text, struct error *er
 
 int planned_set_filter(struct planned *event, const char *text, struct error *err)
 {
-	struct planned trial = { .desc = event->desc };
+	struct planned trial = { .desc = event->desc,
+				 .call_entries = event->call_entries,
+				 .call_returns = event->call_returns };
 	int ret = text ? compile_for(&trial, text, err) : 0;
 
 	planned_free_filter(ret ? &trial : event);
 	if (!ret) {
 		event->filter = trial.filter;
 		event->exact = trial.exact;
-		event->filters_calls = false;
 	}
 	return ret;
-}
-
-/* The session has to see the entries that are rejected, so the kernel gets no filter. */
-void planned_filter_calls(struct planned *entries, const char *text)
-{
-	struct error ignored;
-
-	if (!entries->filter.loose)
-		field_filter_compile(&entries->exact, text, event_desc_format(&entries->desc),
-				     kernel_find_addresses, &ignored);
-	field_filter_free(&entries->filter);
-	entries->filter = (struct field_filter){ .loose = true };
-	entries->filters_calls = true;
 }
 
 void event_plan_note(struct event_plan *plan, const char *glob, enum rule_kind kind,

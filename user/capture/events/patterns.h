@@ -19,9 +19,6 @@ static inline bool is_glob(const char *name)
  */
 int planned_set_filter(struct planned *event, const char *text, struct error *err);
 
-/* Makes the filter @text, which the @entries of calls have been given, choose their returns too. */
-void planned_filter_calls(struct planned *entries, const char *text);
-
 /* Notes a change to a running session, for the events that appear later. */
 void event_plan_note(struct event_plan *plan, const char *glob, enum rule_kind kind,
 		     const char *filter);

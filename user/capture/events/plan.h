@@ -15,8 +15,11 @@ struct planned {
 	struct perf_event_attr attr;
 	/* As the back end runs it. If that is loose, @exact is for the session, and owns its format. */
 	struct field_filter filter, exact;
-	/* It has a call's entries, and the next event its returns. @exact chooses whole calls. */
-	bool filters_calls;
+	/*
+	 * It has the entries of calls, and the next event their returns. The entries' @exact chooses
+	 * whole calls, and the returns' chooses among those that have no entry.
+	 */
+	bool call_entries, call_returns;
 	/* The index of its group's first event; its own when it is in no group. */
 	u32 leader;
 	/* The descriptor of the plan's cgroup whose tasks it counts, or 0. */

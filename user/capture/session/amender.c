@@ -10,10 +10,23 @@
 /* A copy of the stack that fills its record yields this much of what it holds to strings. */
 #define STACK_YIELDS 2048U
 
-/* Whether the event @index has the returns of calls that are filtered. */
-static bool ends_filtered_calls(const struct event_plan *plan, size_t index)
+/* Whether the event @index has the entries or the returns of calls that are filtered. */
+static bool has_filtered_calls(const struct event_plan *plan, size_t index)
 {
-	return index && plan->events.items[index - 1].filters_calls;
+	const struct planned *event = &plan->events.items[index];
+
+	return event->call_returns ? event[-1].filter.loose :
+				     event->call_entries && event->filter.loose;
+}
+
+/* A call may be given a filter while the session runs, when it is too late to learn the names. */
+static bool needs_names(const struct event_plan *plan)
+{
+	vec_for_each(event, &plan->events) {
+		if (event->exact.needs_comm || event->call_entries)
+			return true;
+	}
+	return false;
 }
 
 static void add_event(struct amender *amender, const struct event_plan *plan, size_t index)
@@ -24,7 +37,7 @@ static void add_event(struct amender *amender, const struct event_plan *plan, si
 	if (desc->format.len &&
 	    memmem(desc->format.items, desc->format.len, PROBE_PREFIX, strlen(PROBE_PREFIX)))
 		event.amendments = amendments_new(event_desc_format(desc));
-	if (plan->events.items[index].filters_calls || ends_filtered_calls(plan, index))
+	if (plan->events.items[index].call_entries || plan->events.items[index].call_returns)
 		event.format = event_desc_format(desc);
 	event.call = call_fields_of(event.format);
 	vec_push(&amender->events, event);
@@ -156,7 +169,8 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 	struct sample sample = {};
 	bool passes;
 
-	if (!event || (!amended->amendments && !amended->format && !planned->filter.loose))
+	if (!event || (!amended->amendments && !has_filtered_calls(plan, event->index) &&
+		       !planned->filter.loose))
 		return record;
 	if (amended->amendments)
 		copy = memcpy(amender->copy.items, record, record->size);
@@ -167,13 +181,16 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 			return NULL;
 		amend_payload(amender, amended, copy, &sample);
 	}
-	passes = field_filter_matches(&planned->exact, &sample, NULL, NULL);
-	if (planned->filters_calls || ends_filtered_calls(plan, event->index))
+	passes = field_filter_matches(
+		&planned->exact, &sample, NULL,
+		planned->exact.needs_comm ? thread_name_of(&amender->names, &sample) : NULL);
+	if (has_filtered_calls(plan, event->index))
 		vec_push(&amender->ends,
-			 { planned->filters_calls ? call_entry_of(&amended->call, &sample, passes) :
-						    call_return_of(&amended->call, &sample),
+			 { planned->call_entries ? call_entry_of(&amended->call, &sample, passes) :
+						   call_return_of(&amended->call, &sample, passes),
 			   sample.time, amender->kept.len });
-	if (!passes)
+	/* A return that fails may yet be kept for its entry's sake. */
+	if (!passes && !(planned->call_returns && has_filtered_calls(plan, event->index)))
 		return NULL;
 	if (!copy)
 		return record;
@@ -202,6 +219,8 @@ static void filter_calls(struct amender *amender)
 void amender_run(struct amender *amender, const struct event_plan *plan,
 		 const struct recording *recording, struct extents *extents)
 {
+	if (needs_names(plan) || amender->names.spaces)
+		thread_names_follow(&amender->names, recording, extents, plan->warnings);
 	if (!has_work(amender, plan))
 		return;
 	arena_free(&amender->copies);
@@ -244,6 +263,7 @@ void amender_free(struct amender *amender)
 		format_free(event->format);
 	}
 	call_filter_free(&amender->calls);
+	thread_names_free(&amender->names);
 	vec_free(&amender->kept);
 	vec_free(&amender->ends);
 	vec_free(&amender->events);

@@ -6,12 +6,13 @@
 #include "capture/backend/extents.h"
 #include "capture/events/plan.h"
 #include "capture/probes/amendments.h"
+#include "capture/session/thread-names.h"
 #include "decode/trace/call-filter.h"
 
 struct amended_event {
 	/* NULL for most events. */
 	struct amendments *amendments;
-	/* Of the entries and the returns of calls that are filtered; @format is NULL for others. */
+	/* Of the entries and the returns of calls; @format is NULL for others. */
 	struct event_format *format;
 	struct call_fields call;
 	/* The samples whose fetched values could not be found. */
@@ -39,6 +40,7 @@ struct amender {
 	VEC(const struct record *) kept;
 	VEC(struct timed_end) ends;
 	struct call_filter calls;
+	struct thread_names names;
 	struct extents spare;
 };
 

@@ -65,19 +65,19 @@ static int apply_filter(struct planner *planner, struct planned *event, bool one
 /* Like apply_filter(), for the events of a call's @entries and, just after, of its returns. */
 static int apply_call_filter(struct planner *planner, struct planned *entries, const char *filter)
 {
-	int ret = apply_filter(planner, entries, false, filter);
 	struct error err;
+	int ret;
 
+	entries[0].call_entries = entries[1].call_returns = true;
+	ret = apply_filter(planner, entries, false, filter);
 	if (ret == -ENOENT && strstr(filter, PROBE_RESULT))
 		return error_set(
 			planner->err, EUSAGE,
 			"--filter: a call of %s is recorded before its result is known; filter 'profring-report --span calls', or record only the returns",
 			entries->desc.name);
-	/* Only the kernel knows the thread's name. */
-	if (ret > 0 && entries->filter.needs_comm)
+	/* The returns need not have the filter's fields. */
+	if (ret > 0)
 		planned_set_filter(entries + 1, filter, &err);
-	else if (ret > 0)
-		planned_filter_calls(entries, filter);
 	return ret;
 }
 

@@ -19,9 +19,10 @@ struct call_end call_entry_of(const struct call_fields *fields, const struct sam
 				  .passes = passes };
 }
 
-struct call_end call_return_of(const struct call_fields *fields, const struct sample *sample)
+struct call_end call_return_of(const struct call_fields *fields, const struct sample *sample,
+			       bool passes)
 {
-	struct call_end end = call_entry_of(fields, sample, true);
+	struct call_end end = call_entry_of(fields, sample, passes);
 
 	end.key.event--;
 	end.entry = false;

@@ -34,9 +34,10 @@ struct call_filter {
 
 struct call_end call_entry_of(const struct call_fields *fields, const struct sample *sample,
 			      bool passes);
-struct call_end call_return_of(const struct call_fields *fields, const struct sample *sample);
+struct call_end call_return_of(const struct call_fields *fields, const struct sample *sample,
+			       bool passes);
 
-/* Takes the ends in time order. A return passes if its entry is unknown. */
+/* Takes the ends in time order. A return whose entry is unknown keeps its own verdict. */
 bool call_filter_passes(struct call_filter *filter, struct call_end end);
 void call_filter_free(struct call_filter *filter);
 

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A filter that is made from a seed keeps the same calls live, on a file, and by its meaning."""
+
+import random
+from pathlib import Path
+
+import pytest
+from live import needs_root
+from probing import column, probe, run_compiler
+
+pytestmark = needs_root
+
+# Each call renames its thread. The second half is made by a child, under the name that it inherits.
+SOURCE = """
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+const char *names[] = { "ann", "bob", "cy" }, *texts[] = { "get", "put", 0, "gone" };
+__attribute__((noipa)) int serve(int n, const char *note) {
+    prctl(PR_SET_NAME, names[(n + 1) % 3]);
+    return n;
+}
+int main(void) {
+    prctl(PR_SET_NAME, names[0]);
+    for (int n = 0; n < 24; n++) {
+        if (n == 12 && fork())
+            return wait(0) < 0;
+        serve(n, texts[n % 4]);
+    }
+}"""
+CALLS = set(range(24))
+TESTS = {
+    "comm == ann": set(range(0, 24, 3)),
+    "comm != bob": CALLS - set(range(1, 24, 3)),
+    "comm ~ c*": set(range(2, 24, 3)),
+    "text == put": set(range(1, 24, 4)),
+    "text != get": set(range(1, 24, 2)),
+    "text ~ g*": {*range(0, 24, 4), *range(3, 24, 4)},
+    "n < 9": set(range(9)),
+    "n & 1": set(range(1, 24, 2)),
+}
+
+
+def make_filter(chance, depth):
+    """A filter, and the calls that it keeps."""
+    if not depth:
+        return chance.choice(list(TESTS.items()))
+    (left, these), (right, those) = (make_filter(chance, chance.randrange(depth)) for _ in "ab")
+    sign, kept = chance.choice([("||", these | those), ("&&", these & those)])
+    text = f"({left} {sign} {right})"
+    return chance.choice([(text, kept), (f"!{text}", CALLS - kept)])
+
+
+@pytest.mark.parametrize("kind", ["uprobe", "ucall"])
+def test_any_mix_of_names_strings_and_numbers(record, read, kind):
+    Path("serve.c").write_text(SOURCE)
+    run_compiler("cc", "-O2", "-g", "serve.c", "-o", "serve")
+    chance = random.Random(kind)
+    filters = [("comm == ann", TESTS["comm == ann"]), *(make_filter(chance, 3) for _ in range(15))]
+    event = [f"{kind}:serve", "--field=text=note"]
+    flags = [
+        flag
+        for i, (text, _) in enumerate(filters)
+        for flag in (*event, f"--name=p{i}", f"--filter={text}")
+    ]
+    got = probe(record, "./serve", *flags, *event, "--name=all")
+    for i, (text, kept) in enumerate(filters):
+        wanted = [sorted(kept), sorted(kept) if kind == "ucall" else []]
+        lines = read.json_lines("-i", "perf.data", "-e", "all*", "--filter", text)
+        stored = [
+            [line["fields"] for line in lines if line.get("event") == name]
+            for name in ("all", "all%return")
+        ]
+        for entries, returns in ((got[f"p{i}"], got[f"p{i}%return"]), stored):
+            assert [column(entries, "n"), column(returns, "retval")] == wanted, text
