@@ -76,6 +76,50 @@ def test_an_address_that_is_kept_as_a_number(read):
     assert read("-i", data.write(), "--filter", "ip == 10.0.0.1").stdout.endswith("ip=10.0.0.1\n")
 
 
+PORT = "( __u16)(__be16)(REC->port)"
+PORTS = [22, 80, 443, 8080, 20480]
+# What ntohs() expands to where the kernel uses the compiler's builtin, and where it does not.
+SWAPS = [
+    f"(__u16)__builtin_bswap16((__u16)({PORT}))",
+    f"(__u16)(__builtin_constant_p({PORT}) ? ((__u16)( (((__u16)({PORT}) & (__u16)0x00ffU) << 8) | "
+    f"(((__u16)({PORT}) & (__u16)0xff00U) >> 8))) : __fswab16({PORT}))",
+    "ntohs(REC->port)",
+]
+
+
+def write_ports(printed, size=2):
+    data = perfdata.Recording()
+    add_tracepoint(data, "demo:one", [(f"u{8 * size} port", 8, size, 0)], printed)
+    for time, port in enumerate(PORTS, 1):
+        data.sample(time=time, raw=payload(data, "4s", port.to_bytes(2, "big")))
+    data.write()
+
+
+def ports_kept(read, test):
+    return [sample["text"]["port"] for sample in samples(read, "--filter", test)]
+
+
+@pytest.mark.parametrize("swap, size", [*((swap, 2) for swap in SWAPS), (SWAPS[0], 4)])
+def test_a_number_in_network_order_is_shown_and_compared_as_printed(read, report, swap, size):
+    write_ports(f'"port=%u", {swap}', size)
+    for view in ("text", "script"):
+        assert "port=8080\n" in read("-i", "perf.data", "--format", view).stdout
+    assert samples(read)[1]["fields"]["port"] == 20480
+    for sign, holds in {**SIGNS, "&": operator.and_}.items():
+        assert ports_kept(read, f"port {sign} 80") == [str(p) for p in PORTS if holds(p, 80)]
+    assert " 8080" in report("-s", "port").stdout
+    assert report.json("--value", "port")["events"][0]["value"]["sum"] == sum(PORTS)
+
+
+def test_a_number_in_network_order_may_have_names_and_a_base(read):
+    write_ports(f'"%s", __print_symbolic({SWAPS[0]}, {{ 443, "tls" }}, {{ 8080, "web" }})')
+    assert ports_kept(read, "port == web || port == 22") == ["22", "web"]
+    assert ports_kept(read, "port > tls") == ["web", "20480"]
+    for printed in ("%x", "port=0x%04x"):
+        write_ports(f'"{printed}", {SWAPS[0]}')
+        assert ports_kept(read, "port == 0x1bb") == ["0x1bb"]
+
+
 def test_small_items_and_an_empty_mask(read):
     data = perfdata.Recording()
     types = ["s8[] small", "bool[] flags", "u32[] states", "cpumask_t cpus"]

@@ -140,8 +140,10 @@ int key_parse_number(struct key *key, const char *name, const struct keyed_event
 	struct buffer numbers = {};
 	int ret;
 
-	if (find_field(key, name, events, pool) & ((1U << FIELD_STRING) - 1))
+	if (find_field(key, name, events, pool) & ((1U << FIELD_STRING) - 1)) {
+		key->flags |= KEY_AS_SHOWN;
 		return 0;
+	}
 	if (known && known->flags & KEY_NUMERIC && known->scope <= SCOPE_SAMPLE) {
 		*key = *known;
 		key->flags &= ~(KEY_SUMMED | KEY_TASK_ID);

@@ -88,6 +88,8 @@ enum {
 	KEY_LABELLED = 1 << 18,
 	/* The word is a system call's number, with COMPAT_SYSCALL for that of a 32-bit program. */
 	KEY_SYSCALL = 1 << 19,
+	/* The word is a quantity, so a field in network order is turned round first. */
+	KEY_AS_SHOWN = 1 << 20,
 };
 
 #define COMPAT_SYSCALL (1ULL << 32)
@@ -161,13 +163,16 @@ static __always_inline bool key_word(const struct key *key, const struct entry *
 	const struct field *field = entry->field;
 
 	*word = 0;
-	if (key->word)
+	if (key->word) {
 		*word = key->word(key, entry);
-	else if (field && field->kind < FIELD_STRING && field->place == FIELD_FIXED &&
-		 field_is_present(field, entry->sample))
+	} else if (field && field->kind < FIELD_STRING && field->place == FIELD_FIXED &&
+		   field_is_present(field, entry->sample)) {
 		*word = field_integer(field, entry->sample->raw + field->offset);
-	else
+		if (unlikely(field->reversed) && key->flags & KEY_AS_SHOWN)
+			*word = field_shown_number(field, *word);
+	} else {
 		return false;
+	}
 	if (key->flags & KEY_LOG2)
 		*word = log2_range(*word, key->flags & KEY_SIGNED);
 	else if (unlikely(key->flags & KEY_SYSCALL) &&

@@ -59,6 +59,8 @@ struct field {
 	bool swapped;
 	/* An argument of a system call, of which the kernel stores and prints the whole register. */
 	bool in_register;
+	/* The format prints this many of the integer's low bytes in reverse, as ntohs() does; or 0. */
+	u8 reversed;
 	VEC(struct field_label) labels;
 	/* What field_words() goes by: the field's part of the print format, or system calls. */
 	const struct event_format *format;
@@ -185,6 +187,18 @@ static inline u64 field_integer(const struct field *field, const u8 *bytes)
 	return field->is_signed ? (u64)((s64)(value << spare) >> spare) : value;
 }
 
+/* @size is from 1 to 8. */
+static inline u64 reverse_bytes(u64 value, unsigned int size)
+{
+	return bswap_64(value) >> (64 - 8 * size);
+}
+
+/* The number that is shown for the integer @stored of @field. */
+static inline u64 field_shown_number(const struct field *field, u64 stored)
+{
+	return field->reversed ? reverse_bytes(stored, field->reversed) : stored;
+}
+
 /* The value of an integer, a bool or an enum; 0 if @field is NULL, absent or of another kind. */
 u64 field_number(const struct field *field, const struct sample *sample);
 
@@ -211,7 +225,7 @@ bool field_words(const struct field *field, const struct sample *sample,
 
 static inline bool field_may_have_words(const struct field *field)
 {
-	return field->nr_pieces || field->syscalls;
+	return field->nr_pieces || field->syscalls || field->reversed;
 }
 
 /* A value for people: field_words(), else field_text(). */

@@ -95,11 +95,13 @@ static bool passes(const struct field_filter *filter, const struct profring_test
 {
 	const struct field number = { .item_size = test->size,
 				      .is_signed = test->operand == PROFRING_OPERAND_SIGNED,
-				      .swapped = filter->swapped };
+				      .swapped = filter->swapped !=
+						 (test->operand == OPERAND_REVERSED) };
 
 	switch (test->operand) {
 	case PROFRING_OPERAND_UNSIGNED:
 	case PROFRING_OPERAND_SIGNED:
+	case OPERAND_REVERSED:
 		return (size_t)test->offset + test->size <= sample->raw_size &&
 		       number_passes(test, field_integer(&number, sample->raw + test->offset));
 	case PROFRING_OPERAND_CPU:

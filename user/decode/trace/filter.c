@@ -30,6 +30,8 @@ struct parser {
 	bool missing;
 	/* The test that is being read lies within an odd number of negations. */
 	bool negated;
+	/* The numbers that are being read are as a payload stores them, and not as they are shown. */
+	bool stored;
 	struct error *err;
 };
 
@@ -211,8 +213,9 @@ static int no_such_value(struct parser *parser, const struct field *field, const
 	field_list_words(field, &known);
 	error_format(parser->err, EUSAGE,
 		     "--filter: '%s' is no value of %s, %s number of %u bits%s%s", word,
-		     field->name, field->is_signed ? "a signed" : "an unsigned", 8 * field->size,
-		     known.len ? " that is shown with " : "", buffer_text(&known));
+		     field->name, field->is_signed && !field->reversed ? "a signed" : "an unsigned",
+		     8 * (field->reversed ?: field->size), known.len ? " that is shown with " : "",
+		     buffer_text(&known));
 	vec_free(&known);
 	return -EUSAGE;
 }
@@ -311,6 +314,23 @@ static int add_test(struct parser *parser, const struct field *field, struct pro
 	return 0;
 }
 
+/* Like add_test(), for a value as it is shown. The kernel cannot order reversed bytes. */
+static int add_shown_test(struct parser *parser, const struct field *field,
+			  struct profring_test *test)
+{
+	bool big_endian = field->swapped != (BYTE_ORDER == BIG_ENDIAN);
+
+	if (field->reversed == field->size &&
+	    (test->op == PROFRING_OP_EQ || test->op == PROFRING_OP_AND)) {
+		test->value = extend(field, reverse_bytes(test->value, field->reversed));
+	} else if (field->reversed) {
+		test->operand = OPERAND_REVERSED;
+		test->offset += big_endian ? field->size - field->reversed : 0;
+		test->size = field->reversed;
+	}
+	return add_test(parser, field, test);
+}
+
 static int parse_any(struct parser *parser);
 
 /* Compiles and frees @numbers, an expression that stands for one comparison with a word. */
@@ -320,7 +340,9 @@ static int parse_instead(struct parser *parser, struct buffer *numbers)
 	int ret;
 
 	parser->at = buffer_text(numbers);
+	parser->stored = true;
 	ret = parse_any(parser);
+	parser->stored = false;
 	parser->at = at;
 	vec_free(numbers);
 	return ret;
@@ -427,8 +449,8 @@ static int compare_word(struct parser *parser, const struct field *field,
 			"--filter: many values of %s are shown as '%s', so it takes only == and !=",
 			field->name, test->text);
 	} else {
-		test->value = extend(field, set.values.items[0]);
-		ret = add_test(parser, field, test);
+		test->value = field_shown_number(field, extend(field, set.values.items[0]));
+		ret = add_shown_test(parser, field, test);
 	}
 	vec_free(&set.values);
 	return ret;
@@ -495,6 +517,8 @@ static int compare_number(struct parser *parser, const struct field *field,
 			  struct profring_test *test)
 {
 	bool typed = isdigit((u8)test->text[!!strchr("+-", *test->text)]);
+	bool reversed = field->reversed && !parser->stored;
+	const struct field *type = reversed ? &(struct field){ .size = field->reversed } : field;
 
 	if (test->op == PROFRING_OP_GLOB || !parse_number(field, test->text, &test->value)) {
 		if (field_may_have_words(field))
@@ -504,11 +528,11 @@ static int compare_number(struct parser *parser, const struct field *field,
 			       no_such_value(parser, field, test->text);
 	}
 	if (typed &&
-	    (errno || !fits(field, test->value, *test->text == '-', test->op == PROFRING_OP_AND)))
+	    (errno || !fits(type, test->value, *test->text == '-', test->op == PROFRING_OP_AND)))
 		return no_such_value(parser, field, test->text);
 	memset(test->text, 0, sizeof(test->text));
-	test->value = extend(field, test->value);
-	return add_test(parser, field, test);
+	test->value = extend(type, test->value);
+	return (reversed ? add_shown_test : add_test)(parser, field, test);
 }
 
 /* Changes where the tests from @first on lead once they accept, and once they reject. */

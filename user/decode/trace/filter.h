@@ -74,6 +74,8 @@ enum {
 	OPERAND_CPUS,
 	/* 1 for a 32-bit program, else 0. */
 	OPERAND_COMPAT,
+	/* An unsigned integer in the other byte order than the payload's. */
+	OPERAND_REVERSED,
 };
 
 #endif

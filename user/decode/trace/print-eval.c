@@ -129,6 +129,11 @@ bool expr_number(const struct expr *expr, const struct sample *sample, u64 *valu
 			return false;
 		*value = expr->is_signed ? (u64)((s64)(a << spare) >> spare) : a << spare >> spare;
 		return true;
+	case EXPR_SWAP:
+		if (!expr_number(expr->a, sample, &a))
+			return false;
+		*value = reverse_bytes(a, expr->value);
+		return true;
 	case EXPR_CHOICE:
 		return expr_number(expr->a, sample, &a) &&
 		       expr_number(a ? expr->b : expr->c, sample, value);
@@ -374,6 +379,17 @@ static __noinline bool put_pieces(const struct field *field, const struct sample
 	return out->len > start;
 }
 
+static bool put_reversed(const struct field *field, const struct sample *sample, struct buffer *out)
+{
+	u64 stored;
+
+	if (!field->reversed || !item_of(field, sample, 0, &stored))
+		return false;
+	buffer_printf(out, field->kind == FIELD_POINTER ? "0x%llx" : "%llu",
+		      field_shown_number(field, stored));
+	return true;
+}
+
 bool field_words(const struct field *field, const struct sample *sample,
 		 const struct address_names *names, struct buffer *out)
 {
@@ -381,7 +397,7 @@ bool field_words(const struct field *field, const struct sample *sample,
 	u64 number;
 
 	if (!field->syscalls || !item_of(field, sample, 0, &number))
-		return put_pieces(field, sample, names, out);
+		return put_pieces(field, sample, names, out) || put_reversed(field, sample, out);
 	name = syscall_name(field->syscalls, sample->user_abi == PERF_SAMPLE_REGS_ABI_32, number);
 	if (name)
 		buffer_puts(out, name);

@@ -19,6 +19,8 @@ enum expr_op {
 	EXPR_INDEX,
 	/* To an integer of @value bytes. */
 	EXPR_CAST,
+	/* The low @value bytes in reverse. */
+	EXPR_SWAP,
 	EXPR_CHOICE,
 	/* Their labels are a list in @b of EXPR_LABEL, each with the next in its @b. */
 	EXPR_SYMBOLIC,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the text of a print format to its pieces. Constant expressions are worked out at once. */
 #include <ctype.h>
+#include <endian.h>
 
 #include "decode/trace/print-format.h"
 
@@ -153,9 +154,29 @@ static bool is_word(const char *word, size_t len, const char *name)
 	return strlen(name) == len && !memcmp(word, name, len);
 }
 
+/* How many bytes the function @name reverses on the format's machine: 0 for none, or -1 if it is no such function. */
+static int bytes_reversed(const struct event_format *format, const char *name, size_t len)
+{
+	static const char *const by_size[] = {
+		[2] = " __builtin_bswap16 __fswab16 ntohs htons be16_to_cpu le16_to_cpu ",
+		[4] = " __builtin_bswap32 __fswab32 ntohl htonl be32_to_cpu le32_to_cpu ",
+		[8] = " __builtin_bswap64 __fswab64 be64_to_cpu le64_to_cpu ",
+	};
+	bool big_endian = format->swapped != (BYTE_ORDER == BIG_ENDIAN);
+	char word[24];
+
+	snprintf(word, sizeof(word), " %.*s ", (int)min(len, 20U), name);
+	for (size_t size = 2; size < ARRAY_SIZE(by_size); size *= 2) {
+		if (strstr(by_size[size], word))
+			return *name == '_' || (*name == 'l') == big_endian ? (int)size : 0;
+	}
+	return -1;
+}
+
 /* After the opening parenthesis of a call of the function that @name and @len give. */
 static struct expr *parse_call(struct parser *parser, const char *name, size_t len)
 {
+	int reversed = bytes_reversed(parser->format, name, len);
 	struct expr call = {}, *mask;
 
 	if (len > 7 && !memcmp(name, "__get", 5)) {
@@ -169,6 +190,11 @@ static struct expr *parse_call(struct parser *parser, const char *name, size_t l
 		return mask;
 	}
 	call.a = parse_expr(parser);
+	if (call.a && reversed >= 0)
+		return reversed ? make(parser, EXPR_SWAP, .value = reversed, .a = call.a) :
+				  (struct expr *)call.a;
+	if (call.a && is_word(name, len, "__builtin_constant_p"))
+		return make_number(parser, call.a->op == EXPR_NUMBER, true);
 	if (is_word(name, len, "__print_symbolic") || is_word(name, len, "__print_symbolic_u64")) {
 		call.op = EXPR_SYMBOLIC;
 		return parse_labels(parser, call);
@@ -350,6 +376,8 @@ static struct expr *parse_expr(struct parser *parser)
 	yes = peek(parser) == ':' ? test : parse_expr(parser);
 	no = yes && take(parser, ":") ? parse_expr(parser) : NULL;
 	parser->depth--;
+	if (no && test->op == EXPR_NUMBER)
+		return test->value ? yes : no;
 	return no ? make(parser, EXPR_CHOICE, .is_signed = yes->is_signed && no->is_signed,
 			 .a = test, .b = yes, .c = no) :
 		    NULL;
@@ -414,6 +442,12 @@ static bool reads_only(const struct print_piece *piece, const struct field *fiel
 	return piece->argument && piece->argument->field == field && !piece->argument->several;
 }
 
+/* Whether @expr is a field with its bytes in reverse. */
+static bool is_reversed_field(const struct expr *expr)
+{
+	return expr->op == EXPR_SWAP && expr_uncast(expr->a)->op == EXPR_FIELD;
+}
+
 /* How much more a run of @count pieces says than the field's plain value: 0, 1 or 2. */
 static int run_worth(const struct event_format *format, const struct print_piece *run, size_t count)
 {
@@ -436,9 +470,9 @@ static int run_worth(const struct event_format *format, const struct print_piece
 			return 2;
 	}
 	/* System calls print all of their arguments in hexadecimal, counts and descriptors too. */
-	return count > 1 ||
-	       (argument->op == EXPR_FIELD && strchr("xXop", run->spec.type) &&
-		field->kind != FIELD_POINTER && strncmp(format->name, "syscalls:", 9) != 0);
+	return count > 1 || ((argument->op == EXPR_FIELD || is_reversed_field(argument)) &&
+			     strchr("xXop", run->spec.type) && field->kind != FIELD_POINTER &&
+			     strncmp(format->name, "syscalls:", 9) != 0);
 }
 
 static void take_labels(struct field *field, const struct expr *expr)
@@ -460,6 +494,20 @@ static void take_item_size(struct field *field, const struct expr *expr)
 		return;
 	field->kind = FIELD_ARRAY;
 	field->item_size = size;
+}
+
+static void note_reversed(struct event_format *format, const struct expr *expr)
+{
+	struct field *field;
+
+	if (!expr || !expr->field)
+		return;
+	field = &format->fields.items[expr->field - format->fields.items];
+	if (is_reversed_field(expr) && field->kind <= FIELD_POINTER && expr->value <= field->size)
+		field->reversed = expr->value;
+	note_reversed(format, expr->a);
+	note_reversed(format, expr->b);
+	note_reversed(format, expr->c);
 }
 
 /* A run is pieces that read one field, with only punctuation between them, as in "%d,%d". */
@@ -500,5 +548,7 @@ void print_format_parse(struct event_format *format, const char *text)
 	struct parser parser = { .format = format, .at = text };
 
 	parse_pieces(&parser);
+	vec_for_each(piece, &format->pieces)
+		note_reversed(format, piece->argument);
 	choose_runs(format);
 }

@@ -172,6 +172,11 @@ static void list_candidates(struct search *search, struct numbers *candidates)
 			value |= chosen >> i & 1 ? search->parts.items[i] : 0;
 		vec_push(candidates, value);
 	}
+	for (size_t i = 0, count = candidates->len; search->field->reversed && i < count; i++) {
+		u64 stored = reverse_bytes(candidates->items[i], search->field->reversed);
+
+		vec_push(candidates, stored);
+	}
 }
 
 /* The bits that change what @value is shown as. */

@@ -15,7 +15,7 @@ static bool read_integer(const struct event_format *format, const char *name,
 
 	if (!field || field->kind >= FIELD_STRING || !field_find(field, sample, &data))
 		return false;
-	*value = field_integer(field, data.bytes);
+	*value = field_shown_number(field, field_integer(field, data.bytes));
 	return true;
 }
 
