@@ -23,7 +23,7 @@ static void follow(struct program *program, const struct code_symbol *function)
 	exits_find(&exits, NULL, program, function->start);
 	if (function->indirect)
 		program_choices(program, function->start, &choices);
-	vec_free(&exits.all);
+	exits_free(&exits);
 	vec_free(&choices);
 }
 

@@ -3,6 +3,7 @@
 
 import json
 import platform
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -510,3 +511,78 @@ def test_a_label_of_assembly_with_no_type_is_a_function(record):
     subprocess.run(["cc", "-O2", "label.c", "-o", "label"], check=True)
     got = probe(record, "./label", "ucall:seven")
     assert len(got["ucall:seven"]) == 2 and column(got["ucall:seven%return"], "retval") == [7, 7]
+
+
+def left_calls(chance, count):
+    """A program whose functions tail-call, return or leave by longjmp as a script says.
+
+    Returns its source, and each call that returns as (function, number, depth, result).
+    """
+    names = [f"{kind}_{i}" for i in range(3) for kind in ("in", "out")]
+    text = f"""
+        #include <setjmp.h>
+        jmp_buf handler;
+        const int *step;
+        int {", ".join(f"{name}(int)" for name in names)};
+        int (*volatile table[])(int) = {{ {", ".join(names)} }};"""
+    for at, name in enumerate(names):
+        jumps = "".join(f"if (to == {i}) return {names[i]}(n + 1);" for i in range(6) if i != at)
+        text += f"""
+            __attribute__((weak)) int {name}(int n) {{
+                int to = *step++;
+                if (to == -1) longjmp(handler, 1);
+                {jumps} return -n - {at};
+            }}"""
+    script, truth = [], []
+    for number in range(0, 10 * count, 10):
+        chain, end = chance.sample(range(6), chance.randint(1, 3)), chance.choice([-1, -2])
+        script += [*chain, end]
+        probed = [(names[at], number + i) for i, at in enumerate(chain) if "in" in names[at]]
+        result = -number - len(chain) + 1 - chain[-1]
+        truth += [(*call, depth, result) for depth, call in enumerate(probed) if end == -2]
+    text += f"""
+        int main(void) {{
+            step = (const int[]){{ {", ".join(map(str, script))} }};
+            for (volatile int n = 0; n < {10 * count}; n += 10)
+                if (!setjmp(handler))
+                    table[*step++](n);
+        }}"""
+    return text, truth
+
+
+@pytest.mark.parametrize("build", ["gcc -O2", "clang -Os", "gcc -O2 -fPIC -rdynamic"])
+def test_a_call_that_was_left_takes_no_return_of_the_next_from_the_same_place(
+    record, report, build
+):
+    text, truth = left_calls(random.Random(build), 300)
+    Path("left.c").write_text(text)
+    run_compiler(*build.split(), "-g", "left.c", "-o", "left")
+    got = probe(record, "./left", "uretprobe:in_1")
+    assert column(got["uretprobe:in_1"], "retval") == [c[-1] for c in truth if c[0] == "in_1"]
+    probe(record, "./left", "ucall:in_*", "--field=n=arg1:s32")
+    keys = ("function", "n", "depth", "retval")
+    assert [tuple(call[key] for key in keys) for call in spans(report, "calls")] == truth
+
+
+def test_a_jump_to_where_a_left_call_would_return_is_no_return(record):
+    Path("join.c").write_text(
+        """
+        #include <setjmp.h>
+        jmp_buf handler;
+        volatile int sink;
+        void odd(int n) { if (n & 1) longjmp(handler, 1); }
+        void (*volatile chosen)(int) = odd;
+        __attribute__((noipa)) void dispatch(int n) { chosen(n); }
+        __attribute__((noipa)) void serve(int n, int wanted) {
+            if (__builtin_expect(wanted, 1))
+                dispatch(n);
+            sink++;
+        }
+        int main(void) {
+            for (volatile int i = 0; i < 6; i++)
+                if (!setjmp(handler))
+                    serve(i, i != 2 && i != 4);
+        }"""
+    )
+    run_compiler("gcc", "-O2", "-fno-shrink-wrap", "join.c", "-o", "join")
+    assert len(probe(record, "./join", "uretprobe:dispatch")["uretprobe:dispatch"]) == 1

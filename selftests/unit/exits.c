@@ -94,7 +94,7 @@ static void check_function(struct program *program, const struct code_symbol *fu
 
 		tally->false_exits += !listed || !(exit->jumps ? listed->jumps : listed->returns);
 	}
-	vec_free(&exits.all);
+	exits_free(&exits);
 	vec_free(&code);
 }
 

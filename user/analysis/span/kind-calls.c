@@ -21,7 +21,7 @@ struct call {
 	u32 group;
 	/* The bits of PROBE_TAIL. */
 	u8 tail;
-	bool kernel;
+	bool kernel, new_call;
 };
 
 /*
@@ -117,7 +117,8 @@ static bool is_tail_call(const struct call *outer, const struct call *call)
 {
 	bool same = outer->function == call->function && outer->group == call->group;
 
-	return outer->position == call->position && outer->caller == call->caller &&
+	return !call->new_call && outer->position == call->position &&
+	       outer->caller == call->caller &&
 	       (outer->kernel ? !same : probe_may_tail_call(outer->tail, same));
 }
 
@@ -239,6 +240,7 @@ static void take(struct pairer *pairer, const struct paired_event *event,
 		.group = event->group,
 		.kernel = frame.kernel,
 		.tail = probe_number(fields->tail, sample),
+		.new_call = probe_number(fields->new_call, sample),
 	};
 	call.key = hash_mix(hash_mix(0, call.position), (u64)call.group << 32 | sample->pid);
 	call.key = hash_mix(call.key,

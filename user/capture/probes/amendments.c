@@ -3,6 +3,7 @@
 #include "capture/probes/amendments.h"
 
 #include "capture/probes/conditions.h"
+#include "capture/probes/gate.h"
 #include "capture/probes/payload.h"
 #include "capture/probes/sites.h"
 #include "capture/probes/witnesses.h"
@@ -31,6 +32,8 @@ struct amendments {
 	const struct field *trampolines[2];
 	/* NULL unless some site is on a branch. */
 	const struct field *condition, *tested;
+	/* NULL unless the samples are entries that a tail call may lead to. */
+	const struct field *new_call, *ip, *frame;
 	u32 fixed_size;
 };
 
@@ -62,6 +65,9 @@ struct amendments *amendments_new(struct event_format *format)
 	amendments->tid = format_field(format, "common_pid");
 	amendments->condition = format_field(format, PROBE_CONDITION);
 	amendments->tested = format_field(format, PROBE_TESTED);
+	amendments->new_call = format_field(format, PROBE_NEW_CALL);
+	amendments->ip = format_field(format, "__probe_ip");
+	amendments->frame = call_fields_of(format).frame.frame;
 	amendments->prologue = format_field(format, PROBE_PROLOGUE);
 	amendments->caller =
 		format_field(format, amendments->prologue ? PROBE_CALLER : PROBE_KERNEL_CALLER);
@@ -81,7 +87,7 @@ struct amendments *amendments_new(struct event_format *format)
 				 { field, value_of(format, field, PROBE_BYTES) ?: field });
 	}
 	if (probe_reads_memory(format) || amendments->sized.len || amendments->caller ||
-	    amendments->condition)
+	    amendments->condition || amendments->new_call)
 		return amendments;
 	amendments_free(amendments);
 	return NULL;
@@ -123,9 +129,13 @@ bool amendments_fetch(const struct amendments *amendments, const struct fetched 
 	bool complete = true;
 	u32 tid;
 
-	if (!amendments->keyed.len || sample->raw_size < amendments->fixed_size)
+	if (sample->raw_size < amendments->fixed_size)
 		return true;
 	tid = probe_number(amendments->tid, sample);
+	if (amendments->new_call && fetched)
+		raw[amendments->new_call->offset] = gate_found_left_call(
+			fetched, probe_number(amendments->ip, sample),
+			probe_number(amendments->frame, sample), tid, sample->time);
 	vec_for_each(keyed, &amendments->keyed) {
 		const struct field *field = keyed->value;
 		u32 key = payload_u32(raw + keyed->key->offset, false);

@@ -305,3 +305,17 @@ bool instance_find_entry(const struct copies *copies, struct program *program,
 	vec_free(&code);
 	return instance->addr;
 }
+
+enum convention copy_convention(const struct copy *copy)
+{
+	struct source_frame frame;
+
+	if (copy->kind != COPY_WHOLE || copy->late)
+		return CONVENTION_UNKNOWN;
+	if (!copy->program->go || !gopclntab_line(copy->program->go, copy->start, &frame))
+		return CONVENTION_C;
+	/* Go's assembly, and all of Go before 1.17, takes its arguments on the stack. */
+	return program_on_goroutine(copy->program, copy->start) && !strstr(copy->symbol, ".abi0") ?
+		       CONVENTION_GO :
+		       CONVENTION_UNKNOWN;
+}

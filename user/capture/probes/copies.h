@@ -4,6 +4,7 @@
 #define PROFRING_CAPTURE_PROBES_COPIES_H
 
 #include "capture/probes/instances.h"
+#include "capture/probes/locations.h"
 #include "capture/probes/program.h"
 
 struct copy {
@@ -47,6 +48,9 @@ const char *copy_sharer(const struct copy *copy);
 
 /* Fills in @copy->entry and the members after it. */
 void copy_find_entry(struct copy *copy);
+
+/* How the arguments are passed at @copy->entry. */
+enum convention copy_convention(const struct copy *copy);
 
 /* Adds the jumps and calls of @from by which a call enters one of @copies a second time. */
 void copies_reentries(const struct copies *copies, const struct copy *from,

@@ -16,11 +16,6 @@
 /* Tail calls that lead through more functions than this are not followed further. */
 #define MAX_FOLLOWED 1024
 
-struct code_place {
-	struct program *program;
-	u64 addr;
-};
-
 struct visit {
 	struct code_place key;
 	bool queued, is_exit;
@@ -39,6 +34,7 @@ struct search {
 	/* The function that was asked for. */
 	struct program *program;
 	struct code_symbol function;
+	bool has_unfit_jump;
 };
 
 /* One function, or one part of a function, that is being walked. */
@@ -50,6 +46,8 @@ struct walk {
 	bool *reached;
 	/* @code is all of the function, so what nothing is seen to lead to is code too. */
 	bool whole;
+	/* It is no stub or veneer, which the calls of other functions pass too. */
+	bool bounded;
 	bool reached_all, read_tables;
 	VEC(const struct instruction *) pending, indirect;
 };
@@ -103,6 +101,50 @@ static bool has_frame(const struct program *program, u64 addr)
 	    !cfi_rule(&program->cfi, addr, &rule))
 		return false;
 	return rule.cfa.base != (arm64 ? 31 : 7) || rule.cfa.offset != (arm64 ? 0 : 8);
+}
+
+static bool is_part_name(const char *symbol)
+{
+	enum copy_kind kind;
+
+	symbol_stem(symbol, &kind);
+	return kind == COPY_COLD;
+}
+
+/* False if the end is only a guess. */
+static bool find_bounds(const struct program *program, u64 addr, struct code_symbol *function)
+{
+	*function = (struct code_symbol){ .start = addr, .end = addr, .name = "" };
+	vec_for_each(section, &program->image->sections) {
+		bool stub = section_is_plt(section);
+
+		if (!(section->flags & SHF_EXECINSTR) || addr - section->addr >= section->size)
+			continue;
+		function->end = min(addr + (stub ? STUB_SIZE : UNKNOWN_SIZE),
+				    section->addr + section->size);
+		if (stub)
+			return false;
+	}
+	return program_function(program, addr, function);
+}
+
+/* Notes @insn if it may go on at the start of a function. @target is 0 if that is chosen at run time. */
+static void note_jump(struct walk *walk, const struct instruction *insn, u64 target)
+{
+	const struct instruction *next = instruction_at(&walk->code, insn->addr + insn->size);
+	struct code_symbol callee;
+
+	if (!walk->bounded || (target > walk->function.start && target < walk->function.end) ||
+	    has_frame(walk->program, insn->addr) ||
+	    (target && find_bounds(walk->program, target, &callee) &&
+	     (callee.start != target || is_part_name(callee.name))))
+		return;
+	if (insn->unfit)
+		walk->search->has_unfit_jump = true;
+	else
+		vec_push(&walk->search->exits->jumps,
+			 { { walk->program, insn->addr },
+			   insn->kind == INSN_BRANCH && next && !next->unfit ? next->addr : 0 });
 }
 
 /*
@@ -164,7 +206,7 @@ static bool ends_function(const struct walk *walk, const struct instruction *ins
 }
 
 /* Assembly runs on into the next function, over padding that no symbol may cover. */
-static void run_on(struct walk *walk)
+static void run_on(struct walk *walk, const struct instruction *last)
 {
 	struct instructions padding = {};
 	u64 addr = walk->function.end;
@@ -175,6 +217,7 @@ static void run_on(struct walk *walk)
 			addr += insn->size;
 	}
 	vec_free(&padding);
+	note_jump(walk, last, addr);
 	enqueue(walk->search, walk->program, addr);
 }
 
@@ -195,12 +238,14 @@ static void follow(struct walk *walk)
 		enum instruction_kind effect = effect_of(walk->program, insn);
 		u64 next = insn->addr + insn->size;
 
-		if (effect == INSN_RETURN)
+		if (effect == INSN_RETURN) {
 			add_exit(walk, insn, false);
-		else if (effect == INSN_INDIRECT_JUMP)
+		} else if (effect == INSN_INDIRECT_JUMP) {
 			vec_push(&walk->indirect, insn);
-		else if (goes_to_target(insn))
+		} else if (goes_to_target(insn)) {
+			note_jump(walk, insn, insn->target);
 			reach(walk, insn->target);
+		}
 		if (insn->kind == INSN_CALL && effect != INSN_CALL)
 			pass_over_thunk(walk, insn);
 		if (effect != insn->kind || !falls_through(insn) ||
@@ -209,7 +254,7 @@ static void follow(struct walk *walk)
 		if (next < walk->function.end)
 			reach(walk, next);
 		else if (insn->kind != INSN_NOP && !has_frame(walk->program, insn->addr))
-			run_on(walk);
+			run_on(walk, insn);
 	}
 }
 
@@ -230,14 +275,6 @@ static void reach_the_rest(struct walk *walk)
 			reach(walk, insn->addr);
 	}
 	follow(walk);
-}
-
-static bool is_part_name(const char *symbol)
-{
-	enum copy_kind kind;
-
-	symbol_stem(symbol, &kind);
-	return kind == COPY_COLD;
 }
 
 /* Whether @addr is an instruction in a part that the compiler has split off some function. */
@@ -398,12 +435,13 @@ static void settle_jumps(struct walk *walk)
 	for (size_t i = 0; i < walk->indirect.len; i++) {
 		const struct instruction *insn = walk->indirect.items[i];
 
-		if (insn->kind != INSN_INDIRECT_JUMP || insn->indexed || !insn->target ||
-		    !follow_import(walk, insn->target)) {
-			if (!walk->whole || !stays_inside(walk, insn))
-				continue;
+		if (insn->kind == INSN_INDIRECT_JUMP && !insn->indexed && insn->target &&
+		    follow_import(walk, insn->target))
+			note_jump(walk, insn, 0);
+		else if (walk->whole && stays_inside(walk, insn))
 			reach_cases(walk, insn);
-		}
+		else
+			continue;
 		walk->indirect.items[i] = NULL;
 	}
 	for (size_t i = 0; i < walk->indirect.len; i++) {
@@ -413,6 +451,7 @@ static void settle_jumps(struct walk *walk)
 			continue;
 		if (follows_epilogue(walk, insn) || (insn->target && !insn->indexed) ||
 		    (walk->whole && !has_unreached(walk))) {
+			note_jump(walk, insn, 0);
 			add_exit(walk, insn, true);
 			continue;
 		}
@@ -442,23 +481,6 @@ static bool is_cold_part(const struct code_symbol *part, const struct code_symbo
 
 	return len && !strncmp(part->name, whole->name, len) && part->name[len] == '.' &&
 	       is_part_name(part->name);
-}
-
-/* False if the end is only a guess. */
-static bool find_bounds(const struct program *program, u64 addr, struct code_symbol *function)
-{
-	*function = (struct code_symbol){ .start = addr, .end = addr, .name = "" };
-	vec_for_each(section, &program->image->sections) {
-		bool stub = section_is_plt(section);
-
-		if (!(section->flags & SHF_EXECINSTR) || addr - section->addr >= section->size)
-			continue;
-		function->end = min(addr + (stub ? STUB_SIZE : UNKNOWN_SIZE),
-				    section->addr + section->size);
-		if (stub)
-			return false;
-	}
-	return program_function(program, addr, function);
 }
 
 /* The walk of the code from @start to the end of @function, which goes on if it has begun. */
@@ -503,6 +525,7 @@ static void walk_from(struct search *search, struct program *program, u64 addr)
 	if (!instruction_at(&walk->code, addr))
 		return doubt(search, DOUBT_UNREADABLE, program, addr);
 	walk->whole &= bounded;
+	walk->bounded = bounded;
 	reach(walk, addr);
 	follow(walk);
 	if (walk->whole && !walk->reached_all && (cold || may_have_handlers(walk)))
@@ -518,6 +541,15 @@ static bool is_own(const struct search *search, const struct exit *exit)
 	       program_function(exit->program, exit->addr, &function) &&
 	       (function.start == search->function.start ||
 		is_cold_part(&function, &search->function));
+}
+
+static void add_callee(struct search *search, const struct walk *walk)
+{
+	const struct instruction *first = instruction_at(&walk->code, walk->function.start);
+
+	if (first && !first->unfit && walk->bounded && !search->has_unfit_jump &&
+	    !is_part_name(walk->function.name) && !has_frame(walk->program, first->addr))
+		vec_push(&search->exits->callees, { walk->program, first->addr });
 }
 
 void exits_find(struct exits *exits, struct probe_files *files, struct program *program, u64 start)
@@ -539,12 +571,21 @@ void exits_find(struct exits *exits, struct probe_files *files, struct program *
 	vec_for_each(exit, &exits->all)
 		exits->shared |= !is_own(&search, exit);
 	table_for_each(visit, &search.visits) {
-		if (visit->walk)
-			walk_free(visit->walk);
+		if (!visit->walk)
+			continue;
+		add_callee(&search, visit->walk);
+		walk_free(visit->walk);
 	}
 	vec_free(&search.scope);
 	vec_free(&search.queue);
 	table_free(&search.visits);
+}
+
+void exits_free(struct exits *exits)
+{
+	vec_free(&exits->all);
+	vec_free(&exits->jumps);
+	vec_free(&exits->callees);
 }
 
 static bool returns(void *context, u64 start)
@@ -558,7 +599,7 @@ static bool returns(void *context, u64 start)
 	exits_find(&exits, NULL, program, start);
 	known = table_add(&program->callees, &start);
 	known->returns = exits.all.len || exits.doubt;
-	vec_free(&exits.all);
+	exits_free(&exits);
 	return known->returns;
 }
 

@@ -16,6 +16,18 @@ struct exit {
 	bool jumps;
 };
 
+struct code_place {
+	struct program *program;
+	u64 addr;
+};
+
+/* An instruction by which a call goes on at the start of a function, with no frame left. */
+struct tail_jump {
+	struct code_place from;
+	/* The next instruction if the jump has a condition, or else 0. */
+	u64 otherwise;
+};
+
 /* Why some calls may have no exit, or one that comes early. */
 enum exit_doubt {
 	DOUBT_NONE,
@@ -28,6 +40,9 @@ enum exit_doubt {
 
 struct exits {
 	VEC(struct exit) all;
+	VEC(struct tail_jump) jumps;
+	/* The starts of the functions that it may go on in. Within a call, only @jumps lead to them. */
+	VEC(struct code_place) callees;
 	/* Some exit is another function's too, which a tail call leads to. */
 	bool shared;
 	/* Its tail calls may lead back to its own start. */
@@ -40,6 +55,7 @@ struct exits {
 
 /* Fills in @exits for the function at @start. With NULL for @files, no other file is opened. */
 void exits_find(struct exits *exits, struct probe_files *files, struct program *program, u64 start);
+void exits_free(struct exits *exits);
 
 /* Reads the code of @program, and takes a function to return unless it is seen to have no exit. */
 struct code_reader program_reader(struct program *program);

@@ -13,6 +13,9 @@
 /* A piece has what a string has in one aligned block of this size, which lies within a page. */
 #define PIECE_BLOCK 256
 
+/* A key that a program has worked out has this bit, which none from fetched_new_key() has. */
+#define COMPUTED_KEY (1U << 31)
+
 /* A record of the ring: a whole value, or a part of a long string. */
 struct piece {
 	u64 time;

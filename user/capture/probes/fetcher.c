@@ -7,7 +7,6 @@
 #include "base/table.h"
 #include "capture/options/system.h"
 #include "capture/probes/arguments.h"
-#include "capture/probes/bpf.h"
 
 #define MAX_PIECES (MAX_STRING / PIECE_BLOCK + 2)
 /* A file is mapped by pages, so these bits of an instruction's address are the same everywhere. */
@@ -212,14 +211,13 @@ static void store_half(struct assembly *out, int offset, u8 from)
 	emit(out, BPF_STX | BPF_MEM | BPF_W, STACK, from, offset, 0);
 }
 
-static void note_overflow(struct fetcher *fetcher)
+static void note_overflow(struct assembly *out, const struct fetched_maps *maps)
 {
-	struct assembly *out = &fetcher->out;
 	size_t none, noted;
 
 	call(out, BPF_FUNC_get_smp_processor_id);
 	store_half(out, WORD, BPF_REG_0);
-	set_wide(out, BPF_REG_1, BPF_PSEUDO_MAP_FD, fetched_maps(fetcher->fetched)->overflows);
+	set_wide(out, BPF_REG_1, BPF_PSEUDO_MAP_FD, maps->overflows);
 	set_sum(out, BPF_REG_2, STACK, WORD);
 	call(out, BPF_FUNC_map_lookup_elem);
 	none = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
@@ -235,10 +233,8 @@ static void note_overflow(struct fetcher *fetcher)
  * Writes the piece, with as much text as RESULT says. A full ring ends the program. No two paths
  * meet here, as in a loop the kernel's verifier would follow every combination of them.
  */
-static void write_piece(struct fetcher *fetcher)
+static void write_piece(struct assembly *out, const struct fetched_maps *maps)
 {
-	const struct fetched_maps *maps = fetched_maps(fetcher->fetched);
-	struct assembly *out = &fetcher->out;
 	size_t written;
 
 	store_half(out, IN_PIECE(index), INDEX);
@@ -256,7 +252,7 @@ static void write_piece(struct fetcher *fetcher)
 	set_sum(out, BPF_REG_3, RESULT, sizeof(struct piece));
 	call(out, BPF_FUNC_ringbuf_output);
 	written = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
-	note_overflow(fetcher);
+	note_overflow(out, maps);
 	finish(out, true);
 	land(out, written);
 }
@@ -270,7 +266,7 @@ static void write_number(struct fetcher *fetcher, int helper)
 	store_half(out, IN_PIECE(error), BPF_REG_0);
 	set(out, RESULT, (s32)number_size(fetcher->column) + 1);
 	store_half(out, IN_PIECE(unused), RESULT);
-	write_piece(fetcher);
+	write_piece(out, fetched_maps(fetcher->fetched));
 }
 
 /* Sets @to to the bytes from ADDRESS to the end of its block, and @more. */
@@ -300,7 +296,7 @@ static void write_string(struct fetcher *fetcher, int helper)
 	set_block_left(out, BPF_REG_1, 1);
 	combine(out, BPF_SUB, BPF_REG_1, RESULT);
 	store_half(out, IN_PIECE(unused), BPF_REG_1);
-	write_piece(fetcher);
+	write_piece(out, fetched_maps(fetcher->fetched));
 
 	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_0, STACK, IN_PIECE(unused), 0);
 	ended[0] = jump_if(out, BPF_JNE, BPF_REG_0, 0);
@@ -448,7 +444,6 @@ static void begin_pieces(struct assembly *out)
 {
 	size_t named;
 
-	set_sum(out, CONTEXT, BPF_REG_1, 0);
 	/* The verifier takes no notice of what a helper has written, unless its size is constant. */
 	for (int at = PIECE; at < 0; at += sizeof(u64))
 		emit(out, BPF_ST | BPF_MEM | BPF_DW, STACK, 0, at, 0);
@@ -462,10 +457,22 @@ static void begin_pieces(struct assembly *out)
 	store_half(out, IN_PIECE(thread), BPF_REG_0);
 }
 
+void fetcher_write_byte(struct assembly *out, struct fetched *fetched, u8 key, u8 value)
+{
+	begin_pieces(out);
+	store_half(out, IN_PIECE(key), key);
+	emit(out, BPF_STX | BPF_MEM | BPF_B, STACK, value, IN_PIECE(text), 0);
+	set(out, INDEX, 0);
+	set(out, RESULT, sizeof(u8) + 1);
+	store_half(out, IN_PIECE(unused), RESULT);
+	write_piece(out, fetched_maps(fetched));
+}
+
 static int try_load(struct fetcher fetcher, struct sites *sites, const struct values *columns)
 {
 	int ret;
 
+	set_sum(&fetcher.out, CONTEXT, BPF_REG_1, 0);
 	begin_pieces(&fetcher.out);
 	vec_for_each(column, columns) {
 		fetcher.column = column;

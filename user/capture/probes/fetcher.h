@@ -10,6 +10,7 @@
 #ifndef PROFRING_CAPTURE_PROBES_FETCHER_H
 #define PROFRING_CAPTURE_PROBES_FETCHER_H
 
+#include "capture/probes/bpf.h"
 #include "capture/probes/fetched.h"
 #include "capture/probes/sites.h"
 
@@ -25,5 +26,11 @@ enum fetcher_need fetcher_need(const struct values *columns, bool kernel);
 /* Gives each value in memory its key. Returns the program's descriptor or a negative errno. */
 int fetcher_load(struct fetched *fetched, struct sites *sites, const struct values *columns,
 		 bool kernel);
+
+/*
+ * For the end of another program, whose stack and registers it overwrites: writes the byte in the
+ * register @value under the key in the register @key. Both must last across calls of helpers.
+ */
+void fetcher_write_byte(struct assembly *out, struct fetched *fetched, u8 key, u8 value);
 
 #endif

@@ -4,15 +4,24 @@
 
 #include <unistd.h>
 
+#include "capture/probes/fetcher.h"
 #include "capture/probes/gate-notes.h"
 
 /* Past this many calls under way, the table forgets the oldest, such as those left by longjmp(). */
 #define MAX_NOTES 65536
 
-/* A note's value has the low half of the return address, and above that one of these or 0. */
+/* The module's times are within this many nanoseconds of BPF's clock. */
+#define CLOCK_SKEW 1000
+/* Spreads the addresses of entries, so that no two make one key with their frames. */
+#define KEY_FACTOR 0x61c88647
+
+/* A note's value has the low half of the return address, and above that these bits. */
 enum {
-	ENDS_IN_CALLER = 1,
-	ENDED = -1
+	ENDS_IN_CALLER = 1 << 0,
+	/* The call has made a tail jump, and no function has started since. */
+	JUMPED = 1 << 1,
+	LEFT = 1 << 2,
+	ENDED = 1 << 3,
 };
 
 /* Reads @size bytes at the address in the third register. They are 0 if that is not in memory. */
@@ -145,32 +154,45 @@ static void pass_noted_frame(struct assembly *out, bool go)
 	finish_unless(out, BPF_JNE, BPF_REG_0, 0, true);
 }
 
+/* Sets BPF_REG_1 to the state of the note that find_note() has found. */
+static void load_state(struct assembly *out)
+{
+	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_1, BPF_REG_0, STATE - CALLER, 0);
+}
+
+static void change_state(struct assembly *out, u8 operation, s32 bits)
+{
+	load_state(out);
+	operate(out, operation, BPF_REG_1, bits);
+	emit(out, BPF_STX | BPF_MEM | BPF_W, BPF_REG_0, BPF_REG_1, STATE - CALLER, 0);
+}
+
 /* The note in the first register stays, to show that this process has no such call to inherit. */
 static void end_call(struct assembly *out)
 {
-	emit(out, BPF_ST | BPF_MEM | BPF_DW, BPF_REG_0, 0, 0, ENDED);
+	change_state(out, BPF_OR, ENDED);
 	finish(out, true);
 }
 
 static void pass_return_address(struct assembly *out)
 {
-	size_t none, other;
+	size_t other[3];
 
 	key_of_frame(out, RETURN_POPS);
 	find_note(out);
-	none = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
+	other[0] = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
+	load_state(out);
+	operate(out, BPF_AND, BPF_REG_1, ~JUMPED);
+	other[1] = jump_if(out, BPF_JNE, BPF_REG_1, ENDS_IN_CALLER);
 	load_register(out, BPF_REG_1, INSTRUCTION_POINTER);
 	emit(out, BPF_ALU | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_1, 0, 0);
-	set_wide(out, BPF_REG_2, 0, (u64)ENDS_IN_CALLER << 32);
-	combine(out, BPF_OR, BPF_REG_1, BPF_REG_2);
-	load(out, BPF_REG_2, BPF_REG_0, 0);
-	other = jump_if_registers(out, BPF_JNE, BPF_REG_1, BPF_REG_2);
+	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_2, BPF_REG_0, 0, 0);
+	other[2] = jump_if_registers(out, BPF_JNE, BPF_REG_1, BPF_REG_2);
 	end_call(out);
-	land(out, none);
-	land(out, other);
+	for (size_t i = 0; i < ARRAY_SIZE(other); i++)
+		land(out, other[i]);
 }
 
-/* A call that longjmp() or an exception has left keeps its note, and a later call has its frame. */
 static void pass_same_caller(struct assembly *out)
 {
 	size_t none, same[3];
@@ -178,9 +200,10 @@ static void pass_same_caller(struct assembly *out)
 	key_of_frame(out, 0);
 	find_note(out);
 	none = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
-	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_1, BPF_REG_0, STATE - CALLER, 0);
+	load_state(out);
+	operate(out, BPF_AND, BPF_REG_1, ~JUMPED);
 	finish_unless(out, BPF_JEQ, BPF_REG_1, 0, false);
-	load(out, BPF_REG_1, BPF_REG_0, 0);
+	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_1, BPF_REG_0, 0, 0);
 	load(out, BPF_REG_2, STACK, CALLER);
 	same[0] = jump_if(out, BPF_JEQ, BPF_REG_1, 0);
 	same[1] = jump_if(out, BPF_JEQ, BPF_REG_2, 0);
@@ -217,15 +240,67 @@ static void pass_inherited_call(struct assembly *out)
 	finish_unless(out, BPF_JNE, BPF_REG_0, 0, false);
 	drop_indirect_call(out);
 	key_of_frame(out, 0);
-	emit(out, BPF_ST | BPF_MEM | BPF_DW, STACK, 0, CALLER, ENDED);
+	emit(out, BPF_ST | BPF_MEM | BPF_W, STACK, 0, STATE, ENDED);
 	add_note(out);
 	finish(out, true);
 }
 
-static void assemble_entry(struct assembly *out, const struct placement *placement, bool by_caller)
+/* Sets SAVED to whether the frame has a call that has neither ended nor jumped here. */
+static void find_left_call(struct assembly *out)
+{
+	size_t not_left[3];
+
+	set(out, SAVED, false);
+	key_of_frame(out, 0);
+	find_note(out);
+	not_left[0] = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
+	load_state(out);
+	operate(out, BPF_AND, BPF_REG_1, ~ENDS_IN_CALLER);
+	not_left[1] = jump_if(out, BPF_JSET, BPF_REG_1, ENDED);
+	not_left[2] = jump_if(out, BPF_JEQ, BPF_REG_1, JUMPED);
+	set(out, SAVED, true);
+	for (size_t i = 0; i < ARRAY_SIZE(not_left); i++)
+		land(out, not_left[i]);
+}
+
+/* A thread's answer for one entry and frame holds until the next, so only its changes are written. */
+static void tell_of_left_call(struct assembly *out, struct fetched *fetched)
+{
+	size_t left, changed;
+
+	key_of_stack(out, 0);
+	load_register(out, BPF_REG_0, INSTRUCTION_POINTER);
+	store(out, KEY_GOROUTINE, BPF_REG_0);
+	left = jump_if(out, BPF_JNE, SAVED, false);
+	take_note(out);
+	finish_unless(out, BPF_JEQ, BPF_REG_0, 0, true);
+	changed = jump(out);
+	land(out, left);
+	add_note(out);
+	land(out, changed);
+	load_register(out, BPF_REG_9, INSTRUCTION_POINTER);
+	operate(out, BPF_MUL, BPF_REG_9, KEY_FACTOR);
+	load_register(out, BPF_REG_0, "%sp");
+	combine(out, BPF_ADD, BPF_REG_9, BPF_REG_0);
+	operate(out, BPF_OR, BPF_REG_9, (s32)COMPUTED_KEY);
+	fetcher_write_byte(out, fetched, BPF_REG_9, SAVED);
+}
+
+bool gate_found_left_call(const struct fetched *fetched, u64 ip, u64 frame, u32 tid, u64 time)
+{
+	struct fetched_value left = fetched_find(fetched, (ip * KEY_FACTOR + frame) | COMPUTED_KEY,
+						 tid, 0, time + CLOCK_SKEW);
+
+	return left.len && *left.text;
+}
+
+static void assemble_entry(struct assembly *out, const struct placement *placement, bool by_caller,
+			   struct fetched *fetched)
 {
 	if (placement->sites[ROLE_REENTRY].len)
 		drop_reentry(out, placement->go);
+	if (fetched)
+		find_left_call(out);
 	if (by_caller) {
 		read_caller(out);
 		key_of_heir(out);
@@ -234,11 +309,44 @@ static void assemble_entry(struct assembly *out, const struct placement *placeme
 	}
 	if (placement->pairs)
 		note_frame(out, placement->go);
+	if (fetched)
+		tell_of_left_call(out, fetched);
 	finish(out, true);
 }
 
+/* The program of a role that only changes the state of the frame's call. */
+static void follow_call(struct assembly *out, enum role role)
+{
+	key_of_frame(out, role == ROLE_BYPASS ? RETURN_POPS : 0);
+	find_note(out);
+	finish_unless(out, BPF_JNE, BPF_REG_0, 0, false);
+	if (role == ROLE_BYPASS || role == ROLE_CALLEE) {
+		size_t jumped;
+
+		load_state(out);
+		jumped = jump_if(out, BPF_JSET, BPF_REG_1, role == ROLE_CALLEE ? JUMPED : 0);
+		change_state(out, BPF_OR, LEFT);
+		land(out, jumped);
+	}
+	if (role == ROLE_TAIL_JUMP)
+		change_state(out, BPF_OR, JUMPED);
+	else
+		change_state(out, BPF_AND, ~JUMPED);
+}
+
+static void assemble_hidden(struct assembly *out, const struct placement *placement, enum role role)
+{
+	if (role == ROLE_REENTRY || role == ROLE_NO_JUMP) {
+		key_of_jump(out, placement->go, 0);
+		(role == ROLE_REENTRY ? add_note : take_note)(out);
+	}
+	if (role != ROLE_REENTRY && placement->sites[ROLE_TAIL_JUMP].len)
+		follow_call(out, role);
+	finish(out, false);
+}
+
 static void assemble(struct assembly *out, const struct placement *placement, enum role role,
-		     int table)
+		     int table, struct fetched *fetched)
 {
 	bool by_caller = placement->pairs && !placement->go;
 
@@ -251,7 +359,7 @@ static void assemble(struct assembly *out, const struct placement *placement, en
 	if (placement->splits.len) {
 		gate_assemble_splits(out, placement, role);
 	} else if (role == ROLE_ENTRY) {
-		assemble_entry(out, placement, by_caller);
+		assemble_entry(out, placement, by_caller, fetched);
 	} else if (role == ROLE_EXIT && by_caller) {
 		if (placement->ended_in_caller.len)
 			pass_return_address(out);
@@ -262,9 +370,7 @@ static void assemble(struct assembly *out, const struct placement *placement, en
 		pass_noted_frame(out, placement->go);
 		finish(out, false);
 	} else {
-		key_of_jump(out, placement->go, 0);
-		(role == ROLE_REENTRY ? add_note : take_note)(out);
-		finish(out, false);
+		assemble_hidden(out, placement, role);
 	}
 }
 
@@ -279,7 +385,7 @@ static bool is_needed(const struct placement *placement, enum role role)
 	return placement->pairs || placement->sites[ROLE_REENTRY].len;
 }
 
-int gate_load(const struct placement *placement, int programs[NR_ROLES])
+int gate_load(const struct placement *placement, struct fetched *fetched, int programs[NR_ROLES])
 {
 	int table = bpf_new_map(BPF_MAP_TYPE_LRU_HASH, KEY_SIZE, sizeof(u64), MAX_NOTES, 0);
 	struct assembly assembly = {};
@@ -288,7 +394,7 @@ int gate_load(const struct placement *placement, int programs[NR_ROLES])
 	for (enum role role = 0; role < NR_ROLES; role++) {
 		programs[role] = -1;
 		if (ret >= 0 && is_needed(placement, role)) {
-			assemble(&assembly, placement, role, table);
+			assemble(&assembly, placement, role, table, fetched);
 			ret = programs[role] = bpf_new_program(&assembly, "profring_gate", 0);
 		}
 	}

@@ -7,6 +7,11 @@
  * in a frame that an entry has noted with the same return address. A loop back to the entry is
  * noted at its jump, and the entry that follows does not count.
  *
+ * A call that longjmp() or an exception has left keeps its note, and a later call may have both its
+ * frame and its return address. So each tail jump marks the note, and a function that starts in the
+ * frame without that mark shows the call to be over. Readers pair tail calls too, and learn the
+ * same from PROBE_NEW_CALL, which the recorder fills in from capture/probes/fetched.h.
+ *
  * In the kernel, the only second entry is that of a function's part, for gate-splits.c.
  *
  * A child of fork() returns from calls that only its parent has entered. So an entry leaves a second
@@ -15,6 +20,7 @@
 #ifndef PROFRING_CAPTURE_PROBES_GATE_H
 #define PROFRING_CAPTURE_PROBES_GATE_H
 
+#include "capture/probes/fetched.h"
 #include "capture/probes/placement.h"
 
 /* An entry's program compares its call with each of placement.ended_in_caller. */
@@ -23,7 +29,13 @@
 /* Stands for a call of the function with that @entry, wherever its file is mapped. */
 u64 gate_call_key(u64 entry, u64 return_address);
 
-/* Fills in a descriptor for each role, or -1. Returns 0 or a negative errno. */
-int gate_load(const struct placement *placement, int programs[NR_ROLES]);
+/* Whether the entry at @ip, with the stack pointer @frame, has found a call that was left there. */
+bool gate_found_left_call(const struct fetched *fetched, u64 ip, u64 frame, u32 tid, u64 time);
+
+/*
+ * Fills in a descriptor for each role, or -1. @fetched is NULL unless the entries have PROBE_NEW_CALL.
+ * Returns 0 or a negative errno.
+ */
+int gate_load(const struct placement *placement, struct fetched *fetched, int programs[NR_ROLES]);
 
 #endif

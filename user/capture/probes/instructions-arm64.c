@@ -128,3 +128,12 @@ bool decode_arm64(struct instructions *list, const u8 *code, size_t size, u64 ad
 	mark_constants(list->items + list->len - count, count, words);
 	return !(size % 4);
 }
+
+u64 arm64_target(const u8 *code, size_t size, u64 addr)
+{
+	struct instruction insn = { .addr = addr };
+
+	if (size >= sizeof(u32))
+		decode_flow(&insn, le32toh(*(const unaligned_u32 *)code));
+	return insn.target;
+}

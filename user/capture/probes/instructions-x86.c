@@ -283,3 +283,14 @@ bool decode_x86_64(struct instructions *list, const u8 *bytes, size_t size, u64 
 	}
 	return true;
 }
+
+/* A conditional jump with a long distance is taken from its second byte on. */
+u64 x86_64_target(const u8 *code, size_t size, u64 addr)
+{
+	struct cursor rest = { .next = code + 1, .left = size - 1 };
+	u32 length = *code == 0xeb || *code >> 4 == 7			   ? 1 :
+		     *code == X86_CALL || *code == 0xe9 || *code >> 4 == 8 ? 4 :
+									     0;
+
+	return length ? addr + 1 + length + take_signed(&rest, length) : 0;
+}

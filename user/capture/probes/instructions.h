@@ -58,6 +58,10 @@ struct instructions {
 bool decode_x86_64(struct instructions *list, const u8 *code, size_t size, u64 addr);
 bool decode_arm64(struct instructions *list, const u8 *code, size_t size, u64 addr);
 
+/* Where the bytes at @addr would lead if they were a direct call or jump, or else 0. */
+u64 x86_64_target(const u8 *code, size_t size, u64 addr);
+u64 arm64_target(const u8 *code, size_t size, u64 addr);
+
 static inline bool goes_to_target(const struct instruction *insn)
 {
 	return insn->kind == INSN_JUMP || insn->kind == INSN_BRANCH;

@@ -285,7 +285,7 @@ static void add_splits(struct placer *placer, const struct kernel_function *part
 		vec_push(&placer->placement->splits, { whole->addr, part->addr });
 		/* A second kretprobe on the function would hide its caller from the first. */
 		if (!whole->has_part && !placer->request->exits)
-			add_site(placer, ROLE_NO_REENTRY, whole);
+			add_site(placer, ROLE_NO_JUMP, whole);
 		whole->has_part = true;
 	}
 }

@@ -1,99 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* uprobe:, uretprobe: and ucall:, on every copy of a program's function and on each of its exits. */
-#include <dwarf.h>
-
 #include "capture/probes/arguments.h"
-#include "capture/probes/copies.h"
 #include "capture/probes/exits.h"
-#include "capture/probes/gate.h"
+#include "capture/probes/place-exits.h"
 #include "decode/trace/probe-fields.h"
 #include "resolve/elf/demangle.h"
 
-/* Warnings name at most this many functions of a glob. */
-#define MAX_WARNINGS 5
 #define MAX_SUGGESTIONS 4
-
-struct placed_exit {
-	struct {
-		const struct program *program;
-		u64 addr;
-	} key;
-	/* In the placement, plus 1. */
-	size_t site;
-};
-
-struct placer {
-	struct probe_request *request;
-	struct placement *placement;
-	struct name_pattern pattern;
-	struct programs programs;
-	struct copies copies;
-	/* Tells this probe's frames from those of a probe on other functions. */
-	u64 identity;
-	TABLE(struct placed_exit) exits;
-	size_t warnings;
-	/* The compiler has inlined some function of the name. */
-	bool inlined;
-};
-
-static __printf(2, 3) void warn(struct placer *placer, const char *format, ...)
-{
-	struct buffer text = {};
-	va_list args;
-
-	va_start(args, format);
-	buffer_vprintf(&text, format, args);
-	va_end(args);
-	if (++placer->warnings <= MAX_WARNINGS)
-		warnings_add(placer->request->warnings, "%s: %s", placer->request->text,
-			     buffer_text(&text));
-	vec_free(&text);
-}
-
-static bool on_goroutine(const struct program *program, u64 addr)
-{
-	return program->go_registers && program_is_go(program, addr);
-}
-
-static void set_function(struct placer *placer, struct site *site, const char *name)
-{
-	if (placer->pattern.glob || is_call_tree(placer->request))
-		site_set_number(placer->request, site, PROBE_FUNCTION, "u32",
-				placement_function(placer->placement, name));
-}
-
-static void set_frame(struct placer *placer, struct site *site, enum role role, bool go)
-{
-	site_set_frame(placer->request, site, role, placer->identity);
-	if (!go)
-		return;
-	placer->placement->go = true;
-	vec_push(&site->values,
-		 { .name = PROBE_GOROUTINE, .place = GOROUTINE_REGISTER, .fetched_as = "x64" });
-	/* A goroutine's structure starts with the two ends of its stack. */
-	vec_push(&site->values, { .name = PROBE_STACK,
-				  .place = "+8(" GOROUTINE_REGISTER ")",
-				  .fetched_as = "x64" });
-}
-
-static enum convention convention_of(const struct copy *copy)
-{
-	struct source_frame frame;
-
-	if (copy->kind != COPY_WHOLE || copy->late)
-		return CONVENTION_UNKNOWN;
-	if (!copy->program->go || !gopclntab_line(copy->program->go, copy->start, &frame))
-		return CONVENTION_C;
-	/* Go's assembly, and all of Go before 1.17, takes its arguments on the stack. */
-	return on_goroutine(copy->program, copy->start) && !strstr(copy->symbol, ".abi0") ?
-		       CONVENTION_GO :
-		       CONVENTION_UNKNOWN;
-}
 
 static void add_arguments(struct placer *placer, struct site *site, const struct copy *copy,
 			  Dwarf_Die *die)
 {
-	struct call_start start = { .convention = convention_of(copy),
+	struct call_start start = { .convention = copy_convention(copy),
 				    .die = copy->late ? NULL : die,
 				    .addr = copy->start,
 				    .assignments = &placer->request->assignments,
@@ -106,172 +24,10 @@ static void add_arguments(struct placer *placer, struct site *site, const struct
 		start.cfa = program_cfa(copy->program, copy->start, &rule);
 	arguments_add(&site->values, &start, &placer->request->texts);
 	if (copy->kind != COPY_WHOLE && !die && !placer->pattern.glob)
-		warn(placer,
-		     "the records of %s will have no arguments, as the compiler may have moved them in that copy%s",
-		     copy->symbol, thunk_target(copy->symbol) ? "" : "; build with -g");
-}
-
-static void warn_of_exits(struct placer *placer, const struct copy *copy, const struct exits *exits)
-{
-	static const char *const reasons[] = {
-		[DOUBT_TAIL_CALL] =
-			"is a tail call to code that is chosen at run time: unless the same file calls the function by name, such a call ends at the jump, with no retval",
-		[DOUBT_INDIRECT_JUMP] =
-			"is a jump that may be a tail call: such a call will have no return",
-		[DOUBT_UNFIT] =
-			"is an exit that the kernel cannot probe: such a call will have no return",
-		[DOUBT_UNREADABLE] =
-			"is code that cannot be followed: a call that goes there will have no return",
-	};
-	struct code_symbol function = { .name = "" };
-
-	if (!exits->doubt) {
-		if (!exits->all.len && !placer->pattern.glob && copy->kind == COPY_WHOLE)
-			warn(placer, "%s has no exits, as it never returns", copy->symbol);
-		return;
-	}
-	program_function(exits->doubt_program, exits->doubt_addr, &function);
-	if (!*function.name)
-		function = (struct code_symbol){ .name = basename(exits->doubt_program->path) };
-	warn(placer, "not all exits of %s can be found, as %s+0x%llx %s", copy->name, function.name,
-	     exits->doubt_addr - function.start, reasons[exits->doubt]);
-}
-
-/*
- * Returns whether @copy has a result, and gives that to @site unless it is NULL. gcc's and LLVM's
- * copies may return less than the source says.
- */
-static bool add_result(struct site *site, struct copy *copy)
-{
-	enum convention convention = convention_of(&(struct copy){
-		.program = copy->program, .symbol = copy->symbol, .start = copy->start });
-	Dwarf_Die *die = copy->die.addr ? &copy->die : NULL;
-	enum language language = convention == CONVENTION_GO ? LANGUAGE_GO :
-				 die			     ? language_of(die) :
-							       LANGUAGE_C;
-	struct values unused = {};
-	struct data_type type;
-	bool found = convention != CONVENTION_UNKNOWN && !strstr(copy->symbol, ".isra") &&
-		     !(die && die_number(die, DW_AT_calling_convention) == DW_CC_nocall) &&
-		     result_add(site ? &site->values : &unused,
-				die && result_type(die, convention, &type) ? &type : NULL, language,
-				false);
-
-	vec_free(&unused);
-	return found;
-}
-
-static struct placed_exit *placed_at(struct placer *placer, const struct program *program, u64 addr)
-{
-	struct placed_exit wanted = { .key = { program, addr } };
-
-	return table_add(&placer->exits, &wanted.key);
-}
-
-/* The site of @exit, which is added unless another function leads there too. */
-static struct site *exit_site(struct placer *placer, const struct copy *copy,
-			      const struct exit *exit)
-{
-	struct placed_exit *placed = placed_at(placer, exit->program, exit->addr);
-	struct sites *sites = &placer->placement->sites[ROLE_EXIT];
-	struct site *site;
-
-	if (placed->site) {
-		site = &sites->items[placed->site - 1];
-		if (site->function != copy->name && values_find(&site->values, PROBE_FUNCTION))
-			values_set(&site->values, (struct value){ .name = PROBE_FUNCTION });
-		return site;
-	}
-	site = program_site(placer->request, sites, exit->program, exit->addr, copy->name);
-	placed->site = sites->len;
-	if (exit->program != copy->program && placer->request->files.targets->all)
-		warnings_add(
-			placer->request->warnings,
-			"%s makes tail calls into %s, so every process that runs that code is slowed; -p spares the others",
-			placer->request->text, exit->program->path);
-	if (!is_call_tree(placer->request))
-		set_function(placer, site, copy->name);
-	set_frame(placer, site, ROLE_EXIT,
-		  on_goroutine(copy->program, copy->start) &&
-			  on_goroutine(exit->program, exit->addr));
-	return site;
-}
-
-/* Returns the bits of PROBE_TAIL. */
-static u32 add_exits(struct placer *placer, struct copy *copy)
-{
-	struct exits exits;
-	u32 tail = 0;
-
-	exits_find(&exits, &placer->request->files, copy->program, copy->start);
-	warn_of_exits(placer, copy, &exits);
-	/* Assembly that an IFUNC chooses shares its tail with other functions. */
-	placer->placement->pairs |= exits.shared || copy->chooser;
-	vec_for_each(exit, &exits.all) {
-		struct site *site = exit_site(placer, copy, exit);
-		bool own = exit->program == copy->program &&
-			   exit->addr - copy->start < copy->end - copy->start;
-
-		copy->jumps |= exit->jumps;
-		/* A shared exit has the type of the function that it lies in, if that is probed. */
-		if (!add_result(exit->jumps || (!own && values_find(&site->values, PROBE_RESULT)) ?
-					NULL :
-					site,
-				copy))
-			tail = PROBE_RETURNS_NOTHING;
-		if (tail && exits.shared)
-			values_set(&site->values, (struct value){ .name = PROBE_ABSENT });
-	}
-	vec_free(&exits.all);
-	return tail | (exits.shared || copy->jumps ? PROBE_MAKES_TAIL_CALLS : 0) |
-	       (exits.cyclic ? PROBE_MAKES_TAIL_CALLS | PROBE_TAIL_CALLS_ITSELF : 0);
-}
-
-/* Where a tail call's target is unknown, the result shows at the instruction after a direct call. */
-static void add_exits_in_callers(struct placer *placer, struct program *program)
-{
-	struct placement *placement = placer->placement;
-	struct instructions calls = {};
-	struct addresses starts = {};
-
-	vec_for_each(copy, &placer->copies) {
-		if (copy->program == program && copy->jumps && !placement->go)
-			vec_push(&starts, copy->start);
-	}
-	program_find_calls(program, &starts, &calls);
-	vec_for_each(call, &calls) {
-		struct exit back = { .program = program, .addr = call->addr + call->size };
-		struct copy *copy = copy_at(&placer->copies, program, call->target);
-		struct site *site;
-
-		if (placed_at(placer, program, back.addr)->site ||
-		    placement->ended_in_caller.len == MAX_ENDED_IN_CALLER)
-			continue;
-		site = exit_site(placer, copy, &back);
-		add_result(site, copy);
-		site_set_number(placer->request, site, PROBE_POPPED, "u8", RETURN_POPS);
-		vec_push(&placement->ended_in_caller, gate_call_key(copy->entry, back.addr));
-		placement->pairs = true;
-	}
-	vec_free(&starts);
-	vec_free(&calls);
-}
-
-static void add_reentries(struct placer *placer, const struct copy *copy)
-{
-	struct placement *placement = placer->placement;
-	struct instructions jumps = {};
-
-	copies_reentries(&placer->copies, copy, &jumps);
-	vec_for_each(jump, &jumps) {
-		program_site(placer->request, &placement->sites[ROLE_REENTRY], copy->program,
-			     jump->addr, copy->name);
-		if (jump->kind == INSN_BRANCH && jump->addr + jump->size < copy->end)
-			program_site(placer->request, &placement->sites[ROLE_NO_REENTRY],
-				     copy->program, jump->addr + jump->size, copy->name);
-		placement->pairs |= placer->request->exits && jump->kind == INSN_CALL;
-	}
-	vec_free(&jumps);
+		placer_warn(
+			placer,
+			"the records of %s will have no arguments, as the compiler may have moved them in that copy%s",
+			copy->symbol, thunk_target(copy->symbol) ? "" : "; build with -g");
 }
 
 static void add_copy(struct placer *placer, struct copy *copy)
@@ -282,23 +38,24 @@ static void add_copy(struct placer *placer, struct copy *copy)
 	u32 tail;
 
 	if (!copy->entry) {
-		warn(placer, "%s is left out: the kernel cannot probe its first instruction",
-		     copy->symbol);
+		placer_warn(placer, "%s is left out: the kernel cannot probe its first instruction",
+			    copy->symbol);
 		return;
 	}
 	if (copy->kind == COPY_PART && (!die || request->exits))
-		warn(placer,
-		     "callers may have inlined the tests that lead to %s, and the calls that end in those tests will not be seen%s",
-		     copy->symbol, request->exits ? "" : "; build with -g");
-	tail = request->exits ? add_exits(placer, copy) : 0;
-	add_reentries(placer, copy);
+		placer_warn(
+			placer,
+			"callers may have inlined the tests that lead to %s, and the calls that end in those tests will not be seen%s",
+			copy->symbol, request->exits ? "" : "; build with -g");
+	tail = request->exits ? placer_add_exits(placer, copy) : 0;
 	site = program_site(request, &placer->placement->sites[ROLE_ENTRY], copy->program,
 			    copy->entry, copy->name);
 	if (!request->entries)
 		return;
 	add_arguments(placer, site, copy, die);
-	set_function(placer, site, copy->name);
-	set_frame(placer, site, ROLE_ENTRY, on_goroutine(copy->program, copy->start));
+	placer_set_function(placer, site, copy->name);
+	placer_set_frame(placer, site, ROLE_ENTRY,
+			 program_on_goroutine(copy->program, copy->start));
 	if (!is_call_tree(placer->request))
 		return;
 	values_set(&site->values, (struct value){ .name = PROBE_CALLER,
@@ -344,7 +101,7 @@ static void add_instances(struct placer *placer, struct program *program)
 		start.die = instance->moved ? NULL : &instance->die;
 		start.cfa = instance->from_cfa ? program_cfa(program, instance->addr, &rule) : NULL;
 		arguments_add(&site->values, &start, &request->texts);
-		set_function(placer, site, instance->name);
+		placer_set_function(placer, site, instance->name);
 	}
 	vec_free(&instances);
 }
@@ -414,8 +171,8 @@ static void warn_of_shared_code(struct placer *placer)
 		if (!other)
 			continue;
 		name = demangle(other);
-		warn(placer, "the calls of %s count too, as it runs the same code as %s", name,
-		     copy->name);
+		placer_warn(placer, "the calls of %s count too, as it runs the same code as %s",
+			    name, copy->name);
 		free(name);
 		return;
 	}
@@ -432,8 +189,8 @@ static int check_vdso(struct placer *placer)
 				placer->request->err, EOPNOTSUPP,
 				"%s: the function runs in the vDSO, where the kernel can put no probe; probe its callers",
 				placer->request->text);
-		warn(placer, "the calls of %s will not be seen, as it runs in the vDSO",
-		     copy->name);
+		placer_warn(placer, "the calls of %s will not be seen, as it runs in the vDSO",
+			    copy->name);
 	}
 	return 0;
 }
@@ -454,10 +211,19 @@ static int place_calls(struct placer *placer)
 	warn_of_shared_code(placer);
 	if (!request->exits)
 		drop_described_parts(&placer->copies);
+	vec_for_each(copy, &placer->copies) {
+		placer->placement->go |= program_on_goroutine(copy->program, copy->start);
+		if (copy->entry)
+			placer_add_reentries(placer, copy);
+	}
 	vec_for_each(copy, &placer->copies)
 		add_copy(placer, copy);
+	if (is_call_tree(request) && placer->placement->sites[ROLE_TAIL_JUMP].len) {
+		vec_for_each(site, &placer->placement->sites[ROLE_ENTRY])
+			site_set_number(request, site, PROBE_NEW_CALL, "u8", 0);
+	}
 	vec_for_each(program, &placer->programs) {
-		add_exits_in_callers(placer, *program);
+		placer_add_exits_in_callers(placer, *program);
 		add_instances(placer, *program);
 	}
 	if (placer->warnings > MAX_WARNINGS)
@@ -554,6 +320,6 @@ int place_in_program(struct probe_request *request)
 	name_pattern_free(&placer.pattern);
 	vec_free(&placer.programs);
 	vec_free(&placer.copies);
-	table_free(&placer.exits);
+	table_free(&placer.placed);
 	return ret;
 }

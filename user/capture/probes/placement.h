@@ -18,12 +18,18 @@
  * reverse of this order.
  */
 enum role {
+	/* A jump of a caller to the instruction that is a call's exit. */
+	ROLE_BYPASS,
 	ROLE_EXIT,
+	/* A jump after which the next entry or callee belongs to the call that is under way. */
+	ROLE_TAIL_JUMP,
 	/* A jump or a call after which the next entry is no new call, such as a loop's. */
 	ROLE_REENTRY,
 	ROLE_ENTRY,
+	/* The start of a function that is not probed, and that a tail call may lead to. */
+	ROLE_CALLEE,
 	/* Shows that the jump before has not been taken. In the kernel, a split function's return. */
-	ROLE_NO_REENTRY,
+	ROLE_NO_JUMP,
 	NR_ROLES,
 };
 

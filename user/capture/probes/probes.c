@@ -86,7 +86,7 @@ struct probes {
 	VEC(int) counters;
 	struct fork_guards guards;
 	VEC(struct probed_file) files;
-	/* NULL unless some event has needed a fetcher. */
+	/* NULL unless some program writes to it. */
 	struct fetched *fetched;
 };
 
@@ -253,19 +253,20 @@ static int define_sites(struct probes *probes, const struct probe_request *reque
 	return refused < sites->len ? 0 : ret;
 }
 
+static int open_fetched(struct probes *probes)
+{
+	u64 cpu_size = (u64)probes->options->pages * sysconf(_SC_PAGESIZE) ?: FETCHED_CPU_SIZE;
+
+	return probes->fetched ? 0 : fetched_open(&probes->fetched, cpu_size);
+}
+
 /* Returns 0 or a negative errno. */
 static int load_fetcher(struct probes *probes, struct probe_event *event, struct sites *sites,
 			const struct values *columns)
 {
-	u64 cpu_size = (u64)probes->options->pages * sysconf(_SC_PAGESIZE) ?: FETCHED_CPU_SIZE;
-	struct fetched *fetched = probes->fetched;
-	int ret = fetched ? 0 : fetched_open(&fetched, cpu_size);
+	int ret = open_fetched(probes) ?:
+					 fetcher_load(probes->fetched, sites, columns, event->kernel);
 
-	ret = ret ?: fetcher_load(fetched, sites, columns, event->kernel);
-	if (ret >= 0)
-		probes->fetched = fetched;
-	else if (!probes->fetched)
-		fetched_close(fetched);
 	event->programs[FETCHER] = max(ret, -1);
 	return min(ret, 0);
 }
@@ -353,10 +354,13 @@ static void load_gate(struct probes *probes, const struct probe_request *request
 {
 	bool needed = placement->pairs || placement->splits.len ||
 		      (request->entries && placement->sites[ROLE_REENTRY].len);
-	int ret = needed ? gate_load(placement, programs) : 0;
+	bool tells = is_call_tree(request) && placement->sites[ROLE_TAIL_JUMP].len;
+	int ret = tells ? open_fetched(probes) : 0;
 
-	for (enum role role = 0; !needed && role < NR_ROLES; role++)
+	for (enum role role = 0; role < NR_ROLES; role++)
 		programs[role] = -1;
+	if (needed && !ret)
+		ret = gate_load(placement, tells ? probes->fetched : NULL, programs);
 	if (ret)
 		warnings_add(probes->warnings,
 			     "%s will have too many records, as the kernel refuses BPF (%s): %s",
@@ -525,6 +529,15 @@ int probes_prepare(struct probes *probes, struct error *err)
 struct fetched *probes_fetched(const struct probes *probes)
 {
 	return probes->fetched;
+}
+
+bool probes_have_fetcher(const struct probes *probes)
+{
+	vec_for_each(event, &probes->events) {
+		if (event->programs[FETCHER] >= 0)
+			return true;
+	}
+	return false;
 }
 
 /* A thread that refuses these counters has gone, or refuses the session's too, which says why. */

@@ -32,6 +32,8 @@ int probes_prepare(struct probes *probes, struct error *err);
 
 /* The values that the probes' samples lack, or NULL if they lack none. */
 struct fetched *probes_fetched(const struct probes *probes);
+/* Whether that is so for every sample of some probe. */
+bool probes_have_fetcher(const struct probes *probes);
 
 /* For each thread that gets the probes' counters, or with a @tid of -1 for the whole system. */
 void probes_attach(struct probes *probes, pid_t tid);

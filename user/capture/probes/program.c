@@ -217,49 +217,55 @@ bool program_decode(const struct program *program, u64 start, u64 end, struct in
 	return decode_x86_64(code, bytes, end - start, start);
 }
 
-static bool calls_any(const struct instruction *insn, const struct addresses *starts)
+static bool is_sought(const struct call_search *search, u64 addr)
 {
-	return insn->kind == INSN_CALL &&
-	       bsearch(&insn->target, starts->items, starts->len, sizeof(u64), compare_u64);
+	return bsearch(&addr, search->starts->items, search->starts->len, sizeof(u64), compare_u64);
 }
 
 /* Bytes that only look like a call are told apart by decoding the function that they lie in. */
-static void find_calls_in(const struct program *program, const struct section *section,
-			  const struct addresses *starts, struct instructions *calls)
+static bool find_caller_in(struct call_search *search, const struct section *section)
 {
+	const struct program *program = search->program;
 	const u8 *bytes = image_bytes(program->image, section->addr, section->size);
 	bool arm64 = program->image->machine == EM_AARCH64;
-	u32 size = arm64 ? 4 : 5;
-	struct instructions code = {};
-	struct code_symbol function;
 
-	for (u64 at = 0; bytes && at + size <= section->size; at += arm64 ? size : 1) {
-		u64 addr = section->addr + at;
+	for (u64 at = max(search->addr, section->addr) - section->addr; bytes && at < section->size;
+	     at += arm64 ? sizeof(u32) : 1) {
+		u64 addr = section->addr + at, target = (arm64 ? arm64_target : x86_64_target)(
+						       bytes + at, section->size - at, addr);
 
-		if (arm64 ? bytes[at + 3] >> 2 != ARM64_CALL : bytes[at] != X86_CALL)
+		if (!target || !is_sought(search, target) ||
+		    !program_function(program, addr, &search->caller))
 			continue;
-		program_decode(program, addr, addr + size, &code);
-		if (!code.len || !calls_any(code.items, starts) ||
-		    !program_function(program, addr, &function))
-			continue;
-		program_decode(program, function.start, function.end, &code);
-		for (size_t i = 0; i + 1 < code.len; i++) {
-			if (code.items[i].addr >= addr && calls_any(&code.items[i], starts) &&
-			    !code.items[i + 1].unfit)
-				vec_push(calls, code.items[i]);
-		}
-		at = max(at, function.end - section->addr - (arm64 ? size : 1));
+		program_decode(program, search->caller.start, search->caller.end, &search->code);
+		search->next = 0;
+		search->addr = search->caller.end;
+		return true;
 	}
-	vec_free(&code);
+	return false;
 }
 
-void program_find_calls(const struct program *program, const struct addresses *starts,
-			struct instructions *calls)
+const struct instruction *call_search_next(struct call_search *search)
 {
-	vec_for_each(section, &program->image->sections) {
-		if (starts->len && section->flags & SHF_EXECINSTR)
-			find_calls_in(program, section, starts, calls);
+	const struct image *image = search->program->image;
+
+	while (search->starts->len && search->section < image->sections.len) {
+		const struct section *section = &image->sections.items[search->section];
+
+		while (search->next < search->code.len) {
+			const struct instruction *insn = &search->code.items[search->next++];
+
+			if ((insn->kind == INSN_CALL || goes_to_target(insn)) &&
+			    is_sought(search, insn->target))
+				return insn;
+		}
+		if (!(section->flags & SHF_EXECINSTR) || !find_caller_in(search, section)) {
+			search->section++;
+			search->addr = 0;
+		}
 	}
+	vec_free(&search->code);
+	return NULL;
 }
 
 bool program_is_go(const struct program *program, u64 addr)

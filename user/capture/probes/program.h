@@ -64,14 +64,32 @@ bool program_decode(const struct program *program, u64 start, u64 end, struct in
 /* Whether the function at @addr is compiled from Go, rather than from C or assembly. */
 bool program_is_go(const struct program *program, u64 addr);
 
+/* Whether that function also keeps its goroutine in a register. */
+static inline bool program_on_goroutine(const struct program *program, u64 addr)
+{
+	return program->go_registers && program_is_go(program, addr);
+}
+
 struct addresses {
 	u64 *items;
 	size_t len, room;
 };
 
-/* Adds the direct calls of any of the sorted @starts whose next instruction can be probed. */
-void program_find_calls(const struct program *program, const struct addresses *starts,
-			struct instructions *calls);
+/* A search for the direct calls of functions, and the jumps to them. */
+struct call_search {
+	const struct program *program;
+	/* Sorted. */
+	const struct addresses *starts;
+	/* The function that has the latest call. */
+	struct code_symbol caller;
+	struct instructions code;
+	/* Where the search goes on: in @code, and then in the file. */
+	size_t next, section;
+	u64 addr;
+};
+
+/* Returns the next call, which lies in @search->code. After the last it frees that, and returns NULL. */
+const struct instruction *call_search_next(struct call_search *search);
 
 /* Adds the functions that the IFUNC at @resolver can choose. */
 void program_choices(const struct program *program, u64 resolver, struct addresses *choices);

@@ -94,7 +94,7 @@ static bool prefers_perf(const struct session *session)
 {
 	return !session->plan.producers &&
 	       ((session->options->off_cpu && session->options->overwrite) ||
-		probes_fetched(session->probes));
+		probes_have_fetcher(session->probes));
 }
 
 static int open_module(struct session *session, const struct cpus *cpus, struct error *err)

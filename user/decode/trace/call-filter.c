@@ -16,6 +16,7 @@ struct call_end call_entry_of(const struct call_fields *fields, const struct sam
 				  .function = function,
 				  .tail = probe_number(fields->tail, sample),
 				  .entry = true,
+				  .new_call = probe_number(fields->new_call, sample),
 				  .passes = passes };
 }
 
@@ -52,7 +53,7 @@ bool call_filter_passes(struct call_filter *filter, struct call_end end)
 	last = table_add(&filter->frames, &end.key);
 	passes = end.entry || !last->entry ? end.passes : last->passes;
 	/* One return ends a call and its tail call, so it passes if either does. */
-	end.passes |= last->entry && last->passes && last->caller == end.caller &&
+	end.passes |= last->entry && last->passes && !end.new_call && last->caller == end.caller &&
 		      probe_may_tail_call(last->tail, last->function == end.function);
 	*last = end;
 	return passes;

@@ -21,7 +21,7 @@ struct frame_key {
 struct call_end {
 	struct frame_key key;
 	u64 caller, function, tail;
-	bool entry, passes;
+	bool entry, new_call, passes;
 };
 
 /* A zeroed filter is ready. */

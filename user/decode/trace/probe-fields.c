@@ -92,6 +92,7 @@ struct call_fields call_fields_of(const struct event_format *format)
 		fields.function = format_field(format, PROBE_FUNCTION);
 		fields.caller = format_field(format, PROBE_CALLER);
 		fields.tail = format_field(format, PROBE_TAIL);
+		fields.new_call = format_field(format, PROBE_NEW_CALL);
 	}
 	return fields;
 }

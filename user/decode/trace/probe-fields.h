@@ -37,6 +37,8 @@
 #define PROBE_MAKES_TAIL_CALLS 1
 #define PROBE_RETURNS_NOTHING 2
 #define PROBE_TAIL_CALLS_ITSELF 4
+/* Of the same: the frame's last call has been left without a return, so this is not its tail call. */
+#define PROBE_NEW_CALL PROBE_PREFIX "new_call"
 /*
  * These are for capture/probes/amendments.h. The number of a field's bit follows PROBE_BYTES and
  * PROBE_KEY, and a hash of a field's name follows PROBE_SIZE.
@@ -84,7 +86,7 @@ bool frame_fields_pair(const struct frame_fields *entry, const struct frame_fiel
 /* With those that tell a tail call from a new call in the same frame. */
 struct call_fields {
 	struct frame_fields frame;
-	const struct field *function, *caller, *tail;
+	const struct field *function, *caller, *tail, *new_call;
 };
 
 /* All are NULL if @format, which may be NULL, has no frame. */
