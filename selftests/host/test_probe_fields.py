@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from live import agreed, needs_root, perf, records
-from probing import column, probe, run_compiler
+from probing import build_go, column, probe, run_compiler
 
 pytestmark = needs_root
 
@@ -241,6 +241,52 @@ def test_a_field_keeps_its_value_where_its_type_differs(record):
     )
     assert column(got["uprobe:show"], "value") == column(got["uprobe:show"], "read") == values
     assert column(got["usdt:shown"], "arg1") == [value for value in values if value < 0]
+
+
+EITHER_SIGN = [-1, 2**64 - 1, 5, 2**63, -(2**63), -7]
+
+
+def test_each_function_of_a_glob_has_its_own_sign(record, read, report):
+    Path("signs.c").write_text(
+        """
+        __attribute__((noipa)) long get_long(long n) { return n; }
+        __attribute__((noipa)) unsigned long get_hash(unsigned long n) { return n; }
+        __attribute__((noipa)) int get_int(int n) { return n; }
+        int main(void) {
+            get_long(-1), get_hash(-1), get_hash(5), get_hash(1UL << 63), get_long(1L << 63);
+            get_int(-7);
+        }"""
+    )
+    run_compiler("cc", "-O2", "-g", "signs.c", "-o", "signs")
+    tests = [f"retval {sign} {n}" for sign in ("==", "<", ">") for n in (-1, 2**63)]
+    live = [("uretprobe:get_*", f"--name=p{i}", f"--filter={t}") for i, t in enumerate(tests)]
+    got = probe(record, "./signs", *sum(live, ()), "ucall:get_*", "--name=all")
+    assert column(got["all%return"], "retval") == EITHER_SIGN
+    returns = ["-i", "perf.data", "-e", "all%return"]
+    shown = [str(value) for value in EITHER_SIGN]
+    for view in ("text", "script"):
+        assert re.findall(r"retval=(\S+)", read(*returns, "--format", view).stdout) == shown
+    assert re.findall(r"all%return.* retval=(\S+)", perf("script")) == shown
+    for i, test in enumerate(tests):
+        kept = [value for value in EITHER_SIGN if eval(test, {"retval": value})]
+        stored = [line["fields"] for line in read.json_lines(*returns, "--filter", test)]
+        [spans] = report.json("--span=calls", "--worst=9", "--filter", test)["events"]
+        assert column(got[f"p{i}"], "retval") == column(stored, "retval") == kept
+        assert sorted(span["fields"]["retval"] for span in spans["worst"]) == sorted(kept)
+    [spans] = report.json("--span=calls", "--value=retval", "--worst=9")["events"]
+    assert column(spans["worst"], "value") == sorted(EITHER_SIGN, reverse=True)
+    assert spans["value"]["sum"] == sum(EITHER_SIGN)
+    assert set(shown) <= set(report("--span=calls", "-s", "retval").stdout.split())
+
+
+def test_each_instance_of_generic_go_has_its_own_sign(record, tmp_path_factory):
+    Path("same.go").write_text(
+        "package main\n//go:noinline\nfunc same[T any](x T) T { return x }\n"
+        "func main() { println(same(-1), same(^uint64(0)), same(uint8(5)), same(uint(1<<63)),"
+        "same(int64(-1<<63)), same(int16(-7))) }"
+    )
+    got = probe(record, build_go(tmp_path_factory, "same.go"), "ucall:main.same", "--name=same")
+    assert column(got["same"], "x") == column(got["same%return"], "retval") == EITHER_SIGN
 
 
 def test_a_result_that_is_in_no_integer_register_is_absent(record):

@@ -28,7 +28,7 @@ int profring_get_event(struct profring_reader *reader, size_t index,
 	return copy_result(result, &ours, sizeof(ours));
 }
 
-static enum profring_field_kind public_kind(const struct field *field)
+static enum profring_field_kind public_kind(const struct field *field, bool is_signed)
 {
 	static const enum profring_field_kind kinds[] = {
 		[FIELD_INTEGER] = PROFRING_FIELD_UNSIGNED,
@@ -40,17 +40,18 @@ static enum profring_field_kind public_kind(const struct field *field)
 		[FIELD_ARRAY] = PROFRING_FIELD_ARRAY,
 	};
 
-	return field->kind == FIELD_INTEGER && field->is_signed ? PROFRING_FIELD_SIGNED :
-								  kinds[field->kind];
+	return field->kind == FIELD_INTEGER && is_signed ? PROFRING_FIELD_SIGNED :
+							   kinds[field->kind];
 }
 
 static int read_field(struct profring_reader *reader, const struct field *field,
 		      struct profring_field *result)
 {
 	const struct item *item = reader->item;
+	bool is_signed = field_is_signed(field, &item->sample);
 	struct profring_field ours = { .name = field->name,
-				       .kind = public_kind(field),
-				       .is_signed = field->is_signed };
+				       .kind = public_kind(field, is_signed),
+				       .is_signed = is_signed };
 	struct field_store *store;
 	struct field_data data;
 

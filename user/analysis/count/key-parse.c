@@ -75,6 +75,7 @@ static u32 find_field(struct key *key, const char *name, const struct keyed_even
 			key->name = key->title = strchr(name, '.') ? key->field : field->name;
 		kinds |= 1U << field->kind;
 		key->flags |= field->is_signed ? KEY_SIGNED : 0;
+		key->flags |= field->either_sign ? KEY_EITHER_SIGN : 0;
 		key->flags |= field->syscalls ? KEY_SYSCALL : 0;
 	}
 	return kinds;
@@ -85,7 +86,7 @@ static bool parse_field(struct key *key, const char *name, const struct keyed_ev
 {
 	u32 kinds = find_field(key, name, events, pool);
 
-	if (kinds == 1U << FIELD_INTEGER) {
+	if (kinds == 1U << FIELD_INTEGER && !(key->flags & KEY_EITHER_SIGN)) {
 		key->flags |= KEY_NUMERIC;
 	} else if (kinds == 1U << FIELD_POINTER) {
 		key->text = pointer_text;

@@ -90,6 +90,8 @@ enum {
 	KEY_SYSCALL = 1 << 19,
 	/* The word is a quantity, so a field in network order is turned round first. */
 	KEY_AS_SHOWN = 1 << 20,
+	/* One word may stand for two numbers: a negative one, and one past 2^63. */
+	KEY_EITHER_SIGN = 1 << 21,
 };
 
 #define COMPAT_SYSCALL (1ULL << 32)
@@ -157,7 +159,13 @@ static inline u64 log2_range(u64 number, bool is_signed)
 	return !negative || (s64)power < 0 ? power : 1 - 2 * power;
 }
 
-/* False if the key is of a number that @entry lacks. */
+/* Whether the number that @key has for @entry has a sign. Its events and its records may differ. */
+static inline bool key_is_signed(const struct key *key, const struct entry *entry)
+{
+	return key->word ? key->flags & KEY_SIGNED : field_is_signed(entry->field, entry->sample);
+}
+
+/* False if the key is of a number that @entry lacks, or that lies beyond the key's ranges. */
 static __always_inline bool key_word(const struct key *key, const struct entry *entry, u64 *word)
 {
 	const struct field *field = entry->field;
@@ -173,6 +181,9 @@ static __always_inline bool key_word(const struct key *key, const struct entry *
 	} else {
 		return false;
 	}
+	if (key->flags & KEY_LOG2 && key->flags & KEY_SIGNED && (s64)*word < 0 &&
+	    !key_is_signed(key, entry))
+		return false;
 	if (key->flags & KEY_LOG2)
 		*word = log2_range(*word, key->flags & KEY_SIGNED);
 	else if (unlikely(key->flags & KEY_SYSCALL) &&

@@ -18,16 +18,11 @@ static int earliest_first(const void *left, const void *right, void *plan)
 	return order || !x->raw_size ? order : memcmp(x->raw, y->raw, x->raw_size);
 }
 
-static int order_values(const struct plan *plan, u64 a, u64 b)
-{
-	return plan->value.flags & KEY_SIGNED ? compare((s64)a, (s64)b) : compare(a, b);
-}
-
 static int highest_first(const void *left, const void *right, void *plan)
 {
 	const struct worst *a = left, *b = right;
 
-	return order_values(plan, b->value, a->value) ?: earliest_first(a, b, plan);
+	return compare(b->value, a->value) ?: earliest_first(a, b, plan);
 }
 
 static void shorten(struct sample_list *list, size_t len)
@@ -107,7 +102,7 @@ static void keep_frames(struct hist_iter *iter, struct worst *kept)
 	}
 }
 
-static struct worst copy_sample(struct hist_iter *iter, u64 value)
+static struct worst copy_sample(struct hist_iter *iter, s128 value)
 {
 	struct worst kept = {
 		.value = value,
@@ -127,7 +122,7 @@ static struct worst copy_sample(struct hist_iter *iter, u64 value)
 	return kept;
 }
 
-static __noinline void keep(struct hist_iter *iter, struct ranking *ranking, u64 value,
+static __noinline void keep(struct hist_iter *iter, struct ranking *ranking, s128 value,
 			    bool by_value)
 {
 	const struct plan *plan = iter->worker->plan;
@@ -142,9 +137,9 @@ static __noinline void keep(struct hist_iter *iter, struct ranking *ranking, u64
 	ranking->last_time = vec_last(&ranking->samples)->sample.time;
 }
 
-static inline void offer(struct hist_iter *iter, struct ranking *ranking, u64 value, bool by_value)
+static inline void offer(struct hist_iter *iter, struct ranking *ranking, s128 value, bool by_value)
 {
-	int order = by_value ? order_values(iter->worker->plan, ranking->last_value, value) : 0;
+	int order = by_value ? compare(ranking->last_value, value) : 0;
 
 	if (!ranking->full || (order ?: compare(iter->sample->time, ranking->last_time)) <= 0)
 		keep(iter, ranking, value, by_value);
@@ -174,20 +169,20 @@ void values_add(struct hist_iter *iter)
 	const struct plan *plan = iter->worker->plan;
 	struct event_counts *counts = iter->thread->counts;
 	struct entry *entry = iter_entry(iter);
-	bool has_value;
+	bool has_value, is_signed;
 	u64 value;
 
 	entry->field = event->fields ? event->fields[plan->nr_keys] : NULL;
 	has_value = key_word(&plan->value, entry, &value);
+	is_signed = has_value && key_is_signed(&plan->value, entry);
 	if (has_value && plan->query->value)
-		sketch_add(&iter->worker->rows.values.items[iter->row], value,
-			   plan->value.flags & KEY_SIGNED);
+		sketch_add(&iter->worker->rows.values.items[iter->row], value, is_signed);
 	if (plan->query->nr_near)
 		offer_near(iter, &counts->worst);
 	else if (has_value && plan->query->worst)
-		offer(iter, &counts->worst, value, true);
+		offer(iter, &counts->worst, widen_value(value, is_signed), true);
 	if (event->format && plan->query->first)
-		offer(iter, &counts->first, value, false);
+		offer(iter, &counts->first, widen_value(value, is_signed), false);
 }
 
 void values_rank(struct hist_iter *iter)

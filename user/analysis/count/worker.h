@@ -42,7 +42,8 @@ struct ranking {
 	struct sample_list samples;
 	/* Once the samples have been sorted and cut: the last that was kept. */
 	bool full;
-	u64 last_value, last_time;
+	s128 last_value;
+	u64 last_time;
 	/* Under query.near, for each of its times: NULL, or the least value that is worth keeping. */
 	u64 *least;
 };

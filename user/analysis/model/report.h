@@ -6,6 +6,7 @@
 #ifndef PROFRING_ANALYSIS_MODEL_REPORT_H
 #define PROFRING_ANALYSIS_MODEL_REPORT_H
 
+#include "base/sketch.h"
 #include "analysis/model/spans.h"
 #include "analysis/model/timeline.h"
 #include "base/parse.h"
@@ -180,8 +181,6 @@ struct cell {
 	char level;
 };
 
-struct sketch;
-
 struct row {
 	/* @children includes @self. Outside MODE_CUMULATIVE they are equal. */
 	struct count self, children;
@@ -245,7 +244,7 @@ struct event_format;
 
 /* A sample that was kept whole. */
 struct worst {
-	u64 value;
+	s128 value;
 	/* With its own copy of the raw data, and no other pointer but to its event. */
 	struct sample sample;
 	/* NULL for an event with no fields. */

@@ -123,6 +123,7 @@ static void add_bits(struct sites *sites, const char *name, const char *type, st
 		if (size) {
 			bits = (value->bits ?: 8 * labs(size)) +
 			       (long)value->first_bit * FIRST_BIT_UNIT;
+			value->either_sign = type && *type == 's' && bits == 64 && size > 0;
 			value->fetched_as = type ?: value->fetched_as;
 		}
 		vec_push(&site->values,
@@ -265,6 +266,16 @@ static bool is_bool(const struct sites *sites, const struct value *column)
 	return !strcmp(column->fetched_as, "u8");
 }
 
+static bool has_either_sign(const struct sites *sites, const struct value *column)
+{
+	vec_for_each(site, sites) {
+		if (site_place(site, column) &&
+		    values_find(&site->values, column->name)->either_sign)
+			return true;
+	}
+	return false;
+}
+
 void sites_columns(const struct sites *sites, struct values *columns)
 {
 	size_t kept = 0;
@@ -279,6 +290,7 @@ void sites_columns(const struct sites *sites, struct values *columns)
 	columns->len = kept;
 	vec_for_each(column, columns) {
 		column->witnessed = needs_witness(sites, column);
+		column->either_sign = has_either_sign(sites, column);
 		masked |= column->witnessed;
 		if (!has_one_enum(sites, column) && !is_bool(sites, column))
 			column->type = (struct data_type){};
@@ -363,6 +375,18 @@ static const char *conversion_of(const char *fetched_as)
 	return wide ? "%Lu" : "%u";
 }
 
+/* Appends the arguments of "%s%Lu" for the field @name of either sign: a minus sign and a magnitude. */
+static void put_either_sign(struct buffer *arguments, const char *name)
+{
+	char *size = probe_size_name(name);
+	char *negative = xasprintf("((REC->%s >> 15) & (REC->%s >> 63) & 1)", size, name);
+
+	buffer_printf(arguments, ", %s ? \"-\" : \"\", %s ? (0 - REC->%s) : REC->%s", negative,
+		      negative, name, name);
+	free(negative);
+	free(size);
+}
+
 static void put_print_format(struct buffer *out, bool returns, const struct values *columns,
 			     const struct words *functions, bool kernel)
 {
@@ -384,6 +408,11 @@ static void put_print_format(struct buffer *out, bool returns, const struct valu
 			buffer_printf(out, " %s=%%s", column->name);
 			buffer_printf(&arguments, ", __print_symbolic(REC->%s%s)", column->name,
 				      buffer_text(&labels));
+			continue;
+		}
+		if (column->either_sign) {
+			buffer_printf(out, " %s=%%s%%Lu", column->name);
+			put_either_sign(&arguments, column->name);
 			continue;
 		}
 		buffer_printf(out, " %s=%s", column->name, conversion_of(column->fetched_as));
@@ -422,6 +451,8 @@ void format_for_readers(struct buffer *format, const struct values *columns,
 	vec_for_each(column, columns) {
 		if (is_string(column))
 			retype(format, column->name, "u32", "__data_loc char[]");
+		else if (column->either_sign)
+			retype(format, column->name, "s64", PROBE_EITHER_SIGN);
 		else if (column->type.layout.class == BTF_BOOL)
 			retype(format, column->name, "u8", "bool");
 	}

@@ -53,6 +53,8 @@ struct value {
 	const char *length, *length_as;
 	/* Of a column: the kernel may fail to read it, which capture/probes/amendments.h then tells. */
 	bool witnessed;
+	/* An unsigned value of 64 bits in a field that other sites make signed; or the column of one. */
+	bool either_sign;
 	/* A number in memory that is no member of a structure, and so may have a long text behind it. */
 	bool may_be_in_text;
 	/* What capture/probes/fetcher.h calls the value, or 0. */

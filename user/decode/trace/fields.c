@@ -56,7 +56,7 @@ void bytes_text(const u8 *bytes, size_t size, struct buffer *out)
 		memcpy(to + 2 * i, pairs + 2UL * bytes[i], 2);
 }
 
-static __always_inline void integer_text(const struct field *field, const u8 *bytes,
+static __always_inline void integer_text(const struct field *field, const u8 *bytes, bool is_signed,
 					 struct buffer *out)
 {
 	u64 value = field_integer(field, bytes);
@@ -65,7 +65,7 @@ static __always_inline void integer_text(const struct field *field, const u8 *by
 	if (label)
 		return buffer_puts(out, label);
 	vec_reserve(out, 1 + DECIMAL_ROOM);
-	out->len = write_integer(out->items + out->len, value, field->is_signed) - out->items;
+	out->len = write_integer(out->items + out->len, value, is_signed) - out->items;
 }
 
 bool field_text(const struct field *field, const struct sample *sample, struct buffer *out)
@@ -77,7 +77,7 @@ bool field_text(const struct field *field, const struct sample *sample, struct b
 	switch (field->kind) {
 	case FIELD_INTEGER:
 	case FIELD_ENUM:
-		integer_text(field, data.bytes, out);
+		integer_text(field, data.bytes, field_is_signed(field, sample), out);
 		break;
 	case FIELD_POINTER:
 		buffer_puts(out, "0x");
@@ -97,7 +97,7 @@ bool field_text(const struct field *field, const struct sample *sample, struct b
 		for (u32 at = 0; at + field->item_size <= data.size; at += field->item_size) {
 			if (at)
 				buffer_putc(out, ',');
-			integer_text(field, data.bytes + at, out);
+			integer_text(field, data.bytes + at, field->is_signed, out);
 		}
 		buffer_putc(out, ']');
 		break;

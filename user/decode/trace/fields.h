@@ -53,6 +53,8 @@ struct field {
 	/* 1, 2, 4 or 8. */
 	u8 item_size;
 	bool is_signed;
+	/* A probe's sites differ on that, so field_is_signed() has to ask each record. */
+	bool either_sign;
 	/* No view shows it: one of the common_* fields, or one of decode/trace/probe-fields.h. */
 	bool common;
 	/* The payload is in the other byte order. */
@@ -72,6 +74,8 @@ struct field {
 	/* A probe's record lacks the field if the byte at @absent_offset has @absent_bit, which may be 0. */
 	u32 absent_offset;
 	u8 absent_bit;
+	/* With @either_sign: the top bit of the byte at this offset says that the record's value is signed. */
+	u32 sign_offset;
 };
 
 struct event_format {
@@ -150,6 +154,15 @@ static inline bool field_is_present(const struct field *field, const struct samp
 	return (u64)field->offset + field->size <= sample->raw_size &&
 	       (likely(!field->absent_bit) ||
 		(mask < sample->raw_size && !(sample->raw[mask] & field->absent_bit)));
+}
+
+static inline bool field_is_signed(const struct field *field, const struct sample *sample)
+{
+	u32 at = field->sign_offset + field->shift;
+
+	if (likely(!field->either_sign))
+		return field->is_signed;
+	return at < sample->raw_size && sample->raw[at] & 0x80;
 }
 
 /* False if the payload is too short to hold the field, or lacks it. */

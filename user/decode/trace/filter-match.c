@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/parse.h"
+#include "base/sketch.h"
 #include "decode/trace/filter.h"
 
 static bool text_matches(const struct profring_test *test, const char *text, size_t len)
@@ -72,12 +73,8 @@ static bool cpus_pass(const struct profring_test *test, const struct field *fiel
 	return test->op == PROFRING_OP_AND ? shared : !differ;
 }
 
-static bool number_passes(const struct profring_test *test, u64 value)
+static bool order_passes(const struct profring_test *test, u64 value, int order)
 {
-	int order = test->operand == PROFRING_OPERAND_SIGNED ?
-			    compare((s64)value, (s64)test->value) :
-			    compare(value, test->value);
-
 	switch (test->op) {
 	case PROFRING_OP_EQ:
 		return !order;
@@ -88,6 +85,25 @@ static bool number_passes(const struct profring_test *test, u64 value)
 	default:
 		return value & test->value;
 	}
+}
+
+static bool number_passes(const struct profring_test *test, u64 value)
+{
+	return order_passes(test, value,
+			    test->operand == PROFRING_OPERAND_SIGNED ?
+				    compare((s64)value, (s64)test->value) :
+				    compare(value, test->value));
+}
+
+static bool either_sign_passes(const struct profring_test *test, const struct field *field,
+			       const struct sample *sample)
+{
+	u64 value = field_number(field, sample);
+
+	return field_is_present(field, sample) &&
+	       order_passes(test, value,
+			    compare(widen_value(value, field_is_signed(field, sample)),
+				    widen_value(test->value, *test->text)));
 }
 
 static bool passes(const struct field_filter *filter, const struct profring_test *test,
@@ -108,6 +124,9 @@ static bool passes(const struct field_filter *filter, const struct profring_test
 		return sample->cpu != NO_ID && number_passes(test, sample->cpu);
 	case OPERAND_COMPAT:
 		return number_passes(test, sample->user_abi == PERF_SAMPLE_REGS_ABI_32);
+	case OPERAND_EITHER_SIGN:
+		return either_sign_passes(test, &filter->format->fields.items[test->offset],
+					  sample);
 	case OPERAND_WORDS:
 		return words_pass(test, &filter->format->fields.items[test->value], sample, names);
 	case OPERAND_CPUS:

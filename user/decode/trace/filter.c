@@ -137,6 +137,8 @@ static u8 operand_of(const struct field *field)
 		return PROFRING_OPERAND_CPU;
 	if (field == &compat_field)
 		return OPERAND_COMPAT;
+	if (field->either_sign)
+		return OPERAND_EITHER_SIGN;
 	if (field->kind < FIELD_STRING)
 		return field->is_signed ? PROFRING_OPERAND_SIGNED : PROFRING_OPERAND_UNSIGNED;
 	if (field->kind > FIELD_STRING || field->place == FIELD_TRAILING)
@@ -190,7 +192,7 @@ static bool fits(const struct field *field, u64 value, bool negative, bool mask)
 
 	if (negative)
 		return field->is_signed && -value <= most / 2 + 1 && (s64)value <= 0;
-	return value <= (field->is_signed && !mask ? most / 2 : most);
+	return value <= (field->is_signed && !field->either_sign && !mask ? most / 2 : most);
 }
 
 static bool parse_number(const struct field *field, const char *word, u64 *value)
@@ -309,6 +311,8 @@ static int add_test(struct parser *parser, const struct field *field, struct pro
 	test->on_false = REJECT;
 	if (test->operand == OPERAND_WORDS || test->operand == OPERAND_CPUS)
 		test->value = field - parser->format->fields.items;
+	if (test->operand == OPERAND_EITHER_SIGN)
+		test->offset = field - parser->format->fields.items;
 	vec_push(&filter->tests, *test);
 	put_kernel_comparison(&filter->text, field, test);
 	return 0;
@@ -519,6 +523,7 @@ static int compare_number(struct parser *parser, const struct field *field,
 	bool typed = isdigit((u8)test->text[!!strchr("+-", *test->text)]);
 	bool reversed = field->reversed && !parser->stored;
 	const struct field *type = reversed ? &(struct field){ .size = field->reversed } : field;
+	size_t kept;
 
 	if (test->op == PROFRING_OP_GLOB || !parse_number(field, test->text, &test->value)) {
 		if (field_may_have_words(field))
@@ -530,7 +535,8 @@ static int compare_number(struct parser *parser, const struct field *field,
 	if (typed &&
 	    (errno || !fits(type, test->value, *test->text == '-', test->op == PROFRING_OP_AND)))
 		return no_such_value(parser, field, test->text);
-	memset(test->text, 0, sizeof(test->text));
+	kept = field->either_sign && *test->text == '-';
+	memset(test->text + kept, 0, sizeof(test->text) - kept);
 	test->value = extend(type, test->value);
 	return (reversed ? add_shown_test : add_test)(parser, field, test);
 }

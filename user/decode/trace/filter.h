@@ -76,6 +76,8 @@ enum {
 	OPERAND_COMPAT,
 	/* An unsigned integer in the other byte order than the payload's. */
 	OPERAND_REVERSED,
+	/* The field of either sign whose index is the offset. The text is "-" if the value is negative. */
+	OPERAND_EITHER_SIGN,
 };
 
 #endif

@@ -159,6 +159,7 @@ static enum field_kind scalar_kind(const char *print, struct field *field,
 		field->is_signed = false;
 		return FIELD_POINTER;
 	}
+	field->either_sign = is_plain(declared, PROBE_EITHER_SIGN);
 	if (is_plain(declared, "bool") || is_plain(declared, "_Bool"))
 		return FIELD_BOOL;
 	if (!strncmp(declared->type, "enum ", 5))

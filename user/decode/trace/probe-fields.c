@@ -16,6 +16,15 @@ static const struct field *integer_field(const struct event_format *format, cons
 	return NULL;
 }
 
+/* The byte of a record that has the sign of @field's PROBE_SIZE, or 0. */
+static u32 find_sign(const struct event_format *format, const struct field *field)
+{
+	const struct field *size = probe_size_field(format, field);
+	bool big_endian = format->swapped != (BYTE_ORDER == BIG_ENDIAN);
+
+	return size && size->size ? size->offset + (big_endian ? 0 : size->size - 1) : 0;
+}
+
 void probe_fields_mark(struct event_format *format)
 {
 	const struct field *mask = integer_field(format, PROBE_ABSENT);
@@ -25,6 +34,8 @@ void probe_fields_mark(struct event_format *format)
 		if (field->common || starts_with(field->name, "__probe_"))
 			continue;
 		field->common = starts_with(field->name, PROBE_PREFIX);
+		if (field->either_sign)
+			field->sign_offset = find_sign(format, field);
 		if (!mask || field == mask || starts_with(field->name, PROBE_BYTES) ||
 		    starts_with(field->name, PROBE_KEY) || bit >= 8 * mask->size)
 			continue;

@@ -49,6 +49,9 @@
 #define PROBE_END PROBE_PREFIX "end"
 #define PROBE_SIZE PROBE_PREFIX "size_"
 
+/* The declared type of an integer that is signed only in the records whose PROBE_SIZE is negative. */
+#define PROBE_EITHER_SIGN "s64_or_u64"
+
 /* These fields are shown. The last is an enum of the functions of a glob. */
 #define PROBE_RESULT "retval"
 #define PROBE_RESULT_32 "retval32"
@@ -56,7 +59,7 @@
 /* The exits of a ucall or a kcall have the name of its entries, and then this. */
 #define PROBE_RETURN_SUFFIX "%return"
 
-/* Hides those fields of a new @format, and notes in the others how to tell that they are absent. */
+/* Hides those fields of a new @format, and notes in the others how to tell their absence and their sign. */
 void probe_fields_mark(struct event_format *format);
 
 /* The bit of PROBE_ABSENT that stands for @field of @format, in a record of this machine. */

@@ -26,7 +26,7 @@ static void put_json_sample(struct view *view, const struct histogram *histogram
 
 	json_open(out, NULL, '{');
 	json_number(out, "time", worst->sample.time);
-	json_wide(out, "value", worst_value(view, histogram, worst));
+	json_wide(out, "value", worst->value);
 	if (worst->format)
 		json_payload(out, worst->format, &worst->sample, &names, text);
 	else
@@ -79,7 +79,7 @@ void worst_put_csv(struct view *view)
 				break;
 			escape_csv(out, (*each)->event->name);
 			buffer_printf(out, ",%llu,", worst->sample.time);
-			put_wide(out, worst_value(view, *each, worst));
+			put_wide(out, worst->value);
 			buffer_puts(&text, worst->task.comm);
 			put_csv_text(out, &text);
 			buffer_printf(out, ",%d,%d,%d,%d", (s32)worst->sample.pid,

@@ -37,7 +37,7 @@ static void put_records(struct page *page, const struct view *view, const char *
 		json_number(out, NULL, sample->period);
 		json_number(out, NULL, page_task(page, kept->task));
 		json_signed(out, NULL, (s32)sample->cpu);
-		json_wide(out, NULL, widen_value(kept->value, histogram->value_signed));
+		json_wide(out, NULL, kept->value);
 		sample_in_one_line(&text, view, histogram, kept);
 		json_string(out, NULL, buffer_text(&text));
 		json_number(out, NULL, worst_is_open(view->report, kept));

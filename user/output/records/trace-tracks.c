@@ -194,7 +194,7 @@ bool trace_value(struct dump *dump, const struct event_format *format, const str
 		return false;
 	trace_open(dump, 'C', format->name, track_key(VALUES_PID, VALUES_PID), sample->time);
 	json_open(&dump->out, "args", '{');
-	if (format_field(format, name)->is_signed)
+	if (field_is_signed(format_field(format, name), sample))
 		json_signed(&dump->out, name, (s64)value);
 	else
 		json_number(&dump->out, name, value);

@@ -31,7 +31,7 @@ static void put_field(struct buffer *out, const struct field *field, const struc
 	label = field->labels.len ? field_label(field, value) : NULL;
 	if (label)
 		escape_json(out, label, strlen(label));
-	else if (field->is_signed)
+	else if (field_is_signed(field, sample))
 		buffer_signed(out, (s64)value);
 	else
 		buffer_decimal(out, value);

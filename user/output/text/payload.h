@@ -21,7 +21,7 @@ static __always_inline bool put_plain_field(struct buffer *out, const char *befo
 	to = mempcpy(copy_words(to, field->name, len), after, strlen(after));
 	if (plain)
 		to = write_integer(to, field_integer(field, sample->raw + field->offset),
-				   field->is_signed);
+				   field_is_signed(field, sample));
 	out->len = to - out->items;
 	return plain;
 }

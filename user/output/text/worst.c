@@ -33,12 +33,6 @@ bool worst_is_listed(const struct view *view, const struct histogram *histogram)
 	       (kind == WAIT_WAKER && view->histograms.len == 1);
 }
 
-s128 worst_value(const struct view *view, const struct histogram *histogram,
-		 const struct worst *worst)
-{
-	return widen_value(worst->value, view->report->query.value && histogram->value_signed);
-}
-
 /* As one word for a shell. Its $'' quotes are the only ones that can spell a control character. */
 static void put_shell_word(struct buffer *out, const char *word)
 {
@@ -261,9 +255,9 @@ static void put_summary(struct view *view, const struct histogram *histogram,
 	char margin[32];
 
 	if (view_period_is_time(view, histogram))
-		put_duration(line, (double)worst_value(view, histogram, worst));
+		put_duration(line, (double)worst->value);
 	else
-		put_wide(line, worst_value(view, histogram, worst));
+		put_wide(line, worst->value);
 	snprintf(margin, sizeof(margin), "%10s  ", buffer_text(line));
 	line->len = 0;
 	buffer_puts(line, is_wait(view, histogram) ? "until " : "at ");

@@ -25,9 +25,6 @@ const char *worst_doubt(const struct view *view, const struct histogram *histogr
 /* Whether @histogram's worst cases are worth listing. */
 bool worst_is_listed(const struct view *view, const struct histogram *histogram);
 
-s128 worst_value(const struct view *view, const struct histogram *histogram,
-		 const struct worst *worst);
-
 /* The sample of the thread that ended @wait, or NULL. */
 const struct worst *worst_waker(const struct view *view, const struct histogram *histogram,
 				const struct worst *wait);

@@ -73,7 +73,7 @@ static void add_worst(struct values_pane *pane, struct buffer *line)
 	text_list_add(&pane->text, line);
 	pane->first_worst = pane->text.lines.len;
 	vec_for_each(worst, &pane->histogram->worst) {
-		put_value(pane, line, widen_value(worst->value, pane->histogram->value_signed));
+		put_value(pane, line, worst->value);
 		line_moment(line, &pane->view, start_of(pane, worst), MOMENT_WIDTH);
 		buffer_puts(line, "  ");
 		line_cell(line, worst->task.comm, COMM_WIDTH);
