@@ -586,3 +586,34 @@ def test_a_jump_to_where_a_left_call_would_return_is_no_return(record):
     )
     run_compiler("gcc", "-O2", "-fno-shrink-wrap", "join.c", "-o", "join")
     assert len(probe(record, "./join", "uretprobe:dispatch")["uretprobe:dispatch"]) == 1
+
+
+USES = {
+    "stored": "sink = f(n);",
+    "tested": "if (f(n) > 9) sink++;",
+    "added": "sink += f(n) * 3;",
+    "as_index": "sink = words[f(n)];",
+    "converted": "real = f(n);",
+    "passed_on": "return f(n);",
+    "unused": "f(n); sink = 1;",
+    "unused_tail": "f(n);",
+    "constant": "sink = f(n);",
+}
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2", "-Os"])
+def test_a_result_that_llvm_has_dropped_is_absent(record, level):
+    text = "volatile long sink, words[99]; volatile double real;"
+    for name, use in USES.items():
+        kind, result = "long" if "return" in use else "void", "7" if name == "constant" else "n + 6"
+        text += f"""
+            static __attribute__((noinline)) long f_{name}(long n) {{ sink++; return {result}; }}
+            static __attribute__((noinline)) {kind} {name}(long n)
+            {{ {use.replace("f(n)", f"f_{name}(n)")} }}"""
+    calls = "".join(f"{'sink = ' * ('return' in use)}{name}(n);" for name, use in USES.items())
+    Path("uses.c").write_text(f"{text}\nint main(int n, char **argv) {{ {calls} }}")
+    run_compiler("clang", level, "-g", "uses.c", "-o", "uses")
+    got = probe(record, "./uses", *(f"uretprobe:f_{name}" for name in USES))
+    for name in USES:
+        dropped = level != "-O0" and name.startswith(("unused", "constant"))
+        assert column(got[f"uretprobe:f_{name}"], "retval") == [None if dropped else 7], name

@@ -71,7 +71,7 @@ static bool is_argument_register(const char *place)
 	return false;
 }
 
-/* From version 16, which Rust 1.70 has, LLVM marks a function whose arguments it has changed. */
+/* From version 16, which Rust 1.70 has, LLVM marks a function that it has changed. */
 static bool would_be_marked(Dwarf_Die *function)
 {
 	const char *rust = strstr(die_producer(function), "rustc version 1.");
@@ -84,6 +84,18 @@ static bool would_be_marked(Dwarf_Die *function)
 		      clang && strtol(clang + strlen("clang version "), NULL, 10) >= 16;
 }
 
+bool may_be_changed_unmarked(Dwarf_Die *function)
+{
+	return is_from_llvm(function) && !dwarf_hasattr_integrate(function, DW_AT_external) &&
+	       !would_be_marked(function);
+}
+
+bool lists_all_calls(Dwarf_Die *function)
+{
+	return dwarf_hasattr(function, DW_AT_call_all_calls) ||
+	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+}
+
 /*
  * gcc does not say that a function is ms_abi, which has its first integer in another place. LLVM
  * changes a local function's arguments and keeps its name, so the last has to be in its usual place.
@@ -94,14 +106,11 @@ static bool has_own_convention(const struct call_start *start, struct strings *t
 	struct data_type result = type_from_dwarf(&function);
 	struct slots slots = slots_begin(language_of(&function), &result);
 	bool gcc = is_from_gcc(start->die), moved = false, confirmed = true;
-	bool optimized = dwarf_hasattr(start->die, DW_AT_call_all_calls) ||
-			 dwarf_hasattr(start->die, DW_AT_GNU_all_call_sites);
+	bool optimized = lists_all_calls(start->die);
 
 	if (die_number(start->die, DW_AT_calling_convention) > DW_CC_program)
 		return true;
-	if (!gcc &&
-	    (!is_from_llvm(start->die) || dwarf_hasattr_integrate(start->die, DW_AT_external) ||
-	     would_be_marked(start->die)))
+	if (!gcc && !may_be_changed_unmarked(start->die))
 		return false;
 	for_each_child(&parameter, &function) {
 		struct value value = { .type = type_from_dwarf(&parameter) };

@@ -9,6 +9,11 @@
 /* Adds arg1 to arg6 and the parameters. */
 void arguments_add(struct values *values, const struct call_start *start, struct strings *texts);
 
+/* Whether LLVM may have dropped or moved @function's arguments or its result, and not said so. */
+bool may_be_changed_unmarked(Dwarf_Die *function);
+/* clang does so only when it optimizes. */
+bool lists_all_calls(Dwarf_Die *function);
+
 /* Fills in the type of @function's result, which may be void. False if DWARF does not say. */
 bool result_type(Dwarf_Die *function, enum convention convention, struct data_type *type);
 

@@ -94,6 +94,42 @@ static void follow_registers(struct instruction *insn, u32 word, struct register
 	}
 }
 
+/* The classes are those of the architecture manual's top-level table of encodings. */
+static enum result_use use_of_result(const struct instruction *insn, u32 word)
+{
+	bool in_d = !(word & 31), in_n = !(word >> 5 & 31), in_a = !(word >> 10 & 31);
+	bool in_m = !(word >> 16 & 31), read, lost = in_d;
+
+	if (insn->kind > INSN_NOP) {
+		/* CBZ and TBZ, or a jump or a call through a register. */
+		read = insn->kind == INSN_BRANCH ? word >> 29 & 1 && in_d : !insn->target && in_n;
+		lost = false;
+	} else if ((word >> 26 & 7) == 4) {
+		/* With an immediate. ADR and MOVZ have no source. */
+		read = in_n && (word >> 23 & 7) > 1 && (word >> 23 & 7) != 5;
+	} else if ((word >> 25 & 7) == 5) {
+		/* On registers. CCMP has no target, and it and REV may have no second source. */
+		bool compares = (word >> 21 & 0xff) == 0xd2;
+
+		read = in_n || (in_a && (word >> 24 & 31) == 27) ||
+		       (in_m && !(compares && word >> 11 & 1) && (word >> 21 & 0x3ff) != 0x2d6);
+		lost &= !compares;
+	} else if ((word >> 25 & 5) == 4) {
+		/* A load or a store: of a literal, of a pair, or of one register. */
+		bool literal = (word >> 28 & 3) == 1 && !(word >> 24 & 1),
+		     pair = (word >> 28 & 3) == 2;
+		bool moves = !(word >> 26 & 1) && (in_d || (pair && in_a));
+		bool stores = !literal && !(word >> 22 & (pair ? 1 : 3));
+
+		read = (in_n && !literal) || (moves && stores) ||
+		       (in_m && (word & 0x3b200c00) == 0x38200800);
+		lost = moves;
+	} else {
+		read = false;
+	}
+	return read ? RESULT_READ : lost ? RESULT_LOST : RESULT_UNTOUCHED;
+}
+
 /* Go and assembly keep constants among their code, for LDR to load by their distance. */
 static void mark_constants(struct instruction *insns, size_t count, const unaligned_u32 *words)
 {
@@ -123,6 +159,7 @@ bool decode_arm64(struct instructions *list, const u8 *code, size_t size, u64 ad
 
 		decode_flow(&insn, le32toh(words[i]));
 		follow_registers(&insn, le32toh(words[i]), &known);
+		insn.result = use_of_result(&insn, le32toh(words[i]));
 		vec_push(list, insn);
 	}
 	mark_constants(list->items + list->len - count, count, words);

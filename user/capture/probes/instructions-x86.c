@@ -5,6 +5,8 @@
 
 #define MAX_LENGTH 15
 #define REX_W 8
+#define REX_R 4
+#define REX_X 2
 #define REX_B 1
 #define STACK_POINTER 4
 /* A switch loads its offset at most this many instructions before it jumps. */
@@ -58,6 +60,8 @@ struct encoding {
 	u8 rex, mod, reg, rm;
 	bool short_operand, short_address, locked, segment, repeated;
 	bool relative, absolute, indexed;
+	/* The operand that @reg names is %rax; the other is; or its address has %rax. */
+	bool ax_in_reg, ax_in_rm, ax_in_address;
 	s64 displacement, immediate;
 };
 
@@ -125,7 +129,11 @@ static void take_modrm(struct cursor *code, struct encoding *insn)
 		byte = cursor_u8(code);
 		insn->indexed = byte >> 6;
 		insn->absolute = !insn->mod && (byte & 7) == 5;
+		insn->ax_in_address = !(byte >> 3 & 7) && !(insn->rex & REX_X);
 	}
+	insn->ax_in_reg = !insn->reg && !(insn->rex & REX_R);
+	if (!(byte & 7) && !(insn->rex & REX_B))
+		*(insn->mod == 3 ? &insn->ax_in_rm : &insn->ax_in_address) = true;
 	insn->relative = !insn->mod && insn->rm == 5;
 	if (insn->mod == 1)
 		insn->displacement = take_signed(code, 1);
@@ -224,6 +232,106 @@ static bool is_privileged(const struct encoding *insn)
 	}
 }
 
+static enum result_use read_or_lost(bool read, bool lost)
+{
+	return read ? RESULT_READ : lost ? RESULT_LOST : RESULT_UNTOUCHED;
+}
+
+/* The opcodes below 0x40 are eight sums and the like, each with a ModRM byte or on %rax. */
+static enum result_use use_by_arithmetic(const struct encoding *insn)
+{
+	u32 operation = insn->opcode >> 3;
+	/* SBB, SUB and XOR of a register with itself make a value that does not depend on it. */
+	bool clears = insn->ax_in_reg && insn->ax_in_rm &&
+		      (operation == 3 || operation == 5 || operation == 6);
+
+	return read_or_lost(!clears && (insn->ax_in_reg || insn->ax_in_rm || insn->opcode & 4),
+			    clears);
+}
+
+static enum result_use use_of_result(const struct encoding *insn)
+{
+	bool own = !(insn->rex & REX_B);
+
+	if (insn->opcode == VECTOR)
+		return read_or_lost(false, insn->ax_in_reg || insn->ax_in_rm);
+	if (insn->ax_in_address && insn->opcode != 0x0f1f)
+		return RESULT_READ;
+	switch (insn->opcode) {
+	case 0x00 ... 0x3f:
+		return use_by_arithmetic(insn);
+	/* Moves and conversions to the first operand, and those to the second. */
+	case 0x63:
+	case 0x69:
+	case 0x6b:
+	case 0x8a:
+	case 0x8b:
+	case 0x8d:
+	case 0x0fb6 ... 0x0fb8:
+	case 0x0fbc ... 0x0fbf:
+		return read_or_lost(insn->ax_in_rm, insn->ax_in_reg);
+	case 0x88:
+	case 0x89:
+		return read_or_lost(insn->ax_in_reg, insn->ax_in_rm);
+	/* Tests, exchanges, conditional moves and products read both operands. */
+	case 0x84 ... 0x87:
+	case 0x0f40 ... 0x0f4f:
+	case 0x0fa3:
+	case 0x0faf:
+	case 0x0fc1:
+		return read_or_lost(insn->ax_in_reg || insn->ax_in_rm, false);
+	/* These have one operand that may be a general register, and read it. */
+	case 0x80 ... 0x83:
+	case 0xc0:
+	case 0xc1:
+	case 0xd0 ... 0xd3:
+	case 0xfe:
+	case 0xff:
+	case 0x0f2a:
+	case 0x0f6e:
+	case 0x0fba:
+		return read_or_lost(insn->ax_in_rm, false);
+	case 0xf6:
+	case 0xf7:
+		return read_or_lost(insn->ax_in_rm || insn->reg >= 4, false);
+	case 0x98:
+	case 0x99:
+	case 0xa8:
+	case 0xa9:
+	case 0x0fb0:
+	case 0x0fb1:
+		return RESULT_READ;
+	/* BSWAP, and then POP and MOV of an immediate, have their register in the opcode. */
+	case 0x0fc8:
+		return read_or_lost(own, false);
+	case 0x58:
+	case 0xb0:
+	case 0xb8:
+		return read_or_lost(false, own);
+	/* The rest write a general register from a constant, the flags, a vector or the system. */
+	case 0xc6:
+	case 0xc7:
+	case 0x0f3a:
+	case 0x0f7e:
+	case 0x0f90 ... 0x0f9f:
+		return read_or_lost(false, insn->ax_in_rm);
+	case 0x0f2c:
+	case 0x0f2d:
+	case 0x0f38:
+	case 0x0f50:
+	case 0x0fc5:
+	case 0x0fd7:
+		return read_or_lost(false, insn->ax_in_reg);
+	case 0xa0:
+	case 0xa1:
+	case 0x0f01:
+	case 0x0f31:
+		return RESULT_LOST;
+	default:
+		return RESULT_UNTOUCHED;
+	}
+}
+
 static void describe(struct instruction *out, const struct encoding *insn)
 {
 	u64 next = out->addr + out->size;
@@ -232,6 +340,7 @@ static void describe(struct instruction *out, const struct encoding *insn)
 	if (insn->opcode >> 4 == 0x7 || insn->opcode >> 4 == 0xf8)
 		out->condition = insn->opcode;
 	out->pops = pops(insn);
+	out->result = use_of_result(insn);
 	out->indexed = insn->indexed;
 	/* Kernels up to at least 6.12 take some vector opcodes for the jumps of the same number. */
 	out->vector = insn->opcode == VECTOR;

@@ -29,6 +29,14 @@ enum instruction_kind {
 	INSN_TRAP,
 };
 
+/* What an instruction does with the register in which a call leaves its result. */
+enum result_use {
+	RESULT_UNTOUCHED,
+	RESULT_READ,
+	/* It may be overwritten, and is not known to be read. */
+	RESULT_LOST,
+};
+
 struct instruction {
 	u64 addr;
 	/* Where a direct call or jump goes. For any other instruction, an address that it names. */
@@ -36,7 +44,8 @@ struct instruction {
 	/* Of a branch, for capture/probes/conditions.h; 0 if no register says which way it goes. */
 	u32 condition;
 	u8 size;
-	enum instruction_kind kind;
+	enum instruction_kind kind : 8;
+	enum result_use result : 8;
 	/* It restores a register from the stack, or raises the stack pointer. */
 	bool pops;
 	/* An indirect jump that adds an offset from a table to a base, as a switch does. */

@@ -2,8 +2,6 @@
 /* The sites on a function's exits, and those by which capture/probes/gate.h follows a call. */
 #include "capture/probes/place-exits.h"
 
-#include <dwarf.h>
-
 #include "capture/probes/arguments.h"
 #include "capture/probes/exits.h"
 #include "capture/probes/gate.h"
@@ -49,8 +47,8 @@ static bool add_result(struct site *site, struct copy *copy)
 							       LANGUAGE_C;
 	struct values unused = {};
 	struct data_type type;
-	bool found = convention != CONVENTION_UNKNOWN && !strstr(copy->symbol, ".isra") &&
-		     !(die && die_number(die, DW_AT_calling_convention) == DW_CC_nocall) &&
+	bool found = convention != CONVENTION_UNKNOWN && !copy->lacks_result &&
+		     !strstr(copy->symbol, ".isra") &&
 		     result_add(site ? &site->values : &unused,
 				die && result_type(die, convention, &type) ? &type : NULL, language,
 				false);

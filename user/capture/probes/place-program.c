@@ -3,6 +3,7 @@
 #include "capture/probes/arguments.h"
 #include "capture/probes/exits.h"
 #include "capture/probes/place-exits.h"
+#include "capture/probes/results.h"
 #include "decode/trace/probe-fields.h"
 #include "resolve/elf/demangle.h"
 
@@ -206,8 +207,11 @@ static int place_calls(struct placer *placer)
 		placer->identity += hash_mix(copy->program->image->file.st_ino, copy->start);
 		copy_find_entry(copy);
 	}
-	vec_for_each(program, &placer->programs)
+	vec_for_each(program, &placer->programs) {
 		copies_describe(&placer->copies, *program);
+		if (request->exits)
+			copies_check_results(&placer->copies, *program);
+	}
 	warn_of_shared_code(placer);
 	if (!request->exits)
 		drop_described_parts(&placer->copies);
