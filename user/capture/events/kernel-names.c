@@ -6,8 +6,9 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "capture/events/lookup.h"
+#include "capture/events/constant-strings.h"
 #include "capture/options/system.h"
+#include "decode/trace/words.h"
 #include "resolve/objects/kallsyms.h"
 
 #define PRINT_MARK "\nprint fmt:"
@@ -197,21 +198,17 @@ static void find_functions(const char *pattern, struct address_ranges *ranges)
 	kallsyms_free(&kallsyms);
 }
 
-static void find_strings(const char *pattern, struct address_ranges *ranges)
+static void find_strings(const char *event, const char *pattern, struct address_ranges *ranges)
 {
 	struct buffer strings = {};
-	struct error ignored;
-	int tracefs = tracefs_open(&ignored);
+	struct words events = {};
 	const char *text;
 	char *lines;
 	u64 address;
 
-	if (tracefs >= 0) {
-		undo_if_no_memory(undo_open, &tracefs);
-
-		read_text(&strings, "/proc/self/fd/%d/printk_formats", tracefs);
-		close(tracefs);
-	}
+	vec_push(&events, xstrdup(event));
+	constant_strings_read(&events, &strings);
+	words_free(&events);
 	for (lines = buffer_text(&strings); (text = constant_string_next(&lines, &address));) {
 		if (!fnmatch(pattern, text, 0))
 			vec_push(ranges, { address, address + 1 });
@@ -219,7 +216,11 @@ static void find_strings(const char *pattern, struct address_ranges *ranges)
 	vec_free(&strings);
 }
 
-void kernel_find_addresses(const char *pattern, bool functions, struct address_ranges *ranges)
+void kernel_find_addresses(const struct field *field, const char *pattern,
+			   struct address_ranges *ranges)
 {
-	(functions ? find_functions : find_strings)(pattern, ranges);
+	if (field_shows_function(field))
+		find_functions(pattern, ranges);
+	else
+		find_strings(field->format->name, pattern, ranges);
 }

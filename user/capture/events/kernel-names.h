@@ -22,7 +22,8 @@ void kernel_types_free(struct kernel_types *types);
  */
 void format_resolve_names(struct buffer *format, struct kernel_types *types);
 
-/* A filter_addresses function, from /proc/kallsyms and tracefs's printk_formats. */
-void kernel_find_addresses(const char *pattern, bool functions, struct address_ranges *ranges);
+/* A filter_addresses function, from /proc/kallsyms and capture/events/constant-strings.h. */
+void kernel_find_addresses(const struct field *field, const char *pattern,
+			   struct address_ranges *ranges);
 
 #endif

@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "capture/events/kcore.h"
 #include "capture/options/system.h"
 #include "capture/probes/arguments.h"
 #include "capture/probes/libdw-memory.h"
@@ -25,14 +26,12 @@ struct kernel_debug {
 	Dwfl *dwfl;
 	/* The last DWARF whose tables were made. A glob asks for it once for each function. */
 	const Dwarf *prepared;
-	/* /proc/kcore, once it has been wanted; and its descriptor or -1. */
-	Elf *core;
-	int core_fd;
+	struct kcore core;
 };
 
 struct kernel_debug *kernel_debug_new(void)
 {
-	return xmemdup(&(struct kernel_debug){ .core_fd = -1 }, sizeof(struct kernel_debug));
+	return xcalloc(1, sizeof(struct kernel_debug));
 }
 
 void kernel_debug_free(struct kernel_debug *debug)
@@ -45,9 +44,7 @@ void kernel_debug_free(struct kernel_debug *debug)
 	}
 	vec_free(&debug->btfs);
 	dwfl_end(debug->dwfl);
-	elf_end(debug->core);
-	if (debug->core_fd >= 0)
-		close(debug->core_fd);
+	kcore_close(&debug->core);
 	free(debug);
 }
 
@@ -251,24 +248,6 @@ bool kernel_has_code(Dwarf *dwarf, u64 addr)
 	return false;
 }
 
-static bool read_memory(struct kernel_debug *debug, void *to, u64 addr, size_t size)
-{
-	GElf_Phdr segment;
-
-	if (debug->core_fd < 0) {
-		debug->core_fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
-		debug->core = elf_begin(debug->core_fd, ELF_C_READ, NULL);
-	}
-	for (int i = 0; gelf_getphdr(debug->core, i, &segment); i++) {
-		u64 within = addr - segment.p_vaddr;
-
-		if (segment.p_type == PT_LOAD && within < segment.p_memsz)
-			return pread(debug->core_fd, to, size,
-				     (off_t)(segment.p_offset + within)) == (ssize_t)size;
-	}
-	return false;
-}
-
 bool kernel_decode(void *context, u64 start, u64 end, struct instructions *code)
 {
 	const struct kernel_code *kernel = context;
@@ -277,7 +256,7 @@ bool kernel_decode(void *context, u64 start, u64 end, struct instructions *code)
 	bool whole;
 
 	code->len = 0;
-	whole = read_memory(kernel->debug, bytes, start + kernel->bias, size) &&
+	whole = kcore_read(&kernel->debug->core, bytes, start + kernel->bias, size) &&
 		(RETURN_POPS ? decode_x86_64 : decode_arm64)(code, bytes, size, start);
 	free(bytes);
 	return whole;

@@ -8,9 +8,11 @@
 
 #include "base/reader.h"
 #include "capture/backend/extents.h"
+#include "capture/events/constant-strings.h"
 #include "capture/options/system.h"
 #include "capture/offcpu/wait-samples.h"
 #include "decode/trace/tracing-data.h"
+#include "decode/trace/words.h"
 
 void put_string(struct buffer *out, const char *text)
 {
@@ -152,25 +154,32 @@ static void add_format(struct tracing_data *data, const struct recording *record
 	vec_free(&format);
 }
 
+static bool has_constant_strings(const struct event_desc *desc)
+{
+	struct event_format *format = event_desc_format(desc);
+	bool found = false;
+
+	for (size_t i = 0; format && i < format->fields.len; i++)
+		found |= field_shows_constant_string(&format->fields.items[i]);
+	format_free(format);
+	return found;
+}
+
 void features_describe_formats(struct recording *recording, const struct event_plan *plan)
 {
+	struct words with_strings = {};
 	struct tracing_data data = {};
 	bool tracepoints = false;
-	struct error ignored;
-	int tracefs;
 
 	vec_for_each(event, &plan->events) {
 		add_format(&data, recording, &event->desc, event - plan->events.items);
 		tracepoints |= event->desc.source == SOURCE_TRACEPOINT;
+		if (event->desc.source == SOURCE_TRACEPOINT && has_constant_strings(&event->desc))
+			vec_push(&with_strings, xstrdup(event->desc.name));
 	}
-	/* Some tracepoints give a string by its address alone. */
-	tracefs = tracepoints ? tracefs_open(&ignored) : -1;
-	if (tracefs >= 0) {
-		undo_if_no_memory(undo_open, &tracefs);
-
-		read_text(&data.strings, "/proc/self/fd/%d/printk_formats", tracefs);
-		close(tracefs);
-	}
+	if (tracepoints)
+		constant_strings_read(&with_strings, &data.strings);
+	words_free(&with_strings);
 	tracing_data_finish(&data, recording);
 }
 

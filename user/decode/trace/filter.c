@@ -375,7 +375,7 @@ static int compare_addresses(struct parser *parser, const struct field *field,
 	if (!strcmp(test->text, "(nil)"))
 		vec_push(&ranges, { 0, 1 });
 	else
-		parser->find(test->text, function, &ranges);
+		parser->find(field, test->text, &ranges);
 	vec_for_each(range, &ranges)
 		buffer_printf(&numbers, "%s%s >= %llu && %s < %llu", numbers.len ? " || " : "",
 			      field->name, range->start + offset, field->name,

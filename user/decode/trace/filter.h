@@ -43,8 +43,9 @@ struct address_ranges {
 	size_t len, room;
 };
 
-/* Adds the kernel's functions, or else its constant strings, that match the glob @pattern. */
-typedef void filter_addresses(const char *pattern, bool functions, struct address_ranges *ranges);
+/* Adds the kernel's functions or constant strings, whichever @field shows, that match the glob @pattern. */
+typedef void filter_addresses(const struct field *field, const char *pattern,
+			      struct address_ranges *ranges);
 
 /*
  * Returns 0, -ENOENT if @format lacks a field that @text names, or -EUSAGE. @err has the code
