@@ -11,10 +11,11 @@
 TRACE_EVENT(worded_step,
 	TP_PROTO(const char *step, u16 port),
 	TP_ARGS(step, port),
-	TP_STRUCT__entry(__field(const char *, step) __field(__be16, port) __field(__be32, wide)),
-	TP_fast_assign(__entry->step = step; __entry->port = htons(port); __entry->wide = htonl(port);),
-	TP_printk("step=%s port=%u wide=%u", __entry->step, ntohs(__entry->port),
-		  be32_to_cpu(__entry->wide))
+	TP_STRUCT__entry(__field(const char *, step) __field(u16, port) __field(u32, wide)),
+	TP_fast_assign(__entry->step = step; __entry->port = (__force u16)htons(port);
+		       __entry->wide = (__force u32)htonl(port);),
+	TP_printk("step=%s port=%u wide=%u", __entry->step, ntohs((__force __be16)__entry->port),
+		  be32_to_cpu((__force __be32)__entry->wide))
 );
 /* clang-format on */
 
