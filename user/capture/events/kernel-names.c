@@ -106,8 +106,6 @@ static bool integer_bits(const struct btf *btf, const char *name, s64 *bits)
 static void resolve_items(struct buffer *out, const char *at, const char *end,
 			  struct kernel_types *types)
 {
-	static const char known[] = " char bool short int long unsigned pid_t cpumask_t ";
-
 	for (const char *type; (type = strstr(at, "_loc ")) && type < end;) {
 		const char *name = type += strlen("_loc ");
 		char *word;
@@ -115,15 +113,12 @@ static void resolve_items(struct buffer *out, const char *at, const char *end,
 
 		buffer_add(out, at, type - at);
 		name += strncmp(name, "enum ", strlen("enum ")) ? 0 : strlen("enum ");
-		word = xasprintf(" %.*s ", (int)strspn(name, IDENTIFIER), name);
+		word = xstrndup(name, strspn(name, IDENTIFIER));
 		at = type;
-		if (!strstr(known, word) && !isdigit((u8)name[strspn(name, "_usintlbe")]) &&
-		    name[strspn(name, IDENTIFIER)] == '[') {
-			*strrchr(word, ' ') = 0;
-			if (find_name(types, integer_bits, word + 1, &bits)) {
-				buffer_printf(out, "%c%lld", bits < 0 ? 's' : 'u', llabs(bits));
-				at = strchr(name, '[');
-			}
+		if (name[strlen(word)] == '[' && !format_knows_type(word) &&
+		    find_name(types, integer_bits, word, &bits)) {
+			buffer_printf(out, "%c%lld", bits < 0 ? 's' : 'u', llabs(bits));
+			at = name + strlen(word);
 		}
 		free(word);
 	}

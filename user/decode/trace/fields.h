@@ -102,6 +102,9 @@ struct event_format *format_parse(const char *system, const char *text, size_t l
 				  unsigned int long_size);
 void format_free(struct event_format *format);
 
+/* Whether a format needs no more than the name @type, such as "pid_t", to know its size. */
+bool format_knows_type(const char *type);
+
 /* Gives the names of @arch's system calls to the fields that hold their numbers. */
 void format_name_syscalls(struct event_format *format, const char *arch);
 

@@ -119,6 +119,11 @@ static unsigned int type_size(const struct declaration *declared, unsigned int l
 	return word + strspn(word, "_usintlbe") == bits ? strtoul(bits, NULL, 10) / 8 : 0;
 }
 
+bool format_knows_type(const char *type)
+{
+	return type_size(&(struct declaration){ .type = type }, sizeof(long));
+}
+
 static enum field_kind array_kind(struct field *field, const struct declaration *declared)
 {
 	unsigned int item = declared->length ? field->size / declared->length :
