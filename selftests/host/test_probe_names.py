@@ -54,6 +54,36 @@ def test_cpp_types_are_spelled_as_in_the_source(record):
     assert "but has 'shop::v1::ship'" in record("-e", "uprobe:./shop:shop::ship", status=1).stderr
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_an_inline_namespace_may_be_left_out(record, compiler):
+    Path("versions.cc").write_text(
+        """#include <chrono>
+        namespace shop { inline namespace v2 { struct Cart { int size() { return 1; } };
+            inline namespace fast { int ship(Cart) { return 2; } } }
+            namespace v1 { int ship() { return 3; } } }
+        namespace other { namespace v2 { int ship() { return 4; } } }
+        inline namespace top { template <class T> int pack(T) { return 5; } }
+        int main() {
+            shop::ship({}), shop::Cart().size(), shop::v1::ship(), other::v2::ship(), pack(0);
+            std::chrono::steady_clock::now();
+        }"""
+    )
+    run_compiler(compiler, "-g", "versions.cc", "-o", "versions")
+    results = {
+        "shop::Cart::size": [1],
+        "shop::ship": [2],
+        "shop::v2::ship": [2],
+        "shop::ship(shop::Cart)": [2],
+        "shop::sh*": [2],
+        "pack": [5],
+    }
+    got = probe(record, "./versions", *(f"uretprobe:{name}" for name in results))
+    assert {name: column(got[f"uretprobe:{name}"], "retval") for name in results} == results
+    assert "but has" in record("-e", "uprobe:./versions:other::ship", status=1).stderr
+    record("-e", "uprobe:libstdc++:std::chrono::steady_clock::now", "./versions")
+    assert len(records()) == 1
+
+
 @pytest.mark.parametrize("mangling", [[], ["-Csymbol-mangling-version=v0"]])
 def test_rust_generics_and_traits(record, mangling):
     run_compiler("rustc", *mangling, PROGRAMS / "probed.rs", "-o", "service")

@@ -6,10 +6,9 @@
 #include <fnmatch.h>
 
 #include "base/buffer.h"
+#include "capture/probes/namespaces.h"
 #include "capture/probes/spelling.h"
 #include "resolve/elf/demangle.h"
-
-#define ANONYMOUS "(anonymous namespace)::"
 
 static const struct suffix {
 	const char *word;
@@ -148,6 +147,7 @@ void name_pattern_free(struct name_pattern *pattern)
 	free(pattern->canonical);
 	free(pattern->glob);
 	free(pattern->word);
+	words_free(&pattern->inlined);
 }
 
 /* Takes each "@open...@close" that follows a word out of @name. */
@@ -246,6 +246,17 @@ static bool match_source_name(const struct name_pattern *pattern, char *name)
 	return found || fits(pattern, name);
 }
 
+/* "shop::ship" is also "shop::v1::ship", if that namespace is inline. */
+static bool match_without_inline(const struct name_pattern *pattern, const char *symbol)
+{
+	char *name = !strncmp(symbol, "_ZN", 3) ? demangle(symbol) : NULL;
+	bool found = name && inline_namespaces_drop(name, &pattern->inlined, pattern->text) &&
+		     match_source_name(pattern, name);
+
+	free(name);
+	return found;
+}
+
 /* "shop::price(int)" is one overload. A method's "const" may be left out. */
 static bool match_overload(const struct name_pattern *pattern, const char *symbol)
 {
@@ -257,6 +268,7 @@ static bool match_overload(const struct name_pattern *pattern, const char *symbo
 		return false;
 	whole = demangle_with_parameters(symbol);
 	drop_brackets(whole, "[abi:", ']');
+	inline_namespaces_drop(whole, &pattern->inlined, pattern->text);
 	drop_text(whole, ANONYMOUS);
 	replace_text(&whole, canonical_spelling(whole));
 	found = !strncmp(whole, pattern->canonical, len) &&
@@ -347,7 +359,7 @@ char *name_pattern_match(const struct name_pattern *pattern, const char *symbol,
 	}
 	name = *kind == COPY_COLD ? NULL : demangle(stem);
 	if (name && !match_source_name(pattern, name) && !fits(pattern, stem) &&
-	    !match_overload(pattern, stem)) {
+	    !match_without_inline(pattern, stem) && !match_overload(pattern, stem)) {
 		free(name);
 		name = NULL;
 	}

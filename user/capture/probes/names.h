@@ -35,6 +35,8 @@ struct name_pattern {
 	u64 offset;
 	/* Unless it is NULL, only these names match. */
 	const struct words *among;
+	/* The inline namespaces that @text may leave out, as capture/probes/namespaces.h finds them. */
+	struct words inlined;
 };
 
 /* @text is FUNC, FUNC+OFFSET or a glob. */

@@ -2,6 +2,7 @@
 /* uprobe:, uretprobe: and ucall:, on every copy of a program's function and on each of its exits. */
 #include "capture/probes/arguments.h"
 #include "capture/probes/exits.h"
+#include "capture/probes/namespaces.h"
 #include "capture/probes/place-exits.h"
 #include "capture/probes/results.h"
 #include "decode/trace/probe-fields.h"
@@ -312,8 +313,10 @@ int place_in_program(struct probe_request *request)
 		return ret;
 	name_pattern_init(&placer.pattern, pattern);
 	placer.placement = placement_new(request);
-	vec_for_each(program, &placer.programs)
+	vec_for_each(program, &placer.programs) {
+		inline_namespaces_find(program_dwarf(*program), &placer.pattern.inlined);
 		copies_find(&placer.copies, *program, &placer.pattern, &request->texts);
+	}
 	if (request->lists)
 		list(&placer, pattern);
 	else

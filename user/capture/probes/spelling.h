@@ -7,6 +7,8 @@
 
 #include "base/types.h"
 
+#define ANONYMOUS "(anonymous namespace)::"
+
 static inline bool is_word_char(char c)
 {
 	return isalnum((u8)c) || c == '_';
