@@ -166,3 +166,74 @@ def test_rust_slices_without_optimization(record):
     got = probe(record, "./tail", "ucall:tail::tail", *fields)
     call = got["ucall:tail::tail"][0] | got["ucall:tail::tail%return"][0]
     assert [call[name] for name in ("a", "skip", "b", "c")] == ["abcd", 1, "xy", "bcd"]
+
+
+# Each structure's members, their values, and the members that no convention leaves in doubt.
+RUST = {
+    "One": ("a: i32", "a: -1", "a z"),
+    "Pair": ("a: i32, b: i64", "a: -1, b: -2", "a b z"),
+    "Packed": ("a: i8, b: i16, c: i32", "a: -1, b: -2, c: -3", "a b c z"),
+    "Mixed": ("x: f64, a: i32", "x: 1.0, a: -1", "a z"),
+    "Point": ("a: i32, b: i32", "a: -1, b: -2", "a"),
+    "Three": ("a: i32, b: i32, c: i32", "a: -1, b: -2, c: -3", ""),
+}
+
+
+@pytest.mark.parametrize("level", ["0", "2"])
+@pytest.mark.parametrize("convention", ["Rust", "C"])
+def test_small_rust_structures(record, level, convention):
+    if platform.machine() != "x86_64":
+        pytest.skip("arm64 leaves other members in doubt")
+    code, calls = "use std::hint::black_box as keep;", ""
+    for i, (name, (members, values, _)) in enumerate(RUST.items()):
+        code += f"pub struct {name} {{ {members} }} #[no_mangle] #[inline(never)] "
+        code += f'pub extern "{convention}" fn f{i}(p: {name}, z: i64) {{ keep((&p, z, {i})); }}'
+        calls += f"f{i}(keep({name} {{ {values} }}), keep(9));"
+    Path("small.rs").write_text(f"{code} fn main() {{ {calls} }}")
+    run_compiler("rustc", "-g", "-Awarnings", f"-Copt-level={level}", "small.rs")
+    truth, flags = {"a": -1, "b": -2, "c": -3, "z": 9}, []
+    certain = [names.split() for _, _, names in RUST.values()]
+    certain[-1] += ["a", "b", "c", "z"] if convention == "Rust" else []
+    for i, names in enumerate(certain):
+        flags += [f"uprobe:f{i}", *(f"--field={n}=p.{n}" for n in names if n != "z")]
+    got = probe(record, "./small", *flags)
+    for i, names in enumerate(certain):
+        [fields] = got[f"uprobe:f{i}"]
+        assert [fields.get(name) for name in names] == [truth[name] for name in names], i
+        assert fields.get("z") in (9, None)
+
+
+def test_a_rust_member_that_is_not_passed_has_no_value(record):
+    Path("half.rs").write_text(
+        "use std::hint::black_box as keep; struct Pair { a: i64, b: i64 }"
+        "impl Pair { #[inline(never)] fn first(self) { keep(self.a); } }"
+        "fn main() { keep(Pair { a: 1, b: 2 }).first(); }"
+    )
+    run_compiler("rustc", "-g", "-O", "-Awarnings", "half.rs")
+    said = record("-e", "uprobe:./half:half::Pair::first", "--field=b=self.b", "./half", status=2)
+    assert "nothing tells where" in said.stderr
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_members_of_virtual_bases(record, compiler):
+    Path("diamond.cc").write_text(
+        """
+        #include <string>
+        struct Root { long pad = 0; int depth = 4; };
+        struct Base : virtual Root { int id = -5, rank = 0; std::string name = "base"; };
+        struct Left : virtual Base { long left = 1; };
+        struct Right : virtual Base { int rank = 2; };
+        struct Both : Left, Right { long both = 3; };
+        __attribute__((weak)) void see(Right *right, Both *both) {}
+        int main() { Both both; Right alone; alone.id = 6; see(&both, &both), see(&alone, 0); }"""
+    )
+    run_compiler(compiler, "-O2", "-g", "diamond.cc", "-o", "diamond")
+    wanted = {
+        "id=right->id": [-5, 6],
+        "name=right->name": ["base", "base"],
+        "depth=both->depth": [4, None],
+        "rank=both->rank": [2, None],
+    }
+    fields = [f"--field={spec}" for spec in wanted]
+    calls = probe(record, "./diamond", "uprobe:see", *fields, "--filter=id != 0")["uprobe:see"]
+    assert {spec: column(calls, spec.split("=")[0]) for spec in wanted} == wanted

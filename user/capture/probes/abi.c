@@ -57,6 +57,15 @@ const char *argument_register(enum language language, u32 index)
 	return index < ARRAY_SIZE(c_registers) ? c_registers[index] : NULL;
 }
 
+bool is_argument_register(const char *place)
+{
+	for (u32 i = 0; argument_register(LANGUAGE_C, i); i++) {
+		if (!strcmp(place, argument_register(LANGUAGE_C, i)))
+			return true;
+	}
+	return false;
+}
+
 struct scalar {
 	u32 offset, size;
 	bool is_float;
@@ -67,6 +76,8 @@ struct scalars {
 	struct scalar items[MAX_SCALARS];
 	u32 len;
 	bool too_many, has_array, misaligned;
+	/* Some scalar is a member of a member. */
+	bool nested;
 	/* It has a vector, a variant or a type that is only declared. */
 	bool unknown;
 	/* It may be aligned to more than a word. */
@@ -105,6 +116,7 @@ static void flatten(struct scalars *scalars, struct data_type type, u32 offset, 
 				item.layout.size && !scalars->too_many ? depth + 1 :
 									 MAX_NESTING + 1);
 	} else if (type.layout.class != BTF_STRUCT) {
+		scalars->nested |= depth > 1;
 		add_scalar(scalars,
 			   (struct scalar){ offset, size, type.layout.class == BTF_FLOAT });
 	} else {
@@ -204,13 +216,15 @@ struct passing {
 	/* In registers: the words that take an integer register, and how many others are taken. */
 	bool integer[2];
 	int floats;
+	/* Unless this is 0, only so many bytes are sure to be in the first register, and more may be taken. */
+	u32 certain;
 };
 
 static struct passing in_words(u32 size)
 {
 	if (size > 2 * WORD)
 		return (struct passing){ .how = IS_ARM64 ? PASSED_BY_ADDRESS : PASSED_ON_STACK };
-	return (struct passing){ PASSED_IN_REGISTERS, { size > 0, size > WORD }, 0 };
+	return (struct passing){ PASSED_IN_REGISTERS, .integer = { size > 0, size > WORD } };
 }
 
 static struct passing classify_arm64(const struct scalars *scalars, u32 size)
@@ -249,16 +263,53 @@ static struct passing classify_x86_64(const struct scalars *scalars, u32 size)
 	return passing;
 }
 
-/* Rust promises nothing, but has always passed a slice as two words, and a large value's address. */
-static struct passing classify_rust(struct data_type type)
+bool is_small_rust_struct(enum language language, const struct data_type *type)
 {
 	struct member first;
 
+	return language == LANGUAGE_RUST && type->layout.class == BTF_STRUCT &&
+	       type->layout.size <= 2 * WORD &&
+	       !(type->layout.size == 2 * WORD && type_member(type, "data_ptr", &first));
+}
+
+/*
+ * Debug information does not say whether a function is extern "C", so this gives only what that and
+ * Rust's own convention share. Rust passes a pair of scalars as two arguments, and any other structure
+ * of at most a word as an integer.
+ */
+static struct passing classify_small_rust(struct data_type type)
+{
+	u32 size = type.layout.size, floats = 0, filled = 0, first = 0, last = 0;
+	struct scalars scalars = {};
+
+	flatten(&scalars, type, 0, 0);
+	for (const struct scalar *each = scalars.items; each < scalars.items + scalars.len;
+	     each++) {
+		floats += each->is_float;
+		filled += each->size;
+		first = each->offset ? first : each->size;
+		last = max(last, each->offset);
+	}
+	if (scalars.unknown || scalars.too_many || scalars.misaligned || scalars.aligned ||
+	    !first || filled > size)
+		return (struct passing){};
+	if (size <= WORD && !floats)
+		return (struct passing){ PASSED_IN_REGISTERS, .integer = { true },
+					 .certain = scalars.len == 2 && !scalars.has_array ? first :
+											     0 };
+	if (scalars.len != 2 || scalars.nested || last != WORD || (IS_ARM64 && floats))
+		return (struct passing){};
+	return classify_x86_64(&scalars, size);
+}
+
+/* Rust promises nothing, but has always passed a slice as two words, and a large value's address. */
+static struct passing classify_rust(struct data_type type)
+{
 	if (type.layout.size > 2 * WORD)
 		return (struct passing){ .how = PASSED_BY_ADDRESS };
-	return type.layout.size == 2 * WORD && type_member(&type, "data_ptr", &first) ?
-		       in_words(type.layout.size) :
-		       (struct passing){};
+	if (is_small_rust_struct(LANGUAGE_RUST, &type))
+		return classify_small_rust(type);
+	return type.layout.class == BTF_STRUCT ? in_words(type.layout.size) : (struct passing){};
 }
 
 static struct passing classify(enum language language, const struct data_type *type)
@@ -342,11 +393,13 @@ int slots_take(struct slots *slots, const struct data_type *type, struct part pa
 	       struct strings *texts)
 {
 	struct passing passing = classify(slots->language, type);
-	bool by_address = passing.how == PASSED_BY_ADDRESS;
+	bool by_address = passing.how == PASSED_BY_ADDRESS ||
+			  (passing.how == PASSED_UNKNOWN && slots->next_is_indirect &&
+			   is_small_rust_struct(slots->language, type));
 	u32 size = by_address ? WORD : type->layout.size;
 	int slot = slots->integers, integers;
 
-	if (slot == NO_SLOT || passing.how == PASSED_UNKNOWN)
+	if (slot == NO_SLOT || (passing.how == PASSED_UNKNOWN && !by_address))
 		return slots->integers = NO_SLOT;
 	if (by_address)
 		passing = in_words(WORD);
@@ -356,7 +409,12 @@ int slots_take(struct slots *slots, const struct data_type *type, struct part pa
 		set_words(parts, &passing, c_registers + slot);
 		slots->integers += integers;
 		slots->floats += passing.floats;
-	} else if (slots->language != LANGUAGE_C && integers > 1) {
+		if (passing.certain) {
+			parts->size = passing.certain;
+			slots->integers = NO_SLOT;
+		}
+	} else if (slots->language != LANGUAGE_C &&
+		   (integers + passing.floats > 1 || passing.certain)) {
 		return slots->integers = NO_SLOT;
 	} else {
 		*parts = (struct part){ 0, size, take_stack(slots, type, size, texts) };
@@ -411,7 +469,9 @@ static bool has_integers(const struct data_type *type)
 const char *result_parts(enum language language, const struct data_type *type,
 			 struct part parts[MAX_PARTS])
 {
-	struct passing passing = classify(language, type);
+	/* LLVM drops the unused members of a local function's result, and nothing tells of that. */
+	struct passing passing = is_small_rust_struct(language, type) ? (struct passing){} :
+									classify(language, type);
 
 	if (language == LANGUAGE_GO)
 		go_result_parts(type, parts);

@@ -36,11 +36,19 @@ enum language language_of(Dwarf_Die *die);
 /* The register of the integer argument @index, or NULL past the last. */
 const char *argument_register(enum language language, u32 index);
 
+/* Whether C passes an argument in the register @place. */
+bool is_argument_register(const char *place);
+
+/* A structure of Rust, other than a slice, that would fit in two registers. */
+bool is_small_rust_struct(enum language language, const struct data_type *type);
+
 /* What the arguments so far have taken. */
 struct slots {
 	enum language language;
 	/* @integers is NO_SLOT once it cannot be told. @stack is in bytes. */
 	int integers, floats, stack;
+	/* Set by the caller: debug information has the next argument behind a pointer. */
+	bool next_is_indirect;
 };
 
 struct slots slots_begin(enum language language, const struct data_type *result);

@@ -62,15 +62,6 @@ static void add_parameter(struct values *values, const struct call_start *start,
 		vec_push(values, value);
 }
 
-static bool is_argument_register(const char *place)
-{
-	for (u32 i = 0; argument_register(LANGUAGE_C, i); i++) {
-		if (!strcmp(place, argument_register(LANGUAGE_C, i)))
-			return true;
-	}
-	return false;
-}
-
 /* From version 16, which Rust 1.70 has, LLVM marks a function that it has changed. */
 static bool would_be_marked(Dwarf_Die *function)
 {
@@ -139,6 +130,16 @@ static bool has_own_convention(const struct call_start *start, struct strings *t
 	return !gcc && optimized && (moved || !confirmed);
 }
 
+/* LLVM may not pass a member that a Rust function does not use, which a location in pieces then lacks. */
+static bool may_be_passed_in_part(enum language language, const struct data_type *type,
+				  Dwarf_Die *concrete, const struct part *passed)
+{
+	if (!is_small_rust_struct(language, type))
+		return false;
+	return !concrete || !dwarf_hasattr(concrete, DW_AT_location) ||
+	       (passed->size < type->layout.size && !parameter_is_in_frame(concrete));
+}
+
 static void add_described(struct values *values, const struct call_start *start,
 			  struct strings *texts)
 {
@@ -165,7 +166,11 @@ static void add_described(struct values *values, const struct call_start *start,
 		if (!listed && name && (!strcmp(name, "__in_chrg") || !strcmp(name, "__vtt_parm")))
 			continue;
 		value.type = type_from_dwarf(&parameter);
+		slots.next_is_indirect = listed && parameter_is_indirect(&concrete, texts);
 		slot = slots_take(&slots, &value.type, passed, texts);
+		if (may_be_passed_in_part(slots.language, &value.type, listed ? &concrete : NULL,
+					  passed))
+			passed->place = NULL;
 		if (listed)
 			said = parameter_locate(&value, &concrete, start, texts);
 		if (start->convention == CONVENTION_C && passed->place &&

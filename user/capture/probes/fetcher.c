@@ -177,6 +177,16 @@ static void add_registers(struct fetcher *fetcher, const char *text)
 	combine(out, BPF_ADD, ADDRESS, BPF_REG_1);
 }
 
+/* The vtable of the object at ADDRESS has the distance to the base at @slot. */
+static void go_to_virtual_base(struct fetcher *fetcher, u64 slot)
+{
+	set_sum(&fetcher->out, RESULT, ADDRESS, 0);
+	dereference(fetcher);
+	add_wide(&fetcher->out, ADDRESS, slot);
+	dereference(fetcher);
+	combine(&fetcher->out, BPF_ADD, ADDRESS, RESULT);
+}
+
 /* Sets ADDRESS to the address of a place in memory, or to the value of a register or a constant. */
 // NOLINTNEXTLINE(misc-no-recursion): a place has at most a few dozen characters
 static void locate(struct fetcher *fetcher, const char *place, u64 site_offset)
@@ -186,8 +196,15 @@ static void locate(struct fetcher *fetcher, const char *place, u64 site_offset)
 	u64 number;
 
 	switch (*place) {
-	case '%':
 	case ',':
+		if (place[1] != '%') {
+			number = strtoull(place + 1, &base, 0);
+			locate(fetcher, base, site_offset);
+			go_to_virtual_base(fetcher, number);
+			break;
+		}
+		fallthrough;
+	case '%':
 		add_registers(fetcher, place);
 		break;
 	case '\\':

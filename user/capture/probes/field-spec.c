@@ -125,6 +125,16 @@ static bool has_members(const struct operand *operand)
 static struct operand member_of(const struct parser *parser, struct operand operand,
 				const struct member *member)
 {
+	for (u32 i = 0; i < member->nr_steps; i++) {
+		operand.offset += member->steps[i].offset;
+		operand.base = operand.in_memory && operand.base ?
+				       strings_addf(parser->texts, ",%+d%s", member->steps[i].slot,
+						    place_of(parser, &operand)) :
+				       NULL;
+		operand.in_memory = true;
+		operand.offset = 0;
+		operand.parts = NULL;
+	}
 	operand.type = member->type;
 	operand.bits = member->bits;
 	operand.fetched_as = NULL;

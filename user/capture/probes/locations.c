@@ -178,6 +178,22 @@ struct description parameter_locate(struct value *value, Dwarf_Die *parameter,
 	return said;
 }
 
+bool parameter_is_indirect(Dwarf_Die *parameter, struct strings *texts)
+{
+	Dwarf_Attribute attribute;
+	size_t count;
+	Dwarf_Op *ops;
+
+	if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
+	    dwarf_getlocation(&attribute, &ops, &count))
+		return false;
+	if (count == 2)
+		return ops[0].atom == DW_OP_fbreg && ops[1].atom == DW_OP_deref;
+	return count == 1 && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31 &&
+	       !ops->number &&
+	       is_argument_register(register_name(ops->atom - DW_OP_breg0, texts) ?: "");
+}
+
 bool parameter_is_in_frame(Dwarf_Die *parameter)
 {
 	Dwarf_Addr base, from, to;

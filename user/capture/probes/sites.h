@@ -37,7 +37,9 @@ struct value {
 	const char *name;
 	/*
 	 * In tracefs's syntax, such as "%di" or "+8(%sp)"; NULL if the site does not have it. Only a
-	 * fetcher can read a place with an index and its scale, such as "+8(%ax,%di,4)".
+	 * fetcher can read a place with an index and its scale, such as "+8(%ax,%di,4)". Nor can
+	 * tracefs read ",-24+16(%di)": the address of a virtual base of the object at "+16(%di)", whose
+	 * vtable has the distance at -24.
 	 */
 	const char *place;
 	/* The kernel's name for the field's type, such as "s32" or "string". */

@@ -5,6 +5,9 @@
 #include <dwarf.h>
 #include <string.h>
 
+/* Bounds the search for a member in a class's bases, of which damaged DWARF may make a cycle. */
+#define MAX_BASES 256
+
 struct data_type type_from_btf(const struct btf *btf, u32 id)
 {
 	return (struct data_type){ .layout = btf_layout(btf, id), .btf = btf, .id = id };
@@ -127,8 +130,9 @@ bool die_member(Dwarf_Die *die, struct member *member)
 	if ((dwarf_tag(die) != DW_TAG_member && dwarf_tag(die) != DW_TAG_inheritance) ||
 	    dwarf_hasattr(die, DW_AT_declaration) || die_number(die, DW_AT_virtuality))
 		return false;
-	member->type = type_from_dwarf(die);
-	member->bits = die_number(die, DW_AT_bit_size);
+	*member = (struct member){ .type = type_from_dwarf(die),
+				   .identity = die->addr,
+				   .bits = die_number(die, DW_AT_bit_size) };
 	member->bit_offset = bit_offset_of(die, member);
 	return true;
 }
@@ -155,6 +159,84 @@ static bool dwarf_member(Dwarf_Die type, const char *name, struct member *member
 		}
 	}
 	return false;
+}
+
+/* The Itanium C++ ABI finds a virtual base by "dup, deref, a constant, minus, deref, plus". */
+static bool virtual_slot(Dwarf_Die *die, s32 *slot)
+{
+	Dwarf_Attribute attribute;
+	size_t count;
+	Dwarf_Op *ops;
+
+	if (dwarf_tag(die) != DW_TAG_inheritance ||
+	    !dwarf_attr(die, DW_AT_data_member_location, &attribute) ||
+	    dwarf_getlocation(&attribute, &ops, &count) || count != 6 || ops[0].atom != DW_OP_dup ||
+	    ops[1].atom != DW_OP_deref || ops[3].atom != DW_OP_minus ||
+	    ops[4].atom != DW_OP_deref || ops[5].atom != DW_OP_plus)
+		return false;
+	if (ops[2].atom >= DW_OP_lit0 && ops[2].atom <= DW_OP_lit31)
+		*slot = DW_OP_lit0 - ops[2].atom;
+	else if (ops[2].atom >= DW_OP_const1u && ops[2].atom <= DW_OP_consts)
+		*slot = (s32)-ops[2].number;
+	else
+		return false;
+	return true;
+}
+
+struct virtual_search {
+	const char *name;
+	struct member found;
+	/* Two virtual bases have different members of that name. */
+	bool ambiguous;
+	int bases_seen;
+};
+
+/* Looks in the virtual bases of @way.type, to which the rest of @way leads. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_BASES
+static void search_virtual(struct virtual_search *search, struct member way)
+{
+	struct member member;
+	Dwarf_Die die;
+	s32 slot;
+
+	for_each_child(&die, &way.type.die) {
+		struct member base = way;
+
+		if (dwarf_tag(&die) != DW_TAG_inheritance)
+			continue;
+		base.type = type_from_dwarf(&die);
+		search->ambiguous |= ++search->bases_seen > MAX_BASES;
+		if (search->ambiguous || base.type.layout.class != BTF_STRUCT)
+			continue;
+		if (die_member(&die, &member)) {
+			base.bit_offset += member.bit_offset;
+		} else if (base.nr_steps < MAX_VIRTUAL && virtual_slot(&die, &slot)) {
+			base.steps[base.nr_steps++] =
+				(struct virtual_step){ base.bit_offset / 8, slot };
+			base.bit_offset = 0;
+		} else {
+			continue;
+		}
+		if (!base.nr_steps || !dwarf_member(base.type.die, search->name, &member, 1)) {
+			search_virtual(search, base);
+			continue;
+		}
+		search->ambiguous |=
+			search->found.identity && search->found.identity != member.identity;
+		memcpy(member.steps, base.steps, sizeof(base.steps));
+		member.nr_steps = base.nr_steps;
+		member.bit_offset += base.bit_offset;
+		search->found = member;
+	}
+}
+
+static bool virtual_member(const struct data_type *type, const char *name, struct member *member)
+{
+	struct virtual_search search = { .name = name };
+
+	search_virtual(&search, (struct member){ .type = *type });
+	*member = search.found;
+	return member->identity && !search.ambiguous;
 }
 
 const char *type_name(const struct data_type *type)
@@ -193,11 +275,12 @@ bool type_member(const struct data_type *type, const char *name, struct member *
 	if (type->layout.class != BTF_STRUCT)
 		return false;
 	if (!type->btf)
-		return dwarf_member(type->die, name, member, 0);
+		return dwarf_member(type->die, name, member, 0) ||
+		       virtual_member(type, name, member);
 	if (!btf_member(type->btf, type->id, name, &item))
 		return false;
-	*member =
-		(struct member){ type_from_btf(type->btf, item.type), item.bit_offset, item.bits };
+	*member = (struct member){ type_from_btf(type->btf, item.type),
+				   .bit_offset = item.bit_offset, .bits = item.bits };
 	return true;
 }
 
@@ -208,7 +291,7 @@ static bool nested_member(const struct data_type *type, const char *path, struct
 	for (; *path; path += strlen(path) + 1) {
 		struct member outer = *member;
 
-		if (!type_member(&outer.type, path, member))
+		if (!type_member(&outer.type, path, member) || member->nr_steps)
 			return false;
 		member->bit_offset += outer.bit_offset;
 	}

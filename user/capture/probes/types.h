@@ -32,8 +32,22 @@ struct data_type type_from_dwarf(Dwarf_Die *holder);
 /* What a pointer points to, or an array's items. */
 struct data_type type_target(const struct data_type *type);
 
+/* A member is found through no more virtual bases than this. */
+#define MAX_VIRTUAL 3
+
+/* The way to a virtual base, whose distance from the object at @offset lies at @slot in that object's vtable. */
+struct virtual_step {
+	u32 offset;
+	s32 slot;
+};
+
 struct member {
 	struct data_type type;
+	/* @bit_offset counts from where these steps lead. */
+	struct virtual_step steps[MAX_VIRTUAL];
+	u32 nr_steps;
+	/* Tells apart the members that DWARF describes under one name. */
+	const void *identity;
 	/* @bits is 0 unless the member is a bit field. */
 	u64 bit_offset;
 	u32 bits;
