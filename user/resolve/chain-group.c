@@ -13,7 +13,7 @@ static __noinline void find_shapes(struct resolver *resolver, struct chain_group
 	const struct offset_cache answers = *unwinder_answers(unwinder_of(resolver));
 	struct grouped_chain *end = group->chains + group->nr_chains;
 	u32 longest = min(resolver_limit(resolver) - 1, GROUP_LONGEST_CHAIN);
-	bool unwound = group->event->attr.exclude_callchain_user;
+	bool may_hide = may_hide_callers(&group->event->attr);
 	const struct maps *maps = group->view->user;
 
 	for (struct grouped_chain *chain = group->chains; chain < end; chain++) {
@@ -29,7 +29,7 @@ static __noinline void find_shapes(struct resolver *resolver, struct chain_group
 		chain->user_at = at;
 		chain->refused = !at;
 		chain->callee_key = 0;
-		if (!at || len - at < 2 || unwound)
+		if (!at || len - at < 2 || !may_hide)
 			continue;
 		outer = map_cache_entry(&resolver->maps, maps, words[at + 1]);
 		if (!is_in_file(&outer->map))
@@ -65,7 +65,9 @@ static __noinline void find_suspects(struct resolver *resolver, struct chain_gro
 static __noinline u64 find_caller(struct resolver *resolver, const struct chain_group *group,
 				  const struct grouped_chain *chain)
 {
-	return hidden_caller(resolver, group->view->user, chain->words + chain->user_at);
+	const unaligned_u64 *user = chain->words + chain->user_at;
+
+	return hidden_caller(resolver, group->view->user, user[0], user[1]);
 }
 
 /* How many words before @left and @right are equal, up to @most. */

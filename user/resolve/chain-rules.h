@@ -41,6 +41,18 @@ static inline bool has_kernel_depth(const struct sample *sample)
 	return frames == limit;
 }
 
+/* A chain begins in user mode, so one with no marker is all the user's. */
+static inline struct fp_chain user_part(const struct sample *sample)
+{
+	u32 i = 0;
+
+	if (sample->chain_len && is_chain_marker(sample->chain[0]))
+		while (i < sample->chain_len && sample->chain[i++] != (u64)PERF_CONTEXT_USER)
+			;
+	return (struct fp_chain){ i < sample->chain_len ? sample->chain + i : NULL,
+				  sample->chain_len - i };
+}
+
 /*
  * Where the user's words begin, or 0 unless the chain is the kernel's words, the user's, or both, each
  * after its marker. The last word must be no marker.
@@ -62,21 +74,35 @@ static __always_inline u32 find_user(const unaligned_u64 *words, u32 len)
 	return words[at] == (u64)PERF_CONTEXT_USER && !is_chain_marker(words[at + 1]) ? at + 1 : 0;
 }
 
+static inline bool is_code(struct resolver *resolver, const struct maps *maps, u64 word)
+{
+	return map_cache_find(&resolver->maps, maps, word)->executable;
+}
+
 static inline bool is_in_file(const struct map *map)
 {
 	return map->executable && map->object->desc.kind == OBJECT_FILE;
 }
 
-/* What unwind_hidden_caller() gives for a chain whose user part begins with these two @words. */
-static inline u64 hidden_caller(struct resolver *resolver, const struct maps *maps,
-				const unaligned_u64 *words)
+/*
+ * Whether the chains of samples that have no registers are as the kernel made them. A recorder that
+ * has completed or unwound its chains leaves the mask of the registers that it used in the attr.
+ */
+static inline bool may_hide_callers(const struct perf_event_attr *attr)
 {
-	struct map map = *map_cache_find(&resolver->maps, maps, words[0]);
-	const struct map *outer = map_cache_find(&resolver->maps, maps, words[1]);
+	return !attr->exclude_callchain_user && !attr->sample_regs_user;
+}
+
+/* What unwind_hidden_caller() gives for a chain that goes from @pc to @returns_to. */
+static inline u64 hidden_caller(struct resolver *resolver, const struct maps *maps, u64 pc,
+				u64 returns_to)
+{
+	struct map map = *map_cache_find(&resolver->maps, maps, pc);
+	const struct map *outer = map_cache_find(&resolver->maps, maps, returns_to);
 
 	if (!is_in_file(&map) || !is_in_file(outer))
 		return 0;
-	return unwind_hidden_caller(unwinder_of(resolver), &map, words[0], outer, words[1]);
+	return unwind_hidden_caller(unwinder_of(resolver), &map, pc, outer, returns_to);
 }
 
 static inline enum chain_end end_at(struct resolver *resolver, const struct maps *maps, u64 ip)

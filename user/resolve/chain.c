@@ -8,18 +8,6 @@
 /* So many words are compared at once. */
 #define COMPARED_WORDS 4
 
-/* A chain begins in user mode, so one with no marker is all the user's. */
-static struct fp_chain user_part(const struct sample *sample)
-{
-	u32 i = 0;
-
-	if (sample->chain_len && is_chain_marker(sample->chain[0]))
-		while (i < sample->chain_len && sample->chain[i++] != (u64)PERF_CONTEXT_USER)
-			;
-	return (struct fp_chain){ i < sample->chain_len ? sample->chain + i : NULL,
-				  sample->chain_len - i };
-}
-
 void sample_stow_user_chain(const struct sample *sample)
 {
 	struct fp_chain user = user_part(sample);
@@ -111,9 +99,9 @@ static inline void add_hidden_caller(struct resolver *resolver, const struct map
 {
 	struct fp_chain user = user_part(sample);
 
-	if (user.len > 1 && !sample->event->attr.exclude_callchain_user)
-		add_caller(resolver, sample, user, hidden_caller(resolver, maps, user.words),
-			   chain);
+	if (user.len > 1 && may_hide_callers(&sample->event->attr))
+		add_caller(resolver, sample, user,
+			   hidden_caller(resolver, maps, user.words[0], user.words[1]), chain);
 }
 
 /* Returns whether the chain is still one of frame pointers. */
@@ -207,11 +195,6 @@ static inline void compare_with_last(struct last_chain *last, const struct threa
 	last->kernel_maps = view->kernel;
 	last->of_frame_pointers = of_frame_pointers;
 	chain->shared = shared;
-}
-
-static inline bool is_code(struct resolver *resolver, const struct maps *maps, u64 word)
-{
-	return map_cache_find(&resolver->maps, maps, word)->executable;
 }
 
 /*
@@ -364,8 +347,14 @@ void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 {
 	size_t limit = resolver_limit(resolver), dropped;
 	bool of_frame_pointers = true;
+	struct sample completed;
 
 	resolver_follow_trims(resolver, view);
+	if (unlikely(sample->user_regs) && attr_copies_top(&sample->event->attr)) {
+		completed = *sample;
+		resolver_complete(resolver, view, &completed);
+		sample = &completed;
+	}
 	*chain = (struct chain){ sample->chain, sample->chain_len, sample->chain_len, CUT_NONE, 0 };
 	if (unlikely(sample->nr_branches || sample->user_regs))
 		of_frame_pointers = join(resolver, view, sample, limit, chain);
@@ -398,6 +387,7 @@ void resolver_release(struct resolver *resolver)
 {
 	unwinder_free(resolver->unwinder);
 	vec_free(&resolver->joined);
+	vec_free(&resolver->completed);
 	free(resolver->last.room);
 	*resolver = (struct resolver){ .recording = resolver->recording,
 				       .max_stack = resolver->max_stack };

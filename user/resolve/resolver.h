@@ -59,7 +59,7 @@ struct resolver {
 	/* Of the views that the caches were filled from. */
 	u32 trims;
 	struct unwinder *unwinder;
-	VEC(u64) joined;
+	VEC(u64) joined, completed;
 	struct last_chain last;
 	struct map_cache maps;
 };
@@ -70,6 +70,13 @@ struct resolver {
  */
 void resolver_chain(struct resolver *resolver, const struct thread_view *view,
 		    const struct sample *sample, struct chain *chain);
+
+/*
+ * The first step of resolver_chain() for a sample that has attr_copies_top(): trades its registers
+ * and its copy for the callers that its chain lacks. The new chain is good until the next call.
+ */
+void resolver_complete(struct resolver *resolver, const struct thread_view *view,
+		       struct sample *sample);
 
 /* Frees its caches, as is due before it serves other spaces. It can be used again. */
 void resolver_release(struct resolver *resolver);

@@ -84,3 +84,15 @@ test_the_perf_back_end_counts_loss_to_the_end() {
 	expect "delivered + lost" "$(jq -s 'map(select(.type == "LOST" or .fields.fd == 9999) |
 		.count // 1) | add' lines)" -eq 2000
 }
+
+test_a_function_with_no_frame_has_its_caller_on_both_back_ends() {
+	for backend in module perf; do
+		profring-record -qN --backend $backend --off-cpu -e cpu-clock -- called-back
+		profring-report --format folded -e cpu-clock >stacks
+		expect_line ';main;callback;leaf ' stacks
+		! grep ';main;leaf' stacks || fail "$backend blames the caller's caller"
+		[ "$(uname -m)" = x86_64 ] || continue
+		profring-report --format folded -e offcpu-time >stacks
+		expect_line ';main;callback;usleep;' stacks
+	done
+}

@@ -4,6 +4,7 @@
 #include "capture/backend/synthesize.h"
 #include "capture/backend/extents.h"
 #include "resolve/resolver.h"
+#include "resolve/unwind/unwind.h"
 
 #define NOTED_SLOTS 8192
 #define SITE_SLOTS 64
@@ -166,14 +167,10 @@ static void note_pointers(struct dso_hits *hits, const struct sample *sample)
 }
 
 /* Notes the sample's own address, its branches, and its callers, which @chain gets. */
-static bool note_sample(struct dso_hits *hits, const struct record *record, struct sample *sample,
-			struct chain *chain)
+static void note_sample(struct dso_hits *hits, const struct sample *sample, struct chain *chain)
 {
 	const struct thread_view *view = &hits->view;
 
-	if (sample_parse(hits->recording, record, sample))
-		return false;
-	find_thread(hits, sample);
 	note(hits, view_maps(view, sample->cpumode), sample->ip);
 	resolver_chain(&hits->resolver, view, sample, chain);
 	for (struct chain_cursor cursor = CHAIN_START; chain_next(chain, &cursor);)
@@ -184,6 +181,14 @@ static bool note_sample(struct dso_hits *hits, const struct record *record, stru
 	}
 	if (hits->options->embed)
 		note_pointers(hits, sample);
+}
+
+/* Decodes @record, and finds its thread. */
+static bool take_sample(struct dso_hits *hits, const struct record *record, struct sample *sample)
+{
+	if (sample_parse(hits->recording, record, sample))
+		return false;
+	find_thread(hits, sample);
 	return true;
 }
 
@@ -192,7 +197,8 @@ void dso_hits_note(struct dso_hits *hits, const struct record *record)
 	struct sample sample;
 	struct chain chain;
 
-	note_sample(hits, record, &sample, &chain);
+	if (take_sample(hits, record, &sample))
+		note_sample(hits, &sample, &chain);
 }
 
 static __noinline void note_stored(struct dso_hits *hits, const struct record *record, size_t slot)
@@ -201,8 +207,9 @@ static __noinline void note_stored(struct dso_hits *hits, const struct record *r
 	struct sample sample;
 	struct chain chain;
 
-	if (!note_sample(hits, record, &sample, &chain))
+	if (!take_sample(hits, record, &sample))
 		return;
+	note_sample(hits, &sample, &chain);
 	if (sample.user_stack)
 		sample_stow_user_chain(&sample);
 	if (sample.cpumode == PERF_RECORD_MISC_KERNEL && !hits->options->embed &&
@@ -230,6 +237,19 @@ static size_t tail_size(const struct perf_event_attr *attr)
 						   PERF_SAMPLE_CGROUP));
 }
 
+/* Notes the addresses of @sample, and gives the chain to store for it. */
+static struct chain note_and_unwind(struct dso_hits *hits, struct sample sample)
+{
+	bool completes = attr_copies_top(&sample.event->attr);
+	struct chain chain;
+
+	if (completes)
+		resolver_complete(&hits->resolver, &hits->view, &sample);
+	note_sample(hits, &sample, &chain);
+	/* Readers judge where a chain of frame pointers ends, perhaps with files that are not here. */
+	return completes ? (struct chain){ .words = sample.chain, .len = sample.chain_len } : chain;
+}
+
 void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct buffer *out)
 {
 	size_t start = out->len, head, middle, tail;
@@ -237,8 +257,9 @@ void dso_hits_unwind(struct dso_hits *hits, const struct record *record, struct 
 	struct sample sample;
 	struct chain chain;
 
-	if (!note_sample(hits, record, &sample, &chain))
+	if (!take_sample(hits, record, &sample))
 		return;
+	chain = note_and_unwind(hits, sample);
 	if (!(sample.event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)) {
 		buffer_add(out, record, record->size);
 		return;

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "capture/options/system.h"
+#include "resolve/unwind/unwind.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_STACK_SIZE 8192
@@ -161,6 +162,14 @@ static void set_rate(struct planned *event, const struct modifiers *modifiers,
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
+/* A function that has set up no frame has its caller in the link register, or else on the stack. */
+static void ask_for_hidden_callers(struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | (LINK_REGISTER ? 0 : PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = LINK_REGISTER ?: STACK_TOP_REGISTERS;
+	attr->sample_stack_user = LINK_REGISTER ? 0 : STACK_TOP_SIZE;
+}
+
 static void set_call_graph(struct perf_event_attr *attr, const struct modifiers *modifiers,
 			   const struct session_options *options)
 {
@@ -169,10 +178,8 @@ static void set_call_graph(struct perf_event_attr *attr, const struct modifiers 
 
 	if (mode || (options->off_cpu && !modifiers->has_call_graph))
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (LINK_REGISTER && attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER;
-		attr->sample_regs_user = LINK_REGISTER;
-	}
+	if (USER_REGISTERS && attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		ask_for_hidden_callers(attr);
 	if (mode != CALL_GRAPH_DWARF)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

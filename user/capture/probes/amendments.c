@@ -8,6 +8,7 @@
 #include "capture/probes/sites.h"
 #include "capture/probes/witnesses.h"
 #include "decode/trace/probe-fields.h"
+#include "resolve/unwind/unwind.h"
 
 /* Where a record is nearly full, each later field is left this much for the start of its text. */
 #define LEAST_ROOM 512
@@ -253,7 +254,7 @@ u64 amendments_caller(const struct amendments *amendments, const struct sample *
 		;
 	*after = at;
 	/* With a copy of the stack, the unwinder finds a program's caller. */
-	if (at == sample->chain_len || (!kernel && sample->event->attr.sample_stack_user) ||
+	if (at == sample->chain_len || (!kernel && attr_stack_to_unwind(&sample->event->attr)) ||
 	    caller == probe_number(amendments->trampolines[0], sample) ||
 	    caller == probe_number(amendments->trampolines[1], sample))
 		return 0;

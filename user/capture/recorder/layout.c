@@ -3,6 +3,7 @@
 
 #include "capture/session/features.h"
 #include "decode/trace/tracing-data.h"
+#include "resolve/unwind/unwind.h"
 
 #define MAX_RECORD_SIZE 65528
 
@@ -11,9 +12,10 @@ static void put_attr(const struct layout *layout, const struct event *event, str
 	struct perf_event_attr attr = event->attr;
 
 	attr.size = PERF_ATTR_SIZE;
-	if (layout->unwound) {
+	/* sample_regs_user stays, and tells readers that no caller is hidden: see may_hide_callers(). */
+	if (layout->unwound || attr_copies_top(&attr)) {
 		attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-		attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
+		attr.sample_stack_user = attr.exclude_callchain_user = 0;
 	}
 	buffer_add(out, &attr, PERF_ATTR_SIZE);
 }

@@ -10,6 +10,7 @@
 
 #include "capture/backend/extents.h"
 #include "capture/recorder/state.h"
+#include "resolve/unwind/unwind.h"
 
 /* With the session's interval, this bounds what a crash can take with it. */
 #define FLUSH_INTERVAL (200 * NSEC_PER_MSEC)
@@ -142,6 +143,17 @@ static int piece_end(struct recorder *recorder, bool last, struct error *err)
 	return output_file_check_folder(output, err);
 }
 
+/* Whether @record, a sample, is written with a chain in place of its copy of the stack. */
+static bool loses_stack(const struct recorder *recorder, const struct record *record)
+{
+	const struct event *event;
+
+	if (recorder->options->unwind)
+		return true;
+	event = sample_find_event(recorder->recording, record);
+	return event && attr_copies_top(&event->attr);
+}
+
 static void take_sample(struct recorder *recorder, const struct record *record)
 {
 	struct tally *tally = &recorder->tally;
@@ -150,10 +162,13 @@ static void take_sample(struct recorder *recorder, const struct record *record)
 	tally->samples++;
 	tally->first_time = min(tally->first_time, time);
 	tally->last_time = max(tally->last_time, time);
-	if (recorder->options->unwind)
+	if (recorder->rewrites && loses_stack(recorder, record)) {
 		dso_hits_unwind(recorder->hits, record, &recorder->unwound);
-	else
-		dso_hits_note_stored(recorder->hits, record);
+		return;
+	}
+	dso_hits_note_stored(recorder->hits, record);
+	if (recorder->rewrites)
+		buffer_add(&recorder->unwound, record, record->size);
 }
 
 static void take_other(struct recorder *recorder, const struct record *record)
@@ -166,7 +181,7 @@ static void take_other(struct recorder *recorder, const struct record *record)
 			((const struct profring_lost *)record_aligned(record))->lost;
 	else if (record->type == PERF_RECORD_THROTTLE && event)
 		tally_of(recorder, event->index)->throttled++;
-	if (recorder->options->unwind)
+	if (recorder->rewrites)
 		buffer_add(&recorder->unwound, record, record->size);
 	if (!tells_of_processes(record) && record->type != PERF_RECORD_CGROUP)
 		return;
@@ -218,7 +233,7 @@ static int take_records(struct recorder *recorder, const void *data, size_t size
 				break;
 		}
 		recorder->unmarked = true;
-		if (recorder->options->unwind)
+		if (recorder->rewrites)
 			ret = writer_add(recorder->writer, buffer_text(unwound), unwound->len, err);
 		else
 			ret = writer_add(recorder->writer, rest.data, taken, err);
@@ -243,6 +258,15 @@ static int look_at_processes(struct recorder *recorder, struct error *err)
 	return take_records(recorder, made->items, made->len, err);
 }
 
+static bool any_loses_stack(const struct recorder *recorder)
+{
+	vec_for_each(event, &recorder->recording->events) {
+		if (attr_copies_top(&(*event)->attr))
+			return true;
+	}
+	return recorder->options->unwind;
+}
+
 /* A round's process records come before its samples. */
 static int take_round(struct recorder *recorder, const struct queued_round *round,
 		      struct error *err)
@@ -251,6 +275,7 @@ static int take_round(struct recorder *recorder, const struct queued_round *roun
 	size_t head = 0;
 	u64 now;
 
+	recorder->rewrites = any_loses_stack(recorder);
 	extent_for_each(record, &all) {
 		if (record->type == PERF_RECORD_SAMPLE)
 			break;

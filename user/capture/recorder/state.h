@@ -52,6 +52,8 @@ struct recorder {
 	u64 earlier_samples, earlier_bytes;
 	/* --max-size has been reached. */
 	bool full;
+	/* Some samples lose their copies of the stack, so all records are gathered in @unwound. */
+	bool rewrites;
 	struct buffer unwound, made;
 	/* The next file's first records: what ran at @described_at, unless that is 0, and since. */
 	struct buffer prologue;

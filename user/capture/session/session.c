@@ -11,8 +11,11 @@
 #include "capture/events/patterns.h"
 #include "capture/session/features.h"
 #include "capture/options/system.h"
+#include "resolve/unwind/unwind.h"
 
 #define DEFAULT_RING_SIZE (512 << 10)
+/* The top of the stack about doubles a sample with a chain. */
+#define DEFAULT_CHAIN_RING_SIZE (1 << 20)
 /* A sample with its stack takes pages. */
 #define DEFAULT_DWARF_RING_SIZE (4 << 20)
 
@@ -39,8 +42,12 @@ static u32 ring_pages(const struct session *session)
 							     DEFAULT_RING_SIZE,
 	    pages = 1;
 
-	vec_for_each(event, &session->plan.events)
-		size = event->attr.sample_stack_user ? DEFAULT_DWARF_RING_SIZE : size;
+	vec_for_each(event, &session->plan.events) {
+		if (attr_copies_top(&event->attr))
+			size = max(size, DEFAULT_CHAIN_RING_SIZE);
+		else if (event->attr.sample_stack_user)
+			size = DEFAULT_DWARF_RING_SIZE;
+	}
 	if (!options->pages)
 		return size / sysconf(_SC_PAGESIZE);
 	while (pages < options->pages && pages <= U32_MAX / 2)

@@ -2,6 +2,8 @@
 /* The words for each cause of a truncated stack. */
 #include "resolve/unwind/cut.h"
 
+#include "resolve/unwind/unwind.h"
+
 const struct cut_text *cut_text(enum stack_cut cut)
 {
 	static const struct cut_text texts[NR_CUTS] = {
@@ -55,13 +57,13 @@ static const char *find_flag(const struct recording *recording, const char *flag
 const char *cut_remedy(enum stack_cut cut, const struct recording *recording,
 		       const struct event *event)
 {
-	/* --unwind leaves no trace of the copies in an attr. */
+	/* --unwind leaves no size of the copies in an attr. */
 	const char *sized = find_flag(recording, "dwarf,");
 	bool unwound = find_flag(recording, " --unwind");
-	u64 copy = event->attr.sample_stack_user ?:
-			   sized		 ? strtoull(sized + strlen("dwarf,"), NULL, 10) :
-						   0;
+	u64 copy = attr_stack_to_unwind(&event->attr);
 
+	if (!copy && sized)
+		copy = strtoull(sized + strlen("dwarf,"), NULL, 10);
 	if (cut == CUT_COPY && copy >= 65528)
 		return "no larger copy can be had: build with -fno-omit-frame-pointer";
 	if (cut == CUT_COPY && copy >= 32768)

@@ -80,6 +80,51 @@ u64 unwind_link_register(struct unwinder *unwinder, const struct maps *maps,
 	return rule->nr_steps && !unwinder->steps.items[rule->first_step].load ? link : 0;
 }
 
+/* Moves @walk out of a function that has set up no frame, and else sets @out->joined if it has one. */
+static bool leave_frameless(struct walk *walk, const struct map *map, u64 first_fp,
+			    struct hidden_callers *out)
+{
+	const struct cached_rule *rule;
+	bool left;
+
+	out->joined = walk->registers[walk->machine->fp] == first_fp;
+	if (map->object->desc.kind == OBJECT_JIT)
+		return false;
+	rule = walk_rule(walk, map);
+	/* Go's rules do not tell where the frame is set up, but the place of the return address does. */
+	if (rule->switches ||
+	    (rule_keeps_fp(walk->unwinder, walk->machine, rule) && !object_is_go(map->object)))
+		return false;
+	if (rule->guessed)
+		left = walk_guessed_rule(walk, map);
+	else
+		left = !rule->signal && walk_step(walk, rule) == STEP_TAKEN;
+	out->joined = walk->return_slot == first_fp + walk->machine->word;
+	return left && !out->joined;
+}
+
+void unwind_stack_top(struct unwinder *unwinder, const struct maps *maps,
+		      const struct sample *sample, const struct map *map, u64 pc,
+		      struct hidden_callers *out)
+{
+	struct walk walk;
+	u64 first_fp;
+
+	out->len = 0;
+	out->joined = false;
+	if (!map->executable || !walk_start(&walk, unwinder, maps, sample))
+		return;
+	walk.registers[FRAME_RETURN] = pc;
+	first_fp = walk.registers[walk.machine->fp];
+	while (out->len < out->limit && leave_frameless(&walk, map, first_fp, out)) {
+		if (walk_ip(&walk) - map->start >= map->end - map->start)
+			map = maps_find(maps, walk_ip(&walk));
+		if (!map || !map->executable)
+			return;
+		out->words[out->len++] = walk.registers[FRAME_RETURN];
+	}
+}
+
 const struct offset_cache *unwinder_answers(struct unwinder *unwinder)
 {
 	if (unlikely(!unwinder->answers.entries))

@@ -313,19 +313,26 @@ static bool try_frame_pointer(struct walk *walk, const struct map *map)
 	return true;
 }
 
+bool walk_guessed_rule(struct walk *walk, const struct map *map)
+{
+	const struct cached_rule rule = *walk_rule(walk, map);
+	struct walk caller;
+
+	if (!rule.guessed || rule.supposed || !try_rule(walk, map, rule, &caller))
+		return false;
+	*walk = caller;
+	return true;
+}
+
 bool walk_guess(struct walk *walk, const struct map *map)
 {
 	const struct symbol *symbol = object_symbol(map->object, walk_ip(walk) + map->shift);
-	const struct cached_rule rule = *walk_rule(walk, map);
 	bool generated = map->object->desc.kind == OBJECT_JIT;
-	struct walk caller;
 
 	if (walk->machine->link && !walk->returned && try_link_register(walk, map))
 		return true;
-	if (rule.guessed && !rule.supposed && try_rule(walk, map, rule, &caller)) {
-		*walk = caller;
+	if (walk_guessed_rule(walk, map))
 		return true;
-	}
 	if ((generated ? symbol && symbol->end - symbol->start <= MAX_TRAMPOLINE : !symbol) &&
 	    scan(walk, map, scan_end(walk, 2), SOME_CALL))
 		return true;

@@ -38,6 +38,43 @@ u64 unwind_link_register(struct unwinder *unwinder, const struct maps *maps,
 			 const struct sample *sample, struct fp_chain recorded);
 
 /*
+ * On x86, -g samples BP and SP and copies the top of the stack, where a function that has set up no
+ * frame has its return address. The C library's sleeps, reads and polls fit in this many bytes.
+ */
+#define STACK_TOP_REGISTERS (3ULL << 6)
+#define STACK_TOP_SIZE 256
+
+/* Whether a sample's copy of the stack only serves to complete its chain of frame pointers. */
+static inline bool attr_copies_top(const struct perf_event_attr *attr)
+{
+	return attr->sample_regs_user == STACK_TOP_REGISTERS &&
+	       attr->sample_type & PERF_SAMPLE_STACK_USER;
+}
+
+/* How many bytes of the stack a sample has for unwind_user(). */
+static inline u32 attr_stack_to_unwind(const struct perf_event_attr *attr)
+{
+	return attr_copies_top(attr) ? 0 : attr->sample_stack_user;
+}
+
+/* The callers that a chain of frame pointers lacks after its first word. */
+struct hidden_callers {
+	/* Return addresses, innermost first. */
+	u64 words[STACK_TOP_SIZE / sizeof(u32)];
+	size_t len, limit;
+	/* The chain's second word is where the last of those functions returns to. */
+	bool joined;
+};
+
+/*
+ * Unwinds @sample, which has attr_copies_top(), from @pc in @map to a function with a frame. The
+ * caller sets @out->limit.
+ */
+void unwind_stack_top(struct unwinder *unwinder, const struct maps *maps,
+		      const struct sample *sample, const struct map *map, u64 pc,
+		      struct hidden_callers *out);
+
+/*
  * Code at @pc that has set up no frame leaves its caller's in the frame pointer, so the next word,
  * @returns_to, is where the caller returns. Gives a return address in that caller, or 0.
  */

@@ -164,6 +164,8 @@ enum step walk_step(struct walk *walk, const struct cached_rule *rule);
 
 /* scan.c: moves @walk, which is in @map, to a caller that the code bears out; else leaves it. */
 bool walk_guess(struct walk *walk, const struct map *map);
+/* Like walk_guess(), but tries only the rule that was guessed from the function's code. */
+bool walk_guessed_rule(struct walk *walk, const struct map *map);
 
 /* frame-pointers.c */
 void join_fp_chain(const struct walk *walk, u64 first_fp, struct fp_chain recorded,
