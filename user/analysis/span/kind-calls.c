@@ -2,6 +2,8 @@
 /*
  * Pairs a function's entry with the exit in the same frame, whatever the thread. A call that is
  * left by longjmp() or an exception stays open, and spoils no other pair.
+ *
+ * Where several events record one call, the one with the most fields makes its span.
  */
 #include "analysis/span/kind-calls.h"
 
@@ -17,8 +19,8 @@
 #define NOTE_NO_RESULT (1ULL << 33)
 
 struct call {
-	u64 key, position, caller, function;
-	u32 group;
+	u64 key, ip, position, caller, function;
+	u32 group, nr_fields;
 	/* The bits of PROBE_TAIL. */
 	u8 tail;
 	bool kernel, new_call;
@@ -35,10 +37,17 @@ struct held_exit {
 	struct sample sample;
 };
 
+/* An entry that makes no span, as another event has the call at @depth. Its exit is ignored. */
+struct duplicate {
+	u64 key, position;
+	size_t depth;
+};
+
 /* The calls that are under way in a thread or a goroutine, the outermost first. */
 struct call_stack {
 	u64 key[2];
 	VEC(struct call) calls;
+	VEC(struct duplicate) duplicates;
 	VEC(struct held_exit) held;
 };
 
@@ -47,6 +56,7 @@ struct calls {
 	VEC(struct call_fields) events;
 	TABLE(struct call_stack) stacks;
 	u32 last_depth;
+	bool last_was_duplicate;
 };
 
 static bool has_frame(const struct pairer *pairer, const struct event *event)
@@ -115,7 +125,8 @@ static void stack_key(u64 key[2], const struct sample *sample, u64 goroutine)
 /* A kretprobe reports each function of a chain of tail calls, and a uprobe only their last exit. */
 static bool is_tail_call(const struct call *outer, const struct call *call)
 {
-	bool same = outer->function == call->function && outer->group == call->group;
+	bool same = outer->ip == call->ip ||
+		    (outer->function == call->function && outer->group == call->group);
 
 	return !call->new_call && outer->position == call->position &&
 	       outer->caller == call->caller &&
@@ -132,14 +143,59 @@ static bool is_left(const struct call *outer, const struct call *call)
 	       !is_tail_call(outer, call);
 }
 
+/* Whether @call is the innermost call again, from an event that has not recorded it yet. */
+static bool is_duplicate(const struct call_stack *stack, const struct call *call)
+{
+	const struct call *last = stack->calls.len ? vec_last(&stack->calls) : NULL;
+
+	if (!last || last->ip != call->ip || last->position != call->position ||
+	    last->group == call->group)
+		return false;
+	for (size_t i = stack->duplicates.len;
+	     i-- && stack->duplicates.items[i].depth + 1 >= stack->calls.len;) {
+		if (stack->duplicates.items[i].key == call->key)
+			return false;
+	}
+	return true;
+}
+
+/* Returns whether @call has taken the place of the innermost call, which it duplicates. */
+static bool choose_duplicate(struct pairer *pairer, struct call_stack *stack,
+			     const struct call *call)
+{
+	const struct call *last = vec_last(&stack->calls);
+	struct open_span *begin = open_spans_top(&pairer->open, last->key);
+	bool better = begin && call->nr_fields > last->nr_fields;
+
+	vec_push(&stack->duplicates,
+		 { better ? last->key : call->key, call->position, stack->calls.len - 1 });
+	if (better) {
+		open_spans_remove(&pairer->open, begin);
+		stack->calls.len--;
+	}
+	return better;
+}
+
+/* Forgets the calls that the start of @call shows to have been left. */
+static void drop_left(struct call_stack *stack, const struct call *call)
+{
+	while (stack->calls.len && is_left(vec_last(&stack->calls), call))
+		stack->calls.len--;
+	while (stack->duplicates.len && vec_last(&stack->duplicates)->depth >= stack->calls.len)
+		stack->duplicates.len--;
+}
+
 static void enter(struct pairer *pairer, struct call_stack *stack, const struct call *call,
 		  const struct record *record, u64 time)
 {
 	struct calls *calls = pairer->state;
 	u64 note;
 
-	while (stack->calls.len && is_left(vec_last(&stack->calls), call))
-		stack->calls.len--;
+	calls->last_was_duplicate = is_duplicate(stack, call);
+	if (!calls->last_was_duplicate)
+		drop_left(stack, call);
+	else if (!choose_duplicate(pairer, stack, call))
+		return;
 	note = calls->last_depth = stack->calls.len;
 	for (size_t i = stack->calls.len; i-- && stack->calls.items[i].position == call->position;)
 		note |= stack->calls.items[i].key == call->key ? NOTE_TAIL_CALL : 0;
@@ -203,9 +259,27 @@ static void release_exits(struct pairer *pairer, struct call_stack *stack,
 	}
 }
 
+/* Whether the exit @call is of a duplicate, and of no call that tail-called that. */
+static bool ends_only_duplicate(struct call_stack *stack, const struct call *call)
+{
+	bool found = false;
+
+	while (stack->duplicates.len && vec_last(&stack->duplicates)->position < call->position)
+		stack->duplicates.len--;
+	for (size_t i = stack->duplicates.len;
+	     !found && i-- && stack->duplicates.items[i].position == call->position;)
+		found = stack->duplicates.items[i].key == call->key;
+	for (size_t i = stack->calls.len;
+	     found && i-- && stack->calls.items[i].position <= call->position;)
+		found = stack->calls.items[i].key != call->key;
+	return found;
+}
+
 static void take_exit(struct pairer *pairer, struct call_stack *stack, const struct call *call,
 		      const struct sample *sample)
 {
+	if (ends_only_duplicate(stack, call))
+		return;
 	if (stack->held.len &&
 	    (!stack->calls.len || vec_last(&stack->calls)->position != call->position))
 		release_exits(pairer, stack, NULL);
@@ -234,10 +308,12 @@ static void take(struct pairer *pairer, const struct paired_event *event,
 		return;
 	}
 	call = (struct call){
+		.ip = sample->ip,
 		.position = frame.position,
 		.caller = probe_number(fields->caller, sample),
 		.function = probe_number(fields->function, sample),
 		.group = event->group,
+		.nr_fields = event->side.format->fields.len,
 		.kernel = frame.kernel,
 		.tail = probe_number(fields->tail, sample),
 		.new_call = probe_number(fields->new_call, sample),
@@ -269,6 +345,7 @@ static void free_state(void *state)
 
 	table_for_each(stack, &calls->stacks) {
 		vec_free(&stack->calls);
+		vec_free(&stack->duplicates);
 		vec_for_each(exit, &stack->held)
 			free((void *)exit->sample.raw);
 		vec_free(&stack->held);
@@ -298,6 +375,11 @@ u32 call_depth_at(const struct pairer *pairer, const struct sample *sample)
 	stack_key(key, sample, 0);
 	stack = table_find(&calls->stacks, &key);
 	return stack ? stack->calls.len : 0;
+}
+
+bool call_was_duplicate(const struct pairer *pairer)
+{
+	return ((const struct calls *)pairer->state)->last_was_duplicate;
 }
 
 const char *call_function(const struct event_format *format, const struct sample *sample)

@@ -93,7 +93,8 @@ static void calls_item(struct dump *dump, const struct item *item)
 	const struct paired_event *event =
 		item_is_sample(item) ? pairer->events.items[item->sample.event->index] : NULL;
 
-	if (event ? event->is[SPAN_END] || dump->options->filter.fields :
+	if (event ? event->is[SPAN_END] || dump->options->filter.fields ||
+			    call_was_duplicate(pairer) :
 		    !item_is_sample(item) && !item_is_loss(item))
 		return;
 	put_waiting(dump, NULL);
@@ -116,7 +117,7 @@ static void calls_span(struct dump *dump, const struct span *span)
 
 	if (span->layout->open)
 		return;
-	if (entry->waits && entry->time == span->sample.time && entry->tid == span->sample.tid) {
+	if (entry->waits && entry->time <= span->sample.time && entry->tid == span->sample.tid) {
 		put_waiting(dump, span);
 	} else {
 		put_waiting(dump, NULL);
