@@ -160,14 +160,58 @@ test_a_filter_takes_the_name_of_a_returns_caller() {
 		grep -c =probed_other_file)" = 10
 }
 
+# tree: the calls of perf.data as --format calls nests them, on one line.
+tree() {
+	profring-read -i perf.data --format calls | sed 1d | cut -d'|' -f3 | tr -d '\n'
+}
+
 test_kcall_times_and_nests_a_drivers_functions() {
 	scenes -e 'kcall:probed:tree_*'
-	profring-read -i perf.data --format calls | sed 1d | cut -d'|' -f3 | tr -d '\n' >tree
-	expect calls "$(cat tree)" = "$(printf ' %s' 'tree_root() {' '  tree_branch() {' \
+	expect calls "$(tree)" = "$(printf ' %s' 'tree_root() {' '  tree_branch() {' \
 		'    tree_leaf();' '    tree_leaf();' '  } /* tree_branch */' '  tree_branch() {' \
 		'    tree_leaf();' '  } /* tree_branch */' '} /* tree_root */')"
 	profring-report --span calls --format json >spans
 	expect root "$(jq '.events[0].rows[0].value.min > 20000000' spans)" = true
+}
+
+# tails FLAG...: records one run of a chain of tail calls.
+tails() {
+	[ -e /sys/module/probed_tails ] || load probed-tails
+	profring-record -qN "$@" -- sh -c 'echo 1 >/sys/module/probed_tails/parameters/run' 2>said ||
+		fail "$(cat said)"
+}
+
+test_a_module_may_be_named_with_the_dash_of_its_file() {
+	tails -e kprobe:probed-tails:tail_last -e 'kprobe:probed-t*:tail_first'
+	expect counts "$(counts)" = '1 1'
+}
+
+test_returns_keep_their_order_through_a_tail_call_to_a_part() {
+	needs_bpf
+	for backend in module perf; do
+		tails --backend $backend -e 'kcall:probed_tails:tail_*'
+		expect $backend "$(samples '.fields | .function, .retval | values')" = \
+			'tail_first tail_split tail_last tail_last 1111 tail_split 1111 tail_first 1111'
+	done
+}
+
+test_returns_that_share_a_frame_each_have_the_true_caller() {
+	for backend in module perf; do
+		tails --backend $backend -e kretprobe:tail_first,kretprobe:tail_last \
+			-e kretprobe:probed_tails:tail_last --filter '__probe_ret_ip == run_tails'
+		expect $backend "$(profring-read -i perf.data | grep -c __probe_ret_ip=run_tails)" = 3
+	done
+	cp perf.data /out/tails.data
+}
+
+test_two_kcalls_of_one_function_give_each_call_once() {
+	scenes -e 'kcall:probed:tree_*'
+	alone=$(tree)
+	scenes -e 'kcall:probed:tree_*' -e kcall:tree_branch --field n=arg1 -e 'kcall:tree_[bl][re]a[nf]*'
+	expect tree "$(tree)" = "$alone"
+	expect depths "$(profring-report --span calls -s function,depth --format json |
+		jq -r '.events[0].rows[] | "\(.function),\(.depth),\(.samples)"' | sort | xargs)" = \
+		'tree_branch,1,2 tree_leaf,2,3 tree_root,0,1'
 }
 
 test_a_kretprobe_cuts_no_stack() {
@@ -243,4 +287,9 @@ host_test_perf_reads_a_probes_name_and_fields() {
 	perf script -f -i "$OUT/kprobes.data" >text
 	expect_line 'kprobe:vfs_write: .* arg3=0x5 ' text
 	expect_line 'kretprobe:vfs_write: .* retval=7 ' text
+}
+
+host_test_perf_reads_the_true_caller_of_a_return() {
+	perf script -f -i "$OUT/tails.data" -F trace | sed 's/.* <- //; s/).*//' | sort | uniq -c >callers
+	expect_line '^ *3 ' callers
 }

@@ -6,6 +6,7 @@
 #include "base/reader.h"
 #include "capture/events/host-pids.h"
 #include "capture/events/kernel-names.h"
+#include "capture/events/return-ip.h"
 #include "decode/module/dense.h"
 
 static int compile_for(struct planned *event, const char *text, struct error *err)
@@ -32,6 +33,7 @@ static int compile_for(struct planned *event, const char *text, struct error *er
 	if (!ret && !event->filter.loose)
 		ret = field_filter_compile(&event->filter, text, format, kernel_find_addresses,
 					   err);
+	return_ip_redirect_filter(format, &event->filter.text);
 	if (!ret && event->filter.loose)
 		ret = field_filter_compile(&event->exact, text, format, kernel_find_addresses, err);
 	else

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "capture/events/return-ip.h"
 #include "capture/options/system.h"
 #include "capture/probes/arguments.h"
 #include "capture/probes/kernel-debug.h"
@@ -30,6 +31,7 @@ struct placer {
 	u64 identity;
 	/* What a kretprobe and function_graph replace a return address with, or 0. */
 	u64 kretprobe_trampoline, graph_trampoline;
+	bool has_rethook;
 };
 
 struct symbol_count {
@@ -59,10 +61,14 @@ static char *split_module(char *line)
 static void note_trampoline(struct placer *placer, const char *symbol, u64 addr)
 {
 	symbol += strspn(symbol, "_");
-	if (!strcmp(symbol, "kretprobe_trampoline") || !strcmp(symbol, "arch_rethook_trampoline"))
+	if (!strcmp(symbol, "arch_rethook_trampoline")) {
 		placer->kretprobe_trampoline = addr;
-	else if (!strcmp(symbol, "return_to_handler"))
+		placer->has_rethook = true;
+	} else if (!strcmp(symbol, "kretprobe_trampoline")) {
+		placer->kretprobe_trampoline = addr;
+	} else if (!strcmp(symbol, "return_to_handler")) {
 		placer->graph_trampoline = addr;
+	}
 }
 
 static u32 *count_of(struct symbol_counts *counts, const char *module, const char *symbol)
@@ -238,6 +244,10 @@ static void add_exit(struct placer *placer, const struct kernel_function *functi
 		result_add(&site->values, typed ? &type : NULL, LANGUAGE_C, true);
 	describe_site(placer, site, function->name, ROLE_EXIT);
 	site_set_number(placer->request, site, PROBE_POPPED, "u8", RETURN_POPS);
+	if (placer->has_rethook)
+		vec_push(&site->values, { .name = PROBE_RETURN_IP,
+					  .place = INSTRUCTION_POINTER,
+					  .fetched_as = "x64" });
 }
 
 /* A kernel that unwinds by frame pointers skips the caller of a function that has just been entered. */
@@ -283,7 +293,7 @@ static void add_splits(struct placer *placer, const struct kernel_function *part
 		    whole->module != part->module || !part->addr)
 			continue;
 		vec_push(&placer->placement->splits, { whole->addr, part->addr });
-		/* A second kretprobe on the function would hide its caller from the first. */
+		/* An event of returns tells the gate of them already. */
 		if (!whole->has_part && !placer->request->exits)
 			add_site(placer, ROLE_NO_JUMP, whole);
 		whole->has_part = true;
