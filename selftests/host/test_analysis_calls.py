@@ -19,7 +19,7 @@ def tree_and_rows(read, report):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("other", ["ucall:tail", "ucall:helper", "ucall:[ht]*[lr]"])
+@pytest.mark.parametrize("other", ["ucall:tail", "ucall:helper", "ucall:[ht][ae]*[lr]"])
 def test_a_call_of_two_events_is_shown_once(record, read, report, compile_program, other, order):
     program = compile_program("probed-exits.c", "-O2")
     probe(record, program, ALL)

@@ -166,7 +166,8 @@ static void add_described(struct values *values, const struct call_start *start,
 		if (!listed && name && (!strcmp(name, "__in_chrg") || !strcmp(name, "__vtt_parm")))
 			continue;
 		value.type = type_from_dwarf(&parameter);
-		slots.next_is_indirect = listed && parameter_is_indirect(&concrete, texts);
+		slots.next_is_indirect =
+			listed && parameter_is_indirect(&concrete, start->addr, texts);
 		slot = slots_take(&slots, &value.type, passed, texts);
 		if (may_be_passed_in_part(slots.language, &value.type, listed ? &concrete : NULL,
 					  passed))

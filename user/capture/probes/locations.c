@@ -178,14 +178,14 @@ struct description parameter_locate(struct value *value, Dwarf_Die *parameter,
 	return said;
 }
 
-bool parameter_is_indirect(Dwarf_Die *parameter, struct strings *texts)
+bool parameter_is_indirect(Dwarf_Die *parameter, u64 addr, struct strings *texts)
 {
 	Dwarf_Attribute attribute;
 	size_t count;
 	Dwarf_Op *ops;
 
 	if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
-	    dwarf_getlocation(&attribute, &ops, &count))
+	    dwarf_getlocation_addr(&attribute, addr, &ops, &count, 1) != 1)
 		return false;
 	if (count == 2)
 		return ops[0].atom == DW_OP_fbreg && ops[1].atom == DW_OP_deref;

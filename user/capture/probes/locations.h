@@ -48,8 +48,8 @@ struct description {
 struct description parameter_locate(struct value *value, Dwarf_Die *parameter,
 				    const struct call_start *start, struct strings *texts);
 
-/* Whether its one location is behind a pointer, which lies in the frame or in an argument's register. */
-bool parameter_is_indirect(Dwarf_Die *parameter, struct strings *texts);
+/* Whether its location at @addr is behind a pointer, which lies in the frame or in an argument's register. */
+bool parameter_is_indirect(Dwarf_Die *parameter, u64 addr, struct strings *texts);
 
 /* Whether it is only ever described in memory, as LLVM does without optimization. */
 bool parameter_is_in_frame(Dwarf_Die *parameter);
