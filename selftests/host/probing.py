@@ -33,7 +33,9 @@ def run_compiler(*argv):
     """Skips the test if there is no such compiler. rustup cannot go by the test's own $HOME."""
     compiler = shutil.which(argv[0]) or pytest.skip(f"needs {argv[0]}")
     rustup = f"RUSTUP_HOME={Path(compiler).parent.parent.parent}/.rustup"
-    subprocess.run(["env", rustup, *argv], check=True)
+    # In Debian 12's rustc, black_box() is not yet stable.
+    unstable = ["-Zcrate-attr=feature(bench_black_box)"] if argv[0] == "rustc" else []
+    subprocess.run(["env", rustup, "RUSTC_BOOTSTRAP=1", *argv, *unstable], check=True)
 
 
 def build_go(tmp_path_factory, source, ldflags=""):
