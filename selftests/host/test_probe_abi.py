@@ -159,7 +159,7 @@ def test_a_rust_slice_that_is_only_described_on_the_stack(record):
 def test_rust_slices_without_optimization(record):
     Path("tail.rs").write_text(
         "fn tail(text: &str, skip: usize, owned: String) -> &str { drop(owned); &text[skip..] }"
-        'fn main() { tail(&"abcdef"[..4], 1, "xy".to_string()); }'
+        'fn main() { tail(&"abcdef"[..4], 1, "xy".to_string()).len(); }'
     )
     run_compiler("rustc", "-g", "tail.rs")
     fields = ["--field=a=text", "--field=b=owned", "--field=c=retval:string"]

@@ -36,6 +36,7 @@ void return_ip_redirect_filter(const struct event_format *format, struct buffer 
 			quote ^= *at;
 		buffer_putc(&out, *at++);
 	}
+	buffer_text(&out);
 	vec_free(filter);
 	*filter = out;
 }

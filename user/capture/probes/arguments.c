@@ -131,10 +131,11 @@ static bool has_own_convention(const struct call_start *start, struct strings *t
 }
 
 /* LLVM may not pass a member that a Rust function does not use, which a location in pieces then lacks. */
-static bool may_be_passed_in_part(enum language language, const struct data_type *type,
+static bool may_be_passed_in_part(Dwarf_Die *function, const struct data_type *type,
 				  Dwarf_Die *concrete, const struct part *passed)
 {
-	if (!is_small_rust_struct(language, type))
+	if (!is_small_rust_struct(language_of(function), type) ||
+	    !may_be_changed_unmarked(function))
 		return false;
 	return !concrete || !dwarf_hasattr(concrete, DW_AT_location) ||
 	       (passed->size < type->layout.size && !parameter_is_in_frame(concrete));
@@ -169,7 +170,7 @@ static void add_described(struct values *values, const struct call_start *start,
 		slots.next_is_indirect =
 			listed && parameter_is_indirect(&concrete, start->addr, texts);
 		slot = slots_take(&slots, &value.type, passed, texts);
-		if (may_be_passed_in_part(slots.language, &value.type, listed ? &concrete : NULL,
+		if (may_be_passed_in_part(start->die, &value.type, listed ? &concrete : NULL,
 					  passed))
 			passed->place = NULL;
 		if (listed)
