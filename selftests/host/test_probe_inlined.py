@@ -56,6 +56,15 @@ def test_an_inlined_call_counts_that_starts_with_a_loop_or_in_a_switch(record, c
     assert got == {f"times_{n}": n for n in (2, 4, 6, 7, 10, 20)}
 
 
+@pytest.mark.parametrize("level", ["-O2", "-Os"])
+@pytest.mark.parametrize("compiler", ["cc", "clang"])
+def test_an_inlined_call_counts_once_whose_code_is_shared_or_spread(record, compiler, level):
+    # Of the calls that clang has merged, its debug information has nothing.
+    marked = (5, 9, 13) if compiler == "cc" else (5, 13)
+    got = counts(record, f"{compiler} {level}", "probed-tails.c")
+    assert got == {f"times_{n}": n for n in marked}
+
+
 def test_a_function_whose_calls_have_come_to_nothing_says_so(record):
     Path("folded.c").write_text(
         """

@@ -4,9 +4,18 @@
 
 #include "capture/probes/conditions.h"
 #include "capture/probes/lines.h"
+#include "capture/probes/types.h"
 
 /* How many joins before a call are searched for the ways that have not been in the call. */
 #define MAX_JOINS 64
+
+/* What the line table says of an instruction. */
+enum {
+	/* Without this, it may be of any function. */
+	HAS_LINE = 1 << 0,
+	/* Nothing shows that it was moved away from its statement, which gcc leaves behind. */
+	IN_PLACE = 1 << 1,
+};
 
 /* What an instruction is to the call. */
 enum {
@@ -36,29 +45,67 @@ struct indexes {
 struct walk {
 	const struct instruction *code;
 	const struct flow_node *nodes;
-	const bool *has_line;
+	const u8 *lines;
 	u32 count;
+	/* The call has no mark, but a branch or a call. */
+	bool any_stays;
 	u16 *flags;
 	struct entrances *entrances;
 };
+
+/*
+ * gcc repeats the last position at a label, for an instruction that has none. That tells nothing if
+ * control does not come from there.
+ */
+static bool is_left_over(const struct flow *flow, const struct rows *rows, const struct row *row)
+{
+	u32 at = flow_index(flow, row->start);
+
+	if (row->statement || row == rows->items || row[-1].start == row->start ||
+	    !positions_equal(&row[-1].position, &row->position) || at == flow->code.len)
+		return false;
+	for_each_edge(edge, flow->nodes[at].in) {
+		if (edge->from + 1 == at)
+			return false;
+	}
+	return !flow->nodes[at].root;
+}
+
+/* Whether a statement of the same line starts at the address of @row. */
+static bool starts_statement(const struct rows *rows, const struct row *row)
+{
+	for (const struct row *each = row; each >= rows->items && each->start == row->start;
+	     each--) {
+		if (each->statement && each->position.file == row->position.file &&
+		    each->position.line == row->position.line)
+			return true;
+	}
+	return false;
+}
 
 void caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_Die *function,
 		 Dwarf_Die *unit)
 {
 	const struct flow *flow = &caller->flow;
+	bool gcc = is_from_gcc(function);
 	Dwarf_Addr base, start, end;
 	struct rows rows = {};
 
-	caller->has_line = NULL;
+	caller->lines = NULL;
 	if (!flow_init(&caller->flow, reader, function))
 		return;
-	caller->has_line = xcalloc(flow->code.len, sizeof(*caller->has_line));
+	caller->lines = xcalloc(flow->code.len, sizeof(*caller->lines));
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
 		rows_read(&rows, unit, start, end);
 	vec_for_each(row, &rows) {
+		u8 line = HAS_LINE;
+
+		if (row->start == row->end || (gcc && is_left_over(flow, &rows, row)))
+			continue;
+		line |= !gcc || starts_statement(&rows, row) ? IN_PLACE : 0;
 		for (u32 i = flow_index(flow, row->start);
 		     i < flow->code.len && flow->code.items[i].addr < row->end; i++)
-			caller->has_line[i] = flow->code.items[i].kind != INSN_NOP;
+			caller->lines[i] = flow->code.items[i].kind != INSN_NOP ? line : 0;
 	}
 	vec_free(&rows);
 }
@@ -66,13 +113,13 @@ void caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_
 void caller_free(struct caller *caller)
 {
 	flow_free(&caller->flow);
-	free(caller->has_line);
-	caller->has_line = NULL;
+	free(caller->lines);
+	caller->lines = NULL;
 }
 
 static bool is_own(const struct walk *walk, u32 at)
 {
-	return walk->flags[at] & OWN && walk->has_line[at];
+	return walk->flags[at] & OWN && walk->lines[at];
 }
 
 /* Whether no compiler would move the instruction to a path that lacked it. */
@@ -80,28 +127,41 @@ static bool stays(const struct walk *walk, u32 at)
 {
 	enum instruction_kind kind = walk->code[at].kind;
 
-	return walk->has_line[at] &&
+	return walk->lines[at] &&
 	       (kind == INSN_CALL || kind == INSN_BRANCH || kind == INSN_INDIRECT_JUMP);
 }
 
-/*
- * Whether some way round the loop that @back closes has no branch or call of the caller. A mark
- * counts each turn unless no way has.
- */
-static bool is_own_loop(struct walk *walk, const struct edge *back)
+static bool is_callers_stay(const struct walk *walk, u32 at)
+{
+	return !(walk->flags[at] & OWN) && stays(walk, at);
+}
+
+static bool is_of_call(const struct walk *walk, u32 at)
+{
+	return is_own(walk, at) || walk->flags[at] & MARK;
+}
+
+/* What a search backwards through a loop has come to. */
+enum {
+	MET_HEAD = 1 << 0,
+	MET_STOP = 1 << 1,
+};
+
+/* Searches the loop that @back closes, and goes past no instruction that @stops. */
+static u32 search_loop(struct walk *walk, const struct edge *back,
+		       bool (*stops)(const struct walk *walk, u32 at))
 {
 	struct indexes met = {};
-	bool marked = walk->flags[back->to] & MARK, found = false, repeats_mark = false;
+	u32 found = 0;
 
 	vec_push(&met, back->from);
 	walk->flags[back->from] |= SEEN;
-	for (size_t i = 0; i < met.len && !repeats_mark; i++) {
+	for (size_t i = 0; i < met.len; i++) {
 		u32 at = met.items[i];
-		bool callers = !(walk->flags[at] & OWN) && stays(walk, at);
+		u32 end = stops(walk, at) ? MET_STOP : at == back->to ? MET_HEAD : 0;
 
-		repeats_mark |= callers && marked;
-		found |= !callers && at == back->to;
-		if (callers || at == back->to)
+		found |= end;
+		if (end)
 			continue;
 		for_each_edge(edge, walk->nodes[at].in) {
 			if (!(walk->flags[edge->from] & SEEN))
@@ -112,7 +172,18 @@ static bool is_own_loop(struct walk *walk, const struct edge *back)
 	vec_for_each(at, &met)
 		walk->flags[*at] &= ~SEEN;
 	vec_free(&met);
-	return found && !repeats_mark;
+	return found;
+}
+
+/*
+ * Whether some way round the loop that @back closes has no branch or call of the caller. A mark
+ * counts each turn unless no way has.
+ */
+static bool is_own_loop(struct walk *walk, const struct edge *back)
+{
+	u32 found = search_loop(walk, back, is_callers_stay);
+
+	return walk->flags[back->to] & MARK ? found == MET_HEAD : found & MET_HEAD;
 }
 
 /* Returns the flags of the instruction @at, with those that tell of its loops. */
@@ -121,24 +192,36 @@ static u16 with_loops(struct walk *walk, u32 at)
 	if (walk->flags[at] & LOOKED_AT)
 		return walk->flags[at];
 	for_each_edge(edge, walk->nodes[at].in) {
-		bool own = edge->back && is_own_loop(walk, edge);
-
-		if (edge->back)
-			walk->flags[at] |= own ? HEADS_OWN_LOOP : HEADS_CALLERS_LOOP;
-		if (edge->back && !own)
+		if (edge->back && is_own_loop(walk, edge)) {
+			walk->flags[at] |= HEADS_OWN_LOOP;
+		} else if (edge->back && search_loop(walk, edge, is_of_call) & MET_STOP) {
+			walk->flags[at] |= HEADS_CALLERS_LOOP;
 			walk->flags[edge->from] |= CLOSES_CALLERS_LOOP;
+		}
 	}
 	return walk->flags[at] |= LOOKED_AT;
+}
+
+/* Whether no call is under way after @edge. */
+static bool ends_call(struct walk *walk, const struct edge *edge)
+{
+	u16 to;
+
+	if (walk->any_stays)
+		return is_callers_stay(walk, edge->from);
+	to = with_loops(walk, edge->to);
+	/* A turn of the caller's loop that was peeled off or unrolled has had a call of its own. */
+	return edge->back ?
+		       to & HEADS_CALLERS_LOOP && walk->flags[edge->from] & CLOSES_CALLERS_LOOP :
+		       to & (HEADS_CALLERS_LOOP | MARK);
 }
 
 /* Which of BEFORE, BEGUN and DURING can hold on @edge. */
 static u16 state_on(struct walk *walk, const struct edge *edge)
 {
-	u16 to = with_loops(walk, edge->to), from = walk->flags[edge->from];
+	u16 to = walk->flags[edge->to], from = walk->flags[edge->from];
 
-	/* A turn of the caller's loop that was peeled off or unrolled has had a call of its own. */
-	if (edge->back ? to & HEADS_CALLERS_LOOP && from & CLOSES_CALLERS_LOOP :
-			 to & (HEADS_CALLERS_LOOP | MARK))
+	if (ends_call(walk, edge))
 		return BEFORE;
 	if (from & PROOF || (edge->back && to & MARK))
 		return DURING;
@@ -189,11 +272,15 @@ static u32 first_of_block(const struct walk *walk, u32 at)
 
 static void find_proofs(struct walk *walk, bool sums_count)
 {
-	bool any_stays = false;
+	bool any_stays = false, any_in_place = false;
 
-	for (u32 at = 0; at < walk->count; at++)
+	for (u32 at = 0; at < walk->count; at++) {
 		any_stays |= is_own(walk, at) && stays(walk, at);
-	for (u32 at = 0; at < walk->count && (any_stays || sums_count); at++) {
+		any_in_place |=
+			is_own(walk, at) && (walk->lines[at] & IN_PLACE || walk->code[at].stores);
+	}
+	walk->any_stays = any_stays;
+	for (u32 at = 0; at < walk->count && (any_stays || (sums_count && any_in_place)); at++) {
 		if (is_own(walk, at) && (!any_stays || stays(walk, at)))
 			walk->flags[any_stays ? first_of_block(walk, at) : at] |= PROOF;
 	}
@@ -275,7 +362,7 @@ void entrances_find(struct entrances *entrances, const struct caller *caller, Dw
 	const struct flow *flow = &caller->flow;
 	struct walk walk = { .code = flow->code.items,
 			     .nodes = flow->nodes,
-			     .has_line = caller->has_line,
+			     .lines = caller->lines,
 			     .count = flow->code.len,
 			     .flags = xcalloc(flow->code.len, sizeof(*walk.flags)),
 			     .entrances = entrances };

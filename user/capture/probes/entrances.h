@@ -7,7 +7,8 @@
  * a rare branch, and the compiler may have copied the call's start for several ways into it.
  *
  * A compiler may run a sum or a load of the call ahead of time, but no branch or call. So the first
- * block on a path that has one of those begins a call, and only a loop of the caller begins another.
+ * block on a path that has one of those begins a call, and one of the caller's ends it. A call that
+ * has none begins again only with a turn of a loop around it.
  */
 #ifndef PROFRING_CAPTURE_PROBES_ENTRANCES_H
 #define PROFRING_CAPTURE_PROBES_ENTRANCES_H
@@ -18,11 +19,11 @@
 /* A function into which calls have been inlined. */
 struct caller {
 	struct flow flow;
-	/* For each instruction, whether it has a line. One that has none may be of any function. */
-	bool *has_line;
+	/* For each instruction, what the line table says of it. */
+	u8 *lines;
 };
 
-/* @unit has the line table. If the code cannot be read, @has_line is NULL, and @caller is still to be freed. */
+/* @unit has the line table. If the code cannot be read, @lines is NULL, and @caller is still to be freed. */
 void caller_init(struct caller *caller, const struct code_reader *reader, Dwarf_Die *function,
 		 Dwarf_Die *unit);
 void caller_free(struct caller *caller);

@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "capture/probes/entrances.h"
+#include "capture/probes/shared-tails.h"
 #include "capture/probes/types.h"
 #include "capture/probes/unrolled.h"
 
@@ -61,6 +62,7 @@ struct search {
 	bool optimized, unrolls;
 	/* The copies in unrolled loops, which yield to any instance that starts at their address. */
 	struct instances unrolled;
+	struct shared_tails tails;
 	/* The function whose calls are being read, and where libdw has its entry. */
 	struct caller caller;
 	const void *decoded;
@@ -228,7 +230,7 @@ static const struct caller *caller_of(struct search *search, Dwarf_Die *function
 		caller_init(&search->caller, search->reader, function, search->skeleton);
 		search->decoded = function->addr;
 	}
-	return search->caller.has_line ? &search->caller : NULL;
+	return search->caller.lines ? &search->caller : NULL;
 }
 
 static struct instance entered_by(struct instance call, const struct entrance *entrance)
@@ -267,6 +269,8 @@ static void add_entrances(struct search *search, struct instance call, bool is_m
 
 	if (is_marked)
 		vec_push(&marks, call.addr);
+	if (is_marked && caller)
+		shared_tails_note(&search->tails, &caller->flow, &call);
 	vec_for_each(copy, marked)
 		vec_push(&marks, copy->addr);
 	if (caller)
@@ -437,6 +441,7 @@ void instances_find(struct instances *found, Dwarf *dwarf, const struct code_rea
 		    take_start(&search, copy))
 			vec_push(found, *copy);
 	}
+	shared_tails_settle(&search.tails, found);
 	caller_free(&search.caller);
 	vec_free(&search.unrolled);
 	vec_free(&units);

@@ -94,6 +94,15 @@ static void follow_registers(struct instruction *insn, u32 word, struct register
 	}
 }
 
+/* A store of one register or of a pair. */
+static bool is_store(u32 word)
+{
+	bool literal = (word >> 28 & 3) == 1 && !(word >> 24 & 1), pair = (word >> 28 & 3) == 2;
+
+	return (word >> 25 & 5) == 4 && !literal &&
+	       !(word >> 22 & (pair || word >> 26 & 1 ? 1 : 3));
+}
+
 /* The classes are those of the architecture manual's top-level table of encodings. */
 static enum result_use use_of_result(const struct instruction *insn, u32 word)
 {
@@ -119,9 +128,8 @@ static enum result_use use_of_result(const struct instruction *insn, u32 word)
 		bool literal = (word >> 28 & 3) == 1 && !(word >> 24 & 1),
 		     pair = (word >> 28 & 3) == 2;
 		bool moves = !(word >> 26 & 1) && (in_d || (pair && in_a));
-		bool stores = !literal && !(word >> 22 & (pair ? 1 : 3));
 
-		read = (in_n && !literal) || (moves && stores) ||
+		read = (in_n && !literal) || (moves && is_store(word)) ||
 		       (in_m && (word & 0x3b200c00) == 0x38200800);
 		lost = moves;
 	} else {
@@ -160,6 +168,7 @@ bool decode_arm64(struct instructions *list, const u8 *code, size_t size, u64 ad
 		decode_flow(&insn, le32toh(words[i]));
 		follow_registers(&insn, le32toh(words[i]), &known);
 		insn.result = use_of_result(&insn, le32toh(words[i]));
+		insn.stores = is_store(le32toh(words[i])) && (le32toh(words[i]) >> 5 & 31) != SP;
 		vec_push(list, insn);
 	}
 	mark_constants(list->items + list->len - count, count, words);

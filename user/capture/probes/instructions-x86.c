@@ -59,7 +59,7 @@ struct encoding {
 	u32 opcode;
 	u8 rex, mod, reg, rm;
 	bool short_operand, short_address, locked, segment, repeated;
-	bool relative, absolute, indexed;
+	bool relative, absolute, indexed, on_stack;
 	/* The operand that @reg names is %rax; the other is; or its address has %rax. */
 	bool ax_in_reg, ax_in_rm, ax_in_address;
 	s64 displacement, immediate;
@@ -129,6 +129,7 @@ static void take_modrm(struct cursor *code, struct encoding *insn)
 		byte = cursor_u8(code);
 		insn->indexed = byte >> 6;
 		insn->absolute = !insn->mod && (byte & 7) == 5;
+		insn->on_stack = (byte & 7) == STACK_POINTER && !(insn->rex & REX_B);
 		insn->ax_in_address = !(byte >> 3 & 7) && !(insn->rex & REX_X);
 	}
 	insn->ax_in_reg = !insn->reg && !(insn->rex & REX_R);
@@ -212,6 +213,31 @@ static bool pops(const struct encoding *insn)
 	return (insn->opcode & ~7U) == 0x58 || insn->opcode == 0xc9 ||
 	       ((insn->opcode | 2) == 0x83 && insn->mod == 3 && !insn->reg &&
 		insn->rm == STACK_POINTER && !(insn->rex & REX_B) && insn->immediate > 0);
+}
+
+/* Whether the operand of the ModRM byte is written: by a move, a sum or the like, INC or DEC. */
+static bool writes_rm(const struct encoding *insn)
+{
+	switch (insn->opcode) {
+	case 0x00 ... 0x31:
+		return !(insn->opcode & 6);
+	case 0x80 ... 0x83:
+		return insn->reg != 7;
+	case 0xfe:
+	case 0xff:
+		return insn->reg < 2;
+	case 0x88:
+	case 0x89:
+	case 0xc6:
+	case 0xc7:
+	case 0x0f11:
+	case 0x0f29:
+	case 0x0f7f:
+	case 0x0fd6:
+		return true;
+	default:
+		return false;
+	}
 }
 
 /* Those for ports and interrupts, which the kernel does not probe. */
@@ -340,6 +366,7 @@ static void describe(struct instruction *out, const struct encoding *insn)
 	if (insn->opcode >> 4 == 0x7 || insn->opcode >> 4 == 0xf8)
 		out->condition = insn->opcode;
 	out->pops = pops(insn);
+	out->stores = insn->mod != 3 && !insn->on_stack && writes_rm(insn);
 	out->result = use_of_result(insn);
 	out->indexed = insn->indexed;
 	/* Kernels up to at least 6.12 take some vector opcodes for the jumps of the same number. */

@@ -48,6 +48,8 @@ struct instruction {
 	enum result_use result : 8;
 	/* It restores a register from the stack, or raises the stack pointer. */
 	bool pops;
+	/* It is known to write to memory, other than through the stack pointer. */
+	bool stores;
 	/* An indirect jump that adds an offset from a table to a base, as a switch does. */
 	bool switches;
 	/* An indirect jump through an array, which starts at @target if that is known. */

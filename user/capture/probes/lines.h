@@ -12,6 +12,11 @@ struct position {
 	int line, column;
 };
 
+static inline bool positions_equal(const struct position *a, const struct position *b)
+{
+	return a->file == b->file && a->line == b->line && a->column == b->column;
+}
+
 struct row {
 	Dwarf_Addr start, end;
 	struct position position;

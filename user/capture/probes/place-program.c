@@ -298,7 +298,7 @@ static int refuse_missing(const struct placer *placer)
 			 request->text, program->path, placer->pattern.text,
 			 request->exits ? " with code of its own" : "",
 			 program_dwarf(program) && !request->exits ?
-				 "in a library" :
+				 "in a library, or inlined without a trace" :
 				 "inlined, stripped or in a library");
 }
 

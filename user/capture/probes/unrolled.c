@@ -10,11 +10,6 @@
 /* A variable of a loop that is not unrolled may have two locations within one call. */
 #define LEAST_COPIES 3
 
-static bool is_same(const struct position *a, const struct position *b)
-{
-	return a->file == b->file && a->line == b->line && a->column == b->column;
-}
-
 /* Adds the rows from the first of @call's ranges to the last, with the caller's between them. */
 static void read_rows(struct rows *rows, Dwarf_Die *call, const struct scope *scope,
 		      Dwarf_Die *unit)
@@ -63,7 +58,7 @@ static bool follows_call(const struct rows *rows, const struct row *row, Dwarf_D
 {
 	return row > rows->items && row[-1].start == row->start &&
 	       row[-1].position.line == (int)die_number(call, DW_AT_call_line) &&
-	       !is_same(&row[-1].position, &row->position);
+	       !positions_equal(&row[-1].position, &row->position);
 }
 
 /* The function's first statement may be gone, and a later one may lie in a loop. */
@@ -79,7 +74,7 @@ static const struct row *find_first_statement(const struct rows *rows, const str
 			first = row;
 	}
 	vec_for_each(row, rows) {
-		if (first && is_same(&row->position, &first->position) &&
+		if (first && positions_equal(&row->position, &first->position) &&
 		    follows_call(rows, row, call))
 			return row;
 	}
@@ -89,7 +84,7 @@ static const struct row *find_first_statement(const struct rows *rows, const str
 /* All statements of a macro are at one position, so those after the first would pass for marks. */
 static bool is_in_macro(const struct rows *rows, const struct row *mark)
 {
-	return mark < vec_last(rows) && is_same(&mark[1].position, &mark->position);
+	return mark < vec_last(rows) && positions_equal(&mark[1].position, &mark->position);
 }
 
 static bool is_within(Dwarf_Die *call, u64 addr)
@@ -115,7 +110,7 @@ static struct mark_view view_of(const struct rows *rows, const struct row *mark)
 		    row->position.line < mark->position.line)
 			continue;
 		first = first ?: row;
-		view.at_first_statement &= is_same(&row->position, &first->position);
+		view.at_first_statement &= positions_equal(&row->position, &first->position);
 	}
 	return view;
 }
@@ -127,7 +122,7 @@ static void add_marked(struct instances *copies, struct instance call, const str
 
 	call.addr = 0;
 	vec_for_each(row, rows) {
-		if (!is_same(&row->position, &mark->position) ||
+		if (!positions_equal(&row->position, &mark->position) ||
 		    (in_macro && !follows_call(rows, row, &call.die)))
 			continue;
 		call.earlier = row->start == call.addr ? call.earlier + 1 : 0;
@@ -186,7 +181,7 @@ static void keep_beginnings(struct rows *rows, struct instance *call)
 			first = row->position;
 	}
 	vec_for_each(row, rows) {
-		if (is_same(&row->position, &first))
+		if (positions_equal(&row->position, &first))
 			rows->items[kept++] = *row;
 	}
 	rows->len = kept;
