@@ -73,3 +73,24 @@ def test_any_mix_of_names_strings_and_numbers(record, read, kind):
         ]
         for entries, returns in ((got[f"p{i}"], got[f"p{i}%return"]), stored):
             assert [column(entries, "n"), column(returns, "retval")] == wanted, text
+
+
+def test_a_filter_takes_a_string_as_the_dump_escapes_it(record, read):
+    texts = ["select\\n1", 'a\\"b', 'f(\\"it\'s\\") && x', "C:\\\\ \\\\", "\\xff\\t", "\\\\x41"]
+    calls = "".join(f'take(strdup("{text}"));' for text in texts)
+    Path("take.c").write_text(
+        f"#include <string.h>\nvoid take(const char *s) {{}} int main(void) {{ {calls} }}"
+    )
+    run_compiler("cc", "-g", "take.c", "-o", "take")
+    event = ["-e", "uprobe:./take:take", "--field=t=s:string"]
+    record(*event, "./take")
+
+    def shown(*flags):
+        lines = read("--show", "samples", *flags).stdout.splitlines()
+        return [line.split(" t=")[1] for line in lines]
+
+    words = shown("-i", "perf.data")
+    assert len(set(words)) == len(texts)
+    for word in words:
+        test = ["--filter", f"t == {word}"]
+        assert shown("-i", "perf.data", *test) == shown(*event, *test, "./take") == [word]

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "capture/options/system.h"
+#include "decode/trace/filter.h"
 
 /* The kernel's PROC_PID_INIT_INO. */
 #define FIRST_NAMESPACE 0xeffffffc
@@ -85,7 +86,7 @@ int find_host_pids(pid_t *tids, size_t count, struct error *err)
 /* The length of a word, a quoted text or one other character. */
 static size_t token_length(const char *text)
 {
-	const char *end = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+	const char *end = *text == '"' || *text == '\'' ? filter_closing_quote(text) : NULL;
 	size_t len = 0;
 
 	while (isalnum((u8)text[len]) || text[len] == '_')

@@ -148,6 +148,46 @@ static u8 operand_of(const struct field *field)
 						PROFRING_OPERAND_REL_STRING;
 }
 
+/* Whether a comparison can end at @quote, with each later quote of its kind in a pair. */
+static bool may_close(const char *quote)
+{
+	const char *next = quote + 1 + strspn(quote + 1, BLANKS ")");
+	bool paired = true;
+
+	if (*next && strncmp(next, "&&", 2) != 0 && strncmp(next, "||", 2) != 0)
+		return false;
+	for (; (next = strchr(next, *quote)); next++)
+		paired = !paired;
+	return paired;
+}
+
+const char *filter_closing_quote(const char *open)
+{
+	const char *end = strchr(open + 1, *open);
+
+	while (end && end[-1] == '\\' && !may_close(end))
+		end = strchr(end + 1, *open);
+	return end;
+}
+
+/* Takes the next byte of a value from *@at, where it may be escaped as the dump would show it. */
+static char take_byte(const char **at, const char *end)
+{
+	const char *text = (*at)++;
+	long byte = 0;
+
+	if (*text != '\\' || end - text < 2)
+		return *text;
+	if (text[1] == '"')
+		return *(*at)++;
+	if (end - text >= 4 && text[1] == 'x' && isxdigit((u8)text[2]) && isxdigit((u8)text[3]))
+		byte = strtol((char[]){ text[2], text[3], 0 }, NULL, 16);
+	if (!byte || (byte >= ' ' && byte <= '~'))
+		return *text;
+	*at += strlen("xNN");
+	return (char)byte;
+}
+
 static int parse_word(struct parser *parser, char *word, size_t room)
 {
 	const char *start = parser->at += strspn(parser->at, BLANKS);
@@ -158,7 +198,7 @@ static int parse_word(struct parser *parser, char *word, size_t room)
 	while (len && start[len] == '|' && start[len + 1] != '|')
 		len += 1 + strcspn(start + len + 1, WORD_ENDS);
 	if (quoted) {
-		const char *end = strchr(start + 1, *start);
+		const char *end = filter_closing_quote(start);
 
 		if (!end)
 			return expected(parser, "a closing quote for the text");
@@ -166,11 +206,13 @@ static int parse_word(struct parser *parser, char *word, size_t room)
 	} else if (!len) {
 		return expected(parser, "a value");
 	}
-	if (len >= room)
-		return error_set(parser->err, EUSAGE, "--filter: a value is over %zu bytes long",
-				 room - 1);
-	memcpy(word, start, len);
 	parser->at = start + len + quoted;
+	for (const char *end = start + len, *last = word + room - 1; start < end;) {
+		if (word == last)
+			return error_set(parser->err, EUSAGE,
+					 "--filter: a value is over %zu bytes long", room - 1);
+		*word++ = take_byte(&start, end);
+	}
 	return 0;
 }
 
@@ -291,6 +333,7 @@ static bool is_for_reader(const struct parser *parser, const struct field *field
 			  const struct profring_test *test)
 {
 	return test->operand >= OPERAND_WORDS || probe_size_field(parser->format, field) ||
+	       (strchr(test->text, '"') && strchr(test->text, '\'')) ||
 	       (field->place == FIELD_DATA_LOC && probe_lacks_strings(parser->format));
 }
 

@@ -57,6 +57,12 @@ int field_filter_compile(struct field_filter *filter, const char *text,
 			 struct error *err);
 void field_filter_free(struct field_filter *filter);
 
+/*
+ * The quote that ends the text which starts at the quote @open, or NULL. One after a backslash does
+ * so only where the comparison can end, as tracefs has no escapes.
+ */
+const char *filter_closing_quote(const char *open);
+
 /* Checks the syntax of a filter whose events are not known yet. Returns 0 or -EUSAGE. */
 int field_filter_check(const char *text, struct error *err);
 
