@@ -134,3 +134,22 @@ def test_a_version_is_named_with_one_at_sign(record):
 
 def test_a_function_of_the_vdso_is_refused(record):
     assert "vDSO" in record("-e", "uprobe:libc:gettimeofday", "true", status=1).stderr
+
+
+def test_an_operator_for_arrays_is_another_function(record):
+    Path("new.cc").write_text(
+        """#include <cstdlib>
+        struct P {
+            static void *operator new(size_t n) { return malloc(n); }
+            static void *operator new[](size_t n) { return malloc(n); }
+            int x;
+        };
+        int main() { new P; new P[2]; new P[3]; }"""
+    )
+    run_compiler("c++", "-g", "new.cc", "-o", "new")
+    got = probe(
+        record, "./new", "uprobe:P::operator new", "uprobe:P::operator new[]", "uprobe:P::*"
+    )
+    assert column(got["uprobe:P::operator new"], "n") == [4]
+    assert column(got["uprobe:P::operator new[]"], "n") == [8, 12]
+    assert column(got["uprobe:P::*"], "function") == ["P::operator new", *["P::operator new[]"] * 2]

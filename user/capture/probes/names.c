@@ -91,8 +91,8 @@ static char *glob_of(const char *text)
 		bool after_operator = at - text >= 8 && !strncmp(at - 8, "operator", 8);
 
 		if (strchr("*[", *at) &&
-		    (after_operator || (at > text && at[-1] == '(' && at[1] != ')') ||
-		     in_parameters))
+		    (after_operator || (*at == '[' && at[1] == ']') ||
+		     (at > text && at[-1] == '(' && at[1] != ')') || in_parameters))
 			buffer_putc(&glob, '\\');
 		else
 			wild |= !!strchr("*?[", *at);
@@ -150,12 +150,12 @@ void name_pattern_free(struct name_pattern *pattern)
 	words_free(&pattern->inlined);
 }
 
-/* Takes each "@open...@close" that follows a word out of @name. */
+/* Takes each "@open...@close" that follows a word out of @name, but for those of "operator new[]". */
 static void drop_brackets(char *name, const char *open, char close)
 {
 	for (char *at = name; (at = strstr(at, open));) {
 		if (at == name || (!is_word_char(at[-1]) && at[-1] != ']' && at[-1] != '>') ||
-		    (at - name >= 8 && !strncmp(at - 8, "operator", 8))) {
+		    (at - name >= 8 && !strncmp(at - 8, "operator", 8)) || !strncmp(at, "[]", 2)) {
 			at += strspn(at, (char[]){ *open, 0 });
 			continue;
 		}
