@@ -104,6 +104,14 @@ def test_each_function_of_a_glob_has_its_own_result(record, read, report, compil
     run_compiler(compiler, "-O2", "-g", "typed.c", "-o", "typed")
     got = probe(record, "./typed", "ucall:get_*", "uretprobe:get_*", "--filter=retval < 0")
     assert column(got["uretprobe:get_*"], "retval") == [-2, -3]
+    returns = probe(record, "./typed", "uretprobe:get_[in]*")["uretprobe:get_[in]*"]
+    assert [(each["function"], each["retval"]) for each in returns] == [
+        ("get_int", -2),
+        ("get_none", None),
+        ("get_int", -3),
+        ("get_none_by_tail", None),
+    ]
+    probe(record, "./typed", "ucall:get_*")
     assert column(spans(report, "calls"), "retval") == [-2, 254, 1 << 40, None, None, -3]
     assert "retval" not in probe(record, "./typed", "uretprobe:get_none")["uretprobe:get_none"][0]
 

@@ -125,12 +125,12 @@ static void stack_key(u64 key[2], const struct sample *sample, u64 goroutine)
 /* A kretprobe reports each function of a chain of tail calls, and a uprobe only their last exit. */
 static bool is_tail_call(const struct call *outer, const struct call *call)
 {
-	bool same = outer->ip == call->ip ||
-		    (outer->function == call->function && outer->group == call->group);
+	bool same = outer->ip == call->ip;
+	bool namesake = outer->function == call->function && outer->group == call->group;
 
 	return !call->new_call && outer->position == call->position &&
 	       outer->caller == call->caller &&
-	       (outer->kernel ? !same : probe_may_tail_call(outer->tail, same));
+	       (outer->kernel ? !same && !namesake : probe_may_tail_call(outer->tail, same));
 }
 
 /* Whether the start of @call shows that @outer has been left without an exit. */
@@ -197,7 +197,8 @@ static void enter(struct pairer *pairer, struct call_stack *stack, const struct 
 	else if (!choose_duplicate(pairer, stack, call))
 		return;
 	note = calls->last_depth = stack->calls.len;
-	for (size_t i = stack->calls.len; i-- && stack->calls.items[i].position == call->position;)
+	for (size_t i = call->kernel ? 0 : stack->calls.len;
+	     i-- && stack->calls.items[i].position == call->position;)
 		note |= stack->calls.items[i].key == call->key ? NOTE_TAIL_CALL : 0;
 	note |= call->tail & PROBE_RETURNS_NOTHING ? NOTE_NO_RESULT : 0;
 	open_spans_push(&pairer->open, call->key, time, record)->note = note;

@@ -24,6 +24,8 @@ struct copy {
 	bool checks_stack;
 	/* Some exit is a tail call to code that is chosen at run time. */
 	bool jumps;
+	/* The most calls of probed functions that one of its exits ends, by tail calls. */
+	u32 chain;
 	/* The compiler may have made it return nothing, as capture/probes/results.h tells. */
 	bool lacks_result;
 	/* Zeroed without debug information. */

@@ -28,6 +28,7 @@ struct search {
 	struct probe_files *files;
 	/* Where imports are looked for, once one has been met. */
 	struct programs scope;
+	bool whole_scope;
 	TABLE(struct visit) visits;
 	VEC(struct code_place) queue;
 	size_t nr_walks;
@@ -87,7 +88,7 @@ static void add_exit(struct walk *walk, const struct instruction *insn, bool jum
 		doubt(search, insn->unfit ? DOUBT_UNFIT : DOUBT_TAIL_CALL, walk->program,
 		      insn->addr);
 	if (!insn->unfit && !visit->is_exit)
-		vec_push(&search->exits->all, { walk->program, insn->addr, jumps });
+		vec_push(&search->exits->all, { walk->program, insn->addr, .jumps = jumps });
 	visit->is_exit = true;
 }
 
@@ -208,9 +209,17 @@ static bool ends_function(const struct walk *walk, const struct instruction *ins
 /* Assembly runs on into the next function, over padding that no symbol may cover. */
 static void run_on(struct walk *walk, const struct instruction *last)
 {
+	const struct instruction *end = last;
 	struct instructions padding = {};
 	u64 addr = walk->function.end;
 
+	while (last > walk->code.items && last->kind == INSN_NOP)
+		last--;
+	/* A compiler pads a path that is never taken, which a branch leads to. */
+	if ((last != end &&
+	     (last->kind != INSN_PLAIN || !walk->reached[last - walk->code.items])) ||
+	    has_frame(walk->program, last->addr))
+		return;
 	program_decode(walk->program, addr, ALIGN(addr, 64), &padding);
 	vec_for_each(insn, &padding) {
 		if (insn->addr == addr && insn->kind == INSN_NOP)
@@ -253,7 +262,7 @@ static void follow(struct walk *walk)
 			continue;
 		if (next < walk->function.end)
 			reach(walk, next);
-		else if (insn->kind != INSN_NOP && !has_frame(walk->program, insn->addr))
+		else
 			run_on(walk, insn);
 	}
 }
@@ -351,7 +360,8 @@ static bool follow_import(struct walk *walk, u64 slot)
 	vec_for_each(target, &targets)
 		enqueue(search, walk->program, *target);
 	if (name && search->files && !search->scope.len)
-		probe_files_scope(search->files, search->program, &search->scope);
+		search->whole_scope =
+			probe_files_scope(search->files, search->program, &search->scope);
 	for (size_t i = 0; name && i < search->scope.len; i++) {
 		struct program *library = search->scope.items[i];
 
@@ -368,6 +378,9 @@ static bool follow_import(struct walk *walk, u64 slot)
 			enqueue(search, library, *target);
 		found += targets.len;
 	}
+	if (found && name && search->files && !ends_path(name) && !search->whole_scope)
+		doubt(search, DOUBT_INTERPOSED, search->program, search->function.start);
+	search->exits->import = name ?: search->exits->import;
 	vec_free(&targets);
 	return found;
 }

@@ -14,6 +14,8 @@ struct exit {
 	u64 addr;
 	/* A tail call to code that is chosen at run time, so the result is not there yet. */
 	bool jumps;
+	/* It is the instruction that the call returns to. */
+	bool in_caller;
 };
 
 struct code_place {
@@ -31,6 +33,8 @@ struct tail_jump {
 /* Why some calls may have no exit, or one that comes early. */
 enum exit_doubt {
 	DOUBT_NONE,
+	/* A process that is not known yet may have its own definition of @exits.import. */
+	DOUBT_INTERPOSED,
 	/* Some exit is a jump. */
 	DOUBT_TAIL_CALL,
 	DOUBT_INDIRECT_JUMP,
@@ -47,6 +51,8 @@ struct exits {
 	bool shared;
 	/* Its tail calls may lead back to its own start. */
 	bool cyclic;
+	/* A symbol that it makes a tail call to through the loader, or NULL. */
+	const char *import;
 	/* The gravest doubt, and where it arose. */
 	enum exit_doubt doubt;
 	const struct program *doubt_program;

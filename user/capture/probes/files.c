@@ -283,12 +283,19 @@ static void add_command_scope(struct probe_files *files, struct programs *scope)
 	add_needed(files, scope);
 }
 
-void probe_files_scope(struct probe_files *files, struct program *program, struct programs *scope)
+bool probe_files_scope(struct probe_files *files, struct program *program, struct programs *scope)
 {
-	add_once(scope, program);
+	size_t known;
+
 	find_mapped(files, NULL, scope);
 	if (!files->targets->pids.len)
 		add_command_scope(files, scope);
+	known = scope->len;
+	add_once(scope, program);
+	if (scope->len == known && !files->targets->all)
+		return true;
+	add_needed(files, scope);
+	return false;
 }
 
 static struct program *find_commands_library(struct probe_files *files, const char *name)

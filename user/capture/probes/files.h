@@ -36,8 +36,11 @@ struct probe_files {
 int probe_files_find(struct probe_files *files, const char *what, const char *text,
 		     struct programs *found, const char **rest, struct error *err);
 
-/* Adds the files in which the loader may find a symbol that @program imports. */
-void probe_files_scope(struct probe_files *files, struct program *program, struct programs *scope);
+/*
+ * Adds the files in which the loader may find a symbol that @program imports. Returns false if the
+ * program that will run it is not known, and so may bring more.
+ */
+bool probe_files_scope(struct probe_files *files, struct program *program, struct programs *scope);
 
 void probe_files_free(struct probe_files *files);
 

@@ -12,6 +12,9 @@ enum {
 	SCRATCH = -40,
 	CALLER = -32,
 	STATE = -28,
+	/* The calls that have led to the frame's by tail calls, and the state of the outermost. */
+	OUTER_CALLS = -27,
+	OUTER_STATE = -26,
 	KEY_OWNER = -24,
 	KEY_FRAME = -16,
 	KEY_GOROUTINE = -8,

@@ -114,7 +114,7 @@ static void mark_if_ended_in_caller(struct assembly *out, const struct addresses
 
 		set_wide(out, BPF_REG_1, 0, *key);
 		other = jump_if_registers(out, BPF_JNE, BPF_REG_0, BPF_REG_1);
-		emit(out, BPF_ST | BPF_MEM | BPF_W, STACK, 0, STATE, ENDS_IN_CALLER);
+		emit(out, BPF_ST | BPF_MEM | BPF_B, STACK, 0, STATE, ENDS_IN_CALLER);
 		land(out, other);
 	}
 }
@@ -154,22 +154,45 @@ static void pass_noted_frame(struct assembly *out, bool go)
 	finish_unless(out, BPF_JNE, BPF_REG_0, 0, true);
 }
 
+/* These two work on the byte at @offset of the note that find_note() has found. */
+static void load_byte(struct assembly *out, u8 to, int offset)
+{
+	emit(out, BPF_LDX | BPF_MEM | BPF_B, to, BPF_REG_0, offset - CALLER, 0);
+}
+
+static void store_byte(struct assembly *out, int offset, u8 from)
+{
+	emit(out, BPF_STX | BPF_MEM | BPF_B, BPF_REG_0, from, offset - CALLER, 0);
+}
+
 /* Sets BPF_REG_1 to the state of the note that find_note() has found. */
 static void load_state(struct assembly *out)
 {
-	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_1, BPF_REG_0, STATE - CALLER, 0);
+	load_byte(out, BPF_REG_1, STATE);
 }
 
 static void change_state(struct assembly *out, u8 operation, s32 bits)
 {
 	load_state(out);
 	operate(out, operation, BPF_REG_1, bits);
-	emit(out, BPF_STX | BPF_MEM | BPF_W, BPF_REG_0, BPF_REG_1, STATE - CALLER, 0);
+	store_byte(out, STATE, BPF_REG_1);
 }
 
 /* The note in the first register stays, to show that this process has no such call to inherit. */
 static void end_call(struct assembly *out)
 {
+	size_t last, more;
+
+	load_byte(out, BPF_REG_2, OUTER_CALLS);
+	last = jump_if(out, BPF_JEQ, BPF_REG_2, 0);
+	operate(out, BPF_SUB, BPF_REG_2, 1);
+	store_byte(out, OUTER_CALLS, BPF_REG_2);
+	more = jump_if(out, BPF_JNE, BPF_REG_2, 0);
+	load_byte(out, BPF_REG_2, OUTER_STATE);
+	store_byte(out, STATE, BPF_REG_2);
+	land(out, more);
+	finish(out, true);
+	land(out, last);
 	change_state(out, BPF_OR, ENDED);
 	finish(out, true);
 }
@@ -240,7 +263,7 @@ static void pass_inherited_call(struct assembly *out)
 	finish_unless(out, BPF_JNE, BPF_REG_0, 0, false);
 	drop_indirect_call(out);
 	key_of_frame(out, 0);
-	emit(out, BPF_ST | BPF_MEM | BPF_W, STACK, 0, STATE, ENDED);
+	emit(out, BPF_ST | BPF_MEM | BPF_B, STACK, 0, STATE, ENDED);
 	add_note(out);
 	finish(out, true);
 }
@@ -261,6 +284,31 @@ static void find_left_call(struct assembly *out)
 	set(out, SAVED, true);
 	for (size_t i = 0; i < ARRAY_SIZE(not_left); i++)
 		land(out, not_left[i]);
+}
+
+/* Carries the count of the frame's calls into the new note, if the last of them has jumped here. */
+static void count_outer_calls(struct assembly *out)
+{
+	size_t none[2], outermost;
+
+	key_of_frame(out, 0);
+	find_note(out);
+	none[0] = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
+	load_state(out);
+	set_sum(out, BPF_REG_3, BPF_REG_1, 0);
+	operate(out, BPF_AND, BPF_REG_3, ENDS_IN_CALLER);
+	operate(out, BPF_AND, BPF_REG_1, ~ENDS_IN_CALLER);
+	none[1] = jump_if(out, BPF_JNE, BPF_REG_1, JUMPED);
+	load_byte(out, BPF_REG_2, OUTER_CALLS);
+	outermost = jump_if(out, BPF_JEQ, BPF_REG_2, 0);
+	load_byte(out, BPF_REG_3, OUTER_STATE);
+	land(out, outermost);
+	emit(out, BPF_JMP | BPF_JEQ | BPF_K, BPF_REG_2, 0, 1, MAX_CHAIN - 1);
+	operate(out, BPF_ADD, BPF_REG_2, 1);
+	emit(out, BPF_STX | BPF_MEM | BPF_B, STACK, BPF_REG_2, OUTER_CALLS, 0);
+	emit(out, BPF_STX | BPF_MEM | BPF_B, STACK, BPF_REG_3, OUTER_STATE, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(none); i++)
+		land(out, none[i]);
 }
 
 /* A thread's answer for one entry and frame holds until the next, so only its changes are written. */
@@ -306,6 +354,8 @@ static void assemble_entry(struct assembly *out, const struct placement *placeme
 		key_of_heir(out);
 		add_note(out);
 		mark_if_ended_in_caller(out, &placement->ended_in_caller);
+		if (placement->counts_tail_calls)
+			count_outer_calls(out);
 	}
 	if (placement->pairs)
 		note_frame(out, placement->go);

@@ -12,6 +12,9 @@
  * frame without that mark shows the call to be over. Readers pair tail calls too, and learn the
  * same from PROBE_NEW_CALL, which the recorder fills in from capture/probes/fetched.h.
  *
+ * An exit that ends a chain of probed tail calls has several sites, unless readers pair it with the
+ * entries. The note counts the chain's calls, and that many sites pass.
+ *
  * In the kernel, the only second entry is that of a function's part, for gate-splits.c.
  *
  * A child of fork() returns from calls that only its parent has entered. So an entry leaves a second
@@ -25,6 +28,9 @@
 
 /* An entry's program compares its call with each of placement.ended_in_caller. */
 #define MAX_ENDED_IN_CALLER 1024
+
+/* The most records that one exit gives for a chain of tail calls. */
+#define MAX_CHAIN 16
 
 /* Stands for a call of the function with that @entry, wherever its file is mapped. */
 u64 gate_call_key(u64 entry, u64 return_address);

@@ -14,4 +14,7 @@ u32 placer_add_exits(struct placer *placer, struct copy *copy);
 /* Where a tail call's target is unknown, the result shows at the instruction after a direct call. */
 void placer_add_exits_in_callers(struct placer *placer, struct program *program);
 
+/* After all exits: the kernel runs the last site on an instruction first, and that is the innermost call's. */
+void placer_order_exits(struct placer *placer);
+
 #endif

@@ -231,6 +231,7 @@ static int place_calls(struct placer *placer)
 		placer_add_exits_in_callers(placer, *program);
 		add_instances(placer, *program);
 	}
+	placer_order_exits(placer);
 	if (placer->warnings > MAX_WARNINGS)
 		warnings_add(request->warnings, "%s: and the like for %zu more functions",
 			     request->text, placer->warnings - MAX_WARNINGS);

@@ -45,12 +45,16 @@ struct placement {
 	struct words functions;
 	/* An exit only counts if an entry was in the same frame. */
 	bool pairs;
+	/* An exit has a site for each call that it may end, and the gate passes one for each that it does. */
+	bool counts_tail_calls;
 	/* Some functions run on the stacks of goroutines, which move. */
 	bool go;
 	/* In the kernel, the functions whose calls may go on in a part. */
 	VEC(struct split_function) splits;
 	/* The modules in which some site has only an address, which does not outlast them. */
 	struct words modules;
+	/* Those whose types say where fields are, at sites that come back with any build of them. */
+	struct words typed_modules;
 	/* The calls whose exit is the instruction that they return to, each as a gate_call_key(). */
 	struct addresses ended_in_caller;
 };

@@ -13,7 +13,8 @@
 struct placed_site {
 	struct {
 		const struct program *program;
-		u64 addr, role;
+		u64 addr;
+		u32 role, level;
 	} key;
 	/* Among the sites of its role, plus 1. */
 	size_t site;

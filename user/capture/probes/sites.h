@@ -87,6 +87,8 @@ struct site {
 	/* For messages. */
 	const char *function;
 	struct values values;
+	/* Of a uretprobe's exit: how many calls it ends before that of this site. */
+	u32 level;
 };
 
 struct sites {

@@ -13,7 +13,7 @@ struct call_end call_entry_of(const struct call_fields *fields, const struct sam
 	return (struct call_end){ .key = { sample->event->index, sample->pid, frame.position,
 					   frame.kernel ? function : frame.goroutine },
 				  .caller = probe_number(fields->caller, sample),
-				  .function = function,
+				  .ip = sample->ip,
 				  .tail = probe_number(fields->tail, sample),
 				  .entry = true,
 				  .new_call = probe_number(fields->new_call, sample),
@@ -54,7 +54,7 @@ bool call_filter_passes(struct call_filter *filter, struct call_end end)
 	passes = end.entry || !last->entry ? end.passes : last->passes;
 	/* One return ends a call and its tail call, so it passes if either does. */
 	end.passes |= last->entry && last->passes && !end.new_call && last->caller == end.caller &&
-		      probe_may_tail_call(last->tail, last->function == end.function);
+		      probe_may_tail_call(last->tail, last->ip == end.ip);
 	*last = end;
 	return passes;
 }

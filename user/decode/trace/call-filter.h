@@ -20,7 +20,7 @@ struct frame_key {
 /* An entry or a return. */
 struct call_end {
 	struct frame_key key;
-	u64 caller, function, tail;
+	u64 caller, ip, tail;
 	bool entry, new_call, passes;
 };
 

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A call that goes on in another function returns once, with that function's result."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from live import needs_root, records
+from probing import build_go, column, probe, run_compiler
+
+pytestmark = needs_root
+OVERLOADS = """
+    #define KEPT __attribute__((noinline))
+    volatile int sink;
+    KEPT int get(int key, int more, int most) { return sink = key + more + most; }
+    KEPT int get(int key, int more) { return get(key, more, 100); }
+    int (*volatile chosen)(int, int) = get;
+    KEPT int get(int key) { return get(key, 10); }
+    KEPT int get(char key) { return chosen(key, 20); }
+    int main(int argc, char **)
+    { sink = get(argc) + get(argc, 2) + get(argc, 0, 2) + get('\\4'); }"""
+
+
+def spans(report, *flags):
+    [event] = report.json("--span", *flags, "-s", "retval")["events"]
+    return {row["retval"]: row["samples"] for row in event["rows"]}
+
+
+@pytest.mark.parametrize("build", ["c++ -O0", "c++ -O2", "clang++ -O2"])
+def test_each_overload_of_a_chain_has_its_return(record, report, build):
+    Path("get.cc").write_text(OVERLOADS)
+    run_compiler(*build.split(), "-g", "get.cc", "-o", "get")
+    truth = {111: 3, 103: 2, 3: 1, 124: 3}
+    got = probe(record, "./get", "uprobe:get", "--name=in", "uretprobe:get", "--name=out")
+    assert column(got["out"], "retval") == [n for n, times in truth.items() for _ in range(times)]
+    assert spans(report, "in,out") == truth
+    probe(record, "./get", "ucall:get")
+    assert spans(report, "calls") == truth
+
+
+def test_a_call_through_a_pointer_ends_where_its_tail_caller_was_called(record):
+    Path("relay.c").write_text(
+        """
+        #define KEPT __attribute__((noipa))
+        KEPT int twice(int n) { return 2 * n; }
+        int (*volatile chosen)(int) = twice;
+        KEPT int dispatch(int n) { return chosen(n); }
+        KEPT int outer(int n) { return dispatch(n + 1); }
+        KEPT int outermost(int n) { return outer(n + 1); }
+        int main(void) { return dispatch(1) + outer(1) + outermost(1) - 12; }"""
+    )
+    run_compiler("gcc", "-O2", "-g", "relay.c", "-o", "relay")
+    got = probe(record, "./relay", "uretprobe:dispatch", "uretprobe:[od][iu]*")
+    assert column(got["uretprobe:dispatch"], "retval") == [2, 4, 6]
+    assert column(got["uretprobe:[od][iu]*"], "retval") == [2, 4, 4, 6, 6, 6]
+
+
+def test_assembly_runs_on_over_its_own_padding(record):
+    Path("pad.c").write_text(
+        r"""
+        #define FUNCTION(name, code) \
+            ".type " #name ", %function\n" #name ":\n" code "\n.size " #name ", .-" #name "\n"
+        #ifdef __aarch64__
+        asm(FUNCTION(first, "mov x0, 6\n nop\n nop") FUNCTION(second, "add x0, x0, 1\n ret"));
+        #else
+        asm(FUNCTION(first, "mov $6, %edi\n .nops 11") FUNCTION(second, "lea 1(%rdi), %eax\n ret"));
+        #endif
+        int first(void), second(int);
+        int main(void) { return first() + second(1) - 9; }"""
+    )
+    run_compiler("cc", "pad.c", "-o", "pad")
+    assert column(probe(record, "./pad", "uretprobe:first")["uretprobe:first"], "retval") == [7]
+
+
+def test_a_tail_call_that_an_unknown_program_may_override_is_told_of(record):
+    Path("api.c").write_text("int work(int); int api(int n) { return work(n + 1); }")
+    Path("work.c").write_text("int work(int n) { return 2 * n; }")
+    Path("main.c").write_text(
+        "int api(int); int work(int n) { return 3 * n; } int main() { api(1); }"
+    )
+    linked = ["-L.", "-Wl,-rpath,$ORIGIN"]
+    for argv in (["work.c", "-o", "libwork.so"], ["api.c", "-o", "libapi.so", "-lwork"]):
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", *linked, *argv], check=True)
+    subprocess.run(["cc", "main.c", *linked, "-lapi"], check=True)
+    flags = ["-e", "uretprobe:./libapi.so:api", "--"]
+    assert "overrides" not in record(*flags, "./a.out").stderr
+    assert [each["fields"]["retval32"] for each in records()] == [6]
+    assert "a tail call to work: it will have no return" in record(*flags, "env", "./a.out").stderr
+
+
+@pytest.mark.parametrize("ldflags", ["", "-s -w"])
+def test_go_that_assembly_calls_has_its_span(record, report, tmp_path_factory, ldflags):
+    Path("empty.go").write_text("package main\nfunc main() {}\n")
+    probe(record, build_go(tmp_path_factory, "empty.go", ldflags), "ucall:runtime.check")
+    [row] = report.json("--span", "calls")["events"][0]["rows"]
+    assert (row["function"], row["samples"]) == ("runtime.check", 1)
