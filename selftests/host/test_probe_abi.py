@@ -4,11 +4,12 @@
 import itertools
 import platform
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
-from live import needs_root
-from probing import column, probe, run_compiler
+from live import needs_root, records
+from probing import build_go, column, probe, run_compiler
 
 pytestmark = needs_root
 
@@ -237,3 +238,63 @@ def test_members_of_virtual_bases(record, compiler):
     fields = [f"--field={spec}" for spec in wanted]
     calls = probe(record, "./diamond", "uprobe:see", *fields, "--filter=id != 0")["uprobe:see"]
     assert {spec: column(calls, spec.split("=")[0]) for spec in wanted} == wanted
+
+
+@pytest.mark.parametrize("flags", ["", "-gcflags=-N"])
+def test_go_arguments_on_the_stack(record, tmp_path_factory, monkeypatch, flags):
+    Path("stack.go").write_text(
+        """package main
+        type Pair struct { a, b int }
+        var sink int
+        //go:noinline
+        func many(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p int, q int8, r int32, pair Pair) {
+            sink = a + p + int(q) + int(r) + pair.a*pair.b
+        }
+        //go:noinline
+        func blank(array [2]int, _ [2]int, late [2]Pair, n int, x float64, text string, y [3]Pair) {
+            sink = array[1] + n + len(text) + y[0].a
+        }
+        //go:noinline
+        func skips(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, _ int, text string) {
+            sink = len(text) + int(text[0])
+        }
+        func main() {
+            many(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, -17, -18, Pair{19, 20})
+            blank([2]int{1, 2}, [2]int{3, 4}, [2]Pair{}, 5, 6, "seven", [3]Pair{})
+            skips(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, "abc")
+        }"""
+    )
+    monkeypatch.setenv("GOFLAGS", flags)
+    got = probe(
+        record,
+        build_go(tmp_path_factory, "stack.go"),
+        # Optimized code has no location for the structure.
+        *("uprobe:main.many", *(["--field=x=pair.b"] if flags else [])),
+        *("uprobe:main.blank", "--field=t=text", "uprobe:main.skips", "--field=t=text"),
+    )
+    [many], [blank], [skips] = got.values()
+    assert [many.get(name) for name in "apqrx"] == [1, 16, -17, -18, 20 if flags else None]
+    assert (blank["n"], blank["t"], skips["t"]) == (5, "seven", "abc")
+
+
+@pytest.mark.parametrize("level", ["0", "3"])
+def test_a_result_in_memory_is_right_or_refused(record, level):
+    Path("name.rs").write_text(
+        '#[inline(never)] fn name(n: u32) -> String { format!("n{}", n) }'
+        "fn main() { std::hint::black_box(name(std::hint::black_box(3))); }"
+    )
+    Path("name.c").write_text(
+        """struct wide { long a, b, c; }; volatile long sink;
+        __attribute__((noinline)) static struct wide make(long *n)
+        { return (struct wide){ *n, sink, *n * sink + 3 }; }
+        int main(int argc, char **argv) { long n = argc; sink = make(&n).c; sink = make(&n).a; }"""
+    )
+    run_compiler("rustc", "-g", f"-Copt-level={level}", "name.rs", "-o", "rust")
+    run_compiler("clang", "-g", f"-O{level}", "name.c", "-o", "c")
+    for spec, field, truth in (("rust:name::name", ":string", ["n3"]), ("c:make", ".c", [3, 6])):
+        argv = ["-e", f"uretprobe:./{spec}", f"--field=x=retval{field}", f"./{spec.split(':')[0]}"]
+        done = subprocess.run([record.path, *argv], capture_output=True, text=True)
+        if done.returncode and level != "0":
+            assert "has no 'retval'" in done.stderr
+        else:
+            assert [each["fields"]["x"] for each in records()] == truth

@@ -204,6 +204,56 @@ test_returns_that_share_a_frame_each_have_the_true_caller() {
 	cp perf.data /out/tails.data
 }
 
+test_tail_calls_that_come_back_to_a_function_end_in_order() {
+	tails -e 'kcall:probed_tails:cycle_*'
+	expect calls "$(tree)" = "$(printf ' %s' 'cycle_start() {' '  cycle_step() {' \
+		'    cycle_start();' '  } /* cycle_step */' '} /* cycle_start */')"
+}
+
+RUN_TYPES='echo 1 >/sys/module/probed_types/parameters/run'
+
+# types FLAG...: records one run of the module with typed parameters.
+types() {
+	cp /modules/probed-types.ko .
+	[ -e /sys/module/probed_types ] || load probed-types
+	profring-record -qN "$@" -- sh -c "$RUN_TYPES" 2>said || fail "$(cat said)"
+}
+
+test_fields_in_network_order_are_shown_and_filtered_as_numbers() {
+	for backend in module perf; do
+		types --backend $backend -e kprobe:types_connect --filter 'port == 8080 && to > 255' \
+			--field 'to=peer->address' --field 'cookie=peer->cookie' --field raw=port:x16
+		profring-read -i perf.data >text
+		expect_line ' port=8080 function=3 to=2130706433 cookie=258 raw=0x901f' text
+	done
+	cp perf.data /out/network.data
+}
+
+test_an_argument_on_the_stack_is_found_by_its_list_of_locations() {
+	types -e kprobe:types_many
+	expect last "$(samples '.fields | .i, .j')" = '9 10'
+}
+
+test_a_glob_names_what_the_kernel_cannot_trace() {
+	types -e 'kcall:probed_types:types_*'
+	expect_line 'leaves out types_inline, which the kernel refuses' said
+}
+
+test_another_build_of_a_module_has_no_typed_fields() {
+	cp /modules/probed-types.ko other.ko
+	for at in $(strings -n 3 -t d other.ko | sed -n 's/ GNU$//p'); do
+		# A note of the type 3 has the build id after its name.
+		[ "$(od -An -tu1 -j $((at - 4)) -N1 other.ko)" -ne 3 ] ||
+			printf other | dd of=other.ko bs=1 seek=$((at + 4)) conv=notrunc 2>/dev/null
+	done
+	types -e kprobe:types_connect
+	again='sleep 1; rmmod probed_types; insmod'
+	profring-record -qN -e kprobe:types_connect --field 'cookie=peer->cookie:u8' -- sh -c \
+		"$RUN_TYPES; $again probed-types.ko; $RUN_TYPES; $again other.ko; $RUN_TYPES" 2>said
+	expect fields "$(samples '.fields | .arg3, .function, .cookie')" = '3 3 0 3 3 0 3 null null'
+	expect_line 'another build of the module probed_types was loaded' said
+}
+
 test_two_kcalls_of_one_function_give_each_call_once() {
 	scenes -e 'kcall:probed:tree_*'
 	alone=$(tree)
@@ -240,6 +290,15 @@ test_a_uprobes_chain_has_the_immediate_caller_despite_a_uretprobe() {
 	# On arm64 a chain may end sooner in the child, whose pages are not yet marked as accessed.
 	profring-report --format folded --max-stack 3 -e uprobe:$WEIGH >stacks
 	expect_line ';main;outer;weigh 6$' stacks
+}
+
+test_a_return_that_ends_tail_calls_has_a_record_for_each_in_order() {
+	needs_bpf
+	for backend in module perf; do
+		profring-record -qN --backend $backend -e 'uretprobe:tail-calls:*_call' -- tail-calls
+		expect $backend "$(samples '.fields | .function, .retval')" = \
+			'inner_call 2 inner_call 12 outer_call null'
+	done
 }
 
 test_a_forking_server_that_a_shell_starts_loses_no_call() {
@@ -287,6 +346,11 @@ host_test_perf_reads_a_probes_name_and_fields() {
 	perf script -f -i "$OUT/kprobes.data" >text
 	expect_line 'kprobe:vfs_write: .* arg3=0x5 ' text
 	expect_line 'kretprobe:vfs_write: .* retval=7 ' text
+}
+
+host_test_perf_reads_fields_in_network_order() {
+	perf script -f -i "$OUT/network.data" >text
+	expect_line ' port=8080 function=3 to=2130706433 cookie=258 ' text
 }
 
 host_test_perf_reads_the_true_caller_of_a_return() {

@@ -29,3 +29,20 @@ test_constant_strings_and_numbers_in_network_order() {
 			sh -c "$FIRE")" = '22 8080'
 	done
 }
+
+test_btf_names_an_enum_that_is_printed_as_a_number() {
+	set -- -e pagemap:mm_lru_insertion --filter 'lru == LRU_INACTIVE_ANON || lru == LRU_ACTIVE_ANON'
+	if [ -e /sys/kernel/btf/vmlinux ]; then
+		profring-record -qN "$@" -- dd if=/dev/zero of=/dev/null bs=1M count=1 2>/dev/null
+		profring-read -i perf.data >text
+		expect_line ' lru=LRU_(IN)?ACTIVE_ANON ' text
+	else
+		profring-record -qN "$1" "$2" -- dd if=/dev/zero of=/dev/null bs=1M count=1 2>/dev/null
+	fi
+	cp perf.data /out/enum.data
+}
+
+host_test_perf_prints_such_an_enum_as_before() {
+	perf script -f -i "$OUT/enum.data" >text
+	expect_line ' lru=[01] flags=' text
+}

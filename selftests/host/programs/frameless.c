@@ -4,7 +4,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define KEPT __attribute__((noinline, weak))
+#else
 #define KEPT __attribute__((noipa))
+#endif
 
 static volatile long sink;
 

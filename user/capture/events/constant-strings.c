@@ -7,7 +7,6 @@
 #include "capture/events/kcore.h"
 #include "capture/events/lookup.h"
 #include "capture/options/system.h"
-#include "resolve/objects/kallsyms.h"
 
 /* Each tracepoint has a function of this name in the module that defines it. */
 #define ITERATOR "__traceiter_"
@@ -23,34 +22,43 @@ struct sections {
 	size_t len, room;
 };
 
-static bool defines_any(const struct symbol *symbol, const struct words *events)
+void kallsyms_read_running(struct kallsyms *kallsyms)
 {
-	if (strncmp(symbol->name, ITERATOR, strlen(ITERATOR)) != 0)
-		return false;
-	vec_for_each(event, events) {
-		if (!strcmp(strchr(*event, ':') + 1, symbol->name + strlen(ITERATOR)))
-			return true;
-	}
-	return false;
-}
-
-static void find_modules(const struct words *events, struct words *modules)
-{
-	struct kallsyms kallsyms = {};
 	struct reader reader = { .fd = -1 };
 	undo_if_no_memory(undo_open, &reader.fd);
 
 	if (reader_open(&reader, "/proc/kallsyms"))
 		return;
-	kallsyms_parse(&kallsyms, &reader, false);
+	kallsyms_parse(kallsyms, &reader, false);
 	reader_close(&reader);
-	vec_for_each(run, &kallsyms.runs) {
-		bool found = false;
+}
 
-		for (size_t i = run->first; !found && i < run->first + run->count; i++)
-			found = defines_any(&kallsyms.modules.symbols.items[i], events);
-		if (found)
-			vec_push(modules, xstrndup(run->name + 1, strcspn(run->name + 1, "]")));
+char *tracepoint_module(const struct kallsyms *kallsyms, const char *event)
+{
+	vec_for_each(run, &kallsyms->runs) {
+		for (size_t i = run->first; i < run->first + run->count; i++) {
+			const char *name = kallsyms->modules.symbols.items[i].name;
+
+			if (!strncmp(name, ITERATOR, strlen(ITERATOR)) &&
+			    !strcmp(name + strlen(ITERATOR), event))
+				return xstrndup(run->name + 1, strcspn(run->name + 1, "]"));
+		}
+	}
+	return NULL;
+}
+
+static void find_modules(const struct words *events, struct words *modules)
+{
+	struct kallsyms kallsyms = {};
+
+	kallsyms_read_running(&kallsyms);
+	vec_for_each(event, events) {
+		char *module = tracepoint_module(&kallsyms, strchr(*event, ':') + 1);
+
+		if (module && !words_contain(modules, module))
+			vec_push(modules, module);
+		else
+			free(module);
 	}
 	kallsyms_free(&kallsyms);
 }

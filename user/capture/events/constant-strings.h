@@ -8,6 +8,13 @@
 
 #include "base/buffer.h"
 #include "base/parse.h"
+#include "resolve/objects/kallsyms.h"
+
+/* Leaves @kallsyms, which starts zeroed, empty if /proc/kallsyms cannot be read. */
+void kallsyms_read_running(struct kallsyms *kallsyms);
+
+/* The module that defines the tracepoint @event, which has no system; or NULL. The caller frees it. */
+char *tracepoint_module(const struct kallsyms *kallsyms, const char *event);
 
 /* Fills @lines as printk_formats is written. @events are the "system:event" that have such a field. */
 void constant_strings_read(const struct words *events, struct buffer *lines);

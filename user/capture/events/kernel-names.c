@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "capture/events/constant-strings.h"
+#include "capture/events/enum-labels.h"
 #include "capture/options/system.h"
 #include "decode/trace/words.h"
 #include "resolve/objects/kallsyms.h"
@@ -21,6 +22,15 @@ void kernel_types_free(struct kernel_types *types)
 		btf_free(*module);
 	vec_free(&types->modules);
 	btf_free(types->kernel);
+	kallsyms_free(&types->symbols);
+}
+
+const struct btf *kernel_types_btf(struct kernel_types *types)
+{
+	if (!types->has_kernel)
+		types->kernel = btf_load("vmlinux", NULL);
+	types->has_kernel = true;
+	return types->kernel;
 }
 
 static void load_modules(struct kernel_types *types)
@@ -46,10 +56,7 @@ static bool find_name(struct kernel_types *types, btf_lookup *look_up, const cha
 	bool found = false;
 	s64 own;
 
-	if (!types->has_kernel)
-		types->kernel = btf_load("vmlinux", NULL);
-	types->has_kernel = true;
-	if (!types->kernel || look_up(types->kernel, name, value))
+	if (!kernel_types_btf(types) || look_up(types->kernel, name, value))
 		return types->kernel;
 	if (!types->has_modules)
 		load_modules(types);
@@ -150,7 +157,7 @@ void format_resolve_names(struct buffer *format, struct kernel_types *types)
 	}
 	vec_free(format);
 	*format = resolved;
-	buffer_text(format);
+	format_label_enums(format, types);
 }
 
 static int by_start(const void *left, const void *right)
@@ -181,13 +188,8 @@ static void match_symbols(struct kallsyms_table *table, const char *pattern,
 static void find_functions(const char *pattern, struct address_ranges *ranges)
 {
 	struct kallsyms kallsyms = {};
-	struct reader reader = { .fd = -1 };
-	undo_if_no_memory(undo_open, &reader.fd);
 
-	if (reader_open(&reader, "/proc/kallsyms"))
-		return;
-	kallsyms_parse(&kallsyms, &reader, false);
-	reader_close(&reader);
+	kallsyms_read_running(&kallsyms);
 	match_symbols(&kallsyms.kernel, pattern, ranges);
 	match_symbols(&kallsyms.modules, pattern, ranges);
 	kallsyms_free(&kallsyms);

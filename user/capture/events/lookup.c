@@ -17,6 +17,7 @@
 #include "decode/module/dense.h"
 #include "decode/perf/event-names.h"
 #include "decode/trace/fields.h"
+#include "decode/trace/probe-fields.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 
@@ -40,6 +41,10 @@ struct event_format *event_desc_format(const struct event_desc *desc)
 		format_parse(system, desc->format.items, desc->format.len, false, sizeof(long));
 	struct utsname machine;
 
+	/* A probe has another name in tracefs than the one that was typed. */
+	if (format &&
+	    memmem(desc->format.items, desc->format.len, PROBE_PREFIX, strlen(PROBE_PREFIX)))
+		format->name = arena_strndup(&format->arena, desc->name, strlen(desc->name));
 	if (format && !uname(&machine))
 		format_name_syscalls(format, machine.machine);
 	free(system);

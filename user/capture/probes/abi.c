@@ -14,6 +14,7 @@
 
 #ifdef __aarch64__
 #define IS_ARM64 true
+#define GO_FLOAT_REGISTERS 16
 static const char *const c_registers[] = { "%x0", "%x1", "%x2", "%x3", "%x4", "%x5", "%x6", "%x7" };
 static const char *const go_registers[] = { "%x0",  "%x1",  "%x2",  "%x3", "%x4",  "%x5",
 					    "%x6",  "%x7",  "%x8",  "%x9", "%x10", "%x11",
@@ -21,6 +22,7 @@ static const char *const go_registers[] = { "%x0",  "%x1",  "%x2",  "%x3", "%x4"
 static const char *const result_registers[] = { "%x0", "%x1" };
 #else
 #define IS_ARM64 false
+#define GO_FLOAT_REGISTERS 15
 static const char *const c_registers[] = { "%di", "%si", "%dx", "%cx", "%r8", "%r9" };
 static const char *const go_registers[] = { "%ax", "%bx", "%cx",  "%di", "%si",
 					    "%r8", "%r9", "%r10", "%r11" };
@@ -389,6 +391,29 @@ static void set_words(struct part *part, const struct passing *passing,
 	}
 }
 
+/* Go gives each number a register, unless they are too many or some are in an array. */
+static bool go_take_registers(struct slots *slots, const struct scalars *scalars)
+{
+	int integers = slots->integers, floats = slots->floats;
+
+	for (u32 i = 0; i < scalars->len; i++)
+		*(scalars->items[i].is_float ? &floats : &integers) += 1;
+	if (scalars->too_many || scalars->has_array || integers > (int)ARRAY_SIZE(go_registers) ||
+	    floats > GO_FLOAT_REGISTERS)
+		return false;
+	slots->integers = integers;
+	slots->floats = floats;
+	return true;
+}
+
+bool go_passes_on_stack(struct slots *slots, const struct data_type *type)
+{
+	struct scalars scalars = {};
+
+	flatten(&scalars, *type, 0, 0);
+	return !scalars.unknown && !go_take_registers(slots, &scalars);
+}
+
 int slots_take(struct slots *slots, const struct data_type *type, struct part parts[MAX_PARTS],
 	       struct strings *texts)
 {
@@ -431,17 +456,12 @@ int slots_take(struct slots *slots, const struct data_type *type, struct part pa
 	return type_is_scalar(type) ? slot : NO_SLOT;
 }
 
-/* Go gives each number a register, unless they are too many or some are in an array. */
 static void go_result_parts(const struct data_type *type, struct part parts[MAX_PARTS])
 {
 	struct scalars scalars = {};
-	u32 integers = 0;
 
 	flatten(&scalars, *type, 0, 0);
-	for (u32 i = 0; i < scalars.len; i++)
-		integers += !scalars.items[i].is_float;
-	if (scalars.unknown || scalars.too_many || scalars.has_array ||
-	    integers > ARRAY_SIZE(go_registers))
+	if (scalars.unknown || !go_take_registers(&(struct slots){}, &scalars))
 		return;
 	for (u32 i = 0, taken = 0; i < scalars.len && taken < MAX_PARTS; i++) {
 		const struct scalar *scalar = &scalars.items[i];
@@ -477,7 +497,7 @@ const char *result_parts(enum language language, const struct data_type *type,
 		go_result_parts(type, parts);
 	else if (passing.how == PASSED_IN_REGISTERS)
 		set_words(parts, &passing, result_registers);
-	else if (passing.how != PASSED_UNKNOWN && language == LANGUAGE_C && !IS_ARM64)
+	else if (passing.how != PASSED_UNKNOWN && !IS_ARM64)
 		*parts =
 			(struct part){ 0, type->layout.size ?: U32_MAX, "+0(" RESULT_REGISTER ")" };
 	else if (language != LANGUAGE_C && type->layout.class == BTF_STRUCT &&

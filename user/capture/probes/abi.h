@@ -10,6 +10,7 @@
 #define GOROUTINE_REGISTER "%x28"
 #define INSTRUCTION_POINTER "%pc"
 #define RETURN_ADDRESS "%x30"
+#define DWARF_STACK_POINTER 31
 /* How far a return raises the stack pointer. */
 #define RETURN_POPS 0
 #else
@@ -17,6 +18,7 @@
 #define GOROUTINE_REGISTER "%r14"
 #define INSTRUCTION_POINTER "%ip"
 #define RETURN_ADDRESS "+0(%sp)"
+#define DWARF_STACK_POINTER 7
 #define RETURN_POPS 8
 #endif
 
@@ -56,6 +58,9 @@ struct slots slots_begin(enum language language, const struct data_type *result)
 /* Fills in the @parts of the next argument. Returns the index of its register if it is a scalar. */
 int slots_take(struct slots *slots, const struct data_type *type, struct part parts[MAX_PARTS],
 	       struct strings *texts);
+
+/* Takes the next argument of Go from @slots, which start zeroed. True if it gets no registers. */
+bool go_passes_on_stack(struct slots *slots, const struct data_type *type);
 
 /* Fills in the @parts of a result. Returns the register with its first word, or NULL. */
 const char *result_parts(enum language language, const struct data_type *type,

@@ -44,6 +44,9 @@ bool amendments_fetch(const struct amendments *amendments, const struct fetched 
 void amendments_mark_nuls(const struct amendments *amendments, const struct sample *sample,
 			  u32 room, struct buffer *strings);
 
+/* Makes the fields of @format absent in @sample, but for those that are mere registers. */
+void amendments_drop_typed(const struct event_format *format, const struct sample *sample);
+
 /* The word that @sample's chain lacks, or 0. Its place is behind the word at the index @after. */
 u64 amendments_caller(const struct amendments *amendments, const struct sample *sample, u32 *after);
 

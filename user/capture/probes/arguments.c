@@ -58,7 +58,7 @@ static void add_parameter(struct values *values, const struct call_start *start,
 		argument->place = argument->place ?: value.place;
 	}
 	if (!start->numbered_only && name && value.fetched_as && is_field_name(name) &&
-	    !values_find(values, name) && strcmp(name, PROBE_FUNCTION) != 0)
+	    !values_find(values, name))
 		vec_push(values, value);
 }
 
@@ -146,7 +146,7 @@ static void add_described(struct values *values, const struct call_start *start,
 {
 	Dwarf_Die function = origin_of(*start->die), parameter, concrete;
 	struct data_type result = type_from_dwarf(&function);
-	struct slots slots = slots_begin(language_of(start->die), &result);
+	struct slots slots = slots_begin(language_of(start->die), &result), go = {};
 
 	for_each_child(&parameter, &function) {
 		const char *name = dwarf_diename(&parameter);
@@ -183,6 +183,9 @@ static void add_described(struct values *values, const struct call_start *start,
 		else if (listed && !said.first &&
 			 !parameter_is_unchanged(start->assignments, &parameter, &function))
 			memset(value.parts, 0, sizeof(value.parts));
+		if (start->convention == CONVENTION_GO && go_passes_on_stack(&go, &value.type) &&
+		    listed)
+			parameter_locate_on_go_stack(&value, &concrete, start, texts);
 		add_parameter(values, start, name, value, slot);
 	}
 }

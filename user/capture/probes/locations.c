@@ -6,6 +6,8 @@
 
 #include "capture/probes/abi.h"
 
+const struct frame_step cfa_at_entry = { .base = DWARF_STACK_POINTER, .offset = RETURN_POPS };
+
 /* By its number in DWARF; NULL unless it is a general register. */
 static const char *register_name(u64 number, struct strings *texts)
 {
@@ -44,8 +46,10 @@ static const char *expression_place(const Dwarf_Op *ops, size_t count,
 		return ops->number ? NULL : register_name(atom - DW_OP_breg0, texts);
 	if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
 		return in_memory(atom - DW_OP_breg0, (s64)ops->number, texts);
-	if (atom == DW_OP_fbreg && !computed && start->cfa)
-		return in_memory(start->cfa->base, start->cfa->offset + (s64)ops->number, texts);
+	if ((atom == DW_OP_fbreg || atom == DW_OP_call_frame_cfa) && !computed && start->cfa)
+		return in_memory(start->cfa->base,
+				 start->cfa->offset + (atom == DW_OP_fbreg ? (s64)ops->number : 0),
+				 texts);
 	if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31 && computed)
 		return strings_addf(texts, "\\%d", atom - DW_OP_lit0);
 	if (atom >= DW_OP_const1u && atom <= DW_OP_consts && computed)
@@ -178,20 +182,48 @@ struct description parameter_locate(struct value *value, Dwarf_Die *parameter,
 	return said;
 }
 
-bool parameter_is_indirect(Dwarf_Die *parameter, u64 addr, struct strings *texts)
+static bool location_at(Dwarf_Die *parameter, u64 addr, Dwarf_Op **ops, size_t *count)
 {
 	Dwarf_Attribute attribute;
+
+	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
+		return false;
+	/* Go puts DWARF 3's form in units of version 4, where libdw refuses it. A short one reads alike. */
+	if (attribute.form == DW_FORM_block1 && *attribute.valp < 0x80)
+		attribute.form = DW_FORM_exprloc;
+	return dwarf_getlocation_addr(&attribute, addr, ops, count, 1) == 1;
+}
+
+bool parameter_is_indirect(Dwarf_Die *parameter, u64 addr, struct strings *texts)
+{
 	size_t count;
 	Dwarf_Op *ops;
 
-	if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
-	    dwarf_getlocation_addr(&attribute, addr, &ops, &count, 1) != 1)
+	if (!location_at(parameter, addr, &ops, &count))
 		return false;
 	if (count == 2)
 		return ops[0].atom == DW_OP_fbreg && ops[1].atom == DW_OP_deref;
 	return count == 1 && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31 &&
 	       !ops->number &&
 	       is_argument_register(register_name(ops->atom - DW_OP_breg0, texts) ?: "");
+}
+
+void parameter_locate_on_go_stack(struct value *value, Dwarf_Die *parameter,
+				  const struct call_start *start, struct strings *texts)
+{
+	struct call_start entry = { .die = start->die, .cfa = &cfa_at_entry };
+	Dwarf_Attribute attribute;
+	size_t count;
+	Dwarf_Op *ops;
+
+	if (!location_at(parameter, start->addr, &ops, &count))
+		return;
+	dwarf_attr(parameter, DW_AT_location, &attribute);
+	/* Where one word of a value is used, a list has that word's place for the whole. */
+	if (count > 1 || type_is_scalar(&value->type) || attribute.form == DW_FORM_block1 ||
+	    attribute.form == DW_FORM_exprloc)
+		take_parts(value, ops, count, &entry, &(struct description){ .settled = true },
+			   texts);
 }
 
 bool parameter_is_in_frame(Dwarf_Die *parameter)

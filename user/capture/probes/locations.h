@@ -15,6 +15,9 @@ enum convention {
 	CONVENTION_GO,
 };
 
+/* The canonical frame address at a function's first instruction. */
+extern const struct frame_step cfa_at_entry;
+
 /* The instruction at which a call begins. */
 struct call_start {
 	enum convention convention;
@@ -50,6 +53,10 @@ struct description parameter_locate(struct value *value, Dwarf_Die *parameter,
 
 /* Whether its location at @addr is behind a pointer, which lies in the frame or in an argument's register. */
 bool parameter_is_indirect(Dwarf_Die *parameter, u64 addr, struct strings *texts);
+
+/* As parameter_locate(), for one that Go passes on the stack. Any other may be described where it is spilled later. */
+void parameter_locate_on_go_stack(struct value *value, Dwarf_Die *parameter,
+				  const struct call_start *start, struct strings *texts);
 
 /* Whether it is only ever described in memory, as LLVM does without optimization. */
 bool parameter_is_in_frame(Dwarf_Die *parameter);

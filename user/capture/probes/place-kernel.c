@@ -3,12 +3,16 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "base/search.h"
 #include "capture/events/return-ip.h"
 #include "capture/options/system.h"
 #include "capture/probes/arguments.h"
 #include "capture/probes/kernel-debug.h"
 #include "capture/probes/placement.h"
 #include "decode/trace/probe-fields.h"
+
+/* A warning names no more functions than this. */
+#define MAX_NAMED 5
 
 struct kernel_function {
 	/* @module is "" for the kernel itself. Equal texts have one address. */
@@ -21,17 +25,24 @@ struct kernel_function {
 	bool has_part;
 };
 
+struct kernel_functions {
+	struct kernel_function *items;
+	size_t len, room;
+};
+
 struct placer {
 	struct probe_request *request;
 	struct placement *placement;
 	/* A glob, or NULL for the kernel and all modules. */
 	char *module;
 	struct name_pattern pattern;
-	VEC(struct kernel_function) functions;
+	struct kernel_functions functions;
 	u64 identity;
 	/* What a kretprobe and function_graph replace a return address with, or 0. */
 	u64 kretprobe_trampoline, graph_trampoline;
 	bool has_rethook;
+	/* The kernel's code that has run only at boot. */
+	u64 init_start, init_end;
 };
 
 struct symbol_count {
@@ -58,7 +69,7 @@ static char *split_module(char *line)
 	return module + 1;
 }
 
-static void note_trampoline(struct placer *placer, const char *symbol, u64 addr)
+static void note_landmark(struct placer *placer, const char *symbol, u64 addr)
 {
 	symbol += strspn(symbol, "_");
 	if (!strcmp(symbol, "arch_rethook_trampoline")) {
@@ -68,6 +79,10 @@ static void note_trampoline(struct placer *placer, const char *symbol, u64 addr)
 		placer->kretprobe_trampoline = addr;
 	} else if (!strcmp(symbol, "return_to_handler")) {
 		placer->graph_trampoline = addr;
+	} else if (!strcmp(symbol, "sinittext")) {
+		placer->init_start = addr;
+	} else if (!strcmp(symbol, "einittext")) {
+		placer->init_end = addr;
 	}
 }
 
@@ -93,7 +108,7 @@ static void read_symbols(struct placer *placer)
 		if (strlen(line) < 4 || !strchr("tTwW", line[1]) || !strncmp(line + 3, "__pfx_", 6))
 			continue;
 		module = split_module(line + 3);
-		note_trampoline(placer, line + 3, function.addr);
+		note_landmark(placer, line + 3, function.addr);
 		name = name_pattern_match(&placer->pattern, line + 3, &function.kind);
 		if (!name)
 			continue;
@@ -116,10 +131,73 @@ static void read_symbols(struct placer *placer)
 	vec_free(&text);
 }
 
+static int compare_functions(const void *left, const void *right)
+{
+	const struct kernel_function *a = left, *b = right;
+
+	return compare(a->addr, b->addr) ?: strcmp(a->symbol, b->symbol);
+}
+
+static void drop_aliases(struct placer *placer)
+{
+	size_t kept = 0;
+
+	vec_for_each(function, &placer->functions) {
+		if (!kept || !function->addr ||
+		    function->addr != placer->functions.items[kept - 1].addr)
+			placer->functions.items[kept++] = *function;
+	}
+	placer->functions.len = kept;
+}
+
+/* Whether @function is code that a tracepoint or a static call is made of, or that has been freed. */
+static bool is_machinery(const struct placer *placer, const struct kernel_function *function)
+{
+	static const char *const prefixes[] = { "trace_event_", "trace_raw_output_", "perf_trace_",
+						"__bpf_trace_", "__SCT__",	     "profring_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!strncmp(function->symbol, prefixes[i], strlen(prefixes[i])))
+			return true;
+	}
+	return placer->init_start <= function->addr && function->addr < placer->init_end;
+}
+
+/* Tells of the functions among @left_out that are no other name of one that is probed. */
+static void warn_of_untraceable(struct placer *placer, const struct kernel_functions *left_out)
+{
+	struct buffer names = {};
+	size_t count = 0;
+	u64 last = 0;
+
+	vec_for_each(function, left_out) {
+		size_t at = count_leading(i, placer->functions.len,
+					  placer->functions.items[i].addr < function->addr);
+
+		if (is_machinery(placer, function) ||
+		    (function->addr && (function->addr == last ||
+					(at < placer->functions.len &&
+					 placer->functions.items[at].addr == function->addr))))
+			continue;
+		last = function->addr;
+		if (count++ < MAX_NAMED)
+			buffer_printf(&names, "%s%s", names.len ? ", " : "", function->symbol);
+	}
+	if (count > MAX_NAMED)
+		buffer_printf(&names, " and %zu more", count - MAX_NAMED);
+	if (count && !placer->request->lists)
+		warnings_add(
+			placer->request->warnings,
+			"%s leaves out %s, which the kernel refuses as notrace code, like an __exit function or the copy of an inline one",
+			placer->request->text, buffer_text(&names));
+	vec_free(&names);
+}
+
 /* Leaves out what ftrace cannot trace, which the kernel would refuse with a warning in its log. */
 static void keep_traceable(struct placer *placer)
 {
 	struct strings *texts = &placer->request->texts;
+	struct kernel_functions left_out = {};
 	struct symbol_counts traceable = {};
 	struct buffer text = {};
 	char *rest, *line;
@@ -136,30 +214,16 @@ static void keep_traceable(struct placer *placer)
 	vec_for_each(function, &placer->functions) {
 		if (!text.len || *count_of(&traceable, function->module, function->symbol))
 			placer->functions.items[kept++] = *function;
+		else
+			vec_push(&left_out, *function);
 	}
 	placer->functions.len = kept;
+	drop_aliases(placer);
+	if (placer->functions.len <= MAX_FUNCTIONS)
+		warn_of_untraceable(placer, &left_out);
+	vec_free(&left_out);
 	table_free(&traceable.all);
 	vec_free(&text);
-}
-
-static int compare_functions(const void *left, const void *right)
-{
-	const struct kernel_function *a = left, *b = right;
-
-	return compare(a->addr, b->addr) ?: strcmp(a->symbol, b->symbol);
-}
-
-static void drop_aliases(struct placer *placer)
-{
-	size_t kept = 0;
-
-	vec_sort(&placer->functions, compare_functions);
-	vec_for_each(function, &placer->functions) {
-		if (!kept || !function->addr ||
-		    function->addr != placer->functions.items[kept - 1].addr)
-			placer->functions.items[kept++] = *function;
-	}
-	placer->functions.len = kept;
 }
 
 /* A probe by name comes back when its module is loaded again, and one by address does not. */
@@ -227,7 +291,22 @@ static struct call_start start_of(struct placer *placer, const struct kernel_fun
 	start.addr = function->addr - bias;
 	if (function_die(dwarf, function->name, &start.addr, die))
 		start.die = die;
+	if (start.die && has_cfa_frame_base(die))
+		start.cfa = &cfa_at_entry;
 	return start;
+}
+
+/* The recorder takes the typed values out of the records of another build of the module. */
+static void note_types(struct placer *placer, struct site *site,
+		       const struct kernel_function *function, const struct call_start *start)
+{
+	struct words *modules = &placer->placement->typed_modules;
+
+	if (!*function->module || function->ambiguous || (!start->prototype && !start->die))
+		return;
+	values_set(&site->values, (struct value){ .name = PROBE_ABSENT });
+	if (!words_contain(modules, function->module))
+		vec_push(modules, xstrdup(function->module));
 }
 
 static void add_exit(struct placer *placer, const struct kernel_function *function,
@@ -242,6 +321,7 @@ static void add_exit(struct placer *placer, const struct kernel_function *functi
 		type = type_from_btf(start->btf, btf_return_type(start->btf, start->prototype));
 	if (!strstr(function->symbol, ".isra"))
 		result_add(&site->values, typed ? &type : NULL, LANGUAGE_C, true);
+	note_types(placer, site, function, start);
 	describe_site(placer, site, function->name, ROLE_EXIT);
 	site_set_number(placer->request, site, PROBE_POPPED, "u8", RETURN_POPS);
 	if (placer->has_rethook)
@@ -276,6 +356,7 @@ static void add_function(struct placer *placer, const struct kernel_function *fu
 	if (!request->entries || placer->pattern.offset)
 		return;
 	arguments_add(&site->values, &start, &request->texts);
+	note_types(placer, site, function, &start);
 	describe_site(placer, site, function->name, ROLE_ENTRY);
 	set_hidden_caller(placer, site);
 	if (function->kind != COPY_WHOLE && !start.die && !placer->pattern.glob)
@@ -461,9 +542,11 @@ int place_in_kernel(struct probe_request *request)
 
 	if (!ret)
 		read_symbols(&placer);
+	vec_sort(&placer.functions, compare_functions);
 	if (!ret && placer.pattern.glob)
 		keep_traceable(&placer);
-	drop_aliases(&placer);
+	else
+		drop_aliases(&placer);
 	for (size_t i = 0; request->lists && i < placer.functions.len; i++)
 		request_list(request, pattern, placer.functions.items[i].name);
 	if (!ret && !request->lists)

@@ -19,6 +19,7 @@
 #include "capture/probes/forks.h"
 #include "capture/probes/gate.h"
 #include "capture/probes/kernel-debug.h"
+#include "capture/probes/replaced.h"
 #include "capture/probes/run-count.h"
 #include "decode/trace/probe-fields.h"
 
@@ -68,14 +69,6 @@ struct probe_event {
 	size_t nr_sites;
 };
 
-/* A program, or a module's folder in sysfs. */
-struct probed_file {
-	char *path;
-	bool module;
-	dev_t device;
-	ino_t inode;
-};
-
 struct probes {
 	const struct session_options *options;
 	struct warnings *warnings;
@@ -85,7 +78,7 @@ struct probes {
 	/* Those of hidden events. */
 	VEC(int) counters;
 	struct fork_guards guards;
-	VEC(struct probed_file) files;
+	struct probed_files files;
 	/* NULL unless some program writes to it. */
 	struct fetched *fetched;
 };
@@ -335,6 +328,7 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 		struct event_desc *desc = vec_last(descs);
 
 		event->id = desc->config;
+		probed_files_add_modules(&probes->files, placement, event->id);
 		if (event->kernel && !event->hidden && max(gate, event->programs[FETCHER]) >= 0 &&
 		    kernel_is_before("6.7"))
 			event->programs[RUN_COUNT] = max(run_count_load(&event->runs), -1);
@@ -411,29 +405,6 @@ static int check_support(const struct probes *probes, bool kernel, const char *n
 	return error_set(err, errno, "cannot define %s in tracefs (%m): run as root", name);
 }
 
-/* Only a file that is still at its path can be seen to be replaced. */
-static void note_file(struct probes *probes, const struct program *program)
-{
-	struct probed_file file = { xasprintf("%s%s", program->root, program->path), false,
-				    program->image->file.st_dev, program->image->file.st_ino };
-	struct stat now;
-
-	if (program->probed && !stat(file.path, &now) && now.st_ino == file.inode &&
-	    now.st_dev == file.device)
-		vec_push(&probes->files, file);
-	else
-		free(file.path);
-}
-
-static void note_module(struct probes *probes, const char *module)
-{
-	char *path = xasprintf("/sys/module/%s", module);
-	struct stat now = {};
-
-	stat(path, &now);
-	vec_push(&probes->files, { path, true, now.st_dev, now.st_ino });
-}
-
 struct probes *probes_new(const struct session_options *options, struct warnings *warnings)
 {
 	return xmemdup(&(struct probes){ .options = options, .warnings = warnings },
@@ -459,11 +430,9 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 		sites_add_sizes(&placement->sites[ROLE_ENTRY], &request.texts);
 		sites_add_sizes(&placement->sites[ROLE_EXIT], &request.texts);
 		ret = ret ?: define(probes, &request, placement, descs);
-		vec_for_each(module, &placement->modules)
-			note_module(probes, *module);
 	}
 	vec_for_each(program, &request.files.opened)
-		note_file(probes, *program);
+		probed_files_add_program(&probes->files, *program);
 	request_free(&request);
 	return ret;
 }
@@ -566,26 +535,14 @@ void probes_follow_fork(struct probes *probes, const struct task_record *fork)
 			"uprobes may have missed a few milliseconds of calls: before Linux 6.12, a process that forks at once loses them when a brief child exits; -a does not");
 }
 
-/* A uprobe is on an inode, and an upgrade or a linker makes a new one. */
-static void warn_of_replaced(const struct probes *probes)
+void probes_check_modules(struct probes *probes)
 {
-	vec_for_each(file, &probes->files) {
-		struct stat now = {};
-		bool gone = stat(file->path, &now);
+	probed_files_check(&probes->files);
+}
 
-		if (now.st_ino == file->inode && now.st_dev == file->device)
-			continue;
-		if (file->module)
-			warnings_add(
-				probes->warnings,
-				"the module %s was unloaded during the recording, which ended the probes on its inlined calls and namesakes for good",
-				basename(file->path));
-		else if (!gone)
-			warnings_add(
-				probes->warnings,
-				"%s was replaced during the recording, and what has run the new file had no probes",
-				file->path);
-	}
+u64 probes_typed_until(const struct probes *probes, u64 id)
+{
+	return probed_files_typed_until(&probes->files, id);
 }
 
 /* The kernel drops the record when it skips the programs. From Linux 6.7 it counts that in each. */
@@ -602,7 +559,7 @@ static u64 misses_of(const struct probes *probes, const struct probe_event *even
 
 void probes_warn_of_misses(const struct probes *probes)
 {
-	warn_of_replaced(probes);
+	probed_files_warn(&probes->files, probes->warnings);
 	vec_for_each(event, &probes->events) {
 		u64 misses = event->kernel && !event->hidden ? misses_of(probes, event) : 0;
 
@@ -640,9 +597,7 @@ void probes_free(struct probes *probes)
 	if (probes->opened)
 		dynamic_events_close(&probes->dynamic);
 	fork_guards_free(&probes->guards);
-	vec_for_each(file, &probes->files)
-		free(file->path);
-	vec_free(&probes->files);
+	probed_files_free(&probes->files);
 	vec_free(&probes->counters);
 	vec_free(&probes->events);
 	free(probes);

@@ -41,6 +41,11 @@ void probes_attach(struct probes *probes, pid_t tid);
 /* For each thread that a thread with the probes' counters has started. */
 void probes_follow_fork(struct probes *probes, const struct task_record *fork);
 
+/* Once the rings have been read, looks for modules that have been loaded again from another build. */
+void probes_check_modules(struct probes *probes);
+/* From when on the tracepoint @id may have read its fields by a stale layout, or U64_MAX. */
+u64 probes_typed_until(const struct probes *probes, u64 id);
+
 /* Warns of the calls that the probes have missed so far. */
 void probes_warn_of_misses(const struct probes *probes);
 

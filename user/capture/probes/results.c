@@ -133,6 +133,43 @@ static void settle(struct doubts *doubts, struct program *program, int depth)
 	vec_free(&passings);
 }
 
+/* Whether @ret follows an instruction that sets the register of a result, and none that reads it. */
+static bool follows_result(const struct instructions *code, const struct instruction *ret)
+{
+	while (ret-- > code->items && ret->kind <= INSN_NOP) {
+		if (ret->result != RESULT_UNTOUCHED)
+			return ret->result == RESULT_LOST && !ret->pops && !ret->vector;
+	}
+	return false;
+}
+
+/* A result in memory has its address returned, but LLVM spares an optimized local function that. */
+static bool may_lack_address(struct copy *copy)
+{
+	struct part parts[MAX_PARTS] = {};
+	struct instructions code = {};
+	struct data_type type;
+	bool lacks = false;
+
+	if (!is_from_llvm(&copy->die) || dwarf_hasattr_integrate(&copy->die, DW_AT_external) ||
+	    !(lists_all_calls(&copy->die) || language_of(&copy->die) == LANGUAGE_RUST) ||
+	    !result_type(&copy->die, CONVENTION_C, &type))
+		return false;
+	result_parts(language_of(&copy->die), &type, parts);
+	if (!parts->place || *parts->place == '%')
+		return false;
+	program_decode(copy->program, copy->start, copy->end, &code);
+	vec_for_each(insn, &code) {
+		lacks |= insn->kind == INSN_RETURN ?
+				 !follows_result(&code, insn) :
+			 insn->kind == INSN_INDIRECT_JUMP ?
+				 !insn->switches :
+				 goes_to_target(insn) && !instruction_at(&code, insn->target);
+	}
+	vec_free(&code);
+	return lacks;
+}
+
 void copies_check_results(struct copies *copies, struct program *program)
 {
 	struct doubts doubts = {};
@@ -140,7 +177,7 @@ void copies_check_results(struct copies *copies, struct program *program)
 	vec_for_each(copy, copies) {
 		if (copy->program != program || !copy->die.addr)
 			continue;
-		copy->lacks_result = is_marked_as_changed(&copy->die);
+		copy->lacks_result = is_marked_as_changed(&copy->die) || may_lack_address(copy);
 		if (is_doubtful(&copy->die) && has_integer_result(&copy->die))
 			table_add(&doubts.functions, &copy->start);
 	}

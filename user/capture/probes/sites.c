@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 
+#include "capture/events/enum-labels.h"
 #include "decode/trace/probe-fields.h"
 
 /* The kernel's limit. */
@@ -266,6 +267,19 @@ static bool is_bool(const struct sites *sites, const struct value *column)
 	return !strcmp(column->fetched_as, "u8");
 }
 
+/* Whether each site has @column in network order, and it is fetched as it is declared. */
+static bool is_big_endian(const struct sites *sites, const struct value *column)
+{
+	vec_for_each(site, sites) {
+		const struct value *value = values_find(&site->values, column->name);
+
+		if (site_place(site, column) && (!value->type.big_endian || value->bits))
+			return false;
+	}
+	return column->type.big_endian &&
+	       !strcmp(column->fetched_as, type_fetched_as(&column->type) ?: "");
+}
+
 static bool has_either_sign(const struct sites *sites, const struct value *column)
 {
 	vec_for_each(site, sites) {
@@ -292,7 +306,8 @@ void sites_columns(const struct sites *sites, struct values *columns)
 		column->witnessed = needs_witness(sites, column);
 		column->either_sign = has_either_sign(sites, column);
 		masked |= column->witnessed;
-		if (!has_one_enum(sites, column) && !is_bool(sites, column))
+		if (!has_one_enum(sites, column) && !is_bool(sites, column) &&
+		    !is_big_endian(sites, column))
 			column->type = (struct data_type){};
 	}
 	vec_for_each(site, sites)
@@ -387,6 +402,16 @@ static void put_either_sign(struct buffer *arguments, const char *name)
 	free(size);
 }
 
+/* perf knows no function that reverses bytes, so this appends an argument that shifts each. */
+static void put_reversed(struct buffer *arguments, const struct value *column)
+{
+	u32 size = number_size(column);
+
+	for (u32 i = 0; i < size; i++)
+		buffer_printf(arguments, "%s(((REC->%s >> %u) & 255) << %u)", i ? " | " : ", ",
+			      column->name, 8 * i, 8 * (size - 1 - i));
+}
+
 static void put_print_format(struct buffer *out, bool returns, const struct values *columns,
 			     const struct words *functions, bool kernel)
 {
@@ -416,8 +441,12 @@ static void put_print_format(struct buffer *out, bool returns, const struct valu
 			continue;
 		}
 		buffer_printf(out, " %s=%s", column->name, conversion_of(column->fetched_as));
-		buffer_printf(&arguments, is_string(column) ? ", __get_str(%s)" : ", REC->%s",
-			      column->name);
+		if (column->type.big_endian)
+			put_reversed(&arguments, column);
+		else
+			buffer_printf(&arguments,
+				      is_string(column) ? ", __get_str(%s)" : ", REC->%s",
+				      column->name);
 	}
 	buffer_printf(out, "\"%s\n", buffer_text(&arguments));
 	vec_free(&arguments);
@@ -455,6 +484,8 @@ void format_for_readers(struct buffer *format, const struct values *columns,
 			retype(format, column->name, "s64", PROBE_EITHER_SIGN);
 		else if (column->type.layout.class == BTF_BOOL)
 			retype(format, column->name, "u8", "bool");
+		else if (column->type.big_endian)
+			retype(format, column->name, column->fetched_as, PROBE_REVERSED);
 	}
 	put_print_format(format, strstr(buffer_text(format), "__probe_ret_ip;"), columns, functions,
 			 kernel);

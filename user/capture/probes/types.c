@@ -5,12 +5,23 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "capture/events/enum-labels.h"
+
 /* Bounds the search for a member in a class's bases, of which damaged DWARF may make a cycle. */
 #define MAX_BASES 256
 
+/* The kernel's typedef for an integer of @size bytes in network order. */
+static const char *big_endian_name(u32 size)
+{
+	return size == 2 ? "__be16" : size == 4 ? "__be32" : "__be64";
+}
+
 struct data_type type_from_btf(const struct btf *btf, u32 id)
 {
-	return (struct data_type){ .layout = btf_layout(btf, id), .btf = btf, .id = id };
+	struct data_type type = { .layout = btf_layout(btf, id), .btf = btf, .id = id };
+
+	type.big_endian = btf_is_typedef(btf, id, big_endian_name(type.layout.size));
+	return type;
 }
 
 u64 die_number(Dwarf_Die *die, unsigned int attribute)
@@ -69,6 +80,20 @@ static void take_encoding(struct btf_layout *layout, Dwarf_Die *die)
 	layout->is_char = !strcmp(dwarf_diename(die) ?: "", "char") && layout->size == 1;
 }
 
+static bool has_typedef(Dwarf_Die die, const char *name)
+{
+	Dwarf_Attribute attribute;
+
+	for (int depth = 0;
+	     depth < MAX_NESTING &&
+	     dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &die);
+	     depth++) {
+		if (!strcmp(dwarf_diename(&die) ?: "", name))
+			return true;
+	}
+	return false;
+}
+
 struct data_type type_from_dwarf(Dwarf_Die *holder)
 {
 	struct data_type type = {};
@@ -82,6 +107,7 @@ struct data_type type_from_dwarf(Dwarf_Die *holder)
 	switch (dwarf_tag(&type.die)) {
 	case DW_TAG_base_type:
 		take_encoding(&type.layout, &type.die);
+		type.big_endian = has_typedef(*holder, big_endian_name(size));
 		break;
 	case DW_TAG_enumeration_type:
 		take_encoding(&type.layout, type_die(&type.die, &base) ? &base : &type.die);
@@ -330,22 +356,12 @@ bool type_text_members(const struct data_type *type, struct member *address, str
 	return is_std_string(type);
 }
 
-void put_label(struct buffer *out, s64 value, const char *name)
-{
-	buffer_printf(out, ", { %lld, \"", value);
-	for (; *name; name++)
-		buffer_putc(out, strchr("\"\\\n", *name) ? '?' : *name);
-	buffer_puts(out, "\" }");
-}
-
 void type_put_labels(const struct data_type *type, struct buffer *out)
 {
 	Dwarf_Die die = type->die, constant;
-	const char *name;
-	s64 value;
 
-	for (u32 i = 0; type->btf && (name = btf_constant(type->btf, type->id, i, &value)); i++)
-		put_label(out, value, name);
+	if (type->btf)
+		put_btf_labels(out, type->btf, type->id);
 	if (!die.addr || dwarf_tag(&die) != DW_TAG_enumeration_type)
 		return;
 	for_each_child(&constant, &die) {

@@ -19,6 +19,8 @@
 /* A zeroed type is void, or unknown. */
 struct data_type {
 	struct btf_layout layout;
+	/* It is declared as an integer in network order. */
+	bool big_endian;
 	/* The description: @id in @btf, or else @die. */
 	const struct btf *btf;
 	u32 id;
@@ -60,8 +62,6 @@ bool type_member(const struct data_type *type, const char *name, struct member *
 /* Whether @type holds a text by its address and its length, as Go's string does; and in which members. */
 bool type_text_members(const struct data_type *type, struct member *address, struct member *length);
 
-/* Appends one more argument of a format's __print_symbolic(). */
-void put_label(struct buffer *out, s64 value, const char *name);
 /* Appends a label for each constant of @type, if that is an enum. */
 void type_put_labels(const struct data_type *type, struct buffer *out);
 

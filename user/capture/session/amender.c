@@ -43,14 +43,28 @@ static void add_event(struct amender *amender, const struct event_plan *plan, si
 	vec_push(&amender->events, event);
 }
 
+static bool is_amended(const struct amended_event *event)
+{
+	return event->amendments || event->typed_until != U64_MAX;
+}
+
 static bool has_work(struct amender *amender, const struct event_plan *plan)
 {
 	bool found = false;
 
 	for (size_t i = 0; i < plan->events.len; i++) {
+		const struct event_desc *desc = &plan->events.items[i].desc;
+		struct amended_event *event;
+
 		if (i == amender->events.len)
 			add_event(amender, plan, i);
-		found |= amender->events.items[i].amendments || plan->events.items[i].filter.loose;
+		event = &amender->events.items[i];
+		event->typed_until = desc->source == SOURCE_TRACEPOINT ?
+					     probes_typed_until(amender->probes, desc->config) :
+					     U64_MAX;
+		if (event->typed_until != U64_MAX && !event->format)
+			event->format = event_desc_format(desc);
+		found |= is_amended(event) || plan->events.items[i].filter.loose;
 	}
 	return found;
 }
@@ -149,8 +163,8 @@ static void amend_payload(struct amender *amender, struct amended_event *event,
 {
 	struct buffer *strings = &amender->strings;
 
-	event->incomplete += !amendments_fetch(event->amendments, amender->fetched, sample,
-					       room_for_strings(record, sample), strings);
+	event->incomplete += !amendments_fetch(event->amendments, probes_fetched(amender->probes),
+					       sample, room_for_strings(record, sample), strings);
 	add_strings(record, sample, strings);
 	amendments_apply(event->amendments, (u8 *)sample->raw, sample->raw_size);
 	amendments_mark_nuls(event->amendments, sample, room_for_strings(record, sample), strings);
@@ -169,18 +183,20 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 	struct sample sample = {};
 	bool passes;
 
-	if (!event || (!amended->amendments && !has_filtered_calls(plan, event->index) &&
+	if (!event || (!is_amended(amended) && !has_filtered_calls(plan, event->index) &&
 		       !planned->filter.loose))
 		return record;
-	if (amended->amendments)
+	if (is_amended(amended))
 		copy = memcpy(amender->copy.items, record, record->size);
 	if (sample_parse_as(recording, event, copy ?: record, &sample))
 		return record;
-	if (copy) {
+	if (amended->amendments) {
 		if (!amendments_keep(amended->amendments, &sample))
 			return NULL;
 		amend_payload(amender, amended, copy, &sample);
 	}
+	if (copy && sample.time >= amended->typed_until && amended->format)
+		amendments_drop_typed(amended->format, &sample);
 	passes = field_filter_matches(
 		&planned->exact, &sample, NULL,
 		planned->exact.needs_comm ? thread_name_of(&amender->names, &sample) : NULL);
@@ -194,7 +210,8 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 		return NULL;
 	if (!copy)
 		return record;
-	add_caller(amended->amendments, copy, &sample);
+	if (amended->amendments)
+		add_caller(amended->amendments, copy, &sample);
 	return memcpy(arena_alloc(&amender->copies, copy->size), copy, copy->size);
 }
 

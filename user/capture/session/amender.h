@@ -6,15 +6,18 @@
 #include "capture/backend/extents.h"
 #include "capture/events/plan.h"
 #include "capture/probes/amendments.h"
+#include "capture/probes/probes.h"
 #include "capture/session/thread-names.h"
 #include "decode/trace/call-filter.h"
 
 struct amended_event {
 	/* NULL for most events. */
 	struct amendments *amendments;
-	/* Of the entries and the returns of calls; @format is NULL for others. */
+	/* Of the entries and the returns of calls, and where @typed_until is set; or else NULL. */
 	struct event_format *format;
 	struct call_fields call;
+	/* From this time on, the samples may be of another build of a module. */
+	u64 typed_until;
 	/* The samples whose fetched values could not be found. */
 	u64 incomplete;
 };
@@ -26,12 +29,11 @@ struct timed_end {
 	size_t index;
 };
 
-/* A zeroed amender is ready. */
+/* A zeroed amender is ready once it has its @probes. */
 struct amender {
 	/* By the events' indexes. */
 	VEC(struct amended_event) events;
-	/* The values of the probes' fetchers, or NULL. */
-	const struct fetched *fetched;
+	const struct probes *probes;
 	/* The sample that is being amended, and the strings that it gains. */
 	struct buffer copy, strings;
 	/* The amended samples of the present round. */

@@ -177,7 +177,7 @@ static void amend(struct session *session, bool more_held)
 
 	if (fetched)
 		fetched_drain(fetched);
-	session->amender.fetched = fetched;
+	session->amender.probes = session->probes;
 	amender_run(&session->amender, &session->plan, &session->recording,
 		    &session->rounds.extents);
 	if (fetched)
@@ -230,6 +230,7 @@ static int collect(struct session *session, bool snapshot, struct error *err)
 			return ret;
 		rounds->behind |= ret;
 	}
+	probes_check_modules(session->probes);
 	if (rounds->phase != PHASE_RUNNING && !rounds->loss_pending && !rounds->behind) {
 		rounds->phase = PHASE_OVER;
 		event_plan_warn_unmet(&session->plan);

@@ -331,6 +331,35 @@ u32 btf_named_type(const struct btf *btf, const char *name)
 	return 0;
 }
 
+u32 btf_only_enum(const struct btf *btf, const char *name)
+{
+	u32 found = 0;
+
+	for (; btf && !found; btf = btf->base) {
+		vec_for_each(each, &btf->types) {
+			if ((kind_of(*each) != KIND_ENUM && kind_of(*each) != KIND_ENUM64) ||
+			    !nr_items(*each) || strcmp(string_at(btf, (*each)->name), name) != 0)
+				continue;
+			if (found)
+				return 0;
+			found = btf->first_id + (u32)(each - btf->types.items);
+		}
+	}
+	return found;
+}
+
+bool btf_is_typedef(const struct btf *btf, u32 id, const char *name)
+{
+	const struct type *type = type_of(btf, id);
+
+	for (int depth = 0; depth < MAX_DEPTH && is_alias(kind_of(type)); depth++) {
+		if (!strcmp(string_at(btf, type->name), name))
+			return true;
+		type = type_of(btf, type->size_or_type);
+	}
+	return false;
+}
+
 static s64 enumerator_value(const struct type *type, const u32 *item)
 {
 	if (kind_of(type) == KIND_ENUM64)

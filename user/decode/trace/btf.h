@@ -74,6 +74,12 @@ bool btf_member(const struct btf *btf, u32 type, const char *name, struct btf_it
 /* The typedef or the enum @name, or 0. */
 u32 btf_named_type(const struct btf *btf, const char *name);
 
+/* The enum @name, or 0 if there are several. A module's own hides the kernel's. */
+u32 btf_only_enum(const struct btf *btf, const char *name);
+
+/* Whether @id is a typedef of @name, at any depth. */
+bool btf_is_typedef(const struct btf *btf, u32 id, const char *name);
+
 /* The name of the constant @index of the enum @id, or NULL past the last or for another type. */
 const char *btf_constant(const struct btf *btf, u32 id, u32 index, s64 *value);
 

@@ -165,6 +165,7 @@ static enum field_kind scalar_kind(const char *print, struct field *field,
 		return FIELD_POINTER;
 	}
 	field->either_sign = is_plain(declared, PROBE_EITHER_SIGN);
+	field->reversed = is_plain(declared, PROBE_REVERSED) ? field->size : 0;
 	if (is_plain(declared, "bool") || is_plain(declared, "_Bool"))
 		return FIELD_BOOL;
 	if (!strncmp(declared->type, "enum ", 5))

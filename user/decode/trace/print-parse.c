@@ -543,11 +543,26 @@ static void choose_runs(struct event_format *format)
 	free(worths);
 }
 
+/* The recorder appends the labels of the enums that are printed as numbers. */
+static void take_further_labels(struct parser *parser)
+{
+	struct event_format *format = parser->format;
+	const struct expr *expr;
+
+	for (size_t i = 0; i < format->fields.len && (expr = next_argument(parser)); i++) {
+		if (expr->field && !expr->several)
+			take_labels(&format->fields.items[expr->field - format->fields.items],
+				    expr);
+	}
+}
+
 void print_format_parse(struct event_format *format, const char *text)
 {
 	struct parser parser = { .format = format, .at = text };
 
 	parse_pieces(&parser);
+	if (format->printable)
+		take_further_labels(&parser);
 	vec_for_each(piece, &format->pieces)
 		note_reversed(format, piece->argument);
 	choose_runs(format);

@@ -51,6 +51,8 @@
 
 /* The declared type of an integer that is signed only in the records whose PROBE_SIZE is negative. */
 #define PROBE_EITHER_SIGN "s64_or_u64"
+/* That of an integer which is shown with its bytes in reverse, as it is in network order. */
+#define PROBE_REVERSED "network_order"
 
 /* These fields are shown. The last is an enum of the functions of a glob. */
 #define PROBE_RESULT "retval"

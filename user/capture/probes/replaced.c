@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/probes/replaced.h"
+
+#include "base/clock.h"
+#include "capture/options/system.h"
+
+#define BUILD_ID_NOTE "%s/notes/.note.gnu.build-id"
+
+/* Only a file that is still at its path can be seen to be replaced. */
+void probed_files_add_program(struct probed_files *files, const struct program *program)
+{
+	struct probed_file file = { xasprintf("%s%s", program->root, program->path),
+				    program->image->file.st_dev, program->image->file.st_ino,
+				    .module = false };
+	struct stat now;
+
+	if (program->probed && !stat(file.path, &now) && now.st_ino == file.inode &&
+	    now.st_dev == file.device)
+		vec_push(files, file);
+	else
+		free(file.path);
+}
+
+static struct probed_file *add_module(struct probed_files *files, const char *module)
+{
+	struct probed_file added = { xasprintf("/sys/module/%s", module), .module = true };
+	struct stat now = {};
+
+	vec_for_each(file, files) {
+		if (!strcmp(file->path, added.path)) {
+			free(added.path);
+			return file;
+		}
+	}
+	stat(added.path, &now);
+	added.device = now.st_dev;
+	added.inode = now.st_ino;
+	read_text(&added.build_id, BUILD_ID_NOTE, added.path);
+	vec_push(files, added);
+	return vec_last(files);
+}
+
+void probed_files_add_modules(struct probed_files *files, const struct placement *placement, u64 id)
+{
+	vec_for_each(module, &placement->modules)
+		add_module(files, *module)->by_address = true;
+	vec_for_each(module, &placement->typed_modules) {
+		struct probed_file *file = add_module(files, *module);
+
+		vec_push(&file->typed, id);
+	}
+}
+
+void probed_files_check(struct probed_files *files)
+{
+	struct buffer id = {};
+
+	vec_for_each(file, files) {
+		u64 now = monotonic_now();
+
+		if (!file->typed.len || file->rebuilt)
+			continue;
+		/* A module has no notes in sysfs before its code runs, nor after that has ended. */
+		file->rebuilt = !read_text(&id, BUILD_ID_NOTE, file->path) &&
+				(id.len != file->build_id.len ||
+				 memcmp(id.items, file->build_id.items, id.len) != 0);
+		file->seen_at = file->rebuilt ? file->seen_at : now;
+	}
+	vec_free(&id);
+}
+
+u64 probed_files_typed_until(const struct probed_files *files, u64 id)
+{
+	u64 until = U64_MAX;
+
+	vec_for_each(file, files) {
+		for (size_t i = 0; file->rebuilt && i < file->typed.len; i++)
+			until = file->typed.items[i] == id ? min(until, file->seen_at) : until;
+	}
+	return until;
+}
+
+/* A uprobe is on an inode, and an upgrade or a linker makes a new one. */
+void probed_files_warn(const struct probed_files *files, struct warnings *warnings)
+{
+	vec_for_each(file, files) {
+		struct stat now = {};
+		bool gone = stat(file->path, &now);
+
+		if (file->rebuilt)
+			warnings_add(
+				warnings,
+				"another build of the module %s was loaded during the recording: from shortly before that, its probes have only arg1 to arg6 and retval32, and a filter on other fields has chosen by the old layout",
+				basename(file->path));
+		if (now.st_ino == file->inode && now.st_dev == file->device)
+			continue;
+		if (file->by_address)
+			warnings_add(
+				warnings,
+				"the module %s was unloaded during the recording, which ended the probes on its inlined calls and namesakes for good",
+				basename(file->path));
+		else if (!file->module && !gone)
+			warnings_add(
+				warnings,
+				"%s was replaced during the recording, and what has run the new file had no probes",
+				file->path);
+	}
+}
+
+void probed_files_free(struct probed_files *files)
+{
+	vec_for_each(file, files) {
+		free(file->path);
+		vec_free(&file->typed);
+		vec_free(&file->build_id);
+	}
+	vec_free(files);
+}
