@@ -8,6 +8,8 @@
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_STACK_SIZE 8192
+/* A smaller ring would lose samples if each had the top of the stack. */
+#define LEAST_PAGES_FOR_STACKS 16
 /* The kernel fires a clock's timer no more often than this, whatever period it reports. */
 #define LEAST_CLOCK_PERIOD 10000ULL
 
@@ -163,8 +165,11 @@ static void set_rate(struct planned *event, const struct modifiers *modifiers,
 }
 
 /* A function that has set up no frame has its caller in the link register, or else on the stack. */
-static void ask_for_hidden_callers(struct perf_event_attr *attr)
+static void ask_for_hidden_callers(struct perf_event_attr *attr,
+				   const struct session_options *options)
 {
+	if (!LINK_REGISTER && options->pages && options->pages < LEAST_PAGES_FOR_STACKS)
+		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | (LINK_REGISTER ? 0 : PERF_SAMPLE_STACK_USER);
 	attr->sample_regs_user = LINK_REGISTER ?: STACK_TOP_REGISTERS;
 	attr->sample_stack_user = LINK_REGISTER ? 0 : STACK_TOP_SIZE;
@@ -179,7 +184,7 @@ static void set_call_graph(struct perf_event_attr *attr, const struct modifiers 
 	if (mode || (options->off_cpu && !modifiers->has_call_graph))
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (USER_REGISTERS && attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		ask_for_hidden_callers(attr);
+		ask_for_hidden_callers(attr, options);
 	if (mode != CALL_GRAPH_DWARF)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
