@@ -32,7 +32,8 @@ test_constant_strings_and_numbers_in_network_order() {
 
 test_btf_names_an_enum_that_is_printed_as_a_number() {
 	set -- -e pagemap:mm_lru_insertion --filter 'lru == LRU_INACTIVE_ANON || lru == LRU_ACTIVE_ANON'
-	if [ -e /sys/kernel/btf/vmlinux ]; then
+	if [ -e /sys/kernel/btf/vmlinux ] &&
+		grep -q 'enum lru_list' /sys/kernel/tracing/events/pagemap/mm_lru_insertion/format; then
 		profring-record -qN "$@" -- dd if=/dev/zero of=/dev/null bs=1M count=1 2>/dev/null
 		profring-read -i perf.data >text
 		expect_line ' lru=LRU_(IN)?ACTIVE_ANON ' text

@@ -22,7 +22,7 @@ static bool may_be_empty(const struct witness *witness, const u8 *raw)
 
 /*
  * Before Linux 6.16 a kprobe stores an empty string of user memory just as one that it cannot read,
- * but has set a byte aside for it. The length of PROBE_END counts such bytes.
+ * but has set a byte aside for it. The length of PROBE_END counts such bytes, unless it is always 0.
  */
 static bool are_all_empty(const struct witnesses *witnesses, const u8 *raw)
 {
