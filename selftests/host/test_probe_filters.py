@@ -77,6 +77,7 @@ def test_any_mix_of_names_strings_and_numbers(record, read, kind):
 
 def test_a_filter_takes_a_string_as_the_dump_escapes_it(record, read):
     texts = ["select\\n1", 'a\\"b', 'f(\\"it\'s\\") && x', "C:\\\\ \\\\", "\\xff\\t", "\\\\x41"]
+    texts += ["main.(*T).Run", "operator()", "a<b>=c&d|e"]
     calls = "".join(f'take(strdup("{text}"));' for text in texts)
     Path("take.c").write_text(
         f"#include <string.h>\nvoid take(const char *s) {{}} int main(void) {{ {calls} }}"

@@ -17,7 +17,6 @@
 #define ACCEPT PROFRING_FILTER_ACCEPT
 #define REJECT PROFRING_FILTER_REJECT
 #define BLANKS " \t\r\n"
-#define WORD_ENDS BLANKS "()&|\"'=<>"
 #define MAX_DEPTH 64
 
 struct parser {
@@ -188,15 +187,25 @@ static char take_byte(const char **at, const char *end)
 	return (char)byte;
 }
 
+/* A word may have signs and pairs of brackets within it, as "GFP_KERNEL|__GFP_ZERO" and "(*T).Run" do. */
+static size_t word_length(const char *start)
+{
+	const char *at = start;
+
+	for (int depth = 0; *at && !strchr(at == start ? BLANKS "&|=<>" : BLANKS "\"", *at); at++) {
+		depth += (*at == '(') - (*at == ')');
+		if (depth < 0 || !strncmp(at, "&&", 2) || !strncmp(at, "||", 2))
+			break;
+	}
+	return at - start;
+}
+
 static int parse_word(struct parser *parser, char *word, size_t room)
 {
 	const char *start = parser->at += strspn(parser->at, BLANKS);
-	size_t len = strcspn(start, WORD_ENDS);
+	size_t len = word_length(start);
 	bool quoted = *start == '"' || *start == '\'';
 
-	/* One bar joins flags, as in GFP_KERNEL|__GFP_ZERO. */
-	while (len && start[len] == '|' && start[len + 1] != '|')
-		len += 1 + strcspn(start + len + 1, WORD_ENDS);
 	if (quoted) {
 		const char *end = filter_closing_quote(start);
 
