@@ -136,6 +136,8 @@ def test_a_library_is_found_in_a_child_that_is_followed(record, ledger):
         try:
             wait_for(lambda: str(ledger) in Path(f"/proc/{child}/maps").read_text())
             record_some(record, "-p", shell.pid, "--follow-children", "-e", "uprobe:ledger:post")
+            said = record("-p", shell.pid, "-e", f"uprobe:{ledger}:post", "--duration", 0.1).stderr
+            assert "child processes, 1 in all, will not be seen: add --follow-children" in said
         finally:
             os.kill(child, signal.SIGKILL)
 
@@ -147,6 +149,15 @@ def test_a_path_under_a_processs_root_is_that_processs_file(record, ledger):
         wait_for(lambda: str(ledger) in Path(f"/proc/{clerk.pid}/maps").read_text())
         for root in (f"/proc/{clerk.pid}/root", ""):
             record_some(record, "-p", clerk.pid, "-e", f"uprobe:{root}{ledger.parent}/link:post")
+
+
+def test_another_copy_of_a_library_that_was_searched_for_is_told_of(record, ledger):
+    shutil.copytree("lib", "other")
+    flags = ["-e", "uprobe:ledger:post", "--", "env"]
+    found = {**os.environ, "LD_LIBRARY_PATH": "lib"}
+    assert "has mapped" not in record(*flags, "./clerk", env=found).stderr
+    said = record(*flags, "LD_LIBRARY_PATH=other", "./clerk", env=found).stderr
+    assert "other/libledger.so.3, whose calls are not seen" in said
 
 
 def test_a_file_that_is_replaced_is_told_of(record, ledger):

@@ -298,3 +298,58 @@ def test_a_result_in_memory_is_right_or_refused(record, level):
             assert "has no 'retval'" in done.stderr
         else:
             assert [each["fields"]["x"] for each in records()] == truth
+
+
+def test_what_an_unprobed_first_instruction_changes_is_absent(record):
+    if platform.machine() != "x86_64" or " bmi2" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("needs x86-64 with BMI2")
+    starts = {
+        "shrx %rsi, %rdi, %rdi": "arg1",
+        "blsr %rdi, %r8": "arg5",
+        "andn %rdi, %rsi, %r9": "arg6",
+        "mulx %rdi, %rcx, %rsi": "arg2 arg4",
+        "vmovq %xmm0, %rdx": "arg3",
+        "vpmovmskb %xmm9, %r8d": "arg5",
+        "vmovq %rdi, %xmm1; vpxor %xmm7, %xmm7, %xmm7": "",
+        ".byte 0x3e; mov (%r9), %esi": "arg2",
+        "lock xadd %edx, (%r9)": "arg3 memory",
+        "lock incl (%r9)": "memory",
+        "vmovd %xmm0, (%r9)": "memory",
+    }
+    text = "".join(
+        f'asm(".type f{i}, @function; f{i}: {start}; ret; .size f{i}, .-f{i}");'
+        f"void f{i}(long, long, long, long, long, int *);"
+        for i, start in enumerate(starts)
+    )
+    calls = "".join(f"word = 6, f{i}(1, 2, 3, 4, 5, &word);" for i in range(len(starts)))
+    Path("starts.c").write_text(f"{text} int word; int main(void) {{ {calls} }}")
+    run_compiler("cc", "starts.c", "-o", "starts")
+    got = probe(record, "./starts", "uprobe:f[0-9]*", "--field=memory=+0(%r9):s32")
+    truth = {"arg1": 1, "arg2": 2, "arg3": 3, "arg4": 4, "arg5": 5, "memory": 6}
+    for (start, changed), fields in zip(starts.items(), got["uprobe:f[0-9]*"], strict=True):
+        absent = changed.replace("arg6", "memory").split()
+        wanted = {name: None if name in absent else value for name, value in truth.items()}
+        assert {name: fields[name] for name in truth} == wanted, start
+        assert (fields["arg6"] is None) == ("arg6" in changed)
+
+
+def test_half_of_a_result_that_llvm_may_have_dropped_is_absent(record):
+    Path("halves.c").write_text(
+        """struct both { long quot, rem; }; volatile long sink;
+        __attribute__((noinline)) static struct both divide(long n)
+        { sink = n; return (struct both){ n / 10, n % 10 }; }
+        int main(int argc, char **argv) { sink = divide(1006 + argc).rem; }"""
+    )
+    run_compiler("clang", "-O2", "-g", "halves.c", "-o", "halves")
+    [fields] = probe(record, "./halves", "uretprobe:divide")["uretprobe:divide"]
+    assert fields.get("retval") in (100, None)
+
+
+def test_a_text_within_a_structure_needs_no_debug_information(record):
+    Path("inner.c").write_text(
+        "struct item { int id; char name[8]; }; void see(struct item *item) {}"
+        'int main(void) { see(&(struct item){ 1, "abc" }); }'
+    )
+    run_compiler("cc", "inner.c", "-o", "inner")
+    got = probe(record, "./inner", "uprobe:see", "--field=name=arg1+4:string")
+    assert column(got["uprobe:see"], "name") == ["abc"]

@@ -274,7 +274,7 @@ struct feed_input scan_feed_input(const struct scan *scan)
 				     last :
 				     scan_feed_input(scan - 1).last_time,
 		.first = scan == scan->profile->scans.items,
-		.has_loss = scan->losses.settled.len,
+		.has_loss = scan->losses.settled.len || scan->losses.windows.len,
 		.next_piece = next ? next->recording : NULL,
 		.next_time = next_time,
 	};

@@ -246,8 +246,10 @@ static bool retry_exit(struct pairer *pairer, struct call_stack *stack, struct h
 static void release_exits(struct pairer *pairer, struct call_stack *stack,
 			  const struct sample *after)
 {
-	for (size_t before = 0; stack->held.len && stack->held.len != before;) {
-		before = stack->held.len;
+	for (size_t depth = SIZE_MAX; stack->held.len && stack->calls.len != depth;) {
+		size_t before = stack->held.len;
+
+		depth = stack->calls.len;
 		stack->held.len = 0;
 		for (size_t i = 0; i < before; i++) {
 			struct held_exit exit = stack->held.items[i];

@@ -168,6 +168,17 @@ int spans_read_losses(struct spans *spans, struct input *input, struct error *er
 	return ret;
 }
 
+void spans_add_loss(struct spans *spans, const struct lost_record *lost)
+{
+	vec_for_each(pairer, &spans->pairers) {
+		u32 index = lost->event->index;
+
+		if (!lost->filtered &&
+		    (!lost->exact || (index < pairer->events.len && pairer->events.items[index])))
+			pairer->losses_end = max(pairer->losses_end, lost->last_time + 1);
+	}
+}
+
 bool spans_take(const struct spans *spans, const struct event *event)
 {
 	vec_for_each(pairer, &spans->pairers) {

@@ -50,6 +50,9 @@ int spans_bind(struct spans *spans, const struct recording *recording,
 /* Reads @input for its loss, which flags the spans that overlap it, and rewinds it. */
 int spans_read_losses(struct spans *spans, struct input *input, struct error *err);
 
+/* In a live stream, takes the place of spans_read_losses() for each record of loss. */
+void spans_add_loss(struct spans *spans, const struct lost_record *lost);
+
 /* Whether any pairer takes the samples of @event. */
 bool spans_take(const struct spans *spans, const struct event *event);
 

@@ -207,14 +207,15 @@ static size_t after_stack_check(const struct instructions *code)
 
 /* The first instruction from @insn on that can be probed, if control must come there; or NULL. */
 static const struct instruction *first_fit(const struct instructions *code,
-					   const struct instruction *insn, bool *late)
+					   const struct instruction *insn,
+					   struct clobbers *clobbers)
 {
 	for (; insn && insn < code->items + code->len; insn++) {
 		if (!insn->unfit)
 			return insn;
 		if (insn->kind > INSN_NOP)
 			break;
-		*late |= !insn->vector;
+		clobbers_add(clobbers, insn);
 	}
 	return NULL;
 }
@@ -228,7 +229,7 @@ void copy_find_entry(struct copy *copy)
 	program_decode(copy->program, copy->start, copy->end, &code);
 	first = copy->program->go ? after_stack_check(&code) : 0;
 	copy->checks_stack = first;
-	entry = code.len ? first_fit(&code, &code.items[first], &copy->late) : NULL;
+	entry = code.len ? first_fit(&code, &code.items[first], &copy->clobbers) : NULL;
 	/* Assembly may give a function no size. */
 	copy->entry = entry ? entry->addr : copy->start == copy->end ? copy->start : 0;
 	vec_free(&code);
@@ -303,7 +304,7 @@ static bool calls_inner_variant(const struct copies *copies, struct program *pro
 }
 
 bool instance_find_entry(const struct copies *copies, struct program *program,
-			 struct instance *instance)
+			 struct instance *instance, struct clobbers *clobbers)
 {
 	const struct copy *holder = copy_at(copies, program, instance->addr);
 	const struct instruction *entry = NULL;
@@ -317,7 +318,7 @@ bool instance_find_entry(const struct copies *copies, struct program *program,
 			       min(function.end, instance->addr + MAX_UNFIT), &code);
 		entry = code.items;
 	}
-	entry = first_fit(&code, entry, &instance->moved);
+	entry = first_fit(&code, entry, clobbers);
 	instance->addr = entry ? entry->addr : 0;
 	vec_free(&code);
 	return instance->addr;
@@ -327,7 +328,7 @@ enum convention copy_convention(const struct copy *copy)
 {
 	struct source_frame frame;
 
-	if (copy->kind != COPY_WHOLE || copy->late)
+	if (copy->kind != COPY_WHOLE || copy->clobbers.unknown)
 		return CONVENTION_UNKNOWN;
 	if (!copy->program->go || !gopclntab_line(copy->program->go, copy->start, &frame))
 		return CONVENTION_C;

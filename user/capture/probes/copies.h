@@ -3,6 +3,7 @@
 #ifndef PROFRING_CAPTURE_PROBES_COPIES_H
 #define PROFRING_CAPTURE_PROBES_COPIES_H
 
+#include "capture/probes/clobbers.h"
 #include "capture/probes/instances.h"
 #include "capture/probes/locations.h"
 #include "capture/probes/program.h"
@@ -18,8 +19,8 @@ struct copy {
 	u64 start, end;
 	/* Each call passes here once, with the stack pointer as it was at @start. 0 if none is fit. */
 	u64 entry;
-	/* The instructions before @entry may have changed arguments. */
-	bool late;
+	/* What the instructions before @entry may have changed. */
+	struct clobbers clobbers;
 	/* Only the retry after a larger stack comes back to @start. */
 	bool checks_stack;
 	/* Some exit is a tail call to code that is chosen at run time. */
@@ -61,10 +62,10 @@ void copies_reentries(const struct copies *copies, const struct copy *from,
 		      struct instructions *jumps);
 
 /*
- * Moves @instance->addr to an instruction that can be probed. False if the call is counted where it
+ * Moves @instance->addr to an instruction that can be probed, past @clobbers. False if the call is counted where it
  * enters one of @copies, or cannot be counted.
  */
 bool instance_find_entry(const struct copies *copies, struct program *program,
-			 struct instance *instance);
+			 struct instance *instance, struct clobbers *clobbers);
 
 #endif

@@ -334,6 +334,20 @@ static int take_length(struct parser *parser, struct operand *text)
 	return ret ?: take(parser, "]") ? 0 : expected(parser, "']'");
 }
 
+/* "SOURCE+8" is a text that lies within what SOURCE points to. */
+static int take_distance(struct parser *parser, struct operand *operand)
+{
+	char *end;
+	s64 offset = strtoll(parser->at, &end, 0);
+
+	if (end == parser->at || offset != (s32)offset)
+		return expected(parser, "an offset");
+	parser->at = end;
+	dereference(parser, operand, offset);
+	operand->type = (struct data_type){ .layout = { BTF_INTEGER, 1, .is_char = true } };
+	return strncmp(end, ":string", strlen(":string")) ? expected(parser, "':string'") : 0;
+}
+
 /* Makes @operand the first character of the text that it stands for. */
 static int find_text(struct parser *parser, struct operand *operand)
 {
@@ -388,7 +402,10 @@ int field_spec_value(const char *spec, const struct values *known, struct value 
 	}
 	if (!take(&parser, "="))
 		return expected(&parser, "'='");
-	ret = parse_source(&parser, &operand) ?: take_type(&parser, &operand, &value->fetched_as);
+	ret = parse_source(&parser, &operand);
+	if (!ret && take(&parser, "+"))
+		ret = take_distance(&parser, &operand);
+	ret = ret ?: take_type(&parser, &operand, &value->fetched_as);
 	value->type = operand.type;
 	value->may_be_in_text = operand.in_memory && !operand.is_member;
 	if (!ret && is_string(value))

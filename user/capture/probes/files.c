@@ -309,6 +309,8 @@ static struct program *find_commands_library(struct probe_files *files, const ch
 			program = *member;
 	}
 	program = program ?: find_library(files, scope.len ? *scope.items : NULL, name);
+	if (program)
+		program->searched = true;
 	vec_free(&scope);
 	return program;
 }

@@ -9,6 +9,10 @@
 #define REX_X 2
 #define REX_B 1
 #define STACK_POINTER 4
+/* In a mask of registers. */
+#define BIT_AX 1
+#define BIT_CX 2
+#define ANY_REGISTER 0xffff
 /* A switch loads its offset at most this many instructions before it jumps. */
 #define SWITCH_LENGTH 8
 
@@ -58,6 +62,8 @@ struct encoding {
 	/* 0x0fXX for an opcode of two or three bytes, and VECTOR under a VEX, EVEX or XOP prefix. */
 	u32 opcode;
 	u8 rex, mod, reg, rm;
+	/* Of VECTOR: the map times 256 plus the opcode, and the register that the prefix names. */
+	u16 vector, third;
 	bool short_operand, short_address, locked, segment, repeated;
 	bool relative, absolute, indexed, on_stack;
 	/* The operand that @reg names is %rax; the other is; or its address has %rax. */
@@ -83,10 +89,15 @@ static char take_vector_opcode(struct cursor *code, u8 prefix, struct encoding *
 {
 	u8 first = cursor_u8(code), opcode;
 	u32 map = prefix == 0xc5 ? 1 : first & (prefix == 0x62 ? 7 : 31);
+	u8 second = prefix == 0xc5 ? first : cursor_u8(code);
 
-	cursor_take(code, prefix == 0xc5 ? 0 : prefix == 0x62 ? 2 : 1);
+	cursor_take(code, prefix == 0x62);
 	opcode = cursor_u8(code);
 	insn->opcode = VECTOR;
+	insn->vector = map << 8 | opcode;
+	/* These bits of the prefix are inverted. */
+	insn->rex = (u8)~first >> 5 & (prefix == 0xc5 ? REX_R : REX_R | REX_X | REX_B);
+	insn->third = (u8)~second >> 3 & 15;
 	if (map == 1 && (opcode == 0x77 || two_bytes[opcode] == 'B'))
 		return two_bytes[opcode];
 	return map == 3 || map == 8 ? 'B' : map == 10 ? 'Z' : 'm';
@@ -226,8 +237,7 @@ static bool writes_rm(const struct encoding *insn)
 	case 0xfe:
 	case 0xff:
 		return insn->reg < 2;
-	case 0x88:
-	case 0x89:
+	case 0x86 ... 0x89:
 	case 0xc6:
 	case 0xc7:
 	case 0x0f11:
@@ -237,6 +247,100 @@ static bool writes_rm(const struct encoding *insn)
 		return true;
 	default:
 		return false;
+	}
+}
+
+/* Whether a vector instruction with an operand in memory may write that: a move, an extraction or a scatter. */
+static bool is_vector_store(const struct encoding *insn)
+{
+	static const char *const opcodes[] = {
+		[1] = "\x11\x13\x17\x29\x2b\x7e\x7f\x91\xae\xd6\xe7",
+		[2] = "\x10\x11\x12\x13\x14\x15\x20\x21\x22\x23\x24\x25\x2e\x2f\x30\x31\x32\x33\x34\x35"
+		      "\x4b\x63\x8a\x8b\x8e\xa0\xa1\xa2\xa3",
+		[3] = "\x14\x15\x16\x17\x19\x1b\x1d\x39\x3b",
+	};
+	u32 map = insn->vector >> 8, opcode = insn->vector & 0xff;
+
+	return map && map < ARRAY_SIZE(opcodes) && opcode && strchr(opcodes[map], (int)opcode);
+}
+
+/* A bit for each general register that a vector instruction may write. */
+static u32 written_by_vector(const struct encoding *insn, u32 reg)
+{
+	u32 rm = insn->mod == 3 ? 1U << (insn->rm | (insn->rex & REX_B) << 3) : 0;
+
+	switch (insn->vector) {
+	/* Conversions to integers, masks, ANDN, BZHI, the shifts and RORX. */
+	case 0x12c:
+	case 0x12d:
+	case 0x150:
+	case 0x178:
+	case 0x179:
+	case 0x193:
+	case 0x1c5:
+	case 0x1d7:
+	case 0x2f2:
+	case 0x2f5:
+	case 0x2f7:
+	case 0x3f0:
+		return reg;
+	/* BLSR and its kin, and MULX. */
+	case 0x2f3:
+		return 1U << insn->third;
+	case 0x2f6:
+		return reg | 1U << insn->third;
+	/* VMOVD and the extractions. */
+	case 0x17e:
+	case 0x314 ... 0x317:
+		return rm;
+	/* The comparisons of strings. */
+	case 0x361:
+	case 0x363:
+		return BIT_CX;
+	case 0x2e0 ... 0x2ef:
+		return ANY_REGISTER;
+	default:
+		return insn->vector >> 8 > 3 ? ANY_REGISTER : 0;
+	}
+}
+
+/* Likewise for any unfit instruction. Others than vectors have a LOCK or a segment, and so an address. */
+static u32 written_by_unfit(const struct encoding *insn)
+{
+	u32 reg = 1U << (insn->reg | (insn->rex & REX_R) << 1);
+
+	switch (insn->opcode) {
+	case VECTOR:
+		return written_by_vector(insn, reg);
+	case 0x80 ... 0x85:
+	case 0x88:
+	case 0x89:
+	case 0xc6:
+	case 0xc7:
+	case 0xfe:
+	case 0x0f1f:
+	case 0x0fab:
+	case 0x0fb3:
+	case 0x0fba:
+		return 0;
+	case 0xff:
+		return insn->reg < 2 ? 0 : ANY_REGISTER;
+	case 0x00 ... 0x3f:
+		return !(insn->opcode & 6) ? 0 : (insn->opcode & 7) == 3 ? reg : ANY_REGISTER;
+	case 0x0fb0:
+	case 0x0fb1:
+		return BIT_AX;
+	case 0x63:
+	case 0x87:
+	case 0x8b:
+	case 0x0fb6:
+	case 0x0fb7:
+	case 0x0fbe:
+	case 0x0fbf:
+	case 0x0fc1:
+		return reg;
+	default:
+		return ANY_REGISTER;
 	}
 }
 
@@ -366,13 +470,14 @@ static void describe(struct instruction *out, const struct encoding *insn)
 	if (insn->opcode >> 4 == 0x7 || insn->opcode >> 4 == 0xf8)
 		out->condition = insn->opcode;
 	out->pops = pops(insn);
-	out->stores = insn->mod != 3 && !insn->on_stack && writes_rm(insn);
+	out->stores = insn->mod != 3 && !insn->on_stack &&
+		      (writes_rm(insn) || insn->locked || is_vector_store(insn));
 	out->result = use_of_result(insn);
 	out->indexed = insn->indexed;
 	/* Kernels up to at least 6.12 take some vector opcodes for the jumps of the same number. */
-	out->vector = insn->opcode == VECTOR;
-	out->unfit = out->vector || insn->locked || insn->segment || out->kind == INSN_TRAP ||
-		     is_privileged(insn);
+	out->unfit = insn->opcode == VECTOR || insn->locked || insn->segment ||
+		     out->kind == INSN_TRAP || is_privileged(insn);
+	out->kept = out->unfit ? ~written_by_unfit(insn) : 0;
 	if (out->kind == INSN_CALL && insn->opcode == 0xff)
 		return;
 	if (out->kind == INSN_CALL || goes_to_target(out))

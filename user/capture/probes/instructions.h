@@ -56,8 +56,8 @@ struct instruction {
 	bool indexed;
 	/* The kernel refuses a probe here, or would run the instruction wrongly. */
 	bool unfit;
-	/* An unfit instruction that leaves the registers of integer arguments alone. */
-	bool vector;
+	/* Of an unfit one on x86-64: a bit for each register that it leaves alone. 0 if that is not known. */
+	u16 kept;
 };
 
 struct instructions {

@@ -10,11 +10,22 @@
 
 #define MAX_SUGGESTIONS 4
 
+/* Returns whether that has taken any of @site's values. */
+static bool set_clobbers(struct site *site, struct clobbers clobbers)
+{
+	bool dropped = false;
+
+	site->clobbers = clobbers;
+	vec_for_each(value, &site->values)
+		dropped |= is_field_name(value->name) && value_drop_clobbered(value, clobbers);
+	return dropped || clobbers.unknown;
+}
+
 static void add_arguments(struct placer *placer, struct site *site, const struct copy *copy,
 			  Dwarf_Die *die)
 {
 	struct call_start start = { .convention = copy_convention(copy),
-				    .die = copy->late ? NULL : die,
+				    .die = die,
 				    .addr = copy->start,
 				    .assignments = &placer->request->assignments,
 				    .numbered_only = placer->pattern.glob,
@@ -25,6 +36,11 @@ static void add_arguments(struct placer *placer, struct site *site, const struct
 	if (die && has_cfa_frame_base(die))
 		start.cfa = program_cfa(copy->program, copy->start, &rule);
 	arguments_add(&site->values, &start, &placer->request->texts);
+	if (set_clobbers(site, copy->clobbers) && !placer->pattern.glob)
+		placer_warn(
+			placer,
+			"the kernel cannot probe the first instructions of %s, so the arguments that those may change will be absent",
+			copy->symbol);
 	if (copy->kind != COPY_WHOLE && !die && !placer->pattern.glob)
 		placer_warn(
 			placer,
@@ -86,10 +102,11 @@ static void add_instances(struct placer *placer, struct program *program)
 					    .view = instance->view,
 					    .assignments = &request->assignments,
 					    .numbered_only = placer->pattern.glob };
+		struct clobbers clobbers = {};
 		struct frame_rule rule;
 		struct site *site;
 
-		if (!instance_find_entry(&placer->copies, program, instance))
+		if (!instance_find_entry(&placer->copies, program, instance, &clobbers))
 			continue;
 		if (request->exits) {
 			request_warn_of_inlined_exits(request, instance->name,
@@ -103,6 +120,7 @@ static void add_instances(struct placer *placer, struct program *program)
 		start.die = instance->moved ? NULL : &instance->die;
 		start.cfa = instance->from_cfa ? program_cfa(program, instance->addr, &rule) : NULL;
 		arguments_add(&site->values, &start, &request->texts);
+		set_clobbers(site, clobbers);
 		placer_set_function(placer, site, instance->name);
 	}
 	vec_free(&instances);

@@ -165,6 +165,11 @@ static int add_field_to(struct probe_request *request, struct sites *sites, cons
 
 		if (ret == -EUSAGE)
 			return ret;
+		if (!ret && value_drop_clobbered(&value, site->clobbers))
+			error_format(
+				request->err, EUSAGE,
+				"--field %s: %s may change that before its first instruction that the kernel can probe",
+				spec, site->function);
 		if (!ret)
 			values_set(&site->values, value);
 		count += !ret && value.place;
@@ -533,6 +538,57 @@ void probes_follow_fork(struct probes *probes, const struct task_record *fork)
 		warnings_add(
 			probes->warnings,
 			"uprobes may have missed a few milliseconds of calls: before Linux 6.12, a process that forks at once loses them when a brief child exits; -a does not");
+}
+
+/* -p follows the children that are forked later, but a server has its workers already. */
+static void warn_of_children(const struct probes *probes)
+{
+	const struct pid_list *targets = &probes->options->pids;
+	struct pid_list all = {};
+	size_t count = 0;
+
+	list_processes(&all);
+	vec_for_each(pid, &all) {
+		pid_t parent = process_parent(*pid);
+		bool is_child = false, is_target = *pid == getpid();
+
+		vec_for_each(target, targets) {
+			is_child |= *target == parent;
+			is_target |= *target == *pid;
+		}
+		count += is_child && !is_target;
+	}
+	if (count)
+		warnings_add(
+			probes->warnings,
+			"the calls of the target's present child processes, %zu in all, will not be seen: add --follow-children",
+			count);
+	vec_free(&all);
+}
+
+void probes_warn_of_targets(const struct probes *probes, bool some_cpus)
+{
+	const struct session_options *options = probes->options;
+
+	if (probes->guards.uprobes.len && options->pids.len && !options->follow_children &&
+	    !options->no_inherit && !options->by_user)
+		warn_of_children(probes);
+	vec_for_each(event, &probes->events) {
+		if (some_cpus && event->role == ROLE_EXIT && !event->hidden)
+			warnings_add(
+				probes->warnings,
+				"with -C, a thread that changes its CPU may have one call's entry paired with another's return; give -C to the report instead");
+	}
+}
+
+bool probes_have_files(const struct probes *probes)
+{
+	return probes->files.len;
+}
+
+void probes_see_mapping(struct probes *probes, const char *path)
+{
+	probed_files_see_mapping(&probes->files, path, probes->warnings);
 }
 
 void probes_check_modules(struct probes *probes)

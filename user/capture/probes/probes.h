@@ -41,6 +41,13 @@ void probes_attach(struct probes *probes, pid_t tid);
 /* For each thread that a thread with the probes' counters has started. */
 void probes_follow_fork(struct probes *probes, const struct task_record *fork);
 
+/* Before the start: warns of the calls that will not be seen, as with @some_cpus only. */
+void probes_warn_of_targets(const struct probes *probes, bool some_cpus);
+
+/* Whether some program or module is watched, for which probes_see_mapping() wants each mapped @path. */
+bool probes_have_files(const struct probes *probes);
+void probes_see_mapping(struct probes *probes, const char *path);
+
 /* Once the rings have been read, looks for modules that have been loaded again from another build. */
 void probes_check_modules(struct probes *probes);
 /* From when on the tracepoint @id may have read its fields by a stale layout, or U64_MAX. */

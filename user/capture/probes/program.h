@@ -30,6 +30,8 @@ struct program {
 	int fd;
 	/* @path is as the processes that have @root for their root know it. */
 	char *root, *path;
+	/* It was named as a library, and found by looking where the loader would. */
+	bool searched;
 	struct image *image, *debug, *mini_debug;
 	struct gopclntab *go;
 	/* Go passes arguments in registers, and keeps the goroutine in one, from 1.17 or 1.18 on. */

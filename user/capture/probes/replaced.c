@@ -11,7 +11,7 @@ void probed_files_add_program(struct probed_files *files, const struct program *
 {
 	struct probed_file file = { xasprintf("%s%s", program->root, program->path),
 				    program->image->file.st_dev, program->image->file.st_ino,
-				    .module = false };
+				    .searched = program->searched };
 	struct stat now;
 
 	if (program->probed && !stat(file.path, &now) && now.st_ino == file.inode &&
@@ -48,6 +48,27 @@ void probed_files_add_modules(struct probed_files *files, const struct placement
 		struct probed_file *file = add_module(files, *module);
 
 		vec_push(&file->typed, id);
+	}
+}
+
+void probed_files_see_mapping(struct probed_files *files, const char *path,
+			      struct warnings *warnings)
+{
+	vec_for_each(file, files) {
+		const char *own = basename(file->path), *version = strstr(own, ".so");
+		struct stat other = {};
+
+		if (!file->searched || !version ||
+		    strncmp(basename(path), own, version + strlen(".so") - own) != 0 ||
+		    !strcmp(path, file->path) ||
+		    (!stat(path, &other) && other.st_ino == file->inode &&
+		     other.st_dev == file->device))
+			continue;
+		warnings_add(
+			warnings,
+			"a process has mapped %s, whose calls are not seen, as the probes are in %s: name it by its path",
+			path, file->path);
+		file->searched = false;
 	}
 }
 

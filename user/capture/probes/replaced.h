@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Noticing that a probed program or module has been replaced during a recording. */
+/* Noticing that another file runs in place of a probed program, library or module. */
 #ifndef PROFRING_CAPTURE_PROBES_REPLACED_H
 #define PROFRING_CAPTURE_PROBES_REPLACED_H
 
@@ -10,6 +10,8 @@ struct probed_file {
 	char *path;
 	dev_t device;
 	ino_t inode;
+	/* A library that the probe's name has not given a path for, until a namesake has been told of. */
+	bool searched;
 	/* Some probe has only an address in the module. */
 	bool module, by_address;
 	/* The tracepoints whose fields are laid out by the module's types, and the build that has those. */
@@ -29,6 +31,10 @@ void probed_files_add_program(struct probed_files *files, const struct program *
 /* For the tracepoint @id, which has sites of @placement. */
 void probed_files_add_modules(struct probed_files *files, const struct placement *placement,
 			      u64 id);
+
+/* Warns if @path, which a recorded process has mapped, is another copy of a library that has probes. */
+void probed_files_see_mapping(struct probed_files *files, const char *path,
+			      struct warnings *warnings);
 
 /* Looks for modules that have been loaded again from another build. */
 void probed_files_check(struct probed_files *files);

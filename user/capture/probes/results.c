@@ -138,7 +138,7 @@ static bool follows_result(const struct instructions *code, const struct instruc
 {
 	while (ret-- > code->items && ret->kind <= INSN_NOP) {
 		if (ret->result != RESULT_UNTOUCHED)
-			return ret->result == RESULT_LOST && !ret->pops && !ret->vector;
+			return ret->result == RESULT_LOST && !ret->pops && !ret->unfit;
 	}
 	return false;
 }
@@ -170,6 +170,36 @@ static bool may_lack_address(struct copy *copy)
 	return lacks;
 }
 
+/* Without optimization, Rust keeps each parameter at one place in the frame. */
+static bool may_be_optimized(Dwarf_Die *function)
+{
+	bool found = false;
+	Dwarf_Die child;
+
+	for_each_child(&child, function) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			continue;
+		if (!parameter_is_in_frame(&child))
+			return true;
+		found = true;
+	}
+	return !found || lists_all_calls(function);
+}
+
+/* Of a result in two registers, LLVM may return only the half that is used, in the first. */
+static bool may_lack_half(Dwarf_Die *function)
+{
+	struct part parts[MAX_PARTS] = {};
+	struct data_type type;
+
+	if (!is_doubtful(function) || !result_type(function, CONVENTION_C, &type))
+		return false;
+	result_parts(language_of(function), &type, parts);
+	return (parts[1].place || (is_small_rust_struct(language_of(function), &type) &&
+				   type.layout.size > sizeof(u64))) &&
+	       may_be_optimized(function);
+}
+
 void copies_check_results(struct copies *copies, struct program *program)
 {
 	struct doubts doubts = {};
@@ -177,7 +207,8 @@ void copies_check_results(struct copies *copies, struct program *program)
 	vec_for_each(copy, copies) {
 		if (copy->program != program || !copy->die.addr)
 			continue;
-		copy->lacks_result = is_marked_as_changed(&copy->die) || may_lack_address(copy);
+		copy->lacks_result = is_marked_as_changed(&copy->die) || may_lack_address(copy) ||
+				     may_lack_half(&copy->die);
 		if (is_doubtful(&copy->die) && has_integer_result(&copy->die))
 			table_add(&doubts.functions, &copy->start);
 	}

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/parse.h"
 #include "base/strings.h"
+#include "capture/probes/clobbers.h"
 #include "capture/probes/types.h"
 
 /* arg1 to arg6. */
@@ -87,6 +88,8 @@ struct site {
 	/* For messages. */
 	const char *function;
 	struct values values;
+	/* Of an entry: what the call may have done before it. */
+	struct clobbers clobbers;
 	/* Of a uretprobe's exit: how many calls it ends before that of this site. */
 	u32 level;
 };

@@ -93,6 +93,28 @@ int pause_start(struct session *session, struct error *err)
 	return session_enable(session, false, err) ?: start_backends(session, false, err);
 }
 
+/* A span may begin or end while its event is off, so readers must know of that time. */
+static void note_switch(struct session *session, u32 index, bool on)
+{
+	const struct planned *event = &session->plan.events.items[index];
+	struct pause *pause = &session->pause;
+	u64 *since;
+
+	while (pause->off_since.len <= index)
+		vec_push(&pause->off_since, 0);
+	since = &pause->off_since.items[index];
+	if (on && *since && event->desc.format.len)
+		put_lost(&pause->gaps, event->id, NO_ID,
+			 &(struct loss_gap){ 0, *since, monotonic_now() });
+	*since = on ? 0 : *since ?: monotonic_now();
+}
+
+static void note_switches(struct session *session, bool on)
+{
+	for (u32 i = 0; i < session->plan.events.len; i++)
+		note_switch(session, i, on);
+}
+
 static int set_paused(struct session *session, bool paused, struct error *err)
 {
 	struct pause *pause = &session->pause;
@@ -101,8 +123,13 @@ static int set_paused(struct session *session, bool paused, struct error *err)
 	if (pause->paused == paused)
 		return 0;
 	pause->paused = paused;
-	if (!paused)
-		return pause_resume(session, session_enable, err);
+	if (!paused) {
+		int ret = pause_resume(session, session_enable, err);
+
+		note_switches(session, true);
+		return ret;
+	}
+	note_switches(session, false);
 	if (session->offcpu)
 		offcpu_cut(session->offcpu, monotonic_now(), true);
 	return session_enable(session, false, err);
@@ -113,8 +140,15 @@ static int enable_named(struct session *session, const char *name, bool on, stru
 	struct backend *backend = session->backends.items[0];
 
 	for (u32 i = 0; i < session->plan.events.len; i++) {
-		if (!strcmp(planned_name(&session->plan.events.items[i]), name))
-			return backend->ops->enable(backend, i, on, err);
+		int ret;
+
+		if (strcmp(planned_name(&session->plan.events.items[i]), name) != 0)
+			continue;
+		if (!on)
+			note_switch(session, i, false);
+		ret = backend->ops->enable(backend, i, on, err);
+		note_switch(session, i, on);
+		return ret;
 	}
 	warnings_add(session->warnings, "--control: no event is called '%s'", name);
 	return 0;
@@ -154,6 +188,17 @@ int pause_serve(struct session *session, struct error *err)
 		return set_paused(session, false, err);
 	session_due(session, pause->resume_at ?: U64_MAX);
 	return 0;
+}
+
+void pause_end(struct session *session)
+{
+	note_switches(session, true);
+}
+
+void pause_free(struct pause *pause)
+{
+	vec_free(&pause->off_since);
+	vec_free(&pause->gaps);
 }
 
 void session_cut_waits(struct session *session)

@@ -109,6 +109,7 @@ static void stop(struct session *session)
 		backend->ops->stop(backend);
 		session->rounds.hung = backend->hung;
 	}
+	pause_end(session);
 	session->rounds.phase = PHASE_DRAINING;
 }
 
@@ -137,6 +138,7 @@ static void collect_processes(struct session *session, u64 now)
 		if (extents->len)
 			session->waiter.processes_muted_until = now + PROCESS_PAUSE;
 		watch_execs(session, extents);
+		watch_libraries(session, extents);
 		if (session->pids)
 			pid_map_follow(session->pids, extents);
 		follow_processes(&session->follower, extents, session->perf->lost_process_records);
@@ -238,6 +240,7 @@ static int collect(struct session *session, bool snapshot, struct error *err)
 		watch_end(session);
 	}
 	convert(session, last_start, snapshot);
+	extents_add(&rounds->extents, session->pause.gaps.items, session->pause.gaps.len);
 	if ((!session->options->overwrite || snapshot) && !rounds->behind)
 		rounds->settled = max(rounds->settled, now - min(now, WRITER_DELAY));
 	return 0;
@@ -249,6 +252,7 @@ void session_release(struct session *session)
 		return;
 	session->rounds.holding = false;
 	vec_free(&session->follower.described);
+	session->pause.gaps.len = 0;
 	vec_for_each(backend, &session->backends)
 		(*backend)->ops->release(*backend);
 }

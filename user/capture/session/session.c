@@ -275,6 +275,8 @@ static int set_up_live(struct session *session, struct error *err)
 	if (session->offcpu && session->follower.processes.pids.len)
 		offcpu_watch_wakers(session->offcpu, session->perf);
 	event_plan_warn_pinned(&session->plan);
+	probes_warn_of_targets(session->probes,
+			       cpu_mask_count(&cpus.chosen) < cpu_mask_count(&cpus.online));
 	return 0;
 }
 
@@ -400,6 +402,7 @@ void session_close(struct session *session)
 		(*backend)->ops->close(*backend);
 	vec_free(&session->backends);
 	event_plan_free(&session->plan);
+	pause_free(&session->pause);
 	probes_free(session->probes);
 	recording_free(&session->recording);
 	follower_free(&session->follower);

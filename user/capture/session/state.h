@@ -42,6 +42,10 @@ struct pause {
 	bool paused;
 	/* The end of -D, or 0. */
 	u64 resume_at;
+	/* By the events' indexes: since when --control has had it off, or 0. */
+	VEC(u64) off_since;
+	/* The LOST records that tell of those times, for the next round. */
+	struct buffer gaps;
 };
 
 struct watched_cpu {
@@ -117,6 +121,10 @@ int pause_resume(struct session *session, int (*enable)(struct session *, bool, 
 /* Obeys the commands of --control that have come, and the end of -D. */
 int pause_serve(struct session *session, struct error *err);
 
+/* Once the events have stopped: tells of those that --control had left off. */
+void pause_end(struct session *session);
+void pause_free(struct pause *pause);
+
 /* watch.c: notes the CPUs, before any counter is opened on them. */
 void watch_open(struct session *session);
 void watch_free(struct watch *watch);
@@ -126,6 +134,9 @@ void watch_targets(struct session *session, bool last);
 
 /* Takes a round's process records, and tells of the programs that the kernel will not let us count. */
 void watch_execs(struct session *session, struct extents *extents);
+
+/* Takes them too, and tells of a library that has the name of one with probes. */
+void watch_libraries(struct session *session, const struct extents *extents);
 
 /* After the last round's process records: tells of what was missed as the targets exited. */
 void watch_end(struct session *session);

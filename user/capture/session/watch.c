@@ -318,3 +318,17 @@ void watch_targets(struct session *session, bool last)
 		watch->all_gone = !watch_threads(session, &options->tids, false) && !alive;
 	}
 }
+
+void watch_libraries(struct session *session, const struct extents *extents)
+{
+	struct mmap_record mmap;
+
+	vec_for_each(extent, extents) {
+		extent_for_each(record, extent) {
+			if (record->type == PERF_RECORD_MMAP2 &&
+			    probes_have_files(session->probes) &&
+			    mmap_parse(record, record_body_size(record), &mmap))
+				probes_see_mapping(session->probes, mmap.path);
+		}
+	}
+}

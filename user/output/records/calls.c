@@ -100,6 +100,11 @@ static void calls_item(struct dump *dump, const struct item *item)
 	put_waiting(dump, NULL);
 	if (event)
 		return keep_entry(dump, item, call_depth_at(pairer, &item->sample));
+	if (item_is_loss(item) && !item->lost.count) {
+		put_literal(&dump->out, "# not recorded for a time: ");
+		put_escaped(&dump->out, item->lost.event->name);
+		return buffer_putc(&dump->out, '\n');
+	}
 	if (item_is_loss(item))
 		return buffer_printf(&dump->out, "# LOST %llu records\n", item->lost.count);
 	put_start(dump, item);

@@ -52,6 +52,8 @@ static __noinline bool select_item(struct dump *dump, const struct item *item)
 
 	if (selection->pairing && item_is_sample(item))
 		put_spans(dump, item);
+	else if (selection->pairing && item_is_loss(item) && stream_is_live(dump->stream))
+		spans_add_loss(&selection->spans, &item->lost);
 	if (selection->active)
 		verdict = selection_test(selection, dump->stream, item, dump->symbolizer);
 	if (verdict == VERDICT_HIDDEN && printer->hidden)
