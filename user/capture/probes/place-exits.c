@@ -68,7 +68,7 @@ static bool add_result(struct site *site, struct copy *copy)
 
 static struct placed_site *placed_at(struct placer *placer, enum role role, struct code_place place)
 {
-	struct placed_site wanted = { .key = { place.program, place.addr, role } };
+	struct placed_site wanted = { .key = { place.program, place.addr, role, 0 } };
 
 	return table_add(&placer->placed, &wanted.key);
 }
