@@ -353,3 +353,62 @@ def test_a_text_within_a_structure_needs_no_debug_information(record):
     run_compiler("cc", "inner.c", "-o", "inner")
     got = probe(record, "./inner", "uprobe:see", "--field=name=arg1+4:string")
     assert column(got["uprobe:see"], "name") == ["abc"]
+
+
+def test_rust_arguments_after_a_pointer_that_llvm_has_dropped(record):
+    Path("fits.rs").write_text(
+        """use std::hint::black_box as keep;
+        struct Point { x: u64, y: u64 }
+        #[inline(never)] fn fits(buf: &[u8], limit: usize) -> bool { buf.len() <= limit }
+        #[inline(never)] fn size(buf: &[u8]) -> usize { 3 * buf.len() }
+        #[inline(never)] fn area(p: &Point, limit: u64) -> u64 { p.x * p.y + limit }
+        fn main() {
+            let p = keep(Point { x: 2, y: 3 });
+            keep((fits(keep(b"abc"), keep(40)), size(keep(b"abc")), area(&p, keep(40))));
+        }"""
+    )
+    run_compiler("rustc", "-g", "-O", "fits.rs")
+    got = probe(record, "./fits", *(f"uprobe:fits::{name}" for name in ("fits", "size", "area")))
+    [fits], [size], [area] = got.values()
+    assert (fits["limit"], area["limit"]) == (40, 40)
+    for address in (fits.get("buf"), size.get("buf"), area.get("p")):
+        assert address is None or address > 4096
+
+
+def test_parameters_beside_a_long_double_and_a_small_rust_result(record):
+    Path("wide.c").write_text("void take(long double x, int a) {} int main(void) { take(1, 51); }")
+    Path("one.rs").write_text(
+        "fn one(k: u8) -> Option<u8> { Some(k) } fn main() { one(9).is_some(); }"
+    )
+    run_compiler("clang", "-g", "wide.c", "-o", "wide")
+    run_compiler("rustc", "-g", "-Awarnings", "one.rs")
+    assert column(probe(record, "./wide", "uprobe:take")["uprobe:take"], "a") == [51]
+    [entry], [result] = probe(record, "./one", "ucall:one::one").values()
+    assert entry["k"] == 9 and result.get("retval") in (1, None)
+
+
+def test_a_small_structures_result_has_no_other_bits(record):
+    Path("code.c").write_text(
+        """struct status { short code; };
+        __attribute__((noipa)) struct status low(int n) { return (struct status){ n }; }
+        int main(void) { return low(0x12340007).code - 7; }"""
+    )
+    run_compiler("gcc", "-O2", "-g", "code.c", "-o", "code")
+    assert column(probe(record, "./code", "uretprobe:low")["uretprobe:low"], "retval") == [7]
+
+
+def test_a_copy_with_fewer_arguments_has_its_result_if_that_is_used(record):
+    Path("reduced.c").write_text(
+        """struct pair { int a; long b; }; volatile long sink;
+        __attribute__((noinline)) static long used(struct pair *p, int k) { return p->b + k; }
+        __attribute__((noinline)) static long unused(struct pair *p)
+        { sink = p->b; return sink + 1; }
+        int main(int argc, char **argv) {
+            struct pair pair = { argc, 20 * argc };
+            sink = used(&pair, argc), pair.b++, unused(&pair), sink = used(&pair, 2 * argc);
+        }"""
+    )
+    run_compiler("gcc", "-O2", "-g", "reduced.c", "-o", "reduced")
+    got = probe(record, "./reduced", "uretprobe:used", "uretprobe:unused")
+    assert column(got["uretprobe:used"], "retval") == [21, 23]
+    assert column(got["uretprobe:unused"], "retval") == [None]

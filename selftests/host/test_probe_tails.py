@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A call that goes on in another function returns once, with that function's result."""
 
+import platform
 import subprocess
 from pathlib import Path
 
@@ -53,6 +54,47 @@ def test_a_call_through_a_pointer_ends_where_its_tail_caller_was_called(record):
     got = probe(record, "./relay", "uretprobe:dispatch", "uretprobe:[od][iu]*")
     assert column(got["uretprobe:dispatch"], "retval") == [2, 4, 6]
     assert column(got["uretprobe:[od][iu]*"], "retval") == [2, 4, 4, 6, 6, 6]
+
+
+def test_a_function_that_its_own_tail_calls_lead_to_returns_each_time(record):
+    Path("parity.c").write_text(
+        """int odd(int n);
+        __attribute__((noipa)) int even(int n) { return n ? odd(n - 1) : 1; }
+        __attribute__((noipa)) int odd(int n) { return n ? even(n - 1) : 0; }
+        int main(void) { return even(5) + !even(2); }"""
+    )
+    run_compiler("gcc", "-O2", "-g", "parity.c", "-o", "parity")
+    returns = probe(record, "./parity", "uretprobe:even")["uretprobe:even"]
+    assert column(returns, "retval") == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "-s -fno-asynchronous-unwind-tables", "-mfunction-return=thunk-inline"]
+)
+def test_each_case_of_a_switch_returns_or_is_told_of(record, flags):
+    if "thunk" in flags and platform.machine() != "x86_64":
+        flags = ""
+    Path("cases.c").write_text(
+        """volatile long sink;
+        __attribute__((cold, noinline)) int fail(int n) { sink = n; return n + 1000; }
+        __attribute__((noinline)) static int twice(int n) { sink = n; return 2 * n; }
+        int choose(int n) {
+            switch (n) {
+            case 0: return twice(5);
+            case 1: sink = 1; return 11;
+            case 2: return twice(sink + 5);
+            case 3: return fail(9);
+            case 4: sink = 9; return 14;
+            }
+            return -1;
+        }
+        int main(void) { for (volatile int i = 0; i < 6; i++) sink += 0 * choose(i); }"""
+    )
+    run_compiler("gcc", "-O2", "-fno-inline", "-rdynamic", *flags.split(), "cases.c", "-o", "cases")
+    got = probe(record, "./cases", "uretprobe:choose")
+    told = "-s " in flags and "not all exits of choose" in got.said
+    truth = [10, 11, 12, 14, -1] if told else [10, 11, 12, 1009, 14, -1]
+    assert column(got["uretprobe:choose"], "retval32") == truth
 
 
 def test_assembly_runs_on_over_its_own_padding(record):

@@ -350,6 +350,8 @@ struct slots slots_begin(enum language language, const struct data_type *result)
 	bool aggregate = result->layout.class == BTF_STRUCT || result->layout.class == BTF_ARRAY;
 	int how = aggregate && !IS_ARM64 ? classify(language, result).how : PASSED_IN_REGISTERS;
 
+	if (language == LANGUAGE_RUST && result->layout.size <= WORD)
+		how = PASSED_IN_REGISTERS;
 	if (how == PASSED_UNKNOWN || language == LANGUAGE_GO)
 		slots.integers = NO_SLOT;
 	else
@@ -424,6 +426,11 @@ int slots_take(struct slots *slots, const struct data_type *type, struct part pa
 	u32 size = by_address ? WORD : type->layout.size;
 	int slot = slots->integers, integers;
 
+	/* A long double is in memory and a __float128 in a vector register, and DWARF has both alike. */
+	if (type->layout.class == BTF_FLOAT && size > WORD && slots->floats < FLOAT_REGISTERS - 2) {
+		slots->floats++;
+		return slots->stack = NO_SLOT;
+	}
 	if (slot == NO_SLOT || (passing.how == PASSED_UNKNOWN && !by_address))
 		return slots->integers = NO_SLOT;
 	if (by_address)
@@ -484,6 +491,48 @@ static bool has_integers(const struct data_type *type)
 			return true;
 	}
 	return scalars.unknown;
+}
+
+/* The size of the member that tells a Rust enum's variants apart, if that comes first; or else 0. */
+static u32 discriminant_size(struct data_type type)
+{
+	Dwarf_Attribute attribute;
+	struct member member;
+	Dwarf_Die die;
+
+	for_each_child(&die, &type.die) {
+		if (dwarf_formref_die(dwarf_attr(&die, DW_AT_discr, &attribute), &die))
+			return die_member(&die, &member) && !member.bit_offset ?
+				       member.type.layout.size :
+				       0;
+	}
+	return 0;
+}
+
+u32 first_word_size(enum language language, const struct data_type *type)
+{
+	struct scalars scalars = {};
+	u32 filled = 0, first = 0, size;
+
+	if (!type->btf)
+		flatten(&scalars, *type, 0, 0);
+	for (const struct scalar *each = scalars.items; each < scalars.items + scalars.len;
+	     each++) {
+		first = each->offset ? first : each->size;
+		filled |= each->offset < WORD ?
+				  ((1U << min(each->size, WORD)) - 1) << each->offset :
+				  0;
+	}
+	if (type->btf || (scalars.unknown && language != LANGUAGE_RUST))
+		size = type->layout.size;
+	else if (scalars.unknown)
+		size = discriminant_size(*type);
+	/* These give each of a few scalars a register. */
+	else if (language == LANGUAGE_GO || (language == LANGUAGE_RUST && scalars.len == 2))
+		size = first;
+	else
+		size = __builtin_ctz(~filled);
+	return size ? 1U << (31 - __builtin_clz(min(size, WORD))) : 0;
 }
 
 const char *result_parts(enum language language, const struct data_type *type,

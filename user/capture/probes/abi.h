@@ -62,6 +62,9 @@ int slots_take(struct slots *slots, const struct data_type *type, struct part pa
 /* Takes the next argument of Go from @slots, which start zeroed. True if it gets no registers. */
 bool go_passes_on_stack(struct slots *slots, const struct data_type *type);
 
+/* How many bytes of the first register are the structure @type's that it returns: 0, 1, 2, 4 or 8. */
+u32 first_word_size(enum language language, const struct data_type *type);
+
 /* Fills in the @parts of a result. Returns the register with its first word, or NULL. */
 const char *result_parts(enum language language, const struct data_type *type,
 			 struct part parts[MAX_PARTS]);

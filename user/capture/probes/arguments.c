@@ -62,7 +62,10 @@ static void add_parameter(struct values *values, const struct call_start *start,
 		vec_push(values, value);
 }
 
-/* From version 16, which Rust 1.70 has, LLVM marks a function that it has changed. */
+/*
+ * From version 16, which Rust 1.70 has, LLVM marks a function that it has changed, unless it has only
+ * dropped a pointer or passes what that points to in its place.
+ */
 static bool would_be_marked(Dwarf_Die *function)
 {
 	const char *rust = strstr(die_producer(function), "rustc version 1.");
@@ -75,16 +78,28 @@ static bool would_be_marked(Dwarf_Die *function)
 		      clang && strtol(clang + strlen("clang version "), NULL, 10) >= 16;
 }
 
+bool is_local_to_llvm(Dwarf_Die *function)
+{
+	return is_from_llvm(function) && !dwarf_hasattr_integrate(function, DW_AT_external);
+}
+
 bool may_be_changed_unmarked(Dwarf_Die *function)
 {
-	return is_from_llvm(function) && !dwarf_hasattr_integrate(function, DW_AT_external) &&
-	       !would_be_marked(function);
+	return is_local_to_llvm(function) && !would_be_marked(function);
 }
 
 bool lists_all_calls(Dwarf_Die *function)
 {
 	return dwarf_hasattr(function, DW_AT_call_all_calls) ||
 	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+}
+
+/* The place of the one of @parts that starts at @offset, or one that equals no place. */
+static const char *parts_place(const struct part *parts, u32 offset)
+{
+	const struct part *part = parts_find(parts, offset, 1);
+
+	return part && part->offset == offset ? part->place : "?";
 }
 
 /*
@@ -97,11 +112,11 @@ static bool has_own_convention(const struct call_start *start, struct strings *t
 	struct data_type result = type_from_dwarf(&function);
 	struct slots slots = slots_begin(language_of(&function), &result);
 	bool gcc = is_from_gcc(start->die), moved = false, confirmed = true;
-	bool optimized = lists_all_calls(start->die);
+	bool optimized = lists_all_calls(start->die), doubted = may_be_changed_unmarked(start->die);
 
 	if (die_number(start->die, DW_AT_calling_convention) > DW_CC_program)
 		return true;
-	if (!gcc && !may_be_changed_unmarked(start->die))
+	if (!gcc && !is_local_to_llvm(start->die))
 		return false;
 	for_each_child(&parameter, &function) {
 		struct value value = { .type = type_from_dwarf(&parameter) };
@@ -122,23 +137,26 @@ static bool has_own_convention(const struct call_start *start, struct strings *t
 			return strcmp(place, passed->place) != 0 &&
 			       (*place == '+' || is_argument_register(place));
 		optimized |= !listed || !parameter_is_in_frame(&concrete);
+		doubted |= !listed || !dwarf_hasattr(&concrete, DW_AT_location);
 		if (!passed->place)
 			continue;
-		confirmed = said.computed || !strcmp(place, passed->place);
+		confirmed =
+			said.computed || !strcmp(place, parts_place(passed, value.parts->offset));
 		moved |= !confirmed && is_argument_register(place);
 	}
-	return !gcc && optimized && (moved || !confirmed);
+	return !gcc && optimized && (moved || (doubted && !confirmed));
 }
 
 /* LLVM may not pass a member that a Rust function does not use, which a location in pieces then lacks. */
 static bool may_be_passed_in_part(Dwarf_Die *function, const struct data_type *type,
 				  Dwarf_Die *concrete, const struct part *passed)
 {
-	if (!is_small_rust_struct(language_of(function), type) ||
-	    !may_be_changed_unmarked(function))
+	if (language_of(function) != LANGUAGE_RUST || type->layout.class != BTF_STRUCT ||
+	    !is_local_to_llvm(function))
 		return false;
 	return !concrete || !dwarf_hasattr(concrete, DW_AT_location) ||
-	       (passed->size < type->layout.size && !parameter_is_in_frame(concrete));
+	       (may_be_changed_unmarked(function) && is_small_rust_struct(LANGUAGE_RUST, type) &&
+		passed->size < type->layout.size && !parameter_is_in_frame(concrete));
 }
 
 static void add_described(struct values *values, const struct call_start *start,
@@ -294,6 +312,11 @@ bool result_add(struct values *values, const struct data_type *type, enum langua
 		result.type = *type;
 	if (type && type_is_scalar(type) && !may_hold_error(type, kernel))
 		result.fetched_as = type_fetched_as(type);
+	else if (type && result.place && !type_is_scalar(type) &&
+		 first_word_size(language, type) < sizeof(u64))
+		result.fetched_as = integer_fetched_as(first_word_size(language, type), false);
+	if (!result.fetched_as)
+		return false;
 	if (result.place || result.parts->place)
 		values_set(values, result);
 	if (result.place)

@@ -11,6 +11,8 @@ void arguments_add(struct values *values, const struct call_start *start, struct
 
 /* Whether LLVM may have dropped or moved @function's arguments or its result, and not said so. */
 bool may_be_changed_unmarked(Dwarf_Die *function);
+/* Whether LLVM knows all callers of @function, and so may change it at all. */
+bool is_local_to_llvm(Dwarf_Die *function);
 /* clang does so only when it optimizes. */
 bool lists_all_calls(Dwarf_Die *function);
 

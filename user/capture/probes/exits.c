@@ -136,9 +136,9 @@ static void note_jump(struct walk *walk, const struct instruction *insn, u64 tar
 	struct code_symbol callee;
 
 	if (!walk->bounded || (target > walk->function.start && target < walk->function.end) ||
-	    has_frame(walk->program, insn->addr) ||
 	    (target && find_bounds(walk->program, target, &callee) &&
-	     (callee.start != target || is_part_name(callee.name))))
+	     (callee.start != target || is_part_name(callee.name) ||
+	      has_frame(walk->program, target))))
 		return;
 	if (insn->unfit)
 		walk->search->has_unfit_jump = true;
@@ -282,8 +282,8 @@ static void reach_the_rest(struct walk *walk)
 	vec_for_each(insn, &walk->code) {
 		if (is_unreached(walk, insn))
 			reach(walk, insn->addr);
+		follow(walk);
 	}
-	follow(walk);
 }
 
 /* Whether @addr is an instruction in a part that the compiler has split off some function. */
@@ -301,6 +301,16 @@ static bool is_in_cold_part(const struct program *program, u64 addr)
 	return found;
 }
 
+/* Without symbols and unwind rules, a cold part cannot be told from the bytes after a table. */
+static bool may_be_unknown_part(const struct walk *walk, u64 addr)
+{
+	struct code_symbol function;
+	struct frame_rule rule;
+
+	return !cfi_rule(&walk->program->cfi, walk->function.start, &rule) && !walk->program->go &&
+	       !find_bounds(walk->program, addr, &function) && function.end > addr;
+}
+
 /* A table of addresses, or of offsets from its start, ends at the first that leads to no case. */
 static void follow_table(struct walk *walk, u64 table, u32 size)
 {
@@ -312,10 +322,13 @@ static void follow_table(struct walk *walk, u64 table, u32 size)
 
 		if (instruction_at(&walk->code, addr))
 			continue;
-		if (is_in_cold_part(walk->program, addr))
+		if (is_in_cold_part(walk->program, addr)) {
 			enqueue(walk->search, walk->program, addr);
-		else if (addr != walk->function.end)
+		} else if (addr != walk->function.end) {
+			if (may_be_unknown_part(walk, addr))
+				doubt(walk->search, DOUBT_UNREADABLE, walk->program, addr);
 			return;
+		}
 	}
 }
 

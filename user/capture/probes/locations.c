@@ -238,7 +238,7 @@ bool parameter_is_in_frame(Dwarf_Die *parameter)
 	     dwarf_attr(parameter, DW_AT_location, &attribute) &&
 	     (at = dwarf_getlocations(&attribute, at, &base, &from, &to, &ops, &count)) > 0;) {
 		found = count && (ops->atom < DW_OP_lit0 || ops->atom > DW_OP_reg31) &&
-			ops[count - 1].atom != DW_OP_stack_value;
+			ops->atom != DW_OP_piece && ops[count - 1].atom != DW_OP_stack_value;
 		if (!found)
 			break;
 	}

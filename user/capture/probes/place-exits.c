@@ -57,7 +57,6 @@ static bool add_result(struct site *site, struct copy *copy)
 	struct values unused = {};
 	struct data_type type;
 	bool found = convention != CONVENTION_UNKNOWN && !copy->lacks_result &&
-		     !strstr(copy->symbol, ".isra") &&
 		     result_add(site ? &site->values : &unused,
 				die && result_type(die, convention, &type) ? &type : NULL, language,
 				false);
@@ -219,12 +218,12 @@ static u32 longest_chain(struct placer *placer, const struct copy *copy, const s
 
 		length += probed && probed != copy && probed->entry && probed->kind != COPY_PART;
 	}
-	if (length > 1 && (length > MAX_CHAIN || exits->cyclic))
+	if (length > MAX_CHAIN || exits->cyclic)
 		placer_warn(
 			placer,
 			"one return of %s may end any number of tail calls, and gives at most %d records; ucall: misses none",
 			copy->name, MAX_CHAIN);
-	return length > 1 && exits->cyclic ? MAX_CHAIN : min(length, MAX_CHAIN);
+	return exits->cyclic ? MAX_CHAIN : min(length, MAX_CHAIN);
 }
 
 u32 placer_add_exits(struct placer *placer, struct copy *copy)
@@ -352,9 +351,11 @@ static int compare_levels(const void *left, const void *right)
 void placer_order_exits(struct placer *placer)
 {
 	struct placement *placement = placer->placement;
+	bool chains =
+		placer->copies.len > 1 || (placer->copies.len && placer->copies.items->chain > 1);
 
-	placement->counts_tail_calls = !is_call_tree(placer->request) && placer->copies.len > 1 &&
-				       placement->sites[ROLE_TAIL_JUMP].len;
+	placement->counts_tail_calls =
+		chains && !is_call_tree(placer->request) && placement->sites[ROLE_TAIL_JUMP].len;
 	vec_sort(&placement->sites[ROLE_EXIT], compare_levels);
 }
 

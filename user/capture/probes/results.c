@@ -36,6 +36,26 @@ static bool is_marked_as_changed(Dwarf_Die *function)
 	return die_number(function, DW_AT_calling_convention) == DW_CC_nocall;
 }
 
+/* gcc drops the result of such a copy if no caller uses it. */
+static bool is_reduced(const char *symbol)
+{
+	return strstr(symbol, ".isra");
+}
+
+/* gcc's callers may keep a value in the result's register if the function leaves that alone. */
+static bool touches_result(const struct copy *copy)
+{
+	struct instructions code = {};
+	bool found = false;
+
+	program_decode(copy->program, copy->start, copy->end, &code);
+	vec_for_each(insn, &code)
+		found |= insn->result != RESULT_UNTOUCHED || insn->kind == INSN_CALL ||
+			 (goes_to_target(insn) && !instruction_at(&code, insn->target));
+	vec_free(&code);
+	return found;
+}
+
 static bool is_doubtful(Dwarf_Die *function)
 {
 	return function->addr && may_be_changed_unmarked(function) &&
@@ -85,7 +105,7 @@ static void read_callers(struct doubts *doubts, struct program *program, struct 
 
 		callee->called |= !own;
 		callee->returns = callee->returns || is_read(&search.code, call, &passes);
-		if (passes && !own && !callee->returns)
+		if (passes && !own && !callee->returns && !is_reduced(search.caller.name))
 			vec_push(passings, { callee->key, search.caller.start });
 	}
 	/* LLVM changes no function that is called through a pointer. */
@@ -151,7 +171,7 @@ static bool may_lack_address(struct copy *copy)
 	struct data_type type;
 	bool lacks = false;
 
-	if (!is_from_llvm(&copy->die) || dwarf_hasattr_integrate(&copy->die, DW_AT_external) ||
+	if (!is_local_to_llvm(&copy->die) ||
 	    !(lists_all_calls(&copy->die) || language_of(&copy->die) == LANGUAGE_RUST) ||
 	    !result_type(&copy->die, CONVENTION_C, &type))
 		return false;
@@ -205,7 +225,12 @@ void copies_check_results(struct copies *copies, struct program *program)
 	struct doubts doubts = {};
 
 	vec_for_each(copy, copies) {
-		if (copy->program != program || !copy->die.addr)
+		if (copy->program == program && is_reduced(copy->symbol)) {
+			copy->lacks_result = !touches_result(copy) ||
+					     (copy->die.addr && !has_integer_result(&copy->die));
+			table_add(&doubts.functions, &copy->start);
+		}
+		if (copy->program != program || !copy->die.addr || is_reduced(copy->symbol))
 			continue;
 		copy->lacks_result = is_marked_as_changed(&copy->die) || may_lack_address(copy) ||
 				     may_lack_half(&copy->die);
