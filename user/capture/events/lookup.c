@@ -34,6 +34,12 @@ void event_descs_free(struct event_descs *descs)
 	vec_free(descs);
 }
 
+bool event_desc_is_probe(const struct event_desc *desc)
+{
+	return desc->format.len &&
+	       memmem(desc->format.items, desc->format.len, PROBE_PREFIX, strlen(PROBE_PREFIX));
+}
+
 struct event_format *event_desc_format(const struct event_desc *desc)
 {
 	char *system = xstrndup(desc->name, strcspn(desc->name, ":"));
@@ -42,8 +48,7 @@ struct event_format *event_desc_format(const struct event_desc *desc)
 	struct utsname machine;
 
 	/* A probe has another name in tracefs than the one that was typed. */
-	if (format &&
-	    memmem(desc->format.items, desc->format.len, PROBE_PREFIX, strlen(PROBE_PREFIX)))
+	if (format && event_desc_is_probe(desc))
 		format->name = arena_strndup(&format->arena, desc->name, strlen(desc->name));
 	if (format && !uname(&machine))
 		format_name_syscalls(format, machine.machine);

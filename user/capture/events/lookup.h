@@ -39,6 +39,9 @@ struct event_descs {
 void event_desc_free(struct event_desc *desc);
 void event_descs_free(struct event_descs *descs);
 
+/* Whether it has the fields that the recorder gives its own probes. */
+bool event_desc_is_probe(const struct event_desc *desc);
+
 /* The parsed format, which the caller frees; or NULL. */
 struct event_format *event_desc_format(const struct event_desc *desc);
 

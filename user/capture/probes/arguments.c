@@ -312,9 +312,12 @@ bool result_add(struct values *values, const struct data_type *type, enum langua
 		result.type = *type;
 	if (type && type_is_scalar(type) && !may_hold_error(type, kernel))
 		result.fetched_as = type_fetched_as(type);
-	else if (type && result.place && !type_is_scalar(type) &&
-		 first_word_size(language, type) < sizeof(u64))
-		result.fetched_as = integer_fetched_as(first_word_size(language, type), false);
+	if (type && result.place && !type_is_scalar(type)) {
+		u32 size = first_word_size(language, type);
+
+		if (size < sizeof(u64))
+			result.fetched_as = integer_fetched_as(size, false);
+	}
 	if (!result.fetched_as)
 		return false;
 	if (result.place || result.parts->place)

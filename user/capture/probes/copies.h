@@ -62,8 +62,8 @@ void copies_reentries(const struct copies *copies, const struct copy *from,
 		      struct instructions *jumps);
 
 /*
- * Moves @instance->addr to an instruction that can be probed, past @clobbers. False if the call is counted where it
- * enters one of @copies, or cannot be counted.
+ * Moves @instance->addr to an instruction that can be probed, and adds to @clobbers what it passes.
+ * False if the call is counted where it enters one of @copies, or cannot be counted.
  */
 bool instance_find_entry(const struct copies *copies, struct program *program,
 			 struct instance *instance, struct clobbers *clobbers);

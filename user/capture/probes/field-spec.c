@@ -196,18 +196,27 @@ static int take_member(struct parser *parser, struct operand *operand)
 	return 0;
 }
 
+static int take_offset(struct parser *parser, s64 *offset)
+{
+	char *end;
+
+	*offset = strtoll(parser->at, &end, 0);
+	if (end == parser->at || *offset != (s32)*offset)
+		return expected(parser, "an offset");
+	parser->at = end;
+	return 0;
+}
+
 static int parse_source(struct parser *parser, struct operand *operand);
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
 static int parse_offset(struct parser *parser, struct operand *operand)
 {
-	char *end;
-	s64 offset = strtoll(parser->at, &end, 0);
-	int ret;
+	s64 offset;
+	int ret = take_offset(parser, &offset);
 
-	if (end == parser->at || offset != (s32)offset)
-		return expected(parser, "an offset");
-	parser->at = end;
+	if (ret)
+		return ret;
 	if (!take(parser, "("))
 		return expected(parser, "'('");
 	ret = parse_source(parser, operand);
@@ -337,15 +346,15 @@ static int take_length(struct parser *parser, struct operand *text)
 /* "SOURCE+8" is a text that lies within what SOURCE points to. */
 static int take_distance(struct parser *parser, struct operand *operand)
 {
-	char *end;
-	s64 offset = strtoll(parser->at, &end, 0);
+	s64 offset;
+	int ret = take_offset(parser, &offset);
 
-	if (end == parser->at || offset != (s32)offset)
-		return expected(parser, "an offset");
-	parser->at = end;
+	if (ret)
+		return ret;
 	dereference(parser, operand, offset);
 	operand->type = (struct data_type){ .layout = { BTF_INTEGER, 1, .is_char = true } };
-	return strncmp(end, ":string", strlen(":string")) ? expected(parser, "':string'") : 0;
+	return strncmp(parser->at, ":string", strlen(":string")) ? expected(parser, "':string'") :
+								   0;
 }
 
 /* Makes @operand the first character of the text that it stands for. */

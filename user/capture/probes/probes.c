@@ -10,6 +10,7 @@
 
 #include "base/no-memory.h"
 #include "base/search.h"
+#include "capture/events/return-ip.h"
 #include "capture/options/system.h"
 #include "capture/options/targets.h"
 #include "capture/probes/bpf.h"
@@ -341,6 +342,7 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 			vec_push(&probes->guards.uprobes, event->id);
 		replace_text(&desc->name, xstrdup(event->name));
 		format_for_readers(&desc->format, &columns, &placement->functions, event->kernel);
+		return_ip_redirect_field(&desc->format);
 		if (event->hidden)
 			event_desc_free(&descs->items[--descs->len]);
 	}

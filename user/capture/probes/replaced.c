@@ -2,9 +2,7 @@
 #include "capture/probes/replaced.h"
 
 #include "base/clock.h"
-#include "capture/options/system.h"
-
-#define BUILD_ID_NOTE "%s/notes/.note.gnu.build-id"
+#include "resolve/elf/identify.h"
 
 /* Only a file that is still at its path can be seen to be replaced. */
 void probed_files_add_program(struct probed_files *files, const struct program *program)
@@ -35,7 +33,7 @@ static struct probed_file *add_module(struct probed_files *files, const char *mo
 	stat(added.path, &now);
 	added.device = now.st_dev;
 	added.inode = now.st_ino;
-	read_text(&added.build_id, BUILD_ID_NOTE, added.path);
+	running_build_id(module, &added.build_id);
 	vec_push(files, added);
 	return vec_last(files);
 }
@@ -74,20 +72,18 @@ void probed_files_see_mapping(struct probed_files *files, const char *path,
 
 void probed_files_check(struct probed_files *files)
 {
-	struct buffer id = {};
-
 	vec_for_each(file, files) {
-		u64 now = monotonic_now();
+		struct build_id id = {};
+		u64 now;
 
 		if (!file->typed.len || file->rebuilt)
 			continue;
+		now = monotonic_now();
 		/* A module has no notes in sysfs before its code runs, nor after that has ended. */
-		file->rebuilt = !read_text(&id, BUILD_ID_NOTE, file->path) &&
-				(id.len != file->build_id.len ||
-				 memcmp(id.items, file->build_id.items, id.len) != 0);
+		file->rebuilt = running_build_id(basename(file->path), &id) &&
+				!build_id_equal(&id, &file->build_id);
 		file->seen_at = file->rebuilt ? file->seen_at : now;
 	}
-	vec_free(&id);
 }
 
 u64 probed_files_typed_until(const struct probed_files *files, u64 id)
@@ -133,7 +129,6 @@ void probed_files_free(struct probed_files *files)
 	vec_for_each(file, files) {
 		free(file->path);
 		vec_free(&file->typed);
-		vec_free(&file->build_id);
 	}
 	vec_free(files);
 }

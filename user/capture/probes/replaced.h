@@ -4,6 +4,7 @@
 #define PROFRING_CAPTURE_PROBES_REPLACED_H
 
 #include "capture/probes/placement.h"
+#include "decode/perf/recording.h"
 
 struct probed_file {
 	/* A program, or a module's folder in sysfs. */
@@ -16,7 +17,7 @@ struct probed_file {
 	bool module, by_address;
 	/* The tracepoints whose fields are laid out by the module's types, and the build that has those. */
 	VEC(u64) typed;
-	struct buffer build_id;
+	struct build_id build_id;
 	/* When that build was last known to be the one that is loaded, if any is. */
 	u64 seen_at;
 	bool rebuilt;

@@ -34,8 +34,7 @@ static void add_event(struct amender *amender, const struct event_plan *plan, si
 	const struct event_desc *desc = &plan->events.items[index].desc;
 	struct amended_event event = {};
 
-	if (desc->format.len &&
-	    memmem(desc->format.items, desc->format.len, PROBE_PREFIX, strlen(PROBE_PREFIX)))
+	if (event_desc_is_probe(desc))
 		event.amendments = amendments_new(event_desc_format(desc));
 	if (plan->events.items[index].call_entries || plan->events.items[index].call_returns)
 		event.format = event_desc_format(desc);

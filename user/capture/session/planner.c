@@ -6,7 +6,6 @@
 #include "capture/events/hardware.h"
 #include "capture/events/holder.h"
 #include "capture/events/patterns.h"
-#include "capture/events/return-ip.h"
 #include "capture/events/refusal.h"
 #include "capture/events/terms.h"
 #include "decode/trace/probe-fields.h"
@@ -89,12 +88,8 @@ static int find_events(struct planner *planner, const char *name, struct event_d
 	int ret = 0;
 
 	planner->probed |= is_probe(name);
-	if (is_probe(name)) {
-		ret = probes_add(planner->probes, name, &planner->fields, descs, planner->err);
-		vec_for_each(desc, descs)
-			return_ip_redirect_field(&desc->format);
-		return ret;
-	}
+	if (is_probe(name))
+		return probes_add(planner->probes, name, &planner->fields, descs, planner->err);
 	if (lookup_counter(descs, name))
 		return 0;
 	if (strchr(name, ':')) {

@@ -323,10 +323,11 @@ void watch_libraries(struct session *session, const struct extents *extents)
 {
 	struct mmap_record mmap;
 
+	if (!probes_have_files(session->probes))
+		return;
 	vec_for_each(extent, extents) {
 		extent_for_each(record, extent) {
 			if (record->type == PERF_RECORD_MMAP2 &&
-			    probes_have_files(session->probes) &&
 			    mmap_parse(record, record_body_size(record), &mmap))
 				probes_see_mapping(session->probes, mmap.path);
 		}
