@@ -2,7 +2,9 @@
 """A call that goes on in another function returns once, with that function's result."""
 
 import platform
+import random
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -136,3 +138,76 @@ def test_go_that_assembly_calls_has_its_span(record, report, tmp_path_factory, l
     probe(record, build_go(tmp_path_factory, "empty.go", ldflags), "ucall:runtime.check")
     [row] = report.json("--span", "calls")["events"][0]["rows"]
     assert (row["function"], row["samples"]) == ("runtime.check", 1)
+
+
+def threaded_code(chance, count):
+    """An interpreter whose steps tail-call the next by name or through a table, or leave by longjmp.
+
+    Returns its source, and each run that returns as (the functions that it has called, its result).
+    """
+    names = [f"{kind}_{i}" for i in range(3) for kind in ("in", "out")]
+    text = f"""
+        #include <setjmp.h>
+        jmp_buf handler;
+        const int *step;
+        int {", ".join(f"{name}(int)" for name in names)};
+        int (*volatile table[])(int) = {{ {", ".join(names)} }};"""
+    by_name = [sorted(chance.sample([to for to in range(6) if to != at], 2)) for at in range(6)]
+    for at, name in enumerate(names):
+        jumps = "".join(f"if (to == {to}) return {names[to]}(n + 1);" for to in by_name[at])
+        text += f"""
+            __attribute__((weak)) int {name}(int n) {{
+                int to = *step++;
+                if (to == -1) longjmp(handler, 1);
+                if (to >= 10) return table[to - 10](n + 1);
+                {jumps} return n;
+            }}"""
+    script, runs = [], []
+    for number in range(count):
+        chain = [0]
+        for _ in range(chance.choice([0, 1, 2, 3, 4, 5, 40])):
+            script += [chance.choice([*by_name[chain[-1]], 10 + chance.randrange(6)])]
+            chain += [script[-1] % 10]
+        script += [chance.choice([-1, -2, -2])]
+        if script[-1] == -2:
+            runs += [([names[at] for at in chain], 100 * number + len(chain) - 1)]
+    text += f"""
+        int main(void) {{
+            step = (const int[]){{ {", ".join(map(str, script))} }};
+            for (volatile int n = 0; n < {100 * count}; n += 100)
+                if (!setjmp(handler))
+                    in_0(n);
+        }}"""
+    return text, runs
+
+
+@pytest.mark.parametrize("build", ["gcc -O2", "gcc -Os", "clang -O2", "clang -Os"])
+def test_each_step_of_threaded_code_returns_once(record, report, build):
+    text, runs = threaded_code(random.Random(build), 200)
+    Path("steps.c").write_text(text)
+    run_compiler(*build.split(), "-g", "steps.c", "-o", "steps")
+    returns = probe(record, "./steps", "uretprobe:in_0")["uretprobe:in_0"]
+    assert column(returns, "retval") == [n for chain, n in runs for f in chain if f == "in_0"]
+    probe(record, "./steps", "ucall:in_*")
+    assert Counter(
+        {
+            (row["function"], row["retval"]): row["samples"]
+            for row in report.json("--span", "calls", "-s", "function,retval")["events"][0]["rows"]
+        }
+    ) == Counter((f, n) for chain, n in runs for f in chain if "in" in f)
+
+
+def test_a_long_chain_has_a_record_for_each_call_and_no_wrong_function(record, report):
+    Path("parity.c").write_text(
+        """int odd(int n);
+        __attribute__((noipa)) int is_even(int n) { return n ? odd(n - 1) : 1; }
+        __attribute__((noipa)) int odd(int n) { return n ? is_even(n - 1) : 0; }
+        __attribute__((noipa)) int is_first(int n) { return is_even(n); }
+        int main(void) { return is_first(3) + is_first(5) + is_first(7) + !is_first(5000); }"""
+    )
+    run_compiler("gcc", "-O2", "-g", "parity.c", "-o", "parity")
+    got = probe(record, "./parity", "uprobe:is_*", "--name=in", "uretprobe:is_*", "--name=out")
+    truth = [f for n in (2, 3, 4, 2501) for f in ["is_even"] * n + ["is_first"]]
+    assert column(got["out"], "retval") == [0] * 12 + [1] * 2502
+    assert all(f in (true, None) for f, true in zip(column(got["out"], "function"), truth))
+    assert spans(report, "in,out") == {0: 12, 1: 2502}

@@ -37,6 +37,8 @@ struct amendments {
 	const struct field *condition, *tested;
 	/* NULL unless the samples are entries that a tail call may lead to. */
 	const struct field *new_call, *ip, *frame;
+	/* NULL unless the samples are exits that may end a chain of tail calls. */
+	const struct field *repeats;
 	u32 fixed_size;
 };
 
@@ -69,6 +71,7 @@ struct amendments *amendments_new(struct event_format *format)
 	amendments->condition = format_field(format, PROBE_CONDITION);
 	amendments->tested = format_field(format, PROBE_TESTED);
 	amendments->new_call = format_field(format, PROBE_NEW_CALL);
+	amendments->repeats = format_field(format, PROBE_REPEATS);
 	amendments->ip = format_field(format, "__probe_ip");
 	amendments->frame = call_fields_of(format).frame.frame;
 	amendments->prologue = format_field(format, PROBE_PROLOGUE);
@@ -90,7 +93,7 @@ struct amendments *amendments_new(struct event_format *format)
 				 { field, value_of(format, field, PROBE_BYTES) ?: field });
 	}
 	if (probe_reads_memory(format) || amendments->sized.len || amendments->caller ||
-	    amendments->condition || amendments->new_call)
+	    amendments->condition || amendments->new_call || amendments->repeats)
 		return amendments;
 	amendments_free(amendments);
 	return NULL;
@@ -164,6 +167,17 @@ bool amendments_fetch(const struct amendments *amendments, const struct fetched 
 		}
 	}
 	return complete;
+}
+
+bool amendments_repeats(const struct amendments *amendments, const struct fetched *fetched,
+			const struct sample *sample, u64 *repeats)
+{
+	u32 key = probe_number(amendments->repeats, sample);
+
+	*repeats = 0;
+	return !key || !fetched ||
+	       gate_find_repeats(fetched, key, probe_number(amendments->tid, sample), sample->time,
+				 repeats);
 }
 
 static void extend(const struct sized *sized, u8 *raw)

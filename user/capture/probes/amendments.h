@@ -44,6 +44,10 @@ bool amendments_fetch(const struct amendments *amendments, const struct fetched 
 void amendments_mark_nuls(const struct amendments *amendments, const struct sample *sample,
 			  u32 room, struct buffer *strings);
 
+/* For how many more calls of a chain of tail calls @sample stands. False if @fetched lacks that. */
+bool amendments_repeats(const struct amendments *amendments, const struct fetched *fetched,
+			const struct sample *sample, u64 *repeats);
+
 /* Makes the fields of @format absent in @sample, but for those that are mere registers. */
 void amendments_drop_typed(const struct event_format *format, const struct sample *sample);
 

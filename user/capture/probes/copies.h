@@ -25,7 +25,9 @@ struct copy {
 	bool checks_stack;
 	/* Some exit is a tail call to code that is chosen at run time. */
 	bool jumps;
-	/* The most calls of probed functions that one of its exits ends, by tail calls. */
+	/* Whether its tail calls may lead back to its own start, once that is known. */
+	bool cyclic, knows_cyclic;
+	/* The most calls of probed functions that one of its exits ends by tail calls, up to MAX_CHAIN. */
 	u32 chain;
 	/* The compiler may have made it return nothing, as capture/probes/results.h tells. */
 	bool lacks_result;

@@ -480,13 +480,13 @@ static void begin_pieces(struct assembly *out)
 	store_half(out, IN_PIECE(thread), BPF_REG_0);
 }
 
-void fetcher_write_byte(struct assembly *out, struct fetched *fetched, u8 key, u8 value)
+void fetcher_write_word(struct assembly *out, struct fetched *fetched, u8 key, u8 value)
 {
 	begin_pieces(out);
 	store_half(out, IN_PIECE(key), key);
-	emit(out, BPF_STX | BPF_MEM | BPF_B, STACK, value, IN_PIECE(text), 0);
+	store(out, IN_PIECE(text), value);
 	set(out, INDEX, 0);
-	set(out, RESULT, sizeof(u8) + 1);
+	set(out, RESULT, sizeof(u64) + 1);
 	store_half(out, IN_PIECE(unused), RESULT);
 	write_piece(out, fetched_maps(fetched));
 }

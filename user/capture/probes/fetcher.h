@@ -28,9 +28,9 @@ int fetcher_load(struct fetched *fetched, struct sites *sites, const struct valu
 		 bool kernel);
 
 /*
- * For the end of another program, whose stack and registers it overwrites: writes the byte in the
+ * For the end of another program, whose stack and registers it overwrites: writes the word in the
  * register @value under the key in the register @key. Both must last across calls of helpers.
  */
-void fetcher_write_byte(struct assembly *out, struct fetched *fetched, u8 key, u8 value);
+void fetcher_write_word(struct assembly *out, struct fetched *fetched, u8 key, u8 value);
 
 #endif

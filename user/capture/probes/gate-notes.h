@@ -9,12 +9,13 @@
 
 /* The key of a note is three words at the top of the program's stack, and its value is below. */
 enum {
-	SCRATCH = -40,
-	CALLER = -32,
-	STATE = -28,
-	/* The calls that have led to the frame's by tail calls, and the state of the outermost. */
-	OUTER_CALLS = -27,
-	OUTER_STATE = -26,
+	SCRATCH = -56,
+	CALLER = -48,
+	STATE = -44,
+	/* Of the frame's calls under way: the inner ones end at an exit, and the outer in the caller. */
+	AT_EXIT = -40,
+	IN_CALLER = -32,
+	VALUE_SIZE = 24,
 	KEY_OWNER = -24,
 	KEY_FRAME = -16,
 	KEY_GOROUTINE = -8,

@@ -15,13 +15,11 @@
 /* Spreads the addresses of entries, so that no two make one key with their frames. */
 #define KEY_FACTOR 0x61c88647
 
-/* A note's value has the low half of the return address, and above that these bits. */
+/* A note's CALLER is the low half of the return address, and its STATE has these bits. */
 enum {
-	ENDS_IN_CALLER = 1 << 0,
 	/* The call has made a tail jump, and no function has started since. */
-	JUMPED = 1 << 1,
-	LEFT = 1 << 2,
-	ENDED = 1 << 3,
+	JUMPED = 1 << 0,
+	LEFT = 1 << 1,
 };
 
 /* Reads @size bytes at the address in the third register. They are 0 if that is not in memory. */
@@ -101,8 +99,10 @@ u64 gate_call_key(u64 entry, u64 return_address)
 	return (return_address - entry) << 32 | (entry & 0xfff);
 }
 
-static void mark_if_ended_in_caller(struct assembly *out, const struct addresses *keys)
+/* Sets BPF_REG_2 to whether the instruction that this call returns to is one of its exits. */
+static void find_exit_in_caller(struct assembly *out, const struct addresses *keys)
 {
+	set(out, BPF_REG_2, false);
 	load_register(out, BPF_REG_1, INSTRUCTION_POINTER);
 	load(out, BPF_REG_0, STACK, CALLER);
 	combine(out, BPF_SUB, BPF_REG_0, BPF_REG_1);
@@ -114,7 +114,7 @@ static void mark_if_ended_in_caller(struct assembly *out, const struct addresses
 
 		set_wide(out, BPF_REG_1, 0, *key);
 		other = jump_if_registers(out, BPF_JNE, BPF_REG_0, BPF_REG_1);
-		emit(out, BPF_ST | BPF_MEM | BPF_B, STACK, 0, STATE, ENDS_IN_CALLER);
+		set(out, BPF_REG_2, true);
 		land(out, other);
 	}
 }
@@ -154,87 +154,154 @@ static void pass_noted_frame(struct assembly *out, bool go)
 	finish_unless(out, BPF_JNE, BPF_REG_0, 0, true);
 }
 
-/* These two work on the byte at @offset of the note that find_note() has found. */
-static void load_byte(struct assembly *out, u8 to, int offset)
+/* These work on the note that find_note() has found. */
+static void load_count(struct assembly *out, u8 to, int count)
 {
-	emit(out, BPF_LDX | BPF_MEM | BPF_B, to, BPF_REG_0, offset - CALLER, 0);
+	load(out, to, BPF_REG_0, count - CALLER);
 }
 
-static void store_byte(struct assembly *out, int offset, u8 from)
+static void store_count(struct assembly *out, int count, u8 from)
 {
-	emit(out, BPF_STX | BPF_MEM | BPF_B, BPF_REG_0, from, offset - CALLER, 0);
+	emit(out, BPF_STX | BPF_MEM | BPF_DW, BPF_REG_0, from, count - CALLER, 0);
 }
 
-/* Sets BPF_REG_1 to the state of the note that find_note() has found. */
+static void set_count(struct assembly *out, int count, s32 calls)
+{
+	emit(out, BPF_ST | BPF_MEM | BPF_DW, BPF_REG_0, 0, count - CALLER, calls);
+}
+
+static void load_caller(struct assembly *out, u8 to)
+{
+	emit(out, BPF_LDX | BPF_MEM | BPF_W, to, BPF_REG_0, 0, 0);
+}
+
+/* Sets BPF_REG_1. */
 static void load_state(struct assembly *out)
 {
-	load_byte(out, BPF_REG_1, STATE);
+	emit(out, BPF_LDX | BPF_MEM | BPF_B, BPF_REG_1, BPF_REG_0, STATE - CALLER, 0);
 }
 
 static void change_state(struct assembly *out, u8 operation, s32 bits)
 {
 	load_state(out);
 	operate(out, operation, BPF_REG_1, bits);
-	store_byte(out, STATE, BPF_REG_1);
+	emit(out, BPF_STX | BPF_MEM | BPF_B, BPF_REG_0, BPF_REG_1, STATE - CALLER, 0);
 }
 
-/* The note in the first register stays, to show that this process has no such call to inherit. */
-static void end_call(struct assembly *out)
+/*
+ * Passes a site for one of the calls in @count, which is not 0. If those are at least as many as the
+ * exit's @sites, the first site tells how many more the last stands for. The note stays, to show that
+ * this process has no such call to inherit.
+ */
+static void end_one_call(struct assembly *out, int count, s32 sites,
+			 const struct placement *placement, struct fetched *fetched)
 {
-	size_t last, more;
+	size_t fewer;
 
-	load_byte(out, BPF_REG_2, OUTER_CALLS);
-	last = jump_if(out, BPF_JEQ, BPF_REG_2, 0);
-	operate(out, BPF_SUB, BPF_REG_2, 1);
-	store_byte(out, OUTER_CALLS, BPF_REG_2);
-	more = jump_if(out, BPF_JNE, BPF_REG_2, 0);
-	load_byte(out, BPF_REG_2, OUTER_STATE);
-	store_byte(out, STATE, BPF_REG_2);
-	land(out, more);
+	load_count(out, SAVED, count);
+	fewer = jump_if(out, BPF_JLT, SAVED, sites);
+	operate(out, BPF_SUB, SAVED, sites);
+	set_count(out, count, sites - 1);
+	set(out, BPF_REG_9, (s32)placement->repeats_keys[count == IN_CALLER]);
+	fetcher_write_word(out, fetched, BPF_REG_9, SAVED);
 	finish(out, true);
-	land(out, last);
-	change_state(out, BPF_OR, ENDED);
+	land(out, fewer);
+	operate(out, BPF_SUB, SAVED, 1);
+	store_count(out, count, SAVED);
 	finish(out, true);
 }
 
-static void pass_return_address(struct assembly *out)
+static void end_calls(struct assembly *out, int count, const struct placement *placement,
+		      struct fetched *fetched)
 {
-	size_t other[3];
+	if (placement->counts_tail_calls)
+		return end_one_call(out, count, count == IN_CALLER ? SITES_IN_CALLER : MAX_CHAIN,
+				    placement, fetched);
+	set_count(out, AT_EXIT, 0);
+	set_count(out, IN_CALLER, 0);
+	finish(out, true);
+}
+
+static u64 word_of(struct fetched_value value)
+{
+	return value.len == sizeof(u64) ? *(const unaligned_u64 *)value.text : 0;
+}
+
+bool gate_find_repeats(const struct fetched *fetched, u32 key, u32 tid, u64 time, u64 *repeats)
+{
+	struct fetched_value told = fetched_find(fetched, key, tid, 0, time + CLOCK_SKEW);
+
+	*repeats = word_of(told);
+	return told.outcome != FETCH_MISSING;
+}
+
+static void pass_return_address(struct assembly *out, const struct placement *placement,
+				struct fetched *fetched)
+{
+	size_t other[4];
 
 	key_of_frame(out, RETURN_POPS);
 	find_note(out);
 	other[0] = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
 	load_state(out);
-	operate(out, BPF_AND, BPF_REG_1, ~JUMPED);
-	other[1] = jump_if(out, BPF_JNE, BPF_REG_1, ENDS_IN_CALLER);
+	other[1] = jump_if(out, BPF_JSET, BPF_REG_1, LEFT);
+	load_count(out, BPF_REG_1, IN_CALLER);
+	other[2] = jump_if(out, BPF_JEQ, BPF_REG_1, 0);
 	load_register(out, BPF_REG_1, INSTRUCTION_POINTER);
 	emit(out, BPF_ALU | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_1, 0, 0);
-	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_2, BPF_REG_0, 0, 0);
-	other[2] = jump_if_registers(out, BPF_JNE, BPF_REG_1, BPF_REG_2);
-	end_call(out);
+	load_caller(out, BPF_REG_2);
+	other[3] = jump_if_registers(out, BPF_JNE, BPF_REG_1, BPF_REG_2);
+	end_calls(out, IN_CALLER, placement, fetched);
 	for (size_t i = 0; i < ARRAY_SIZE(other); i++)
 		land(out, other[i]);
 }
 
-static void pass_same_caller(struct assembly *out)
+/* Returns a jump that is taken if the note is of a call from elsewhere. An unknown caller is any. */
+static size_t jump_if_other_caller(struct assembly *out)
 {
-	size_t none, same[3];
+	size_t unknown[2], other;
+
+	load_caller(out, BPF_REG_1);
+	load(out, BPF_REG_2, STACK, CALLER);
+	unknown[0] = jump_if(out, BPF_JEQ, BPF_REG_1, 0);
+	unknown[1] = jump_if(out, BPF_JEQ, BPF_REG_2, 0);
+	other = jump_if_registers(out, BPF_JNE, BPF_REG_1, BPF_REG_2);
+	land(out, unknown[0]);
+	land(out, unknown[1]);
+	return other;
+}
+
+/* Readers end all of a frame's calls at one record, so that is no jump if the caller will have one. */
+static void drop_jump_before_caller(struct assembly *out)
+{
+	size_t no_jump;
+
+	load_state(out);
+	no_jump = jump_if(out, BPF_JNE, BPF_REG_1, JUMPED);
+	load_count(out, BPF_REG_1, IN_CALLER);
+	finish_unless(out, BPF_JEQ, BPF_REG_1, 0, false);
+	land(out, no_jump);
+}
+
+static void pass_same_caller(struct assembly *out, const struct placement *placement,
+			     struct fetched *fetched)
+{
+	size_t none, other[3];
 
 	key_of_frame(out, 0);
 	find_note(out);
 	none = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
 	load_state(out);
-	operate(out, BPF_AND, BPF_REG_1, ~JUMPED);
-	finish_unless(out, BPF_JEQ, BPF_REG_1, 0, false);
-	emit(out, BPF_LDX | BPF_MEM | BPF_W, BPF_REG_1, BPF_REG_0, 0, 0);
-	load(out, BPF_REG_2, STACK, CALLER);
-	same[0] = jump_if(out, BPF_JEQ, BPF_REG_1, 0);
-	same[1] = jump_if(out, BPF_JEQ, BPF_REG_2, 0);
-	same[2] = jump_if_registers(out, BPF_JEQ, BPF_REG_1, BPF_REG_2);
+	other[0] = jump_if(out, BPF_JSET, BPF_REG_1, LEFT);
+	load_count(out, BPF_REG_1, AT_EXIT);
+	other[1] = jump_if(out, BPF_JEQ, BPF_REG_1, 0);
+	other[2] = jump_if_other_caller(out);
+	if (!placement->counts_tail_calls && placement->ended_in_caller.len)
+		drop_jump_before_caller(out);
+	end_calls(out, AT_EXIT, placement, fetched);
+	for (size_t i = 0; i < ARRAY_SIZE(other); i++)
+		land(out, other[i]);
 	finish(out, false);
-	for (size_t i = 0; i < ARRAY_SIZE(same); i++)
-		land(out, same[i]);
-	end_call(out);
 	land(out, none);
 }
 
@@ -263,7 +330,6 @@ static void pass_inherited_call(struct assembly *out)
 	finish_unless(out, BPF_JNE, BPF_REG_0, 0, false);
 	drop_indirect_call(out);
 	key_of_frame(out, 0);
-	emit(out, BPF_ST | BPF_MEM | BPF_B, STACK, 0, STATE, ENDED);
 	add_note(out);
 	finish(out, true);
 }
@@ -277,38 +343,60 @@ static void find_left_call(struct assembly *out)
 	key_of_frame(out, 0);
 	find_note(out);
 	not_left[0] = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
+	load_count(out, BPF_REG_1, AT_EXIT);
+	load_count(out, BPF_REG_2, IN_CALLER);
+	combine(out, BPF_OR, BPF_REG_1, BPF_REG_2);
+	not_left[1] = jump_if(out, BPF_JEQ, BPF_REG_1, 0);
 	load_state(out);
-	operate(out, BPF_AND, BPF_REG_1, ~ENDS_IN_CALLER);
-	not_left[1] = jump_if(out, BPF_JSET, BPF_REG_1, ENDED);
 	not_left[2] = jump_if(out, BPF_JEQ, BPF_REG_1, JUMPED);
 	set(out, SAVED, true);
 	for (size_t i = 0; i < ARRAY_SIZE(not_left); i++)
 		land(out, not_left[i]);
 }
 
-/* Carries the count of the frame's calls into the new note, if the last of them has jumped here. */
-static void count_outer_calls(struct assembly *out)
+/* Carries the counts of the frame's calls into the new note, if the last of them has jumped here. */
+static void take_outer_calls(struct assembly *out)
 {
-	size_t none[2], outermost;
+	size_t none[3];
 
 	key_of_frame(out, 0);
 	find_note(out);
 	none[0] = jump_if(out, BPF_JEQ, BPF_REG_0, 0);
 	load_state(out);
-	set_sum(out, BPF_REG_3, BPF_REG_1, 0);
-	operate(out, BPF_AND, BPF_REG_3, ENDS_IN_CALLER);
-	operate(out, BPF_AND, BPF_REG_1, ~ENDS_IN_CALLER);
 	none[1] = jump_if(out, BPF_JNE, BPF_REG_1, JUMPED);
-	load_byte(out, BPF_REG_2, OUTER_CALLS);
-	outermost = jump_if(out, BPF_JEQ, BPF_REG_2, 0);
-	load_byte(out, BPF_REG_3, OUTER_STATE);
-	land(out, outermost);
-	emit(out, BPF_JMP | BPF_JEQ | BPF_K, BPF_REG_2, 0, 1, MAX_CHAIN - 1);
-	operate(out, BPF_ADD, BPF_REG_2, 1);
-	emit(out, BPF_STX | BPF_MEM | BPF_B, STACK, BPF_REG_2, OUTER_CALLS, 0);
-	emit(out, BPF_STX | BPF_MEM | BPF_B, STACK, BPF_REG_3, OUTER_STATE, 0);
+	none[2] = jump_if_other_caller(out);
+	for (int count = AT_EXIT; count <= IN_CALLER; count += sizeof(u64)) {
+		load_count(out, BPF_REG_1, count);
+		store(out, count, BPF_REG_1);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(none); i++)
 		land(out, none[i]);
+}
+
+static void increment(struct assembly *out, int count)
+{
+	load(out, BPF_REG_1, STACK, count);
+	operate(out, BPF_ADD, BPF_REG_1, 1);
+	store(out, count, BPF_REG_1);
+}
+
+/* A call ends in the caller if that has an exit for it, unless an outer call has to end sooner. */
+static void count_call(struct assembly *out, const struct placement *placement)
+{
+	size_t at_exit[2], counted;
+
+	if (!placement->ended_in_caller.len)
+		return increment(out, AT_EXIT);
+	find_exit_in_caller(out, &placement->ended_in_caller);
+	at_exit[0] = jump_if(out, BPF_JEQ, BPF_REG_2, false);
+	load(out, BPF_REG_1, STACK, AT_EXIT);
+	at_exit[1] = jump_if(out, BPF_JNE, BPF_REG_1, 0);
+	increment(out, IN_CALLER);
+	counted = jump(out);
+	land(out, at_exit[0]);
+	land(out, at_exit[1]);
+	increment(out, AT_EXIT);
+	land(out, counted);
 }
 
 /* A thread's answer for one entry and frame holds until the next, so only its changes are written. */
@@ -331,7 +419,7 @@ static void tell_of_left_call(struct assembly *out, struct fetched *fetched)
 	load_register(out, BPF_REG_0, "%sp");
 	combine(out, BPF_ADD, BPF_REG_9, BPF_REG_0);
 	operate(out, BPF_OR, BPF_REG_9, (s32)COMPUTED_KEY);
-	fetcher_write_byte(out, fetched, BPF_REG_9, SAVED);
+	fetcher_write_word(out, fetched, BPF_REG_9, SAVED);
 }
 
 bool gate_found_left_call(const struct fetched *fetched, u64 ip, u64 frame, u32 tid, u64 time)
@@ -339,7 +427,7 @@ bool gate_found_left_call(const struct fetched *fetched, u64 ip, u64 frame, u32 
 	struct fetched_value left = fetched_find(fetched, (ip * KEY_FACTOR + frame) | COMPUTED_KEY,
 						 tid, 0, time + CLOCK_SKEW);
 
-	return left.len && *left.text;
+	return word_of(left);
 }
 
 static void assemble_entry(struct assembly *out, const struct placement *placement, bool by_caller,
@@ -347,19 +435,19 @@ static void assemble_entry(struct assembly *out, const struct placement *placeme
 {
 	if (placement->sites[ROLE_REENTRY].len)
 		drop_reentry(out, placement->go);
-	if (fetched)
+	if (fetched && !placement->counts_tail_calls)
 		find_left_call(out);
 	if (by_caller) {
 		read_caller(out);
 		key_of_heir(out);
 		add_note(out);
-		mark_if_ended_in_caller(out, &placement->ended_in_caller);
-		if (placement->counts_tail_calls)
-			count_outer_calls(out);
+		if (placement->counts_tail_calls || placement->ended_in_caller.len)
+			take_outer_calls(out);
+		count_call(out, placement);
 	}
 	if (placement->pairs)
 		note_frame(out, placement->go);
-	if (fetched)
+	if (fetched && !placement->counts_tail_calls)
 		tell_of_left_call(out, fetched);
 	finish(out, true);
 }
@@ -404,17 +492,17 @@ static void assemble(struct assembly *out, const struct placement *placement, en
 	set_sum(out, CONTEXT, BPF_REG_1, 0);
 	set_wide(out, TABLE_OF_NOTES, BPF_PSEUDO_MAP_FD, table);
 	set(out, BPF_REG_0, 0);
-	store(out, CALLER, BPF_REG_0);
-	store(out, SCRATCH, BPF_REG_0);
+	for (int at = SCRATCH; at < KEY_OWNER; at += sizeof(u64))
+		store(out, at, BPF_REG_0);
 	if (placement->splits.len) {
 		gate_assemble_splits(out, placement, role);
 	} else if (role == ROLE_ENTRY) {
 		assemble_entry(out, placement, by_caller, fetched);
 	} else if (role == ROLE_EXIT && by_caller) {
 		if (placement->ended_in_caller.len)
-			pass_return_address(out);
+			pass_return_address(out, placement, fetched);
 		read_caller(out);
-		pass_same_caller(out);
+		pass_same_caller(out, placement, fetched);
 		pass_inherited_call(out);
 	} else if (role == ROLE_EXIT) {
 		pass_noted_frame(out, placement->go);
@@ -437,7 +525,7 @@ static bool is_needed(const struct placement *placement, enum role role)
 
 int gate_load(const struct placement *placement, struct fetched *fetched, int programs[NR_ROLES])
 {
-	int table = bpf_new_map(BPF_MAP_TYPE_LRU_HASH, KEY_SIZE, sizeof(u64), MAX_NOTES, 0);
+	int table = bpf_new_map(BPF_MAP_TYPE_LRU_HASH, KEY_SIZE, VALUE_SIZE, MAX_NOTES, 0);
 	struct assembly assembly = {};
 	int ret = table;
 

@@ -13,7 +13,8 @@
  * same from PROBE_NEW_CALL, which the recorder fills in from capture/probes/fetched.h.
  *
  * An exit that ends a chain of probed tail calls has several sites, unless readers pair it with the
- * entries. The note counts the chain's calls, and that many sites pass.
+ * entries. The note counts the chain's calls, and that many sites pass. The last site stands for all
+ * the rest, and the recorder repeats its record as often as the gate has told it.
  *
  * In the kernel, the only second entry is that of a function's part, for gate-splits.c.
  *
@@ -29,8 +30,9 @@
 /* An entry's program compares its call with each of placement.ended_in_caller. */
 #define MAX_ENDED_IN_CALLER 1024
 
-/* The most records that one exit gives for a chain of tail calls. */
-#define MAX_CHAIN 16
+/* The most sites that one exit has for a chain of tail calls, and those that it has in a caller. */
+#define MAX_CHAIN 4
+#define SITES_IN_CALLER 2
 
 /* Stands for a call of the function with that @entry, wherever its file is mapped. */
 u64 gate_call_key(u64 entry, u64 return_address);
@@ -38,9 +40,12 @@ u64 gate_call_key(u64 entry, u64 return_address);
 /* Whether the entry at @ip, with the stack pointer @frame, has found a call that was left there. */
 bool gate_found_left_call(const struct fetched *fetched, u64 ip, u64 frame, u32 tid, u64 time);
 
+/* How many more calls an exit's record with the PROBE_REPEATS @key ends. False if that is not known. */
+bool gate_find_repeats(const struct fetched *fetched, u32 key, u32 tid, u64 time, u64 *repeats);
+
 /*
- * Fills in a descriptor for each role, or -1. @fetched is NULL unless the entries have PROBE_NEW_CALL.
- * Returns 0 or a negative errno.
+ * Fills in a descriptor for each role, or -1. @fetched is NULL unless the entries have PROBE_NEW_CALL,
+ * or the gate counts tail calls. Returns 0 or a negative errno.
  */
 int gate_load(const struct placement *placement, struct fetched *fetched, int programs[NR_ROLES]);
 

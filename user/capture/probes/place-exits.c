@@ -121,6 +121,8 @@ static struct site *exit_site(struct placer *placer, const struct copy *copy,
 		return &sites->items[placed->site - 1];
 	site = program_site(placer->request, sites, exit->program, exit->addr, copy->name);
 	site->level = level;
+	site->in_caller = exit->in_caller;
+	site->repeats = level + 1 == (exit->in_caller ? SITES_IN_CALLER : MAX_CHAIN);
 	placed->site = sites->len;
 	if (exit->program != copy->program && placer->request->files.targets->all)
 		warnings_add(
@@ -208,22 +210,32 @@ static void add_returns(struct placer *placer, struct copy *copy, const struct e
 		add_return(placer, copy, exit, level);
 }
 
+static bool is_cyclic(struct placer *placer, struct copy *copy)
+{
+	struct exits exits;
+
+	if (!copy->knows_cyclic) {
+		exits_find(&exits, &placer->request->files, copy->program, copy->start);
+		copy->cyclic = exits.cyclic;
+		copy->knows_cyclic = true;
+		exits_free(&exits);
+	}
+	return copy->cyclic;
+}
+
 /* The most calls of probed functions that may be under way in the frame of @copy. */
 static u32 longest_chain(struct placer *placer, const struct copy *copy, const struct exits *exits)
 {
-	u32 length = 1;
+	u32 length = exits->cyclic ? MAX_CHAIN : 1;
 
 	vec_for_each(callee, &exits->callees) {
-		const struct copy *probed = copy_at(&placer->copies, callee->program, callee->addr);
+		struct copy *probed = copy_at(&placer->copies, callee->program, callee->addr);
 
-		length += probed && probed != copy && probed->entry && probed->kind != COPY_PART;
+		if (length < MAX_CHAIN && probed && probed != copy && probed->entry &&
+		    probed->kind != COPY_PART)
+			length = is_cyclic(placer, probed) ? MAX_CHAIN : length + 1;
 	}
-	if (length > MAX_CHAIN || exits->cyclic)
-		placer_warn(
-			placer,
-			"one return of %s may end any number of tail calls, and gives at most %d records; ucall: misses none",
-			copy->name, MAX_CHAIN);
-	return exits->cyclic ? MAX_CHAIN : min(length, MAX_CHAIN);
+	return length;
 }
 
 u32 placer_add_exits(struct placer *placer, struct copy *copy)
@@ -248,24 +260,27 @@ u32 placer_add_exits(struct placer *placer, struct copy *copy)
 	if (!placer->placement->go)
 		add_tail_calls(placer, copy, &exits);
 	exits_free(&exits);
-	return tail | (exits.shared || copy->jumps ? PROBE_MAKES_TAIL_CALLS : 0) |
-	       (exits.cyclic ? PROBE_MAKES_TAIL_CALLS | PROBE_TAIL_CALLS_ITSELF : 0);
+	return tail | (exits.shared ? PROBE_MAKES_TAIL_CALLS : 0) |
+	       (exits.cyclic || copy->jumps ? PROBE_MAKES_TAIL_CALLS | PROBE_TAIL_CALLS_ITSELF : 0);
 }
 
-static void add_exit_in_caller(struct placer *placer, struct copy *copy, u64 addr,
-			       const struct instructions *caller)
+/* A pointer may lead back to @copy any number of times before @call returns. */
+static void add_exit_in_caller(struct placer *placer, struct copy *copy,
+			       const struct instruction *call, const struct instructions *caller)
 {
 	struct placement *placement = placer->placement;
+	u64 addr = call->addr + call->size;
 	struct exit exit = { copy->program, addr, .in_caller = true };
 
 	if (is_call_tree(placer->request))
 		add_call_exit(placer, copy, &exit);
-	for (u32 level = 0; !is_call_tree(placer->request) && level < copy->chain; level++)
+	for (u32 level = 0; !is_call_tree(placer->request) && level < SITES_IN_CALLER; level++)
 		add_return(placer, copy, &exit, level);
 	vec_push(&placement->ended_in_caller, gate_call_key(copy->entry, addr));
 	placement->pairs = true;
 	vec_for_each(insn, caller) {
-		if (goes_to_target(insn) && insn->target == addr && !insn->unfit)
+		if ((insn == call || (goes_to_target(insn) && insn->target == addr)) &&
+		    !insn->unfit)
 			add_hidden(placer, ROLE_BYPASS,
 				   (struct code_place){ copy->program, insn->addr }, copy);
 	}
@@ -292,8 +307,7 @@ static bool may_end_there(struct placer *placer, const struct call_search *searc
 
 	return call < vec_last(&search->code) && !call[1].unfit &&
 	       placer->placement->ended_in_caller.len < MAX_ENDED_IN_CALLER &&
-	       (!site || values_find(&placer->placement->sites[ROLE_EXIT].items[site - 1].values,
-				     PROBE_POPPED));
+	       (!site || placer->placement->sites[ROLE_EXIT].items[site - 1].in_caller);
 }
 
 /* Adds the exits after the calls of @ways, and replaces those with the functions that jump to them. */
@@ -316,8 +330,7 @@ static void add_exits_after_calls(struct placer *placer, struct program *program
 
 			if (call->kind == INSN_CALL &&
 			    may_end_there(placer, &search, call, program))
-				add_exit_in_caller(placer, copy, call->addr + call->size,
-						   &search.code);
+				add_exit_in_caller(placer, copy, call, &search.code);
 			else if (call->kind != INSN_CALL && search.caller.start != call->target &&
 				 outer.len < MAX_ENDED_IN_CALLER)
 				vec_push(&outer, { search.caller.start, copy });
@@ -351,9 +364,10 @@ static int compare_levels(const void *left, const void *right)
 void placer_order_exits(struct placer *placer)
 {
 	struct placement *placement = placer->placement;
-	bool chains =
-		placer->copies.len > 1 || (placer->copies.len && placer->copies.items->chain > 1);
+	bool chains = false;
 
+	vec_for_each(site, &placement->sites[ROLE_EXIT])
+		chains |= site->level;
 	placement->counts_tail_calls =
 		chains && !is_call_tree(placer->request) && placement->sites[ROLE_TAIL_JUMP].len;
 	vec_sort(&placement->sites[ROLE_EXIT], compare_levels);

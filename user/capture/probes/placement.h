@@ -18,7 +18,7 @@
  * reverse of this order.
  */
 enum role {
-	/* A jump of a caller to the instruction that is a call's exit. */
+	/* Where a call's exit is in its caller: the call's instruction, and any jump to that exit. */
 	ROLE_BYPASS,
 	ROLE_EXIT,
 	/* A jump after which the next entry or callee belongs to the call that is under way. */
@@ -47,6 +47,8 @@ struct placement {
 	bool pairs;
 	/* An exit has a site for each call that it may end, and the gate passes one for each that it does. */
 	bool counts_tail_calls;
+	/* The keys under which the gate tells for how many more calls a last site stands, by in_caller. */
+	u32 repeats_keys[2];
 	/* Some functions run on the stacks of goroutines, which move. */
 	bool go;
 	/* In the kernel, the functions whose calls may go on in a part. */

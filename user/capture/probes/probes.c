@@ -350,16 +350,30 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 	return ret;
 }
 
-static void load_gate(struct probes *probes, const struct probe_request *request,
-		      const struct placement *placement, int programs[NR_ROLES])
+static void add_repeats(struct probes *probes, struct probe_request *request,
+			struct placement *placement)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(placement->repeats_keys); i++)
+		placement->repeats_keys[i] = fetched_new_key(probes->fetched);
+	vec_for_each(site, &placement->sites[ROLE_EXIT]) {
+		site_set_number(request, site, PROBE_REPEATS, "u32",
+				site->repeats ? placement->repeats_keys[site->in_caller] : 0);
+	}
+}
+
+static void load_gate(struct probes *probes, struct probe_request *request,
+		      struct placement *placement, int programs[NR_ROLES])
 {
 	bool needed = placement->pairs || placement->splits.len ||
 		      (request->entries && placement->sites[ROLE_REENTRY].len);
-	bool tells = is_call_tree(request) && placement->sites[ROLE_TAIL_JUMP].len;
+	bool tells = placement->counts_tail_calls ||
+		     (is_call_tree(request) && placement->sites[ROLE_TAIL_JUMP].len);
 	int ret = tells ? open_fetched(probes) : 0;
 
 	for (enum role role = 0; role < NR_ROLES; role++)
 		programs[role] = -1;
+	if (placement->counts_tail_calls && !ret)
+		add_repeats(probes, request, placement);
 	if (needed && !ret)
 		ret = gate_load(placement, tells ? probes->fetched : NULL, programs);
 	if (ret)
@@ -371,8 +385,8 @@ static void load_gate(struct probes *probes, const struct probe_request *request
 				     "a call counts each time that it comes back to an entry");
 }
 
-static int define(struct probes *probes, const struct probe_request *request,
-		  struct placement *placement, struct event_descs *descs)
+static int define(struct probes *probes, struct probe_request *request, struct placement *placement,
+		  struct event_descs *descs)
 {
 	size_t count = placement->sites[ROLE_ENTRY].len + placement->sites[ROLE_EXIT].len;
 	size_t first = descs->len;

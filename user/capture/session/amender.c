@@ -9,6 +9,8 @@
 #define MAX_RECORD 0xfff8U
 /* A copy of the stack that fills its record yields this much of what it holds to strings. */
 #define STACK_YIELDS 2048U
+/* A round has this much room for repeated samples. It loses the rest, as a full ring would. */
+#define MAX_REPEATED (128U << 20)
 
 /* Whether the event @index has the entries or the returns of calls that are filtered. */
 static bool has_filtered_calls(const struct event_plan *plan, size_t index)
@@ -170,6 +172,31 @@ static void amend_payload(struct amender *amender, struct amended_event *event,
 	add_strings(record, sample, strings);
 }
 
+static struct record *keep_copy(struct amender *amender, const void *record)
+{
+	u16 size = ((const struct record *)record)->size;
+
+	return memcpy(arena_alloc(&amender->copies, size), record, size);
+}
+
+/* Keeps @record once more for each of the @repeats further calls that it ends. */
+static void repeat(struct amender *amender, const struct record *record, u64 repeats)
+{
+	struct trailer origin = record_origin(record);
+	struct buffer lost = {};
+
+	for (; repeats && amender->repeated < MAX_REPEATED; repeats--) {
+		vec_push(&amender->kept, keep_copy(amender, record));
+		amender->repeated += record->size;
+	}
+	if (!repeats)
+		return;
+	put_lost(&lost, origin.id, origin.cpu,
+		 &(struct loss_gap){ repeats, origin.time, origin.time });
+	vec_push(&amender->kept, keep_copy(amender, lost.items));
+	vec_free(&lost);
+}
+
 /* Returns @record, its amended copy, or NULL. */
 static const struct record *amend(struct amender *amender, const struct event_plan *plan,
 				  const struct recording *recording, const struct record *record)
@@ -180,6 +207,7 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 	struct amended_event *amended = event ? &amender->events.items[event->index] : NULL;
 	struct record *copy = NULL;
 	struct sample sample = {};
+	u64 repeats = 0;
 	bool passes;
 
 	if (!event || (!is_amended(amended) && !has_filtered_calls(plan, event->index) &&
@@ -209,9 +237,13 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 		return NULL;
 	if (!copy)
 		return record;
-	if (amended->amendments)
+	if (amended->amendments) {
+		amended->unrepeated += !amendments_repeats(
+			amended->amendments, probes_fetched(amender->probes), &sample, &repeats);
 		add_caller(amended->amendments, copy, &sample);
-	return memcpy(arena_alloc(&amender->copies, copy->size), copy, copy->size);
+	}
+	repeat(amender, copy, repeats);
+	return keep_copy(amender, copy);
 }
 
 static int compare_ends(const void *left, const void *right)
@@ -240,7 +272,7 @@ void amender_run(struct amender *amender, const struct event_plan *plan,
 	if (!has_work(amender, plan))
 		return;
 	arena_free(&amender->copies);
-	amender->spare.len = amender->kept.len = 0;
+	amender->spare.len = amender->kept.len = amender->repeated = 0;
 	vec_reserve(&amender->copy, MAX_RECORD);
 	vec_for_each(extent, extents) {
 		extent_for_each(record, extent) {
@@ -268,6 +300,12 @@ void amender_warn(const struct amender *amender, const struct event_plan *plan)
 				plan->warnings,
 				"%llu records of %s lack their fields in memory, for which the recorder had no room: raise -m",
 				amender->events.items[i].incomplete,
+				planned_name(&plan->events.items[i]));
+		if (amender->events.items[i].unrepeated)
+			warnings_add(
+				plan->warnings,
+				"%llu chains of tail calls may lack records of %s, as the recorder had no room for their counts: raise -m",
+				amender->events.items[i].unrepeated,
 				planned_name(&plan->events.items[i]));
 	}
 }

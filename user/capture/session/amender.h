@@ -18,8 +18,8 @@ struct amended_event {
 	struct call_fields call;
 	/* From this time on, the samples may be of another build of a module. */
 	u64 typed_until;
-	/* The samples whose fetched values could not be found. */
-	u64 incomplete;
+	/* The samples whose fetched values could not be found, and those whose repeats could not. */
+	u64 incomplete, unrepeated;
 };
 
 /* A sample of a call that is filtered, and its index in the round. */
@@ -36,8 +36,9 @@ struct amender {
 	const struct probes *probes;
 	/* The sample that is being amended, and the strings that it gains. */
 	struct buffer copy, strings;
-	/* The amended samples of the present round. */
+	/* The amended samples of the present round, and the bytes of those that are repeats. */
 	struct arena copies;
+	size_t repeated;
 	/* What is left of its records, among which some are NULL. */
 	VEC(const struct record *) kept;
 	VEC(struct timed_end) ends;

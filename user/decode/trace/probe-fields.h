@@ -39,6 +39,8 @@
 #define PROBE_TAIL_CALLS_ITSELF 4
 /* Of the same: the frame's last call has been left without a return, so this is not its tail call. */
 #define PROBE_NEW_CALL PROBE_PREFIX "new_call"
+/* Of a uretprobe: unless it is 0, the key under which the recorder learns how often to repeat it. */
+#define PROBE_REPEATS PROBE_PREFIX "repeats"
 /*
  * These are for capture/probes/amendments.h. The number of a field's bit follows PROBE_BYTES and
  * PROBE_KEY, and a hash of a field's name follows PROBE_SIZE.
