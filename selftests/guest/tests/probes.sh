@@ -52,6 +52,8 @@ test_what_lies_behind_a_bad_pointer_is_absent() {
 	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' "$1" -- bad-pointers
 	expect "one number" "$(samples .fields.id)" = '7 null null 0 -1'
 	needs_bpf
+	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' "$2" -- bad-pointers
+	expect "one text" "$(samples '"[\(.fields.text)]"')" = '[Ada] [null] [null] [] [null]'
 	profring-record -qN -e kprobe:ksys_write --filter 'arg3 == 77' "$@" -- bad-pointers
 	expect kprobe "$(samples '.fields | "\(.id),\(.text)"')" = '7,Ada null,null null,null 0, -1,null'
 	profring-record -qN --backend perf -e kprobe:ksys_write --filter 'arg3 == 77 && id != 7' "$@" \
@@ -239,19 +241,44 @@ test_a_glob_names_what_the_kernel_cannot_trace() {
 	expect_line 'leaves out types_inline, which the kernel refuses' said
 }
 
-test_another_build_of_a_module_has_no_typed_fields() {
-	cp /modules/probed-types.ko other.ko
-	for at in $(strings -n 3 -t d other.ko | sed -n 's/ GNU$//p'); do
-		# A note of the type 3 has the build id after its name.
-		[ "$(od -An -tu1 -j $((at - 4)) -N1 other.ko)" -ne 3 ] ||
-			printf other | dd of=other.ko bs=1 seek=$((at + 4)) conv=notrunc 2>/dev/null
+# rebuilt FLAG...: records one run each of the module, of the same again, and of another build.
+rebuilt() {
+	cp /modules/probed-moved.ko moved.ko
+	for at in $(strings -t d moved.ko | sed -n 's/ probed_moved$//p'); do
+		printf probed_types | dd of=moved.ko bs=1 seek="$at" conv=notrunc 2>/dev/null
 	done
+	for at in $(strings -t d moved.ko | sed -n 's/ name=probed_moved$//p'); do
+		printf name=probed_types | dd of=moved.ko bs=1 seek="$at" conv=notrunc 2>/dev/null
+	done
+	rmmod probed_types 2>/dev/null || :
+	cp /modules/probed-types.ko .
+	insmod probed-types.ko
+	again='rmmod probed_types; sleep 1; insmod probed-types.ko'
+	profring-record -qN -e kprobe:types_connect --field 'cookie=peer->cookie' "$@" -- sh -c \
+		"$RUN_TYPES; $again; $RUN_TYPES; sleep 1; cp moved.ko probed-types.ko; $again; $RUN_TYPES" 2>said
+}
+
+test_another_build_of_a_module_lacks_only_the_fields_that_it_has_moved() {
+	rebuilt --field 'to=peer->address'
+	expect cookies "$(samples .text.cookie)" = '258 258 null'
+	expect others "$(samples '.fields.function, .text.to' | sed 's/3 2130706433/ok/g')" = 'ok ok ok'
+	expect_line 'another build of the module probed_types was loaded.*: cookie$' said
+}
+
+test_a_filter_does_not_go_by_the_layout_of_an_earlier_build() {
+	rebuilt --backend module --filter 'cookie == 0 || cookie == 258'
+	expect matches "$(samples .text.cookie)" = '258 258'
+	rebuilt --backend perf --filter '!(cookie == 0)'
+	expect negated "$(samples .text.cookie)" = '258 258 null'
+}
+
+test_a_load_that_the_recorder_does_not_see_has_no_typed_fields() {
 	types -e kprobe:types_connect
-	again='sleep 1; rmmod probed_types; insmod'
-	profring-record -qN -e kprobe:types_connect --field 'cookie=peer->cookie:u8' -- sh -c \
-		"$RUN_TYPES; $again probed-types.ko; $RUN_TYPES; $again other.ko; $RUN_TYPES" 2>said
-	expect fields "$(samples '.fields | .arg3, .function, .cookie')" = '3 3 0 3 3 0 3 null null'
-	expect_line 'another build of the module probed_types was loaded' said
+	again='rmmod probed_types; insmod probed-types.ko'
+	profring-record -qN -e kprobe:types_connect -- sh -c \
+		"$RUN_TYPES; sleep 1; kill -STOP \$PPID; $again; $RUN_TYPES; $again; kill -CONT \$PPID" 2>said
+	expect fields "$(samples '.fields | .arg3, .function')" = '3 3 3 null'
+	expect_line 'probed_types was loaded too briefly' said
 }
 
 test_two_kcalls_of_one_function_give_each_call_once() {

@@ -2,8 +2,6 @@
 /* Completing a probe's sample: its fetched strings, its absent values, its sizes and its caller. */
 #include "capture/probes/amendments.h"
 
-#include <fnmatch.h>
-
 #include "capture/probes/conditions.h"
 #include "capture/probes/gate.h"
 #include "capture/probes/payload.h"
@@ -259,21 +257,16 @@ void amendments_mark_nuls(const struct amendments *amendments, const struct samp
 	}
 }
 
-void amendments_drop_typed(const struct event_format *format, const struct sample *sample)
+void amendments_drop(const struct field *field, const struct sample *sample)
 {
-	vec_for_each(field, &format->fields) {
-		struct field_data data;
+	struct field_data data;
 
-		if (field->common || !field->absent_bit || !fnmatch("arg[1-6]", field->name, 0) ||
-		    !strcmp(field->name, PROBE_RESULT_32) ||
-		    (field->labels.len && !strcmp(field->name, PROBE_FUNCTION)) ||
-		    !field_find(field, sample, &data))
-			continue;
-		memset((u8 *)data.bytes, 0, data.size);
-		set_absent(field, (u8 *)sample->raw);
-		if (field->kind == FIELD_STRING)
-			set_empty(field, (u8 *)sample->raw);
-	}
+	if (!field->absent_bit || !field_find(field, sample, &data))
+		return;
+	memset((u8 *)data.bytes, 0, data.size);
+	set_absent(field, (u8 *)sample->raw);
+	if (field->kind == FIELD_STRING)
+		set_empty(field, (u8 *)sample->raw);
 }
 
 u64 amendments_caller(const struct amendments *amendments, const struct sample *sample, u32 *after)

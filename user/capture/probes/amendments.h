@@ -48,8 +48,8 @@ void amendments_mark_nuls(const struct amendments *amendments, const struct samp
 bool amendments_repeats(const struct amendments *amendments, const struct fetched *fetched,
 			const struct sample *sample, u64 *repeats);
 
-/* Makes the fields of @format absent in @sample, but for those that are mere registers. */
-void amendments_drop_typed(const struct event_format *format, const struct sample *sample);
+/* Makes @field absent in @sample. */
+void amendments_drop(const struct field *field, const struct sample *sample);
 
 /* The word that @sample's chain lacks, or 0. Its place is behind the word at the index @after. */
 u64 amendments_caller(const struct amendments *amendments, const struct sample *sample, u32 *after);

@@ -77,28 +77,20 @@ static bool has_one_place(const struct sites *sites, const struct value *column)
 }
 
 /*
- * A kprobe may store an empty string of a program as one that it cannot read. From Linux 6.1 to 6.15
- * capture/probes/witnesses.c can tell them apart, but not in later stable releases such as 6.1.196.
- * Most numbers end in an empty string, so one that has no type, and may be a program's, is at stake.
+ * Before Linux 6.16 a kprobe stores a program's empty string as one that it cannot read, and most
+ * numbers end in an empty string. Nothing says which pointers of a function are a program's.
  */
-static bool hides_empty_strings(bool untyped_number)
-{
-	return kernel_is_before(untyped_number ? "6.16" : "6.1");
-}
-
 enum fetcher_need fetcher_need(const struct values *columns, bool kernel)
 {
 	size_t in_memory = 0, texts = 0;
-	bool untyped_number = false;
 
 	vec_for_each(column, columns) {
 		in_memory += column->witnessed;
 		texts += column->witnessed && (is_string(column) || column->may_be_in_text);
-		untyped_number |= column->witnessed && !is_string(column) && column->may_be_in_text;
 	}
 	if (in_memory && (!kernel || texts > 1))
 		return FETCHER_REQUIRED;
-	return in_memory && hides_empty_strings(untyped_number) ? FETCHER_BETTER : FETCHER_NEEDLESS;
+	return in_memory && kernel_is_before("6.16") ? FETCHER_BETTER : FETCHER_NEEDLESS;
 }
 
 /* Copies from ADDRESS to the stack at @to, as many bytes as the second register says. */

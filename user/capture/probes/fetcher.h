@@ -4,8 +4,8 @@
  *
  * The kernel can fetch strings itself, but nothing bounds their sum. A uprobe has one page for them,
  * and a kprobe two. Past that the kernel warns, and before Linux 6.12 a uprobe may overrun its page.
- * So only a kprobe with at most one long string is left to the kernel, which then needs no BPF,
- * filters by the string, and spends nothing on the tasks that are not recorded.
+ * So only a kprobe with at most one long string is left to a kernel that is new enough, which then
+ * needs no BPF, filters by the string, and spends nothing on the tasks that are not recorded.
  */
 #ifndef PROFRING_CAPTURE_PROBES_FETCHER_H
 #define PROFRING_CAPTURE_PROBES_FETCHER_H

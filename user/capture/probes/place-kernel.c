@@ -296,17 +296,15 @@ static struct call_start start_of(struct placer *placer, const struct kernel_fun
 	return start;
 }
 
-/* The recorder takes the typed values out of the records of another build of the module. */
+/* The recorder takes the values that another build of the module has moved out of its records. */
 static void note_types(struct placer *placer, struct site *site,
 		       const struct kernel_function *function, const struct call_start *start)
 {
-	struct words *modules = &placer->placement->typed_modules;
-
 	if (!*function->module || function->ambiguous || (!start->prototype && !start->die))
 		return;
 	values_set(&site->values, (struct value){ .name = PROBE_ABSENT });
-	if (!words_contain(modules, function->module))
-		vec_push(modules, xstrdup(function->module));
+	site_set_number(placer->request, site, PROBE_TYPED, "u8", 0);
+	site->typed_by = function->module;
 }
 
 static void add_exit(struct placer *placer, const struct kernel_function *function,

@@ -24,7 +24,6 @@ void placement_free(struct placement *placement)
 	words_free(&placement->functions);
 	vec_free(&placement->splits);
 	words_free(&placement->modules);
-	words_free(&placement->typed_modules);
 	vec_free(&placement->ended_in_caller);
 }
 

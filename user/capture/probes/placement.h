@@ -55,8 +55,6 @@ struct placement {
 	VEC(struct split_function) splits;
 	/* The modules in which some site has only an address, which does not outlast them. */
 	struct words modules;
-	/* Those whose types say where fields are, at sites that come back with any build of them. */
-	struct words typed_modules;
 	/* The calls whose exit is the instruction that they return to, each as a gate_call_key(). */
 	struct addresses ended_in_caller;
 };

@@ -9,17 +9,15 @@
 #include <unistd.h>
 
 #include "base/no-memory.h"
-#include "base/search.h"
 #include "capture/events/return-ip.h"
 #include "capture/options/system.h"
 #include "capture/options/targets.h"
 #include "capture/probes/bpf.h"
+#include "capture/probes/builds.h"
 #include "capture/probes/dynamic-events.h"
 #include "capture/probes/fetcher.h"
-#include "capture/probes/field-spec.h"
 #include "capture/probes/forks.h"
 #include "capture/probes/gate.h"
-#include "capture/probes/kernel-debug.h"
 #include "capture/probes/replaced.h"
 #include "capture/probes/run-count.h"
 #include "decode/trace/probe-fields.h"
@@ -29,20 +27,6 @@
 #define MAX_ACTIVE_IN_ALL (256 * MAX_ACTIVE)
 /* Without -m, the fetchers' ring has this much for each CPU. */
 #define FETCHED_CPU_SIZE (1 << 20)
-
-static const struct probe_kind {
-	const char *prefix, *form;
-	int (*place)(struct probe_request *request);
-	bool entries, exits;
-} kinds[] = {
-	{ "kprobe:", NULL, place_in_kernel, true, false },
-	{ "kretprobe:", NULL, place_in_kernel, false, true },
-	{ "kcall:", NULL, place_in_kernel, true, true },
-	{ "uprobe:", "PATH:FUNCTION", place_in_program, true, false },
-	{ "uretprobe:", "PATH:FUNCTION", place_in_program, false, true },
-	{ "ucall:", "PATH:GLOB", place_in_program, true, true },
-	{ "usdt:", "PATH:PROVIDER:NAME", place_usdt, true, false },
-};
 
 /* The BPF programs of an event. */
 enum {
@@ -80,136 +64,16 @@ struct probes {
 	VEC(int) counters;
 	struct fork_guards guards;
 	struct probed_files files;
+	struct module_builds *builds;
 	/* NULL unless some program writes to it. */
 	struct fetched *fetched;
 };
-
-static const struct probe_kind *kind_of(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (!strncmp(name, kinds[i].prefix, strlen(kinds[i].prefix)))
-			return &kinds[i];
-	}
-	return NULL;
-}
-
-bool is_probe(const char *name)
-{
-	return kind_of(name);
-}
-
-bool is_call_probe(const char *name)
-{
-	return kind_of(name) && kind_of(name)->entries && kind_of(name)->exits;
-}
-
-static bool is_in_kernel(const struct probe_request *request)
-{
-	return kind_of(request->text)->place == place_in_kernel;
-}
-
-/* The caller frees @request after a failure too. */
-static int place(struct probe_request *request, const struct session_options *options)
-{
-	const struct probe_kind *kind = kind_of(request->text);
-	const char *target = request->text + strlen(kind->prefix);
-	struct probe_targets targets = { .command = options->command ? *options->command : NULL };
-	int ret;
-
-	if (kind->form &&
-	    (!strchr(target, ':') || *target == ':' || target[strlen(target) - 1] == ':'))
-		return error_set(request->err, EUSAGE, "-e takes %s%s, not '%s'", kind->prefix,
-				 kind->form, request->text);
-	if (!is_in_kernel(request))
-		targets_list(options, &targets.pids);
-	targets.all = !options->pids.len && !options->tids.len &&
-		      (options->system_wide || !options->command);
-	request->target = target;
-	request->entries = kind->entries;
-	request->exits = kind->exits;
-	request->chains = options->call_graph || options->off_cpu;
-	request->files.targets = &targets;
-	ret = kind->place(request);
-	request->files.targets = NULL;
-	vec_free(&targets.pids);
-	return ret;
-}
-
-static void request_free(void *context)
-{
-	struct probe_request *request = context;
-
-	vec_for_each(placement, &request->placements)
-		placement_free(placement);
-	vec_free(&request->placements);
-	words_free(&request->listed);
-	strings_free(&request->texts);
-	assignments_free(&request->assignments);
-	probe_files_free(&request->files);
-	kernel_debug_free(request->kernel);
-}
-
-static bool is_shown(const struct probe_request *request, enum role role)
-{
-	return role == ROLE_ENTRY ? request->entries : role == ROLE_EXIT && request->exits;
-}
-
-/* Returns how many of @sites have what @spec names, or a negative errno. */
-static int add_field_to(struct probe_request *request, struct sites *sites, const char *spec)
-{
-	int count = 0;
-
-	vec_for_each(site, sites) {
-		struct value value;
-		int ret = field_spec_value(spec, &site->values, &value, &request->texts,
-					   request->err);
-
-		if (ret == -EUSAGE)
-			return ret;
-		if (!ret && value_drop_clobbered(&value, site->clobbers))
-			error_format(
-				request->err, EUSAGE,
-				"--field %s: %s may change that before its first instruction that the kernel can probe",
-				spec, site->function);
-		if (!ret)
-			values_set(&site->values, value);
-		count += !ret && value.place;
-	}
-	return count;
-}
-
-/* A field of a call goes on its exit if it cannot be had at its entry. */
-static int add_field(struct probe_request *request, const char *spec)
-{
-	static const enum role roles[] = { ROLE_ENTRY, ROLE_EXIT };
-	struct error at_entry;
-	int count = 0, ret;
-
-	error_format(
-		request->err, EUSAGE,
-		"--field %s: nothing tells where that value is at %s; name its register or its argN, if it has one",
-		spec, request->text);
-	for (size_t i = 0; !count && i < ARRAY_SIZE(roles); i++) {
-		at_entry = *request->err;
-		vec_for_each(placement, &request->placements) {
-			ret = is_shown(request, roles[i]) ?
-				      add_field_to(request, &placement->sites[roles[i]], spec) :
-				      0;
-			if (ret < 0)
-				return ret;
-			count += ret;
-		}
-	}
-	if (!count && request->entries && !strstr(spec, PROBE_RESULT))
-		*request->err = at_entry;
-	return count ? 0 : -EUSAGE;
-}
 
 static int refuse_site(const struct probe_request *request, const struct site *site, int code,
 		       const char *reason)
 {
 	bool untraceable =
-		is_in_kernel(request) && code == EINVAL && strstr(reason, "register probe");
+		request_in_kernel(request) && code == EINVAL && strstr(reason, "register probe");
 
 	return error_set(
 		request->err, code, "%s: the kernel refuses to probe %s: %s%s", request->text,
@@ -319,8 +183,8 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 									     ""),
 		   .path = dynamic_event_name(&probes->dynamic, sites->items->function),
 		   .role = role,
-		   .kernel = is_in_kernel(request),
-		   .hidden = !is_shown(request, role),
+		   .kernel = request_in_kernel(request),
+		   .hidden = !request_shows(request, role),
 		   .programs = { gate, -1, -1 },
 		   .keepers = { -1, -1, -1 },
 		   .runs = -1 });
@@ -334,7 +198,7 @@ static int define_event(struct probes *probes, const struct probe_request *reque
 		struct event_desc *desc = vec_last(descs);
 
 		event->id = desc->config;
-		probed_files_add_modules(&probes->files, placement, event->id);
+		probed_files_add_modules(&probes->files, placement);
 		if (event->kernel && !event->hidden && max(gate, event->programs[FETCHER]) >= 0 &&
 		    kernel_is_before("6.7"))
 			event->programs[RUN_COUNT] = max(run_count_load(&event->runs), -1);
@@ -399,7 +263,7 @@ static int define(struct probes *probes, struct probe_request *request, struct p
 	load_gate(probes, request, placement, programs);
 	for (enum role role = 0; role < NR_ROLES; role++) {
 		if (!ret && placement->sites[role].len &&
-		    (is_shown(request, role) || programs[role] >= 0))
+		    (request_shows(request, role) || programs[role] >= 0))
 			ret = define_event(probes, request, placement, role, programs[role], descs);
 		else if (programs[role] >= 0)
 			close(programs[role]);
@@ -428,7 +292,9 @@ static int check_support(const struct probes *probes, bool kernel, const char *n
 
 struct probes *probes_new(const struct session_options *options, struct warnings *warnings)
 {
-	return xmemdup(&(struct probes){ .options = options, .warnings = warnings },
+	return xmemdup(&(struct probes){ .options = options,
+					 .warnings = warnings,
+					 .builds = module_builds_new(options) },
 		       sizeof(struct probes));
 }
 
@@ -438,20 +304,19 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 	struct probe_request request = { .text = name, .warnings = probes->warnings, .err = err };
 	undo_if_no_memory(request_free, &request);
 	bool first = !probes->opened;
+	size_t known = probes->events.len;
 	int ret;
 
 	probes->opened = true;
 	ret = first ? dynamic_events_open(&probes->dynamic, err) : 0;
 	request.tracefs = probes->dynamic.tracefs;
-	ret = ret ?: check_support(probes, is_in_kernel(&request), name, err);
-	ret = ret ?: place(&request, probes->options);
-	vec_for_each(field, fields)
-		ret = ret ?: add_field(&request, *field);
-	vec_for_each(placement, &request.placements) {
-		sites_add_sizes(&placement->sites[ROLE_ENTRY], &request.texts);
-		sites_add_sizes(&placement->sites[ROLE_EXIT], &request.texts);
+	ret = ret ?: check_support(probes, request_in_kernel(&request), name, err);
+	ret = ret ?: request_place(&request, fields, probes->options);
+	vec_for_each(placement, &request.placements)
 		ret = ret ?: define(probes, &request, placement, descs);
-	}
+	for (size_t i = known; !ret && i < probes->events.len; i++)
+		module_builds_add(probes->builds, &request, fields, probes->events.items[i].role,
+				  probes->events.items[i].id);
 	vec_for_each(program, &request.files.opened)
 		probed_files_add_program(&probes->files, *program);
 	request_free(&request);
@@ -607,14 +472,9 @@ void probes_see_mapping(struct probes *probes, const char *path)
 	probed_files_see_mapping(&probes->files, path, probes->warnings);
 }
 
-void probes_check_modules(struct probes *probes)
+struct module_builds *probes_builds(const struct probes *probes)
 {
-	probed_files_check(&probes->files);
-}
-
-u64 probes_typed_until(const struct probes *probes, u64 id)
-{
-	return probed_files_typed_until(&probes->files, id);
+	return probes->builds;
 }
 
 /* The kernel drops the record when it skips the programs. From Linux 6.7 it counts that in each. */
@@ -632,6 +492,7 @@ static u64 misses_of(const struct probes *probes, const struct probe_event *even
 void probes_warn_of_misses(const struct probes *probes)
 {
 	probed_files_warn(&probes->files, probes->warnings);
+	module_builds_warn(probes->builds, probes->warnings);
 	vec_for_each(event, &probes->events) {
 		u64 misses = event->kernel && !event->hidden ? misses_of(probes, event) : 0;
 
@@ -670,26 +531,8 @@ void probes_free(struct probes *probes)
 		dynamic_events_close(&probes->dynamic);
 	fork_guards_free(&probes->guards);
 	probed_files_free(&probes->files);
+	module_builds_free(probes->builds);
 	vec_free(&probes->counters);
 	vec_free(&probes->events);
 	free(probes);
-}
-
-int probes_list(const char *name, const struct session_options *options, struct words *names,
-		struct error *err)
-{
-	struct probe_request request = { .text = name, .lists = true, .err = err };
-	int ret;
-
-	request.tracefs = tracefs_open(err);
-	ret = place(&request, options);
-	vec_sort(&request.listed, compare_strings);
-	vec_for_each(listed, &request.listed) {
-		if (!names->len || strcmp(*vec_last(names), *listed) != 0)
-			vec_push(names, xstrdup(*listed));
-	}
-	if (request.tracefs >= 0)
-		close(request.tracefs);
-	request_free(&request);
-	return ret;
 }

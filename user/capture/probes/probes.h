@@ -14,6 +14,7 @@
 #include "capture/probes/fetched.h"
 #include "decode/perf/records.h"
 
+struct module_builds;
 struct probes;
 
 bool is_probe(const char *name);
@@ -48,10 +49,8 @@ void probes_warn_of_targets(const struct probes *probes, bool some_cpus);
 bool probes_have_files(const struct probes *probes);
 void probes_see_mapping(struct probes *probes, const char *path);
 
-/* Once the rings have been read, looks for modules that have been loaded again from another build. */
-void probes_check_modules(struct probes *probes);
-/* From when on the tracepoint @id may have read its fields by a stale layout, or U64_MAX. */
-u64 probes_typed_until(const struct probes *probes, u64 id);
+/* The builds of the modules whose types the probes' fields go by. */
+struct module_builds *probes_builds(const struct probes *probes);
 
 /* Warns of the calls that the probes have missed so far. */
 void probes_warn_of_misses(const struct probes *probes);

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/probes/replaced.h"
 
-#include "base/clock.h"
-#include "resolve/elf/identify.h"
-
 /* Only a file that is still at its path can be seen to be replaced. */
 void probed_files_add_program(struct probed_files *files, const struct program *program)
 {
@@ -19,7 +16,7 @@ void probed_files_add_program(struct probed_files *files, const struct program *
 		free(file.path);
 }
 
-static struct probed_file *add_module(struct probed_files *files, const char *module)
+static void add_module(struct probed_files *files, const char *module)
 {
 	struct probed_file added = { xasprintf("/sys/module/%s", module), .module = true };
 	struct stat now = {};
@@ -27,26 +24,19 @@ static struct probed_file *add_module(struct probed_files *files, const char *mo
 	vec_for_each(file, files) {
 		if (!strcmp(file->path, added.path)) {
 			free(added.path);
-			return file;
+			return;
 		}
 	}
 	stat(added.path, &now);
 	added.device = now.st_dev;
 	added.inode = now.st_ino;
-	running_build_id(module, &added.build_id);
 	vec_push(files, added);
-	return vec_last(files);
 }
 
-void probed_files_add_modules(struct probed_files *files, const struct placement *placement, u64 id)
+void probed_files_add_modules(struct probed_files *files, const struct placement *placement)
 {
 	vec_for_each(module, &placement->modules)
-		add_module(files, *module)->by_address = true;
-	vec_for_each(module, &placement->typed_modules) {
-		struct probed_file *file = add_module(files, *module);
-
-		vec_push(&file->typed, id);
-	}
+		add_module(files, *module);
 }
 
 void probed_files_see_mapping(struct probed_files *files, const char *path,
@@ -70,33 +60,6 @@ void probed_files_see_mapping(struct probed_files *files, const char *path,
 	}
 }
 
-void probed_files_check(struct probed_files *files)
-{
-	vec_for_each(file, files) {
-		struct build_id id = {};
-		u64 now;
-
-		if (!file->typed.len || file->rebuilt)
-			continue;
-		now = monotonic_now();
-		/* A module has no notes in sysfs before its code runs, nor after that has ended. */
-		file->rebuilt = running_build_id(basename(file->path), &id) &&
-				!build_id_equal(&id, &file->build_id);
-		file->seen_at = file->rebuilt ? file->seen_at : now;
-	}
-}
-
-u64 probed_files_typed_until(const struct probed_files *files, u64 id)
-{
-	u64 until = U64_MAX;
-
-	vec_for_each(file, files) {
-		for (size_t i = 0; file->rebuilt && i < file->typed.len; i++)
-			until = file->typed.items[i] == id ? min(until, file->seen_at) : until;
-	}
-	return until;
-}
-
 /* A uprobe is on an inode, and an upgrade or a linker makes a new one. */
 void probed_files_warn(const struct probed_files *files, struct warnings *warnings)
 {
@@ -104,19 +67,14 @@ void probed_files_warn(const struct probed_files *files, struct warnings *warnin
 		struct stat now = {};
 		bool gone = stat(file->path, &now);
 
-		if (file->rebuilt)
-			warnings_add(
-				warnings,
-				"another build of the module %s was loaded during the recording: from shortly before that, its probes have only arg1 to arg6 and retval32, and a filter on other fields has chosen by the old layout",
-				basename(file->path));
 		if (now.st_ino == file->inode && now.st_dev == file->device)
 			continue;
-		if (file->by_address)
+		if (file->module)
 			warnings_add(
 				warnings,
 				"the module %s was unloaded during the recording, which ended the probes on its inlined calls and namesakes for good",
 				basename(file->path));
-		else if (!file->module && !gone)
+		else if (!gone)
 			warnings_add(
 				warnings,
 				"%s was replaced during the recording, and what has run the new file had no probes",
@@ -126,9 +84,7 @@ void probed_files_warn(const struct probed_files *files, struct warnings *warnin
 
 void probed_files_free(struct probed_files *files)
 {
-	vec_for_each(file, files) {
+	vec_for_each(file, files)
 		free(file->path);
-		vec_free(&file->typed);
-	}
 	vec_free(files);
 }

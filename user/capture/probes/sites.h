@@ -88,6 +88,8 @@ struct site {
 	/* For messages. */
 	const char *function;
 	struct values values;
+	/* The module whose types say where those are, if the site comes back with any build of it. */
+	const char *typed_by;
 	/* Of an entry: what the call may have done before it. */
 	struct clobbers clobbers;
 	/* Of a uretprobe's exit: how many calls it ends before that of this site. */

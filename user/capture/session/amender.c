@@ -2,6 +2,7 @@
 /* Passes a round's samples through their events' amendments and exact filters. */
 #include "capture/session/amender.h"
 
+#include "capture/probes/builds.h"
 #include "decode/trace/probe-fields.h"
 #include "resolve/chain-rules.h"
 
@@ -46,7 +47,7 @@ static void add_event(struct amender *amender, const struct event_plan *plan, si
 
 static bool is_amended(const struct amended_event *event)
 {
-	return event->amendments || event->typed_until != U64_MAX;
+	return event->amendments || event->reloaded;
 }
 
 static bool has_work(struct amender *amender, const struct event_plan *plan)
@@ -60,10 +61,10 @@ static bool has_work(struct amender *amender, const struct event_plan *plan)
 		if (i == amender->events.len)
 			add_event(amender, plan, i);
 		event = &amender->events.items[i];
-		event->typed_until = desc->source == SOURCE_TRACEPOINT ?
-					     probes_typed_until(amender->probes, desc->config) :
-					     U64_MAX;
-		if (event->typed_until != U64_MAX && !event->format)
+		event->reloaded =
+			desc->source == SOURCE_TRACEPOINT &&
+			module_builds_may_differ(probes_builds(amender->probes), desc->config);
+		if (event->reloaded && !event->format)
 			event->format = event_desc_format(desc);
 		found |= is_amended(event) || plan->events.items[i].filter.loose;
 	}
@@ -172,6 +173,16 @@ static void amend_payload(struct amender *amender, struct amended_event *event,
 	add_strings(record, sample, strings);
 }
 
+static void drop_stale(struct amender *amender, u64 id, const struct event_format *format,
+		       const struct sample *sample)
+{
+	vec_for_each(field, &format->fields) {
+		if (!field->common && module_builds_is_stale(probes_builds(amender->probes), id,
+							     field->name, sample->time))
+			amendments_drop(field, sample);
+	}
+}
+
 static struct record *keep_copy(struct amender *amender, const void *record)
 {
 	u16 size = ((const struct record *)record)->size;
@@ -222,8 +233,8 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 			return NULL;
 		amend_payload(amender, amended, copy, &sample);
 	}
-	if (copy && sample.time >= amended->typed_until && amended->format)
-		amendments_drop_typed(amended->format, &sample);
+	if (amended->reloaded && amended->format)
+		drop_stale(amender, planned->desc.config, amended->format, &sample);
 	passes = field_filter_matches(
 		&planned->exact, &sample, NULL,
 		planned->exact.needs_comm ? thread_name_of(&amender->names, &sample) : NULL);

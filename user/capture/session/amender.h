@@ -13,11 +13,11 @@
 struct amended_event {
 	/* NULL for most events. */
 	struct amendments *amendments;
-	/* Of the entries and the returns of calls, and where @typed_until is set; or else NULL. */
+	/* Of the entries and the returns of calls, and where @reloaded is set; or else NULL. */
 	struct event_format *format;
 	struct call_fields call;
-	/* From this time on, the samples may be of another build of a module. */
-	u64 typed_until;
+	/* The samples may be of another build of a module. */
+	bool reloaded;
 	/* The samples whose fetched values could not be found, and those whose repeats could not. */
 	u64 incomplete, unrepeated;
 };

@@ -3,6 +3,7 @@
 #include "capture/session/state.h"
 
 #include "capture/events/patterns.h"
+#include "capture/probes/builds.h"
 
 #define DEFAULT_INTERVAL_MS 250
 /* The longest that a writer is taken to need between reading the clock and publishing. */
@@ -27,6 +28,9 @@ void list_polled(struct session *session)
 	if (probes_fetched(session->probes))
 		vec_push(&waiter->fds,
 			 { .fd = fetched_fd(probes_fetched(session->probes)), .events = POLLIN });
+	if (module_builds_fd(probes_builds(session->probes)) >= 0)
+		vec_push(&waiter->fds, { .fd = module_builds_fd(probes_builds(session->probes)),
+					 .events = POLLIN });
 	vec_for_each(backend, &session->backends)
 		(*backend)->ops->list_fds(*backend, &waiter->fds);
 	waiter->first_process_ring = waiter->fds.len;
@@ -184,8 +188,10 @@ static void amend(struct session *session, bool more_held)
 		    &session->rounds.extents);
 	if (fetched)
 		fetched_forget(fetched, more_held ? 0 : marked_at - min(marked_at, WRITER_DELAY));
-	if (session->rounds.phase == PHASE_OVER)
+	if (session->rounds.phase == PHASE_OVER) {
 		amender_warn(&session->amender, &session->plan);
+		probes_warn_of_misses(session->probes);
+	}
 }
 
 /*
@@ -232,11 +238,10 @@ static int collect(struct session *session, bool snapshot, struct error *err)
 			return ret;
 		rounds->behind |= ret;
 	}
-	probes_check_modules(session->probes);
+	module_builds_check(probes_builds(session->probes));
 	if (rounds->phase != PHASE_RUNNING && !rounds->loss_pending && !rounds->behind) {
 		rounds->phase = PHASE_OVER;
 		event_plan_warn_unmet(&session->plan);
-		probes_warn_of_misses(session->probes);
 		watch_end(session);
 	}
 	convert(session, last_start, snapshot);

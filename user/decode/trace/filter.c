@@ -614,8 +614,9 @@ static void require_present(struct parser *parser, const struct field *field)
 
 	if (!field->absent_bit)
 		return;
-	/* The kernel takes a value that it could not read for present. */
-	if (filter->in_kernel && probe_reads_memory(parser->format)) {
+	/* The kernel takes a value for present that it could not read, or that a module has moved. */
+	if (filter->in_kernel &&
+	    (probe_reads_memory(parser->format) || format_field(parser->format, PROBE_TYPED))) {
 		add_guess(parser);
 		buffer_puts(&filter->text, " && ");
 		redirect(filter, first, filter->tests.len, REJECT);

@@ -41,6 +41,8 @@
 #define PROBE_NEW_CALL PROBE_PREFIX "new_call"
 /* Of a uretprobe: unless it is 0, the key under which the recorder learns how often to repeat it. */
 #define PROBE_REPEATS PROBE_PREFIX "repeats"
+/* The fields go by a module's types, so the recorder may find them stale. */
+#define PROBE_TYPED PROBE_PREFIX "typed"
 /*
  * These are for capture/probes/amendments.h. The number of a field's bit follows PROBE_BYTES and
  * PROBE_KEY, and a hash of a field's name follows PROBE_SIZE.

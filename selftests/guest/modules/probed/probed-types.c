@@ -7,6 +7,9 @@
 
 struct peer {
 	__be32 address;
+#ifdef MOVED
+	u64 before;
+#endif
 	__be64 cookie;
 };
 
@@ -36,7 +39,7 @@ static long (*chosen)(long value) = types_inline;
 
 static int run_types(const char *text, const struct kernel_param *parameter)
 {
-	struct peer peer = { cpu_to_be32(0x7f000001), cpu_to_be64(258) };
+	struct peer peer = { cpu_to_be32(0x7f000001), .cookie = cpu_to_be64(258) };
 
 	WRITE_ONCE(sink, types_connect(&peer, cpu_to_be16(8080), 3));
 	WRITE_ONCE(sink, types_many(1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
