@@ -268,12 +268,23 @@ int profring_source_attach(struct profring_source *source, pid_t tid)
 	return 0;
 }
 
+/* After STOP, the session's own work releases the counters. */
+static int detach(struct profring_source *source)
+{
+	if (source->entry || source->session->state == PROFRING_STOPPED)
+		return -EINVAL;
+	profring_counter_release(source);
+	return 0;
+}
+
 int profring_source_set(struct profring_source *source, const struct profring_set_event *request)
 {
 	u32 turn = request->flags & (PROFRING_SET_ON | PROFRING_SET_OFF);
 	bool replace = request->flags & PROFRING_SET_FILTER;
 	struct profring_filter *filter;
 
+	if (source && request->flags == PROFRING_SET_DETACH && !request->nr_tests)
+		return detach(source);
 	if (!source || request->flags & ~(turn | PROFRING_SET_FILTER) || hweight32(turn) > 1 ||
 	    (request->nr_tests && !replace))
 		return -EINVAL;

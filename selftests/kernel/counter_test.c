@@ -301,6 +301,23 @@ TEST_F(counters, children_are_counted_once_and_only_with_inherit)
 	EXPECT_EQ(count_samples(&alone, 0), 1);
 }
 
+TEST_F(counters, a_counter_that_is_detached_counts_no_more)
+{
+	struct reader *reader = &self->reader;
+
+	start_marks(reader, (struct perf_event_attr){}, gettid());
+	mark(NULL);
+	EXPECT_EQ(set_event(reader->fd, 0, PROFRING_SET_DETACH | PROFRING_SET_ON, NULL, 0),
+		  -EINVAL);
+	ASSERT_EQ(set_event(reader->fd, 0, PROFRING_SET_DETACH, NULL, 0), 0);
+	mark(NULL);
+	ASSERT_EQ(attach(reader->fd, 0, gettid()), 0);
+	mark(NULL);
+	EXPECT_EQ(count_samples(reader, 0), 2);
+	ASSERT_EQ(call(reader->fd, PROFRING_IOC_STOP, NULL), 0);
+	EXPECT_EQ(set_event(reader->fd, 0, PROFRING_SET_DETACH, NULL, 0), -EINVAL);
+}
+
 TEST_F(counters, counting_can_start_at_exec)
 {
 	int go[2];

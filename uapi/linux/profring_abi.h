@@ -494,6 +494,7 @@ struct profring_get_event {
 #define PROFRING_SET_ON (1U << 0)
 #define PROFRING_SET_OFF (1U << 1)
 #define PROFRING_SET_FILTER (1U << 2)
+#define PROFRING_SET_DETACH (1U << 3)
 
 /**
  * struct profring_set_event - change a producer's event or a counter, before or after START
@@ -504,6 +505,9 @@ struct profring_get_event {
  *
  * Every record is judged by either the old setting or the new, and those begun
  * after the request by the new.  An event that is off loses nothing.
+ *
+ * PROFRING_SET_DETACH stands alone, and undoes every ATTACH of a counter before
+ * STOP.  Unlike turning it off, that takes a uprobe out of the programs' code.
  *
  * Errors: EINVAL, and then nothing has changed.
  */
@@ -890,7 +894,7 @@ static inline __u64 profring_sealed_word(__u64 sum, __u64 value)
  * version too.  Before version 3, the request fails with ENOTTY.
  */
 #define PROFRING_IOC_ABI_VERSION _IO(PROFRING_IOC_MAGIC, 255)
-#define PROFRING_ABI_VERSION 5
+#define PROFRING_ABI_VERSION 6
 
 #define PROFRING_IOC_NEXT_EVENT _IOWR(PROFRING_IOC_MAGIC, 0, struct profring_next_event)
 #define PROFRING_IOC_ADD_RING _IOWR(PROFRING_IOC_MAGIC, 1, struct profring_add_ring)

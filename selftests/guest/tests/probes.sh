@@ -328,6 +328,18 @@ test_a_return_that_ends_tail_calls_has_a_record_for_each_in_order() {
 	done
 }
 
+test_a_program_that_is_written_over_gets_none_of_the_old_probes() {
+	for backend in module perf; do
+		for all in '' -a; do
+			cp /usr/bin/probed program
+			profring-record -qN $all --backend $backend -e 'ucall:./program:weigh' -- \
+				sh -c './program && cat /usr/bin/probed >program && ./program' 2>said
+			expect "$backend $all" "$(counts)" = '6 6'
+			expect_line 'program was opened for writing' said
+		done
+	done
+}
+
 test_a_forking_server_that_a_shell_starts_loses_no_call() {
 	for backend in module perf; do
 		profring-record -qN --backend $backend -e uprobe:forking-server:request -- \

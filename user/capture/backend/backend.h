@@ -61,6 +61,8 @@ struct backend_ops {
 	int (*enable)(struct backend *backend, u32 event, bool on, struct error *err);
 	/* Puts the filter that the plan now has for @event in place of the old. */
 	int (*set_filter)(struct backend *backend, u32 event, struct error *err);
+	/* Closes @event's counters for good. Only that takes a uprobe out of the programs' code. */
+	void (*detach)(struct backend *backend, u32 event);
 
 	/*
 	 * Fixes how far the next rounds read, and finds the events of those records. Under

@@ -264,3 +264,11 @@ int module_set_filter(struct backend *backend, u32 event, struct error *err)
 	end_restriction(module, &module->plan->events.items[event]);
 	return set_event(module, &module->plan->events.items[event], PROFRING_SET_FILTER, err);
 }
+
+void module_detach(struct backend *backend, u32 event)
+{
+	struct module *module = to_module(backend);
+
+	set_event(module, &module->plan->events.items[event], PROFRING_SET_DETACH,
+		  &(struct error){});
+}

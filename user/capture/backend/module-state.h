@@ -47,5 +47,6 @@ int module_attach(struct backend *backend, const struct found_thread *thread, bo
 void module_find_events(struct backend *backend);
 int module_enable(struct backend *backend, u32 event, bool on, struct error *err);
 int module_set_filter(struct backend *backend, u32 event, struct error *err);
+void module_detach(struct backend *backend, u32 event);
 
 #endif

@@ -300,6 +300,7 @@ static const struct backend_ops module_ops = {
 	.find_events = module_find_events,
 	.enable = module_enable,
 	.set_filter = module_set_filter,
+	.detach = module_detach,
 	.mark = mark,
 	.collect = collect,
 	.release = release,

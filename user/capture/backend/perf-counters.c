@@ -79,7 +79,8 @@ static bool is_offline(u32 cpu)
 
 static bool is_selected(const struct perf_kind *kind, const struct perf_target *target)
 {
-	return kind->lane == target->lane && !!kind->machine_id == target->machine &&
+	return !kind->detached && kind->lane == target->lane &&
+	       !!kind->machine_id == target->machine &&
 	       (!target->cgroup_fd || kind->cgroup_fd == target->cgroup_fd);
 }
 
@@ -210,6 +211,24 @@ int perf_reattach(struct perf *perf, struct perf_cpu *cpu, const struct perf_tar
 				 &(struct loss_gap){ 0, since, monotonic_now() });
 	}
 	return ret;
+}
+
+void perf_detach(struct perf *perf, u32 kind)
+{
+	perf->kinds.items[kind].detached = true;
+	vec_for_each(cpu, &perf->cpus) {
+		struct perf_ring *ring = &cpu->lanes[LANE_SAMPLES];
+
+		vec_for_each(counter, &ring->counters) {
+			if (counter->kind != kind)
+				continue;
+			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+			perf_count_loss(perf, cpu, counter);
+			close(counter->fd);
+			counter->fd = -1;
+			counter->replaced = true;
+		}
+	}
 }
 
 bool perf_never_hit(const struct perf *perf, const char *name)

@@ -116,24 +116,27 @@ static u64 note_room(struct perf_ring *ring, u64 tail)
 	return room;
 }
 
+void perf_count_loss(struct perf *perf, struct perf_cpu *cpu, struct perf_counter *counter)
+{
+	const struct perf_kind *kind = &perf->kinds.items[counter->kind];
+	const struct perf_ring *ring = &cpu->lanes[kind->lane];
+	struct loss_gap gap = { .count = perf->loss_by_ring ? 0 : perf_take_loss(counter),
+				.first_time = ring->last.time };
+
+	gap.last_time = monotonic_now();
+	if (kind->lane == LANE_PROCESSES)
+		perf->lost_process_records += gap.count;
+	else if (gap.count && !only_late_ticks(ring, &kind->attr))
+		put_lost(&cpu->losses, counter->alias ?: counter->id, cpu->cpu, &gap);
+}
+
 static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 {
 	struct perf_ring *ring = &cpu->lanes[lane];
 
 	note_room(ring, *ring->ring.shared_tail);
-	if (perf->loss_by_ring)
-		return;
-	vec_for_each(counter, &ring->counters) {
-		struct loss_gap gap = { .count = perf_take_loss(counter),
-					.first_time = ring->last.time };
-
-		gap.last_time = monotonic_now();
-		if (lane == LANE_PROCESSES)
-			perf->lost_process_records += gap.count;
-		else if (gap.count &&
-			 !only_late_ticks(ring, &perf->kinds.items[counter->kind].attr))
-			put_lost(&cpu->losses, counter->alias ?: counter->id, cpu->cpu, &gap);
-	}
+	vec_for_each(counter, &ring->counters)
+		perf_count_loss(perf, cpu, counter);
 }
 
 void perf_mark(struct perf *perf, enum lane lane)

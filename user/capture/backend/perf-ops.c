@@ -101,6 +101,11 @@ static int set_filter(struct backend *backend, u32 event, struct error *err)
 			 to_perf(backend)->perf->recording->events.items[event]->name);
 }
 
+static void detach(struct backend *backend, u32 event)
+{
+	perf_detach(to_perf(backend)->perf, event);
+}
+
 static int mark(struct backend *backend, bool snapshot __maybe_unused,
 		struct error *err __maybe_unused)
 {
@@ -141,6 +146,7 @@ static const struct backend_ops perf_ops = {
 	.stop = stop,
 	.enable = enable,
 	.set_filter = set_filter,
+	.detach = detach,
 	.mark = mark,
 	.collect = collect,
 	.release = release,

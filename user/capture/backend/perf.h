@@ -39,8 +39,8 @@ struct perf_kind {
 	bool crosses_threads;
 	/* The kind is opened once on each CPU, for all threads, and its records get this id. Or 0. */
 	u64 machine_id;
-	/* The kind has been turned off. */
-	bool off;
+	/* The kind has been turned off; it has been closed for good. */
+	bool off, detached;
 };
 
 /* One cell of the table of CPUs and threads. */
@@ -52,7 +52,7 @@ struct perf_counter {
 	u64 lost;
 	/* An older counter counts all that this one does: see is_duplicate(). */
 	bool redundant;
-	/* Another counter has taken this one's place. */
+	/* Another counter has taken this one's place, or none will. */
 	bool replaced;
 	/* The id that its records get, since a file cannot declare more once it has begun. Or 0. */
 	u64 alias;
@@ -172,6 +172,9 @@ int perf_add_cpu(struct perf *perf, u32 cpu, bool chosen, struct error *err);
 int perf_start(struct perf *perf, enum lane lane, struct error *err);
 void perf_stop(struct perf *perf);
 
+/* Closes the counters of the @kind-th kind, whose records and loss so far are still given out. */
+void perf_detach(struct perf *perf, u32 kind);
+
 /* Closes all but the first @keep counters of @ring. */
 void perf_close_counters(struct perf_ring *ring, size_t keep);
 
@@ -180,6 +183,8 @@ bool perf_never_hit(const struct perf *perf, const char *name);
 
 /* What @counter has lost since the last call. */
 u64 perf_take_loss(struct perf_counter *counter);
+/* Takes that, and tells of it in the next round. */
+void perf_count_loss(struct perf *perf, struct perf_cpu *cpu, struct perf_counter *counter);
 
 /* An event that counts nothing, with the clock and the trailer of all the others. */
 struct perf_event_attr perf_dummy_attr(void);

@@ -36,7 +36,8 @@ static int open_guard(struct fork_guards *guards, u32 type, u64 config, pid_t ti
 	vec_reserve(&guards->counters, 1);
 	fd = open_counter(&attr, tid, -1, -1);
 	if (fd >= 0)
-		vec_push(&guards->counters, { tid, fd, monotonic_now() });
+		vec_push(&guards->counters,
+			 { tid, fd, monotonic_now(), type == PERF_TYPE_TRACEPOINT ? config : 0 });
 	return min(fd, 0);
 }
 
@@ -84,6 +85,20 @@ bool fork_guards_follow(struct fork_guards *guards, const struct task_record *fo
 	vec_for_each(id, &guards->uprobes)
 		gone |= !!open_guard(guards, PERF_TYPE_TRACEPOINT, *id, (pid_t)fork->tid);
 	return since < fork->time || !gone;
+}
+
+void fork_guards_drop(struct fork_guards *guards, u64 id)
+{
+	vec_for_each(counter, &guards->counters) {
+		if (counter->uprobe != id)
+			continue;
+		close(counter->fd);
+		counter->fd = -1;
+	}
+	for (size_t i = guards->uprobes.len; i--;) {
+		if (guards->uprobes.items[i] == id)
+			guards->uprobes.items[i] = guards->uprobes.items[--guards->uprobes.len];
+	}
 }
 
 void fork_guards_free(struct fork_guards *guards)

@@ -14,6 +14,8 @@ struct guard_counter {
 	pid_t tid;
 	int fd;
 	u64 opened_at;
+	/* The uprobe's tracepoint, or 0. */
+	u64 uprobe;
 };
 
 /* Counters that stop the trading. Zeroed, there are none. */
@@ -31,6 +33,9 @@ void fork_guards_add(struct fork_guards *guards, pid_t tid);
 
 /* For a thread that has inherited them. False if some process may have been without its uprobes. */
 bool fork_guards_follow(struct fork_guards *guards, const struct task_record *fork);
+
+/* Closes the counters of the uprobe @id, and opens no more. */
+void fork_guards_drop(struct fork_guards *guards, u64 id);
 
 void fork_guards_free(struct fork_guards *guards);
 

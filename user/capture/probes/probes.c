@@ -52,6 +52,8 @@ struct probe_event {
 	int runs;
 	u64 early_hits;
 	size_t nr_sites;
+	/* Of a hidden event, for each thread. */
+	VEC(int) counters;
 };
 
 struct probes {
@@ -60,8 +62,6 @@ struct probes {
 	bool opened;
 	struct dynamic_events dynamic;
 	VEC(struct probe_event) events;
-	/* Those of hidden events. */
-	VEC(int) counters;
 	struct fork_guards guards;
 	struct probed_files files;
 	struct module_builds *builds;
@@ -318,7 +318,7 @@ int probes_add(struct probes *probes, const char *name, const struct words *fiel
 		module_builds_add(probes->builds, &request, fields, probes->events.items[i].role,
 				  probes->events.items[i].id);
 	vec_for_each(program, &request.files.opened)
-		probed_files_add_program(&probes->files, *program);
+		probed_files_add_program(&probes->files, *program, known, probes->events.len);
 	request_free(&request);
 	return ret;
 }
@@ -403,11 +403,11 @@ void probes_attach(struct probes *probes, pid_t tid)
 		int fd = -1;
 
 		attr.inherit = tid >= 0 && !probes->options->no_inherit;
-		vec_reserve(&probes->counters, 1);
+		vec_reserve(&event->counters, 1);
 		if (!event->kernel && event->hidden)
 			fd = open_counter(&attr, tid, tid < 0 ? sched_getcpu() : -1, -1);
 		if (fd >= 0)
-			vec_push(&probes->counters, fd);
+			vec_push(&event->counters, fd);
 	}
 	if (probes->guards.uprobes.len && tid >= 0)
 		fork_guards_add(&probes->guards, tid);
@@ -472,6 +472,39 @@ void probes_see_mapping(struct probes *probes, const char *path)
 	probed_files_see_mapping(&probes->files, path, probes->warnings);
 }
 
+static void close_counters(struct probe_event *event)
+{
+	vec_for_each(fd, &event->counters)
+		close(*fd);
+	vec_free(&event->counters);
+	for (int i = 0; i < NR_PROGRAMS; i++) {
+		if (event->keepers[i] >= 0)
+			close(event->keepers[i]);
+		event->keepers[i] = -1;
+	}
+}
+
+void probes_leave_written(struct probes *probes, void (*detach)(void *context, u64 id),
+			  void *context)
+{
+	vec_for_each(file, &probes->files) {
+		if (!probed_file_is_written(file))
+			continue;
+		/* No record may pass once the keepers have taken the gate away. */
+		for (size_t i = file->first_event; i < file->end_event; i++)
+			detach(context, probes->events.items[i].id);
+		for (size_t i = file->first_event; i < file->end_event; i++) {
+			close_counters(&probes->events.items[i]);
+			fork_guards_drop(&probes->guards, probes->events.items[i].id);
+		}
+		probed_file_release(file);
+		warnings_add(
+			probes->warnings,
+			"%s was opened for writing during the recording, so its probes were taken out for good, as they would corrupt another build",
+			file->path);
+	}
+}
+
 struct module_builds *probes_builds(const struct probes *probes)
 {
 	return probes->builds;
@@ -513,12 +546,9 @@ void probes_free(struct probes *probes)
 {
 	if (!probes)
 		return;
-	vec_for_each(fd, &probes->counters)
-		close(*fd);
 	vec_for_each(event, &probes->events) {
+		close_counters(event);
 		for (int i = 0; i < NR_PROGRAMS; i++) {
-			if (event->keepers[i] >= 0)
-				close(event->keepers[i]);
 			if (event->programs[i] >= 0)
 				close(event->programs[i]);
 		}
@@ -532,7 +562,6 @@ void probes_free(struct probes *probes)
 	fork_guards_free(&probes->guards);
 	probed_files_free(&probes->files);
 	module_builds_free(probes->builds);
-	vec_free(&probes->counters);
 	vec_free(&probes->events);
 	free(probes);
 }

@@ -49,6 +49,13 @@ void probes_warn_of_targets(const struct probes *probes, bool some_cpus);
 bool probes_have_files(const struct probes *probes);
 void probes_see_mapping(struct probes *probes, const char *path);
 
+/*
+ * Takes the probes out of each file that is about to be written, whose writer waits for that.
+ * @detach has to close the session's counters of the tracepoint @id.
+ */
+void probes_leave_written(struct probes *probes, void (*detach)(void *context, u64 id),
+			  void *context);
+
 /* The builds of the modules whose types the probes' fields go by. */
 struct module_builds *probes_builds(const struct probes *probes);
 

@@ -298,6 +298,17 @@ bool session_lost_track(const struct session *session)
 	return session->watch.escaped;
 }
 
+static void detach_tracepoint(void *context, u64 id)
+{
+	struct session *session = context;
+	struct backend *backend = session->backends.items[0];
+
+	vec_for_each(event, &session->plan.events) {
+		if (event->desc.source == SOURCE_TRACEPOINT && event->desc.config == id)
+			backend->ops->detach(backend, event - session->plan.events.items);
+	}
+}
+
 void watch_targets(struct session *session, bool last)
 {
 	const struct session_options *options = session->options;
@@ -306,6 +317,7 @@ void watch_targets(struct session *session, bool last)
 	bool alive;
 
 	watch_cgroups(session, last);
+	probes_leave_written(session->probes, detach_tracepoint, session);
 	if (!last && now < watch->checked_at + CHECK_INTERVAL)
 		return;
 	if (!last)
