@@ -167,6 +167,31 @@ def test_a_file_that_is_replaced_is_told_of(record, ledger):
     )
 
 
+@pytest.mark.parametrize("target", [[], ["-a"]])
+def test_a_file_that_is_written_over_gets_none_of_the_old_probes(record, target):
+    Path("old.c").write_text("int tick(int n) { return n; } int main() { return tick(0); }")
+    # The new build fails if it finds a breakpoint in the place of the old code.
+    Path("new.c").write_text(
+        """const char *tick(void) { asm(".skip 4096"); return 0; }
+        int main() { for (int i = 0; i < 4000; i++) if (((char *)tick)[i + 16]) return 1; }"""
+    )
+    for name in ("old", "new", "other"):
+        subprocess.run(["cc", f"{name.replace('other', 'old')}.c", "-o", name], check=True)
+    probes = ["-e", "ucall:./old:*", "-e", "uprobe:./other:tick"]
+    said = record(*target, *probes, "sh", "-c", "./old && cp new old && ./old && ./other").stderr
+    assert "old was opened for writing" in said and "other was" not in said
+    assert [each["fields"].get("function") for each in records()].count("main") == 1
+    assert records()[-1]["event"] == "uprobe:./other:tick"
+
+
+def test_a_target_goes_by_the_name_that_it_runs_under(record, ledger):
+    os.mkdir("bin")
+    os.symlink("../clerk", "bin/teller")
+    with running("bin/teller", "loop") as clerk:
+        wait_for(lambda: str(ledger) in Path(f"/proc/{clerk.pid}/maps").read_text())
+        record("-p", clerk.pid, "-e", "uprobe:teller:main", "--duration", 0.1)
+
+
 def test_a_forking_server_loses_no_call(record, compile_program):
     server = compile_program("../../guest/programs/forking-server.c")
     record("-e", f"uprobe:{server}:request", "sh", "-c", f"{server}; :", preexec_fn=on_one_cpu)

@@ -69,6 +69,13 @@ def test_a_function_stands_for_all_its_addresses_and_a_flag_for_its_bit(read, re
     assert "'Q' is no value of a" in refusal and "BOTH, C, A" in refusal
 
 
+def test_a_flag_that_is_never_shown_alone_has_its_bit(read):
+    write_values(f'"%s%s", REC->a & 1 ? "" : "EVEN|", {FLAGS}')
+    assert [s["fields"]["a"] for s in samples(read, "--filter", "a & C")] == [0x4001, 0x4003]
+    kept = [s["fields"]["a"] for s in samples(read, "--filter", "a & C|A")]
+    assert kept == [value for value in VALUES if value & 0x4001]
+
+
 def test_an_address_that_is_kept_as_a_number(read):
     data = perfdata.Recording()
     add_tracepoint(data, "demo:one", [("__be32 ip", 8, 4, 0)], '"ip=%pI4", &REC->ip')

@@ -163,6 +163,15 @@ def test_a_worst_case_does_not_repeat_itself(report):
     assert "duration=9.00us" in report(*NAMED, *SPAN, "--worst", 1, "-v").stdout
 
 
+def test_a_span_of_two_probes_names_both(report):
+    data, names = Stacks(), [f"usdt:/usr/lib/app:db:{name}" for name in ("start", "done")]
+    for event in add_events(data, names, [("u64 arg1", 8, 8, 0)], USUAL | CALLCHAIN | RAW):
+        data.run("main", event=event, raw=payload(data, "Q", 5))
+    data.write()
+    text = report(*NAMED, "--span", ",".join(names)).stdout
+    assert "of event 'usdt:app:db:start..usdt:app:db:done'" in text
+
+
 def test_a_probe_is_named_without_its_folders(report):
     data, names = Stacks(), [f"{kind}:/usr/lib/app:serve" for kind in ("uprobe", "uretprobe")]
     fields = [("u64 __probe_ip", 8, 8, 0), ("u64 arg1", 16, 8, 0)]

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from live import needs_root
+from live import needs_root, records
 from probing import column, probe, run_compiler
 
 pytestmark = needs_root
@@ -95,3 +95,66 @@ def test_a_filter_takes_a_string_as_the_dump_escapes_it(record, read):
     for word in words:
         test = ["--filter", f"t == {word}"]
         assert shown("-i", "perf.data", *test) == shown(*event, *test, "./take") == [word]
+
+
+def test_a_question_mark_is_one_byte_in_every_tool(record, read, report):
+    Path("cafe.c").write_text('int f(char *s) { return 0; } int main() { return f("caf\u00e9"); }')
+    run_compiler("cc", "-g", "cafe.c", "-o", "cafe")
+    probe(record, "./cafe", "uprobe:f", "--field=t=s:string")
+    for glob, count in (("caf?", 0), ("caf??", 1)):
+        flags = ["--filter", f"t ~ {glob}"]
+        assert len(read.json_lines("-i", "perf.data", "--show", "samples", *flags)) == count
+        assert sum(event["samples"] for event in report.json(*flags)["events"]) == count
+    refusal = read("-i", "perf.data", "--filter", "u == 1", status=2).stderr
+    assert "uprobe:./cafe:f has no field" in refusal
+
+
+NESTED = """
+#include <setjmp.h>
+jmp_buf handler;
+int inner(int n) { if (n > 2) longjmp(handler, 1); return n; }
+int outer(int n) { return inner(n) + 10; }
+int main(void) { outer(1); outer(2); if (!setjmp(handler)) inner(3); }"""
+WHOLE = "outer() {   inner(); } /* outer */"
+
+
+@pytest.fixture
+def nested():
+    Path("nested.c").write_text(NESTED)
+    run_compiler("cc", "-g", "nested.c", "-o", "nested")
+    return "./nested"
+
+
+@pytest.mark.parametrize(
+    "flags, tree",
+    [
+        ([], f"{WHOLE} {WHOLE} inner() {{"),
+        (["-e", "ucall:./nested:outer"], "outer(); outer();"),
+        (["-e", "ucall:./nested:inner*"], "inner(); inner(); inner() {"),
+        (["-S", "outer"], "outer(); outer();"),
+        (["--filter", "n == 2"], WHOLE),
+        (["--filter", "retval == 11 || retval == 2"], "outer();   inner();"),
+    ],
+)
+def test_a_tree_shows_each_chosen_call_once(record, read, nested, flags, tree):
+    probe(record, nested, "ucall:outer", "ucall:inner")
+    lines = read("-i", "perf.data", "--format", "calls", *flags).stdout.splitlines()
+    assert "".join(line.split("|")[2] for line in lines[1:]) == " " + tree
+
+
+def test_a_period_thins_no_calls_and_other_spans_tell_of_it(record, report, nested):
+    probe(record, nested, "-c2", "ucall:outer", "uprobe:inner", "uretprobe:inner")
+    assert sum(each["event"].startswith("ucall") for each in records()) == 4
+    assert "were sampled" not in report("--span", "calls").stdout
+    assert (
+        "were sampled" in report("--span", "uprobe:./nested:inner,uretprobe:./nested:inner").stdout
+    )
+
+
+def test_calls_with_no_return_are_told_of_first(record, report, nested):
+    got = probe(record, nested, "-c2", "ucall:*")
+    assert "tm_clones" not in got.said
+    notes = [line for line in report("--span", "calls").stdout.splitlines() if line.startswith("#")]
+    assert next(note for note in notes if "Warning" in note or "Paired" in note).startswith(
+        "# Paired"
+    )

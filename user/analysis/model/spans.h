@@ -16,6 +16,9 @@ struct span_options {
 };
 
 /* The counts of one --span, before any filter. */
+#define THINNED_SPANS \
+	"the events were sampled, as with -c, so a begin may be paired with another's end; record every one"
+
 struct span_counts {
 	u64 spans;
 	/* Spans that overlap a gap of lost records, and so may join the wrong two. */
@@ -34,6 +37,8 @@ struct span_counts {
 	u64 malformed;
 	/* The report's samples are the open spans, and not those that ended. */
 	bool shows_open;
+	/* The recording has only some of the begins or of the ends. */
+	bool thinned;
 	/* The name of the kind of pair, or NULL if it is none that we know. */
 	const char *kind;
 	/* What to record so that the pairs are surer, or NULL. */

@@ -73,6 +73,7 @@ static void add_counts(const struct sample_feed *feed, u32 event, struct span_co
 	sum->cancelled += counts.cancelled;
 	sum->malformed += counts.malformed;
 	sum->shows_open = to_span_feed(feed)->options->open;
+	sum->thinned |= counts.thinned;
 	sum->kind = counts.kind ?: sum->kind;
 	sum->advice = counts.advice ?: sum->advice;
 }

@@ -17,6 +17,7 @@
 #define NOTE_TAIL_CALL (1ULL << 32)
 /* The function has no result, though another that shares its exit may. */
 #define NOTE_NO_RESULT (1ULL << 33)
+#define NOTE_MARKED (1ULL << 34)
 
 struct call {
 	u64 key, ip, position, caller, function;
@@ -55,8 +56,9 @@ struct calls {
 	/* By the events' indexes. */
 	VEC(struct call_fields) events;
 	TABLE(struct call_stack) stacks;
+	/* Of the call of the last entry. */
 	u32 last_depth;
-	bool last_was_duplicate;
+	u64 last_key;
 };
 
 static bool has_frame(const struct pairer *pairer, const struct event *event)
@@ -161,7 +163,7 @@ static bool is_duplicate(const struct call_stack *stack, const struct call *call
 
 /* Returns whether @call has taken the place of the innermost call, which it duplicates. */
 static bool choose_duplicate(struct pairer *pairer, struct call_stack *stack,
-			     const struct call *call)
+			     const struct call *call, u64 *note)
 {
 	const struct call *last = vec_last(&stack->calls);
 	struct open_span *begin = open_spans_top(&pairer->open, last->key);
@@ -170,6 +172,7 @@ static bool choose_duplicate(struct pairer *pairer, struct call_stack *stack,
 	vec_push(&stack->duplicates,
 		 { better ? last->key : call->key, call->position, stack->calls.len - 1 });
 	if (better) {
+		*note = begin->note & NOTE_MARKED;
 		open_spans_remove(&pairer->open, begin);
 		stack->calls.len--;
 	}
@@ -189,14 +192,17 @@ static void enter(struct pairer *pairer, struct call_stack *stack, const struct 
 		  const struct record *record, u64 time)
 {
 	struct calls *calls = pairer->state;
-	u64 note;
+	u64 note = 0;
 
-	calls->last_was_duplicate = is_duplicate(stack, call);
-	if (!calls->last_was_duplicate)
+	if (!is_duplicate(stack, call)) {
 		drop_left(stack, call);
-	else if (!choose_duplicate(pairer, stack, call))
+	} else if (!choose_duplicate(pairer, stack, call, &note)) {
+		calls->last_depth = stack->calls.len - 1;
+		calls->last_key = vec_last(&stack->calls)->key;
 		return;
-	note = calls->last_depth = stack->calls.len;
+	}
+	calls->last_key = call->key;
+	note |= calls->last_depth = stack->calls.len;
 	for (size_t i = call->kernel ? 0 : stack->calls.len;
 	     i-- && stack->calls.items[i].position == call->position;)
 		note |= stack->calls.items[i].key == call->key ? NOTE_TAIL_CALL : 0;
@@ -338,6 +344,7 @@ static void complete(struct pairer *pairer __maybe_unused, const struct open_spa
 	static const char *const results[] = { PROBE_RESULT, PROBE_RESULT_32 };
 
 	span_set_depth(span, begin->note);
+	span->marked = begin->note & NOTE_MARKED;
 	for (size_t i = 0; begin->note & NOTE_NO_RESULT && i < ARRAY_SIZE(results); i++)
 		span_set_absent(span, format_field(&span->layout->format, results[i]));
 }
@@ -380,9 +387,15 @@ u32 call_depth_at(const struct pairer *pairer, const struct sample *sample)
 	return stack ? stack->calls.len : 0;
 }
 
-bool call_was_duplicate(const struct pairer *pairer)
+bool call_mark(struct pairer *pairer)
 {
-	return ((const struct calls *)pairer->state)->last_was_duplicate;
+	struct open_span *begin =
+		open_spans_top(&pairer->open, ((struct calls *)pairer->state)->last_key);
+
+	if (!begin || begin->note & NOTE_MARKED)
+		return false;
+	begin->note |= NOTE_MARKED;
+	return true;
 }
 
 const char *call_function(const struct event_format *format, const struct sample *sample)

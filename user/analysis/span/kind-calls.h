@@ -18,8 +18,11 @@ static inline bool pairs_call_trees(const struct pairer *pairer)
 /* Of the sample that @pairer has taken last: how many calls are under way around it. */
 u32 call_depth_at(const struct pairer *pairer, const struct sample *sample);
 
-/* Whether the entry that @pairer has taken last is of a call that another event had recorded. */
-bool call_was_duplicate(const struct pairer *pairer);
+/*
+ * Marks the call of the entry that @pairer has taken last, whose span then is span.marked. False if it
+ * was marked before, at the entry of another event.
+ */
+bool call_mark(struct pairer *pairer);
 
 /* The function of an entry or of a span that has @format, or NULL. */
 const char *call_function(const struct event_format *format, const struct sample *sample);

@@ -240,6 +240,12 @@ struct span_counts spans_counts(const struct spans *spans, u32 index)
 
 	counts.abandoned = pairer->open.abandoned;
 	counts.unended += counts.abandoned;
+	vec_for_each(event, &pairer->events) {
+		const struct perf_event_attr *attr = *event ? &(*event)->side.event->attr : NULL;
+
+		counts.thinned |= attr && attr->type == PERF_TYPE_TRACEPOINT &&
+				  (attr->freq || attr->sample_period > 1);
+	}
 	counts.kind = pairer->kind ? pairer->kind->name : NULL;
 	return counts;
 }

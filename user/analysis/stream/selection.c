@@ -2,6 +2,7 @@
 /* Applies the report's filters and spans to a stream's records. */
 #include "analysis/stream/selection.h"
 
+#include "analysis/span/kind-calls.h"
 #include "decode/input/batch.h"
 #include "decode/input/survey.h"
 #include "decode/perf/waits.h"
@@ -107,6 +108,26 @@ static void bind_calls(struct selection *selection, const struct stream *stream)
 	}
 }
 
+/* If -e names some calls of @pairer, only those are paired, as if no others had been recorded. */
+static void choose_calls(struct selection *selection, const struct pairer *pairer)
+{
+	bool any = false;
+
+	for (int pass = 0; pass < 2; pass++) {
+		for (u32 i = 0; i < min(pairer->events.len, selection->calls.len); i++) {
+			const struct paired_event *event = pairer->events.items[i];
+			const struct event_filter *bound = &selection->records.by_event.items[i];
+
+			if (!event || !event->is[SPAN_BEGIN])
+				continue;
+			any |= !bound->dropped || bound->lacks_fields;
+			selection->calls.items[i].unpaired =
+				selection->calls.items[event->group].unpaired =
+					any && bound->dropped && !bound->lacks_fields;
+		}
+	}
+}
+
 static bool allows_sample(struct selection *selection, const struct sample *sample)
 {
 	const struct filtered_calls *calls = &selection->calls.items[sample->event->index];
@@ -130,6 +151,10 @@ int selection_bind(struct selection *selection, const struct stream *stream, str
 			  0;
 
 	bind_calls(selection, stream);
+	vec_for_each(pairer, &selection->spans.pairers) {
+		if (!ret && pairs_call_trees(pairer))
+			choose_calls(selection, pairer);
+	}
 	if (selection->pairing && stream_is_live(stream))
 		return ret ?: start_pairing(selection, stream, NULL, err);
 	/* A pipe or an unfinished file may yet declare the event that was named. */
@@ -146,12 +171,14 @@ static bool allows_thread(const struct filter *filter, const char *comm,
 			   &(struct task){ .comm = comm, .pid = sample->pid, .tid = sample->tid });
 }
 
-static bool allows_site(const struct filter *filter, const struct item *item,
-			struct symbolizer *symbolizer)
+static bool allows_site(const struct filter *filter, const struct thread_view *view,
+			const struct sample *sample, struct symbolizer *symbolizer)
 {
 	struct frame frame;
 
-	symbolize_sample(symbolizer, &item->thread->view, &item->sample, &frame);
+	if (!filter_has_site_tests(filter))
+		return true;
+	symbolize_sample(symbolizer, view, sample, &frame);
 	return filter_site(
 		filter,
 		&(struct site){
@@ -198,7 +225,7 @@ enum verdict selection_test(struct selection *selection, const struct stream *st
 	if (!allows_sample(selection, &item->sample))
 		return VERDICT_DROPPED;
 	if (!allows_thread(filter, item->thread->view.comm, &item->sample) ||
-	    (filter_has_site_tests(filter) && !allows_site(filter, item, symbolizer)))
+	    !allows_site(filter, &item->thread->view, &item->sample, symbolizer))
 		return VERDICT_HIDDEN;
 	selection->shown++;
 	return VERDICT_SHOWN;
@@ -224,7 +251,9 @@ void selection_pair(struct selection *selection, const struct stream *stream,
 {
 	if (item) {
 		selection->last_time = max(selection->last_time, item->time);
-		spans_add(&selection->spans, item->record, &item->sample);
+		if (!selection->active ||
+		    !selection->calls.items[item->sample.event->index].unpaired)
+			spans_add(&selection->spans, item->record, &item->sample);
 	} else {
 		spans_note_exits(&selection->spans, stream_spaces(stream));
 		spans_finish(&selection->spans,
@@ -232,7 +261,8 @@ void selection_pair(struct selection *selection, const struct stream *stream,
 	}
 }
 
-const struct span *selection_next_span(struct selection *selection, const struct stream *stream)
+const struct span *selection_next_span(struct selection *selection, const struct stream *stream,
+				       struct symbolizer *symbolizer)
 {
 	const struct span *span;
 
@@ -243,7 +273,8 @@ const struct span *selection_next_span(struct selection *selection, const struct
 		spaces_view(stream_spaces(stream), sample->pid, sample->tid, sample->time, &view);
 		if ((span->layout->open || !selection->pairing->open) &&
 		    filter_sample(&selection->of_spans, sample) &&
-		    allows_thread(&selection->of_spans, view.comm ?: "", sample))
+		    allows_thread(&selection->of_spans, view.comm ?: "", sample) &&
+		    allows_site(&selection->of_spans, &view, sample, symbolizer))
 			break;
 	}
 	selection->shown += !!span;
@@ -256,6 +287,8 @@ int selection_finish(const struct selection *selection, struct warnings *warning
 	vec_for_each(pairer, &selection->spans.pairers) {
 		struct span_counts counts = spans_counts(&selection->spans, pairer->index);
 
+		if (counts.thinned)
+			warnings_add(warnings, "--span %s: " THINNED_SPANS, pairer->spec);
 		if (counts.unended || counts.unbegun || counts.across_loss)
 			warnings_add(
 				warnings,

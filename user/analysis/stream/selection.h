@@ -16,9 +16,11 @@ enum verdict {
 	VERDICT_DROPPED,
 };
 
-/* An event of calls whose entries have the fields of --filter. */
 struct filtered_calls {
+	/* The event is of calls whose entries have the fields of --filter. */
 	bool entries, returns;
+	/* The event is of calls, and -e chooses others. */
+	bool unpaired;
 	struct call_fields fields;
 };
 
@@ -63,7 +65,8 @@ void selection_pair(struct selection *selection, const struct stream *stream,
 		    const struct item *item);
 
 /* The next of the spans that selection_pair() has made and that pass the filters, or NULL. */
-const struct span *selection_next_span(struct selection *selection, const struct stream *stream);
+const struct span *selection_next_span(struct selection *selection, const struct stream *stream,
+				       struct symbolizer *symbolizer);
 
 /* Fails if a filter named what was never there, and warns if the filters left nothing. */
 int selection_finish(const struct selection *selection, struct warnings *warnings,

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "capture/options/system.h"
+#include "capture/options/targets.h"
 
 #define DELETED " (deleted)"
 
@@ -128,6 +129,19 @@ static void resolve_under(const char *root, const char *name, char real[PATH_MAX
 	free(folder);
 }
 
+/* Puts in @real the path of @pid's program, if it runs under @name, as through a symbolic link. */
+static void resolve_command(pid_t pid, const char *name, char real[PATH_MAX])
+{
+	struct buffer comm = {};
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
+	if (thread_name(pid, &comm) && !strcmp(comm.items, name) &&
+	    readlink(link, real, PATH_MAX - 1) > 0)
+		*(strstr(real, DELETED) ?: strchr(real, 0)) = 0;
+	vec_free(&comm);
+}
+
 /* Adds the targets' files of code that have the path or the short name @name, or with NULL all. */
 static void find_mapped(struct probe_files *files, const char *name, struct programs *found)
 {
@@ -140,6 +154,8 @@ static void find_mapped(struct probe_files *files, const char *name, struct prog
 		snprintf(root, sizeof(root), "/proc/%d/root", *pid);
 		if (name && strchr(name, '/'))
 			resolve_under(*name == '/' ? root : "", name, real);
+		else if (name)
+			resolve_command(*pid, name, real);
 		for (rest = maps.items; (line = strsep(&rest, "\n"));) {
 			char *path = strchr(line, '/'), *end;
 			u64 from = strtoull(line, &end, 16), to;

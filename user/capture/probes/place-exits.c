@@ -11,6 +11,12 @@
 /* The callers of a function are looked for behind this many tail calls. */
 #define MAX_TAIL_CALLERS 3
 
+/* These functions of every program jump to a library of transactional memory, if that is there. */
+static bool is_startup_stub(const struct copy *copy)
+{
+	return !strcmp(copy->symbol, "frame_dummy") || strstr(copy->symbol, "register_tm_clones");
+}
+
 static void warn_of_exits(struct placer *placer, const struct copy *copy, const struct exits *exits)
 {
 	static const char *const reasons[] = {
@@ -30,6 +36,8 @@ static void warn_of_exits(struct placer *placer, const struct copy *copy, const 
 			placer_warn(placer, "%s has no exits, as it never returns", copy->symbol);
 		return;
 	}
+	if (is_startup_stub(copy))
+		return;
 	if (exits->doubt == DOUBT_INTERPOSED)
 		return placer_warn(
 			placer,

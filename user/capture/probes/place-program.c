@@ -251,7 +251,8 @@ static int place_calls(struct placer *placer)
 	}
 	placer_order_exits(placer);
 	if (placer->warnings > MAX_WARNINGS)
-		warnings_add(request->warnings, "%s: and the like for %zu more functions",
+		warnings_add(request->warnings,
+			     "%s: there are %zu more such warnings about its functions",
 			     request->text, placer->warnings - MAX_WARNINGS);
 	return 0;
 }

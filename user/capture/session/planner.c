@@ -182,6 +182,13 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 		return min(ret, 0);
 	name = xstrdup(typed);
 	modifiers_take_letters(group_letters, &modifiers);
+	if (is_call_probe(name)) {
+		modifiers.period = 1;
+		if (planner->options->period > 1)
+			warnings_add(planner->warnings,
+				     "-c does not apply to %s, as a return needs its own entry",
+				     name);
+	}
 	ret = is_probe(name) ? 0 : modifiers_take(name, &modifiers, planner->err);
 	ret = ret ?: find_events(planner, name, &descs);
 	wanted = may_be_producer(planner, name) &&

@@ -1,10 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs a compiled filter on a sample, as module/filter.c does. */
 #include <fnmatch.h>
+#include <locale.h>
 
 #include "base/parse.h"
 #include "base/sketch.h"
 #include "decode/trace/filter.h"
+
+/* The kernel's globs go by bytes, whatever locale a tool or a program has set. */
+bool filter_glob_matches(const char *pattern, const char *text)
+{
+	locale_t bytes = newlocale(LC_ALL_MASK, "C", NULL), before = uselocale(bytes);
+	bool matches = !fnmatch(pattern, text, 0);
+
+	uselocale(before);
+	freelocale(bytes);
+	return matches;
+}
 
 static bool text_matches(const struct profring_test *test, const char *text, size_t len)
 {
@@ -14,7 +26,7 @@ static bool text_matches(const struct profring_test *test, const char *text, siz
 	if (test->op == PROFRING_OP_EQ)
 		return len == strlen(test->text) && !memcmp(text, test->text, len);
 	copy = xstrndup(text, len);
-	passes = !fnmatch(test->text, copy, 0);
+	passes = filter_glob_matches(test->text, copy);
 	free(copy);
 	return passes;
 }

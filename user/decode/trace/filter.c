@@ -6,7 +6,6 @@
 #include "decode/trace/filter.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <strings.h>
 
 #include "base/parse.h"
@@ -497,6 +496,8 @@ static int compare_word(struct parser *parser, const struct field *field,
 		test->operand = OPERAND_WORDS;
 		return add_test(parser, field, test);
 	}
+	if (test->op == PROFRING_OP_AND && field_flags_of(field, test->text, &test->value))
+		return add_test(parser, field, test);
 	if (address || !field_values_of(field, test->text, 0, &set)) {
 		ret = no_such_value(parser, field, test->text);
 	} else if (set.inverted || set.values.len > 1) {
@@ -544,7 +545,7 @@ static bool find_labels(const struct field *field, const struct profring_test *t
 	for (size_t i = 0; field && i < field->labels.len; i++) {
 		const struct field_label *label = &field->labels.items[i];
 
-		if (test->op == PROFRING_OP_GLOB ? !fnmatch(test->text, label->name, 0) :
+		if (test->op == PROFRING_OP_GLOB ? filter_glob_matches(test->text, label->name) :
 						   !strcmp(test->text, label->name))
 			vec_push(&set->values, label->value);
 	}

@@ -73,6 +73,8 @@ int field_filter_check(const char *text, struct error *err);
 bool field_filter_matches(const struct field_filter *filter, const struct sample *sample,
 			  const struct address_names *names, const char *comm);
 
+bool filter_glob_matches(const char *pattern, const char *text);
+
 /* The operands that the kernel lacks. */
 enum {
 	/* The words of the field whose index is the test's value. */

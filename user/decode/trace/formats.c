@@ -156,10 +156,17 @@ void formats_update(struct formats *formats, const struct recording *recording,
 		warnings_add(warnings, "the tracing data is %s, so some events have no fields",
 			     data.cursor.overrun ? "cut or corrupt" : "partly malformed");
 	vec_for_each(event, &recording->events) {
-		const struct event_format *format = formats_find(formats, *event);
+		struct event_format *format = (struct event_format *)formats_find(formats, *event);
 
 		if (format && !(*event)->named)
 			event_set_name(*event, format->name, strlen(format->name));
+		/* A probe has another name in tracefs than the one that was typed. */
+		else if (format &&
+			 (format_field(format, "__probe_ip") ||
+			  format_field(format, "__probe_func")) &&
+			 strcmp(format->name, (*event)->name) != 0)
+			format->name = arena_strndup(&format->arena, (*event)->name,
+						     strlen((*event)->name));
 	}
 }
 

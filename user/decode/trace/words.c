@@ -230,6 +230,38 @@ bool field_values_of(const struct field *field, const char *word, u32 user_abi,
 	return *word && (set->values.len || set->inverted);
 }
 
+/* The bits of the flag that has the @len bytes of @name, or 0. */
+static u64 find_flag(const struct expr *expr, const char *name, size_t len)
+{
+	if (!expr || !expr->field)
+		return 0;
+	for (const struct expr *label = expr->b; expr->op == EXPR_FLAGS && label;
+	     label = label->b) {
+		if (!strncmp(label->text, name, len) && !label->text[len])
+			return label->value << shift_within(expr->a) % 64;
+	}
+	return find_flag(expr->a, name, len)	     ?:
+		       find_flag(expr->b, name, len) ?:
+						       find_flag(expr->c, name, len);
+}
+
+bool field_flags_of(const struct field *field, const char *word, u64 *bits)
+{
+	*bits = 0;
+	do {
+		size_t len = strcspn(word, "|");
+		u64 flag = 0;
+
+		for (size_t i = 0; !flag && i < field->nr_pieces; i++)
+			flag = find_flag(field->pieces[i].argument, word, len);
+		if (!flag || field->reversed)
+			return false;
+		*bits |= flag;
+		word += len;
+	} while (*word++);
+	return true;
+}
+
 static void list_labels(const struct expr *expr, struct buffer *out, int *count)
 {
 	if (!expr)

@@ -20,6 +20,9 @@ struct value_set {
 bool field_values_of(const struct field *field, const char *word, u32 user_abi,
 		     struct value_set *set);
 
+/* Finds the bits of the flags that @word names, as in "O_CREAT|O_EXCL". False if one is no flag. */
+bool field_flags_of(const struct field *field, const char *word, u64 *bits);
+
 /* Appends some of the words that @field can be shown as, for a message. */
 void field_list_words(const struct field *field, struct buffer *out);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * --format calls: the calls of ucall: and kcall:, nested and timed as ftrace's function_graph prints
- * them. Any other event is a comment at its place. With --filter, a call that passes is one line.
+ * them. Any other event is a comment at its place. A call whose entry is not shown, as under a
+ * --filter on its duration, is one line where it returns.
  */
 #include "analysis/span/kind-calls.h"
 #include "output/records/printer.h"
@@ -89,12 +90,11 @@ static void keep_entry(struct dump *dump, const struct item *item, u32 depth)
 
 static void calls_item(struct dump *dump, const struct item *item)
 {
-	const struct pairer *pairer = dump->selection->spans.pairers.items;
+	struct pairer *pairer = dump->selection->spans.pairers.items;
 	const struct paired_event *event =
 		item_is_sample(item) ? pairer->events.items[item->sample.event->index] : NULL;
 
-	if (event ? event->is[SPAN_END] || dump->options->filter.fields ||
-			    call_was_duplicate(pairer) :
+	if (event ? event->is[SPAN_END] || !call_mark(pairer) :
 		    !item_is_sample(item) && !item_is_loss(item))
 		return;
 	put_waiting(dump, NULL);
@@ -122,15 +122,16 @@ static void calls_span(struct dump *dump, const struct span *span)
 
 	if (span->layout->open)
 		return;
-	if (entry->waits && entry->time <= span->sample.time && entry->tid == span->sample.tid) {
+	if (span->marked && entry->waits && entry->time <= span->sample.time &&
+	    entry->tid == span->sample.tid) {
 		put_waiting(dump, span);
 	} else {
 		put_waiting(dump, NULL);
 		put_start(dump, dump->item);
 		put_middle(&dump->out, span, span_depth(span));
-		put_literal(&dump->out, "} /* ");
+		buffer_puts(&dump->out, span->marked ? "} /* " : "");
 		put_escaped(&dump->out, call_function(&span->layout->format, &span->sample) ?: "?");
-		put_literal(&dump->out, " */");
+		buffer_puts(&dump->out, span->marked ? " */" : "();");
 	}
 	buffer_puts(&dump->out, span->across_loss ? " /* across lost records */\n" : "\n");
 }

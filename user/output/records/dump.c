@@ -39,7 +39,7 @@ static void put_spans(struct dump *dump, const struct item *item)
 	const struct span *span;
 
 	selection_pair(dump->selection, dump->stream, item);
-	while ((span = selection_next_span(dump->selection, dump->stream)))
+	while ((span = selection_next_span(dump->selection, dump->stream, dump->symbolizer)))
 		dump->options->printer->span(dump, span);
 }
 

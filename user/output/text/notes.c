@@ -166,11 +166,16 @@ static __printf(4, 5) void tell_of_spans(const struct view *view, const struct h
 static void tell_pairs(struct view *view, const struct histogram *histogram)
 {
 	const struct span_counts *counts = &histogram->spans;
+	u64 unpaired = counts->unended + counts->unbegun;
+	size_t from = view->remarks.len;
 
 	span_remark(
 		"Paired %llu span%s; unpaired: %llu begin%s with no end, %llu end%s with no begin",
 		counts->spans, plural(counts->spans), counts->unended, plural(counts->unended),
 		counts->unbegun, plural(counts->unbegun));
+	/* The table lacks the unpaired, which matters more than what the recorder has warned of. */
+	if (100 * unpaired > counts->spans && counts->spans)
+		rank(view, &view->remarks, from, USUAL_WARNING + 1);
 	if (counts->shows_open)
 		span_remark("%llu span%s still open at the end; duration is the age", counts->open,
 			    counts->open == 1 ? " is" : "s are");
@@ -207,6 +212,8 @@ static void tell_doubtful_spans(struct view *view, const struct histogram *histo
 		span_warning(
 			"%llu of %llu spans overlap a gap of lost records, and may pair the wrong two; --filter 'across_loss == false' leaves them out",
 			counts->across_loss, counts->spans);
+	if (counts->thinned)
+		span_warning(THINNED_SPANS);
 	if (counts->abandoned)
 		span_warning(
 			"%llu begins were given up, the oldest first, when those still open took %d MiB; any spans that long are missing",

@@ -65,13 +65,18 @@ const char *view_caveat(const struct view *view, const struct histogram *histogr
 		       "";
 }
 
+/* A span's name may have two paths, each between colons. */
 static void add_without_folders(struct buffer *out, const char *name, size_t len)
 {
-	const char *path = memmem(name, len, ":/", 2),
-		   *file = path ? memrchr(name, '/', len) + 1 : name;
+	const char *end = name + len, *path;
 
-	buffer_add(out, name, path ? (size_t)(path + 1 - name) : 0);
-	buffer_add(out, file, name + len - file);
+	while ((path = memmem(name, end - name, ":/", 2))) {
+		const char *after = memchr(path + 1, ':', end - path - 1) ?: end;
+
+		buffer_add(out, name, path + 1 - name);
+		name = (const char *)memrchr(path, '/', after - path) + 1;
+	}
+	buffer_add(out, name, end - name);
 }
 
 struct event_label event_label(const struct event *event)
