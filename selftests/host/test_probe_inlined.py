@@ -2,6 +2,7 @@
 """Each inlined call counts once, wherever the compiler has left code of it."""
 
 import json
+import platform
 import random
 import subprocess
 from collections import Counter
@@ -28,6 +29,12 @@ def test_a_count_that_optimizing_may_lower_says_so_wherever_it_is_shown(record, 
         assert (doubt in probe(record, "./loops", "uprobe:times_9").said) == (level == "-O2")
     assert doubt in read("-i", "perf.data").stderr and doubt in report().stderr
     assert doubt in json.dumps(report.json())
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is x86-64 assembly")
+def test_an_inlined_call_counts_that_is_entered_by_a_jump_back(record):
+    run_compiler("cc", PROGRAMS / "probed-threaded.S", "-o", "threaded")
+    assert len(probe(record, "./threaded", "uprobe:step")["uprobe:step"]) == 6
 
 
 @pytest.mark.parametrize("flags", ["", "-funroll-loops", "-gno-inline-points"])

@@ -141,7 +141,7 @@ def test_go_that_assembly_calls_has_its_span(record, report, tmp_path_factory, l
 
 
 def threaded_code(chance, count):
-    """An interpreter whose steps tail-call the next by name or through a table, or leave by longjmp.
+    """An interpreter whose steps tail-call the next by name or by a table, or leave by longjmp.
 
     Returns its source, and each run that returns as (the functions that it has called, its result).
     """

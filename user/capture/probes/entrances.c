@@ -332,7 +332,7 @@ static void add_ways_before(struct walk *walk, u32 at, u32 start, int joins)
 		if (state == BEFORE)
 			add_edge(walk, edge, start);
 		else if (state & BEFORE && count_edges(walk->nodes[edge->from].out) == 1 &&
-			 !edge->back && joins)
+			 !(edge->back && walk->flags[start] & MARK) && joins)
 			add_ways_before(walk, edge->from, start, joins - 1);
 	}
 }
