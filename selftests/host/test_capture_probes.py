@@ -184,6 +184,41 @@ def test_a_file_that_is_written_over_gets_none_of_the_old_probes(record, target)
     assert records()[-1]["event"] == "uprobe:./other:tick"
 
 
+def opens_at_once(path):
+    try:
+        os.close(os.open(path, os.O_WRONLY | os.O_NONBLOCK))
+    except BlockingIOError:
+        return False
+    return True
+
+
+def test_a_reader_that_is_held_up_by_its_output_lets_a_writer_go_on(read, ledger):
+    argv = [read.path, "-e", f"uprobe:{ledger}:post", "--", "./clerk", "loop"]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
+        wait_for(lambda: "pipe_write" in Path(f"/proc/{reader.pid}/wchan").read_text())
+        # The kernel itself would end the lease after 45 seconds.
+        wait_for(lambda: opens_at_once(ledger), seconds=40)
+        assert f":{ledger.stat().st_ino} " not in Path("/proc/locks").read_text()
+        assert "pipe_write" in Path(f"/proc/{reader.pid}/wchan").read_text()
+        reader.terminate()
+        reader.stdout.close()
+
+
+@pytest.mark.parametrize(
+    "deploy",
+    ["ln -sfn r2 current; current/app", "mv r1 r0; mv r2 r1; r1/app; mv r1 r2; mv r0 r1"],
+)
+def test_a_link_that_is_turned_and_a_deployment_that_is_undone_are_told_of(record, deploy):
+    for release in ("r1", "r2"):
+        os.mkdir(release)
+        Path("app.c").write_text(f'char name[] = "{release}"; int main() {{}}')
+        subprocess.run(["cc", "app.c", "-o", f"{release}/app"], check=True)
+    os.symlink("r1", "current")
+    flags = ["-e", "uprobe:./current/app:main", "sh", "-c"]
+    assert "replaced" not in record(*flags, "current/app; r2/app").stderr
+    assert "was replaced during" in record(*flags, deploy).stderr
+
+
 def test_a_target_goes_by_the_name_that_it_runs_under(record, ledger):
     os.mkdir("bin")
     os.symlink("../clerk", "bin/teller")

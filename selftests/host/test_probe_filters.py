@@ -133,13 +133,20 @@ def nested():
         (["-e", "ucall:./nested:inner*"], "inner(); inner(); inner() {"),
         (["-S", "outer"], "outer(); outer();"),
         (["--filter", "n == 2"], WHOLE),
-        (["--filter", "retval == 11 || retval == 2"], "outer();   inner();"),
+        (["--filter", "retval == 11 || retval == 2"], "} /* outer */   } /* inner */"),
     ],
 )
 def test_a_tree_shows_each_chosen_call_once(record, read, nested, flags, tree):
     probe(record, nested, "ucall:outer", "ucall:inner")
     lines = read("-i", "perf.data", "--format", "calls", *flags).stdout.splitlines()
     assert "".join(line.split("|")[2] for line in lines[1:]) == " " + tree
+
+
+def test_an_event_that_the_calls_lack_is_refused(record, read, report, nested):
+    probe(record, nested, "ucall:outer")
+    flags = ["-i", "perf.data", "-e", "ucall:./nested:otter"]
+    assert "has no event" in read(*flags, "--format", "calls", status=1).stderr
+    assert "among the spans, such as 'calls'" in report(*flags, "--span", "calls", status=1).stderr
 
 
 def test_a_period_thins_no_calls_and_other_spans_tell_of_it(record, report, nested):

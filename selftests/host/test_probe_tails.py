@@ -211,3 +211,5 @@ def test_a_long_chain_has_a_record_for_each_call_and_no_wrong_function(record, r
     assert column(got["out"], "retval") == [0] * 12 + [1] * 2502
     assert all(f in (true, None) for f, true in zip(column(got["out"], "function"), truth))
     assert spans(report, "in,out") == {0: 12, 1: 2502}
+    probe(record, "./parity", "-c10", "uretprobe:is_*")
+    assert report.json()["events"][0]["period"] == 2514

@@ -241,8 +241,8 @@ test_a_glob_names_what_the_kernel_cannot_trace() {
 	expect_line 'leaves out types_inline, which the kernel refuses' said
 }
 
-# rebuilt FLAG...: records one run each of the module, of the same again, and of another build.
-rebuilt() {
+# moved_build: loads the module from the present folder, and makes another build of it, moved.ko.
+moved_build() {
 	cp /modules/probed-moved.ko moved.ko
 	for at in $(strings -t d moved.ko | sed -n 's/ probed_moved$//p'); do
 		printf probed_types | dd of=moved.ko bs=1 seek="$at" conv=notrunc 2>/dev/null
@@ -253,6 +253,11 @@ rebuilt() {
 	rmmod probed_types 2>/dev/null || :
 	cp /modules/probed-types.ko .
 	insmod probed-types.ko
+}
+
+# rebuilt FLAG...: records one run each of the module, of the same again, and of another build.
+rebuilt() {
+	moved_build
 	again='rmmod probed_types; sleep 1; insmod probed-types.ko'
 	profring-record -qN -e kprobe:types_connect --field 'cookie=peer->cookie' "$@" -- sh -c \
 		"$RUN_TYPES; $again; $RUN_TYPES; sleep 1; cp moved.ko probed-types.ko; $again; $RUN_TYPES" 2>said
@@ -270,6 +275,23 @@ test_a_filter_does_not_go_by_the_layout_of_an_earlier_build() {
 	expect matches "$(samples .text.cookie)" = '258 258'
 	rebuilt --backend perf --filter '!(cookie == 0)'
 	expect negated "$(samples .text.cookie)" = '258 258 null'
+}
+
+test_a_build_that_stays_briefly_keeps_its_fields() {
+	moved_build
+	profring-record -qN -e kprobe:types_connect -e 'kcall:probed_types:types_*' -- sh -c \
+		"cp moved.ko probed-types.ko; rmmod probed_types; sleep 1; insmod probed-types.ko
+		$RUN_TYPES; sleep 1; rmmod probed_types" 2>said
+	expect fields "$(samples '.text.port, .fields.retval | values')" = '8080 2130714516 11'
+}
+
+test_the_last_records_of_a_build_are_not_named_by_the_next() {
+	moved_build
+	profring-record -qN -e kprobe:types_connect -- \
+		sh -c "sleep 1; $RUN_TYPES; rmmod probed_types; insmod moved.ko; sleep 1" 2>said
+	expect order "$(profring-read -i perf.data --format json |
+		jq -r 'select(.type == "SAMPLE" or .path == "[probed_types]").type' | xargs)" = \
+		'MMAP2 SAMPLE MMAP2'
 }
 
 test_a_load_that_the_recorder_does_not_see_has_no_typed_fields() {

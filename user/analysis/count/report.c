@@ -207,6 +207,11 @@ static int bind_fed(struct report_ctx *ctx, const struct fed_events *fed, struct
 		if (!ret && each->use == FED_COUNTED)
 			vec_push(&counted, { each->event, each->format });
 	}
+	if (!ret && !ctx->merge.results.len && fed->len && filter_check_names(filter, err))
+		ret = error_set(
+			err, ENOENT,
+			"-e %s: with --span, -e chooses among the spans, such as '%s'; --filter chooses by their fields",
+			filter->options.events, fed->items->event->name);
 	if (!ret && !ctx->merge.results.len)
 		ret = filter_check_events(filter, err) ?: settle(ctx, &counted, false, err);
 	for (size_t i = 0; !ret && i < fed->len; i++) {

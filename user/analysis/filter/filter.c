@@ -194,14 +194,21 @@ static int check_event_name(const struct filter_history *history, const char *ty
 	return ret;
 }
 
+int filter_check_names(const struct filter *filter, struct error *err)
+{
+	vec_for_each(typed, &filter->events) {
+		if (check_event_name(filter->history, *typed, err))
+			return -err->code;
+	}
+	return 0;
+}
+
 int filter_check_events(const struct filter *filter, struct error *err)
 {
 	const struct filter_history *history = filter->history;
 
-	vec_for_each(typed, &filter->events) {
-		if (check_event_name(history, *typed, err))
-			return -err->code;
-	}
+	if (filter_check_names(filter, err))
+		return -err->code;
 	if (!filter->options.fields || history->has_fields)
 		return 0;
 	if (history->field_error.code)

@@ -56,6 +56,8 @@ int filter_bind_event(struct filter *filter, const struct event *event,
 
 /* Fails if a name after -e, or a field of --filter, was in no recording that has been bound. */
 int filter_check_events(const struct filter *filter, struct error *err);
+/* The same for -e alone. */
+int filter_check_names(const struct filter *filter, struct error *err);
 
 /* Whether --time is relative, so that filter_set_extent() must come before any sample. */
 static inline bool filter_needs_extent(const struct filter *filter)

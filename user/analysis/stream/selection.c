@@ -143,6 +143,13 @@ static bool allows_sample(struct selection *selection, const struct sample *samp
 	       passes;
 }
 
+/* --filter may name fields that only the spans have. */
+static int check_events(const struct selection *selection, struct error *err)
+{
+	return (selection->pairing ? filter_check_names : filter_check_events)(&selection->records,
+									       err);
+}
+
 int selection_bind(struct selection *selection, const struct stream *stream, struct error *err)
 {
 	const struct recording *recording = stream_recording(stream);
@@ -158,10 +165,9 @@ int selection_bind(struct selection *selection, const struct stream *stream, str
 	if (selection->pairing && stream_is_live(stream))
 		return ret ?: start_pairing(selection, stream, NULL, err);
 	/* A pipe or an unfinished file may yet declare the event that was named. */
-	if (ret || !selection->active || selection->pairing || !recording->modified.tv_sec ||
-	    !stream_is_complete(stream))
+	if (ret || !selection->active || !recording->modified.tv_sec || !stream_is_complete(stream))
 		return ret;
-	return filter_check_events(&selection->records, err);
+	return check_events(selection, err);
 }
 
 static bool allows_thread(const struct filter *filter, const char *comm,
@@ -298,7 +304,7 @@ int selection_finish(const struct selection *selection, struct warnings *warning
 	}
 	if (!selection->active)
 		return 0;
-	if (!selection->pairing && filter_check_events(&selection->records, err))
+	if (check_events(selection, err))
 		return -err->code;
 	if (!selection->shown)
 		filter_explain(selection->pairing ? &selection->of_spans : &selection->records,

@@ -61,7 +61,7 @@ struct backend_ops {
 	int (*enable)(struct backend *backend, u32 event, bool on, struct error *err);
 	/* Puts the filter that the plan now has for @event in place of the old. */
 	int (*set_filter)(struct backend *backend, u32 event, struct error *err);
-	/* Closes @event's counters for good. Only that takes a uprobe out of the programs' code. */
+	/* Closes @event's counters for good. Only that takes a uprobe out of the code. It allocates nothing. */
 	void (*detach)(struct backend *backend, u32 event);
 
 	/*

@@ -220,10 +220,13 @@ void perf_detach(struct perf *perf, u32 kind)
 		struct perf_ring *ring = &cpu->lanes[LANE_SAMPLES];
 
 		vec_for_each(counter, &ring->counters) {
-			if (counter->kind != kind)
+			u64 told = counter->lost;
+
+			if (counter->kind != kind || counter->fd < 0)
 				continue;
 			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
-			perf_count_loss(perf, cpu, counter);
+			counter->lost_in_all = told + perf_take_loss(counter);
+			counter->lost = told;
 			close(counter->fd);
 			counter->fd = -1;
 			counter->replaced = true;

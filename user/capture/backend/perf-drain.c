@@ -91,7 +91,10 @@ u64 perf_take_loss(struct perf_counter *counter)
 		u64 value, lost;
 	} totals;
 
-	if (!counter->redundant && read(counter->fd, &totals, sizeof(totals)) == sizeof(totals))
+	if (counter->fd < 0)
+		counter->lost = counter->lost_in_all;
+	else if (!counter->redundant &&
+		 read(counter->fd, &totals, sizeof(totals)) == sizeof(totals))
 		counter->lost = totals.lost;
 	return counter->lost - before;
 }
@@ -116,27 +119,24 @@ static u64 note_room(struct perf_ring *ring, u64 tail)
 	return room;
 }
 
-void perf_count_loss(struct perf *perf, struct perf_cpu *cpu, struct perf_counter *counter)
-{
-	const struct perf_kind *kind = &perf->kinds.items[counter->kind];
-	const struct perf_ring *ring = &cpu->lanes[kind->lane];
-	struct loss_gap gap = { .count = perf->loss_by_ring ? 0 : perf_take_loss(counter),
-				.first_time = ring->last.time };
-
-	gap.last_time = monotonic_now();
-	if (kind->lane == LANE_PROCESSES)
-		perf->lost_process_records += gap.count;
-	else if (gap.count && !only_late_ticks(ring, &kind->attr))
-		put_lost(&cpu->losses, counter->alias ?: counter->id, cpu->cpu, &gap);
-}
-
 static void count_loss(struct perf *perf, struct perf_cpu *cpu, enum lane lane)
 {
 	struct perf_ring *ring = &cpu->lanes[lane];
 
 	note_room(ring, *ring->ring.shared_tail);
-	vec_for_each(counter, &ring->counters)
-		perf_count_loss(perf, cpu, counter);
+	if (perf->loss_by_ring)
+		return;
+	vec_for_each(counter, &ring->counters) {
+		struct loss_gap gap = { .count = perf_take_loss(counter),
+					.first_time = ring->last.time };
+
+		gap.last_time = monotonic_now();
+		if (lane == LANE_PROCESSES)
+			perf->lost_process_records += gap.count;
+		else if (gap.count &&
+			 !only_late_ticks(ring, &perf->kinds.items[counter->kind].attr))
+			put_lost(&cpu->losses, counter->alias ?: counter->id, cpu->cpu, &gap);
+	}
 }
 
 void perf_mark(struct perf *perf, enum lane lane)

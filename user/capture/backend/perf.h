@@ -50,6 +50,8 @@ struct perf_counter {
 	u32 kind;
 	/* How much of the counter's loss has been reported. */
 	u64 lost;
+	/* Once it has been closed, which @fd of -1 says: all of its loss. */
+	u64 lost_in_all;
 	/* An older counter counts all that this one does: see is_duplicate(). */
 	bool redundant;
 	/* Another counter has taken this one's place, or none will. */
@@ -183,8 +185,6 @@ bool perf_never_hit(const struct perf *perf, const char *name);
 
 /* What @counter has lost since the last call. */
 u64 perf_take_loss(struct perf_counter *counter);
-/* Takes that, and tells of it in the next round. */
-void perf_count_loss(struct perf *perf, struct perf_cpu *cpu, struct perf_counter *counter);
 
 /* An event that counts nothing, with the clock and the trailer of all the others. */
 struct perf_event_attr perf_dummy_attr(void);

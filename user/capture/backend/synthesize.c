@@ -277,23 +277,37 @@ static void list_modules(struct loaded_modules *modules)
 	}
 }
 
-void synthesize_modules(const struct synthesizer *synthesizer, struct strings *known)
+/* Adds @key, a text of another pool, to @known. Returns whether it was there. */
+static bool was_known(struct strings *known, const char *key)
+{
+	u32 before = known->index.len;
+
+	strings_add(known, key);
+	return known->index.len == before;
+}
+
+void synthesize_modules(const struct synthesizer *synthesizer, struct strings *known,
+			u64 doubt_until)
 {
 	struct loaded_modules modules = {};
 	struct strings loaded = {};
 
 	list_modules(&modules);
 	vec_for_each(module, &modules) {
-		u32 before = known->index.len;
+		bool replaces = was_known(known, strings_addf(&loaded, "%llx", module->start));
+		struct synthesizer own = *synthesizer;
 		struct build_id id = {};
 
 		/* A driver that is rebuilt often comes back to the same address. */
 		running_build_id(module->name, &id);
-		strings_add(known, strings_addf(&loaded, "%s%llx %llx", module->name, module->start,
-						hash_bytes(id.bytes, id.size)));
-		if (known->index.len != before)
-			put_kernel_mapping(synthesizer, module->name, module->start, module->size,
-					   0);
+		if (was_known(known, strings_addf(&loaded, "%s%llx %llx", module->name,
+						  module->start, hash_bytes(id.bytes, id.size))))
+			continue;
+		if (replaces && doubt_until) {
+			put_kernel_mapping(&own, "[either-module]", module->start, module->size, 0);
+			own.time = doubt_until;
+		}
+		put_kernel_mapping(&own, module->name, module->start, module->size, 0);
 	}
 	vec_free(&modules);
 	strings_free(known);

@@ -51,8 +51,12 @@ void synthesize_bpf_function(const struct synthesizer *synthesizer, u64 start, u
 /* Describes nothing for a user who may not list them. */
 void synthesize_bpf_programs(const struct synthesizer *synthesizer);
 
-/* Describes the loaded modules that @known lacks, and makes it the set of those loaded. */
-void synthesize_modules(const struct synthesizer *synthesizer, struct strings *known);
+/*
+ * Describes the loaded modules that @known lacks, and makes it the set of those loaded. One that has
+ * taken a known one's place has no names before @doubt_until, as the samples may be of either.
+ */
+void synthesize_modules(const struct synthesizer *synthesizer, struct strings *known,
+			u64 doubt_until);
 
 /* Reads one line of /proc/PID/maps. The path leads into @line, which is changed. */
 bool maps_line_parse(char *line, struct mmap_record *mmap);

@@ -3,8 +3,6 @@
 #include "capture/probes/builds.h"
 
 #include <fnmatch.h>
-#include <linux/netlink.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -12,11 +10,10 @@
 #include "base/search.h"
 #include "base/table.h"
 #include "capture/events/lookup.h"
+#include "capture/probes/kernel-debug.h"
 #include "decode/trace/probe-fields.h"
 #include "resolve/elf/identify.h"
 
-#define KERNEL_UEVENTS 1
-#define ADDED "add@/module/"
 /* These stand beside the indexes of a module's builds, of which 0 is the first. */
 #define NOT_LOADED U32_MAX
 #define UNSEEN (U32_MAX - 1)
@@ -58,8 +55,7 @@ struct typed_module {
 	u64 checked_at;
 	ino_t inode;
 	u32 build;
-	/* The loads that uevents have told of since then, and whether that load's is still to come. */
-	u32 added;
+	/* The uevent of that load is still to come. */
 	bool awaited;
 	/* Some sample is, or may have been, of a build that has gone unseen. */
 	bool unseen;
@@ -68,7 +64,6 @@ struct typed_module {
 struct module_builds {
 	const struct session_options *options;
 	VEC(struct typed_module) modules;
-	int uevents;
 };
 
 struct layouts {
@@ -77,8 +72,7 @@ struct layouts {
 
 struct module_builds *module_builds_new(const struct session_options *options)
 {
-	return xmemdup(&(struct module_builds){ .options = options, .uevents = -1 },
-		       sizeof(struct module_builds));
+	return xmemdup(&(struct module_builds){ .options = options }, sizeof(struct module_builds));
 }
 
 static void module_free(struct typed_module *module)
@@ -107,8 +101,6 @@ void module_builds_free(struct module_builds *builds)
 	vec_for_each(module, &builds->modules)
 		module_free(module);
 	vec_free(&builds->modules);
-	if (builds->uevents >= 0)
-		close(builds->uevents);
 	free(builds);
 }
 
@@ -159,14 +151,8 @@ static struct typed_module *find_module(const struct module_builds *builds, cons
 
 static struct typed_module *add_module(struct module_builds *builds, const char *name)
 {
-	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENTS };
 	struct typed_module *module;
 
-	if (!builds->modules.len) {
-		builds->uevents = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
-					 NETLINK_KOBJECT_UEVENT);
-		(void)bind(builds->uevents, (struct sockaddr *)&kernel, sizeof(kernel));
-	}
 	vec_push(&builds->modules, { .name = xstrdup(name) });
 	module = vec_last(&builds->modules);
 	module->inode = inode_of(module);
@@ -215,11 +201,6 @@ void module_builds_add(struct module_builds *builds, const struct probe_request 
 	}
 }
 
-int module_builds_fd(const struct module_builds *builds)
-{
-	return builds->uevents;
-}
-
 static void add_layouts(struct layouts *layouts, const struct sites *sites, enum role role)
 {
 	vec_for_each(site, sites) {
@@ -232,11 +213,12 @@ static void add_layouts(struct layouts *layouts, const struct sites *sites, enum
 
 /* Adds what @probe would read if it were defined now. A field that fails is left out. */
 static void place_again(const struct typed_probe *probe, const struct session_options *options,
-			struct layouts *layouts)
+			struct kernel_debug *rebuilt, struct layouts *layouts)
 {
 	struct warnings unheard = {};
 	struct probe_request request = { .text = probe->text,
 					 .warnings = &unheard,
+					 .rebuilt = rebuilt,
 					 .err = &(struct error){} };
 	undo_if_no_memory(request_free, &request);
 
@@ -262,12 +244,12 @@ static bool has_layouts(const struct layouts *layouts, const struct typed_field 
 }
 
 static void find_stale(const struct typed_module *module, const struct session_options *options,
-		       struct build *build)
+		       struct kernel_debug *rebuilt, struct build *build)
 {
 	for (size_t probe = 0; probe < module->probes.len; probe++) {
 		struct layouts layouts = {};
 
-		place_again(&module->probes.items[probe], options, &layouts);
+		place_again(&module->probes.items[probe], options, rebuilt, &layouts);
 		vec_for_each(field, &module->fields) {
 			if (field->probe == probe && !has_layouts(&layouts, field))
 				vec_push(&build->stale, field - module->fields.items);
@@ -279,7 +261,9 @@ static void find_stale(const struct typed_module *module, const struct session_o
 /* The build of the load with @inode. A module has no notes in sysfs before its code runs, nor after. */
 static u32 identify(struct typed_module *module, const struct session_options *options, ino_t inode)
 {
+	struct kernel_debug *rebuilt;
 	struct build build = {};
+	bool sound;
 
 	if (!running_build_id(module->name, &build.id))
 		return NOT_LOADED;
@@ -287,8 +271,13 @@ static u32 identify(struct typed_module *module, const struct session_options *o
 		if (build_id_equal(&known->id, &build.id))
 			return known - module->builds.items;
 	}
-	find_stale(module, options, &build);
-	if (inode_of(module) != inode) {
+	/* What is read from the running kernel is of this build only if the same load has lasted. */
+	rebuilt = kernel_debug_of_build(module->name, &build.id);
+	sound = !rebuilt || !kernel_btf(rebuilt, module->name) || inode_of(module) == inode;
+	find_stale(module, options, rebuilt, &build);
+	sound &= rebuilt || inode_of(module) == inode;
+	kernel_debug_free(rebuilt);
+	if (!sound) {
 		vec_free(&build.stale);
 		return UNSEEN;
 	}
@@ -307,7 +296,8 @@ static void add_period(struct typed_module *module, u32 first, u32 second)
 }
 
 /* Between two checks lie the end of one load, the start of another, and any that neither has seen. */
-static void check_module(struct typed_module *module, const struct session_options *options)
+static void check_module(struct typed_module *module, const struct session_options *options,
+			 u32 loads)
 {
 	u64 now = monotonic_now();
 	ino_t inode = inode_of(module);
@@ -317,38 +307,28 @@ static void check_module(struct typed_module *module, const struct session_optio
 		build = identify(module, options, inode);
 	inode = build == NOT_LOADED ? 0 : inode;
 	seen = module->awaited + (inode && inode != module->inode);
-	if (module->added > seen && (!inode || inode != module->inode)) {
+	if (loads > seen && (!inode || inode != module->inode)) {
 		add_period(module, UNSEEN, UNSEEN);
 		module->unseen = true;
 	} else {
 		add_period(module, module->build, build);
 	}
 	module->unseen |= build == UNSEEN;
-	module->awaited = inode && seen > module->added;
-	module->added = 0;
+	module->awaited = inode && seen > loads;
 	module->checked_at = now;
 	module->inode = inode;
 	module->build = build;
 }
 
-void module_builds_check(struct module_builds *builds)
+void module_builds_check(struct module_builds *builds, const struct words *loads)
 {
-	char text[128] = {};
+	vec_for_each(module, &builds->modules) {
+		u32 own = 0;
 
-	/* A uevent starts with "ACTION@PATH" and a NUL. A socket that has overflowed says so once. */
-	while (builds->modules.len) {
-		bool read = recv(builds->uevents, text, sizeof(text) - 1, 0) > 0;
-		struct typed_module *module = read && !strncmp(text, ADDED, strlen(ADDED)) ?
-						      find_module(builds, text + strlen(ADDED)) :
-						      NULL;
-
-		if (!read && errno != ENOBUFS)
-			break;
-		if (module)
-			module->added++;
+		vec_for_each(name, loads)
+			own += !strcmp(*name, module->name);
+		check_module(module, builds->options, own);
 	}
-	vec_for_each(module, &builds->modules)
-		check_module(module, builds->options);
 }
 
 bool module_builds_may_differ(const struct module_builds *builds, u64 id)

@@ -22,11 +22,11 @@ void module_builds_free(struct module_builds *builds);
 void module_builds_add(struct module_builds *builds, const struct probe_request *request,
 		       const struct words *fields, enum role role, u64 id);
 
-/* A descriptor that becomes readable when module_builds_check() is due, or -1. */
-int module_builds_fd(const struct module_builds *builds);
-
-/* Once the rings have been read: learns which builds their samples may be of. */
-void module_builds_check(struct module_builds *builds);
+/*
+ * Once the rings have been read: learns which builds their samples may be of. @loads is from
+ * uevents_take(), since the last call.
+ */
+void module_builds_check(struct module_builds *builds, const struct words *loads);
 
 /* Whether any sample of the tracepoint @id may have stale fields so far. */
 bool module_builds_may_differ(const struct module_builds *builds, u64 id);

@@ -89,6 +89,8 @@ static struct program *open_path(struct probe_files *files, const char *path)
 		const char *resolved = realpath(path, real) ?: path;
 
 		program = adopt(files, open(path, O_PATH | O_CLOEXEC), "", resolved);
+		if (program && !program->named)
+			program->named = xstrdup(path);
 	}
 	free(text);
 	return program;

@@ -24,6 +24,8 @@ struct kernel_debug {
 	/* The kernel's own comes first. */
 	VEC(struct module_btf) btfs;
 	Dwfl *dwfl;
+	/* The one module of kernel_debug_of_build(). */
+	Dwfl_Module *build;
 	/* The last DWARF whose tables were made. A glob asks for it once for each function. */
 	const Dwarf *prepared;
 	struct kcore core;
@@ -115,14 +117,11 @@ static void list_places(struct words *paths, const char *name, const u8 *id, int
 	}
 }
 
-/* libdw's own search would download a kernel from debuginfod, and believe a file of another build. */
-static int find_elf(Dwfl_Module *module, void **data __maybe_unused, const char *name,
-		    Dwarf_Addr base __maybe_unused, char **found __maybe_unused, Elf **elf)
+/* Returns a descriptor of the file of @name that has the build id @running, with its *@elf; or -1. */
+static int open_build(const char *name, const u8 *running, int size, Elf **elf)
 {
 	struct words paths = {};
-	const u8 *running;
-	GElf_Addr at;
-	int size = dwfl_module_build_id(module, &running, &at), fd = -1;
+	int fd = -1;
 
 	if (size > 0)
 		list_places(&paths, name, running, size);
@@ -143,12 +142,66 @@ static int find_elf(Dwfl_Module *module, void **data __maybe_unused, const char 
 	return max(fd, -1);
 }
 
+/* libdw's own search would download a kernel from debuginfod, and believe a file of another build. */
+static int find_elf(Dwfl_Module *module, void **data __maybe_unused, const char *name,
+		    Dwarf_Addr base __maybe_unused, char **found __maybe_unused, Elf **elf)
+{
+	const u8 *running = NULL;
+	GElf_Addr at;
+	int size = dwfl_module_build_id(module, &running, &at);
+
+	return open_build(name, running, size, elf);
+}
+
 static int no_debug_file(Dwfl_Module *module __maybe_unused, void **data __maybe_unused,
 			 const char *name __maybe_unused, Dwarf_Addr base __maybe_unused,
 			 const char *file __maybe_unused, const char *link __maybe_unused,
 			 GElf_Word crc __maybe_unused, char **path __maybe_unused)
 {
 	return -1;
+}
+
+struct kernel_debug *kernel_debug_of_build(const char *module, const struct build_id *id)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = find_elf,
+		.find_debuginfo = no_debug_file,
+		.section_address = dwfl_offline_section_address,
+	};
+	struct kernel_debug *debug = kernel_debug_new();
+	Elf *elf = NULL;
+	int fd;
+
+	libdw_check_room();
+	debug->dwfl = dwfl_begin(&callbacks);
+	fd = open_build(module, id->bytes, id->size, &elf);
+	elf_end(elf);
+	/* libdw takes over the descriptor if it succeeds. */
+	debug->build = fd < 0 ? NULL : dwfl_report_offline(debug->dwfl, module, module, fd);
+	dwfl_report_end(debug->dwfl, NULL, NULL);
+	if (debug->build)
+		return debug;
+	if (fd >= 0)
+		close(fd);
+	kernel_debug_free(debug);
+	return NULL;
+}
+
+void kernel_list_build(const struct kernel_debug *debug, struct buffer *text)
+{
+	const char *module =
+		dwfl_module_info(debug->build, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+
+	for (int i = 0; i < dwfl_module_getsymtab(debug->build); i++) {
+		GElf_Addr addr;
+		GElf_Sym symbol;
+		const char *name =
+			dwfl_module_getsym_info(debug->build, i, &symbol, &addr, NULL, NULL, NULL);
+
+		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+			buffer_printf(text, "%llx t %s [%s]\n", (u64)addr, name, module);
+	}
+	buffer_text(text);
 }
 
 /* The kernel lists no section that is empty, or that it has not loaded. */

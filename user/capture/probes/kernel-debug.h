@@ -3,12 +3,18 @@
 #ifndef PROFRING_CAPTURE_PROBES_KERNEL_DEBUG_H
 #define PROFRING_CAPTURE_PROBES_KERNEL_DEBUG_H
 
+#include "base/buffer.h"
 #include "capture/probes/instances.h"
 #include "decode/trace/btf.h"
 
+struct build_id;
 struct kernel_debug;
 
 struct kernel_debug *kernel_debug_new(void);
+/* Knows only the @module with the build @id, by its file, even once it has gone. NULL without that file. */
+struct kernel_debug *kernel_debug_of_build(const char *module, const struct build_id *id);
+/* Appends that module's functions as /proc/kallsyms would have them. */
+void kernel_list_build(const struct kernel_debug *debug, struct buffer *text);
 /* Accepts NULL. */
 void kernel_debug_free(struct kernel_debug *debug);
 

@@ -100,7 +100,10 @@ static void read_symbols(struct placer *placer)
 	struct buffer text = {};
 	char *rest, *line;
 
-	read_text(&text, "/proc/kallsyms");
+	if (placer->request->rebuilt)
+		kernel_list_build(placer->request->rebuilt, &text);
+	else
+		read_text(&text, "/proc/kallsyms");
 	for (rest = text.items; (line = strsep(&rest, "\n")) && *line;) {
 		struct kernel_function function = { .addr = strtoull(line, &line, 16) };
 		char *module, *name;
@@ -481,7 +484,7 @@ static int place(struct placer *placer)
 	const char *named = strings_add(&request->texts, placer->module ?: "");
 	struct words modules = {};
 
-	request->kernel = kernel_debug_new();
+	request->kernel = request->rebuilt ?: kernel_debug_new();
 	/* The kernel keeps a probe for a module that is still to be loaded. */
 	if (!placer->functions.len && placer->module && !placer->pattern.glob &&
 	    !strpbrk(named, "*?[") && !kernel_has_module(named)) {
@@ -541,7 +544,7 @@ int place_in_kernel(struct probe_request *request)
 	if (!ret)
 		read_symbols(&placer);
 	vec_sort(&placer.functions, compare_functions);
-	if (!ret && placer.pattern.glob)
+	if (!ret && placer.pattern.glob && !request->rebuilt)
 		keep_traceable(&placer);
 	else
 		drop_aliases(&placer);

@@ -77,6 +77,8 @@ struct probe_request {
 	struct strings texts;
 	struct probe_files files;
 	struct kernel_debug *kernel;
+	/* From kernel_debug_of_build(), in place of the running kernel; or NULL. It is borrowed. */
+	struct kernel_debug *rebuilt;
 	struct assignments assignments;
 	/* A descriptor, or negative for a list. */
 	int tracefs;

@@ -467,16 +467,21 @@ bool probes_have_files(const struct probes *probes)
 	return probes->files.len;
 }
 
-void probes_see_mapping(struct probes *probes, const char *path)
+void probes_see_mapping(struct probes *probes, const struct mmap_record *mmap)
 {
-	probed_files_see_mapping(&probes->files, path, probes->warnings);
+	probed_files_see_mapping(&probes->files, mmap, probes->warnings);
+}
+
+void probes_check_files(struct probes *probes)
+{
+	probed_files_check(&probes->files, probes->warnings);
 }
 
 static void close_counters(struct probe_event *event)
 {
 	vec_for_each(fd, &event->counters)
 		close(*fd);
-	vec_free(&event->counters);
+	event->counters.len = 0;
 	for (int i = 0; i < NR_PROGRAMS; i++) {
 		if (event->keepers[i] >= 0)
 			close(event->keepers[i]);
@@ -498,10 +503,6 @@ void probes_leave_written(struct probes *probes, void (*detach)(void *context, u
 			fork_guards_drop(&probes->guards, probes->events.items[i].id);
 		}
 		probed_file_release(file);
-		warnings_add(
-			probes->warnings,
-			"%s was opened for writing during the recording, so its probes were taken out for good, as they would corrupt another build",
-			file->path);
 	}
 }
 
@@ -524,7 +525,6 @@ static u64 misses_of(const struct probes *probes, const struct probe_event *even
 
 void probes_warn_of_misses(const struct probes *probes)
 {
-	probed_files_warn(&probes->files, probes->warnings);
 	module_builds_warn(probes->builds, probes->warnings);
 	vec_for_each(event, &probes->events) {
 		u64 misses = event->kernel && !event->hidden ? misses_of(probes, event) : 0;
@@ -548,6 +548,7 @@ void probes_free(struct probes *probes)
 		return;
 	vec_for_each(event, &probes->events) {
 		close_counters(event);
+		vec_free(&event->counters);
 		for (int i = 0; i < NR_PROGRAMS; i++) {
 			if (event->programs[i] >= 0)
 				close(event->programs[i]);

@@ -45,13 +45,15 @@ void probes_follow_fork(struct probes *probes, const struct task_record *fork);
 /* Before the start: warns of the calls that will not be seen, as with @some_cpus only. */
 void probes_warn_of_targets(const struct probes *probes, bool some_cpus);
 
-/* Whether some program or module is watched, for which probes_see_mapping() wants each mapped @path. */
+/* Whether some program or module is watched, for which probes_see_mapping() wants each mapping. */
 bool probes_have_files(const struct probes *probes);
-void probes_see_mapping(struct probes *probes, const char *path);
+void probes_see_mapping(struct probes *probes, const struct mmap_record *mmap);
+/* Warns of those that have been replaced or written so far. */
+void probes_check_files(struct probes *probes);
 
 /*
  * Takes the probes out of each file that is about to be written, whose writer waits for that.
- * @detach has to close the session's counters of the tracepoint @id.
+ * @detach has to close the session's counters of the tracepoint @id. Nothing is allocated.
  */
 void probes_leave_written(struct probes *probes, void (*detach)(void *context, u64 id),
 			  void *context);

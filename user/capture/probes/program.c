@@ -140,6 +140,7 @@ void program_close(struct program *program)
 	vec_free(&program->symbols);
 	table_free(&program->callees);
 	close(program->fd);
+	free(program->named);
 	free(program->root);
 	free(program->path);
 	free(program);

@@ -30,6 +30,8 @@ struct program {
 	int fd;
 	/* @path is as the processes that have @root for their root know it. */
 	char *root, *path;
+	/* The path by which it was first opened, with any symbolic links; or NULL. */
+	char *named;
 	/* It was named as a library, and found by looking where the loader would. */
 	bool searched;
 	struct image *image, *debug, *mini_debug;

@@ -9,10 +9,14 @@
 #define PROFRING_CAPTURE_PROBES_REPLACED_H
 
 #include "capture/probes/placement.h"
+#include "decode/perf/records.h"
 
 struct probed_file {
 	/* A program, or a module's folder in sysfs. */
 	char *path;
+	/* The path by which a program was found, with any symbolic links; or NULL. */
+	char *named;
+	struct build_id build_id;
 	dev_t device;
 	/* 0 if the probed file is no longer at @path. */
 	ino_t inode;
@@ -37,8 +41,8 @@ void probed_files_add_program(struct probed_files *files, const struct program *
 			      size_t first_event, size_t end_event);
 void probed_files_add_modules(struct probed_files *files, const struct placement *placement);
 
-/* Warns if @path, which a recorded process has mapped, is another copy of a library that has probes. */
-void probed_files_see_mapping(struct probed_files *files, const char *path,
+/* Warns if a recorded process has mapped another build of a probed file, or another copy of a library. */
+void probed_files_see_mapping(struct probed_files *files, const struct mmap_record *mmap,
 			      struct warnings *warnings);
 
 /* Whether some process waits to write to @file, or has done so where there is no lease. */
@@ -46,7 +50,8 @@ bool probed_file_is_written(const struct probed_file *file);
 /* Lets the writer go on. */
 void probed_file_release(struct probed_file *file);
 
-void probed_files_warn(const struct probed_files *files, struct warnings *warnings);
+/* Warns of the files that have been replaced or written so far. */
+void probed_files_check(const struct probed_files *files, struct warnings *warnings);
 void probed_files_free(struct probed_files *files);
 
 #endif

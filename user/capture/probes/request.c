@@ -86,7 +86,8 @@ void request_free(void *context)
 	strings_free(&request->texts);
 	assignments_free(&request->assignments);
 	probe_files_free(&request->files);
-	kernel_debug_free(request->kernel);
+	if (!request->rebuilt)
+		kernel_debug_free(request->kernel);
 }
 
 bool request_shows(const struct probe_request *request, enum role role)

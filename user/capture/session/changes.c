@@ -20,6 +20,7 @@ static int begin_change(struct session *session, struct error *err)
 
 int session_enable(struct session *session, bool on, struct error *err)
 {
+	standby_exclude(&session->standby);
 	int ret = begin_change(session, err);
 
 	event_plan_note(&session->plan, "*", on ? RULE_ON : RULE_OFF, NULL);
@@ -46,6 +47,7 @@ static int check_matched(const struct session *session, const char *pattern, boo
 int session_enable_events(struct session *session, const char *pattern, bool on, struct error *err)
 {
 	struct backend *backend = session->backends.items[0];
+	standby_exclude(&session->standby);
 	int ret = begin_change(session, err);
 	bool matched = false;
 
@@ -91,6 +93,7 @@ int session_set_filter(struct session *session, const char *pattern, const char 
 		       struct error *err)
 {
 	struct backend *backend = session->backends.items[0];
+	standby_exclude(&session->standby);
 	int ret = begin_change(session, err) ?: check_filter(session, pattern, text, err);
 
 	for (u32 i = 0; !ret && i < session->plan.events.len; i++) {

@@ -56,7 +56,7 @@ static void synthesize_all(struct follower *follower, struct synthesizer *synthe
 					"run 'sudo sysctl kernel.kptr_restrict=1', and record as root" :
 				geteuid() ? "run as root" :
 					    "add CAP_SYSLOG");
-		synthesize_modules(synthesizer, modules);
+		synthesize_modules(synthesizer, modules, 0);
 		synthesize_bpf_programs(synthesizer);
 	}
 	if (follower->options->all_cgroups)
@@ -81,19 +81,22 @@ void follower_describe(struct follower *follower, struct synthesizer *synthesize
 	strings_free(&modules);
 }
 
-void follow_modules(struct follower *follower, u64 time)
+u64 follow_modules(struct follower *follower, u64 time, bool exact)
 {
 	struct buffer count = {};
-	u64 uevents;
+	u64 uevents, now = monotonic_now();
 
 	/* Loading a module sends a uevent, and their count is cheaper to read than the list. */
 	read_text(&count, "/sys/kernel/uevent_seqnum");
 	uevents = strtoull(count.items, NULL, 10);
 	vec_free(&count);
-	follower->synthesizer.time = time;
-	if (uevents != follower->uevents && !follower->plan->user_only)
-		synthesize_modules(&follower->synthesizer, &follower->modules);
+	follower->synthesizer.time = time = exact ? time : max(time, follower->listed_at);
+	if (uevents != follower->uevents && !follower->plan->user_only) {
+		synthesize_modules(&follower->synthesizer, &follower->modules, exact ? 0 : now);
+		follower->listed_at = now;
+	}
 	follower->uevents = uevents;
+	return time;
 }
 
 static void forget_exited(struct follower *follower)

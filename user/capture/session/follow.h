@@ -28,7 +28,8 @@ struct follower {
 	u64 lost_records;
 
 	struct strings modules;
-	u64 uevents;
+	/* The count of uevents when @modules was listed, and when that was. */
+	u64 uevents, listed_at;
 
 	struct synthesizer synthesizer;
 	/* Records from /proc, for the next round or in the present one. */
@@ -52,7 +53,10 @@ void follow_processes(struct follower *follower, struct extents *extents, u64 lo
 /* Describes the followed processes again, as of now. */
 void follower_refresh(struct follower *follower);
 
-/* Describes the modules that have been loaded since the last call, as of @time. */
-void follow_modules(struct follower *follower, u64 time);
+/*
+ * Describes the modules that have been loaded since the last call, as of @time or later, and returns
+ * that time. With @exact, it is known that they were loaded at @time.
+ */
+u64 follow_modules(struct follower *follower, u64 time, bool exact);
 
 #endif

@@ -166,6 +166,20 @@ static int add_spelled(struct planner *planner, const char *typed, const char *g
 	return 1;
 }
 
+/* A return needs its own entry, and one record may stand for many of a chain of tail calls. */
+static bool needs_every_record(const struct planner *planner, const char *name,
+			       const struct event_descs *descs)
+{
+	if (!is_probe(name) ||
+	    (!is_call_probe(name) && !event_desc_offset(descs->items, PROBE_REPEATS)))
+		return false;
+	if (planner->options->period > 1)
+		warnings_add(planner->warnings, "-c does not apply to %s, as %s", name,
+			     is_call_probe(name) ? "a return needs its own entry" :
+						   "one return may end several tail calls");
+	return true;
+}
+
 /*
  * Adds the events of one name or glob. Returns how many of them took @filter, or a negative errno.
  */
@@ -182,15 +196,10 @@ static int add_named(struct planner *planner, const char *typed, const char *gro
 		return min(ret, 0);
 	name = xstrdup(typed);
 	modifiers_take_letters(group_letters, &modifiers);
-	if (is_call_probe(name)) {
-		modifiers.period = 1;
-		if (planner->options->period > 1)
-			warnings_add(planner->warnings,
-				     "-c does not apply to %s, as a return needs its own entry",
-				     name);
-	}
 	ret = is_probe(name) ? 0 : modifiers_take(name, &modifiers, planner->err);
 	ret = ret ?: find_events(planner, name, &descs);
+	if (!ret && needs_every_record(planner, name, &descs))
+		modifiers.period = 1;
 	wanted = may_be_producer(planner, name) &&
 		 (!descs.len || is_glob(name) || descs.items->producer);
 	for (size_t i = 0; ret >= 0 && i < descs.len; i++) {

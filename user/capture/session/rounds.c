@@ -3,6 +3,7 @@
 #include "capture/session/state.h"
 
 #include "capture/events/patterns.h"
+#include "capture/events/uevents.h"
 #include "capture/probes/builds.h"
 
 #define DEFAULT_INTERVAL_MS 250
@@ -28,9 +29,7 @@ void list_polled(struct session *session)
 	if (probes_fetched(session->probes))
 		vec_push(&waiter->fds,
 			 { .fd = fetched_fd(probes_fetched(session->probes)), .events = POLLIN });
-	if (module_builds_fd(probes_builds(session->probes)) >= 0)
-		vec_push(&waiter->fds, { .fd = module_builds_fd(probes_builds(session->probes)),
-					 .events = POLLIN });
+	vec_push(&waiter->fds, { .fd = session->rounds.uevents, .events = POLLIN });
 	vec_for_each(backend, &session->backends)
 		(*backend)->ops->list_fds(*backend, &waiter->fds);
 	waiter->first_process_ring = waiter->fds.len;
@@ -61,6 +60,9 @@ int session_start(struct session *session, struct error *err)
 		ret = command_release(&session->command, err);
 	session->waiter.deadline = duration ? monotonic_now() + duration : U64_MAX;
 	session->rounds.settled -= min(session->rounds.settled, WRITER_DELAY);
+	if (!ret && probes_have_files(session->probes) &&
+	    (ret = standby_start(&session->standby, watch_writers, session)))
+		error_format(err, -ret, "out of memory or of threads: cannot start one (%m)");
 	return ret;
 }
 
@@ -124,7 +126,7 @@ static void collect_modules(struct session *session)
 	u64 time = max(session->rounds.settled, backend->last_load);
 	size_t before = session->follower.described.len;
 
-	follow_modules(&session->follower, time);
+	time = follow_modules(&session->follower, time, time == backend->last_load);
 	if (session->follower.described.len > before)
 		backend->remapped_at = time;
 }
@@ -134,6 +136,9 @@ static void collect_processes(struct session *session, u64 now)
 	bool stopped = session->rounds.phase != PHASE_RUNNING;
 	struct extents *extents = &session->rounds.extents;
 
+	words_free(&session->rounds.loads);
+	if (uevents_take(session->rounds.uevents, &session->rounds.loads))
+		session->rounds.next_module_scan = now;
 	extents->len = 0;
 	if (session->perf) {
 		perf_mark(session->perf, LANE_PROCESSES);
@@ -238,7 +243,8 @@ static int collect(struct session *session, bool snapshot, struct error *err)
 			return ret;
 		rounds->behind |= ret;
 	}
-	module_builds_check(probes_builds(session->probes));
+	module_builds_check(probes_builds(session->probes), &rounds->loads);
+	probes_check_files(session->probes);
 	if (rounds->phase != PHASE_RUNNING && !rounds->loss_pending && !rounds->behind) {
 		rounds->phase = PHASE_OVER;
 		event_plan_warn_unmet(&session->plan);
@@ -253,6 +259,8 @@ static int collect(struct session *session, bool snapshot, struct error *err)
 
 void session_release(struct session *session)
 {
+	standby_exclude(&session->standby);
+
 	if (!session->rounds.holding)
 		return;
 	session->rounds.holding = false;
@@ -284,6 +292,7 @@ static int begin_round(struct session *session, bool *snapshot, struct error *er
 
 int session_next(struct session *session, struct round *round, struct error *err)
 {
+	standby_exclude(&session->standby);
 	bool snapshot = false;
 	int ret;
 

@@ -9,6 +9,7 @@
 #include "capture/backend/blackbox.h"
 #include "capture/backend/module.h"
 #include "capture/events/patterns.h"
+#include "capture/events/uevents.h"
 #include "capture/session/features.h"
 #include "capture/options/system.h"
 #include "resolve/unwind/unwind.h"
@@ -250,6 +251,8 @@ static int set_up_live(struct session *session, struct error *err)
 	    command_fork(&session->command, options->command, options->command_to_stderr, err))
 		return -err->code;
 
+	if (!session->plan.user_only)
+		session->rounds.uevents = uevents_open();
 	if (!options->keep_file_limit)
 		allow_many_files();
 	session->follower.all = counts_all(options) || session->plan.producers;
@@ -299,7 +302,7 @@ struct session *session_open(const struct session_options *options, struct warni
 	struct session *session = xcalloc(1, sizeof(*session));
 	undo_if_no_memory(undo_session, session);
 
-	session->waiter.wake_fd = -1;
+	session->waiter.wake_fd = session->rounds.uevents = -1;
 	session->owner = getpid();
 	session->options = options;
 	session->warnings = warnings;
@@ -364,6 +367,7 @@ static void disown(struct session *session)
 {
 	command_disown(&session->command);
 	session->probes = NULL;
+	session->standby.started = false;
 	vec_for_each(backend, &session->backends)
 		(*backend)->inherited = true;
 }
@@ -392,6 +396,7 @@ void session_close(struct session *session)
 	else if (session->rounds.hung && session->perf)
 		leave_events_to_module(session);
 	session_status(session);
+	standby_stop(&session->standby);
 	offcpu_free(session->offcpu);
 	pid_map_free(session->pids);
 	backlogs_free(&session->backlogs);
@@ -408,6 +413,9 @@ void session_close(struct session *session)
 	follower_free(&session->follower);
 	vec_free(&session->waiter.fds);
 	vec_free(&session->rounds.extents);
+	words_free(&session->rounds.loads);
+	if (session->rounds.uevents >= 0)
+		close(session->rounds.uevents);
 	if (session->waiter.wake_fd >= 0)
 		close(session->waiter.wake_fd);
 	free(session);

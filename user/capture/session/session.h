@@ -4,7 +4,8 @@
  *
  *	session_open(), session_start(), session_next() until it returns 0, session_close()
  *
- * A session installs no signal handler. With a command, it has one thread that only sleeps.
+ * A session installs no signal handler. With a command it has a thread that only sleeps, and with
+ * uprobes one that watches their files.
  */
 #ifndef PROFRING_CAPTURE_SESSION_SESSION_H
 #define PROFRING_CAPTURE_SESSION_SESSION_H

@@ -12,6 +12,7 @@
 #include "capture/session/planner.h"
 #include "capture/session/session.h"
 #include "capture/session/setuid.h"
+#include "capture/session/standby.h"
 #include "capture/session/waiter.h"
 
 enum phase {
@@ -36,6 +37,9 @@ struct rounds {
 	size_t announced;
 	u64 marked_at, next_module_scan, settled, stopped_at;
 	struct extents extents;
+	/* From uevents_open(), and the loads that it has told of in this round. */
+	int uevents;
+	struct words loads;
 };
 
 struct pause {
@@ -100,6 +104,7 @@ struct session {
 	struct pause pause;
 	struct waiter waiter;
 	struct rounds rounds;
+	struct standby standby;
 };
 
 /* rounds.c: gives the waiter its descriptors. */
@@ -128,6 +133,9 @@ void pause_free(struct pause *pause);
 /* watch.c: notes the CPUs, before any counter is opened on them. */
 void watch_open(struct session *session);
 void watch_free(struct watch *watch);
+
+/* Takes the probes out of the files that are about to be written. It takes a session, and allocates nothing. */
+void watch_writers(void *context);
 
 /* Follows a cgroup that is made anew and a CPU that comes online, and tells of targets that go. */
 void watch_targets(struct session *session, bool last);

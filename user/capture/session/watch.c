@@ -309,6 +309,14 @@ static void detach_tracepoint(void *context, u64 id)
 	}
 }
 
+void watch_writers(void *context)
+{
+	struct session *session = context;
+
+	if (!session->rounds.hung)
+		probes_leave_written(session->probes, detach_tracepoint, session);
+}
+
 void watch_targets(struct session *session, bool last)
 {
 	const struct session_options *options = session->options;
@@ -317,7 +325,7 @@ void watch_targets(struct session *session, bool last)
 	bool alive;
 
 	watch_cgroups(session, last);
-	probes_leave_written(session->probes, detach_tracepoint, session);
+	watch_writers(session);
 	if (!last && now < watch->checked_at + CHECK_INTERVAL)
 		return;
 	if (!last)
@@ -341,7 +349,7 @@ void watch_libraries(struct session *session, const struct extents *extents)
 		extent_for_each(record, extent) {
 			if (record->type == PERF_RECORD_MMAP2 &&
 			    mmap_parse(record, record_body_size(record), &mmap))
-				probes_see_mapping(session->probes, mmap.path);
+				probes_see_mapping(session->probes, &mmap);
 		}
 	}
 }

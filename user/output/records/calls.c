@@ -2,7 +2,7 @@
 /*
  * --format calls: the calls of ucall: and kcall:, nested and timed as ftrace's function_graph prints
  * them. Any other event is a comment at its place. A call whose entry is not shown, as under a
- * --filter on its duration, is one line where it returns.
+ * --filter on its duration, has only its closing line, as under ftrace's tracing_thresh.
  */
 #include "analysis/span/kind-calls.h"
 #include "output/records/printer.h"
@@ -129,9 +129,9 @@ static void calls_span(struct dump *dump, const struct span *span)
 		put_waiting(dump, NULL);
 		put_start(dump, dump->item);
 		put_middle(&dump->out, span, span_depth(span));
-		buffer_puts(&dump->out, span->marked ? "} /* " : "");
+		put_literal(&dump->out, "} /* ");
 		put_escaped(&dump->out, call_function(&span->layout->format, &span->sample) ?: "?");
-		buffer_puts(&dump->out, span->marked ? " */" : "();");
+		put_literal(&dump->out, " */");
 	}
 	buffer_puts(&dump->out, span->across_loss ? " /* across lost records */\n" : "\n");
 }
