@@ -625,3 +625,24 @@ def test_a_result_that_llvm_has_dropped_is_absent(record, level):
     for name in USES:
         dropped = level != "-O0" and name.startswith(("unused", "constant"))
         assert column(got[f"uretprobe:f_{name}"], "retval") == [None if dropped else 7], name
+
+
+def test_a_parked_goroutine_is_not_explained_by_the_others(record, report, tmp_path_factory):
+    Path("parked.go").write_text(
+        """package main
+        import ("runtime"; "time")
+        //go:noinline
+        func spin() { for t := time.Now(); time.Since(t) < 50*time.Millisecond; {} }
+        //go:noinline
+        func other() { spin() }
+        //go:noinline
+        func handle(done chan int) { go func() { other(); done <- 1 }(); <-done; spin() }
+        func main() { runtime.GOMAXPROCS(1);
+            for i := 0; i < 4; i++ { handle(make(chan int)) } }
+        """
+    )
+    program = build_go(tmp_path_factory, "parked.go")
+    record("-N", "--off-cpu", "-g", "-e", f"ucall:{program}:main.handle", program)
+    done = report("--span", "calls", "--why", "--filter", "duration > 0", "--format", "folded")
+    assert "main.handle;main.spin" in done.stdout and "main.other" not in done.stdout
+    assert "the time that it is parked" in done.stderr

@@ -145,6 +145,8 @@ def test_a_tree_shows_each_chosen_call_once(record, read, nested, flags, tree):
 def test_an_event_that_the_calls_lack_is_refused(record, read, report, nested):
     probe(record, nested, "ucall:outer")
     flags = ["-i", "perf.data", "-e", "ucall:./nested:otter"]
+    typo = report("--span", "calls", "--filter", "function == otter", status=2).stderr
+    assert "'otter' is no value of function, which has outer" in typo
     assert "has no event" in read(*flags, "--format", "calls", status=1).stderr
     assert "among the spans, such as 'calls'" in report(*flags, "--span", "calls", status=1).stderr
 

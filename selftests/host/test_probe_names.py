@@ -153,3 +153,43 @@ def test_an_operator_for_arrays_is_another_function(record):
     assert column(got["uprobe:P::operator new"], "n") == [4]
     assert column(got["uprobe:P::operator new[]"], "n") == [8, 12]
     assert column(got["uprobe:P::*"], "function") == ["P::operator new", *["P::operator new[]"] * 2]
+
+
+def test_an_operator_covers_its_template_instances(record):
+    signs = ["<<", "<", "<=", "<<=", ">>", ">", "+", "*", "==", "()", "[]", "->*"]
+    methods = "".join(
+        f"void operator{sign}(char) {{}} template <class T> void operator{sign}(T) {{}}"
+        for sign in signs
+    )
+    calls = "".join(f"log.operator{sign}({value});" for sign in signs for value in ("'a'", 1, "1L"))
+    Path("log.cc").write_text(f"struct Log {{ {methods} }} log; int main() {{ {calls} }}")
+    run_compiler("c++", "-fno-builtin", "log.cc", "-o", "log")
+    for sign in signs:
+        assert [*map(len, probe(record, "./log", f"uprobe:Log::operator{sign}").values())] == [3]
+
+
+def test_the_brackets_of_a_go_instance_are_no_glob(record, tmp_path_factory):
+    Path("get.go").write_text(
+        "package main\n//go:noinline\nfunc Get[A any](a A, k int) int { return k }\n"
+        "//go:noinline\nfunc Gets(k int) int { return k }\n"
+        'func main() { println(Get[string]("x", 3), Gets(4)) }\n'
+    )
+    got = probe(record, build_go(tmp_path_factory, "get.go"), "uprobe:main.Get[string]")
+    assert column(got["uprobe:main.Get[string]"], "k") == [3]
+
+
+@pytest.mark.parametrize("build", ["c++ -O0", "c++ -O2", "clang++ -O2"])
+def test_a_call_through_a_second_base_has_its_arguments(record, build):
+    Path("bases.cc").write_text(
+        """volatile int sink;
+        __attribute__((noinline)) int work(int k) { return sink = k; }
+        struct First { virtual void first() {} };
+        struct Second { virtual int run(int k) = 0; };
+        struct Both : First, Second { int m = 9; int run(int k) override { return work(k) + m; } };
+        Both *volatile whole = new Both;
+        Second *volatile part = whole;
+        int main() { part->run(3); (whole->*&Both::run)(4); }"""
+    )
+    run_compiler(*build.split(), "-g", "bases.cc", "-o", "bases")
+    calls = probe(record, "./bases", "ucall:Both::run", "--field=m=this->m")["ucall:Both::run"]
+    assert column(calls, "k") == [3, 4] and column(calls, "m") in ([None, 9], [9, 9])

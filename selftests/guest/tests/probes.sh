@@ -157,6 +157,10 @@ test_kcall_counts_a_call_through_a_part_once() {
 test_a_filter_takes_the_name_of_a_returns_caller() {
 	scenes -e kretprobe:probed:probed_twin --filter '__probe_ret_ip == probed_other_file'
 	expect live "$(counts)" = 10
+	for backend in module perf; do
+		scenes --backend $backend -e kretprobe:probed:probed_twin --filter '__probe_ret_ip ~ *_file'
+		expect "many functions, $backend" "$(counts)" = 10
+	done
 	scenes -e kretprobe:probed:probed_twin
 	expect file "$(profring-read -i perf.data --filter '__probe_ret_ip == probed_other_file' |
 		grep -c =probed_other_file)" = 10

@@ -18,6 +18,7 @@
 /* The function has no result, though another that shares its exit may. */
 #define NOTE_NO_RESULT (1ULL << 33)
 #define NOTE_MARKED (1ULL << 34)
+#define NOTE_GOROUTINE (1ULL << 35)
 
 struct call {
 	u64 key, ip, position, caller, function;
@@ -207,6 +208,7 @@ static void enter(struct pairer *pairer, struct call_stack *stack, const struct 
 	     i-- && stack->calls.items[i].position == call->position;)
 		note |= stack->calls.items[i].key == call->key ? NOTE_TAIL_CALL : 0;
 	note |= call->tail & PROBE_RETURNS_NOTHING ? NOTE_NO_RESULT : 0;
+	note |= stack->key[1] ? NOTE_GOROUTINE : 0;
 	open_spans_push(&pairer->open, call->key, time, record)->note = note;
 	vec_push(&stack->calls, *call);
 }
@@ -345,6 +347,7 @@ static void complete(struct pairer *pairer __maybe_unused, const struct open_spa
 
 	span_set_depth(span, begin->note);
 	span->marked = begin->note & NOTE_MARKED;
+	span->on_goroutine = begin->note & NOTE_GOROUTINE;
 	for (size_t i = 0; begin->note & NOTE_NO_RESULT && i < ARRAY_SIZE(results); i++)
 		span_set_absent(span, format_field(&span->layout->format, results[i]));
 }

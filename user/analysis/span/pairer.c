@@ -143,6 +143,7 @@ void pairer_end(struct pairer *pairer, struct open_span *begin, const struct pai
 		sample->period = min(sample->period, begin->exit_time - begin->time);
 		counts->skipped_ends += span->skipped_end;
 	}
+	span->marked = span->on_goroutine = false;
 	span_join(span, end);
 	if (pairer->kind && pairer->kind->complete)
 		pairer->kind->complete(pairer, begin, span);

@@ -62,8 +62,8 @@ struct span {
 	 * nest. So its end was skipped, as on a path for errors, and it is no hang.
 	 */
 	bool skipped_end;
-	/* Of a call: as call_mark() says. */
-	bool marked;
+	/* Of a call: as call_mark() says; and whether a goroutine has made it. */
+	bool marked, on_goroutine;
 	struct buffer payload;
 };
 

@@ -14,6 +14,9 @@ struct walk {
 	struct critical_paths *paths;
 	struct why_history *history;
 	u16 pairer;
+	/* Of a goroutine's span: the function that its own stacks have, and its length. Else NULL. */
+	const char *function;
+	u64 length;
 };
 
 /* A piece of one thread's time that holds up the link @parent. */
@@ -52,6 +55,30 @@ static u32 add(struct walk *walk, enum cause_kind kind, u32 link, u32 stack, u32
 	return index;
 }
 
+/* A thread goes on with other goroutines while that of a span is parked. */
+static bool is_other_goroutine(struct walk *walk, const struct piece *piece, u32 stack)
+{
+	if (!walk->function || piece->parent != NO_INDEX ||
+	    stack_is_within(&walk->history->stacks, stack, walk->function))
+		return false;
+	return walk->paths->lost_goroutine = true;
+}
+
+/* How much of @piece, in which @thread was running, went to others than the span's goroutine. */
+static u64 others_share(struct walk *walk, const struct thread_history *thread,
+			const struct piece *piece)
+{
+	size_t first = moments_after(&thread->samples, piece->from), others = 0,
+	       count = moments_after(&thread->samples, piece->to) - first;
+	u64 length = piece->to - piece->from;
+
+	if (!count)
+		return length < walk->length ? length : 0;
+	for (size_t i = first; i < first + count; i++)
+		others += is_other_goroutine(walk, piece, thread->samples.items[i].stack);
+	return (u64)((__uint128_t)length * others / count);
+}
+
 /* Adds those of @samples that lie within @piece, but for those of the thread @except. */
 static void add_samples(struct walk *walk, const struct moments *samples, const struct piece *piece,
 			u32 pool, u32 except)
@@ -60,7 +87,7 @@ static void add_samples(struct walk *walk, const struct moments *samples, const 
 	     i < samples->len && samples->items[i].time <= piece->to; i++) {
 		const struct moment *sample = &samples->items[i];
 
-		if (sample->waker != except)
+		if (sample->waker != except && !is_other_goroutine(walk, piece, sample->stack))
 			add(walk, pool == NO_INDEX ? CAUSE_MEANWHILE : CAUSE_SAMPLE,
 			    link_to(walk, piece->parent, sample->stack, STATE_RUNNING),
 			    sample->stack, pool, sample->length);
@@ -88,15 +115,22 @@ static void add_running(struct walk *walk, struct thread_history *thread, struct
 {
 	u64 known = min(max(piece.from, walk->history->whole_since), piece.to);
 	u32 stack, pool;
+	u64 others;
 
 	if (piece.from < known)
 		add_unknown(walk, thread, &piece, known - piece.from);
 	if (known == piece.to)
 		return;
 	piece.from = known;
+	others =
+		walk->function && piece.parent == NO_INDEX ? others_share(walk, thread, &piece) : 0;
+	if (others)
+		add_unknown(walk, thread, &piece, others);
+	if (others == piece.to - piece.from)
+		return;
 	stack = stack_of_thread(walk, thread, piece.to);
 	pool = add(walk, CAUSE_POOL, link_to(walk, piece.parent, stack, STATE_RUNNING), stack,
-		   NO_INDEX, piece.to - piece.from);
+		   NO_INDEX, piece.to - piece.from - others);
 	add_samples(walk, &thread->samples, &piece, pool, NO_ID);
 }
 
@@ -191,7 +225,9 @@ static void add_thread(struct walk *walk, struct thread_history *thread, struct 
 		part.to = min(wait->time, piece.to);
 		if (part.from == part.to)
 			continue;
-		if (wait->state == STATE_BLOCKED) {
+		if (is_other_goroutine(walk, &part, wait->stack)) {
+			add_unknown(walk, thread, &part, part.to - part.from);
+		} else if (wait->state == STATE_BLOCKED) {
 			add_blocked(walk, wait, final_waker(thread, wait), part);
 		} else {
 			part.cpu = cpu_after(thread, i, piece.cpu);
@@ -225,7 +261,7 @@ void critical_path_find(struct critical_paths *paths, const struct pairer *paire
 {
 	const struct sample *sample = &span->sample;
 	struct why_history *history = &paths->history;
-	struct walk walk = { paths, history, pairer->index };
+	struct walk walk = { paths, history, pairer->index, .length = sample->period };
 	struct piece whole = { sample->time, sample->time + sample->period, NO_INDEX, 0,
 			       span->end_cpu };
 	u64 tid = span->thread, all = NO_ID;
@@ -245,6 +281,8 @@ void critical_path_find(struct critical_paths *paths, const struct pairer *paire
 	}
 	thread = table_add(&history->threads, &tid);
 	thread->pid = thread->pid ?: sample->pid;
+	if (span->on_goroutine)
+		walk.function = stacks_function_of(&history->stacks, sample);
 	/* The switch that ends such a span comes before the record of its wait. */
 	if (pairer->kind == &wakeup_pairs)
 		add_runnable(&walk, tid, stack_of_thread(&walk, thread, whole.to), whole);

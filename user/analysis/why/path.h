@@ -63,6 +63,8 @@ struct critical_paths {
 	TABLE(struct cause) causes;
 	/* The parts of the last span, with no cause twice. */
 	struct parts parts;
+	/* Some goroutine's span has time in which its thread did other work. */
+	bool lost_goroutine;
 };
 
 static inline const struct place *link_place(const struct critical_paths *paths,

@@ -174,6 +174,40 @@ static const char *comm_of(struct stacks *stacks, const struct thread_view *view
 			    strings_addf(&stacks->strings, ":%d", (int)tid);
 }
 
+static void use_symbolizer(struct stacks *stacks, u32 input)
+{
+	if (stacks->symbolizer && stacks->named_input == input)
+		return;
+	if (stacks->symbolizer)
+		symbolizer_free(stacks->symbolizer);
+	stacks->symbolizer = symbolizer_new(stacks->profile->scans.items[input].recording, 0, 0);
+	stacks->named_input = input;
+}
+
+const char *stacks_function_of(struct stacks *stacks, const struct sample *sample)
+{
+	struct thread_view view;
+	struct frame frame;
+
+	use_symbolizer(stacks, stacks->input);
+	spaces_view(stacks->profile->scans.items[stacks->input].spaces, sample->pid, sample->tid,
+		    sample->time, &view);
+	symbolize_sample(stacks->symbolizer, &view, sample, &frame);
+	return strings_add(&stacks->strings, frame.name);
+}
+
+bool stack_is_within(struct stacks *stacks, u32 index, const char *function)
+{
+	u32 known = stack_named(stacks, index)->place;
+	const struct place *place = stacks->places.items[known - 1].place;
+
+	for (size_t i = 0; i < place->depth; i++) {
+		if (place->stack[i] == function)
+			return true;
+	}
+	return false;
+}
+
 void stack_name(struct stacks *stacks, struct kept_stack *stack)
 {
 	const struct scan *scan = &stacks->profile->scans.items[stack->input];
@@ -184,12 +218,7 @@ void stack_name(struct stacks *stacks, struct kept_stack *stack)
 	struct frame own;
 	struct frames alone = { .items = &own, .len = 1 };
 
-	if (!stacks->symbolizer || stacks->named_input != stack->input) {
-		if (stacks->symbolizer)
-			symbolizer_free(stacks->symbolizer);
-		stacks->symbolizer = symbolizer_new(scan->recording, 0, 0);
-		stacks->named_input = stack->input;
-	}
+	use_symbolizer(stacks, stack->input);
 	spaces_view(scan->spaces, stack->pid, stack->tid, stack->time, &view);
 	symbolize_sample(stacks->symbolizer, &view, &sample, &own);
 	frames = symbolize_chain(stacks->symbolizer, &view, &sample);

@@ -70,6 +70,11 @@ static inline const struct kept_stack *stack_named(struct stacks *stacks, u32 in
 	return stack;
 }
 
+/* The name of the function that @sample of the present input is in, for stack_is_within(). */
+const char *stacks_function_of(struct stacks *stacks, const struct sample *sample);
+/* Whether the stack of this @index is in a call of @function. */
+bool stack_is_within(struct stacks *stacks, u32 index, const char *function);
+
 /* A sample with @stack's event, thread, time and addresses. */
 struct sample stack_sample(const struct kept_stack *stack);
 

@@ -253,6 +253,10 @@ static void warn(const struct reading *reading, struct warnings *warnings)
 			warnings,
 			"what happened early in the longest spans was given up when it took %d MiB, and is unexplained",
 			HISTORY_MIB);
+	if (reading->why->paths.lost_goroutine)
+		warnings_add(
+			warnings,
+			"a goroutine is followed only while its call is on a thread's stack, as -g shows; the time that it is parked, as in a sleep or on a channel or a socket, is unexplained");
 	if (!reading->why->all)
 		return;
 	if (reading->lacks_waits)

@@ -163,6 +163,19 @@ static void drop_brackets(char *name, const char *open, char close)
 	}
 }
 
+/* Takes the arguments of a template out of "operator+<int>" or "operator<< <int>". */
+static void drop_operators_arguments(char *name)
+{
+	for (char *at = name; (at = strstr(at, "operator"));) {
+		char *sign = at += strlen("operator"), *end = sign + strspn(sign, "<");
+
+		/* A blank follows a sign that ends in '<' itself. */
+		end += strspn(end, "+-*/%^&|~!=>,()[]");
+		if (end > sign && end[*end == ' '] == '<')
+			drop_through_bracket(end, '<', '>');
+	}
+}
+
 /* Rust's "<shop::Cart as shop::Priced>::price" is also "shop::Cart::price". */
 static void drop_trait(char *name)
 {
@@ -235,6 +248,7 @@ static bool match_source_name(const struct name_pattern *pattern, char *name)
 	/* Rust writes "sum::<i8>". */
 	if (!strstr(plain, "::<impl "))
 		shorten_text(plain, "::<", "<");
+	drop_operators_arguments(plain);
 	drop_brackets(plain, "<", '>');
 	drop_brackets(plain, "[", ']');
 	found = fits_trait(pattern, plain);

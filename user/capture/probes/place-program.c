@@ -21,9 +21,38 @@ static bool set_clobbers(struct site *site, struct clobbers clobbers)
 	return dropped || clobbers.unknown;
 }
 
-static void add_arguments(struct placer *placer, struct site *site, const struct copy *copy,
-			  Dwarf_Die *die)
+/* The method that @copy is a thunk of, and whose arguments it takes in the same places; or NULL. */
+static struct copy *method_of(const struct placer *placer, const struct copy *copy)
 {
+	const char *rest = thunk_target(copy->symbol);
+
+	if (!rest || is_compilers_copy(copy->symbol) || copy->clobbers.unknown)
+		return NULL;
+	vec_for_each(method, &placer->copies) {
+		if (method->program == copy->program && !strncmp(method->symbol, "_Z", 2) &&
+		    !strcmp(method->symbol + 2, rest))
+			return method;
+	}
+	return NULL;
+}
+
+/* A thunk is passed a base of the object. Without debug information, that is taken to come first. */
+static void drop_this(struct values *values)
+{
+	const char *place = (values_find(values, "this") ?: values->items)->place;
+
+	vec_for_each(value, values) {
+		if (place && value->place && !strcmp(value->place, place))
+			*value = (struct value){ value->name, .fetched_as = value->fetched_as,
+						 .type = value->type };
+	}
+}
+
+static void add_arguments(struct placer *placer, struct site *site, struct copy *entered)
+{
+	struct copy *copy = method_of(placer, entered) ?: entered;
+	Dwarf_Die *die = copy->die.addr ? &copy->die : NULL;
+	struct values values = {};
 	struct call_start start = { .convention = copy_convention(copy),
 				    .die = die,
 				    .addr = copy->start,
@@ -35,8 +64,12 @@ static void add_arguments(struct placer *placer, struct site *site, const struct
 
 	if (die && has_cfa_frame_base(die))
 		start.cfa = program_cfa(copy->program, copy->start, &rule);
-	arguments_add(&site->values, &start, &placer->request->texts);
-	if (set_clobbers(site, copy->clobbers) && !placer->pattern.glob)
+	arguments_add(&values, &start, &placer->request->texts);
+	if (copy != entered)
+		drop_this(&values);
+	vec_append(&site->values, values.items, values.len);
+	vec_free(&values);
+	if (set_clobbers(site, entered->clobbers) && !placer->pattern.glob)
 		placer_warn(
 			placer,
 			"the kernel cannot probe the first instructions of %s, so the arguments that those may change will be absent",
@@ -70,7 +103,7 @@ static void add_copy(struct placer *placer, struct copy *copy)
 			    copy->entry, copy->name);
 	if (!request->entries)
 		return;
-	add_arguments(placer, site, copy, die);
+	add_arguments(placer, site, copy);
 	placer_set_function(placer, site, copy->name);
 	placer_set_frame(placer, site, ROLE_ENTRY,
 			 program_on_goroutine(copy->program, copy->start));
@@ -322,6 +355,26 @@ static int refuse_missing(const struct placer *placer)
 				 "inlined, stripped or in a library");
 }
 
+/* The brackets of Go's "main.Get[string]" make no glob, if there is such a function. */
+static void find_copies(struct placer *placer)
+{
+	struct name_pattern *pattern = &placer->pattern;
+	char *glob = pattern->glob;
+
+	vec_for_each(program, &placer->programs)
+		inline_namespaces_find(program_dwarf(*program), &pattern->inlined);
+	if (glob && strchr(pattern->text, '[')) {
+		pattern->glob = NULL;
+		vec_for_each(program, &placer->programs)
+			copies_find(&placer->copies, *program, pattern, &placer->request->texts);
+		if (placer->copies.len)
+			return free(glob);
+		pattern->glob = glob;
+	}
+	vec_for_each(program, &placer->programs)
+		copies_find(&placer->copies, *program, pattern, &placer->request->texts);
+}
+
 int place_in_program(struct probe_request *request)
 {
 	struct placer placer = { .request = request };
@@ -333,10 +386,7 @@ int place_in_program(struct probe_request *request)
 		return ret;
 	name_pattern_init(&placer.pattern, pattern);
 	placer.placement = placement_new(request);
-	vec_for_each(program, &placer.programs) {
-		inline_namespaces_find(program_dwarf(*program), &placer.pattern.inlined);
-		copies_find(&placer.copies, *program, &placer.pattern, &request->texts);
-	}
+	find_copies(&placer);
 	if (request->lists)
 		list(&placer, pattern);
 	else

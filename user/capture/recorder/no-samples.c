@@ -72,7 +72,7 @@ const char *explain_no_samples(const struct recorder *recorder, u64 elapsed)
 	if (options->blackbox)
 		return "the black box is empty";
 	if (options->delay == DELAY_FOR_EVER)
-		return "under -D -1 the events stay off until --control enables them";
+		return "under -D -1 the events stay off until --control enables them, and none was recorded while they were on";
 	if (options->delay >= elapsed)
 		return "the recording ended before the delay of -D did";
 	if (session_lost_track(recorder->session))

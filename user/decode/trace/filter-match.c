@@ -4,6 +4,7 @@
 #include <locale.h>
 
 #include "base/parse.h"
+#include "base/search.h"
 #include "base/sketch.h"
 #include "decode/trace/filter.h"
 
@@ -118,6 +119,15 @@ static bool either_sign_passes(const struct profring_test *test, const struct fi
 				    widen_value(test->value, *test->text)));
 }
 
+static bool ranges_pass(const struct field_filter *filter, const struct profring_test *test,
+			u64 address)
+{
+	const struct address_range *ranges = filter->ranges.items + (test->value >> 32);
+	size_t below = count_leading(i, (u32)test->value, ranges[i].start <= address);
+
+	return below && address < ranges[below - 1].end;
+}
+
 static bool passes(const struct field_filter *filter, const struct profring_test *test,
 		   const struct sample *sample, const struct address_names *names)
 {
@@ -132,6 +142,10 @@ static bool passes(const struct field_filter *filter, const struct profring_test
 	case OPERAND_REVERSED:
 		return (size_t)test->offset + test->size <= sample->raw_size &&
 		       number_passes(test, field_integer(&number, sample->raw + test->offset));
+	case OPERAND_RANGES:
+		return (size_t)test->offset + test->size <= sample->raw_size &&
+		       ranges_pass(filter, test,
+				   field_integer(&number, sample->raw + test->offset));
 	case PROFRING_OPERAND_CPU:
 		return sample->cpu != NO_ID && number_passes(test, sample->cpu);
 	case OPERAND_COMPAT:

@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "base/parse.h"
+#include "base/search.h"
 #include "decode/trace/filter-text.h"
 #include "decode/trace/probe-fields.h"
 #include "decode/trace/words.h"
@@ -16,6 +17,9 @@
 #define ACCEPT PROFRING_FILTER_ACCEPT
 #define REJECT PROFRING_FILTER_REJECT
 #define BLANKS " \t\r\n"
+/* A glob that matches more functions would leave the kernel too few comparisons for the rest. */
+#define MAX_RANGES 48
+#define LABELS_LISTED 12U
 #define MAX_DEPTH 64
 
 struct parser {
@@ -254,6 +258,19 @@ static bool parse_number(const struct field *field, const char *word, u64 *value
 	return (end > word && !*end) || named_value(field, word, value);
 }
 
+static int no_such_label(struct parser *parser, const struct field *field, const char *word)
+{
+	struct buffer known = {};
+
+	for (size_t i = 0; i < min(field->labels.len, LABELS_LISTED); i++)
+		buffer_printf(&known, "%s%s", i ? ", " : "", field->labels.items[i].name);
+	error_format(parser->err, EUSAGE, "--filter: '%s' is no value of %s, which has %s%s", word,
+		     field->name, buffer_text(&known),
+		     field->labels.len > LABELS_LISTED ? ", ..." : "");
+	vec_free(&known);
+	return -EUSAGE;
+}
+
 static int no_such_value(struct parser *parser, const struct field *field, const char *word)
 {
 	struct buffer known = {};
@@ -262,6 +279,8 @@ static int no_such_value(struct parser *parser, const struct field *field, const
 		return error_set(
 			parser->err, EUSAGE, "--filter: the kernel lists no %s '%s' for %s",
 			field_shows_function(field) ? "function" : "string", word, field->name);
+	if (field->labels.len && !isdigit((u8)word[*word == '-']))
+		return no_such_label(parser, field, word);
 	field_list_words(field, &known);
 	error_format(parser->err, EUSAGE,
 		     "--filter: '%s' is no value of %s, %s number of %u bits%s%s", word,
@@ -410,6 +429,18 @@ static bool kernel_needs_name(const struct field *field)
 	       (!strcmp(field->format->name, "ftrace:function") && !strcmp(field->name, "ip"));
 }
 
+static int compare_ranges(struct parser *parser, const struct field *field,
+			  struct address_ranges *ranges)
+{
+	struct address_ranges *all = &parser->filter->ranges;
+	struct profring_test test = { field->offset, field->size, .operand = OPERAND_RANGES,
+				      .value = (u64)all->len << 32 | ranges->len };
+
+	vec_sort(ranges, compare_u64);
+	vec_append(all, ranges->items, ranges->len);
+	return add_test(parser, field, &test);
+}
+
 static int compare_addresses(struct parser *parser, const struct field *field,
 			     struct profring_test *test)
 {
@@ -427,13 +458,21 @@ static int compare_addresses(struct parser *parser, const struct field *field,
 		vec_push(&ranges, { 0, 1 });
 	else
 		parser->find(field, test->text, &ranges);
-	vec_for_each(range, &ranges)
-		buffer_printf(&numbers, "%s%s >= %llu && %s < %llu", numbers.len ? " || " : "",
-			      field->name, range->start + offset, field->name,
-			      plus ? range->start + offset + 1 : range->end);
+	vec_for_each(range, &ranges) {
+		range->start += offset;
+		range->end = plus ? range->start + 1 : range->end;
+	}
+	if (parser->filter->tests.len / 2 + ranges.len > MAX_RANGES && ranges.len) {
+		ret = compare_ranges(parser, field, &ranges);
+	} else {
+		vec_for_each(range, &ranges)
+			buffer_printf(&numbers, "%s%s >= %llu && %s < %llu",
+				      numbers.len ? " || " : "", field->name, range->start,
+				      field->name, range->end);
+		ret = numbers.len ? parse_instead(parser, &numbers) :
+				    no_such_value(parser, field, test->text);
+	}
 	vec_free(&ranges);
-	ret = numbers.len ? parse_instead(parser, &numbers) :
-			    no_such_value(parser, field, test->text);
 	if (kernel_needs_name(field)) {
 		text->len = start;
 		test->op = function ? PROFRING_OP_EQ : test->op;
@@ -752,4 +791,5 @@ void field_filter_free(struct field_filter *filter)
 {
 	vec_free(&filter->tests);
 	vec_free(&filter->text);
+	vec_free(&filter->ranges);
 }

@@ -16,6 +16,15 @@
 
 #include "decode/trace/fields.h"
 
+struct address_range {
+	u64 start, end;
+};
+
+struct address_ranges {
+	struct address_range *items;
+	size_t len, room;
+};
+
 /* A compiled filter, in a form for each back end. A zeroed filter keeps everything. */
 struct field_filter {
 	/* For the module. */
@@ -32,15 +41,8 @@ struct field_filter {
 	bool loose;
 	/* Some test needs the thread's name, or the sample's user_abi. */
 	bool needs_comm, needs_abi;
-};
-
-struct address_range {
-	u64 start, end;
-};
-
-struct address_ranges {
-	struct address_range *items;
-	size_t len, room;
+	/* For OPERAND_RANGES. */
+	struct address_ranges ranges;
 };
 
 /* Adds the kernel's functions or constant strings, whichever @field shows, that match the glob @pattern. */
@@ -87,6 +89,8 @@ enum {
 	OPERAND_REVERSED,
 	/* The field of either sign whose index is the offset. The text is "-" if the value is negative. */
 	OPERAND_EITHER_SIGN,
+	/* An address, against ranges in order: the value's high half is the first, and its low their count. */
+	OPERAND_RANGES,
 };
 
 #endif

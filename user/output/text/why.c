@@ -91,7 +91,7 @@ void cause_put_words(struct buffer *out, const struct why_cause *cause)
 	if (cause->end == END_MEANWHILE)
 		buffer_printf(out, "meanwhile %s ran ", first->place->comm);
 	else if (first->state == STATE_NONE)
-		return buffer_puts(out, "too long ago to be known");
+		return buffer_puts(out, "not known, as a warning says");
 	else if (first->state == STATE_RUNNING)
 		buffer_puts(out, "running ");
 	else if (first == last && first->state == STATE_RUNNABLE)
