@@ -27,8 +27,9 @@ int standby_start(struct standby *standby, void (*job)(void *context), void *con
 void standby_stop(struct standby *standby);
 
 /* Keeps the job from running until the end of the present block. */
-#define standby_exclude(from) \
-	struct standby *excluded __attribute__((cleanup(standby_leave))) = standby_enter(from)
+#define standby_exclude(from)                                                      \
+	struct standby *excluded __attribute__((cleanup(standby_leave), unused)) = \
+		standby_enter(from)
 
 /* For standby_exclude(). The first returns NULL if the job is excluded already. */
 struct standby *standby_enter(struct standby *standby);
