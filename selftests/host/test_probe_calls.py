@@ -646,3 +646,24 @@ def test_a_parked_goroutine_is_not_explained_by_the_others(record, report, tmp_p
     done = report("--span", "calls", "--why", "--filter", "duration > 0", "--format", "folded")
     assert "main.handle;main.spin" in done.stdout and "main.other" not in done.stdout
     assert "the time that it is parked" in done.stderr
+
+
+def test_a_sleeping_call_is_not_charged_with_another_goroutines_work(
+    record, report, tmp_path_factory
+):
+    Path("shared.go").write_text(
+        """package main
+        import ("runtime"; "time")
+        //go:noinline
+        func spin() { for t := time.Now(); time.Since(t) < 50*time.Millisecond; {} }
+        //go:noinline
+        func handle(n int, done chan int) {
+            if n == 0 { go handle(1, done); <-done } else { spin(); done <- 1 }
+        }
+        func main() { runtime.GOMAXPROCS(1); handle(0, make(chan int)) }
+        """
+    )
+    program = build_go(tmp_path_factory, "shared.go")
+    record("-N", "--off-cpu", "-g", "-e", f"ucall:{program}:main.handle", program)
+    done = report("--span", "calls", "--why", "--filter", "n == 0", "--format", "folded")
+    assert "main.spin" not in done.stdout and "another goroutine" in done.stderr

@@ -131,6 +131,7 @@ def nested():
         ([], f"{WHOLE} {WHOLE} inner() {{"),
         (["-e", "ucall:./nested:outer"], "outer(); outer();"),
         (["-e", "ucall:./nested:inner*"], "inner(); inner(); inner() {"),
+        (["-e", "ucall:./nested:outer%return"], "} /* outer */ } /* outer */"),
         (["-S", "outer"], "outer(); outer();"),
         (["--filter", "n == 2"], WHOLE),
         (["--filter", "retval == 11 || retval == 2"], "} /* outer */   } /* inner */"),

@@ -170,12 +170,23 @@ def test_an_operator_covers_its_template_instances(record):
 
 def test_the_brackets_of_a_go_instance_are_no_glob(record, tmp_path_factory):
     Path("get.go").write_text(
-        "package main\n//go:noinline\nfunc Get[A any](a A, k int) int { return k }\n"
+        "package main\n//go:noinline\nfunc Get[A, B any](a A, k B) B { return k }\n"
         "//go:noinline\nfunc Gets(k int) int { return k }\n"
-        'func main() { println(Get[string]("x", 3), Gets(4)) }\n'
+        'func main() { println(Get[string, int]("x", 3), Gets(4)) }\n'
     )
-    got = probe(record, build_go(tmp_path_factory, "get.go"), "uprobe:main.Get[string]")
-    assert column(got["uprobe:main.Get[string]"], "k") == [3]
+    got = probe(record, build_go(tmp_path_factory, "get.go"), "uprobe:main.Get[string,int]")
+    assert column(got["uprobe:main.Get[string,int]"], "k") == [3]
+    assert "all types of a shape" in got.said
+
+
+def test_a_texts_address_is_no_number_of_another_instance(record):
+    Path("id.cc").write_text(
+        """#include <string_view>
+        template <class T> T id(T v) { return v; }
+        int main() { id(5L); id(std::string_view("hello")); }"""
+    )
+    run_compiler("c++", "-std=c++17", "-g", "id.cc", "-o", "id")
+    assert column(probe(record, "./id", "uprobe:id")["uprobe:id"], "v") == [5, None]
 
 
 @pytest.mark.parametrize("build", ["c++ -O0", "c++ -O2", "clang++ -O2"])

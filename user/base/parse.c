@@ -12,9 +12,9 @@ static size_t item_length(const char *list)
 	int depth = 0;
 
 	for (len = 0; list[len] && (list[len] != ',' || depth); len++) {
-		if (strchr("(<{", list[len]))
+		if (strchr("(<{[", list[len]))
 			depth++;
-		else if (depth && strchr(")>}", list[len]))
+		else if (depth && strchr(")>}]", list[len]))
 			depth--;
 	}
 	/* A bracket that never closes, as in operator<, is an ordinary character. */

@@ -53,10 +53,19 @@ struct call_stack {
 	VEC(struct held_exit) held;
 };
 
+/* The calls of one function that goroutines of one process have under way. */
+struct go_function {
+	u64 key[2];
+	u64 calls, last_goroutine;
+	/* They are, or have been, of more than one goroutine. */
+	bool shared;
+};
+
 struct calls {
 	/* By the events' indexes. */
 	VEC(struct call_fields) events;
 	TABLE(struct call_stack) stacks;
+	TABLE(struct go_function) go_functions;
 	/* Of the call of the last entry. */
 	u32 last_depth;
 	u64 last_key;
@@ -189,6 +198,22 @@ static void drop_left(struct call_stack *stack, const struct call *call)
 		stack->duplicates.len--;
 }
 
+static struct go_function *go_function_of(struct calls *calls, u64 pid, u64 ip)
+{
+	u64 key[2] = { pid, ip };
+
+	return table_add(&calls->go_functions, &key);
+}
+
+static void enter_goroutine(struct calls *calls, const struct call_stack *stack, u64 ip)
+{
+	struct go_function *function = go_function_of(calls, stack->key[0], ip);
+
+	function->shared = function->calls++ &&
+			   (function->shared || function->last_goroutine != stack->key[1]);
+	function->last_goroutine = stack->key[1];
+}
+
 static void enter(struct pairer *pairer, struct call_stack *stack, const struct call *call,
 		  const struct record *record, u64 time)
 {
@@ -208,7 +233,10 @@ static void enter(struct pairer *pairer, struct call_stack *stack, const struct 
 	     i-- && stack->calls.items[i].position == call->position;)
 		note |= stack->calls.items[i].key == call->key ? NOTE_TAIL_CALL : 0;
 	note |= call->tail & PROBE_RETURNS_NOTHING ? NOTE_NO_RESULT : 0;
-	note |= stack->key[1] ? NOTE_GOROUTINE : 0;
+	if (stack->key[1]) {
+		note |= NOTE_GOROUTINE;
+		enter_goroutine(calls, stack, call->ip);
+	}
 	open_spans_push(&pairer->open, call->key, time, record)->note = note;
 	vec_push(&stack->calls, *call);
 }
@@ -340,14 +368,20 @@ static void take(struct pairer *pairer, const struct paired_event *event,
 	enter(pairer, stack, &call, record, sample->time);
 }
 
-static void complete(struct pairer *pairer __maybe_unused, const struct open_span *begin,
-		     struct span *span)
+static void complete(struct pairer *pairer, const struct open_span *begin, struct span *span)
 {
 	static const char *const results[] = { PROBE_RESULT, PROBE_RESULT_32 };
 
 	span_set_depth(span, begin->note);
 	span->marked = begin->note & NOTE_MARKED;
 	span->on_goroutine = begin->note & NOTE_GOROUTINE;
+	if (span->on_goroutine) {
+		struct go_function *function =
+			go_function_of(pairer->state, span->sample.pid, span->sample.ip);
+
+		span->shares_function = function->shared;
+		function->calls--;
+	}
 	for (size_t i = 0; begin->note & NOTE_NO_RESULT && i < ARRAY_SIZE(results); i++)
 		span_set_absent(span, format_field(&span->layout->format, results[i]));
 }
@@ -364,6 +398,7 @@ static void free_state(void *state)
 		vec_free(&stack->held);
 	}
 	table_free(&calls->stacks);
+	table_free(&calls->go_functions);
 	vec_free(&calls->events);
 }
 

@@ -64,6 +64,8 @@ struct span {
 	bool skipped_end;
 	/* Of a call: as call_mark() says; and whether a goroutine has made it. */
 	bool marked, on_goroutine;
+	/* Of a goroutine's: another may have been in the same function meanwhile. */
+	bool shares_function;
 	struct buffer payload;
 };
 

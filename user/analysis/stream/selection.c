@@ -108,24 +108,36 @@ static void bind_calls(struct selection *selection, const struct stream *stream)
 	}
 }
 
+/* Whether -e keeps the entries or the returns of the calls that begin with the event @index. */
+static bool is_named(const struct selection *selection, const struct pairer *pairer, u32 index)
+{
+	const struct event_filter *all = selection->records.by_event.items;
+	const struct event_filter *entries = &all[index],
+				  *returns = &all[pairer->events.items[index]->group];
+
+	return !entries->dropped || entries->lacks_fields || !returns->dropped ||
+	       returns->lacks_fields;
+}
+
 /* If -e names some calls of @pairer, only those are paired, as if no others had been recorded. */
 static void choose_calls(struct selection *selection, const struct pairer *pairer)
 {
+	VEC(u32) others = {};
 	bool any = false;
 
-	for (int pass = 0; pass < 2; pass++) {
-		for (u32 i = 0; i < min(pairer->events.len, selection->calls.len); i++) {
-			const struct paired_event *event = pairer->events.items[i];
-			const struct event_filter *bound = &selection->records.by_event.items[i];
+	for (u32 i = 0; i < min(pairer->events.len, selection->calls.len); i++) {
+		const struct paired_event *event = pairer->events.items[i];
 
-			if (!event || !event->is[SPAN_BEGIN])
-				continue;
-			any |= !bound->dropped || bound->lacks_fields;
-			selection->calls.items[i].unpaired =
-				selection->calls.items[event->group].unpaired =
-					any && bound->dropped && !bound->lacks_fields;
-		}
+		if (event && event->is[SPAN_BEGIN] && is_named(selection, pairer, i))
+			any = true;
+		else if (event && event->is[SPAN_BEGIN])
+			vec_push(&others, i);
 	}
+	vec_for_each(index, &others) {
+		selection->calls.items[*index].unpaired = any;
+		selection->calls.items[pairer->events.items[*index]->group].unpaired = any;
+	}
+	vec_free(&others);
 }
 
 static bool allows_sample(struct selection *selection, const struct sample *sample)

@@ -281,8 +281,10 @@ void critical_path_find(struct critical_paths *paths, const struct pairer *paire
 	}
 	thread = table_add(&history->threads, &tid);
 	thread->pid = thread->pid ?: sample->pid;
+	/* No stack has an empty name, as none shows which of several goroutines it is of. */
 	if (span->on_goroutine)
-		walk.function = stacks_function_of(&history->stacks, sample);
+		walk.function =
+			span->shares_function ? "" : stacks_function_of(&history->stacks, sample);
 	/* The switch that ends such a span comes before the record of its wait. */
 	if (pairer->kind == &wakeup_pairs)
 		add_runnable(&walk, tid, stack_of_thread(&walk, thread, whole.to), whole);

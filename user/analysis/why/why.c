@@ -256,7 +256,7 @@ static void warn(const struct reading *reading, struct warnings *warnings)
 	if (reading->why->paths.lost_goroutine)
 		warnings_add(
 			warnings,
-			"a goroutine is followed only while its call is on a thread's stack, as -g shows; the time that it is parked, as in a sleep or on a channel or a socket, is unexplained");
+			"a goroutine is followed only while -g shows its function on a thread's stack: the time that it is parked, as in a sleep, is unexplained, and so is a call while another goroutine is in the same function");
 	if (!reading->why->all)
 		return;
 	if (reading->lacks_waits)

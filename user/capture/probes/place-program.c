@@ -221,6 +221,11 @@ static void warn_of_shared_code(struct placer *placer)
 		const char *other = copy_sharer(copy);
 		char *name;
 
+		if (strstr(copy->symbol, "go.shape.") && strchr(placer->pattern.text, '[') &&
+		    !placer->pattern.glob)
+			return placer_warn(
+				placer,
+				"Go runs one instance for all types of a shape, such as those with the same underlying type, so their calls count too");
 		if (!other)
 			continue;
 		name = demangle(other);

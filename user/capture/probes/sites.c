@@ -120,7 +120,11 @@ static void add_bits(struct sites *sites, const char *name, const char *type, st
 	vec_for_each(site, sites) {
 		struct value *value = values_find(&site->values, name);
 		long size = signed_size(value), bits = 0;
+		struct member text[2];
 
+		/* The address of a text would pass for one of the other sites' numbers. */
+		if (size && type && *type != 'x' && type_text_members(&value->type, text, text + 1))
+			value->place = NULL;
 		if (size) {
 			bits = (value->bits ?: 8 * labs(size)) +
 			       (long)value->first_bit * FIRST_BIT_UNIT;
