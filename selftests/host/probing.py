@@ -48,3 +48,15 @@ def build_go(tmp_path_factory, source, ldflags=""):
 
 def column(calls, name):
     return [fields.get(name) for fields in calls]
+
+
+def scripted_functions():
+    """The names of six functions that a script leads through, and the C that declares them."""
+    names = [f"{kind}_{i}" for i in range(3) for kind in ("in", "out")]
+    text = f"""
+        #include <setjmp.h>
+        jmp_buf handler;
+        const int *step;
+        int {", ".join(f"{name}(int)" for name in names)};
+        int (*volatile table[])(int) = {{ {", ".join(names)} }};"""
+    return names, text

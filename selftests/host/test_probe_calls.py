@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from live import needs_root
-from probing import build_go, column, probe, run_compiler
+from probing import build_go, column, probe, run_compiler, scripted_functions
 
 pytestmark = needs_root
 
@@ -526,13 +526,7 @@ def left_calls(chance, count):
 
     Returns its source, and each call that returns as (function, number, depth, result).
     """
-    names = [f"{kind}_{i}" for i in range(3) for kind in ("in", "out")]
-    text = f"""
-        #include <setjmp.h>
-        jmp_buf handler;
-        const int *step;
-        int {", ".join(f"{name}(int)" for name in names)};
-        int (*volatile table[])(int) = {{ {", ".join(names)} }};"""
+    names, text = scripted_functions()
     for at, name in enumerate(names):
         jumps = "".join(f"if (to == {i}) return {names[i]}(n + 1);" for i in range(6) if i != at)
         text += f"""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from live import needs_root, records
-from probing import build_go, column, probe, run_compiler
+from probing import build_go, column, probe, run_compiler, scripted_functions
 
 pytestmark = needs_root
 OVERLOADS = """
@@ -145,13 +145,7 @@ def threaded_code(chance, count):
 
     Returns its source, and each run that returns as (the functions that it has called, its result).
     """
-    names = [f"{kind}_{i}" for i in range(3) for kind in ("in", "out")]
-    text = f"""
-        #include <setjmp.h>
-        jmp_buf handler;
-        const int *step;
-        int {", ".join(f"{name}(int)" for name in names)};
-        int (*volatile table[])(int) = {{ {", ".join(names)} }};"""
+    names, text = scripted_functions()
     by_name = [sorted(chance.sample([to for to in range(6) if to != at], 2)) for at in range(6)]
     for at, name in enumerate(names):
         jumps = "".join(f"if (to == {to}) return {names[to]}(n + 1);" for to in by_name[at])

@@ -15,10 +15,10 @@ struct span_options {
 	bool open;
 };
 
-/* The counts of one --span, before any filter. */
 #define THINNED_SPANS \
 	"the events were sampled, as with -c, so a begin may be paired with another's end; record every one"
 
+/* The counts of one --span, before any filter. */
 struct span_counts {
 	u64 spans;
 	/* Spans that overlap a gap of lost records, and so may join the wrong two. */

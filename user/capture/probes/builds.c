@@ -162,8 +162,21 @@ static struct typed_module *add_module(struct module_builds *builds, const char 
 	return module;
 }
 
+static bool is_same_probe(const struct typed_probe *probe, const char *text,
+			  const struct words *fields)
+{
+	bool same = !strcmp(probe->text, text) && probe->fields.len == fields->len;
+
+	for (size_t i = 0; same && i < fields->len; i++)
+		same = !strcmp(probe->fields.items[i], fields->items[i]);
+	return same;
+}
+
+/* A call's entries and returns are two events of one probe, which is placed again only once. */
 static void add_probe(struct typed_module *module, const char *text, const struct words *fields)
 {
+	if (module->probes.len && is_same_probe(vec_last(&module->probes), text, fields))
+		return;
 	vec_push(&module->probes, { .text = xstrdup(text) });
 	vec_for_each(field, fields)
 		vec_push(&vec_last(&module->probes)->fields, xstrdup(*field));

@@ -190,12 +190,13 @@ static void change_state(struct assembly *out, u8 operation, s32 bits)
 
 /*
  * Passes a site for one of the calls in @count, which is not 0. If those are at least as many as the
- * exit's @sites, the first site tells how many more the last stands for. The note stays, to show that
+ * exit's sites, the first site tells how many more the last stands for. The note stays, to show that
  * this process has no such call to inherit.
  */
-static void end_one_call(struct assembly *out, int count, s32 sites,
-			 const struct placement *placement, struct fetched *fetched)
+static void end_one_call(struct assembly *out, int count, const struct placement *placement,
+			 struct fetched *fetched)
 {
+	s32 sites = (s32)gate_most_sites(count == IN_CALLER);
 	size_t fewer;
 
 	load_count(out, SAVED, count);
@@ -215,8 +216,7 @@ static void end_calls(struct assembly *out, int count, const struct placement *p
 		      struct fetched *fetched)
 {
 	if (placement->counts_tail_calls)
-		return end_one_call(out, count, count == IN_CALLER ? SITES_IN_CALLER : MAX_CHAIN,
-				    placement, fetched);
+		return end_one_call(out, count, placement, fetched);
 	set_count(out, AT_EXIT, 0);
 	set_count(out, IN_CALLER, 0);
 	finish(out, true);

@@ -30,9 +30,13 @@
 /* An entry's program compares its call with each of placement.ended_in_caller. */
 #define MAX_ENDED_IN_CALLER 1024
 
-/* The most sites that one exit has for a chain of tail calls, and those that it has in a caller. */
 #define MAX_CHAIN 4
-#define SITES_IN_CALLER 2
+
+/* The most sites that one exit has for a chain of tail calls. The last stands for all later calls too. */
+static inline u32 gate_most_sites(bool in_caller)
+{
+	return in_caller ? 2 : MAX_CHAIN;
+}
 
 /* Stands for a call of the function with that @entry, wherever its file is mapped. */
 u64 gate_call_key(u64 entry, u64 return_address);

@@ -130,7 +130,6 @@ static struct site *exit_site(struct placer *placer, const struct copy *copy,
 	site = program_site(placer->request, sites, exit->program, exit->addr, copy->name);
 	site->level = level;
 	site->in_caller = exit->in_caller;
-	site->repeats = level + 1 == (exit->in_caller ? SITES_IN_CALLER : MAX_CHAIN);
 	placed->site = sites->len;
 	if (exit->program != copy->program && placer->request->files.targets->all)
 		warnings_add(
@@ -252,6 +251,8 @@ u32 placer_add_exits(struct placer *placer, struct copy *copy)
 	u32 tail = 0;
 
 	exits_find(&exits, &placer->request->files, copy->program, copy->start);
+	copy->cyclic = exits.cyclic;
+	copy->knows_cyclic = true;
 	warn_of_exits(placer, copy, &exits);
 	copy->chain = is_call_tree(placer->request) || placer->placement->go ?
 			      1 :
@@ -282,7 +283,8 @@ static void add_exit_in_caller(struct placer *placer, struct copy *copy,
 
 	if (is_call_tree(placer->request))
 		add_call_exit(placer, copy, &exit);
-	for (u32 level = 0; !is_call_tree(placer->request) && level < SITES_IN_CALLER; level++)
+	for (u32 level = 0; !is_call_tree(placer->request) && level < gate_most_sites(true);
+	     level++)
 		add_return(placer, copy, &exit, level);
 	vec_push(&placement->ended_in_caller, gate_call_key(copy->entry, addr));
 	placement->pairs = true;

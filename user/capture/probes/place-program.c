@@ -39,7 +39,7 @@ static struct copy *method_of(const struct placer *placer, const struct copy *co
 /* A thunk is passed a base of the object. Without debug information, that is taken to come first. */
 static void drop_this(struct values *values)
 {
-	const char *place = (values_find(values, "this") ?: values->items)->place;
+	const char *place = (values_find(values, "this") ?: values_find(values, "arg1"))->place;
 
 	vec_for_each(value, values) {
 		if (place && value->place && !strcmp(value->place, place))
@@ -52,7 +52,6 @@ static void add_arguments(struct placer *placer, struct site *site, struct copy 
 {
 	struct copy *copy = method_of(placer, entered) ?: entered;
 	Dwarf_Die *die = copy->die.addr ? &copy->die : NULL;
-	struct values values = {};
 	struct call_start start = { .convention = copy_convention(copy),
 				    .die = die,
 				    .addr = copy->start,
@@ -64,11 +63,9 @@ static void add_arguments(struct placer *placer, struct site *site, struct copy 
 
 	if (die && has_cfa_frame_base(die))
 		start.cfa = program_cfa(copy->program, copy->start, &rule);
-	arguments_add(&values, &start, &placer->request->texts);
+	arguments_add(&site->values, &start, &placer->request->texts);
 	if (copy != entered)
-		drop_this(&values);
-	vec_append(&site->values, values.items, values.len);
-	vec_free(&values);
+		drop_this(&site->values);
 	if (set_clobbers(site, entered->clobbers) && !placer->pattern.glob)
 		placer_warn(
 			placer,

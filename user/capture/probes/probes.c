@@ -220,8 +220,10 @@ static void add_repeats(struct probes *probes, struct probe_request *request,
 	for (size_t i = 0; i < ARRAY_SIZE(placement->repeats_keys); i++)
 		placement->repeats_keys[i] = fetched_new_key(probes->fetched);
 	vec_for_each(site, &placement->sites[ROLE_EXIT]) {
+		bool last = site->level + 1 == gate_most_sites(site->in_caller);
+
 		site_set_number(request, site, PROBE_REPEATS, "u32",
-				site->repeats ? placement->repeats_keys[site->in_caller] : 0);
+				last ? placement->repeats_keys[site->in_caller] : 0);
 	}
 }
 

@@ -94,8 +94,8 @@ struct site {
 	struct clobbers clobbers;
 	/* Of a uretprobe's exit: how many calls it ends before that of this site. */
 	u32 level;
-	/* The site stands for all later calls too; the exit is the instruction that the call returns to. */
-	bool repeats, in_caller;
+	/* The exit is the instruction that the call returns to. */
+	bool in_caller;
 };
 
 struct sites {

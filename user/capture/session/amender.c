@@ -253,7 +253,8 @@ static const struct record *amend(struct amender *amender, const struct event_pl
 			amended->amendments, probes_fetched(amender->probes), &sample, &repeats);
 		add_caller(amended->amendments, copy, &sample);
 	}
-	repeat(amender, copy, repeats);
+	if (repeats)
+		repeat(amender, copy, repeats);
 	return keep_copy(amender, copy);
 }
 
