@@ -661,3 +661,18 @@ def test_a_sleeping_call_is_not_charged_with_another_goroutines_work(
     record("-N", "--off-cpu", "-g", "-e", f"ucall:{program}:main.handle", program)
     done = report("--span", "calls", "--why", "--filter", "n == 0", "--format", "folded")
     assert "main.spin" not in done.stdout and "another goroutine" in done.stderr
+
+
+def test_a_goroutines_time_that_is_not_known_has_its_warning(record, report, tmp_path_factory):
+    Path("nap.go").write_text(
+        """package main
+        import "syscall"
+        //go:noinline
+        func nap() { syscall.Nanosleep(&syscall.Timespec{Nsec: 2000000}, nil) }
+        func main() { nap() }
+        """
+    )
+    program = build_go(tmp_path_factory, "nap.go")
+    record("-N", "-F1", "--off-cpu", "-g", "-e", f"ucall:{program}:main.nap", program)
+    done = report("--span", "calls", "--why", "--filter", "duration > 0")
+    assert "unknown" in done.stdout and "a goroutine is followed only" in done.stderr

@@ -72,8 +72,10 @@ static u64 others_share(struct walk *walk, const struct thread_history *thread,
 	       count = moments_after(&thread->samples, piece->to) - first;
 	u64 length = piece->to - piece->from;
 
-	if (!count)
+	if (!count) {
+		walk->paths->lost_goroutine |= length < walk->length;
 		return length < walk->length ? length : 0;
+	}
 	for (size_t i = first; i < first + count; i++)
 		others += is_other_goroutine(walk, piece, thread->samples.items[i].stack);
 	return (u64)((__uint128_t)length * others / count);

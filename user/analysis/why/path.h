@@ -63,7 +63,7 @@ struct critical_paths {
 	TABLE(struct cause) causes;
 	/* The parts of the last span, with no cause twice. */
 	struct parts parts;
-	/* Some goroutine's span has time in which its thread did other work. */
+	/* Some goroutine's span has time that is not known to be its own. */
 	bool lost_goroutine;
 };
 
