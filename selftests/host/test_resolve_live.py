@@ -207,7 +207,9 @@ def test_another_mount_namespace(record, report, compile_program, namespaces, ot
     shutil.copy(other, "app/hot")
     profile(record, *namespaces, "sh", "-c", f"mount -t tmpfs - app && cp {inside} app && app/hot")
     assert hottest(report) == "hot_function"
-    shutil.rmtree(".debug")
+    # With no build id there is a cache only if a sample hit another file, such as the vdso.
+    if ids != "none" or os.path.exists(".debug"):
+        shutil.rmtree(".debug")
     assert hottest(report) == "hot_function"
 
 
